@@ -1,0 +1,27 @@
+/* Manners of a library in someone else's process: errno, signals and fork. */
+#pragma once
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+static inline void np_restore_errno(const int *saved)
+{
+    errno = *saved;
+}
+
+/* First line of a function that the host calls: errno is put back when the function returns. */
+#define NP_KEEP_ERRNO __attribute__((cleanup(np_restore_errno), unused)) int np_saved_errno = errno
+
+/* Starts a joinable thread that takes none of the host's signals. False, with errno, on failure. */
+bool np_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);
+
+/* write(2) for the host's own threads: a closed pipe or a size limit gives only an error. */
+ssize_t np_write_without_signal(int fd, const void *bytes, size_t size);
+
+/*
+ * True in a child that was forked while a thread of ours ran. Its locks and GLib's may be held
+ * for good, so every entry point returns at once there. Other children can profile themselves.
+ */
+bool np_in_forked_child(void);

@@ -1,0 +1,19 @@
+#include "base/log.h"
+
+#include "base/guest.h"
+#include "base/text.h"
+
+#include <unistd.h>
+
+void np_log(const char *format, ...)
+{
+    NP_KEEP_ERRNO;
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+
+    g_autofree char *printable = np_text_printable(message);
+    g_autofree char *line = g_strconcat("npuprof: ", printable, "\n", NULL);
+    np_write_without_signal(STDERR_FILENO, line, strlen(line));
+}

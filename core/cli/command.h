@@ -1,0 +1,42 @@
+/* What the subcommands share. Results go to stdout; progress and messages to stderr. */
+#pragma once
+
+#include <glib.h>
+
+typedef enum {
+    NP_EXIT_OK = 0,
+    NP_EXIT_FAILED = 1,
+    NP_EXIT_USAGE = 2,
+    NP_EXIT_INCOMPLETE = 3, /* The output is written, but the capture is incomplete or damaged. */
+} NpExitStatus;
+
+typedef struct {
+    const char *name;
+    const char *arguments; /* As in the usage line. */
+    const char *summary;
+    const char *example;
+    int (*run)(int argc, char **argv); /* argv[0] is the subcommand's name. */
+} NpCommand;
+
+extern const NpCommand np_command_record __attribute__((weak));
+extern const NpCommand np_command_attach __attribute__((weak));
+extern const NpCommand np_command_op __attribute__((weak));
+extern const NpCommand np_command_export __attribute__((weak));
+extern const NpCommand np_command_report __attribute__((weak));
+extern const NpCommand np_command_diff __attribute__((weak));
+extern const NpCommand np_command_recover __attribute__((weak));
+extern const NpCommand np_command_replay __attribute__((weak));
+extern const NpCommand np_command_demo __attribute__((weak));
+extern const NpCommand np_command_config __attribute__((weak));
+extern const NpCommand np_command_plugins __attribute__((weak));
+extern const NpCommand np_command_doctor __attribute__((weak));
+extern const NpCommand np_command_env __attribute__((weak));
+
+/* A parser whose --help shows the command's summary and example. The caller frees it. */
+GOptionContext *np_command_options(const NpCommand *command, const GOptionEntry *entries);
+
+/* Prints the error and returns its exit status. Wrong usage also points to --help. */
+int np_command_fail(const NpCommand *command, const GError *error);
+
+/* Prints a complaint about the command line and returns NP_EXIT_USAGE. */
+int np_command_misused(const NpCommand *command, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -1,0 +1,58 @@
+#include "base/log.h"
+#include "cli/command.h"
+
+#include <locale.h>
+#include <stdio.h>
+
+static const NpCommand *const commands[] = {
+    &np_command_record, &np_command_attach, &np_command_op,      &np_command_export,
+    &np_command_report, &np_command_diff,   &np_command_recover, &np_command_replay,
+    &np_command_demo,   &np_command_config, &np_command_plugins, &np_command_doctor,
+    &np_command_env,
+};
+
+static void print_usage(FILE *stream)
+{
+    fputs("npuprof: a profiler for Ascend NPUs\n\nUsage: npuprof COMMAND [OPTION...]\n\n", stream);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        if (commands[i])
+            fprintf(stream, "  %-9s%s\n", commands[i]->name, commands[i]->summary);
+    fputs("\nStart with 'npuprof demo'. 'npuprof COMMAND --help' says more.\n", stream);
+}
+
+static int dispatch(int argc, char **argv)
+{
+    if (g_str_equal(argv[0], "--help") || g_str_equal(argv[0], "-h")) {
+        print_usage(stdout);
+        return NP_EXIT_OK;
+    }
+    if (g_str_equal(argv[0], "--version")) {
+        puts("npuprof " NPUPROF_VERSION);
+        return NP_EXIT_OK;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (commands[i] && g_str_equal(argv[0], commands[i]->name)) {
+            g_autofree char *name = g_strconcat("npuprof ", argv[0], NULL);
+            g_set_prgname(name);
+            return commands[i]->run(argc, argv);
+        }
+    }
+    np_log("'%s' is not a command; see 'npuprof --help'", argv[0]);
+    return NP_EXIT_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+    /* Only the character set: numbers in the outputs never follow the locale. */
+    setlocale(LC_CTYPE, "");
+    if (argc < 2) {
+        print_usage(stderr);
+        return NP_EXIT_USAGE;
+    }
+    int status = dispatch(argc - 1, argv + 1);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        np_log("cannot write the result to standard output");
+        return NP_EXIT_FAILED;
+    }
+    return status;
+}

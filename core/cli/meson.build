@@ -1,0 +1,6 @@
+npuprof = executable('npuprof',
+  'main.c', 'command.c', 'launch.c',
+  'record.c', 'attach.c', 'op.c', 'export.c', 'report.c', 'diff.c', 'recover.c',
+  'replay.c', 'demo.c', 'config.c', 'plugins.c', 'doctor.c', 'env.c',
+  dependencies: output,
+  install: true, install_dir: 'bin', install_rpath: '$ORIGIN/../lib/npuprof')

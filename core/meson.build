@@ -1,0 +1,42 @@
+# Each folder uses only those listed before it.
+core_include = include_directories('.')
+
+engine_sources = []
+subdir('base')
+subdir('config')
+subdir('driver')
+subdir('plugin')
+subdir('capture')
+subdir('analysis')
+subdir('collect')
+subdir('control')
+subdir('live')
+subdir('operator')
+
+# One shared object, so that every adapter in a process reaches the same engine.
+engine_dependencies = [sdk_headers, glib, json_c, threads, dl, libm]
+# TLS descriptors are as cheap as static TLS, yet never fail a dlopen for lack of room.
+engine_c_args = cc.get_supported_arguments('-mtls-dialect=gnu2')
+engine_library = shared_library('npuprof', engine_sources,
+  include_directories: core_include,
+  c_args: engine_c_args,
+  dependencies: [engine_dependencies, inih, ltdl],
+  link_args: [guest_link_args, '-Wl,-Bsymbolic-functions',
+              '-Wl,--version-script=' + meson.current_source_dir() / 'engine.map'],
+  link_depends: 'engine.map',
+  install: true, install_dir: private_dir)
+engine = declare_dependency(link_with: engine_library, include_directories: core_include,
+  compile_args: engine_c_args, dependencies: engine_dependencies)
+
+# What only the command needs stays out of the profiled program.
+output_sources = []
+subdir('export')
+subdir('report')
+output = declare_dependency(
+  link_with: static_library('npuprof-output', output_sources, dependencies: [engine, sqlite]),
+  dependencies: [engine, sqlite])
+
+subdir('api/host')
+subdir('api/mspti')
+subdir('api/op')
+subdir('cli')

@@ -1,0 +1,48 @@
+project('npuprof', 'c',
+  version: '0.1.0',
+  license: 'Apache-2.0',
+  meson_version: '>=1.0.0',
+  default_options: ['c_std=gnu11', 'buildtype=debugoptimized', 'warning_level=2',
+                    'pkgconfig.relocatable=true'])
+
+cc = meson.get_compiler('c')
+add_project_arguments('-D_GNU_SOURCE', '-DNPUPROF_VERSION="@0@"'.format(meson.project_version()),
+  cc.get_supported_arguments('-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla',
+    '-Wformat=2', '-Wno-format-nonliteral', '-Wundef', '-Wpointer-arith', '-Wwrite-strings',
+    '-Wno-missing-field-initializers', '-fno-semantic-interposition', '-fno-plt',
+    '-ffp-contract=off'), # Fused multiply-add would round differently on aarch64.
+  language: 'c')
+
+glib = dependency('glib-2.0', version: '>=2.74', include_type: 'system')
+json_c = dependency('json-c', version: '>=0.16', include_type: 'system')
+inih = dependency('inih', include_type: 'system')
+sqlite = dependency('sqlite3', include_type: 'system')
+ltdl = cc.find_library('ltdl', has_headers: 'ltdl.h')
+threads = dependency('threads')
+dl = dependency('dl')
+libm = cc.find_library('m')
+
+# The tree is relocatable, so these places are fixed below the prefix.
+private_dir = 'lib/npuprof'
+compat_dir = private_dir / 'compat'
+device_dir = private_dir / 'device'
+plugin_dir = private_dir / 'plugins'
+sim_dir = private_dir / 'sim'
+config_dir = 'etc/npuprof'
+data_dir = 'share/npuprof'
+
+# For everything that lives in someone else's process: a missing symbol fails the load and not
+# the first call, and dlclose unmaps nothing that a thread or an exit hook points into.
+guest_link_args = ['-Wl,-z,now', '-Wl,-z,nodelete']
+
+subdir('sdk/include')
+subdir('sdk/loader')
+subdir('sdk/helpers')
+subdir('core')
+subdir('plugins')
+subdir('sdk/sim')
+subdir('sdk/examples')
+subdir('conf')
+if get_option('tests') and not meson.is_subproject()
+  subdir('tests')
+endif

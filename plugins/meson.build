@@ -1,0 +1,7 @@
+subdir('soc-310p')
+subdir('soc-910b')
+subdir('soc-950')
+subdir('modules/aicpu')
+subdir('modules/hccl')
+subdir('modules/mstx')
+subdir('modules/host-sys')

@@ -1,0 +1,3 @@
+subdir('module')
+subdir('executor')
+subdir('tracers')

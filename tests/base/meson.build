@@ -1,0 +1,1 @@
+tests += {'base': {'sources': files('test-base.c')}}

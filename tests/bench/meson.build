@@ -1,0 +1,5 @@
+subdir('collect')
+subdir('export')
+subdir('mspti')
+subdir('operator')
+subdir('report')

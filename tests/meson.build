@@ -1,0 +1,48 @@
+# Tests use the product as users get it: installed, here under BUILD/stage.
+stage_dir = meson.project_build_root() / 'stage'
+test('stage', find_program('meson'),
+  args: ['install', '-C', meson.project_build_root(), '--destdir', stage_dir, '--no-rebuild',
+         '--only-changed', '--quiet'],
+  priority: 1000, is_parallel: false)
+
+support = declare_dependency(
+  link_with: static_library('test-support', 'support/support.c',
+    c_args: ['-DTEST_PREFIX="@0@"'.format(stage_dir + get_option('prefix')),
+             '-DTEST_SOURCE_DIR="@0@"'.format(meson.project_source_root())],
+    dependencies: engine),
+  include_directories: include_directories('.'),
+  dependencies: engine)
+
+# A folder adds its programs: tests += {'name': {'sources': files(...), ...}}. Optional keys:
+# dependencies, c_args, depends, and suite ('threads' also runs under ThreadSanitizer).
+tests = {}
+subdir('base')
+subdir('config')
+subdir('loader')
+subdir('sim')
+subdir('plugins')
+subdir('modules')
+subdir('capture')
+subdir('collect')
+subdir('analysis')
+subdir('export')
+subdir('host-api')
+subdir('mspti')
+subdir('operator')
+subdir('report')
+subdir('commands')
+subdir('faults')
+
+foreach name, program : tests
+  test(name,
+    executable('test-' + name, program['sources'],
+      c_args: program.get('c_args', []),
+      dependencies: [support, program.get('dependencies', [])]),
+    depends: program.get('depends', []),
+    suite: program.get('suite', []),
+    env: {'G_SLICE': 'always-malloc'},
+    protocol: 'tap',
+    timeout: 300)
+endforeach
+
+subdir('bench')

@@ -1,0 +1,150 @@
+#include "support/support.h"
+
+#include "base/paths.h"
+
+#include <ftw.h>
+#include <glob.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static char *scratch;
+static pid_t scratch_owner;
+
+static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED,
+                        int type G_GNUC_UNUSED, struct FTW *place G_GNUC_UNUSED)
+{
+    remove(path);
+    return 0;
+}
+
+static void remove_scratch(void)
+{
+    if (getpid() == scratch_owner)
+        nftw(scratch, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}
+
+void test_init(int *argc, char ***argv)
+{
+    g_test_init(argc, argv, NULL);
+    np_set_installed_prefix(TEST_PREFIX);
+    scratch = g_dir_make_tmp("npuprof-test-XXXXXX", NULL);
+    g_assert_nonnull(scratch);
+    scratch_owner = getpid();
+    atexit(remove_scratch);
+    /* The developer's own settings must not reach the tests. */
+    g_setenv("XDG_CONFIG_HOME", scratch, TRUE);
+}
+
+char *test_installed(const char *relative)
+{
+    return np_installed_path(relative);
+}
+
+char *test_source(const char *relative)
+{
+    return g_build_filename(TEST_SOURCE_DIR, relative, NULL);
+}
+
+char *test_reference(const char *relative)
+{
+    g_autofree char *root = g_canonicalize_filename("../shared", TEST_SOURCE_DIR);
+    if (g_file_test(root, G_FILE_TEST_IS_DIR))
+        return g_build_filename(root, relative, NULL);
+    g_test_skip("the reference captures are not beside this checkout");
+    return NULL;
+}
+
+char *test_folder(void)
+{
+    char *folder = g_mkdtemp(g_build_filename(scratch, "XXXXXX", NULL));
+    g_assert_nonnull(folder);
+    return folder;
+}
+
+static GStrv expand(const char *format, va_list arguments)
+{
+    g_autofree char *pattern = g_strdup_vprintf(format, arguments);
+    glob_t found;
+    if (glob(pattern, 0, NULL, &found) != 0)
+        return g_new0(char *, 1);
+    GStrv paths = g_strdupv(found.gl_pathv);
+    globfree(&found);
+    return paths;
+}
+
+GStrv test_glob(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    GStrv paths = expand(format, arguments);
+    va_end(arguments);
+    return paths;
+}
+
+char *test_glob_one(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_auto(GStrv) paths = expand(format, arguments);
+    va_end(arguments);
+    if (g_strv_length(paths) != 1)
+        g_error("%u paths match %s, expected one", g_strv_length(paths), format);
+    return g_strdup(paths[0]);
+}
+
+char *test_read(const char *path, gsize *size)
+{
+    g_autoptr(GError) error = NULL;
+    char *contents = NULL;
+    g_file_get_contents(path, &contents, size, &error);
+    g_assert_no_error(error);
+    return contents;
+}
+
+void test_run_clear(TestRun *run)
+{
+    g_clear_pointer(&run->out, g_free);
+    g_clear_pointer(&run->err, g_free);
+}
+
+TestRun test_run(const char *const *environment, const char *const *argv)
+{
+    g_auto(GStrv) variables = g_get_environ();
+    for (; environment && *environment; environment++) {
+        g_auto(GStrv) pair = g_strsplit(*environment, "=", 2);
+        variables = g_environ_setenv(variables, pair[0], pair[1], TRUE);
+    }
+    g_autoptr(GError) error = NULL;
+    TestRun run = {0};
+    int wait_status = 0;
+    g_spawn_sync(NULL, (char **)argv, variables, G_SPAWN_SEARCH_PATH, NULL, NULL, &run.out,
+                 &run.err, &wait_status, &error);
+    g_assert_no_error(error);
+    run.status = WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 128 + WTERMSIG(wait_status);
+    return run;
+}
+
+TestRun test_npuprof_argv(const char *const *arguments)
+{
+    g_autofree char *command = test_installed("bin/npuprof");
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add(builder, command);
+    g_strv_builder_addv(builder, (const char **)arguments);
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
+    return test_run(NULL, (const char *const *)argv);
+}
+
+void test_assert_status_at(const char *place, const TestRun *run, int expected)
+{
+    if (run->status != expected)
+        g_error("%s: status %d, expected %d\n%s%s", place, run->status, expected, run->out,
+                run->err);
+}
+
+void test_assert_contains_at(const char *place, const char *text, const char *part)
+{
+    if (!strstr(text, part))
+        g_error("%s: '%s' is not in:\n%s", place, part, text);
+}

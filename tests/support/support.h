@@ -1,0 +1,46 @@
+/* What every test program shares. Returned strings belong to the caller. */
+#pragma once
+
+#include <glib.h>
+
+/* In place of g_test_init: also points the engine at the staged installation. */
+void test_init(int *argc, char ***argv);
+
+/* A path in the staged installation, or in the source tree. */
+char *test_installed(const char *relative);
+char *test_source(const char *relative);
+
+/* A path in the reference material beside the checkout. Without it, skips the test: NULL. */
+char *test_reference(const char *relative);
+
+/* A new empty folder, removed when the program ends. */
+char *test_folder(void);
+
+/* The one path that matches a shell pattern, or all that do, sorted. */
+char *test_glob_one(const char *format, ...) G_GNUC_PRINTF(1, 2);
+GStrv test_glob(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+char *test_read(const char *path, gsize *size);
+
+typedef struct {
+    int status; /* The exit status, or 128 + the signal. */
+    char *out;
+    char *err;
+} TestRun;
+
+void test_run_clear(TestRun *run);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TestRun, test_run_clear)
+
+/* Runs a program to its end. `environment` holds NAME=value additions, or is NULL. */
+TestRun test_run(const char *const *environment, const char *const *argv);
+
+/* Runs the staged command. */
+TestRun test_npuprof_argv(const char *const *arguments);
+#define test_npuprof(...) test_npuprof_argv((const char *const[]){__VA_ARGS__, NULL})
+
+/* Asserts a run's status, showing its output when that is wrong. */
+#define test_assert_status(run, expected) test_assert_status_at(G_STRLOC, &(run), expected)
+void test_assert_status_at(const char *place, const TestRun *run, int expected);
+
+#define test_assert_contains(text, part) test_assert_contains_at(G_STRLOC, text, part)
+void test_assert_contains_at(const char *place, const char *text, const char *part);
