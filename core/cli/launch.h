@@ -1,0 +1,32 @@
+/* Runs a program on our libraries. */
+#pragma once
+
+#include "config/settings.h"
+
+/*
+ * Parses a command line that ends in a program: options stop at "--" or at the first other word.
+ * Returns the program and its arguments, which point into `argv`; none is NP_ERROR_USAGE.
+ */
+char **np_launch_parse(GOptionContext *options, int argc, char **argv, GError **error);
+
+/*
+ * Our own environment, with the compatible libraries first on the loader's path. With `sim_soc`,
+ * the simulator comes next, as that SoC; one that no plugin serves is the caller's to refuse.
+ */
+GStrv np_launch_environment(const char *sim_soc);
+
+/* Puts a path of the installed tree first in a list such as LD_PRELOAD. Takes `environment`. */
+GStrv np_launch_prepend(GStrv environment, const char *variable, const char *installed_path);
+
+/*
+ * Runs the program to its end, passing on the signals that are sent to us. Returns its exit
+ * status, or 128 + the signal that ended it; or -1, with the error, if it could not start.
+ */
+int np_launch_run(char *const *argv, char *const *environment, GError **error);
+
+/*
+ * As np_launch_run(), with every process of the program told to profile itself by `settings`.
+ * `captures` gets the PROF_* folders that they made, recovered where a process was killed.
+ */
+int np_launch_record(const NpSettings *settings, char *const *argv, char *const *environment,
+                     GStrv *captures, GError **error);
