@@ -1,0 +1,40 @@
+/* The collector's own account of a capture, kept in host/npuprof_account.json. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+/* Keys that we add to info.json: the SoC string, and the label of a simulated driver. */
+#define NP_INFO_SOC "npuprof_soc"
+#define NP_INFO_SIMULATED "npuprof_simulated"
+
+typedef enum {
+    NP_ENDING_NONE,      /* Still being written, or its job died. */
+    NP_ENDING_CLEAN,     /* Stopped in good order. */
+    NP_ENDING_RECOVERED, /* Its job died. All is here but what was still on the device. */
+    NP_ENDING_POOL_LOST, /* Its job died, and the records that were not yet written are gone. */
+} NpEnding;
+
+/* In bytes. reported = kept + dropped + aged_out. */
+typedef struct {
+    char *name;           /* The slices' path in the capture, without ".slice_N". */
+    uint32_t record_size; /* 0 where records vary. */
+    uint64_t kept;
+    uint64_t dropped;  /* The disk was full or stalled. */
+    uint64_t aged_out; /* Deleted to hold the storage limit. */
+} NpAccountStream;
+
+typedef struct {
+    NpEnding ending;
+    GArray *streams;     /* NpAccountStream */
+    GPtrArray *problems; /* Sentences: each says what is missing and why, as a refused channel. */
+} NpAccount;
+
+NpAccount *np_account_new(void);
+void np_account_free(NpAccount *account);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpAccount, np_account_free)
+
+/* NULL with no error for a capture that has none, as the vendor's. */
+NpAccount *np_account_read(const char *capture, GError **error);
+
+gboolean np_account_write(const NpAccount *account, const char *capture, GError **error);

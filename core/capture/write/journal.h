@@ -1,0 +1,33 @@
+/* What a capture that was never finished holds besides its files. Reading it changes nothing. */
+#pragma once
+
+#include "capture/write/account.h"
+
+typedef enum {
+    NP_JOURNAL_RUNNING,   /* Its job is alive. There are no streams: read the files as they are. */
+    NP_JOURNAL_DEAD,      /* Its job died, and left the pool. */
+    NP_JOURNAL_POOL_LOST, /* Its job died, and the pool is not on this machine. No streams. */
+} NpJournalState;
+
+/*
+ * The true content of a stream is its slices below `slice`, the first `size` bytes of that slice,
+ * and then `tail`. Whatever else the files hold is repeated in `tail`. There may be no file yet.
+ */
+typedef struct {
+    char *name; /* As "host/data/aging.api_event.data" or "device_0/data/stars_soc.data.0". */
+    uint32_t slice;
+    uint64_t size;
+    GByteArray *tail;
+} NpJournalStream;
+
+typedef struct {
+    NpJournalState state;
+    GArray *streams;    /* NpJournalStream */
+    NpAccount *account; /* Brought up to date from the pool. Use it in place of the file. */
+} NpJournal;
+
+/* NULL with no error for a capture that was finished or recovered, or is the vendor's. */
+NpJournal *np_journal_open(const char *capture, GError **error);
+
+void np_journal_free(NpJournal *journal);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpJournal, np_journal_free)

@@ -1,0 +1,14 @@
+/* Finishes what a dead job left, so that the vendor's tools read it too. */
+#pragma once
+
+#include <glib.h>
+
+typedef enum {
+    NP_RECOVER_FAILED, /* With an error. A capture that is still being written is refused. */
+    NP_RECOVER_NOT_NEEDED,
+    NP_RECOVER_DONE,
+    NP_RECOVER_POOL_LOST, /* The files are in order, but the unwritten records are gone. */
+} NpRecoverResult;
+
+/* `capture` is one PROF_* folder. Safe to interrupt and to repeat. */
+NpRecoverResult np_recover(const char *capture, GError **error);

@@ -1,0 +1,62 @@
+/*
+ * Recording to a PROF_* folder: a consumer with a writer thread, which alone touches the folder.
+ * A process has one at a time. Calls on it come from any thread, but one at a time.
+ */
+#pragma once
+
+#include "config/settings.h"
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct NpFileCapture NpFileCapture;
+
+typedef struct {
+    const NpSettings *settings; /* Must outlive np_file_capture_stop. */
+    const char *output;         /* Absolute folder to make the capture in. It is created. */
+    const char *parameters;     /* The parameter JSON: the basis of sample.json. */
+    /* Optional name of a file in `output`, to which the new folder's name is appended. */
+    const char *index_file;
+    bool warm_up; /* Aging records and device data are discarded until np_file_capture_begin. */
+} NpFileCaptureOptions;
+
+/* Host reports are recorded from when it returns. */
+NpFileCapture *np_file_capture_start(const NpFileCaptureOptions *options, GError **error);
+
+/* Ends the warm-up. */
+void np_file_capture_begin(NpFileCapture *capture);
+
+const char *np_file_capture_path(const NpFileCapture *capture);
+
+/*
+ * Starts a logical device's channels, unless they run. With no driver, no plugin or a failure it
+ * logs one line, returns false, and the capture goes on without the device.
+ */
+bool np_file_capture_open_device(NpFileCapture *capture, uint32_t device);
+
+/* Stops its channels. It may be opened again. */
+void np_file_capture_close_device(NpFileCapture *capture, uint32_t device);
+
+/* Returns when all that is recorded, or held by the devices, is written; or the disk stalls. */
+void np_file_capture_flush(NpFileCapture *capture);
+
+/* Closes the devices, finishes the folder and frees the capture. It does not wait on a stall. */
+void np_file_capture_stop(NpFileCapture *capture);
+
+/* A further stream of the capture. */
+typedef struct {
+    uint32_t device;
+    uint32_t channel;
+    uint16_t audience; /* 0: the stream was refused, and writing to it does nothing. */
+} NpCaptureStream;
+
+/*
+ * Adds host/data/NAME for NP_HOST_DEVICE, or else device_<d>/data/NAME.<d>. `record_size` is 0
+ * where records vary. Unlike the calls above, it may run beside them, though not beside stop.
+ */
+NpCaptureStream np_file_capture_add_stream(NpFileCapture *capture, uint32_t device,
+                                           const char *name, uint32_t record_size);
+
+/* Appends whole records. Any thread, with the guarantees of np_record. */
+void np_capture_stream_write(NpCaptureStream stream, const void *bytes, size_t size);

@@ -1,0 +1,27 @@
+/*
+ * The names behind hashes and record types. They are kept for the life of the process, whether
+ * or not anything is recorded, and every capture gets them all. Any thread; errno is kept.
+ * Looking up, and interning a known name, take no lock.
+ */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* A longer name keeps its hash, and is stored cut to this many bytes. */
+#define NP_NAME_MAX 65536
+
+/* The vendor's hash. Like the vendor's, it follows the signedness of the machine's char. */
+uint64_t np_name_hash(const char *text, size_t length);
+
+/* Returns the hash. Of two names with one hash, the first stays. */
+uint64_t np_name_intern(const char *text, size_t length);
+
+/* NUL-terminated and valid for good; NULL if unknown. */
+const char *np_name_lookup(uint64_t hash);
+
+/* The last name wins. */
+void np_type_register(uint16_t level, uint32_t type, const char *name);
+
+/* As np_name_lookup. The names that the vendor's collector has built in are known. */
+const char *np_type_lookup(uint16_t level, uint32_t type);

@@ -1,0 +1,93 @@
+/*
+ * Recording: a copy into the chunk that the calling thread owns. The inline paths take no lock,
+ * make no call and keep errno. Not for signal handlers.
+ */
+#pragma once
+
+#include "capture/write/entry.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <string.h>
+
+#define NP_PAYLOAD_MAX (96 * 1024)
+
+/* A thread's place in the pool. Only record.c and this header look inside. */
+typedef struct {
+    char *cursor;
+    char *limit;
+    char *base;
+    _Atomic uint32_t *used; /* The chunk's count of committed bytes. */
+    uint32_t epoch;
+} NpLane;
+
+typedef struct {
+    /* The audience of host reports, plus NP_GATE_TAPPED. 0 when nobody listens. */
+    _Alignas(64) _Atomic uint32_t listeners;
+    /* Changes with every new pool. Stored before `listeners` is released. */
+    _Atomic uint32_t epoch;
+} NpGate;
+
+#define NP_GATE_TAPPED (1u << 16)
+
+extern NpGate np_gate;
+extern _Thread_local NpLane np_lane;
+
+void np_record_slowly(NpEntry header, const void *payload);
+void np_call_taps(NpEntryKind kind, bool aging, const void *record, uint32_t size);
+
+/*
+ * Appends an entry for these consumers. When it returns, the entry is in the pool, or has been
+ * counted as dropped by a consumer that is stalled. It waits for one that is merely slow.
+ */
+static inline void np_record(NpAudience audience, uint8_t kind, bool aging, const void *payload,
+                             uint32_t size)
+{
+    NpEntry header = {size, kind, aging, audience};
+    NpLane *lane = &np_lane;
+    char *cursor = lane->cursor;
+    size_t extent = np_entry_extent(size);
+    if (__builtin_expect(lane->epoch !=
+                                 atomic_load_explicit(&np_gate.epoch, memory_order_relaxed) ||
+                             (size_t)(lane->limit - cursor) < extent,
+                         0)) {
+        np_record_slowly(header, payload);
+        return;
+    }
+    _Atomic uint32_t *used = lane->used;
+    uint32_t committed = (uint32_t)(cursor + extent - lane->base);
+    lane->cursor = cursor + extent;
+    memcpy(cursor, &header, sizeof header);
+    memcpy(cursor + sizeof header, payload, size);
+    /* Pairs with the acquire in np_consumer_take. */
+    atomic_store_explicit(used, committed, memory_order_release);
+}
+
+/* Hands a host report to all who listen. False when nobody does, as in a forked child. */
+static inline bool np_report(NpEntryKind kind, bool aging, const void *record, uint32_t size)
+{
+    /* Pairs with the release in np_consumer_hear_reports and np_tap_add. */
+    uint32_t listeners = atomic_load_explicit(&np_gate.listeners, memory_order_acquire);
+    if (!listeners)
+        return false;
+    if ((NpAudience)listeners)
+        np_record((NpAudience)listeners, kind, aging, record, size);
+    if (__builtin_expect(listeners & NP_GATE_TAPPED, 0))
+        np_call_taps(kind, aging, record, size);
+    return true;
+}
+
+/*
+ * A tap sees each host report on the reporting thread, for what must be decided at the time of
+ * the call; it usually passes an entry of its own to np_record. A call that has begun may still
+ * run after np_tap_remove. Adding one twice does nothing. False when four are there already.
+ */
+typedef void (*NpTap)(NpEntryKind kind, bool aging, const void *record, uint32_t size);
+bool np_tap_add(NpTap tap);
+void np_tap_remove(NpTap tap);
+
+/*
+ * Says that consumers wait for the calling thread, as for one that runs client callbacks. What
+ * it records then comes from a reserve, so that it does not wait for itself.
+ */
+void np_record_from_reserve(void);
