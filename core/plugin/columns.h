@@ -1,0 +1,56 @@
+/* A capture's counter columns: a plugin's metric tables, bound to the events that were collected.
+ */
+#pragma once
+
+#include "plugin/registry.h"
+
+typedef struct NpColumns NpColumns;
+
+typedef enum {
+    NP_COLUMN_COUNT,   /* A whole number. */
+    NP_COLUMN_TIME,    /* Nanoseconds; a summary prints microseconds. */
+    NP_COLUMN_NUMBER,  /* A ratio, a bandwidth or an amount. */
+    NP_COLUMN_PERCENT, /* Printed with exactly 3 decimals. */
+} NpColumnUnit;
+
+typedef struct {
+    const char *heading; /* In the summary, with its unit; NULL if the summary leaves it out. */
+    const char *name;    /* In the database; NULL if that leaves it out. */
+    NpColumnUnit unit;
+    npuprof_side side;
+} NpColumn;
+
+/* What the capture's metadata says. Arrays are indexed by npuprof_side. */
+typedef struct {
+    const char *group[NPUPROF_SIDE_COUNT];  /* ai_core_metrics, aiv_metrics */
+    const char *events[NPUPROF_SIDE_COUNT]; /* "0x8,0xa,...", in slot order */
+    uint32_t cores[NPUPROF_SIDE_COUNT];
+    double rated_mhz;
+    double counter_mhz;
+} NpColumnSetup;
+
+/* One side's counters for one task. All zero for a side that did not run. */
+typedef struct {
+    uint64_t cycles;
+    uint64_t values[NPUPROF_MAX_COUNTERS];
+    uint64_t ticks;  /* The record's end less its start. */
+    uint32_t blocks; /* Of this side; 0 if unknown, which makes its times unknown. */
+    uint32_t mhz;    /* The clock at the record's end; 0 for the rated one. */
+} NpSideCounters;
+
+/*
+ * NULL when the capture has no events, or the plugin no metrics. Custom events, and groups that
+ * the plugin does not know, give one plain count for each event.
+ */
+NpColumns *np_columns_new(const NpPlugin *plugin, const NpColumnSetup *setup);
+void np_columns_free(NpColumns *columns);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpColumns, np_columns_free)
+
+#define NP_MAX_COLUMNS 96
+
+/* The columns in the summary's order: at most NP_MAX_COLUMNS. */
+const NpColumn *np_columns_list(const NpColumns *columns, size_t *count);
+
+/* Fills one value for each column, NaN where it cannot be known. Any thread; no allocation. */
+void np_columns_evaluate(const NpColumns *columns, const NpSideCounters sides[NPUPROF_SIDE_COUNT],
+                         int64_t task_duration_ns, double *values);

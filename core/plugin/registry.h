@@ -1,0 +1,75 @@
+/*
+ * The plugins that can be found, each described by its manifest. A plugin's library is opened
+ * when it is first needed and is never unloaded. Every function is thread-safe.
+ */
+#pragma once
+
+#include <glib.h>
+#include <npuprof/decoder.h>
+#include <npuprof/metrics.h>
+
+struct npuprof_plugin;
+
+typedef struct NpRegistry NpRegistry;
+typedef struct NpPlugin NpPlugin; /* Belongs to its registry, as does all that it returns. */
+
+typedef enum {
+    NP_PLUGIN_SOC,
+    NP_PLUGIN_MODULE,
+    NP_PLUGIN_UNKNOWN, /* Its manifest cannot be read. */
+} NpPluginKind;
+
+#define NP_NO_CHIP_ID (-1)
+
+/*
+ * Reads the manifests in the folders of `search_path` (the setting plugins.path: absolute folders
+ * joined by ':', or NULL), then in the installed one. Of equal names, the first that loads wins.
+ * Never fails: what is wrong becomes a skipped plugin.
+ */
+NpRegistry *np_registry_new(const char *search_path);
+void np_registry_free(NpRegistry *registry);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpRegistry, np_registry_free)
+
+/*
+ * The loaded plugin for a chip. The SoC string decides (NULL or empty if unknown), else the chip
+ * id, else the plugin named `fallback` (the setting soc.fallback; NULL or empty for none).
+ * Otherwise NULL, and the error says which plugin is missing or why it was skipped.
+ */
+NpPlugin *np_registry_find_soc(NpRegistry *registry, const char *soc, int chip_id,
+                               const char *fallback, GError **error);
+
+/* The loaded plugin of that name; or NULL, with the reason. */
+NpPlugin *np_registry_find(NpRegistry *registry, const char *name, GError **error);
+
+/* NULL-terminated lists in search order. They open nothing: call np_plugin_load on each. */
+NpPlugin *const *np_registry_all(NpRegistry *registry);     /* Skipped and shadowed ones too. */
+NpPlugin *const *np_registry_modules(NpRegistry *registry); /* Each name once. */
+
+/* Opens and checks the library, once. FALSE with the reason why the plugin is skipped. */
+gboolean np_plugin_load(NpPlugin *plugin, GError **error);
+
+const char *np_plugin_name(const NpPlugin *plugin);
+NpPluginKind np_plugin_kind(const NpPlugin *plugin);
+const char *np_plugin_manifest_path(const NpPlugin *plugin);
+
+/* A value of the manifest, or NULL. */
+const char *np_plugin_value(const NpPlugin *plugin, const char *section, const char *key);
+
+/*
+ * The same for one part: the first section named "SECTION PATTERN" whose pattern matches `soc`
+ * (which may be NULL) and that has the key, else SECTION itself.
+ */
+const char *np_plugin_part_value(const NpPlugin *plugin, const char *soc, const char *section,
+                                 const char *key);
+
+/*
+ * Of a loaded plugin. These are full-sized copies: what an older plugin lacks reads as zero.
+ * Every SoC plugin has a decoder; the metrics are NULL for one without.
+ */
+const struct npuprof_plugin *np_plugin_descriptor(const NpPlugin *plugin);
+const npuprof_decoder *np_plugin_decoder(const NpPlugin *plugin);
+const npuprof_metrics *np_plugin_metrics(const NpPlugin *plugin);
+
+/* The decoder's stream for a file name such as "ts_track.data", or for a channel; else NULL. */
+const npuprof_stream *np_plugin_stream_named(const NpPlugin *plugin, const char *name);
+const npuprof_stream *np_plugin_stream_of_channel(const NpPlugin *plugin, uint32_t channel);

@@ -1,0 +1,61 @@
+/*
+ * A chip's counter columns, as tables. The core does the arithmetic. Which events a group asks
+ * the device for is in the manifest; a capture says which slot holds which event.
+ */
+#ifndef NPUPROF_METRICS_H
+#define NPUPROF_METRICS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define NPUPROF_MAX_TERMS 5
+
+/* S is the weighted sum of a column's terms, C the total cycles, F the rated clock in Hz. */
+typedef enum npuprof_formula {
+    NPUPROF_FORMULA_COUNT,     /* S, a whole number */
+    NPUPROF_FORMULA_KILOBYTES, /* S */
+    NPUPROF_FORMULA_RATIO,     /* S / C */
+    NPUPROF_FORMULA_PIPE,      /* Two columns: NAME_time is S / C x core time, NAME_ratio S / C */
+    NPUPROF_FORMULA_BANDWIDTH, /* S x F / C / 2^33 GB/s, so the factors are in bits */
+    NPUPROF_FORMULA_QUOTIENT,  /* S / the counter of `divisor`; 0 when that is 0 */
+    NPUPROF_FORMULA_UNKNOWN,   /* A column that this chip cannot measure. */
+} npuprof_formula;
+
+/* The side whose summary shows a column. The database has it for both. */
+typedef enum npuprof_shown {
+    NPUPROF_SHOWN_BOTH,
+    NPUPROF_SHOWN_CUBE,
+    NPUPROF_SHOWN_VECTOR,
+} npuprof_shown;
+
+typedef struct npuprof_term {
+    uint32_t event;
+    double factor; /* 0 ends the list. */
+} npuprof_term;
+
+/* A name may be repeated at once with other terms: the first whose events were collected wins. */
+typedef struct npuprof_metric {
+    const char *name; /* Without side prefix or unit. NULL ends the list. */
+    npuprof_formula formula;
+    npuprof_shown shown;
+    npuprof_term terms[NPUPROF_MAX_TERMS];
+    uint32_t divisor;
+} npuprof_metric;
+
+typedef struct npuprof_metric_group {
+    const char *name; /* As in the aic_metrics setting. NULL ends the list. */
+    const npuprof_metric *metrics;
+    /* With one kind of core: the pipes of memory_bound, the first over the larger of the rest. */
+    const char *memory_bound[3];
+    bool cube_utilization; /* The summary ends with that column. */
+} npuprof_metric_group;
+
+typedef struct npuprof_metrics {
+    size_t size; /* sizeof this struct, as the plugin was built. */
+    const npuprof_metric_group *groups;
+    /* Core time is the counter record's own span. Otherwise it follows from cycles and blocks. */
+    bool core_time_from_ticks;
+} npuprof_metrics;
+
+#endif
