@@ -1,0 +1,74 @@
+/* A PROF_* folder opened for reading: its metadata and the list of its streams. Nothing is written.
+ */
+#pragma once
+
+#include "capture/read/completeness.h"
+#include "capture/read/timebase.h"
+
+#define NP_HOST_FOLDER (-1)
+
+typedef struct NpFolder NpFolder;
+
+/* A file, or a part of one, that holds a piece of a stream. */
+typedef struct {
+    char *path;
+    uint64_t number;
+    uint64_t size;
+} NpSlice;
+
+typedef struct {
+    char *name; /* Without device and slice: "aging.api_event.data", "hbm.data". */
+    const NpFolder *folder;
+    GArray *slices; /* NpSlice, in order. */
+    NpTally *tally;
+} NpStream;
+
+/* `host` or `device_<d>`. A number that the metadata lacks is 0, and a text NULL. */
+struct NpFolder {
+    char *path;
+    char *name;
+    int device; /* Or NP_HOST_FOLDER. */
+    NpCompleteness *completeness;
+    GPtrArray *streams; /* NpStream, by name. */
+    GHashTable *info;   /* info.json as text; keys of its CPU and DeviceInfo objects too. */
+    GHashTable *sample; /* sample.json as text. */
+
+    int64_t start_ns;           /* Unix time, as every time here. */
+    int64_t end_ns;             /* 0 if the job never stopped. */
+    NpTimebase host_clock;      /* For the times in host records. */
+    NpTimebase monotonic_clock; /* For the host's CLOCK_MONOTONIC_RAW. */
+    NpTimebase device_clock;    /* For device ticks. */
+    NpTimebase sampler_clock;   /* For the device's own nanoseconds. */
+    uint64_t device_hz;
+};
+
+typedef struct {
+    char *path;
+    NpFolder *host;     /* Never NULL, though it may have no streams. */
+    GPtrArray *devices; /* NpFolder, by device id. */
+    NpCompleteness *completeness;
+
+    int chip_id; /* -1 if not known. */
+    uint32_t pid;
+    int rank;            /* -1 if not known. */
+    int level;           /* 0 records no descriptions of operators. */
+    const char *program; /* These may be NULL. */
+    const char *hostname;
+    const char *host_uid;
+    const char *simulated; /* The simulator's label, or NULL for real data. */
+    int64_t start_ns;
+    int64_t end_ns; /* 0 if the job never stopped. */
+} NpCapture;
+
+/* Sorted paths of the captures at or below `path`: empty if there is none. NULL if unreadable. */
+GPtrArray *np_capture_find(const char *path, GError **error);
+
+/* Fails only when nothing can be read. Whatever else is wrong goes to `completeness`. */
+NpCapture *np_capture_open(const char *path, GError **error);
+void np_capture_free(NpCapture *capture);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpCapture, np_capture_free)
+
+const char *np_folder_info(const NpFolder *folder, const char *key);
+const char *np_folder_sample(const NpFolder *folder, const char *key);
+uint64_t np_folder_info_number(const NpFolder *folder, const char *key);
+NpStream *np_folder_stream(const NpFolder *folder, const char *name);

@@ -1,0 +1,44 @@
+/* What a capture lacks, stream by stream, and why. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+#define NP_UNKNOWN_COUNT INT64_C(-1)
+
+/* Counts are records. One thread at a time works on a tally. */
+typedef struct {
+    char *stream;      /* Such as "host/aging.api_event.data" or "device_0/stars_soc.data". */
+    int64_t reported;  /* By the collector's own count, or NP_UNKNOWN_COUNT. */
+    int64_t kept;      /* Sound records in the files, or NP_UNKNOWN_COUNT if not decoded. */
+    int64_t dropped;   /* By the collector, or on the device as sequence numbers show. */
+    int64_t aged_out;  /* Deleted under a storage limit. NP_UNKNOWN_COUNT: some were. */
+    int64_t damaged;   /* Unreadable. */
+    int64_t unmatched; /* Sound, but the record that belongs with it is missing. */
+    uint64_t bytes;    /* In the files. */
+    gboolean decoded;  /* FALSE: collected, but nothing has read it. */
+} NpTally;
+
+typedef struct {
+    GPtrArray *tallies;  /* NpTally, one for each stream. */
+    GPtrArray *problems; /* Printable lines, with file and offset. Any makes it incomplete. */
+    GPtrArray *notes;    /* Printable lines that explain something, but mean no loss. */
+    uint64_t unlisted;   /* Problems beyond those listed. */
+    GMutex lock;         /* Guards all of the above while threads read. Taken last. */
+} NpCompleteness;
+
+NpCompleteness *np_completeness_new(void);
+void np_completeness_free(NpCompleteness *completeness);
+
+/* Any thread. The tally is made if there is none. */
+NpTally *np_completeness_tally(NpCompleteness *completeness, const char *stream);
+void np_completeness_problem(NpCompleteness *completeness, const char *format, ...)
+    G_GNUC_PRINTF(2, 3);
+void np_completeness_note(NpCompleteness *completeness, const char *format, ...)
+    G_GNUC_PRINTF(2, 3);
+
+/* Once all is read: puts tallies and lines in an order that does not depend on threads. */
+void np_completeness_sort(NpCompleteness *completeness);
+
+/* FALSE asks for exit status 3. */
+gboolean np_is_complete(const NpCompleteness *completeness);

@@ -1,0 +1,24 @@
+/* Every distinct text of a capture, stored once and known by a small number. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+/* Equal texts have equal numbers, dense from 0, so an output can escape each text once. */
+typedef uint32_t NpName;
+
+#define NP_NO_NAME ((NpName)0) /* Not known. Its text is "N/A". */
+
+typedef struct NpNames NpNames;
+
+NpNames *np_names_new(void);
+void np_names_free(NpNames *names);
+
+/* One thread adds. Any may read while none adds. */
+NpName np_names_add(NpNames *names, const char *text);
+NpName np_names_add_bytes(NpNames *names, const char *text, size_t length);
+NpName np_names_add_number(NpNames *names, uint64_t number);
+
+/* Untrusted bytes, not always UTF-8. Valid as long as `names`. */
+const char *np_names_text(const NpNames *names, NpName name);
+uint32_t np_names_count(const NpNames *names);
