@@ -92,14 +92,13 @@ typedef struct {
     uint32_t id;
     uint32_t context; /* Or NP_NONE. */
     uint32_t batch;
-    uint32_t info;       /* In NpProfile.infos. Every task has one. */
-    uint32_t call;       /* The number of the call that launched it, or NP_NONE. */
-    uint32_t global_id;  /* Unique in the capture, but shared by the replays of one launch. */
-    uint32_t counters;   /* For analysis/counters.h, or NP_NONE. */
-    uint32_t detail;     /* In NpProfile.transfers if `transfer`, in .copies if `copy`. */
-    uint8_t device_type; /* The chip's own number for the kind of task. */
-    bool parent : 1;     /* Its subtasks stand for it in the timeline and in task_time. */
-    bool replay : 1;     /* Not the first execution with this global id. */
+    uint32_t info;      /* In NpProfile.infos. Every task has one. */
+    uint32_t call;      /* The number of the call that launched it, or NP_NONE. */
+    uint32_t global_id; /* Unique in the capture, but shared by the replays of one launch. */
+    uint32_t counters;  /* For analysis/counters.h, or NP_NONE. */
+    uint32_t detail;    /* In NpProfile.transfers if `transfer`, in .copies if `copy`. */
+    bool parent : 1;    /* Its subtasks stand for it in the timeline and in task_time. */
+    bool replay : 1;    /* Not the first execution with this global id. */
     bool transfer : 1;
     bool copy : 1;
 } NpTask;
@@ -239,6 +238,7 @@ typedef struct {
 typedef struct NpProfile {
     NpCapture *capture; /* Metadata, streams, and the account of completeness. */
     NpNames *names;
+    const struct NpPlugin *plugin; /* The chip's; NULL without one. Its traits name the product. */
     int64_t start_ns;
     int64_t end_ns; /* The last record's time if the job never stopped. */
 
