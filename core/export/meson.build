@@ -1,1 +1,1 @@
-output_sources += files('export.c')
+output_sources += files('csv.c', 'export.c', 'number.c', 'output.c')

@@ -1,0 +1,179 @@
+#include "export/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib/gstdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/error.h"
+
+/* Large enough to make system calls rare, small enough to stay in the processor's cache. */
+#define BUFFER_SIZE ((size_t)256 * 1024)
+
+struct NpOutputFolder {
+    char *path;
+    char *stamp;
+    GMutex lock;        /* Guards what follows. Nothing is taken under it. */
+    GHashTable *hidden; /* A file's name to its path until the commit. */
+    GPtrArray *committed;
+    GError *error;
+};
+
+NpOutputFolder *np_output_folder_new(const char *path, GError **error)
+{
+    if (g_mkdir_with_parents(path, 0750) != 0 || access(path, W_OK | X_OK) != 0) {
+        np_fail(error, NP_ERROR_FAILED, "cannot write in %s: %s; choose another folder with -o",
+                path, g_strerror(errno));
+        return NULL;
+    }
+    g_autoptr(GDateTime) now = g_date_time_new_now_local();
+    NpOutputFolder *folder = g_new0(NpOutputFolder, 1);
+    folder->path = g_strdup(path);
+    folder->stamp = g_date_time_format(now, "%Y%m%d%H%M%S");
+    folder->hidden = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    folder->committed = g_ptr_array_new_with_free_func(g_free);
+    g_mutex_init(&folder->lock);
+    return folder;
+}
+
+const char *np_output_folder_stamp(const NpOutputFolder *folder)
+{
+    return folder->stamp;
+}
+
+static int compare_names(const void *left, const void *right)
+{
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+GStrv np_output_folder_names(const NpOutputFolder *folder)
+{
+    GStrv names = g_new0(char *, folder->committed->len + 1);
+    for (guint i = 0; i < folder->committed->len; i++)
+        names[i] = g_strdup(folder->committed->pdata[i]);
+    qsort(names, folder->committed->len, sizeof *names, compare_names);
+    return names;
+}
+
+void np_output_folder_fail(NpOutputFolder *folder, const char *name, const char *cause)
+{
+    g_mutex_lock(&folder->lock);
+    if (!folder->error)
+        np_fail(&folder->error, NP_ERROR_FAILED, "cannot write %s/%s: %s", folder->path, name,
+                cause);
+    g_mutex_unlock(&folder->lock);
+}
+
+/* Returns the descriptor of a new hidden file, or -1. */
+static int create_hidden(NpOutputFolder *folder, const char *name, const char **hidden)
+{
+    g_autofree char *path = g_strdup_printf("%s/.%s.XXXXXX", folder->path, name);
+    int fd = g_mkstemp_full(path, O_WRONLY | O_CLOEXEC, 0640);
+    if (fd < 0) {
+        np_output_folder_fail(folder, name, g_strerror(errno));
+        return -1;
+    }
+    *hidden = path;
+    g_mutex_lock(&folder->lock);
+    const char *replaced = g_hash_table_lookup(folder->hidden, name);
+    if (replaced)
+        g_unlink(replaced);
+    g_hash_table_insert(folder->hidden, g_strdup(name), g_steal_pointer(&path));
+    g_mutex_unlock(&folder->lock);
+    return fd;
+}
+
+const char *np_output_folder_reserve(NpOutputFolder *folder, const char *name)
+{
+    const char *hidden = NULL;
+    int fd = create_hidden(folder, name, &hidden);
+    if (fd >= 0)
+        close(fd);
+    return hidden;
+}
+
+gboolean np_output_folder_commit(NpOutputFolder *folder, GError **error)
+{
+    GHashTableIter files;
+    void *name, *hidden;
+    g_hash_table_iter_init(&files, folder->hidden);
+    while (!folder->error && g_hash_table_iter_next(&files, &name, &hidden)) {
+        g_autofree char *path = g_build_filename(folder->path, name, NULL);
+        if (g_rename(hidden, path) != 0) {
+            np_output_folder_fail(folder, name, g_strerror(errno));
+        } else {
+            g_ptr_array_add(folder->committed, g_strdup(name));
+            g_hash_table_iter_remove(&files);
+        }
+    }
+    if (!folder->error)
+        return TRUE;
+    g_propagate_error(error, g_error_copy(folder->error));
+    return FALSE;
+}
+
+void np_output_folder_free(NpOutputFolder *folder)
+{
+    GHashTableIter files;
+    void *hidden;
+    g_hash_table_iter_init(&files, folder->hidden);
+    while (g_hash_table_iter_next(&files, NULL, &hidden))
+        g_unlink(hidden);
+    g_hash_table_unref(folder->hidden);
+    g_ptr_array_unref(folder->committed);
+    g_clear_error(&folder->error);
+    g_mutex_clear(&folder->lock);
+    g_free(folder->stamp);
+    g_free(folder->path);
+    g_free(folder);
+}
+
+NpOutput *np_output_open(NpOutputFolder *folder, const char *name)
+{
+    const char *hidden = NULL;
+    NpOutput *output = g_new0(NpOutput, 1);
+    output->at = output->buffer = g_malloc(BUFFER_SIZE);
+    output->end = output->buffer + BUFFER_SIZE;
+    output->fd = create_hidden(folder, name, &hidden);
+    output->name = g_strdup(name);
+    output->folder = folder;
+    return output;
+}
+
+void np_output_flush(NpOutput *output)
+{
+    for (const char *next = output->buffer; next < output->at && output->fd >= 0;) {
+        ssize_t written = write(output->fd, next, (size_t)(output->at - next));
+        if (written >= 0) {
+            next += written;
+        } else if (errno != EINTR) {
+            np_output_folder_fail(output->folder, output->name, g_strerror(errno));
+            close(output->fd);
+            output->fd = -1;
+        }
+    }
+    output->at = output->buffer;
+}
+
+void np_output_long_bytes(NpOutput *output, const char *bytes, size_t size)
+{
+    while (size > 0) {
+        np_output_flush(output);
+        size_t part = MIN(size, BUFFER_SIZE);
+        output->at = mempcpy(output->at, bytes, part);
+        bytes += part;
+        size -= part;
+    }
+}
+
+void np_output_close(NpOutput *output)
+{
+    np_output_flush(output);
+    /* A network file system may report a failed write only now. */
+    if (output->fd >= 0 && close(output->fd) != 0)
+        np_output_folder_fail(output->folder, output->name, g_strerror(errno));
+    g_free(output->buffer);
+    g_free(output->name);
+    g_free(output);
+}
