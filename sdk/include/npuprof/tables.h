@@ -2,8 +2,8 @@
  * How a plugin adds to the exports: it reads its own streams of a capture and gives back rows
  * and counter samples. The core writes the files, keeps names harmless and applies the filters.
  *
- * A plugin's descriptor points to one NpuprofTables. Readers run in `npuprof export`, on several
- * threads at once for different captures, so they keep no static state.
+ * A plugin's descriptor points to one npuprof_table_ops. Readers run in `npuprof export`, on
+ * several threads at once for different captures, so they keep no static state.
  */
 #ifndef NPUPROF_TABLES_H
 #define NPUPROF_TABLES_H
@@ -25,49 +25,49 @@ typedef enum {
     NPUPROF_CELL_REAL,     /* Rounded to `decimals`. Not finite: N/A. */
     NPUPROF_CELL_TIME,     /* Unix ns, printed as us. */
     NPUPROF_CELL_DURATION, /* ns, printed as us. */
-} NpuprofCellKind;
+} npuprof_cell_kind;
 
 typedef struct {
-    NpuprofCellKind kind;
+    npuprof_cell_kind kind;
     int decimals; /* 0 to 9 */
     int64_t integer;
     double real;
     const char *text; /* Copied before the row call returns. NULL: N/A. */
-} NpuprofCell;
+} npuprof_cell;
 
-static inline NpuprofCell npuprof_cell_missing(void)
+static inline npuprof_cell npuprof_cell_missing(void)
 {
-    NpuprofCell cell = {NPUPROF_CELL_MISSING, 0, 0, 0, NULL};
+    npuprof_cell cell = {NPUPROF_CELL_MISSING, 0, 0, 0, NULL};
     return cell;
 }
 
-static inline NpuprofCell npuprof_cell_text(const char *text)
+static inline npuprof_cell npuprof_cell_text(const char *text)
 {
-    NpuprofCell cell = {NPUPROF_CELL_TEXT, 0, 0, 0, text};
+    npuprof_cell cell = {NPUPROF_CELL_TEXT, 0, 0, 0, text};
     return cell;
 }
 
-static inline NpuprofCell npuprof_cell_integer(int64_t value)
+static inline npuprof_cell npuprof_cell_integer(int64_t value)
 {
-    NpuprofCell cell = {NPUPROF_CELL_INTEGER, 0, value, 0, NULL};
+    npuprof_cell cell = {NPUPROF_CELL_INTEGER, 0, value, 0, NULL};
     return cell;
 }
 
-static inline NpuprofCell npuprof_cell_real(double value, int decimals)
+static inline npuprof_cell npuprof_cell_real(double value, int decimals)
 {
-    NpuprofCell cell = {NPUPROF_CELL_REAL, decimals, 0, value, NULL};
+    npuprof_cell cell = {NPUPROF_CELL_REAL, decimals, 0, value, NULL};
     return cell;
 }
 
-static inline NpuprofCell npuprof_cell_time(int64_t unix_ns)
+static inline npuprof_cell npuprof_cell_time(int64_t unix_ns)
 {
-    NpuprofCell cell = {NPUPROF_CELL_TIME, 0, unix_ns, 0, NULL};
+    npuprof_cell cell = {NPUPROF_CELL_TIME, 0, unix_ns, 0, NULL};
     return cell;
 }
 
-static inline NpuprofCell npuprof_cell_duration(int64_t ns)
+static inline npuprof_cell npuprof_cell_duration(int64_t ns)
 {
-    NpuprofCell cell = {NPUPROF_CELL_DURATION, 0, ns, 0, NULL};
+    npuprof_cell cell = {NPUPROF_CELL_DURATION, 0, ns, 0, NULL};
     return cell;
 }
 
@@ -75,7 +75,7 @@ static inline NpuprofCell npuprof_cell_duration(int64_t ns)
 typedef struct {
     const char *name;           /* Of a-z, 0-9 and '_': "hbm" gives hbm_<stamp>.csv. */
     const char *const *columns; /* Ends with NULL. Those of the table's first row are used. */
-} NpuprofTable;
+} npuprof_table;
 
 /* A counter track of the timeline. Its strings are copied. */
 typedef struct {
@@ -83,20 +83,20 @@ typedef struct {
     unsigned layer;      /* The group's place: 8 to 30, as the vendor numbers them. */
     const char *name;    /* Such as "HBM 0/Read". */
     const char *series;  /* What the value is, such as "Read(MB/s)". */
-} NpuprofTrack;
+} npuprof_track;
 
 typedef enum {
     NPUPROF_CLOCK_DEVICE_TICKS,
     NPUPROF_CLOCK_DEVICE_MONOTONIC, /* ns, as the device's samplers stamp them. */
     NPUPROF_CLOCK_HOST_TICKS,
     NPUPROF_CLOCK_HOST_MONOTONIC, /* ns of CLOCK_MONOTONIC_RAW. */
-} NpuprofClock;
+} npuprof_clock;
 
 /* One execution of a collective. */
 typedef struct {
     const char *type; /* Such as "hcom_allReduce_". NULL when the capture does not say. */
     int64_t start_ns, end_ns;
-} NpuprofCollective;
+} npuprof_collective;
 
 /* One task of a collective. Ranks are -1, and strings NULL, when unknown. */
 typedef struct {
@@ -104,40 +104,41 @@ typedef struct {
     int64_t source_rank, destination_rank;
     uint64_t bytes;
     int64_t start_ns, end_ns;
-} NpuprofTransfer;
+} npuprof_transfer;
 
 /* What the core hands to a reader, valid until it returns. Grows at the end. */
-typedef struct NpuprofReading NpuprofReading;
-struct NpuprofReading {
+typedef struct npuprof_reading npuprof_reading;
+struct npuprof_reading {
     size_t size;
     int device;       /* -1 in the host's folder. */
     int chip_id;      /* The capture's platform_version, or -1. */
     int64_t begin_ns; /* The start of the collection, in Unix ns. */
 
     /* The stream's next bytes, across slices. Returns less than `size` only at its end. */
-    size_t (*read)(NpuprofReading *self, void *buffer, size_t size);
+    size_t (*read)(npuprof_reading *self, void *buffer, size_t size);
     /* The next line of a text stream without its newline, valid until the next call, or NULL. */
-    const char *(*read_line)(NpuprofReading *self);
+    const char *(*read_line)(npuprof_reading *self);
     /* Counts the last `size` bytes read as damaged. The export names file and offset, and exits 3.
      */
-    void (*damaged)(NpuprofReading *self, size_t size, const char *why);
+    void (*damaged)(npuprof_reading *self, size_t size, const char *why);
 
     /* A top-level value of sample.json or info.json, or one of its DeviceInfo, as text; or NULL. */
-    const char *(*metadata)(NpuprofReading *self, const char *key);
-    int64_t (*unix_ns)(NpuprofReading *self, NpuprofClock clock, uint64_t value);
+    const char *(*metadata)(npuprof_reading *self, const char *key);
+    int64_t (*unix_ns)(npuprof_reading *self, npuprof_clock clock, uint64_t value);
     /* The operator that ran as this task of the device for the nth time, from 0; or NULL. */
-    const char *(*operator_name)(NpuprofReading *self, uint32_t stream, uint32_t task,
+    const char *(*operator_name)(npuprof_reading *self, uint32_t stream, uint32_t task,
                                  uint32_t nth);
 
     /* Adds a row with one cell for each column. `unix_ns` is for the time filter. */
-    void (*row)(NpuprofReading *self, const NpuprofTable *table, int64_t unix_ns,
-                const NpuprofCell *cells);
-    void (*sample)(NpuprofReading *self, const NpuprofTrack *track, int64_t unix_ns, double value);
+    void (*row)(npuprof_reading *self, const npuprof_table *table, int64_t unix_ns,
+                const npuprof_cell *cells);
+    void (*sample)(npuprof_reading *self, const npuprof_track *track, int64_t unix_ns,
+                   double value);
 
     /* The device's collectives and their tasks that pass the filters, by index; NULL past the end.
      */
-    const NpuprofCollective *(*collective)(NpuprofReading *self, size_t index);
-    const NpuprofTransfer *(*transfer)(NpuprofReading *self, size_t index);
+    const npuprof_collective *(*collective)(npuprof_reading *self, size_t index);
+    const npuprof_transfer *(*transfer)(npuprof_reading *self, size_t index);
 };
 
 typedef struct {
@@ -147,14 +148,14 @@ typedef struct {
      * NULL: it runs once for each device that has collectives, and has no bytes to read.
      */
     const char *stream;
-    void (*read)(NpuprofReading *reading);
-} NpuprofStreamReader;
+    void (*read)(npuprof_reading *reading);
+} npuprof_stream_reader;
 
-typedef struct NpuprofTables {
-    size_t size; /* sizeof(NpuprofTables) */
-    const NpuprofStreamReader *readers;
+typedef struct npuprof_table_ops {
+    size_t size; /* sizeof(npuprof_table_ops) */
+    const npuprof_stream_reader *readers;
     size_t reader_count;
-} NpuprofTables;
+} npuprof_table_ops;
 
 #ifdef __cplusplus
 }
