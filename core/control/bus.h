@@ -1,0 +1,66 @@
+/*
+ * The switch bus: it tells ACL, GE, the runtime and the modules what to report. For each device it
+ * keeps the union of what its clients want. Any thread; the functions take the control lock, and
+ * the callbacks have run when they return.
+ */
+#pragma once
+
+#include "config/settings.h"
+
+#include <npuprof/compat/aprof_pub.h>
+
+/* One bit for each logical device. */
+typedef uint64_t NpDeviceSet;
+#define NP_DEVICE_SET(device) (UINT64_C(1) << (device))
+
+/* A consumer's place on the bus. Start it zeroed, and keep it until it has stopped everywhere. */
+typedef struct NpBusClient {
+    /* The client's own. They go into its commands. */
+    const char *parameters; /* The parameter JSON, or NULL. */
+    const char *path;       /* Its capture, or NULL. */
+    uint64_t high_bits;     /* profSwitchHi. */
+    uint32_t cache_flag;
+
+    /* The bus's. The last word is the host's. */
+    uint64_t bits[MSPROF_MAX_DEV_NUM + 1];
+    struct NpBusClient *next;
+} NpBusClient;
+
+/*
+ * Adds to the client's bits, and sends START with the union. An empty set means the host alone, as
+ * in pure-CPU mode. Devices share one command as far as their bits are equal.
+ */
+void np_bus_start(NpBusClient *client, NpDeviceSet devices, uint64_t bits);
+
+#define NP_ALL_BITS UINT64_MAX
+
+/* Takes bits from the client, and sends STOP with those that nobody wants now, if there are any. */
+void np_bus_stop(NpBusClient *client, NpDeviceSet devices, uint64_t bits);
+
+/* The devices on which the client has bits. */
+NpDeviceSet np_bus_devices(const NpBusClient *client);
+
+/* Sends INIT. A START should follow, since some modules switch off on it. */
+void np_bus_init(const NpBusClient *client);
+
+/* Sends FINALIZE, unless another client still has bits. */
+void np_bus_finalize(const NpBusClient *client);
+
+/* Sends a command as it is. */
+void np_bus_send(const struct MsprofCommandHandle *command);
+
+/* Sends one to the callbacks that the program registered for AI CPU, which get no others. */
+void np_bus_send_to_aicpu(const struct MsprofCommandHandle *command);
+
+/* A program's callback. If bits are on already, it gets INIT and START for every device. */
+bool np_bus_register(uint32_t module, ProfCommandHandle callback);
+
+/* A plugin's callback, for the time of one capture. */
+void np_bus_add_plugin(uint32_t module, ProfCommandHandle callback);
+void np_bus_remove_plugins(void);
+
+/* From now on, modules that these settings switch off get no command. They are copied. */
+void np_bus_set_filter(const NpSettings *settings);
+
+/* The process is ending, and most libraries are gone: only the runtime and plugins get commands. */
+void np_bus_note_exit(void);

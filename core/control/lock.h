@@ -1,0 +1,30 @@
+/*
+ * The control lock orders starts, stops, device notifications and commands. It is recursive, since
+ * the modules' callbacks run under it and call back in. Reports never take it.
+ *
+ * It is the outermost of our locks: take it before your own, and do not wait under it for a thread
+ * that may need it, such as one that runs a client's code.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+void np_control_lock(void);
+void np_control_unlock(void);
+
+/* Gives up after this long. */
+bool np_control_try_lock(int timeout_ms);
+
+/* Whether the calling thread holds it. */
+bool np_control_is_held(void);
+
+static inline void np_control_leave_scope(const bool *unused)
+{
+    (void)unused;
+    np_control_unlock();
+}
+
+/* Holds the lock until the end of the block. */
+#define NP_CONTROL_SCOPE                                                                           \
+    __attribute__((cleanup(np_control_leave_scope), unused)) bool np_control_scope =               \
+        (np_control_lock(), true)

@@ -1,0 +1,120 @@
+/*
+ * A module plugin: a source of host data that takes part in every file capture. It is on the same
+ * switch bus as ACL, GE and the runtime. To add tables to the exports, see tables.h.
+ *
+ * For one capture the order is: start, commands, stop. These never overlap, and a process has one
+ * capture at a time, so a module may keep its state in static variables.
+ */
+#ifndef NPUPROF_MODULE_H
+#define NPUPROF_MODULE_H
+
+#include "compat/prof_common.h"
+#include "plugin.h"
+
+#include <pthread.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Ids on the bus. Any other number is free for a module of your own. */
+enum {
+    NPUPROF_MODULE_HCCL = 3,
+    NPUPROF_MODULE_RUNTIME = 7,
+    NPUPROF_MODULE_PROFILING = 31,
+    NPUPROF_MODULE_AICPU = 36,
+    NPUPROF_MODULE_GE = 45,
+    NPUPROF_MODULE_ACL = 48,
+    NPUPROF_MODULE_HSS = 61,
+};
+
+/* Where a device id is expected. */
+#define NPUPROF_HOST 64
+
+/* A file of the capture that a module fills. Its members are the core's. */
+typedef struct npuprof_output {
+    uint32_t opaque[4];
+} npuprof_output;
+
+/* What the core does for a module. The table is valid for good. Any thread, unless stated. */
+typedef struct npuprof_host {
+    size_t size;
+
+    /* A setting's canonical text by its key, as "collect.host_sys", or NULL. From start to stop. */
+    const char *(*setting)(const char *key);
+
+    /* As MsprofSysCycleTime, MsprofGetHashId and MsprofRegTypeInfo. */
+    uint64_t (*now)(void);
+    uint64_t (*hash)(const char *text, size_t length);
+    void (*name_type)(uint16_t level, uint32_t type, const char *name);
+
+    /* As the MsprofReport calls, into the capture. Outside one they do nothing. */
+    void (*report_api)(bool aging, const struct MsprofApi *record);
+    void (*report_compact)(bool aging, const struct MsprofCompactInfo *record);
+    void (*report_additional)(bool aging, const struct MsprofAdditionalInfo *record);
+
+    /*
+     * Adds host/data/NAME for NPUPROF_HOST, or device_D/data/NAME.D. From start to stop.
+     * `record_size` is 0 where records vary. Writing to one that was refused does nothing.
+     */
+    npuprof_output (*open_output)(uint32_t device, const char *name, uint32_t record_size);
+    /* Appends whole records. Until stop returns. */
+    void (*write)(npuprof_output output, const void *bytes, size_t size);
+
+    /* Starts a thread that takes none of the program's signals. Join it in stop. */
+    bool (*start_thread)(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);
+} npuprof_host;
+
+/* An mstx domain. It is valid for good. */
+typedef struct npuprof_mark_domain {
+    const char *name; /* "default" for the implicit one. */
+    uint64_t hash;    /* Of the name, which the dictionary holds. */
+    uint32_t index;   /* 0 for the default one; below NPUPROF_MARK_DOMAIN_MAX. */
+} npuprof_mark_domain;
+
+#define NPUPROF_MARK_DOMAIN_MAX 4096
+
+typedef enum npuprof_mark_kind {
+    NPUPROF_MARK_INSTANT,
+    NPUPROF_MARK_START,
+    NPUPROF_MARK_END,
+} npuprof_mark_kind;
+
+/* An mstx call. The end of a range repeats what its start had, except `kind` and `time`. */
+typedef struct npuprof_mark {
+    npuprof_mark_kind kind;
+    uint32_t thread; /* That made the mark or started the range. */
+    uint64_t id;     /* From 1; unique in the process. */
+    uint64_t time;   /* Of this call, by npuprof_host.now. */
+    uint64_t start_time;
+    const npuprof_mark_domain *domain;
+    const char *message; /* NUL-terminated. Valid during the call. */
+    size_t length;
+    void *stream; /* NULL for a mark of the host alone. */
+} npuprof_mark;
+
+typedef struct npuprof_module {
+    size_t size;
+    uint32_t id; /* On the bus: it decides the order of delivery and prof.json's filter. */
+
+    /* All of these are optional. */
+
+    /* A capture begins. False keeps the module out of it: nothing else is called, not even stop. */
+    bool (*start)(const npuprof_host *host);
+    /* The switch callback, as given to MsprofRegisterCallback. */
+    ProfCommandHandle command;
+    /* The capture ends. What the module reports until it returns is kept. */
+    void (*stop)(void);
+
+    /*
+     * An mstx call, on the program's thread. Returns whether it was recorded: only then does a
+     * range's end follow. A call that has begun may still run after stop.
+     */
+    bool (*mark)(const npuprof_mark *mark);
+} npuprof_module;
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
