@@ -1,0 +1,241 @@
+#include "config/table.h"
+
+#include <string.h>
+
+#define FLAG NP_SETTING_FLAG
+#define JSON (NP_SETTING_ACL_JSON | NP_SETTING_GE)
+#define DEVICE NP_SETTING_DEVICE
+#define BIT(n) (UINT64_C(1) << (n))
+#define HZ(highest) .min = 1, .max = (highest), .unit = "Hz"
+
+// clang-format off
+const NpSetting np_setting_table[] = {
+    {"collect.enabled", NP_SETTING_SWITCH, NP_SETTING_ACL_JSON, "off",
+     "Profile every program that loads the libraries, from its first device on",
+     .vendor_name = "switch"},
+    {"collect.dynamic", NP_SETTING_SWITCH, FLAG, "off",
+     "Collect nothing until npuprof attach asks"},
+    {"collect.delay", NP_SETTING_NUMBER, FLAG, "0",
+     "Start this long after the program initialises",
+     .min = 1, .max = UINT32_MAX, .unit = "s", .parameter = "delayTime"},
+    {"collect.duration", NP_SETTING_NUMBER, FLAG, "0",
+     "Stop after this long, and let the program run on",
+     .min = 1, .max = UINT32_MAX, .unit = "s", .parameter = "durationTime"},
+
+    {"collect.ascendcl", NP_SETTING_SWITCH, FLAG | NP_SETTING_ACL_JSON, "on",
+     "Calls to ACL", .parameter = "acl", .bits = BIT(0)},
+    {"collect.runtime_api", NP_SETTING_SWITCH, FLAG | JSON, "off",
+     "Calls to the runtime (on by default under acl.json)",
+     .parameter = "runtimeApi", .bits = BIT(8)},
+    {"collect.ge_api", NP_SETTING_CHOICE, FLAG | JSON, "off",
+     "Phases of GE's scheduling; l1 is finer",
+     .choices = "off l0 l1", .parameter = "geApi"},
+    {"collect.task_time", NP_SETTING_CHOICE, FLAG | JSON, "l1",
+     "Device tasks: l0 their times, l1 also types and shapes, l2 and l3 yet more",
+     .choices = "off l0 l1 l2 l3", .on_means = "l1"},
+    {"collect.aicore_shape", NP_SETTING_SWITCH, FLAG, "off",
+     "Shapes of AI core operators at level l0", .parameter = "aicoreShape"},
+    {"collect.training_trace", NP_SETTING_SWITCH, NP_SETTING_GE, "on",
+     "Step marks (off by default under GE's options)",
+     .parameter = "ts_keypoint", .bits = BIT(6)},
+    {"collect.fp_point", NP_SETTING_TEXT, NP_SETTING_GE, "",
+     "The node where the forward pass starts; GE reads it from its own options",
+     .max = 2047},
+    {"collect.bp_point", NP_SETTING_TEXT, NP_SETTING_GE, "",
+     "The node where the backward pass ends; GE reads it from its own options",
+     .max = 2047},
+    {"collect.task_memory", NP_SETTING_SWITCH, FLAG | JSON, "off",
+     "Memory that operators allocate", .parameter = "taskMemory", .bits = BIT(12)},
+    {"collect.task_tsfw", NP_SETTING_SWITCH, FLAG | JSON, "off",
+     "Tasks of the scheduler's firmware", .parameter = "taskTsfw", .bits = BIT(10)},
+    {"collect.task_block", NP_SETTING_CHOICE, FLAG | NP_SETTING_GE | DEVICE, "off",
+     "Data for each block of a task", .choices = "off on all", .parameter = "taskBlock"},
+    {"collect.aicpu", NP_SETTING_SWITCH, FLAG | JSON | DEVICE, "off",
+     "AI CPU operators and data preparation", .parameter = "aicpuTrace", .bits = BIT(3)},
+    {"collect.hccl", NP_SETTING_SWITCH, FLAG | JSON, "off",
+     "HCCL's own switch; task_time already covers collectives",
+     .parameter = "hcclTrace", .bits = BIT(5)},
+    {"collect.msproftx", NP_SETTING_SWITCH, FLAG | JSON, "off",
+     "The program's own marks and ranges", .parameter = "msproftx"},
+    {"collect.mstx_domain_include", NP_SETTING_LIST, FLAG, "",
+     "Keep only the marks of these domains; the unnamed one is called default",
+     .max = 1024, .enables = "collect.msproftx", .parameter = "mstxDomainInclude"},
+    {"collect.mstx_domain_exclude", NP_SETTING_LIST, FLAG, "",
+     "Leave out the marks of these domains",
+     .max = 1024, .enables = "collect.msproftx", .parameter = "mstxDomainExclude"},
+
+    {"collect.ai_core", NP_SETTING_SWITCH, FLAG | DEVICE, "on",
+     "AI core counters (under GE's options, only with aic_metrics)",
+     .parameter = "ai_core_profiling", .bits = BIT(2) | BIT(29)},
+    {"collect.aic_metrics", NP_SETTING_TEXT, FLAG | JSON | DEVICE, "",
+     "The group of counters, or Custom: and a list of events; empty for the chip's default",
+     .max = 70, .enables = "collect.ai_core", .parameter = "ai_core_metrics"},
+    {"collect.aic_mode", NP_SETTING_CHOICE, FLAG | DEVICE, "task-based",
+     "Read the counters for each task, or at a fixed rate",
+     .choices = "task-based sample-based", .parameter = "ai_core_profiling_mode"},
+    {"collect.aic_freq", NP_SETTING_NUMBER, FLAG | DEVICE, "100",
+     "Rate of sample-based counters", HZ(100),
+     .parameter = "aicore_sampling_interval", .form = NP_PARAMETER_PERIOD_MS},
+    {"collect.ai_vector_core", NP_SETTING_SWITCH, FLAG | DEVICE, "off",
+     "Counters of vector cores that are configured apart from the AI cores",
+     .parameter = "aiv_profiling", .bits = BIT(29)},
+    {"collect.aiv_metrics", NP_SETTING_TEXT, FLAG | DEVICE, "",
+     "As aic_metrics, for those vector cores",
+     .max = 70, .enables = "collect.ai_vector_core", .parameter = "aiv_metrics"},
+    {"collect.aiv_mode", NP_SETTING_CHOICE, FLAG | DEVICE, "task-based",
+     "As aic_mode, for those vector cores",
+     .choices = "task-based sample-based", .parameter = "aiv_profiling_mode"},
+    {"collect.aiv_freq", NP_SETTING_NUMBER, FLAG | DEVICE, "100",
+     "As aic_freq, for those vector cores", HZ(100),
+     .parameter = "aiv_sampling_interval", .form = NP_PARAMETER_PERIOD_MS},
+    {"collect.l2", NP_SETTING_SWITCH, FLAG | JSON | DEVICE, "off",
+     "L2 cache counters for each task", .parameter = "l2CacheTaskProfiling", .bits = BIT(4)},
+    {"collect.npu_events", NP_SETTING_TEXT, FLAG | DEVICE | NP_SETTING_ALWAYS_ENABLES, "",
+     "Events outside the cores, as in HA:0x1,0x2;SMMU:0x8a; turns l2 on",
+     .max = 256, .enables = "collect.l2", .parameter = "npuEvents"},
+    {"collect.instr_profiling", NP_SETTING_SWITCH, FLAG | JSON | DEVICE, "off",
+     "Bandwidth and latency of instructions", .parameter = "instrProfiling", .bits = BIT(23)},
+    {"collect.instr_profiling_freq", NP_SETTING_NUMBER, FLAG | JSON | DEVICE, "1000",
+     "Period of instr_profiling", .min = 300, .max = 30000, .unit = "cycles",
+     .parameter = "instrProfilingFreq", .form = NP_PARAMETER_INTEGER},
+    {"collect.optype", NP_SETTING_LIST, FLAG | JSON | DEVICE, "",
+     "Operator types that report in detail",
+     .max = 256, .parameter = "opType", .acl_config = 14, .bits = BIT(33)},
+    {"collect.nts_metrics", NP_SETTING_TEXT, DEVICE, "",
+     "The group of NTS counters", .max = 256, .parameter = "ntsMetrics", .acl_config = 15},
+
+    {"collect.sys_hardware_mem", NP_SETTING_SWITCH, FLAG | DEVICE, "off",
+     "HBM, DDR and LLC bandwidth, and the device's memory use", .parameter = "hardware_mem"},
+    {"collect.sys_hardware_mem_freq", NP_SETTING_NUMBER, FLAG | JSON | DEVICE, "50",
+     "Rate of sys_hardware_mem", HZ(10000), .enables = "collect.sys_hardware_mem",
+     .parameter = "hardware_mem_sampling_interval", .form = NP_PARAMETER_PERIOD_US,
+     .acl_config = 3},
+    {"collect.llc_profiling", NP_SETTING_CHOICE, FLAG | JSON | DEVICE, "read",
+     "What sys_hardware_mem counts in the LLC",
+     .choices = "read write capacity bandwidth", .parameter = "llc_profiling", .acl_config = 4},
+    {"collect.sys_mem_serviceflow", NP_SETTING_LIST, FLAG | JSON | DEVICE, "",
+     "The QoS streams that sys_hardware_mem follows",
+     .max = 256, .parameter = "memServiceflow", .acl_config = 12},
+    {"collect.sys_io_profiling", NP_SETTING_SWITCH, FLAG | DEVICE, "off",
+     "The device's network traffic", .parameter = "io_profiling"},
+    {"collect.sys_io_sampling_freq", NP_SETTING_NUMBER, FLAG | JSON | DEVICE, "100",
+     "Rate of sys_io_profiling", HZ(100), .enables = "collect.sys_io_profiling",
+     .parameter = "io_sampling_interval", .form = NP_PARAMETER_PERIOD_MS, .acl_config = 5},
+    {"collect.sys_interconnection_profiling", NP_SETTING_SWITCH, FLAG | DEVICE, "off",
+     "PCIe and HCCS traffic", .parameter = "interconnection_profiling"},
+    {"collect.sys_interconnection_freq", NP_SETTING_NUMBER, FLAG | JSON | DEVICE, "50",
+     "Rate of sys_interconnection_profiling", HZ(50),
+     .enables = "collect.sys_interconnection_profiling",
+     .parameter = "interconnection_sampling_interval", .form = NP_PARAMETER_PERIOD_MS,
+     .acl_config = 6},
+    {"collect.dvpp_profiling", NP_SETTING_SWITCH, FLAG | DEVICE, "off",
+     "The media engines", .parameter = "dvpp_profiling"},
+    {"collect.dvpp_freq", NP_SETTING_NUMBER, FLAG | JSON | DEVICE, "50",
+     "Rate of dvpp_profiling", HZ(100), .enables = "collect.dvpp_profiling",
+     .parameter = "dvpp_sampling_interval", .form = NP_PARAMETER_PERIOD_MS, .acl_config = 7},
+    {"collect.sys_cpu_profiling", NP_SETTING_SWITCH, FLAG | DEVICE, "off",
+     "Counters of the device's CPUs", .parameter = "cpu_profiling"},
+    {"collect.sys_cpu_freq", NP_SETTING_NUMBER, FLAG | JSON | DEVICE, "50",
+     "Rate of sys_cpu_profiling", HZ(50), .enables = "collect.sys_cpu_profiling",
+     .parameter = "cpu_sampling_interval", .form = NP_PARAMETER_PERIOD_MS, .acl_config = 13},
+    {"collect.sys_profiling", NP_SETTING_SWITCH, FLAG | DEVICE, "off",
+     "CPU and memory use of the device's system", .parameter = "sys_profiling"},
+    {"collect.sys_sampling_freq", NP_SETTING_NUMBER, FLAG | DEVICE, "10",
+     "Rate of sys_profiling", HZ(10), .enables = "collect.sys_profiling",
+     .parameter = "sys_sampling_interval", .form = NP_PARAMETER_PERIOD_MS},
+    {"collect.sys_pid_profiling", NP_SETTING_SWITCH, FLAG | DEVICE, "off",
+     "CPU and memory use of the device's processes", .parameter = "pid_profiling"},
+    {"collect.sys_pid_sampling_freq", NP_SETTING_NUMBER, FLAG | DEVICE, "10",
+     "Rate of sys_pid_profiling", HZ(10), .enables = "collect.sys_pid_profiling",
+     .parameter = "pid_sampling_interval", .form = NP_PARAMETER_PERIOD_MS},
+    {"collect.sys_lp", NP_SETTING_SWITCH, FLAG | DEVICE, "on",
+     "Low-power data, on chips that have it", .parameter = "sysLp"},
+    {"collect.sys_lp_freq", NP_SETTING_NUMBER, FLAG | JSON | DEVICE, "100",
+     "Rate of sys_lp", HZ(100), .enables = "collect.sys_lp",
+     .parameter = "sysLpFreq", .form = NP_PARAMETER_PERIOD_US, .acl_config = 11},
+
+    {"collect.host_sys", NP_SETTING_LIST, FLAG | JSON, "",
+     "What to sample of one process on the host; osrt and numa are not served",
+     .choices = "cpu mem disk network osrt numa", .parameter = "host_sys", .acl_config = 8},
+    {"collect.host_sys_pid", NP_SETTING_NUMBER, FLAG, "0",
+     "That process, if not the profiled one", .min = 1, .max = INT32_MAX,
+     .parameter = "host_sys_pid", .form = NP_PARAMETER_INTEGER},
+    {"collect.host_sys_usage", NP_SETTING_LIST, FLAG | JSON, "",
+     "What to sample of the whole host and all its processes",
+     .choices = "cpu mem", .parameter = "hostSysUsage", .acl_config = 9},
+    {"collect.host_sys_usage_freq", NP_SETTING_NUMBER, FLAG | JSON, "50",
+     "Rate of host_sys and host_sys_usage", HZ(50),
+     .parameter = "hostProfilingSamplingInterval", .form = NP_PARAMETER_PERIOD_MS,
+     .acl_config = 10},
+
+    {"output.dir", NP_SETTING_PATH, FLAG | JSON, "",
+     "The folder for captures; empty for $ASCEND_WORK_PATH/profiling_data or the current one",
+     .vendor_name = "output", .parameter = "result_dir", .acl_config = 16},
+    {"output.storage_limit", NP_SETTING_SIZE, FLAG | JSON, "",
+     "Delete a capture's oldest data to keep it below this size",
+     .min = 200, .max = UINT32_MAX, .parameter = "storageLimit", .acl_config = 1},
+    {"output.job_id", NP_SETTING_TEXT, NP_SETTING_INTERNAL, "",
+     "GE's name for the job", .max = 2047, .parameter = "job_id"},
+    {"output.launcher_pid", NP_SETTING_NUMBER, NP_SETTING_INTERNAL, "0",
+     "Names the file in which a launcher looks for new captures", .min = 1, .max = INT32_MAX,
+     .parameter = "msprofBinPid", .form = NP_PARAMETER_INTEGER},
+
+    {"records.api_event", NP_SETTING_SWITCH, 0, "on", "Keep API and event records"},
+    {"records.compact", NP_SETTING_SWITCH, 0, "on", "Keep compact records, such as task tracks"},
+    {"records.additional", NP_SETTING_SWITCH, 0, "on", "Keep additional records, such as shapes"},
+
+    {"plugins.path", NP_SETTING_FOLDERS, 0, "",
+     "More folders with plugins; in a file, a relative one starts at that file's folder"},
+    {"soc.fallback", NP_SETTING_TEXT, 0, "",
+     "The plugin to try on a chip that none serves; empty for host-only collection", .max = 64},
+
+    {"module.*.enabled", NP_SETTING_SWITCH, 0, "on",
+     "Call this module: a plugin's name, or acl, ge, runtime, hccl, aicpu or others"},
+    {"channel.*.enabled", NP_SETTING_SWITCH, 0, "on", "Start this driver channel when needed"},
+    {"channel.*.read", NP_SETTING_SWITCH, 0, "on", "Read the channel while it runs"},
+    {"channel.*.period", NP_SETTING_NUMBER, 0, "0",
+     "Replaces its sampling period, in the channel's own unit", .min = 1, .max = 1000},
+    {"channel.*.buffer_size", NP_SETTING_NUMBER, 0, "0",
+     "Size of the buffer that reads it", .min = 1 << 20, .max = 4 << 20, .unit = "bytes"},
+    {"channel.*.driver_buffer_size", NP_SETTING_NUMBER, 0, "0",
+     "Size of the driver's buffer for it", .min = 1, .max = UINT32_MAX, .unit = "bytes"},
+    {NULL},
+};
+// clang-format on
+
+#define LAST_CHANNEL 159
+
+/* What may stand for the '*' of a row. A channel has one spelling, so that keys stay unique. */
+static bool names_instance(const NpSetting *setting, const char *name)
+{
+    if (g_str_has_prefix(setting->key, "channel."))
+        return *name != '0' && g_ascii_string_to_unsigned(name, 10, 1, LAST_CHANNEL, NULL, NULL);
+    return *name && !name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_-")];
+}
+
+static bool declares(const NpSetting *setting, const char *key)
+{
+    const char *star = strchr(setting->key, '*');
+    if (!star)
+        return g_str_equal(setting->key, key);
+    size_t before = star - setting->key;
+    size_t fixed = strlen(setting->key) - 1;
+    if (strlen(key) < fixed || strncmp(key, setting->key, before) != 0 ||
+        !g_str_has_suffix(key, star + 1))
+        return false;
+    g_autofree char *name = g_strndup(key + before, strlen(key) - fixed);
+    return names_instance(setting, name);
+}
+
+const NpSetting *np_setting_find(const char *key)
+{
+    for (const NpSetting *setting = np_setting_table; setting->key; setting++)
+        if (declares(setting, key))
+            return setting;
+    return NULL;
+}
+
+const char *np_setting_vendor_name(const NpSetting *setting)
+{
+    return setting->vendor_name ? setting->vendor_name : strrchr(setting->key, '.') + 1;
+}

@@ -1,0 +1,184 @@
+/* Values as people type them, to their one canonical text. */
+#include "base/error.h"
+#include "config/spelling.h"
+#include "config/table.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+static GStrv choices_of(const NpSetting *setting)
+{
+    return g_strsplit(setting->choices ? setting->choices : "on off", " ", -1);
+}
+
+char *np_setting_describe_values(const NpSetting *setting)
+{
+    g_auto(GStrv) choices = choices_of(setting);
+    g_autofree char *listed = g_strjoinv(", ", choices);
+    switch (setting->type) {
+    case NP_SETTING_SWITCH:
+    case NP_SETTING_CHOICE:
+        return g_steal_pointer(&listed);
+    case NP_SETTING_LIST:
+        return setting->choices ? g_strconcat("any of ", listed, NULL)
+                                : g_strdup("names separated by commas");
+    case NP_SETTING_NUMBER:
+        return g_strchomp(g_strdup_printf("%" PRId64 " to %" PRId64 " %s", setting->min,
+                                          setting->max, setting->unit ? setting->unit : ""));
+    case NP_SETTING_SIZE:
+        return g_strdup_printf("%" PRId64 "MB or more, in MB or GB", setting->min);
+    case NP_SETTING_PATH:
+        return g_strdup("a path");
+    case NP_SETTING_FOLDERS:
+        return g_strdup("folders separated by colons");
+    default:
+        return g_strdup("text");
+    }
+}
+
+static char *refuse(const NpSetting *setting, const char *value, const char *nearest,
+                    GError **error)
+{
+    g_autofree char *values = np_setting_describe_values(setting);
+    g_autofree char *hint = nearest ? g_strdup_printf("; did you mean '%s'?", nearest) : NULL;
+    np_fail(error, NP_ERROR_INVALID, "'%.80s' is not valid (it takes %s)%s", value, values,
+            hint ? hint : "");
+    return NULL;
+}
+
+/* "on" or "off" for their synonyms, else the word itself. */
+static const char *plain_word(const char *word)
+{
+    static const char *const on[] = {"true", "yes", "1", NULL};
+    static const char *const off[] = {"false", "no", "0", NULL};
+    return g_strv_contains(on, word) ? "on" : g_strv_contains(off, word) ? "off" : word;
+}
+
+static char *parse_choice(const NpSetting *setting, const char *value, GError **error)
+{
+    g_auto(GStrv) choices = choices_of(setting);
+    g_autofree char *lower = g_strdelimit(g_ascii_strdown(value, -1), "_", '-');
+    g_autofree char *level =
+        g_str_has_prefix(lower, "level") ? g_strconcat("l", lower + strlen("level"), NULL) : NULL;
+    const char *word = level ? level : plain_word(lower);
+    if (setting->on_means && g_str_equal(word, "on"))
+        word = setting->on_means;
+    if (g_strv_contains((const char *const *)choices, word))
+        return g_strdup(word);
+    return refuse(setting, value, *value ? np_spelling_nearest(value, choices) : NULL, error);
+}
+
+static char *parse_list(const NpSetting *setting, const char *value, GError **error)
+{
+    if (setting->choices && g_ascii_strcasecmp(value, "off") == 0)
+        return g_strdup("");
+    g_auto(GStrv) items = g_strsplit(value, ",", -1);
+    for (char **item = items; *item; item++) {
+        if (!*g_strstrip(*item))
+            return refuse(setting, value, NULL, error);
+        char *choice = setting->choices ? parse_choice(setting, *item, error) : g_strdup(*item);
+        if (!choice)
+            return NULL;
+        g_free(*item);
+        *item = choice;
+    }
+    return g_strjoinv(",", items);
+}
+
+/* Digits, and what follows them. -1 without digits; far too many give a number above any range. */
+static int64_t split_number(const char *value, const char **unit)
+{
+    char *end = NULL;
+    uint64_t number = g_ascii_strtoull(value, &end, 10);
+    *unit = end + strspn(end, " ");
+    return g_ascii_isdigit(*value) ? (int64_t)MIN(number, UINT64_C(1) << 40) : -1;
+}
+
+static char *parse_number(const NpSetting *setting, const char *value, GError **error)
+{
+    const char *unit = NULL;
+    int64_t number = split_number(value, &unit);
+    bool right_unit = !*unit || (setting->unit && g_ascii_strcasecmp(unit, setting->unit) == 0);
+    bool none = g_str_equal(setting->initial, "0") && (number == 0 || !*value);
+    if (!right_unit || (!none && (number < setting->min || number > setting->max)))
+        return refuse(setting, value, NULL, error);
+    return g_strdup_printf("%" PRId64, none ? 0 : number);
+}
+
+static char *parse_size(const NpSetting *setting, const char *value, GError **error)
+{
+    if (!*value)
+        return g_strdup("");
+    const char *unit = NULL;
+    int64_t size = split_number(value, &unit);
+    if (g_ascii_strcasecmp(unit, "GB") == 0)
+        size *= 1024;
+    else if (g_ascii_strcasecmp(unit, "MB") != 0)
+        size = -1;
+    if (size < setting->min || size > setting->max)
+        return refuse(setting, value, NULL, error);
+    return g_strdup_printf("%" PRId64 "MB", size);
+}
+
+static char *expand_home(const char *path)
+{
+    const char *home = secure_getenv("HOME");
+    bool in_home = g_str_equal(path, "~") || g_str_has_prefix(path, "~/");
+    return home && in_home ? g_build_filename(home, path + 1, NULL) : g_strdup(path);
+}
+
+/* An empty or relative item would load code from whatever folder the program runs in. */
+static char *parse_folders(const char *value, GError **error)
+{
+    g_auto(GStrv) items = g_strsplit(value, ":", -1);
+    g_autoptr(GString) folders = g_string_new(NULL);
+    for (char **item = items; *item; item++) {
+        g_autofree char *folder = expand_home(g_strstrip(*item));
+        if (!*folder)
+            continue;
+        if (!g_path_is_absolute(folder)) {
+            np_fail(error, NP_ERROR_INVALID, "'%s' is not an absolute path", folder);
+            return NULL;
+        }
+        g_string_append_printf(folders, "%s%s", folders->len ? ":" : "", folder);
+    }
+    return g_strdup(folders->str);
+}
+
+static gboolean check_text(const NpSetting *setting, const char *value, GError **error)
+{
+    bool has_length = setting->type == NP_SETTING_TEXT || setting->type == NP_SETTING_LIST;
+    size_t longest = has_length && setting->max ? (size_t)setting->max : PATH_MAX - 1;
+    if (strlen(value) > longest)
+        return np_fail(error, NP_ERROR_INVALID, "the value is longer than %zu bytes", longest);
+    for (const char *byte = value; *byte; byte++)
+        if (g_ascii_iscntrl(*byte) && *byte != '\t')
+            return np_fail(error, NP_ERROR_INVALID, "the value holds a control character");
+    return TRUE;
+}
+
+char *np_setting_parse(const NpSetting *setting, const char *value, GError **error)
+{
+    if (!check_text(setting, value, error))
+        return NULL;
+    g_autofree char *trimmed = g_strstrip(g_strdup(value));
+    switch (setting->type) {
+    case NP_SETTING_SWITCH:
+    case NP_SETTING_CHOICE:
+        return parse_choice(setting, trimmed, error);
+    case NP_SETTING_LIST:
+        return parse_list(setting, trimmed, error);
+    case NP_SETTING_NUMBER:
+        return parse_number(setting, trimmed, error);
+    case NP_SETTING_SIZE:
+        return parse_size(setting, trimmed, error);
+    case NP_SETTING_PATH:
+        return expand_home(value);
+    case NP_SETTING_FOLDERS:
+        return parse_folders(trimmed, error);
+    default:
+        return g_steal_pointer(&trimmed);
+    }
+}
