@@ -1,0 +1,186 @@
+/*
+ * A chip's part in the operator profiler: what each replay pass asks of its channels, and the
+ * tables that turn the counters into metrics. The core replays the kernel and does the arithmetic.
+ * Counter and task records are read with the chip's decoder.
+ */
+#ifndef NPUPROF_REPLAY_H
+#define NPUPROF_REPLAY_H
+
+#include <npuprof/decoder.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A channel's name is its file in the dump. The core reads these. */
+#define NPUPROF_DUMP_COUNTERS "DeviceProf%u.bin" /* With the pass's number. */
+#define NPUPROF_DUMP_TASK_LOG "duration.bin"
+#define NPUPROF_DUMP_L2 "L2Cache.bin"
+#define NPUPROF_DUMP_SAMPLES "pcSampling.bin" /* These two are followed by ".0", ".1" and so on.   \
+                                               */
+#define NPUPROF_DUMP_TIMELINE "timeline.bin"
+
+#define NPUPROF_L2_SLOTS 8
+#define NPUPROF_L2_RECORD_SIZE 72
+#define NPUPROF_L2_COUNTERS_OFFSET 8
+
+/* In the order in which they run. */
+typedef enum npuprof_pass_kind {
+    NPUPROF_PASS_PC_SAMPLING,
+    NPUPROF_PASS_TIMELINE,
+    NPUPROF_PASS_L2, /* The L2 counters alone. */
+    NPUPROF_PASS_COUNTERS,
+} npuprof_pass_kind;
+
+/* One run of the kernel. It does not change until the last of its data has been written. */
+typedef struct npuprof_pass {
+    size_t size;
+    uint32_t kind;   /* npuprof_pass_kind */
+    uint32_t number; /* Of a counter pass, from 1. */
+    /* In slot order, by npuprof_side. Unused slots hold 0. */
+    uint16_t events[NPUPROF_SIDE_COUNT][NPUPROF_MAX_COUNTERS];
+    uint16_t l2_events[NPUPROF_L2_SLOTS];
+    bool kernel_scale; /* Count only the code that the kernel marks. */
+    /* What a counter pass records besides. */
+    bool task_log, l2, aicpu, hccs;
+} npuprof_pass;
+
+/* Where write_instr puts the bytes of one pass. */
+typedef struct npuprof_dump {
+    size_t size;
+    void *state;         /* The plugin's own: writer_state_size bytes, zero when the pass begins. */
+    uint64_t file_limit; /* The bytes at which a file must be split. */
+    /*
+     * Writes into the file NAME.`part`, NAME being that of the pass's instruction channels. The
+     * file grows to at least `file_size` bytes; what is never written takes no disk space.
+     * Returns 0 or a negative errno.
+     */
+    int (*write)(struct npuprof_dump *dump, uint32_t part, uint64_t offset, const void *bytes,
+                 size_t size, uint64_t file_size);
+} npuprof_dump;
+
+/*
+ * A formula is made of whole numbers, names, parentheses, + - * and / (which rounds down), and:
+ *
+ *   eN, lN              the counter of event N of the core, or of the L2 cache
+ *   cycles              the core's total cycles
+ *   span                its time in microseconds; for a mixed kernel, the task's duration
+ *   time(x)             x cycles in microseconds
+ *   ratio(x)            x cycles as a share of the span
+ *   bandwidth(b, t)     b bytes in t microseconds, in GiB/s
+ *   usage(b, peak)      b bytes in the span, in percent of `peak` GiB/s, at most 100
+ *   rate(a, b)          a / b as a real number
+ *   quotient(a, b)      the same, but 0 when b is 0
+ *   excess(a, b)        a - b, but 0 when b is larger
+ *
+ * Any other name is a term of the chip, or else a constant of the part in the chip's data file.
+ * The result is unknown if an operand is, if a difference is negative, or if a real divisor is 0.
+ */
+
+/* The rows on which a formula applies, and where its column goes. */
+enum {
+    NPUPROF_ON_CUBE = 1 << NPUPROF_SIDE_CUBE,
+    NPUPROF_ON_VECTOR = 1 << NPUPROF_SIDE_VECTOR,
+    NPUPROF_ON_BOTH = NPUPROF_ON_CUBE | NPUPROF_ON_VECTOR,
+    NPUPROF_UNPREFIXED = 1 << 2,  /* One column after both sides', and not one for each. */
+    NPUPROF_IF_NOT_ZERO = 1 << 3, /* At the very end, and only if some row has a value. */
+};
+
+typedef struct npuprof_operator_column {
+    uint32_t flags;
+    const char *name;    /* Without "aic_" or "aiv_". NULL ends the list. */
+    const char *formula; /* NULL where the chip cannot measure it. */
+} npuprof_operator_column;
+
+/* Rows that most tables have. `cycles` is a formula, as a string literal. */
+// clang-format off
+#define NPUPROF_CORE_TIME_COLUMNS \
+    {NPUPROF_ON_BOTH, "time(us)", "time(cycles)"}, {NPUPROF_ON_BOTH, "total_cycles", "cycles"}
+#define NPUPROF_TIME_COLUMN(flags, name, cycles) {flags, name "_time(us)", "time(" cycles ")"}
+#define NPUPROF_RATIO_COLUMN(flags, name, cycles) {flags, name "_ratio", "ratio(" cycles ")"}
+#define NPUPROF_BANDWIDTH_COLUMN(flags, name, bytes) \
+    {flags, name "(GB/s)", "bandwidth(" bytes ", span)"}
+/* These take the names of terms. */
+#define NPUPROF_PIPE_COLUMNS(flags, pipe) \
+    NPUPROF_TIME_COLUMN(flags, pipe, pipe), NPUPROF_RATIO_COLUMN(flags, pipe, pipe)
+#define NPUPROF_ACTIVE_BANDWIDTH_COLUMN(flags, pipe, bytes) \
+    {flags, pipe "_active_bw(GB/s)", "bandwidth(" bytes ", time(" pipe "))"}
+#define NPUPROF_PATH_COLUMNS(flags, path, suffix) \
+    {(flags) | NPUPROF_UNPREFIXED, path "_datas(KB)" suffix, "rate(" path ", 1024)"}, \
+    {(flags) | NPUPROF_UNPREFIXED, path "_bw_usage_rate(%)" suffix, \
+     "usage(" path ", peak_" path ")"}
+// clang-format on
+
+typedef struct npuprof_operator_table {
+    const char *name; /* A metric of --aic-metrics, and its CSV file. NULL ends the list. */
+    const npuprof_operator_column *columns;
+} npuprof_operator_table;
+
+typedef enum npuprof_term_role {
+    NPUPROF_TERM_PLAIN,
+    NPUPROF_TERM_PIPE, /* Busy cycles. The verdict names the busiest. */
+    NPUPROF_TERM_PATH, /* Bytes. The verdict sets them against the constant peak_NAME. */
+} npuprof_term_role;
+
+typedef struct npuprof_operator_term {
+    const char *name;    /* NULL ends the list. */
+    const char *formula; /* It may use the terms before it. */
+    uint32_t role;       /* npuprof_term_role */
+    uint32_t sides;      /* NPUPROF_ON_*, for a pipe or a path. */
+} npuprof_operator_term;
+
+#define NPUPROF_MAX_STALLS 16
+#define NPUPROF_MAX_PIPES 16
+
+typedef struct npuprof_pc_sample {
+    uint64_t address; /* The bits of address_mask. */
+    uint32_t counts[NPUPROF_MAX_STALLS];
+} npuprof_pc_sample;
+
+typedef enum npuprof_step_kind {
+    NPUPROF_STEP_OTHER,
+    NPUPROF_STEP_BUSY, /* `value` has a bit for each pipe that is busy from now on. */
+    NPUPROF_STEP_MARK, /* `value` is the id. For the next two, `region` is the region's. */
+    NPUPROF_STEP_REGION_START,
+    NPUPROF_STEP_REGION_END,
+} npuprof_step_kind;
+
+typedef struct npuprof_step {
+    uint32_t kind;   /* npuprof_step_kind */
+    uint32_t cycles; /* Since the lane's step before. */
+    uint32_t pipe;   /* Of a mark. */
+    uint32_t value;
+    uint32_t region;
+} npuprof_step;
+
+/* The instruction files: frames of one size, each with a header and the items of one lane. */
+typedef struct npuprof_instr_format {
+    size_t size;
+    size_t writer_state_size;
+    uint32_t frame_size, header_size; /* Bytes. The header is part of the frame. */
+    uint32_t sample_size, step_size;
+    const char *const *lanes; /* Names, like the next two; each list ends with NULL. */
+    const char *const *pipes;
+    const char *const *stalls;
+    uint64_t address_mask;
+    const uint32_t *closing_marks; /* Ids that, in this order, only pad a trace. 0 ends them. */
+    /* False if the header names no lane. */
+    bool (*read_header)(const void *header, uint32_t *lane, uint32_t *length);
+    void (*read_sample)(const void *item, npuprof_pc_sample *sample);
+    void (*read_step)(const void *item, npuprof_step *step);
+} npuprof_instr_format;
+
+typedef struct npuprof_operator_metrics {
+    size_t size;
+    /* Pass tables, event groups and the parts' constants. Relative to the manifest's folder. */
+    const char *data_file;
+    const npuprof_operator_term *terms;
+    const npuprof_operator_table *tables;
+    const npuprof_instr_format *instructions; /* NULL without instruction channels. */
+} npuprof_operator_metrics;
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
