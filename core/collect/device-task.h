@@ -40,7 +40,8 @@ typedef struct {
 /* NULL when the plugin's start fails; nothing is running then. */
 NpDeviceTask *np_device_task_start(const NpDeviceTaskOptions *options, GError **error);
 
-/* Returns when what the device has produced so far is in the pool. */
+/* Returns when what the device has produced so far is in the pool. Late channels that have appeared
+ * are started. */
 void np_device_task_flush(NpDeviceTask *task);
 
 /* Flushes and stops the channels. Their last data is in the pool when this returns. */
@@ -51,6 +52,3 @@ npuprof_task *np_device_task_view(NpDeviceTask *task);
 
 /* Stops it first, if need be. */
 void np_device_task_free(NpDeviceTask *task);
-
-/* Starts the late channels that have appeared. Returns whether any is still awaited. */
-bool np_device_task_start_late(NpDeviceTask *task);

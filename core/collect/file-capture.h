@@ -13,11 +13,7 @@
 typedef struct NpFileCapture NpFileCapture;
 
 typedef struct {
-    const NpSettings *settings; /* Must outlive np_file_capture_stop. */
-    const char *output;         /* Absolute folder to make the capture in. It is created. */
-    const char *parameters;     /* The parameter JSON: the basis of sample.json. */
-    /* Optional name of a file in `output`, to which the new folder's name is appended. */
-    const char *index_file;
+    const NpSettings *settings; /* Copied. They give the output folder and sample.json. */
     bool warm_up; /* Aging records and device data are discarded until np_file_capture_begin. */
 } NpFileCaptureOptions;
 

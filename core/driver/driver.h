@@ -19,7 +19,6 @@ typedef struct {
     /* These may be NULL. */
     NP_DRIVER_FUNCTION(halProfDataFlush);
     NP_DRIVER_FUNCTION(halGetDeviceInfoByBuff);
-    NP_DRIVER_FUNCTION(halGetChipInfo);
     NP_DRIVER_FUNCTION(halGetSocVersion);
     NP_DRIVER_FUNCTION(halGetAPIVersion);
     NP_DRIVER_FUNCTION(halGetDeviceSplitMode);

@@ -34,6 +34,9 @@ NpAccount *np_account_new(void);
 void np_account_free(NpAccount *account);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpAccount, np_account_free)
 
+/* Says each thing once. */
+void np_account_add_problem(NpAccount *account, const char *sentence);
+
 /* NULL with no error for a capture that has none, as the vendor's. */
 NpAccount *np_account_read(const char *capture, GError **error);
 

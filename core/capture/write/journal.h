@@ -2,6 +2,8 @@
 #pragma once
 
 #include "capture/write/account.h"
+#include "capture/write/marker.h"
+#include "capture/write/pool-file.h"
 
 typedef enum {
     NP_JOURNAL_RUNNING,   /* Its job is alive. There are no streams: read the files as they are. */
@@ -22,12 +24,18 @@ typedef struct {
 
 typedef struct {
     NpJournalState state;
-    GArray *streams;    /* NpJournalStream */
+    GArray *streams; /* NpJournalStream */
+    /* When the writer last ran; 0 unless the state is NP_JOURNAL_DEAD. */
+    int64_t unix_ns, monotonic_raw_ns;
     NpAccount *account; /* Brought up to date from the pool. Use it in place of the file. */
 } NpJournal;
 
 /* NULL with no error for a capture that was finished or recovered, or is the vendor's. */
 NpJournal *np_journal_open(const char *capture, GError **error);
+
+/* For recovery: also hands over a dead pool, locked against all others until it is cleared. */
+NpJournal *np_journal_claim(const char *capture, const NpMarker *marker, NpDeadPool *dead,
+                            GError **error);
 
 void np_journal_free(NpJournal *journal);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpJournal, np_journal_free)

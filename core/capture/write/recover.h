@@ -12,3 +12,10 @@ typedef enum {
 
 /* `capture` is one PROF_* folder. Safe to interrupt and to repeat. */
 NpRecoverResult np_recover(const char *capture, GError **error);
+
+/*
+ * Removes the pools that this user's dead jobs left and that hold nothing of a capture. With
+ * `recover`, also recovers the others' captures, which may wait on their disks. Returns whether
+ * it left one that could be recovered.
+ */
+gboolean np_sweep_pools(gboolean recover);

@@ -1,0 +1,101 @@
+#include "capture/write/files.h"
+
+#include "base/error.h"
+#include "base/guest.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static int open_for_writing(const char *path)
+{
+    /* A capture being recovered may be someone else's work: follow no link out of it. */
+    const int flags = O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW;
+    int fd = open(path, flags, NP_FILE_MODE);
+    if (fd >= 0 || errno != ENOENT)
+        return fd;
+    g_autofree char *folder = g_path_get_dirname(path);
+    return g_mkdir_with_parents(folder, NP_FOLDER_MODE) == 0 ? open(path, flags, NP_FILE_MODE) : -1;
+}
+
+static gboolean write_all(int fd, uint64_t offset, const char *bytes, size_t size)
+{
+    while (size > 0) {
+        ssize_t written = pwrite(fd, bytes, size, (off_t)offset);
+        if (written < 0)
+            return FALSE;
+        bytes += written;
+        offset += written;
+        size -= written;
+    }
+    return TRUE;
+}
+
+static gboolean cut(int fd, uint64_t size)
+{
+    struct stat status;
+    return fstat(fd, &status) == 0 &&
+           ((uint64_t)status.st_size <= size || ftruncate(fd, (off_t)size) == 0);
+}
+
+gboolean np_file_write_at(const char *path, uint64_t offset, const void *bytes, size_t size,
+                          GError **error)
+{
+    int fd = open_for_writing(path);
+    if (fd < 0)
+        return np_fail_errno(error, "cannot write %s", path);
+    if (!write_all(fd, offset, bytes, size) || !cut(fd, offset + size)) {
+        np_fail_errno(error, "cannot write %s", path);
+        cut(fd, offset); /* A part of a record would shift all that follow. */
+        close(fd);
+        return FALSE;
+    }
+    /* A network file system reports a full disk only here. */
+    return close(fd) == 0 || np_fail_errno(error, "cannot write %s", path);
+}
+
+gboolean np_file_replace(const char *path, const char *text, GError **error)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *name = g_path_get_basename(path);
+    g_autofree char *draft = g_strconcat(folder, "/.", name, NULL);
+    if (np_file_write_at(draft, 0, text, strlen(text), error) &&
+        (rename(draft, path) == 0 || np_fail_errno(error, "cannot write %s", path)))
+        return TRUE;
+    unlink(draft);
+    return FALSE;
+}
+
+static gboolean write_companion(const char *path, uint64_t size, const char *more, GError **error)
+{
+    g_autofree char *companion = g_strconcat(path, ".done", NULL);
+    g_autofree char *text = g_strdup_printf("filesize:%" PRIu64 "\n%s", size, more);
+    return np_file_write_at(companion, 0, text, strlen(text), error);
+}
+
+gboolean np_file_publish(const char *path, const char *text, GError **error)
+{
+    return np_file_replace(path, text, error) && write_companion(path, strlen(text), "", error);
+}
+
+gboolean np_file_mark_done(const char *path, uint64_t size, GError **error)
+{
+    return write_companion(path, size, "starttime:0\nendtime  :0\n", error);
+}
+
+char *np_file_read_small(const char *path, size_t limit, GError **error)
+{
+    struct stat status;
+    char *text = NULL;
+    if (stat(path, &status) != 0) {
+        if (errno != ENOENT && errno != ENOTDIR)
+            np_fail_errno(error, "cannot read %s", path);
+    } else if (!S_ISREG(status.st_mode) || (size_t)status.st_size > limit) {
+        np_fail(error, NP_ERROR_INVALID, "%s is not a file of at most %zu bytes", path, limit);
+    } else {
+        g_file_get_contents(path, &text, NULL, error);
+    }
+    return text;
+}

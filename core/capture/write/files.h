@@ -1,0 +1,27 @@
+/* Files and folders of a capture. None is more open than the vendor's. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+#define NP_FILE_MODE 0640
+#define NP_FOLDER_MODE 0750
+
+/*
+ * Writes at `offset` and ends the file there, making its folder if need be. The descriptor is not
+ * kept: a capture may have more streams than its host has descriptors to spare.
+ */
+gboolean np_file_write_at(const char *path, uint64_t offset, const void *bytes, size_t size,
+                          GError **error);
+
+/* The file appears whole or not at all. Unlike GLib's, this does not wait for the disk. */
+gboolean np_file_replace(const char *path, const char *text, GError **error);
+
+/* As np_file_replace, with the vendor's ".done" companion. */
+gboolean np_file_publish(const char *path, const char *text, GError **error);
+
+/* The companion of a finished slice. */
+gboolean np_file_mark_done(const char *path, uint64_t size, GError **error);
+
+/* A regular file of at most `limit` bytes, as a string. NULL with no error if there is none. */
+char *np_file_read_small(const char *path, size_t limit, GError **error);

@@ -1,0 +1,81 @@
+#include "capture/write/marker.h"
+
+#include "base/error.h"
+#include "capture/write/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+#define MARKER_FILE "host/npuprof_unfinished"
+#define HEADING "npuprof unfinished capture, format 1"
+
+enum {
+    HEADING_LINE,
+    TOKEN_LINE,
+    HOST_LINE,
+    POOL_LINE,
+    LINES,
+    SIZE_LIMIT = 8192
+};
+
+int np_marker_create(const char *capture, uint64_t token, const char *pool, GError **error)
+{
+    g_autofree char *path = g_build_filename(capture, MARKER_FILE, NULL);
+    g_autofree char *text =
+        g_strdup_printf(HEADING "\n%" PRIx64 "\n%s\n%s\n", token, g_get_host_name(), pool);
+    if (!np_file_replace(path, text, error))
+        return -1;
+    int fd = open(path, O_WRONLY | O_CLOEXEC);
+    if (fd < 0)
+        np_fail_errno(error, "cannot open %s", path);
+    else /* Some file systems have no locks. The pool's own lock then still serves this machine. */
+        fcntl(fd, F_SETLK, &(struct flock){.l_type = F_WRLCK});
+    return fd;
+}
+
+static gboolean is_locked(const char *path)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return FALSE;
+    struct flock lock = {.l_type = F_WRLCK};
+    gboolean locked = fcntl(fd, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    close(fd);
+    return locked;
+}
+
+NpMarker *np_marker_read(const char *capture, GError **error)
+{
+    g_autofree char *path = g_build_filename(capture, MARKER_FILE, NULL);
+    g_autofree char *text = np_file_read_small(path, SIZE_LIMIT, error);
+    if (!text)
+        return NULL;
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    if (g_strv_length(lines) <= LINES || !g_str_equal(lines[HEADING_LINE], HEADING)) {
+        np_fail(error, NP_ERROR_INVALID, "%s is damaged, or from a later npuprof", path);
+        return NULL;
+    }
+    NpMarker *marker = g_new(NpMarker, 1);
+    *marker = (NpMarker){
+        .token = g_ascii_strtoull(lines[TOKEN_LINE], NULL, 16),
+        .host = g_strdup(lines[HOST_LINE]),
+        .pool = g_strdup(lines[POOL_LINE]),
+        .locked = is_locked(path),
+    };
+    return marker;
+}
+
+gboolean np_marker_remove(const char *capture, GError **error)
+{
+    g_autofree char *path = g_build_filename(capture, MARKER_FILE, NULL);
+    return unlink(path) == 0 || errno == ENOENT || np_fail_errno(error, "cannot remove %s", path);
+}
+
+void np_marker_free(NpMarker *marker)
+{
+    g_free(marker->host);
+    g_free(marker->pool);
+    g_free(marker);
+}

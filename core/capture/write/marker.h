@@ -1,0 +1,23 @@
+/* host/npuprof_unfinished: it names the capture's pool, and goes when the capture is finished. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+typedef struct {
+    uint64_t token;
+    char *host;
+    char *pool;      /* "" where the pool was private memory. */
+    gboolean locked; /* Another process is writing the capture, maybe on another machine. */
+} NpMarker;
+
+/* Returns a descriptor that holds the writer's lock, or -1. A forked child does not inherit it. */
+int np_marker_create(const char *capture, uint64_t token, const char *pool, GError **error);
+
+/* NULL with no error when there is none. */
+NpMarker *np_marker_read(const char *capture, GError **error);
+
+gboolean np_marker_remove(const char *capture, GError **error);
+
+void np_marker_free(NpMarker *marker);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpMarker, np_marker_free)

@@ -1,0 +1,22 @@
+/* The text of a capture's metadata files, as the vendor's analyzer needs it. Callers free it. */
+#pragma once
+
+#include <npuprof/channels.h>
+
+#include <stdint.h>
+
+/* A new folder's name: PROF_<count>_<local time>_<pid><letters>. */
+char *np_metadata_capture_name(void);
+
+/* "host/NAME" for NP_HOST_DEVICE, else "device_<d>/NAME.<d>". */
+char *np_metadata_path(uint32_t device, const char *name);
+
+/* info.json. `device` may be NULL in the host's, when there is none. */
+char *np_metadata_info(const npuprof_device *device, bool for_host, uint32_t host_counter_khz);
+
+/* start_info, or end_info. */
+char *np_metadata_instant(bool is_end, int64_t unix_ns, int64_t monotonic_raw_ns);
+
+/* host_start.log and dev_start.log. */
+char *np_metadata_host_clock(uint32_t device, int64_t monotonic_raw_ns, uint64_t ticks);
+char *np_metadata_device_clock(int64_t monotonic_ns, uint64_t ticks);

@@ -1,0 +1,75 @@
+/*
+ * The recording pool as it lies in its file on tmpfs, where it outlives a killed job.
+ * A later release must read a pool of this format, or say that it cannot.
+ */
+#pragma once
+
+#include "capture/write/ledger.h"
+
+#include <glib.h>
+
+#define NP_POOL_MAGIC UINT64_C(0x31304c4f4f50504e) /* "NPPOOL01" */
+
+/* On a cache line of its own, since its producer stores to it with every entry. */
+typedef struct {
+    _Alignas(64) _Atomic uint64_t sequence; /* The order of taking; 0 while it is free. */
+    _Atomic uint32_t used;                  /* Bytes of whole entries. */
+} NpChunkHeader;
+
+typedef struct {
+    _Atomic uint64_t magic; /* Stored once the owner's lock is held. */
+    NpChunkHeader chunks[NP_CHUNKS];
+    NpLedger ledger;
+    _Alignas(65536) char small[NP_SMALL_CHUNKS][NP_SMALL_CHUNK_SIZE];
+    char large[NP_LARGE_CHUNKS][NP_LARGE_CHUNK_SIZE];
+} NpPoolFile;
+
+static inline char *np_chunk_bytes(NpPoolFile *pool, size_t chunk)
+{
+    return chunk < NP_SMALL_CHUNKS ? pool->small[chunk] : pool->large[chunk - NP_SMALL_CHUNKS];
+}
+
+static inline uint32_t np_chunk_size(size_t chunk)
+{
+    return chunk < NP_SMALL_CHUNKS ? NP_SMALL_CHUNK_SIZE : NP_LARGE_CHUNK_SIZE;
+}
+
+static inline size_t np_chunk_holding(const NpPoolFile *pool, const void *byte)
+{
+    size_t offset = (const char *)byte - pool->small[0];
+    return offset < sizeof pool->small
+               ? offset / NP_SMALL_CHUNK_SIZE
+               : NP_SMALL_CHUNKS + (offset - sizeof pool->small) / NP_LARGE_CHUNK_SIZE;
+}
+
+/* /dev/shm, or NPUPROF_POOL_DIR. */
+const char *np_pool_folder(void);
+
+/* This user's pools there, alive or not. */
+GStrv np_pool_file_list(void);
+
+/*
+ * Makes a pool with all its space allocated, so that no store can raise SIGBUS, and maps it over
+ * `address`. It counts as alive for as long as it stays mapped. Returns its path.
+ */
+char *np_pool_file_create(NpPoolFile *address, GError **error);
+
+typedef enum {
+    NP_POOL_MISSING,
+    NP_POOL_ALIVE,
+    NP_POOL_DEAD,
+    NP_POOL_UNREADABLE
+} NpPoolState;
+
+/* A private copy of a dead job's pool. */
+typedef struct {
+    NpPoolFile *pool;
+    int fd; /* Holds the lock that keeps two recoveries apart. */
+} NpDeadPool;
+
+/* Fills `dead` for NP_POOL_DEAD, waiting for any recovery; sets the error for UNREADABLE. */
+NpPoolState np_pool_file_open(const char *path, gboolean exclusive, NpDeadPool *dead,
+                              GError **error);
+
+void np_dead_pool_clear(NpDeadPool *dead);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NpDeadPool, np_dead_pool_clear)

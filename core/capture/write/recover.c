@@ -1,0 +1,199 @@
+#include "capture/write/recover.h"
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "capture/write/files.h"
+#include "capture/write/journal.h"
+#include "capture/write/metadata.h"
+#include "capture/write/slices.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    /* A pool whose capture is not where it was may have been moved, or be another container's. */
+    STRAY_POOLS_KEPT = 16,
+    STRAY_POOL_SECONDS = 24 * 3600,
+    /* A file that is not a pool yet is being made, or its job died while making it. */
+    UNBORN_POOL_SECONDS = 60,
+};
+
+/* Writing at the checkpoint's offset is what makes this safe to repeat. */
+static gboolean complete_stream(const char *capture, const NpJournalStream *stream, GError **error)
+{
+    g_autofree char *path = np_slice_path(capture, stream->name, stream->slice);
+    uint64_t size = stream->size + stream->tail->len;
+    if (size > 0 &&
+        !(np_file_write_at(path, stream->size, stream->tail->data, stream->tail->len, error) &&
+          np_file_mark_done(path, size, error)))
+        return FALSE;
+    for (uint32_t slice = stream->slice + (size > 0);; slice++) {
+        g_autofree char *repeated = np_slice_path(capture, stream->name, slice);
+        g_autofree char *companion = g_strconcat(repeated, ".done", NULL);
+        unlink(companion);
+        if (unlink(repeated) != 0)
+            return TRUE;
+    }
+}
+
+/* Without the pool, all that can be done is to cut off a record that was half written. */
+static gboolean trim_stream(const char *capture, NpAccountStream *stream, GError **error)
+{
+    g_autofree char *prefix = g_strconcat(capture, "/", stream->name, ".slice_", NULL);
+    g_autofree char *parent = g_path_get_dirname(prefix);
+    g_autoptr(GDir) folder = strstr(stream->name, "..") ? NULL : g_dir_open(parent, 0, NULL);
+    stream->kept = 0;
+    for (const char *name; folder && (name = g_dir_read_name(folder));) {
+        g_autofree char *path = g_strconcat(parent, "/", name, NULL);
+        struct stat status;
+        if (!g_str_has_prefix(path, prefix) || g_str_has_suffix(path, ".done") ||
+            lstat(path, &status) != 0)
+            continue;
+        uint64_t size = status.st_size - status.st_size % MAX(stream->record_size, 1);
+        stream->kept += size;
+        if (!np_file_write_at(path, size, NULL, 0, error) || !np_file_mark_done(path, size, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean write_end_times(const char *capture, const NpJournal *journal, GError **error)
+{
+    g_autofree char *text = np_metadata_instant(true, journal->unix_ns, journal->monotonic_raw_ns);
+    for (uint32_t device = 0; device <= NP_HOST_DEVICE; device++) {
+        g_autofree char *name = np_metadata_path(device, "end_info");
+        g_autofree char *path = g_build_filename(capture, name, NULL);
+        g_autofree char *folder = g_path_get_dirname(path);
+        if (g_file_test(folder, G_FILE_TEST_IS_DIR) && !np_file_publish(path, text, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean is_capture_of(const char *capture, const NpLedger *ledger)
+{
+    g_autoptr(NpMarker) marker = np_marker_read(capture, NULL);
+    return marker && marker->token == ledger->token;
+}
+
+static NpRecoverResult recover_from_pool(const char *capture, const NpJournal *journal,
+                                         const NpMarker *marker, const NpLedger *ledger,
+                                         GError **error)
+{
+    for (guint i = 0; i < journal->streams->len; i++)
+        if (!complete_stream(capture, &g_array_index(journal->streams, NpJournalStream, i), error))
+            return NP_RECOVER_FAILED;
+    if (!write_end_times(capture, journal, error) ||
+        !np_account_write(journal->account, capture, error) || !np_marker_remove(capture, error))
+        return NP_RECOVER_FAILED;
+    /* If this was a copy, the original still needs the pool. */
+    if (!is_capture_of(ledger->capture, ledger))
+        unlink(marker->pool);
+    return NP_RECOVER_DONE;
+}
+
+static NpRecoverResult recover_without_pool(const char *capture, NpAccount *account,
+                                            const NpMarker *marker, GError **error)
+{
+    if (account->ending != NP_ENDING_POOL_LOST)
+        return np_marker_remove(capture, error) ? NP_RECOVER_NOT_NEEDED : NP_RECOVER_FAILED;
+    for (guint i = 0; i < account->streams->len; i++)
+        if (!trim_stream(capture, &g_array_index(account->streams, NpAccountStream, i), error))
+            return NP_RECOVER_FAILED;
+    /* The job's own machine may still have the pool, and the marker lets it finish the work. */
+    gboolean is_final = !*marker->pool || g_str_equal(marker->host, g_get_host_name());
+    if (!np_account_write(account, capture, error) ||
+        (is_final && !np_marker_remove(capture, error)))
+        return NP_RECOVER_FAILED;
+    return NP_RECOVER_POOL_LOST;
+}
+
+NpRecoverResult np_recover(const char *capture, GError **error)
+{
+    g_autoptr(GError) unreadable = NULL;
+    g_autoptr(NpMarker) marker = np_marker_read(capture, &unreadable);
+    if (unreadable) {
+        g_propagate_error(error, g_steal_pointer(&unreadable));
+        return NP_RECOVER_FAILED;
+    }
+    if (!marker)
+        return NP_RECOVER_NOT_NEEDED;
+
+    g_auto(NpDeadPool) dead = {0};
+    g_autoptr(NpJournal) journal = np_journal_claim(capture, marker, &dead, error);
+    if (!journal)
+        return NP_RECOVER_FAILED;
+    if (journal->state == NP_JOURNAL_RUNNING) {
+        np_fail(error, NP_ERROR_FAILED,
+                "%s is still being written; try again when its job has ended", capture);
+        return NP_RECOVER_FAILED;
+    }
+    if (dead.pool)
+        return recover_from_pool(capture, journal, marker, &dead.pool->ledger, error);
+    return recover_without_pool(capture, journal->account, marker, error);
+}
+
+static int64_t age_in_seconds(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 ? time(NULL) - status.st_mtime : 0;
+}
+
+static int newest_first(const void *left, const void *right)
+{
+    int64_t a = age_in_seconds(*(char *const *)left), b = age_in_seconds(*(char *const *)right);
+    return (a > b) - (a < b);
+}
+
+static gboolean is_unborn(const char *path)
+{
+    uint64_t magic = 0;
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return FALSE;
+    size_t found = fread(&magic, sizeof magic, 1, file);
+    fclose(file);
+    return found == 0 || magic == 0;
+}
+
+/* Removes a dead pool that holds nothing. For one that does, returns its capture. */
+static char *capture_waiting_for(const char *pool, uint64_t *token)
+{
+    g_auto(NpDeadPool) dead = {0};
+    NpPoolState state = np_pool_file_open(pool, FALSE, &dead, NULL);
+    if (state == NP_POOL_DEAD && dead.pool->ledger.token != 0) {
+        *token = dead.pool->ledger.token;
+        return g_strndup(dead.pool->ledger.capture, PATH_MAX);
+    }
+    if (state == NP_POOL_DEAD || (state == NP_POOL_UNREADABLE &&
+                                  age_in_seconds(pool) > UNBORN_POOL_SECONDS && is_unborn(pool)))
+        unlink(pool);
+    return NULL;
+}
+
+gboolean np_sweep_pools(gboolean recover)
+{
+    g_auto(GStrv) pools = np_pool_file_list();
+    g_autoptr(GPtrArray) strays = g_ptr_array_new();
+    for (char **pool = pools; *pool; pool++) {
+        uint64_t token = 0;
+        g_autofree char *capture = capture_waiting_for(*pool, &token);
+        if (!capture)
+            continue;
+        g_autoptr(NpMarker) marker = recover ? np_marker_read(capture, NULL) : NULL;
+        g_autoptr(NpAccount) account = recover && !marker ? np_account_read(capture, NULL) : NULL;
+        if (account && account->ending != NP_ENDING_NONE)
+            unlink(*pool);
+        else if (!marker || marker->token != token ||
+                 np_recover(capture, NULL) == NP_RECOVER_FAILED)
+            g_ptr_array_add(strays, *pool);
+    }
+    if (!recover)
+        return strays->len > 0;
+    g_ptr_array_sort(strays, newest_first);
+    for (guint i = 0; i < strays->len; i++)
+        if (i >= STRAY_POOLS_KEPT || age_in_seconds(strays->pdata[i]) > STRAY_POOL_SECONDS)
+            unlink(strays->pdata[i]);
+    return FALSE;
+}
