@@ -1,1 +1,161 @@
-#include "cli/command.h"
+#include "cli/launch.h"
+
+#include "base/error.h"
+#include "base/log.h"
+#include "base/paths.h"
+#include "capture/write/recover.h"
+#include "config/vendor.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define HIGHEST_PID (1 << 22)
+
+char **np_launch_parse(GOptionContext *options, int argc, char **argv, GError **error)
+{
+    g_option_context_set_strict_posix(options, TRUE);
+    if (!g_option_context_parse(options, &argc, &argv, error))
+        return NULL;
+    argv[argc] = NULL;
+    char **program = argv + 1 + (g_strcmp0(argv[1], "--") == 0);
+    if (*program)
+        return program;
+    np_fail(error, NP_ERROR_USAGE, "name the program to run, after --");
+    return NULL;
+}
+
+GStrv np_launch_prepend(GStrv environment, const char *variable, const char *installed_path)
+{
+    g_autofree char *first = np_installed_path(installed_path);
+    const char *old = g_environ_getenv(environment, variable);
+    g_auto(GStrv) items = g_strsplit(old ? old : "", ":", -1);
+    g_autoptr(GString) list = g_string_new(first);
+    for (char **item = items; *item; item++)
+        if (!g_str_equal(*item, first))
+            g_string_append_printf(list, ":%s", *item);
+    return g_environ_setenv(environment, variable, list->str, TRUE);
+}
+
+GStrv np_launch_environment(const char *sim_soc)
+{
+    GStrv environment = g_get_environ();
+    if (sim_soc) {
+        environment = np_launch_prepend(environment, "LD_LIBRARY_PATH", "lib/npuprof/sim");
+        environment = g_environ_setenv(environment, "NPUPROF_SIM_SOC", sim_soc, TRUE);
+    }
+    g_autofree char *marks = np_installed_path("lib/npuprof/compat/libprofapi.so");
+    environment = g_environ_setenv(environment, "MSTX_INJECTION_PATH", marks, TRUE);
+    return np_launch_prepend(environment, "LD_LIBRARY_PATH", "lib/npuprof/compat");
+}
+
+static gboolean spawn(pid_t *child, char *const *argv, char *const *environment,
+                      const sigset_t *mask, GError **error)
+{
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, mask);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+    fflush(NULL);
+    int fault = posix_spawnp(child, argv[0], NULL, &attributes, argv, environment);
+    posix_spawnattr_destroy(&attributes);
+    errno = fault;
+    return !fault || np_fail_errno(error, "cannot run %s", argv[0]);
+}
+
+static int wait_passing_signals(pid_t child, const char *name, const sigset_t *signals)
+{
+    int status = 0;
+    while (waitpid(child, &status, WNOHANG) == 0) {
+        siginfo_t received;
+        int number = sigwaitinfo(signals, &received);
+        /* What the terminal sends has reached the program already, and would come twice. */
+        if (number > 0 && number != SIGCHLD && received.si_code != SI_KERNEL)
+            kill(child, number);
+    }
+    if (!WIFSIGNALED(status))
+        return WEXITSTATUS(status);
+    np_log("%s was ended by signal %d (%s)", name, WTERMSIG(status), g_strsignal(WTERMSIG(status)));
+    return 128 + WTERMSIG(status);
+}
+
+int np_launch_run(char *const *argv, char *const *environment, GError **error)
+{
+    static const int awaited[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+    sigset_t signals;
+    sigset_t before;
+    sigemptyset(&signals);
+    for (size_t i = 0; i < G_N_ELEMENTS(awaited); i++)
+        sigaddset(&signals, awaited[i]);
+    signal(SIGCHLD, SIG_DFL); /* Were it ignored, the status would be thrown away. */
+    pthread_sigmask(SIG_BLOCK, &signals, &before);
+
+    pid_t child = 0;
+    int status = spawn(&child, argv, environment, &before, error)
+                     ? wait_passing_signals(child, argv[0], &signals)
+                     : -1;
+    /* A Ctrl-C that ended the program must not also cost its summary. */
+    while (sigtimedwait(&signals, NULL, &(struct timespec){0}) > 0)
+        continue;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return status;
+}
+
+gboolean np_launch_prepare_output(NpSettings *settings, GError **error)
+{
+    g_autofree char *folder = np_settings_output_dir(settings);
+    if (g_mkdir_with_parents(folder, 0750) != 0 || access(folder, W_OK | X_OK) != 0)
+        return np_fail_errno(error, "cannot write to the output folder %s (-o names another)",
+                             folder);
+    /* Not our pid: launchers on other hosts, or in other containers, may share the folder. */
+    g_autofree char *id = g_strdup_printf("%d", g_random_int_range(HIGHEST_PID + 1, G_MAXINT32));
+    return np_settings_set(settings, "output.dir", folder, "npuprof", error) &&
+           np_settings_set(settings, "output.launcher_pid", id, "npuprof", error);
+}
+
+static void recover_if_needed(const char *capture)
+{
+    g_autoptr(GError) error = NULL;
+    NpRecoverResult result = np_recover(capture, &error);
+    if (result == NP_RECOVER_FAILED)
+        np_log("%s", error->message);
+    else if (result != NP_RECOVER_NOT_NEEDED)
+        np_log("recovered %s, which its process did not finish%s", capture,
+               result == NP_RECOVER_POOL_LOST ? "; its last records are lost" : "");
+}
+
+GStrv np_launch_find_captures(const NpSettings *settings)
+{
+    GStrv captures = np_settings_take_announced_captures(settings);
+    for (char **capture = captures; *capture; capture++)
+        recover_if_needed(*capture);
+    return captures;
+}
+
+static GStrv add_settings(GStrv environment, const NpSettings *settings)
+{
+    g_autofree char *parameters = np_settings_to_parameter_text(settings);
+    environment = g_environ_setenv(environment, "PROFILER_SAMPLECONFIG", parameters, TRUE);
+    if (np_settings_flag(settings, "collect.dynamic"))
+        return g_environ_setenv(environment, "PROFILING_MODE", "dynamic", TRUE);
+    if (np_settings_flag(settings, "collect.delay") ||
+        np_settings_flag(settings, "collect.duration"))
+        return g_environ_setenv(environment, "PROFILING_MODE", "delay_or_duration", TRUE);
+    return g_environ_unsetenv(environment, "PROFILING_MODE");
+}
+
+int np_launch_record(const NpSettings *settings, char *const *argv, char *const *environment,
+                     GStrv *captures, GError **error)
+{
+    g_autoptr(NpSettings) passed = np_settings_copy(settings);
+    if (!np_launch_prepare_output(passed, error))
+        return -1;
+    g_auto(GStrv) profiled = add_settings(g_strdupv((char **)environment), passed);
+    int status = np_launch_run(argv, profiled, error);
+    if (status >= 0)
+        *captures = np_launch_find_captures(passed);
+    return status;
+}

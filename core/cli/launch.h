@@ -11,7 +11,7 @@ char **np_launch_parse(GOptionContext *options, int argc, char **argv, GError **
 
 /*
  * Our own environment, with the compatible libraries first on the loader's path. With `sim_soc`,
- * the simulator comes next, as that SoC; one that no plugin serves is the caller's to refuse.
+ * the simulator comes next, as that SoC; "" is its default one.
  */
 GStrv np_launch_environment(const char *sim_soc);
 
@@ -23,6 +23,15 @@ GStrv np_launch_prepend(GStrv environment, const char *variable, const char *ins
  * status, or 128 + the signal that ended it; or -1, with the error, if it could not start.
  */
 int np_launch_run(char *const *argv, char *const *environment, GError **error);
+
+/*
+ * Makes the output folder, and gives `settings` its absolute path and a new output.launcher_pid,
+ * so that the captures made by them are announced to us alone.
+ */
+gboolean np_launch_prepare_output(NpSettings *settings, GError **error);
+
+/* The captures announced since then, recovered where a process was killed. */
+GStrv np_launch_find_captures(const NpSettings *settings);
 
 /*
  * As np_launch_run(), with every process of the program told to profile itself by `settings`.

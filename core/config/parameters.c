@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define SAMPLECONFIG "PROFILER_SAMPLECONFIG"
 
@@ -195,8 +196,9 @@ bool np_environment_has_parameters(void)
 
 gboolean np_settings_apply_environment(NpSettings *settings, GError **error)
 {
-    if (g_strcmp0(secure_getenv("PROFILING_MODE"), "dynamic") == 0)
-        np_settings_set(settings, "collect.dynamic", "on", "PROFILING_MODE", NULL);
     const char *text = secure_getenv(SAMPLECONFIG);
-    return !text || !*text || apply_text(settings, text, strlen(text), SAMPLECONFIG, error);
+    if (text && *text && !apply_text(settings, text, strlen(text), SAMPLECONFIG, error))
+        return FALSE;
+    return g_strcmp0(secure_getenv("PROFILING_MODE"), "dynamic") != 0 ||
+           np_settings_set(settings, "collect.dynamic", "on", "PROFILING_MODE", error);
 }

@@ -14,7 +14,7 @@ const NpSetting np_setting_table[] = {
      "Profile every program that loads the libraries, from its first device on",
      .vendor_name = "switch"},
     {"collect.dynamic", NP_SETTING_SWITCH, FLAG, "off",
-     "Collect nothing until npuprof attach asks"},
+     "Collect nothing until npuprof attach asks", .parameter = "dynamic"},
     {"collect.delay", NP_SETTING_NUMBER, FLAG, "0",
      "Start this long after the program initialises",
      .min = 1, .max = UINT32_MAX, .unit = "s", .parameter = "delayTime"},

@@ -1,0 +1,168 @@
+#include "cli/flags.h"
+
+#include "base/error.h"
+#include "config/vendor.h"
+
+struct NpFlags {
+    char *config_file;
+    char *task_trace;
+    char **values;    /* One for each row of the table; NULL where its flag was not given. */
+    size_t count;     /* Of those rows. */
+    GPtrArray *texts; /* That the parser's entries point to. */
+};
+
+static const struct {
+    const char *name;
+    const char *remedy;
+} unserved[] = {
+    {"pid", "use 'npuprof attach PID'"},
+    {"sys-devices", "give the --sys-* flags to a recording of a program on those devices"},
+    {"sys-period", "use --duration"},
+    {"model-execution", "msprof has retired it, and --task-time covers models"},
+    {"parse", "use 'npuprof export'"},
+    {"export", "use 'npuprof export'"},
+    {"query", "use 'npuprof report'"},
+    {"analyze", "use 'npuprof report'"},
+    {"type", "use 'npuprof export --only'"},
+    {"python-path", "no Python is needed"},
+};
+
+static gboolean refuse_unserved(const char *flag, const char *value, void *data, GError **error)
+{
+    (void)value, (void)data;
+    size_t i = 0;
+    while (!g_str_equal(flag + 2, unserved[i].name))
+        i++;
+    return np_fail(error, NP_ERROR_USAGE, "msprof's %s is not served: %s", flag,
+                   unserved[i].remedy);
+}
+
+char *np_flag_name(const NpSetting *setting)
+{
+    return g_strdelimit(g_strdup(np_setting_vendor_name(setting)), "_", '-');
+}
+
+static char *keep(NpFlags *flags, char *text)
+{
+    g_ptr_array_add(flags->texts, text);
+    return text;
+}
+
+static char *placeholder(const NpSetting *setting)
+{
+    switch (setting->type) {
+    case NP_SETTING_SWITCH:
+        return g_strdup("on|off");
+    case NP_SETTING_CHOICE:
+        return g_strdelimit(g_strdup(setting->choices), " ", '|');
+    case NP_SETTING_LIST:
+        return g_strdelimit(g_strdup(setting->choices ? setting->choices : "NAME ..."), " ", ',');
+    case NP_SETTING_NUMBER:
+        return g_ascii_strup(setting->unit ? setting->unit : "N", -1);
+    case NP_SETTING_SIZE:
+        return g_strdup("SIZE");
+    case NP_SETTING_PATH:
+        return g_strdup("DIR");
+    default:
+        return g_strdup("TEXT");
+    }
+}
+
+static void add_entry(GOptionContext *options, GOptionEntry entry)
+{
+    g_option_context_add_main_entries(options, (GOptionEntry[]){entry, {NULL}}, NULL);
+}
+
+static void add_setting(NpFlags *flags, GOptionContext *options, const NpSetting *setting)
+{
+    bool has_default = *setting->initial && !g_str_equal(setting->initial, "0");
+    char *help = g_strconcat(setting->help, has_default ? " [" : NULL, setting->initial, "]", NULL);
+    add_entry(options, (GOptionEntry){
+                           .long_name = keep(flags, np_flag_name(setting)),
+                           .short_name = setting->type == NP_SETTING_PATH ? 'o' : 0,
+                           .arg = G_OPTION_ARG_FILENAME, /* The bytes, whatever the locale. */
+                           .arg_data = &flags->values[setting - np_setting_table],
+                           .description = keep(flags, help),
+                           .arg_description = keep(flags, placeholder(setting)),
+                       });
+}
+
+NpFlags *np_flags_new(GOptionContext *options)
+{
+    NpFlags *flags = g_new0(NpFlags, 1);
+    while (np_setting_table[flags->count].key)
+        flags->count++;
+    flags->values = g_new0(char *, flags->count);
+    flags->texts = g_ptr_array_new_with_free_func(g_free);
+
+    add_entry(options, (GOptionEntry){"config", 0, 0, G_OPTION_ARG_FILENAME, &flags->config_file,
+                                      "Read settings from this file too", "INI"});
+    const NpSetting *output = np_setting_find("output.dir");
+    add_setting(flags, options, output);
+    for (const NpSetting *setting = np_setting_table; setting->key; setting++)
+        if (setting->traits & NP_SETTING_FLAG && setting != output)
+            add_setting(flags, options, setting);
+    add_entry(options, (GOptionEntry){"task-trace", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME,
+                                      &flags->task_trace});
+    for (size_t i = 0; i < G_N_ELEMENTS(unserved); i++)
+        add_entry(options, (GOptionEntry){unserved[i].name, 0, G_OPTION_FLAG_HIDDEN,
+                                          G_OPTION_ARG_CALLBACK, (void *)refuse_unserved});
+    return flags;
+}
+
+void np_flags_free(NpFlags *flags)
+{
+    for (size_t i = 0; i < flags->count; i++)
+        g_free(flags->values[i]);
+    g_free(flags->values);
+    g_free(flags->config_file);
+    g_free(flags->task_trace);
+    g_ptr_array_unref(flags->texts);
+    g_free(flags);
+}
+
+static gboolean apply_flag(NpSettings *settings, const NpSetting *setting, const char *value,
+                           GError **error)
+{
+    if (!value)
+        return TRUE;
+    g_autoptr(GError) fault = NULL;
+    g_autofree char *text = np_setting_parse(setting, value, &fault);
+    g_autofree char *name = np_flag_name(setting);
+    return text ? np_settings_request(settings, setting, text, NP_FLAG_ORIGIN, error)
+                : np_fail(error, NP_ERROR_USAGE, "--%s: %s", name, fault->message);
+}
+
+/* Backwards, since a switch precedes the options that turn it on, and must overrule them. */
+static gboolean apply_flags(const NpFlags *flags, NpSettings *settings, GError **error)
+{
+    if (!apply_flag(settings, np_setting_find("collect.task_time"), flags->task_trace, error))
+        return FALSE;
+    for (size_t i = flags->count; i-- > 0;)
+        if (!apply_flag(settings, &np_setting_table[i], flags->values[i], error))
+            return FALSE;
+    if (np_settings_flag(settings, "collect.mstx_domain_include") &&
+        np_settings_flag(settings, "collect.mstx_domain_exclude"))
+        return np_fail(error, NP_ERROR_USAGE,
+                       "mstx domains can be either included or excluded, not both");
+    return TRUE;
+}
+
+NpSettings *np_flags_settings(const NpFlags *flags, GError **error)
+{
+    g_autoptr(NpSettings) settings = np_settings_load(flags->config_file, error);
+    if (!settings || !np_settings_apply_environment(settings, error) ||
+        !apply_flags(flags, settings, error))
+        return NULL;
+    return g_steal_pointer(&settings);
+}
+
+GStrv np_flags_pass_config(const NpFlags *flags, GStrv environment)
+{
+    const char *file = flags->config_file ? flags->config_file : g_getenv("NPUPROF_CONFIG");
+    if (!file || !*file)
+        return environment;
+    /* The program may change its folder before it reads the file. */
+    g_autofree char *absolute = g_canonicalize_filename(file, NULL);
+    return g_environ_setenv(environment, "NPUPROF_CONFIG", absolute, TRUE);
+}

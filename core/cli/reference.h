@@ -1,0 +1,13 @@
+/* The table of settings, printed on stdout. */
+#pragma once
+
+#include "config/settings.h"
+
+/* The settings as an INI file that gives them again, each with its origin. */
+void np_print_settings(const NpSettings *settings);
+
+/* conf/npuprof.ini: every default, commented out and explained. */
+void np_print_settings_template(void);
+
+/* docs/settings.md. */
+void np_print_settings_reference(void);
