@@ -11,7 +11,7 @@
 struct npuprof_plugin;
 
 typedef struct NpRegistry NpRegistry;
-typedef struct NpPlugin NpPlugin; /* Belongs to its registry, as does all that it returns. */
+typedef struct NpPlugin NpPlugin; /* Lives as long as the process, as does all that it returns. */
 
 typedef enum {
     NP_PLUGIN_SOC,
@@ -48,11 +48,14 @@ NpPlugin *const *np_registry_modules(NpRegistry *registry); /* Each name once. *
 /* Opens and checks the library, once. FALSE with the reason why the plugin is skipped. */
 gboolean np_plugin_load(NpPlugin *plugin, GError **error);
 
+/* The plugin of the same name that is used instead, or NULL. It loads those that come first. */
+NpPlugin *np_registry_shadowing(NpRegistry *registry, const NpPlugin *plugin);
+
 const char *np_plugin_name(const NpPlugin *plugin);
 NpPluginKind np_plugin_kind(const NpPlugin *plugin);
 const char *np_plugin_manifest_path(const NpPlugin *plugin);
 
-/* A value of the manifest, or NULL. */
+/* A value of the manifest, or NULL. Sections and keys may be in either case. */
 const char *np_plugin_value(const NpPlugin *plugin, const char *section, const char *key);
 
 /*
@@ -61,6 +64,10 @@ const char *np_plugin_value(const NpPlugin *plugin, const char *section, const c
  */
 const char *np_plugin_part_value(const NpPlugin *plugin, const char *soc, const char *section,
                                  const char *key);
+
+/* From a SoC plugin's manifest, for when the driver or the capture does not say; else 0. */
+uint32_t np_plugin_counter_khz(const NpPlugin *plugin, const char *soc);
+uint32_t np_plugin_core_mhz(const NpPlugin *plugin, const char *soc);
 
 /*
  * Of a loaded plugin. These are full-sized copies: what an older plugin lacks reads as zero.

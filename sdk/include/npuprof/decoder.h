@@ -147,6 +147,7 @@ typedef struct npuprof_decoding {
 
 /* What the analysis must know of a chip, so that it never asks which chip it is. */
 typedef struct npuprof_traits {
+    size_t size;            /* sizeof this struct, as the plugin was built. */
     const char *product;    /* The family's name in the database. */
     uint32_t counter_slots; /* In each counter record; at most NPUPROF_MAX_COUNTERS. */
     /* Cube and vector cores count apart. Otherwise every record is on the cube side. */
@@ -164,10 +165,12 @@ typedef struct npuprof_traits {
     bool counters_in_order;
     /* A mixed kernel's following side is the sum of its block records, not a record of its own. */
     bool follower_from_blocks;
+    /* The vendor's API summary for this chip names the first device, not the host. */
+    bool api_summary_names_device;
 } npuprof_traits;
 
 /* One state serves one stream on one thread at a time. Events do not depend on the cuts. */
-typedef struct npuprof_decoder {
+typedef struct npuprof_decoder_ops {
     size_t size; /* sizeof this struct, as the plugin was built. */
     const npuprof_traits *traits;
     const npuprof_stream *streams;

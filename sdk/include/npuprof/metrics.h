@@ -8,6 +8,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
 
 #define NPUPROF_MAX_TERMS 5
 
@@ -19,7 +21,6 @@ typedef enum npuprof_formula {
     NPUPROF_FORMULA_PIPE,      /* Two columns: NAME_time is S / C x core time, NAME_ratio S / C */
     NPUPROF_FORMULA_BANDWIDTH, /* S x F / C / 2^33 GB/s, so the factors are in bits */
     NPUPROF_FORMULA_QUOTIENT,  /* S / the counter of `divisor`; 0 when that is 0 */
-    NPUPROF_FORMULA_UNKNOWN,   /* A column that this chip cannot measure. */
 } npuprof_formula;
 
 /* The side whose summary shows a column. The database has it for both. */
@@ -34,7 +35,10 @@ typedef struct npuprof_term {
     double factor; /* 0 ends the list. */
 } npuprof_term;
 
-/* A name may be repeated at once with other terms: the first whose events were collected wins. */
+/*
+ * A name may be repeated at once with other terms: the first whose events were collected wins.
+ * A metric without terms is one that the chip cannot measure: it prints N/A.
+ */
 typedef struct npuprof_metric {
     const char *name; /* Without side prefix or unit. NULL ends the list. */
     npuprof_formula formula;
@@ -57,5 +61,27 @@ typedef struct npuprof_metrics {
     /* Core time is the counter record's own span. Otherwise it follows from cycles and blocks. */
     bool core_time_from_ticks;
 } npuprof_metrics;
+
+/*
+ * Reads a comma list of 16-bit events, hexadecimal after "0x" and otherwise decimal, that ends
+ * with the text or at a ';'. Returns their number; -1 for more than `capacity` or for other text.
+ */
+static inline int npuprof_parse_events(const char *text, uint32_t *events, int capacity)
+{
+    for (int count = 0; count < capacity; text++) {
+        text += strspn(text, " ");
+        if (*text < '0' || *text > '9')
+            return -1;
+        char *end;
+        unsigned long event = strtoul(text, &end, text[1] == 'x' || text[1] == 'X' ? 16 : 10);
+        if (event > UINT16_MAX)
+            return -1;
+        events[count++] = (uint32_t)event;
+        text = end + strspn(end, " ");
+        if (*text != ',')
+            return *text == '\0' || *text == ';' ? count : -1;
+    }
+    return -1;
+}
 
 #endif

@@ -28,6 +28,12 @@ typedef struct npuprof_services {
     /* A value of this plugin's manifest, or NULL. */
     const char *(*manifest)(const struct npuprof_services *services, const char *section,
                             const char *key);
+    /*
+     * The same for one part: the first section named "SECTION PATTERN" whose pattern matches the
+     * SoC string and that has the key, else SECTION itself.
+     */
+    const char *(*part_manifest)(const struct npuprof_services *services, const char *soc,
+                                 const char *section, const char *key);
 } npuprof_services;
 
 typedef struct npuprof_plugin {
@@ -37,7 +43,7 @@ typedef struct npuprof_plugin {
     /* Optional. Called once, before anything else. Returns NULL, or why the plugin cannot run. */
     const char *(*init)(const npuprof_services *services);
 
-    /* A SoC plugin has these three. */
+    /* A SoC plugin has these; without counters, it needs no metrics. */
     const struct npuprof_channel_ops *collect; /* channels.h */
     const struct npuprof_decoder_ops *decoder; /* decoder.h */
     const struct npuprof_metrics *metrics;     /* metrics.h */

@@ -1,0 +1,94 @@
+#include "plugin/descriptor.h"
+
+#include "base/error.h"
+
+#include <string.h>
+
+#define COPY_TABLE(copy, table) memcpy(copy, table, MIN(sizeof *(copy), (table)->size))
+
+static gboolean lacks(const char *part, GError **error)
+{
+    return np_fail(error, NP_ERROR_INVALID, "it is incomplete: its descriptor lacks %s", part);
+}
+
+static gboolean check_version(const npuprof_plugin *exported, GError **error)
+{
+    if (exported->abi_version > NPUPROF_ABI_VERSION)
+        return np_fail(error, NP_ERROR_UNSUPPORTED,
+                       "it is too new: it needs plugin ABI %u, and this npuprof has %d; "
+                       "upgrade npuprof",
+                       exported->abi_version, NPUPROF_ABI_VERSION);
+    if (exported->abi_version < NPUPROF_ABI_VERSION)
+        return np_fail(error, NP_ERROR_UNSUPPORTED,
+                       "it is too old: it has plugin ABI %u, and this npuprof needs %d; "
+                       "rebuild it against this SDK",
+                       exported->abi_version, NPUPROF_ABI_VERSION);
+    if (exported->size < offsetof(npuprof_plugin, tables))
+        return np_fail(error, NP_ERROR_INVALID,
+                       "its descriptor has %u bytes, fewer than the least of %zu; "
+                       "set .size to sizeof(npuprof_plugin)",
+                       exported->size, offsetof(npuprof_plugin, tables));
+    return TRUE;
+}
+
+static gboolean adopt_channel_ops(const npuprof_channel_ops **ops, npuprof_channel_ops *copy)
+{
+    COPY_TABLE(copy, *ops);
+    *ops = copy;
+    return copy->start && copy->stop;
+}
+
+static gboolean adopt_decoder(NpDescriptor *copy, GError **error)
+{
+    npuprof_decoder *decoder = &copy->decoder;
+    COPY_TABLE(decoder, copy->plugin.decoder);
+    copy->plugin.decoder = decoder;
+    if (!decoder->open || !decoder->feed || !decoder->finish || !decoder->close)
+        return lacks("the decoder's size, open, feed, finish or close", error);
+    for (size_t i = 0; i < decoder->stream_count; i++)
+        if (!decoder->streams || !decoder->streams[i].name || !decoder->streams[i].record_size)
+            return lacks("the name or the record size of a stream", error);
+
+    if (decoder->traits)
+        COPY_TABLE(&copy->traits, decoder->traits);
+    decoder->traits = &copy->traits;
+    if (!copy->traits.product)
+        return lacks("the decoder's traits, their size or their product", error);
+    if (copy->traits.counter_slots > NPUPROF_MAX_COUNTERS)
+        return np_fail(error, NP_ERROR_UNSUPPORTED, "it has %u counter slots, and the limit is %d",
+                       copy->traits.counter_slots, NPUPROF_MAX_COUNTERS);
+    return TRUE;
+}
+
+static gboolean adopt_soc(NpDescriptor *copy, GError **error)
+{
+    npuprof_plugin *plugin = &copy->plugin;
+    if (!plugin->collect || !adopt_channel_ops(&plugin->collect, &copy->collect))
+        return lacks("the channel task's start or stop", error);
+    if (plugin->replay && !adopt_channel_ops(&plugin->replay, &copy->replay))
+        return lacks("the replay task's start or stop", error);
+    if (plugin->metrics) {
+        COPY_TABLE(&copy->metrics, plugin->metrics);
+        plugin->metrics = &copy->metrics;
+        if (!copy->metrics.groups)
+            return lacks("the metrics' size or groups", error);
+    }
+    return plugin->decoder ? adopt_decoder(copy, error) : lacks("a decoder", error);
+}
+
+gboolean np_descriptor_adopt(NpDescriptor *copy, const npuprof_plugin *exported, const char *name,
+                             NpPluginKind kind, GError **error)
+{
+    if (!check_version(exported, error))
+        return FALSE;
+    COPY_TABLE(&copy->plugin, exported);
+    if (!copy->plugin.name)
+        return lacks("a name", error);
+    if (strcmp(copy->plugin.name, name) != 0)
+        return np_fail(error, NP_ERROR_INVALID,
+                       "its descriptor is named '%s'; the files must have that name too",
+                       copy->plugin.name);
+    if (kind == NP_PLUGIN_SOC)
+        return adopt_soc(copy, error);
+    return copy->plugin.module || lacks("a module table", error);
+}

@@ -1,0 +1,20 @@
+/* A plugin's descriptor, checked and copied to full size: what an older plugin lacks is zero. */
+#pragma once
+
+#include "plugin/registry.h"
+
+#include <npuprof/channels.h>
+#include <npuprof/plugin.h>
+
+/* `plugin` points to the other members, so this must not move. */
+typedef struct {
+    npuprof_plugin plugin;
+    npuprof_channel_ops collect, replay;
+    npuprof_decoder decoder;
+    npuprof_traits traits;
+    npuprof_metrics metrics;
+} NpDescriptor;
+
+/* `name` and `kind` are the manifest's. */
+gboolean np_descriptor_adopt(NpDescriptor *copy, const npuprof_plugin *exported, const char *name,
+                             NpPluginKind kind, GError **error);

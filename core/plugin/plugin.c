@@ -1,0 +1,255 @@
+#include "plugin/plugin.h"
+
+#include "base/error.h"
+#include "base/log.h"
+#include "plugin/descriptor.h"
+#include "plugin/manifest.h"
+#include "plugin/trust.h"
+
+#include <dlfcn.h>
+#include <ltdl.h>
+#include <string.h>
+
+#define DESCRIPTOR_SYMBOL "npuprof_plugin_descriptor"
+
+struct NpPlugin {
+    npuprof_services services; /* First, so that a service finds its plugin. */
+    char *name;
+    char *manifest_path;
+    NpManifest *manifest;
+    NpPluginKind kind;
+
+    /* Under `lock`. */
+    gboolean loaded;
+    GError *skipped;
+    NpDescriptor descriptor;
+};
+
+/*
+ * Guards `known`, each plugin's loading, and libltdl, which has no lock of its own. The dynamic
+ * loader's lock and a plugin's init nest inside it.
+ */
+static GMutex lock;
+static GHashTable *known; /* Manifest path -> NpPlugin */
+
+static const char *serve_part_value(const npuprof_services *services, const char *soc,
+                                    const char *section, const char *key)
+{
+    return np_plugin_part_value((const NpPlugin *)services, soc, section, key);
+}
+
+static const char *serve_value(const npuprof_services *services, const char *section,
+                               const char *key)
+{
+    return serve_part_value(services, NULL, section, key);
+}
+
+static gboolean read_kind(NpPlugin *plugin, GError **error)
+{
+    const char *kind = np_plugin_value(plugin, "plugin", "kind");
+    if (g_strcmp0(kind, "module") == 0) {
+        plugin->kind = NP_PLUGIN_MODULE;
+        return TRUE;
+    }
+    if (g_strcmp0(kind, "soc") != 0)
+        return np_fail(error, NP_ERROR_INVALID, "%s: [plugin] kind must be 'soc' or 'module'",
+                       plugin->manifest_path);
+    if (!np_plugin_value(plugin, "soc", "patterns") && !np_plugin_value(plugin, "soc", "chip_ids"))
+        return np_fail(error, NP_ERROR_INVALID, "%s: [soc] needs 'patterns' or 'chip_ids'",
+                       plugin->manifest_path);
+    plugin->kind = NP_PLUGIN_SOC;
+    return TRUE;
+}
+
+static void read_manifest(NpPlugin *plugin)
+{
+    if (!np_check_trusted(plugin->manifest_path, &plugin->skipped))
+        return;
+    plugin->manifest = np_manifest_read(plugin->manifest_path, &plugin->skipped);
+    if (plugin->manifest)
+        read_kind(plugin, &plugin->skipped);
+}
+
+static NpPlugin *look_up(const char *path)
+{
+    if (!known)
+        known = g_hash_table_new(g_str_hash, g_str_equal);
+    return g_hash_table_lookup(known, path);
+}
+
+/* Takes `name`. */
+static NpPlugin *add(const char *path, char *name)
+{
+    NpPlugin *plugin = g_new0(NpPlugin, 1);
+    plugin->services =
+        (npuprof_services){sizeof(npuprof_services), np_log, serve_value, serve_part_value};
+    plugin->name = name;
+    plugin->manifest_path = g_strdup(path);
+    plugin->kind = NP_PLUGIN_UNKNOWN;
+    g_hash_table_insert(known, plugin->manifest_path, plugin);
+    return plugin;
+}
+
+static char *without_suffix(const char *path)
+{
+    return g_strndup(path, strlen(path) - strlen(NP_MANIFEST_SUFFIX));
+}
+
+NpPlugin *np_plugin_of_manifest(const char *path)
+{
+    g_mutex_lock(&lock);
+    NpPlugin *plugin = look_up(path);
+    if (!plugin) {
+        plugin = add(path, without_suffix(strrchr(path, '/') + 1));
+        read_manifest(plugin);
+    }
+    g_mutex_unlock(&lock);
+    return plugin;
+}
+
+NpPlugin *np_plugin_of_bad_folder(const char *folder, const char *reason)
+{
+    g_mutex_lock(&lock);
+    NpPlugin *plugin = look_up(folder);
+    if (!plugin) {
+        plugin = add(folder, g_strdup(folder));
+        np_fail(&plugin->skipped, NP_ERROR_INVALID, "%s", reason);
+    }
+    g_mutex_unlock(&lock);
+    return plugin;
+}
+
+/* Resident, so that a host that calls lt_dlexit does not unmap it. */
+static lt_dlhandle open_resident(const char *path)
+{
+    lt_dladvise advice;
+    if (lt_dlinit() != 0 || lt_dladvise_init(&advice) != 0)
+        return NULL;
+    lt_dladvise_local(&advice);
+    lt_dladvise_resident(&advice);
+    lt_dlhandle handle = lt_dlopenadvise(path, advice);
+    lt_dladvise_destroy(&advice);
+    return handle;
+}
+
+static const npuprof_plugin *open_library(const char *path, GError **error)
+{
+    /*
+     * libltdl binds lazily, so a missing function would kill the job at its first call, and it
+     * reports every failure as "file not found". Binding first finds both, with the true reason.
+     */
+    void *bound = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (!bound) {
+        np_fail(error, NP_ERROR_INVALID, "%s", dlerror());
+        return NULL;
+    }
+    lt_dlhandle handle = open_resident(path);
+    const npuprof_plugin *exported = handle ? lt_dlsym(handle, DESCRIPTOR_SYMBOL) : NULL;
+    if (!handle)
+        np_fail(error, NP_ERROR_FAILED, "%s: %s", path, lt_dlerror());
+    else if (!exported)
+        np_fail(error, NP_ERROR_INVALID, "%s does not export " DESCRIPTOR_SYMBOL, path);
+    dlclose(bound);
+    return exported;
+}
+
+static gboolean load(NpPlugin *plugin, GError **error)
+{
+    g_autofree char *stem = without_suffix(plugin->manifest_path);
+    g_autofree char *path = g_strconcat(stem, ".so", NULL);
+    const npuprof_plugin *exported =
+        np_check_trusted(path, error) ? open_library(path, error) : NULL;
+    if (!exported ||
+        !np_descriptor_adopt(&plugin->descriptor, exported, plugin->name, plugin->kind, error))
+        return FALSE;
+    const char *refusal = exported->init ? exported->init(&plugin->services) : NULL;
+    return !refusal || np_fail(error, NP_ERROR_UNSUPPORTED, "it declines to run: %s", refusal);
+}
+
+gboolean np_plugin_load(NpPlugin *plugin, GError **error)
+{
+    g_mutex_lock(&lock);
+    if (!plugin->loaded && !plugin->skipped)
+        plugin->loaded = load(plugin, &plugin->skipped);
+    gboolean loaded = plugin->loaded;
+    if (!loaded)
+        g_propagate_error(error, g_error_copy(plugin->skipped));
+    g_mutex_unlock(&lock);
+    return loaded;
+}
+
+const char *np_plugin_name(const NpPlugin *plugin)
+{
+    return plugin->name;
+}
+
+NpPluginKind np_plugin_kind(const NpPlugin *plugin)
+{
+    return plugin->kind;
+}
+
+const char *np_plugin_manifest_path(const NpPlugin *plugin)
+{
+    return plugin->manifest_path;
+}
+
+const char *np_plugin_value(const NpPlugin *plugin, const char *section, const char *key)
+{
+    return np_plugin_part_value(plugin, NULL, section, key);
+}
+
+const char *np_plugin_part_value(const NpPlugin *plugin, const char *soc, const char *section,
+                                 const char *key)
+{
+    return np_manifest_value(plugin->manifest, soc, section, key);
+}
+
+static uint32_t soc_number(const NpPlugin *plugin, const char *soc, const char *key)
+{
+    const char *text = np_plugin_part_value(plugin, soc, "soc", key);
+    guint64 number;
+    return text && g_ascii_string_to_unsigned(text, 10, 0, UINT32_MAX, &number, NULL) ? number : 0;
+}
+
+uint32_t np_plugin_counter_khz(const NpPlugin *plugin, const char *soc)
+{
+    return soc_number(plugin, soc, "counter_khz");
+}
+
+uint32_t np_plugin_core_mhz(const NpPlugin *plugin, const char *soc)
+{
+    return soc_number(plugin, soc, "core_mhz");
+}
+
+const npuprof_plugin *np_plugin_descriptor(const NpPlugin *plugin)
+{
+    return &plugin->descriptor.plugin;
+}
+
+const npuprof_decoder *np_plugin_decoder(const NpPlugin *plugin)
+{
+    return plugin->descriptor.plugin.decoder;
+}
+
+const npuprof_metrics *np_plugin_metrics(const NpPlugin *plugin)
+{
+    return plugin->descriptor.plugin.metrics;
+}
+
+const npuprof_stream *np_plugin_stream_named(const NpPlugin *plugin, const char *name)
+{
+    const npuprof_decoder *decoder = &plugin->descriptor.decoder;
+    for (size_t i = 0; i < decoder->stream_count; i++)
+        if (strcmp(decoder->streams[i].name, name) == 0)
+            return &decoder->streams[i];
+    return NULL;
+}
+
+const npuprof_stream *np_plugin_stream_of_channel(const NpPlugin *plugin, uint32_t channel)
+{
+    const npuprof_decoder *decoder = &plugin->descriptor.decoder;
+    for (size_t i = 0; i < decoder->stream_count; i++)
+        if (decoder->streams[i].channel == channel)
+            return &decoder->streams[i];
+    return NULL;
+}
