@@ -12,6 +12,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#define NP_BATCH_MAX (1024 * 1024)
+
 typedef struct NpConsumer NpConsumer;
 
 typedef enum {
@@ -52,8 +54,8 @@ void np_consumer_wait(NpConsumer *consumer, NpSources sources, int64_t timeout_n
 void np_consumer_wake(NpConsumer *consumer);
 
 /*
- * Up to 2 MiB of what is new, from unfinished chunks too; it may be empty. It is valid until
- * np_consumer_release, which must come before the next take. One thread at a time.
+ * Up to NP_BATCH_MAX bytes of what is new, from unfinished chunks too; it may be empty. It is valid
+ * until np_consumer_release, which must come before the next take. One thread at a time.
  */
 NpBatch np_consumer_take(NpConsumer *consumer, NpSources sources);
 void np_consumer_release(NpConsumer *consumer);

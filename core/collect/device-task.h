@@ -7,24 +7,25 @@
 
 #include "collect/consumer.h"
 #include "config/settings.h"
+#include "plugin/registry.h"
 
 #include <npuprof/channels.h>
 #include <npuprof/plugin.h>
 
 typedef struct {
-    npuprof_device facts; /* counter_khz and the cores' MHz fall back on the manifest's. */
-    const npuprof_plugin *plugin;
-} NpDevice;
+    npuprof_device facts;   /* counter_khz and the cores' MHz fall back on the manifest's. */
+    const NpPlugin *plugin; /* Loaded, and valid for good. */
+} NpServedDevice;
 
 /* Asks the driver about a logical id, and finds the plugin that serves it. */
-gboolean np_device_identify(uint32_t id, const NpSettings *settings, NpDevice *device,
+gboolean np_device_identify(uint32_t id, const NpSettings *settings, NpServedDevice *device,
                             GError **error);
 
 typedef struct NpDeviceTask NpDeviceTask;
 
 typedef struct {
     NpConsumer *consumer;
-    const NpDevice *device;          /* Copied. */
+    const NpServedDevice *device;    /* Copied. */
     const NpSettings *settings;      /* Must outlive the task. */
     const struct npuprof_pass *pass; /* Selects the plugin's replay table; must outlive the task. */
 

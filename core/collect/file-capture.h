@@ -26,8 +26,9 @@ void np_file_capture_begin(NpFileCapture *capture);
 const char *np_file_capture_path(const NpFileCapture *capture);
 
 /*
- * Starts a logical device's channels, unless they run. With no driver, no plugin or a failure it
- * logs one line, returns false, and the capture goes on without the device.
+ * Starts a logical device's channels; if they run, those late ones that have appeared. With no
+ * driver, no plugin or a failure it logs one line, returns false, and the capture goes on without
+ * the device.
  */
 bool np_file_capture_open_device(NpFileCapture *capture, uint32_t device);
 
@@ -44,6 +45,7 @@ void np_file_capture_stop(NpFileCapture *capture);
 typedef struct {
     uint32_t device;
     uint32_t channel;
+    uint32_t record_size;
     uint16_t audience; /* 0: the stream was refused, and writing to it does nothing. */
 } NpCaptureStream;
 

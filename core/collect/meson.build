@@ -1,0 +1,2 @@
+engine_sources += files('channel.c', 'device-task.c', 'file-capture.c', 'host-clock.c', 'names.c',
+                        'pool.c', 'pool-memory.c', 'pump.c', 'record.c', 'stream-sorter.c', 'writer.c')

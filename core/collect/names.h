@@ -5,14 +5,15 @@
  */
 #pragma once
 
+#include "base/name-hash.h"
+#include "capture/write/entry.h"
+
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 /* A longer name keeps its hash, and is stored cut to this many bytes. */
 #define NP_NAME_MAX 65536
-
-/* The vendor's hash. Like the vendor's, it follows the signedness of the machine's char. */
-uint64_t np_name_hash(const char *text, size_t length);
 
 /* Returns the hash. Of two names with one hash, the first stays. */
 uint64_t np_name_intern(const char *text, size_t length);
@@ -25,3 +26,10 @@ void np_type_register(uint16_t level, uint32_t type, const char *name);
 
 /* As np_name_lookup. The names that the vendor's collector has built in are known. */
 const char *np_type_lookup(uint16_t level, uint32_t type);
+
+/* From now on, each new name is also recorded for this audience, as a line of its dictionary. */
+void np_names_record_for(NpAudience audience);
+
+/* Visits the lines of one dictionary, NP_ENTRY_NAME or NP_ENTRY_TYPE_NAME, until told to stop. */
+typedef bool (*NpLineVisitor)(void *data, const char *line, size_t size);
+bool np_names_visit(NpEntryKind dictionary, NpLineVisitor visit, void *data);

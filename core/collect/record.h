@@ -10,9 +10,10 @@
 #include <stdbool.h>
 #include <string.h>
 
+/* The largest payload of one entry. */
 #define NP_PAYLOAD_MAX (96 * 1024)
 
-/* A thread's place in the pool. Only record.c and this header look inside. */
+/* A thread's place in the pool. Only this folder looks inside. */
 typedef struct {
     char *cursor;
     char *limit;
@@ -36,6 +37,31 @@ extern _Thread_local NpLane np_lane;
 void np_record_slowly(NpEntry header, const void *payload);
 void np_call_taps(NpEntryKind kind, bool aging, const void *record, uint32_t size);
 
+static inline bool np_lane_has_room(const NpLane *lane, size_t size)
+{
+    return lane->epoch == atomic_load_explicit(&np_gate.epoch, memory_order_relaxed) &&
+           (size_t)(lane->limit - lane->cursor) >= np_entry_extent(size);
+}
+
+/* Publishes the entry whose payload has been put after the lane's cursor. */
+static inline void np_lane_commit(NpLane *lane, NpEntry header)
+{
+    char *entry = lane->cursor;
+    char *next = entry + np_entry_extent(header.size);
+    _Atomic uint32_t *used = lane->used;
+    uint32_t committed = (uint32_t)(next - lane->base);
+    lane->cursor = next;
+    memcpy(entry, &header, sizeof header);
+    /* Pairs with the acquire in np_consumer_take. */
+    atomic_store_explicit(used, committed, memory_order_release);
+}
+
+static inline void np_lane_append(NpLane *lane, NpEntry header, const void *payload)
+{
+    memcpy(lane->cursor + sizeof header, payload, header.size);
+    np_lane_commit(lane, header);
+}
+
 /*
  * Appends an entry for these consumers. When it returns, the entry is in the pool, or has been
  * counted as dropped by a consumer that is stalled. It waits for one that is merely slow.
@@ -45,22 +71,12 @@ static inline void np_record(NpAudience audience, uint8_t kind, bool aging, cons
 {
     NpEntry header = {size, kind, aging, audience};
     NpLane *lane = &np_lane;
-    char *cursor = lane->cursor;
-    size_t extent = np_entry_extent(size);
-    if (__builtin_expect(lane->epoch !=
-                                 atomic_load_explicit(&np_gate.epoch, memory_order_relaxed) ||
-                             (size_t)(lane->limit - cursor) < extent,
-                         0)) {
+    /* Finds the thread's storage once; the compiler would ask the loader again for each field. */
+    __asm__("" : "+r"(lane));
+    if (__builtin_expect(np_lane_has_room(lane, size), 1))
+        np_lane_append(lane, header, payload);
+    else
         np_record_slowly(header, payload);
-        return;
-    }
-    _Atomic uint32_t *used = lane->used;
-    uint32_t committed = (uint32_t)(cursor + extent - lane->base);
-    lane->cursor = cursor + extent;
-    memcpy(cursor, &header, sizeof header);
-    memcpy(cursor + sizeof header, payload, size);
-    /* Pairs with the acquire in np_consumer_take. */
-    atomic_store_explicit(used, committed, memory_order_release);
 }
 
 /* Hands a host report to all who listen. False when nobody does, as in a forked child. */

@@ -1,0 +1,23 @@
+/*
+ * The pool's memory. Its address is fixed for the life of the process, so a thread that is late
+ * with its last record writes harmlessly into a chunk that is still its own.
+ * Called under the pool's lock, or while a consumer keeps the pool open.
+ */
+#pragma once
+
+#include "capture/write/pool-file.h"
+
+/* A zeroed pool: a file on tmpfs or, when there is no room, private memory. */
+NpPoolFile *np_pool_memory_open(GError **error);
+void np_pool_memory_close(void);
+
+NpPoolFile *np_pool_memory(void);
+
+/* "" for private memory. */
+const char *np_pool_memory_path(void);
+
+/* Leaves the file behind at close, for a capture that could not be finished. */
+void np_pool_memory_keep(void);
+
+/* Takes the page faults that reporting threads would otherwise take. */
+void np_pool_memory_prefault(size_t first_chunk, size_t chunks);

@@ -1,0 +1,451 @@
+#include "collect/pool.h"
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "capture/write/recover.h"
+#include "collect/consumer.h"
+#include "collect/pool-memory.h"
+
+#include <pthread.h>
+
+enum {
+    CONSUMERS_MAX = 8,
+    OPEN_CHUNKS_MAX = 320, /* Of the small ones: the rest must keep moving. */
+    BATCH_SEALED_MAX = 64, /* Bounds what a consumer that stalls in a batch can pin. */
+};
+#define STALL_NS NP_NS_PER_S
+
+typedef struct {
+    GQueue free; /* The most recently used first, as it is still in the cache. */
+    guint reserve;
+    guint wake_after; /* Sealed chunks that are worth waking a consumer for. */
+} ChunkClass;
+
+typedef struct {
+    GList link; /* In `active` or its class's `free`; in neither while a lane of an old pool has it.
+                 */
+    bool sealed;
+    NpSources source;
+    NpAudience owed;   /* Consumers that may still find something new in it. */
+    NpAudience pinned; /* Consumers whose batch points into it. */
+    uint32_t taken[CONSUMERS_MAX];
+} Chunk;
+
+struct NpConsumer {
+    NpDropped dropped;
+    void *data;
+    int slot;
+    pthread_cond_t wakeup;
+    NpSources sleeping_on;
+    NpSources backlog; /* Sources that have much to take. */
+    bool woken;
+    /* By source: since when a producer has waited for it, or 0. */
+    int64_t waited_since[NP_FROM_ALL];
+    NpSources batch_sources;
+    size_t batch_count;
+    NpSpan spans[NP_CHUNKS];
+};
+
+NpGate np_gate;
+
+/* Guards all that follows. Under it come only the ledger's lock and the `dropped` callbacks. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t chunk_freed = PTHREAD_COND_INITIALIZER;
+static NpPoolFile *pool; /* NULL while closed. */
+static NpConsumer *consumers[CONSUMERS_MAX];
+static NpAudience present;
+static Chunk chunks[NP_CHUNKS];
+static GQueue active; /* In the order of taking, which is each producer's order. */
+static ChunkClass small = {.reserve = 32, .wake_after = 48}, large = {.wake_after = 2};
+static guint sealed_since_wake[NP_FROM_ALL];
+static uint64_t next_sequence = 1;
+static atomic_uint open_small_chunks; /* Read without the lock only as a hint. */
+static bool inherited;
+
+#define FOR_EACH_CONSUMER(consumer, audience)                                                      \
+    for (NpConsumer **place = consumers, *consumer; place < consumers + CONSUMERS_MAX; place++)    \
+        if (((consumer) = *place) && ((audience) >> (consumer)->slot & 1))
+
+static size_t index_of(const Chunk *chunk)
+{
+    return (size_t)(chunk - chunks);
+}
+
+static ChunkClass *class_of(const Chunk *chunk)
+{
+    return index_of(chunk) < NP_SMALL_CHUNKS ? &small : &large;
+}
+
+static uint32_t used_of(const Chunk *chunk)
+{
+    /* Pairs with the release in np_lane_commit. */
+    return atomic_load_explicit(&pool->chunks[index_of(chunk)].used, memory_order_acquire);
+}
+
+static const NpEntry *entry_at(const Chunk *chunk, uint32_t offset)
+{
+    return (const NpEntry *)(np_chunk_bytes(pool, index_of(chunk)) + offset);
+}
+
+/* Cancelling a host's thread here would leave the lock held. */
+static int wait_until(pthread_cond_t *condition, int64_t deadline_ns)
+{
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    struct timespec deadline = np_timespec(deadline_ns);
+    int result = pthread_cond_clockwait(condition, &lock, CLOCK_MONOTONIC, &deadline);
+    pthread_setcancelstate(cancel_state, NULL);
+    return result;
+}
+
+static void free_if_finished(Chunk *chunk)
+{
+    if (!chunk->sealed || chunk->owed || chunk->pinned)
+        return;
+    pool->chunks[index_of(chunk)].sequence = 0;
+    g_queue_unlink(&active, &chunk->link);
+    g_queue_push_head_link(&class_of(chunk)->free, &chunk->link);
+}
+
+static void announce_backlog(NpSources source)
+{
+    sealed_since_wake[source] = 0;
+    FOR_EACH_CONSUMER (consumer, present) {
+        consumer->backlog |= source;
+        if (consumer->sleeping_on & source)
+            pthread_cond_signal(&consumer->wakeup);
+    }
+}
+
+static void seal(NpLane *lane)
+{
+    if (!lane->base)
+        return;
+    Chunk *chunk = &chunks[np_chunk_holding(np_pool_memory(), lane->base)];
+    bool is_current = pool && lane->epoch == np_gate.epoch;
+    *lane = (NpLane){0};
+    open_small_chunks -= class_of(chunk) == &small;
+    if (!is_current) {
+        g_queue_push_head_link(&class_of(chunk)->free, &chunk->link);
+        return;
+    }
+    chunk->sealed = true;
+    uint32_t used = used_of(chunk);
+    FOR_EACH_CONSUMER (consumer, chunk->owed)
+        if (chunk->taken[consumer->slot] == used)
+            chunk->owed &= ~np_consumer_audience(consumer);
+    if (chunk->owed && ++sealed_since_wake[chunk->source] >= class_of(chunk)->wake_after)
+        announce_backlog(chunk->source);
+    free_if_finished(chunk);
+}
+
+static void drop(NpAudience audience, const NpEntry *header, const void *payload)
+{
+    FOR_EACH_CONSUMER (consumer, audience & header->audience)
+        if (consumer->dropped)
+            consumer->dropped(consumer->data, header, payload);
+}
+
+static void drop_unread(Chunk *chunk)
+{
+    const NpEntry *end = entry_at(chunk, used_of(chunk));
+    FOR_EACH_CONSUMER (consumer, chunk->owed)
+        for (const NpEntry *entry = entry_at(chunk, chunk->taken[consumer->slot]); entry < end;
+             entry = np_entry_next(entry))
+            drop(np_consumer_audience(consumer), entry, np_entry_payload(entry));
+    chunk->owed = 0;
+    free_if_finished(chunk);
+}
+
+/* Starts the clock of those that hold up this chunk. Returns whether all of them have stalled. */
+static bool holders_have_stalled(const Chunk *chunk, int64_t now)
+{
+    bool stalled = true;
+    FOR_EACH_CONSUMER (consumer, chunk->owed | chunk->pinned) {
+        int64_t *since = &consumer->waited_since[chunk->source];
+        *since = *since ?: now;
+        stalled = stalled && now - *since >= STALL_NS;
+    }
+    return stalled;
+}
+
+/* Frees a chunk that only stalled consumers want, or waits a while. False if neither can help. */
+static bool make_room(const ChunkClass *class)
+{
+    int64_t now = np_clock_ns(CLOCK_MONOTONIC);
+    NpSources awaited = 0;
+    for (GList *link = active.head; link; link = link->next) {
+        Chunk *chunk = link->data;
+        if (class_of(chunk) != class || !chunk->sealed)
+            continue;
+        if (!holders_have_stalled(chunk, now)) {
+            awaited |= chunk->source;
+        } else if (!chunk->pinned) {
+            drop_unread(chunk);
+            return true;
+        }
+    }
+    for (NpSources source = NP_FROM_HOST; source <= NP_FROM_DEVICES; source++)
+        if (awaited & source)
+            announce_backlog(source);
+    if (awaited)
+        wait_until(&chunk_freed, now + STALL_NS / 20);
+    return awaited != 0;
+}
+
+static void hand_out(Chunk *chunk, NpLane *lane, NpSources source)
+{
+    size_t index = index_of(chunk);
+    *chunk = (Chunk){.link = {.data = chunk}, .source = source, .owed = present};
+    g_queue_push_tail_link(&active, &chunk->link);
+    open_small_chunks += class_of(chunk) == &small;
+    /* In this order, so that a death in between shows recovery no old entries. */
+    atomic_store_explicit(&pool->chunks[index].used, 0, memory_order_relaxed);
+    atomic_store_explicit(&pool->chunks[index].sequence, next_sequence++, memory_order_release);
+    char *bytes = np_chunk_bytes(pool, index);
+    *lane = (NpLane){.cursor = bytes,
+                     .limit = bytes + np_chunk_size(index),
+                     .base = bytes,
+                     .used = &pool->chunks[index].used,
+                     .epoch = np_gate.epoch};
+}
+
+static NpRefill refill(NpLane *lane, NpChunkUse use)
+{
+    bool had_chunk = lane->base != NULL;
+    seal(lane);
+    ChunkClass *class = use >= NP_CHUNK_OVERSIZED ? &large : &small;
+    while (pool && class->free.length <= (use == NP_CHUNK_RESERVED ? 0 : class->reserve))
+        if (!make_room(class))
+            return NP_REFILL_NONE;
+    if (!pool)
+        return NP_REFILL_NONE;
+    /* A thread that had a chunk keeps one: in the shared lane it could overtake itself. */
+    if (use == NP_CHUNK_THREAD && !had_chunk && np_pool_is_crowded())
+        return NP_REFILL_CROWDED;
+    hand_out(g_queue_pop_head_link(&class->free)->data, lane,
+             use == NP_CHUNK_DEVICE ? NP_FROM_DEVICES : NP_FROM_HOST);
+    return NP_REFILLED;
+}
+
+NpRefill np_pool_refill(NpLane *lane, NpChunkUse use)
+{
+    pthread_mutex_lock(&lock);
+    NpRefill result = refill(lane, use);
+    pthread_mutex_unlock(&lock);
+    return result;
+}
+
+void np_pool_seal(NpLane *lane)
+{
+    pthread_mutex_lock(&lock);
+    seal(lane);
+    pthread_mutex_unlock(&lock);
+}
+
+void np_pool_drop(const NpEntry *header, const void *payload)
+{
+    pthread_mutex_lock(&lock);
+    drop(present, header, payload);
+    pthread_mutex_unlock(&lock);
+}
+
+bool np_pool_is_crowded(void)
+{
+    return atomic_load_explicit(&open_small_chunks, memory_order_relaxed) >= OPEN_CHUNKS_MAX;
+}
+
+bool np_pool_is_inherited(void)
+{
+    return inherited;
+}
+
+static void forget_in_child(void)
+{
+    inherited = inherited || pool || pthread_mutex_trylock(&lock) != 0;
+    if (!inherited)
+        pthread_mutex_unlock(&lock);
+    np_gate.listeners = 0;
+    np_gate.epoch++;
+}
+
+static gboolean open_pool(GError **error)
+{
+    if (!np_pool_memory()) {
+        pthread_atfork(NULL, NULL, forget_in_child);
+        small.free = large.free = (GQueue)G_QUEUE_INIT;
+        for (Chunk *chunk = chunks; chunk < chunks + NP_CHUNKS; chunk++) {
+            chunk->link = (GList){.data = chunk};
+            g_queue_push_tail_link(&class_of(chunk)->free, &chunk->link);
+        }
+    }
+    np_sweep_pools(FALSE);
+    pool = np_pool_memory_open(error);
+    np_gate.epoch++;
+    return pool != NULL;
+}
+
+/* Every chunk that is still active is open, and stays its lane's until that is next used. */
+static void close_pool(void)
+{
+    np_gate.epoch++;
+    while (active.head)
+        g_queue_pop_head_link(&active);
+    np_pool_memory_close();
+    pool = NULL;
+}
+
+static gboolean add_consumer(NpConsumer *consumer, GError **error)
+{
+    while (consumer->slot < CONSUMERS_MAX && consumers[consumer->slot])
+        consumer->slot++;
+    if (consumer->slot == CONSUMERS_MAX)
+        return np_fail(error, NP_ERROR_FAILED, "%d consumers are recording already", CONSUMERS_MAX);
+    if (!pool && !open_pool(error))
+        return FALSE;
+    consumers[consumer->slot] = consumer;
+    present |= np_consumer_audience(consumer);
+    for (GList *link = active.head; link; link = link->next) {
+        Chunk *chunk = link->data;
+        chunk->taken[consumer->slot] = used_of(chunk);
+        chunk->owed |= chunk->sealed ? 0 : np_consumer_audience(consumer);
+    }
+    return TRUE;
+}
+
+NpConsumer *np_consumer_new(NpDropped dropped, void *data, GError **error)
+{
+    NpConsumer *consumer = inherited ? NULL : g_try_new0(NpConsumer, 1);
+    if (!consumer) {
+        np_fail(error, NP_ERROR_FAILED, "cannot record: %s",
+                inherited ? "this process was forked while recording" : "out of memory");
+        return NULL;
+    }
+    consumer->dropped = dropped;
+    consumer->data = data;
+    pthread_cond_init(&consumer->wakeup, NULL);
+    pthread_mutex_lock(&lock);
+    gboolean added = add_consumer(consumer, error);
+    pthread_mutex_unlock(&lock);
+    if (!added)
+        g_clear_pointer(&consumer, g_free);
+    return consumer;
+}
+
+void np_consumer_free(NpConsumer *consumer)
+{
+    np_consumer_hear_reports(consumer, false);
+    pthread_mutex_lock(&lock);
+    consumers[consumer->slot] = NULL;
+    present &= ~np_consumer_audience(consumer);
+    for (GList *link = active.head, *next; link; link = next) {
+        next = link->next;
+        Chunk *chunk = link->data;
+        chunk->owed &= present;
+        chunk->pinned &= present;
+        free_if_finished(chunk);
+    }
+    if (!present)
+        close_pool();
+    pthread_cond_broadcast(&chunk_freed);
+    pthread_mutex_unlock(&lock);
+    pthread_cond_destroy(&consumer->wakeup);
+    g_free(consumer);
+}
+
+NpAudience np_consumer_audience(const NpConsumer *consumer)
+{
+    return (NpAudience)(1u << consumer->slot);
+}
+
+void np_consumer_hear_reports(NpConsumer *consumer, bool hear)
+{
+    /* Pairs with the acquire in np_report, which then sees this pool's epoch. */
+    if (hear)
+        np_gate.listeners |= np_consumer_audience(consumer);
+    else
+        np_gate.listeners &= ~(uint32_t)np_consumer_audience(consumer);
+}
+
+void np_consumer_wait(NpConsumer *consumer, NpSources sources, int64_t timeout_ns)
+{
+    int64_t deadline = np_clock_ns(CLOCK_MONOTONIC) + MIN(timeout_ns, INT64_MAX / 2);
+    pthread_mutex_lock(&lock);
+    consumer->sleeping_on = sources;
+    while (!consumer->woken && !(consumer->backlog & sources) &&
+           wait_until(&consumer->wakeup, deadline) == 0)
+        continue;
+    consumer->sleeping_on = 0;
+    consumer->woken = false;
+    pthread_mutex_unlock(&lock);
+}
+
+void np_consumer_wake(NpConsumer *consumer)
+{
+    pthread_mutex_lock(&lock);
+    consumer->woken = true;
+    pthread_cond_signal(&consumer->wakeup);
+    pthread_mutex_unlock(&lock);
+}
+
+static void note_progress(NpConsumer *consumer)
+{
+    for (NpSources source = NP_FROM_HOST; source <= NP_FROM_DEVICES; source++)
+        if (consumer->batch_sources & source)
+            consumer->waited_since[source] = 0;
+}
+
+NpBatch np_consumer_take(NpConsumer *consumer, NpSources sources)
+{
+    NpAudience self = np_consumer_audience(consumer);
+    size_t count = 0, bytes = 0, sealed = 0;
+    pthread_mutex_lock(&lock);
+    GList *link = active.head;
+    for (; link; link = link->next) {
+        Chunk *chunk = link->data;
+        if (!(chunk->owed & self) || !(chunk->source & sources))
+            continue;
+        uint32_t from = chunk->taken[consumer->slot], to = used_of(chunk);
+        bytes += to - from;
+        sealed += chunk->sealed;
+        if (bytes > NP_BATCH_MAX || sealed > BATCH_SEALED_MAX)
+            break;
+        if (from == to)
+            continue;
+        consumer->spans[count++] = (NpSpan){entry_at(chunk, from), entry_at(chunk, to)};
+        chunk->taken[consumer->slot] = to;
+        chunk->pinned |= self;
+        chunk->owed &= chunk->sealed ? ~self : present;
+    }
+    NpBatch batch = {consumer->spans, count,
+                     link ? pool->chunks[index_of(link->data)].sequence : next_sequence};
+    consumer->backlog = link ? consumer->backlog | sources : consumer->backlog & ~sources;
+    consumer->batch_count = count;
+    consumer->batch_sources = sources;
+    note_progress(consumer);
+    pthread_mutex_unlock(&lock);
+    return batch;
+}
+
+void np_consumer_release(NpConsumer *consumer)
+{
+    pthread_mutex_lock(&lock);
+    for (size_t i = consumer->batch_count; i-- > 0;) {
+        Chunk *chunk = &chunks[np_chunk_holding(pool, consumer->spans[i].begin)];
+        chunk->pinned &= ~np_consumer_audience(consumer);
+        free_if_finished(chunk);
+    }
+    if (consumer->batch_count > 0)
+        pthread_cond_broadcast(&chunk_freed);
+    consumer->batch_count = 0;
+    note_progress(consumer);
+    pthread_mutex_unlock(&lock);
+}
+
+uint64_t np_consumer_mark(void)
+{
+    pthread_mutex_lock(&lock);
+    uint64_t mark = next_sequence;
+    pthread_mutex_unlock(&lock);
+    return mark;
+}

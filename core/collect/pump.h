@@ -1,0 +1,32 @@
+/*
+ * The one thread that polls the driver and copies channel data into the pool. It goes on reading
+ * while a channel stops, since the driver discards what is unread then.
+ * Calls come from channel.c, one at a time.
+ */
+#pragma once
+
+#include "capture/write/entry.h"
+
+#include <glib.h>
+
+/* `between_polls` runs on the pump, and must not wait for anyone who waits for the pump. */
+gboolean np_pump_start(void (*between_polls)(void), GError **error);
+
+/* Every channel must have stopped, or this waits for a poll to time out. */
+void np_pump_stop(void);
+
+/* The channel is read from now on, and handed over in whole records. */
+gboolean np_pump_add(uint32_t device, uint32_t channel, uint32_t record_size);
+
+void np_pump_set_audience(uint32_t device, uint32_t channel, NpAudience audience);
+
+typedef struct {
+    uint64_t bytes;
+    int read_error; /* The first, or 0. */
+    uint32_t torn;  /* Bytes of a record whose rest has not come. */
+} NpPumpCounts;
+
+/* Reads, on the calling thread, what the driver has of the channel now. */
+NpPumpCounts np_pump_drain(uint32_t device, uint32_t channel);
+
+void np_pump_remove(uint32_t device, uint32_t channel);

@@ -1,0 +1,24 @@
+/* Sorts the pool's entries into a capture's streams, and keeps the ledger. On the writer's thread.
+ */
+#pragma once
+
+#include "capture/write/pool-file.h"
+#include "collect/consumer.h"
+
+typedef struct NpStreamSorter NpStreamSorter;
+
+/* The router and path are borrowed. What the pool holds now is left out. NULL without memory. */
+NpStreamSorter *np_stream_sorter_new(const char *capture, NpPoolFile *pool, const NpRouter *router,
+                                     uint64_t storage_limit);
+void np_stream_sorter_free(NpStreamSorter *sorter);
+
+/* Every entry is written or counted as dropped; then the batch may be released. */
+void np_stream_sorter_write(NpStreamSorter *sorter, const NpBatch *batch);
+
+/* Writes both dictionaries whole, if the ledger says that names are missing. */
+void np_stream_sorter_complete_names(NpStreamSorter *sorter);
+
+/* The first error for which records were dropped, or NULL. */
+const char *np_stream_sorter_failure(const NpStreamSorter *sorter);
+
+gboolean np_stream_sorter_finish(NpStreamSorter *sorter, GError **error);

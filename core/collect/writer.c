@@ -1,0 +1,435 @@
+#include "collect/writer.h"
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/guest.h"
+#include "base/log.h"
+#include "capture/write/files.h"
+#include "capture/write/marker.h"
+#include "capture/write/recover.h"
+#include "collect/names.h"
+#include "collect/pool-memory.h"
+#include "collect/stream-sorter.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+#define IDLE_NS (200 * NP_NS_PER_MS)
+/* Longer than the writer's own retries on a full disk. */
+#define GIVE_UP_NS (2 * NP_NS_PER_S)
+
+enum {
+    PREFAULT_STEP = 32
+};
+
+static const struct {
+    const char *key;
+    uint32_t kinds;
+} record_switches[] = {
+    {"records.api_event", 1 << NP_ENTRY_API},
+    {"records.compact", 1 << NP_ENTRY_COMPACT},
+    {"records.additional", 1 << NP_ENTRY_ADDITIONAL | 1 << NP_ENTRY_VARIABLE},
+};
+
+struct NpWriter {
+    char *capture;
+    NpSettings *settings;
+    NpConsumer *consumer;
+    NpRouter router;
+    pthread_t thread;
+
+    /* The thread's own. */
+    NpStreamSorter *sorter;
+    NpAccount *account;
+    guint accounted; /* How many streams and problems the account's file has. */
+    GHashTable *unwritten_files;
+    int marker;
+    size_t prefaulted;
+
+    /* Guards what follows. It is taken last, and never held over I/O. */
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    GHashTable *files; /* Name to text. */
+    GPtrArray *problems;
+    uint64_t asked, answered; /* Counts of syncs. */
+    uint64_t mark;            /* The latest sync's. */
+    uint64_t progress;
+    uint64_t stalled_at; /* The progress at which a caller last gave up. */
+    GError *start_error;
+    bool stopping, finished, abandoned;
+};
+
+/* The pool has one ledger. Cleared after the last use of it. */
+static atomic_bool busy;
+
+static const char *look_up_type(void *unused G_GNUC_UNUSED, uint16_t level, uint32_t type)
+{
+    return np_type_lookup(level, type);
+}
+
+static void count_dropped(void *data, const NpEntry *entry, const void *payload)
+{
+    NpWriter *writer = data;
+    NpLedger *ledger = writer->router.ledger;
+    uint32_t stream = np_router_stream(&writer->router, entry, payload);
+    if (stream <= NP_STREAM_TYPE_NAMES)
+        ledger->names_missing = true;
+    else if (stream != NP_STREAM_NONE)
+        ledger->streams[stream].skipped += entry->size - np_entry_preamble(entry);
+}
+
+static void free_writer(NpWriter *writer)
+{
+    g_clear_pointer(&writer->sorter, np_stream_sorter_free);
+    g_clear_pointer(&writer->consumer, np_consumer_free);
+    np_settings_free(writer->settings);
+    np_account_free(writer->account);
+    g_hash_table_unref(writer->unwritten_files);
+    g_hash_table_unref(writer->files);
+    g_ptr_array_unref(writer->problems);
+    g_clear_error(&writer->start_error);
+    pthread_cond_destroy(&writer->changed);
+    pthread_mutex_destroy(&writer->lock);
+    g_free(writer->capture);
+    g_free(writer);
+    busy = false;
+}
+
+static void note_progress(NpWriter *writer, uint64_t answered)
+{
+    pthread_mutex_lock(&writer->lock);
+    writer->progress++;
+    if (answered > writer->answered) {
+        writer->answered = answered;
+        pthread_cond_broadcast(&writer->changed);
+    }
+    pthread_mutex_unlock(&writer->lock);
+}
+
+/* A file that fails stays, and is tried again. */
+static gboolean write_files(NpWriter *writer, GError **error)
+{
+    GHashTableIter files;
+    g_hash_table_iter_init(&files, writer->unwritten_files);
+    for (void *name, *text; g_hash_table_iter_next(&files, &name, &text);) {
+        g_autofree char *path = g_build_filename(writer->capture, name, NULL);
+        if (!np_file_publish(path, text, error))
+            return FALSE;
+        g_hash_table_iter_remove(&files);
+        note_progress(writer, 0);
+    }
+    return TRUE;
+}
+
+static void settle_account(NpWriter *writer)
+{
+    np_ledger_settle(writer->router.ledger, writer->account);
+    if (np_stream_sorter_failure(writer->sorter))
+        np_account_add_problem(writer->account, np_stream_sorter_failure(writer->sorter));
+}
+
+/* While recording, the file is for a crash: it needs the problems, and the streams' record sizes.
+ */
+static void update_account(NpWriter *writer)
+{
+    const NpLedger *ledger = writer->router.ledger;
+    const NpCheckpoint *checkpoint = &ledger->checkpoints[ledger->current];
+    guint items = writer->account->problems->len;
+    for (uint32_t i = 0; i < checkpoint->stream_count; i++)
+        items += checkpoint->streams[i].written > 0;
+    if (items == writer->accounted)
+        return;
+    settle_account(writer);
+    if (np_account_write(writer->account, writer->capture, NULL))
+        writer->accounted = items;
+}
+
+static void *sweep(void *unused G_GNUC_UNUSED)
+{
+    np_sweep_pools(TRUE);
+    return NULL;
+}
+
+/* On a thread of its own: another job's disk may be the one that stalls. */
+static void recover_dead_jobs(void)
+{
+    pthread_t thread;
+    if (np_sweep_pools(FALSE) && np_thread_start(&thread, "npuprof-sweep", sweep, NULL))
+        pthread_detach(thread);
+}
+
+static gboolean open_folder(NpWriter *writer, GError **error)
+{
+    if (g_mkdir_with_parents(writer->capture, NP_FOLDER_MODE) != 0)
+        return np_fail_errno(error, "cannot make %s; choose another output folder",
+                             writer->capture);
+    writer->marker = np_marker_create(writer->capture, writer->router.ledger->token,
+                                      np_pool_memory_path(), error);
+    if (writer->marker < 0)
+        return FALSE;
+    np_settings_announce_capture(writer->settings, writer->capture);
+    recover_dead_jobs();
+    return TRUE;
+}
+
+static void log_loss(const NpWriter *writer)
+{
+    uint64_t dropped = 0;
+    for (guint i = 0; i < writer->account->streams->len; i++)
+        dropped += g_array_index(writer->account->streams, NpAccountStream, i).dropped;
+    if (dropped)
+        np_log("%s is incomplete: %" PRIu64 " bytes of records were dropped, as its disk was "
+               "full or stalled",
+               writer->capture, dropped);
+}
+
+static void close_folder(NpWriter *writer)
+{
+    NpLedger *ledger = writer->router.ledger;
+    g_autoptr(GError) error = NULL;
+    ledger->stopped = true;
+    np_stream_sorter_complete_names(writer->sorter);
+    settle_account(writer);
+    writer->account->ending = NP_ENDING_CLEAN;
+    log_loss(writer);
+    if (write_files(writer, &error) && np_stream_sorter_finish(writer->sorter, &error) &&
+        np_account_write(writer->account, writer->capture, &error) &&
+        np_marker_remove(writer->capture, &error)) {
+        ledger->token = 0;
+    } else {
+        np_log("%s; make room, then run 'npuprof recover %s'", error->message, writer->capture);
+        np_pool_memory_keep();
+    }
+    close(writer->marker);
+}
+
+typedef struct {
+    uint64_t sync;
+    uint64_t mark;
+    bool stop;
+} Orders;
+
+static Orders take_orders(NpWriter *writer)
+{
+    pthread_mutex_lock(&writer->lock);
+    GHashTableIter files;
+    g_hash_table_iter_init(&files, writer->files);
+    for (void *name, *text; g_hash_table_iter_next(&files, &name, &text);) {
+        g_hash_table_iter_steal(&files);
+        g_hash_table_replace(writer->unwritten_files, name, text);
+    }
+    for (guint i = 0; i < writer->problems->len; i++)
+        np_account_add_problem(writer->account, writer->problems->pdata[i]);
+    g_ptr_array_set_size(writer->problems, 0);
+    Orders orders = {writer->asked, writer->mark, writer->stopping};
+    pthread_mutex_unlock(&writer->lock);
+    return orders;
+}
+
+static void write_records(NpWriter *writer, uint64_t mark)
+{
+    NpLedger *ledger = writer->router.ledger;
+    for (uint64_t through = 0; through == 0 || through < mark;) {
+        NpBatch batch = np_consumer_take(writer->consumer, NP_FROM_ALL);
+        ledger->unix_ns = np_clock_ns(CLOCK_REALTIME);
+        ledger->monotonic_raw_ns = np_clock_ns(CLOCK_MONOTONIC_RAW);
+        np_stream_sorter_write(writer->sorter, &batch);
+        np_consumer_release(writer->consumer);
+        note_progress(writer, 0);
+        through = batch.through;
+    }
+}
+
+static void rest(NpWriter *writer)
+{
+    if (writer->prefaulted < NP_SMALL_CHUNKS) {
+        np_pool_memory_prefault(writer->prefaulted, PREFAULT_STEP);
+        writer->prefaulted += PREFAULT_STEP;
+    } else {
+        np_consumer_wait(writer->consumer, NP_FROM_ALL, IDLE_NS);
+    }
+}
+
+static void record(NpWriter *writer)
+{
+    for (;; rest(writer)) {
+        Orders orders = take_orders(writer);
+        write_files(writer, NULL);
+        np_stream_sorter_complete_names(writer->sorter);
+        write_records(writer, orders.mark);
+        if (orders.stop)
+            return;
+        update_account(writer);
+        note_progress(writer, orders.sync);
+    }
+}
+
+static void *run(void *data)
+{
+    NpWriter *writer = data;
+    GError *error = NULL;
+    if (open_folder(writer, &error)) {
+        record(writer);
+        close_folder(writer);
+    } else {
+        np_consumer_hear_reports(writer->consumer, false);
+        np_names_record_for(0);
+        writer->router.ledger->token = 0;
+    }
+    pthread_mutex_lock(&writer->lock);
+    writer->start_error = error;
+    writer->finished = true;
+    bool abandoned = writer->abandoned;
+    pthread_cond_broadcast(&writer->changed);
+    pthread_mutex_unlock(&writer->lock);
+    if (abandoned)
+        free_writer(writer);
+    return NULL;
+}
+
+/* Returns with the lock held: when the writer has answered or finished, or has stalled. */
+static void give_order(NpWriter *writer, bool stop)
+{
+    uint64_t mark = np_consumer_mark();
+    pthread_mutex_lock(&writer->lock);
+    uint64_t sync = ++writer->asked;
+    writer->mark = MAX(writer->mark, mark);
+    writer->stopping = stop;
+    pthread_mutex_unlock(&writer->lock);
+    np_consumer_wake(writer->consumer);
+
+    pthread_mutex_lock(&writer->lock);
+    while (writer->answered < sync && !writer->finished && writer->progress != writer->stalled_at) {
+        uint64_t progress = writer->progress;
+        struct timespec deadline = np_timespec(np_clock_ns(CLOCK_MONOTONIC) + GIVE_UP_NS);
+        if (pthread_cond_clockwait(&writer->changed, &writer->lock, CLOCK_MONOTONIC, &deadline) !=
+            0)
+            writer->stalled_at = progress;
+    }
+}
+
+static void open_ledger(NpWriter *writer, bool warm_up)
+{
+    NpLedger *ledger = &np_pool_memory()->ledger;
+    writer->router = (NpRouter){ledger, look_up_type, NULL};
+    np_ledger_reset(ledger);
+    g_strlcpy(ledger->capture, writer->capture, sizeof ledger->capture);
+    ledger->audience = np_consumer_audience(writer->consumer);
+    ledger->warming_up = warm_up;
+    ledger->names_missing = true; /* Those from before this capture. */
+    ledger->muted_kinds = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(record_switches); i++)
+        if (!np_settings_flag(writer->settings, record_switches[i].key))
+            ledger->muted_kinds |= record_switches[i].kinds;
+}
+
+static gboolean launch(NpWriter *writer, bool warm_up, GError **error)
+{
+    writer->consumer = np_consumer_new(count_dropped, writer, error);
+    if (!writer->consumer)
+        return FALSE;
+    open_ledger(writer, warm_up);
+    uint64_t limit = (uint64_t)np_settings_number(writer->settings, "output.storage_limit") << 20;
+    writer->sorter =
+        np_stream_sorter_new(writer->capture, np_pool_memory(), &writer->router, limit);
+    if (!writer->sorter)
+        return np_fail(error, NP_ERROR_FAILED, "cannot record: out of memory");
+    writer->router.ledger->token = np_name_hash(writer->capture, strlen(writer->capture)) | 1;
+    np_names_record_for(np_consumer_audience(writer->consumer));
+    np_consumer_hear_reports(writer->consumer, true);
+    if (np_thread_start(&writer->thread, "npuprof-writer", run, writer))
+        return TRUE;
+    np_fail_errno(error, "cannot start a thread to write the capture");
+    np_names_record_for(0);
+    writer->router.ledger->token = 0;
+    return FALSE;
+}
+
+NpWriter *np_writer_start(const char *capture, const NpSettings *settings, GHashTable *files,
+                          bool warm_up, GError **error)
+{
+    if (atomic_exchange(&busy, true)) {
+        np_fail(error, NP_ERROR_FAILED, "the previous capture is still being written");
+        return NULL;
+    }
+    NpWriter *writer = g_new(NpWriter, 1);
+    *writer = (NpWriter){
+        .capture = g_strdup(capture),
+        .settings = np_settings_copy(settings),
+        .account = np_account_new(),
+        .unwritten_files = g_hash_table_ref(files),
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .changed = PTHREAD_COND_INITIALIZER,
+        .files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .problems = g_ptr_array_new_with_free_func(g_free),
+        .stalled_at = UINT64_MAX,
+    };
+    if (!launch(writer, warm_up, error)) {
+        free_writer(writer);
+        return NULL;
+    }
+    give_order(writer, false);
+    GError *failure = g_steal_pointer(&writer->start_error);
+    pthread_mutex_unlock(&writer->lock);
+    if (!failure)
+        return writer;
+    g_propagate_error(error, failure);
+    np_writer_stop(writer);
+    return NULL;
+}
+
+NpConsumer *np_writer_consumer(NpWriter *writer)
+{
+    return writer->consumer;
+}
+
+bool np_writer_add_channel(NpWriter *writer, uint32_t device, uint32_t channel, const char *name,
+                           uint32_t record_size)
+{
+    return np_ledger_add_channel(writer->router.ledger, device, channel, name, record_size);
+}
+
+void np_writer_put_file(NpWriter *writer, char *name, char *text)
+{
+    pthread_mutex_lock(&writer->lock);
+    g_hash_table_replace(writer->files, name, text);
+    pthread_mutex_unlock(&writer->lock);
+}
+
+void np_writer_add_problem(NpWriter *writer, const char *sentence)
+{
+    pthread_mutex_lock(&writer->lock);
+    g_ptr_array_add(writer->problems, g_strdup(sentence));
+    pthread_mutex_unlock(&writer->lock);
+}
+
+void np_writer_sync(NpWriter *writer)
+{
+    give_order(writer, false);
+    pthread_mutex_unlock(&writer->lock);
+}
+
+void np_writer_end_warm_up(NpWriter *writer)
+{
+    writer->router.ledger->warming_up = false;
+}
+
+void np_writer_stop(NpWriter *writer)
+{
+    np_consumer_hear_reports(writer->consumer, false);
+    np_names_record_for(0);
+    give_order(writer, true);
+    if (!writer->finished) {
+        np_log("the disk of %s is stalled; if this job ends first, run 'npuprof recover' on it",
+               writer->capture);
+        writer->abandoned = true;
+        pthread_detach(writer->thread);
+        pthread_mutex_unlock(&writer->lock);
+        return;
+    }
+    pthread_mutex_unlock(&writer->lock);
+    pthread_join(writer->thread, NULL);
+    if (writer->start_error)
+        np_log("%s", writer->start_error->message);
+    free_writer(writer);
+}
