@@ -1,3 +1,7 @@
+bench = declare_dependency(
+  link_with: static_library('bench', 'bench.c', dependencies: support),
+  dependencies: support)
+
 subdir('collect')
 subdir('export')
 subdir('mspti')

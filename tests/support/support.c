@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static char *scratch;
+static char *scratch, *pools;
 static pid_t scratch_owner;
 
 static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED,
@@ -19,10 +19,17 @@ static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSE
     return 0;
 }
 
+void test_remove(const char *path)
+{
+    nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}
+
 static void remove_scratch(void)
 {
-    if (getpid() == scratch_owner)
-        nftw(scratch, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    if (getpid() != scratch_owner)
+        return;
+    test_remove(scratch);
+    test_remove(pools);
 }
 
 void test_init(int *argc, char ***argv)
@@ -31,6 +38,10 @@ void test_init(int *argc, char ***argv)
     np_set_installed_prefix(TEST_PREFIX);
     scratch = g_dir_make_tmp("npuprof-test-XXXXXX", NULL);
     g_assert_nonnull(scratch);
+    /* A job recovers the dead jobs whose pools it finds, so each test program has its own. */
+    pools = g_mkdtemp(g_strdup("/dev/shm/npuprof-test-XXXXXX"));
+    g_assert_nonnull(pools);
+    g_setenv("NPUPROF_POOL_DIR", pools, TRUE);
     scratch_owner = getpid();
     atexit(remove_scratch);
     /* The developer's own settings must not reach the tests. */
@@ -109,20 +120,31 @@ void test_run_clear(TestRun *run)
     g_clear_pointer(&run->err, g_free);
 }
 
-TestRun test_run(const char *const *environment, const char *const *argv)
+GStrv test_environment(const char *const *environment)
 {
-    g_auto(GStrv) variables = g_get_environ();
+    GStrv variables = g_get_environ();
     for (; environment && *environment; environment++) {
         g_auto(GStrv) pair = g_strsplit(*environment, "=", 2);
         variables = g_environ_setenv(variables, pair[0], pair[1], TRUE);
     }
+    return variables;
+}
+
+int test_exit_status(int wait_status)
+{
+    return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 128 + WTERMSIG(wait_status);
+}
+
+TestRun test_run(const char *const *environment, const char *const *argv)
+{
+    g_auto(GStrv) variables = test_environment(environment);
     g_autoptr(GError) error = NULL;
     TestRun run = {0};
     int wait_status = 0;
     g_spawn_sync(NULL, (char **)argv, variables, G_SPAWN_SEARCH_PATH, NULL, NULL, &run.out,
                  &run.err, &wait_status, &error);
     g_assert_no_error(error);
-    run.status = WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 128 + WTERMSIG(wait_status);
+    run.status = test_exit_status(wait_status);
     return run;
 }
 

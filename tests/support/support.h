@@ -16,6 +16,9 @@ char *test_reference(const char *relative);
 /* A new empty folder, removed when the program ends. */
 char *test_folder(void);
 
+/* Removes a file, or a folder with all in it. */
+void test_remove(const char *path);
+
 /* The one path that matches a shell pattern, or all that do, sorted. */
 char *test_glob_one(const char *format, ...) G_GNUC_PRINTF(1, 2);
 GStrv test_glob(const char *format, ...) G_GNUC_PRINTF(1, 2);
@@ -30,6 +33,12 @@ typedef struct {
 
 void test_run_clear(TestRun *run);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TestRun, test_run_clear)
+
+/* Ours with NAME=value additions, which may be NULL. */
+GStrv test_environment(const char *const *environment);
+
+/* As TestRun.status, from what waitpid gives. */
+int test_exit_status(int wait_status);
 
 /* Runs a program to its end. `environment` holds NAME=value additions, or is NULL. */
 TestRun test_run(const char *const *environment, const char *const *argv);
