@@ -5,8 +5,6 @@
  */
 #pragma once
 
-#include "config/settings.h"
-
 #include <npuprof/compat/aprof_pub.h>
 
 /* One bit for each logical device. */
@@ -19,6 +17,8 @@ typedef struct NpBusClient {
     const char *parameters; /* The parameter JSON, or NULL. */
     const char *path;       /* Its capture, or NULL. */
     uint64_t high_bits;     /* profSwitchHi. */
+    uint64_t stop_omits;    /* Bits that its STOP does not mention. */
+    uint32_t storage_limit; /* MB. */
     uint32_t cache_flag;
 
     /* The bus's. The last word is the host's. */
@@ -46,21 +46,13 @@ void np_bus_init(const NpBusClient *client);
 /* Sends FINALIZE, unless another client still has bits. */
 void np_bus_finalize(const NpBusClient *client);
 
-/* Sends a command as it is. */
+bool np_bus_is_idle(void);
+
+/* A command that another tool made. Its bits count like those of any client. */
 void np_bus_send(const struct MsprofCommandHandle *command);
 
-/* Sends one to the callbacks that the program registered for AI CPU, which get no others. */
-void np_bus_send_to_aicpu(const struct MsprofCommandHandle *command);
-
-/* A program's callback. If bits are on already, it gets INIT and START for every device. */
+/*
+ * A program's callback. If bits are on already, it gets INIT and START for every device. This does
+ * not wait for the control lock. False when memory is short.
+ */
 bool np_bus_register(uint32_t module, ProfCommandHandle callback);
-
-/* A plugin's callback, for the time of one capture. */
-void np_bus_add_plugin(uint32_t module, ProfCommandHandle callback);
-void np_bus_remove_plugins(void);
-
-/* From now on, modules that these settings switch off get no command. They are copied. */
-void np_bus_set_filter(const NpSettings *settings);
-
-/* The process is ending, and most libraries are gone: only the runtime and plugins get commands. */
-void np_bus_note_exit(void);

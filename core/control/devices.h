@@ -18,6 +18,9 @@ void np_devices_notify(uint32_t device, bool open);
 
 NpDeviceSet np_devices_open(void);
 
+/* The devices of a list from a caller. Ids that name none, such as the host's, are left out. */
+NpDeviceSet np_device_set_of(const uint32_t *ids, uint32_t count);
+
 /* Removes the lowest device from a set that is not empty, and returns it. */
 static inline uint32_t np_device_set_take(NpDeviceSet *devices)
 {

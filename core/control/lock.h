@@ -18,6 +18,12 @@ bool np_control_try_lock(int timeout_ms);
 /* Whether the calling thread holds it. */
 bool np_control_is_held(void);
 
+/*
+ * False in a forked child whose parent had a thread of ours, or a thread in the middle of a start
+ * or a stop. Entry points do nothing there.
+ */
+bool np_control_is_usable(void);
+
 static inline void np_control_leave_scope(const bool *unused)
 {
     (void)unused;
@@ -28,3 +34,20 @@ static inline void np_control_leave_scope(const bool *unused)
 #define NP_CONTROL_SCOPE                                                                           \
     __attribute__((cleanup(np_control_leave_scope), unused)) bool np_control_scope =               \
         (np_control_lock(), true)
+
+/*
+ * The table lock guards this layer's small tables, which callers must reach even while a start or
+ * a stop waits for them. It nests inside the control lock. No callback runs under it.
+ */
+void np_tables_lock(void);
+void np_tables_unlock(void);
+
+static inline void np_tables_leave_scope(const bool *unused)
+{
+    (void)unused;
+    np_tables_unlock();
+}
+
+#define NP_TABLES_SCOPE                                                                            \
+    __attribute__((cleanup(np_tables_leave_scope), unused)) bool np_tables_scope =                 \
+        (np_tables_lock(), true)

@@ -1,0 +1,16 @@
+here = meson.current_source_dir()
+# Calls between a library's own entry points must not reach a namesake in another library.
+host_link_args = [guest_link_args, '-Wl,-Bsymbolic-functions']
+
+profapi_library = shared_library('profapi', 'hooks.c', 'msprof-control.c', 'msprof-report.c',
+  dependencies: engine,
+  link_args: [host_link_args, '-Wl,--version-script=' + here / 'libprofapi.map'],
+  link_depends: 'libprofapi.map',
+  install: true, install_dir: compat_dir, install_rpath: '$ORIGIN/..')
+
+msprofiler_library = shared_library('msprofiler', 'aclprof-control.c', 'aclprof-marks.c',
+  dependencies: engine,
+  link_with: profapi_library,
+  link_args: [host_link_args, '-Wl,--version-script=' + here / 'libmsprofiler.map'],
+  link_depends: 'libmsprofiler.map',
+  install: true, install_dir: compat_dir, install_rpath: '$ORIGIN:$ORIGIN/..')

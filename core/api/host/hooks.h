@@ -1,0 +1,14 @@
+/* The hooks that other tools set with MsprofRegisterProfileCallback. */
+#pragma once
+
+#include <npuprof/compat/prof_common.h>
+#include <stdatomic.h>
+
+/* By ProfileCallbackType. Released when set, acquired before a call. */
+extern void *_Atomic hooks[PROFILE_DEVICE_STATE_C_CALLBACK + 1]
+    __attribute__((visibility("hidden")));
+
+static inline void *hook(enum ProfileCallbackType type)
+{
+    return atomic_load_explicit(&hooks[type], memory_order_acquire);
+}

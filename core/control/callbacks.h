@@ -1,0 +1,37 @@
+/* Who listens to the switch bus, and in which order. Any thread. */
+#pragma once
+
+#include "config/settings.h"
+
+#include <npuprof/compat/aprof_pub.h>
+
+typedef enum {
+    NP_TO_ALL,       /* But for newcomers, and the program's AI CPU callbacks. */
+    NP_TO_NEWCOMERS, /* Those that np_callbacks_admit picked. */
+    NP_TO_AICPU,     /* The program's AI CPU callbacks, which get no other commands. */
+} NpRecipients;
+
+/*
+ * Adds a program's callback; a repeated pair is ignored. While the bus is live, it waits to be
+ * admitted and `*late` is set. False when memory is short.
+ */
+bool np_callbacks_add(uint32_t module, ProfCommandHandle function, bool *late);
+
+/* Whether a callback that is added from now on has missed a command that still matters. */
+void np_callbacks_set_live(bool live);
+
+/* Those that wait become the newcomers, and earlier newcomers ordinary. False if none waited. */
+bool np_callbacks_admit(void);
+
+/* A plugin's callback, for the time of one capture. */
+void np_callbacks_add_plugin(uint32_t module, ProfCommandHandle function);
+void np_callbacks_remove_plugins(void);
+
+/* From now on, modules that these settings switch off get no command. They are copied. */
+void np_callbacks_set_filter(const NpSettings *settings);
+
+/* The process is ending, and most libraries are gone: only the runtime and plugins get commands. */
+void np_callbacks_note_exit(void);
+
+/* Calls them on this thread, each with a copy of its own, under no lock of this file's. */
+void np_callbacks_deliver(const struct MsprofCommandHandle *command, NpRecipients recipients);

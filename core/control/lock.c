@@ -1,0 +1,67 @@
+#include "control/lock.h"
+
+#include "base/clock.h"
+#include "base/guest.h"
+
+static pthread_mutex_t control = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t tables = PTHREAD_MUTEX_INITIALIZER;
+
+/* Counted here, since a recursive mutex would not know its owner after a fork. */
+static _Thread_local unsigned depth;
+
+static bool abandoned; /* Written only while a forked child has one thread. */
+
+void np_control_lock(void)
+{
+    if (!depth++)
+        pthread_mutex_lock(&control);
+}
+
+void np_control_unlock(void)
+{
+    if (!--depth)
+        pthread_mutex_unlock(&control);
+}
+
+bool np_control_try_lock(int timeout_ms)
+{
+    struct timespec deadline = np_timespec(np_clock_ns(CLOCK_REALTIME) + timeout_ms * NP_NS_PER_MS);
+    if (!depth && pthread_mutex_timedlock(&control, &deadline))
+        return false;
+    depth++;
+    return true;
+}
+
+bool np_control_is_held(void)
+{
+    return depth > 0;
+}
+
+bool np_control_is_usable(void)
+{
+    return !abandoned && !np_in_forked_child();
+}
+
+void np_tables_lock(void)
+{
+    pthread_mutex_lock(&tables);
+}
+
+void np_tables_unlock(void)
+{
+    pthread_mutex_unlock(&tables);
+}
+
+static void enter_child(void)
+{
+    np_tables_unlock();
+    if (pthread_mutex_trylock(&control))
+        abandoned = true;
+    else
+        pthread_mutex_unlock(&control);
+}
+
+__attribute__((constructor)) static void watch_forks(void)
+{
+    pthread_atfork(np_tables_lock, np_tables_unlock, enter_child);
+}

@@ -1,0 +1,14 @@
+/* A capture that starts after collect.delay and ends after collect.duration. Under the control
+ * lock. */
+#pragma once
+
+#include "control/session.h"
+
+/* In place of np_session_arm. The clock starts now. */
+gboolean np_schedule_start(const NpSessionRequest *request, GError **error);
+
+/* Who asked for the capture whose delay is running; or nobody. */
+NpAsker np_schedule_asker(void);
+
+/* Ends either wait. A capture that has begun goes on. */
+void np_schedule_cancel(void);

@@ -1,0 +1,23 @@
+#include "control/thread-id.h"
+
+#include <pthread.h>
+#include <unistd.h>
+
+static _Thread_local uint32_t thread_id;
+
+uint32_t np_current_thread_id(void)
+{
+    if (!thread_id)
+        thread_id = (uint32_t)gettid();
+    return thread_id;
+}
+
+static void forget(void)
+{
+    thread_id = 0;
+}
+
+__attribute__((constructor)) static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, forget);
+}
