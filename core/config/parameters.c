@@ -9,6 +9,7 @@
 #include <string.h>
 
 #define SAMPLECONFIG "PROFILER_SAMPLECONFIG"
+#define SHORTEST_PERIOD_US 100
 
 /* Keys that repeat a setting for the vendor's readers. Only list items are read back. */
 static const struct {
@@ -90,6 +91,9 @@ json_object *np_settings_to_parameters(const NpSettings *settings)
     add_text(parameters, "prof_level", tasks ? long_level : "off");
     add_text(parameters, "taskTime", level);
     add_text(parameters, "taskTrace", tasks ? "on" : "off");
+    json_object_object_add(
+        parameters, "host_disk_freq",
+        json_object_new_int64(np_settings_number(settings, "collect.host_sys_usage_freq")));
     add_text(parameters, "ai_core_profiling_events", "");
     add_text(parameters, "aiv_profiling_events", "");
     return parameters;
@@ -108,6 +112,9 @@ static char *read_setting(const NpSetting *setting, json_object *value)
     int64_t number = json_object_get_int64(value);
     if (setting->form == NP_PARAMETER_INTEGER)
         return number > 0 ? g_strdup_printf("%" PRId64, number) : g_strdup(setting->initial);
+    /* Older releases give ms where newer ones give us; no allowed period in us is that short. */
+    if (setting->form == NP_PARAMETER_PERIOD_US && number > 0 && number < SHORTEST_PERIOD_US)
+        number *= 1000;
     if (setting->form != NP_PARAMETER_TEXT)
         return number > 0 ? g_strdup_printf("%" PRId64, invert(setting->form, number)) : NULL;
     const char *text = json_object_get_string(value);

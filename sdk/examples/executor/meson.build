@@ -1,0 +1,2 @@
+executable('sample-executor', 'sample-executor.c', dependencies: [loader, json_c],
+  install: true, install_dir: sim_dir)
