@@ -24,6 +24,15 @@ typedef struct {
     GError *error; /* It belongs to the current line, and ends the reading. */
 } Reader;
 
+/* Text copied from a page or a chat has these where it had blanks. Inside a word they stay. */
+static void blank_no_break_spaces(char *line)
+{
+    static const char space[] = "\xc2\xa0";
+    for (char *at = line; (at = strstr(at, space)); at += strlen(space))
+        if (at == line || strchr(BLANKS "=", at[-1]) || strchr(BLANKS "=#;", at[strlen(space)]))
+            memset(at, ' ', strlen(space));
+}
+
 static char *next_line(Reader *reader)
 {
     char *line = reader->rest;
@@ -31,6 +40,7 @@ static char *next_line(Reader *reader)
     reader->rest = *end ? end + 1 + (end[0] == '\r' && end[1] == '\n') : NULL;
     reader->line++;
     *end = '\0';
+    blank_no_break_spaces(line);
     return g_strstrip(line);
 }
 

@@ -1,0 +1,1 @@
+tests += {'command-settings': {'sources': files('test-settings.c')}}

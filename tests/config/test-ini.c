@@ -46,8 +46,8 @@ static void type_entry(GString *text, const char *key, const char *value, const 
 {
     const char *quote = PICK("", "\"", "'");
     g_string_append_printf(text, "%s%s%s%s%s%s%s%s", PICK("", "  ", "\t"), key,
-                           PICK("=", " = ", ": ", "\t=\t"), quote, value, quote,
-                           PICK("", " ", " ; a = b", "\t# it's \"so\""), end);
+                           PICK("=", " = ", ": ", "\t=\t", "\xc2\xa0=\xc2\xa0"), quote, value,
+                           quote, PICK("", " ", " ; a = b", "\t# it's \"so\""), end);
     g_string_append_printf(text, "%s%s", PICK("", "; l2 = off", "  # [other]"), end);
 }
 
