@@ -1,27 +1,14 @@
 #include "control/chip.h"
 
+#include "collect/device-task.h"
 #include "driver/driver.h"
 
 #include <npuprof/compat/aprof_pub.h>
 
-NpRegistry *np_control_registry(const NpSettings *settings)
+static const NpPlugin *plugin_of(uint32_t id, const NpSettings *settings)
 {
-    static GHashTable *registries;
-    if (!registries)
-        registries = g_hash_table_new(g_str_hash, g_str_equal);
-    const char *path = np_settings_text(settings, "plugins.path");
-    if (!g_hash_table_contains(registries, path))
-        g_hash_table_insert(registries, g_strdup(path), np_registry_new(path));
-    return g_hash_table_lookup(registries, path);
-}
-
-static const NpPlugin *plugin_of(uint32_t device, const NpSettings *settings)
-{
-    npuprof_device facts;
-    if (!np_driver_describe(device, &facts, NULL))
-        return NULL;
-    return np_registry_find_soc(np_control_registry(settings), facts.soc, (int)facts.chip_id,
-                                np_settings_text(settings, "soc.fallback"), NULL);
+    NpServedDevice device;
+    return np_device_identify(id, settings, &device, NULL) ? device.plugin : NULL;
 }
 
 bool np_chip_wants_aicpu_channel(uint32_t device, const NpSettings *settings, uint64_t bits)

@@ -1,11 +1,7 @@
-/* What the control layer asks of the plugins. Under the control lock. */
+/* What the control layer asks of a chip's plugin. */
 #pragma once
 
 #include "config/settings.h"
-#include "plugin/registry.h"
-
-/* The plugins that these settings can reach. It lasts as long as the process. */
-NpRegistry *np_control_registry(const NpSettings *settings);
 
 /* Whether the chip's AI CPU reports its collectives at this level, whatever the AI CPU switch. */
 bool np_chip_wants_aicpu_channel(uint32_t device, const NpSettings *settings, uint64_t bits);

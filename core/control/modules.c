@@ -6,8 +6,8 @@
 #include "collect/names.h"
 #include "collect/record.h"
 #include "control/callbacks.h"
-#include "control/chip.h"
 #include "control/mstx.h"
+#include "plugin/registry.h"
 
 /* Set before the first module starts, and cleared after the last has stopped. */
 static struct {
@@ -114,8 +114,8 @@ void np_modules_start(const NpSettings *settings, NpFileCapture *capture)
     hosting.settings = settings;
     hosting.capture = capture;
     hosting.started = g_array_new(FALSE, FALSE, sizeof(npuprof_module));
-    for (NpPlugin *const *plugin = np_registry_modules(np_control_registry(settings)); *plugin;
-         plugin++)
+    g_autoptr(NpRegistry) registry = np_registry_new(setting("plugins.path"));
+    for (NpPlugin *const *plugin = np_registry_modules(registry); *plugin; plugin++)
         if (is_needed(*plugin))
             start_module(*plugin);
 }

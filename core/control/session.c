@@ -110,9 +110,8 @@ static void start_device(uint32_t device)
         session.client.high_bits = PROF_HI_AICPU_CHANNEL_MASK;
     np_bus_init(&session.client);
     np_bus_start(&session.client, NP_DEVICE_SET(device), bits);
-    /* START makes the AI CPU offer its channel. A flush starts it before the first kernel. */
-    if (bits & PROF_AICPU_TRACE_MASK)
-        np_file_capture_flush(session.capture);
+    /* START makes the AI CPU offer its channel. This starts it before the first kernel. */
+    np_file_capture_open_device(session.capture, device);
 }
 
 bool np_session_start(NpDeviceSet devices)

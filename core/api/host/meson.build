@@ -14,3 +14,11 @@ msprofiler_library = shared_library('msprofiler', 'aclprof-control.c', 'aclprof-
   link_args: [host_link_args, '-Wl,--version-script=' + here / 'libmsprofiler.map'],
   link_depends: 'libmsprofiler.map',
   install: true, install_dir: compat_dir, install_rpath: '$ORIGIN:$ORIGIN/..')
+
+devprof_library = shared_library('ascend_devprof',
+  'device/adprof.c', 'device/channel.c', 'device/names.c',
+  include_directories: core_include,
+  dependencies: [sdk_headers, threads, dl],
+  gnu_symbol_visibility: 'hidden',
+  link_args: host_link_args,
+  install: true, install_dir: device_dir)
