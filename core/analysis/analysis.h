@@ -18,6 +18,7 @@ typedef struct NpRegistry NpRegistry;
 
 typedef struct {
     NpRegistry *plugins;
+    const char *fallback; /* The setting soc.fallback, or NULL. */
     NpFilter filter;
     bool one_thread; /* For a caller that analyses several captures at once. */
     /* Optional. Called from any thread with the bytes read since its last call. */
@@ -26,7 +27,7 @@ typedef struct {
 } NpAnalysisOptions;
 
 /*
- * Takes over `capture`. Fails only past a limit, or if the filter names what is not there.
+ * Takes over `capture`. Fails only past a limit, or if the filter names steps that are not there.
  * Damage and a missing plugin go to capture->completeness. Any threads may read the result.
  */
 NpProfile *np_analyse(NpCapture *capture, const NpAnalysisOptions *options, GError **error);

@@ -1,12 +1,12 @@
 /* The vendor's names for the numbers in host records. */
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
+#include "capture/read/names.h"
 
 typedef enum {
     NP_ENUM_LEVEL,
     NP_ENUM_ACL_FAMILY,
+    NP_ENUM_RUNTIME_TASK_TYPE, /* The common ones, for a capture that lost its dictionary. */
     NP_ENUM_OP_TASK_TYPE,
     NP_ENUM_DATA_TYPE,
     NP_ENUM_FORMAT,
@@ -28,3 +28,6 @@ const char *np_enum_name(NpEnum set, uint32_t value);
 
 /* All of a set, ending with a NULL name. */
 const NpEnumEntry *np_enum_entries(NpEnum set);
+
+/* The name, or else the number. */
+NpName np_enum_add_name(NpNames *names, NpEnum set, uint32_t value);

@@ -61,6 +61,10 @@ typedef enum {
     NP_TASK_PROFILER = 1 << 4,      /* Switches profiling on or off. */
     NP_TASK_AI_CPU = 1 << 5,
     NP_TASK_FLOW = 1 << 6, /* The arrow from its call ends here. */
+    NP_TASK_COPY = 1 << 7,
+    NP_TASK_COMPUTING = 1 << 8, /* A compute task whose time counts as the device's computing. */
+    NP_TASK_AI_CORE = 1 << 9,   /* A kernel that has counters when they are collected. */
+    NP_TASK_UNEXPLAINED = 1 << 10, /* A kernel whose launch the capture does not hold. */
 } NpTaskRole;
 
 /* What a task is. Tasks that are alike share one. */
@@ -72,6 +76,7 @@ typedef struct {
     NpName task_type;  /* The operator's: "AI_VECTOR_CORE". Not known at level 0. */
     NpName host_type;  /* The runtime's, else the device's: "KERNEL_AIVEC". */
     NpName shown_type; /* The better of the two, for task_time and the timeline. */
+    NpName device_type; /* The device's own: "SDMA_SQE". */
     NpName kernel;     /* The runtime's name for it. */
     NpName hf32;       /* "YES", "NO". */
     NpName attributes;
@@ -241,6 +246,7 @@ typedef struct NpProfile {
     const struct NpPlugin *plugin; /* The chip's; NULL without one. Its traits name the product. */
     int64_t start_ns;
     int64_t end_ns; /* The last record's time if the job never stopped. */
+    NpSpan window;  /* What the filter kept: from the start to INT64_MAX if there was none. */
 
     NpApi *apis;
     uint32_t api_count;

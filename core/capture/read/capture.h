@@ -6,6 +6,7 @@
 #include "capture/read/timebase.h"
 
 #define NP_HOST_FOLDER (-1)
+#define NP_MAX_STREAMS 4096 /* In a capture. */
 
 typedef struct NpFolder NpFolder;
 
@@ -14,6 +15,8 @@ typedef struct {
     char *path;
     uint64_t number;
     uint64_t size;
+    const uint8_t *bytes; /* Not NULL for what a dead job left in its pool, not in a file. */
+    gboolean after_gap;   /* What came before it is missing or cut short. */
 } NpSlice;
 
 typedef struct {
@@ -21,7 +24,14 @@ typedef struct {
     const NpFolder *folder;
     GArray *slices; /* NpSlice, in order. */
     NpTally *tally;
+    unsigned listed; /* Places of damage named so far. */
 } NpStream;
+
+/* Called from any thread with the bytes read since its last call. */
+typedef struct {
+    void (*advance)(uint64_t bytes, void *user);
+    void *user;
+} NpReadProgress;
 
 /* `host` or `device_<d>`. A number that the metadata lacks is 0, and a text NULL. */
 struct NpFolder {
@@ -39,7 +49,11 @@ struct NpFolder {
     NpTimebase monotonic_clock; /* For the host's CLOCK_MONOTONIC_RAW. */
     NpTimebase device_clock;    /* For device ticks. */
     NpTimebase sampler_clock;   /* For the device's own nanoseconds. */
-    uint64_t device_hz;
+    uint64_t device_hz; /* 0 if not known: the device's clocks are then of no use. */
+    /* Without its anchor a clock gives true durations, but its `ticks` are yet to be chosen. */
+    gboolean host_anchored;
+    gboolean device_anchored;
+    const NpReadProgress *progress;
 };
 
 typedef struct {
@@ -58,6 +72,9 @@ typedef struct {
     const char *simulated; /* The simulator's label, or NULL for real data. */
     int64_t start_ns;
     int64_t end_ns; /* 0 if the job never stopped. */
+
+    NpReadProgress progress;
+    GPtrArray *pool_bytes; /* GByteArray: what slices point into. */
 } NpCapture;
 
 /* Sorted paths of the captures at or below `path`: empty if there is none. NULL if unreadable. */

@@ -18,3 +18,32 @@ void np_stream_damage(NpStream *stream, uint64_t offset, uint64_t records, const
 
 /* "device_0/data/hbm.data.0.slice_3, offset 96". The caller frees it. */
 char *np_stream_place(const NpStream *stream, uint64_t offset);
+
+/* Lists a cause with the file and offset. Only the first few of a stream are named. */
+void np_stream_problem(NpStream *stream, uint64_t offset, const char *cause);
+
+/* Whether records are known to be missing from it. FALSE for NULL. */
+gboolean np_stream_has_losses(const NpStream *stream);
+
+#define NP_WINDOW_SIZE ((size_t)128 * 1024)
+
+/* For readers that look ahead. A run is a part of the stream with no gap in it. */
+typedef struct {
+    uint8_t *bytes;
+    size_t size;
+    uint64_t offset;   /* Of bytes[0] in the stream. */
+    gboolean run_ends; /* With these bytes. Otherwise the window is full. */
+
+    NpStream *stream;
+    guint slice;
+    uint64_t slice_read;
+    int fd;
+} NpWindow;
+
+/* An empty window before the first byte. Marks the stream as decoded. */
+NpWindow np_window_open(NpStream *stream);
+void np_window_close(NpWindow *window);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NpWindow, np_window_close)
+
+/* Drops `used` bytes, or all at the end of a run, and reads on. FALSE at the stream's end. */
+gboolean np_window_advance(NpWindow *window, size_t used);

@@ -1,0 +1,67 @@
+/* One device's streams, read without the host's. Private to the analysis; one thread each. */
+#pragma once
+
+#include "analysis/batches.h"
+#include "analysis/key-index.h"
+#include "analysis/links.h"
+#include "analysis/record-clock.h"
+#include "plugin/registry.h"
+
+typedef struct {
+    int64_t time_ns;
+    npuprof_keypoint point;
+    uint32_t stream;
+    uint32_t task;
+} NpKeypoint;
+
+/* A kind of task as the device names it. Until the join, NpTask.info is the number of one. */
+typedef struct {
+    const char *name;
+    uint64_t task_class; /* npuprof_task_class */
+    NpName name_in_profile;
+} NpDeviceType;
+
+typedef struct {
+    NpDevice *device;
+    const NpPlugin *plugin;
+    const npuprof_traits *traits;
+    bool wide_stream_ids;
+    NpRecordClock clock;
+    NpStream *stream;   /* The one being read. */
+    NpStream *task_log; /* These two may be NULL. */
+    NpStream *counter_log;
+    bool counters_asked;
+    bool lost_flips; /* Their stream is not whole. */
+
+    NpTable types; /* NpDeviceType */
+    NpKeyIndex index; /* Of the tasks, while the device is being read. */
+    NpBatches batches;
+    GArray *keypoints;     /* NpKeypoint, by time. */
+    NpLinks *block_counts; /* (stream, task) to the count, with the mix ratio in the high half. */
+} NpDeviceReader;
+
+/* Returns NULL, or why the event's record is damaged. */
+typedef const char *NpEventVisitor(const npuprof_event *event, void *user);
+
+/* device.c */
+NpDeviceReader np_device_reader(NpDevice *device, const NpPlugin *plugin, bool wide_stream_ids);
+void np_device_reader_clear(NpDeviceReader *reader);
+void np_device_read(NpDeviceReader *reader);
+
+/* The last execution with that key to start by that time, or NP_NONE. */
+uint32_t np_device_find_task(const NpDeviceReader *reader, NpTaskKey key, int64_t time_ns);
+
+/* events.c. Decodes every stream of a role, and accounts for damage and gaps. Returns the last. */
+NpStream *np_device_decode(NpDeviceReader *reader, npuprof_stream_role role, NpEventVisitor *visit,
+                           void *user);
+
+/* task-log.c */
+void np_device_read_tasks(NpDeviceReader *reader);
+
+/* counters.c */
+void np_device_read_counters(NpDeviceReader *reader);
+void np_counters_free(NpCounters *counters);
+
+/* iterations.c */
+void np_device_find_iterations(NpDevice *device, const GArray *keypoints);
+void np_marks_add_device_times(GArray *marks, uint32_t device, const GArray *keypoints);

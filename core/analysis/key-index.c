@@ -1,0 +1,82 @@
+#include "analysis/key-index.h"
+
+#include "analysis/sort.h"
+
+static NpTaskKey key_of(const NpKeyIndex *index, uint32_t item)
+{
+    NpTaskKey key;
+    memcpy(&key, index->keys + item * index->stride, sizeof key);
+    return key;
+}
+
+/* Tasks that follow each other get buckets that do, so a pass in time order stays in the cache. */
+static uint32_t bucket_of(const NpKeyIndex *index, NpTaskKey key)
+{
+    uint64_t mixed = ((uint64_t)key.stream << 32 | key.context) * UINT64_C(0x9E3779B97F4A7C15);
+    return ((uint32_t)(mixed >> 32) + key.task) & index->mask;
+}
+
+static bool key_precedes(NpTaskKey a, NpTaskKey b)
+{
+    if (a.stream != b.stream)
+        return a.stream < b.stream;
+    return a.task != b.task ? a.task < b.task : a.context < b.context;
+}
+
+static bool item_precedes(const void *a, const void *b, const void *index)
+{
+    return key_precedes(key_of(index, *(const uint32_t *)a), key_of(index, *(const uint32_t *)b));
+}
+
+static void sort_bucket(const NpKeyIndex *index, uint32_t *items, uint32_t count)
+{
+    for (uint32_t i = 1; i < count; i++) {
+        if (item_precedes(&items[i], &items[i - 1], index)) {
+            np_sort(items, count, sizeof *items, item_precedes, index);
+            return;
+        }
+    }
+}
+
+NpKeyIndex np_key_index(const void *first_key, size_t stride, uint32_t count)
+{
+    uint32_t buckets = UINT32_C(1) << g_bit_storage(count / 2);
+    NpKeyIndex index = {first_key, stride, g_new(uint32_t, count + 1), g_new0(uint32_t, buckets + 1),
+                        buckets - 1};
+    for (uint32_t i = 0; i < count; i++)
+        index.starts[bucket_of(&index, key_of(&index, i))]++;
+    for (uint32_t i = 1; i <= buckets; i++)
+        index.starts[i] += index.starts[i - 1];
+    for (uint32_t i = count; i-- > 0;)
+        index.order[--index.starts[bucket_of(&index, key_of(&index, i))]] = i;
+    for (uint32_t i = 0; i < buckets; i++)
+        sort_bucket(&index, index.order + index.starts[i], index.starts[i + 1] - index.starts[i]);
+    return index;
+}
+
+void np_key_index_clear(NpKeyIndex *index)
+{
+    g_clear_pointer(&index->order, g_free);
+    g_clear_pointer(&index->starts, g_free);
+}
+
+/* The first place whose key is not before `key`, or with `past` is after it. */
+static uint32_t search(const NpKeyIndex *index, uint32_t low, uint32_t high, NpTaskKey key, bool past)
+{
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        NpTaskKey held = key_of(index, index->order[middle]);
+        if (past ? !key_precedes(key, held) : key_precedes(held, key))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+NpKeyGroup np_key_index_find(const NpKeyIndex *index, NpTaskKey key)
+{
+    const uint32_t *bucket = &index->starts[bucket_of(index, key)];
+    uint32_t first = search(index, bucket[0], bucket[1], key, false);
+    return (NpKeyGroup){index->order + first, search(index, first, bucket[1], key, true) - first};
+}

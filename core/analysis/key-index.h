@@ -1,0 +1,23 @@
+/* Finds the items of an array that have a given stream, task and context. */
+#pragma once
+
+#include "analysis/pairing.h"
+
+typedef struct {
+    const char *keys; /* The first item's NpTaskKey. The items must not move. */
+    size_t stride;
+    uint32_t *order;  /* Item numbers by bucket, then key, then number. */
+    uint32_t *starts; /* Of each bucket in `order`. */
+    uint32_t mask;
+} NpKeyIndex;
+
+/* Item numbers, ascending. */
+typedef struct {
+    const uint32_t *items;
+    uint32_t count;
+} NpKeyGroup;
+
+NpKeyIndex np_key_index(const void *first_key, size_t stride, uint32_t count);
+void np_key_index_clear(NpKeyIndex *index);
+
+NpKeyGroup np_key_index_find(const NpKeyIndex *index, NpTaskKey key);

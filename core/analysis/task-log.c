@@ -1,0 +1,128 @@
+/* From the edges in a device's task log to its tasks, in order of their start. */
+#include <inttypes.h>
+
+#include "analysis/device.h"
+#include "analysis/sort.h"
+#include "capture/read/stream.h"
+
+#define MAX_IN_FLIGHT ((size_t)1 << 22)
+#define TYPE_BITS 16 /* An edge's tag is its offset, then its type. */
+
+typedef struct {
+    NpDeviceReader *reader;
+    NpPairing *pairing;
+    GArray *tasks;
+    GArray *unpaired; /* NpEdge */
+} Log;
+
+static void add_task(Log *log, const NpEdge *start, const NpEdge *end)
+{
+    const NpTimebase *base = &log->reader->clock.base;
+    NpTask task = {
+        .start_ns = np_timebase_ns(base, start->ticks),
+        .end_ns = np_timebase_ns(base, end->ticks),
+        .stream = start->key.stream,
+        .id = start->key.task,
+        .context = start->key.context,
+        .info = start->tag & ((1U << TYPE_BITS) - 1),
+        .call = NP_NONE,
+        .counters = NP_NONE,
+        .detail = NP_NONE,
+    };
+    g_array_append_val(log->tasks, task);
+}
+
+static void set_aside(const NpEdge *edge, void *user)
+{
+    g_array_append_vals(((Log *)user)->unpaired, edge, 1);
+}
+
+static const char *read_edge(const npuprof_event *event, void *user)
+{
+    Log *log = user;
+    int64_t time_ns;
+    if (event->kind != NPUPROF_EVENT_TASK_START && event->kind != NPUPROF_EVENT_TASK_END)
+        return NULL;
+    if (!np_record_time(&log->reader->clock, event->tick, &time_ns))
+        return NP_BAD_TIME;
+    uint32_t type = np_table_add(&log->reader->types,
+                                 &(NpDeviceType){event->edge.type_name, event->edge.task_class});
+    if (type >> TYPE_BITS)
+        return "the device has too many kinds of task";
+    NpEdge edge = {{event->stream, event->task, event->context}, event->tick,
+                   event->offset << TYPE_BITS | type, event->kind == NPUPROF_EVENT_TASK_END};
+    NpEdge other;
+    NpPairingResult result = np_pairing_add(log->pairing, &edge, &other);
+    if (result == NP_PAIRING_PAIRED)
+        add_task(log, edge.is_end ? &other : &edge, edge.is_end ? &edge : &other);
+    else if (result != NP_PAIRING_WAITS)
+        set_aside(result == NP_PAIRING_FULL ? &edge : &other, log);
+    return NULL;
+}
+
+static bool edge_precedes(const void *a, const void *b, const void *user G_GNUC_UNUSED)
+{
+    return ((const NpEdge *)a)->tag < ((const NpEdge *)b)->tag;
+}
+
+typedef struct {
+    uint32_t stream;
+    int64_t start_ns;
+} FirstStart;
+
+/* An end before anything began on its stream is of a task that began before the capture. */
+static void account_for_unpaired(const Log *log, NpStream *stream)
+{
+    g_auto(NpTable) firsts = np_table(sizeof(FirstStart), sizeof(uint32_t));
+    for (guint i = log->tasks->len; i-- > 0;) {
+        const NpTask *task = &g_array_index(log->tasks, NpTask, i);
+        ((FirstStart *)np_table_get(&firsts, &task->stream))->start_ns = task->start_ns;
+    }
+    np_sort_array(log->unpaired, edge_precedes);
+    guint early = 0;
+    for (guint i = 0; i < log->unpaired->len; i++) {
+        const NpEdge *edge = &g_array_index(log->unpaired, NpEdge, i);
+        const FirstStart *first = np_table_lookup(&firsts, &edge->key.stream);
+        if (edge->is_end &&
+            (!first || np_timebase_ns(&log->reader->clock.base, edge->ticks) <= first->start_ns)) {
+            early++;
+            continue;
+        }
+        char cause[128];
+        g_snprintf(cause, sizeof cause, "task %" PRIu32 " of stream %" PRIu32 " has no %s",
+                   edge->key.task, edge->key.stream,
+                   edge->is_end ? "start" : "end: that is lost, or the task was still running");
+        np_stream_problem(stream, edge->tag >> TYPE_BITS, cause);
+    }
+    stream->tally->unmatched += log->unpaired->len;
+    if (early > 0)
+        np_completeness_note(stream->folder->completeness,
+                             "%s: %u tasks began before the capture, and are left out",
+                             stream->tally->stream, early);
+}
+
+/* Of two that start together, a whole task comes before its subtasks. */
+static bool task_precedes(const void *first, const void *second, const void *user G_GNUC_UNUSED)
+{
+    const NpTask *a = first;
+    const NpTask *b = second;
+    if (a->start_ns != b->start_ns)
+        return a->start_ns < b->start_ns;
+    return a->context == NP_NONE && b->context != NP_NONE;
+}
+
+void np_device_read_tasks(NpDeviceReader *reader)
+{
+    g_autoptr(GArray) unpaired = g_array_new(FALSE, FALSE, sizeof(NpEdge));
+    Log log = {reader, np_pairing_new(MAX_IN_FLIGHT), g_array_new(FALSE, FALSE, sizeof(NpTask)), unpaired};
+    if (log.pairing) {
+        reader->task_log = np_device_decode(reader, NPUPROF_STREAM_TASK_LOG, read_edge, &log);
+        np_pairing_drain(log.pairing, set_aside, &log);
+        np_pairing_free(log.pairing);
+    }
+    np_sort_array(log.tasks, task_precedes);
+    if (unpaired->len > 0)
+        account_for_unpaired(&log, reader->task_log);
+    reader->device->task_count = log.tasks->len;
+    reader->device->tasks = (void *)g_array_free(log.tasks, FALSE);
+}

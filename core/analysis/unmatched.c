@@ -1,0 +1,179 @@
+/*
+ * Kernels that one side has and the other lacks. A stream runs in order, so at its two ends that
+ * only shows where the capture began and stopped. Between two matched tasks it is a loss.
+ */
+#include <inttypes.h>
+
+#include "analysis/join.h"
+
+#define TRACK_STREAM "compact.task_track"
+
+typedef struct {
+    uint32_t stream;
+    bool has_match;
+    uint64_t pending; /* Unmatched since the last match. */
+    uint32_t first_pending;
+} StreamRow;
+
+typedef struct {
+    NpTable streams;
+    uint64_t unmatched;
+    uint64_t lost;
+    uint32_t example_stream;
+    uint32_t example_task;
+} Holes;
+
+static Holes new_holes(void)
+{
+    return (Holes){np_table(sizeof(StreamRow), sizeof(uint32_t))};
+}
+
+static void add_to_holes(Holes *holes, uint32_t stream, uint32_t task, bool matched)
+{
+    StreamRow *row = np_table_get(&holes->streams, &stream);
+    if (!matched) {
+        holes->unmatched++;
+        if (row->pending++ == 0)
+            row->first_pending = task;
+        return;
+    }
+    if (row->has_match && row->pending > 0) {
+        if (holes->lost == 0)
+            *holes = (Holes){holes->streams, holes->unmatched, 0, stream, row->first_pending};
+        holes->lost += row->pending;
+    }
+    row->has_match = true;
+    row->pending = 0;
+}
+
+/* Takes the holes. `tally` is of the stream whose records are unmatched, or NULL. */
+static void report(const NpDevice *device, Holes *holes, NpTally *tally, const char *lack,
+                   const char *harmless)
+{
+    const NpFolder *folder = device->folder;
+    np_table_clear(&holes->streams);
+    if (tally)
+        tally->unmatched += (int64_t)holes->unmatched;
+    if (holes->lost > 0)
+        np_completeness_problem(folder->completeness,
+                                "%s: %" PRIu64 " kernels %s, the first being task %" PRIu32 " of stream %" PRIu32,
+                                folder->name, holes->lost, lack, holes->example_task, holes->example_stream);
+    if (holes->unmatched > holes->lost)
+        np_completeness_note(folder->completeness, "%s: %" PRIu64 " kernels %s, %s", folder->name,
+                             holes->unmatched - holes->lost, lack, harmless);
+}
+
+static const NpTrackType *type_of(const NpHost *host, const NpLaunch *launch)
+{
+    const NpTrack *track = np_table_row(&host->tracks, launch->track);
+    return np_table_row(&host->track_types, track->type);
+}
+
+/* A graph's kernels run only when it is replayed, and then not always all. */
+static bool must_have_run(NpJoin *join, const NpLaunch *launch)
+{
+    const NpTrack *track = np_table_row(&join->host->tracks, launch->track);
+    if (track->is_static || !type_of(join->host, launch)->computes)
+        return false;
+    NpNest nest = np_host_nest(join->host, (uint32_t)launch->thread - 1, launch->time_ns);
+    return np_launch_model(join, launch, nest) == NP_NONE;
+}
+
+static NpTally *tally_of(const NpStream *stream)
+{
+    return stream ? stream->tally : NULL;
+}
+
+static void account_for_launches(NpJoin *join)
+{
+    const GArray *launches = join->launches->launches;
+    Holes holes = new_holes();
+    for (guint i = 0; i < launches->len; i++) {
+        const NpLaunch *launch = &g_array_index(launches, NpLaunch, i);
+        if (launch->joined || must_have_run(join, launch))
+            add_to_holes(&holes, np_launch_stream(join, launch), launch->key.task, launch->joined);
+    }
+    report(join->reader->device, &holes, tally_of(np_host_stream(join->host, TRACK_STREAM)),
+           "were launched but are not in the task log", "as they ran outside the capture");
+}
+
+static void account_for_tasks(const NpJoin *join)
+{
+    const NpDeviceReader *reader = join->reader;
+    const NpDevice *device = reader->device;
+    bool device_wide = reader->traits->device_wide_task_ids;
+    Holes launches = new_holes();
+    Holes counters = new_holes();
+    for (const NpTask *task = device->tasks; task < device->tasks + device->task_count; task++) {
+        uint32_t roles = ((const NpTaskInfo *)np_table_row(&join->infos, task->info))->roles;
+        /* Without its launch a task may have no stream, so all must count as one. */
+        if (roles & (NP_TASK_UNEXPLAINED | NP_TASK_AI_CORE | NP_TASK_AI_CPU | NP_TASK_COMPUTE) &&
+            !task->parent && !task->replay)
+            add_to_holes(&launches, device_wide ? NPUPROF_NO_STREAM : task->stream, task->id,
+                         !(roles & NP_TASK_UNEXPLAINED));
+        if (device->counters && roles & NP_TASK_AI_CORE && roles & NP_TASK_OPERATOR)
+            add_to_holes(&counters, task->stream, task->id, task->counters != NP_NONE);
+    }
+    if (launches.unmatched > 0 && !np_host_stream(join->host, TRACK_STREAM))
+        np_completeness_problem(device->folder->completeness,
+                                "host/aging." TRACK_STREAM ": missing, so no task of %s has a name",
+                                device->folder->name);
+    report(device, &launches, tally_of(reader->task_log), "ran but have no launch record",
+           "as they were launched outside the capture or by the device itself");
+    report(device, &counters, NULL, "have no counters", "as they ran while counting began or ended");
+}
+
+static bool launched_any(const NpHost *host, const NpLaunches *device, uint32_t roles)
+{
+    for (guint i = 0; i < device->launches->len; i++)
+        if (type_of(host, &g_array_index(device->launches, NpLaunch, i))->roles & roles)
+            return true;
+    return false;
+}
+
+static bool asked_for_tasks(const NpFolder *folder)
+{
+    const char *keys[] = {"hwts_log", "stars_acsq_task"};
+    bool told = false;
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        const char *value = np_folder_sample(folder, keys[i]);
+        if (g_strcmp0(value, "on") == 0)
+            return true;
+        told |= value != NULL;
+    }
+    return !told;
+}
+
+void np_join_account(NpJoin *join)
+{
+    const NpDeviceReader *reader = join->reader;
+    const NpFolder *folder = reader->device->folder;
+    if (!reader->task_log) {
+        if (join->launches->launches->len > 0 && asked_for_tasks(folder))
+            np_completeness_problem(folder->completeness,
+                                    "%s/data: tasks were launched, but there is no task log", folder->name);
+        return;
+    }
+    account_for_launches(join);
+    account_for_tasks(join);
+    if (reader->counters_asked && !reader->device->counters && launched_any(join->host, join->launches, NP_TASK_AI_CORE) &&
+        (!reader->counter_log || reader->counter_log->tally->kept == 0))
+        np_completeness_problem(folder->completeness,
+                                "%s/data: counters were asked for, but the device delivered none", folder->name);
+}
+
+void np_join_account_for_absent_devices(NpJoin *join)
+{
+    const NpHost *host = join->host;
+    const NpCapture *capture = host->profile->capture;
+    for (guint i = 0; i < host->launches.rows->len; i++) {
+        const NpLaunches *launches = np_table_row(&host->launches, i);
+        bool present = false;
+        for (guint k = 0; k < capture->devices->len; k++)
+            present |= (uint32_t)((NpFolder *)capture->devices->pdata[k])->device == launches->device;
+        if (!present && launches->launches->len > 0)
+            np_completeness_note(capture->completeness,
+                                 "device_%" PRIu32 ": %u tasks were launched on it, but it was not recorded",
+                                 launches->device, launches->launches->len);
+    }
+}

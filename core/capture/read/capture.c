@@ -1,0 +1,73 @@
+#include "base/error.h"
+#include "capture/read/folder.h"
+
+#define MAX_DEVICES 256
+
+static NpFolder *new_folder(NpCapture *capture, const char *name, int device)
+{
+    NpFolder *folder = g_new(NpFolder, 1);
+    *folder = (NpFolder){
+        .path = g_build_filename(capture->path, name, NULL),
+        .name = g_strdup(name),
+        .device = device,
+        .completeness = capture->completeness,
+        .streams = g_ptr_array_new_with_free_func(np_stream_free),
+        .progress = &capture->progress,
+    };
+    np_folder_list_streams(folder);
+    return folder;
+}
+
+static void free_folder(void *data)
+{
+    NpFolder *folder = data;
+    g_free(folder->path);
+    g_free(folder->name);
+    g_ptr_array_unref(folder->streams);
+    g_clear_pointer(&folder->info, g_hash_table_unref);
+    g_clear_pointer(&folder->sample, g_hash_table_unref);
+    g_free(folder);
+}
+
+static gboolean add_devices(NpCapture *capture, GError **error)
+{
+    g_autoptr(GPtrArray) names = np_list_folder(capture->path);
+    if (!names)
+        return np_fail_errno(error, "cannot read the capture %s", capture->path);
+    for (guint i = 0; i < names->len; i++) {
+        int device;
+        if (!np_folder_parse_name(names->pdata[i], &device) || device == NP_HOST_FOLDER)
+            continue;
+        if (capture->devices->len == MAX_DEVICES)
+            return np_fail(error, NP_ERROR_INVALID, "%s: more than %d device folders", capture->path,
+                           MAX_DEVICES);
+        g_ptr_array_add(capture->devices, new_folder(capture, names->pdata[i], device));
+    }
+    return TRUE;
+}
+
+NpCapture *np_capture_open(const char *path, GError **error)
+{
+    g_autoptr(NpCapture) capture = g_new0(NpCapture, 1);
+    capture->path = g_strdup(path);
+    capture->completeness = np_completeness_new();
+    capture->devices = g_ptr_array_new_with_free_func(free_folder);
+    capture->pool_bytes = g_ptr_array_new_with_free_func((GDestroyNotify)g_byte_array_unref);
+    capture->host = new_folder(capture, "host", NP_HOST_FOLDER);
+    if (!add_devices(capture, error) || !np_capture_read_metadata(capture, error))
+        return NULL;
+    np_capture_read_collector(capture);
+    return g_steal_pointer(&capture);
+}
+
+void np_capture_free(NpCapture *capture)
+{
+    if (!capture)
+        return;
+    g_free(capture->path);
+    free_folder(capture->host);
+    g_ptr_array_unref(capture->devices);
+    g_ptr_array_unref(capture->pool_bytes);
+    np_completeness_free(capture->completeness);
+    g_free(capture);
+}

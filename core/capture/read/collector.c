@@ -1,0 +1,132 @@
+/* What npuprof's own collector left beside the vendor's files. */
+#include <inttypes.h>
+
+#include "capture/read/folder.h"
+#include "capture/write/journal.h"
+
+/* From a name such as "device_0/data/stars_soc.data.0". NULL if its folder is not there. */
+static NpStream *find_stream(NpCapture *capture, const char *name)
+{
+    g_auto(GStrv) parts = g_strsplit(name, "/", 3);
+    if (g_strv_length(parts) != 3)
+        return NULL;
+    if (g_str_equal(parts[0], capture->host->name))
+        return np_folder_add_stream(capture->host, parts[2]);
+    for (guint i = 0; i < capture->devices->len; i++) {
+        NpFolder *folder = capture->devices->pdata[i];
+        if (g_str_equal(parts[0], folder->name))
+            return np_folder_add_stream(folder, parts[2]);
+    }
+    np_completeness_problem(capture->completeness, "%s: its folder is missing", name);
+    return NULL;
+}
+
+static void add_tail(NpCapture *capture, const NpJournalStream *journal)
+{
+    NpStream *stream = find_stream(capture, journal->name);
+    if (!stream)
+        return;
+    guint count = 0;
+    stream->tally->bytes = journal->tail->len;
+    for (; count < stream->slices->len; count++) {
+        NpSlice *slice = &g_array_index(stream->slices, NpSlice, count);
+        if (slice->number > journal->slice)
+            break;
+        if (slice->number == journal->slice)
+            slice->size = MIN(slice->size, journal->size);
+        stream->tally->bytes += slice->size;
+    }
+    g_array_set_size(stream->slices, count);
+    if (journal->tail->len == 0)
+        return;
+    g_ptr_array_add(capture->pool_bytes, g_byte_array_ref(journal->tail));
+    NpSlice tail = {.number = journal->slice, .size = journal->tail->len, .bytes = journal->tail->data};
+    g_array_append_val(stream->slices, tail);
+}
+
+static int64_t records_in(const NpAccountStream *counts, uint64_t bytes)
+{
+    uint64_t size = MAX(counts->record_size, 1);
+    return (int64_t)MIN(bytes / size + (bytes % size != 0), UINT64_C(1) << 56);
+}
+
+static void add_counts(NpCapture *capture, const NpAccountStream *counts)
+{
+    if (counts->kept == 0 && counts->dropped == 0 && counts->aged_out == 0)
+        return;
+    NpStream *stream = find_stream(capture, counts->name);
+    if (!stream)
+        return;
+    NpTally *tally = stream->tally;
+    const char *unit = counts->record_size ? "records" : "bytes";
+    int64_t dropped = records_in(counts, counts->dropped);
+    int64_t aged_out = records_in(counts, counts->aged_out);
+    if (counts->record_size) {
+        tally->dropped = dropped;
+        tally->aged_out = aged_out ? aged_out : tally->aged_out;
+        tally->reported = records_in(counts, counts->kept) + dropped + aged_out;
+    }
+    if (dropped)
+        np_completeness_problem(capture->completeness,
+                                "%s: %" PRId64 " %s were dropped, as the disk was full or stalled",
+                                tally->stream, dropped, unit);
+    if (aged_out)
+        np_completeness_problem(capture->completeness,
+                                "%s: the oldest %" PRId64 " %s were deleted to hold the storage limit",
+                                tally->stream, aged_out, unit);
+    if (tally->bytes < counts->kept)
+        np_completeness_problem(capture->completeness,
+                                "%s: its files hold %" PRIu64 " of the %" PRIu64 " bytes that were written",
+                                tally->stream, tally->bytes, counts->kept);
+}
+
+static void add_account(NpCapture *capture, const NpAccount *account)
+{
+    for (guint i = 0; i < account->streams->len; i++)
+        add_counts(capture, &g_array_index(account->streams, NpAccountStream, i));
+    for (guint i = 0; i < account->problems->len; i++)
+        np_completeness_problem(capture->completeness, "%s", (char *)account->problems->pdata[i]);
+}
+
+/* NULL for a capture that was stopped in good order. */
+static const char *bad_ending(const NpCapture *capture, const NpJournal *journal,
+                              const NpAccount *account)
+{
+    NpEnding ending = account ? account->ending : NP_ENDING_CLEAN;
+    if (journal && journal->state == NP_JOURNAL_RUNNING)
+        return "the job is still running, so this is only what it has written so far";
+    if (journal ? journal->state == NP_JOURNAL_DEAD : ending == NP_ENDING_RECOVERED)
+        return "the job died: all that it reported is here, but not what was still on the device";
+    if (journal || ending == NP_ENDING_POOL_LOST)
+        return "the job died, and its pool is not on this machine, so its last records are missing";
+    if (ending == NP_ENDING_NONE || capture->end_ns == 0)
+        return "end_info is missing: the collection was never stopped, so its last records may be too";
+    return NULL;
+}
+
+static void report_failure(NpCapture *capture, GError **error)
+{
+    if (*error)
+        np_completeness_problem(capture->completeness, "%s", (*error)->message);
+    g_clear_error(error);
+}
+
+void np_capture_read_collector(NpCapture *capture)
+{
+    GError *error = NULL;
+    g_autoptr(NpJournal) journal = np_journal_open(capture->path, &error);
+    report_failure(capture, &error);
+    for (guint i = 0; journal && journal->streams && i < journal->streams->len; i++)
+        add_tail(capture, &g_array_index(journal->streams, NpJournalStream, i));
+
+    const NpAccount *account = journal ? journal->account : NULL;
+    g_autoptr(NpAccount) stored = account ? NULL : np_account_read(capture->path, &error);
+    report_failure(capture, &error);
+    if (stored)
+        account = stored;
+    if (account)
+        add_account(capture, account);
+    const char *ending = bad_ending(capture, journal, account);
+    if (ending)
+        np_completeness_problem(capture->completeness, "%s", ending);
+}

@@ -1,0 +1,29 @@
+/* A capture's two dictionaries: names by hash, and names of types. */
+#pragma once
+
+#include "capture/read/capture.h"
+#include "capture/read/names.h"
+#include "capture/read/table.h"
+
+#define NP_HASH_STREAM "unaging.additional.hash_dic"
+#define NP_TYPE_STREAM "unaging.additional.type_info_dic"
+
+typedef struct {
+    NpNames *names;
+    NpTable hashes;
+    NpTable types;
+    uint64_t missing_names; /* Distinct hashes that np_dictionary_name could not find. */
+} NpDictionary;
+
+/* Adds the texts to `names`, which outlives the dictionary. */
+NpDictionary np_dictionary_read(const NpFolder *host, NpNames *names);
+void np_dictionary_clear(NpDictionary *dictionary);
+
+/* An unknown hash reads as its number. 0 and all ones stand for no name. */
+NpName np_dictionary_name(NpDictionary *dictionary, uint64_t hash);
+
+/* The same, for a hash that a healthy capture need not explain. */
+NpName np_dictionary_label(NpDictionary *dictionary, uint64_t hash);
+
+/* NP_NO_NAME for a type that nobody registered. */
+NpName np_dictionary_type(const NpDictionary *dictionary, uint32_t level, uint32_t type);

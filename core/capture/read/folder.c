@@ -1,0 +1,214 @@
+#include "capture/read/folder.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define MAX_DEVICE_ID 4095
+#define MAX_SMALL_FILE ((off_t)4 << 20)
+#define SLICE_MARK ".slice_"
+#define DONE_MARK ".done"
+
+int np_compare_paths(const void *a, const void *b)
+{
+    return strverscmp(*(char *const *)a, *(char *const *)b);
+}
+
+GPtrArray *np_list_folder(const char *path)
+{
+    DIR *folder = opendir(path);
+    if (!folder)
+        return NULL;
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (entry->d_name[0] != '.')
+            g_ptr_array_add(names, g_strdup(entry->d_name));
+    closedir(folder);
+    g_ptr_array_sort(names, np_compare_paths);
+    return names;
+}
+
+bool np_folder_parse_name(const char *name, int *device)
+{
+    guint64 id;
+    *device = NP_HOST_FOLDER;
+    if (!g_str_has_prefix(name, "device_") ||
+        !g_ascii_string_to_unsigned(name + strlen("device_"), 10, 0, MAX_DEVICE_ID, &id, NULL))
+        return g_str_equal(name, "host");
+    *device = (int)id;
+    g_autofree char *plain = g_strdup_printf("device_%d", *device);
+    return g_str_equal(name, plain);
+}
+
+char *np_folder_file(const char *capture, const char *folder, int device, const char *file)
+{
+    if (device == NP_HOST_FOLDER)
+        return g_build_filename(capture, folder, file, NULL);
+    return g_strdup_printf("%s/%s/%s.%d", capture, folder, file, device);
+}
+
+char *np_read_small_file(const char *path, size_t *size)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return NULL;
+    if (!S_ISREG(status.st_mode) || status.st_size > MAX_SMALL_FILE) {
+        errno = S_ISREG(status.st_mode) ? EFBIG : EINVAL;
+        return NULL;
+    }
+    char *text = NULL;
+    return g_file_get_contents(path, &text, size, NULL) ? text : NULL;
+}
+
+const char *np_folder_info(const NpFolder *folder, const char *key)
+{
+    return g_hash_table_lookup(folder->info, key);
+}
+
+const char *np_folder_sample(const NpFolder *folder, const char *key)
+{
+    return g_hash_table_lookup(folder->sample, key);
+}
+
+uint64_t np_folder_info_number(const NpFolder *folder, const char *key)
+{
+    const char *text = np_folder_info(folder, key);
+    return text && g_ascii_isdigit(text[0]) ? g_ascii_strtoull(text, NULL, 10) : 0;
+}
+
+NpStream *np_folder_stream(const NpFolder *folder, const char *name)
+{
+    for (guint i = folder->streams->len; i-- > 0;) {
+        NpStream *stream = folder->streams->pdata[i];
+        if (g_str_equal(stream->name, name))
+            return stream;
+    }
+    return NULL;
+}
+
+static void clear_slice(void *slice)
+{
+    g_free(((NpSlice *)slice)->path);
+}
+
+void np_stream_free(void *stream)
+{
+    g_free(((NpStream *)stream)->name);
+    g_array_unref(((NpStream *)stream)->slices);
+    g_free(stream);
+}
+
+NpStream *np_folder_add_stream(NpFolder *folder, const char *stem)
+{
+    g_autofree char *name = g_strdup(stem);
+    g_autofree char *device = g_strdup_printf(".%d", folder->device);
+    if (g_str_has_suffix(name, device))
+        name[strlen(name) - strlen(device)] = '\0';
+    NpStream *stream = np_folder_stream(folder, name);
+    if (stream)
+        return stream;
+    if (folder->completeness->tallies->len >= NP_MAX_STREAMS) {
+        np_completeness_problem(folder->completeness, "%s/data: more than %d streams; %s and later ones are left out",
+                                folder->name, NP_MAX_STREAMS, name);
+        return NULL;
+    }
+    g_autofree char *label = g_build_filename(folder->name, name, NULL);
+    stream = g_new(NpStream, 1);
+    *stream = (NpStream){
+        .name = g_steal_pointer(&name),
+        .folder = folder,
+        .slices = g_array_new(FALSE, FALSE, sizeof(NpSlice)),
+        .tally = np_completeness_tally(folder->completeness, label),
+    };
+    g_array_set_clear_func(stream->slices, clear_slice);
+    g_ptr_array_add(folder->streams, stream);
+    return stream;
+}
+
+/* The size that the writer noted when it closed the slice, or -1. */
+static int64_t closed_size(const char *slice_path)
+{
+    g_autofree char *path = g_strconcat(slice_path, DONE_MARK, NULL);
+    g_autofree char *text = np_read_small_file(path, NULL);
+    if (!text || !g_str_has_prefix(text, "filesize:"))
+        return -1;
+    return g_ascii_strtoll(text + strlen("filesize:"), NULL, 10);
+}
+
+typedef struct {
+    NpStream *stream;
+    uint64_t next_number;
+    bool gap;
+} Listing;
+
+static void note_missing_slices(Listing *listing, uint64_t number)
+{
+    NpStream *stream = listing->stream;
+    NpCompleteness *completeness = stream->folder->completeness;
+    listing->gap = true;
+    if (listing->next_number == 0 && !g_str_has_prefix(stream->name, "unaging."))
+        stream->tally->aged_out = NP_UNKNOWN_COUNT;
+    np_completeness_problem(completeness, "%s: slices %" PRIu64 " to %" PRIu64 " are missing%s",
+                            stream->tally->stream, listing->next_number, number - 1,
+                            listing->next_number == 0 && stream->tally->aged_out
+                                ? "; a storage limit deletes the oldest"
+                                : "");
+}
+
+/* `file` may be known from its mark alone. */
+static void add_slice(Listing *listing, const char *file, uint64_t number)
+{
+    const NpFolder *folder = listing->stream->folder;
+    if (number > listing->next_number)
+        note_missing_slices(listing, number);
+    listing->next_number = number + 1;
+
+    g_autofree char *path = g_build_filename(folder->path, "data", file, NULL);
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) {
+        np_completeness_problem(folder->completeness, "%s/data/%s: missing, or no regular file",
+                                folder->name, file);
+        listing->gap = true;
+        return;
+    }
+    int64_t expected = closed_size(path);
+    NpSlice slice = {g_steal_pointer(&path), number, status.st_size, .after_gap = listing->gap};
+    g_array_append_val(listing->stream->slices, slice);
+    listing->stream->tally->bytes += slice.size;
+    listing->gap = status.st_size < expected;
+    if (listing->gap)
+        np_completeness_problem(folder->completeness,
+                                "%s/data/%s, offset %" PRIu64 ": cut short; it had %" PRId64 " bytes",
+                                folder->name, file, slice.size, expected);
+}
+
+void np_folder_list_streams(NpFolder *folder)
+{
+    g_autofree char *data = g_build_filename(folder->path, "data", NULL);
+    g_autoptr(GPtrArray) files = np_list_folder(data);
+    if (!files && errno != ENOENT)
+        np_completeness_problem(folder->completeness, "%s/data: cannot be read: %s", folder->name,
+                                g_strerror(errno));
+    Listing listing = {0};
+    for (guint i = 0; files && i < files->len; i++) {
+        char *file = files->pdata[i];
+        if (g_str_has_suffix(file, DONE_MARK))
+            file[strlen(file) - strlen(DONE_MARK)] = '\0';
+        const char *mark = g_strrstr(file, SLICE_MARK);
+        guint64 number;
+        if (!mark ||
+            !g_ascii_string_to_unsigned(mark + strlen(SLICE_MARK), 10, 0, G_MAXUINT32, &number, NULL))
+            continue;
+        g_autofree char *stem = g_strndup(file, (size_t)(mark - file));
+        NpStream *stream = np_folder_add_stream(folder, stem);
+        if (!stream)
+            return;
+        if (stream != listing.stream)
+            listing = (Listing){stream};
+        if (number >= listing.next_number)
+            add_slice(&listing, file, number);
+    }
+}

@@ -1,0 +1,37 @@
+/* The steps of opening a capture. Private to this folder. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "capture/read/capture.h"
+
+/* The names in a folder, with numbers in numeric order. NULL, with errno, on failure. */
+GPtrArray *np_list_folder(const char *path);
+
+/* For g_ptr_array_sort. */
+int np_compare_paths(const void *a, const void *b);
+
+/* Whether the name is `host` or `device_<d>`. */
+bool np_folder_parse_name(const char *name, int *device);
+
+/* The path of a metadata file that has the device's id at its end. */
+char *np_folder_file(const char *capture, const char *folder, int device, const char *file);
+
+/* A regular file of at most 4 MiB. NULL, with errno, otherwise. */
+char *np_read_small_file(const char *path, size_t *size);
+
+/* Lists the streams, and what their slices' numbers and sizes show to be missing. */
+void np_folder_list_streams(NpFolder *folder);
+
+/*
+ * The stream whose files are named `stem` before ".slice_N"; made if there is none.
+ * NULL, with a problem, at the limit of streams.
+ */
+NpStream *np_folder_add_stream(NpFolder *folder, const char *stem);
+void np_stream_free(void *stream);
+
+/* Fills the folders' metadata and clocks, and the capture's own fields. */
+gboolean np_capture_read_metadata(NpCapture *capture, GError **error);
+
+/* Adds what our own collector knows: its counts, and the records of a job that died. */
+void np_capture_read_collector(NpCapture *capture);

@@ -1,0 +1,20 @@
+/* The records of a host stream, found again after any damage. */
+#pragma once
+
+#include "capture/read/capture.h"
+
+#define NP_RECORD_MAGIC 0x5A5A
+
+/* Where every host record has these. */
+enum { NP_RECORD_LEVEL = 2, NP_RECORD_TYPE = 4, NP_RECORD_THREAD = 8 };
+/* And where all but calls and events have these. */
+enum { NP_RECORD_LENGTH = 12, NP_RECORD_TIME = 16, NP_RECORD_PAYLOAD = 24 };
+
+/* Returns NULL, or why the record is damaged. */
+typedef const char *NpRecordVisitor(const uint8_t *record, size_t size, void *user);
+
+/* `size` 0: each record tells the length of its payload. Counts kept and damaged records. */
+void np_records_read(NpStream *stream, size_t size, NpRecordVisitor *visit, void *user);
+
+/* From a name such as "aging.compact.task_track". 0 where records vary, or for another name. */
+size_t np_record_size(const char *stream_name);

@@ -1,0 +1,108 @@
+#include "capture/read/table.h"
+
+#include <npuprof/bytes.h>
+
+#define FIRST_SLOTS 64
+
+static uint64_t mix(uint64_t state, uint64_t word)
+{
+    unsigned __int128 product = (unsigned __int128)(state ^ word) * UINT64_C(0x9E3779B97F4A7C15);
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+uint32_t np_hash_bytes(const void *bytes, size_t size)
+{
+    uint64_t state = UINT64_C(0x243F6A8885A308D3) + size;
+    size_t at = 0;
+    for (; at + 8 <= size; at += 8)
+        state = mix(state, npuprof_u64(bytes, at));
+    uint64_t rest = 0;
+    if (at + 4 <= size) {
+        rest = npuprof_u32(bytes, at);
+        at += 4;
+    }
+    for (; at < size; at++)
+        rest = rest << 8 | npuprof_u8(bytes, at);
+    state = mix(state, rest);
+    return (uint32_t)(state ^ state >> 32);
+}
+
+NpHashSlots np_hash_slots(void)
+{
+    return (NpHashSlots){.slots = g_new0(struct NpHashSlot, FIRST_SLOTS), .mask = FIRST_SLOTS - 1};
+}
+
+static void double_slots(NpHashSlots *slots)
+{
+    uint32_t mask = slots->mask * 2 + 1;
+    struct NpHashSlot *larger = g_new0(struct NpHashSlot, (size_t)mask + 1);
+    for (size_t i = 0; i <= slots->mask; i++) {
+        if (!slots->slots[i].row_plus_one)
+            continue;
+        uint32_t at = slots->slots[i].hash & mask;
+        while (larger[at].row_plus_one)
+            at = (at + 1) & mask;
+        larger[at] = slots->slots[i];
+    }
+    g_free(slots->slots);
+    slots->slots = larger;
+    slots->mask = mask;
+}
+
+uint32_t np_hash_slots_claim(NpHashSlots *slots, struct NpHashSlot *slot, uint32_t hash)
+{
+    *slot = (struct NpHashSlot){hash, ++slots->count};
+    if (slots->count > slots->mask / 4 * 3)
+        double_slots(slots);
+    return slots->count - 1;
+}
+
+NpTable np_table(size_t row_size, size_t key_size)
+{
+    return (NpTable){g_array_new(FALSE, TRUE, row_size), row_size, key_size, np_hash_slots()};
+}
+
+void np_table_clear(NpTable *table)
+{
+    g_clear_pointer(&table->rows, g_array_unref);
+    g_clear_pointer(&table->index.slots, g_free);
+}
+
+/* The slot of the key's row, or the free one where it would go. */
+static struct NpHashSlot *find_slot(const NpTable *table, const void *key, uint32_t hash)
+{
+    for (uint32_t at = hash;; at++) {
+        struct NpHashSlot *slot = &table->index.slots[at & table->index.mask];
+        if (!slot->row_plus_one ||
+            (slot->hash == hash &&
+             memcmp(np_table_row(table, slot->row_plus_one - 1), key, table->key_size) == 0))
+            return slot;
+    }
+}
+
+uint32_t np_table_find(const NpTable *table, const void *key)
+{
+    if (table->index.count == 0)
+        return NP_NO_ROW;
+    return find_slot(table, key, np_hash_bytes(key, table->key_size))->row_plus_one - 1;
+}
+
+uint32_t np_table_add(NpTable *table, const void *key)
+{
+    uint32_t hash = np_hash_bytes(key, table->key_size);
+    struct NpHashSlot *slot = find_slot(table, key, hash);
+    if (slot->row_plus_one)
+        return slot->row_plus_one - 1;
+    uint32_t number = np_hash_slots_claim(&table->index, slot, hash);
+    g_array_set_size(table->rows, number + 1);
+    memcpy(np_table_row(table, number), key, table->key_size);
+    return number;
+}
+
+void *np_table_steal(NpTable *table, uint32_t *count)
+{
+    *count = table->rows->len;
+    void *rows = g_array_steal(table->rows, NULL);
+    np_table_clear(table);
+    return rows;
+}

@@ -1,0 +1,63 @@
+/* A flat hash table of fixed-size rows, numbered in the order of their arrival. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define NP_NO_ROW UINT32_MAX
+
+/* Open addressing over the numbers of rows that are stored elsewhere. */
+typedef struct {
+    struct NpHashSlot {
+        uint32_t hash;
+        uint32_t row_plus_one;
+    } *slots;
+    uint32_t mask;
+    uint32_t count;
+} NpHashSlots;
+
+uint32_t np_hash_bytes(const void *bytes, size_t size);
+NpHashSlots np_hash_slots(void);
+
+/* Fills a free slot with the next row number, and returns that. Other slots may move. */
+uint32_t np_hash_slots_claim(NpHashSlots *slots, struct NpHashSlot *slot, uint32_t hash);
+
+/* A row begins with its key, which has no padding. */
+typedef struct {
+    GArray *rows;
+    size_t row_size;
+    size_t key_size;
+    NpHashSlots index;
+} NpTable;
+
+NpTable np_table(size_t row_size, size_t key_size);
+void np_table_clear(NpTable *table);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NpTable, np_table_clear)
+
+/* The number of the key's row, or NP_NO_ROW. */
+uint32_t np_table_find(const NpTable *table, const void *key);
+
+/* The same, but a missing row is added, with zeros after the key. Rows may move. */
+uint32_t np_table_add(NpTable *table, const void *key);
+
+static inline void *np_table_row(const NpTable *table, uint32_t number)
+{
+    return table->rows->data + number * table->row_size;
+}
+
+/* The key's row, added if it is missing. */
+static inline void *np_table_get(NpTable *table, const void *key)
+{
+    return np_table_row(table, np_table_add(table, key));
+}
+
+/* The key's row, or NULL. */
+static inline void *np_table_lookup(const NpTable *table, const void *key)
+{
+    uint32_t number = np_table_find(table, key);
+    return number == NP_NO_ROW ? NULL : np_table_row(table, number);
+}
+
+/* Clears the table, and gives its rows to the caller. */
+void *np_table_steal(NpTable *table, uint32_t *count);
