@@ -1,0 +1,181 @@
+/* Several readers of one pool. */
+#include "base/clock.h"
+#include "collect/consumer.h"
+#include "collect/record.h"
+#include "support/support.h"
+
+#include <pthread.h>
+
+enum {
+    PRODUCERS = 3,
+    WORDS_MAX = 64
+};
+
+typedef struct {
+    NpConsumer *consumer;
+    pthread_t thread;
+    atomic_bool done;
+    uint64_t seen;
+    _Atomic uint64_t dropped;
+    uint64_t next[PRODUCERS];
+} Reader;
+
+typedef struct {
+    pthread_t thread;
+    uint32_t id;
+    uint32_t seed;
+    uint64_t count;
+    NpAudience audience;
+} Producer;
+
+static void count_dropped(void *reader, const NpEntry *header G_GNUC_UNUSED,
+                          const void *payload G_GNUC_UNUSED)
+{
+    ((Reader *)reader)->dropped++;
+}
+
+static void open_reader(Reader *reader)
+{
+    g_autoptr(GError) error = NULL;
+    reader->consumer = np_consumer_new(count_dropped, reader, &error);
+    g_assert_no_error(error);
+}
+
+/* An entry is its producer's id, then its number in every other word. */
+static void read_batch(Reader *reader, const NpBatch *batch)
+{
+    for (const NpSpan *span = batch->spans; span < batch->spans + batch->count; span++) {
+        for (const NpEntry *entry = span->begin; entry < span->end; entry = np_entry_next(entry)) {
+            if (!(entry->audience & np_consumer_audience(reader->consumer)))
+                continue;
+            const uint64_t *words = np_entry_payload(entry);
+            g_assert_cmpuint(words[1], >=, reader->next[words[0]]);
+            g_assert_cmpuint(words[entry->size / 8 - 1], ==, words[1]);
+            reader->next[words[0]] = words[1] + 1;
+            reader->seen++;
+        }
+    }
+}
+
+static void flush(Reader *reader)
+{
+    for (uint64_t mark = np_consumer_mark(), through = 0; through < mark;) {
+        NpBatch batch = np_consumer_take(reader->consumer, NP_FROM_ALL);
+        read_batch(reader, &batch);
+        np_consumer_release(reader->consumer);
+        through = batch.through;
+    }
+}
+
+static void *read_until_done(void *data)
+{
+    Reader *reader = data;
+    while (!reader->done) {
+        np_consumer_wait(reader->consumer, NP_FROM_ALL, NP_NS_PER_MS);
+        flush(reader);
+    }
+    return NULL;
+}
+
+static void close_reader(Reader *reader)
+{
+    reader->done = true;
+    if (reader->thread)
+        pthread_join(reader->thread, NULL);
+    flush(reader);
+    np_consumer_free(reader->consumer);
+}
+
+static void *produce(void *data)
+{
+    const Producer *producer = data;
+    g_autoptr(GRand) random = g_rand_new_with_seed(producer->seed);
+    uint64_t words[WORDS_MAX] = {producer->id};
+    for (uint64_t number = 0; number < producer->count; number++) {
+        int count = g_rand_int_range(random, 2, WORDS_MAX + 1);
+        words[1] = words[count - 1] = number;
+        np_record(producer->audience, NP_ENTRY_PRIVATE, false, words, count * 8);
+    }
+    return NULL;
+}
+
+static uint64_t run_producers(NpAudience audience, uint64_t count)
+{
+    Producer producers[PRODUCERS];
+    for (uint32_t i = 0; i < PRODUCERS; i++) {
+        producers[i] = (Producer){0, i, g_test_rand_int(), count, audience};
+        pthread_create(&producers[i].thread, NULL, produce, &producers[i]);
+    }
+    for (uint32_t i = 0; i < PRODUCERS; i++)
+        pthread_join(producers[i].thread, NULL);
+    return count * PRODUCERS;
+}
+
+static void test_each_gets_its_own(void)
+{
+    Reader readers[3] = {0};
+    for (size_t i = 0; i < G_N_ELEMENTS(readers); i++) {
+        open_reader(&readers[i]);
+        pthread_create(&readers[i].thread, NULL, read_until_done, &readers[i]);
+    }
+    uint64_t total = run_producers(np_consumer_audience(readers[0].consumer) |
+                                       np_consumer_audience(readers[2].consumer),
+                                   50000);
+    for (size_t i = 0; i < G_N_ELEMENTS(readers); i++) {
+        close_reader(&readers[i]);
+        g_assert_cmpuint(readers[i].seen, ==, i == 1 ? 0 : total);
+        g_assert_cmpuint(readers[i].dropped, ==, 0);
+    }
+}
+
+static void test_stalled_one_alone_drops(void)
+{
+    Reader healthy = {0}, stalled = {0};
+    open_reader(&healthy);
+    open_reader(&stalled);
+    pthread_create(&healthy.thread, NULL, read_until_done, &healthy);
+
+    /* It stalls with a batch in its hands, which must stay as it was. */
+    NpAudience own = np_consumer_audience(stalled.consumer);
+    uint64_t early = run_producers(own, 1000);
+    NpBatch held = np_consumer_take(stalled.consumer, NP_FROM_ALL);
+    uint64_t total = run_producers(own | np_consumer_audience(healthy.consumer), 50000);
+    read_batch(&stalled, &held);
+    np_consumer_release(stalled.consumer);
+    g_assert_cmpuint(stalled.seen, ==, early);
+    memset(stalled.next, 0, sizeof stalled.next);
+
+    close_reader(&healthy);
+    close_reader(&stalled);
+    g_assert_cmpuint(healthy.seen, ==, total);
+    g_assert_cmpuint(healthy.dropped, ==, 0);
+    g_assert_cmpuint(stalled.dropped, >, 0);
+    g_assert_cmpuint(stalled.seen + stalled.dropped, ==, early + total);
+}
+
+static void test_newcomer_gets_nothing_old(void)
+{
+    Reader keeper = {0}, first = {0}, second = {0};
+    open_reader(&keeper);
+    open_reader(&first);
+    Producer producer = {.count = 5, .audience = np_consumer_audience(first.consumer)};
+    produce(&producer);
+    np_consumer_free(first.consumer);
+
+    open_reader(&second);
+    g_assert_cmpuint(np_consumer_audience(second.consumer), ==, producer.audience);
+    producer.count = 3;
+    produce(&producer);
+    close_reader(&second);
+    close_reader(&keeper);
+    g_assert_cmpuint(second.seen, ==, 3);
+}
+
+int main(int argc, char **argv)
+{
+    test_init(&argc, &argv);
+    g_test_add_func("/consumers/each-gets-its-own", test_each_gets_its_own);
+    g_test_add_func("/consumers/stalled-one-alone-drops", test_stalled_one_alone_drops);
+    g_test_add_func("/consumers/newcomer-gets-nothing-old", test_newcomer_gets_nothing_old);
+    return g_test_run();
+}
