@@ -1,2 +1,13 @@
 install_subdir('include/npuprof', install_dir: get_option('includedir'))
 sim_headers = declare_dependency(include_directories: 'include', dependencies: sdk_headers)
+
+# The stand-ins own threads and hand out callbacks, so none is ever unloaded.
+sim_link_args = ['-Wl,-z,nodelete']
+sim_installed = {'install': true, 'install_dir': sim_dir, 'install_rpath': '$ORIGIN'}
+sim_library = sim_installed + {'link_args': sim_link_args}
+
+# Programs and tests use two dependencies: sim_driver, and sim_runtime for all the stand-ins.
+subdir('driver')
+subdir('runtime')
+subdir('frameworks')
+subdir('samples')

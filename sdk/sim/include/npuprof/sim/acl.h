@@ -132,9 +132,7 @@ enum {
     X(aclmdlExecute, (uint32_t id, const void *input, void *output), (id, input, output)) \
     X(aclmdlExecuteAsync, (uint32_t id, const void *input, void *output, aclrtStream stream), \
       (id, input, output, stream)) \
-    X(aclmdlUnload, (uint32_t id), (id)) \
-    /* A single operator, reported like the vendor's aclnn<type> call. */ \
-    X(npuprof_sim_op_execute, (const npuprof_sim_op *op, aclrtStream stream), (op, stream))
+    X(aclmdlUnload, (uint32_t id), (id))
 
 #define NPUPROF_SIM_DECLARE(name, parameters, arguments) aclError name parameters;
 NPUPROF_SIM_ACL_FUNCTIONS(NPUPROF_SIM_DECLARE)
@@ -142,6 +140,9 @@ NPUPROF_SIM_ACL_FUNCTIONS(NPUPROF_SIM_DECLARE)
 // clang-format on
 
 const char *aclrtGetSocName(void);
+
+/* A single operator, reported like the vendor's aclnn<type> calls. */
+aclError npuprof_sim_op_execute(const npuprof_sim_op *op, aclrtStream stream);
 
 #ifdef __cplusplus
 }

@@ -36,6 +36,9 @@ bool npuprof_sim_channel_produce(uint32_t device, uint32_t channel, const void *
  */
 bool npuprof_sim_wait_for_readers(void);
 
+/* The nanoseconds for which the simulator's own work has held up this thread's launches. */
+uint64_t npuprof_sim_time_held_up(void);
+
 /* The cores of the simulated part. `vector` is 0 where one kind of core does all the work. */
 void npuprof_sim_core_counts(uint32_t *cube, uint32_t *vector);
 

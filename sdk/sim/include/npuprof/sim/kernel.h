@@ -14,7 +14,7 @@ typedef enum npuprof_sim_kernel_kind {
     NPUPROF_SIM_CUBE,
     NPUPROF_SIM_VECTOR,
     NPUPROF_SIM_MIXED, /* Each block is one cube and two vector sub-blocks. */
-    NPUPROF_SIM_AICPU,
+    NPUPROF_SIM_AICPU, /* A cycle is a nanosecond. */
 } npuprof_sim_kernel_kind;
 
 typedef enum npuprof_sim_pipe {
@@ -49,7 +49,7 @@ typedef struct npuprof_sim_kernel {
 /*
  * An ELF64 image of the kernels, for rtDevBinaryRegister, rtRegisterAllKernel and aclrtBinaryLoad*.
  * Each is a function symbol; a name that ends in _<n> or _<n>_mix_aic has tiling key n.
- * It is valid in this process only. The caller frees it with free(), after unregistering.
+ * It points to the kernels' names, so it is valid in this process only. Free it with free().
  */
 void *npuprof_sim_binary_new(const npuprof_sim_kernel *kernels, size_t count, size_t *size);
 

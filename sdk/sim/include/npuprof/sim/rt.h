@@ -59,6 +59,7 @@ rtError_t rtSetDevice(int32_t device);
 rtError_t rtGetDevice(int32_t *device);
 rtError_t rtDeviceReset(int32_t device);
 rtError_t rtDeviceSynchronize(void);
+rtError_t rtDeviceSynchronizeWithTimeout(int32_t timeout_ms);
 rtError_t rtGetSocVersion(char *name, uint32_t size);
 rtError_t rtGetLogicDevIdByUserDevId(int32_t user, int32_t *logical);
 rtError_t rtGetVisibleDeviceIdByLogicDeviceId(int32_t user, int32_t *logical);

@@ -1,0 +1,93 @@
+/* The host's clock, and each device's own. */
+#include "machine.h"
+
+#include <time.h>
+
+uint64_t sim_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC_RAW, &now);
+    return now.tv_sec * 1000 * SIM_MS + now.tv_nsec;
+}
+
+void sim_sleep(uint64_t nanoseconds)
+{
+    g_usleep((nanoseconds + SIM_US - 1) / SIM_US);
+}
+
+void sim_sleep_unlocked(uint64_t nanoseconds)
+{
+    sim_unlock();
+    sim_sleep(nanoseconds);
+    sim_lock();
+}
+
+void sim_fix_epoch(void)
+{
+    if (sim_machine.epoch_pending)
+        sim_machine.epoch = sim_now();
+    sim_machine.epoch_pending = false;
+}
+
+uint64_t sim_epoch(void)
+{
+    SIM_LOCK_SCOPE();
+    sim_fix_epoch();
+    return sim_machine.epoch;
+}
+
+uint64_t sim_ticks(const SimDevice *device, uint64_t time)
+{
+    int64_t elapsed = time - sim_machine.epoch;
+    elapsed += (__int128)elapsed * sim_machine.drift_ppm / 1000000;
+    return device->ticks_at_epoch + elapsed / 1000000 * sim_machine.counter_khz +
+           elapsed % 1000000 * sim_machine.counter_khz / 1000000;
+}
+
+uint64_t sim_device_ticks(uint32_t device, uint64_t time)
+{
+    SIM_LOCK_SCOPE();
+    return sim_ticks(sim_device(device), time);
+}
+
+uint64_t sim_device_monotonic(const SimDevice *device, uint64_t time)
+{
+    return time + (device->id + 1) * 37000 * SIM_MS;
+}
+
+#if defined(__x86_64__)
+
+uint64_t sim_host_counter(void)
+{
+    return __builtin_ia32_rdtsc();
+}
+
+uint64_t sim_host_counter_khz(void)
+{
+    static uint64_t khz;
+    if (!khz) {
+        uint64_t start = sim_now(), first = sim_host_counter();
+        sim_sleep(50 * SIM_MS);
+        uint64_t end = sim_now(), last = sim_host_counter();
+        khz = (last - first) * SIM_MS / (end - start);
+    }
+    return khz;
+}
+
+#else
+
+uint64_t sim_host_counter(void)
+{
+    uint64_t count;
+    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(count));
+    return count;
+}
+
+uint64_t sim_host_counter_khz(void)
+{
+    uint64_t hz;
+    __asm__("mrs %0, cntfrq_el0" : "=r"(hz));
+    return hz / 1000;
+}
+
+#endif

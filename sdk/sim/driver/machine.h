@@ -1,0 +1,147 @@
+/* The state of the simulated driver and its devices. One lock guards all of it. */
+#pragma once
+
+#include "hardware.h"
+
+#include <npuprof/sim/control.h>
+#include <pthread.h>
+
+enum {
+    SIM_CHANNEL_HBM = 1,
+    SIM_CHANNEL_DDR = 7,
+    SIM_CHANNEL_LLC = 8,
+    SIM_CHANNEL_HCCS = 9,
+    SIM_CHANNEL_FIRST_TRACE = 11,
+    SIM_CHANNEL_LAST_TRACE = 28,
+    SIM_CHANNEL_AICORE = 43,
+    SIM_CHANNEL_SCHEDULER = 44,
+    SIM_CHANNEL_HWTS_LOG = 45,
+    SIM_CHANNEL_L2 = 47,
+    SIM_CHANNEL_STARS_LOG = 50,
+    SIM_CHANNEL_FFTS_TASK = 53,
+    SIM_CHANNEL_FFTS_SAMPLE = 54,
+    SIM_CHANNEL_APP_MEMORY = 130,
+    SIM_CHANNEL_DEVICE_MEMORY = 131,
+    SIM_CHANNEL_FREQUENCY = 132,
+    SIM_CHANNEL_SOC_PMU = 134,
+    SIM_CHANNEL_MODULE_MEMORY = 142,
+    SIM_CHANNEL_AICPU = 143,
+    SIM_CHANNEL_CUSTOM_AICPU = 144,
+    SIM_CHANNEL_ADPROF = 145,
+};
+
+#define SIM_US UINT64_C(1000)
+#define SIM_MS UINT64_C(1000000)
+
+enum {
+    SIM_QUEUE_DEPTH = 2048
+}; /* Tasks that a device accepts before launches block. */
+
+typedef enum {
+    SIM_OFF,
+    SIM_STARTING,
+    SIM_ON,
+    SIM_FLUSHING,
+    SIM_STOPPING
+} SimChannelState;
+
+typedef struct SimDevice SimDevice;
+
+typedef struct {
+    SimDevice *device;
+    uint32_t id;
+    SimChannelState state;
+    bool offered;    /* Listed although the chip's table lacks it. */
+    bool registered; /* `sampler` is set. */
+    struct prof_sample_register_para sampler;
+    bool sampling;  /* The link thread is inside the sampler's callback. */
+    bool announced; /* It has an entry in the poll queue. */
+    int claim;      /* The descriptor whose lock keeps other processes out, or -1. */
+
+    /* The rest lasts from one start to the next. */
+    uint8_t request[PROF_USER_DATA_MAX];
+    uint32_t request_size;
+    uint64_t period, started, next_sample, next_pull, samples;
+    npuprof_sim_account account;
+    uint8_t sequence;
+    bool hold;
+    GByteArray *held; /* What is still on the device; NULL unless the device is producing. */
+    size_t kept;      /* How much of it the last delivery left there on purpose. */
+    uint8_t *ring;
+    size_t capacity, read_at, unread;
+} SimChannel;
+
+typedef struct {
+    uint64_t time, order;
+    SimTask *task;
+    bool running; /* `time` is the task's end. */
+} SimEdge;
+
+struct SimDevice {
+    uint32_t id, physical_id;
+    uint64_t ticks_at_epoch;
+    uint32_t mhz;
+    bool lost;
+    SimChannel channels[PROF_CHANNEL_MAX];
+
+    SimEdge edges[SIM_QUEUE_DEPTH]; /* A heap, soonest first. */
+    size_t edge_count;
+    uint64_t submitted;
+
+    /* For sampled counters: the latest kernel, and the core time of all that have ended. */
+    SimTask latest_kernel;
+    uint64_t kernel_cycles, sampled_cycles;
+};
+
+typedef struct {
+    char *soc;
+    SimPart part;
+    uint32_t api_version, counter_khz, first_task_id, ring_size, host_counter;
+    int32_t drift_ppm;
+    GArray *planted; /* Of npuprof_sim_counter. */
+    char *claims_folder;
+    bool imitating;
+    bool epoch_pending;
+    uint64_t epoch;
+    uint32_t device_count;
+    SimDevice *devices;
+} SimMachine;
+
+extern SimMachine sim_machine;
+extern pthread_mutex_t sim_mutex;
+
+/* The first call reads the settings. */
+void sim_lock(void);
+void sim_unlock(void);
+
+static inline void sim_unlock_at_exit(const int *unused G_GNUC_UNUSED)
+{
+    sim_unlock();
+}
+#define SIM_LOCK_SCOPE()                                                                           \
+    __attribute__((cleanup(sim_unlock_at_exit), unused)) const int locked = (sim_lock(), 0)
+
+/* All below need the lock. */
+
+void sim_sleep_unlocked(uint64_t nanoseconds);
+
+/* NULL for what does not exist. */
+SimDevice *sim_device(uint32_t id);
+SimChannel *sim_channel(uint32_t device, uint32_t id);
+
+uint64_t sim_ticks(const SimDevice *device, uint64_t time);
+uint64_t sim_device_monotonic(const SimDevice *device, uint64_t time);
+void sim_fix_epoch(void);
+uint64_t sim_host_counter(void);
+uint64_t sim_host_counter_khz(void);
+
+/* Lets the device work until `now`. */
+void sim_device_advance(SimDevice *device, uint64_t now);
+
+/* faults.c */
+bool sim_faults_parse(const char *text);
+bool sim_fault_locked(const char *name, int device, int channel, int *value);
+
+/* log.c; these need no lock. */
+void sim_log_open(const char *path);
+bool sim_log_is_on(void);

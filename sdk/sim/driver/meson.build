@@ -1,0 +1,9 @@
+sim_driver_library = shared_library('ascend_hal',
+  'chips.c', 'clock.c', 'cost.c', 'device.c', 'faults.c', 'info.c', 'link.c', 'log.c', 'machine.c',
+  'poll.c', 'prof.c', 'records-counters.c', 'records-instructions.c', 'records-system.c',
+  'records-tasks.c', 'ring.c', 'sampler.c',
+  dependencies: [sim_headers, glib, threads],
+  kwargs: sim_library)
+sim_driver = declare_dependency(link_with: sim_driver_library, dependencies: sim_headers)
+
+subdir('minimal')

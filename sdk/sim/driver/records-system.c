@@ -1,0 +1,130 @@
+/* Channels that a timer drives: memory traffic and use, links, and the clock of the cores. */
+#include "records.h"
+
+#include <inttypes.h>
+
+enum {
+    MEMORY_UNITS = 4
+}; /* Stacks, controllers or cache slices. */
+
+#define MIB (UINT64_C(1) << 20)
+
+static uint64_t microseconds_on(const SimChannel *channel, uint64_t now)
+{
+    return (now - channel->started) / SIM_US;
+}
+
+/* A figure that differs by unit, event and sample. */
+static uint64_t traffic(const SimChannel *channel, unsigned unit, unsigned event)
+{
+    return 100000 * (unit + 1) / (event + 1) + 1000 * (channel->samples % 8);
+}
+
+static void emit_unit_count(SimChannel *channel, uint64_t now, unsigned unit, uint32_t event,
+                            uint64_t count)
+{
+    uint8_t record[24];
+    npuprof_put_u64(record, 0, microseconds_on(channel, now));
+    npuprof_put_u64(record, 8, count);
+    npuprof_put_u32(record, 16, event);
+    npuprof_put_u32(record, 20, unit);
+    sim_emit(channel, record, sizeof record);
+}
+
+static void sample_bandwidth(SimChannel *channel, uint64_t now)
+{
+    uint32_t master = npuprof_u32(channel->request, 4);
+    uint32_t event_count = MIN(npuprof_u32(channel->request, 8), 2);
+    for (unsigned i = 0; i < MEMORY_UNITS * event_count; i++) {
+        uint32_t unit = i / event_count;
+        uint32_t event = npuprof_u32(channel->request, 12 + 4 * (i % event_count));
+        uint32_t count = traffic(channel, unit, event != 0);
+        const uint32_t ddr[] = {microseconds_on(channel, now), count, event, unit, master};
+        if (channel->id == SIM_CHANNEL_DDR)
+            sim_emit(channel, ddr, sizeof ddr);
+        else
+            emit_unit_count(channel, now, unit, event, count);
+    }
+}
+
+static void sample_llc(SimChannel *channel, uint64_t now)
+{
+    static const uint8_t events[] = {0x00, 0x01, 0x02, 0x13, 0x20, 0x22, 0x34, 0x36};
+    for (unsigned unit = 0; unit < MEMORY_UNITS; unit++)
+        for (size_t i = 0; i < G_N_ELEMENTS(events); i++)
+            emit_unit_count(channel, now, unit, events[i], traffic(channel, unit, i));
+}
+
+static void sample_memory(SimChannel *channel, uint64_t now)
+{
+    uint32_t event = npuprof_u32(channel->request, 8);
+    uint8_t record[32] = {0};
+    npuprof_put_u32(record, 0, microseconds_on(channel, now));
+    npuprof_put_u32(record, 4, event);
+    npuprof_put_u64(record, 24, ((event ? 3072 : 512) + channel->samples % 8) * MIB);
+    sim_emit(channel, record, sizeof record);
+}
+
+/* The host takes these samples, so they have the host's time. */
+static void sample_module_memory(SimChannel *channel, uint64_t now)
+{
+    static const uint8_t modules[] = {3, 7, 33, 45};
+    bool wants_counter = npuprof_u32(channel->request, 4) == 1;
+    for (size_t i = 0; i < G_N_ELEMENTS(modules); i++) {
+        uint8_t record[24] = {modules[i]};
+        npuprof_put_u64(record, 8, wants_counter ? sim_host_counter() : now);
+        npuprof_put_u64(record, 16, (i + 1) * 32 * MIB);
+        sim_emit(channel, record, sizeof record);
+    }
+}
+
+static void sample_hccs(SimChannel *channel, uint64_t now)
+{
+    char line[80];
+    int length =
+        g_snprintf(line, sizeof line, "%" PRIu64 " %" PRIu64 " %" PRIu64 "\n",
+                   microseconds_on(channel, now), channel->samples * 4096, channel->samples * 2048);
+    sim_emit(channel, line, length);
+}
+
+static void (*const samplers[PROF_CHANNEL_MAX])(SimChannel *channel, uint64_t now) = {
+    [SIM_CHANNEL_HBM] = sample_bandwidth,
+    [SIM_CHANNEL_DDR] = sample_bandwidth,
+    [SIM_CHANNEL_LLC] = sample_llc,
+    [SIM_CHANNEL_HCCS] = sample_hccs,
+    [SIM_CHANNEL_AICORE] = sim_record_core_samples,
+    [SIM_CHANNEL_FFTS_SAMPLE] = sim_record_core_samples,
+    [SIM_CHANNEL_APP_MEMORY] = sample_memory,
+    [SIM_CHANNEL_DEVICE_MEMORY] = sample_memory,
+    [SIM_CHANNEL_MODULE_MEMORY] = sample_module_memory,
+};
+
+void sim_record_sample(SimChannel *channel, uint64_t now)
+{
+    channel->samples++;
+    samplers[channel->id](channel, now);
+}
+
+void sim_record_frequency(SimDevice *device, uint64_t time)
+{
+    SimChannel *channel = sim_producing(device, SIM_CHANNEL_FREQUENCY);
+    if (!channel)
+        return;
+    uint8_t record[888] = {1};
+    npuprof_put_u64(record, 8, sim_ticks(device, time));
+    npuprof_put_u32(record, 16, device->mhz);
+    sim_emit(channel, record, sizeof record);
+}
+
+void sim_record_channel_start(SimChannel *channel)
+{
+    SimDevice *device = channel->device;
+    if (channel->id == SIM_CHANNEL_FREQUENCY) /* Its first entry predates the capture. */
+        sim_record_frequency(device, channel->started - 1000 * SIM_MS);
+    if (samplers[channel->id] == sim_record_core_samples) {
+        channel->period = sim_core_sample_period(channel);
+        device->sampled_cycles = device->kernel_cycles;
+    }
+    if (samplers[channel->id] && channel->period)
+        channel->next_sample = channel->started + channel->period;
+}

@@ -1,0 +1,181 @@
+/* The task log and the scheduler's track. */
+#include "records.h"
+
+/* Switches in start requests. */
+enum {
+    STARS_TASKS_AT = 0,
+    STARS_SUBTASKS_AT = 24,
+    STARS_BLOCKS_AT = 28,
+    KEYPOINTS_AT = 24
+};
+
+enum {
+    FUNCTION_SUBTASK = 34,
+    FUNCTION_BLOCK = 36
+};
+enum {
+    TAG_KEYPOINT = 10,
+    TAG_FLIP = 14
+};
+
+/* Queue entry types, by task kind and log format. */
+// clang-format off
+static const uint8_t entry_types[SIM_TASK_KIND_COUNT][3] = {
+    [SIM_TASK_AICPU]         = {1, 1,  5},
+    [SIM_TASK_COPY]          = {9, 11, 11},
+    [SIM_TASK_EVENT_RECORD]  = {4, 4,  6},
+    [SIM_TASK_EVENT_WAIT]    = {5, 5,  7},
+    [SIM_TASK_NOTIFY_RECORD] = {6, 6,  6},
+    [SIM_TASK_NOTIFY_WAIT]   = {7, 7,  7},
+    [SIM_TASK_MODEL_EXECUTE] = {3, 3,  3},
+    [SIM_TASK_KEYPOINT]      = {3, 3,  3},
+};
+// clang-format on
+
+static unsigned entry_type(const SimTask *task)
+{
+    SimLogFormat log = sim_machine.part.family->log;
+    if (task->kind == SIM_TASK_KERNEL && log == SIM_LOG_STARS_V6)
+        return task->kernel.kind == NPUPROF_SIM_VECTOR;
+    return entry_types[task->kind][log];
+}
+
+static bool is_switched_on(const SimChannel *channel, size_t offset)
+{
+    return npuprof_u32(channel->request, offset) == 1;
+}
+
+void sim_put_stars_header(uint8_t *record, const SimChannel *channel, unsigned function,
+                          const SimTask *task)
+{
+    const SimFamily *family = sim_machine.part.family;
+    npuprof_put_u16(record, 0, function | (channel->sequence & 15) << 6 | entry_type(task) << 10);
+    npuprof_put_u16(record, 2, SIM_RECORD_MAGIC);
+    if (family->log == SIM_LOG_STARS_V6) {
+        npuprof_put_u32(record, 4, task->id);
+    } else if (family->wide_ids && sim_is_mixed(task)) {
+        npuprof_put_u16(record, 4, 0x8000 | task->id);
+        npuprof_put_u16(record, 6, (task->id & 0x8000) | task->stream);
+    } else {
+        npuprof_put_u16(record, 4, task->stream);
+        npuprof_put_u16(record, 6, task->id);
+    }
+}
+
+static void log_hwts(SimChannel *channel, const SimTask *task, bool end, uint64_t ticks)
+{
+    uint8_t record[64] = {end | channel->sequence << 4, entry_type(task)};
+    npuprof_put_u16(record, 2, SIM_RECORD_MAGIC);
+    npuprof_put_u16(record, 6, task->id);
+    npuprof_put_u64(record, 8, ticks);
+    npuprof_put_u32(record, 16, task->stream);
+    sim_emit(channel, record, sizeof record);
+}
+
+static void log_stars(SimChannel *channel, const SimTask *task, unsigned function, uint64_t ticks)
+{
+    uint8_t record[64] = {0};
+    sim_put_stars_header(record, channel, function, task);
+    npuprof_put_u64(record, 8, ticks);
+    if (function >= FUNCTION_SUBTASK) {
+        record[16] = 6;                       /* MIX_AIC, in context 0 */
+        npuprof_put_u16(record, 20, 4 << 13); /* FFTS+ */
+    }
+    sim_emit(channel, record, sim_machine.part.family->log == SIM_LOG_STARS ? 64 : 32);
+}
+
+static void log_blocks(SimChannel *channel, const SimTask *task)
+{
+    SimSide side = sim_leading_side(task);
+    for (uint32_t block = 0; block < task->blocks; block++) {
+        uint64_t times[2];
+        sim_block_times(task, block, &times[0], &times[1]);
+        for (int end = 0; end < 2; end++) {
+            uint8_t record[32] = {[20] = side, [21] = sim_core_of(task, side, block, 0)};
+            sim_put_stars_header(record, channel, FUNCTION_BLOCK + end, task);
+            npuprof_put_u64(record, 8, sim_ticks(channel->device, times[end]));
+            npuprof_put_u16(record, 26, block);
+            sim_emit(channel, record, sizeof record);
+        }
+    }
+}
+
+static void log_stars_edge(SimChannel *channel, const SimTask *task, bool end, uint64_t ticks)
+{
+    bool v6 = sim_machine.part.family->log == SIM_LOG_STARS_V6;
+    bool subtask = !v6 && sim_is_mixed(task) && is_switched_on(channel, STARS_SUBTASKS_AT);
+    if (end && subtask)
+        log_stars(channel, task, FUNCTION_SUBTASK + 1, ticks - 1);
+    if (end && v6 && task->kind == SIM_TASK_KERNEL && is_switched_on(channel, STARS_BLOCKS_AT))
+        log_blocks(channel, task);
+    if (is_switched_on(channel, STARS_TASKS_AT))
+        log_stars(channel, task, end, ticks);
+    if (!end && subtask)
+        log_stars(channel, task, FUNCTION_SUBTASK, ticks + 1);
+}
+
+static void track_keypoint(SimChannel *channel, const SimTask *task, uint64_t ticks)
+{
+    uint8_t record[40] = {1, TAG_KEYPOINT, sizeof record};
+    npuprof_put_u64(record, 8, ticks);
+    npuprof_put_u64(record, 16, task->index);
+    npuprof_put_u64(record, 24, task->model);
+    if (sim_machine.part.family->log == SIM_LOG_STARS_V6) {
+        npuprof_put_u16(record, 32, task->point);
+        npuprof_put_u16(record, 34, task->stream);
+        npuprof_put_u32(record, 36, task->id);
+    } else {
+        npuprof_put_u16(record, 32, task->stream);
+        npuprof_put_u16(record, 34, task->id);
+        npuprof_put_u16(record, 36, task->point);
+    }
+    sim_emit(channel, record, sizeof record);
+}
+
+static void track_flip(SimChannel *channel, const SimTask *task, uint64_t ticks)
+{
+    uint8_t record[40] = {1, TAG_FLIP, sizeof record, [20] = 98};
+    npuprof_put_u64(record, 8, ticks);
+    npuprof_put_u16(record, 16, task->stream);
+    npuprof_put_u16(record, 18, task->point);
+    npuprof_put_u16(record, 22, task->id);
+    sim_emit(channel, record, sizeof record);
+}
+
+/* With no profiling library on the AI CPU, its channel carries only the turns of MC2 kernels. */
+static void log_turn(SimChannel *channel, const SimTask *task, uint64_t ticks)
+{
+    uint8_t record[256] = {0x5a, 0x5a, [4] = 4, [97] = 1}; /* Type 4; the only turn. */
+    npuprof_put_u16(record, 2, 6000);
+    npuprof_put_u64(record, 16, ticks);
+    for (size_t step = 0; step < 7; step++)
+        npuprof_put_u64(record, 24 + 8 * step,
+                        sim_ticks(channel->device, task->start + task->duration * step / 6));
+    npuprof_put_u32(record, 88, channel->device->id);
+    npuprof_put_u16(record, 92, task->stream);
+    npuprof_put_u16(record, 94, task->id);
+    sim_emit(channel, record, sizeof record);
+}
+
+void sim_record_task_edge(SimDevice *device, const SimTask *task, bool end)
+{
+    uint64_t ticks = sim_ticks(device, end ? task->end : task->start);
+    SimChannel *scheduler = end ? NULL : sim_producing(device, SIM_CHANNEL_SCHEDULER);
+    if (task->kind == SIM_TASK_FLIP) {
+        if (scheduler)
+            track_flip(scheduler, task, ticks);
+        return;
+    }
+    if (task->kind == SIM_TASK_KEYPOINT && scheduler && is_switched_on(scheduler, KEYPOINTS_AT))
+        track_keypoint(scheduler, task, ticks);
+
+    SimChannel *hwts = sim_producing(device, SIM_CHANNEL_HWTS_LOG);
+    SimChannel *stars = sim_producing(device, SIM_CHANNEL_STARS_LOG);
+    SimChannel *aicpu = sim_producing(device, SIM_CHANNEL_AICPU);
+    if (hwts)
+        log_hwts(hwts, task, end, ticks);
+    if (stars)
+        log_stars_edge(stars, task, end, ticks);
+    if (end && task->kind == SIM_TASK_AICPU && aicpu && !aicpu->registered)
+        log_turn(aicpu, task, ticks);
+}

@@ -1,0 +1,258 @@
+/* GE: its options, the records of nodes, and loaded models. */
+#include "runtime.h"
+
+#include <npuprof/sim/ge.h>
+#include <stdlib.h>
+
+enum {
+    MODULE_GE = 45,
+    FAILED = -1,
+    STEP_INFO_TYPE = 65542,
+    FORMAT_ND = 2,
+    MIX_RATIO = 2
+};
+enum {
+    POINT_MODEL_START = 0,
+    POINT_MODEL_END = 1,
+    POINT_STEP_START = 60000
+};
+
+#define NO_MODEL UINT32_MAX
+
+typedef struct {
+    const npuprof_sim_model *source;
+    SimModel *tasks;
+    uint64_t iterations;
+} LoadedModel;
+
+static const SimTypeName names[] = {
+    {MSPROF_REPORT_MODEL_LEVEL, MSPROF_REPORT_MODEL_GRAPH_ID_MAP_TYPE, "graph_id_map"},
+    {MSPROF_REPORT_MODEL_LEVEL, MSPROF_REPORT_MODEL_EXECUTE_TYPE, "ModelExecute"},
+    {MSPROF_REPORT_MODEL_LEVEL, MSPROF_REPORT_MODEL_LOAD_TYPE, "ModelLoad"},
+    {MSPROF_REPORT_NODE_LEVEL, STEP_INFO_TYPE, "step_info"},
+    {0},
+};
+
+static SimModule module = {names};
+static pthread_mutex_t models_mutex = PTHREAD_MUTEX_INITIALIZER;
+static GHashTable *models; /* LoadedModel by id. */
+
+static int32_t obey(uint32_t kind, void *data, uint32_t size)
+{
+    sim_module_obey(&module, kind, data, size);
+    return 0;
+}
+
+__attribute__((constructor)) static void register_module(void)
+{
+    models = g_hash_table_new(NULL, NULL);
+    if (sim_prof.MsprofRegisterCallback)
+        sim_prof.MsprofRegisterCallback(MODULE_GE, obey);
+}
+
+static bool wants(const SimContext *context, uint64_t mask)
+{
+    return sim_module_wants(&module, context->device, mask);
+}
+
+static const char *chosen_options(const char *mode, const char *options)
+{
+    if (g_strcmp0(mode, "1") == 0 && options && *options)
+        return options;
+    if (g_strcmp0(secure_getenv("PROFILING_MODE"), "true") != 0)
+        return NULL;
+    options = secure_getenv("PROFILING_OPTIONS");
+    return options && *options
+               ? options
+               : "{\"output\":\"./\",\"training_trace\":\"on\",\"task_trace\":\"on\","
+                 "\"hccl\":\"on\",\"aicpu\":\"on\","
+                 "\"aic_metrics\":\"PipeUtilization\",\"msproftx\":\"off\"}";
+}
+
+int npuprof_sim_ge_initialize(const char *mode, const char *options)
+{
+    if (!sim_prof.MsprofInit)
+        return 0;
+    options = chosen_options(mode, options);
+    if (!options)
+        return sim_prof.MsprofInit(MSPROF_CTRL_INIT_DYNA, NULL, 0);
+    struct MsprofGeOptions block = {"0"};
+    if (g_strlcpy(block.options, options, sizeof block.options) >= sizeof block.options)
+        return FAILED;
+    return sim_prof.MsprofInit(MSPROF_CTRL_INIT_GE_OPTIONS, &block, sizeof block);
+}
+
+int npuprof_sim_ge_finalize(void)
+{
+    return sim_prof.MsprofFinalize ? sim_prof.MsprofFinalize() : 0;
+}
+
+static void report_tensors(const SimCall *node, const npuprof_sim_op *op)
+{
+    for (size_t first = 0; first < op->tensor_count; first += MSPROF_GE_TENSOR_DATA_NUM) {
+        struct MsprofTensorInfo info = {node->item,
+                                        MIN(op->tensor_count - first, MSPROF_GE_TENSOR_DATA_NUM)};
+        for (uint32_t i = 0; i < info.tensorNum; i++) {
+            const npuprof_sim_tensor *tensor = &op->tensors[first + i];
+            info.tensorData[i] =
+                (struct MsrofTensorData){tensor->output, FORMAT_ND, tensor->data_type};
+            memcpy(info.tensorData[i].shape, tensor->shape, sizeof tensor->shape);
+        }
+        sim_report_additional(node->lasting, node->level, MSPROF_REPORT_NODE_TENSOR_INFO_TYPE,
+                              node->begin + 1, &info, sizeof info);
+    }
+}
+
+static void report_description(const SimCall *node, const npuprof_sim_op *op,
+                               npuprof_sim_kernel_kind kind)
+{
+    static const uint8_t task_types[] = {
+        [NPUPROF_SIM_CUBE] = MSPROF_GE_TASK_TYPE_AI_CORE,
+        [NPUPROF_SIM_VECTOR] = MSPROF_GE_TASK_TYPE_AIV,
+        [NPUPROF_SIM_MIXED] = MSPROF_GE_TASK_TYPE_MIX_AIC,
+        [NPUPROF_SIM_AICPU] = MSPROF_GE_TASK_TYPE_AI_CPU,
+    };
+    uint32_t ratio = kind == NPUPROF_SIM_MIXED ? MIX_RATIO : 0;
+    const struct MsprofNodeBasicInfo info = {node->item, task_types[kind], sim_hash(op->type),
+                                             op->blocks | ratio << 16};
+    sim_report_compact(node->lasting, node->level, MSPROF_REPORT_NODE_BASIC_INFO_TYPE,
+                       node->begin + 1, &info, sizeof info);
+    report_tensors(node, op);
+}
+
+/* Opens the node call, inside which the runtime reports the task. */
+static SimCall begin_node(const SimContext *context, const npuprof_sim_op *op, const SimTask *task,
+                          bool lasting)
+{
+    SimCall node = sim_call_begin(wants(context, PROF_TASK_TIME_MASK), MSPROF_REPORT_NODE_LEVEL,
+                                  MSPROF_REPORT_NODE_LAUNCH_TYPE);
+    if (!node.begin)
+        return node;
+    node.item = sim_hash(op->name);
+    node.lasting = lasting;
+    npuprof_sim_kernel_kind kind = sim_kernel_kind(context, task);
+    if (wants(context, PROF_TASK_TIME_L1_MASK))
+        report_description(&node, op, kind);
+    if (kind == NPUPROF_SIM_MIXED && context->family->log == SIM_LOG_STARS) {
+        const struct MsprofContextIdInfo contexts = {node.item, 1};
+        sim_report_additional(lasting, node.level, MSPROF_REPORT_NODE_CONTEXT_ID_INFO_TYPE,
+                              node.begin + 1, &contexts, sizeof contexts);
+    }
+    return node;
+}
+
+int npuprof_sim_ge_launch(const npuprof_sim_op *op, void *handle)
+{
+    SimStream *stream = sim_stream(handle);
+    if (!stream)
+        return ACL_ERROR_RT_CONTEXT_NULL;
+    SimWork work = sim_kernel_work(op->kernel, op->blocks, NULL, 0);
+    SIM_UNUSED g_auto(SimCall) node = begin_node(stream->context, op, &work.task, false);
+    return sim_launch(&work, stream);
+}
+
+static int mark(SimStream *stream, uint64_t index, uint32_t model, uint16_t point)
+{
+    if (!wants(stream->context, PROF_TASK_TIME_MASK | PROF_TRAINING_TRACE_MASK))
+        return 0;
+    SIM_CALL_SCOPE(true, MSPROF_REPORT_NODE_LEVEL, STEP_INFO_TYPE);
+    call.item = index;
+    return rtProfilerTraceEx(index, model, point, stream);
+}
+
+int npuprof_sim_ge_mark_step(uint64_t step, bool end, void *handle)
+{
+    SimStream *stream = sim_stream(handle);
+    return stream ? mark(stream, step, NO_MODEL, POINT_STEP_START + end)
+                  : ACL_ERROR_RT_CONTEXT_NULL;
+}
+
+/* Once in each epoch of the switch. */
+static void describe(const LoadedModel *model)
+{
+    SimModel *tasks = model->tasks;
+    const SimContext *context = tasks->stream->context;
+    unsigned epoch = module.epoch[context->device];
+    if (tasks->epoch == epoch || !wants(context, PROF_TASK_TIME_MASK))
+        return;
+    tasks->epoch = epoch;
+
+    sim_report_event(MSPROF_REPORT_MODEL_LEVEL, MSPROF_REPORT_MODEL_LOAD_TYPE, tasks->id);
+    const struct MsprofGraphIdInfo ids = {sim_hash(model->source->name), NO_MODEL, tasks->id};
+    sim_report_additional(true, MSPROF_REPORT_MODEL_LEVEL, MSPROF_REPORT_MODEL_GRAPH_ID_MAP_TYPE, 0,
+                          &ids, sizeof ids);
+    for (size_t i = 0; i < model->source->op_count; i++) {
+        const SimTask *task = &g_array_index(tasks->works, SimWork, i).task;
+        SIM_UNUSED g_auto(SimCall) node = begin_node(context, &model->source->ops[i], task, true);
+        sim_report_track(tasks->stream, task, true);
+    }
+    sim_report_event(MSPROF_REPORT_MODEL_LEVEL, MSPROF_REPORT_MODEL_LOAD_TYPE, tasks->id);
+}
+
+static SimModel *compile(const npuprof_sim_model *source)
+{
+    SimModel *tasks = sim_context() ? sim_model_new(sim_context()) : NULL;
+    if (!tasks)
+        return NULL;
+    tasks->silent = true;
+    for (size_t i = 0; i < source->op_count; i++) {
+        SimWork work = sim_kernel_work(source->ops[i].kernel, source->ops[i].blocks, NULL, 0);
+        if (sim_model_add(tasks, &work) != RT_ERROR_NONE) {
+            rtModelDestroy(tasks);
+            return NULL;
+        }
+    }
+    return tasks;
+}
+
+int npuprof_sim_ge_load(const npuprof_sim_model *source, uint32_t *id)
+{
+    LoadedModel model = {source, compile(source)};
+    if (!model.tasks)
+        return FAILED;
+    *id = model.tasks->id;
+    if (sim_prof.MsprofSetDeviceIdByGeModelIdx)
+        sim_prof.MsprofSetDeviceIdByGeModelIdx(*id, sim_context()->device);
+    describe(&model);
+    SIM_HOLD(&models_mutex);
+    g_hash_table_insert(models, GUINT_TO_POINTER(*id), g_memdup2(&model, sizeof model));
+    return 0;
+}
+
+static LoadedModel *find_model(uint32_t id, bool take)
+{
+    SIM_HOLD(&models_mutex);
+    LoadedModel *model = g_hash_table_lookup(models, GUINT_TO_POINTER(id));
+    if (take)
+        g_hash_table_remove(models, GUINT_TO_POINTER(id));
+    return model;
+}
+
+int npuprof_sim_ge_execute(uint32_t id, void *handle)
+{
+    LoadedModel *model = find_model(id, false);
+    SimStream *stream = sim_stream(handle);
+    if (!model || !stream)
+        return FAILED;
+    describe(model);
+    SIM_CALL_SCOPE(wants(stream->context, PROF_TASK_TIME_MASK), MSPROF_REPORT_MODEL_LEVEL,
+                   MSPROF_REPORT_MODEL_EXECUTE_TYPE);
+    call.item = id;
+    uint64_t iteration = ++model->iterations;
+    sim_aicpu_report_model(stream->context, id, iteration, false);
+    mark(stream, iteration, id, POINT_MODEL_START);
+    int result = rtModelExecute(model->tasks, stream, 0);
+    mark(stream, iteration, id, POINT_MODEL_END);
+    sim_aicpu_report_model(stream->context, id, iteration, true);
+    return result;
+}
+
+int npuprof_sim_ge_unload(uint32_t id)
+{
+    g_autofree LoadedModel *model = find_model(id, true);
+    if (!model)
+        return FAILED;
+    if (sim_prof.MsprofUnsetDeviceIdByGeModelIdx)
+        sim_prof.MsprofUnsetDeviceIdByGeModelIdx(id, model->tasks->stream->context->device);
+    return rtModelDestroy(model->tasks);
+}

@@ -1,0 +1,286 @@
+/* HCCL: a collective is a wait for the peers, a transfer and a notification. */
+#include "runtime.h"
+
+#include <npuprof/sim/hccl.h>
+
+enum {
+    MODULE_HCCL = 3,
+    HCCL_E_PARA = 1,
+    HCCL_E_RUNTIME = 15,
+    TASK_INFO_TYPE = 0
+};
+enum {
+    LINK_HCCS = 1,
+    HANDSHAKE_NS = 2000,
+    LINK_BYTES_PER_NS = 20,
+    NAME_SIZE = 128
+};
+
+typedef enum {
+    ALL_REDUCE,
+    BROADCAST,
+    ALL_GATHER,
+    REDUCE_SCATTER,
+    REDUCE,
+    ALL_TO_ALL,
+    ALL_TO_ALL_V,
+    SCATTER,
+    SEND,
+    RECEIVE,
+    BATCH,
+    BARRIER,
+    COLLECTIVE_COUNT,
+} Collective;
+
+static const struct {
+    const char *function, *node;
+    bool reduces;
+} collectives[COLLECTIVE_COUNT] = {
+    [ALL_REDUCE] = {"HcclAllReduce", "hcom_allReduce_", true},
+    [BROADCAST] = {"HcclBroadcast", "hcom_broadcast_"},
+    [ALL_GATHER] = {"HcclAllGather", "hcom_allGather_"},
+    [REDUCE_SCATTER] = {"HcclReduceScatter", "hcom_reduceScatter_", true},
+    [REDUCE] = {"HcclReduce", "hcom_reduce_", true},
+    [ALL_TO_ALL] = {"HcclAlltoAll", "hcom_alltoall_"},
+    [ALL_TO_ALL_V] = {"HcclAlltoAllV", "hcom_alltoallv_"},
+    [SCATTER] = {"HcclScatter", "hcom_scatter_"},
+    [SEND] = {"HcclSend", "hcom_send_"},
+    [RECEIVE] = {"HcclRecv", "hcom_receive_"},
+    [BATCH] = {"HcclBatchSendRecv", "hcom_batchSendRecv_"},
+    [BARRIER] = {"HcclBarrier", "hcom_barrier_"},
+};
+
+static const uint8_t element_sizes[] = {1, 2, 4, 2, 4, 8, 8, 1, 2, 4, 8, 2, 16, 1, 1, 1, 1, 1};
+
+typedef struct {
+    char name[NAME_SIZE];
+    uint32_t rank, ranks;
+    uint64_t wait;
+} Communicator;
+
+typedef struct {
+    const Communicator *communicator;
+    SimStream *stream;
+    int32_t data_type;
+} Operation;
+
+static SimTypeName names[COLLECTIVE_COUNT + 3] = {
+    [COLLECTIVE_COUNT] = {MSPROF_REPORT_HCCL_NODE_LEVEL, TASK_INFO_TYPE, "hccl_info"},
+    {MSPROF_REPORT_NODE_LEVEL, MSPROF_REPORT_NODE_HCCL_OP_INFO_TYPE, "hccl_op_info"},
+};
+
+static SimModule module = {names};
+
+static int32_t obey(uint32_t kind, void *data, uint32_t size)
+{
+    sim_module_obey(&module, kind, data, size);
+    return 0;
+}
+
+__attribute__((constructor)) static void register_module(void)
+{
+    for (uint32_t i = 0; i < COLLECTIVE_COUNT; i++)
+        names[i] = (SimTypeName){MSPROF_REPORT_ACL_LEVEL, MSPROF_REPORT_ACL_HOST_HCCL_BASE_TYPE + i,
+                                 collectives[i].function};
+    if (sim_prof.MsprofRegisterCallback)
+        sim_prof.MsprofRegisterCallback(MODULE_HCCL, obey);
+}
+
+static bool wants(const Operation *operation, uint64_t mask)
+{
+    return sim_module_wants(&module, operation->stream->context->device, mask);
+}
+
+static void report_task(const Operation *operation, const SimCall *call, uint64_t bytes)
+{
+    const Communicator *group = operation->communicator;
+    const struct MsprofHcclInfo info = {
+        .itemId = call->item,
+        .cclTag = sim_hash(group->name),
+        .groupName = sim_hash(group->name),
+        .localRank = group->rank,
+        .remoteRank = (group->rank + 1) % group->ranks,
+        .rankSize = group->ranks,
+        .workFlowMode = 1,
+        .ctxId = UINT32_MAX,
+        .notifyID = bytes ? UINT64_MAX : group->rank + 1,
+        .durationEstimated = (HANDSHAKE_NS + (double)bytes / LINK_BYTES_PER_NS) / 1000,
+        .dataSize = bytes,
+        .dataType = operation->data_type,
+        .linkType = LINK_HCCS,
+        .rdmaType = UINT32_MAX,
+    };
+    sim_report_additional(false, call->level, TASK_INFO_TYPE, call->begin + 1, &info, sizeof info);
+}
+
+static bool run_task(const Operation *operation, const char *name, SimTaskKind kind,
+                     uint64_t duration, uint64_t bytes)
+{
+    SIM_CALL_SCOPE(wants(operation, PROF_TASK_TIME_MASK), MSPROF_REPORT_HCCL_NODE_LEVEL,
+                   MSPROF_REPORT_HCCL_MASTER_TYPE);
+    if (call.begin) {
+        call.item = sim_hash(name);
+        report_task(operation, &call, bytes);
+    }
+    SimWork work = {{kind, .duration = duration}};
+    return sim_stream_submit(operation->stream, &work) == RT_ERROR_NONE;
+}
+
+static void report_node(const Operation *operation, const SimCall *node, uint64_t count)
+{
+    const struct MsprofHCCLOPInfo info = {.dataType = operation->data_type,
+                                          .algType = sim_hash("MESH-RING"),
+                                          .count = count,
+                                          .groupName = sim_hash(operation->communicator->name)};
+    const struct MsprofNodeBasicInfo basic = {node->item, MSPROF_GE_TASK_TYPE_HCCL, node->item};
+    sim_report_compact(false, node->level, MSPROF_REPORT_NODE_HCCL_OP_INFO_TYPE, node->begin + 1,
+                       &info, sizeof info);
+    if (wants(operation, PROF_TASK_TIME_L1_MASK))
+        sim_report_compact(false, node->level, MSPROF_REPORT_NODE_BASIC_INFO_TYPE, node->begin + 1,
+                           &basic, sizeof basic);
+}
+
+static HcclResult run(Collective collective, uint64_t count, int32_t data_type, HcclComm comm,
+                      void *stream)
+{
+    const Operation operation = {comm, sim_stream(stream), data_type};
+    if (!comm || !operation.stream || (uint32_t)data_type >= G_N_ELEMENTS(element_sizes))
+        return HCCL_E_PARA;
+    SIM_CALL_SCOPE(wants(&operation, PROF_ACL_API_MASK), MSPROF_REPORT_ACL_LEVEL,
+                   names[collective].type);
+    g_auto(SimCall) node = sim_call_begin(wants(&operation, PROF_TASK_TIME_MASK),
+                                          MSPROF_REPORT_NODE_LEVEL, MSPROF_REPORT_NODE_LAUNCH_TYPE);
+    if (node.begin) {
+        node.item = sim_hash(collectives[collective].node);
+        report_node(&operation, &node, count);
+    }
+
+    uint64_t bytes = count * element_sizes[data_type];
+    uint64_t wait = HANDSHAKE_NS + operation.communicator->wait;
+    bool done = run_task(&operation, "Notify_Wait", SIM_TASK_NOTIFY_WAIT, wait, 0) &&
+                run_task(&operation, collectives[collective].reduces ? "Reduce_Inline" : "Memcpy",
+                         SIM_TASK_COPY, 100 + bytes / LINK_BYTES_PER_NS, bytes) &&
+                run_task(&operation, "Notify_Record", SIM_TASK_NOTIFY_RECORD, 100, 0);
+    return done ? 0 : HCCL_E_RUNTIME;
+}
+
+HcclResult HcclCommInitRootInfo(uint32_t ranks, const void *root_info SIM_UNUSED, uint32_t rank,
+                                HcclComm *comm)
+{
+    if (rank >= ranks || !comm)
+        return HCCL_E_PARA;
+    Communicator *communicator = *comm = g_new(Communicator, 1);
+    *communicator = (Communicator){"hccl_world_group", rank, ranks};
+    return 0;
+}
+
+HcclResult HcclCommDestroy(HcclComm comm)
+{
+    g_free(comm);
+    return 0;
+}
+
+HcclResult HcclGetCommName(HcclComm comm, char *name)
+{
+    if (!comm || !name)
+        return HCCL_E_PARA;
+    g_strlcpy(name, ((Communicator *)comm)->name, NAME_SIZE);
+    return 0;
+}
+
+HcclResult HcclGetRankSize(HcclComm comm, uint32_t *ranks)
+{
+    if (!comm || !ranks)
+        return HCCL_E_PARA;
+    *ranks = ((Communicator *)comm)->ranks;
+    return 0;
+}
+
+void npuprof_sim_hccl_set_wait(HcclComm comm, uint64_t nanoseconds)
+{
+    ((Communicator *)comm)->wait = nanoseconds;
+}
+
+HcclResult HcclAllReduce(void *send SIM_UNUSED, void *receive SIM_UNUSED, uint64_t count,
+                         int32_t type, int32_t op SIM_UNUSED, HcclComm comm, void *stream)
+{
+    return run(ALL_REDUCE, count, type, comm, stream);
+}
+
+HcclResult HcclBroadcast(void *buffer SIM_UNUSED, uint64_t count, int32_t type,
+                         uint32_t root SIM_UNUSED, HcclComm comm, void *stream)
+{
+    return run(BROADCAST, count, type, comm, stream);
+}
+
+HcclResult HcclAllGather(void *send SIM_UNUSED, void *receive SIM_UNUSED, uint64_t count,
+                         int32_t type, HcclComm comm, void *stream)
+{
+    return run(ALL_GATHER, count, type, comm, stream);
+}
+
+HcclResult HcclReduceScatter(void *send SIM_UNUSED, void *receive SIM_UNUSED, uint64_t count,
+                             int32_t type, int32_t op SIM_UNUSED, HcclComm comm, void *stream)
+{
+    return run(REDUCE_SCATTER, count, type, comm, stream);
+}
+
+HcclResult HcclReduce(void *send SIM_UNUSED, void *receive SIM_UNUSED, uint64_t count, int32_t type,
+                      int32_t op SIM_UNUSED, uint32_t root SIM_UNUSED, HcclComm comm, void *stream)
+{
+    return run(REDUCE, count, type, comm, stream);
+}
+
+HcclResult HcclAlltoAll(const void *send SIM_UNUSED, uint64_t send_count, int32_t send_type,
+                        const void *receive SIM_UNUSED, uint64_t receive_count SIM_UNUSED,
+                        int32_t receive_type SIM_UNUSED, HcclComm comm, void *stream)
+{
+    return run(ALL_TO_ALL, send_count, send_type, comm, stream);
+}
+
+HcclResult HcclAlltoAllV(const void *send SIM_UNUSED, const void *send_counts,
+                         const void *send_offsets SIM_UNUSED, int32_t send_type,
+                         const void *receive SIM_UNUSED, const void *receive_counts SIM_UNUSED,
+                         const void *receive_offsets SIM_UNUSED, int32_t receive_type SIM_UNUSED,
+                         HcclComm comm, void *stream)
+{
+    if (!comm || !send_counts)
+        return HCCL_E_PARA;
+    uint64_t count = 0;
+    for (uint32_t rank = 0; rank < ((Communicator *)comm)->ranks; rank++)
+        count += ((const uint64_t *)send_counts)[rank];
+    return run(ALL_TO_ALL_V, count, send_type, comm, stream);
+}
+
+HcclResult HcclScatter(void *send SIM_UNUSED, void *receive SIM_UNUSED, uint64_t count,
+                       int32_t type, uint32_t root SIM_UNUSED, HcclComm comm, void *stream)
+{
+    return run(SCATTER, count, type, comm, stream);
+}
+
+HcclResult HcclSend(void *send SIM_UNUSED, uint64_t count, int32_t type, uint32_t peer SIM_UNUSED,
+                    HcclComm comm, void *stream)
+{
+    return run(SEND, count, type, comm, stream);
+}
+
+HcclResult HcclRecv(void *receive SIM_UNUSED, uint64_t count, int32_t type,
+                    uint32_t peer SIM_UNUSED, HcclComm comm, void *stream)
+{
+    return run(RECEIVE, count, type, comm, stream);
+}
+
+HcclResult HcclBatchSendRecv(HcclSendRecvItem *items, uint32_t count, HcclComm comm, void *stream)
+{
+    if (!items || !count)
+        return HCCL_E_PARA;
+    uint64_t elements = 0;
+    for (uint32_t i = 0; i < count; i++)
+        elements += items[i].count;
+    return run(BATCH, elements, items[0].dataType, comm, stream);
+}
+
+HcclResult HcclBarrier(HcclComm comm, void *stream)
+{
+    return run(BARRIER, 1, 0, comm, stream);
+}
