@@ -111,9 +111,11 @@ static void repair_storage_limit(json_object *options)
 {
     const NpSetting *setting = np_setting_find("output.storage_limit");
     const char *limit = np_source_string(options, "storage_limit");
+    if (!limit)
+        return;
     g_autoptr(GError) fault = NULL;
-    g_autofree char *valid = limit ? np_setting_parse(setting, limit, &fault) : NULL;
-    if (!fault)
+    g_autofree char *valid = np_setting_parse(setting, limit, &fault);
+    if (valid)
         return;
     bool small = g_str_has_suffix(limit, "MB") && g_ascii_isdigit(*limit) &&
                  g_ascii_strtoll(limit, NULL, 10) < setting->min;

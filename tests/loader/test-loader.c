@@ -200,6 +200,26 @@ static void test_sample_runs_on(void)
     }
 }
 
+static void test_sample_with_our_library(void)
+{
+    g_autofree char *out = test_folder();
+    g_autofree char *compat = test_installed("lib/npuprof/compat");
+    g_auto(TestRun) run = run_sample(compat, out);
+    test_assert_status(run, 0);
+    test_assert_contains(run.out, "with profiling on");
+
+    gsize size = 0;
+    g_autofree char *stream = test_glob_one("%s/*/host/data/unaging.*.model_exeom.slice_0", out);
+    g_autofree char *dictionary = test_glob_one("%s/*/host/data/*.hash_dic.slice_0", out);
+    g_autofree char *record = test_read(stream, &size);
+    g_autofree char *names = test_read(dictionary, NULL);
+    g_assert_cmpuint(size, ==, 256);
+    uint64_t hash = 0;
+    memcpy(&hash, record + 32, sizeof hash);
+    g_autofree char *entry = g_strdup_printf("%" G_GUINT64_FORMAT ":concat_nano\n", hash);
+    test_assert_contains(names, entry);
+}
+
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
@@ -210,5 +230,6 @@ int main(int argc, char **argv)
     g_test_add_func("/loader/callback", test_callback);
     g_test_add_func("/loader/not-configured", test_not_configured);
     g_test_add_func("/loader/sample/runs-on", test_sample_runs_on);
+    g_test_add_func("/loader/sample/our-library", test_sample_with_our_library);
     return g_test_run();
 }

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #define MODULE_ID 1001
+#define LONGEST_PIECE 2048
 #define ONE_PROCESS "collect.host_sys"
 #define WHOLE_HOST "collect.host_sys_usage"
 
@@ -62,6 +63,16 @@ static int64_t clock_ns(clockid_t clock)
     return now.tv_sec * NS_PER_S + now.tv_nsec;
 }
 
+/* In pieces that end with a line, so that no slice of the stream begins inside one. */
+static void write_lines(npuprof_output output, const char *text, size_t size)
+{
+    for (size_t piece; size; text += piece, size -= piece) {
+        const char *newline = size > LONGEST_PIECE ? memrchr(text, '\n', LONGEST_PIECE) : NULL;
+        piece = newline ? (size_t)(newline + 1 - text) : size;
+        run.host->write(output, text, piece);
+    }
+}
+
 /* A sample is written whole or not at all. A source that fails is named once, and tried again. */
 static void take_sample(size_t index)
 {
@@ -72,8 +83,8 @@ static void take_sample(size_t index)
     int cause = errno;
     if (out && fclose(out) != 0)
         whole = false;
-    if (whole && size)
-        run.host->write(run.streams[index].output, text, size);
+    if (whole)
+        write_lines(run.streams[index].output, text, size);
     if (!whole && !run.streams[index].failed)
         services->log("host-sys: samples of %s are missing: cannot read %s: %s",
                       sources[index].item,
