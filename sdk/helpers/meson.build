@@ -1,0 +1,28 @@
+# What chips share. It is static, so that a plugin stays one file that needs nothing beside it.
+chip_helpers = static_library('npuprof-chip',
+  files('formats.c', 'formulas.c', 'records.c', 'rows.c', 'rows-counters.c', 'rows-l2.c',
+        'rows-scheduler.c', 'rows-system.c', 'stars.c'),
+  dependencies: sdk_headers,
+  pic: true, gnu_symbol_visibility: 'hidden',
+  install: true, install_dir: 'lib')
+
+sdk = declare_dependency(link_with: chip_helpers, dependencies: [sdk_headers, dl],
+  version: meson.project_version())
+meson.override_dependency('npuprof', sdk)
+
+import('pkgconfig').generate(name: 'npuprof',
+  description: 'SDK for chip plugins, modules and executors of npuprof',
+  libraries: ['-L${prefix}/lib', '-lnpuprof-chip', '-ldl'],
+  subdirs: ['.', 'npuprof/compat'],
+  variables: {'plugindir': '${prefix}' / plugin_dir},
+  install_dir: 'lib/pkgconfig')
+
+# For shared_library(): unlike shared_module(), it refuses unresolved symbols.
+chip_plugin = {
+  'name_prefix': '',
+  'dependencies': sdk,
+  'gnu_symbol_visibility': 'hidden',
+  'link_args': guest_link_args,
+  'install': true,
+  'install_dir': plugin_dir,
+}

@@ -1,0 +1,10 @@
+/* The tables that the descriptor points to. */
+#pragma once
+
+#include <npuprof/channels.h>
+#include <npuprof/decoder.h>
+#include <npuprof/metrics.h>
+
+extern const npuprof_channel_ops soc_910b_collect;
+extern const npuprof_decoder soc_910b_decoder;
+extern const npuprof_metrics soc_910b_metrics;

@@ -1,0 +1,13 @@
+#include "parts.h"
+
+#include <npuprof/chip/rows.h>
+
+const npuprof_plugin npuprof_plugin_descriptor = {
+    .abi_version = NPUPROF_ABI_VERSION,
+    .size = sizeof(npuprof_plugin),
+    .name = "soc-950",
+    .init = npuprof_chip_init,
+    .collect = &soc_950_collect,
+    .decoder = &soc_950_decoder,
+    .metrics = &soc_950_metrics,
+};
