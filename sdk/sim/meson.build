@@ -6,8 +6,9 @@ sim_link_args = ['-Wl,-z,nodelete']
 sim_installed = {'install': true, 'install_dir': sim_dir, 'install_rpath': '$ORIGIN'}
 sim_library = sim_installed + {'link_args': sim_link_args}
 
-# Programs and tests use two dependencies: sim_driver, and sim_runtime for all the stand-ins.
+# Programs and tests depend on sim_driver, on sim_runtime for all the stand-ins, or on sim_playback.
 subdir('driver')
 subdir('runtime')
 subdir('frameworks')
 subdir('samples')
+subdir('playback')

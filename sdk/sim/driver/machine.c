@@ -178,6 +178,10 @@ bool sim_imitate(const SimOriginal *original)
         sim_machine.soc = soc;
         use_part(part);
     }
+    /* The original's own records say how it encoded its ids. */
+    sim_machine.imitated_family = *sim_machine.part.family;
+    sim_machine.imitated_family.wide_ids = false;
+    sim_machine.part.family = &sim_machine.imitated_family;
     sim_machine.part.cube_cores = original->cube_cores;
     sim_machine.part.vector_cores = original->vector_cores;
     sim_machine.part.mhz = original->mhz;

@@ -101,6 +101,7 @@ typedef struct {
     GArray *planted; /* Of npuprof_sim_counter. */
     char *claims_folder;
     bool imitating;
+    SimFamily imitated_family;
     bool epoch_pending;
     uint64_t epoch;
     uint32_t device_count;
