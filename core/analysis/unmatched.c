@@ -131,25 +131,12 @@ static bool launched_any(const NpHost *host, const NpLaunches *device, uint32_t 
     return false;
 }
 
-static bool asked_for_tasks(const NpFolder *folder)
-{
-    const char *keys[] = {"hwts_log", "stars_acsq_task"};
-    bool told = false;
-    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
-        const char *value = np_folder_sample(folder, keys[i]);
-        if (g_strcmp0(value, "on") == 0)
-            return true;
-        told |= value != NULL;
-    }
-    return !told;
-}
-
 void np_join_account(NpJoin *join)
 {
     const NpDeviceReader *reader = join->reader;
     const NpFolder *folder = reader->device->folder;
     if (!reader->task_log) {
-        if (join->launches->launches->len > 0 && asked_for_tasks(folder))
+        if (join->launches->launches->len > 0)
             np_completeness_problem(folder->completeness,
                                     "%s/data: tasks were launched, but there is no task log", folder->name);
         return;
@@ -171,7 +158,12 @@ void np_join_account_for_absent_devices(NpJoin *join)
         bool present = false;
         for (guint k = 0; k < capture->devices->len; k++)
             present |= (uint32_t)((NpFolder *)capture->devices->pdata[k])->device == launches->device;
-        if (!present && launches->launches->len > 0)
+        if (present || launches->launches->len == 0)
+            continue;
+        if (capture->devices->len == 0 && capture->chip_id >= 0)
+            np_completeness_problem(capture->completeness, "device_%" PRIu32 ": the folder is missing",
+                                    launches->device);
+        else
             np_completeness_note(capture->completeness,
                                  "device_%" PRIu32 ": %u tasks were launched on it, but it was not recorded",
                                  launches->device, launches->launches->len);

@@ -1,0 +1,11 @@
+# Made-up captures, and the means to question a profile.
+analysis_support = declare_dependency(
+  link_with: static_library('test-analysis-support', 'builder.c', 'check.c', dependencies: support))
+
+tests += {
+  'analysis-structures': {'sources': files('test-structures.c')},
+  'analysis-join': {'sources': files('test-join.c'), 'dependencies': analysis_support},
+  'analysis-derived': {'sources': files('test-derived.c'), 'dependencies': analysis_support,
+                       'suite': 'threads'},
+  'analysis-damage': {'sources': files('test-damage.c'), 'dependencies': analysis_support},
+}

@@ -1,0 +1,1 @@
+tests += {'capture-read': {'sources': files('test-read.c')}}

@@ -1,0 +1,112 @@
+#include "analysis/check.h"
+
+#include <glib/gstdio.h>
+#include <math.h>
+
+#include "analysis/counters.h"
+
+NpProfile *try_analyse(const char *path, NpFilter filter, GError **error)
+{
+    static NpRegistry *plugins;
+    if (!plugins)
+        plugins = np_registry_new(NULL);
+    NpCapture *capture = np_capture_open(path, error);
+    return capture ? np_analyse(capture, &(NpAnalysisOptions){.plugins = plugins, .filter = filter}, error) : NULL;
+}
+
+NpProfile *analyse(const char *path)
+{
+    g_autoptr(GError) error = NULL;
+    NpProfile *profile = try_analyse(path, (NpFilter){0}, &error);
+    g_assert_no_error(error);
+    return profile;
+}
+
+Builder new_builder(void)
+{
+    g_autofree char *folder = test_folder();
+    return builder_open(folder);
+}
+
+NpProfile *close_and_analyse(Builder *builder)
+{
+    g_autofree char *path = builder_close(builder);
+    return analyse(path);
+}
+
+char *find_reference_capture(const char *name)
+{
+    g_autofree char *captures = test_reference("captures");
+    return captures ? test_glob_one("%s/%s/PROF_*", captures, name) : NULL;
+}
+
+char *copy_reference_capture(const char *name)
+{
+    g_autofree char *original = find_reference_capture(name);
+    if (!original)
+        return NULL;
+    g_autofree char *folder = test_folder();
+    char *copy = g_build_filename(folder, "PROF_copy", NULL);
+    g_auto(TestRun) run = test_run(NULL, (const char *[]){"cp", "-r", "--no-preserve=mode", original, copy, NULL});
+    test_assert_status(run, 0);
+    return copy;
+}
+
+void write_bytes(const char *path, const void *bytes, size_t size)
+{
+    g_assert_true(g_file_set_contents_full(path, bytes, (gssize)size, 0, 0640, NULL));
+}
+
+void remove_files(const char *capture, const char *pattern)
+{
+    g_auto(GStrv) paths = test_glob("%s/%s", capture, pattern);
+    g_assert_nonnull(paths[0]);
+    for (char **path = paths; *path; path++)
+        g_assert_cmpint(g_remove(*path), ==, 0);
+}
+
+char *problems_of(const NpProfile *profile)
+{
+    const GPtrArray *problems = profile->capture->completeness->problems;
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < problems->len; i++)
+        g_string_append_printf(text, "%s\n", (char *)problems->pdata[i]);
+    return g_string_free(text, FALSE);
+}
+
+void assert_complete(const NpProfile *profile)
+{
+    g_autofree char *problems = problems_of(profile);
+    g_assert_cmpstr(problems, ==, "");
+}
+
+void assert_problem(const NpProfile *profile, const char *part)
+{
+    g_autofree char *problems = problems_of(profile);
+    test_assert_contains(problems, part);
+}
+
+const NpTally *tally_of(const NpProfile *profile, const char *stream)
+{
+    return np_completeness_tally(profile->capture->completeness, stream);
+}
+
+const char *name_of(const NpProfile *profile, uint32_t task)
+{
+    g_assert_cmpuint(task, <, profile->devices->task_count);
+    return np_name(profile, np_task_info(profile, &profile->devices->tasks[task])->name);
+}
+
+double counter_of(const NpProfile *profile, uint32_t task, const char *heading)
+{
+    const NpDevice *device = profile->devices;
+    double values[NP_MAX_COLUMNS];
+    if (!np_task_counters(profile, device, &device->tasks[task], values))
+        return NAN;
+    size_t count;
+    const NpColumn *columns = np_counter_columns(device, &count);
+    for (size_t i = 0; i < count; i++)
+        if (g_strcmp0(columns[i].heading, heading) == 0)
+            return values[i];
+    g_error("no column %s", heading);
+}

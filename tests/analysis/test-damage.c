@@ -1,0 +1,333 @@
+/* Healthy captures raise no alarm, and damage costs only what it touches. */
+
+#include "analysis/check.h"
+#include "analysis/counters.h"
+#include "analysis/overlap.h"
+#include "capture/write/account.h"
+
+#define TASK_LOG "device_0/data/stars_soc.data.0.slice_0"
+#define COUNTERS "device_0/data/ffts_profile.data.0.slice_0"
+#define CALLS "host/data/aging.api_event.data.slice_0"
+#define TRACKS "host/data/aging.compact.task_track.slice_0"
+#define SMALL "real/910B-ascendc-matmul"
+
+static void test_healthy(const void *name)
+{
+    g_autofree char *path = find_reference_capture(name);
+    if (!path)
+        return;
+    g_autoptr(NpProfile) profile = analyse(path);
+    assert_complete(profile);
+    g_assert_cmpuint(profile->devices->task_count, >, 0);
+    const NpCompleteness *completeness = profile->capture->completeness;
+    g_assert_cmpuint(completeness->notes->len, ==, 0);
+    for (guint i = 0; i < completeness->tallies->len; i++) {
+        const NpTally *tally = completeness->tallies->pdata[i];
+        g_assert_true(tally->decoded);
+        g_assert_cmpint(tally->kept, >, 0);
+        g_assert_cmpint(tally->unmatched, ==, 0);
+    }
+}
+
+static void test_truly_incomplete(void)
+{
+    g_autofree char *hung = find_reference_capture("real/310B-lpnorm-no-pmu");
+    g_autofree char *killed = find_reference_capture("real/310B-no-device-data");
+    if (!hung)
+        return;
+    g_autoptr(NpProfile) first = analyse(hung);
+    assert_problem(first, "task 0 of stream 1 has no end");
+    assert_problem(first, "counters were asked for, but the device delivered none");
+    g_autoptr(NpProfile) second = analyse(killed);
+    assert_problem(second, "there is no task log");
+    assert_problem(second, "type_info_dic: missing");
+    assert_problem(second, "end_info is missing");
+    g_assert_cmpuint(second->call_count, ==, 35);
+}
+
+static guint digest_of(const NpProfile *profile, const NpTask *task)
+{
+    const NpTaskInfo *info = np_task_info(profile, task);
+    double values[NP_MAX_COLUMNS];
+    guint digest = g_str_hash(np_name(profile, info->name)) ^ g_str_hash(np_name(profile, info->shown_type)) ^
+                   info->blocks ^ info->roles << 8;
+    size_t count = 0;
+    if (np_task_counters(profile, profile->devices, task, values))
+        np_counter_columns(profile->devices, &count);
+    for (size_t i = 0; i < count; i++)
+        digest = digest * 31 + (values[i] >= 0 ? (guint)(uint64_t)MIN(values[i] * 1000, 1e18) : 1);
+    return digest;
+}
+
+static bool is_same_task(const NpTask *a, const NpTask *b)
+{
+    return a->start_ns == b->start_ns && a->end_ns == b->end_ns && a->stream == b->stream &&
+           a->id == b->id && a->context == b->context;
+}
+
+/* Launches whose tasks are gone or differ in anything. No task may be made up. */
+static uint32_t count_harmed(const NpProfile *whole, const NpProfile *damaged)
+{
+    const NpDevice *left = damaged->devices;
+    const NpTask *last_harmed = NULL;
+    uint32_t harmed = 0;
+    uint32_t next = 0;
+    for (uint32_t i = 0; i < whole->devices->task_count; i++) {
+        const NpTask *task = &whole->devices->tasks[i];
+        bool present = next < left->task_count && is_same_task(task, &left->tasks[next]);
+        if (present && digest_of(whole, task) == digest_of(damaged, &left->tasks[next++]))
+            continue;
+        harmed += !last_harmed || last_harmed->id != task->id || last_harmed->stream != task->stream;
+        last_harmed = task;
+    }
+    g_assert_cmpuint(next, ==, left->task_count);
+    return harmed;
+}
+
+typedef enum { ZEROED, OVERWRITTEN, BAD_MAGIC, TORN, HARM_COUNT } Harm;
+
+static void write_harmed(const char *file, const char *bytes, size_t size, size_t at, size_t record, Harm harm)
+{
+    g_autoptr(GByteArray) copy = g_byte_array_append(g_byte_array_new(), (const guint8 *)bytes, size);
+    if (harm == TORN)
+        g_byte_array_remove_range(copy, at + record - 10, 10);
+    else
+        memset(copy->data + at, harm == ZEROED ? 0 : 0xA7, harm == BAD_MAGIC ? 4 : record);
+    write_bytes(file, copy->data, copy->len);
+}
+
+static void harm_each_record(const char *path, const NpProfile *whole, const char *name, size_t record, size_t most)
+{
+    g_autofree char *file = g_build_filename(path, name, NULL);
+    gsize size;
+    g_autofree char *bytes = test_read(file, &size);
+    size_t count = size / record;
+    for (size_t i = 0; i < MIN(count, most); i++) {
+        size_t at = record * (count <= most ? i : (size_t)g_test_rand_int_range(0, (int)count));
+        write_harmed(file, bytes, size, at, record, g_test_rand_int_range(0, HARM_COUNT));
+        g_autoptr(NpProfile) damaged = analyse(path);
+        g_autofree char *place = g_strdup_printf("%s, offset %zu:", name, at);
+        assert_problem(damaged, place);
+        g_assert_cmpuint(count_harmed(whole, damaged), <=, 1);
+        g_assert_cmpuint(damaged->call_count + 1, >=, whole->call_count);
+    }
+    write_bytes(file, bytes, size);
+}
+
+/* Every record of the small capture and a sample of the others; all with -m slow. */
+static void test_one_record(const void *name)
+{
+    g_autofree char *path = copy_reference_capture(name);
+    if (!path)
+        return;
+    remove_files(path, "*/data/*.done");
+    g_autoptr(NpProfile) whole = analyse(path);
+    size_t most = g_test_slow() || g_str_equal(name, SMALL) ? SIZE_MAX : 25;
+    harm_each_record(path, whole, TASK_LOG, 64, most);
+    harm_each_record(path, whole, COUNTERS, 128, most);
+    harm_each_record(path, whole, CALLS, 40, most);
+    harm_each_record(path, whole, TRACKS, 64, most);
+}
+
+enum { TASKS = 200, SLICE = 1280 };
+
+static char *build_capture(void)
+{
+    Builder builder = new_builder();
+    builder.slice_size = SLICE;
+    for (int i = 0; i < TASKS; i++) {
+        NpSpan span = {1000000 + 1000 * i, 1000500 + 1000 * i};
+        builder_launch(&builder, 1000 + 1000 * i, (TaskId){1, i}, i % 2 ? "Odd" : "Even");
+        builder_run(&builder, span, (TaskId){1, i});
+        builder_counters(&builder, span, (TaskId){1, i}, NP_NONE, 5000 + i, false);
+    }
+    return builder_close(&builder);
+}
+
+typedef struct {
+    const char *name;
+    const char *script; /* Run in the capture's folder. */
+    const char *problem;
+    uint32_t harmed;
+} Fault;
+
+static const Fault faults[] = {
+    {"cut-tail", "truncate -s -10 device_0/data/stars_soc.data.0.slice_19",
+     "stars_soc.data.0.slice_19, offset 1216:", 1},
+    {"cut-middle", "truncate -s -10 device_0/data/stars_soc.data.0.slice_3",
+     "stars_soc.data.0.slice_3, offset 1216:", 1},
+    {"cut-at-record", "f=host/data/aging.compact.task_track.slice_9; echo filesize:1280 > $f.done; truncate -s -64 $f",
+     "task_track.slice_9, offset 1216: cut short; it had 1280 bytes", 1},
+    {"zero-padded", "truncate -s +1001 device_0/data/stars_soc.data.0.slice_3 " CALLS,
+     "api_event.data.slice_0, offset 1280: 1001 bytes", 0},
+    {"missing-slice", "rm device_0/data/stars_soc.data.0.slice_3", "slices 3 to 3 are missing", 10},
+    {"missing-last-slice", "f=device_0/data/stars_soc.data.0.slice_19; mv $f $f.done", "slice_19: missing", 10},
+    {"lost-on-device", "f=" TASK_LOG "; (head -c 128 $f; tail -c +385 $f) > t; mv t $f",
+     "offset 128: sequence numbers show that at least 4 records", 2},
+    {"lost-sixteen", "f=" TASK_LOG "; (head -c 128 $f; tail -c +1153 $f) > t; mv t $f",
+     "8 kernels were launched but are not in the task log", 8},
+    {"no-tracks", "rm host/data/*task_track*", "task_track: missing", TASKS},
+    {"no-names", "rm host/data/*hash_dic*", "3 names are missing", TASKS},
+    {"torn-names", "echo 'junk' >> host/data/unaging.additional.hash_dic.slice_0", "is no entry", 0},
+    {"no-type-names", "rm host/data/*type_info_dic*", "type_info_dic: missing", 0},
+    {"no-device-info", "rm device_0/info.json.0", "device_0/info.json.0: cannot be read", 0},
+    {"cut-sample", "truncate -s 50 device_0/sample.json", "device_0/sample.json, offset 50: no whole JSON", 0},
+    {"pretty-printed", "sed -i 's/,\"/,\\n  \"/g' */info.json*", "host/info.json, offset 24: rewritten", 0},
+    {"no-start", "rm device_0/start_info.0 host/host_start.log", "start_info.0: cannot be read", 0},
+    {"no-end", "rm */end_info*", "end_info is missing", 0},
+    {"pipe", "rm host/sample.json; mkfifo host/sample.json " CALLS "0.slice_0", "no regular file", 0},
+    {"no-device-folder", "rm -r device_0", "device_0: the folder is missing"},
+};
+
+static void run_script(const char *folder, const char *script)
+{
+    g_autofree char *command = g_strconcat("set -e; cd \"$0\"; ", script, NULL);
+    g_auto(TestRun) run = test_run(NULL, (const char *[]){"sh", "-c", command, folder, NULL});
+    test_assert_status(run, 0);
+}
+
+static void test_fault(const void *data)
+{
+    const Fault *fault = data;
+    g_autofree char *path = build_capture();
+    g_autoptr(NpProfile) whole = analyse(path);
+    assert_complete(whole);
+    run_script(path, fault->script);
+    g_autoptr(NpProfile) damaged = analyse(path);
+    assert_problem(damaged, fault->problem);
+    g_assert_cmpuint(damaged->call_count, ==, TASKS);
+    if (damaged->device_count > 0)
+        g_assert_cmpuint(count_harmed(whole, damaged), ==, fault->harmed);
+}
+
+static void test_no_anchor(void)
+{
+    g_autofree char *path = build_capture();
+    remove_files(path, "device_0/dev_start.log.0");
+    g_autoptr(NpProfile) profile = analyse(path);
+    assert_problem(profile, "its clock has no anchor");
+    const NpTask *last = &profile->devices->tasks[TASKS - 1];
+    g_assert_cmpint(last->end_ns - last->start_ns, ==, 500);
+    g_assert_cmpstr(name_of(profile, TASKS - 1), ==, "Odd");
+}
+
+static void test_unknown_chip(void)
+{
+    g_autofree char *path = build_capture();
+    run_script(path, "sed -i 's/version\":\"5/version\":\"99/' */info.json*");
+    g_autoptr(NpProfile) profile = analyse(path);
+    assert_problem(profile, "only the host's side can be read");
+    assert_problem(profile, "99");
+    g_assert_cmpuint(profile->call_count, ==, TASKS);
+    g_assert_cmpuint(profile->devices->task_count, ==, 0);
+    g_assert_false(tally_of(profile, "device_0/stars_soc.data")->decoded);
+}
+
+static void test_refusals(void)
+{
+    const char *const cases[][2] = {
+        {"truncate -s 33G " CALLS, "more than 32 GiB"},
+        {"rm */info.json*", "none of its folders has a readable info.json"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *path = build_capture();
+        g_autoptr(GError) error = NULL;
+        run_script(path, cases[i][0]);
+        g_assert_null(try_analyse(path, (NpFilter){0}, &error));
+        test_assert_contains(error->message, cases[i][1]);
+    }
+}
+
+static void test_collector_counts(void)
+{
+    g_autofree char *path = build_capture();
+    g_autoptr(NpAccount) account = np_account_new();
+    NpAccountStream counts = {g_strdup("host/data/aging.api_event.data"), 40, UINT64_C(40) * TASKS, 280};
+    g_array_append_val(account->streams, counts);
+    g_ptr_array_add(account->problems, g_strdup("channel 53 was \033busy"));
+    account->ending = NP_ENDING_RECOVERED;
+    g_assert_true(np_account_write(account, path, NULL));
+    g_autoptr(NpProfile) profile = analyse(path);
+    const NpTally *tally = tally_of(profile, "host/aging.api_event.data");
+    g_assert_cmpint(tally->kept, ==, TASKS);
+    g_assert_cmpint(tally->dropped, ==, 7);
+    g_assert_cmpint(tally->reported, ==, TASKS + 7);
+    assert_problem(profile, "7 records were dropped");
+    assert_problem(profile, "channel 53 was ?busy");
+    assert_problem(profile, "the job died");
+}
+
+static void check_span(NpOverlapKind kind G_GNUC_UNUSED, NpSpan span, void *user G_GNUC_UNUSED)
+{
+    g_assert_cmpint(span.start_ns, <, span.end_ns);
+}
+
+static void assert_consistent(const NpProfile *profile)
+{
+    const NpDevice *device = profile->devices;
+    for (uint32_t i = 0; i < device->task_count; i++) {
+        const NpTask *task = &device->tasks[i];
+        g_assert_cmpint(task->start_ns, <=, task->end_ns);
+        g_assert_true(i == 0 || task[-1].start_ns <= task->start_ns);
+        g_assert_true(task->call == NP_NONE || task->call < profile->call_count);
+        g_assert_cmpuint(task->info, <, profile->info_count);
+        digest_of(profile, task);
+    }
+    np_overlap_visit(profile, device, check_span, NULL);
+}
+
+/* Bytes that no check can tell from true ones must still give a profile that holds together. */
+static void test_random_bytes(const void *name)
+{
+    g_autofree char *path = copy_reference_capture(name);
+    if (!path)
+        return;
+    g_auto(GStrv) slices = test_glob("%s/*/data/*[0-9]", path);
+    g_auto(GStrv) metadata = test_glob("%s/*/*[_.]*", path);
+    for (int round = 0; round < (g_test_slow() ? 3000 : 60); round++) {
+        char **files = round % 4 ? slices : metadata;
+        const char *file = files[g_test_rand_int_range(0, (int)g_strv_length(files))];
+        gsize size;
+        g_autofree char *bytes = test_read(file, &size);
+        g_autofree char *changed = g_memdup2(bytes, size);
+        for (size_t i = 0; i <= size / 50; i++)
+            changed[g_test_rand_int_range(0, (int)size)] = (char)(g_test_rand_bit() ? g_test_rand_int() : '9');
+        write_bytes(file, changed, size);
+        g_autoptr(NpProfile) profile = analyse(path);
+        assert_consistent(profile);
+        write_bytes(file, bytes, size);
+    }
+}
+
+static void add_tests(const char *prefix, const char *const *captures, GTestDataFunc test)
+{
+    for (; *captures; captures++) {
+        g_autofree char *path = g_build_filename(prefix, *captures, NULL);
+        g_test_add_data_func(path, *captures, test);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    const char *const with_counters[] = {SMALL, "real/910B-div", "real/910B-pypto-mul", "real/910B-torch-matmul",
+                                         "real/310B-addcmul", NULL};
+    const char *const synthetic[] = {"synthetic/910B-training", "synthetic/310P-inference",
+                                     "synthetic/950-training", NULL};
+    const char *const others[] = {"real/310B-spence-no-node-info", "synthetic/910B-memory", NULL};
+    test_init(&argc, &argv);
+    add_tests("/healthy", with_counters, test_healthy);
+    add_tests("/healthy", synthetic, test_healthy);
+    add_tests("/healthy", others, test_healthy);
+    add_tests("/one-record", with_counters, test_one_record);
+    add_tests("/random-bytes", synthetic, test_random_bytes);
+    for (size_t i = 0; i < G_N_ELEMENTS(faults); i++) {
+        g_autofree char *path = g_build_filename("/fault", faults[i].name, NULL);
+        g_test_add_data_func(path, &faults[i], test_fault);
+    }
+    g_test_add_func("/fault/no-anchor", test_no_anchor);
+    g_test_add_func("/fault/unknown-chip", test_unknown_chip);
+    g_test_add_func("/fault/refusals", test_refusals);
+    g_test_add_func("/account/truly-incomplete", test_truly_incomplete);
+    g_test_add_func("/account/collector-counts", test_collector_counts);
+    return g_test_run();
+}
