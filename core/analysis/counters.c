@@ -23,6 +23,7 @@ struct NpCounters {
     size_t words; /* In a row. */
     bool follower_from_blocks;
     bool has_losses;
+    uint64_t most_blocks; /* Of any task's sum. */
 };
 
 typedef struct {
@@ -31,6 +32,7 @@ typedef struct {
     uint32_t *next_in_order; /* For each key and side: the first execution without a record. */
     NpTaskKey last_key;      /* The records of a task's blocks come together. */
     uint32_t last_task;
+    NpTask *last_stored;
 } Reading;
 
 static uint32_t *row_at(const NpCounters *counters, uint32_t row)
@@ -128,6 +130,18 @@ static uint32_t match_by_order(Reading *reading, NpTaskKey key, uint32_t side)
     return NP_NONE;
 }
 
+/* `task` is of the record after the loss, or NULL. */
+static void note_loss(Reading *reading, NpTask *task)
+{
+    if (!reading->reader->after_loss)
+        return;
+    reading->reader->after_loss = false;
+    if (reading->last_stored)
+        reading->last_stored->beside_loss = true;
+    if (task)
+        task->beside_loss = true;
+}
+
 static const char *read_counters(const npuprof_event *event, void *user)
 {
     Reading *reading = user;
@@ -155,9 +169,13 @@ static const char *read_counters(const npuprof_event *event, void *user)
     words[ROW_CYCLES] = event->counters.cycles;
     memcpy(&words[ROW_VALUES], event->counters.values, (counters->words - ROW_VALUES) * sizeof *words);
     NpTask *task = &reader->device->tasks[found];
-    if (is_block)
+    if (is_block) {
         add_stored(counters, task, kind, words);
+        counters->most_blocks = MAX(counters->most_blocks, words[ROW_EXTENT]);
+    }
     store(counters, task, kind, words);
+    note_loss(reading, task);
+    reading->last_stored = task;
     return NULL;
 }
 
@@ -198,6 +216,7 @@ void np_device_read_counters(NpDeviceReader *reader)
     if (reader->traits->counters_in_order)
         reading.next_in_order = g_new0(uint32_t, ((size_t)device->task_count + 1) * NPUPROF_SIDE_COUNT);
     reader->counter_log = np_device_decode(reader, NPUPROF_STREAM_COUNTERS, read_counters, &reading);
+    note_loss(&reading, NULL);
     g_free(reading.next_in_order);
     counters->has_losses = np_stream_has_losses(reader->counter_log);
     if (counters->rows->len > 0)
@@ -266,6 +285,17 @@ static void forget_side(const NpCounters *counters, npuprof_side side, double *v
             values[i] = NAN;
 }
 
+/* Whether damage may have taken some of the following side's records. */
+static bool may_lack_records(const NpCounters *counters, const NpTask *task, uint32_t mix_blocks,
+                             uint64_t records)
+{
+    if (!counters->has_losses)
+        return false;
+    if (mix_blocks == NP_NONE)
+        return task->beside_loss && task->context != NP_NONE && records < counters->most_blocks;
+    return records < (counters->follower_from_blocks ? mix_blocks : MIN(mix_blocks, 1));
+}
+
 bool np_task_counters(const NpProfile *profile, const NpDevice *device, const NpTask *task,
                       double values[NP_MAX_COLUMNS])
 {
@@ -284,11 +314,7 @@ bool np_task_counters(const NpProfile *profile, const NpDevice *device, const Np
         sides[follower].blocks = info->mix_blocks == NP_NONE ? 0 : info->mix_blocks;
     sides[leader].mhz = sides[follower].mhz = np_device_mhz(device, task->end_ns);
     np_columns_evaluate(counters->columns, sides, task->end_ns - task->start_ns, values);
-
-    /* A sum that may lack some of its records is not known. */
-    bool is_mixed = info->mix_blocks == NP_NONE ? task->context != NP_NONE : info->mix_blocks > 0;
-    if (counters->has_losses && is_mixed &&
-        records < (counters->follower_from_blocks ? info->mix_blocks : 1))
+    if (may_lack_records(counters, task, info->mix_blocks, records))
         forget_side(counters, follower, values);
     return true;
 }

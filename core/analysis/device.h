@@ -28,6 +28,7 @@ typedef struct {
     bool wide_stream_ids;
     NpRecordClock clock;
     NpStream *stream;   /* The one being read. */
+    bool after_loss; /* Set at damage and gaps, for a visitor to reset. */
     NpStream *task_log; /* These two may be NULL. */
     NpStream *counter_log;
     bool counters_asked;

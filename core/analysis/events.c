@@ -5,6 +5,7 @@
 #include "capture/read/stream.h"
 
 typedef struct {
+    NpDeviceReader *reader;
     NpStream *stream;
     uint32_t record_size;
     const npuprof_decoder *decoder;
@@ -19,6 +20,7 @@ static void count_damage(Decoding *decoding, const npuprof_event *event)
 {
     uint64_t size = event->damage.size;
     decoding->skipped += size;
+    decoding->reader->after_loss = true;
     /* A storage limit deletes whole slices, and a slice may end inside a record. */
     if (event->offset == 0 && size < decoding->record_size && decoding->stream->tally->aged_out)
         return;
@@ -35,6 +37,7 @@ static void count_gap(Decoding *decoding, const npuprof_event *event)
                "sequence numbers show that at least %" PRIu32 " records were lost before this one",
                event->gap.records);
     decoding->lost += event->gap.records;
+    decoding->reader->after_loss = true;
     np_stream_problem(decoding->stream, event->offset, cause);
 }
 
@@ -50,6 +53,7 @@ static void deliver(void *user, const npuprof_event *events, size_t count)
             const char *fault = decoding->visit(event, decoding->user);
             if (fault) {
                 decoding->skipped += decoding->record_size;
+                decoding->reader->after_loss = true;
                 np_stream_damage(decoding->stream, event->offset, 1, fault);
             }
         }
@@ -59,15 +63,17 @@ static void deliver(void *user, const npuprof_event *events, size_t count)
 static void feed(const NpPiece *piece, void *user)
 {
     Decoding *decoding = user;
-    if (piece->after_gap)
+    if (piece->after_gap) {
         decoding->decoder->finish(decoding->state);
+        decoding->reader->after_loss = true;
+    }
     decoding->decoder->feed(decoding->state, piece->bytes, piece->size);
 }
 
-static void decode(const NpDeviceReader *reader, const npuprof_stream *format, Decoding decoding)
+static void decode(const npuprof_stream *format, Decoding decoding)
 {
     NpTally *tally = decoding.stream->tally;
-    npuprof_decoding ours = {deliver, &decoding, reader->wide_stream_ids};
+    npuprof_decoding ours = {deliver, &decoding, decoding.reader->wide_stream_ids};
     decoding.state = decoding.decoder->open(format, &ours);
     if (!decoding.state) {
         np_stream_problem(decoding.stream, 0, "there is no memory to decode it");
@@ -95,8 +101,9 @@ NpStream *np_device_decode(NpDeviceReader *reader, npuprof_stream_role role, NpE
         if (format->role != role || !stream || stream->tally->decoded)
             continue;
         last = reader->stream = stream;
-        decode(reader, format,
-               (Decoding){stream, MAX(format->record_size, 1), decoder, .visit = visit, .user = user});
+        reader->after_loss = false;
+        decode(format,
+               (Decoding){reader, stream, MAX(format->record_size, 1), decoder, .visit = visit, .user = user});
     }
     return last;
 }

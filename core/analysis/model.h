@@ -106,6 +106,7 @@ typedef struct {
     bool replay : 1;    /* Not the first execution with this global id. */
     bool transfer : 1;
     bool copy : 1;
+    bool beside_loss : 1; /* Counter records are missing next to one of its own. */
 } NpTask;
 
 typedef struct {

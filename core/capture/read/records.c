@@ -45,20 +45,20 @@ static size_t size_at(const Reader *reader, size_t at)
     return size <= MIN(left, MAX_RECORD_SIZE) ? size : 0;
 }
 
+/* The magic occurs in payloads too, but seldom with a level after it. */
 static bool is_boundary(const Reader *reader, size_t at)
 {
-    return at == reader->window.size || has_magic(reader, at);
+    if (at + NP_RECORD_TYPE > reader->window.size)
+        return at == reader->window.size;
+    unsigned level = npuprof_u16(reader->window.bytes, at + NP_RECORD_LEVEL);
+    return has_magic(reader, at) && level > 0 && level <= HIGHEST_LEVEL && level % 100 == 0;
 }
 
-/* The magic occurs in payloads too, so a record that is out of step must show more than that. */
+/* What a record must show if it is out of step with the last good one. */
 static bool is_convincing(const Reader *reader, size_t at)
 {
     size_t size = size_at(reader, at);
-    if (size == 0)
-        return false;
-    unsigned level = npuprof_u16(reader->window.bytes, at + NP_RECORD_LEVEL);
-    return level > 0 && level <= HIGHEST_LEVEL && level % 100 == 0 &&
-           is_boundary(reader, at + size);
+    return size > 0 && is_boundary(reader, at) && is_boundary(reader, at + size);
 }
 
 /* Where the next record starts if the one at `at` was cut short, or else 0. */
@@ -110,7 +110,9 @@ static size_t read_window(Reader *reader, NpRecordVisitor *visit, void *user)
             at += skipped;
             continue;
         }
-        size_t tear = is_boundary(reader, at + size) ? 0 : find_tear(reader, at, size);
+        /* A length that is itself torn may reach a boundary by chance. */
+        bool is_sure = reader->record_size && is_boundary(reader, at + size);
+        size_t tear = is_sure ? 0 : find_tear(reader, at, size);
         if (tear) {
             skip(reader, at, tear - at);
             at = tear;
