@@ -11,7 +11,9 @@ NpProfile *try_analyse(const char *path, NpFilter filter, GError **error)
     if (!plugins)
         plugins = np_registry_new(NULL);
     NpCapture *capture = np_capture_open(path, error);
-    return capture ? np_analyse(capture, &(NpAnalysisOptions){.plugins = plugins, .filter = filter}, error) : NULL;
+    return capture ? np_analyse(capture, &(NpAnalysisOptions){.plugins = plugins, .filter = filter},
+                                error)
+                   : NULL;
 }
 
 NpProfile *analyse(const char *path)
@@ -47,13 +49,15 @@ char *copy_reference_capture(const char *name)
         return NULL;
     g_autofree char *folder = test_folder();
     char *copy = g_build_filename(folder, "PROF_copy", NULL);
-    g_auto(TestRun) run = test_run(NULL, (const char *[]){"cp", "-r", "--no-preserve=mode", original, copy, NULL});
+    g_auto(TestRun) run =
+        test_run(NULL, (const char *[]){"cp", "-r", "--no-preserve=mode", original, copy, NULL});
     test_assert_status(run, 0);
     return copy;
 }
 
 void write_bytes(const char *path, const void *bytes, size_t size)
 {
+    g_remove(path); /* GLib 2.74 writes over a file without shortening it. */
     g_assert_true(g_file_set_contents_full(path, bytes, (gssize)size, 0, 0640, NULL));
 }
 

@@ -2,6 +2,7 @@ bench = declare_dependency(
   link_with: static_library('bench', 'bench.c', dependencies: support),
   dependencies: support)
 
+subdir('analysis')
 subdir('collect')
 subdir('export')
 subdir('mspti')
