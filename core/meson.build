@@ -30,11 +30,12 @@ engine = declare_dependency(link_with: engine_library, include_directories: core
 
 # What only the command needs stays out of the profiled program.
 output_sources = []
+output_dependencies = [engine, sqlite]
 subdir('export')
 subdir('report')
 output = declare_dependency(
-  link_with: static_library('npuprof-output', output_sources, dependencies: [engine, sqlite]),
-  dependencies: [engine, sqlite])
+  link_with: static_library('npuprof-output', output_sources, dependencies: output_dependencies),
+  dependencies: output_dependencies)
 
 subdir('api/host')
 subdir('api/mspti')

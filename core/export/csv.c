@@ -58,11 +58,16 @@ void np_csv_open_file(NpCsv *csv)
     csv->output = np_output_open(csv->folder, name);
     for (char **column = csv->columns; *column; column++)
         np_csv_text(csv, *column);
+    if (np_output_folder_remark(csv->folder))
+        np_csv_text(csv, "Remark");
     csv->output->at[-1] = '\n';
 }
 
 void np_csv_end_row(NpCsv *csv)
 {
+    const char *remark = np_output_folder_remark(csv->folder);
+    if (remark)
+        np_csv_text(csv, remark);
     csv->output->at[-1] = '\n';
     if (++csv->rows % ROWS_PER_FILE == 0 && csv->is_summary)
         g_clear_pointer(&csv->output, np_output_close);

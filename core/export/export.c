@@ -1,1 +1,83 @@
+#include "export/export.h"
+
+#include <stdio.h>
+
 #include "base/error.h"
+#include "base/log.h"
+#include "export/capture.h"
+#include "export/parallel.h"
+
+typedef struct {
+    GPtrArray *items;
+    const NpExportOptions *options;
+    unsigned threads_each;
+    NpProgress *progress;
+} Batch;
+
+static void export_item(size_t job, void *user)
+{
+    const Batch *batch = user;
+    np_export_capture(batch->items->pdata[job], batch->options, batch->threads_each, batch->progress);
+}
+
+static void export_items(GPtrArray *items, const NpExportOptions *options)
+{
+    unsigned threads = np_useful_threads();
+    g_autoptr(NpProgress) progress = np_progress_new(items->len);
+    Batch batch = {items, options, MAX(threads / items->len, 1), progress};
+    np_run_jobs(items->len, threads, export_item, &batch);
+}
+
+static void print_item(const NpExportItem *item)
+{
+    fputs(item->results->str, stdout);
+    fflush(stdout);
+    g_auto(GStrv) messages = g_strsplit(item->messages->str, "\n", -1);
+    for (char **message = messages; *message && **message; message++) {
+        if (item->among_others)
+            np_log("%s: %s", item->capture, *message);
+        else
+            np_log("%s", *message);
+    }
+}
+
+static gboolean print_items(const GPtrArray *items, gboolean *complete, GError **error)
+{
+    guint exported = 0, failed = 0;
+    for (guint i = 0; i < items->len; i++) {
+        NpExportItem *item = items->pdata[i];
+        if (item->error && !item->among_others) {
+            g_propagate_error(error, g_steal_pointer(&item->error));
+            return FALSE;
+        }
+        if (item->error) {
+            np_log("%s: %s", item->capture, item->error->message);
+            failed++;
+        } else if (item->results->len > 0) {
+            if (exported++ > 0)
+                putchar('\n');
+            print_item(item);
+            *complete = *complete && item->complete;
+        }
+    }
+    if (failed > 0)
+        return np_fail(error, NP_ERROR_FAILED, "%u of %u captures were not exported", failed, items->len);
+    if (exported == 0)
+        np_log("none of these captures has the devices that were asked for");
+    return TRUE;
+}
+
+gboolean np_export(const char *const *paths, const NpExportOptions *options, gboolean *complete,
+                   GError **error)
+{
+    *complete = TRUE;
+    g_autoptr(GPtrArray) items = np_export_plan(paths, options, error);
+    if (!items)
+        return FALSE;
+    if (items->len == 0) {
+        np_log("no capture is left for shard %u of %u", options->shard, options->shards);
+        return TRUE;
+    }
+    export_items(items, options);
+    return print_items(items, complete, error);
+}

@@ -1,8 +1,7 @@
 /* Turns captures into summaries, timelines and databases. */
 #pragma once
 
-#include <glib.h>
-#include <stdint.h>
+#include "analysis/analysis.h"
 
 typedef enum {
     NP_FORMAT_SUMMARY = 1 << 0,
@@ -12,14 +11,6 @@ typedef enum {
     NP_FORMATS_DEFAULT = NP_FORMAT_SUMMARY | NP_FORMAT_TIMELINE | NP_FORMAT_DATABASE,
 } NpFormats;
 
-/* Which part of a capture to export. All zeros is the whole. */
-typedef struct {
-    int64_t from_ns, to_ns; /* Since the start of the collection; a to_ns of 0 is its end. */
-    gboolean by_step;
-    uint64_t first_step, last_step; /* Iteration ids, inclusive. */
-    uint64_t devices;               /* A bit for each device id; 0 is all of them. */
-} NpSelection;
-
 typedef struct {
     NpFormats formats;
     /*
@@ -27,7 +18,9 @@ typedef struct {
      * into this folder, and those of several into a subfolder each.
      */
     const char *output;
-    NpSelection selection;
+    NpFilter filter;
+    NpRegistry *plugins;
+const char *fallback; /* The setting soc.fallback, or NULL. */
     unsigned top_operators; /* How many of each capture to print on stdout. */
     unsigned shard, shards; /* Take every `shards`th capture, from number `shard`. 0: take all. */
 } NpExportOptions;

@@ -14,6 +14,7 @@
 struct NpOutputFolder {
     char *path;
     char *stamp;
+    char *remark;
     GMutex lock;        /* Guards what follows. Nothing is taken under it. */
     GHashTable *hidden; /* A file's name to its path until the commit. */
     GPtrArray *committed;
@@ -40,6 +41,17 @@ NpOutputFolder *np_output_folder_new(const char *path, GError **error)
 const char *np_output_folder_stamp(const NpOutputFolder *folder)
 {
     return folder->stamp;
+}
+
+void np_output_folder_set_remark(NpOutputFolder *folder, const char *remark)
+{
+    g_free(folder->remark);
+    folder->remark = g_strdup(remark);
+}
+
+const char *np_output_folder_remark(const NpOutputFolder *folder)
+{
+    return folder->remark;
 }
 
 static int compare_names(const void *left, const void *right)
@@ -124,6 +136,7 @@ void np_output_folder_free(NpOutputFolder *folder)
     g_ptr_array_unref(folder->committed);
     g_clear_error(&folder->error);
     g_mutex_clear(&folder->lock);
+    g_free(folder->remark);
     g_free(folder->stamp);
     g_free(folder->path);
     g_free(folder);
@@ -139,6 +152,12 @@ NpOutput *np_output_open(NpOutputFolder *folder, const char *name)
     output->name = g_strdup(name);
     output->folder = folder;
     return output;
+}
+
+NpOutput *np_output_open_stamped(NpOutputFolder *folder, const char *kind, const char *extension)
+{
+    g_autofree char *name = g_strdup_printf("%s_%s.%s", kind, folder->stamp, extension);
+    return np_output_open(folder, name);
 }
 
 void np_output_flush(NpOutput *output)

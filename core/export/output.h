@@ -23,6 +23,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpOutputFolder, np_output_folder_free)
 /* Local time of the export as YYYYMMDDhhmmss, for the names of files. */
 const char *np_output_folder_stamp(const NpOutputFolder *folder);
 
+/* Says that the data is simulated or incomplete: each CSV opened later repeats it in a column. */
+void np_output_folder_set_remark(NpOutputFolder *folder, const char *remark);
+const char *np_output_folder_remark(const NpOutputFolder *folder);
+
 /* The names committed, sorted. Ends with NULL; the caller frees it. */
 GStrv np_output_folder_names(const NpOutputFolder *folder);
 
@@ -44,17 +48,16 @@ typedef struct {
     NpOutputFolder *folder;
 } NpOutput;
 
-/* The most that np_output_room can give. */
-#define NP_OUTPUT_ROOM 4096
-
 NpOutput *np_output_open(NpOutputFolder *folder, const char *name);
+/* KIND_<stamp>.EXTENSION */
+NpOutput *np_output_open_stamped(NpOutputFolder *folder, const char *kind, const char *extension);
 void np_output_close(NpOutput *output);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpOutput, np_output_close)
 
 void np_output_flush(NpOutput *output);
 void np_output_long_bytes(NpOutput *output, const char *bytes, size_t size);
 
-/* Where to write up to `size` bytes; then set output->at to their end. */
+/* Where to write up to `size` bytes, at most 64 KiB; then set output->at to their end. */
 static inline char *np_output_room(NpOutput *output, size_t size)
 {
     if (G_UNLIKELY((size_t)(output->end - output->at) < size))

@@ -135,7 +135,7 @@ struct npuprof_reading {
     void (*sample)(npuprof_reading *self, const npuprof_track *track, int64_t unix_ns,
                    double value);
 
-    /* The device's collectives and their tasks that pass the filters, by index; NULL past the end.
+    /* The device's collectives and their tasks that pass the filters, by index; NULL past the end. A result is valid until the next call, and its strings until the reader returns.
      */
     const npuprof_collective *(*collective)(npuprof_reading *self, size_t index);
     const npuprof_transfer *(*transfer)(npuprof_reading *self, size_t index);

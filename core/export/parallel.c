@@ -1,0 +1,47 @@
+#include "export/parallel.h"
+
+#include <glib.h>
+#include <sched.h>
+#include <stdatomic.h>
+
+#include "base/guest.h"
+
+/* Each thread may hold a whole profile, and by now the disk is the limit. */
+#define MAX_THREADS 16
+
+typedef struct {
+    atomic_size_t next; /* Only hands out numbers. Create and join order the jobs' data. */
+    size_t count;
+    void (*run)(size_t job, void *user);
+    void *user;
+} Jobs;
+
+static void *work(void *argument)
+{
+    Jobs *jobs = argument;
+    for (size_t job; (job = atomic_fetch_add(&jobs->next, 1)) < jobs->count;)
+        jobs->run(job, jobs->user);
+    return NULL;
+}
+
+void np_run_jobs(size_t count, unsigned threads, void (*run)(size_t job, void *user), void *user)
+{
+    Jobs jobs = {.count = count, .run = run, .user = user};
+    pthread_t helpers[MAX_THREADS];
+    size_t wanted = MIN(count, MIN(threads, MAX_THREADS));
+    size_t started = 0;
+    while (started + 1 < wanted && np_thread_start(&helpers[started], "npuprof-export", work, &jobs))
+        started++;
+    work(&jobs);
+    for (size_t i = 0; i < started; i++)
+        pthread_join(helpers[i], NULL);
+}
+
+unsigned np_useful_threads(void)
+{
+    /* A launcher often binds each rank to a few of the machine's cores. */
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return MAX_THREADS;
+    return MIN((unsigned)CPU_COUNT(&allowed), MAX_THREADS);
+}

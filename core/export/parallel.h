@@ -1,0 +1,10 @@
+/* Independent jobs on several threads. */
+#pragma once
+
+#include <stddef.h>
+
+/* Runs job 0 to `count` - 1, starting them in order, on up to `threads` with the caller's own. */
+void np_run_jobs(size_t count, unsigned threads, void (*run)(size_t job, void *user), void *user);
+
+/* How many threads are worth starting here. */
+unsigned np_useful_threads(void);

@@ -1,0 +1,19 @@
+/* Which captures an export takes, and where the files of each go. */
+#pragma once
+
+#include "export/export.h"
+
+typedef struct {
+    char *capture;
+    char *output; /* NULL: inside the capture. */
+    gboolean among_others;
+
+    /* What came of it. */
+    GString *results;  /* For stdout. */
+    GString *messages; /* Lines for stderr. */
+    gboolean complete;
+    GError *error;
+} NpExportItem;
+
+/* The NpExportItem of this shard, in the order of their paths. Fails if no shard has any. */
+GPtrArray *np_export_plan(const char *const *paths, const NpExportOptions *options, GError **error);
