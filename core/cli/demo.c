@@ -1,1 +1,72 @@
+#include "base/log.h"
+#include "base/paths.h"
 #include "cli/command.h"
+#include "cli/launch.h"
+#include "cli/summary.h"
+
+#define DEFAULT_OUTPUT "npuprof-demo"
+
+/* A machine's own policy might leave the demo with nothing to show, so it takes only plugins. */
+static NpSettings *demo_settings(const char *output, GError **error)
+{
+    g_autoptr(NpSettings) deployed = np_settings_load(NULL, error);
+    if (!deployed)
+        return NULL;
+    const char *const values[][2] = {
+        {"output.dir", output ? output : DEFAULT_OUTPUT},
+        {"plugins.path", np_settings_text(deployed, "plugins.path")},
+        {"collect.runtime_api", "on"},
+        {"collect.msproftx", "on"},
+    };
+    g_autoptr(NpSettings) settings = np_settings_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
+        if (!np_settings_set(settings, values[i][0], values[i][1], "npuprof demo", error))
+            return NULL;
+    return g_steal_pointer(&settings);
+}
+
+static int show(const NpSettings *settings, const char *soc)
+{
+    g_autofree char *job = np_installed_path("lib/npuprof/sim/sample-train");
+    g_auto(GStrv) environment = np_launch_environment(soc ? soc : "");
+    g_auto(GStrv) captures = NULL;
+    g_autoptr(GError) error = NULL;
+    np_log("profiling a training job on the simulator; its figures say nothing about hardware");
+    int status = np_launch_record(settings, (char *[]){job, NULL}, environment, &captures, &error);
+    if (status < 0)
+        return np_command_fail(&np_command_demo, error);
+    if (status > 0 || !*captures) {
+        np_log("the sample job %s", status ? "failed" : "made no capture");
+        return NP_EXIT_FAILED;
+    }
+    return np_summarize(settings, captures, NP_FORMATS_DEFAULT);
+}
+
+static int run(int argc, char **argv)
+{
+    g_autofree char *output = NULL;
+    g_autofree char *soc = NULL;
+    const GOptionEntry entries[] = {
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
+         "The folder for the capture [" DEFAULT_OUTPUT "]", "DIR"},
+        {"soc", 0, 0, G_OPTION_ARG_STRING, &soc,
+         "The chip to simulate ('npuprof plugins' lists them)", "SOC"},
+        {NULL},
+    };
+    g_autoptr(GOptionContext) options = np_command_options(&np_command_demo, entries);
+    g_autoptr(GError) error = NULL;
+    if (!g_option_context_parse(options, &argc, &argv, &error))
+        return np_command_fail(&np_command_demo, error);
+    if (argc > 1)
+        return np_command_misused(&np_command_demo, "'%s' is not an option", argv[1]);
+    g_autoptr(NpSettings) settings = demo_settings(output, &error);
+    return settings ? show(settings, soc) : np_command_fail(&np_command_demo, error);
+}
+
+const NpCommand np_command_demo = {
+    .name = "demo",
+    .arguments = "",
+    .summary = "Record, export and report a simulated training job",
+    .example = "npuprof demo -o demo",
+    .run = run,
+};

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/paths.h"
+#include "capture/write/journal.h"
 #include "capture/write/recover.h"
 #include "config/vendor.h"
 
@@ -14,6 +15,7 @@
 #include <unistd.h>
 
 #define HIGHEST_PID (1 << 22)
+#define STRAGGLER_PATIENCE_S 2 /* A job's workers often end just after their parent. */
 
 char **np_launch_parse(GOptionContext *options, int argc, char **argv, GError **error)
 {
@@ -127,11 +129,21 @@ static void recover_if_needed(const char *capture)
                result == NP_RECOVER_POOL_LOST ? "; its last records are lost" : "");
 }
 
-GStrv np_launch_find_captures(const NpSettings *settings)
+static bool is_being_written(const char *capture)
+{
+    g_autoptr(NpJournal) journal = np_journal_open(capture, NULL);
+    return journal && journal->state == NP_JOURNAL_RUNNING;
+}
+
+GStrv np_launch_find_captures(const NpSettings *settings, int patience_s)
 {
     GStrv captures = np_settings_take_announced_captures(settings);
-    for (char **capture = captures; *capture; capture++)
+    gint64 deadline = g_get_monotonic_time() + patience_s * G_TIME_SPAN_SECOND;
+    for (char **capture = captures; *capture; capture++) {
+        while (is_being_written(*capture) && g_get_monotonic_time() < deadline)
+            g_usleep(10 * G_TIME_SPAN_MILLISECOND);
         recover_if_needed(*capture);
+    }
     return captures;
 }
 
@@ -156,6 +168,6 @@ int np_launch_record(const NpSettings *settings, char *const *argv, char *const 
     g_auto(GStrv) profiled = add_settings(g_strdupv((char **)environment), passed);
     int status = np_launch_run(argv, profiled, error);
     if (status >= 0)
-        *captures = np_launch_find_captures(passed);
+        *captures = np_launch_find_captures(passed, STRAGGLER_PATIENCE_S);
     return status;
 }

@@ -30,8 +30,11 @@ int np_launch_run(char *const *argv, char *const *environment, GError **error);
  */
 gboolean np_launch_prepare_output(NpSettings *settings, GError **error);
 
-/* The captures announced since then, recovered where a process was killed. */
-GStrv np_launch_find_captures(const NpSettings *settings);
+/*
+ * The captures announced since then, recovered where a process was killed. Those that are still
+ * being written get `patience_s` in all to finish.
+ */
+GStrv np_launch_find_captures(const NpSettings *settings, int patience_s);
 
 /*
  * As np_launch_run(), with every process of the program told to profile itself by `settings`.

@@ -1,5 +1,5 @@
 npuprof = executable('npuprof',
-  'main.c', 'command.c', 'launch.c', 'flags.c', 'reference.c',
+  'main.c', 'command.c', 'launch.c', 'flags.c', 'reference.c', 'summary.c',
   'record.c', 'attach.c', 'op.c', 'export.c', 'report.c', 'diff.c', 'recover.c',
   'replay.c', 'demo.c', 'config.c', 'plugins.c', 'doctor.c', 'env.c',
   dependencies: output,

@@ -1,1 +1,133 @@
+#include "base/error.h"
+#include "base/log.h"
 #include "cli/command.h"
+#include "cli/flags.h"
+#include "cli/launch.h"
+#include "cli/summary.h"
+
+#include <stdio.h>
+
+typedef struct {
+    char *sim_soc;
+    char *application;
+    char *variables;
+    gboolean no_summary;
+} Request;
+
+static void request_clear(Request *request)
+{
+    g_free(request->sim_soc);
+    g_free(request->application);
+    g_free(request->variables);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, request_clear)
+
+/* The program is either the end of the command line or, as msprof also has it, one flag. */
+static GStrv parse(GOptionContext *options, const Request *request, int argc, char **argv,
+                   GError **error)
+{
+    g_autoptr(GError) fault = NULL;
+    char **trailing = np_launch_parse(options, argc, argv, &fault);
+    GStrv program = NULL;
+    if (!request->application && trailing)
+        return g_strdupv(trailing);
+    if (!request->application || (fault && fault->domain == G_OPTION_ERROR))
+        g_propagate_error(error, g_steal_pointer(&fault));
+    else if (trailing)
+        np_fail(error, NP_ERROR_USAGE, "name the program once: after --, or with --application");
+    else if (!g_shell_parse_argv(request->application, NULL, &program, NULL))
+        np_fail(error, NP_ERROR_USAGE, "--application is empty, or has an unclosed quote");
+    return program;
+}
+
+/* Into our own environment, from which the program's is made. */
+static gboolean set_variables(const char *list, GError **error)
+{
+    g_auto(GStrv) assignments = g_strsplit(list ? list : "", ";", -1);
+    for (char **assignment = assignments; *assignment; assignment++) {
+        g_auto(GStrv) sides = g_strsplit(g_strchug(*assignment), "=", 2);
+        if (sides[0] && (!sides[1] || !g_setenv(sides[0], sides[1], TRUE)))
+            return np_fail(error, NP_ERROR_USAGE, "--environment: '%s' is not NAME=VALUE",
+                           *assignment);
+    }
+    return TRUE;
+}
+
+/* A deployed file may make programs wait for `attach`; whoever types `record` wants no wait. */
+static void settle_waiting(NpSettings *settings)
+{
+    if (g_strcmp0(np_settings_origin(settings, "collect.dynamic"), NP_FLAG_ORIGIN) != 0)
+        np_settings_set(settings, "collect.dynamic", "off", "npuprof", NULL);
+    if (np_settings_flag(settings, "collect.dynamic"))
+        np_log("nothing is collected until you run 'npuprof attach PID' with the program's pid");
+}
+
+static int explain_no_capture(const NpSettings *settings, const char *program)
+{
+    if (np_settings_flag(settings, "collect.dynamic"))
+        return NP_EXIT_OK;
+    if (np_settings_flag(settings, "collect.delay")) {
+        np_log("no capture was made: %s ended within the delay of %s s, or never started profiling",
+               program, np_settings_text(settings, "collect.delay"));
+        return NP_EXIT_OK;
+    }
+    np_log("no capture was made: %s never started profiling. It opened no device, or did not load "
+           "our libprofapi.so; 'npuprof doctor' checks that. Without a device, use --sim",
+           program);
+    return NP_EXIT_FAILED;
+}
+
+static int conclude(const Request *request, const NpSettings *settings, const char *program,
+                    char *const *captures)
+{
+    if (!*captures)
+        return explain_no_capture(settings, program);
+    if (request->no_summary) {
+        for (char *const *capture = captures; *capture; capture++)
+            puts(*capture);
+        return NP_EXIT_OK;
+    }
+    return np_summarize(settings, captures, NP_FORMAT_SUMMARY);
+}
+
+static int run(int argc, char **argv)
+{
+    g_auto(Request) request = {0};
+    const GOptionEntry entries[] = {
+        {"sim", 0, 0, G_OPTION_ARG_STRING, &request.sim_soc,
+         "Run on the simulator, as this chip ('npuprof plugins' lists them)", "SOC"},
+        {"no-summary", 0, 0, G_OPTION_ARG_NONE, &request.no_summary,
+         "Decode nothing, and only print the captures' paths"},
+        {"application", 0, 0, G_OPTION_ARG_FILENAME, &request.application,
+         "The program and its arguments in one word, as for msprof", "COMMAND"},
+        {"environment", 0, 0, G_OPTION_ARG_FILENAME, &request.variables,
+         "Variables for the program", "NAME=VALUE;..."},
+        {NULL},
+    };
+    g_autoptr(GOptionContext) options = np_command_options(&np_command_record, entries);
+    g_autoptr(NpFlags) flags = np_flags_new(options);
+    g_autoptr(GError) error = NULL;
+    g_auto(GStrv) program = parse(options, &request, argc, argv, &error);
+    if (!program || !set_variables(request.variables, &error))
+        return np_command_fail(&np_command_record, error);
+    g_autoptr(NpSettings) settings = np_flags_settings(flags, &error);
+    if (!settings)
+        return np_command_fail(&np_command_record, error);
+    settle_waiting(settings);
+
+    g_auto(GStrv) environment = np_flags_pass_config(flags, np_launch_environment(request.sim_soc));
+    g_auto(GStrv) captures = NULL;
+    int status = np_launch_record(settings, program, environment, &captures, &error);
+    if (status < 0)
+        return np_command_fail(&np_command_record, error);
+    int own_status = conclude(&request, settings, program[0], captures);
+    return status ? status : own_status;
+}
+
+const NpCommand np_command_record = {
+    .name = "record",
+    .arguments = "-- PROGRAM [ARGUMENT...]",
+    .summary = "Profile a program, then print its summary",
+    .example = "npuprof record -o prof --aic-metrics=Memory -- python3 train.py",
+    .run = run,
+};

@@ -1,1 +1,8 @@
-tests += {'command-settings': {'sources': files('test-settings.c')}}
+job = executable('job', 'job.c', dependencies: loader)
+with_job = {'c_args': ['-DJOB="@0@"'.format(job.full_path())], 'depends': [job]}
+
+tests += {
+  'command-settings': {'sources': files('test-settings.c')},
+  'command-record': with_job + {'sources': files('test-record.c')},
+  'host-sys': with_job + {'sources': files('test-host-sys.c'), 'suite': 'threads'},
+}

@@ -1,0 +1,8 @@
+/* The end of the commands that record. */
+#pragma once
+
+#include "config/settings.h"
+#include "export/export.h"
+
+/* Exports the captures into their own folders and prints their top operators. An exit status. */
+int np_summarize(const NpSettings *settings, char *const *captures, NpFormats formats);
