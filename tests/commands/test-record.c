@@ -233,17 +233,15 @@ static void test_demo(void)
     g_auto(TestRun) run = test_npuprof("demo", "-o", out);
     test_assert_status(run, 0);
     test_assert_contains(run.out, "MatMul");
-    const char *const files[] = {"op_summary_*.csv", "msprof_[0-9]*.json", "msprof_*.db"};
-    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
-        g_autofree char *pattern =
-            g_strconcat("PROF_*/mindstudio_profiler_output/", files[i], NULL);
-        g_assert_cmpuint(count_matches(out, pattern), ==, 1);
-    }
+    g_assert_cmpuint(count_matches(out, "PROF_*/*_output/op_summary_*.csv"), ==, 1);
+    g_assert_cmpuint(count_matches(out, "PROF_*/*_output/msprof_[0-9]*.json"), ==, 1);
+    g_assert_cmpuint(count_matches(out, "PROF_*/msprof_*.db"), ==, 1);
 }
 
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
+    g_unsetenv("LD_LIBRARY_PATH"); /* Meson points it at the engine of the build folder. */
     g_autofree char *sockets = test_folder();
     g_setenv("NPUPROF_SOCKET_DIR", sockets, TRUE);
     g_test_add_func("/record/summary", test_summary);
