@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "config/vendor.h"
+#include "control/chip.h"
 #include "control/devices.h"
 #include "control/sources.h"
 #include "control/stamps.h"
@@ -116,6 +117,18 @@ static gboolean apply_config(NpSettings *settings, const NpAclConfig *config, GE
     return TRUE;
 }
 
+static bool chip_has_metrics(const NpSettings *settings)
+{
+    const char *group = np_settings_text(settings, "collect.aic_metrics");
+    g_auto(GStrv) groups =
+        np_settings_flag(settings, "collect.ai_core") ? np_chip_metric_groups(settings) : NULL;
+    if (!groups || g_strv_contains((const char *const *)groups, group))
+        return true;
+    g_autofree char *choices = g_strjoinv(", ", groups);
+    np_log("aclprofStart: this chip does not count %s; it has %s", group, choices);
+    return false;
+}
+
 static int begin_capture(const NpAclConfig *config, bool warm_up)
 {
     g_autoptr(NpSettings) settings = np_sources_load();
@@ -129,6 +142,8 @@ static int begin_capture(const NpAclConfig *config, bool warm_up)
         np_log("%s", error->message);
         return NP_ACL_INVALID_CONFIG;
     }
+    if (!chip_has_metrics(settings))
+        return NP_ACL_INVALID_PARAMETER;
     np_sources_yield();
     np_session_arm(&(NpSessionRequest){
         .asker = NP_ASKED_BY_ACLPROF,

@@ -20,14 +20,13 @@ bool np_chip_wants_aicpu_channel(uint32_t device, const NpSettings *settings, ui
     return bits & PROF_TASK_TIME_L1_MASK || (bits & PROF_TASK_TIME_MASK && !strcmp(level, "l0"));
 }
 
-bool np_chip_has_metrics(const NpSettings *settings, const char *group)
+GStrv np_chip_metric_groups(const NpSettings *settings)
 {
     uint32_t devices[PROF_DEVICE_MAX];
     const NpPlugin *plugin = np_driver_devices(devices) ? plugin_of(devices[0], settings) : NULL;
-    const npuprof_metrics *metrics = plugin ? np_plugin_metrics(plugin) : NULL;
-    for (const npuprof_metric_group *known = metrics ? metrics->groups : NULL; known && known->name;
-         known++)
-        if (!strcmp(known->name, group))
-            return true;
-    return false;
+    const char *list = plugin ? np_plugin_value(plugin, "soc", "metric_groups") : NULL;
+    GStrv groups = list ? g_strsplit(list, ",", -1) : NULL;
+    for (char **group = groups; group && *group; group++)
+        g_strstrip(*group);
+    return groups;
 }

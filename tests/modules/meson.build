@@ -1,0 +1,9 @@
+tests += {
+  'module-aicpu': {'sources': files('test-aicpu.c'), 'dependencies': [rig, sim_runtime],
+                   'suite': 'threads'},
+  'module-hosting': {'sources': files('test-hosting.c'), 'dependencies': rig,
+                     'c_args': '-DEXAMPLE_DIR="@0@"'.format(example_module_dir),
+                     'depends': example_module},
+  'module-mstx': {'sources': files('test-mstx.c'), 'dependencies': [rig, sim_runtime],
+                  'suite': 'threads'},
+}

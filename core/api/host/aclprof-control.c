@@ -163,7 +163,9 @@ aclError aclprofGetSupportedFeaturesV2(size_t *count, void **features)
     aclError code = aclprofGetSupportedFeatures(count, features);
     ENTER_CONTROL(code);
     g_autoptr(NpSettings) settings = code ? NULL : np_settings_load(NULL, NULL);
-    if (settings && np_chip_has_metrics(settings, known_features[COMMON_FEATURES].name))
+    g_auto(GStrv) groups = settings ? np_chip_metric_groups(settings) : NULL;
+    if (groups &&
+        g_strv_contains((const char *const *)groups, known_features[COMMON_FEATURES].name))
         ++*count;
     return code;
 }

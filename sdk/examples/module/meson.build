@@ -4,3 +4,4 @@ example_module = shared_library('page-faults', 'page-faults.c',
   gnu_symbol_visibility: 'hidden', link_args: guest_link_args)
 configure_file(input: 'page-faults.ini', output: 'page-faults.ini', copy: true)
 install_data('page-faults.c', 'page-faults.ini', install_dir: data_dir / 'examples/module')
+example_module_dir = meson.current_build_dir()

@@ -1,0 +1,60 @@
+/* A process that starts and stops captures without end keeps nothing of them. */
+#include "host-api/rig.h"
+
+#include <malloc.h>
+
+static void cycle(int round)
+{
+    struct MsprofConfig config = rig_pure_cpu_config(rig_output);
+    if (round % 20 == 0) {
+        g_assert_cmpint(rig_init_acl_json("{\"switch\":\"on\",\"msproftx\":\"on\"}"), ==, 0);
+        rig_open(0);
+    } else if (round % 20 == 1) {
+        g_assert_cmpint(aclprofStart(NULL), ==, 0);
+    } else {
+        g_assert_cmpint(MsprofStart(5, &config, sizeof config), ==, 0);
+    }
+    g_autofree char *capture = g_strdup(MsprofGetPath());
+    g_assert_cmpint(rig_report(3), ==, 0);
+    g_assert_cmpint(MsprofFinalize(), ==, 0);
+    rig_assert_items(capture, "3");
+    test_remove(capture);
+}
+
+static size_t count_mappings(void)
+{
+    g_autofree char *maps = test_read("/proc/self/maps", NULL);
+    size_t count = 0;
+    for (const char *line = maps; (line = strchr(line, '\n')); line++)
+        count++;
+    return count;
+}
+
+/* The sanitizers have their own heap and mappings; there, their leak check is the judge. */
+static void test_cycles(void)
+{
+    for (int round = 0; round < 40; round++)
+        cycle(round);
+    size_t files = rig_count("/proc/self/fd/*"), threads = rig_count("/proc/self/task/*");
+    size_t mappings = count_mappings(), heap = mallinfo2().uordblks;
+    for (int round = 0; round < 1000; round++)
+        cycle(round);
+    g_assert_cmpuint(rig_count("/proc/self/fd/*"), ==, files);
+    RIG_AWAIT(rig_count("/proc/self/task/*") <= threads);
+    if (heap) {
+        /* The smallest block lost in each cycle would be twice this. */
+        g_assert_cmpuint(mallinfo2().uordblks, <, heap + 16000);
+        g_assert_cmpuint(count_mappings(), <, mappings + 10);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    test_init(&argc, &argv);
+    rig_use_simulator("1");
+    /* Blocks in a thread's cache would count as in use. */
+    g_setenv("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0", TRUE);
+    g_setenv("G_SLICE", "always-malloc", TRUE);
+    rig_add("/cycles/no-leaks", test_cycles, NULL);
+    return g_test_run();
+}
