@@ -3,7 +3,12 @@
 #include "analysis/host.h"
 #include "analysis/sort.h"
 
-enum { REQUEST = 12, BEGIN = 16, END = 24, ITEM = 32 };
+enum {
+    REQUEST = 12,
+    BEGIN = 16,
+    END = 24,
+    ITEM = 32
+};
 
 #define MAX_NEST_STEPS 256 /* Bounds the search among calls that overlap without nesting. */
 #define NEAR_CALLS 8
@@ -60,7 +65,8 @@ static NpName name_item(Reader *reader, const NpApi *api, uint64_t item)
     const uint32_t step_info = 65542;
     if (item == 0)
         return reader->zero;
-    if (api->level == NP_LEVEL_COMMUNICATION || (api->level == NP_LEVEL_NODE && api->type != step_info))
+    if (api->level == NP_LEVEL_COMMUNICATION ||
+        (api->level == NP_LEVEL_NODE && api->type != step_info))
         return np_dictionary_name(&reader->host->dictionary, item);
     return np_dictionary_label(&reader->host->dictionary, item);
 }
@@ -82,7 +88,8 @@ static void add_event(Reader *reader, const uint8_t *record, NpCall call)
                            npuprof_u32(record, REQUEST), call.item};
     EventRow *row = np_table_get(&reader->events, &key);
     row->waits = !row->waits;
-    reader->host->stream->tally->unmatched += row->waits ? 1 : -(reader->host->stream->tally->unmatched > 0);
+    reader->host->stream->tally->unmatched +=
+        row->waits ? 1 : -(reader->host->stream->tally->unmatched > 0);
     if (row->waits) {
         row->time_ns = call.start_ns;
         return;
@@ -226,13 +233,15 @@ static uint32_t count_begun(const NpThread *thread, uint32_t hint, int64_t time_
 
 static void enter(NpNest *nest, uint32_t level, uint32_t call)
 {
-    uint32_t *own = level == NP_LEVEL_NODE            ? &nest->node
-                    : level == NP_LEVEL_MODEL         ? &nest->model
-                    : level == NP_LEVEL_COMMUNICATION ? &nest->communication
-                                                      : NULL;
-    if (own && *own == NP_NONE)
-        *own = call;
-    if (nest->innermost == NP_NONE && (own || level == NP_LEVEL_ACL))
+    if (level == NP_LEVEL_NODE && nest->node == NP_NONE)
+        nest->node = call;
+    else if (level == NP_LEVEL_MODEL && nest->model == NP_NONE)
+        nest->model = call;
+    else if (level == NP_LEVEL_COMMUNICATION && nest->communication == NP_NONE)
+        nest->communication = call;
+    else if (level != NP_LEVEL_ACL)
+        return;
+    if (nest->innermost == NP_NONE)
         nest->innermost = call;
 }
 

@@ -61,7 +61,8 @@ static const char *read_logical_stream(const uint8_t *record, size_t size G_GNUC
     if (count > MAX_PHYSICAL_STREAMS)
         return "it lists more streams than it can hold";
     for (uint32_t i = 0; i < count; i++)
-        g_hash_table_insert(profile->logical_streams, GUINT_TO_POINTER(npuprof_u32(record, 32 + 4 * i)),
+        g_hash_table_insert(profile->logical_streams,
+                            GUINT_TO_POINTER(npuprof_u32(record, 32 + 4 * i)),
                             GUINT_TO_POINTER(npuprof_u32(record, 24)));
     return NULL;
 }
@@ -71,12 +72,28 @@ static void check_dictionaries(const NpHost *host)
     NpCompleteness *completeness = host->folder->completeness;
     if (host->dictionary.missing_names > 0)
         np_completeness_problem(completeness,
-                                "host/" NP_HASH_STREAM ": %" PRIu64 " names are missing, and show as numbers",
+                                "host/" NP_HASH_STREAM ": %" PRIu64
+                                " names are missing, and show as numbers",
                                 host->dictionary.missing_names);
     if (!np_folder_stream(host->folder, NP_TYPE_STREAM) &&
         (host->profile->call_count > 0 || host->tracks.rows->len > 0))
-        np_completeness_problem(completeness,
-                                "host/" NP_TYPE_STREAM ": missing, so calls and types show as numbers");
+        np_completeness_problem(completeness, "host/" NP_TYPE_STREAM
+                                              ": missing, so calls and types show as numbers");
+}
+
+/* A few are normal: a call that was open at either end of the capture has no record. */
+static void check_descriptions(const NpHost *host)
+{
+    NpCompleteness *completeness = host->folder->completeness;
+    const NpStream *stream = np_host_stream(host, "compact.node_basic_info");
+    if (!stream || stream->tally->unmatched == 0)
+        return;
+    if (np_host_stream(host, "api_event.data"))
+        np_completeness_note(completeness, "%s: %" PRId64 " operators lie in no recorded call",
+                             stream->tally->stream, stream->tally->unmatched);
+    else
+        np_completeness_problem(completeness, "host/aging.api_event.data: missing, so no operator "
+                                              "can be tied to its task");
 }
 
 void np_host_read(NpHost *host)
@@ -89,6 +106,7 @@ void np_host_read(NpHost *host)
     np_host_read_marks(host);
     np_host_read_records(host, "additional.logic_stream_info", read_logical_stream, host->profile);
     check_dictionaries(host);
+    check_descriptions(host);
     /* From here on everything goes by NpName. */
     np_dictionary_clear(&host->dictionary);
 }
@@ -131,13 +149,14 @@ void np_host_free(NpHost *host)
     }
     for (uint32_t i = 0; i < host->profile->thread_count; i++)
         g_free(host->thread_states[i].outer);
-    NpTable *tables[] = {&host->thread_ids,   &host->operators,   &host->other_operators, &host->tensors,
-                         &host->tensor_texts, &host->track_types, &host->tracks,          &host->launches};
+    NpTable *tables[] = {&host->thread_ids, &host->operators,    &host->other_operators,
+                         &host->tensors,    &host->tensor_texts, &host->track_types,
+                         &host->tracks,     &host->launches};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         np_table_clear(tables[i]);
-    GArray *arrays[] = {host->contexts,    host->captured_operators, host->captured_streams,
-                        host->copies,      host->copy_limits,        host->transfers,
-                        host->transfer_groups, host->collectives,    host->collective_infos,
+    GArray *arrays[] = {host->contexts,        host->captured_operators, host->captured_streams,
+                        host->copies,          host->copy_limits,        host->transfers,
+                        host->transfer_groups, host->collectives,        host->collective_infos,
                         host->schedule_streams};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_array_unref(arrays[i]);

@@ -41,8 +41,8 @@ static void sort_bucket(const NpKeyIndex *index, uint32_t *items, uint32_t count
 NpKeyIndex np_key_index(const void *first_key, size_t stride, uint32_t count)
 {
     uint32_t buckets = UINT32_C(1) << g_bit_storage(count / 2);
-    NpKeyIndex index = {first_key, stride, g_new(uint32_t, count + 1), g_new0(uint32_t, buckets + 1),
-                        buckets - 1};
+    NpKeyIndex index = {first_key, stride, g_new(uint32_t, count + 1),
+                        g_new0(uint32_t, buckets + 1), buckets - 1};
     for (uint32_t i = 0; i < count; i++)
         index.starts[bucket_of(&index, key_of(&index, i))]++;
     for (uint32_t i = 1; i <= buckets; i++)
@@ -61,7 +61,8 @@ void np_key_index_clear(NpKeyIndex *index)
 }
 
 /* The first place whose key is not before `key`, or with `past` is after it. */
-static uint32_t search(const NpKeyIndex *index, uint32_t low, uint32_t high, NpTaskKey key, bool past)
+static uint32_t search(const NpKeyIndex *index, uint32_t low, uint32_t high, NpTaskKey key,
+                       bool past)
 {
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
@@ -74,9 +75,18 @@ static uint32_t search(const NpKeyIndex *index, uint32_t low, uint32_t high, NpT
     return low;
 }
 
+static bool has_key(const NpKeyIndex *index, uint32_t place, NpTaskKey key)
+{
+    NpTaskKey held = key_of(index, index->order[place]);
+    return held.task == key.task && held.stream == key.stream && held.context == key.context;
+}
+
 NpKeyGroup np_key_index_find(const NpKeyIndex *index, NpTaskKey key)
 {
     const uint32_t *bucket = &index->starts[bucket_of(index, key)];
+    if (bucket[0] < bucket[1] && has_key(index, bucket[0], key) &&
+        has_key(index, bucket[1] - 1, key))
+        return (NpKeyGroup){index->order + bucket[0], bucket[1] - bucket[0]};
     uint32_t first = search(index, bucket[0], bucket[1], key, false);
     return (NpKeyGroup){index->order + first, search(index, first, bucket[1], key, true) - first};
 }

@@ -8,4 +8,6 @@ tests += {
   'analysis-derived': {'sources': files('test-derived.c'), 'dependencies': analysis_support,
                        'suite': 'threads'},
   'analysis-damage': {'sources': files('test-damage.c'), 'dependencies': analysis_support},
+  'analysis-unfinished': {'sources': files('test-unfinished.c'),
+                          'dependencies': [analysis_support, collector_client]},
 }

@@ -49,8 +49,8 @@ static guint digest_of(const NpProfile *profile, const NpTask *task)
 {
     const NpTaskInfo *info = np_task_info(profile, task);
     double values[NP_MAX_COLUMNS];
-    guint digest = g_str_hash(np_name(profile, info->name)) ^ g_str_hash(np_name(profile, info->shown_type)) ^
-                   info->blocks ^ info->roles << 8;
+    guint digest = g_str_hash(np_name(profile, info->name)) ^
+                   g_str_hash(np_name(profile, info->shown_type)) ^ info->blocks ^ info->roles << 8;
     size_t count = 0;
     if (np_task_counters(profile, profile->devices, task, values))
         np_counter_columns(profile->devices, &count);
@@ -77,18 +77,27 @@ static uint32_t count_harmed(const NpProfile *whole, const NpProfile *damaged)
         bool present = next < left->task_count && is_same_task(task, &left->tasks[next]);
         if (present && digest_of(whole, task) == digest_of(damaged, &left->tasks[next++]))
             continue;
-        harmed += !last_harmed || last_harmed->id != task->id || last_harmed->stream != task->stream;
+        harmed +=
+            !last_harmed || last_harmed->id != task->id || last_harmed->stream != task->stream;
         last_harmed = task;
     }
     g_assert_cmpuint(next, ==, left->task_count);
     return harmed;
 }
 
-typedef enum { ZEROED, OVERWRITTEN, BAD_MAGIC, TORN, HARM_COUNT } Harm;
+typedef enum {
+    ZEROED,
+    OVERWRITTEN,
+    BAD_MAGIC,
+    TORN,
+    HARM_COUNT
+} Harm;
 
-static void write_harmed(const char *file, const char *bytes, size_t size, size_t at, size_t record, Harm harm)
+static void write_harmed(const char *file, const char *bytes, size_t size, size_t at, size_t record,
+                         Harm harm)
 {
-    g_autoptr(GByteArray) copy = g_byte_array_append(g_byte_array_new(), (const guint8 *)bytes, size);
+    g_autoptr(GByteArray) copy =
+        g_byte_array_append(g_byte_array_new(), (const guint8 *)bytes, size);
     if (harm == TORN)
         g_byte_array_remove_range(copy, at + record - 10, 10);
     else
@@ -96,7 +105,8 @@ static void write_harmed(const char *file, const char *bytes, size_t size, size_
     write_bytes(file, copy->data, copy->len);
 }
 
-static void harm_each_record(const char *path, const NpProfile *whole, const char *name, size_t record, size_t most)
+static void harm_each_record(const char *path, const NpProfile *whole, const char *name,
+                             size_t record, size_t most)
 {
     g_autofree char *file = g_build_filename(path, name, NULL);
     gsize size;
@@ -129,7 +139,10 @@ static void test_one_record(const void *name)
     harm_each_record(path, whole, TRACKS, 64, most);
 }
 
-enum { TASKS = 200, SLICE = 1280 };
+enum {
+    TASKS = 200,
+    SLICE = 1280
+};
 
 static char *build_capture(void)
 {
@@ -156,26 +169,34 @@ static const Fault faults[] = {
      "stars_soc.data.0.slice_19, offset 1216:", 1},
     {"cut-middle", "truncate -s -10 device_0/data/stars_soc.data.0.slice_3",
      "stars_soc.data.0.slice_3, offset 1216:", 1},
-    {"cut-at-record", "f=host/data/aging.compact.task_track.slice_9; echo filesize:1280 > $f.done; truncate -s -64 $f",
+    {"cut-at-record",
+     "f=host/data/aging.compact.task_track.slice_9; echo filesize:1280 > $f.done; truncate -s -64 "
+     "$f",
      "task_track.slice_9, offset 1216: cut short; it had 1280 bytes", 1},
     {"zero-padded", "truncate -s +1001 device_0/data/stars_soc.data.0.slice_3 " CALLS,
      "api_event.data.slice_0, offset 1280: 1001 bytes", 0},
     {"missing-slice", "rm device_0/data/stars_soc.data.0.slice_3", "slices 3 to 3 are missing", 10},
-    {"missing-last-slice", "f=device_0/data/stars_soc.data.0.slice_19; mv $f $f.done", "slice_19: missing", 10},
+    {"missing-last-slice", "f=device_0/data/stars_soc.data.0.slice_19; mv $f $f.done",
+     "slice_19: missing", 10},
     {"lost-on-device", "f=" TASK_LOG "; (head -c 128 $f; tail -c +385 $f) > t; mv t $f",
      "offset 128: sequence numbers show that at least 4 records", 2},
     {"lost-sixteen", "f=" TASK_LOG "; (head -c 128 $f; tail -c +1153 $f) > t; mv t $f",
      "8 kernels were launched but are not in the task log", 8},
     {"no-tracks", "rm host/data/*task_track*", "task_track: missing", TASKS},
+    {"no-calls-for-operators", "rm host/data/*api_event*", "api_event.data: missing", TASKS},
     {"no-names", "rm host/data/*hash_dic*", "3 names are missing", TASKS},
-    {"torn-names", "echo 'junk' >> host/data/unaging.additional.hash_dic.slice_0", "is no entry", 0},
+    {"torn-names", "echo 'junk' >> host/data/unaging.additional.hash_dic.slice_0", "is no entry",
+     0},
     {"no-type-names", "rm host/data/*type_info_dic*", "type_info_dic: missing", 0},
     {"no-device-info", "rm device_0/info.json.0", "device_0/info.json.0: cannot be read", 0},
-    {"cut-sample", "truncate -s 50 device_0/sample.json", "device_0/sample.json, offset 50: no whole JSON", 0},
-    {"pretty-printed", "sed -i 's/,\"/,\\n  \"/g' */info.json*", "host/info.json, offset 24: rewritten", 0},
+    {"cut-sample", "truncate -s 50 device_0/sample.json",
+     "device_0/sample.json, offset 50: no whole JSON", 0},
+    {"pretty-printed", "sed -i 's/,\"/,\\n  \"/g' */info.json*",
+     "host/info.json, offset 24: rewritten", 0},
     {"no-start", "rm device_0/start_info.0 host/host_start.log", "start_info.0: cannot be read", 0},
     {"no-end", "rm */end_info*", "end_info is missing", 0},
-    {"pipe", "rm host/sample.json; mkfifo host/sample.json " CALLS "0.slice_0", "no regular file", 0},
+    {"pipe", "rm host/sample.json; mkfifo host/sample.json " CALLS "0.slice_0", "no regular file",
+     0},
     {"no-device-folder", "rm -r device_0", "device_0: the folder is missing"},
 };
 
@@ -195,7 +216,8 @@ static void test_fault(const void *data)
     run_script(path, fault->script);
     g_autoptr(NpProfile) damaged = analyse(path);
     assert_problem(damaged, fault->problem);
-    g_assert_cmpuint(damaged->call_count, ==, TASKS);
+    if (fault->harmed < TASKS)
+        g_assert_cmpuint(damaged->call_count, ==, TASKS);
     if (damaged->device_count > 0)
         g_assert_cmpuint(count_harmed(whole, damaged), ==, fault->harmed);
 }
@@ -242,7 +264,8 @@ static void test_collector_counts(void)
 {
     g_autofree char *path = build_capture();
     g_autoptr(NpAccount) account = np_account_new();
-    NpAccountStream counts = {g_strdup("host/data/aging.api_event.data"), 40, UINT64_C(40) * TASKS, 280};
+    NpAccountStream counts = {g_strdup("host/data/aging.api_event.data"), 40, UINT64_C(40) * TASKS,
+                              280};
     g_array_append_val(account->streams, counts);
     g_ptr_array_add(account->problems, g_strdup("channel 53 was \033busy"));
     account->ending = NP_ENDING_RECOVERED;
@@ -291,7 +314,8 @@ static void test_random_bytes(const void *name)
         g_autofree char *bytes = test_read(file, &size);
         g_autofree char *changed = g_memdup2(bytes, size);
         for (size_t i = 0; i <= size / 50; i++)
-            changed[g_test_rand_int_range(0, (int)size)] = (char)(g_test_rand_bit() ? g_test_rand_int() : '9');
+            changed[g_test_rand_int_range(0, (int)size)] =
+                (char)(g_test_rand_bit() ? g_test_rand_int() : '9');
         write_bytes(file, changed, size);
         g_autoptr(NpProfile) profile = analyse(path);
         assert_consistent(profile);
@@ -309,8 +333,12 @@ static void add_tests(const char *prefix, const char *const *captures, GTestData
 
 int main(int argc, char **argv)
 {
-    const char *const with_counters[] = {SMALL, "real/910B-div", "real/910B-pypto-mul", "real/910B-torch-matmul",
-                                         "real/310B-addcmul", NULL};
+    const char *const with_counters[] = {SMALL,
+                                         "real/910B-div",
+                                         "real/910B-pypto-mul",
+                                         "real/910B-torch-matmul",
+                                         "real/310B-addcmul",
+                                         NULL};
     const char *const synthetic[] = {"synthetic/910B-training", "synthetic/310P-inference",
                                      "synthetic/950-training", NULL};
     const char *const others[] = {"real/310B-spence-no-node-info", "synthetic/910B-memory", NULL};

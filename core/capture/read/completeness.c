@@ -34,7 +34,7 @@ void np_completeness_free(NpCompleteness *completeness)
 NpTally *np_completeness_tally(NpCompleteness *completeness, const char *stream)
 {
     g_autofree char *name = np_text_printable(stream);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&completeness->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&completeness->lock);
     for (guint i = 0; i < completeness->tallies->len; i++) {
         NpTally *tally = completeness->tallies->pdata[i];
         if (g_str_equal(tally->stream, name))
@@ -51,7 +51,7 @@ static void add_line(NpCompleteness *completeness, GPtrArray *lines, const char 
                      va_list arguments)
 {
     g_autofree char *line = g_strdup_vprintf(format, arguments);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&completeness->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&completeness->lock);
     if (lines->len < MAX_LINES)
         g_ptr_array_add(lines, np_text_printable(line));
     else if (lines == completeness->problems)

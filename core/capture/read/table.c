@@ -68,14 +68,34 @@ void np_table_clear(NpTable *table)
     g_clear_pointer(&table->index.slots, g_free);
 }
 
+/* Callers have just written the key field by field, and wider loads would wait for that. */
+static inline uint32_t hash_key(const NpTable *table, const void *key)
+{
+    uint64_t state = 0;
+    uint64_t factor = UINT64_C(0x9E3779B97F4A7C15);
+    for (size_t at = 0; at < table->key_size; at += 4) {
+        state += npuprof_u32(key, at) * factor;
+        factor = factor << 37 | factor >> 27;
+    }
+    return (uint32_t)((state ^ state >> 32) * UINT64_C(0xBF58476D1CE4E5B9) >> 32);
+}
+
+static inline bool has_key(const NpTable *table, uint32_t number, const void *key)
+{
+    const void *row = np_table_row(table, number);
+    uint32_t difference = 0;
+    for (size_t at = 0; at < table->key_size; at += 4)
+        difference |= npuprof_u32(row, at) ^ npuprof_u32(key, at);
+    return difference == 0;
+}
+
 /* The slot of the key's row, or the free one where it would go. */
-static struct NpHashSlot *find_slot(const NpTable *table, const void *key, uint32_t hash)
+static inline struct NpHashSlot *find_slot(const NpTable *table, const void *key, uint32_t hash)
 {
     for (uint32_t at = hash;; at++) {
         struct NpHashSlot *slot = &table->index.slots[at & table->index.mask];
         if (!slot->row_plus_one ||
-            (slot->hash == hash &&
-             memcmp(np_table_row(table, slot->row_plus_one - 1), key, table->key_size) == 0))
+            (slot->hash == hash && has_key(table, slot->row_plus_one - 1, key)))
             return slot;
     }
 }
@@ -84,12 +104,12 @@ uint32_t np_table_find(const NpTable *table, const void *key)
 {
     if (table->index.count == 0)
         return NP_NO_ROW;
-    return find_slot(table, key, np_hash_bytes(key, table->key_size))->row_plus_one - 1;
+    return find_slot(table, key, hash_key(table, key))->row_plus_one - 1;
 }
 
 uint32_t np_table_add(NpTable *table, const void *key)
 {
-    uint32_t hash = np_hash_bytes(key, table->key_size);
+    uint32_t hash = hash_key(table, key);
     struct NpHashSlot *slot = find_slot(table, key, hash);
     if (slot->row_plus_one)
         return slot->row_plus_one - 1;

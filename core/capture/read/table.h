@@ -12,7 +12,7 @@ typedef struct {
     struct NpHashSlot {
         uint32_t hash;
         uint32_t row_plus_one;
-    } *slots;
+    } * slots;
     uint32_t mask;
     uint32_t count;
 } NpHashSlots;
@@ -23,7 +23,7 @@ NpHashSlots np_hash_slots(void);
 /* Fills a free slot with the next row number, and returns that. Other slots may move. */
 uint32_t np_hash_slots_claim(NpHashSlots *slots, struct NpHashSlot *slot, uint32_t hash);
 
-/* A row begins with its key, which has no padding. */
+/* A row begins with its key, which is whole 32-bit words with no padding. */
 typedef struct {
     GArray *rows;
     size_t row_size;
