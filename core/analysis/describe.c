@@ -43,10 +43,12 @@ uint32_t np_launch_model(const NpJoin *join, const NpLaunch *launch, NpNest nest
 {
     const NpHost *host = join->host;
     if (nest.model == NP_NONE)
-        return np_links_latest(host->captured_streams,
-                               np_stream_key(join->reader->device->id, np_launch_stream(join, launch)), 0,
-                               launch->time_ns);
-    const char *id = np_name(host->profile, np_host_call(host, launch->thread - 1, nest.model)->item);
+        return np_links_latest(
+            host->captured_streams,
+            np_stream_key(join->reader->device->id, np_launch_stream(join, launch)), 0,
+            launch->time_ns);
+    const char *id =
+        np_name(host->profile, np_host_call(host, launch->thread - 1, nest.model)->item);
     return g_ascii_isdigit(id[0]) ? (uint32_t)strtoull(id, NULL, 10) : NP_NONE;
 }
 
@@ -137,7 +139,8 @@ static bool find_node_operator(const Subject *subject, NpOperator *op)
     bool may_have_contexts = subject->type->is_graph || subject->type->roles & NP_TASK_AI_CORE;
     if (subject->join->reader->traits->contexts && may_have_contexts &&
         np_links_have_owner(host->contexts, node)) {
-        name = np_links_nearest(host->contexts, node, subject->task->context, subject->launch->time_ns);
+        name = np_links_nearest(host->contexts, node, subject->task->context,
+                                subject->launch->time_ns);
         if (name == NP_NONE)
             return false;
     } else if (!stands_for_kernel(subject->task)) {
@@ -173,9 +176,9 @@ static void describe_bare_kernel(Subject *subject)
     const NpTask *task = subject->task;
     if (!stands_for_kernel(task))
         return;
-    uint32_t captured = np_links_nearest(host->captured_operators,
-                                         np_stream_key(subject->join->reader->device->id, task->stream),
-                                         task->id, subject->launch->time_ns);
+    uint32_t captured = np_links_nearest(
+        host->captured_operators, np_stream_key(subject->join->reader->device->id, task->stream),
+        task->id, subject->launch->time_ns);
     NpName kernel = subject->track->kernel;
     NpOperator op = {.name = kernel, .op_type = kernel, .task_type = subject->type->op_type};
     if (captured != NP_NONE) {
@@ -223,6 +226,8 @@ static void describe_transfer(Subject *subject)
     task->transfer = true;
     task->detail = known->detail;
     subject->info.roles |= NP_TASK_COMMUNICATION;
+    if (subject->type->roles & NP_TASK_COPY)
+        subject->info.roles |= NP_TASK_FLOW;
     NpMember member = {
         .launch_ns = call_of(subject, subject->nest.node)->start_ns,
         .call = subject->nest.node,
@@ -256,8 +261,8 @@ static void describe_copy(Subject *subject)
         return;
     np_host_call(subject->host, subject->thread, task->call)->flow = true;
     subject->info.roles |= NP_TASK_FLOW;
-    uint32_t whole =
-        np_links_nearest(subject->host->copies, subject->nest.innermost, 0, subject->launch->time_ns);
+    uint32_t whole = np_links_nearest(subject->host->copies, subject->nest.innermost, 0,
+                                      subject->launch->time_ns);
     if (whole == NP_NONE)
         return;
     Detail *known = np_table_get(&subject->join->details, &task->global_id);

@@ -75,18 +75,21 @@ static const char *read_frequency(const npuprof_event *event, void *user)
     return NULL;
 }
 
-/* Leaves one entry for the start of the capture, and then the changes. */
+/* Of the entries from before the device's clock was read, the last gives the starting value. */
 static void read_frequencies(NpDeviceReader *reader)
 {
     GArray *changes = reader->device->frequencies;
     NpFrequency first = {reader->clock.start_ns, reader->device->rated_mhz};
     np_device_decode(reader, NPUPROF_STREAM_FREQUENCY, read_frequency, reader);
     np_sort_array(changes, np_is_earlier);
+    int64_t anchor_ns = MAX(reader->clock.base.unix_ns, first.time_ns);
     guint old = 0;
-    while (old < changes->len && g_array_index(changes, NpFrequency, old).time_ns <= first.time_ns)
+    while (old < changes->len && g_array_index(changes, NpFrequency, old).time_ns <= anchor_ns)
         first.mhz = g_array_index(changes, NpFrequency, old++).mhz;
-    if (old > 0)
-        g_array_remove_range(changes, 0, old);
+    if (old > 0) {
+        g_array_remove_range(changes, 0, old - 1);
+        g_array_index(changes, NpFrequency, 0).time_ns = anchor_ns;
+    }
     if (first.mhz > 0)
         g_array_prepend_val(changes, first);
 }
@@ -109,7 +112,8 @@ static const char *read_ai_cpu_kernel(const npuprof_event *event, void *user)
         !np_record_time(&reader->clock, event->aicpu.end_tick, &kernel.end_ns))
         return NP_BAD_TIME;
     uint32_t stream = reader->traits->device_wide_task_ids ? NPUPROF_NO_STREAM : kernel.stream;
-    kernel.task = np_device_find_task(reader, (NpTaskKey){stream, kernel.id, NP_NONE}, kernel.end_ns);
+    kernel.task =
+        np_device_find_task(reader, (NpTaskKey){stream, kernel.id, NP_NONE}, kernel.end_ns);
     if (kernel.task != NP_NONE && reader->device->tasks[kernel.task].end_ns < kernel.start_ns)
         kernel.task = NP_NONE;
     g_array_append_val(reader->device->ai_cpu_kernels, kernel);
@@ -122,11 +126,12 @@ static void assign_batches_and_parents(NpDeviceReader *reader)
     np_batches_close(&reader->batches);
     for (uint32_t i = reader->device->task_count; i-- > 0;) {
         NpTask *task = &tasks[i];
-        task->batch = np_batches_step_back(&reader->batches, task->stream, task->id, task->start_ns);
+        task->batch =
+            np_batches_step_back(&reader->batches, task->stream, task->id, task->start_ns);
         if (task->context == NP_NONE)
             continue;
-        uint32_t parent =
-            np_device_find_task(reader, (NpTaskKey){task->stream, task->id, NP_NONE}, task->start_ns);
+        uint32_t parent = np_device_find_task(reader, (NpTaskKey){task->stream, task->id, NP_NONE},
+                                              task->start_ns);
         if (parent != NP_NONE && task->start_ns <= tasks[parent].end_ns)
             tasks[parent].parent = true;
     }

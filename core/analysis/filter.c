@@ -29,12 +29,14 @@ static NpSpan span_of_steps(const NpDevice *device, const NpFilter *filter)
         NpSpan *span = &spans[iteration->model == NP_NONE];
         has_steps |= iteration->model == NP_NONE;
         if (is_chosen(filter, iteration))
-            *span = (NpSpan){MIN(span->start_ns, iteration->start_ns), MAX(span->end_ns, iteration->end_ns)};
+            *span = (NpSpan){MIN(span->start_ns, iteration->start_ns),
+                             MAX(span->end_ns, iteration->end_ns)};
     }
     return spans[has_steps];
 }
 
-/* Keeps the items, which begin with their span, that overlap the window. Returns their new places. */
+/* Keeps the items, which begin with their span, that overlap the window. Returns their new places.
+ */
 static uint32_t *keep_overlapping(void *items, uint32_t *count, size_t size, NpSpan window)
 {
     uint32_t *places = g_new(uint32_t, *count + 1);
@@ -53,7 +55,8 @@ static uint32_t *keep_overlapping(void *items, uint32_t *count, size_t size, NpS
 static uint32_t *keep_in_array(GArray *array, NpSpan window)
 {
     uint32_t count = array->len;
-    uint32_t *places = keep_overlapping(array->data, &count, g_array_get_element_size(array), window);
+    uint32_t *places =
+        keep_overlapping(array->data, &count, g_array_get_element_size(array), window);
     g_array_set_size(array, count);
     return places;
 }
@@ -121,10 +124,12 @@ static void mark_replays_again(NpDevice *device)
     }
 }
 
-static void filter_device(const NpProfile *profile, NpDevice *device, const NpFilter *filter, NpSpan window)
+static void filter_device(const NpProfile *profile, NpDevice *device, const NpFilter *filter,
+                          NpSpan window)
 {
     uint32_t count = device->task_count;
-    g_autofree uint32_t *places = keep_overlapping(device->tasks, &device->task_count, sizeof(NpTask), window);
+    g_autofree uint32_t *places =
+        keep_overlapping(device->tasks, &device->task_count, sizeof(NpTask), window);
     if (device->task_count < count)
         mark_replays_again(device);
     filter_collectives(device, window, places);
@@ -136,7 +141,8 @@ static void filter_device(const NpProfile *profile, NpDevice *device, const NpFi
     }
 
     /* Tasks are kept whole, and their counters need the frequency at their end. */
-    NpSpan covered = {window.start_ns, MIN(window.end_ns, profile->end_ns)};
+    int64_t end_ns = device->folder->end_ns ? device->folder->end_ns : profile->end_ns;
+    NpSpan covered = {window.start_ns, MIN(window.end_ns, end_ns)};
     for (uint32_t i = 0; i < device->task_count; i++)
         covered.end_ns = MAX(covered.end_ns, device->tasks[i].end_ns);
     filter_frequencies(device->frequencies, covered);
@@ -180,8 +186,8 @@ static bool has_call_outside(const NpProfile *profile, NpSpan window)
 }
 
 /* A call stays if it launched a task that does. So does the loading of a model, if asked. */
-static void filter_thread(const NpProfile *profile, NpThread *thread, NpSpan window, bool keep_loads,
-                          uint32_t *places)
+static void filter_thread(const NpProfile *profile, NpThread *thread, NpSpan window,
+                          bool keep_loads, uint32_t *places)
 {
     uint32_t *own = places + thread->first_call;
     uint32_t kept = 0;
@@ -191,7 +197,8 @@ static void filter_thread(const NpProfile *profile, NpThread *thread, NpSpan win
         const NpCall *call = &thread->calls[i];
         if (keep_loads && g_str_equal(np_name(profile, np_call_name(profile, call)), "ModelLoad"))
             load_end_ns = MAX(load_end_ns, call->end_ns);
-        if (own[i] || call->end_ns <= load_end_ns || overlaps(window, call->start_ns, call->end_ns)) {
+        if (own[i] || call->end_ns <= load_end_ns ||
+            overlaps(window, call->start_ns, call->end_ns)) {
             own[i] = thread->first_call + kept;
             thread->calls[kept++] = *call;
         }
@@ -240,7 +247,8 @@ gboolean np_profile_filter(NpProfile *profile, const NpFilter *filter, GError **
     }
     if (filter->by_step && steps.start_ns > steps.end_ns)
         return np_fail(error, NP_ERROR_INVALID,
-                       "%s has no step from %" PRIu64 " to %" PRIu64 "; step_trace lists those that it has",
+                       "%s has no step from %" PRIu64 " to %" PRIu64
+                       "; step_trace lists those that it has",
                        profile->capture->path, filter->first_step, filter->last_step);
     profile->window = filter->by_step ? intersect(asked, steps) : asked;
     if (profile->window.start_ns > profile->window.end_ns)

@@ -48,8 +48,9 @@ static NpSpan find_window(const NpProfile *profile, const NpDevice *device)
     NpSpan window = {INT64_MAX, INT64_MIN};
     for (uint32_t i = 0; i < device->task_count; i++) {
         const NpTask *task = &device->tasks[i];
-        if (!(np_task_info(profile, task)->roles & NP_TASK_PROFILER))
-            window = (NpSpan){MIN(window.start_ns, task->start_ns), MAX(window.end_ns, task->end_ns)};
+        if (!task->parent && !(np_task_info(profile, task)->roles & NP_TASK_PROFILER))
+            window =
+                (NpSpan){MIN(window.start_ns, task->start_ns), MAX(window.end_ns, task->end_ns)};
     }
     return window;
 }
