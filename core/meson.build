@@ -2,6 +2,7 @@
 core_include = include_directories('.')
 
 engine_sources = []
+output_sources = [] # What only the command needs stays out of the profiled program.
 subdir('base')
 subdir('config')
 subdir('driver')
@@ -28,8 +29,6 @@ engine_library = shared_library('npuprof', engine_sources,
 engine = declare_dependency(link_with: engine_library, include_directories: core_include,
   compile_args: engine_c_args, dependencies: engine_dependencies)
 
-# What only the command needs stays out of the profiled program.
-output_sources = []
 output_dependencies = [engine, sqlite]
 subdir('export')
 subdir('report')

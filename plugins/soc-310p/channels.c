@@ -13,6 +13,19 @@ static bool prepare_task_log(npuprof_task *task, npuprof_start *start)
     return npuprof_setting_on(task, "collect.task_time");
 }
 
+void soc_310p_add_counter_block(npuprof_start *start, bool sampled, uint32_t cores,
+                                const npuprof_event_list *list, uint32_t tag)
+{
+    npuprof_block_add(start, sampled);
+    npuprof_block_add(start, sampled ? ALMOST_FULL : 0);
+    npuprof_block_add(start, start->channel.period_ms);
+    npuprof_block_add(start, sampled ? npuprof_core_mask(cores) : 0);
+    npuprof_block_add(start, list->count);
+    for (uint32_t slot = 0; slot < COUNTER_SLOTS; slot++)
+        npuprof_block_add(start, slot < list->count ? list->events[slot] : 0);
+    npuprof_block_add(start, tag);
+}
+
 static bool prepare_counters(npuprof_task *task, npuprof_start *start)
 {
     bool sampled = npuprof_counters_wanted(task, true);
@@ -25,14 +38,8 @@ static bool prepare_counters(npuprof_task *task, npuprof_start *start)
         start->channel.period_ms = npuprof_sampling_period_ms(task);
         start->channel.record_size = 0;
     }
-    npuprof_block_add(start, sampled);
-    npuprof_block_add(start, sampled ? ALMOST_FULL : 0);
-    npuprof_block_add(start, start->channel.period_ms);
-    npuprof_block_add(start, sampled ? npuprof_core_mask(task->device->cube_cores) : 0);
-    npuprof_block_add(start, list.count);
-    for (uint32_t slot = 0; slot < COUNTER_SLOTS; slot++)
-        npuprof_block_add(start, slot < list.count ? list.events[slot] : 0);
-    npuprof_block_add(start, npuprof_late_tag(task));
+    soc_310p_add_counter_block(start, sampled, task->device->cube_cores, &list,
+                               npuprof_late_tag(task));
     return true;
 }
 

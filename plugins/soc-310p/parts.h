@@ -1,10 +1,13 @@
-/* The tables that the descriptor points to. */
+/* What the plugin's files share. */
 #pragma once
 
-#include <npuprof/channels.h>
+#include <npuprof/chip/rows.h>
 #include <npuprof/decoder.h>
 #include <npuprof/metrics.h>
 
 extern const npuprof_channel_ops soc_310p_collect;
 extern const npuprof_decoder soc_310p_decoder;
 extern const npuprof_metrics soc_310p_metrics;
+
+void soc_310p_add_counter_block(npuprof_start *start, bool sampled, uint32_t cores,
+                                const npuprof_event_list *list, uint32_t tag);

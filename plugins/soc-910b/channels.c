@@ -63,6 +63,7 @@ static const npuprof_row *const rows[] = {
     &npuprof_row_device_memory,
     &npuprof_row_module_memory,
     &frequency,
+    &npuprof_row_qos,
     &npuprof_row_aicpu,
     &npuprof_row_scheduler_cpu,
     &npuprof_row_track,

@@ -51,15 +51,16 @@ static bool prepare_soc_samplers(npuprof_task *task, npuprof_start *start)
 {
     enum {
         POWER_OFFSET = 32,
-        QOS_OFFSET = 56,
+
         BLOCK_SIZE = 84
     };
     bool on = npuprof_fill_soc_samplers(task, start, 1);
     uint32_t power_us = npuprof_sampler_period_us(task, NPUPROF_SAMPLER_POWER);
     npuprof_put_u32(start->block, POWER_OFFSET, power_us != 0);
     npuprof_put_u32(start->block, POWER_OFFSET + 4, power_us);
-    npuprof_put_u32(start->block, QOS_OFFSET,
-                    npuprof_sampler_period_us(task, NPUPROF_SAMPLER_MEMORY));
+    uint32_t memory_us = npuprof_sampler_period_us(task, NPUPROF_SAMPLER_MEMORY);
+    if (memory_us)
+        npuprof_add_qos_streams(task, start, memory_us);
     start->channel.block_size = BLOCK_SIZE;
     return on || power_us;
 }
@@ -77,23 +78,30 @@ static bool find_watched_core(uint32_t group, uint32_t cores, uint32_t *core)
     return true;
 }
 
-static bool prepare_instructions(npuprof_task *task, npuprof_start *start)
+bool soc_950_prepare_trace(npuprof_task *task, npuprof_start *start, uint32_t period_cycles,
+                           uint32_t mode)
 {
-    static const char *const kinds[CORES_IN_GROUP] = {"aic", "aiv0", "aiv1"};
-    uint32_t group = (start->channel.id - FIRST_INSTRUCTION_CHANNEL) / CORES_IN_GROUP;
-    uint32_t kind = (start->channel.id - FIRST_INSTRUCTION_CHANNEL) % CORES_IN_GROUP;
+    uint32_t index = start->channel.id - FIRST_INSTRUCTION_CHANNEL;
     uint32_t core;
-    if (!npuprof_setting_on(task, "collect.instr_profiling") ||
-        !find_watched_core(group, task->device->cube_cores, &core))
+    if (!find_watched_core(index / CORES_IN_GROUP, task->device->cube_cores, &core))
         return false;
-    snprintf(start->name, sizeof start->name, "instr.biu_perf_group%u_%s", group, kinds[kind]);
-    npuprof_block_add(start, TRACE_PERIOD_CYCLES);
-    npuprof_block_add(start, TRACE_PIPELINE);
-    npuprof_block_add(start, kind);
+    npuprof_block_add(start, period_cycles);
+    npuprof_block_add(start, mode);
+    npuprof_block_add(start, index % CORES_IN_GROUP);
     npuprof_block_add(start, core);
     if (task->device->driver_version >= NPUPROF_DRIVER_LOSS_REPORTS)
         start->block[start->channel.block_size++] = 1;
     return true;
+}
+
+static bool prepare_instructions(npuprof_task *task, npuprof_start *start)
+{
+    static const char *const kinds[CORES_IN_GROUP] = {"aic", "aiv0", "aiv1"};
+    uint32_t index = start->channel.id - FIRST_INSTRUCTION_CHANNEL;
+    snprintf(start->name, sizeof start->name, "instr.biu_perf_group%u_%s", index / CORES_IN_GROUP,
+             kinds[index % CORES_IN_GROUP]);
+    return npuprof_setting_on(task, "collect.instr_profiling") &&
+           soc_950_prepare_trace(task, start, TRACE_PERIOD_CYCLES, TRACE_PIPELINE);
 }
 
 static const npuprof_row unified_bus = {
@@ -159,6 +167,7 @@ static const npuprof_row *const rows[] = {
     &npuprof_row_device_memory,
     &npuprof_row_module_memory,
     &npuprof_row_frequency,
+    &npuprof_row_qos,
     &aicpu,
     &collective_units[0],
     &collective_units[1],

@@ -88,9 +88,16 @@ static const char *decode_track(npuprof_batch *batch, const uint8_t *record)
     return npuprof_decode_keypoint(batch, record, ids, npuprof_u16(record, 32));
 }
 
+/* The AI CPU's records have kept their 16-bit fields. */
+static npuprof_ids aicpu_ids(const npuprof_batch *batch, const uint8_t *ids)
+{
+    (void)batch;
+    return (npuprof_ids){npuprof_u16(ids, 0), npuprof_u16(ids, 2)};
+}
+
 static const char *decode_aicpu(npuprof_batch *batch, const uint8_t *record)
 {
-    return npuprof_decode_aicpu(batch, record, task_id);
+    return npuprof_decode_aicpu(batch, record, aicpu_ids);
 }
 
 static const npuprof_format task_log = {NPUPROF_MARK_STARS, decode_task_log};

@@ -1,5 +1,6 @@
 #include "parts.h"
 
+#include <npuprof/chip/readers.h>
 #include <npuprof/chip/rows.h>
 
 const npuprof_plugin npuprof_plugin_descriptor = {
@@ -10,4 +11,5 @@ const npuprof_plugin npuprof_plugin_descriptor = {
     .collect = &soc_950_collect,
     .decoder = &soc_950_decoder,
     .metrics = &soc_950_metrics,
+    .tables = &npuprof_chip_tables,
 };

@@ -3,6 +3,7 @@
 
 enum {
     TRACK_STREAMS = 2048,
+    AICPU_LEVEL = 6000, /* The stream also carries names and collectives. */
     AICPU_KERNEL = 0,
     FREQUENCY_ENTRIES = 55,
 };
@@ -81,7 +82,7 @@ const char *npuprof_decode_track(npuprof_batch *batch, const uint8_t *record,
 const char *npuprof_decode_aicpu(npuprof_batch *batch, const uint8_t *record,
                                  npuprof_id_reader read_ids)
 {
-    if (npuprof_u32(record, 4) != AICPU_KERNEL)
+    if (npuprof_u16(record, 2) != AICPU_LEVEL || npuprof_u32(record, 4) != AICPU_KERNEL)
         return NULL;
     npuprof_event *event = npuprof_emit(batch, NPUPROF_EVENT_AICPU_KERNEL,
                                         read_ids(batch, record + 24), npuprof_u64(record, 40));

@@ -218,3 +218,12 @@ void npuprof_records_close(void *state)
 {
     free(state);
 }
+
+void npuprof_records_stamp(const npuprof_stream *stream, uint32_t index, void *record)
+{
+    const npuprof_format *format = stream->format;
+    uint32_t mask = format->sequence_mask;
+    uint32_t first = format->example ? format->example : npuprof_u32(record, 0);
+    uint32_t kept = first & ~(format->mark_mask | mask);
+    npuprof_put_u32(record, 0, kept | format->mark | (index * (mask & -mask) & mask));
+}

@@ -122,8 +122,8 @@ bool npuprof_choose_events(npuprof_task *task, uint32_t slots, npuprof_event_lis
     return true;
 }
 
-static void add_core_part(npuprof_start *start, uint32_t type, uint32_t period_ms, uint32_t cores,
-                          const npuprof_event_list *list, uint32_t slots)
+void npuprof_block_add_core_part(npuprof_start *start, uint32_t type, uint32_t period_ms,
+                                 uint32_t cores, const npuprof_event_list *list, uint32_t slots)
 {
     npuprof_block_add(start, type);
     npuprof_block_add(start, period_ms);
@@ -149,8 +149,8 @@ bool npuprof_prepare_stars_counters(npuprof_task *task, npuprof_start *start, ui
         type |= COUNT_BLOCKS;
     uint32_t period_ms = sampled ? npuprof_sampling_period_ms(task) : 0;
     npuprof_block_add(start, BOTH_CORE_KINDS);
-    add_core_part(start, type, period_ms, task->device->cube_cores, &cube, slots);
-    add_core_part(start, type, period_ms, task->device->vector_cores, &vector, slots);
+    npuprof_block_add_core_part(start, type, period_ms, task->device->cube_cores, &cube, slots);
+    npuprof_block_add_core_part(start, type, period_ms, task->device->vector_cores, &vector, slots);
     npuprof_block_add(start, npuprof_late_tag(task));
     start->channel.block_size = block_size;
     if (!sampled) {

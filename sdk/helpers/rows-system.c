@@ -65,7 +65,7 @@ static bool prepare_memory_sampler(npuprof_task *task, npuprof_start *start)
     return on;
 }
 
-static bool prepare_bandwidth(npuprof_task *task, npuprof_start *start)
+static bool prepare_bandwidth(npuprof_task *task, npuprof_start *start, const char *events_key)
 {
     enum {
         EVENT_READ,
@@ -78,7 +78,19 @@ static bool prepare_bandwidth(npuprof_task *task, npuprof_start *start)
     npuprof_block_add(start, EVENT_COUNT);
     npuprof_block_add(start, EVENT_READ);
     npuprof_block_add(start, EVENT_WRITE);
+    if (on)
+        task->describe(task, events_key, "read,write");
     return on;
+}
+
+static bool prepare_ddr(npuprof_task *task, npuprof_start *start)
+{
+    return prepare_bandwidth(task, start, "ddr_profiling_events");
+}
+
+static bool prepare_hbm(npuprof_task *task, npuprof_start *start)
+{
+    return prepare_bandwidth(task, start, "hbm_profiling_events");
 }
 
 static bool prepare_llc(npuprof_task *task, npuprof_start *start)
@@ -179,8 +191,8 @@ static bool prepare_device_system(npuprof_task *task, npuprof_start *start)
 #define FLUSHED(id, name) {id, PROF_PERIPHERAL_TYPE, 0, NPUPROF_CHANNEL_FLUSH, name}
 // clang-format on
 
-const npuprof_row npuprof_row_ddr = {SAMPLER(7, "ddr.data"), prepare_bandwidth};
-const npuprof_row npuprof_row_hbm = {SAMPLER(1, "hbm.data"), prepare_bandwidth};
+const npuprof_row npuprof_row_ddr = {SAMPLER(7, "ddr.data"), prepare_ddr};
+const npuprof_row npuprof_row_hbm = {SAMPLER(1, "hbm.data"), prepare_hbm};
 const npuprof_row npuprof_row_llc = {SAMPLER(8, "llc.data"), prepare_llc};
 const npuprof_row npuprof_row_dvpp = {SAMPLER(6, "dvpp.data"), prepare_dvpp};
 const npuprof_row npuprof_row_nic = {SAMPLER(4, "nic.data"), prepare_io};

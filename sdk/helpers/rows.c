@@ -1,5 +1,6 @@
 #include "internal.h"
 
+#include <errno.h>
 #include <stdio.h>
 
 static const npuprof_services *services;
@@ -27,19 +28,30 @@ static uint32_t id_count(const npuprof_row *row)
     return row->count ? row->count : 1;
 }
 
-static void start_channel(npuprof_task *task, const npuprof_row *row, uint32_t id)
+/* False when the channel is wanted and does not run. */
+static bool start_channel(npuprof_task *task, const npuprof_row *row, uint32_t id)
 {
     npuprof_start start = {.channel = row->channel};
     snprintf(start.name, sizeof start.name, "%s", row->channel.name ? row->channel.name : "");
     start.channel.id = id;
     start.channel.name = start.name;
     if (!row->prepare(task, &start))
-        return;
+        return true;
     start.channel.block = start.channel.block_size ? start.block : NULL;
-    if (task->open(task, &start.channel) == NPUPROF_SKIPPED && row->provides &&
-        !task->listed(task, id))
+    npuprof_open_result result = task->open(task, &start.channel);
+    if (result == NPUPROF_SKIPPED && row->provides && !task->listed(task, id))
         task->complain(task, "the driver does not offer channel %u, so there will be no %s", id,
                        row->provides);
+    return result == NPUPROF_OPENED;
+}
+
+int npuprof_rows_start_all(npuprof_task *task, const npuprof_row *const *rows)
+{
+    for (; *rows; rows++)
+        for (uint32_t i = 0; i < id_count(*rows); i++)
+            if (!start_channel(task, *rows, (*rows)->channel.id + i))
+                return -EIO;
+    return 0;
 }
 
 int npuprof_rows_start(npuprof_task *task, const npuprof_row *const *rows)

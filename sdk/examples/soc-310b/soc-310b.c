@@ -1,5 +1,6 @@
 /* The Ascend 310B: a STARS scheduler with 16-bit task ids, and one kind of core. */
 #include <npuprof/chip/formulas.h>
+#include <npuprof/chip/readers.h>
 #include <npuprof/chip/records.h>
 #include <npuprof/chip/rows.h>
 
@@ -95,4 +96,5 @@ const npuprof_plugin npuprof_plugin_descriptor = {
     .collect = &collect,
     .decoder = &decoder,
     .metrics = &metrics,
+    .tables = &npuprof_chip_tables,
 };

@@ -81,6 +81,9 @@ typedef struct npuprof_task {
     /* Tells the user that something they asked for will be missing, and why. */
     void (*complain)(struct npuprof_task *task, const char *format, ...)
         __attribute__((format(printf, 2, 3)));
+    /* halGetDeviceInfoByBuff for the task's device. Returns 0, or the driver's error. */
+    int (*query)(struct npuprof_task *task, int32_t module, int32_t info, void *buffer,
+                 int32_t size);
 } npuprof_task;
 
 struct npuprof_dump; /* replay.h */

@@ -184,6 +184,11 @@ typedef struct npuprof_decoder_ops {
      */
     void (*finish)(void *state);
     void (*close)(void *state);
+    /*
+     * Optional, for the conformance kit: gives a record of arbitrary bytes the header that the
+     * stream's `index`th record would have, with its mark and sequence number.
+     */
+    void (*stamp)(const npuprof_stream *stream, uint32_t index, void *record);
 } npuprof_decoder;
 
 #endif

@@ -52,27 +52,31 @@ typedef struct npuprof_format {
      */
     uint32_t mark_mask, mark;
     uint32_t sequence_mask; /* The adjacent bits of that u32 that count records, or 0. */
+    /* For the conformance kit, where chance would not find one: a first u32 that gives events. */
+    uint32_t example;
     /* Emits the record's events. Returns NULL; or why it is damaged, having emitted nothing. */
     const char *(*decode)(npuprof_batch *batch, const uint8_t *record);
 } npuprof_format;
 
 /* The first members of a format, for the records that hardware and the scheduler write. */
-#define NPUPROF_MARK_STARS 0xffff0000, 0x6bd30000, 0x3c0
-#define NPUPROF_MARK_HWTS 0xffff0000, 0x6bd30000, 0xf0
-#define NPUPROF_MARK_TRACK 0xffff00fe, 0x00280000, 0
-#define NPUPROF_MARK_AICPU 0x0000ffff, 0x00005a5a, 0
+#define NPUPROF_MARK_STARS 0xffff0000, 0x6bd30000, 0x3c0, 0
+#define NPUPROF_MARK_HWTS 0xffff0000, 0x6bd30000, 0xf0, 0
+#define NPUPROF_MARK_TRACK 0xffff00fe, 0x00280000, 0, 0
+#define NPUPROF_MARK_AICPU 0x0000ffff, 0x00005a5a, 0, 0x17705a5a
 
-/* The four functions of npuprof_decoder. */
+/* The functions of npuprof_decoder. */
 void *npuprof_records_open(const npuprof_stream *stream, const npuprof_decoding *decoding);
 void npuprof_records_feed(void *state, const void *bytes, size_t size);
 void npuprof_records_finish(void *state);
 void npuprof_records_close(void *state);
+void npuprof_records_stamp(const npuprof_stream *stream, uint32_t index, void *record);
 
 /* Initialises an npuprof_decoder from the chip's traits and its array of streams. */
 // clang-format off
 #define NPUPROF_RECORDS_DECODER(traits, streams) \
     {sizeof(npuprof_decoder), &(traits), streams, sizeof(streams) / sizeof *(streams), \
-     npuprof_records_open, npuprof_records_feed, npuprof_records_finish, npuprof_records_close}
+     npuprof_records_open, npuprof_records_feed, npuprof_records_finish, npuprof_records_close, \
+     npuprof_records_stamp}
 // clang-format on
 
 /* The formats of the STARS scheduler with 16-bit task ids. */

@@ -37,6 +37,8 @@ const char *npuprof_chip_init(const npuprof_services *services);
 
 /* `rows` ends with NULL. A channel that fails does not cost the others, so this returns 0. */
 int npuprof_rows_start(npuprof_task *task, const npuprof_row *const *rows);
+/* Instead gives -EIO at the first wanted channel that does not start. The caller stops the rest. */
+int npuprof_rows_start_all(npuprof_task *task, const npuprof_row *const *rows);
 void npuprof_rows_stop(npuprof_task *task, const npuprof_row *const *rows);
 
 /* Defines `const npuprof_channel_ops name` for an array of rows. */
@@ -107,6 +109,10 @@ bool npuprof_choose_events(npuprof_task *task, uint32_t slots, npuprof_event_lis
 /* One bit for each core, up to 32; all of them when the driver gives no number. */
 uint32_t npuprof_core_mask(uint32_t cores);
 
+/* Appends the part of a STARS counter block for one kind of core. */
+void npuprof_block_add_core_part(npuprof_start *start, uint32_t type, uint32_t period_ms,
+                                 uint32_t cores, const npuprof_event_list *list, uint32_t slots);
+
 /* Channel 53 or 54 of a STARS chip whose start block has `slots` events for each kind of core. */
 bool npuprof_prepare_stars_counters(npuprof_task *task, npuprof_start *start, uint32_t slots,
                                     uint32_t block_size);
@@ -143,6 +149,13 @@ bool npuprof_prepare_sampler(npuprof_task *task, npuprof_start *start, npuprof_s
 /* The 56 bytes of channel 52, with periods in units of `unit_us`. False when all is off. */
 bool npuprof_fill_soc_samplers(npuprof_task *task, npuprof_start *start, uint32_t unit_us);
 
+/*
+ * Appends the 28 bytes that choose the memory's QoS streams: those of collect.sys_mem_serviceflow,
+ * else the driver's first ones.
+ */
+void npuprof_add_qos_streams(npuprof_task *task, npuprof_start *start, uint32_t period);
+
+extern const npuprof_row npuprof_row_qos;           /* 133 */
 extern const npuprof_row npuprof_row_ddr;           /* 7 */
 extern const npuprof_row npuprof_row_hbm;           /* 1 */
 extern const npuprof_row npuprof_row_llc;           /* 8 */

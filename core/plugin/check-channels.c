@@ -1,0 +1,168 @@
+/* The checks of a plugin's channel tasks, and of the metrics that they ask the device for. */
+#include "base/error.h"
+#include "plugin/check.h"
+#include "plugin/columns.h"
+#include "plugin/rehearsal.h"
+
+#include <npuprof/plugin.h>
+#include <npuprof/replay.h>
+
+#include <math.h>
+#include <string.h>
+
+typedef struct {
+    const char *name;
+    bool all_on;
+    const char *key, *value; /* One more setting, or NULL. */
+    bool nothing_listed;
+    const npuprof_pass *pass;
+} Scene;
+
+// clang-format off
+#define PASS(...) &(const npuprof_pass){.size = sizeof(npuprof_pass), __VA_ARGS__}
+// clang-format on
+
+static const Scene scenes[] = {
+    {"the default settings"},
+    {"every option on", .all_on = true},
+    {"sampled counters", .key = "collect.aic_mode", .value = "sample-based"},
+    {"task times off", .key = "collect.task_time", .value = "off"},
+    {"a driver that lists no channel", .all_on = true, .nothing_listed = true},
+    {"a PC sampling pass", .pass = PASS(.kind = NPUPROF_PASS_PC_SAMPLING)},
+    {"a timeline pass", .pass = PASS(.kind = NPUPROF_PASS_TIMELINE)},
+    {"an L2 pass", .pass = PASS(.kind = NPUPROF_PASS_L2, .l2 = true)},
+    {"a counter pass", .pass = PASS(.kind = NPUPROF_PASS_COUNTERS, .number = 1, .task_log = true,
+                                    .l2 = true, .aicpu = true, .hccs = true)},
+};
+
+static NpRehearsal *set_scene(const Scene *scene)
+{
+    NpRehearsal *rehearsal = np_rehearsal_new();
+    g_auto(GStrv) keys = np_settings_keys(rehearsal->settings);
+    for (char **key = keys; scene->all_on && *key; key++)
+        if (g_strcmp0(np_settings_text(rehearsal->settings, *key), "off") == 0)
+            np_settings_set(rehearsal->settings, *key, "on", scene->name, NULL);
+    if (scene->key)
+        np_settings_set(rehearsal->settings, scene->key, scene->value, scene->name, NULL);
+    memset(rehearsal->unlisted, scene->nothing_listed, sizeof rehearsal->unlisted);
+    rehearsal->task.pass = scene->pass;
+    return rehearsal;
+}
+
+/* What is collected under a name that the decoder knows must be what the decoder expects. */
+static gboolean check_against_decoder(const NpPlugin *plugin, const NpRehearsal *rehearsal,
+                                      GError **error)
+{
+    for (guint i = 0; i < rehearsal->starts->len; i++) {
+        const npuprof_channel *channel =
+            &((NpRehearsedStart *)rehearsal->starts->pdata[i])->channel;
+        const npuprof_stream *stream = np_plugin_stream_of_channel(plugin, channel->id);
+        if (!stream || !channel->record_size || rehearsal->task.pass)
+            continue;
+        if (!np_plugin_stream_named(plugin, channel->name))
+            return np_fail(error, NP_ERROR_INVALID,
+                           "channel %u is saved as %s, but the decoder looks for %s", channel->id,
+                           channel->name, stream->name);
+        if (channel->record_size != stream->record_size)
+            return np_fail(error, NP_ERROR_INVALID,
+                           "channel %u has records of %u bytes, but the decoder's have %u",
+                           channel->id, channel->record_size, stream->record_size);
+    }
+    return TRUE;
+}
+
+/* Returns the number of starts. */
+static unsigned rehearse(const NpPlugin *plugin, const Scene *scene, unsigned failing_start,
+                         GError **error)
+{
+    const npuprof_plugin *descriptor = np_plugin_descriptor(plugin);
+    const npuprof_channel_ops *ops = scene->pass ? descriptor->replay : descriptor->collect;
+    if (!ops)
+        return 0;
+    g_autoptr(NpRehearsal) rehearsal = set_scene(scene);
+    rehearsal->failing_start = failing_start;
+    if (!np_rehearsal_run(rehearsal, ops, error) ||
+        !check_against_decoder(plugin, rehearsal, error)) {
+        if (failing_start)
+            g_prefix_error(error, "when start number %u fails, ", failing_start);
+        g_prefix_error(error, "with %s: ", scene->name);
+    }
+    return rehearsal->starts->len;
+}
+
+void np_check_channels(NpChecker *checker, const NpPlugin *plugin)
+{
+    g_autoptr(GError) error = NULL;
+    unsigned starts[G_N_ELEMENTS(scenes)] = {0};
+    unsigned total = 0;
+    for (size_t i = 0; !error && i < G_N_ELEMENTS(scenes); i++)
+        total += starts[i] = rehearse(plugin, &scenes[i], 0, &error);
+    if (!error && !starts[0])
+        np_fail(&error, NP_ERROR_INVALID, "it starts no channel with %s", scenes[0].name);
+    np_check_conclude(checker, "channels", error, "%u starts, each matched by a stop", total);
+    if (error)
+        return;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(scenes); i++)
+        for (unsigned failing = 1; !error && failing <= starts[i]; failing++)
+            rehearse(plugin, &scenes[i], failing, &error);
+    np_check_conclude(checker, "rollback", error, "a failure at each leaves nothing running");
+}
+
+/* The first column that the collected events do not determine, or NULL. */
+static const char *find_unknown_column(const NpColumns *columns)
+{
+    NpSideCounters sides[NPUPROF_SIDE_COUNT] = {{.cycles = 1, .ticks = 1, .blocks = 1},
+                                                {.cycles = 1, .ticks = 1, .blocks = 1}};
+    double values[NP_MAX_COLUMNS];
+    size_t count;
+    const NpColumn *list = np_columns_list(columns, &count);
+    np_columns_evaluate(columns, sides, 1, values);
+    for (size_t i = 0; i < count; i++)
+        if (isnan(values[i]))
+            return list[i].name ? list[i].name : list[i].heading;
+    return NULL;
+}
+
+static gboolean check_group(const NpPlugin *plugin, const char *group, GError **error)
+{
+    g_autoptr(NpRehearsal) rehearsal =
+        set_scene(&(Scene){group, .key = "collect.aic_metrics", .value = group});
+    if (!np_rehearsal_run(rehearsal, np_plugin_descriptor(plugin)->collect, error))
+        return FALSE;
+    if (rehearsal->complaints->len)
+        return np_fail(error, NP_ERROR_INVALID, "%s", g_strchomp(rehearsal->complaints->str));
+    GHashTable *described = rehearsal->described;
+    const NpColumnSetup setup = {
+        .group = {g_hash_table_lookup(described, "ai_core_metrics"),
+                  g_hash_table_lookup(described, "aiv_metrics")},
+        .events = {g_hash_table_lookup(described, "ai_core_profiling_events"),
+                   g_hash_table_lookup(described, "aiv_profiling_events")},
+        .cores = {1, 1},
+        .rated_mhz = 1,
+        .counter_mhz = 1,
+    };
+    g_autoptr(NpColumns) columns = np_columns_new(plugin, &setup);
+    if (!columns)
+        return np_fail(error, NP_ERROR_INVALID,
+                       "the channel task does not describe its ai_core_profiling_events");
+    const char *unknown = find_unknown_column(columns);
+    return !unknown ||
+           np_fail(error, NP_ERROR_INVALID, "%s needs an event that is not collected", unknown);
+}
+
+void np_check_metrics(NpChecker *checker, const NpPlugin *plugin)
+{
+    const npuprof_metrics *metrics = np_plugin_metrics(plugin);
+    if (!metrics) {
+        checker->report(NP_CHECK_SKIPPED, "metrics", "the plugin has none", checker->data);
+        return;
+    }
+    g_autoptr(GError) error = NULL;
+    unsigned count = 0;
+    for (; !error && metrics->groups[count].name; count++)
+        if (!check_group(plugin, metrics->groups[count].name, &error))
+            g_prefix_error(&error, "%s: ", metrics->groups[count].name);
+    np_check_conclude(checker, "metrics", error, "%u groups collect the events of their formulas",
+                      count);
+}

@@ -1,0 +1,212 @@
+/* The streams with a record for each task: L2 and address translation counters, AI CPU kernels. */
+#include "readers.h"
+
+#include <npuprof/chip/records.h>
+
+#include <math.h>
+#include <search.h>
+
+enum {
+    SLOTS = 8,
+    SOC_RECORD_CACHE = 1,
+    SOC_RECORD_SMMU = 2
+};
+
+typedef struct {
+    uint64_t key;
+    uint32_t count;
+} Runs;
+
+static int compare_runs(const void *a, const void *b)
+{
+    uint64_t left = ((const Runs *)a)->key;
+    uint64_t right = ((const Runs *)b)->key;
+    return (left > right) - (left < right);
+}
+
+/* Ids come again after a wrap and in a graph's replay, so `tree` counts each task's records. */
+static npuprof_cell next_operator(npuprof_reading *reading, void **tree, npuprof_ids ids)
+{
+    Runs *fresh = malloc(sizeof *fresh);
+    if (!fresh)
+        return npuprof_cell_missing();
+    *fresh = (Runs){.key = (uint64_t)ids.stream << 32 | ids.task};
+    Runs **found = tsearch(fresh, tree, compare_runs);
+    if (!found || *found != fresh)
+        free(fresh);
+    return npuprof_cell_text(
+        found ? reading->operator_name(reading, ids.stream, ids.task, (*found)->count++) : NULL);
+}
+
+/* A bit for each slot that holds one of the `wanted` events; 0 unless all were collected. */
+static unsigned find_slots(const char *collected, const char *wanted)
+{
+    npuprof_event_list slots;
+    npuprof_event_list terms;
+    unsigned found = 0;
+    npuprof_read_events(collected, SLOTS, &slots);
+    npuprof_read_events(wanted, SLOTS, &terms);
+    for (uint32_t term = 0; term < terms.count; term++) {
+        uint32_t slot = 0;
+        while (slot < slots.count && slots.events[slot] != terms.events[term])
+            slot++;
+        if (slot == slots.count)
+            return 0;
+        found |= 1u << slot;
+    }
+    return found;
+}
+
+static double sum_slots(const uint8_t *counters, unsigned slots)
+{
+    double sum = slots ? 0 : NAN;
+    for (unsigned slot = 0; slot < SLOTS; slot++)
+        if (slots >> slot & 1)
+            sum += npuprof_u64(counters, 8 * slot);
+    return sum;
+}
+
+/* A table of two rates, whose terms are masks of slots. */
+typedef struct {
+    const npuprof_table *table;
+    unsigned requests, first, second;
+    void *runs;
+} Rates;
+
+static void add_rates(npuprof_reading *reading, Rates *rates, npuprof_ids ids,
+                      const uint8_t *counters)
+{
+    double requests = sum_slots(counters, rates->requests);
+    const npuprof_cell cells[] = {
+        npuprof_cell_integer(ids.stream),
+        npuprof_cell_integer(ids.task),
+        npuprof_cell_real(sum_slots(counters, rates->first) / requests, 6),
+        npuprof_cell_real(sum_slots(counters, rates->second) / requests, 6),
+        next_operator(reading, &rates->runs, ids),
+    };
+    reading->row(reading, rates->table, NPUPROF_NO_TIME, cells);
+}
+
+/* The list after `prefix` in a text such as "HA:0x1,0x2;SMMU:0x3"; or NULL. */
+static const char *unit_events(const char *text, const char *prefix)
+{
+    const char *found = text ? strcasestr(text, prefix) : NULL;
+    return found ? found + strlen(prefix) : NULL;
+}
+
+static Rates cache_rates(npuprof_reading *reading)
+{
+    static const char *const columns[] = {"Stream Id",   "Task Id", "Hit Rate",
+                                          "Victim Rate", "Op Name", NULL};
+    static const npuprof_table table = {"l2_cache", columns};
+    const char *events = reading->metadata(reading, "l2CacheTaskProfilingEvents");
+    const char *prefixed = unit_events(events, "HA:");
+    events = prefixed ? prefixed : events;
+    return (Rates){
+        &table,
+        find_slots(events, npuprof_part_manifest(NULL, "l2", "requests")),
+        find_slots(events, npuprof_part_manifest(NULL, "l2", "hits")),
+        find_slots(events, npuprof_part_manifest(NULL, "l2", "victims")),
+    };
+}
+
+static Rates translation_rates(npuprof_reading *reading)
+{
+    static const char *const columns[] = {"Stream Id",     "Task Id", "TLB Hit Rate",
+                                          "TLB Miss Rate", "Op Name", NULL};
+    static const npuprof_table table = {"soc_pmu", columns};
+    const char *events = unit_events(reading->metadata(reading, "npuEvents"), "SMMU:");
+    return (Rates){&table, find_slots(events, "0x8a"), find_slots(events, "0x8c,0x8d"),
+                   find_slots(events, "0x2")};
+}
+
+void npuprof_read_l2_cache(npuprof_reading *reading)
+{
+    Rates cache = cache_rates(reading);
+    uint8_t record[72];
+    while (npuprof_read_record(reading, record, sizeof record))
+        add_rates(reading, &cache, (npuprof_ids){npuprof_u16(record, 2), npuprof_u16(record, 4)},
+                  record + 8);
+    tdestroy(cache.runs, free);
+}
+
+void npuprof_read_soc_counters(npuprof_reading *reading)
+{
+    bool long_ids = npuprof_plugin_descriptor.decoder->traits->device_wide_task_ids;
+    Rates cache = cache_rates(reading);
+    Rates translation = translation_rates(reading);
+    uint8_t record[80];
+    while (npuprof_read_record(reading, record, sizeof record)) {
+        uint16_t unit = npuprof_u16(record, long_ids ? 6 : 14);
+        npuprof_ids ids = {npuprof_u16(record, 10),
+                           long_ids ? npuprof_u32(record, 12) : npuprof_u16(record, 12)};
+        if (unit == SOC_RECORD_CACHE || unit == SOC_RECORD_SMMU)
+            add_rates(reading, unit == SOC_RECORD_CACHE ? &cache : &translation, ids, record + 16);
+    }
+    tdestroy(cache.runs, free);
+    tdestroy(translation.runs, free);
+}
+
+typedef struct {
+    npuprof_reading *reading;
+    void *runs;
+} Kernels;
+
+static npuprof_cell microseconds(uint32_t us)
+{
+    return npuprof_cell_duration(us * INT64_C(1000));
+}
+
+static void add_kernel(Kernels *kernels, const npuprof_event *event)
+{
+    static const char *const columns[] = {"Timestamp(us)",    "Node",
+                                          "Compute_time(us)", "Memcpy_time(us)",
+                                          "Task_time(us)",    "Dispatch_time(us)",
+                                          "Total_time(us)",   "Stream ID",
+                                          "Task ID",          NULL};
+    static const npuprof_table table = {"aicpu", columns};
+    npuprof_reading *reading = kernels->reading;
+    const npuprof_aicpu_kernel *kernel = &event->aicpu;
+    const npuprof_clock ticks = NPUPROF_CLOCK_DEVICE_TICKS;
+    uint64_t start_ns = reading->unix_ns(reading, ticks, event->tick);
+    const npuprof_cell cells[] = {
+        npuprof_cell_time(start_ns),
+        next_operator(reading, &kernels->runs, (npuprof_ids){event->stream, event->task}),
+        microseconds(kernel->compute_us),
+        microseconds(kernel->copy_us),
+        npuprof_cell_duration(reading->unix_ns(reading, ticks, kernel->end_tick) - start_ns),
+        microseconds(kernel->dispatch_us),
+        npuprof_cell_duration(reading->unix_ns(reading, ticks, event->tick + kernel->total_ticks) -
+                              start_ns),
+        npuprof_cell_integer(event->stream),
+        npuprof_cell_integer(event->task),
+    };
+    reading->row(reading, &table, start_ns, cells);
+}
+
+/* The analysis decodes this stream too, and reports its damage. */
+static void add_kernels(void *kernels, const npuprof_event *events, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (events[i].kind == NPUPROF_EVENT_AICPU_KERNEL && events[i].tick)
+            add_kernel(kernels, &events[i]);
+}
+
+void npuprof_read_aicpu(npuprof_reading *reading)
+{
+    const npuprof_decoder *decoder = npuprof_plugin_descriptor.decoder;
+    Kernels kernels = {reading};
+    const npuprof_decoding decoding = {add_kernels, &kernels};
+    void *state = NULL;
+    for (size_t i = 0; !state && i < decoder->stream_count; i++)
+        if (decoder->streams[i].role == NPUPROF_STREAM_AICPU)
+            state = decoder->open(&decoder->streams[i], &decoding);
+    if (!state)
+        return;
+    uint8_t bytes[16384];
+    for (size_t size; (size = reading->read(reading, bytes, sizeof bytes));)
+        decoder->feed(state, bytes, size);
+    decoder->finish(state);
+    decoder->close(state);
+    tdestroy(kernels.runs, free);
+}
