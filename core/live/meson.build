@@ -1,1 +1,7 @@
-engine_sources += files('real.c')
+engine_sources += files(
+  'feed.c', 'fifo.c', 'history.c', 'join.c', 'launches.c', 'map.c', 'real.c', 'source.c',
+  'activity/assembly.c', 'activity/collectives.c', 'activity/correlation.c', 'activity/delivery.c',
+  'activity/markers.c', 'activity/order.c', 'activity/recording.c', 'activity/session.c',
+  'activity/texts.c',
+  'subscription/op-record.c', 'subscription/operators.c', 'subscription/outlet.c',
+  'subscription/subscription.c')

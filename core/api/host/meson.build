@@ -3,12 +3,14 @@ here = meson.current_source_dir()
 host_link_args = [guest_link_args, '-Wl,-Bsymbolic-functions']
 
 profapi_library = shared_library('profapi', 'hooks.c', 'msprof-control.c', 'msprof-report.c',
+  'subscribe-op.c',
   dependencies: engine,
   link_args: [host_link_args, '-Wl,--version-script=' + here / 'libprofapi.map'],
   link_depends: 'libprofapi.map',
   install: true, install_dir: compat_dir, install_rpath: '$ORIGIN/..')
 
 msprofiler_library = shared_library('msprofiler', 'aclprof-control.c', 'aclprof-marks.c',
+  'subscribe-acl.c',
   dependencies: engine,
   link_with: profapi_library,
   link_args: [host_link_args, '-Wl,--version-script=' + here / 'libmsprofiler.map'],

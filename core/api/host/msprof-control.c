@@ -5,6 +5,7 @@
 #include "control/aicpu.h"
 #include "control/devices.h"
 #include "control/sources.h"
+#include "live/subscription/subscription.h"
 
 #include <limits.h>
 #include <npuprof/compat/prof_api.h>
@@ -17,7 +18,8 @@ enum {
 enum {
     START_LAST_LISTED = 2,
     START_PURE_CPU = 5,
-    START_ACLPROF = 6
+    START_ACLPROF = 6,
+    START_SUBSCRIPTION = 7
 };
 
 /* A copy of a field that may lack its NUL. */
@@ -144,6 +146,19 @@ static NpAclConfig acl_config_of(const struct MsprofConfig *config)
                          config->metrics};
 }
 
+static NpSubject subject_of(const struct MsprofConfig *config)
+{
+    bool by_thread = config->type == NP_SUBSCRIBE_THREAD;
+    return (NpSubject){config->type, by_thread ? config->devIdList[0] : config->modelId};
+}
+
+static int32_t start_subscription(const struct MsprofConfig *config)
+{
+    /* The vendor passes the time switch in cacheFlag. */
+    NpSubscriptionConfig subscription = {config->cacheFlag, config->metrics, (int *)config->fd};
+    return np_subscribe(subject_of(config), &subscription);
+}
+
 int32_t MsprofStart(uint32_t dataType, const void *data, uint32_t length)
 {
     if (!data || length != sizeof(struct MsprofConfig))
@@ -159,6 +174,8 @@ int32_t MsprofStart(uint32_t dataType, const void *data, uint32_t length)
         return start_pure_cpu(data);
     case START_ACLPROF:
         return np_acl_start(&config, false);
+    case START_SUBSCRIPTION:
+        return start_subscription(data);
     default:
         return MSPROF_ERROR;
     }
@@ -182,6 +199,8 @@ int32_t MsprofStop(uint32_t dataType, const void *data, uint32_t length)
         return MSPROF_ERROR_NONE;
     case START_ACLPROF:
         return np_acl_stop(&config);
+    case START_SUBSCRIPTION:
+        return np_unsubscribe(subject_of(data));
     default:
         return MSPROF_ERROR;
     }

@@ -111,7 +111,7 @@ typedef struct PACKED_ALIGNMENT {
     msptiActivityKind kind;
 } msptiActivity;
 
-typedef union PACKED_ALIGNMENT {
+typedef union __attribute__((packed)) {
     struct {
         uint32_t processId;
         uint32_t threadId;

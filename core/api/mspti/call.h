@@ -1,0 +1,67 @@
+/* One interposed call: its correlation id, its callbacks and its activity record. */
+#pragma once
+
+#include "live/real.h"
+
+#include <npuprof/compat/mspti.h>
+
+#define ACL_LIBRARY "libascendcl.so"
+#define HCCL_LIBRARY "libhccl.so"
+
+/* HCCL's HcclSendRecvItem. */
+typedef struct {
+    int32_t direction;
+    void *buffer;
+    uint64_t count;
+    int32_t type;
+    uint32_t peer;
+} BatchItem;
+
+/* What a collective moves. The members that do not apply are zero. */
+typedef struct {
+    uint64_t count;
+    int32_t type;
+    bool per_rank;
+    const uint64_t *send_counts; /* One for each rank, of `type`. */
+    const uint64_t *receive_counts;
+    int32_t receive_type;
+    const BatchItem *items;
+    uint32_t item_count;
+} Traffic;
+
+typedef struct {
+    /* From the table. */
+    NpReal *real;
+    msptiCallbackDomain domain;
+    msptiCallbackId id;
+    const void *parameters;
+    bool correlated;        /* It takes a new correlation id. */
+    msptiActivityKind kind; /* Of its record, if it has one. */
+    void *kernel;
+    void *stream;
+    bool asynchronous;
+    void **allocated;
+    void *released;
+    uint64_t bytes;
+    int32_t value; /* What is set, or the direction of a copy. */
+    void *group;
+    Traffic traffic;
+} Call;
+
+/* What lasts from before the real function until after it. */
+typedef struct {
+    msptiCallbackData data;
+    uint64_t client_word;
+    bool recorded;
+    uint64_t start;
+    uint64_t released_bytes;
+    uint64_t range;
+    char kernel_name[256];
+} CallState;
+
+/* Both keep errno. */
+void call_begin(const Call *call, CallState *state);
+void call_end(const Call *call, CallState *state, int result);
+
+/* The result of a function that the real library lacks. */
+int call_fail(const NpReal *real, msptiCallbackDomain domain);

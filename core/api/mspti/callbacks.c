@@ -1,0 +1,143 @@
+/* The subscriber, and its switches. */
+#include "api/mspti/callbacks.h"
+
+#include "base/guest.h"
+#include "base/log.h"
+#include "control/lock.h"
+#include "live/activity/activity.h"
+#include "live/real.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define ID_LIMIT 64
+
+struct msptiSubscriber_st {
+    _Atomic msptiCallbackFunc callback;
+    void *_Atomic userdata;
+};
+
+/* They take turns, so that a stale handle is refused and a late caller sees a matching pair. */
+static struct msptiSubscriber_st subscribers[64];
+static size_t subscriptions;
+
+/* Written under the control lock. Storing it publishes the subscriber's fields to its readers. */
+static _Atomic msptiSubscriberHandle current;
+static _Atomic uint64_t switches[MSPTI_CB_DOMAIN_SIZE]; /* A bit for each id. They order nothing. */
+
+static _Thread_local bool in_callback;
+
+bool calls_are_interposed(void)
+{
+    const char *preload = getenv("LD_PRELOAD");
+    if (preload && strstr(preload, "libmspti.so"))
+        return true;
+    /* Linking it ahead of the runtime does as well. */
+    void *program = dlopen(NULL, RTLD_LAZY);
+    void *first = dlsym(program, "aclrtMalloc");
+    dlerror();
+    dlclose(program);
+    Dl_info theirs, ours;
+    return first && dladdr(first, &theirs) && dladdr(subscribers, &ours) &&
+           theirs.dli_fbase == ours.dli_fbase;
+}
+
+static void warn_of_foreign_collector(void)
+{
+    if (!np_real_lookup("libprofapi.so", "np_gate"))
+        np_log("the program has loaded another libprofapi.so, so MSPTI sees no marks, calls or "
+               "kernels; start it with the variables from `npuprof env`");
+}
+
+static void clear_switches(void)
+{
+    for (size_t i = 0; i < MSPTI_CB_DOMAIN_SIZE; i++)
+        switches[i] = 0;
+}
+
+msptiResult msptiSubscribe(msptiSubscriberHandle *subscriber, msptiCallbackFunc callback,
+                           void *userdata)
+{
+    NP_KEEP_ERRNO;
+    if (!subscriber)
+        return MSPTI_ERROR_INVALID_PARAMETER;
+    if (!np_control_is_usable())
+        return MSPTI_ERROR_INNER;
+    warn_of_foreign_collector();
+
+    NP_CONTROL_SCOPE;
+    if (current)
+        return MSPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+    if (!np_activity_set_subscribed(true))
+        return MSPTI_ERROR_INNER;
+    msptiSubscriberHandle handle = &subscribers[subscriptions++ % G_N_ELEMENTS(subscribers)];
+    handle->callback = callback;
+    handle->userdata = userdata;
+    current = *subscriber = handle;
+    return MSPTI_SUCCESS;
+}
+
+msptiResult msptiUnsubscribe(msptiSubscriberHandle subscriber)
+{
+    NP_KEEP_ERRNO;
+    if (!np_control_is_usable())
+        return MSPTI_SUCCESS;
+    NP_CONTROL_SCOPE;
+    if (!current)
+        return MSPTI_SUCCESS;
+    if (subscriber != current)
+        return MSPTI_ERROR_INVALID_PARAMETER;
+    clear_switches();
+    current = NULL;
+    np_activity_set_subscribed(false);
+    return MSPTI_SUCCESS;
+}
+
+/* `ids` is 0 for an id that is out of range. */
+static msptiResult set_switches(uint32_t enable, msptiSubscriberHandle subscriber,
+                                msptiCallbackDomain domain, uint64_t ids)
+{
+    NP_KEEP_ERRNO;
+    if (!np_control_is_usable())
+        return MSPTI_SUCCESS;
+    if (!calls_are_interposed())
+        return MSPTI_ERROR_WITHOUT_LD_PRELOAD;
+    NP_CONTROL_SCOPE;
+    if (!current)
+        return MSPTI_SUCCESS;
+    if (subscriber != current || !ids ||
+        (domain != MSPTI_CB_DOMAIN_RUNTIME && domain != MSPTI_CB_DOMAIN_HCCL))
+        return MSPTI_ERROR_INVALID_PARAMETER;
+    switches[domain] = enable ? switches[domain] | ids : switches[domain] & ~ids;
+    return MSPTI_SUCCESS;
+}
+
+msptiResult msptiEnableCallback(uint32_t enable, msptiSubscriberHandle subscriber,
+                                msptiCallbackDomain domain, msptiCallbackId cbid)
+{
+    return set_switches(enable, subscriber, domain, cbid < ID_LIMIT ? UINT64_C(1) << cbid : 0);
+}
+
+msptiResult msptiEnableDomain(uint32_t enable, msptiSubscriberHandle subscriber,
+                              msptiCallbackDomain domain)
+{
+    return set_switches(enable, subscriber, domain, UINT64_MAX);
+}
+
+bool callback_is_enabled(msptiCallbackDomain domain, msptiCallbackId id)
+{
+    return (atomic_load_explicit(&switches[domain], memory_order_relaxed) >> id & 1) &&
+           !in_callback && !np_in_forked_child();
+}
+
+void callback_invoke(msptiCallbackDomain domain, msptiCallbackId id, const msptiCallbackData *data)
+{
+    msptiSubscriberHandle subscriber = current;
+    msptiCallbackFunc callback = subscriber ? subscriber->callback : NULL;
+    if (!callback || !callback_is_enabled(domain, id))
+        return;
+    in_callback = true;
+    callback(subscriber->userdata, domain, id, data);
+    in_callback = false;
+}

@@ -1,0 +1,46 @@
+/* The feed's side of activities: entries and device events become records. One thread at a time. */
+#pragma once
+
+#include "live/activity/entries.h"
+
+extern const NpFeedOps np_assembly_ops;
+
+/* While the feed is stopped: forgets the last run's state. */
+void np_assembly_reset(void);
+
+/* For the parts below. */
+
+uint32_t np_assembly_process_id(void);
+void np_assembly_read(const NpEntry *entry);
+/* Room for a record, zeroed. It is filled in before the next call. */
+void *np_assembly_new_record(size_t size);
+/* The name behind a hash, or "". */
+const char *np_assembly_name(uint64_t hash);
+
+static inline uint64_t np_assembly_unix_ns(uint64_t host_ticks)
+{
+    return (uint64_t)np_timebase_ns(&np_activity_feed.host_clock, host_ticks);
+}
+
+/* order.c: holds a thread's entries back while a range's end is ahead of its start. */
+void np_order_admit(const NpEntry *entry);
+void np_order_resume(uint64_t read_until);
+void np_order_reset(void);
+
+/* markers.c: marks, ranges, their twins on the device, and the ranges around HCCL calls. */
+bool np_markers_is_open(uint64_t id);
+void np_markers_add(const NpMarkEntry *mark, size_t text_length);
+void np_markers_add_hccl(const NpHcclEntry *call);
+void np_markers_add_keypoint(const NpLiveDevice *device, const npuprof_event *event);
+void np_markers_reset(void); /* What is still awaited from a device counts as lost. */
+
+/* texts.c: a copy that lasts as long as the process. NULL when there is no room. */
+const char *np_text_keep(const char *text, size_t length);
+
+/* collectives.c */
+void np_collectives_add_call(const NpCallEntry *call);
+void np_collectives_add_launch(const NpLaunch *launch);
+void np_collectives_add_description(const NpCollectiveEntry *entry);
+/* False if it cannot be told yet whether the run is part of a collective. */
+bool np_collectives_add_run(const NpLiveDevice *device, const NpRun *run);
+void np_collectives_reset(void);

@@ -1,0 +1,89 @@
+/* What recording calls put into the pool for the activity feed. Times are host ticks. */
+#pragma once
+
+#include "live/activity/activity.h"
+#include "live/feed.h"
+
+#include <npuprof/module.h>
+
+/* Longer marker texts are cut. */
+#define NP_MARKER_TEXT_MAX 1024
+
+/* Each payload begins with the id of the thread that recorded it. */
+enum {
+    NP_ENTRY_MARK = NP_ENTRY_PRIVATE,
+    NP_ENTRY_CALL,
+    NP_ENTRY_LAUNCH,
+    NP_ENTRY_COLLECTIVE,
+    NP_ENTRY_HCCL,
+    NP_ENTRY_RECORD,
+};
+
+/* Recorded only as far as its text goes. */
+typedef struct {
+    uint32_t thread;
+    uint8_t kind; /* npuprof_mark_kind */
+    bool on_stream;
+    bool hidden;        /* An end that is not wanted, and only closes its range. */
+    bool started_apart; /* An end whose range another thread started. */
+    uint64_t time;
+    uint64_t id;
+    const char *domain;
+    char text[NP_MARKER_TEXT_MAX];
+} NpMarkEntry;
+
+typedef struct {
+    uint32_t thread;
+    uint32_t reported_thread;
+    uint32_t type;
+    uint16_t level;
+    uint16_t kinds : 15; /* Those that wanted it. */
+    uint16_t lasting : 1;
+    uint64_t begin, end;
+    uint64_t item;
+    uint64_t correlation;
+} NpCallEntry;
+
+/* A launch's tag says whether COMMUNICATION was on. */
+typedef struct {
+    uint32_t thread;
+    NpLaunch launch;
+} NpLaunchEntry;
+
+typedef struct {
+    uint32_t thread;
+    bool lasting;
+    struct MsprofCompactInfo report;
+} NpCollectiveEntry;
+
+typedef struct {
+    uint32_t thread;
+    uint64_t id; /* Of its two keypoints. */
+    uint64_t bytes;
+    uint64_t group; /* A name's hash. */
+    const char *function;
+} NpHcclEntry;
+
+/* A record that lacks only Unix times. */
+typedef struct {
+    uint32_t thread;
+    union {
+        msptiActivity any;
+        msptiActivityMemory memory;
+        msptiActivityMemset set;
+        msptiActivityMemcpy copy;
+        msptiActivityExternalCorrelation external;
+    } record;
+} NpRecordEntry;
+
+extern NpFeed np_activity_feed;
+
+/* Whether anything has been asked of a device since the feed started. It orders nothing. */
+extern atomic_bool np_activity_uses_devices;
+
+/* The recording side's ways in. */
+void np_activity_tap(NpEntryKind kind, bool aging, const void *record, uint32_t size);
+bool np_activity_mark(const npuprof_mark *mark);
+
+/* Passes an entry to the feed, after waiting for a client that is far behind. */
+void np_activity_record(uint8_t kind, const void *payload, uint32_t size);

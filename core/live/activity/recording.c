@@ -1,0 +1,180 @@
+/* On the program's threads: decides what is wanted at the time of the call, and copies it. */
+#include "live/activity/entries.h"
+
+#include "collect/names.h"
+#include "control/mstx.h"
+#include "control/runtime.h"
+#include "control/thread-id.h"
+#include "live/activity/delivery.h"
+
+#define DEVICE_KINDS (NP_KIND(KERNEL) | NP_KIND(COMMUNICATION))
+
+static atomic_bool hidden_domains[NPUPROF_MARK_DOMAIN_MAX]; /* They order nothing. */
+
+/* A communication call has come since the thread's last node launch. */
+static _Thread_local bool communicating;
+
+static inline void record_entry(uint8_t kind, const void *payload, uint32_t size)
+{
+    np_delivery_throttle();
+    np_feed_record(&np_activity_feed, kind, payload, size);
+}
+
+void np_activity_record(uint8_t kind, const void *payload, uint32_t size)
+{
+    record_entry(kind, payload, size);
+}
+
+static uint32_t kinds_of_call(const struct MsprofApi *call, uint32_t kinds)
+{
+    switch (call->level) {
+    case MSPROF_REPORT_RUNTIME_LEVEL:
+        return kinds & NP_KIND(RUNTIME_API);
+    case MSPROF_REPORT_ACL_LEVEL:
+        return kinds & NP_KIND(ACL_API);
+    case MSPROF_REPORT_HCCL_NODE_LEVEL:
+        communicating = true;
+        return kinds & NP_KIND(COMMUNICATION);
+    case MSPROF_REPORT_NODE_LEVEL:
+        if (call->type != MSPROF_REPORT_NODE_LAUNCH_TYPE)
+            return kinds & (NP_KIND(API) | NP_KIND(NODE_API));
+        if (communicating && (kinds & NP_KIND(COMMUNICATION)))
+            np_activity_new_correlation();
+        communicating = false;
+        return kinds & (NP_KIND(API) | NP_KIND(NODE_API) | NP_KIND(COMMUNICATION));
+    default:
+        return 0;
+    }
+}
+
+static void record_call(const struct MsprofApi *call, bool aging)
+{
+    if (call->endTime == MSPROF_EVENT_FLAG)
+        return;
+    uint32_t kinds = kinds_of_call(call, np_activity_kinds());
+    if (!kinds)
+        return;
+    NpCallEntry entry = {.thread = np_current_thread_id(),
+                         .reported_thread = call->threadId,
+                         .type = call->type,
+                         .level = call->level,
+                         .kinds = kinds,
+                         .lasting = !aging,
+                         .begin = call->beginTime,
+                         .end = call->endTime,
+                         .item = call->itemId,
+                         .correlation = np_activity_last_correlation()};
+    record_entry(NP_ENTRY_CALL, &entry, sizeof entry);
+}
+
+static void record_compact(const struct MsprofCompactInfo *report, bool aging)
+{
+    uint32_t kinds = np_activity_kinds();
+    NpLaunchEntry entry = {.thread = np_current_thread_id()};
+    NpLaunch *launch = &entry.launch;
+    /* Unwanted launches are passed on too, or their tasks would hold the others up. */
+    if (np_launch_from_report(report, aging, launch)) {
+        if (!(kinds & DEVICE_KINDS) && !np_activity_uses_devices)
+            return;
+        launch->wanted = launch->kind == NP_LAUNCH_KERNEL && (kinds & NP_KIND(KERNEL));
+        launch->tag = (kinds & NP_KIND(COMMUNICATION)) != 0;
+        if (launch->wanted)
+            launch->correlation = np_activity_new_correlation();
+        record_entry(NP_ENTRY_LAUNCH, &entry, sizeof entry);
+    } else if ((kinds & NP_KIND(COMMUNICATION)) && report->level == MSPROF_REPORT_NODE_LEVEL &&
+               report->type == MSPROF_REPORT_NODE_HCCL_OP_INFO_TYPE) {
+        NpCollectiveEntry collective = {entry.thread, !aging, *report};
+        record_entry(NP_ENTRY_COLLECTIVE, &collective, sizeof collective);
+    }
+}
+
+void np_activity_tap(NpEntryKind kind, bool aging, const void *record, uint32_t size)
+{
+    (void)size;
+    if (kind == NP_ENTRY_API) {
+        record_call(record, aging);
+    } else if (kind == NP_ENTRY_COMPACT) {
+        np_source_note_report(record);
+        record_compact(record, aging);
+    }
+}
+
+bool np_activity_set_domain(const char *name, bool enabled)
+{
+    const npuprof_mark_domain *domain = np_mstx_domain(name);
+    if (domain)
+        hidden_domains[domain->index] = !enabled;
+    return domain != NULL;
+}
+
+/* Never inside a UTF-8 character, which Python would refuse. */
+static size_t kept_length(const npuprof_mark *mark)
+{
+    if (mark->length <= NP_MARKER_TEXT_MAX)
+        return mark->length;
+    size_t length = NP_MARKER_TEXT_MAX;
+    while (length > NP_MARKER_TEXT_MAX - 3 && (mark->message[length] & 0xC0) == 0x80)
+        length--;
+    return length;
+}
+
+bool np_activity_mark(const npuprof_mark *mark)
+{
+    bool is_end = mark->kind == NPUPROF_MARK_END;
+    bool wanted = (np_activity_kinds() & NP_KIND(MARKER)) && !hidden_domains[mark->domain->index];
+    if (!wanted && !is_end)
+        return false;
+    if (mark->stream && !np_activity_uses_devices)
+        np_activity_uses_devices = true;
+
+    NpMarkEntry entry;
+    entry.thread = is_end ? np_current_thread_id() : mark->thread;
+    entry.kind = mark->kind;
+    entry.on_stream = mark->stream != NULL;
+    entry.hidden = !wanted;
+    entry.started_apart = entry.thread != mark->thread;
+    entry.time = mark->time;
+    entry.id = mark->id;
+    entry.domain = mark->domain->name;
+    size_t length = is_end ? 0 : kept_length(mark);
+    memcpy(entry.text, mark->message, length);
+    record_entry(NP_ENTRY_MARK, &entry, offsetof(NpMarkEntry, text) + length);
+    return wanted;
+}
+
+void np_activity_record_memory(const msptiActivityMemory *record)
+{
+    NpRecordEntry entry = {np_current_thread_id(), {.memory = *record}};
+    np_activity_record(NP_ENTRY_RECORD, &entry, sizeof entry);
+}
+
+void np_activity_record_memset(const msptiActivityMemset *record)
+{
+    NpRecordEntry entry = {np_current_thread_id(), {.set = *record}};
+    np_activity_record(NP_ENTRY_RECORD, &entry, sizeof entry);
+}
+
+void np_activity_record_memcpy(const msptiActivityMemcpy *record)
+{
+    NpRecordEntry entry = {np_current_thread_id(), {.copy = *record}};
+    np_activity_record(NP_ENTRY_RECORD, &entry, sizeof entry);
+}
+
+uint64_t np_activity_begin_hccl(const char *function, const char *group, uint64_t bytes,
+                                void *stream)
+{
+    np_activity_uses_devices = true;
+    NpHcclEntry entry = {.thread = np_current_thread_id(),
+                         .id = np_mstx_next_id(),
+                         .bytes = bytes,
+                         .group = np_name_intern(group, strlen(group)),
+                         .function = function};
+    np_activity_record(NP_ENTRY_HCCL, &entry, sizeof entry);
+    return np_runtime_keypoint(entry.id, NP_TAG_RANGE, stream) ? entry.id : 0;
+}
+
+void np_activity_end_hccl(uint64_t id, void *stream)
+{
+    if (id)
+        np_runtime_keypoint(id, NP_TAG_RANGE, stream);
+}

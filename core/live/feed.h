@@ -1,0 +1,80 @@
+/*
+ * A live consumer's end of the engine: a thread that reads the pool in rounds, decodes the devices'
+ * records and joins them to their launches. It never waits for a client.
+ *
+ * Lock order: the control lock, `channels`, `reading`. The operations run under `reading`, on the
+ * feed's thread or on one that flushes.
+ */
+#pragma once
+
+#include "collect/record.h"
+#include "control/bus.h"
+#include "live/source.h"
+
+#include <pthread.h>
+
+typedef struct {
+    /* An entry that was passed to np_feed_record. */
+    void (*entry)(const NpEntry *entry);
+    /* All has been read that was recorded before host time `ticks`. Optional. */
+    void (*host_read)(uint64_t ticks);
+    /* A round is over: time to pass on what it gave. */
+    void (*publish)(void);
+    NpJoinOps join;
+} NpFeedOps;
+
+typedef struct {
+    const NpFeedOps *ops;
+    /* 0 while stopped. Released once the consumer exists; acquired before recording. */
+    _Atomic NpAudience audience;
+    NpTimebase host_clock; /* For the operations. */
+
+    /* The rest is the feed's own. */
+    pthread_mutex_t channels; /* Guards starting, draining and stopping them. */
+    pthread_mutex_t reading;
+    NpConsumer *consumer;                 /* Written under all three locks, like `sources`. */
+    NpSource *sources[MSPROF_MAX_DEV_NUM];
+    _Atomic NpDeviceSet devices; /* Those with a source. It orders nothing. */
+    NpSettings *settings;
+    pthread_t thread;
+    bool stopping;
+    int64_t round;
+    int64_t clocks_set;
+} NpFeed;
+
+// clang-format off
+#define NP_FEED(operations) \
+    {.ops = (operations), .channels = PTHREAD_MUTEX_INITIALIZER, .reading = PTHREAD_MUTEX_INITIALIZER}
+// clang-format on
+
+/* These four need the control lock. Closing and stopping read all that was recorded first. */
+gboolean np_feed_start(NpFeed *feed, GError **error);
+void np_feed_stop(NpFeed *feed);
+/* Does nothing if it is open. A failure is logged. */
+bool np_feed_open_device(NpFeed *feed, uint32_t device);
+void np_feed_close_device(NpFeed *feed, uint32_t device);
+
+static inline bool np_feed_is_running(const NpFeed *feed)
+{
+    return feed->audience != 0;
+}
+
+/* `kind` is NP_ENTRY_PRIVATE or above. Any thread; it does nothing while the feed is stopped. */
+static inline void np_feed_record(NpFeed *feed, uint8_t kind, const void *payload, uint32_t size)
+{
+    NpAudience audience = atomic_load_explicit(&feed->audience, memory_order_acquire);
+    if (audience)
+        np_record(audience, kind, true, payload, size);
+}
+
+/* For the `entry` operation. */
+void np_feed_add_launch(NpFeed *feed, const NpLaunch *launch);
+
+/* Any thread. Brings what the devices hold into the pool. */
+void np_feed_drain_devices(NpFeed *feed);
+
+/* Any thread. Returns when all that is in the pool has been through the operations. */
+void np_feed_flush(NpFeed *feed);
+
+/* In a child that was forked while the feed was stopped. */
+void np_feed_reset_locks(NpFeed *feed);

@@ -1,0 +1,236 @@
+#include "live/join.h"
+
+#include "analysis/pairing.h"
+#include "base/clock.h"
+#include "live/fifo.h"
+#include "live/map.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+#define MOST_IN_FLIGHT 65536
+#define MOST_WAITING_BYTES ((size_t)32 << 20)
+#define CROWDED_BYTES (MOST_WAITING_BYTES - 65536) /* From here on, the first is overdue. */
+#define MOST_KEYPOINT_BYTES ((size_t)16 << 20)
+#define WAIT_NS (500 * NP_NS_PER_MS)
+/* A straggler must be gone before its task id comes round again. */
+#define MOST_STRAGGLERS 4096
+#define STRAGGLER_RUNS 16384
+#define STRAGGLER_NS (5 * NP_NS_PER_S)
+
+typedef struct {
+    NpRun run; /* Until `launched`, its launch has only the stream and the task. */
+    int64_t round;
+    uint64_t runs_before; /* Of a straggler: join->runs when it became one. */
+    bool launched;
+} Pending;
+
+typedef struct {
+    npuprof_event event;
+    int64_t round;
+} Keypoint;
+
+typedef struct {
+    uint64_t start, end;
+} Ticks;
+
+struct NpJoin {
+    const NpLiveDevice *device;
+    const NpJoinOps *ops;
+    NpPairing *pairing;
+    NpLaunches *launches;
+    NpMap subtasks;  /* Ticks, by stream and task, until the task itself ends. */
+    NpFifo waiting;    /* Pending: the first lacks something from the host, and holds the rest up. */
+    NpFifo stragglers; /* Pending: overdue, and no longer in the way. */
+    NpFifo keypoints;
+    uint64_t runs;
+};
+
+NpJoin *np_join_new(const NpLiveDevice *device, const npuprof_traits *traits, const NpJoinOps *ops)
+{
+    NpJoin *join = malloc(sizeof *join);
+    if (!join)
+        return NULL;
+    *join = (NpJoin){.device = device,
+                     .ops = ops,
+                     .pairing = np_pairing_new(MOST_IN_FLIGHT),
+                     .launches = np_launches_new(traits->device_wide_task_ids),
+                     .subtasks = NP_MAP(Ticks, MOST_IN_FLIGHT)};
+    if (join->pairing && join->launches)
+        return join;
+    np_join_free(join);
+    return NULL;
+}
+
+void np_join_free(NpJoin *join)
+{
+    if (!join)
+        return;
+    if (join->launches && join->ops->unfinished)
+        join->ops->unfinished(np_launches_count_wanted(join->launches));
+    np_pairing_free(join->pairing);
+    np_launches_free(join->launches);
+    np_map_clear(&join->subtasks);
+    np_fifo_clear(&join->waiting);
+    np_fifo_clear(&join->stragglers);
+    np_fifo_clear(&join->keypoints);
+    free(join);
+}
+
+/* Whether the consumer took it. */
+static bool offer(NpJoin *join, Pending *pending, bool overdue)
+{
+    NpRun *run = &pending->run;
+    if (!pending->launched) {
+        uint64_t ended = (uint64_t)np_timebase_ns(&join->device->host_ticks, run->end_tick);
+        pending->launched = np_launches_take(join->launches, run->launch.stream, run->launch.task,
+                                             ended, &run->launch);
+    }
+    bool taken = pending->launched && join->ops->run(join->device, run, overdue);
+    join->runs += taken;
+    return taken;
+}
+
+static void set_aside(NpJoin *join, Pending *pending)
+{
+    if (join->stragglers.size == MOST_STRAGGLERS * sizeof *pending)
+        np_fifo_drop(&join->stragglers, sizeof *pending);
+    pending->runs_before = join->runs;
+    np_fifo_push(&join->stragglers, pending, sizeof *pending, SIZE_MAX);
+}
+
+/* Lets out the waiting runs that are ready, or that came before `overdue_before`. */
+static void release_waiting(NpJoin *join, int64_t overdue_before)
+{
+    for (Pending pending; join->waiting.size; np_fifo_drop(&join->waiting, sizeof pending)) {
+        np_fifo_peek(&join->waiting, &pending, sizeof pending);
+        bool overdue = pending.round < overdue_before || join->waiting.size > CROWDED_BYTES;
+        if (offer(join, &pending, overdue))
+            continue;
+        if (!overdue) {
+            np_fifo_rewrite(&join->waiting, &pending, sizeof pending);
+            return;
+        }
+        set_aside(join, &pending);
+    }
+}
+
+/* Offers each again. Those of stream `flipped` that lack a launch can get no true one any more. */
+static void retry_stragglers(NpJoin *join, int64_t round, uint32_t flipped)
+{
+    Pending pending;
+    for (size_t left = join->stragglers.size / sizeof pending; left; left--) {
+        np_fifo_pop(&join->stragglers, &pending, sizeof pending);
+        if (round - pending.round > STRAGGLER_NS || join->runs - pending.runs_before > STRAGGLER_RUNS)
+            continue;
+        if (!offer(join, &pending, true) && (pending.launched || pending.run.launch.stream != flipped))
+            np_fifo_push(&join->stragglers, &pending, sizeof pending, SIZE_MAX);
+    }
+}
+
+void np_join_add_launch(NpJoin *join, const NpLaunch *launch)
+{
+    if (launch->kind == NP_LAUNCH_FLIP)
+        retry_stragglers(join, 0, launch->stream);
+    else
+        np_launches_add(join->launches, launch);
+}
+
+static void add_run(NpJoin *join, NpTaskKey key, Ticks ticks, int64_t round)
+{
+    Ticks *inner = np_map_find(&join->subtasks, np_map_key(key.stream, key.task));
+    if (inner) {
+        if (inner->start >= ticks.start) /* Or they are left from a task whose end was lost. */
+            ticks = *inner;
+        np_map_remove(&join->subtasks, inner);
+    }
+    Pending pending = {.run = {.launch = {.stream = (uint16_t)key.stream, .task = key.task},
+                               .start_tick = ticks.start,
+                               .end_tick = ticks.end},
+                       .round = round};
+    if (!join->waiting.size && offer(join, &pending, false))
+        return;
+    if (!np_fifo_push(&join->waiting, &pending, sizeof pending, MOST_WAITING_BYTES) &&
+        !offer(join, &pending, true))
+        set_aside(join, &pending);
+}
+
+static void add_subtask(NpJoin *join, NpTaskKey key, Ticks ticks)
+{
+    Ticks *all = np_map_put(&join->subtasks, np_map_key(key.stream, key.task));
+    if (all)
+        *all = all->end ? (Ticks){MIN(all->start, ticks.start), MAX(all->end, ticks.end)} : ticks;
+}
+
+static void add_edge(NpJoin *join, const npuprof_event *event, int64_t round)
+{
+    NpEdge edge = {.key = {event->stream, event->task, event->context},
+                   .ticks = event->tick,
+                   .is_end = event->kind == NPUPROF_EVENT_TASK_END};
+    NpEdge other;
+    NpPairingResult result = np_pairing_add(join->pairing, &edge, &other);
+    if (result == NP_PAIRING_PAIRED) {
+        Ticks ticks = {MIN(edge.ticks, other.ticks), MAX(edge.ticks, other.ticks)};
+        if (event->context != NPUPROF_NO_CONTEXT)
+            add_subtask(join, edge.key, ticks);
+        else
+            add_run(join, edge.key, ticks, round);
+    } else if (result != NP_PAIRING_WAITS) {
+        np_launches_note_loss(join->launches);
+        if (result == NP_PAIRING_FULL) /* Of edges whose partners were lost. */
+            np_pairing_drain(join->pairing, NULL, NULL);
+    }
+}
+
+void np_join_add_events(NpJoin *join, const npuprof_event *events, size_t count, int64_t round)
+{
+    release_waiting(join, INT64_MIN);
+    for (const npuprof_event *event = events; event < events + count; event++) {
+        switch (event->kind) {
+        case NPUPROF_EVENT_TASK_START:
+        case NPUPROF_EVENT_TASK_END:
+            /* A placeholder does no work, and often has no launch to wait for. */
+            if (event->edge.task_class != NPUPROF_TASK_PLACEHOLDER)
+                add_edge(join, event, round);
+            break;
+        case NPUPROF_EVENT_KEYPOINT:
+            if (!np_fifo_push(&join->keypoints, &(Keypoint){*event, round}, sizeof(Keypoint),
+                              MOST_KEYPOINT_BYTES))
+                join->ops->lost(1);
+            break;
+        case NPUPROF_EVENT_GAP:
+        case NPUPROF_EVENT_DAMAGE:
+            np_launches_note_loss(join->launches);
+            break;
+        default:
+            break;
+        }
+    }
+}
+
+static void release_keypoints(NpJoin *join, int64_t round)
+{
+    for (Keypoint keypoint; join->keypoints.size; np_fifo_drop(&join->keypoints, sizeof keypoint)) {
+        np_fifo_peek(&join->keypoints, &keypoint, sizeof keypoint);
+        if (keypoint.round >= round)
+            return;
+        join->ops->keypoint(join->device, &keypoint.event);
+    }
+}
+
+void np_join_settle(NpJoin *join, int64_t round, bool flush)
+{
+    retry_stragglers(join, round, UINT32_MAX);
+    release_waiting(join, flush ? round : round - WAIT_NS);
+    release_keypoints(join, round);
+    if (flush && !join->waiting.size)
+        np_launches_write_off(join->launches);
+    uint64_t lost = np_launches_take_lost(join->launches);
+    if (lost)
+        join->ops->lost(lost);
+}
+
+bool np_join_is_waiting(const NpJoin *join)
+{
+    return join->waiting.size || join->keypoints.size;
+}

@@ -1,0 +1,58 @@
+/*
+ * Joins one device's events to the host's launches as both arrive, in either order. Tasks come out
+ * in the device's order. One thread at a time.
+ */
+#pragma once
+
+#include "capture/read/timebase.h"
+#include "live/launches.h"
+
+#include <npuprof/decoder.h>
+
+/* One run of a task. Where it has subtasks, the ticks span those, as in the exports. */
+typedef struct {
+    NpLaunch launch;
+    uint64_t start_tick;
+    uint64_t end_tick;
+} NpRun;
+
+typedef struct {
+    uint32_t id;
+    NpTimebase uptime; /* To nanoseconds since the counter was 0. */
+    NpTimebase clock;        /* To Unix time. */
+    NpTimebase host_ticks;   /* To host ticks, in place of nanoseconds. */
+} NpLiveDevice;
+
+typedef struct {
+    /*
+     * False says that the host has yet to report more about this launch. Later runs then wait for
+     * it until it is `overdue`; after that it is offered again, out of order, for a while.
+     */
+    bool (*run)(const NpLiveDevice *device, const NpRun *run, bool overdue);
+    /* It comes after all that the host had recorded when the device produced it. */
+    void (*keypoint)(const NpLiveDevice *device, const npuprof_event *event);
+    /* Wanted launches and keypoints that will never come out. Any thread. */
+    void (*lost)(uint64_t count);
+    /* Optional. Wanted launches that had not been seen to end when the join was freed. */
+    void (*unfinished)(uint64_t count);
+} NpJoinOps;
+
+typedef struct NpJoin NpJoin;
+
+/* The arguments must outlive it. NULL without memory. */
+NpJoin *np_join_new(const NpLiveDevice *device, const npuprof_traits *traits, const NpJoinOps *ops);
+void np_join_free(NpJoin *join);
+
+void np_join_add_launch(NpJoin *join, const NpLaunch *launch);
+
+/* `round` is when the current round of reading began, in nanoseconds. It ascends. */
+void np_join_add_events(NpJoin *join, const npuprof_event *events, size_t count, int64_t round);
+
+/*
+ * Ends a round in which all was added that the host had recorded when it began. With `flush`,
+ * nothing from an earlier round goes on waiting.
+ */
+void np_join_settle(NpJoin *join, int64_t round, bool flush);
+
+/* Whether a flush needs one more round. */
+bool np_join_is_waiting(const NpJoin *join);

@@ -1,0 +1,165 @@
+#include "live/source.h"
+
+#include "base/error.h"
+#include "base/log.h"
+#include "collect/device-task.h"
+#include "collect/host-clock.h"
+#include "plugin/registry.h"
+
+#include <npuprof/hal.h>
+#include <stdlib.h>
+
+#define EXPAND_STREAM_SPEC_TYPE 804
+
+struct NpSource {
+    NpServedDevice device;
+    NpLiveDevice live;
+    const npuprof_decoder *decoder;
+    const NpSettings *settings;
+    NpDeviceTask *task;
+    NpJoin *join;
+    npuprof_decoding decoding;
+    void *decoders[PROF_CHANNEL_MAX];
+    int64_t round;
+};
+
+/* The runtime reports it before its first task. The pool orders it before that task's records. */
+static atomic_bool wide_stream_ids;
+
+void np_source_note_report(const void *report)
+{
+    const struct MsprofCompactInfo *info = report;
+    if (info->level == MSPROF_REPORT_RUNTIME_LEVEL && info->type == EXPAND_STREAM_SPEC_TYPE)
+        wide_stream_ids = info->data.streamExpandInfo.expandStatus == 1;
+}
+
+NpSettings *np_source_settings_new(void)
+{
+    static const char *const inherited[] = {"plugins.path", "soc.fallback"};
+    static const char *const chosen[][2] = {
+        {"collect.task_time", "l0"}, {"collect.ai_core", "off"}, {"collect.sys_lp", "off"}};
+
+    g_autoptr(GError) error = NULL;
+    g_autoptr(NpSettings) files = np_settings_load(NULL, &error);
+    if (!files)
+        np_log("%s; live records use the default settings", error->message);
+    NpSettings *settings = np_settings_new();
+    for (size_t i = 0; files && i < G_N_ELEMENTS(inherited); i++)
+        np_settings_set(settings, inherited[i], np_settings_text(files, inherited[i]), NULL, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(chosen); i++)
+        np_settings_set(settings, chosen[i][0], chosen[i][1], NULL, NULL);
+    return settings;
+}
+
+static void pass_events(void *user, const npuprof_event *events, size_t count)
+{
+    NpSource *source = user;
+    np_join_add_events(source->join, events, count, source->round);
+}
+
+static bool open_decoders(NpSource *source)
+{
+    const npuprof_decoder *decoder = source->decoder;
+    source->decoding = (npuprof_decoding){.deliver = pass_events, .user = source, .live = true};
+    for (size_t i = 0; i < decoder->stream_count; i++) {
+        const npuprof_stream *stream = &decoder->streams[i];
+        bool needed = stream->role == NPUPROF_STREAM_TASK_LOG || stream->role == NPUPROF_STREAM_TRACK;
+        if (!needed || stream->channel >= PROF_CHANNEL_MAX || source->decoders[stream->channel])
+            continue;
+        source->decoders[stream->channel] = decoder->open(stream, &source->decoding);
+        if (!source->decoders[stream->channel])
+            return false;
+    }
+    return true;
+}
+
+NpSource *np_source_new(uint32_t device, const NpSettings *settings, const NpJoinOps *ops,
+                        GError **error)
+{
+    NpServedDevice identified;
+    if (!np_device_identify(device, settings, &identified, error))
+        return NULL;
+    NpSource *source = malloc(sizeof *source);
+    if (source) {
+        *source = (NpSource){.device = identified,
+                             .live = {.id = device},
+.decoder = np_plugin_decoder(identified.plugin),
+.settings = settings};
+        np_source_set_clock(source);
+        source->join = np_join_new(&source->live, source->decoder->traits, ops);
+        if (source->join && open_decoders(source))
+            return source;
+        np_source_free(source);
+    }
+    np_fail(error, NP_ERROR_FAILED, "out of memory");
+    return NULL;
+}
+
+void np_source_free(NpSource *source)
+{
+    for (size_t i = 0; i < PROF_CHANNEL_MAX; i++)
+        if (source->decoders[i])
+            source->decoder->close(source->decoders[i]);
+    np_join_free(source->join);
+    free(source);
+}
+
+gboolean np_source_start(NpSource *source, NpConsumer *consumer, GError **error)
+{
+    NpDeviceTaskOptions options = {
+        .consumer = consumer, .device = &source->device, .settings = source->settings};
+    source->task = np_device_task_start(&options, error);
+    return source->task != NULL;
+}
+
+void np_source_drain(NpSource *source)
+{
+    if (source->task)
+        np_device_task_flush(source->task);
+}
+
+void np_source_stop(NpSource *source)
+{
+    g_clear_pointer(&source->task, np_device_task_free);
+}
+
+NpJoin *np_source_join(const NpSource *source)
+{
+    return source->join;
+}
+
+void np_source_decode(NpSource *source, const NpEntry *entry, int64_t round)
+{
+    const NpStreamData *data = np_entry_payload(entry);
+    if (data->channel >= PROF_CHANNEL_MAX || !source->decoders[data->channel])
+        return;
+    source->round = round;
+    source->decoding.wide_stream_ids = wide_stream_ids;
+    source->decoder->feed(source->decoders[data->channel], data->bytes,
+                                         entry->size - sizeof *data);
+}
+
+static uint64_t host_hz(void)
+{
+    return np_host_counter_khz() ? np_host_counter_khz() * UINT64_C(1000) : NP_NS_PER_S;
+}
+
+void np_source_set_clock(NpSource *source)
+{
+    NpLiveDevice *live = &source->live;
+    NpAnchor anchor = np_device_anchor(live->id);
+    if (!anchor.device_ticks && live->clock.unix_ns)
+        return;
+    uint64_t hz = source->device.facts.counter_khz * UINT64_C(1000);
+    live->uptime = np_timebase(0, 0, hz);
+    live->clock = np_timebase(anchor.unix_ns, anchor.device_ticks, hz);
+    /* A timebase counts 10^9 units a second, so the rate is scaled to give host ticks. */
+    live->host_ticks = np_timebase((int64_t)anchor.host_ticks, anchor.device_ticks,
+                                   (uint64_t)((unsigned __int128)hz * NP_NS_PER_S / host_hz()));
+}
+
+NpTimebase np_live_host_clock(void)
+{
+    NpAnchor anchor = np_host_anchor();
+    return np_timebase(anchor.unix_ns, anchor.host_ticks, host_hz());
+}

@@ -1,0 +1,19 @@
+/* Writes records to one descriptor from a thread of its own, so that no reader holds anything up. */
+#pragma once
+
+#include "live/subscription/op-record.h"
+
+typedef struct NpOutlet NpOutlet;
+
+/* It writes to a duplicate of `fd`. NULL, with errno, on failure. */
+NpOutlet *np_outlet_open(int fd);
+
+/* Neither waits. The record is signed later; past the bound it is counted as lost. */
+void np_outlet_add(NpOutlet *outlet, const NpOpRecord *record);
+void np_outlet_wake(NpOutlet *outlet);
+
+/* Returns when all is written, or the reader has taken nothing for a second. */
+void np_outlet_flush(NpOutlet *outlet);
+
+/* Flushes and frees it. What a stalled reader has left is still written when that reads on. */
+void np_outlet_close(NpOutlet *outlet);

@@ -1,0 +1,28 @@
+/* Subscriptions: a record for each operator that runs, written to a descriptor of the program's. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* The numbers are those of MsprofConfig.type. */
+typedef enum {
+    NP_SUBSCRIBE_MODEL,
+    NP_SUBSCRIBE_GRAPH,
+    NP_SUBSCRIBE_THREAD, /* All that the calling thread launches on the device. */
+} NpSubscriptionForm;
+
+typedef struct {
+    NpSubscriptionForm form;
+    uint32_t id; /* Of the model or the graph; or of the device, for a thread. */
+} NpSubject;
+
+/* What an aclprofSubscribeConfig points to. */
+typedef struct aclprofSubscribeConfig {
+    bool time;
+    uint32_t metrics;
+    int *fd; /* Closed, and set to -1, when the last subscription that shares it ends. */
+} NpSubscriptionConfig;
+
+/* Both need the control lock, and give an NP_ACL_* result. */
+int np_subscribe(NpSubject subject, const NpSubscriptionConfig *config);
+int np_unsubscribe(NpSubject subject);

@@ -1,0 +1,362 @@
+/* Subscriptions, alone and beside the other consumers. */
+#include "client.h"
+#include "control/acl-codes.h"
+#include "live/subscription/op-record.h"
+
+#include <fcntl.h>
+#include <prof_acl_api.h>
+#include <prof_api.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define PER_ITERATION (JOB_OPS + 1)
+
+/* A subscription's end of a pipe, or of a file in memory, and ours. */
+typedef struct {
+    int given, kept;
+    aclprofSubscribeConfig *config;
+} Line;
+
+static void open_line(Line *line, bool is_pipe)
+{
+    int ends[2];
+    if (is_pipe) {
+        OK(pipe(ends));
+    } else {
+        ends[1] = memfd_create("records", 0);
+        g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", ends[1]);
+        ends[0] = open(path, O_RDONLY);
+    }
+    *line = (Line){ends[1], ends[0], aclprofCreateSubscribeConfig(1, ACL_AICORE_NONE, &line->given)};
+}
+
+/* NpOpRecord, up to the end of the file. */
+static GArray *read_line(Line *line)
+{
+    g_assert_cmpint(line->given, ==, -1);
+    GArray *records = g_array_new(FALSE, FALSE, sizeof(NpOpRecord));
+    NpOpRecord some[64];
+    for (ssize_t size; (size = read(line->kept, some, sizeof some)) > 0;) {
+        uint32_t count;
+        OK(aclprofGetOpNum(some, size, &count));
+        g_array_append_vals(records, some, count);
+    }
+    close(line->kept);
+    OK(aclprofDestroySubscribeConfig(line->config));
+    return records;
+}
+
+#define OP(records, i) g_array_index(records, NpOpRecord, i)
+#define BYTES(records) (records)->data, (records)->len * sizeof(NpOpRecord)
+
+static void assert_op(const GArray *records, uint32_t index, const char *name, const char *type)
+{
+    char text[64];
+    size_t size;
+    for (int twice = 0; twice < 2; twice++) {
+        OK(aclprofGetOpNameLen(BYTES(records), index, &size));
+        OK(aclprofGetOpName(BYTES(records), index, text, size));
+        g_assert_cmpstr(text, ==, name);
+        OK(aclprofGetOpTypeLen(BYTES(records), index, &size));
+        OK(aclprofGetOpType(BYTES(records), index, text, size));
+        g_assert_cmpstr(text, ==, type);
+    }
+    g_assert_cmpint(aclprofGetOpType(BYTES(records), index, text, size - 1), ==, NP_ACL_INVALID_PARAMETER);
+    uint64_t duration = aclprofGetOpDuration(BYTES(records), index);
+    g_assert_cmpuint(duration, >, 0);
+    g_assert_cmpuint(aclprofGetOpStart(BYTES(records), index) + duration, ==, aclprofGetOpEnd(BYTES(records), index));
+    g_assert_cmpint(aclprofGetOpFlag(BYTES(records), index), ==, ACL_SUBSCRIBE_OP);
+}
+
+/* Operators and iterations come from two channels, so each has its own order. */
+static void assert_iterations(const GArray *records, size_t model, unsigned iterations)
+{
+    unsigned ops = 0, seen = 0;
+    for (guint i = 0; i < records->len; i++) {
+        if (aclprofGetModelId(BYTES(records), i) != model)
+            continue;
+        const npuprof_sim_op *op = &job_ops[ops % JOB_OPS];
+        bool is_op = OP(records, i).thread != 0;
+        assert_op(records, i, is_op ? op->name : "keypoint_op", is_op ? op->type : "na");
+        ops += is_op;
+        seen += !is_op;
+    }
+    g_assert_cmpuint(ops, ==, iterations * JOB_OPS);
+    g_assert_cmpuint(seen, ==, iterations);
+}
+
+static uint32_t load(void)
+{
+    uint32_t model;
+    OK(aclmdlLoadFromMem(&job_model, sizeof job_model, &model));
+    return model;
+}
+
+static void execute(uint32_t model, unsigned times, aclrtStream stream)
+{
+    for (unsigned i = 0; i < times; i++)
+        OK(aclmdlExecuteAsync(model, NULL, NULL, stream));
+    OK(aclrtSynchronizeStream(stream));
+}
+
+static void test_models(gconstpointer soc)
+{
+    g_setenv("NPUPROF_SIM_FIRST_TASK", strstr(soc, "950") ? "70000" : "0", TRUE);
+    job_use_machine(soc, 1);
+    g_unsetenv("NPUPROF_SIM_FIRST_TASK");
+    aclrtStream stream = job_open(0);
+    uint32_t first = load(), second = load(), unwatched = load();
+    Line line;
+    open_line(&line, true);
+    OK(aclprofModelSubscribe(first, line.config));
+    execute(second, 1, stream);
+    OK(aclprofModelSubscribe(second, line.config));
+    execute(first, 3, stream);
+    execute(unwatched, 1, stream);
+    job_run(stream, 3);
+    OK(aclprofModelUnSubscribe(first));
+    g_assert_cmpint(line.given, !=, -1);
+    execute(first, 1, stream);
+    execute(second, 2, stream);
+    OK(aclprofModelUnSubscribe(second));
+
+    g_autoptr(GArray) records = read_line(&line);
+    g_assert_cmpuint(records->len, ==, 5 * PER_ITERATION);
+    assert_iterations(records, first, 3);
+    assert_iterations(records, second, 2);
+    OK(aclmdlUnload(first) || aclmdlUnload(second) || aclmdlUnload(unwatched));
+    job_close(0, stream);
+}
+
+static void test_graph(void)
+{
+    job_use_machine("Ascend910B3", 1);
+    aclrtStream stream = job_open(0);
+    uint32_t model = load(), graph = 4242;
+    OK(MsprofSetDeviceIdByGeModelIdx(graph, 0));
+    Line line;
+    open_line(&line, true);
+    OK(aclgrphProfGraphSubscribe(graph, line.config));
+    struct MsprofAdditionalInfo map = {.level = MSPROF_REPORT_MODEL_LEVEL, .type = MSPROF_REPORT_MODEL_GRAPH_ID_MAP_TYPE};
+    memcpy(map.data, &(struct MsprofGraphIdInfo){0, graph, model}, sizeof(struct MsprofGraphIdInfo));
+    OK(MsprofReportAdditionalInfo(0, &map, sizeof map));
+    execute(model, 2, stream);
+    OK(aclgrphProfGraphUnSubscribe(graph));
+    g_autoptr(GArray) records = read_line(&line);
+    g_assert_cmpuint(aclprofGetGraphId(BYTES(records), 0), ==, graph);
+    assert_iterations(records, graph, 2);
+    OK(aclmdlUnload(model));
+    job_close(0, stream);
+}
+
+static void *launch_elsewhere(void *unused)
+{
+    aclrtStream stream = job_open(0);
+    job_run(stream, 3);
+    g_assert_cmpint(ProfOpUnSubscribe(0), ==, NP_ACL_INVALID_MODEL);
+    job_close(0, stream);
+    return unused;
+}
+
+static void test_thread(void)
+{
+    job_use_machine("Ascend910B3", 1);
+    aclrtStream stream = job_open(0);
+    Line line;
+    open_line(&line, true);
+    OK(ProfOpSubscribe(0, line.config));
+    run_threads(1, launch_elsewhere);
+    job_run(stream, 8);
+    struct MsprofConfig same = {.devNums = 1, .type = 2};
+    OK(MsprofStop(7, &same, sizeof same));
+    g_autoptr(GArray) records = read_line(&line);
+    g_assert_cmpuint(records->len, ==, 8);
+    for (guint i = 0; i < records->len; i++) {
+        assert_op(records, i, job_ops[i % JOB_OPS].name, job_ops[i % JOB_OPS].type);
+        g_assert_cmpuint(OP(records, i).thread, ==, gettid());
+    }
+    job_close(0, stream);
+}
+
+static void test_refusals(void)
+{
+    job_use_machine("Ascend910B3", 1);
+    aclrtStream stream = job_open(0);
+    uint32_t model = load(), other = load();
+    Line line;
+    open_line(&line, true);
+    g_assert_null(aclprofCreateSubscribeConfig(1, ACL_AICORE_NONE, NULL));
+    g_assert_null(aclprofCreateSubscribeConfig(2, ACL_AICORE_NONE, &line.given));
+    aclprofSubscribeConfig *nothing = aclprofCreateSubscribeConfig(0, ACL_AICORE_NONE, &line.given);
+    aclprofSubscribeConfig *unlike = aclprofCreateSubscribeConfig(1, ACL_AICORE_PIPE_UTILIZATION, &line.given);
+    g_assert_cmpint(aclprofModelSubscribe(model, NULL), ==, NP_ACL_INVALID_PARAMETER);
+    g_assert_cmpint(aclprofModelSubscribe(model, nothing), ==, NP_ACL_INVALID_PARAMETER);
+    g_assert_cmpint(aclprofModelSubscribe(9999, line.config), ==, NP_ACL_INVALID_MODEL);
+    g_assert_cmpint(ProfOpSubscribe(7, line.config), ==, NP_ACL_PROFILING_FAILURE);
+    g_assert_cmpint(aclprofModelUnSubscribe(model), ==, NP_ACL_INVALID_MODEL);
+    OK(aclprofModelSubscribe(model, line.config));
+    g_assert_cmpint(aclprofModelSubscribe(model, line.config), ==, NP_ACL_REPEATED_SUBSCRIPTION);
+    g_assert_cmpint(aclprofModelSubscribe(other, unlike), ==, NP_ACL_INVALID_CONFIG);
+    OK(aclprofModelUnSubscribe(model));
+    g_autoptr(GArray) records = read_line(&line);
+    g_assert_cmpuint(records->len, ==, 0);
+    OK(aclprofDestroySubscribeConfig(nothing) || aclprofDestroySubscribeConfig(unlike));
+    OK(aclmdlUnload(model) || aclmdlUnload(other));
+    job_close(0, stream);
+}
+
+static uint32_t crc32c_by_bits(const void *bytes, size_t size)
+{
+    uint32_t crc = UINT32_MAX;
+    for (size_t bit = 0; bit < size * 8; bit++)
+        crc = crc >> 1 ^ ((crc ^ ((const uint8_t *)bytes)[bit / 8] >> bit % 8) & 1 ? 0x82F63B78 : 0);
+    return crc;
+}
+
+static void test_getters(void)
+{
+    g_assert_cmphex(crc32c_by_bits("123456789", 9), ==, 0x1CF96D7C);
+    NpOpRecord record = {.model = 3, .flag = ACL_SUBSCRIBE_OP_THREAD, .thread = 12, .start = 5, .execution_time = 9};
+    record.signature = crc32c_by_bits(&record.model, sizeof record - 4);
+    size_t size;
+    uint32_t count;
+    OK(aclprofGetOpDescSize(&size));
+    g_assert_cmpuint(size, ==, 80);
+    g_assert_cmpuint(ProfGetOpExecutionTime(&record, 80, 0), ==, 9);
+    g_assert_cmpstr(aclprofGetOpAttriValue(&record, 80, 0, ACL_SUBSCRIBE_ATTRI_THREADID), ==, "12");
+    g_assert_cmpint(aclprofGetOpNameLen(&record, 80, 0, &size), ==, NP_ACL_INVALID_PARAMETER);
+    g_assert_cmpint(aclprofGetOpNum(&record, 79, &count), ==, NP_ACL_INVALID_PARAMETER);
+    g_assert_cmpuint(aclprofGetOpStart(&record, 80, 1), ==, 0);
+    g_assert_cmpint(aclprofGetOpFlag(NULL, 80, 0), ==, ACL_SUBSCRIBE_NONE);
+    record.end++;
+    g_assert_cmpint(aclprofGetOpNum(&record, 80, &count), ==, NP_ACL_INVALID_PARAMETER);
+    g_assert_cmpuint(aclprofGetModelId(&record, 80, 0), ==, NP_ACL_INVALID_PARAMETER);
+}
+
+static void test_idle_reader(gconstpointer leaves)
+{
+    job_use_machine("Ascend910B3", 1);
+    aclrtStream stream = job_open(0);
+    uint32_t model = load();
+    Line line;
+    open_line(&line, true);
+    OK(fcntl(line.given, F_SETFL, O_NONBLOCK));
+    OK(aclprofModelSubscribe(model, line.config));
+    if (leaves) {
+        close(line.kept);
+        line.kept = -1;
+    }
+    execute(model, 400, stream); /* More than a pipe holds. */
+    OK(aclprofModelUnSubscribe(model));
+    g_autoptr(GArray) records = read_line(&line);
+    assert_iterations(records, model, leaves ? 0 : 400);
+    OK(aclmdlUnload(model));
+    job_close(0, stream);
+}
+
+/* Nanoseconds, in order, for each of two devices. */
+typedef struct {
+    unsigned counts[2];
+    double durations[2][64];
+} Seen;
+
+static void see(Seen *seen, uint32_t device, double duration)
+{
+    g_assert_cmpuint(device, <, 2);
+    g_assert_cmpuint(seen->counts[device], <, 64);
+    seen->durations[device][seen->counts[device]++] = duration;
+}
+
+static Seen seen_in_capture(const char *folder)
+{
+    g_autofree char *output = test_folder();
+    g_auto(TestRun) run = test_npuprof("export", folder, "-o", output, "--only", "summary");
+    test_assert_status(run, 0);
+    g_autofree char *path = test_glob_one("%s/op_summary_*.csv", output);
+    g_autofree char *text = test_read(path, NULL);
+    g_auto(GStrv) rows = g_strsplit(g_strchomp(text), "\n", 0);
+    Seen seen = {0};
+    for (char **row = rows + 1; *row; row++) {
+        g_auto(GStrv) cells = g_strsplit(*row, ",", 0);
+        see(&seen, g_ascii_strtoull(cells[0], NULL, 10), g_ascii_strtod(cells[9], NULL) * 1000);
+    }
+    return seen;
+}
+
+enum { CAPTURE, MSPTI, SUBSCRIPTION, CONSUMERS };
+
+static void assert_all_agree(const char *folder, Line *line, unsigned first_stopped)
+{
+    Seen seen[CONSUMERS] = {seen_in_capture(folder)};
+    g_autoptr(GArray) kernels = client_records(KIND(KERNEL));
+    for (guint i = 0; i < kernels->len; i++) {
+        const msptiActivityKernel *kernel = &AT(kernels, i).kernel;
+        see(&seen[MSPTI], kernel->ds.deviceId, (double)(kernel->end - kernel->start));
+    }
+    g_autoptr(GArray) ops = read_line(line);
+    for (guint i = 0; i < ops->len; i++)
+        if (OP(ops, i).thread)
+            see(&seen[SUBSCRIPTION], OP(ops, i).device, (double)OP(ops, i).duration);
+
+    const Seen *longest = &seen[(first_stopped + CONSUMERS - 1) % CONSUMERS];
+    for (unsigned place = 0; place < CONSUMERS; place++) {
+        const Seen *own = &seen[(first_stopped + place) % CONSUMERS];
+        for (unsigned device = 0; device < 2; device++) {
+            g_assert_cmpuint(own->counts[device], ==, (place + 1) * 2 * JOB_OPS);
+            for (unsigned i = 0; i < own->counts[device]; i++)
+                g_assert_cmpfloat_with_epsilon(own->durations[device][i], longest->durations[device][i], 1.5);
+        }
+    }
+}
+
+/* They stop one by one, with work in between. */
+static void test_together(gconstpointer first_stopped)
+{
+    job_use_machine("Ascend910B3", 2);
+    g_autofree char *folder = test_folder();
+    aclrtStream streams[2];
+    uint32_t models[2];
+    Line line;
+    open_line(&line, false);
+    client_start(MIB, KIND(KERNEL));
+    for (int device = 0; device < 2; device++) {
+        streams[device] = job_open(device);
+        models[device] = load();
+        OK(aclprofModelSubscribe(models[device], line.config));
+    }
+    OK(aclprofInit(folder, strlen(folder)));
+    OK(aclprofStart(NULL));
+
+    for (unsigned turn = 0; turn < CONSUMERS; turn++) {
+        for (int device = 0; device < 2; device++)
+            execute(models[device], 2, streams[device]);
+        unsigned stopped = (GPOINTER_TO_UINT(first_stopped) + turn) % CONSUMERS;
+        if (stopped == CAPTURE)
+            OK(aclprofStop(NULL) || aclprofFinalize());
+        else if (stopped == MSPTI)
+            client_stop();
+        else
+            OK(aclprofModelUnSubscribe(models[0]) || aclprofModelUnSubscribe(models[1]));
+    }
+    for (int device = 0; device < 2; device++) {
+        OK(aclmdlUnload(models[device]));
+        job_close(device, streams[device]);
+    }
+    assert_all_agree(folder, &line, GPOINTER_TO_UINT(first_stopped));
+}
+
+void add_subscription_tests(void)
+{
+    g_test_add_data_func("/subscription/910b", "Ascend910B3", test_models);
+    g_test_add_data_func("/subscription/310p", "Ascend310P3", test_models);
+    g_test_add_data_func("/subscription/950", "Ascend950PR_9599", test_models);
+    g_test_add_func("/subscription/graph", test_graph);
+    g_test_add_func("/subscription/thread", test_thread);
+    g_test_add_func("/subscription/refusals", test_refusals);
+    g_test_add_func("/subscription/getters", test_getters);
+    g_test_add_data_func("/subscription/stalled-reader", NULL, test_idle_reader);
+    g_test_add_data_func("/subscription/closed-reader", "", test_idle_reader);
+    g_test_add_data_func("/together/capture-stops-first", GUINT_TO_POINTER(CAPTURE), test_together);
+    g_test_add_data_func("/together/mspti-stops-first", GUINT_TO_POINTER(MSPTI), test_together);
+    g_test_add_data_func("/together/subscription-stops-first", GUINT_TO_POINTER(SUBSCRIPTION), test_together);
+}

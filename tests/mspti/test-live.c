@@ -1,0 +1,185 @@
+/* The live consumers' containers and their join, against plain models. */
+#include "base/clock.h"
+#include "live/fifo.h"
+#include "live/history.h"
+#include "live/join.h"
+#include "support/support.h"
+
+static bool is_even(void *value)
+{
+    return *(uint64_t *)value % 2 == 0;
+}
+
+static void test_map(void)
+{
+    enum { KEYS = 300, LIMIT = 140 };
+    NpMap map = NP_MAP(uint64_t, LIMIT);
+    uint64_t model[KEYS] = {0};
+    for (uint64_t step = 1; step < 30000; step++) {
+        uint32_t key = g_test_rand_int_range(0, KEYS);
+        uint64_t *value = np_map_find(&map, np_map_key(key % 3, key));
+        g_assert_cmpuint(value ? *value : 0, ==, model[key]);
+        if (value) {
+            np_map_remove(&map, value);
+            model[key] = 0;
+        } else if ((value = np_map_put(&map, np_map_key(key % 3, key)))) {
+            g_assert_cmpuint(*value, ==, 0);
+            *value = model[key] = step;
+        } else {
+            g_assert_cmpuint(map.count, ==, LIMIT);
+        }
+        if (step % 1000 == 0) {
+            np_map_filter(&map, is_even);
+            for (size_t i = 0; i < KEYS; i++)
+                model[i] *= is_even(&model[i]);
+        }
+    }
+    np_map_clear(&map);
+}
+
+static void test_fifo(void)
+{
+    NpFifo fifo = {0};
+    uint8_t pushed = 0, popped = 0, bytes[700];
+    for (size_t limit = 1; limit < 20000; limit++) {
+        size_t size = g_test_rand_int_range(1, sizeof bytes), before = fifo.size;
+        if (g_test_rand_int_range(0, 5) < 3) {
+            for (size_t i = 0; i < size; i++)
+                bytes[i] = (uint8_t)(pushed + i);
+            g_assert_cmpint(np_fifo_push(&fifo, bytes, size, limit), ==, before + size <= limit);
+            pushed += fifo.size - before;
+        } else if (np_fifo_pop(&fifo, bytes, size)) {
+            for (size_t i = 0; i < size; i++)
+                g_assert_cmpuint(bytes[i], ==, popped++);
+        } else {
+            g_assert_cmpuint(before, <, size);
+        }
+    }
+    np_fifo_clear(&fifo);
+}
+
+static void test_history(void)
+{
+    NpHistory history = NP_HISTORY;
+    g_assert_true(np_history_add(&history, 1, 0, &(NpMoment){20, 30, {2}, true}));
+    g_assert_true(np_history_add(&history, 1, 0, &(NpMoment){10, 50, {1}, true}));
+    const uint64_t latest = 600000;
+    for (uint64_t time = 100; time <= latest; time++)
+        g_assert_true(np_history_add(&history, 1, 0, &(NpMoment){time, time}));
+    g_assert_cmpuint(np_history_around(&history, 1, 0, 25)->values[0], ==, 2);
+    g_assert_cmpuint(np_history_around(&history, 1, 0, 40)->values[0], ==, 1);
+    g_assert_null(np_history_around(&history, 2, 0, 40));
+    g_assert_null(np_history_around(&history, 1, 0, 100));
+    NpMoment recent = {latest - 100000, latest - 1};
+    g_assert_cmpuint(np_history_first_in(&history, 1, 0, &recent)->begin, ==, recent.begin);
+    g_assert_cmpuint(np_history_last_in(&history, 1, 0, &recent)->begin, ==, recent.end);
+    np_history_clear(&history);
+}
+
+/* In these tests a task's number is its launch's name, its host time and its start tick. */
+static struct {
+    uint64_t last, runs, lost;
+} outcome;
+
+static bool take_run(const NpLiveDevice *device, const NpRun *run, bool overdue)
+{
+    (void)device, (void)overdue;
+    g_assert_cmpuint(run->launch.name, ==, run->start_tick);
+    g_assert_cmpuint(run->end_tick, ==, run->start_tick);
+    g_assert_cmpuint(run->start_tick, >, outcome.last);
+    outcome.last = run->start_tick;
+    outcome.runs++;
+    return true;
+}
+
+static void count_lost(uint64_t count)
+{
+    outcome.lost += count;
+}
+
+static NpJoin *new_join(void)
+{
+    static const NpJoinOps ops = {.run = take_run, .lost = count_lost};
+    static NpLiveDevice device;
+    device.host_ticks = np_timebase(0, 0, NP_NS_PER_S);
+    memset(&outcome, 0, sizeof outcome);
+    return np_join_new(&device, &(npuprof_traits){0}, &ops);
+}
+
+static void launch(NpJoin *join, uint64_t number, uint32_t task, bool repeats)
+{
+    np_join_add_launch(join, &(NpLaunch){.time = number, .name = number, .task = task,
+                                         .kind = NP_LAUNCH_KERNEL, .repeats = repeats, .wanted = true});
+}
+
+/* `edges` has bit 0 for the start and bit 1 for the end. */
+static void execute(NpJoin *join, uint64_t number, uint32_t task, unsigned edges)
+{
+    npuprof_event event = {.task = task & UINT16_MAX, .context = NPUPROF_NO_CONTEXT, .tick = number};
+    for (event.kind = NPUPROF_EVENT_TASK_START; event.kind <= NPUPROF_EVENT_TASK_END; event.kind++)
+        np_join_add_events(join, edges >> event.kind & 1 ? &event : &(npuprof_event){NPUPROF_EVENT_GAP}, 1, 1);
+}
+
+/* Ids wrap, either side runs ahead, and records are lost singly and for more than a lap. */
+static void test_join(void)
+{
+    enum { TASKS = 300000, HOLE = 100000, HOLE_END = 170000 };
+    NpJoin *join = new_join();
+    uint64_t launched = 0, executed = 0, damaged = 0;
+    while (executed < TASKS) {
+        for (int n = g_test_rand_int_range(0, 2000); n && launched < MIN(executed + 20000, TASKS); n--, launched++)
+            launch(join, launched + 1, (uint32_t)launched, false);
+        for (int n = g_test_rand_int_range(0, 2000); n && executed < MIN(launched + 2000, TASKS); n--, executed++) {
+            bool strikes = executed < TASKS - 1 && g_test_rand_int_range(0, 1000) == 0;
+            unsigned edges = executed >= HOLE && executed < HOLE_END ? 0 : strikes ? executed / 65536 % 2 : 3;
+            damaged += edges != 3;
+            execute(join, executed + 1, (uint32_t)executed, edges);
+        }
+        np_join_settle(join, 1, false);
+    }
+    for (; launched < TASKS; launched++)
+        launch(join, launched + 1, (uint32_t)launched, false);
+    np_join_settle(join, 2, true);
+    g_assert_cmpuint(outcome.runs, ==, TASKS - damaged);
+    g_assert_cmpuint(outcome.lost, ==, damaged);
+    np_join_free(join);
+}
+
+static void test_graph_id_reused(void)
+{
+    NpJoin *join = new_join();
+    launch(join, 10, 7, true);
+    launch(join, 20, 7, false);
+    execute(join, 10, 7, 3);
+    execute(join, 20, 7, 3);
+    np_join_settle(join, 2, true);
+    g_assert_cmpuint(outcome.runs, ==, 2);
+    g_assert_cmpuint(outcome.lost, ==, 0);
+    np_join_free(join);
+}
+
+/* A task from before the consumer's time must not take the launch of its id's next user. */
+static void test_stream_reused(void)
+{
+    NpJoin *join = new_join();
+    execute(join, 10, 7, 3);
+    np_join_settle(join, 2, true);
+    np_join_add_launch(join, &(NpLaunch){.kind = NP_LAUNCH_FLIP});
+    launch(join, 20, 7, false);
+    np_join_settle(join, 3, true);
+    execute(join, 20, 7, 3);
+    g_assert_cmpuint(outcome.runs, ==, 1);
+    np_join_free(join);
+}
+
+int main(int argc, char **argv)
+{
+    test_init(&argc, &argv);
+    g_test_add_func("/live/map", test_map);
+    g_test_add_func("/live/fifo", test_fifo);
+    g_test_add_func("/live/history", test_history);
+    g_test_add_func("/live/join", test_join);
+    g_test_add_func("/live/graph-id-reused", test_graph_id_reused);
+    g_test_add_func("/live/stream-reused", test_stream_reused);
+    return g_test_run();
+}

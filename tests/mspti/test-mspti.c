@@ -1,0 +1,13 @@
+#include "client.h"
+
+int main(int argc, char **argv)
+{
+    test_init(&argc, &argv);
+    add_buffer_tests();
+    add_marker_tests();
+    add_kernel_tests();
+    add_interposer_tests();
+    add_process_tests();
+    add_subscription_tests();
+    return g_test_run();
+}
