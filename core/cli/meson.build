@@ -1,6 +1,7 @@
 npuprof = executable('npuprof',
   'main.c', 'command.c', 'launch.c', 'flags.c', 'reference.c', 'summary.c',
   'record.c', 'attach.c', 'op.c', 'export.c', 'report.c', 'diff.c', 'recover.c',
-  'replay.c', 'demo.c', 'config.c', 'plugins.c', 'doctor.c', 'env.c',
+  'replay.c', 'demo.c', 'config.c', 'plugins.c', 'env.c',
+  'doctor/doctor.c', 'doctor/finding.c', 'doctor/machine.c', 'doctor/devices.c',
   dependencies: output,
   install: true, install_dir: 'bin', install_rpath: '$ORIGIN/../lib/npuprof')

@@ -5,6 +5,8 @@
 #include "collect/channel.h"
 #include "driver/driver.h"
 
+#include <stdatomic.h>
+
 struct NpDeviceTask {
     npuprof_task view; /* First, so that the plugin's pointer is ours. */
     NpDeviceTaskOptions options;
@@ -16,6 +18,27 @@ struct NpDeviceTask {
     NpChannelUse *channels[PROF_CHANNEL_MAX];
     GHashTable *asked; /* The settings that the plugin read. */
 };
+
+/* Once a process: the same holds for every device, and for every consumer. */
+static void explain_reduced_collection(const npuprof_device *facts)
+{
+    static atomic_bool explained; /* A flag only. */
+    const struct {
+        bool absent;
+        const char *what;
+    } parts[] = {
+        {!facts->counter_khz, "the counter's frequency (the nominal one is used)"},
+        {!facts->cube_mhz, "the cores' frequency (the nominal one is used)"},
+        {!facts->cube_cores, "the number of cores (core times are N/A)"},
+        {!np_driver(NULL)->halProfDataFlush, "a flush (device data may come late)"},
+    };
+    g_autoptr(GString) absent = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        if (parts[i].absent)
+            g_string_append_printf(absent, "%s%s", absent->len ? ", " : "", parts[i].what);
+    if (absent->len && !atomic_exchange(&explained, true))
+        np_log("the driver does not give %s", absent->str);
+}
 
 gboolean np_device_identify(uint32_t id, const NpSettings *settings, NpServedDevice *device,
                             GError **error)
@@ -30,6 +53,7 @@ gboolean np_device_identify(uint32_t id, const NpSettings *settings, NpServedDev
                                           np_settings_text(settings, "soc.fallback"), error);
     if (!device->plugin)
         return FALSE;
+    explain_reduced_collection(facts);
     facts->counter_khz = facts->counter_khz ?: np_plugin_counter_khz(device->plugin, facts->soc);
     facts->cube_mhz = facts->cube_mhz ?: np_plugin_core_mhz(device->plugin, facts->soc);
     facts->vector_mhz = facts->vector_mhz ?: facts->cube_mhz;

@@ -30,10 +30,10 @@ const char *np_file_capture_path(const NpFileCapture *capture);
  * driver, no plugin or a failure it logs one line, returns false, and the capture goes on without
  * the device.
  */
-bool np_file_capture_open_device(NpFileCapture *capture, uint32_t device);
+bool np_file_capture_open_device(NpFileCapture *capture, uint32_t id);
 
 /* Stops its channels. It may be opened again. */
-void np_file_capture_close_device(NpFileCapture *capture, uint32_t device);
+void np_file_capture_close_device(NpFileCapture *capture, uint32_t id);
 
 /* Returns when all that is recorded, or held by the devices, is written; or the disk stalls. */
 void np_file_capture_flush(NpFileCapture *capture);

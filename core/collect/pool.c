@@ -62,9 +62,10 @@ static uint64_t next_sequence = 1;
 static atomic_uint open_small_chunks; /* Read without the lock only as a hint. */
 static bool inherited;
 
-#define FOR_EACH_CONSUMER(consumer, audience)                                                      \
+/* Binds `consumer`. */
+#define FOR_EACH_CONSUMER(audience)                                                                \
     for (NpConsumer **place = consumers, *consumer; place < consumers + CONSUMERS_MAX; place++)    \
-        if (((consumer) = *place) && ((audience) >> (consumer)->slot & 1))
+        if ((consumer = *place) && ((audience) >> consumer->slot & 1))
 
 static size_t index_of(const Chunk *chunk)
 {
@@ -110,7 +111,7 @@ static void free_if_finished(Chunk *chunk)
 static void announce_backlog(NpSources source)
 {
     sealed_since_wake[source] = 0;
-    FOR_EACH_CONSUMER (consumer, present) {
+    FOR_EACH_CONSUMER (present) {
         consumer->backlog |= source;
         if (consumer->sleeping_on & source)
             pthread_cond_signal(&consumer->wakeup);
@@ -131,7 +132,7 @@ static void seal(NpLane *lane)
     }
     chunk->sealed = true;
     uint32_t used = used_of(chunk);
-    FOR_EACH_CONSUMER (consumer, chunk->owed)
+    FOR_EACH_CONSUMER (chunk->owed)
         if (chunk->taken[consumer->slot] == used)
             chunk->owed &= ~np_consumer_audience(consumer);
     if (chunk->owed && ++sealed_since_wake[chunk->source] >= class_of(chunk)->wake_after)
@@ -141,7 +142,7 @@ static void seal(NpLane *lane)
 
 static void drop(NpAudience audience, const NpEntry *header, const void *payload)
 {
-    FOR_EACH_CONSUMER (consumer, audience & header->audience)
+    FOR_EACH_CONSUMER (audience & header->audience)
         if (consumer->dropped)
             consumer->dropped(consumer->data, header, payload);
 }
@@ -149,7 +150,7 @@ static void drop(NpAudience audience, const NpEntry *header, const void *payload
 static void drop_unread(Chunk *chunk)
 {
     const NpEntry *end = entry_at(chunk, used_of(chunk));
-    FOR_EACH_CONSUMER (consumer, chunk->owed)
+    FOR_EACH_CONSUMER (chunk->owed)
         for (const NpEntry *entry = entry_at(chunk, chunk->taken[consumer->slot]); entry < end;
              entry = np_entry_next(entry))
             drop(np_consumer_audience(consumer), entry, np_entry_payload(entry));
@@ -161,7 +162,7 @@ static void drop_unread(Chunk *chunk)
 static bool holders_have_stalled(const Chunk *chunk, int64_t now)
 {
     bool stalled = true;
-    FOR_EACH_CONSUMER (consumer, chunk->owed | chunk->pinned) {
+    FOR_EACH_CONSUMER (chunk->owed | chunk->pinned) {
         int64_t *since = &consumer->waited_since[chunk->source];
         *since = *since ?: now;
         stalled = stalled && now - *since >= STALL_NS;

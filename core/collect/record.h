@@ -56,9 +56,30 @@ static inline void np_lane_commit(NpLane *lane, NpEntry header)
     atomic_store_explicit(used, committed, memory_order_release);
 }
 
+/*
+ * The caller has just stored a record field by field. A load that is wider than those stores must
+ * wait for them to reach the cache, so small records are copied by words.
+ */
+static inline void np_copy_payload(char *to, const char *from, size_t size)
+{
+    if (!__builtin_constant_p(size) || size > 64 || size % sizeof(uint64_t) != 0) {
+        memcpy(to, from, size);
+        return;
+    }
+#pragma GCC unroll 8
+    for (size_t offset = 0; offset < size; offset += sizeof(uint64_t)) {
+        uint64_t word;
+        memcpy(&word, from + offset, sizeof word);
+        __asm__("" : "+r"(word)); /* Or the compiler joins the words again. */
+        memcpy(to + offset, &word, sizeof word);
+    }
+}
+
 static inline void np_lane_append(NpLane *lane, NpEntry header, const void *payload)
 {
-    memcpy(lane->cursor + sizeof header, payload, header.size);
+    /* The writer read these lines last, so they have to come from its core. */
+    __builtin_prefetch(lane->cursor + 512, 1);
+    np_copy_payload(lane->cursor + sizeof header, payload, header.size);
     np_lane_commit(lane, header);
 }
 

@@ -5,25 +5,23 @@
 #include <npuprof/channels.h>
 #include <npuprof/hal.h>
 
-#define NP_DRIVER_FUNCTION(name) __typeof__(name) *(name)
-
 typedef struct {
-    NP_DRIVER_FUNCTION(prof_drv_get_channels);
-    NP_DRIVER_FUNCTION(prof_drv_start);
-    NP_DRIVER_FUNCTION(prof_stop);
-    NP_DRIVER_FUNCTION(prof_channel_read);
-    NP_DRIVER_FUNCTION(prof_channel_poll);
-    NP_DRIVER_FUNCTION(halGetDeviceInfo);
-    NP_DRIVER_FUNCTION(drvGetDevNum);
-    NP_DRIVER_FUNCTION(drvGetDevIDs);
+    __typeof__(prof_drv_get_channels) *prof_drv_get_channels;
+    __typeof__(prof_drv_start) *prof_drv_start;
+    __typeof__(prof_stop) *prof_stop;
+    __typeof__(prof_channel_read) *prof_channel_read;
+    __typeof__(prof_channel_poll) *prof_channel_poll;
+    __typeof__(halGetDeviceInfo) *halGetDeviceInfo;
+    __typeof__(drvGetDevNum) *drvGetDevNum;
+    __typeof__(drvGetDevIDs) *drvGetDevIDs;
     /* These may be NULL. */
-    NP_DRIVER_FUNCTION(halProfDataFlush);
-    NP_DRIVER_FUNCTION(halGetDeviceInfoByBuff);
-    NP_DRIVER_FUNCTION(halGetSocVersion);
-    NP_DRIVER_FUNCTION(halGetAPIVersion);
-    NP_DRIVER_FUNCTION(halGetDeviceSplitMode);
-    NP_DRIVER_FUNCTION(drvDeviceStatus);
-    NP_DRIVER_FUNCTION(npuprof_sim_label);
+    __typeof__(halProfDataFlush) *halProfDataFlush;
+    __typeof__(halGetDeviceInfoByBuff) *halGetDeviceInfoByBuff;
+    __typeof__(halGetSocVersion) *halGetSocVersion;
+    __typeof__(halGetAPIVersion) *halGetAPIVersion;
+    __typeof__(halGetDeviceSplitMode) *halGetDeviceSplitMode;
+    __typeof__(drvDeviceStatus) *drvDeviceStatus;
+    __typeof__(npuprof_sim_label) *npuprof_sim_label;
 } NpDriver;
 
 /* NULL, with the reason, when the library or a required function is missing. */

@@ -15,6 +15,9 @@ enum {
     THREAD_STACK_SIZE = 1 << 20
 };
 
+/* A multiple of 2^32 just after the start, so that a time is plausible and ends in its number. */
+static _Atomic uint64_t first_time;
+
 Client client;
 
 static const npuprof_symbol symbols[] = {
@@ -53,6 +56,7 @@ int client_start(const char *output)
     char text[4096];
     int size = snprintf(text, sizeof text, "{\"switch\":\"on\",\"output\":\"%s\"}", output);
     int result = client.MsprofInit(INIT_ACL_JSON, text, size);
+    first_time = (client.MsprofSysCycleTime() | UINT32_MAX) + 1;
     if (result == 0)
         result = client.MsprofNotifySetDevice(0, 0, true);
     return result == 0 ? client.MsprofRegTypeInfo(LEVEL, TYPE, "numbered") : result;
@@ -63,18 +67,32 @@ int numbered_stream_of(uint64_t number)
     return number % 32 == 31 ? 2 : number % 4 == 1;
 }
 
-void numbered_record(uint32_t thread, uint64_t number, uint8_t record[NUMBERED_RECORD_MAX])
+static void fill(uint32_t thread, uint64_t time, uint8_t record[NUMBERED_RECORD_MAX])
 {
+    uint64_t number = (uint32_t)time;
     uint32_t size = numbered_streams[numbered_stream_of(number)].record_size;
     npuprof_put_u16(record, 0, 0x5a5a);
     npuprof_put_u16(record, 2, LEVEL);
     npuprof_put_u32(record, 4, TYPE);
     npuprof_put_u32(record, 8, thread);
     npuprof_put_u32(record, 12, size - 24);
-    npuprof_put_u64(record, 16, number + 1);
-    npuprof_put_u64(record, 24, number + 2);
+    npuprof_put_u64(record, 16, time);
+    npuprof_put_u64(record, 24, time + 1);
     for (uint32_t offset = 32; offset < size; offset += 8)
         npuprof_put_u64(record, offset, (number + thread + offset) * UINT64_C(0x9e3779b97f4a7c15));
+}
+
+uint64_t numbered_number_of(const uint8_t *record)
+{
+    return npuprof_u32(record, 16);
+}
+
+bool numbered_is_whole(const uint8_t *record, uint32_t size)
+{
+    uint8_t expected[NUMBERED_RECORD_MAX];
+    fill(npuprof_u32(record, 8), npuprof_u64(record, 16), expected);
+    return size == numbered_streams[numbered_stream_of(numbered_number_of(record))].record_size &&
+           memcmp(record, expected, size) == 0;
 }
 
 size_t numbered_name(uint32_t thread, uint64_t number, char name[NUMBERED_NAME_MAX])
@@ -92,7 +110,7 @@ int numbered_report(uint32_t thread, uint64_t number)
         client.MsprofGetHashId(name, length);
 
     _Alignas(8) uint8_t record[NUMBERED_RECORD_MAX];
-    numbered_record(thread, number, record);
+    fill(thread, first_time + number, record);
     switch (numbered_stream_of(number)) {
     case 0:
         return client.MsprofReportApi(1, record);

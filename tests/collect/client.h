@@ -41,7 +41,8 @@ typedef struct {
 extern const NumberedStream numbered_streams[NUMBERED_STREAMS];
 
 int numbered_stream_of(uint64_t number);
-void numbered_record(uint32_t thread, uint64_t number, uint8_t record[NUMBERED_RECORD_MAX]);
+bool numbered_is_whole(const uint8_t *record, uint32_t size);
+uint64_t numbered_number_of(const uint8_t *record);
 
 /* Some reports are preceded by a new name. Returns its length, or 0. */
 size_t numbered_name(uint32_t thread, uint64_t number, char name[NUMBERED_NAME_MAX]);

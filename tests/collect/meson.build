@@ -8,5 +8,6 @@ tests += {
   'recording': {'sources': [files('test-recording.c'), numbered_check],
                 'dependencies': collector_client, 'suite': 'threads'},
   'consumers': {'sources': files('test-consumers.c'), 'suite': 'threads'},
+  'channels': {'sources': files('test-channels.c'), 'dependencies': sim_driver, 'suite': 'threads'},
   'names': {'sources': files('test-names.c'), 'suite': 'threads'},
 }

@@ -49,14 +49,12 @@ static uint64_t check_stream(const char *capture, int stream, uint32_t threads, 
         next[thread] = next_of_stream(stream, 0);
     for (size_t offset = 0; offset < bytes->len; offset += size) {
         uint32_t thread = npuprof_u32(bytes->data, offset + 8);
-        uint64_t number = npuprof_u64(bytes->data, offset + 16) - 1;
+        uint64_t number = numbered_number_of(bytes->data + offset);
         g_assert_cmpuint(thread, <, threads);
         g_assert_cmpuint(number, >=, next[thread]);
         if (!allow_gaps)
             g_assert_cmpuint(number, ==, next[thread]);
-        uint8_t expected[NUMBERED_RECORD_MAX];
-        numbered_record(thread, number, expected);
-        g_assert_cmpmem(bytes->data + offset, size, expected, size);
+        g_assert_true(numbered_is_whole(bytes->data + offset, size));
         next[thread] = next_of_stream(stream, number + 1);
     }
     return bytes->len / size;

@@ -75,10 +75,8 @@ static void test_stop_while_others_report(void)
         uint64_t previous[G_N_ELEMENTS(threads)] = {0};
         for (size_t offset = 0; offset < bytes->len; offset += 40) {
             uint32_t thread = npuprof_u32(bytes->data, offset + 8);
-            uint64_t number = npuprof_u64(bytes->data, offset + 16) - 1;
-            uint8_t expected[NUMBERED_RECORD_MAX];
-            numbered_record(thread, number, expected);
-            g_assert_cmpmem(bytes->data + offset, 40, expected, 40);
+            uint64_t number = numbered_number_of(bytes->data + offset);
+            g_assert_true(numbered_is_whole(bytes->data + offset, 40));
             g_assert_cmpuint(number, >, previous[thread]);
             previous[thread] = number;
         }
@@ -181,7 +179,7 @@ static void test_storage_limit(void)
     }; /* 237 MB */
     g_autofree char *path = NULL;
     NpFileCapture *capture = start_engine("output.storage_limit", "200MB", false, &path);
-    np_type_register(4500, 77, "numbered");
+    np_type_register(5000, 1077, "numbered");
     report_compact(false, 9);
     numbered_report_from_threads(0, 1, COUNT, NULL);
     np_file_capture_stop(capture);

@@ -46,6 +46,8 @@ void test_init(int *argc, char ***argv)
     atexit(remove_scratch);
     /* The developer's own settings must not reach the tests. */
     g_setenv("XDG_CONFIG_HOME", scratch, TRUE);
+    /* Meson puts the build folder there, and staged programs must find the staged libraries. */
+    g_unsetenv("LD_LIBRARY_PATH");
 }
 
 char *test_installed(const char *relative)

@@ -1,0 +1,21 @@
+/* The checks of `npuprof doctor`. Each prints its findings. */
+#pragma once
+
+#include "config/settings.h"
+
+typedef enum {
+    NP_FINE,
+    NP_WARNING,
+    NP_PROBLEM
+} NpVerdict;
+
+/* One line, and under it the remedy unless that is NULL. */
+void np_finding(NpVerdict verdict, const char *topic, const char *remedy, const char *format, ...)
+    G_GNUC_PRINTF(4, 5);
+
+unsigned np_finding_count(NpVerdict verdict);
+
+void np_check_machine(const NpSettings *settings);
+
+/* With `exercise`, also measures each device's clock and runs its channels for a moment. */
+void np_check_devices(const NpSettings *settings, bool exercise);

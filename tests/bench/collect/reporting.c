@@ -1,0 +1,214 @@
+/* The hot calls of libprofapi.so, beside LTTng-UST, the floor and, if named, the vendor's library.
+ */
+#include "collect/client.h"
+#include "collect/record.h"
+#include "measure.h"
+#include "peer-lttng.h"
+
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    FLOOR_BUFFER_SIZE = 256 << 10,
+    SUSTAINED_ROUNDS = 5
+};
+
+#define DEFINE_CALLS(name, call)                                                                   \
+    static void name(size_t count)                                                                 \
+    {                                                                                              \
+        Record record = RECORD;                                                                    \
+        for (size_t i = 0; i < count; i++) {                                                       \
+            record.begin = record.end = i;                                                         \
+            call;                                                                                  \
+        }                                                                                          \
+    }
+
+static _Thread_local struct {
+    size_t used;
+    char bytes[FLOOR_BUFFER_SIZE];
+} floor_buffer;
+static int floor_file = -1;
+
+/* The least that any recorder does: a call, a copy and, with a file, a write now and then. */
+static inline void floor_copy(const Record *record, size_t size)
+{
+    if (floor_buffer.used + size > sizeof floor_buffer.bytes) {
+        if (floor_file >= 0)
+            g_assert_no_errno(write(floor_file, floor_buffer.bytes, floor_buffer.used));
+        floor_buffer.used = 0;
+    }
+    np_copy_payload(floor_buffer.bytes + floor_buffer.used, (const char *)record, size);
+    floor_buffer.used += size;
+}
+
+static void floor_copy_40(const Record *record)
+{
+    floor_copy(record, 40);
+}
+
+static void floor_copy_256(const Record *record)
+{
+    floor_copy(record, 256);
+}
+
+static void (*volatile floor_call_40)(const Record *) = floor_copy_40;
+static void (*volatile floor_call_256)(const Record *) = floor_copy_256;
+
+DEFINE_CALLS(floor_40, floor_call_40(&record))
+DEFINE_CALLS(floor_256, floor_call_256(&record))
+DEFINE_CALLS(report_api, client.MsprofReportApi(1, &record))
+DEFINE_CALLS(report_event, client.MsprofReportEvent(1, &record))
+DEFINE_CALLS(report_compact, client.MsprofReportCompactInfo(1, &record, 64))
+DEFINE_CALLS(report_additional, client.MsprofReportAdditionalInfo(1, &record, 256))
+
+static void read_clock(size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        client.MsprofSysCycleTime();
+}
+
+static void hash_known(size_t count)
+{
+    char names[16][32];
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        snprintf(names[i], sizeof *names, "aclnnMatmul_MatMulV2_MatMul_%02zu", i);
+    for (size_t i = 0; i < count; i++)
+        client.MsprofGetHashId(names[i % G_N_ELEMENTS(names)], 30);
+}
+
+static void hash_new(size_t count)
+{
+    static atomic_size_t next;
+    size_t first = atomic_fetch_add(&next, count);
+    char name[40];
+    for (size_t i = 0; i < count; i++)
+        client.MsprofGetHashId(
+            name, snprintf(name, sizeof name, "aclnnMatmul_MatMulV2_%09zu", first + i));
+}
+
+static const struct {
+    const char *name;
+    Calls calls, floor;
+    int threads;
+    double goal_ns;
+} bursts[] = {
+    {"MsprofReportApi (40 B), 1 thread", report_api, floor_40, 1, 6},
+    {"MsprofReportApi, 2 threads", report_api, floor_40, 2, 8},
+    {"MsprofReportApi, 64 threads", report_api, floor_40, 64},
+    {"MsprofReportEvent (40 B)", report_event, floor_40, 1, 6},
+    {"MsprofReportCompactInfo (64 B)", report_compact, NULL, 1},
+    {"MsprofReportAdditionalInfo (256 B), 1 thread", report_additional, floor_256, 1, 20},
+    {"MsprofReportAdditionalInfo, 2 threads", report_additional, floor_256, 2, 20},
+    {"MsprofGetHashId, known 30-byte name, 1 thread", hash_known, NULL, 1, 27},
+    {"MsprofGetHashId, known name, 2 threads", hash_known, NULL, 2, 27},
+    {"MsprofGetHashId, new name", hash_new, NULL, 1},
+    {"MsprofSysCycleTime", read_clock, NULL, 1},
+};
+
+static void time_bursts(const LttngCosts *lttng)
+{
+    g_autofree char *output = test_folder();
+    g_assert_cmpint(client_start(output), ==, 0);
+    for (size_t i = 0; i < G_N_ELEMENTS(bursts); i++) {
+        int threads = bursts[i].threads;
+        double cost = measure_burst(bursts[i].calls, threads);
+        g_autoptr(GString) beside = g_string_new(NULL);
+        if (bursts[i].goal_ns > 0)
+            g_string_append_printf(beside, "goal %g  ", bursts[i].goal_ns);
+        if (bursts[i].floor)
+            g_string_append_printf(beside, "floor %.1f  ", measure_burst(bursts[i].floor, threads));
+        if (lttng && bursts[i].calls == report_api && threads <= 2)
+            g_string_append_printf(beside, "LTTng %.1f (%.0fx)", lttng->burst[threads - 1],
+                                   lttng->burst[threads - 1] / cost);
+        bench_result(bursts[i].name, cost, "ns", "%s", beside->str);
+    }
+    client.MsprofFinalize();
+    test_remove(output);
+}
+
+static uint64_t bytes_on_disk(const char *output, const char *class)
+{
+    g_auto(GStrv) slices = test_glob("%s/PROF_*/host/data/aging.%s.*slice_*[0-9]", output, class);
+    uint64_t bytes = 0;
+    struct stat status;
+    for (char **slice = slices; *slice && stat(*slice, &status) == 0; slice++)
+        bytes += status.st_size;
+    return bytes;
+}
+
+static double floor_rate(Calls floor)
+{
+    g_autofree char *folder = test_folder();
+    g_autofree char *path = g_build_filename(folder, "floor", NULL);
+    floor_file = open(path, O_WRONLY | O_CREAT, 0600);
+    double rate = 1000 / measure_round(floor, 1, SUSTAINED_CALLS);
+    close(floor_file);
+    floor_file = -1;
+    test_remove(folder);
+    return rate;
+}
+
+/* From the first call to the return of MsprofFinalize, by the wall clock. */
+static void time_sustained(const char *class, size_t size, Calls calls, Calls floor, int threads,
+                           int goal)
+{
+    double rates[SUSTAINED_ROUNDS], floors[SUSTAINED_ROUNDS], kept = 100;
+    for (int round = 0; round < SUSTAINED_ROUNDS; round++) {
+        g_autofree char *output = test_folder();
+        g_assert_cmpint(client_start(output), ==, 0);
+        int64_t start = bench_wall_ns();
+        measure_round(calls, threads, SUSTAINED_CALLS / threads);
+        client.MsprofFinalize();
+        rates[round] = 1000.0 * SUSTAINED_CALLS / (double)(bench_wall_ns() - start);
+        double share =
+            100.0 * (double)bytes_on_disk(output, class) / (double)(size * SUSTAINED_CALLS);
+        kept = MIN(kept, share);
+        test_remove(output);
+        floors[round] = floor_rate(floor);
+    }
+    g_autofree char *name =
+        g_strdup_printf("%zu B, %d thread%s", size, threads, threads > 1 ? "s" : "");
+    bench_result(name, bench_median(rates, SUSTAINED_ROUNDS), "M/s",
+                 "goal %d  floor %.1f  %g%% on disk", goal, bench_median(floors, SUSTAINED_ROUNDS),
+                 kept);
+}
+
+static void time_library(const char *library, const char *owner, const LttngCosts *lttng)
+{
+    client_load(library);
+    g_autofree char *bursts_title =
+        g_strconcat(owner, ": thread CPU a call, in bursts of 10,000", NULL);
+    bench_heading(bursts_title);
+    bench_result("A report with profiling off", measure_round(report_api, 1, SUSTAINED_CALLS), "ns",
+                 lttng ? "goal 3  LTTng %.1f" : "goal 3", lttng ? lttng->off : 0);
+    time_bursts(lttng);
+
+    g_autofree char *sustained_title = g_strconcat(owner, ": 2 million reports to disk", NULL);
+    bench_heading(sustained_title);
+    time_sustained("api_event", 40, report_api, floor_40, 1, 32);
+    time_sustained("api_event", 40, report_api, floor_40, 2, 32);
+    time_sustained("api_event", 40, report_api, floor_40, 8, 32);
+    time_sustained("additional", 256, report_additional, floor_256, 1, 8);
+    if (lttng)
+        bench_result("LTTng, 40 B, 1 thread, by thread CPU", 1000 / lttng->sustained, "M/s", NULL);
+}
+
+int main(int argc, char **argv)
+{
+    bench_init(&argc, &argv);
+    LttngCosts costs;
+    bool has_lttng = false;
+#ifdef HAVE_LTTNG
+    has_lttng = measure_lttng(&costs);
+#endif
+    g_autofree char *ours = test_installed("lib/npuprof/compat/libprofapi.so");
+    time_library(ours, "npuprof", has_lttng ? &costs : NULL);
+
+    const char *vendor = g_getenv("NPUPROF_BENCH_VENDOR_PROFAPI");
+    if (vendor)
+        time_library(vendor, "The vendor's library", NULL);
+    return 0;
+}

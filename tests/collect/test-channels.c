@@ -1,0 +1,167 @@
+/* The pump and shared channels, over the simulated driver. */
+#include "base/clock.h"
+#include "collect/device-task.h"
+#include "support/support.h"
+
+#include <npuprof/sim/control.h>
+#include <pthread.h>
+#include <stdatomic.h>
+
+enum {
+    TASK_LOG = 50,
+    COUNTERS = 53,
+    RECORD_SIZE = 64
+};
+
+typedef struct {
+    NpConsumer *consumer;
+    NpSettings *settings;
+    NpDeviceTask *task;
+    pthread_t thread;
+    atomic_bool done;
+    GByteArray *task_log;
+    GString *problems;
+} Listener;
+
+static void read_batch(Listener *listener, NpBatch batch)
+{
+    for (const NpSpan *span = batch.spans; span < batch.spans + batch.count; span++) {
+        for (const NpEntry *entry = span->begin; entry < span->end; entry = np_entry_next(entry)) {
+            const NpStreamData *data = np_entry_payload(entry);
+            if (!(entry->audience & np_consumer_audience(listener->consumer)) ||
+                data->channel != TASK_LOG)
+                continue;
+            g_assert_cmpuint((entry->size - sizeof *data) % RECORD_SIZE, ==, 0);
+            g_byte_array_append(listener->task_log, data->bytes, entry->size - sizeof *data);
+        }
+    }
+    np_consumer_release(listener->consumer);
+}
+
+static void *listen_until_done(void *data)
+{
+    Listener *listener = data;
+    for (bool last = false; !last;) {
+        np_consumer_wait(listener->consumer, NP_FROM_DEVICES, NP_NS_PER_MS);
+        last = listener->done;
+        for (uint64_t mark = np_consumer_mark(), through = 0; through < mark;) {
+            NpBatch batch = np_consumer_take(listener->consumer, NP_FROM_DEVICES);
+            through = batch.through;
+            read_batch(listener, batch);
+        }
+    }
+    return NULL;
+}
+
+static void note_problem(void *listener, const char *sentence)
+{
+    g_string_append(((Listener *)listener)->problems, sentence);
+}
+
+static void start(Listener *listener, const char *metrics)
+{
+    g_autoptr(GError) error = NULL;
+    listener->task_log = g_byte_array_new();
+    listener->problems = g_string_new(NULL);
+    listener->settings = np_settings_new();
+    g_assert_true(
+        np_settings_set(listener->settings, "collect.aic_metrics", metrics, "test", NULL));
+    listener->consumer = np_consumer_new(NULL, NULL, &error);
+    pthread_create(&listener->thread, NULL, listen_until_done, listener);
+    NpServedDevice device;
+    np_device_identify(0, listener->settings, &device, &error);
+    g_assert_no_error(error);
+    NpDeviceTaskOptions options = {listener->consumer, &device, listener->settings,
+                                   .data = listener, .problem = note_problem};
+    listener->task = np_device_task_start(&options, &error);
+    g_assert_no_error(error);
+}
+
+static void stop(Listener *listener)
+{
+    np_device_task_free(listener->task);
+    listener->done = true;
+    pthread_join(listener->thread, NULL);
+    np_consumer_free(listener->consumer);
+}
+
+static void listener_clear(Listener *listener)
+{
+    np_settings_free(listener->settings);
+    g_byte_array_unref(listener->task_log);
+    g_string_free(listener->problems, TRUE);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Listener, listener_clear)
+
+/* In pieces that are cut anywhere. */
+static void produce(GByteArray *sent, size_t size)
+{
+    size_t begin = sent->len;
+    g_byte_array_set_size(sent, begin + size);
+    uint32_t state = g_test_rand_int();
+    for (size_t i = begin; i < sent->len; i++)
+        sent->data[i] = (state = state * 1664525 + 1013904223) >> 24;
+    for (size_t piece; begin < sent->len; begin += piece) {
+        piece = g_test_rand_int_range(1, g_test_rand_bit() ? 100 : 300000);
+        piece = MIN(piece, sent->len - begin);
+        g_assert_true(npuprof_sim_channel_produce(0, TASK_LOG, sent->data + begin, piece));
+        g_assert_true(npuprof_sim_wait_for_readers());
+    }
+}
+
+static void test_bytes_pass_unchanged(const void *faults)
+{
+    g_assert_true(npuprof_sim_set_faults(faults));
+    g_auto(Listener) listener = {0};
+    g_autoptr(GByteArray) sent = g_byte_array_new();
+    start(&listener, "Memory");
+    produce(sent, *(const char *)faults ? 3 << 20 : 12 << 20);
+    stop(&listener);
+    g_assert_cmpmem(listener.task_log->data, listener.task_log->len, sent->data, sent->len);
+    g_assert_cmpstr(listener.problems->str, ==, "");
+    npuprof_sim_set_faults("");
+}
+
+static void test_shared_channel(void)
+{
+    g_auto(Listener) first = {0}, second = {0};
+    g_autoptr(GByteArray) sent = g_byte_array_new();
+    const size_t part = (size_t)1000 * RECORD_SIZE;
+    start(&first, "Memory");
+    produce(sent, part);
+    start(&second, "MemoryL0");
+    produce(sent, part);
+    stop(&first);
+    g_assert_true(npuprof_sim_channel_is_on(0, TASK_LOG));
+    g_assert_false(npuprof_sim_channel_is_on(0, COUNTERS));
+    produce(sent, part);
+    stop(&second);
+    g_assert_false(npuprof_sim_channel_is_on(0, TASK_LOG));
+
+    g_assert_cmpmem(first.task_log->data, first.task_log->len, sent->data, 2 * part);
+    g_assert_cmpmem(second.task_log->data, second.task_log->len, sent->data + part, 2 * part);
+    g_assert_cmpstr(first.problems->str, ==, "");
+    test_assert_contains(second.problems->str, "channel 53 (ffts_profile.data): another consumer");
+}
+
+static void test_torn_last_record(void)
+{
+    g_auto(Listener) listener = {0};
+    g_autoptr(GByteArray) sent = g_byte_array_new();
+    start(&listener, "Memory");
+    produce(sent, 3 * RECORD_SIZE - 10);
+    stop(&listener);
+    g_assert_cmpmem(listener.task_log->data, listener.task_log->len, sent->data, 2 * RECORD_SIZE);
+    test_assert_contains(listener.problems->str, "ends after 54 of 64 bytes");
+}
+
+int main(int argc, char **argv)
+{
+    test_init(&argc, &argv);
+    g_test_add_data_func("/channels/bytes-pass-unchanged", "", test_bytes_pass_unchanged);
+    g_test_add_data_func("/channels/data-that-comes-at-stop", "hold@50", test_bytes_pass_unchanged);
+    g_test_add_data_func("/channels/failing-poll", "poll", test_bytes_pass_unchanged);
+    g_test_add_func("/channels/shared", test_shared_channel);
+    g_test_add_func("/channels/torn-last-record", test_torn_last_record);
+    return g_test_run();
+}
