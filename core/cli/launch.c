@@ -74,8 +74,9 @@ static int wait_passing_signals(pid_t child, const char *name, const sigset_t *s
     while (waitpid(child, &status, WNOHANG) == 0) {
         siginfo_t received;
         int number = sigwaitinfo(signals, &received);
-        /* What the terminal sends has reached the program already, and would come twice. */
-        if (number > 0 && number != SIGCHLD && received.si_code != SI_KERNEL)
+        /* What is typed at the terminal has reached the program already, and would come twice. */
+        bool typed = (number == SIGINT || number == SIGQUIT) && received.si_code == SI_KERNEL;
+        if (number > 0 && number != SIGCHLD && !typed)
             kill(child, number);
     }
     if (!WIFSIGNALED(status))

@@ -1,4 +1,5 @@
 /* The INI files, from the weakest to the strongest. */
+#include "base/error.h"
 #include "base/paths.h"
 #include "config/ini.h"
 #include "config/table.h"
@@ -29,6 +30,9 @@ static gboolean set_entry(const NpIniEntry *entry, void *settings, GError **erro
     g_autofree char *key = g_strconcat(entry->section, *entry->section ? "." : "", name, NULL);
     g_autofree char *origin = g_strdup_printf("%s:%d", entry->path, entry->line);
     const NpSetting *setting = np_setting_find(key);
+    if (setting && setting->traits & NP_SETTING_INTERNAL)
+        return np_fail(error, NP_ERROR_INVALID, "%s has no effect in a file: only programs set it",
+                       name);
     g_autofree char *folders =
         setting && setting->type == NP_SETTING_FOLDERS ? anchor_folders(entry) : NULL;
     return np_settings_set(settings, key, folders ? folders : entry->value, origin, error);

@@ -8,6 +8,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define ACL_JSON "acl.json"
 #define GE_OPTIONS "GE options"
@@ -88,7 +89,8 @@ static void default_to_program_folder(NpSettings *settings)
     if ((work_path && *work_path) || !program || np_settings_flag(settings, "output.dir"))
         return;
     g_autofree char *folder = g_path_get_dirname(program);
-    np_settings_set(settings, "output.dir", folder, ACL_JSON, NULL);
+    if (access(folder, W_OK) == 0)
+        np_settings_set(settings, "output.dir", folder, ACL_JSON, NULL);
 }
 
 gboolean np_settings_apply_acl_json(NpSettings *settings, const char *text, size_t size,

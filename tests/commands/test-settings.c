@@ -95,6 +95,30 @@ static void test_env(void)
     g_assert_cmpstr(run.out, ==, expected);
 }
 
+static TestRun run_deployed(const char *output, const char *collect)
+{
+    g_autofree char *text = g_strdup_printf("[output]\ndir = %s\n[collect]\n%s", output, collect);
+    g_autofree char *file = write_file("deploy.ini", text);
+    g_autofree char *variable = g_strconcat("NPUPROF_CONFIG=", file, NULL);
+    g_autofree char *train = test_installed("lib/npuprof/sim/sample-train");
+    return test_run((const char *[]){variable, NULL},
+                    (const char *[]){train, "--steps", "1", NULL});
+}
+
+static void test_deployment(void)
+{
+    g_autofree char *output = test_folder();
+    g_auto(TestRun) misspelt = run_deployed(output, "enabled = on\ntask_tiem = l0");
+    test_assert_status(misspelt, 0);
+    test_assert_contains(misspelt.err, "deploy.ini:5: ");
+    g_auto(GStrv) none = test_glob("%s/*", output);
+    g_assert_null(none[0]);
+
+    g_auto(TestRun) run = run_deployed(output, "enabled = on");
+    test_assert_status(run, 0);
+    g_free(test_glob_one("%s/PROF_*/device_0/end_info.0", output));
+}
+
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
@@ -104,6 +128,7 @@ int main(int argc, char **argv)
     g_test_add_func("/config/template-holds-the-defaults", test_template_holds_the_defaults);
     g_test_add_func("/config/acl-json", test_acl_json);
     g_test_add_func("/config/bad-file", test_bad_file);
+    g_test_add_func("/config/deployment", test_deployment);
     g_test_add_func("/env/loader-path", test_env);
     return g_test_run();
 }

@@ -106,6 +106,7 @@ static void test_refusals(void)
         {"[collect]\naic_mode = sample", "job.ini:2: aic_mode: 'sample' is not valid"},
         {"[collect]\naic_mode = samplebased", "did you mean 'sample-based'?"},
         {"[collect]\nhost_sys = cpu,netwrk", "did you mean 'network'?"},
+        {"[collect]\nfp_point = conv1", "only programs set it"},
         {"[collect]\nl2 =", "it takes on, off"},
         {"[collect]\naic_freq = 101", "1 to 100 Hz"},
         {"[collect]\naic_freq = 1.5", "1 to 100 Hz"},
