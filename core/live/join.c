@@ -39,11 +39,15 @@ struct NpJoin {
     const NpJoinOps *ops;
     NpPairing *pairing;
     NpLaunches *launches;
-    NpMap subtasks;  /* Ticks, by stream and task, until the task itself ends. */
-    NpFifo waiting;    /* Pending: the first lacks something from the host, and holds the rest up. */
+    NpMap subtasks; /* Ticks, by stream and task, until the task itself ends. */
+    NpFifo waiting; /* Pending: the first lacks something from the host, and holds the rest up. */
     NpFifo stragglers; /* Pending: overdue, and no longer in the way. */
     NpFifo keypoints;
     uint64_t runs;
+    /* After a long loss an old launch can pass for a new one that is unread, so runs wait a round.
+     */
+    int64_t loss_round;
+    int64_t settled_round;
 };
 
 NpJoin *np_join_new(const NpLiveDevice *device, const npuprof_traits *traits, const NpJoinOps *ops)
@@ -81,6 +85,8 @@ void np_join_free(NpJoin *join)
 static bool offer(NpJoin *join, Pending *pending, bool overdue)
 {
     NpRun *run = &pending->run;
+    if (!overdue && pending->round == join->loss_round && join->settled_round <= join->loss_round)
+        return false;
     if (!pending->launched) {
         uint64_t ended = (uint64_t)np_timebase_ns(&join->device->host_ticks, run->end_tick);
         pending->launched = np_launches_take(join->launches, run->launch.stream, run->launch.task,
@@ -121,9 +127,11 @@ static void retry_stragglers(NpJoin *join, int64_t round, uint32_t flipped)
     Pending pending;
     for (size_t left = join->stragglers.size / sizeof pending; left; left--) {
         np_fifo_pop(&join->stragglers, &pending, sizeof pending);
-        if (round - pending.round > STRAGGLER_NS || join->runs - pending.runs_before > STRAGGLER_RUNS)
+        if (round - pending.round > STRAGGLER_NS ||
+            join->runs - pending.runs_before > STRAGGLER_RUNS)
             continue;
-        if (!offer(join, &pending, true) && (pending.launched || pending.run.launch.stream != flipped))
+        if (!offer(join, &pending, true) &&
+            (pending.launched || pending.run.launch.stream != flipped))
             np_fifo_push(&join->stragglers, &pending, sizeof pending, SIZE_MAX);
     }
 }
@@ -162,6 +170,12 @@ static void add_subtask(NpJoin *join, NpTaskKey key, Ticks ticks)
         *all = all->end ? (Ticks){MIN(all->start, ticks.start), MAX(all->end, ticks.end)} : ticks;
 }
 
+static void note_loss(NpJoin *join, int64_t round)
+{
+    join->loss_round = round;
+    np_launches_note_loss(join->launches);
+}
+
 static void add_edge(NpJoin *join, const npuprof_event *event, int64_t round)
 {
     NpEdge edge = {.key = {event->stream, event->task, event->context},
@@ -176,7 +190,7 @@ static void add_edge(NpJoin *join, const npuprof_event *event, int64_t round)
         else
             add_run(join, edge.key, ticks, round);
     } else if (result != NP_PAIRING_WAITS) {
-        np_launches_note_loss(join->launches);
+        note_loss(join, round);
         if (result == NP_PAIRING_FULL) /* Of edges whose partners were lost. */
             np_pairing_drain(join->pairing, NULL, NULL);
     }
@@ -200,7 +214,7 @@ void np_join_add_events(NpJoin *join, const npuprof_event *events, size_t count,
             break;
         case NPUPROF_EVENT_GAP:
         case NPUPROF_EVENT_DAMAGE:
-            np_launches_note_loss(join->launches);
+            note_loss(join, round);
             break;
         default:
             break;
@@ -220,6 +234,7 @@ static void release_keypoints(NpJoin *join, int64_t round)
 
 void np_join_settle(NpJoin *join, int64_t round, bool flush)
 {
+    join->settled_round = round;
     retry_stragglers(join, round, UINT32_MAX);
     release_waiting(join, flush ? round : round - WAIT_NS);
     release_keypoints(join, round);

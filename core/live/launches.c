@@ -98,7 +98,8 @@ static bool grow(NpLaunches *launches)
 {
     uint32_t old_capacity = launches->capacity;
     uint32_t capacity = old_capacity ? old_capacity * 2 : FIRST_CAPACITY;
-    Node *nodes = capacity > MOST_LAUNCHES ? NULL : realloc(launches->nodes, capacity * sizeof *nodes);
+    Node *nodes =
+        capacity > MOST_LAUNCHES ? NULL : realloc(launches->nodes, capacity * sizeof *nodes);
     if (!nodes)
         return false;
     launches->nodes = nodes;
@@ -182,16 +183,20 @@ static void give_up(NpLaunches *launches, Cursor *cursor)
     remove_node(launches, cursor);
 }
 
-/* Gives up what the streams have passed: by a margin, unless records are known to be missing. */
+/* Whether its stream has passed it: by a margin, unless records are known to be missing. */
+static bool is_missed(const NpLaunches *launches, const NpLaunch *launch, const Progress *done)
+{
+    return done && !launch->repeats &&
+           launch->time < (launches->newly_lossy ? done->latest : done->long_ago);
+}
+
 static void sweep(NpLaunches *launches)
 {
     for (uint32_t i = 0; i < launches->capacity; i++) {
         Cursor cursor = {&launches->buckets[i], 0, launches->buckets[i].first};
         while (cursor.index) {
             const NpLaunch *launch = &launches->nodes[cursor.index].launch;
-            const Progress *done = np_map_find(&launches->streams, launch->stream);
-            if (done && !launch->repeats &&
-                launch->time < (launches->newly_lossy ? done->latest : done->long_ago))
+            if (is_missed(launches, launch, np_map_find(&launches->streams, launch->stream)))
                 give_up(launches, &cursor);
             else
                 advance(launches, &cursor);
@@ -248,7 +253,7 @@ static bool is_outdated(const NpLaunches *launches, Cursor cursor, const Progres
 {
     const NpLaunch *launch = &launches->nodes[cursor.index].launch;
     bool passed = !launch->repeats && done && launch->time < done->latest;
-    if (passed && launch->time < done->long_ago)
+    if (is_missed(launches, launch, done))
         return !launches->device_wide_ids;
     if (!passed && !launch->repeats && !launches->ever_lossy)
         return false;
@@ -304,7 +309,8 @@ uint64_t np_launches_count_wanted(const NpLaunches *launches)
 {
     uint64_t count = 0;
     for (uint32_t i = 0; i < launches->capacity; i++)
-        for (uint32_t index = launches->buckets[i].first; index; index = launches->nodes[index].next)
+        for (uint32_t index = launches->buckets[i].first; index;
+             index = launches->nodes[index].next)
             count += is_owed(&launches->nodes[index].launch);
     return count;
 }

@@ -1,4 +1,4 @@
-/* Fork, exit and loading, each in a process of its own. */
+/* Fork, exit, loading and the examples, each in a process of its own. */
 #include "client.h"
 
 #include <pthread.h>
@@ -155,7 +155,8 @@ static void test_fork(void)
 static void test_exports(void)
 {
     g_autofree char *library = test_installed("lib/npuprof/compat/libmspti.so");
-    g_auto(TestRun) run = test_run(NULL, (const char *const[]){"nm", "-Dj", "--defined-only", library, NULL});
+    g_auto(TestRun) run =
+        test_run(NULL, (const char *const[]){"nm", "-Dj", "--defined-only", library, NULL});
     test_assert_status(run, 0);
     g_auto(GStrv) names = g_strsplit(g_strstrip(run.out), "\n", 0);
     unsigned own = 0, runtime = 0, hccl = 0;
@@ -174,14 +175,49 @@ static void test_loading(gconstpointer way)
 {
     g_autofree char *mspti = test_installed("lib/npuprof/compat/libmspti.so");
     g_autofree char *runtime = test_installed("lib/npuprof/sim/libascendcl.so");
-    g_autofree char *preload = g_strconcat("LD_PRELOAD=", strcmp(way, "local-runtime") == 0 ? mspti : "", NULL);
-    g_auto(TestRun) run = test_run((const char *const[]){preload, "LD_LIBRARY_PATH=", "ASCEND_HOME_PATH=", NULL},
-                                   (const char *const[]){LOADER, way, mspti, runtime, NULL});
+    g_autofree char *preload =
+        g_strconcat("LD_PRELOAD=", strcmp(way, "local-runtime") == 0 ? mspti : "", NULL);
+    g_auto(TestRun) run =
+        test_run((const char *const[]){preload, "LD_LIBRARY_PATH=", "ASCEND_HOME_PATH=", NULL},
+                 (const char *const[]){LOADER, way, mspti, runtime, NULL});
     test_assert_status(run, 0);
+}
+
+static guint count_of(const char *text, const char *part)
+{
+    g_auto(GStrv) pieces = g_strsplit(text, part, 0);
+    return g_strv_length(pieces) - 1;
+}
+
+static void test_tracer(void)
+{
+    g_autofree char *tracer = test_installed("lib/npuprof/examples/tracer.so");
+    g_autofree char *preload = g_strconcat("LD_PRELOAD=", tracer, NULL);
+    g_autofree char *job = test_installed("lib/npuprof/sim/sample-train");
+    g_auto(TestRun) run =
+        test_run((const char *const[]){preload, "NPUPROF_SIM_SOC=Ascend910B3", NULL},
+                 (const char *const[]){job, "--steps", "2", "--layers", "3", NULL});
+    test_assert_status(run, 0);
+    g_assert_cmpuint(count_of(run.err, " kernel "), ==, 2 * (1 + 3 * 15));
+    g_assert_cmpuint(count_of(run.err, " collective "), ==, 2 * 3);
+    g_assert_cmpuint(count_of(run.err, " mark "), ==, 2 * 4);
+    g_assert_cmpuint(count_of(run.err, "npuprof:"), ==, 0);
+}
+
+static void test_kernel_timer(void)
+{
+    g_autofree char *timer = test_installed("lib/npuprof/examples/kernel-timer");
+    g_auto(TestRun) run = test_run((const char *const[]){"NPUPROF_SIM_SOC=Ascend910B3", NULL},
+                                   (const char *const[]){timer, NULL});
+    test_assert_status(run, 0);
+    g_assert_cmpuint(count_of(run.out, "blocks: 10 kernels"), ==, 6);
+    test_assert_contains(run.out, "simulator: 40 blocks"); /* One for each vector core. */
 }
 
 void add_process_tests(void)
 {
+    g_test_add_func("/examples/tracer", test_tracer);
+    g_test_add_func("/examples/kernel-timer", test_kernel_timer);
     g_test_add_func("/process/exit-flushes", test_exit_flushes);
     g_test_add_func("/process/exit-while-marking", test_exit_while_marking);
     g_test_add_func("/process/exit-with-a-stuck-client", test_exit_with_a_stuck_client);

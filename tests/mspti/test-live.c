@@ -12,7 +12,10 @@ static bool is_even(void *value)
 
 static void test_map(void)
 {
-    enum { KEYS = 300, LIMIT = 140 };
+    enum {
+        KEYS = 300,
+        LIMIT = 140
+    };
     NpMap map = NP_MAP(uint64_t, LIMIT);
     uint64_t model[KEYS] = {0};
     for (uint64_t step = 1; step < 30000; step++) {
@@ -79,6 +82,7 @@ static void test_history(void)
 /* In these tests a task's number is its launch's name, its host time and its start tick. */
 static struct {
     uint64_t last, runs, lost;
+    int64_t round;
 } outcome;
 
 static bool take_run(const NpLiveDevice *device, const NpRun *run, bool overdue)
@@ -103,43 +107,60 @@ static NpJoin *new_join(void)
     static NpLiveDevice device;
     device.host_ticks = np_timebase(0, 0, NP_NS_PER_S);
     memset(&outcome, 0, sizeof outcome);
+    outcome.round = 1;
     return np_join_new(&device, &(npuprof_traits){0}, &ops);
 }
 
 static void launch(NpJoin *join, uint64_t number, uint32_t task, bool repeats)
 {
-    np_join_add_launch(join, &(NpLaunch){.time = number, .name = number, .task = task,
-                                         .kind = NP_LAUNCH_KERNEL, .repeats = repeats, .wanted = true});
+    np_join_add_launch(join, &(NpLaunch){.time = number,
+                                         .name = number,
+                                         .task = task,
+                                         .kind = NP_LAUNCH_KERNEL,
+                                         .repeats = repeats,
+                                         .wanted = true});
 }
 
 /* `edges` has bit 0 for the start and bit 1 for the end. */
 static void execute(NpJoin *join, uint64_t number, uint32_t task, unsigned edges)
 {
-    npuprof_event event = {.task = task & UINT16_MAX, .context = NPUPROF_NO_CONTEXT, .tick = number};
+    npuprof_event event = {
+        .task = task & UINT16_MAX, .context = NPUPROF_NO_CONTEXT, .tick = number};
     for (event.kind = NPUPROF_EVENT_TASK_START; event.kind <= NPUPROF_EVENT_TASK_END; event.kind++)
-        np_join_add_events(join, edges >> event.kind & 1 ? &event : &(npuprof_event){NPUPROF_EVENT_GAP}, 1, 1);
+        np_join_add_events(join,
+                           edges >> event.kind & 1 ? &event : &(npuprof_event){NPUPROF_EVENT_GAP},
+                           1, outcome.round);
 }
 
 /* Ids wrap, either side runs ahead, and records are lost singly and for more than a lap. */
 static void test_join(void)
 {
-    enum { TASKS = 300000, HOLE = 100000, HOLE_END = 170000 };
+    enum {
+        TASKS = 300000,
+        HOLE = 100000,
+        HOLE_END = 170000
+    };
     NpJoin *join = new_join();
     uint64_t launched = 0, executed = 0, damaged = 0;
     while (executed < TASKS) {
-        for (int n = g_test_rand_int_range(0, 2000); n && launched < MIN(executed + 20000, TASKS); n--, launched++)
+        for (int n = g_test_rand_int_range(0, 2000); n && launched < MIN(executed + 20000, TASKS);
+             n--, launched++)
             launch(join, launched + 1, (uint32_t)launched, false);
-        for (int n = g_test_rand_int_range(0, 2000); n && executed < MIN(launched + 2000, TASKS); n--, executed++) {
+        for (int n = g_test_rand_int_range(0, 2000); n && executed < MIN(launched + 2000, TASKS);
+             n--, executed++) {
             bool strikes = executed < TASKS - 1 && g_test_rand_int_range(0, 1000) == 0;
-            unsigned edges = executed >= HOLE && executed < HOLE_END ? 0 : strikes ? executed / 65536 % 2 : 3;
+            unsigned edges = executed >= HOLE && executed < HOLE_END ? 0
+                             : strikes                               ? executed / 65536 % 2
+                                                                     : 3;
             damaged += edges != 3;
             execute(join, executed + 1, (uint32_t)executed, edges);
         }
-        np_join_settle(join, 1, false);
+        np_join_settle(join, outcome.round++, false);
+        /* A round reads all that the host had recorded before it. */
+        for (; launched < executed; launched++)
+            launch(join, launched + 1, (uint32_t)launched, false);
     }
-    for (; launched < TASKS; launched++)
-        launch(join, launched + 1, (uint32_t)launched, false);
-    np_join_settle(join, 2, true);
+    np_join_settle(join, outcome.round, true);
     g_assert_cmpuint(outcome.runs, ==, TASKS - damaged);
     g_assert_cmpuint(outcome.lost, ==, damaged);
     np_join_free(join);

@@ -3,6 +3,8 @@
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
+    /* Meson points it at the build folder, whose libraries installed programs must not take. */
+    g_unsetenv("LD_LIBRARY_PATH");
     add_buffer_tests();
     add_marker_tests();
     add_kernel_tests();
