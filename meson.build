@@ -43,6 +43,7 @@ subdir('plugins')
 subdir('sdk/sim')
 subdir('sdk/examples')
 subdir('conf')
+subdir('packaging')
 if get_option('tests') and not meson.is_subproject()
   subdir('tests')
 endif

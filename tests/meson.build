@@ -32,6 +32,8 @@ subdir('operator')
 subdir('report')
 subdir('commands')
 subdir('faults')
+subdir('manual')
+subdir('architectures')
 
 foreach name, program : tests
   test(name,

@@ -1,0 +1,1 @@
+tests += {'manual': {'sources': files('test-manual.c')}}

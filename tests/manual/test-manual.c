@@ -1,0 +1,91 @@
+/* The manual is true: its commands run, its links lead somewhere, and it covers every command. */
+#include "support/support.h"
+
+static GStrv matches(const char *text, const char *pattern)
+{
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_DOTALL, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    g_autoptr(GPtrArray) found = g_ptr_array_new();
+    for (g_regex_match(regex, text, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL))
+        g_ptr_array_add(found, g_match_info_fetch(match, 1));
+    g_ptr_array_add(found, NULL);
+    return (GStrv)g_ptr_array_steal(found, NULL);
+}
+
+static TestRun run_script(const char *script)
+{
+    g_autofree char *prefix = test_installed(""), *folder = test_folder();
+    g_autofree char *path = g_strconcat("PATH=", prefix, "/bin:", g_getenv("PATH"), NULL);
+    g_autofree char *prefix_variable = g_strconcat("PREFIX=", prefix, NULL);
+    g_autofree char *whole = g_strconcat("cd \"$0\"\n", script, NULL);
+    return test_run((const char *[]){path, prefix_variable, NULL},
+                    (const char *[]){"bash", "-exo", "pipefail", "-c", whole, folder, NULL});
+}
+
+static void assert_links_exist(const char *page, const char *text)
+{
+    g_autofree char *folder = g_path_get_dirname(page);
+    g_auto(GStrv) links = matches(text, "\\]\\((?!https?:)([^)#]+)[)#]");
+    for (char **link = links; *link; link++) {
+        g_autofree char *target = g_build_filename(folder, *link, NULL);
+        if (!g_file_test(target, G_FILE_TEST_EXISTS))
+            g_error("%s links to %s, which is not there", page, *link);
+    }
+}
+
+/* A page's sh blocks run in order, in one empty folder. */
+static void test_page(const void *page)
+{
+    g_autofree char *text = test_read(page, NULL);
+    assert_links_exist(page, text);
+    g_auto(GStrv) blocks = matches(text, "^```sh\n(.*?)^```$");
+    g_autofree char *script = g_strjoinv("", blocks);
+    g_auto(TestRun) run = run_script(script);
+    test_assert_status(run, 0);
+}
+
+static void test_commands_are_covered(void)
+{
+    g_autofree char *man_path = test_installed("share/man/man1/npuprof.1");
+    g_autofree char *man = test_read(man_path, NULL);
+    g_auto(TestRun) usage = test_npuprof("--help");
+    g_auto(GStrv) commands = matches(usage.out, "^  ([a-z]+) ");
+    g_assert_cmpuint(g_strv_length(commands), >, 1);
+    for (char **command = commands; *command; command++) {
+        g_autofree char *entry = g_strdup_printf("^\\.TP\n\\.BI? \"?%s\\b", *command);
+        if (!g_regex_match_simple(entry, man, G_REGEX_MULTILINE, 0))
+            g_error("the man page lacks %s", *command);
+        g_auto(TestRun) help = test_npuprof(*command, "--help");
+        test_assert_status(help, 0);
+        test_assert_contains(help.out, "Example:\n  ");
+        g_auto(TestRun) wrong = test_npuprof(*command, "--no-such-option");
+        test_assert_status(wrong, 2);
+    }
+}
+
+static void test_completion(void)
+{
+    g_auto(TestRun) run = run_script(". \"$PREFIX/share/bash-completion/completions/npuprof\"\n"
+                                     "try() { COMP_WORDS=(npuprof \"$@\") COMP_CWORD=$#; _npuprof "
+                                     "npuprof; echo \"${COMPREPLY[*]}\"; }\n"
+                                     "try rec; try record --aic-met; try record -- app --aic");
+    test_assert_status(run, 0);
+    g_assert_cmpstr(run.out, ==, "record recover\n--aic-metrics\n\n");
+}
+
+int main(int argc, char **argv)
+{
+    test_init(&argc, &argv);
+    g_autofree char *root = test_source("");
+    g_auto(GStrv) pages = test_glob("%s/docs/*.md", root);
+    g_autofree char *readme = test_source("README.md");
+    g_test_add_data_func("/manual/README.md", readme, test_page);
+    for (char **page = pages; *page; page++) {
+        g_autofree char *path = g_strconcat("/manual", strrchr(*page, '/'), NULL);
+        g_test_add_data_func(path, *page, test_page);
+    }
+    g_test_add_func("/manual/commands-are-covered", test_commands_are_covered);
+    g_test_add_func("/manual/completion", test_completion);
+    return g_test_run();
+}
