@@ -111,14 +111,16 @@ static gboolean check_size(const NpCapture *capture, GError **error)
 
 static const NpPlugin *find_plugin(const NpCapture *capture, const NpAnalysisOptions *options)
 {
-    if (capture->devices->len == 0)
+    bool host_only = capture->devices->len == 0;
+    if (host_only && capture->chip_id < 0)
         return NULL;
     g_autoptr(GError) error = NULL;
-    const char *soc = np_folder_info(capture->devices->pdata[0], NP_INFO_SOC);
+    const char *soc = np_folder_info(host_only ? capture->host : capture->devices->pdata[0], NP_INFO_SOC);
     const NpPlugin *plugin =
         np_registry_find_soc(options->plugins, soc, capture->chip_id, options->fallback, &error);
-    if (!plugin)
-        np_completeness_problem(capture->completeness, "only the host's side can be read: %s",
+    if (!plugin && host_only)
+ np_completeness_note(capture->completeness, "only the host was recorded: %s", error->message);
+ else if (!plugin) np_completeness_problem(capture->completeness, "only the host's side can be read: %s",
                                 error->message);
     return plugin;
 }

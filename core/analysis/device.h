@@ -29,6 +29,7 @@ typedef struct {
     NpRecordClock clock;
     NpStream *stream;   /* The one being read. */
     bool after_loss; /* Set at damage and gaps, for a visitor to reset. */
+    uint64_t long_loss_offset; /* Where several records were last lost at once. */
     NpStream *task_log; /* These two may be NULL. */
     NpStream *counter_log;
     bool counters_asked;
@@ -58,6 +59,9 @@ NpStream *np_device_decode(NpDeviceReader *reader, npuprof_stream_role role, NpE
 
 /* task-log.c */
 void np_device_read_tasks(NpDeviceReader *reader);
+
+/* "task 5 of stream 2", for messages. The caller frees it. */
+char *np_task_label(uint32_t stream, uint32_t task);
 
 /* counters.c */
 void np_device_read_counters(NpDeviceReader *reader);

@@ -16,11 +16,18 @@ typedef struct {
     void *user;
 } Decoding;
 
+static void note_loss(const Decoding *decoding, uint64_t offset, bool is_long)
+{
+    decoding->reader->after_loss = true;
+    if (is_long)
+        decoding->reader->long_loss_offset = offset;
+}
+
 static void count_damage(Decoding *decoding, const npuprof_event *event)
 {
     uint64_t size = event->damage.size;
     decoding->skipped += size;
-    decoding->reader->after_loss = true;
+    note_loss(decoding, event->offset, size > decoding->record_size);
     /* A storage limit deletes whole slices, and a slice may end inside a record. */
     if (event->offset == 0 && size < decoding->record_size && decoding->stream->tally->aged_out)
         return;
@@ -34,10 +41,9 @@ static void count_gap(Decoding *decoding, const npuprof_event *event)
 {
     char cause[160];
     g_snprintf(cause, sizeof cause,
-               "sequence numbers show that at least %" PRIu32 " records were lost before this one",
-               event->gap.records);
+               "sequence numbers show that at least %" PRIu32 " %s lost before this one", event->gap.records, event->gap.records == 1 ? "record was" : "records were");
     decoding->lost += event->gap.records;
-    decoding->reader->after_loss = true;
+    note_loss(decoding, event->offset, event->gap.records > 1);
     np_stream_problem(decoding->stream, event->offset, cause);
 }
 
@@ -53,7 +59,7 @@ static void deliver(void *user, const npuprof_event *events, size_t count)
             const char *fault = decoding->visit(event, decoding->user);
             if (fault) {
                 decoding->skipped += decoding->record_size;
-                decoding->reader->after_loss = true;
+ note_loss(decoding, event->offset, false);
                 np_stream_damage(decoding->stream, event->offset, 1, fault);
             }
         }
@@ -65,7 +71,7 @@ static void feed(const NpPiece *piece, void *user)
     Decoding *decoding = user;
     if (piece->after_gap) {
         decoding->decoder->finish(decoding->state);
-        decoding->reader->after_loss = true;
+ note_loss(decoding, piece->offset, true);
     }
     decoding->decoder->feed(decoding->state, piece->bytes, piece->size);
 }

@@ -72,8 +72,7 @@ static void check_dictionaries(const NpHost *host)
     NpCompleteness *completeness = host->folder->completeness;
     if (host->dictionary.missing_names > 0)
         np_completeness_problem(completeness,
-                                "host/" NP_HASH_STREAM ": %" PRIu64
-                                " names are missing, and show as numbers",
+                                "host/" NP_HASH_STREAM ": names that are missing, and show as numbers: %" PRIu64,
                                 host->dictionary.missing_names);
     if (!np_folder_stream(host->folder, NP_TYPE_STREAM) &&
         (host->profile->call_count > 0 || host->tracks.rows->len > 0))
@@ -89,7 +88,7 @@ static void check_descriptions(const NpHost *host)
     if (!stream || stream->tally->unmatched == 0)
         return;
     if (np_host_stream(host, "api_event.data"))
-        np_completeness_note(completeness, "%s: %" PRId64 " operators lie in no recorded call",
+        np_completeness_note(completeness, "%s: operators in no recorded call: %" PRId64,
                              stream->tally->stream, stream->tally->unmatched);
     else
         np_completeness_problem(completeness, "host/aging.api_event.data: missing, so no operator "

@@ -8,11 +8,18 @@
 #define MAX_IN_FLIGHT ((size_t)1 << 22)
 #define TYPE_BITS 16 /* An edge's tag is its offset, then its type. */
 
+/* The key of a task whose two edges have lost records between them. */
+typedef struct {
+    NpTaskKey key;
+    uint32_t executions;
+} Spanning;
+
 typedef struct {
     NpDeviceReader *reader;
     NpPairing *pairing;
     GArray *tasks;
     GArray *unpaired; /* NpEdge */
+    NpTable spanning; /* Spanning */
 } Log;
 
 static void add_task(Log *log, const NpEdge *start, const NpEdge *end)
@@ -29,6 +36,10 @@ static void add_task(Log *log, const NpEdge *start, const NpEdge *end)
         .counters = NP_NONE,
         .detail = NP_NONE,
     };
+    if (MIN(start->tag, end->tag) >> TYPE_BITS < log->reader->long_loss_offset) {
+        task.beside_loss = true;
+        np_table_add(&log->spanning, &start->key);
+    }
     g_array_append_val(log->tasks, task);
 }
 
@@ -60,6 +71,13 @@ static const char *read_edge(const npuprof_event *event, void *user)
     return NULL;
 }
 
+char *np_task_label(uint32_t stream, uint32_t task)
+{
+    if (stream == NPUPROF_NO_STREAM)
+        return g_strdup_printf("task %" PRIu32, task);
+    return g_strdup_printf("task %" PRIu32 " of stream %" PRIu32, task, stream);
+}
+
 static bool edge_precedes(const void *a, const void *b, const void *user G_GNUC_UNUSED)
 {
     return ((const NpEdge *)a)->tag < ((const NpEdge *)b)->tag;
@@ -88,17 +106,41 @@ static void account_for_unpaired(const Log *log, NpStream *stream)
             early++;
             continue;
         }
-        char cause[128];
-        g_snprintf(cause, sizeof cause, "task %" PRIu32 " of stream %" PRIu32 " has no %s",
-                   edge->key.task, edge->key.stream,
-                   edge->is_end ? "start" : "end: that is lost, or the task was still running");
+        g_autofree char *task = np_task_label(edge->key.stream, edge->key.task);
+        g_autofree char *cause = g_strconcat(task, edge->is_end ? " has no start" : " has no end: that is lost, or the task was still running", NULL);
         np_stream_problem(stream, edge->tag >> TYPE_BITS, cause);
     }
     stream->tally->unmatched += log->unpaired->len;
     if (early > 0)
         np_completeness_note(stream->folder->completeness,
-                             "%s: %u tasks began before the capture, and are left out",
+                             "%s: tasks that began before the capture, and are left out: %u",
                              stream->tally->stream, early);
+}
+
+static Spanning *find_spanning(const Log *log, const NpTask *task)
+{
+    return np_table_lookup(&log->spanning, &(NpTaskKey){task->stream, task->id, task->context});
+}
+
+/* Where a key repeats, the start before a loss and the end after it may be of two executions. */
+static void drop_doubtful_tasks(const Log *log, NpStream *stream)
+{
+    NpTask *tasks = (void *)log->tasks->data;
+    guint count = log->tasks->len;
+    for (guint i = 0; i < count; i++) {
+        Spanning *row = find_spanning(log, &tasks[i]);
+        if (row)
+            row->executions++;
+    }
+    guint kept = 0;
+    for (guint i = 0; i < count; i++) {
+        if (tasks[i].beside_loss && find_spanning(log, &tasks[i])->executions > 1)
+            continue;
+        tasks[kept] = tasks[i];
+        tasks[kept++].beside_loss = false;
+    }
+    g_array_set_size(log->tasks, kept);
+    stream->tally->unmatched += INT64_C(2) * (count - kept);
 }
 
 /* Of two that start together, a whole task comes before its subtasks. */
@@ -114,12 +156,15 @@ static bool task_precedes(const void *first, const void *second, const void *use
 void np_device_read_tasks(NpDeviceReader *reader)
 {
     g_autoptr(GArray) unpaired = g_array_new(FALSE, FALSE, sizeof(NpEdge));
-    Log log = {reader, np_pairing_new(MAX_IN_FLIGHT), g_array_new(FALSE, FALSE, sizeof(NpTask)), unpaired};
+    Log log = {reader, np_pairing_new(MAX_IN_FLIGHT), g_array_new(FALSE, FALSE, sizeof(NpTask)), unpaired, np_table(sizeof(Spanning), sizeof(NpTaskKey))};
     if (log.pairing) {
         reader->task_log = np_device_decode(reader, NPUPROF_STREAM_TASK_LOG, read_edge, &log);
         np_pairing_drain(log.pairing, set_aside, &log);
         np_pairing_free(log.pairing);
     }
+    if (log.spanning.rows->len > 0)
+ drop_doubtful_tasks(&log, reader->task_log);
+ np_table_clear(&log.spanning);
     np_sort_array(log.tasks, task_precedes);
     if (unpaired->len > 0)
         account_for_unpaired(&log, reader->task_log);

@@ -51,16 +51,14 @@ static void report(const NpDevice *device, Holes *holes, NpTally *tally, const c
                    const char *harmless)
 {
     const NpFolder *folder = device->folder;
-    np_table_clear(&holes->streams);
-    if (tally)
+    g_autofree char *example = np_task_label(holes->example_stream, holes->example_task);
+ np_table_clear(&holes->streams); if (tally)
         tally->unmatched += (int64_t)holes->unmatched;
     if (holes->lost > 0)
         np_completeness_problem(folder->completeness,
-                                "%s: %" PRIu64 " kernels %s, the first being task %" PRIu32 " of stream %" PRIu32,
-                                folder->name, holes->lost, lack, holes->example_task, holes->example_stream);
+                                "%s: kernels %s: %" PRIu64 ", first %s", folder->name, lack, holes->lost, example);
     if (holes->unmatched > holes->lost)
-        np_completeness_note(folder->completeness, "%s: %" PRIu64 " kernels %s, %s", folder->name,
-                             holes->unmatched - holes->lost, lack, harmless);
+        np_completeness_note(folder->completeness, "%s: kernels %s: %" PRIu64 ", which %s", folder->name, lack, holes->unmatched - holes->lost, harmless);
 }
 
 static const NpTrackType *type_of(const NpHost *host, const NpLaunch *launch)
@@ -94,7 +92,7 @@ static void account_for_launches(NpJoin *join)
             add_to_holes(&holes, np_launch_stream(join, launch), launch->key.task, launch->joined);
     }
     report(join->reader->device, &holes, tally_of(np_host_stream(join->host, TRACK_STREAM)),
-           "were launched but are not in the task log", "as they ran outside the capture");
+           "launched but not in the task log", "ran outside the capture");
 }
 
 static void account_for_tasks(const NpJoin *join)
@@ -118,9 +116,8 @@ static void account_for_tasks(const NpJoin *join)
         np_completeness_problem(device->folder->completeness,
                                 "host/aging." TRACK_STREAM ": missing, so no task of %s has a name",
                                 device->folder->name);
-    report(device, &launches, tally_of(reader->task_log), "ran but have no launch record",
-           "as they were launched outside the capture or by the device itself");
-    report(device, &counters, NULL, "have no counters", "as they ran while counting began or ended");
+    report(device, &launches, tally_of(reader->task_log), "with no launch record", "were launched outside the capture or by the device itself");
+    report(device, &counters, NULL, "with no counters", "ran as counting began or ended");
 }
 
 static bool launched_any(const NpHost *host, const NpLaunches *device, uint32_t roles)
@@ -160,12 +157,11 @@ void np_join_account_for_absent_devices(NpJoin *join)
             present |= (uint32_t)((NpFolder *)capture->devices->pdata[k])->device == launches->device;
         if (present || launches->launches->len == 0)
             continue;
-        if (capture->devices->len == 0 && capture->chip_id >= 0)
-            np_completeness_problem(capture->completeness, "device_%" PRIu32 ": the folder is missing",
+        if (capture->devices->len == 0 && host->profile->plugin)
+            np_completeness_problem(capture->completeness, "device_%" PRIu32 ": tasks were launched on it, but it has no folder",
                                     launches->device);
         else
             np_completeness_note(capture->completeness,
-                                 "device_%" PRIu32 ": %u tasks were launched on it, but it was not recorded",
-                                 launches->device, launches->launches->len);
+                                 "device_%" PRIu32 ": tasks were launched on it, but it was not recorded", launches->device);
     }
 }

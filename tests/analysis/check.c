@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "analysis/counters.h"
+#include "analysis/overlap.h"
 
 NpProfile *try_analyse(const char *path, NpFilter filter, GError **error)
 {
@@ -42,11 +43,8 @@ char *find_reference_capture(const char *name)
     return captures ? test_glob_one("%s/%s/PROF_*", captures, name) : NULL;
 }
 
-char *copy_reference_capture(const char *name)
+char *copy_capture(const char *original)
 {
-    g_autofree char *original = find_reference_capture(name);
-    if (!original)
-        return NULL;
     g_autofree char *folder = test_folder();
     char *copy = g_build_filename(folder, "PROF_copy", NULL);
     g_auto(TestRun) run =
@@ -55,10 +53,23 @@ char *copy_reference_capture(const char *name)
     return copy;
 }
 
+char *copy_reference_capture(const char *name)
+{
+ g_autofree char *original = find_reference_capture(name);
+ return original ? copy_capture(original) : NULL;
+}
+
 void write_bytes(const char *path, const void *bytes, size_t size)
 {
     g_remove(path); /* GLib 2.74 writes over a file without shortening it. */
     g_assert_true(g_file_set_contents_full(path, bytes, (gssize)size, 0, 0640, NULL));
+}
+
+void run_script(const char *folder, const char *script)
+{
+    g_autofree char *command = g_strconcat("set -e; cd \"$0\"; ", script, NULL);
+    g_auto(TestRun) run = test_run(NULL, (const char *[]){"sh", "-c", command, folder, NULL});
+    test_assert_status(run, 0);
 }
 
 void remove_files(const char *capture, const char *pattern)
@@ -113,4 +124,39 @@ double counter_of(const NpProfile *profile, uint32_t task, const char *heading)
         if (g_strcmp0(columns[i].heading, heading) == 0)
             return values[i];
     g_error("no column %s", heading);
+}
+
+guint digest_of(const NpProfile *profile, const NpTask *task)
+{
+    const NpTaskInfo *info = np_task_info(profile, task);
+    double values[NP_MAX_COLUMNS];
+    guint digest = g_str_hash(np_name(profile, info->name)) ^
+                   g_str_hash(np_name(profile, info->shown_type)) ^ info->blocks ^ info->roles << 8;
+    size_t count = 0;
+    if (np_task_counters(profile, profile->devices, task, values))
+        np_counter_columns(profile->devices, &count);
+    for (size_t i = 0; i < count; i++)
+        digest = digest * 31 + (values[i] >= 0 ? (guint)(uint64_t)MIN(values[i] * 1000, 1e18) : 1);
+    return digest;
+}
+
+static void check_span(NpOverlapKind kind G_GNUC_UNUSED, NpSpan span, void *user G_GNUC_UNUSED)
+{
+    g_assert_cmpint(span.start_ns, <, span.end_ns);
+}
+
+void assert_consistent(const NpProfile *profile)
+{
+    const NpDevice *device = profile->devices;
+    if (profile->device_count == 0)
+        return;
+    for (uint32_t i = 0; i < device->task_count; i++) {
+        const NpTask *task = &device->tasks[i];
+        g_assert_cmpint(task->start_ns, <=, task->end_ns);
+        g_assert_true(i == 0 || task[-1].start_ns <= task->start_ns);
+        g_assert_true(task->call == NP_NONE || task->call < profile->call_count);
+        g_assert_cmpuint(task->info, <, profile->info_count);
+        digest_of(profile, task);
+    }
+    np_overlap_visit(profile, device, check_span, NULL);
 }

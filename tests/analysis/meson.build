@@ -4,10 +4,15 @@ analysis_support = declare_dependency(
 
 tests += {
   'analysis-structures': {'sources': files('test-structures.c')},
-  'analysis-join': {'sources': files('test-join.c'), 'dependencies': analysis_support},
+  'analysis-join': {'sources': files('test-join.c'), 'dependencies': analysis_support,
+                    'suite': 'threads'},
   'analysis-derived': {'sources': files('test-derived.c'), 'dependencies': analysis_support,
                        'suite': 'threads'},
   'analysis-damage': {'sources': files('test-damage.c'), 'dependencies': analysis_support},
   'analysis-unfinished': {'sources': files('test-unfinished.c'),
                           'dependencies': [analysis_support, collector_client]},
 }
+
+# Only Clang can link it.
+executable('fuzz-capture', 'fuzz-capture.c', dependencies: [support, analysis_support],
+  link_args: '-fsanitize=fuzzer', build_by_default: false)

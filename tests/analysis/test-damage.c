@@ -1,8 +1,6 @@
 /* Healthy captures raise no alarm, and damage costs only what it touches. */
 
 #include "analysis/check.h"
-#include "analysis/counters.h"
-#include "analysis/overlap.h"
 #include "capture/write/account.h"
 
 #define TASK_LOG "device_0/data/stars_soc.data.0.slice_0"
@@ -43,20 +41,6 @@ static void test_truly_incomplete(void)
     assert_problem(second, "type_info_dic: missing");
     assert_problem(second, "end_info is missing");
     g_assert_cmpuint(second->call_count, ==, 35);
-}
-
-static guint digest_of(const NpProfile *profile, const NpTask *task)
-{
-    const NpTaskInfo *info = np_task_info(profile, task);
-    double values[NP_MAX_COLUMNS];
-    guint digest = g_str_hash(np_name(profile, info->name)) ^
-                   g_str_hash(np_name(profile, info->shown_type)) ^ info->blocks ^ info->roles << 8;
-    size_t count = 0;
-    if (np_task_counters(profile, profile->devices, task, values))
-        np_counter_columns(profile->devices, &count);
-    for (size_t i = 0; i < count; i++)
-        digest = digest * 31 + (values[i] >= 0 ? (guint)(uint64_t)MIN(values[i] * 1000, 1e18) : 1);
-    return digest;
 }
 
 static bool is_same_task(const NpTask *a, const NpTask *b)
@@ -175,16 +159,16 @@ static const Fault faults[] = {
      "task_track.slice_9, offset 1216: cut short; it had 1280 bytes", 1},
     {"zero-padded", "truncate -s +1001 device_0/data/stars_soc.data.0.slice_3 " CALLS,
      "api_event.data.slice_0, offset 1280: 1001 bytes", 0},
-    {"missing-slice", "rm device_0/data/stars_soc.data.0.slice_3", "slices 3 to 3 are missing", 10},
+    {"missing-slice", "rm device_0/data/stars_soc.data.0.slice_3", "slice 3 is missing", 10},
     {"missing-last-slice", "f=device_0/data/stars_soc.data.0.slice_19; mv $f $f.done",
      "slice_19: missing", 10},
     {"lost-on-device", "f=" TASK_LOG "; (head -c 128 $f; tail -c +385 $f) > t; mv t $f",
      "offset 128: sequence numbers show that at least 4 records", 2},
     {"lost-sixteen", "f=" TASK_LOG "; (head -c 128 $f; tail -c +1153 $f) > t; mv t $f",
-     "8 kernels were launched but are not in the task log", 8},
+     "kernels launched but not in the task log: 8,", 8},
     {"no-tracks", "rm host/data/*task_track*", "task_track: missing", TASKS},
     {"no-calls-for-operators", "rm host/data/*api_event*", "api_event.data: missing", TASKS},
-    {"no-names", "rm host/data/*hash_dic*", "3 names are missing", TASKS},
+    {"no-names", "rm host/data/*hash_dic*", "missing, and show as numbers: 3", TASKS},
     {"torn-names", "echo 'junk' >> host/data/unaging.additional.hash_dic.slice_0", "is no entry",
      0},
     {"no-type-names", "rm host/data/*type_info_dic*", "type_info_dic: missing", 0},
@@ -197,15 +181,8 @@ static const Fault faults[] = {
     {"no-end", "rm */end_info*", "end_info is missing", 0},
     {"pipe", "rm host/sample.json; mkfifo host/sample.json " CALLS "0.slice_0", "no regular file",
      0},
-    {"no-device-folder", "rm -r device_0", "device_0: the folder is missing"},
+    {"no-device-folder", "rm -r device_0", "device_0: tasks were launched on it, but it has no folder"},
 };
-
-static void run_script(const char *folder, const char *script)
-{
-    g_autofree char *command = g_strconcat("set -e; cd \"$0\"; ", script, NULL);
-    g_auto(TestRun) run = test_run(NULL, (const char *[]){"sh", "-c", command, folder, NULL});
-    test_assert_status(run, 0);
-}
 
 static void test_fault(const void *data)
 {
@@ -220,6 +197,27 @@ static void test_fault(const void *data)
         g_assert_cmpuint(damaged->call_count, ==, TASKS);
     if (damaged->device_count > 0)
         g_assert_cmpuint(count_harmed(whole, damaged), ==, fault->harmed);
+}
+
+/* The end of one replay and the start of the next are lost, so two wrong edges meet. */
+static void test_loss_between_replays(void)
+{
+    Builder builder = new_builder();
+    builder_launch(&builder, 100, (TaskId){1, 0}, "Replayed");
+    builder_launch(&builder, 300, (TaskId){2, 0}, "Long");
+    builder_edge(&builder, 900, (TaskId){2, 0}, NP_NONE, false);
+    for (int64_t time = 1000; time <= 6000; time += 1000)
+        builder_run(&builder, (NpSpan){time, time + 500}, (TaskId){1, 0});
+    builder_edge(&builder, 7000, (TaskId){2, 0}, NP_NONE, true);
+    g_autofree char *path = builder_close(&builder);
+    run_script(path, "f=" TASK_LOG "; (head -c 256 $f; tail -c +385 $f) > t; mv t $f");
+    g_autoptr(NpProfile) profile = analyse(path);
+    assert_problem(profile, "at least 2 records were lost");
+    const NpTask *tasks = profile->devices->tasks;
+    g_assert_cmpuint(profile->devices->task_count, ==, 5);
+    g_assert_cmpstr(name_of(profile, 0), ==, "Long");
+    for (int i = 1; i < 5; i++)
+        g_assert_cmpint(tasks[i].end_ns - tasks[i].start_ns, ==, 500);
 }
 
 static void test_no_anchor(void)
@@ -280,25 +278,6 @@ static void test_collector_counts(void)
     assert_problem(profile, "the job died");
 }
 
-static void check_span(NpOverlapKind kind G_GNUC_UNUSED, NpSpan span, void *user G_GNUC_UNUSED)
-{
-    g_assert_cmpint(span.start_ns, <, span.end_ns);
-}
-
-static void assert_consistent(const NpProfile *profile)
-{
-    const NpDevice *device = profile->devices;
-    for (uint32_t i = 0; i < device->task_count; i++) {
-        const NpTask *task = &device->tasks[i];
-        g_assert_cmpint(task->start_ns, <=, task->end_ns);
-        g_assert_true(i == 0 || task[-1].start_ns <= task->start_ns);
-        g_assert_true(task->call == NP_NONE || task->call < profile->call_count);
-        g_assert_cmpuint(task->info, <, profile->info_count);
-        digest_of(profile, task);
-    }
-    np_overlap_visit(profile, device, check_span, NULL);
-}
-
 /* Bytes that no check can tell from true ones must still give a profile that holds together. */
 static void test_random_bytes(const void *name)
 {
@@ -352,6 +331,7 @@ int main(int argc, char **argv)
         g_autofree char *path = g_build_filename("/fault", faults[i].name, NULL);
         g_test_add_data_func(path, &faults[i], test_fault);
     }
+    g_test_add_func("/fault/loss-between-replays", test_loss_between_replays);
     g_test_add_func("/fault/no-anchor", test_no_anchor);
     g_test_add_func("/fault/unknown-chip", test_unknown_chip);
     g_test_add_func("/fault/refusals", test_refusals);

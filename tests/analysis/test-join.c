@@ -93,6 +93,57 @@ static void test_three_wraps(void)
     g_assert_cmpuint(check_wraps(flipless), ==, 5 * (1 << 20) / 64 - 1);
 }
 
+/* A 950 has 32-bit ids, and no stream in its task log. */
+static void test_device_wide_ids(void)
+{
+    const char *names[] = {"Low", "High", "Higher"};
+    Builder builder = new_builder();
+    for (uint32_t i = 0; i < 3; i++) {
+        builder_node(&builder, (i + 1) * US, names[i], 1, 0);
+        uint8_t *track = builder_track(&builder, (i + 1) * US + 50, (TaskId){7 + i}, TRACK_AICORE);
+        npuprof_put_u32(track, 28, i << 16 | 5);
+    }
+    /* All three are in flight at once, and they end in reverse order. */
+    for (uint32_t edge = 0; edge < 6; edge++) {
+        uint8_t *record = builder_device_record(&builder, "stars_soc.data", 32);
+        npuprof_put_u32(record, 0, 0x6BD30000 | edge << 6 | edge / 3);
+        npuprof_put_u32(record, 4, MIN(edge, 5 - edge) << 16 | 5);
+        npuprof_put_u64(record, 8, builder_ticks((10 + edge) * US));
+    }
+    g_autofree char *path = builder_close(&builder);
+    run_script(path, "sed -i 's/version\":\"5/version\":\"15/' */info.json*");
+    g_autoptr(NpProfile) profile = analyse(path);
+    assert_complete(profile);
+    for (uint32_t i = 0; i < 3; i++) {
+        const NpTask *task = &profile->devices->tasks[i];
+        g_assert_cmpstr(name_of(profile, i), ==, names[i]);
+        g_assert_cmpuint(task->id, ==, i << 16 | 5);
+        g_assert_cmpuint(task->stream, ==, 7 + i);
+        g_assert_cmpint(task->end_ns - task->start_ns, ==, (5 - 2 * i) * US);
+    }
+}
+
+/* The second device has the same ids as the first, and its launches other names. */
+static void test_two_devices(void)
+{
+    Builder builder = new_builder();
+    for (uint16_t device = 0; device < 2; device++) {
+        builder_node(&builder, (device + 1) * US, device ? "Second" : "First", 1, 0);
+        uint8_t *track = builder_track(&builder, (device + 1) * US + 50, (TaskId){1, 1}, TRACK_AICORE);
+        npuprof_put_u16(track, 24, device);
+    }
+    builder_run(&builder, (NpSpan){5 * US, 6 * US}, (TaskId){1, 1});
+    g_autofree char *path = builder_close(&builder);
+    run_script(path, "cp -r device_0 device_1; cd device_1; for f in *.0; do mv $f ${f%0}1; done; "
+                     "mv data/* data/stars_soc.data.1.slice_0");
+    g_autoptr(NpProfile) profile = analyse(path);
+    assert_complete(profile);
+    const NpTask *second = profile->devices[1].tasks;
+    g_assert_cmpstr(name_of(profile, 0), ==, "First");
+    g_assert_cmpstr(np_name(profile, np_task_info(profile, second)->name), ==, "Second");
+    g_assert_cmpuint(second->global_id, !=, profile->devices->tasks->global_id);
+}
+
 static void test_reused_stream(void)
 {
     const char *names[] = {"First", "Second", "Third"};
@@ -334,8 +385,8 @@ static void test_holes(void)
     g_assert_cmpuint(at_the_ends->capture->completeness->notes->len, ==, 2);
 
     g_autoptr(NpProfile) inside = analyse_holes(3, 6);
-    assert_problem(inside, "ran but have no launch record, the first being task 3 of stream 1");
-    assert_problem(inside, "not in the task log, the first being task 6 of stream 1");
+    assert_problem(inside, "with no launch record: 1, first task 3 of stream 1");
+    assert_problem(inside, "not in the task log: 1, first task 6 of stream 1");
     g_assert_cmpint(tally_of(inside, "host/aging.compact.task_track")->unmatched, ==, 1);
     g_assert_cmpint(tally_of(inside, "device_0/stars_soc.data")->unmatched, ==, 1);
 }
@@ -345,7 +396,9 @@ int main(int argc, char **argv)
     test_init(&argc, &argv);
     g_test_add_func("/join/described-kernel", test_described_kernel);
     g_test_add_func("/join/three-wraps", test_three_wraps);
-    g_test_add_func("/join/reused-stream", test_reused_stream);
+    g_test_add_func("/join/device-wide-ids", test_device_wide_ids);
+ g_test_add_func("/join/two-devices", test_two_devices);
+ g_test_add_func("/join/reused-stream", test_reused_stream);
     g_test_add_func("/join/graph-replay", test_graph_replay);
     g_test_add_func("/join/captured-stream", test_captured_stream);
     g_test_add_func("/join/operators-of-one-node", test_operators_of_one_node);

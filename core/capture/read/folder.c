@@ -149,13 +149,12 @@ static void note_missing_slices(Listing *listing, uint64_t number)
     NpStream *stream = listing->stream;
     NpCompleteness *completeness = stream->folder->completeness;
     listing->gap = true;
-    if (listing->next_number == 0 && !g_str_has_prefix(stream->name, "unaging."))
+    uint64_t first = listing->next_number;
+    bool aged = first == 0 && !g_str_has_prefix(stream->name, "unaging.");
+    if (aged)
         stream->tally->aged_out = NP_UNKNOWN_COUNT;
-    np_completeness_problem(completeness, "%s: slices %" PRIu64 " to %" PRIu64 " are missing%s",
-                            stream->tally->stream, listing->next_number, number - 1,
-                            listing->next_number == 0 && stream->tally->aged_out
-                                ? "; a storage limit deletes the oldest"
-                                : "");
+    g_autofree char *slices = first + 1 == number ? g_strdup_printf("slice %" PRIu64 " is", first) : g_strdup_printf("slices %" PRIu64 " to %" PRIu64 " are", first, number - 1);
+    np_completeness_problem(completeness, "%s: %s missing%s", stream->tally->stream, slices, aged ? "; a storage limit deletes the oldest" : "");
 }
 
 /* `file` may be known from its mark alone. */
