@@ -12,6 +12,7 @@ enum {
 
 #define MAX_NEST_STEPS 256 /* Bounds the search among calls that overlap without nesting. */
 #define NEAR_CALLS 8
+#define NODE_LAUNCH 5
 
 typedef struct {
     NpApi api; /* Its level and type are the key. */
@@ -62,11 +63,11 @@ static void name_api(NpHost *host, ApiRow *row)
 
 static NpName name_item(Reader *reader, const NpApi *api, uint64_t item)
 {
-    const uint32_t step_info = 65542;
     if (item == 0)
         return reader->zero;
+    /* Other node calls have a number there, such as a step's. */
     if (api->level == NP_LEVEL_COMMUNICATION ||
-        (api->level == NP_LEVEL_NODE && api->type != step_info))
+        (api->level == NP_LEVEL_NODE && api->type == NODE_LAUNCH))
         return np_dictionary_name(&reader->host->dictionary, item);
     return np_dictionary_label(&reader->host->dictionary, item);
 }

@@ -17,6 +17,8 @@ static void test_described_kernel(void)
     Builder builder = new_builder();
     builder_launch(&builder, 1000, (TaskId){3, 9}, "Add");
     builder_call(&builder, NP_LEVEL_ACL, TYPE_ACL_NN, (NpSpan){900, 1200}, 0);
+    builder_call(&builder, NP_LEVEL_NODE, 11, (NpSpan){1300, 1300},
+                 1); /* A step's stamp has no name. */
     builder_run(&builder, (NpSpan){2000, 2700}, (TaskId){3, 9});
     builder_counters(&builder, (NpSpan){2000, 2700}, (TaskId){3, 9}, NP_NONE, 12000, false);
     g_autoptr(NpProfile) profile = close_and_analyse(&builder);
@@ -36,7 +38,11 @@ static void test_described_kernel(void)
     g_assert_cmpfloat(counter_of(profile, 0, "aicore_time(us)"), ==, 600);
 }
 
-enum { WRAP = 65535, WRAPPED_TASKS = 3 * WRAP + 500, NAMES = 7 };
+enum {
+    WRAP = 65535,
+    WRAPPED_TASKS = 3 * WRAP + 500,
+    NAMES = 7
+};
 
 /* The device lags by 1,000 tasks, and each flip comes two tasks after the ids have wrapped. */
 static char *build_wraps(void)
@@ -51,7 +57,7 @@ static char *build_wraps(void)
         int64_t time = (i + 1) * US;
         if (i > WRAP && id.task == 2) {
             builder_host_flip(&builder, time - 1, id, i / WRAP);
-                builder_device_flip(&builder, time + MS - 1, id, i / WRAP);
+            builder_device_flip(&builder, time + MS - 1, id, i / WRAP);
         }
         npuprof_put_u64(builder_track(&builder, time, id, TRACK_AICORE), 40, kernels[i % NAMES]);
         builder_run(&builder, (NpSpan){time + MS, time + MS + 500}, id);
@@ -129,7 +135,8 @@ static void test_two_devices(void)
     Builder builder = new_builder();
     for (uint16_t device = 0; device < 2; device++) {
         builder_node(&builder, (device + 1) * US, device ? "Second" : "First", 1, 0);
-        uint8_t *track = builder_track(&builder, (device + 1) * US + 50, (TaskId){1, 1}, TRACK_AICORE);
+        uint8_t *track =
+            builder_track(&builder, (device + 1) * US + 50, (TaskId){1, 1}, TRACK_AICORE);
         npuprof_put_u16(track, 24, device);
     }
     builder_run(&builder, (NpSpan){5 * US, 6 * US}, (TaskId){1, 1});
@@ -193,7 +200,8 @@ static void test_captured_stream(void)
 {
     Builder builder = new_builder();
     const uint16_t begin[] = {0, 6, 2, 23, 0};
-    memcpy(builder_record(&builder, "compact.capture_stream_info", NP_LEVEL_RUNTIME, 10) + 24, begin, sizeof begin);
+    memcpy(builder_record(&builder, "compact.capture_stream_info", NP_LEVEL_RUNTIME, 10) + 24,
+           begin, sizeof begin);
     builder_track(&builder, 100, (TaskId){6, 1}, TRACK_AICORE);
     uint64_t name = builder_hash(&builder, "Captured");
     uint8_t *record = builder_record(&builder, "additional.capture_op_info", NP_LEVEL_RUNTIME, 100);
@@ -221,7 +229,8 @@ static void test_operators_of_one_node(void)
         uint8_t *basic = builder_record(&builder, "compact.node_basic_info", NP_LEVEL_NODE, 1010);
         npuprof_put_u64(basic, 24, name);
         npuprof_put_u16(basic, 44, 10 + i);
-        uint8_t *contexts = builder_record(&builder, "additional.context_id_info", NP_LEVEL_NODE, 1010);
+        uint8_t *contexts =
+            builder_record(&builder, "additional.context_id_info", NP_LEVEL_NODE, 1010);
         npuprof_put_u64(contexts, 24, name);
         npuprof_put_u32(contexts, 32, 1);
         npuprof_put_u32(contexts, 36, i);
@@ -322,7 +331,8 @@ static void test_copy_in_parts(void)
     Builder builder = new_builder();
     builder_call(&builder, NP_LEVEL_ACL, TYPE_ACL_COPY, (NpSpan){100, 900}, 0);
     const uint64_t sizes[] = {250, 100, 1};
-    memcpy(builder_record(&builder, "compact.memcpy_info", NP_LEVEL_RUNTIME, 101) + 24, sizes, sizeof sizes);
+    memcpy(builder_record(&builder, "compact.memcpy_info", NP_LEVEL_RUNTIME, 101) + 24, sizes,
+           sizeof sizes);
     for (int i = 0; i < 3; i++) {
         builder_track(&builder, 200 + i, (TaskId){1, i}, TRACK_COPY);
         builder_run(&builder, (NpSpan){(i + 1) * US, (i + 2) * US}, (TaskId){1, i});
@@ -331,7 +341,8 @@ static void test_copy_in_parts(void)
     for (int i = 0; i < 3; i++) {
         const NpTask *task = &profile->devices->tasks[i];
         g_assert_true(task->copy);
-        g_assert_cmpuint(g_array_index(profile->copies, NpCopy, task->detail).bytes, ==, i < 2 ? 100 : 50);
+        g_assert_cmpuint(g_array_index(profile->copies, NpCopy, task->detail).bytes, ==,
+                         i < 2 ? 100 : 50);
         g_assert_true(np_profile_call(profile, task->call, NULL)->flow);
     }
 }
@@ -397,8 +408,8 @@ int main(int argc, char **argv)
     g_test_add_func("/join/described-kernel", test_described_kernel);
     g_test_add_func("/join/three-wraps", test_three_wraps);
     g_test_add_func("/join/device-wide-ids", test_device_wide_ids);
- g_test_add_func("/join/two-devices", test_two_devices);
- g_test_add_func("/join/reused-stream", test_reused_stream);
+    g_test_add_func("/join/two-devices", test_two_devices);
+    g_test_add_func("/join/reused-stream", test_reused_stream);
     g_test_add_func("/join/graph-replay", test_graph_replay);
     g_test_add_func("/join/captured-stream", test_captured_stream);
     g_test_add_func("/join/operators-of-one-node", test_operators_of_one_node);
