@@ -39,10 +39,7 @@ static void append_column(GString *text, const char *untrusted, int width)
     g_string_append_printf(text, "%s..%s", head, g_utf8_offset_to_pointer(printable, length - tail));
 }
 
-static void describe_undecoded(GString *text, const NpCompleteness *completeness)
-{
-    for (guint i = 0; i < completeness->tallies->len; i++) {
-        const NpTally *tally = completeness->tallies->pdata[i];
+static void describe_undecoded(GString *text, const NpFolder *folder) { for (guint i = 0; i < folder->streams->len; i++) { const NpTally *tally = ((const NpStream *)folder->streams->pdata[i])->tally;
         if (tally->decoded || tally->bytes == 0)
             continue;
         g_string_append(text, "Collected but not decoded: ");
@@ -71,7 +68,8 @@ void np_describe_capture(GString *text, const NpProfile *profile)
     g_string_append(text, np_is_complete(capture->completeness)
                               ? ". The capture is complete.\n"
                               : ". The capture is INCOMPLETE.\n");
-    describe_undecoded(text, capture->completeness);
+    describe_undecoded(text, capture->host);
+for (uint32_t d = 0; d < profile->device_count; d++) describe_undecoded(text, profile->devices[d].folder);
 }
 
 static void append_count(GString *text, int64_t count, const char *if_unknown)

@@ -1,5 +1,7 @@
 #include "export/capture.h"
 
+#include <stdatomic.h>
+
 #include "base/text.h"
 #include "export/account.h"
 #include "export/database/database.h"
@@ -40,7 +42,8 @@ typedef struct {
     const NpExportOptions *options;
     unsigned threads;
     NpProgress *progress;
-    uint64_t capture_bytes;
+    int64_t capture_bytes;
+_Atomic int64_t unread_bytes; /* Only for the bar: it orders nothing. */
 
     char *folder_path;
     NpOutputFolder *folder;
@@ -88,8 +91,10 @@ static gboolean open_folders(Export *export, GError **error)
 
 static void count_bytes_read(uint64_t bytes, void *user)
 {
-    const Export *export = user;
-    np_progress_add(export->progress, READING_SHARE * (double)bytes / (double)export->capture_bytes);
+    Export *export = user;
+int64_t unread = atomic_fetch_sub(&export->unread_bytes, (int64_t)bytes);
+double counted = (double)CLAMP(unread, 0, (int64_t)bytes);
+np_progress_add(export->progress, READING_SHARE * counted / (double)export->capture_bytes);
 }
 
 static gboolean analyse(Export *export, NpCapture *capture, GError **error)
@@ -97,9 +102,11 @@ static gboolean analyse(Export *export, NpCapture *capture, GError **error)
     const NpExportOptions *options = export->options;
     export->capture_bytes = 1;
     for (guint i = 0; i < capture->completeness->tallies->len; i++)
-        export->capture_bytes += ((const NpTally *)capture->completeness->tallies->pdata[i])->bytes;
+        export->capture_bytes += (int64_t)((const NpTally *)capture->completeness->tallies->pdata[i])->bytes;
 
-    const NpAnalysisOptions analysis = {
+    export->unread_bytes = export->capture_bytes;
+
+const NpAnalysisOptions analysis = {
         .plugins = options->plugins,
         .fallback = options->fallback,
 .filter = options->filter,
@@ -111,7 +118,8 @@ static gboolean analyse(Export *export, NpCapture *capture, GError **error)
     if (!export->profile)
         return FALSE;
     export->readings = np_readings_new(export->profile, options->plugins, &options->filter);
-    return TRUE;
+count_bytes_read((uint64_t)export->capture_bytes, export); /* What nothing had to read. */
+return TRUE;
 }
 
 static void run_writer(size_t job, void *user)
@@ -177,10 +185,7 @@ void np_export_capture(NpExportItem *item, const NpExportOptions *options, unsig
     g_autoptr(NpCapture) capture = np_capture_open(item->capture, &item->error);
     if (!capture)
         return;
-    if (item->among_others && !has_chosen_device(capture, &options->filter)) {
-        np_progress_add(progress, 1);
-        return;
-    }
+    if (!has_chosen_device(capture, &options->filter)) { np_progress_add(progress, 1); return; }
     if (open_folders(&export, &item->error) && analyse(&export, g_steal_pointer(&capture), &item->error) &&
         write_files(&export, &item->error))
         describe(&export);

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "export/capture.h"
+#include "export/interrupt.h"
 #include "export/parallel.h"
 
 typedef struct {
@@ -23,6 +24,7 @@ static void export_item(size_t job, void *user)
 static void export_items(GPtrArray *items, const NpExportOptions *options)
 {
     unsigned threads = np_useful_threads();
+G_GNUC_UNUSED g_autoptr(NpInterruptGuard) guard = np_interrupt_guard_new();
     g_autoptr(NpProgress) progress = np_progress_new(items->len);
     Batch batch = {items, options, MAX(threads / items->len, 1), progress};
     np_run_jobs(items->len, threads, export_item, &batch);
@@ -41,7 +43,7 @@ static void print_item(const NpExportItem *item)
     }
 }
 
-static gboolean print_items(const GPtrArray *items, gboolean *complete, GError **error)
+static gboolean print_items(const GPtrArray *items, gboolean is_shard, gboolean *complete, GError **error)
 {
     guint exported = 0, failed = 0;
     for (guint i = 0; i < items->len; i++) {
@@ -62,8 +64,7 @@ static gboolean print_items(const GPtrArray *items, gboolean *complete, GError *
     }
     if (failed > 0)
         return np_fail(error, NP_ERROR_FAILED, "%u of %u captures were not exported", failed, items->len);
-    if (exported == 0)
-        np_log("none of these captures has the devices that were asked for");
+    if (exported == 0 && !is_shard) return np_fail(error, NP_ERROR_INVALID, "no capture here has a device that --device names");
     return TRUE;
 }
 
@@ -79,5 +80,5 @@ gboolean np_export(const char *const *paths, const NpExportOptions *options, gbo
         return TRUE;
     }
     export_items(items, options);
-    return print_items(items, complete, error);
+    return print_items(items, options->shards > 1, complete, error);
 }

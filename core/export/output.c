@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -15,11 +16,14 @@ struct NpOutputFolder {
     char *path;
     char *stamp;
     char *remark;
-    GMutex lock;        /* Guards what follows. Nothing is taken under it. */
     GHashTable *hidden; /* A file's name to its path until the commit. */
     GPtrArray *committed;
     GError *error;
 };
+
+/* Guards the list, and each folder's `hidden` and `error`. Nothing is taken under it. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static GQueue open_folders = G_QUEUE_INIT;
 
 NpOutputFolder *np_output_folder_new(const char *path, GError **error)
 {
@@ -34,7 +38,9 @@ NpOutputFolder *np_output_folder_new(const char *path, GError **error)
     folder->stamp = g_date_time_format(now, "%Y%m%d%H%M%S");
     folder->hidden = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     folder->committed = g_ptr_array_new_with_free_func(g_free);
-    g_mutex_init(&folder->lock);
+    pthread_mutex_lock(&lock);
+g_queue_push_tail(&open_folders, folder);
+pthread_mutex_unlock(&lock);
     return folder;
 }
 
@@ -68,31 +74,33 @@ GStrv np_output_folder_names(const NpOutputFolder *folder)
     return names;
 }
 
+static void fail_locked(NpOutputFolder *folder, const char *name, const char *cause)
+{
+    if (!folder->error)
+        np_fail(&folder->error, NP_ERROR_FAILED, "cannot write %s/%s: %s", folder->path, name, cause);
+}
+
 void np_output_folder_fail(NpOutputFolder *folder, const char *name, const char *cause)
 {
-    g_mutex_lock(&folder->lock);
-    if (!folder->error)
-        np_fail(&folder->error, NP_ERROR_FAILED, "cannot write %s/%s: %s", folder->path, name,
-                cause);
-    g_mutex_unlock(&folder->lock);
+    pthread_mutex_lock(&lock);
+    fail_locked(folder, name, cause);
+    pthread_mutex_unlock(&lock);
 }
 
 /* Returns the descriptor of a new hidden file, or -1. */
 static int create_hidden(NpOutputFolder *folder, const char *name, const char **hidden)
 {
     g_autofree char *path = g_strdup_printf("%s/.%s.XXXXXX", folder->path, name);
-    int fd = g_mkstemp_full(path, O_WRONLY | O_CLOEXEC, 0640);
+    pthread_mutex_lock(&lock);
+    gboolean taken = g_hash_table_contains(folder->hidden, name);
+    int fd = taken ? -1 : g_mkstemp_full(path, O_WRONLY | O_CLOEXEC, 0640);
     if (fd < 0) {
-        np_output_folder_fail(folder, name, g_strerror(errno));
-        return -1;
+        fail_locked(folder, name, taken ? "two tables have that name" : g_strerror(errno));
+    } else {
+        *hidden = path;
+        g_hash_table_insert(folder->hidden, g_strdup(name), g_steal_pointer(&path));
     }
-    *hidden = path;
-    g_mutex_lock(&folder->lock);
-    const char *replaced = g_hash_table_lookup(folder->hidden, name);
-    if (replaced)
-        g_unlink(replaced);
-    g_hash_table_insert(folder->hidden, g_strdup(name), g_steal_pointer(&path));
-    g_mutex_unlock(&folder->lock);
+    pthread_mutex_unlock(&lock);
     return fd;
 }
 
@@ -109,33 +117,46 @@ gboolean np_output_folder_commit(NpOutputFolder *folder, GError **error)
 {
     GHashTableIter files;
     void *name, *hidden;
-    g_hash_table_iter_init(&files, folder->hidden);
-    while (!folder->error && g_hash_table_iter_next(&files, &name, &hidden)) {
+    pthread_mutex_lock(&lock);
+g_hash_table_iter_init(&files, folder->hidden);
+while (!folder->error && g_hash_table_iter_next(&files, &name, &hidden)) {
         g_autofree char *path = g_build_filename(folder->path, name, NULL);
         if (g_rename(hidden, path) != 0) {
-            np_output_folder_fail(folder, name, g_strerror(errno));
-        } else {
-            g_ptr_array_add(folder->committed, g_strdup(name));
+            fail_locked(folder, name, g_strerror(errno)); } else { g_ptr_array_add(folder->committed, g_strdup(name));
             g_hash_table_iter_remove(&files);
         }
     }
-    if (!folder->error)
-        return TRUE;
+    pthread_mutex_unlock(&lock);
+if (!folder->error) return TRUE;
     g_propagate_error(error, g_error_copy(folder->error));
     return FALSE;
 }
 
-void np_output_folder_free(NpOutputFolder *folder)
+static void remove_hidden(const NpOutputFolder *folder)
 {
     GHashTableIter files;
     void *hidden;
     g_hash_table_iter_init(&files, folder->hidden);
     while (g_hash_table_iter_next(&files, NULL, &hidden))
         g_unlink(hidden);
+}
+
+void np_output_abandon_all(void)
+{
+    pthread_mutex_lock(&lock); /* For good, so that no thread makes or names another file. */
+    for (const GList *link = open_folders.head; link; link = link->next)
+        remove_hidden(link->data);
+}
+
+void np_output_folder_free(NpOutputFolder *folder)
+{
+    pthread_mutex_lock(&lock);
+    remove_hidden(folder);
+    g_queue_remove(&open_folders, folder);
+    pthread_mutex_unlock(&lock);
     g_hash_table_unref(folder->hidden);
     g_ptr_array_unref(folder->committed);
     g_clear_error(&folder->error);
-    g_mutex_clear(&folder->lock);
     g_free(folder->remark);
     g_free(folder->stamp);
     g_free(folder->path);

@@ -20,6 +20,9 @@ gboolean np_output_folder_commit(NpOutputFolder *folder, GError **error);
 void np_output_folder_free(NpOutputFolder *folder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpOutputFolder, np_output_folder_free)
 
+/* For a process about to die: removes all that is not committed, and stops further output. */
+void np_output_abandon_all(void);
+
 /* Local time of the export as YYYYMMDDhhmmss, for the names of files. */
 const char *np_output_folder_stamp(const NpOutputFolder *folder);
 

@@ -1,9 +1,9 @@
 #include "export/readings.h"
 
 #include <npuprof/plugin.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "analysis/key-index.h"
 #include "capture/read/stream.h"
 #include "export/values.h"
 
@@ -25,15 +25,17 @@ struct NpReadings {
     GArray *sources;
 };
 
-typedef struct {
-    npuprof_reading api; /* First, so that the services find the rest. */
+typedef struct { NpTaskKey key; NpName name; } Operator;
+
+typedef struct { npuprof_reading api; /* First, so that the services find the rest. */
     const NpReadings *readings;
     const Source *source;
     const NpReadingSink *sink; /* NULL in the first run, which counts. */
     size_t position;
     int64_t records;
     GString *line;
-    GPtrArray *operators; /* NpTask, by stream, id and start. Made when first asked for. */
+    GArray *operators; /* Operator, by start. It and its index are made when first needed. */
+NpKeyIndex index;
     npuprof_collective collective;
     npuprof_transfer transfer;
 } Run;
@@ -88,7 +90,9 @@ static int64_t unix_ns(npuprof_reading *self, npuprof_clock clock, uint64_t valu
         return np_timebase_ns(&folder->device_clock, value);
     case NPUPROF_CLOCK_DEVICE_MONOTONIC:
         return np_timebase_ns(&folder->sampler_clock, value);
-    case NPUPROF_CLOCK_HOST_TICKS:
+    case NPUPROF_CLOCK_DEVICE_ELAPSED:
+return np_timebase_ns(&folder->sampler_clock, folder->sampler_clock.ticks + value);
+case NPUPROF_CLOCK_HOST_TICKS:
         return np_timebase_ns(&folder->host_clock, value);
     case NPUPROF_CLOCK_HOST_MONOTONIC:
         break;
@@ -96,27 +100,25 @@ static int64_t unix_ns(npuprof_reading *self, npuprof_clock clock, uint64_t valu
     return np_timebase_ns(&folder->monotonic_clock, value);
 }
 
-static uint64_t task_key(const NpTask *task)
+static NpTaskKey task_key(const NpProfile *profile, uint32_t stream, uint32_t id)
 {
-    return (uint64_t)task->stream << 32 | task->id;
+    gboolean by_id_alone = np_plugin_decoder(profile->plugin)->traits->device_wide_task_ids;
+    return (NpTaskKey){.stream = by_id_alone ? 0 : stream, .task = id};
 }
 
-static int compare_tasks(const void *left, const void *right)
+static void index_operators(Run *run)
 {
-    uint64_t a = task_key(*(const NpTask *const *)left), b = task_key(*(const NpTask *const *)right);
-    return (a > b) - (a < b);
-}
-
-static GPtrArray *index_operators(const NpProfile *profile, const NpDevice *device)
-{
-    GPtrArray *operators = g_ptr_array_new();
+    const NpProfile *profile = run->readings->profile;
+    const NpDevice *device = run->source->device;
+    run->operators = g_array_new(FALSE, FALSE, sizeof(Operator));
     for (uint32_t i = 0; i < device->task_count; i++) {
-        uint32_t roles = np_task_info(profile, &device->tasks[i])->roles;
-        if ((roles & NP_TASK_OPERATOR) && (roles & NP_TASK_AI_CORE))
-            g_ptr_array_add(operators, &device->tasks[i]);
+        const NpTask *task = &device->tasks[i];
+        const NpTaskInfo *info = np_task_info(profile, task);
+        Operator entry = {task_key(profile, task->stream, task->id), info->name};
+        if ((info->roles & NP_TASK_OPERATOR) && (info->roles & NP_TASK_AI_CORE))
+            g_array_append_val(run->operators, entry);
     }
-    g_ptr_array_sort(operators, compare_tasks); /* Stable, so executions stay in order. */
-    return operators;
+    run->index = np_key_index(run->operators->data, sizeof(Operator), run->operators->len);
 }
 
 static const char *operator_name(npuprof_reading *self, uint32_t stream, uint32_t id, uint32_t nth)
@@ -124,22 +126,14 @@ static const char *operator_name(npuprof_reading *self, uint32_t stream, uint32_
     Run *run = (Run *)self;
     const NpProfile *profile = run->readings->profile;
     /* In a window the earlier executions are gone, and the nth would be another task. */
-    if (!run->sink || !run->source->device || run->readings->windowed)
+    if (!run->sink || !run->source->device || !profile->plugin || run->readings->windowed)
         return NULL;
     if (!run->operators)
-        run->operators = index_operators(profile, run->source->device);
-
-    uint64_t key = task_key(&(NpTask){.stream = stream, .id = id});
-    size_t low = 0;
-    for (size_t high = run->operators->len; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (task_key(run->operators->pdata[middle]) < key)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    const NpTask *task = low + nth < run->operators->len ? run->operators->pdata[low + nth] : NULL;
-    return task && task_key(task) == key ? np_name(profile, np_task_info(profile, task)->name) : NULL;
+        index_operators(run);
+    NpKeyGroup executions = np_key_index_find(&run->index, task_key(profile, stream, id));
+    if (nth >= executions.count)
+        return NULL;
+    return np_name(profile, g_array_index(run->operators, Operator, executions.items[nth]).name);
 }
 
 static gboolean in_window(const Run *run, int64_t time_ns)
@@ -226,8 +220,7 @@ static int64_t run_reader(const NpReadings *readings, const Source *source, cons
     };
     source->reader->read(&run.api);
     g_string_free(run.line, TRUE);
-    if (run.operators)
-        g_ptr_array_unref(run.operators);
+    if (run.operators) { np_key_index_clear(&run.index); g_array_unref(run.operators); }
     return MAX(run.records, 0);
 }
 

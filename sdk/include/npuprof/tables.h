@@ -90,6 +90,7 @@ typedef enum {
     NPUPROF_CLOCK_DEVICE_MONOTONIC, /* ns, as the device's samplers stamp them. */
     NPUPROF_CLOCK_HOST_TICKS,
     NPUPROF_CLOCK_HOST_MONOTONIC, /* ns of CLOCK_MONOTONIC_RAW. */
+NPUPROF_CLOCK_DEVICE_ELAPSED, /* ns since the device's clock was read at the start. */
 } npuprof_clock;
 
 /* One execution of a collective. */

@@ -1,0 +1,11 @@
+/* While outputs are being written, a signal that ends the command first removes their remains. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct NpInterruptGuard NpInterruptGuard;
+
+/* Both on the main thread. Meanwhile a limit on file size fails the write, and not the process. */
+NpInterruptGuard *np_interrupt_guard_new(void);
+void np_interrupt_guard_free(NpInterruptGuard *guard);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpInterruptGuard, np_interrupt_guard_free)

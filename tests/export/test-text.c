@@ -1,0 +1,173 @@
+/* Numbers, CSV cells and output files. */
+#include <glib/gstdio.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "export/csv.h"
+#include "export/interrupt.h"
+#include "support/support.h"
+
+#define assert_formats(call, expected)                                                             \
+    do {                                                                                           \
+        char at[NP_NUMBER_ROOM];                                                                   \
+        *(call) = '\0';                                                                            \
+        g_assert_cmpstr(at, ==, expected);                                                         \
+    } while (0)
+
+static uint64_t random_of_any_length(void)
+{
+    uint64_t bits = (uint64_t)(uint32_t)g_test_rand_int() << 32 | (uint32_t)g_test_rand_int();
+    return bits >> g_test_rand_int_range(0, 64);
+}
+
+static void check_integer(uint64_t value)
+{
+    char expected[NP_NUMBER_ROOM];
+    g_snprintf(expected, sizeof expected, "%" G_GUINT64_FORMAT, value);
+    assert_formats(np_format_unsigned(at, value), expected);
+    g_snprintf(expected, sizeof expected, "%" G_GINT64_FORMAT, (int64_t)value);
+    assert_formats(np_format_signed(at, (int64_t)value), expected);
+}
+
+static void test_integers(void)
+{
+    uint64_t power = 1;
+    for (int digits = 0; digits < 20; digits++, power *= 10) {
+        check_integer(power - 1);
+        check_integer(power);
+    }
+    check_integer(UINT64_MAX);
+    check_integer((uint64_t)INT64_MIN);
+    for (int i = 0; i < 20000; i++)
+        check_integer(random_of_any_length());
+}
+
+static void test_decimals(void)
+{
+    assert_formats(np_format_microseconds(at, 1767225600000040960, NP_ZEROS_ALL), "1767225600000040.960");
+    assert_formats(np_format_microseconds(at, 10000, NP_ZEROS_ONE), "10.0");
+    assert_formats(np_format_microseconds(at, 10000, NP_ZEROS_NONE), "10");
+    assert_formats(np_format_microseconds(at, -50, NP_ZEROS_NONE), "-0.05");
+    assert_formats(np_format_microseconds(at, INT64_MIN, NP_ZEROS_ALL), "-9223372036854775.808");
+    assert_formats(np_format_real(at, 0.99951, 3, NP_ZEROS_ONE), "1.0");
+    assert_formats(np_format_real(at, -0.0001, 3, NP_ZEROS_ONE), "0.0");
+    assert_formats(np_format_real(at, 2.6, 0, NP_ZEROS_ALL), "3");
+    assert_formats(np_format_real(at, -1e300, 3, NP_ZEROS_ALL), "-1.0000000000000001e+300");
+
+    for (int i = 0; i < 20000; i++) {
+        double value = g_test_rand_double_range(-1, 1) * pow(10, g_test_rand_int_range(-6, 18));
+        int decimals = g_test_rand_int_range(0, 10);
+        char text[NP_NUMBER_ROOM];
+        *np_format_real(text, value, decimals, NP_ZEROS_ALL) = '\0';
+        g_assert_cmpfloat(fabs(g_ascii_strtod(text, NULL) - value), <=, 0.500001 * pow(10, -decimals) + fabs(value) * 3e-16);
+    }
+}
+
+static const char *const one_column[] = {"Name", NULL};
+
+static void test_cells_stay_text(void)
+{
+    static const char *const cases[][2] = {
+        {"Add", "Add"},
+        {NULL, "N/A"},
+        {"", ""},
+        {"a,b", "\"a,b\""},
+        {"say \"hi\"", "\"say \"\"hi\"\"\""},
+        {"=SUM(A1)", "\"'=SUM(A1)\""},
+        {"  +1", "\"'  +1\""},
+        {"-1", "\"'-1\""},
+        {"@a", "\"'@a\""},
+        {"\t=1", "\"?=1\""},
+        {"two\nlines\033[2J", "\"two?lines?[2J\""},
+        {"算子", "\"算子\""},
+    };
+    g_autofree char *path = test_folder();
+    g_autoptr(NpOutputFolder) folder = np_output_folder_new(path, NULL);
+    g_autoptr(GString) expected = g_string_new("Name\n");
+    NpCsv *csv = np_csv_new(folder, "cells.csv", one_column);
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        np_csv_text(csv, cases[i][0]);
+        np_csv_end_row(csv);
+        g_string_append_printf(expected, "%s\n", cases[i][1]);
+    }
+    g_autofree char *longer_than_a_buffer = g_strnfill(700000, 'x');
+    np_csv_quoted(csv, longer_than_a_buffer);
+    np_csv_end_row(csv);
+    g_string_append_printf(expected, "\"\"\"%s\"\"\"\n", longer_than_a_buffer);
+    np_csv_close(csv);
+    g_assert_true(np_output_folder_commit(folder, NULL));
+
+    g_autofree char *file = test_glob_one("%s/cells.csv", path);
+    g_autofree char *text = test_read(file, NULL);
+    g_assert_cmpstr(text, ==, expected->str);
+}
+
+static void test_rows_past_a_million(void)
+{
+    g_autofree char *path = test_folder();
+    g_autoptr(NpOutputFolder) folder = np_output_folder_new(path, NULL);
+    np_csv_close(np_csv_new_summary(folder, "empty", one_column));
+    NpCsv *csv = np_csv_new_summary(folder, "long", one_column);
+    for (unsigned row = 0; row < 1000002; row++) {
+        np_csv_unsigned(csv, row);
+        np_csv_end_row(csv);
+    }
+    np_csv_close(csv);
+    g_assert_true(np_output_folder_commit(folder, NULL));
+
+    g_auto(GStrv) files = test_glob("%s/*", path);
+    g_assert_cmpuint(g_strv_length(files), ==, 2);
+    g_autofree char *first = test_read(files[0], NULL);
+    g_autofree char *second = test_read(files[1], NULL);
+    g_assert_true(g_str_has_prefix(first, "Name\n0\n") && g_str_has_suffix(first, "\n999999\n"));
+    test_assert_contains(files[1], "/long_slice_1_");
+    g_assert_cmpstr(second, ==, "Name\n1000000\n1000001\n");
+}
+
+static void test_files_appear_together_or_never(void)
+{
+    g_autofree char *path = test_folder();
+    NpOutputFolder *folder = np_output_folder_new(path, NULL);
+    np_output_close(np_output_open(folder, "good"));
+    g_auto(GStrv) visible = test_glob("%s/*", path);
+    g_assert_null(visible[0]);
+
+    np_output_folder_fail(folder, "bad", "the disk is full");
+    g_autoptr(GError) error = NULL;
+    g_assert_false(np_output_folder_commit(folder, &error));
+    test_assert_contains(error->message, "/bad: the disk is full");
+    np_output_folder_free(folder);
+    g_assert_no_errno(g_rmdir(path));
+}
+
+static void test_interrupt_leaves_nothing(void)
+{
+    g_autofree char *path = test_folder();
+    pid_t child = fork();
+    g_assert_no_errno(child);
+    if (child == 0) {
+        signal(SIGTERM, SIG_DFL);
+        np_interrupt_guard_new();
+        np_output_open(np_output_folder_new(path, NULL), "half");
+        kill(getpid(), SIGTERM);
+        for (;;)
+            pause();
+    }
+    int status;
+    g_assert_no_errno(waitpid(child, &status, 0));
+    g_assert_cmpint(test_exit_status(status), ==, 128 + SIGTERM);
+    g_assert_no_errno(g_rmdir(path));
+}
+
+int main(int argc, char **argv)
+{
+    test_init(&argc, &argv);
+    g_test_add_func("/export/text/integers", test_integers);
+    g_test_add_func("/export/text/decimals", test_decimals);
+    g_test_add_func("/export/text/cells-stay-text", test_cells_stay_text);
+    g_test_add_func("/export/text/rows-past-a-million", test_rows_past_a_million);
+    g_test_add_func("/export/text/files-appear-together-or-never", test_files_appear_together_or_never);
+    g_test_add_func("/export/text/interrupt-leaves-nothing", test_interrupt_leaves_nothing);
+return g_test_run();
+}
