@@ -165,6 +165,25 @@ void np_bus_start(NpBusClient *client, NpDeviceSet devices, uint64_t bits)
     catch_up();
 }
 
+/*
+ * The runtime and GE keep some switches once for the whole process, so a STOP on one device also
+ * silences other clients' devices. A START puts those back.
+ */
+static void restore_others(const NpBusClient *leaver, uint64_t stopped)
+{
+    uint64_t words[PLACES] = {0};
+    NpBusClient sender = {0};
+    for (const NpBusClient *client = bus.clients; client; client = client->next) {
+        for (uint32_t place = 0; client != leaver && place < PLACES; place++) {
+            if (client->bits[place] & stopped) {
+                words[place] = wanted_at(place);
+                sender.parameters = client->parameters;
+            }
+        }
+    }
+    send_words(PROF_COMMANDHANDLE_TYPE_START, &sender, words, NP_TO_ALL);
+}
+
 void np_bus_stop(NpBusClient *client, NpDeviceSet devices, uint64_t bits)
 {
     NP_CONTROL_SCOPE;
@@ -172,9 +191,13 @@ void np_bus_stop(NpBusClient *client, NpDeviceSet devices, uint64_t bits)
     for (uint32_t place = 0; place < PLACES; place++)
         words[place] = client->bits[place] & ~client->stop_omits;
     remove_bits(client, devices, bits);
-    for (uint32_t place = 0; place < PLACES; place++)
+    uint64_t stopped = 0;
+    for (uint32_t place = 0; place < PLACES; place++) {
         words[place] &= ~wanted_at(place);
+        stopped |= words[place];
+    }
     send_words(PROF_COMMANDHANDLE_TYPE_STOP, client, words, NP_TO_ALL);
+    restore_others(client, stopped);
 }
 
 NpDeviceSet np_bus_devices(const NpBusClient *client)
@@ -236,6 +259,8 @@ void np_bus_send(const Command *command)
             return;
     }
     send(&merged, NP_TO_ALL);
+    if (command->type == PROF_COMMANDHANDLE_TYPE_STOP)
+        restore_others(&bus.foreign, merged.profSwitch);
 }
 
 static void *run_catch_up(void *unused)

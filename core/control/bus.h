@@ -34,7 +34,10 @@ void np_bus_start(NpBusClient *client, NpDeviceSet devices, uint64_t bits);
 
 #define NP_ALL_BITS UINT64_MAX
 
-/* Takes bits from the client, and sends STOP with those that nobody wants now, if there are any. */
+/*
+ * Takes bits from the client, and sends STOP with those that nobody wants now, if there are any.
+ * Where another client has some of them on another device, a START for that device follows.
+ */
 void np_bus_stop(NpBusClient *client, NpDeviceSet devices, uint64_t bits);
 
 /* The devices on which the client has bits. */

@@ -9,6 +9,7 @@ static struct {
     NpWaiter waiter;
     NpSessionRequest delayed; /* Asked by nobody once the delay is over. */
     NpSettings *settings;
+    NpAsker owner;
     int64_t delay, duration; /* Seconds. */
 } schedule;
 
@@ -40,6 +41,7 @@ static void *run(void *unused)
 gboolean np_schedule_start(const NpSessionRequest *request, GError **error)
 {
     np_schedule_cancel();
+    schedule.owner = request->asker;
     schedule.delay = np_settings_number(request->settings, "collect.delay");
     schedule.duration = np_settings_number(request->settings, "collect.duration");
     if ((schedule.delay || schedule.duration) &&
@@ -58,6 +60,11 @@ gboolean np_schedule_start(const NpSessionRequest *request, GError **error)
 NpAsker np_schedule_asker(void)
 {
     return schedule.delayed.asker;
+}
+
+NpAsker np_schedule_owner(void)
+{
+    return schedule.waiter.started ? schedule.owner : NP_ASKED_BY_NOBODY;
 }
 
 void np_schedule_cancel(void)

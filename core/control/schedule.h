@@ -10,5 +10,8 @@ gboolean np_schedule_start(const NpSessionRequest *request, GError **error);
 /* Who asked for the capture whose delay is running; or nobody. */
 NpAsker np_schedule_asker(void);
 
+/* Who set the clock, from then until np_schedule_cancel; or nobody. */
+NpAsker np_schedule_owner(void);
+
 /* Ends either wait. A capture that has begun goes on. */
 void np_schedule_cancel(void);

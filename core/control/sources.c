@@ -29,12 +29,17 @@ static void finalize_at_exit(void)
     np_control_unlock();
 }
 
+static void guard_exit(bool *guarded)
+{
+    if (!*guarded && atexit(finalize_at_exit))
+        np_log("the program must finalize its captures: there is no room for an exit handler");
+    *guarded = true;
+}
+
 NpSettings *np_sources_load(void)
 {
     static char *last_complaint;
-    if (!consulted && atexit(finalize_at_exit))
-        np_log("captures must be finalized by the program: no exit handler is left");
-    consulted = true;
+    guard_exit(&consulted);
 
     g_autoptr(GError) error = NULL;
     NpSettings *settings = np_settings_load(NULL, &error);
@@ -166,7 +171,9 @@ int32_t np_sources_init(const NpProgramSettings *program)
         if (asker == NP_ASKED_BY_ENVIRONMENT)
             return MSPROF_ERROR_NONE;
     }
+    /* ACL and GE both ask. A timed capture happens once, even if it is over by then. */
     bool repeated = asker == NP_ASKED_BY_INI && np_sources_asker() == NP_ASKED_BY_INI;
+    repeated = repeated || asker == np_schedule_owner();
     if (repeated || !np_settings_flag(settings, "collect.enabled"))
         return MSPROF_ERROR_NONE;
     if (program->pure_cpu)
@@ -179,6 +186,9 @@ int32_t np_sources_notify_device(uint32_t device, bool open)
 {
     if (open && !consulted)
         np_sources_init(&(NpProgramSettings){0});
+    /* Once more, so that it runs before the destructors of a runtime that has come up since. */
+    static bool runtime_guarded;
+    guard_exit(&runtime_guarded);
     np_devices_notify(device, open);
 
     /* The runtime prepares a device for profiling that starts later only if it has heard INIT. */

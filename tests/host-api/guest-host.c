@@ -13,8 +13,9 @@
 
 #define FUNCTIONS(X)                                                                               \
     X(MsprofInit)                                                                                  \
-    X(MsprofFinalize) X(MsprofRegisterCallback) X(MsprofNotifySetDevice) X(MsprofReportApi)        \
-        X(MsprofGetHashId) X(MsprofRegTypeInfo)
+    X(MsprofFinalize)                                                                              \
+    X(MsprofRegisterCallback) X(MsprofNotifySetDevice) X(MsprofReportApi) X(MsprofGetHashId)       \
+        X(MsprofRegTypeInfo)
 #define MEMBER(name) __typeof__(name) *(name);
 #define ROW(name) NPUPROF_REQUIRED(Collector, name),
 
@@ -25,12 +26,10 @@ typedef struct {
 static Collector prof;
 static const char *collector_path, *client_path;
 
-#define CHECK(condition) check(condition, #condition)
+#define CHECK(condition) ((condition) ? (void)0 : fail(#condition))
 
-static void check(bool holds, const char *condition)
+static _Noreturn void fail(const char *condition)
 {
-    if (holds)
-        return;
     fprintf(stderr, "failed: %s\n", condition);
     _exit(1);
 }

@@ -191,6 +191,7 @@ static void test_delay(void)
     rig_open(0);
     rig_assert_heard("7:init " START " " STOP);
     g_assert_cmpint(g_get_monotonic_time() - before, >=, 2 * G_TIME_SPAN_SECOND);
+    g_assert_cmpint(MsprofInit(MSPROF_CTRL_INIT_DYNA, NULL, 0), ==, 0);
     rig_open(0);
     rig_assert_heard("");
     g_assert_cmpuint(rig_count("%s/PROF_*/host/end_info", rig_output), ==, 1);

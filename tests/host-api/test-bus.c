@@ -101,7 +101,7 @@ static void test_union(void)
     g_assert_cmpuint(rig_last_command().cacheFlag, ==, 1);
     np_bus_stop(&first, 3, NP_ALL_BITS);
     np_bus_finalize(&first);
-    rig_assert_heard("7:stop:11[0] 7:stop:1[1]");
+    rig_assert_heard("7:stop:11[0] 7:stop:1[1] 7:start:30[1,2]");
 
     struct MsprofCommandHandle command = {
         .type = PROF_COMMANDHANDLE_TYPE_START, .profSwitch = 0x120, .devNums = 1, .devIdList = {1}};
@@ -112,7 +112,8 @@ static void test_union(void)
     g_assert_cmpint(profSetProfCommand(&command, sizeof command), ==, 0);
     np_bus_stop(&second, 6, NP_ALL_BITS);
     np_bus_finalize(&second);
-    rig_assert_heard("7:start:130[1] 7:stop:120[1] 7:stop:10[1] 7:stop:30[2] 7:finalize");
+    rig_assert_heard(
+        "7:start:130[1] 7:stop:120[1] 7:start:30[2] 7:stop:10[1] 7:stop:30[2] 7:finalize");
 }
 
 enum {

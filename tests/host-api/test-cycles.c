@@ -33,6 +33,10 @@ static size_t count_mappings(void)
 /* The sanitizers have their own heap and mappings; there, their leak check is the judge. */
 static void test_cycles(void)
 {
+    /* In memory, since a busy disk would take most of the time. */
+    g_free(rig_output);
+    rig_output = g_build_filename(g_getenv("NPUPROF_POOL_DIR"), "captures", NULL);
+    rig_write_ini("");
     for (int round = 0; round < 40; round++)
         cycle(round);
     size_t files = rig_count("/proc/self/fd/*"), threads = rig_count("/proc/self/task/*");
