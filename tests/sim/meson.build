@@ -1,0 +1,8 @@
+tests += {
+  'sim-driver': {'sources': files('test-driver.c', 'fixture.c'), 'dependencies': sim_driver,
+                 'suite': 'threads'},
+  'sim-device': {'sources': files('test-device.c', 'fixture.c'), 'dependencies': sim_runtime,
+                 'suite': 'threads'},
+  'sim-samples': {'sources': files('test-samples.c')},
+  'replay': {'sources': files('test-replay.c')},
+}

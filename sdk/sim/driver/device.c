@@ -77,11 +77,11 @@ static void wait_for_room(SimDevice *device)
     }
 }
 
-bool sim_device_submit(uint32_t id, SimTask *task, uint64_t not_before)
+bool sim_device_submit(uint32_t device_id, SimTask *task, uint64_t not_before)
 {
     uint64_t called = sim_now();
     SIM_LOCK_SCOPE();
-    SimDevice *device = sim_device(id);
+    SimDevice *device = sim_device(device_id);
     wait_for_room(device);
     if (device->lost)
         return false;
@@ -92,7 +92,7 @@ bool sim_device_submit(uint32_t id, SimTask *task, uint64_t not_before)
     task->start = MAX(now + DOORBELL_NS, not_before + DISPATCH_NS);
     task->end = MAX(task->start + duration, task->until);
     if (is_kernel || task->kind == SIM_TASK_AICPU)
-        sim_log("kernel device=%u name=%s blocks=%u", id, task->kernel.name, task->blocks);
+        sim_log("kernel device=%u name=%s blocks=%u", device_id, task->kernel.name, task->blocks);
     push_edge(device, (SimEdge){task->start, device->submitted++, g_memdup2(task, sizeof *task)});
     sim_link_wake();
     time_held_up += now - called;
@@ -104,21 +104,21 @@ uint64_t npuprof_sim_time_held_up(void)
     return time_held_up;
 }
 
-bool sim_device_wait(uint32_t id, uint64_t time)
+bool sim_device_wait(uint32_t device_id, uint64_t time)
 {
     for (uint64_t now = sim_now(); now < time; now = sim_now())
         if (time - now >= SHORTEST_SLEEP_NS)
             sim_sleep(time - now);
     SIM_LOCK_SCOPE();
-    SimDevice *device = sim_device(id);
+    SimDevice *device = sim_device(device_id);
     sim_device_advance(device, sim_now());
     return !device->lost;
 }
 
-void npuprof_sim_set_core_mhz(uint32_t id, uint32_t mhz)
+void npuprof_sim_set_core_mhz(uint32_t device_id, uint32_t mhz)
 {
     SIM_LOCK_SCOPE();
-    SimDevice *device = sim_device(id);
+    SimDevice *device = sim_device(device_id);
     if (!device || !mhz)
         return;
     uint64_t now = sim_now();

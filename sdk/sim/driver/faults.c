@@ -109,8 +109,9 @@ bool sim_fault(const char *name, int device, int channel, int *value)
     return sim_fault_locked(name, device, channel, value);
 }
 
-bool npuprof_sim_set_faults(const char *text)
+bool npuprof_sim_set_faults(const char *faults_text)
 {
     SIM_LOCK_SCOPE();
-    return sim_faults_parse(text);
+    sim_machine.fault_lists++;
+    return sim_faults_parse(faults_text);
 }

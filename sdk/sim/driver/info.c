@@ -55,10 +55,10 @@ int drvDeviceGetIndexByPhyId(uint32_t physical, uint32_t *logical)
     return DRV_ERROR_INVALID_VALUE;
 }
 
-int drvDeviceStatus(uint32_t id, uint32_t *status)
+int drvDeviceStatus(uint32_t device_id, uint32_t *status)
 {
     SIM_LOCK_SCOPE();
-    const SimDevice *device = sim_device(id);
+    const SimDevice *device = sim_device(device_id);
     if (!device || !status)
         return DRV_ERROR_INVALID_VALUE;
     *status = device->lost ? DRV_STATUS_LINK_LOST : DRV_STATUS_WORK;
@@ -144,10 +144,10 @@ static int check_optional_query(const SimDevice *device, const void *answer)
     return result;
 }
 
-int halGetDeviceInfo(uint32_t id, int32_t module, int32_t info, int64_t *value)
+int halGetDeviceInfo(uint32_t device_id, int32_t module, int32_t info, int64_t *value)
 {
     SIM_LOCK_SCOPE();
-    const SimDevice *device = sim_device(id);
+    const SimDevice *device = sim_device(device_id);
     if (!device || !value || module < 0 || module > MODULE_TYPE_LAST)
         return DRV_ERROR_INVALID_VALUE;
     if (device->lost)
@@ -165,10 +165,11 @@ int halGetDeviceInfo(uint32_t id, int32_t module, int32_t info, int64_t *value)
     return PROF_OK;
 }
 
-int halGetDeviceInfoByBuff(uint32_t id, int32_t module, int32_t info, void *buffer, int32_t *size)
+int halGetDeviceInfoByBuff(uint32_t device_id, int32_t module, int32_t info, void *buffer,
+                           int32_t *size)
 {
     SIM_LOCK_SCOPE();
-    const SimDevice *device = sim_device(id);
+    const SimDevice *device = sim_device(device_id);
     int result = check_optional_query(device, buffer);
     if (result != PROF_OK)
         return result;
@@ -181,10 +182,10 @@ int halGetDeviceInfoByBuff(uint32_t id, int32_t module, int32_t info, void *buff
     return PROF_OK;
 }
 
-int halGetChipInfo(uint32_t id, halChipInfo *info)
+int halGetChipInfo(uint32_t device_id, halChipInfo *info)
 {
     SIM_LOCK_SCOPE();
-    int result = check_optional_query(sim_device(id), info);
+    int result = check_optional_query(sim_device(device_id), info);
     if (result != PROF_OK)
         return result == DRV_ERROR_INVALID_VALUE ? DRV_ERROR_PARA_ERROR : result;
     *info = (halChipInfo){.type = "Ascend", .version = "V1"};
@@ -192,10 +193,10 @@ int halGetChipInfo(uint32_t id, halChipInfo *info)
     return PROF_OK;
 }
 
-int halGetSocVersion(uint32_t id, char *soc, uint32_t size)
+int halGetSocVersion(uint32_t device_id, char *soc, uint32_t size)
 {
     SIM_LOCK_SCOPE();
-    int result = check_optional_query(sim_device(id), size >= SOC_NAME_SIZE ? soc : NULL);
+    int result = check_optional_query(sim_device(device_id), size >= SOC_NAME_SIZE ? soc : NULL);
     if (result != PROF_OK)
         return result;
     if (!sim_machine.part.family->knows_soc_string)
@@ -204,10 +205,10 @@ int halGetSocVersion(uint32_t id, char *soc, uint32_t size)
     return PROF_OK;
 }
 
-int halGetDeviceSplitMode(uint32_t id, uint32_t *mode)
+int halGetDeviceSplitMode(uint32_t device_id, uint32_t *mode)
 {
     SIM_LOCK_SCOPE();
-    int result = check_optional_query(sim_device(id), mode);
+    int result = check_optional_query(sim_device(device_id), mode);
     if (result == PROF_OK)
         *mode = 0;
     return result;

@@ -44,11 +44,12 @@ void sim_emit(SimChannel *channel, const void *record, size_t size)
         produce(channel, record, size);
 }
 
-bool npuprof_sim_channel_produce(uint32_t device, uint32_t id, const void *bytes, size_t size)
+bool npuprof_sim_channel_produce(uint32_t device, uint32_t channel_id, const void *bytes,
+                                 size_t size)
 {
     SIM_LOCK_SCOPE();
-    SimChannel *channel = sim_channel(device, id);
-    if (!channel || !sim_producing(channel->device, id))
+    SimChannel *channel = sim_channel(device, channel_id);
+    if (!channel || !sim_producing(channel->device, channel_id))
         return false;
     produce(channel, bytes, size);
     return true;

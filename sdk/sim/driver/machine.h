@@ -100,6 +100,7 @@ typedef struct {
     int32_t drift_ppm;
     GArray *planted; /* Of npuprof_sim_counter. */
     char *claims_folder;
+    unsigned fault_lists; /* Counts them: a new one cuts a slow answer short. */
     bool imitating;
     SimFamily imitated_family;
     bool epoch_pending;

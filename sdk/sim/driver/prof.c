@@ -21,16 +21,16 @@ static bool is_listed(const SimChannel *channel)
     return listed && !sim_channel_fault("unlisted", channel, NULL);
 }
 
-int prof_drv_get_channels(uint32_t id, struct channel_list *channels)
+int prof_drv_get_channels(uint32_t device_id, struct channel_list *channels)
 {
     SIM_LOCK_SCOPE();
-    SimDevice *device = sim_device(id);
+    SimDevice *device = sim_device(device_id);
     int fault;
     if (!device || !channels)
         return DRV_ERROR_INVALID_VALUE;
     if (device->lost)
         return DRV_ERROR_WAIT_TIMEOUT;
-    if (sim_fault_locked("list", id, SIM_ANY, &fault))
+    if (sim_fault_locked("list", device_id, SIM_ANY, &fault))
         return fault;
     channels->channel_num = 0;
     for (uint32_t channel = 0; channel < PROF_CHANNEL_MAX; channel++)
@@ -50,8 +50,12 @@ void sim_device_offer_channel(uint32_t device, uint32_t channel)
 static void answer_slowly(const char *fault, const SimChannel *channel)
 {
     int milliseconds;
-    if (sim_channel_fault(fault, channel, &milliseconds))
-        sim_sleep_unlocked(milliseconds * SIM_MS);
+    if (!sim_channel_fault(fault, channel, &milliseconds))
+        return;
+    uint64_t end = sim_now() + MAX(milliseconds, 0) * SIM_MS;
+    for (unsigned faults = sim_machine.fault_lists;
+         faults == sim_machine.fault_lists && sim_now() < end;)
+        sim_sleep_unlocked(SIM_MS);
 }
 
 static int check_period(const SimChannel *channel, uint32_t period)
@@ -157,10 +161,10 @@ static void log_start(uint32_t device, uint32_t id, const struct prof_start_para
             id, para->channel_type, para->sample_period, para->real_time, result, data->str);
 }
 
-int prof_drv_start(uint32_t device, uint32_t id, struct prof_start_para *para)
+int prof_drv_start(uint32_t device, uint32_t channel_id, struct prof_start_para *para)
 {
     SIM_LOCK_SCOPE();
-    SimChannel *channel = sim_channel(device, id);
+    SimChannel *channel = sim_channel(device, channel_id);
     if (!channel || !para || (!para->user_data && para->user_data_size))
         return DRV_ERROR_INVALID_VALUE;
     int result = check_start(channel, para);
@@ -171,7 +175,7 @@ int prof_drv_start(uint32_t device, uint32_t id, struct prof_start_para *para)
         if (result != PROF_OK)
             turn_off(channel);
     }
-    log_start(device, id, para, result);
+    log_start(device, channel_id, para, result);
     return result;
 }
 
@@ -183,14 +187,14 @@ static void wait_for_reader(SimChannel *channel)
         sim_sleep_unlocked(SIM_MS);
 }
 
-int prof_stop(uint32_t device, uint32_t id)
+int prof_stop(uint32_t device, uint32_t channel_id)
 {
     SIM_LOCK_SCOPE();
-    SimChannel *channel = sim_channel(device, id);
+    SimChannel *channel = sim_channel(device, channel_id);
     if (!channel)
         return DRV_ERROR_INVALID_VALUE;
     if (channel->state != SIM_ON) {
-        sim_log("stop device=%u channel=%u result=%d", device, id, DRV_ERROR_STATUS_FAIL);
+        sim_log("stop device=%u channel=%u result=%d", device, channel_id, DRV_ERROR_STATUS_FAIL);
         return DRV_ERROR_STATUS_FAIL;
     }
     channel->state = SIM_STOPPING;
@@ -206,17 +210,17 @@ int prof_stop(uint32_t device, uint32_t id)
     const npuprof_sim_account *account = &channel->account;
     sim_log("stop device=%u channel=%u result=%d produced=%" PRIu64 " read=%" PRIu64
             " overwritten=%" PRIu64 " discarded=%" PRIu64,
-            device, id, result, account->produced, account->read, account->overwritten,
+            device, channel_id, result, account->produced, account->read, account->overwritten,
             account->discarded);
     if (sim_poll_count_started(-1) == 0)
         sim_link_stop();
     return result;
 }
 
-int prof_channel_read(uint32_t device, uint32_t id, char *buffer, uint32_t size)
+int prof_channel_read(uint32_t device, uint32_t channel_id, char *buffer, uint32_t size)
 {
     SIM_LOCK_SCOPE();
-    SimChannel *channel = sim_channel(device, id);
+    SimChannel *channel = sim_channel(device, channel_id);
     int fault;
     if (!channel || !buffer)
         return PROF_ERROR;
@@ -248,27 +252,38 @@ static int flush(SimChannel *channel, uint32_t *pending)
     return PROF_OK;
 }
 
-int halProfDataFlush(uint32_t device, uint32_t id, uint32_t *pending)
+int halProfDataFlush(uint32_t device, uint32_t channel_id, uint32_t *pending)
 {
     SIM_LOCK_SCOPE();
-    SimChannel *channel = sim_channel(device, id);
+    SimChannel *channel = sim_channel(device, channel_id);
     if (!channel || !pending)
         return DRV_ERROR_INVALID_VALUE;
     int result = flush(channel, pending);
-    sim_log("flush device=%u channel=%u result=%d", device, id, result);
+    sim_log("flush device=%u channel=%u result=%d", device, channel_id, result);
     return result;
 }
 
-npuprof_sim_account npuprof_sim_channel_account(uint32_t device, uint32_t id)
+npuprof_sim_account npuprof_sim_channel_account(uint32_t device, uint32_t channel_id)
 {
     SIM_LOCK_SCOPE();
-    const SimChannel *channel = sim_channel(device, id);
+    const SimChannel *channel = sim_channel(device, channel_id);
     return channel ? channel->account : (npuprof_sim_account){0};
 }
 
-bool npuprof_sim_channel_is_on(uint32_t device, uint32_t id)
+static SimChannelState state_of(uint32_t device, uint32_t id)
 {
     SIM_LOCK_SCOPE();
     const SimChannel *channel = sim_channel(device, id);
-    return channel && (channel->state == SIM_ON || channel->state == SIM_FLUSHING);
+    return channel ? channel->state : SIM_OFF;
+}
+
+bool npuprof_sim_channel_is_on(uint32_t device, uint32_t channel_id)
+{
+    SimChannelState state = state_of(device, channel_id);
+    return state == SIM_ON || state == SIM_FLUSHING;
+}
+
+bool npuprof_sim_channel_is_flushing(uint32_t device, uint32_t channel_id)
+{
+    return state_of(device, channel_id) == SIM_FLUSHING;
 }

@@ -24,19 +24,21 @@ static int register_sampler(SimChannel *channel, const struct prof_sample_regist
     return PROF_OK;
 }
 
-int halProfSampleRegister(uint32_t device, uint32_t id, struct prof_sample_register_para *para)
+int halProfSampleRegister(uint32_t device, uint32_t channel_id,
+                          struct prof_sample_register_para *para)
 {
     SIM_LOCK_SCOPE();
-    SimChannel *channel = sim_channel(device, id);
+    SimChannel *channel = sim_channel(device, channel_id);
     if (!channel || !para)
         return DRV_ERROR_INVALID_VALUE;
     return sim_is_pulled(channel) ? DRV_ERROR_NOT_SUPPORT : register_sampler(channel, para);
 }
 
-int halProfSampleRegisterEx(uint32_t device, uint32_t id, struct prof_sample_register_para *para)
+int halProfSampleRegisterEx(uint32_t device, uint32_t channel_id,
+                            struct prof_sample_register_para *para)
 {
     SIM_LOCK_SCOPE();
-    SimChannel *channel = sim_channel(device, id);
+    SimChannel *channel = sim_channel(device, channel_id);
     if (channel && !sim_machine.part.family->host_pull)
         return DRV_ERROR_NOT_SUPPORT;
     if (!channel || !para || !para->start_func || !para->sample_func || !para->stop_func)
@@ -59,23 +61,23 @@ static void report(SimChannel *channel, const void *bytes, size_t size)
     sim_ring_write(channel, bytes, size);
 }
 
-int halProfSampleDataReport(uint32_t device, uint32_t id, uint32_t sub_channel G_GNUC_UNUSED,
-                            struct prof_data_report_para *para)
+int halProfSampleDataReport(uint32_t device, uint32_t channel_id,
+                            uint32_t sub_channel G_GNUC_UNUSED, struct prof_data_report_para *para)
 {
     if (!para || !para->data || !para->data_len)
         return DRV_ERROR_INVALID_VALUE;
     SIM_LOCK_SCOPE();
-    SimChannel *channel = sim_channel(device, id);
+    SimChannel *channel = sim_channel(device, channel_id);
     int result = check_reporting(channel);
     if (result == PROF_OK)
         report(channel, para->data, para->data_len);
     return result;
 }
 
-int halProfQueryAvailBufLen(uint32_t device, uint32_t id, uint32_t *free_bytes)
+int halProfQueryAvailBufLen(uint32_t device, uint32_t channel_id, uint32_t *free_bytes)
 {
     SIM_LOCK_SCOPE();
-    const SimChannel *channel = sim_channel(device, id);
+    const SimChannel *channel = sim_channel(device, channel_id);
     int result = free_bytes ? check_reporting(channel) : DRV_ERROR_INVALID_VALUE;
     if (result == PROF_OK)
         *free_bytes = channel->capacity - channel->unread - 1;

@@ -141,9 +141,9 @@ static SimCall begin_node(const SimContext *context, const npuprof_sim_op *op, c
     return node;
 }
 
-int npuprof_sim_ge_launch(const npuprof_sim_op *op, void *handle)
+int npuprof_sim_ge_launch(const npuprof_sim_op *op, void *stream_handle)
 {
-    SimStream *stream = sim_stream(handle);
+    SimStream *stream = sim_stream(stream_handle);
     if (!stream)
         return ACL_ERROR_RT_CONTEXT_NULL;
     SimWork work = sim_kernel_work(op->kernel, op->blocks, NULL, 0);
@@ -160,9 +160,9 @@ static int mark(SimStream *stream, uint64_t index, uint32_t model, uint16_t poin
     return rtProfilerTraceEx(index, model, point, stream);
 }
 
-int npuprof_sim_ge_mark_step(uint64_t step, bool end, void *handle)
+int npuprof_sim_ge_mark_step(uint64_t step, bool end, void *stream_handle)
 {
-    SimStream *stream = sim_stream(handle);
+    SimStream *stream = sim_stream(stream_handle);
     return stream ? mark(stream, step, NO_MODEL, POINT_STEP_START + end)
                   : ACL_ERROR_RT_CONTEXT_NULL;
 }
@@ -205,17 +205,17 @@ static SimModel *compile(const npuprof_sim_model *source)
     return tasks;
 }
 
-int npuprof_sim_ge_load(const npuprof_sim_model *source, uint32_t *id)
+int npuprof_sim_ge_load(const npuprof_sim_model *model, uint32_t *id)
 {
-    LoadedModel model = {source, compile(source)};
-    if (!model.tasks)
+    LoadedModel loaded = {model, compile(model)};
+    if (!loaded.tasks)
         return FAILED;
-    *id = model.tasks->id;
+    *id = loaded.tasks->id;
     if (sim_prof.MsprofSetDeviceIdByGeModelIdx)
         sim_prof.MsprofSetDeviceIdByGeModelIdx(*id, sim_context()->device);
-    describe(&model);
+    describe(&loaded);
     SIM_HOLD(&models_mutex);
-    g_hash_table_insert(models, GUINT_TO_POINTER(*id), g_memdup2(&model, sizeof model));
+    g_hash_table_insert(models, GUINT_TO_POINTER(*id), g_memdup2(&loaded, sizeof loaded));
     return 0;
 }
 
@@ -228,10 +228,10 @@ static LoadedModel *find_model(uint32_t id, bool take)
     return model;
 }
 
-int npuprof_sim_ge_execute(uint32_t id, void *handle)
+int npuprof_sim_ge_execute(uint32_t id, void *stream_handle)
 {
     LoadedModel *model = find_model(id, false);
-    SimStream *stream = sim_stream(handle);
+    SimStream *stream = sim_stream(stream_handle);
     if (!model || !stream)
         return FAILED;
     describe(model);

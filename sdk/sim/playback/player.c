@@ -40,7 +40,8 @@ static gboolean imitate(const NpCapture *capture, GError **error)
     };
     for (guint i = 0; i < capture->devices->len; i++) {
         const NpFolder *device = capture->devices->pdata[i];
-        if (device->device >= PROF_DEVICE_MAX || !device->device_hz || !device->device_anchored)
+        if (MAX(i, (guint)device->device) >= PROF_DEVICE_MAX || !device->device_hz ||
+            !device->device_anchored)
             return np_fail(error, NP_ERROR_INVALID, "%s has no usable id or clock", device->name);
         __int128 ahead_ns = (__int128)device->device_clock.unix_ns - epoch_ns(capture);
         original.ids[original.device_count] = device->device;

@@ -12,7 +12,7 @@ typedef enum {
 } SimPlayResult;
 
 /* As npuprof_sim_play. `recorded` gets the new capture's path, or NULL. */
-SimPlayResult sim_play(const char *capture, const char *output, char **recorded);
+SimPlayResult sim_play(const char *path, const char *output, char **recorded);
 
 /* Reports the names and records anew, each `shift_ns` from its Unix time. */
 void sim_play_host(NpCapture *capture, int64_t shift_ns);

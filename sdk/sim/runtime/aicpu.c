@@ -71,13 +71,16 @@ static void report(uint32_t type, uint64_t ticks, const void *payload, size_t si
     devprof.AdprofReportAdditionalInfo(true, &record, sizeof record);
 }
 
+/* Unlike the others, these have no ticks: nanoseconds in the header, microseconds inside. */
 static void report_dequeue(uint64_t start, uint64_t end)
 {
     static _Atomic uint64_t batches; /* Publishes nothing. */
     const struct MsprofAicpuDpAdditionalData queue = {"Dequeue", "sample_dataset", batches++,
                                                       QUEUE_SIZE};
-    const struct MsprofAicpuMiAdditionalData wait = {
-        .nodeTag = 1, .queueSize = QUEUE_SIZE, .runStartTime = start, .runEndTime = end};
+    const struct MsprofAicpuMiAdditionalData wait = {.nodeTag = 1,
+                                                     .queueSize = QUEUE_SIZE,
+                                                     .runStartTime = start / 1000,
+                                                     .runEndTime = end / 1000};
     report(MSPROF_REPORT_AICPU_DP_TYPE, end, &queue, sizeof queue);
     report(MSPROF_REPORT_AICPU_MI_TYPE, end, &wait, sizeof wait);
 }
@@ -109,7 +112,7 @@ void sim_aicpu_report_kernel(const SimContext *context, const SimTask *task)
     };
     report(MSPROF_REPORT_AICPU_NODE_TYPE, end, &node, sizeof node);
     if (g_str_has_prefix(task->kernel.name, "GetNext"))
-        report_dequeue(start, end);
+        report_dequeue(task->start, task->end);
 }
 
 void sim_aicpu_report_model(const SimContext *context, uint32_t model, uint64_t iteration, bool end)

@@ -144,18 +144,18 @@ rtError_t rtDevBinaryUnRegister(void *handle)
     return RT_ERROR_NONE;
 }
 
-SimFunction *sim_function_named(void *handle, const char *name)
+SimFunction *sim_function_named(void *binary_handle, const char *name)
 {
-    SimBinary *binary = handle;
+    SimBinary *binary = binary_handle;
     for (size_t i = 0; binary && name && i < binary->count; i++)
         if (strcmp(binary->functions[i].kernel.name, name) == 0)
             return &binary->functions[i];
     return NULL;
 }
 
-SimFunction *sim_function_with_key(void *handle, uint64_t tiling_key)
+SimFunction *sim_function_with_key(void *binary_handle, uint64_t tiling_key)
 {
-    SimBinary *binary = handle;
+    SimBinary *binary = binary_handle;
     char plain[32], mixed[48];
     g_snprintf(plain, sizeof plain, "_%" PRIu64, tiling_key);
     g_snprintf(mixed, sizeof mixed, "%s_mix_aic", plain);

@@ -12,17 +12,20 @@ static _Thread_local SimContext *current;
 /* The logical ids, by user id. As with the vendor, the list ends at its first wrong entry. */
 static uint32_t visible_devices(uint32_t ids[PROF_DEVICE_MAX])
 {
-    uint32_t count = 0, physical;
+    uint32_t count = 0;
+    drvGetDevNum(&count);
+    drvGetDevIDs(ids, PROF_DEVICE_MAX);
     const char *chosen = secure_getenv("ASCEND_RT_VISIBLE_DEVICES");
-    if (!chosen || !*chosen) {
-        drvGetDevNum(&count);
-        drvGetDevIDs(ids, PROF_DEVICE_MAX);
+    if (!chosen || !*chosen)
         return count;
-    }
+
+    bool exists[PROF_DEVICE_MAX] = {false};
+    while (count)
+        exists[ids[--count]] = true;
     g_auto(GStrv) words = g_strsplit(chosen, ",", PROF_DEVICE_MAX);
     for (guint64 id; words[count]; ids[count++] = id)
-        if (!g_ascii_string_to_unsigned(words[count], 10, 0, PROF_DEVICE_MAX, &id, NULL) ||
-            drvDeviceGetPhyIdByIndex(id, &physical) != PROF_OK)
+        if (!g_ascii_string_to_unsigned(words[count], 10, 0, PROF_DEVICE_MAX - 1, &id, NULL) ||
+            !exists[id])
             break;
     return count;
 }
@@ -61,17 +64,17 @@ static void open_context(SimContext *context, int32_t user, uint32_t device)
     context->default_stream = sim_stream_new(context);
 }
 
-rtError_t rtSetDevice(int32_t user)
+rtError_t rtSetDevice(int32_t device)
 {
-    int32_t device;
-    rtError_t result = rtGetLogicDevIdByUserDevId(user, &device);
+    int32_t logical;
+    rtError_t result = rtGetLogicDevIdByUserDevId(device, &logical);
     if (result != RT_ERROR_NONE)
         return result;
     sim_aicpu_boot();
-    current = &contexts[device];
-    open_context(current, user, device);
+    current = &contexts[logical];
+    open_context(current, device, logical);
     if (sim_prof.MsprofNotifySetDevice)
-        sim_prof.MsprofNotifySetDevice(0, device, true);
+        sim_prof.MsprofNotifySetDevice(0, logical, true);
     return RT_ERROR_NONE;
 }
 
@@ -88,14 +91,14 @@ static bool close_context(SimContext *context)
     return true;
 }
 
-rtError_t rtDeviceReset(int32_t user)
+rtError_t rtDeviceReset(int32_t device)
 {
-    int32_t device;
-    rtError_t result = rtGetLogicDevIdByUserDevId(user, &device);
-    if (result != RT_ERROR_NONE || !close_context(&contexts[device]))
+    int32_t logical;
+    rtError_t result = rtGetLogicDevIdByUserDevId(device, &logical);
+    if (result != RT_ERROR_NONE || !close_context(&contexts[logical]))
         return result;
     if (sim_prof.MsprofNotifySetDevice)
-        sim_prof.MsprofNotifySetDevice(0, device, false);
+        sim_prof.MsprofNotifySetDevice(0, logical, false);
     return RT_ERROR_NONE;
 }
 

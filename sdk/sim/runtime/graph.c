@@ -55,12 +55,12 @@ static void describe(SimModel *model)
         sim_report_track(model->stream, &g_array_index(model->works, SimWork, i).task, true);
 }
 
-rtError_t rtStreamBeginCapture(rtStream_t handle, int32_t mode SIM_UNUSED)
+rtError_t rtStreamBeginCapture(rtStream_t stream_handle, int32_t mode SIM_UNUSED)
 {
-    SimStream *stream = sim_stream(handle);
+    SimStream *stream = sim_stream(stream_handle);
     if (!stream)
         return ACL_ERROR_RT_CONTEXT_NULL;
-    if (stream->capture)
+    if (sim_stream_is_captured(stream))
         return ACL_ERROR_RT_STREAM_CAPTURED;
     SimModel *model = sim_model_new(stream->context);
     if (!model)
@@ -72,9 +72,9 @@ rtError_t rtStreamBeginCapture(rtStream_t handle, int32_t mode SIM_UNUSED)
     return RT_ERROR_NONE;
 }
 
-rtError_t rtStreamEndCapture(rtStream_t handle, rtModel_t *model)
+rtError_t rtStreamEndCapture(rtStream_t stream_handle, rtModel_t *model)
 {
-    SimStream *stream = sim_stream(handle);
+    SimStream *stream = sim_stream(stream_handle);
     if (!stream)
         return ACL_ERROR_RT_CONTEXT_NULL;
     SIM_HOLD(&stream->mutex);
@@ -96,10 +96,10 @@ static rtError_t replay(SimModel *model, uint64_t *time)
     return result;
 }
 
-rtError_t rtModelExecute(rtModel_t model, rtStream_t handle, uint32_t flags SIM_UNUSED)
+rtError_t rtModelExecute(rtModel_t model, rtStream_t stream_handle, uint32_t flags SIM_UNUSED)
 {
     SIM_RUNTIME_CALL(SIM_API_MODEL_EXECUTE);
-    SimStream *stream = sim_stream(handle);
+    SimStream *stream = sim_stream(stream_handle);
     if (!model || !stream)
         return ACL_ERROR_RT_PARAM_INVALID;
     SIM_HOLD(&stream->mutex);
@@ -114,9 +114,9 @@ rtError_t rtModelExecute(rtModel_t model, rtStream_t handle, uint32_t flags SIM_
     return result == RT_ERROR_NONE ? sim_stream_submit_locked(stream, &wait) : result;
 }
 
-rtError_t rtModelDestroy(rtModel_t handle)
+rtError_t rtModelDestroy(rtModel_t model_handle)
 {
-    SimModel *model = handle;
+    SimModel *model = model_handle;
     if (!model)
         return ACL_ERROR_RT_PARAM_INVALID;
     sim_report_capture(model, true);

@@ -6,6 +6,7 @@
 #include <prof_api.h>
 #include <stdatomic.h>
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member.
 #define SIM_POINTER_TO(function) __typeof__(function) *function
 
 /* All NULL without the library. No module is then ever switched on. */

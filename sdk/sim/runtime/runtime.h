@@ -8,13 +8,12 @@
 
 #define SIM_UNUSED G_GNUC_UNUSED
 
-static inline void sim_release(pthread_mutex_t **mutex)
-{
-    pthread_mutex_unlock(*mutex);
-}
+typedef pthread_mutex_t SimHeldMutex;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SimHeldMutex, pthread_mutex_unlock)
+
+/* Locks until the end of the scope. */
 #define SIM_HOLD(mutex)                                                                            \
-    __attribute__((cleanup(sim_release), unused)) pthread_mutex_t *held =                          \
-        (pthread_mutex_lock(mutex), (mutex))
+    SIM_UNUSED g_autoptr(SimHeldMutex) held = (pthread_mutex_lock(mutex), (mutex))
 
 typedef struct SimStream SimStream;
 typedef struct SimModel SimModel;
@@ -40,9 +39,9 @@ typedef struct {
     uint32_t device; /* Logical. */
     int32_t user_id;
     const SimFamily *family;
-    unsigned users;
     SimStream *default_stream;
     SimStream *streams[SIM_STREAM_LIMIT];
+    unsigned users;
     atomic_uint next_task_id; /* Where ids are unique on the device. Publishes nothing. */
     _Atomic uint64_t tail;    /* When the last work ends. Publishes nothing. */
 } SimContext;
@@ -65,6 +64,8 @@ struct SimStream {
 
 /* The stream, or the current default stream for NULL; NULL without a device. */
 SimStream *sim_stream(rtStream_t handle);
+
+bool sim_stream_is_captured(SimStream *stream);
 
 /* These two need sim_contexts_mutex. A stream is NULL when the ids have run out. */
 SimStream *sim_stream_new(SimContext *context);

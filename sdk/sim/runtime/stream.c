@@ -24,9 +24,21 @@ SimStream *sim_stream(rtStream_t handle)
     return sim_context() ? sim_context()->default_stream : NULL;
 }
 
+bool sim_stream_is_captured(SimStream *stream)
+{
+    SIM_HOLD(&stream->mutex);
+    return stream->capture;
+}
+
+static uint64_t tail_of(SimStream *stream)
+{
+    SIM_HOLD(&stream->mutex);
+    return stream->tail;
+}
+
 SimStream *sim_stream_new(SimContext *context)
 {
-    for (uint16_t id = FIRST_STREAM_ID; id < SIM_STREAM_LIMIT; id++) {
+    for (int id = FIRST_STREAM_ID; id < SIM_STREAM_LIMIT; id++) {
         if (context->streams[id])
             continue;
         SimStream *stream = context->streams[id] = g_new(SimStream, 1);
@@ -136,20 +148,17 @@ rtError_t sim_wait_until(const SimContext *context, uint64_t time, int32_t timeo
     return deadline < time ? ACL_ERROR_RT_STREAM_SYNC_TIMEOUT : RT_ERROR_NONE;
 }
 
-rtError_t rtStreamSynchronizeWithTimeout(rtStream_t handle, int32_t timeout_ms)
+rtError_t rtStreamSynchronizeWithTimeout(rtStream_t stream_handle, int32_t timeout_ms)
 {
     SIM_RUNTIME_CALL(SIM_API_STREAM_SYNCHRONIZE);
-    SimStream *stream = sim_stream(handle);
+    SimStream *stream = sim_stream(stream_handle);
     if (!stream)
         return ACL_ERROR_RT_CONTEXT_NULL;
     if (sim_fault("sync", stream->context->device, SIM_ANY, NULL))
         return ACL_ERROR_RT_STREAM_SYNC_TIMEOUT;
-    pthread_mutex_lock(&stream->mutex);
-    uint64_t tail = stream->tail;
-    bool capturing = stream->capture;
-    pthread_mutex_unlock(&stream->mutex);
-    return capturing ? ACL_ERROR_RT_STREAM_CAPTURED
-                     : sim_wait_until(stream->context, tail, timeout_ms);
+    if (sim_stream_is_captured(stream))
+        return ACL_ERROR_RT_STREAM_CAPTURED;
+    return sim_wait_until(stream->context, tail_of(stream), timeout_ms);
 }
 
 rtError_t rtStreamSynchronize(rtStream_t stream)
@@ -157,9 +166,9 @@ rtError_t rtStreamSynchronize(rtStream_t stream)
     return rtStreamSynchronizeWithTimeout(stream, -1);
 }
 
-rtError_t rtGetStreamId(rtStream_t handle, int32_t *id)
+rtError_t rtGetStreamId(rtStream_t stream_handle, int32_t *id)
 {
-    const SimStream *stream = sim_stream(handle);
+    const SimStream *stream = sim_stream(stream_handle);
     if (!stream)
         return ACL_ERROR_RT_CONTEXT_NULL;
     *id = stream->id;
@@ -178,20 +187,20 @@ rtError_t rtEventDestroy(rtEvent_t event)
     return RT_ERROR_NONE;
 }
 
-rtError_t rtEventRecord(rtEvent_t handle, rtStream_t stream)
+rtError_t rtEventRecord(rtEvent_t event_handle, rtStream_t stream)
 {
     SIM_RUNTIME_CALL(SIM_API_EVENT_RECORD);
-    SimEvent *event = handle;
+    SimEvent *event = event_handle;
     SimWork work = {{SIM_TASK_EVENT_RECORD, .duration = CONTROL_TASK_NS}};
     rtError_t result = sim_stream_submit(stream, &work);
     event->time = work.task.end;
     return result;
 }
 
-rtError_t rtStreamWaitEvent(rtStream_t stream, rtEvent_t handle)
+rtError_t rtStreamWaitEvent(rtStream_t stream, rtEvent_t event_handle)
 {
     SIM_RUNTIME_CALL(SIM_API_STREAM_WAIT_EVENT);
-    SimEvent *event = handle;
+    SimEvent *event = event_handle;
     SimWork work = {{SIM_TASK_EVENT_WAIT, .duration = CONTROL_TASK_NS, .until = event->time}};
     return sim_stream_submit(stream, &work);
 }

@@ -13,7 +13,10 @@ extern "C" {
 /* Reads the NPUPROF_SIM_* variables anew. Every channel must be off and every device reset. */
 void npuprof_sim_reset(void);
 
-/* Replaces the faults; the text is that of NPUPROF_SIM_FAULTS. False, and a message, if wrong. */
+/*
+ * Replaces the faults, and ends the slow answers that are under way. The text is that of
+ * NPUPROF_SIM_FAULTS. False, with a message, if it is wrong.
+ */
 bool npuprof_sim_set_faults(const char *faults);
 
 /* Bytes of one channel since its last start. */
@@ -26,6 +29,7 @@ typedef struct npuprof_sim_account {
 
 npuprof_sim_account npuprof_sim_channel_account(uint32_t device, uint32_t channel);
 bool npuprof_sim_channel_is_on(uint32_t device, uint32_t channel);
+bool npuprof_sim_channel_is_flushing(uint32_t device, uint32_t channel);
 
 /* Has the device produce these bytes, which arrive like any others. False if the channel is off. */
 bool npuprof_sim_channel_produce(uint32_t device, uint32_t channel, const void *bytes, size_t size);

@@ -1,0 +1,195 @@
+/* The sample jobs, recorded by the real collector: each option must have its stated effect. */
+#include "profile.h"
+
+enum {
+    STEPS = 5,
+    LAYERS = 4,
+    OPERATORS = STEPS * (LAYERS * 15 + 1)
+};
+
+#define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* `options` go into the "profiler" object of acl.json. */
+static NpProfile *train_with(const char *options, const char *const *environment,
+                             const char *const *arguments)
+{
+    g_autofree char *folder = test_folder();
+    g_autofree char *path = g_build_filename(folder, "acl.json", NULL);
+    g_autofree char *json = g_strdup_printf(
+        "{\"profiler\": {\"switch\": \"on\", \"output\": \"%s\"%s}}", folder, options);
+    g_assert_true(g_file_set_contents(path, json, -1, NULL));
+    g_autofree char *program = test_installed("lib/npuprof/sim/sample-train");
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add_many(builder, program, "--acl-json", path, NULL);
+    g_strv_builder_addv(builder, (const char **)arguments);
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
+    g_auto(TestRun) run = test_run(environment, (const char *const *)argv);
+    test_assert_status(run, 0);
+    g_assert_cmpstr(run.err, ==, "");
+    return complete_profile(folder);
+}
+#define train(...) train_with("", NULL, LIST(__VA_ARGS__))
+
+static unsigned count_operators(const NpProfile *profile, const NpDevice *device)
+{
+    unsigned count = 0;
+    for (uint32_t i = 0; i < device->task_count; i++)
+        count += np_task_is_operator(profile, &device->tasks[i]);
+    return count;
+}
+
+static const NpTask *last_named(const NpProfile *profile, const char *name)
+{
+    const NpDevice *device = &profile->devices[0];
+    for (uint32_t i = device->task_count; i-- > 0;) {
+        const NpTask *task = &device->tasks[i];
+        if (np_task_is_operator(profile, task) &&
+            g_str_equal(np_name(profile, np_task_info(profile, task)->name), name))
+            return task;
+    }
+    g_error("no operator is named %s", name);
+}
+
+static double duration_of(const NpProfile *profile, const char *name)
+{
+    const NpTask *task = last_named(profile, name);
+    return task->end_ns - task->start_ns;
+}
+
+static double ratio_of(const NpProfile *profile, const char *name, const char *part)
+{
+    double values[NP_MAX_COLUMNS];
+    size_t count;
+    const NpColumn *columns = np_counter_columns(&profile->devices[0], &count);
+    g_assert_true(
+        np_task_counters(profile, &profile->devices[0], last_named(profile, name), values));
+    for (size_t i = 0; i < count; i++)
+        if (columns[i].heading && strstr(columns[i].heading, part) &&
+            g_str_has_suffix(columns[i].heading, "_ratio"))
+            return values[i];
+    g_error("no heading holds %s", part);
+}
+
+static void test_every_chip(const void *soc)
+{
+    g_autofree char *setting = g_strconcat("NPUPROF_SIM_SOC=", soc, NULL);
+    g_autoptr(NpProfile) profile =
+        train_with(", \"aicpu\": \"on\", \"msproftx\": \"on\"",
+                   LIST(setting, "NPUPROF_SIM_FIRST_TASK=65400"), LIST("--steps=5"));
+    const NpDevice *device = &profile->devices[0];
+    g_assert_nonnull(profile->capture->simulated);
+    g_assert_cmpuint(count_operators(profile, device), ==, OPERATORS);
+    g_assert_cmpuint(device->collectives->len, ==, STEPS * LAYERS);
+    g_assert_cmpuint(device->iterations->len, ==, STEPS);
+    g_assert_cmpuint(device->ai_cpu_kernels->len, ==, STEPS);
+    g_assert_cmpuint(profile->marks->len, ==, STEPS);
+    g_assert_cmpfloat_with_epsilon(ratio_of(profile, "layer3/qkv", "scalar") +
+                                       ratio_of(profile, "layer3/attention", "scalar"),
+                                   0.12 + 0.22, 0.001);
+}
+
+static void test_large_job(const void *option)
+{
+    g_autoptr(NpProfile) profile = train("--tasks=20000", option);
+    const NpDevice *device = &profile->devices[0];
+    g_assert_cmpuint(device->task_count, >=, 20000);
+    g_assert_cmpuint(device->task_count, <, 24000);
+    g_assert_cmpuint(count_operators(profile, device), ==,
+                     device->collectives->len / (strstr(option, "graph") ? 1 : LAYERS) * 61);
+    if (strstr(option, "names"))
+        last_named(profile, "node_9999");
+}
+
+static void test_devices(void)
+{
+    g_autoptr(NpProfile) profile =
+        train_with("", LIST("NPUPROF_SIM_DEVICES=1:4,3:7,5:2", "ASCEND_RT_VISIBLE_DEVICES=5,3"),
+                   LIST("--devices=2"));
+    g_assert_cmpuint(profile->device_count, ==, 2);
+    for (uint32_t i = 0; i < 2; i++) {
+        g_assert_cmpuint(profile->devices[i].id, ==, 3 + 2 * i);
+        g_assert_cmpuint(count_operators(profile, &profile->devices[i]), ==, OPERATORS);
+    }
+}
+
+static void test_traits(void)
+{
+    g_autoptr(NpProfile) plain = train("--steps=2");
+    g_autoptr(NpProfile) odd = train("--steps=2", "--memory-bound", "--aicpu-fallback",
+                                     "--few-blocks", "--drop-clock", "--slow=Swish");
+    g_assert_cmpfloat(ratio_of(plain, "layer0/qkv", "mte2"), <, 0.5);
+    g_assert_cmpfloat(ratio_of(odd, "layer0/qkv", "mte2"), >, 0.9);
+    g_assert_false(np_task_info(plain, last_named(plain, "layer0/heads"))->roles & NP_TASK_AI_CPU);
+    g_assert_true(np_task_info(odd, last_named(odd, "layer0/heads"))->roles & NP_TASK_AI_CPU);
+    g_assert_cmpuint(np_task_info(plain, last_named(plain, "layer0/qkv"))->blocks, ==, 20);
+    g_assert_cmpuint(np_task_info(odd, last_named(odd, "layer0/qkv"))->blocks, ==, 2);
+    g_assert_cmpuint(np_device_mhz(odd->devices, last_named(odd, "layer0/qkv")->end_ns), ==, 900);
+    g_assert_cmpfloat_with_epsilon(
+        duration_of(odd, "layer0/qkv") / duration_of(plain, "layer0/qkv"), 2, 0.1);
+    g_assert_cmpfloat_with_epsilon(
+        duration_of(odd, "layer0/activation") / duration_of(plain, "layer0/activation"), 3, 0.15);
+}
+
+static void test_launch_bound(void)
+{
+    g_autoptr(NpProfile) profile = train("--launch-rate=100000");
+    const NpDevice *device = &profile->devices[0];
+    int64_t busy = 0;
+    for (uint32_t i = 0; i < device->task_count; i++)
+        if (np_task_is_operator(profile, &device->tasks[i]))
+            busy += device->tasks[i].end_ns - device->tasks[i].start_ns;
+    int64_t span = device->tasks[device->task_count - 1].end_ns - device->tasks[0].start_ns;
+    g_assert_cmpint(busy, <, span / 5);
+}
+
+static int64_t last_wait(const char *rank)
+{
+    g_autoptr(NpProfile) profile = train_with("", LIST(rank), LIST("--straggler=5", "--steps=1"));
+    return g_array_index(profile->devices[0].collectives, NpCollective, LAYERS - 1).wait_ns;
+}
+
+static void test_straggler(void)
+{
+    g_assert_cmpint(last_wait("RANK_ID=5"), <, 3000);
+    g_assert_cmpint(last_wait("RANK_ID=4"), >, 800000);
+}
+
+static void test_failures(void)
+{
+    g_autofree char *program = test_installed("lib/npuprof/sim/sample-train");
+    g_auto(TestRun) usage = test_run(NULL, LIST(program, "--streams=0"));
+    test_assert_status(usage, 2);
+    g_auto(TestRun) unknown = test_run(LIST("NPUPROF_SIM_SOC=Ascend1"), LIST(program));
+    test_assert_status(unknown, 1);
+    test_assert_contains(unknown.err, "NPUPROF_SIM_SOC=Ascend1 is not a SoC");
+}
+
+static void test_kernels(void)
+{
+    g_autofree char *program = test_installed("lib/npuprof/sim/sample-kernels");
+    g_auto(TestRun) run = test_run(NULL, LIST(program));
+    test_assert_status(run, 0);
+    g_assert_cmpstr(run.out, ==,
+                    "add_vector: ok\nmatmul_cube: ok\nattention_1_mix_aic: ok\n"
+                    "increment_in_place: ok\nmatmul_all_reduce: ok\n");
+}
+
+int main(int argc, char **argv)
+{
+    test_init(&argc, &argv);
+    g_test_add_data_func("/sim/train/310p", "Ascend310P3", test_every_chip);
+    g_test_add_data_func("/sim/train/310b", "Ascend310B4", test_every_chip);
+    g_test_add_data_func("/sim/train/910b", "Ascend910B3", test_every_chip);
+    g_test_add_data_func("/sim/train/910-93", "Ascend910_9391", test_every_chip);
+    g_test_add_data_func("/sim/train/950", "Ascend950PR_9589", test_every_chip);
+    g_test_add_data_func("/sim/train/many-streams", "--streams=50", test_large_job);
+    g_test_add_data_func("/sim/train/many-names", "--names=10000", test_large_job);
+    g_test_add_data_func("/sim/train/graph", "--graph", test_large_job);
+    g_test_add_func("/sim/train/devices", test_devices);
+    g_test_add_func("/sim/train/traits", test_traits);
+    g_test_add_func("/sim/train/launch-bound", test_launch_bound);
+    g_test_add_func("/sim/train/straggler", test_straggler);
+    g_test_add_func("/sim/train/failures", test_failures);
+    g_test_add_func("/sim/kernels", test_kernels);
+    return g_test_run();
+}
