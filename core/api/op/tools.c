@@ -1,0 +1,42 @@
+/* HCCL's communicators, for the barrier of MC2 kernels, and mstx, for ranges. */
+#include "api/op/interpose.h"
+#include "control/mstx.h"
+
+#define HCCL(...) INTERCEPT(NP_HCCL_LIBRARY, __VA_ARGS__)
+
+INTERPOSE(HcclCommInitRootInfo, uint32_t ranks, const void *root, uint32_t rank, void **made)
+{
+    HCCL(ranks, A(root), rank, A(made));
+    return np_op_open_communicator(&call, made);
+}
+
+INTERPOSE(HcclCommInitRootInfoConfig, uint32_t ranks, const void *root, uint32_t rank,
+          const void *config, void **made)
+{
+    HCCL(ranks, A(root), rank, A(config), A(made));
+    return np_op_open_communicator(&call, made);
+}
+
+INTERPOSE(HcclCommInitClusterInfo, const char *cluster, uint32_t rank, void **made)
+{
+    HCCL(A(cluster), rank, A(made));
+    return np_op_open_communicator(&call, made);
+}
+
+INTERPOSE(HcclCommInitClusterInfoConfig, const char *cluster, uint32_t rank, void *config,
+          void **made)
+{
+    HCCL(A(cluster), rank, A(config), A(made));
+    return np_op_open_communicator(&call, made);
+}
+
+INTERPOSE(HcclCommDestroy, void *communicator)
+{
+    HCCL(A(communicator));
+    return np_op_close_communicator(&call, communicator);
+}
+
+INTERPOSE(InitInjectionMstx, MstxGetModuleFuncTableFunc get_table)
+{
+    return np_mstx_add_sink(np_op_mark) && np_mstx_inject(get_table) ? MSTX_SUCCESS : MSTX_FAIL;
+}

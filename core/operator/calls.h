@@ -1,0 +1,40 @@
+/*
+ * What becomes of the program's calls into the runtime. Each function makes the call, returns its
+ * result and keeps errno. A call that the runtime makes from inside another goes straight through.
+ */
+#pragma once
+
+#include "operator/kernels.h"
+#include "operator/runtime.h"
+
+#include <npuprof/module.h>
+
+typedef struct {
+    NpCall call; /* As the program made it. Another tool's interposer may be next. */
+    void *real;  /* The runtime's own function, for replays. */
+} NpIntercepted;
+
+typedef struct {
+    NpKernelId kernel;
+    uint32_t blocks;
+    void *stream;
+} NpLaunch;
+
+int np_op_launch(const NpIntercepted *call, const NpLaunch *launch);
+int np_op_launch_on_aicpu(const NpIntercepted *call);
+
+/* `*address` is read once the call has succeeded. */
+int np_op_allocate(const NpIntercepted *call, void *const *address, uint64_t size);
+int np_op_release(const NpIntercepted *call, const void *address);
+
+/* A call that reads or writes device memory, and so must not overlap a replay. */
+int np_op_transfer(const NpIntercepted *call);
+
+/* A call that needs the thread's earlier launches to have been queued. */
+int np_op_synchronize(const NpIntercepted *call);
+
+int np_op_open_communicator(const NpIntercepted *call, void *const *communicator);
+int np_op_close_communicator(const NpIntercepted *call, const void *communicator);
+
+/* A sink for the mstx router. */
+bool np_op_mark(const npuprof_mark *mark);

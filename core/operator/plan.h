@@ -1,0 +1,22 @@
+/* The fewest passes that give the metrics asked for. */
+#pragma once
+
+#include "operator/chip.h"
+#include "operator/request.h"
+
+/* The counter passes, after one of each other kind. */
+#define NP_MAX_PLANNED (NP_MAX_PASSES + NPUPROF_PASS_COUNTERS)
+
+typedef struct {
+    NpPassTable table;
+    uint32_t count;
+    npuprof_pass passes[NP_MAX_PLANNED]; /* In the order in which they run. */
+    uint64_t switch_bits;
+} NpPlan;
+
+/* NP_ERROR_USAGE if the chip lacks a metric or the mode. */
+gboolean np_plan_make(const NpOperatorChip *chip, const NpOpRequest *request, NpPlan *plan,
+                      GError **error);
+
+/* As messages and a dump's record call it: "pass 3", "l2 pass" and so on. */
+char *np_pass_label(const npuprof_pass *pass);

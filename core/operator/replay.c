@@ -1,0 +1,293 @@
+#include "operator/replay.h"
+
+#include "base/error.h"
+#include "base/log.h"
+#include "control/bus.h"
+#include "driver/driver.h"
+#include "operator/memory.h"
+#include "operator/store.h"
+
+#include <math.h>
+#include <stdatomic.h>
+
+#define MIB (UINT64_C(1) << 20)
+#define SAMPLING_WARM_UP 20
+
+typedef struct {
+    const NpWork *work;
+    const NpOpRequest *request;
+    const NpPlan *plan;
+    uint32_t device;
+
+    NpConsumer *consumer;
+    atomic_bool dropped; /* Set by the pump, and read once the pass's channels have stopped. */
+    NpBusClient bus;
+    NpSnapshot *snapshot; /* NULL where memory is not put back. */
+    char *scratch;        /* Two halves on the device, or NULL. */
+    uint64_t scratch_half;
+    bool launched; /* In the pass that ran last. */
+    int result;    /* Of that launch. */
+} Replay;
+
+static Replay replay_of(const NpWork *work)
+{
+    return (Replay){.work = work,
+                    .request = work->setup->request,
+                    .plan = &work->setup->plan,
+                    .device = work->setup->device.facts.id};
+}
+
+static void record_missing(const NpWork *work, const char *label, const char *reason)
+{
+    for (size_t i = 0; i < work->subject_count; i++)
+        if (work->subjects[i])
+            np_replay_record_missing(work->subjects[i]->dump, label, reason);
+}
+
+static void miss_passes(const NpWork *work, uint32_t first, uint32_t end, const char *reason)
+{
+    for (uint32_t i = first; i < end; i++) {
+        g_autofree char *label = np_pass_label(&work->setup->plan.passes[i]);
+        record_missing(work, label, reason);
+    }
+}
+
+void np_replay_abandon(const NpWork *work, const char *reason)
+{
+    miss_passes(work, 0, work->setup->plan.count, reason);
+}
+
+static void note_drop(void *data, G_GNUC_UNUSED const NpEntry *header,
+                      G_GNUC_UNUSED const void *payload)
+{
+    atomic_store(&((Replay *)data)->dropped, true);
+}
+
+static gboolean begin_listening(Replay *replay, GError **error)
+{
+    replay->consumer = np_consumer_new(note_drop, replay, error);
+    if (replay->consumer)
+        np_bus_start(&replay->bus, NP_DEVICE_SET(replay->device), replay->plan->switch_bits);
+    return replay->consumer != NULL;
+}
+
+static void end_listening(Replay *replay)
+{
+    np_bus_stop(&replay->bus, NP_DEVICE_SET(replay->device), NP_ALL_BITS);
+    g_clear_pointer(&replay->consumer, np_consumer_free);
+}
+
+static gboolean make_scratch(Replay *replay, uint64_t half, GError **error)
+{
+    replay->scratch_half = half;
+    replay->scratch = np_rt_allocate(2 * half, error);
+    return replay->scratch != NULL;
+}
+
+static gboolean copy_scratch(const Replay *replay, GError **error)
+{
+    return !replay->scratch || np_rt_copy(replay->scratch + replay->scratch_half, replay->scratch,
+                                          replay->scratch_half, replay->work->stream, error);
+}
+
+static void prepare_l2_clearing(Replay *replay)
+{
+    g_autoptr(GError) error = NULL;
+    double mib = np_operator_chip_constant(replay->work->setup->chip, "l2_mib");
+    if (!replay->request->clear_l2)
+        return;
+    if (isnan(mib))
+        np_log("the L2 cache is not cleared: its size on this part is unknown");
+    else if (!make_scratch(replay, (uint64_t)mib * MIB, &error))
+        np_log("the L2 cache is not cleared: %s", error->message);
+}
+
+static gboolean wait_for_work(const Replay *replay, GError **error)
+{
+    const NpWork *work = replay->work;
+    return np_rt_wait(work->stream, replay->request->wait_ms, error) &&
+           (!work->companion ||
+            np_companion_wait(work->companion, replay->request->wait_ms, error));
+}
+
+static gboolean launch(Replay *replay, GError **error)
+{
+    const NpWork *work = replay->work;
+    /* In application mode the program has launched the companion already. */
+    if (work->companion && replay->request->mode != NP_REPLAY_APPLICATION &&
+        !np_companion_launch(work->companion, work->communicator, work->stream, error))
+        return FALSE;
+    replay->launched = true;
+    replay->result = np_call_make(&work->call);
+    return np_rt_check(replay->result, "the launch", error);
+}
+
+static gboolean store(const Replay *replay, const NpRecording *recording, const npuprof_pass *pass,
+                      GError **error)
+{
+    const NpWork *work = replay->work;
+    if (replay->request->mode != NP_REPLAY_RANGE)
+        return np_store_pass(recording, pass, work->subjects[0]->dump, error);
+    g_autofree const char **dumps = g_new0(const char *, work->subject_count);
+    for (size_t i = 0; i < work->subject_count; i++)
+        dumps[i] = work->subjects[i] ? work->subjects[i]->dump : NULL;
+    return np_store_range_pass(recording, pass, work->setup->chip, dumps, work->subject_count,
+                               error);
+}
+
+static void set_clocks(const NpWork *work, uint32_t mhz)
+{
+    for (size_t i = 0; i < work->subject_count; i++)
+        if (work->subjects[i])
+            np_subject_set_clock(work->subjects[i], mhz);
+}
+
+static gboolean record_pass(Replay *replay, const npuprof_pass *pass, GError **error)
+{
+    const NpWork *work = replay->work;
+    const NpRecordingOptions options = {.consumer = replay->consumer,
+                                        .device = &work->setup->device,
+                                        .settings = work->setup->settings,
+                                        .pass = pass,
+                                        .dump = pass->kind < NPUPROF_PASS_L2 ? work->subjects[0]->dump : NULL,
+                                        .split_bytes = replay->request->split_mib * MIB};
+    atomic_store(&replay->dropped, false);
+    g_autoptr(NpRecording) recording = np_recording_start(&options, error);
+    if (!recording)
+        return FALSE;
+
+    gboolean sound = launch(replay, error);
+    /* Now, before an idle device lowers its clock. */
+    uint32_t mhz = pass->task_log ? np_driver_current_mhz(replay->device) : 0;
+    sound = sound && wait_for_work(replay, error);
+    sound &= np_recording_stop(recording, sound ? error : NULL);
+    if (sound && replay->dropped)
+        sound = np_fail(error, NP_ERROR_FAILED, "its data came faster than the disk took it");
+    sound = sound && store(replay, recording, pass, error);
+    if (sound)
+        set_clocks(work, mhz);
+    else
+        np_recording_discard(recording);
+    return sound;
+}
+
+static void run_pass(Replay *replay, uint32_t index)
+{
+    g_autoptr(GError) error = NULL;
+    npuprof_pass pass = replay->plan->passes[index];
+    pass.aicpu = pass.task_log && replay->work->companion;
+    replay->launched = false;
+    if (!record_pass(replay, &pass, &error))
+        miss_passes(replay->work, index, index + 1, error->message);
+}
+
+/* The cache is cleared last, or it would hold the memory that was put back. */
+static gboolean reset_device(const Replay *replay, GError **error)
+{
+    return (!replay->snapshot ||
+            np_snapshot_restore(replay->snapshot, replay->work->stream, error)) &&
+           copy_scratch(replay, error) && wait_for_work(replay, error);
+}
+
+static void run_all_passes(Replay *replay)
+{
+    g_autoptr(GError) error = NULL;
+    uint32_t index = 0;
+    if (begin_listening(replay, &error)) {
+        for (; index < replay->plan->count && reset_device(replay, &error); index++) {
+            run_pass(replay, index);
+            /* The peers of a collective kernel run it whether or not our channels started. */
+            if (!replay->snapshot && !replay->launched)
+                launch(replay, NULL);
+        }
+        end_listening(replay);
+    }
+    if (error)
+        miss_passes(replay->work, index, replay->plan->count, error->message);
+}
+
+/* What goes wrong here shows again in the first pass. */
+static void warm_up(Replay *replay)
+{
+    bool sampling = replay->request->metrics & NP_METRIC_BIT(NP_METRIC_PC_SAMPLING);
+    uint64_t wanted = replay->request->warm_up + (sampling ? SAMPLING_WARM_UP : 0);
+    uint64_t runs = 0;
+    while (runs < wanted && launch(replay, NULL))
+        runs++;
+    if (runs)
+        np_rt_wait(replay->work->stream, runs * replay->request->wait_ms, NULL);
+}
+
+static void put_memory_back(Replay *replay)
+{
+    g_autoptr(GError) error = NULL;
+    const NpWork *work = replay->work;
+    if (replay->snapshot && !np_snapshot_restore(replay->snapshot, work->stream, &error)) {
+        np_log("device memory is not as the program left it, so its results may be wrong: %s",
+               error->message);
+        record_missing(work, "the restoring of memory", error->message);
+    }
+    /* If this wait fails, the copies still come before the program's next work on the stream. */
+    bool idle = wait_for_work(replay, NULL);
+    if (replay->snapshot)
+        np_snapshot_free(replay->snapshot, idle);
+    if (idle)
+        np_rt_free(replay->scratch);
+}
+
+void np_replay(const NpWork *work)
+{
+    g_autoptr(GError) error = NULL;
+    Replay replay = replay_of(work);
+    uint64_t wait_ms = replay.request->wait_ms;
+    if (np_rt_wait_for_device(work->stream, wait_ms, &error))
+        replay.snapshot = np_snapshot_take(replay.device, work->stream, wait_ms, &error);
+    if (!replay.snapshot) {
+        g_prefix_error(&error, "device memory cannot be saved, which --replay-mode=application "
+                               "does not need: ");
+        np_replay_abandon(work, error->message);
+        return;
+    }
+    prepare_l2_clearing(&replay);
+    warm_up(&replay);
+    run_all_passes(&replay);
+    put_memory_back(&replay);
+}
+
+void np_replay_collective(const NpWork *work)
+{
+    Replay replay = replay_of(work);
+    prepare_l2_clearing(&replay);
+    run_all_passes(&replay);
+    put_memory_back(&replay);
+}
+
+/* The kernel may run only once, so copies raise the clock in its place. */
+static gboolean warm_up_by_copying(Replay *replay, GError **error)
+{
+    const NpWork *work = replay->work;
+    if (replay->request->warm_up && make_scratch(replay, MIB, NULL))
+        for (uint64_t i = 0; i < replay->request->warm_up; i++)
+            copy_scratch(replay, NULL);
+    /* A companion that is waiting for this launch would keep the device busy for good. */
+    if (!(work->companion ? np_rt_wait : np_rt_wait_for_device)(work->stream,
+                                                                replay->request->wait_ms, error))
+        return FALSE;
+    np_rt_free(replay->scratch);
+    return TRUE;
+}
+
+int np_replay_this_run(const NpWork *work)
+{
+    g_autoptr(GError) error = NULL;
+    Replay replay = replay_of(work);
+    uint32_t index = (uint32_t)replay.request->run;
+    if (index < replay.plan->count && warm_up_by_copying(&replay, &error) &&
+        begin_listening(&replay, &error)) {
+        run_pass(&replay, index);
+        end_listening(&replay);
+    }
+    if (error)
+        miss_passes(work, index, index + 1, error->message);
+    return replay.launched ? replay.result : np_call_make(&work->call);
+}

@@ -1,0 +1,65 @@
+/* The calls that a replay makes into the real runtime. They work on the thread's device. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define NP_RUNTIME_LIBRARY "libruntime.so"
+#define NP_ACL_LIBRARY "libacl_rt_impl.so"
+#define NP_HCCL_LIBRARY "libhccl.so"
+
+/* What the runtime answers to a wrong argument, and we when it lacks a function. */
+#define NP_RT_INVALID 107000
+
+/*
+ * A call that can be made again. The launch functions take at most eight integers and pointers,
+ * which both supported ABIs pass alike and a callee with fewer parameters ignores.
+ */
+#define NP_CALL_ARGUMENTS 8
+typedef struct {
+    void *function;
+    uintptr_t arguments[NP_CALL_ARGUMENTS];
+} NpCall;
+
+int np_call_make(const NpCall *call);
+
+/* Fails, naming `action` and the code, unless `result` is 0. */
+gboolean np_rt_check(int result, const char *action, GError **error);
+
+/* The logical id. False on a thread that has no device. */
+bool np_rt_current_device(uint32_t *device);
+
+void *np_rt_allocate(uint64_t size, GError **error);
+void np_rt_free(void *address);
+
+/* Queues a copy within the device. */
+gboolean np_rt_copy(void *to, const void *from, uint64_t size, void *stream, GError **error);
+
+gboolean np_rt_wait(void *stream, uint64_t limit_ms, GError **error);
+
+/* For every stream of the device; for `stream` alone where the runtime cannot do that. */
+gboolean np_rt_wait_for_device(void *stream, uint64_t limit_ms, GError **error);
+
+/* Makes `follower` wait for what `stream` holds now. Give `*event` to np_rt_event_free. */
+gboolean np_rt_chain(void *stream, void *follower, void **event, GError **error);
+void np_rt_event_free(void *event);
+
+/* Queues a meeting with the other ranks. */
+gboolean np_rt_barrier(void *communicator, void *stream, GError **error);
+
+/* Whether work on the stream goes into a graph instead of running. */
+bool np_rt_is_capturing(void *stream);
+gboolean np_rt_capture_begin(void *stream, GError **error);
+void *np_rt_capture_end(void *stream, GError **error);
+
+/* The call that executes a captured graph. */
+NpCall np_rt_graph_call(void *graph, void *stream);
+void np_rt_graph_free(void *graph);
+
+/* These give NULL or 0 where the runtime does not tell. `function` is a handle of ACL's. */
+char *np_rt_function_name(const void *function);
+uint64_t np_rt_function_address(const void *function);
+
+/* By `stub`, or by binary and key where that is NULL. */
+uint64_t np_rt_kernel_address(const void *stub, const void *binary, uint64_t tiling_key);
