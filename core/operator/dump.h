@@ -3,6 +3,8 @@
 
 #include "operator/plan.h"
 
+#include <npuprof/channels.h>
+
 #define NP_DUMP_FOLDER "dump"
 #define NP_DUMP_FACTS "op_basic_info.txt"
 #define NP_DUMP_RECORD "replay.ini"

@@ -36,7 +36,7 @@ INTERPOSE(HcclCommDestroy, void *communicator)
     return np_op_close_communicator(&call, communicator);
 }
 
-INTERPOSE(InitInjectionMstx, MstxGetModuleFuncTableFunc get_table)
+int32_t InitInjectionMstx(MstxGetModuleFuncTableFunc get_table)
 {
-    return np_mstx_add_sink(np_op_mark) && np_mstx_inject(get_table) ? MSTX_SUCCESS : MSTX_FAIL;
+    return np_mstx_add_sink(np_op_mark) && np_mstx_inject(get_table) ? 0 : 1;
 }

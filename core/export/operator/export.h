@@ -1,0 +1,16 @@
+/* Exports the folders of the operator profiler, ours and the vendor's. */
+#pragma once
+
+#include "export/operator/profile.h"
+
+/* The OPPROF_* folders at or below `path`; or `path` itself, if it is a part of one. Sorted. */
+GStrv np_operator_find_folders(const char *path);
+
+/*
+ * Writes the files of each launch in `folder` to the same place below `output`, or beside its dump
+ * if that is NULL. Prints verdicts on stdout and problems on stderr. `complete` becomes FALSE if
+ * there is a problem, and is otherwise left alone.
+ */
+gboolean np_export_operator_folder(const char *folder, const char *output,
+                                   const NpOperatorReaderOptions *options, gboolean *complete,
+                                   GError **error);

@@ -1,0 +1,64 @@
+/* One profiled launch, read from its dump: its facts, its rows of counters and what it lacks. */
+#pragma once
+
+#include "export/operator/formula.h"
+#include "operator/dump.h"
+
+/* One block, or one sub-block of a mixed kernel; the whole kernel on a chip with one core kind. */
+typedef struct {
+    uint32_t block, sub_block;
+    npuprof_side side;
+    uint32_t passes; /* A bit for each pass that has counted it. */
+    uint64_t cycles;
+    uint64_t counters[];
+} NpOperatorRow;
+
+typedef struct {
+    char *dump;
+    NpLaunchFacts facts;
+    /* For a dump of the vendor's, what it is taken to be. Without `metrics`, no event is known. */
+    NpReplayRecord *record;
+    const NpOperatorChip *chip; /* The reader's. NULL if no plugin serves it. */
+
+    const char *type; /* "cube", "vector", "mix" or "AiCore"; NULL if unknown. */
+    float duration_us; /* NaN if unknown. */
+    uint32_t rows_on[NPUPROF_SIDE_COUNT];
+    GPtrArray *rows; /* NpOperatorRow, by block, then cube before vector, then sub-block. */
+    bool has_l2;
+    uint64_t l2[NPUPROF_L2_SLOTS];
+
+    GPtrArray *problems; /* Sentences, not yet printable. None: the dump is complete. */
+} NpOperatorProfile;
+
+/* Keeps the chips' data from one launch to the next. One thread. */
+typedef struct NpOperatorReader NpOperatorReader;
+
+typedef struct {
+    NpRegistry *plugins;
+    const char *fallback;   /* The setting soc.fallback, or NULL. */
+    const char *pass_table; /* For dumps that do not record theirs; NULL for the chip's. */
+} NpOperatorReaderOptions;
+
+NpOperatorReader *np_operator_reader_new(const NpOperatorReaderOptions *options, GError **error);
+void np_operator_reader_free(NpOperatorReader *reader);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpOperatorReader, np_operator_reader_free)
+
+/* Takes one of np_op_folder_launches(). Never fails: what cannot be read becomes a problem. */
+NpOperatorProfile *np_operator_profile_read(NpOperatorReader *reader, const char *launch);
+void np_operator_profile_free(NpOperatorProfile *profile);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpOperatorProfile, np_operator_profile_free)
+
+void np_operator_profile_complain(NpOperatorProfile *profile, const char *format, ...)
+    G_GNUC_PRINTF(2, 3);
+
+/* Complains that a pass has left no `file`, unless the record has said why. */
+void np_operator_profile_miss(NpOperatorProfile *profile, const npuprof_pass *pass,
+                              const char *file);
+
+/* A file of the dump, of at most `limit` bytes. NULL if absent, or after a complaint. */
+GBytes *np_operator_profile_file(NpOperatorProfile *profile, const char *name, size_t limit);
+
+NpFormulaInput np_operator_row_input(const NpOperatorProfile *profile, const NpOperatorRow *row);
+
+/* "cube0", "vector1" and so on. The caller frees it. */
+char *np_operator_row_name(const NpOperatorRow *row);

@@ -1,0 +1,10 @@
+/* The binary files of a dump, read through the chip's decoder. For profile.c. */
+#pragma once
+
+#include "export/operator/profile.h"
+
+/* The highest number among the files of counters; 0 if there is none. */
+uint32_t np_operator_last_pass(const char *dump);
+
+/* Fills the rows, the duration and the L2 counters. The chip must be known. */
+void np_operator_read_records(NpOperatorProfile *profile, bool foreign);
