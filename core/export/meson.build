@@ -9,3 +9,4 @@ output_sources += files(
   'database/collectives.c', 'database/database.c', 'database/device.c', 'database/enumerations.c',
   'database/host.c', 'database/inserter.c', 'database/session.c', 'database/string-ids.c',
   'database/tasks.c')
+subdir('operator')

@@ -7,12 +7,6 @@
 #include <string.h>
 
 #define METRIC_SECTION "metric."
-#define PART_SECTION "part"
-
-typedef struct {
-    NpOperatorChip *chip;
-    char *soc; /* In lower case, like the names of sections. */
-} Loading;
 
 static gboolean unknown_key(const NpIniEntry *entry, GError **error)
 {
@@ -51,34 +45,14 @@ static gboolean take_metric(const NpIniEntry *entry, NpOperatorChip *chip, GErro
     return TRUE;
 }
 
-/* [part] is for every part and [part PATTERN] for some. The last value that applies stands. */
-static gboolean take_constant(const NpIniEntry *entry, const Loading *loading, GError **error)
-{
-    char *end;
-    double value = g_ascii_strtod(entry->value, &end);
-    if (*end || end == entry->value || !(value >= 0 && value <= UINT32_MAX))
-        return np_fail(error, NP_ERROR_INVALID, "'%s' is not a number from 0 to %u", entry->value,
-                       UINT32_MAX);
-    g_auto(GStrv) patterns = g_strsplit(entry->section, " ", -1);
-    bool applies = !patterns[1];
-    for (char **pattern = patterns + 1; *pattern; pattern++)
-        applies |= **pattern && g_pattern_match_simple(*pattern, loading->soc);
-    if (applies)
-        g_hash_table_insert(loading->chip->constants, g_strdup(entry->key),
-                            g_memdup2(&value, sizeof value));
-    return TRUE;
-}
-
 static gboolean take_entry(const NpIniEntry *entry, void *data, GError **error)
 {
-    Loading *loading = data;
+    NpOperatorChip *chip = data;
     if (g_str_equal(entry->section, "chip"))
-        return take_chip(entry, loading->chip, error);
+        return take_chip(entry, chip, error);
     if (g_str_has_prefix(entry->section, METRIC_SECTION))
-        return take_metric(entry, loading->chip, error);
-    if (g_str_has_prefix(entry->section, PART_SECTION))
-        return take_constant(entry, loading, error);
-    return np_pass_table_take(entry, &loading->chip->table, error);
+        return take_metric(entry, chip, error);
+    return np_pass_table_take(entry, &chip->table, error);
 }
 
 static bool has_operator_tables(const npuprof_plugin *descriptor)
@@ -101,12 +75,11 @@ NpOperatorChip *np_operator_chip_new(const NpPlugin *plugin, const char *soc, GE
     chip->plugin = plugin;
     chip->traits = np_plugin_decoder(plugin)->traits;
     chip->formulas = descriptor->operator_metrics;
-    chip->constants = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    chip->soc = g_strdup(soc);
 
     g_autofree char *folder = g_path_get_dirname(np_plugin_manifest_path(plugin));
     g_autofree char *path = g_build_filename(folder, chip->formulas->data_file, NULL);
-    g_autofree char *lower_soc = g_ascii_strdown(soc, -1);
-    if (!np_ini_read(path, take_entry, &(Loading){chip, lower_soc}, error))
+    if (!np_ini_read(path, take_entry, chip, error))
         return NULL;
     if (!np_pass_table_fits(&chip->table, chip->traits->counter_slots, error)) {
         g_prefix_error(error, "%s: ", path);
@@ -117,15 +90,17 @@ NpOperatorChip *np_operator_chip_new(const NpPlugin *plugin, const char *soc, GE
 
 void np_operator_chip_free(NpOperatorChip *chip)
 {
-    g_hash_table_unref(chip->constants);
+    g_free(chip->soc);
     g_free(chip);
 }
 
 double np_operator_chip_constant(const NpOperatorChip *chip, const char *name)
 {
     g_autofree char *key = g_ascii_strdown(name, -1);
-    const double *value = g_hash_table_lookup(chip->constants, key);
-    return value ? *value : NAN;
+    const char *text = np_plugin_part_value(chip->plugin, chip->soc, "operator", key);
+    char *end = NULL;
+    double value = text && *text ? g_ascii_strtod(text, &end) : NAN;
+    return value >= 0 && value <= UINT32_MAX && !*end ? value : NAN;
 }
 
 typedef struct {

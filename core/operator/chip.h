@@ -12,6 +12,7 @@ typedef struct {
 
 typedef struct {
     const NpPlugin *plugin;
+    char *soc;
     const npuprof_traits *traits;
     const npuprof_operator_metrics *formulas;
 
@@ -21,8 +22,6 @@ typedef struct {
     bool ranges;      /* Its records tell the kernels of a range apart. */
     bool l2_own_pass; /* The L2 counters do not run beside those of the cores. */
     uint64_t switch_bits, instruction_switch_bits; /* For the runtime, during a replay. */
-
-    GHashTable *constants;
 } NpOperatorChip;
 
 /* `soc` chooses the part's constants, and may be empty. The plugin must outlive the result. */
@@ -30,7 +29,7 @@ NpOperatorChip *np_operator_chip_new(const NpPlugin *plugin, const char *soc, GE
 void np_operator_chip_free(NpOperatorChip *chip);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpOperatorChip, np_operator_chip_free)
 
-/* A constant of the part, by its name in any case. NaN if it has none. */
+/* A number in the manifest's [operator] for this part, by its name in any case; else NaN. */
 double np_operator_chip_constant(const NpOperatorChip *chip, const char *name);
 
 typedef void (*NpEventHandler)(const npuprof_event *event, uint32_t record_size, void *data);

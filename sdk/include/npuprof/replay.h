@@ -73,7 +73,7 @@ typedef struct npuprof_dump {
  *   quotient(a, b)      the same, but 0 when b is 0
  *   excess(a, b)        a - b, but 0 when b is larger
  *
- * Any other name is a term of the chip, or else a constant of the part in the chip's data file.
+ * Any other name is a term of the chip, or else a constant: a key of the manifest's [operator].
  * The result is unknown if an operand is, if a difference is negative, or if a real divisor is 0.
  */
 
@@ -91,25 +91,6 @@ typedef struct npuprof_operator_column {
     const char *name;    /* Without "aic_" or "aiv_". NULL ends the list. */
     const char *formula; /* NULL where the chip cannot measure it. */
 } npuprof_operator_column;
-
-/* Rows that most tables have. `cycles` is a formula, as a string literal. */
-// clang-format off
-#define NPUPROF_CORE_TIME_COLUMNS \
-    {NPUPROF_ON_BOTH, "time(us)", "time(cycles)"}, {NPUPROF_ON_BOTH, "total_cycles", "cycles"}
-#define NPUPROF_TIME_COLUMN(flags, name, cycles) {flags, name "_time(us)", "time(" cycles ")"}
-#define NPUPROF_RATIO_COLUMN(flags, name, cycles) {flags, name "_ratio", "ratio(" cycles ")"}
-#define NPUPROF_BANDWIDTH_COLUMN(flags, name, bytes) \
-    {flags, name "(GB/s)", "bandwidth(" bytes ", span)"}
-/* These take the names of terms. */
-#define NPUPROF_PIPE_COLUMNS(flags, pipe) \
-    NPUPROF_TIME_COLUMN(flags, pipe, pipe), NPUPROF_RATIO_COLUMN(flags, pipe, pipe)
-#define NPUPROF_ACTIVE_BANDWIDTH_COLUMN(flags, pipe, bytes) \
-    {flags, pipe "_active_bw(GB/s)", "bandwidth(" bytes ", time(" pipe "))"}
-#define NPUPROF_PATH_COLUMNS(flags, path, suffix) \
-    {(flags) | NPUPROF_UNPREFIXED, path "_datas(KB)" suffix, "rate(" path ", 1024)"}, \
-    {(flags) | NPUPROF_UNPREFIXED, path "_bw_usage_rate(%)" suffix, \
-     "usage(" path ", peak_" path ")"}
-// clang-format on
 
 typedef struct npuprof_operator_table {
     const char *name; /* A metric of --aic-metrics, and its CSV file. NULL ends the list. */
@@ -172,7 +153,7 @@ typedef struct npuprof_instr_format {
 
 typedef struct npuprof_operator_metrics {
     size_t size;
-    /* Pass tables, event groups and the parts' constants. Relative to the manifest's folder. */
+    /* The pass table and each metric's events. Relative to the manifest's folder. */
     const char *data_file;
     const npuprof_operator_term *terms;
     const npuprof_operator_table *tables;

@@ -1,0 +1,3 @@
+operator_sources = files('metrics.c', 'passes.c')
+# In a folder of its own, or it would be taken for a manifest.
+install_data('soc-910b.ini', install_dir: plugin_dir / 'operator')

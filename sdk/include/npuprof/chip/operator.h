@@ -1,0 +1,56 @@
+/* Helpers for a chip's replay passes, and shorthand for its tables of operator metrics. */
+#ifndef NPUPROF_CHIP_OPERATOR_H
+#define NPUPROF_CHIP_OPERATOR_H
+
+#include <npuprof/chip/rows.h>
+#include <npuprof/replay.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A replay starts its channels whatever the driver lists, and flushes them before they stop. */
+#define NPUPROF_REPLAY_FLAGS (NPUPROF_CHANNEL_UNLISTED | NPUPROF_CHANNEL_FLUSH)
+
+/* Starts the rows that the pass wants, or none. Then `stop_order` is used to close them. */
+int npuprof_replay_start(npuprof_task *task, const npuprof_row *const *rows,
+                         const npuprof_row *const *stop_order);
+
+/* Names the start after the pass's file of counters. False unless it is a counter pass. */
+bool npuprof_replay_counts(const npuprof_task *task, npuprof_start *start);
+
+/* The events of one side, in all `slots` slots. */
+npuprof_event_list npuprof_replay_events(const npuprof_task *task, npuprof_side side,
+                                         uint32_t slots);
+
+/* For a STARS chip: channel 53's block as far as its tag, and channel 50's block. */
+bool npuprof_replay_stars_counters(npuprof_task *task, npuprof_start *start, uint32_t slots);
+bool npuprof_replay_stars_task_log(npuprof_task *task, npuprof_start *start, uint32_t block_size);
+
+extern const npuprof_row npuprof_row_replay_l2; /* 47 */
+
+/* Columns. `cycles` and `bytes` are formulas, and `pipe` and `path` terms, as string literals. */
+// clang-format off
+#define NPUPROF_CORE_TIME_COLUMNS \
+    {NPUPROF_ON_BOTH, "time(us)", "time(cycles)"}, {NPUPROF_ON_BOTH, "total_cycles", "cycles"}
+#define NPUPROF_TIME_COLUMN(flags, name, cycles) {flags, name "_time(us)", "time(" cycles ")"}
+#define NPUPROF_RATIO_COLUMN(flags, name, cycles) {flags, name "_ratio", "ratio(" cycles ")"}
+#define NPUPROF_PIPE_COLUMNS(flags, pipe) \
+    NPUPROF_TIME_COLUMN(flags, pipe, pipe), NPUPROF_RATIO_COLUMN(flags, pipe, pipe)
+#define NPUPROF_BANDWIDTH_COLUMN(flags, name, bytes) \
+    {flags, name "(GB/s)", "bandwidth(" bytes ", span)"}
+#define NPUPROF_ACTIVE_BANDWIDTH_COLUMN(flags, pipe, bytes) \
+    {flags, pipe "_active_bw(GB/s)", "bandwidth(" bytes ", time(" pipe "))"}
+#define NPUPROF_KILOBYTES_COLUMN(flags, name, bytes) \
+    {(flags) | NPUPROF_UNPREFIXED, name, "rate(" bytes ", 1024)"}
+#define NPUPROF_PATH_COLUMNS(flags, path, suffix) \
+    NPUPROF_KILOBYTES_COLUMN(flags, path "_datas(KB)" suffix, path), \
+    {(flags) | NPUPROF_UNPREFIXED, path "_bw_usage_rate(%)" suffix, \
+     "usage(" path ", peak_" path ")"}
+// clang-format on
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
