@@ -1,1 +1,241 @@
+#include "base/error.h"
+#include "base/log.h"
+#include "base/paths.h"
 #include "cli/command.h"
+#include "cli/launch.h"
+#include "collect/device-task.h"
+#include "driver/driver.h"
+#include "export/operator/export.h"
+#include "operator/folder.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#define PRELOAD_FOLDER "lib/npuprof"
+#define PRELOAD_NAME "libnpuprof-op.so"
+#define NAMES_SHOWN_MAX 50
+
+typedef struct {
+    char *output, *sim, *application;
+    NpOpOptions options;
+    NpOpRequest request;
+    GStrv program;
+    NpSettings *settings;
+    NpRegistry *plugins;
+    char *folder;
+} Job;
+
+static void job_clear(Job *job)
+{
+    g_free(job->output);
+    g_free(job->sim);
+    g_free(job->application);
+    np_op_options_clear(&job->options);
+    np_op_request_clear(&job->request);
+    g_strfreev(job->program);
+    g_clear_pointer(&job->settings, np_settings_free);
+    g_clear_pointer(&job->plugins, np_registry_free);
+    g_free(job->folder);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Job, job_clear)
+
+static gboolean refuse_flag(const char *flag, G_GNUC_UNUSED const char *value,
+                            G_GNUC_UNUSED void *data, GError **error)
+{
+    if (g_str_equal(flag, "--config"))
+        return np_fail(error, NP_ERROR_USAGE,
+                       "--config: a bare kernel object cannot be launched; name a program that "
+                       "launches it (settings go in NPUPROF_CONFIG)");
+    return np_fail(error, NP_ERROR_USAGE,
+                   "%s belongs to the metrics that need an instrumented kernel", flag);
+}
+
+static gboolean accept_flag(G_GNUC_UNUSED const char *flag, G_GNUC_UNUSED const char *value,
+                            G_GNUC_UNUSED void *data, G_GNUC_UNUSED GError **error)
+{
+    return TRUE;
+}
+
+static gboolean choose_program(Job *job, char **words, GError **error)
+{
+    words += g_strcmp0(*words, "--") == 0;
+    if (!job->application == !*words)
+        return np_fail(error, NP_ERROR_USAGE,
+                       "name the program to run, either after -- or with --application");
+    if (job->application)
+        return g_shell_parse_argv(job->application, NULL, &job->program, NULL) ||
+               np_fail(error, NP_ERROR_USAGE, "--application is empty or has an open quote");
+    job->program = g_strdupv(words);
+    return TRUE;
+}
+
+#define VENDOR_FLAG(name, handler) {name, 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_CALLBACK, handler}
+
+static gboolean parse(Job *job, int argc, char **argv, GError **error)
+{
+    const GOptionEntry entries[] = {
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &job->output,
+         "Where to make the OPPROF_* folder (here)", "DIR"},
+        {"sim", 0, 0, G_OPTION_ARG_FILENAME, &job->sim, "Run on the simulator, as this chip", "SOC"},
+        {"application", 0, 0, G_OPTION_ARG_FILENAME, &job->application,
+         "The program and its arguments, in place of -- APP", "COMMAND"},
+        VENDOR_FLAG("dump", accept_flag), /* The dump is always kept. */
+        VENDOR_FLAG("config", refuse_flag),
+        VENDOR_FLAG("core-id", refuse_flag),
+        VENDOR_FLAG("custom-input", refuse_flag),
+        VENDOR_FLAG("instr-timeline-pipe", refuse_flag),
+        G_OPTION_ENTRY_NULL,
+    };
+    g_autoptr(GOptionContext) context = np_command_options(&np_command_op, entries);
+    np_op_options_add_flags(&job->options, context);
+    g_option_context_set_strict_posix(context, TRUE);
+    if (!g_option_context_parse(context, &argc, &argv, error))
+        return FALSE;
+    argv[argc] = NULL;
+    return np_op_request_parse(&job->options, &job->request, error) &&
+           choose_program(job, argv + 1, error);
+}
+
+/* So that a wrong request fails before the program runs. Its own processes have the last word. */
+static gboolean check_against_chip(const Job *job, GError **error)
+{
+    NpServedDevice device = {.facts.soc = job->sim};
+    uint32_t ids[PROF_DEVICE_MAX];
+    if (job->sim)
+        device.plugin = np_registry_find_soc(job->plugins, job->sim, NP_NO_CHIP_ID,
+                                             np_settings_text(job->settings, "soc.fallback"), error);
+    else if (np_driver_devices(ids) == 0 ||
+             !np_device_identify(ids[0], job->settings, &device, NULL))
+        return TRUE;
+    g_autoptr(NpOperatorChip) chip =
+        device.plugin ? np_operator_chip_new(device.plugin, device.facts.soc, error) : NULL;
+    g_autofree NpPlan *plan = g_new(NpPlan, 1);
+    return chip && np_plan_make(chip, &job->request, plan, error);
+}
+
+static gboolean prepare(Job *job, GError **error)
+{
+    job->settings = np_settings_load(NULL, error);
+    if (!job->settings)
+        return FALSE;
+    job->plugins = np_registry_new(np_settings_text(job->settings, "plugins.path"));
+    if (!check_against_chip(job, error))
+        return FALSE;
+    const char *configured = np_settings_text(job->settings, "output.dir");
+    job->folder = np_op_folder_create(job->output ? job->output : configured, error);
+    job->options.values[NP_OP_FOLDER] = g_strdup(job->folder);
+    return job->folder != NULL;
+}
+
+static GStrv add_preload(GStrv environment)
+{
+    g_autofree char *library = np_installed_path(PRELOAD_FOLDER "/" PRELOAD_NAME);
+    environment = g_environ_setenv(environment, "MSTX_INJECTION_PATH", library, TRUE);
+    if (!strchr(library, ' '))
+        return np_launch_prepend(environment, "LD_PRELOAD", PRELOAD_FOLDER "/" PRELOAD_NAME);
+    /* The loader splits LD_PRELOAD at spaces, but not its search path. */
+    g_autofree char *list =
+        g_strjoin(":", PRELOAD_NAME, g_environ_getenv(environment, "LD_PRELOAD"), NULL);
+    environment = g_environ_setenv(environment, "LD_PRELOAD", list, TRUE);
+    return np_launch_prepend(environment, "LD_LIBRARY_PATH", PRELOAD_FOLDER);
+}
+
+static int run_once(Job *job, uint32_t run, GError **error)
+{
+    g_free(job->options.values[NP_OP_RUN]);
+    job->options.values[NP_OP_RUN] = g_strdup_printf("%u", run);
+    g_auto(GStrv) environment =
+        np_op_options_export(&job->options, add_preload(np_launch_environment(job->sim)));
+    /* PyTorch would launch from a thread of its own, outside the caller's mstx ranges. */
+    environment = g_environ_setenv(environment, "TASK_QUEUE_ENABLE", "0", TRUE);
+    int status = np_launch_run(job->program, environment, error);
+    g_auto(GStrv) killed = np_op_folder_take_notes(job->folder, NP_NOTE_KILLED);
+    return *killed ? 0 : status;
+}
+
+/* The first run has written the plan for the chip that it met. */
+static uint32_t runs_needed(const char *folder)
+{
+    g_auto(GStrv) launches = np_op_folder_launches(folder);
+    uint32_t runs = 1;
+    for (char **launch = launches; *launch; launch++) {
+        g_autofree char *dump = g_build_filename(*launch, NP_DUMP_FOLDER, NULL);
+        g_autoptr(NpReplayRecord) record = np_replay_record_read(dump, NULL);
+        runs = record ? MAX(runs, record->runs) : runs;
+    }
+    return MIN(runs, NP_MAX_PLANNED);
+}
+
+static int run_program(Job *job, GError **error)
+{
+    int status = run_once(job, 0, error);
+    uint32_t runs = job->request.mode == NP_REPLAY_APPLICATION ? runs_needed(job->folder) : 1;
+    for (uint32_t run = 1; status == 0 && run < runs; run++) {
+        np_log("run %u of %u", run + 1, runs);
+        status = run_once(job, run, error);
+    }
+    return status;
+}
+
+static void explain_no_match(const Job *job, char *const *names)
+{
+    if (!*names) {
+        np_log("no kernel was profiled: %s launched none through the runtime or ACL",
+               job->program[0]);
+        return;
+    }
+    unsigned count = g_strv_length((char **)names);
+    np_log("no kernel matched%s; the program launched:",
+           job->request.mstx ? " inside the mstx ranges" : "");
+    for (unsigned i = 0; i < MIN(count, NAMES_SHOWN_MAX); i++)
+        np_log("  %s", names[i]);
+    if (count > NAMES_SHOWN_MAX)
+        np_log("  and at least %u others", count - NAMES_SHOWN_MAX);
+}
+
+static int report(const Job *job)
+{
+    g_autoptr(GError) error = NULL;
+    g_auto(GStrv) names = np_op_folder_take_notes(job->folder, NP_NOTE_SEEN);
+    g_auto(GStrv) failures = np_op_folder_take_notes(job->folder, NP_NOTE_FAILED);
+    g_auto(GStrv) launches = np_op_folder_launches(job->folder);
+    for (char **failure = failures; *failure; failure++)
+        np_log("%s", *failure);
+    if (!*launches) {
+        if (!*failures)
+            explain_no_match(job, names);
+        rmdir(job->folder);
+        return NP_EXIT_FAILED;
+    }
+    const NpOperatorReaderOptions options = {job->plugins,
+                                             np_settings_text(job->settings, "soc.fallback")};
+    gboolean complete = !*failures;
+    if (!np_op_folder_finish(job->folder, &error) ||
+        !np_export_operator_folder(job->folder, NULL, &options, &complete, &error))
+        return np_command_fail(&np_command_op, error);
+    return complete ? NP_EXIT_OK : NP_EXIT_INCOMPLETE;
+}
+
+static int run(int argc, char **argv)
+{
+    g_auto(Job) job = {0};
+    g_autoptr(GError) error = NULL;
+    if (!parse(&job, argc, argv, &error) || !prepare(&job, &error))
+        return np_command_fail(&np_command_op, error);
+    int status = run_program(&job, &error);
+    if (status < 0) {
+        rmdir(job.folder);
+        return np_command_fail(&np_command_op, error);
+    }
+    int own_status = report(&job);
+    return status ? status : own_status;
+}
+
+const NpCommand np_command_op = {
+    .name = "op",
+    .arguments = "-- APP [ARGUMENT...]",
+    .summary = "Profile single kernels by replay",
+    .example = "npuprof op -o profiles --kernel-name='matmul*' -- ./app",
+    .run = run,
+};
