@@ -8,6 +8,7 @@
 #include "export/operator/export.h"
 #include "operator/folder.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -194,9 +195,26 @@ static void explain_no_match(const Job *job, char *const *names)
         np_log("  and at least %u others", count - NAMES_SHOWN_MAX);
 }
 
-static int report(const Job *job)
+static int export_dumps(const Job *job)
 {
     g_autoptr(GError) error = NULL;
+    g_autoptr(GString) results = g_string_new(NULL);
+    g_autoptr(GString) problems = g_string_new(NULL);
+    const NpOperatorReaderOptions options = {job->plugins,
+                                             np_settings_text(job->settings, "soc.fallback")};
+    if (!np_op_folder_finish(job->folder, &error) ||
+        !np_export_operator_folder(job->folder, NULL, &options, results, problems, &error))
+        return np_command_fail(&np_command_op, error);
+    fputs(results->str, stdout);
+    fflush(stdout);
+    g_auto(GStrv) lines = g_strsplit(problems->str, "\n", -1);
+    for (char **line = lines; *line && **line; line++)
+        np_log("%s", *line);
+    return problems->len ? NP_EXIT_INCOMPLETE : NP_EXIT_OK;
+}
+
+static int report(const Job *job)
+{
     g_auto(GStrv) names = np_op_folder_take_notes(job->folder, NP_NOTE_SEEN);
     g_auto(GStrv) failures = np_op_folder_take_notes(job->folder, NP_NOTE_FAILED);
     g_auto(GStrv) launches = np_op_folder_launches(job->folder);
@@ -208,13 +226,8 @@ static int report(const Job *job)
         rmdir(job->folder);
         return NP_EXIT_FAILED;
     }
-    const NpOperatorReaderOptions options = {job->plugins,
-                                             np_settings_text(job->settings, "soc.fallback")};
-    gboolean complete = !*failures;
-    if (!np_op_folder_finish(job->folder, &error) ||
-        !np_export_operator_folder(job->folder, NULL, &options, &complete, &error))
-        return np_command_fail(&np_command_op, error);
-    return complete ? NP_EXIT_OK : NP_EXIT_INCOMPLETE;
+    int status = export_dumps(job);
+    return status == NP_EXIT_OK && *failures ? NP_EXIT_INCOMPLETE : status;
 }
 
 static int run(int argc, char **argv)

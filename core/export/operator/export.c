@@ -2,13 +2,11 @@
 
 #include "base/clock.h"
 #include "base/error.h"
-#include "base/log.h"
 #include "base/text.h"
 #include "export/operator/files.h"
 #include "export/operator/verdict.h"
 #include "operator/folder.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -48,17 +46,26 @@ static char *stamp_of(const char *dump)
     return g_strdup_printf("_%s%03d", seconds, (int)(status.st_mtim.tv_nsec / NP_NS_PER_MS));
 }
 
-static void print_verdict(const NpOperatorProfile *profile, const char *destination)
+static void add_verdict(const NpOperatorProfile *profile, const char *destination, GString *results)
 {
     g_autofree char *verdict = np_verdict_text(profile);
     g_autofree char *place = np_text_printable(destination);
-    printf("%s  Files         %s\n", verdict, place);
-    fflush(stdout);
+    g_string_append_printf(results, "%s  Files         %s\n", verdict, place);
+}
+
+static void add_problems(const NpOperatorProfile *profile, const char *relative, GString *problems)
+{
+    for (unsigned i = 0; i < profile->problems->len; i++) {
+        g_autofree char *line = g_strconcat(relative + (*relative == '/'), *relative ? ": " : "",
+                                            profile->problems->pdata[i], NULL);
+        g_autofree char *printable = np_text_printable(line);
+        g_string_append_printf(problems, "%s\n", printable);
+    }
 }
 
 gboolean np_export_operator_folder(const char *folder, const char *output,
-                                   const NpOperatorReaderOptions *options, gboolean *complete,
-                                   GError **error)
+                                   const NpOperatorReaderOptions *options, GString *results,
+ GString *problems, GError **error)
 {
     g_autoptr(NpOperatorReader) reader = np_operator_reader_new(options, error);
     if (!reader)
@@ -73,14 +80,11 @@ gboolean np_export_operator_folder(const char *folder, const char *output,
         if (!np_operator_write_files(profile, destination, suffix, error))
             return FALSE;
         if (i < VERDICTS_MAX)
-            print_verdict(profile, destination);
-        for (unsigned problem = 0; problem < profile->problems->len; problem++) {
-            np_log("%s: %s", profile->dump, (char *)profile->problems->pdata[problem]);
-            *complete = FALSE;
-        }
+            add_verdict(profile, destination, results);
+        add_problems(profile, relative, problems);
     }
     if (count > VERDICTS_MAX)
-        printf("%u more launches are exported; export one's folder for its verdict\n",
+        g_string_append_printf(results, "%u more launches are exported; export one's folder for its verdict\n",
                count - VERDICTS_MAX);
     return count || np_fail(error, NP_ERROR_INVALID, "%s holds no operator dump", folder);
 }

@@ -8,9 +8,9 @@ GStrv np_operator_find_folders(const char *path);
 
 /*
  * Writes the files of each launch in `folder` to the same place below `output`, or beside its dump
- * if that is NULL. Prints verdicts on stdout and problems on stderr. `complete` becomes FALSE if
- * there is a problem, and is otherwise left alone.
+ * if that is NULL. Appends the verdicts to `results`, and a printable line for each problem to
+ * `problems`: none means that the dumps are complete. Any thread.
  */
 gboolean np_export_operator_folder(const char *folder, const char *output,
-                                   const NpOperatorReaderOptions *options, gboolean *complete,
-                                   GError **error);
+                                   const NpOperatorReaderOptions *options, GString *results,
+                                   GString *problems, GError **error);
