@@ -1,0 +1,18 @@
+op_job = shared_library('op-job', 'job.c', dependencies: [sim_runtime, glib])
+op_host = executable('op-host', 'host.c',
+  c_args: '-DJOB_LIBRARY="@0@"'.format(op_job.full_path()),
+  dependencies: dl)
+op_runs = declare_dependency(
+  link_with: static_library('op-runs', 'runs.c',
+    c_args: '-DJOB_HOST="@0@"'.format(op_host.full_path()),
+    dependencies: support),
+  include_directories: '.')
+
+foreach name : ['passes', 'replay', 'threads']
+  tests += {'operator-' + name: {
+    'sources': files('test-@0@.c'.format(name)),
+    'dependencies': [op_runs, output],
+    'depends': [op_job, op_host],
+    'suite': name == 'threads' ? 'threads' : [],
+  }}
+endforeach

@@ -1,0 +1,325 @@
+/* Programs to profile. Each checks its own results, and aborts if one is wrong. */
+#include <errno.h>
+#include <glib.h>
+#include <npuprof/bytes.h>
+#include <npuprof/sim/acl.h>
+#include <npuprof/sim/control.h>
+#include <npuprof/sim/mstx.h>
+#include <npuprof/sim/rt.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define OK(call) g_assert_cmpint(call, ==, 0)
+
+enum {
+    ENTRY_POINTS = 8,
+    PLANTED_EVENTS = 1900,
+    MAPPING_SIZE = 2 << 20,
+    FLOODED_CHANNEL = 12,
+};
+
+/* One in-place kernel, loaded in every way, and a counter for it to raise. */
+typedef struct {
+    npuprof_sim_kernel kernel;
+    void *image, *registered, *loaded, *function, *stream;
+    uint32_t blocks;
+    int32_t *counter;
+    int32_t launches;
+} Job;
+
+static void increment(const void *args)
+{
+    ++**(int32_t *const *)args;
+}
+
+static npuprof_sim_kernel plain_kernel(const char *name)
+{
+    return (npuprof_sim_kernel){name, NPUPROF_SIM_VECTOR, 2000, .busy = {10, 50}, .run = increment};
+}
+
+static Job *job_new(npuprof_sim_kernel kernel, uint32_t blocks)
+{
+    Job *job = g_new0(Job, 1);
+    size_t size;
+    *job = (Job){kernel, npuprof_sim_binary_new(&kernel, 1, &size), .blocks = blocks};
+    OK(rtDevBinaryRegister(&(rtDevBinary_t){RT_DEV_BINARY_MAGIC_ELF, 0, job->image, size},
+                           &job->registered));
+    OK(rtFunctionRegister(job->registered, job, kernel.name, kernel.name, 0));
+    OK(aclrtBinaryLoadFromData(job->image, size, NULL, &job->loaded));
+    OK(aclrtBinaryGetFunction(job->loaded, kernel.name, &job->function));
+    OK(rtStreamCreate(&job->stream, 0));
+    OK(rtMalloc((void **)&job->counter, sizeof *job->counter, 0, 0));
+    return job;
+}
+
+static int launch_with_config(Job *job)
+{
+    void *args;
+    void *parameter;
+    OK(aclrtKernelArgsInit(job->function, &args));
+    OK(aclrtKernelArgsAppend(args, &job->counter, sizeof job->counter, &parameter));
+    OK(aclrtKernelArgsFinalize(args));
+    return aclrtLaunchKernelWithConfig(job->function, job->blocks, job->stream, NULL, args, NULL);
+}
+
+/* The two that take a tiling key need a kernel whose name ends in _7. */
+static int launch_through(Job *job, int entry_point)
+{
+    void *args = &job->counter;
+    const uint32_t size = sizeof job->counter;
+    rtArgsEx_t described = {.args = args, .argsSize = size};
+    job->launches++;
+    switch (entry_point) {
+    case 0:
+        return rtKernelLaunch(job, job->blocks, args, size, NULL, job->stream);
+    case 1:
+        return rtKernelLaunchWithFlagV2(job, job->blocks, &described, NULL, job->stream, 0, NULL);
+    case 2:
+        return rtKernelLaunchWithHandle(job->registered, 7, job->blocks, &described, NULL,
+                                        job->stream, NULL);
+    case 3:
+        return rtKernelLaunchWithHandleV2(job->registered, 7, job->blocks, &described, NULL,
+                                          job->stream, NULL);
+    case 4:
+        return aclrtLaunchKernel(job->function, job->blocks, args, size, job->stream);
+    case 5:
+        return aclrtLaunchKernelV2(job->function, job->blocks, args, size, NULL, job->stream);
+    case 6:
+        return launch_with_config(job);
+    default:
+        return aclrtLaunchKernelWithHostArgs(job->function, job->blocks, job->stream, NULL, args,
+                                             size, NULL, 0);
+    }
+}
+
+static void launch(Job *job)
+{
+    errno = EDOM;
+    OK(launch_through(job, 0));
+    g_assert_cmpint(errno, ==, EDOM);
+}
+
+/* It waits without a limit, which no injected time-out strikes. */
+static void check(const Job *job)
+{
+    int32_t value;
+    while (rtStreamSynchronize(job->stream) == ACL_ERROR_RT_STREAM_SYNC_TIMEOUT)
+        continue;
+    OK(rtMemcpy(&value, sizeof value, job->counter, sizeof value, RT_MEMCPY_DEVICE_TO_HOST));
+    g_assert_cmpint(value, ==, job->launches);
+}
+
+static void finish(Job *job)
+{
+    check(job);
+    OK(rtFree(job->counter));
+    OK(rtStreamDestroy(job->stream));
+    OK(aclrtBinaryUnLoad(job->loaded));
+    OK(rtDevBinaryUnRegister(job->registered));
+    free(job->image);
+    g_free(job);
+}
+
+static void launch_once(npuprof_sim_kernel kernel, uint32_t blocks)
+{
+    Job *job = job_new(kernel, blocks);
+    uint64_t range = mstxRangeStartA(kernel.name, NULL);
+    launch(job);
+    mstxRangeEnd(range);
+    finish(job);
+}
+
+/* NAME...: one launch of each, in a range of the same name. */
+static void named(char **arguments)
+{
+    for (; *arguments; arguments++)
+        launch_once(plain_kernel(*arguments), 2);
+}
+
+/* COUNT BLOCKS */
+static void repeated(char **arguments)
+{
+    Job *job = job_new(plain_kernel("repeated"), (uint32_t)atoi(arguments[1]));
+    for (int i = 0; i < atoi(arguments[0]); i++)
+        launch(job);
+    finish(job);
+}
+
+/* FILE: the kernel has one block more in each run. */
+static void unsteady(char **arguments)
+{
+    FILE *runs = fopen(arguments[0], "a");
+    g_assert_nonnull(runs);
+    fputc('.', runs);
+    launch_once(plain_kernel("unsteady"), (uint32_t)ftell(runs));
+    fclose(runs);
+}
+
+static void entry_points(G_GNUC_UNUSED char **arguments)
+{
+    Job *job = job_new(plain_kernel("entered_7"), 1);
+    for (int entry_point = 0; entry_point < ENTRY_POINTS; entry_point++) {
+        job->blocks = entry_point + 1;
+        OK(launch_through(job, entry_point));
+    }
+    finish(job);
+}
+
+static void mapped(G_GNUC_UNUSED char **arguments)
+{
+    Job *job = job_new(plain_kernel("mapped"), 1);
+    int32_t *allocated = job->counter;
+    OK(rtReserveMemAddress((void **)&job->counter, MAPPING_SIZE, 0, NULL, 0));
+    OK(rtMapMem(job->counter, MAPPING_SIZE, 0, NULL, 0));
+    launch(job);
+    check(job);
+    /* A second replay would crash on memory that it had not seen go. */
+    OK(rtUnmapMem(job->counter));
+    OK(rtReleaseMemAddress(job->counter));
+    job->counter = allocated;
+    job->launches = 0;
+    launch(job);
+    finish(job);
+}
+
+/* BLOCKS. Every event has a value of its own, and no difference in a formula is negative. */
+static void planted(char **arguments)
+{
+    static const char *const names[] = {"cube", "vector", "mixed"};
+    static npuprof_sim_counter counters[PLANTED_EVENTS];
+    for (uint32_t event = 0; event < PLANTED_EVENTS; event++)
+        counters[event] = (npuprof_sim_counter){event, 20011 - 9 * event};
+    counters[524].value = 16001;
+    counters[1058].value = 19009;
+    counters[1801].value = 17011;
+    for (npuprof_sim_kernel_kind kind = NPUPROF_SIM_CUBE; kind <= NPUPROF_SIM_MIXED; kind++)
+        launch_once((npuprof_sim_kernel){names[kind], kind, 50000, .counters = counters,
+                                         .counter_count = PLANTED_EVENTS, .run = increment},
+                    (uint32_t)atoi(arguments[0]));
+}
+
+static void *keep_launching(void *device)
+{
+    OK(rtSetDevice(GPOINTER_TO_INT(device)));
+    Job *job = job_new(plain_kernel("threaded"), 1);
+    for (int32_t round = 0; round < 30; round++) {
+        launch(job);
+        check(job);
+        job->launches += 100;
+        OK(rtMemcpy(job->counter, sizeof round, &job->launches, sizeof round,
+                    RT_MEMCPY_HOST_TO_DEVICE));
+    }
+    finish(job);
+    OK(rtDeviceReset(GPOINTER_TO_INT(device)));
+    return NULL;
+}
+
+/* DEVICE...: a thread for each. */
+static void threads(char **arguments)
+{
+    g_autoptr(GPtrArray) running = g_ptr_array_new();
+    for (; *arguments; arguments++)
+        g_ptr_array_add(running, g_thread_new("job", keep_launching,
+                                              GINT_TO_POINTER(atoi(*arguments))));
+    for (unsigned i = 0; i < running->len; i++)
+        g_thread_join(running->pdata[i]);
+}
+
+/* A range in which the program reads a result and uses a second stream. */
+static void busy_range(G_GNUC_UNUSED char **arguments)
+{
+    Job *first = job_new(plain_kernel("first"), 1);
+    Job *second = job_new(plain_kernel("second"), 2);
+    uint64_t outer = mstxRangeStartA("outer", NULL);
+    launch(first);
+    mstxRangeEnd(mstxRangeStartA("inner", NULL));
+    launch(first);
+    check(first);
+    launch(first);
+    launch(second);
+    mstxRangeEnd(outer);
+    launch(second);
+    finish(first);
+    finish(second);
+}
+
+static size_t flood_size;
+
+/* As PC samples, these are of one address, and each has a 1 for its last kind of stall. */
+static void flood(const void *args)
+{
+    static uint8_t piece[64 * 1024];
+    increment(args);
+    for (size_t at = 0; at < sizeof piece; at += 16) {
+        npuprof_put_u32(piece, at, 0xabcdef);
+        piece[at + 11] = 1;
+    }
+    for (size_t sent = 0; sent < flood_size; sent += sizeof piece)
+        if (npuprof_sim_channel_produce(0, FLOODED_CHANNEL, piece, sizeof piece))
+            npuprof_sim_wait_for_readers();
+}
+
+/* MIB: so much instruction data on one channel. */
+static void flooding(char **arguments)
+{
+    npuprof_sim_kernel kernel = plain_kernel("flooding");
+    kernel.run = flood;
+    flood_size = (size_t)atoi(arguments[0]) << 20;
+    launch_once(kernel, 1);
+}
+
+static void forking(G_GNUC_UNUSED char **arguments)
+{
+    Job *job = job_new(plain_kernel("forking"), 1);
+    launch(job);
+    check(job);
+    pid_t child = fork();
+    if (child == 0)
+        _exit(rtFree(job->counter));
+    int status;
+    g_assert_cmpint(waitpid(child, &status, 0), ==, child);
+    g_assert_cmpint(status, ==, 0);
+    finish(job);
+}
+
+static void die(G_GNUC_UNUSED const void *args)
+{
+    static int runs;
+    if (++runs == 3)
+        raise(SIGKILL);
+}
+
+/* It is killed in the kernel's third run. */
+static void dying(G_GNUC_UNUSED char **arguments)
+{
+    npuprof_sim_kernel kernel = plain_kernel("dying");
+    kernel.run = die;
+    launch_once(kernel, 1);
+}
+
+static const struct {
+    const char *name;
+    void (*run)(char **arguments);
+} scenarios[] = {
+    {"named", named},     {"repeated", repeated}, {"unsteady", unsteady},
+    {"mapped", mapped},   {"planted", planted},   {"entry-points", entry_points},
+    {"threads", threads}, {"flooding", flooding}, {"busy-range", busy_range},
+    {"forking", forking}, {"dying", dying},
+};
+
+int job_main(int argc, char **argv);
+int job_main(int argc, char **argv)
+{
+    size_t chosen = 0;
+    while (argc > 1 && chosen < G_N_ELEMENTS(scenarios) &&
+           !g_str_equal(argv[1], scenarios[chosen].name))
+        chosen++;
+    g_assert_true(argc > 1 && chosen < G_N_ELEMENTS(scenarios));
+    OK(rtSetDevice(0));
+    scenarios[chosen].run(argv + 2);
+    OK(rtDeviceReset(0));
+    puts("results are right");
+    return 0;
+}
