@@ -13,6 +13,7 @@ enum {
     CAPTURE_THREAD_LOCAL = 1,
     CAPTURE_STATUS_NONE = 0,
     NAME_BYTES_MAX = 4096,
+    SOC_BYTES_MAX = 128,
 };
 
 typedef int Function(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t,
@@ -51,6 +52,13 @@ bool np_rt_current_device(uint32_t *device)
     int32_t user = 0;
     return RT(rtGetDevice, (int32_t *), &user) == 0 &&
            np_runtime_logical_device((uint32_t)user, device) && *device < PROF_DEVICE_MAX;
+}
+
+const char *np_rt_soc(void)
+{
+    char name[SOC_BYTES_MAX + 1] = "";
+    int result = RT(rtGetSocVersion, (char *, uint32_t), name, SOC_BYTES_MAX);
+    return result == 0 ? g_intern_string(name) : "";
 }
 
 void *np_rt_allocate(uint64_t size, GError **error)

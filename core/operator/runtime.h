@@ -30,6 +30,9 @@ gboolean np_rt_check(int result, const char *action, GError **error);
 /* The logical id. False on a thread that has no device. */
 bool np_rt_current_device(uint32_t *device);
 
+/* The runtime's name for the chip, which is valid for good; or "". */
+const char *np_rt_soc(void);
+
 void *np_rt_allocate(uint64_t size, GError **error);
 void np_rt_free(void *address);
 

@@ -7,6 +7,7 @@
 #include "control/devices.h"
 #include "operator/folder.h"
 #include "operator/memory.h"
+#include "operator/runtime.h"
 
 #include <npuprof/hal.h>
 #include <pthread.h>
@@ -156,6 +157,9 @@ static NpReplaySetup *make_setup(uint32_t id, GError **error)
     setup->settings = session.settings;
     if (!np_device_identify(id, session.settings, &setup->device, error))
         return NULL;
+    /* Some drivers have no name for the part, and the vendor's parser needs one. */
+    if (!*setup->device.facts.soc)
+        setup->device.facts.soc = np_rt_soc();
     g_autoptr(NpOperatorChip) chip =
         np_operator_chip_new(setup->device.plugin, setup->device.facts.soc, error);
     if (!chip || !np_plan_make(chip, &session.request, &setup->plan, error))

@@ -1,2 +1,4 @@
-shared_library('soc-310p', 'channels.c', 'decoder.c', 'metrics.c', 'plugin.c', kwargs: chip_plugin)
+subdir('operator')
+shared_library('soc-310p', 'channels.c', 'decoder.c', 'metrics.c', 'plugin.c', operator_sources,
+  kwargs: chip_plugin)
 install_data('soc-310p.ini', install_dir: plugin_dir)

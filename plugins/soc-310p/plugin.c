@@ -12,4 +12,6 @@ const npuprof_plugin npuprof_plugin_descriptor = {
     .decoder = &soc_310p_decoder,
     .metrics = &soc_310p_metrics,
     .tables = &npuprof_chip_tables,
+    .replay = &soc_310p_replay,
+    .operator_metrics = &soc_310p_operator_metrics,
 };

@@ -12,4 +12,6 @@ const npuprof_plugin npuprof_plugin_descriptor = {
     .decoder = &soc_910b_decoder,
     .metrics = &soc_910b_metrics,
     .tables = &npuprof_chip_tables,
+    .replay = &soc_910b_replay,
+    .operator_metrics = &soc_910b_operator_metrics,
 };

@@ -12,4 +12,6 @@ const npuprof_plugin npuprof_plugin_descriptor = {
     .decoder = &soc_950_decoder,
     .metrics = &soc_950_metrics,
     .tables = &npuprof_chip_tables,
+    .replay = &soc_950_replay,
+    .operator_metrics = &soc_950_operator_metrics,
 };

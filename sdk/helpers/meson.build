@@ -2,7 +2,7 @@
 chip_helpers = static_library('npuprof-chip',
   files('formats.c', 'formulas.c', 'readers.c', 'readers-tasks.c', 'readers-traffic.c',
         'readers-usage.c', 'records.c', 'rows.c', 'rows-counters.c', 'rows-l2.c', 'rows-qos.c',
-        'rows-scheduler.c', 'rows-system.c', 'stars.c'),
+        'rows-replay.c', 'rows-scheduler.c', 'rows-system.c', 'stars.c'),
   dependencies: sdk_headers,
   pic: true, gnu_symbol_visibility: 'hidden',
   install: true, install_dir: 'lib')

@@ -12,7 +12,6 @@ foreach name : ['passes', 'replay', 'threads']
   tests += {'operator-' + name: {
     'sources': files('test-@0@.c'.format(name)),
     'dependencies': [op_runs, output],
-    'depends': [op_job, op_host],
     'suite': name == 'threads' ? 'threads' : [],
   }}
 endforeach

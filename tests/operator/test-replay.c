@@ -190,11 +190,11 @@ static void test_no_room_for_snapshot(void)
     g_assert_null(strstr(op.log, "start "));
 }
 
-/* The waits: the device, the snapshot, then before and after each pass, and the restoring. */
+/* The waits: for the snapshot, then before and after each pass, and the restoring. */
 static void test_each_wait_times_out(const void *mode)
 {
     static const char *const missing[] = {
-        "pass 1, pass 2 are missing", "pass 1, pass 2 are missing", "pass 1, pass 2 are missing",
+        "pass 1, pass 2 are missing", "pass 1, pass 2 are missing",
         "pass 1 is missing",          "pass 2 is missing",          "pass 2 is missing",
         NULL,
     };
@@ -206,7 +206,7 @@ static void test_each_wait_times_out(const void *mode)
         test_assert_contains(op.run.out, "results are right");
         test_assert_contains(op.run.err, missing[wait - 1] ? missing[wait - 1] : "");
         g_assert_cmpuint(op_count(op.log, "start "), ==, op_count(op.log, "stop "));
-        if (wait == 4) {
+        if (wait == 3) {
             g_auto(GStrv) files = test_glob("%s/dump/DeviceProf*", op.folder);
             g_assert_true(g_str_has_suffix(files[0], "DeviceProf2.bin"));
         }

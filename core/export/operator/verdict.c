@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#define SMALLEST_SHOWN 0.0005
 #define GIB_PER_S_OF_BYTE_PER_US (1e6 / 1073741824.0)
 
 /* Over the rows of a side that have a value. NaN if none has. */
@@ -163,7 +164,9 @@ static void describe_balance(const NpOperatorProfile *profile, const NpVerdict *
                              GString *text)
 {
     g_string_append(text, "  Imbalance     ");
-    if (verdict->slowest)
+    if (verdict->slowest && verdict->imbalance < SMALLEST_SHOWN)
+        g_string_append(text, "none: all blocks take the same time\n");
+    else if (verdict->slowest)
         g_string_append_printf(text, "the slowest block, %u, takes %.1f%% longer than the mean\n",
                                verdict->slowest->block, verdict->imbalance * 100);
     else if (profile->facts.blocks == 1)
