@@ -156,7 +156,6 @@ static void test_damage(void)
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
-    g_unsetenv("LD_LIBRARY_PATH"); /* Meson points it at the engine of the build folder. */
     g_test_add_func("/host-sys/real-samples", test_real_samples);
     g_test_add_func("/host-sys/says-what-is-missing", test_says_what_is_missing);
     g_test_add_func("/host-sys/known-samples", test_known_samples);

@@ -241,7 +241,6 @@ static void test_demo(void)
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
-    g_unsetenv("LD_LIBRARY_PATH"); /* Meson points it at the engine of the build folder. */
     g_autofree char *sockets = test_folder();
     g_setenv("NPUPROF_SOCKET_DIR", sockets, TRUE);
     g_test_add_func("/record/summary", test_summary);

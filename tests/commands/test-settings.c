@@ -122,7 +122,6 @@ static void test_deployment(void)
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
-    g_unsetenv("LD_LIBRARY_PATH"); /* Meson points it at the engine of the build folder. */
     g_test_add_func("/config/generated-files", test_generated_files);
     g_test_add_func("/config/listing-reads-back", test_listing_reads_back);
     g_test_add_func("/config/template-holds-the-defaults", test_template_holds_the_defaults);
