@@ -119,7 +119,7 @@ static const char *find_unknown_column(const NpColumns *columns)
     const NpColumn *list = np_columns_list(columns, &count);
     np_columns_evaluate(columns, sides, 1, values);
     for (size_t i = 0; i < count; i++)
-        if (isnan(values[i]))
+        if (isnan(values[i]) && !list[i].unmeasured)
             return list[i].name ? list[i].name : list[i].heading;
     return NULL;
 }

@@ -1,5 +1,7 @@
 #include "plugin/columns.h"
 
+#include "plugin/manifest.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -15,8 +17,16 @@ typedef enum {
     SOURCE_QUOTIENT,
     SOURCE_MEMORY_BOUND, /* Its slots are the columns of three pipes' ratios. */
     SOURCE_CUBE_UTILIZATION,
+    SOURCE_SHARED_CORE_UTILIZATION, /* The same; 0 when the cube pipe of the three was idle. */
     SOURCE_UNKNOWN,
 } Source;
+
+enum {
+    PIPE_TRANSFER,
+    PIPE_CUBE,
+    PIPE_VECTOR,
+    PIPE_COUNT
+};
 
 /* A metric with its events replaced by the slots that hold them. */
 typedef struct {
@@ -37,8 +47,8 @@ struct NpColumns {
     Recipe recipes[NP_MAX_COLUMNS];
     size_t count;
     GStringChunk *names;
+    const npuprof_metrics *metrics;
     bool two_core_kinds;
-    bool core_time_from_ticks;
     uint32_t cores[NPUPROF_SIDE_COUNT];
     double rated_mhz;
     double counter_mhz;
@@ -106,21 +116,25 @@ static void add_metric(NpColumns *columns, npuprof_side side, const npuprof_metr
     bool shown =
         !columns->two_core_kinds ||
         metric->shown != (side == NPUPROF_SIDE_CUBE ? NPUPROF_SHOWN_VECTOR : NPUPROF_SHOWN_CUBE);
+    bool unmeasured = np_patterns_match(columns->metrics->unmeasured, name);
+    if (unmeasured)
+        recipe.source = SOURCE_UNKNOWN;
     if (metric->formula == NPUPROF_FORMULA_PIPE) {
         Recipe time = recipe;
         if (time.source != SOURCE_UNKNOWN)
             time.source = SOURCE_PIPE_TIME;
         add(columns,
             (NpColumn){shown ? side_name(columns, side, name, "_time", "(us)") : NULL,
-                       side_name(columns, side, name, "_time", ""), NP_COLUMN_TIME, side},
+                       side_name(columns, side, name, "_time", ""), NP_COLUMN_TIME, side,
+                       unmeasured},
             time);
     }
     const char *suffix = formulas[metric->formula].suffix;
     const char *unit_text = formulas[metric->formula].unit_text;
     add(columns,
         (NpColumn){shown ? side_name(columns, side, name, suffix, unit_text) : NULL,
-                   side_name(columns, side, name, suffix, ""), formulas[metric->formula].unit,
-                   side},
+                   side_name(columns, side, name, suffix, ""), formulas[metric->formula].unit, side,
+                   unmeasured},
         recipe);
 }
 
@@ -169,15 +183,19 @@ static bool find_pipe_ratio(NpColumns *columns, const char *pipe, unsigned *inde
 
 static void add_verdicts(NpColumns *columns, const npuprof_metric_group *group)
 {
-    Recipe bound = {.source = SOURCE_MEMORY_BOUND};
+    Recipe pipes = {.source = SOURCE_MEMORY_BOUND};
+    NpColumn bound = {"memory_bound", NULL, NP_COLUMN_NUMBER, NPUPROF_SIDE_CUBE};
     bool has_pipes = !columns->two_core_kinds;
-    for (size_t i = 0; has_pipes && i < G_N_ELEMENTS(group->memory_bound); i++)
-        has_pipes = find_pipe_ratio(columns, group->memory_bound[i], &bound.slots[i]);
+    for (size_t i = 0; has_pipes && i < PIPE_COUNT; i++) {
+        has_pipes = find_pipe_ratio(columns, group->memory_bound[i], &pipes.slots[i]);
+        bound.unmeasured |= has_pipes && columns->list[pipes.slots[i]].unmeasured;
+    }
     if (has_pipes)
-        add(columns, (NpColumn){"memory_bound", NULL, NP_COLUMN_NUMBER, NPUPROF_SIDE_CUBE}, bound);
+        add(columns, bound, pipes);
+    pipes.source = has_pipes ? SOURCE_SHARED_CORE_UTILIZATION : SOURCE_CUBE_UTILIZATION;
     if (group->cube_utilization)
         add(columns, (NpColumn){"cube_utilization(%)", NULL, NP_COLUMN_PERCENT, NPUPROF_SIDE_CUBE},
-            (Recipe){.source = SOURCE_CUBE_UTILIZATION});
+            pipes);
 }
 
 static const npuprof_metric_group *find_group(const npuprof_metrics *metrics, const char *name)
@@ -197,7 +215,7 @@ NpColumns *np_columns_new(const NpPlugin *plugin, const NpColumnSetup *setup)
     g_autoptr(NpColumns) columns = g_new0(NpColumns, 1);
     columns->names = g_string_chunk_new(1024);
     columns->two_core_kinds = traits->two_core_kinds;
-    columns->core_time_from_ticks = metrics->core_time_from_ticks;
+    columns->metrics = metrics;
     columns->rated_mhz = setup->rated_mhz;
     columns->counter_mhz = setup->counter_mhz;
     memcpy(columns->cores, setup->cores, sizeof columns->cores);
@@ -243,7 +261,7 @@ static double known_quotient(double dividend, double divisor)
 /* Cycles are summed over the blocks, which run in waves of as many as there are cores. */
 static double core_time_ns(const NpColumns *columns, npuprof_side side, const NpSideCounters *ran)
 {
-    if (columns->core_time_from_ticks)
+    if (columns->metrics->core_time_from_ticks)
         return ran->ticks ? known_quotient(ran->ticks * 1e3, columns->counter_mhz) : 0;
     if (!ran->cycles)
         return 0;
@@ -263,12 +281,19 @@ static double rounded_ratio(double ratio)
 /* From the ratios as they are printed, so that a reader can check it. */
 static double memory_bound(const Recipe *recipe, const double *values)
 {
-    double transfer = rounded_ratio(values[recipe->slots[0]]);
-    double first = rounded_ratio(values[recipe->slots[1]]);
-    double second = rounded_ratio(values[recipe->slots[2]]);
-    if (isnan(transfer + first + second))
+    double transfer = rounded_ratio(values[recipe->slots[PIPE_TRANSFER]]);
+    double cube = rounded_ratio(values[recipe->slots[PIPE_CUBE]]);
+    double vector = rounded_ratio(values[recipe->slots[PIPE_VECTOR]]);
+    if (isnan(transfer + cube + vector))
         return NAN;
-    return first > 0 || second > 0 ? transfer / MAX(first, second) : 0;
+    return cube > 0 || vector > 0 ? transfer / MAX(cube, vector) : 0;
+}
+
+/* In percent of the cycles that all cube cores had during the task. */
+static double utilization(const NpColumns *columns, const NpSideCounters *ran, int64_t duration_ns)
+{
+    double available = columns->rated_mhz / 1e3 * columns->cores[NPUPROF_SIDE_CUBE] * duration_ns;
+    return known_quotient(100.0 * ran->cycles, available);
 }
 
 void np_columns_evaluate(const NpColumns *columns, const NpSideCounters sides[NPUPROF_SIDE_COUNT],
@@ -312,9 +337,12 @@ void np_columns_evaluate(const NpColumns *columns, const NpSideCounters sides[NP
             values[i] = memory_bound(recipe, values);
             break;
         case SOURCE_CUBE_UTILIZATION:
-            values[i] =
-                known_quotient(100 * 1e3 * ran->cycles,
-                               columns->rated_mhz * columns->cores[side] * task_duration_ns);
+            values[i] = utilization(columns, ran, task_duration_ns);
+            break;
+        case SOURCE_SHARED_CORE_UTILIZATION:
+            values[i] = rounded_ratio(values[recipe->slots[PIPE_CUBE]]) == 0
+                            ? 0
+                            : utilization(columns, ran, task_duration_ns);
             break;
         case SOURCE_UNKNOWN:
             values[i] = NAN;

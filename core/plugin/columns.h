@@ -18,6 +18,7 @@ typedef struct {
     const char *name;    /* In the database; NULL if that leaves it out. */
     NpColumnUnit unit;
     npuprof_side side;
+    bool unmeasured; /* The chip can never give it. */
 } NpColumn;
 
 /* What the capture's metadata says. Arrays are indexed by npuprof_side. */

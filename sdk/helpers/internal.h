@@ -9,7 +9,9 @@ const char *npuprof_part_manifest(const char *soc, const char *section, const ch
 /* False for NULL, and for anything but 1 to `slots` events. */
 bool npuprof_read_events(const char *text, uint32_t slots, npuprof_event_list *list);
 
-void npuprof_describe_events(npuprof_task *task, const char *key, const npuprof_event_list *list);
+/* The vendor's analyzer compares events as text, so each has at least `digits` digits. */
+void npuprof_describe_events(npuprof_task *task, const char *key, const npuprof_event_list *list,
+                             int digits);
 
 /* Whether the driver serves the channels of processes on the device. */
 bool npuprof_has_device_processes(const npuprof_task *task);

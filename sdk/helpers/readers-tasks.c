@@ -1,4 +1,4 @@
-/* The streams with a record for each task: L2 and address translation counters, AI CPU kernels. */
+/* The streams with a record for each task: the L2 cache's counters and the SMMU's. */
 #include "readers.h"
 
 #include <npuprof/chip/records.h>
@@ -145,68 +145,4 @@ void npuprof_read_soc_counters(npuprof_reading *reading)
     }
     tdestroy(cache.runs, free);
     tdestroy(translation.runs, free);
-}
-
-typedef struct {
-    npuprof_reading *reading;
-    void *runs;
-} Kernels;
-
-static npuprof_cell microseconds(uint32_t us)
-{
-    return npuprof_cell_duration(us * INT64_C(1000));
-}
-
-static void add_kernel(Kernels *kernels, const npuprof_event *event)
-{
-    static const char *const columns[] = {"Timestamp(us)",    "Node",
-                                          "Compute_time(us)", "Memcpy_time(us)",
-                                          "Task_time(us)",    "Dispatch_time(us)",
-                                          "Total_time(us)",   "Stream ID",
-                                          "Task ID",          NULL};
-    static const npuprof_table table = {"aicpu", columns};
-    npuprof_reading *reading = kernels->reading;
-    const npuprof_aicpu_kernel *kernel = &event->aicpu;
-    const npuprof_clock ticks = NPUPROF_CLOCK_DEVICE_TICKS;
-    uint64_t start_ns = reading->unix_ns(reading, ticks, event->tick);
-    const npuprof_cell cells[] = {
-        npuprof_cell_time(start_ns),
-        next_operator(reading, &kernels->runs, (npuprof_ids){event->stream, event->task}),
-        microseconds(kernel->compute_us),
-        microseconds(kernel->copy_us),
-        npuprof_cell_duration(reading->unix_ns(reading, ticks, kernel->end_tick) - start_ns),
-        microseconds(kernel->dispatch_us),
-        npuprof_cell_duration(reading->unix_ns(reading, ticks, event->tick + kernel->total_ticks) -
-                              start_ns),
-        npuprof_cell_integer(event->stream),
-        npuprof_cell_integer(event->task),
-    };
-    reading->row(reading, &table, start_ns, cells);
-}
-
-/* The analysis decodes this stream too, and reports its damage. */
-static void add_kernels(void *kernels, const npuprof_event *events, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (events[i].kind == NPUPROF_EVENT_AICPU_KERNEL && events[i].tick)
-            add_kernel(kernels, &events[i]);
-}
-
-void npuprof_read_aicpu(npuprof_reading *reading)
-{
-    const npuprof_decoder *decoder = npuprof_plugin_descriptor.decoder;
-    Kernels kernels = {reading};
-    const npuprof_decoding decoding = {add_kernels, &kernels};
-    void *state = NULL;
-    for (size_t i = 0; !state && i < decoder->stream_count; i++)
-        if (decoder->streams[i].role == NPUPROF_STREAM_AICPU)
-            state = decoder->open(&decoder->streams[i], &decoding);
-    if (!state)
-        return;
-    uint8_t bytes[16384];
-    for (size_t size; (size = reading->read(reading, bytes, sizeof bytes));)
-        decoder->feed(state, bytes, size);
-    decoder->finish(state);
-    decoder->close(state);
-    tdestroy(kernels.runs, free);
 }

@@ -18,7 +18,7 @@ SampleClock npuprof_sample_clock(npuprof_reading *reading)
 
 int64_t npuprof_sample_time(const SampleClock *clock, uint64_t elapsed_us)
 {
-    return clock->reading->begin_ns + elapsed_us * 1000;
+    return clock->reading->unix_ns(clock->reading, NPUPROF_CLOCK_DEVICE_ELAPSED, elapsed_us * 1000);
 }
 
 int64_t npuprof_sample_time32(SampleClock *clock, uint32_t elapsed_us)
@@ -33,7 +33,6 @@ static const npuprof_stream_reader readers[] = {
     {"llc.data", npuprof_read_llc},           {"npu_mem.app", npuprof_read_memory},
     {"npu_mem.data", npuprof_read_memory},    {"npu_module_mem.data", npuprof_read_module_memory},
     {"l2_cache.data", npuprof_read_l2_cache}, {"socpmu.data", npuprof_read_soc_counters},
-    {"aicpu.data", npuprof_read_aicpu},
 };
 
 const npuprof_table_ops npuprof_chip_tables = {sizeof(npuprof_table_ops), readers,

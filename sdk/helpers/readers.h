@@ -36,4 +36,3 @@ void npuprof_read_memory(npuprof_reading *reading);
 void npuprof_read_module_memory(npuprof_reading *reading);
 void npuprof_read_l2_cache(npuprof_reading *reading);
 void npuprof_read_soc_counters(npuprof_reading *reading);
-void npuprof_read_aicpu(npuprof_reading *reading);

@@ -55,7 +55,7 @@ static void describe_side(npuprof_task *task, const char *group_key, const char 
                           const char *events_key, const npuprof_event_list *list)
 {
     task->describe(task, group_key, group);
-    npuprof_describe_events(task, events_key, list);
+    npuprof_describe_events(task, events_key, list, 1);
 }
 
 static void describe_choice(npuprof_task *task, const char *cube_group,

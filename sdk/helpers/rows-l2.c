@@ -79,7 +79,7 @@ static bool prepare_l2(npuprof_task *task, npuprof_start *start)
     npuprof_block_add(start, list.count);
     for (uint32_t i = 0; i < list.count; i++)
         npuprof_block_add(start, list.events[i]);
-    npuprof_describe_events(task, "l2CacheTaskProfilingEvents", &list);
+    npuprof_describe_events(task, "l2CacheTaskProfilingEvents", &list, 2);
     return true;
 }
 
@@ -113,7 +113,7 @@ static bool add_items(npuprof_task *task, npuprof_start *start, const char *even
         taken |= 1u << unit->item;
         add_item(start, unit, &list);
         if (unit->item == ITEM_CACHE)
-            npuprof_describe_events(task, "l2CacheTaskProfilingEvents", &list);
+            npuprof_describe_events(task, "l2CacheTaskProfilingEvents", &list, 2);
         next += strcspn(next, ";");
     }
     return true;

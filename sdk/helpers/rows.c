@@ -113,13 +113,14 @@ bool npuprof_read_events(const char *text, uint32_t slots, npuprof_event_list *l
     return count > 0;
 }
 
-void npuprof_describe_events(npuprof_task *task, const char *key, const npuprof_event_list *list)
+void npuprof_describe_events(npuprof_task *task, const char *key, const npuprof_event_list *list,
+                             int digits)
 {
     char text[NPUPROF_MAX_COUNTERS * sizeof "0xffff,"] = "";
     size_t length = 0;
     for (uint32_t i = 0; i < list->count; i++)
-        length +=
-            snprintf(text + length, sizeof text - length, "%s0x%x", i ? "," : "", list->events[i]);
+        length += snprintf(text + length, sizeof text - length, "%s0x%0*x", i ? "," : "", digits,
+                           list->events[i]);
     task->describe(task, key, text);
 }
 

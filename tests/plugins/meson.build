@@ -1,0 +1,32 @@
+# Each is fixture.c with one defect. They get their manifests from the tests.
+fixtures = []
+foreach defect : ['none', 'oldest', 'too_new', 'too_old', 'too_short', 'no_decoder', 'no_stop',
+                  'misnamed', 'no_descriptor', 'unresolved', 'declines', 'leaks', 'no_rollback',
+                  'forgets_cut_records']
+  fixtures += shared_module(defect, 'fixture.c', name_prefix: '',
+    c_args: ['-DDEFECT_' + defect.to_upper(), '-DNAME="@0@"'.format(defect)],
+    dependencies: sdk, gnu_symbol_visibility: 'hidden')
+endforeach
+
+plugin_support = declare_dependency(
+  link_with: static_library('plugin-support', 'chips.c', dependencies: support,
+    c_args: '-DFIXTURE_DIR="@0@"'.format(meson.current_build_dir())),
+  dependencies: output)
+
+foreach name : ['channels', 'columns', 'decoders', 'kit', 'registry', 'resync', 'tables']
+  tests += {'plugin-' + name: {
+    'sources': files('test-@0@.c'.format(name)),
+    'dependencies': plugin_support,
+    'depends': fixtures,
+    'suite': name == 'registry' ? ['threads'] : [],
+  }}
+endforeach
+
+# It runs the build machine's compilers, and loads what they make.
+if not meson.is_cross_build()
+  tests += {'plugin-sdk': {
+    'sources': files('test-sdk.c'),
+    'c_args': ['-DCOMPILER="@0@"'.format(cc.cmd_array()[-1]),
+               '-DSANITIZE="@0@"'.format(get_option('b_sanitize'))],
+  }}
+endif

@@ -86,7 +86,11 @@ static const npuprof_metric_group groups[] = {
     {NULL},
 };
 
-static const npuprof_metrics metrics = {sizeof metrics, groups};
+static const npuprof_metrics metrics = {
+    .size = sizeof metrics,
+    .groups = groups,
+    .unmeasured = "vec, vec_*_ratio, ub_read_bw, ub_write_bw, l0c_write_bw",
+};
 
 const npuprof_plugin npuprof_plugin_descriptor = {
     .abi_version = NPUPROF_ABI_VERSION,

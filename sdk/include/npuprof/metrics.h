@@ -35,10 +35,7 @@ typedef struct npuprof_term {
     double factor; /* 0 ends the list. */
 } npuprof_term;
 
-/*
- * A name may be repeated at once with other terms: the first whose events were collected wins.
- * A metric without terms is one that the chip cannot measure: it prints N/A.
- */
+/* A name may be repeated at once with other terms: the first whose events were collected wins. */
 typedef struct npuprof_metric {
     const char *name; /* Without side prefix or unit. NULL ends the list. */
     npuprof_formula formula;
@@ -50,7 +47,7 @@ typedef struct npuprof_metric {
 typedef struct npuprof_metric_group {
     const char *name; /* As in the aic_metrics setting. NULL ends the list. */
     const npuprof_metric *metrics;
-    /* With one kind of core: the pipes of memory_bound, the first over the larger of the rest. */
+    /* With one kind of core: the transfer, cube and vector pipes, which give memory_bound. */
     const char *memory_bound[3];
     bool cube_utilization; /* The summary ends with that column. */
 } npuprof_metric_group;
@@ -60,6 +57,8 @@ typedef struct npuprof_metrics {
     const npuprof_metric_group *groups;
     /* Core time is the counter record's own span. Otherwise it follows from cycles and blocks. */
     bool core_time_from_ticks;
+    /* A comma list of the metrics in shared tables that this chip cannot measure; or NULL. */
+    const char *unmeasured;
 } npuprof_metrics;
 
 /*

@@ -9,8 +9,8 @@ extern "C" {
 #endif
 
 /*
- * For the descriptor's `tables`: hbm, ddr, llc_read_write, npu_mem, npu_module_mem, l2_cache,
- * soc_pmu and aicpu. They use the descriptor's decoder, and the manifest's [l2] and [memory].
+ * For the descriptor's `tables`: hbm, ddr, llc_read_write, npu_mem, npu_module_mem, l2_cache
+ * and soc_pmu. They use the decoder's traits, and the manifest's [l2] and [memory].
  */
 extern const npuprof_table_ops npuprof_chip_tables;
 

@@ -1,0 +1,16 @@
+/* What the tests of plugins share. */
+#pragma once
+
+#include "plugin/registry.h"
+#include "support/support.h"
+
+/* An installed plugin, loaded. */
+NpPlugin *chip_plugin(const char *name);
+
+/* The shipped chips' plugins; NULL ends the list. */
+extern const char *const chip_names[];
+
+/* Puts a fixture into `folder`, with a manifest that serves the SoC "Fixture" and chip id 99. */
+void place_fixture(const char *folder, const char *defect);
+
+void write_text(const char *folder, const char *name, const char *text);

@@ -1,0 +1,133 @@
+/* A small chip plugin, built once for each DEFECT_*. */
+#include <npuprof/chip/records.h>
+#include <npuprof/chip/rows.h>
+
+#include <errno.h>
+
+#define UNUSED __attribute__((unused))
+
+static const npuprof_channel first = {50, .name = "stars_soc.data", .record_size = 64};
+static const npuprof_channel second = {1, .name = "hbm.data"};
+
+void function_that_nothing_defines(void);
+
+static int start(npuprof_task *task)
+{
+#ifdef DEFECT_UNRESOLVED
+    function_that_nothing_defines();
+#endif
+    if (task->open(task, &first) == NPUPROF_FAILED)
+        return -EIO;
+    if (task->open(task, &second) != NPUPROF_FAILED)
+        return 0;
+#ifndef DEFECT_NO_ROLLBACK
+    task->close(task, first.id);
+#endif
+    return -EIO;
+}
+
+UNUSED static void stop(npuprof_task *task)
+{
+    task->close(task, first.id);
+#ifndef DEFECT_LEAKS
+    task->close(task, second.id);
+#endif
+}
+
+static void feed(void *state, const void *bytes, size_t size)
+{
+    npuprof_records_feed(state, bytes, size);
+#ifdef DEFECT_FORGETS_CUT_RECORDS
+    npuprof_records_finish(state);
+#endif
+}
+
+static const char *init(UNUSED const npuprof_services *services)
+{
+#ifdef DEFECT_DECLINES
+    return "the moon is down";
+#else
+    static int calls;
+    return calls++ ? "init was called twice" : NULL;
+#endif
+}
+
+#ifdef DEFECT_NO_STOP
+static const npuprof_channel_ops collect = {sizeof collect, start};
+#else
+static const npuprof_channel_ops collect = {sizeof collect, start, stop};
+#endif
+
+static const npuprof_traits traits = {sizeof traits, "Fixture"};
+static const npuprof_stream stream = {"stars_soc.data", 50, NPUPROF_STREAM_TASK_LOG, 64,
+                                      &npuprof_stars_task_log};
+
+#ifdef DEFECT_OLDEST
+/* The first version's layouts, written out, each followed by what must not be read as a member. */
+#define POISON ((void *)8)
+
+static const struct {
+    size_t size;
+    const void *traits, *streams;
+    size_t stream_count;
+    void *(*open)(const npuprof_stream *, const npuprof_decoding *);
+    void (*feed)(void *, const void *, size_t);
+    void (*finish)(void *);
+    void (*close)(void *);
+    void *beyond;
+} decoder = {64,
+             &traits,
+             &stream,
+             1,
+             npuprof_records_open,
+             feed,
+             npuprof_records_finish,
+             npuprof_records_close,
+             POISON};
+
+__attribute__((visibility("default"))) const struct {
+    uint32_t abi_version, size;
+    const char *name;
+    const char *(*init)(const npuprof_services *);
+    const void *collect, *decoder, *metrics, *module;
+    void *beyond[3];
+} oldest __asm__("npuprof_plugin_descriptor") = {
+    1, 56, NAME, init, &collect, &decoder, NULL, NULL, {POISON, POISON, POISON}};
+#else
+UNUSED static const npuprof_decoder decoder = {sizeof decoder,
+                                               &traits,
+                                               &stream,
+                                               1,
+                                               npuprof_records_open,
+                                               feed,
+                                               npuprof_records_finish,
+                                               npuprof_records_close,
+                                               npuprof_records_stamp};
+
+#ifdef DEFECT_NO_DESCRIPTOR
+#define npuprof_plugin_descriptor misspelled_descriptor
+#endif
+
+const npuprof_plugin npuprof_plugin_descriptor = {
+#if defined DEFECT_TOO_NEW
+    .abi_version = NPUPROF_ABI_VERSION + 1,
+#elif !defined DEFECT_TOO_OLD
+    .abi_version = NPUPROF_ABI_VERSION,
+#endif
+#ifdef DEFECT_TOO_SHORT
+    .size = offsetof(npuprof_plugin, decoder),
+#else
+    .size = sizeof(npuprof_plugin),
+#endif
+#ifdef DEFECT_MISNAMED
+    .name = "another",
+#else
+    .name = NAME,
+#endif
+    .init = init,
+    .collect = &collect,
+#ifndef DEFECT_NO_DECODER
+    .decoder = &decoder,
+#endif
+};
+#endif
