@@ -3,7 +3,7 @@
  * and counter samples. The core writes the files, keeps names harmless and applies the filters.
  *
  * A plugin's descriptor points to one npuprof_table_ops. Readers run in `npuprof export`, on
- * several threads at once for different captures, so they keep no static state.
+ * several threads at once and several times over the same stream, so they keep no static state.
  */
 #ifndef NPUPROF_TABLES_H
 #define NPUPROF_TABLES_H
@@ -145,8 +145,8 @@ struct npuprof_reading {
 typedef struct {
     /*
      * The file name without device and slice: "hbm.data" for hbm.data.0.slice_3, "host_cpu.data"
-     * for host_cpu.data.slice_0. The reader runs once for each folder that has the stream.
-     * NULL: it runs once for each device that has collectives, and has no bytes to read.
+     * for host_cpu.data.slice_0. The reader runs for each folder that has the stream.
+     * NULL: it runs for each device that has collectives, and has no bytes to read.
      */
     const char *stream;
     void (*read)(npuprof_reading *reading);
