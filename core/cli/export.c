@@ -10,15 +10,16 @@
 #include "plugin/registry.h"
 
 typedef struct {
-    char *output, *only, *config, *from, *to, *step, *device, *shard;
+    char *output, *only, *config, *from, *to, *step, *device, *shard, *pass_table;
     GStrv captures;
     GArray *devices; /* uint32_t, for the filter. */
 } Arguments;
 
 static void arguments_clear(Arguments *arguments)
 {
-    char *texts[] = {arguments->output, arguments->only, arguments->config, arguments->from,
-                     arguments->to, arguments->step, arguments->device, arguments->shard};
+    char *texts[] = {arguments->output, arguments->only,  arguments->config,
+                     arguments->from,   arguments->to,    arguments->step,
+                     arguments->device, arguments->shard, arguments->pass_table};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_strfreev(arguments->captures);
@@ -28,7 +29,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, arguments_clear)
 
 static gboolean parse_formats(const char *text, NpFormats *formats, GError **error)
 {
-    static const struct { const char *name; NpFormats format; } known[] = {
+    static const struct {
+        const char *name;
+        NpFormats format;
+    } known[] = {
         {"summary", NP_FORMAT_SUMMARY},
         {"timeline", NP_FORMAT_TIMELINE},
         {"db", NP_FORMAT_DATABASE},
@@ -56,7 +60,11 @@ static gboolean parse_time(const char *flag, const char *text, int64_t *ns, GErr
     static const struct {
         const char *suffix;
         int64_t ns;
-    } units[] = {{"", NP_NS_PER_S}, {"s", NP_NS_PER_S}, {"ms", NP_NS_PER_MS}, {"us", NP_NS_PER_US}, {"ns", 1}};
+    } units[] = {{"", NP_NS_PER_S},
+                 {"s", NP_NS_PER_S},
+                 {"ms", NP_NS_PER_MS},
+                 {"us", NP_NS_PER_US},
+                 {"ns", 1}};
     const double latest_ns = 1e18;
     char *suffix = NULL;
     double amount = g_ascii_strtod(text, &suffix);
@@ -68,7 +76,8 @@ static gboolean parse_time(const char *flag, const char *text, int64_t *ns, GErr
         }
     }
     return np_fail(error, NP_ERROR_USAGE,
-                   "%s takes a time since the capture began, such as 1.5s, 20ms or 300us, not '%s'", flag, text);
+                   "%s takes a time since the capture began, such as 1.5s, 20ms or 300us, not '%s'",
+                   flag, text);
 }
 
 static gboolean parse_number(const char *text, uint64_t most, uint64_t *number)
@@ -84,7 +93,8 @@ static gboolean parse_steps(const char *text, NpFilter *filter, GError **error)
         parse_number(ends[1] ? ends[1] : ends[0], UINT64_MAX, &filter->last_step) &&
         filter->first_step <= filter->last_step)
         return TRUE;
-    return np_fail(error, NP_ERROR_USAGE, "--step takes a step or a range such as 3-5, not '%s'", text);
+    return np_fail(error, NP_ERROR_USAGE, "--step takes a step or a range such as 3-5, not '%s'",
+                   text);
 }
 
 static gboolean parse_devices(const char *text, GArray *devices, GError **error)
@@ -115,7 +125,8 @@ static gboolean parse_filter(const Arguments *arguments, NpFilter *filter, GErro
 static gboolean set_shard(const char *rank, const char *size, NpExportOptions *options)
 {
     uint64_t shard = 0, shards = 0;
-    if (!parse_number(rank, UINT_MAX, &shard) || !parse_number(size, UINT_MAX, &shards) || shard >= shards)
+    if (!parse_number(rank, UINT_MAX, &shard) || !parse_number(size, UINT_MAX, &shards) ||
+        shard >= shards)
         return FALSE;
     options->shard = (unsigned)shard;
     options->shards = (unsigned)shards;
@@ -137,7 +148,8 @@ static gboolean parse_shard(const char *text, NpExportOptions *options, GError *
         g_auto(GStrv) parts = g_strsplit(text, "/", 2);
         if (parts[0] && set_shard(parts[0], parts[1], options))
             return TRUE;
-        return np_fail(error, NP_ERROR_USAGE, "--shard takes auto, or I/N with I from 0 to N - 1, not '%s'", text);
+        return np_fail(error, NP_ERROR_USAGE,
+                       "--shard takes auto, or I/N with I from 0 to N - 1, not '%s'", text);
     }
     for (size_t i = 0; i < G_N_ELEMENTS(launchers); i++) {
         if (set_shard(g_getenv(launchers[i][0]), g_getenv(launchers[i][1]), options))
@@ -147,17 +159,25 @@ static gboolean parse_shard(const char *text, NpExportOptions *options, GError *
                    "--shard auto found no rank; run it under srun or mpirun, or give --shard I/N");
 }
 
-static gboolean parse(int argc, char **argv, Arguments *arguments, NpExportOptions *options, GError **error)
+static gboolean parse(int argc, char **argv, Arguments *arguments, NpExportOptions *options,
+                      GError **error)
 {
     const GOptionEntry entries[] = {
-        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &arguments->output, "Write here, and not in the capture", "DIR"},
-        {"only", 0, 0, G_OPTION_ARG_STRING, &arguments->only, "Of summary,timeline,db,perfetto (default: the first three)", "LIST"},
-        {"from", 0, 0, G_OPTION_ARG_STRING, &arguments->from, "Start of a window, such as 1.5s into the capture", "TIME"},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &arguments->output,
+         "Write here, and not in the capture", "DIR"},
+        {"only", 0, 0, G_OPTION_ARG_STRING, &arguments->only,
+         "Of summary,timeline,db,perfetto (default: the first three)", "LIST"},
+        {"from", 0, 0, G_OPTION_ARG_STRING, &arguments->from,
+         "Start of a window, such as 1.5s into the capture", "TIME"},
         {"to", 0, 0, G_OPTION_ARG_STRING, &arguments->to, "End of the window", "TIME"},
         {"step", 0, 0, G_OPTION_ARG_STRING, &arguments->step, "Only this step, or these", "N[-M]"},
         {"device", 0, 0, G_OPTION_ARG_STRING, &arguments->device, "Only these devices", "LIST"},
-        {"shard", 0, 0, G_OPTION_ARG_STRING, &arguments->shard, "Take this process's share of the captures", "auto|I/N"},
-        {"config", 0, 0, G_OPTION_ARG_FILENAME, &arguments->config, "Settings, for the plugins' path", "INI"},
+        {"shard", 0, 0, G_OPTION_ARG_STRING, &arguments->shard,
+         "Take this process's share of the captures", "auto|I/N"},
+        {"pass-table", 0, 0, G_OPTION_ARG_FILENAME, &arguments->pass_table,
+         "For operator dumps that do not record their events", "INI"},
+        {"config", 0, 0, G_OPTION_ARG_FILENAME, &arguments->config,
+         "Settings, for the plugins' path", "INI"},
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &arguments->captures},
         {NULL},
     };
@@ -169,6 +189,7 @@ static gboolean parse(int argc, char **argv, Arguments *arguments, NpExportOptio
     if (arguments->output && !*arguments->output)
         return np_fail(error, NP_ERROR_USAGE, "-o needs a folder");
     options->output = arguments->output;
+    options->pass_table = arguments->pass_table;
     return (!arguments->only || parse_formats(arguments->only, &options->formats, error)) &&
            (!arguments->shard || parse_shard(arguments->shard, options, error)) &&
            parse_filter(arguments, &options->filter, error);
@@ -187,7 +208,7 @@ static int run(int argc, char **argv)
         return np_command_fail(&np_command_export, error);
     g_autoptr(NpRegistry) plugins = np_registry_new(np_settings_text(settings, "plugins.path"));
     options.plugins = plugins;
-options.fallback = np_settings_text(settings, "soc.fallback");
+    options.fallback = np_settings_text(settings, "soc.fallback");
 
     gboolean complete = TRUE;
     if (!np_export((const char *const *)arguments.captures, &options, &complete, &error))

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "export/capture.h"
 #include "export/interrupt.h"
+#include "export/operator/export.h"
 #include "export/parallel.h"
 
 typedef struct {
@@ -15,16 +16,31 @@ typedef struct {
     NpProgress *progress;
 } Batch;
 
+static void export_operator_dump(NpExportItem *item, const Batch *batch)
+{
+    const NpExportOptions *options = batch->options;
+    const NpOperatorReaderOptions reading = {options->plugins, options->fallback,
+                                             options->pass_table};
+    np_export_operator_folder(item->capture, item->output, &reading, item->results, item->messages,
+                              &item->error);
+    item->complete = item->messages->len == 0;
+    np_progress_add(batch->progress, 1);
+}
+
 static void export_item(size_t job, void *user)
 {
     const Batch *batch = user;
-    np_export_capture(batch->items->pdata[job], batch->options, batch->threads_each, batch->progress);
+    NpExportItem *item = batch->items->pdata[job];
+    if (item->is_operator_dump)
+        export_operator_dump(item, batch);
+    else
+        np_export_capture(item, batch->options, batch->threads_each, batch->progress);
 }
 
 static void export_items(GPtrArray *items, const NpExportOptions *options)
 {
     unsigned threads = np_useful_threads();
-G_GNUC_UNUSED g_autoptr(NpInterruptGuard) guard = np_interrupt_guard_new();
+    G_GNUC_UNUSED g_autoptr(NpInterruptGuard) guard = np_interrupt_guard_new();
     g_autoptr(NpProgress) progress = np_progress_new(items->len);
     Batch batch = {items, options, MAX(threads / items->len, 1), progress};
     np_run_jobs(items->len, threads, export_item, &batch);
@@ -43,7 +59,8 @@ static void print_item(const NpExportItem *item)
     }
 }
 
-static gboolean print_items(const GPtrArray *items, gboolean is_shard, gboolean *complete, GError **error)
+static gboolean print_items(const GPtrArray *items, gboolean is_shard, gboolean *complete,
+                            GError **error)
 {
     guint exported = 0, failed = 0;
     for (guint i = 0; i < items->len; i++) {
@@ -55,7 +72,7 @@ static gboolean print_items(const GPtrArray *items, gboolean is_shard, gboolean 
         if (item->error) {
             np_log("%s: %s", item->capture, item->error->message);
             failed++;
-        } else if (item->results->len > 0) {
+        } else if (item->results->len > 0 || item->messages->len > 0) {
             if (exported++ > 0)
                 putchar('\n');
             print_item(item);
@@ -63,8 +80,10 @@ static gboolean print_items(const GPtrArray *items, gboolean is_shard, gboolean 
         }
     }
     if (failed > 0)
-        return np_fail(error, NP_ERROR_FAILED, "%u of %u captures were not exported", failed, items->len);
-    if (exported == 0 && !is_shard) return np_fail(error, NP_ERROR_INVALID, "no capture here has a device that --device names");
+        return np_fail(error, NP_ERROR_FAILED, "%u of %u captures were not exported", failed,
+                       items->len);
+    if (exported == 0 && !is_shard)
+        return np_fail(error, NP_ERROR_INVALID, "no capture here has a device that --device names");
     return TRUE;
 }
 

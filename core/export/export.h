@@ -20,7 +20,8 @@ typedef struct {
     const char *output;
     NpFilter filter;
     NpRegistry *plugins;
-const char *fallback; /* The setting soc.fallback, or NULL. */
+    const char *fallback;   /* The setting soc.fallback, or NULL. */
+    const char *pass_table; /* For operator dumps that do not record their events, or NULL. */
     unsigned top_operators; /* How many of each capture to print on stdout. */
     unsigned shard, shards; /* Take every `shards`th capture, from number `shard`. 0: take all. */
 } NpExportOptions;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "export/operator/export.h"
 
 static void free_item(void *data)
 {
@@ -18,9 +19,10 @@ static void free_item(void *data)
 /* The capture's path below the folder that it was found in, which keeps hosts apart. */
 static char *subfolder_for(const char *root, const char *capture, GHashTable *taken)
 {
-    const char *below = g_str_has_prefix(capture, root) ? capture + strlen(root) : "";
-    below += strspn(below, "/");
+    g_autofree char *above = g_canonicalize_filename(root, NULL);
     g_autofree char *absolute = g_canonicalize_filename(capture, NULL);
+    const char *below = g_str_has_prefix(absolute, above) ? absolute + strlen(above) : "";
+    below += strspn(below, "/");
     g_autofree char *wanted = *below ? g_strdup(below) : g_path_get_basename(absolute);
     char *name = g_strdup(wanted);
     for (unsigned n = 2; g_hash_table_contains(taken, name); n++) {
@@ -31,24 +33,35 @@ static char *subfolder_for(const char *root, const char *capture, GHashTable *ta
     return name;
 }
 
-/* Each item's `output` is its subfolder for now. */
+/* Its `output` is only its subfolder for now. */
+static NpExportItem *new_item(const char *root, const char *capture, gboolean is_operator_dump,
+                              GHashTable *taken)
+{
+    NpExportItem *item = g_new(NpExportItem, 1);
+    *item = (NpExportItem){
+        .capture = g_strdup(capture),
+        .output = subfolder_for(root, capture, taken),
+        .is_operator_dump = is_operator_dump,
+        .results = g_string_new(NULL),
+        .messages = g_string_new(NULL),
+        .complete = TRUE,
+    };
+    return item;
+}
+
 static gboolean add_captures(GPtrArray *items, const char *root, GHashTable *taken, GError **error)
 {
-    g_autoptr(GPtrArray) found = np_capture_find(root, error);
-    if (!found)
+    g_autoptr(GPtrArray) captures = np_capture_find(root, error);
+    if (!captures)
         return FALSE;
-    if (found->len == 0)
+    g_auto(GStrv) dumps = np_operator_find_folders(root);
+    if (captures->len == 0 && !dumps[0])
         return np_fail(error, NP_ERROR_INVALID,
                        "no capture in %s; give a PROF_* or OPPROF_* folder, or one above it", root);
-    for (guint i = 0; i < found->len; i++) {
-        NpExportItem *item = g_new0(NpExportItem, 1);
-        item->capture = g_strdup(found->pdata[i]);
-        item->output = subfolder_for(root, item->capture, taken);
-        item->results = g_string_new(NULL);
-        item->messages = g_string_new(NULL);
-        item->complete = TRUE;
-        g_ptr_array_add(items, item);
-    }
+    for (guint i = 0; i < captures->len; i++)
+        g_ptr_array_add(items, new_item(root, captures->pdata[i], FALSE, taken));
+    for (char **dump = dumps; *dump; dump++)
+        g_ptr_array_add(items, new_item(root, *dump, TRUE, taken));
     return TRUE;
 }
 

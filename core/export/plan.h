@@ -6,6 +6,7 @@
 typedef struct {
     char *capture;
     char *output; /* NULL: inside the capture. */
+    gboolean is_operator_dump;
     gboolean among_others;
 
     /* What came of it. */

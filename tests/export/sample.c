@@ -2,13 +2,16 @@
 
 #include <glib/gstdio.h>
 
-enum { STEP_START = 60000, STEP_END = 60001 };
+enum {
+    STEP_START = 60000,
+    STEP_END = 60001
+};
 
 Builder sample_begin(const char *folder, unsigned steps)
 {
     g_assert_no_errno(g_mkdir_with_parents(folder, 0750));
     Builder builder = builder_open(folder);
-    for (uint16_t step = 1; step <= steps; step++) {
+    for (unsigned step = 1; step <= steps; step++) {
         int64_t start = 100 * US * step;
         NpSpan run = {start + 20 * US, start + 20 * US + 10 * US * MIN(step, 6)};
         g_autofree char *name = g_strdup_printf("Op%u", step);
@@ -53,7 +56,8 @@ sqlite3 *output_database(const char *output)
 
 char *folder_listing(const char *folder)
 {
-    g_auto(TestRun) find = test_run(NULL, (const char *[]){"find", folder, "-mindepth", "1", "-printf", "%P %s %C@\n", NULL});
+    g_auto(TestRun) find = test_run(
+        NULL, (const char *[]){"find", folder, "-mindepth", "1", "-printf", "%P %s %C@\n", NULL});
     test_assert_status(find, 0);
     return g_steal_pointer(&find.out);
 }

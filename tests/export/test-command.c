@@ -42,7 +42,8 @@ static void test_inside_the_capture(void)
 
 static void test_only(void)
 {
-    static const char *const cases[][2] = {{"db", "db"}, {"perfetto", "pftrace"}, {"timeline", "json"}, {"summary", "csv"}};
+    static const char *const cases[][2] = {
+        {"db", "db"}, {"perfetto", "pftrace"}, {"timeline", "json"}, {"summary", "csv"}};
     g_autofree char *folder = test_folder();
     g_autofree char *capture = sample_write(folder, 1);
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -60,11 +61,13 @@ static void test_only(void)
 static void test_wrong_usage(void)
 {
     static const char *const cases[][2] = {
-        {"--only=csv", "--only takes"}, {"--only=", "--only takes"}, {"--from=soon", "--from takes"},
-        {"--from=-1", "--from takes"}, {"--to=1e30", "--to takes"}, {"--to=0", "--to must be later"},
-        {"--step=5-3", "--step takes"}, {"--step=", "--step takes"}, {"--device=0,x", "--device takes"},
-        {"--device=", "--device takes"}, {"--shard=2/2", "--shard takes"}, {"--shard=", "--shard takes"},
-        {"--output=", "-o needs"}, {"--fast", "--fast"},
+        {"--only=csv", "--only takes"},     {"--only=", "--only takes"},
+        {"--from=soon", "--from takes"},    {"--from=-1", "--from takes"},
+        {"--to=1e30", "--to takes"},        {"--to=0", "--to must be later"},
+        {"--step=5-3", "--step takes"},     {"--step=", "--step takes"},
+        {"--device=0,x", "--device takes"}, {"--device=", "--device takes"},
+        {"--shard=2/2", "--shard takes"},   {"--shard=", "--shard takes"},
+        {"--output=", "-o needs"},          {"--fast", "--fast"},
     };
     g_autofree char *folder = test_folder();
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -76,7 +79,8 @@ static void test_wrong_usage(void)
     test_assert_status(bare, 2);
 }
 
-static void assert_fails(const char *capture, const char *output, const char *flag, const char *message)
+static void assert_fails(const char *capture, const char *output, const char *flag,
+                         const char *message)
 {
     g_auto(TestRun) run = test_npuprof("export", capture, "-o", output, flag);
     test_assert_status(run, 1);
@@ -109,7 +113,9 @@ static void test_failed_write_leaves_nothing(void)
     g_autofree char *npuprof = test_installed("bin/npuprof");
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
         g_autofree char *output = test_folder();
-        g_auto(TestRun) run = test_run(NULL, (const char *[]){"prlimit", "--fsize=20000", npuprof, "export", capture, "-o", output, "--only", formats[i], NULL});
+        g_auto(TestRun) run =
+            test_run(NULL, (const char *[]){"prlimit", "--fsize=20000", npuprof, "export", capture,
+                                            "-o", output, "--only", formats[i], NULL});
         test_assert_status(run, 1);
         test_assert_contains(run.err, "cannot write ");
         g_autofree char *listing = folder_listing(output);
@@ -128,7 +134,8 @@ static void test_progress_on_a_terminal(void)
     g_auto(GStrv) environment = test_environment((const char *[]){"TERM=xterm", NULL});
     const char *argv[] = {npuprof, "export", capture, NULL};
     GPid pid;
-    g_assert_true(g_spawn_async_with_fds(NULL, (char **)argv, environment, G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL,
+    g_assert_true(g_spawn_async_with_fds(NULL, (char **)argv, environment,
+                                         G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL,
                                          NULL, NULL, &pid, -1, -1, terminal, NULL));
     close(terminal);
     g_autoptr(GString) shown = g_string_new(NULL);
@@ -195,6 +202,24 @@ static void test_captures_of_one_name(void)
     g_assert_cmpuint(g_strv_length(databases), ==, 2);
 }
 
+static void test_operator_dump_among_captures(void)
+{
+    g_autofree char *root = write_hosts(1);
+    g_autofree char *job = test_installed("lib/npuprof/sim/sample-kernels");
+    g_auto(TestRun) op = test_npuprof("op", "-o", root, "--sim", "Ascend910B3", "--", job);
+    test_assert_status(op, 0);
+    g_autofree char *output = test_folder();
+    g_auto(TestRun) run = test_npuprof("export", root, "-o", output);
+    test_assert_status(run, 0);
+    assert_host_exported(output, 0);
+    g_free(test_glob_one("%s/OPPROF_*/PipeUtilization.csv", output));
+
+    g_auto(TestRun) wrong =
+        test_npuprof("export", root, "-o", output, "--pass-table", "absent.ini");
+    test_assert_status(wrong, 1);
+    test_assert_contains(wrong.err, "absent.ini");
+}
+
 static void test_shards(void)
 {
     static const struct {
@@ -203,7 +228,9 @@ static void test_shards(void)
     } launches[] = {
         {{"SLURM_PROCID=0", "SLURM_STEP_NUM_TASKS=3"}, 2},
         {{"PMI_RANK=1", "PMI_SIZE=3"}, 3},
-        {{"OMPI_COMM_WORLD_RANK=2", "OMPI_COMM_WORLD_SIZE=3", "SLURM_PROCID=0", "SLURM_STEP_NUM_TASKS=1"}, 4},
+        {{"OMPI_COMM_WORLD_RANK=2", "OMPI_COMM_WORLD_SIZE=3", "SLURM_PROCID=0",
+          "SLURM_STEP_NUM_TASKS=1"},
+         4},
         {{"PMI_RANK=7", "PMI_SIZE=8"}, 4},
     };
     g_autofree char *root = write_hosts(4);
@@ -235,11 +262,15 @@ int main(int argc, char **argv)
     g_test_add_func("/export/command/only", test_only);
     g_test_add_func("/export/command/wrong-usage", test_wrong_usage);
     g_test_add_func("/export/command/failures", test_failures);
-    g_test_add_func("/export/command/failed-write-leaves-nothing", test_failed_write_leaves_nothing);
+    g_test_add_func("/export/command/failed-write-leaves-nothing",
+                    test_failed_write_leaves_nothing);
     g_test_add_func("/export/command/progress-on-a-terminal", test_progress_on_a_terminal);
     g_test_add_func("/export/command/many-captures", test_many_captures);
-    g_test_add_func("/export/command/one-failure-costs-only-itself", test_one_failure_costs_only_itself);
+    g_test_add_func("/export/command/one-failure-costs-only-itself",
+                    test_one_failure_costs_only_itself);
     g_test_add_func("/export/command/captures-of-one-name", test_captures_of_one_name);
+    g_test_add_func("/export/command/operator-dump-among-captures",
+                    test_operator_dump_among_captures);
     g_test_add_func("/export/command/shards", test_shards);
     return g_test_run();
 }
