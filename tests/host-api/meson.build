@@ -5,9 +5,13 @@ rig = declare_dependency(
 guest_client = shared_library('guest-client', 'guest-client.c', dependencies: sdk_headers)
 guest_host = executable('guest-host', 'guest-host.c', dependencies: [sdk_headers, threads, dl])
 
+caching_runtime = shared_library('runtime', 'caching-runtime.c')
+
 tests += {
   'host-abi': {'sources': files('test-abi.c'), 'dependencies': rig},
-  'host-aclprof': {'sources': files('test-aclprof.c'), 'dependencies': rig},
+  'host-aclprof': {'sources': files('test-aclprof.c'), 'dependencies': rig,
+                   'c_args': '-DCACHING_RUNTIME="@0@"'.format(caching_runtime.full_path()),
+                   'depends': caching_runtime},
   'host-attach': {'sources': files('test-attach.c'), 'dependencies': rig,
                   'suite': 'threads'},
   'host-bus': {'sources': files('test-bus.c'), 'dependencies': rig,

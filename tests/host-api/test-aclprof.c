@@ -287,6 +287,19 @@ static void test_tensors(void)
     g_assert_cmpmem(&info->tensorData[1], sizeof expected, &expected, sizeof expected);
 }
 
+static void test_tensors_in_a_graph(void)
+{
+    void *runtime = dlopen(CACHING_RUNTIME, RTLD_NOW);
+    g_assert_nonnull(runtime);
+    aclprofTensor tensor = {1, 2, 3, 1, {4, 99}};
+    aclprofTensorInfo kernel = {11, 12, 0, 1, 13, 14, &kernel, &tensor};
+    g_assert_cmpint(aclprofRangePushEx(&(aclprofEventAttributes){.message = {&kernel}}), ==, 0);
+    g_assert_cmpint(aclprofRangePop(), ==, 0);
+    const uint32_t expected[23] = {13, 14, 11, 0, 12, [11] = 1, 1, 2, 3, 4};
+    const size_t *size = dlsym(runtime, "cached_size");
+    g_assert_cmpmem(dlsym(runtime, "cached"), *size, expected, sizeof expected);
+}
+
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
@@ -303,5 +316,6 @@ int main(int argc, char **argv)
     rig_add("/aclprof/ge-twins", test_ge_twins, NULL);
     rig_add("/aclprof/stamps", test_stamps, NULL);
     rig_add("/aclprof/tensors", test_tensors, NULL);
+    rig_add("/aclprof/tensors-in-a-graph", test_tensors_in_a_graph, NULL);
     return g_test_run();
 }

@@ -13,8 +13,10 @@ static char *act(const char *name, const char *printed)
     g_autofree char *simulator = test_installed("lib/npuprof/sim");
     g_autofree char *work = g_strconcat("ASCEND_WORK_PATH=", folder, NULL);
     g_autofree char *search = g_strconcat("LD_LIBRARY_PATH=", simulator, NULL);
+    /* In a forked child, what the parent's other threads held looks lost to the leak checker. */
+    const char *leaks = g_str_equal(name, "fork") ? "LSAN_OPTIONS=detect_leaks=0" : NULL;
     g_auto(TestRun) run =
-        test_run((const char *const[]){work, search, NULL},
+        test_run((const char *const[]){work, search, leaks, NULL},
                  (const char *const[]){GUEST_HOST, name, library, GUEST_CLIENT, NULL});
     test_assert_status(run, 0);
     g_assert_cmpstr(run.out, ==, printed);
