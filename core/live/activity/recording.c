@@ -137,6 +137,7 @@ bool np_activity_mark(const npuprof_mark *mark)
     entry.id = mark->id;
     entry.domain = mark->domain->name;
     size_t length = is_end ? 0 : kept_length(mark);
+    __asm__("" : "+r"(length)); /* Knowing a bound, GCC copies with a slow string instruction. */
     memcpy(entry.text, mark->message, length);
     record_entry(NP_ENTRY_MARK, &entry, offsetof(NpMarkEntry, text) + length);
     return wanted;

@@ -111,6 +111,12 @@ static double median_of_bursts(void (*work)(size_t), unsigned threads)
     return bench_median(costs, ROUNDS);
 }
 
+static void read_clock(size_t times)
+{
+    for (size_t i = 0; i < times; i++)
+        MsprofSysCycleTime();
+}
+
 static void make_marks(size_t times)
 {
     for (size_t i = 0; i < times; i++)
@@ -291,10 +297,13 @@ int main(int argc, char **argv)
         buffers[i] = memset(g_malloc(8 * MIB), 1, 8 * MIB);
     OK(msptiActivityRegisterCallbacks(lend_buffer, take_buffer));
     OK(MsprofRegTypeInfo(MSPROF_REPORT_RUNTIME_LEVEL, NAMED_CALL, "KernelLaunch"));
+    OK(aclInit(NULL));
     OK(aclrtSetDevice(0));
 
     bench_heading("MSPTI and subscription (simulated device; the vendor's figures are quoted)");
     measure_kernels();
+    bench_result(MsprofHostFreqIsEnable() ? "the clock alone: cycle counter" : "the clock alone: system",
+                 run_crew(read_clock, SUSTAINED, 1), "ns", "part of every mark");
     measure_recording("mark", MSPTI_ACTIVITY_KIND_MARKER, make_marks, 1,
                       (const char *const[]){"goal 40, vendor 120", "goal 40, vendor 406"});
     measure_recording("range", MSPTI_ACTIVITY_KIND_MARKER, make_ranges, 2,

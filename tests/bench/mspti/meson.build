@@ -1,2 +1,3 @@
-benchmark('mspti', executable('bench-mspti', 'bench-mspti.c', dependencies: [bench, mspti_client]),
-  timeout: 300)
+bench_mspti = executable('bench-mspti', 'bench-mspti.c', dependencies: [bench, mspti_client])
+benchmark('mspti', bench_mspti, timeout: 300)
+benchmark('mspti-host-counter', bench_mspti, env: {'NPUPROF_SIM_HOST_COUNTER': '1'}, timeout: 300)
