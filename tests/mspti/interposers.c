@@ -81,7 +81,8 @@ static void use_memory_in_every_way(aclrtStream stream)
     OK(aclrtMemcpy(blocks[0], 100, host, 10, ACL_MEMCPY_HOST_TO_DEVICE));
     OK(aclrtMemcpyAsync(host, 100, blocks[0], 20, ACL_MEMCPY_DEVICE_TO_HOST, stream));
     OK(aclrtMemcpy2d(blocks[1], 10, blocks[2], 10, 10, 3, ACL_MEMCPY_DEVICE_TO_DEVICE));
-    OK(aclrtMemcpy2dAsync(blocks[1], 10, blocks[2], 10, 10, 4, ACL_MEMCPY_DEVICE_TO_DEVICE, stream));
+    OK(aclrtMemcpy2dAsync(blocks[1], 10, blocks[2], 10, 10, 4, ACL_MEMCPY_DEVICE_TO_DEVICE,
+                          stream));
     OK(aclrtMemset(blocks[3], 400, 7, 50));
     OK(aclrtMemsetAsync(blocks[3], 400, 8, 60, stream));
     OK(aclrtSynchronizeStream(stream));
@@ -95,6 +96,7 @@ static void use_memory_in_every_way(aclrtStream stream)
     OK(aclrtMemExportToShareableHandle(handle, 0, 0, &shared));
     OK(aclrtMemImportFromShareableHandle(shared, 0, &imported));
     OK(aclrtMemSetPidToShareableHandle(shared, &(int32_t){1}, 1));
+    OK(aclrtFreePhysical(imported));
     OK(aclrtFreePhysical(handle));
 }
 
@@ -139,11 +141,12 @@ static void test_every_callback(void)
     OK(aclrtCreateContext(&context, 0));
     OK(aclrtDestroyContext(context));
     OK(msptiUnsubscribe(subscriber));
-    g_assert_cmpstr(calls->str, ==,
-                    "1.1 1.7 1.10 1.10 1.10 1.10 1.9 "
-                    "1.15 1.15 1.15 1.15 1.17 1.20 1.21 1.22 1.24 1.25 1.26 1.27 1.28 1.9 1.29 1.30 "
-                    "1.16 1.16 1.16 1.16 1.31 1.18 1.32 1.34 1.35 1.36 1.33 "
-                    "2.1 2.2 2.3 2.4 2.5 2.6 2.7 2.8 2.9 2.10 2.11 2.12 1.9 1.8 1.2 1.5 1.6 ");
+    g_assert_cmpstr(
+        calls->str, ==,
+        "1.1 1.7 1.10 1.10 1.10 1.10 1.9 "
+        "1.15 1.15 1.15 1.15 1.17 1.20 1.21 1.22 1.24 1.25 1.26 1.27 1.28 1.9 1.29 1.30 "
+        "1.16 1.16 1.16 1.16 1.31 1.18 1.32 1.34 1.35 1.36 1.33 1.33 "
+        "2.1 2.2 2.3 2.4 2.5 2.6 2.7 2.8 2.9 2.10 2.11 2.12 1.9 1.8 1.2 1.5 1.6 ");
     g_assert_cmpstr(seen.symbol, ==, "vector_kernel");
     g_assert_cmpuint(seen.malloc_size, ==, 100);
     g_free(seen.symbol);
@@ -182,7 +185,8 @@ static void push_around_launch(void *launches, msptiCallbackDomain domain, mspti
 {
     (void)domain, (void)id;
     if (data->callbackSite == MSPTI_API_ENTER)
-        OK(msptiActivityPushExternalCorrelationId(MSPTI_EXTERNAL_CORRELATION_KIND_CUSTOM0, ++*(uint64_t *)launches));
+        OK(msptiActivityPushExternalCorrelationId(MSPTI_EXTERNAL_CORRELATION_KIND_CUSTOM0,
+                                                  ++*(uint64_t *)launches));
     else
         OK(msptiActivityPopExternalCorrelationId(MSPTI_EXTERNAL_CORRELATION_KIND_CUSTOM0, NULL));
 }
@@ -208,7 +212,8 @@ static void test_push_in_callback(void)
     g_assert_cmpuint(links->len, ==, 4);
     for (guint i = 0; i < 4; i++) {
         g_assert_cmpuint(AT(links, i).external.externalId, ==, i + 1);
-        g_assert_cmpuint(AT(links, i).external.correlationId, ==, AT(kernels, i).kernel.correlationId);
+        g_assert_cmpuint(AT(links, i).external.correlationId, ==,
+                         AT(kernels, i).kernel.correlationId);
     }
 }
 
@@ -221,7 +226,8 @@ static void assert_transfers(uint32_t stream_id)
     g_assert_cmpuint(records->len, ==, 6);
     for (guint i = 0; i < records->len; i++) {
         const msptiActivityMemcpy *copy = &AT(records, i).copy; /* A set is laid out alike. */
-        g_assert_cmpint(copy->kind, ==, i < 4 ? MSPTI_ACTIVITY_KIND_MEMCPY : MSPTI_ACTIVITY_KIND_MEMSET);
+        g_assert_cmpint(copy->kind, ==,
+                        i < 4 ? MSPTI_ACTIVITY_KIND_MEMCPY : MSPTI_ACTIVITY_KIND_MEMSET);
         g_assert_cmpuint(AT(records, i).set.value, ==, i < 4 ? kinds[i] : 3 + i);
         g_assert_cmpuint(copy->bytes, ==, 10 * (i + 1));
         g_assert_cmpuint(copy->isAsync, ==, i % 2);
@@ -250,9 +256,12 @@ static void test_memory_without_a_subscriber(void)
     g_autoptr(GArray) records = client_records(KIND(MEMORY));
     g_assert_cmpuint(records->len, ==, 11);
     for (guint i = 0; i < 5; i++) {
-        const msptiActivityMemory *made = &AT(records, i).memory, *freed = &AT(records, i + 5).memory;
-        g_assert_cmpint(made->memoryOperationType, ==, MSPTI_ACTIVITY_MEMORY_OPERATION_TYPE_ALLOCATION);
-        g_assert_cmpint(freed->memoryOperationType, ==, MSPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE);
+        const msptiActivityMemory *made = &AT(records, i).memory,
+                                  *freed = &AT(records, i + 5).memory;
+        g_assert_cmpint(made->memoryOperationType, ==,
+                        MSPTI_ACTIVITY_MEMORY_OPERATION_TYPE_ALLOCATION);
+        g_assert_cmpint(freed->memoryOperationType, ==,
+                        MSPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE);
         g_assert_cmpuint(made->bytes, ==, i < 4 ? 100 * (i + 1) : 2 * MIB);
         g_assert_cmpuint(freed->bytes, ==, made->bytes);
         g_assert_cmpuint(freed->address, ==, made->address);
@@ -266,9 +275,9 @@ static void test_hccl_records(void)
     static const struct {
         const char *name;
         double bytes;
-    } expected[] = {{"HcclAllReduce", 2000},     {"HcclBroadcast", 2000},    {"HcclAllGather", 8000},
-                    {"HcclReduceScatter", 8000}, {"HcclReduce", 2000},       {"HcclAlltoAll", 8000},
-                    {"HcclAlltoAllV", 800},      {"HcclScatter", 8000},      {"HcclSend", 2000},
+    } expected[] = {{"HcclAllReduce", 2000},     {"HcclBroadcast", 2000},   {"HcclAllGather", 8000},
+                    {"HcclReduceScatter", 8000}, {"HcclReduce", 2000},      {"HcclAlltoAll", 8000},
+                    {"HcclAlltoAllV", 800},      {"HcclScatter", 8000},     {"HcclSend", 2000},
                     {"HcclRecv", 2000},          {"HcclBatchSendRecv", 400}};
     job_use_machine("Ascend910B3", 1);
     client_start(MIB, KIND(HCCL) | KIND(MARKER));
@@ -280,7 +289,8 @@ static void test_hccl_records(void)
         const msptiActivityHccl *call = &AT(records, i).hccl;
         g_assert_cmpstr(call->name, ==, expected[i].name);
         g_assert_cmpstr(call->commName, !=, "");
-        g_assert_cmpfloat_with_epsilon(call->bandWidth * (double)(call->end - call->start), expected[i].bytes, 0.01);
+        g_assert_cmpfloat_with_epsilon(call->bandWidth * (double)(call->end - call->start),
+                                       expected[i].bytes, 0.01);
     }
     job_close(0, stream);
     client_stop();

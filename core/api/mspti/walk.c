@@ -5,9 +5,11 @@
 #include "live/activity/activity.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #define REMEMBERED 8
-#define FINGERPRINT 24 /* The smallest record. It reaches a time or an id in every kind. */
+#define SMALLEST_RECORD sizeof(msptiActivityExternalCorrelation)
+#define FINGERPRINT 32 /* It reaches a time or an id in every kind of record. */
 
 typedef struct {
     const uint8_t *buffer;
@@ -29,13 +31,20 @@ static Walk *find_walk(const uint8_t *buffer)
     return NULL;
 }
 
+static void end_walk(const uint8_t *buffer)
+{
+    Walk *walk = find_walk(buffer);
+    if (walk)
+        walk->buffer = NULL;
+}
+
 static Walk *begin_walk(const uint8_t *buffer, size_t valid)
 {
     Walk *walk = find_walk(NULL);
     if (!walk)
         walk = &memory.walks[memory.oldest++ % REMEMBERED];
     *walk = (Walk){.buffer = buffer, .valid = valid};
-    memcpy(walk->beginning, buffer, FINGERPRINT);
+    memcpy(walk->beginning, buffer, MIN(valid, FINGERPRINT));
     return walk;
 }
 
@@ -43,10 +52,10 @@ static Walk *begin_walk(const uint8_t *buffer, size_t valid)
 static Walk *resume_walk(const uint8_t *buffer, size_t valid)
 {
     Walk *walk = find_walk(buffer);
-    if (walk && walk->valid == valid && memcmp(walk->beginning, buffer, FINGERPRINT) == 0)
+    if (walk && walk->valid == valid &&
+        memcmp(walk->beginning, buffer, MIN(valid, FINGERPRINT)) == 0)
         return walk;
-    if (walk)
-        walk->buffer = NULL;
+    end_walk(buffer);
     return begin_walk(buffer, valid);
 }
 
@@ -69,16 +78,17 @@ msptiResult msptiActivityGetNextRecord(uint8_t *buffer, size_t validBufferSizeBy
     size_t valid = validBufferSizeBytes;
     if (!buffer || !record)
         return MSPTI_ERROR_INVALID_PARAMETER;
-    if (valid < FINGERPRINT)
+    if (valid < SMALLEST_RECORD) {
+        end_walk(buffer);
         return MSPTI_ERROR_MAX_LIMIT_REACHED;
+    }
     np_activity_note_reading();
 
     /* A pointer from elsewhere, as from the previous buffer, counts as NULL. */
     size_t last = (uintptr_t)*record - (uintptr_t)buffer;
-    if (last <= valid - FINGERPRINT) {
-        Walk *walk = last == 0 ? find_walk(buffer) : NULL;
-        if (walk)
-            walk->buffer = NULL; /* This client keeps its own place. */
+    if (last <= valid - SMALLEST_RECORD) {
+        if (last == 0)
+            end_walk(buffer); /* This client keeps its own place. */
         size_t size = np_activity_record_size(buffer + last);
         return size ? record_at(buffer, valid, last + size, record) : MSPTI_ERROR_INNER;
     }
