@@ -10,10 +10,20 @@
  * Counters are most of a profile's memory and seldom need 64 bits. So a task has a chain of rows
  * of 32-bit words: one for each side and source, and another with the high halves if any is set.
  */
-enum { ROW_LINK, ROW_EXTENT, ROW_CYCLES, ROW_VALUES };
+enum {
+    ROW_LINK,
+    ROW_EXTENT,
+    ROW_CYCLES,
+    ROW_VALUES
+};
 
 /* ROW_LINK holds these bits, and above them the next row plus one. */
-enum { KIND_VECTOR = 1, KIND_BLOCKS = 2, KIND_HIGH = 4, KIND_BITS = 3 };
+enum {
+    KIND_VECTOR = 1,
+    KIND_BLOCKS = 2,
+    KIND_HIGH = 4,
+    KIND_BITS = 3
+};
 
 #define MAX_WORDS (ROW_VALUES + NPUPROF_MAX_COUNTERS)
 
@@ -29,7 +39,7 @@ struct NpCounters {
 typedef struct {
     NpDeviceReader *reader;
     NpCounters *counters;
-    uint32_t *next_in_order; /* For each key and side: the first execution without a record. */
+    uint32_t *next_in_order; /* For each key and side: how many executions are used up. */
     NpTaskKey last_key;      /* The records of a task's blocks come together. */
     uint32_t last_task;
     NpTask *last_stored;
@@ -65,7 +75,8 @@ static uint32_t *get_row(NpCounters *counters, NpTask *task, uint32_t kind)
 }
 
 /* Adds what is stored to `words`. False if nothing is. */
-static bool add_stored(const NpCounters *counters, const NpTask *task, uint32_t kind, uint64_t *words)
+static bool add_stored(const NpCounters *counters, const NpTask *task, uint32_t kind,
+                       uint64_t *words)
 {
     const uint32_t *low = find_row(counters, task, kind);
     if (!low)
@@ -112,22 +123,49 @@ static uint32_t match_by_time(Reading *reading, NpTaskKey key, int64_t end_ns)
     return reading->last_task;
 }
 
-static uint32_t match_by_order(Reading *reading, NpTaskKey key, uint32_t side)
+/* Steps past the next execution of the group that should have counters. NP_NONE at its end. */
+static uint32_t next_kernel(const NpDeviceReader *reader, NpKeyGroup group, uint32_t *place)
 {
-    const NpDeviceReader *reader = reading->reader;
-    NpKeyGroup group = np_key_index_find(&reader->index, key);
-    if (group.count == 0)
-        return NP_NONE;
-    uint32_t *next = &reading->next_in_order[(size_t)group.items[0] * NPUPROF_SIDE_COUNT + side];
-    while (*next < group.count) {
-        uint32_t found = group.items[(*next)++];
-        const NpTask *task = &reader->device->tasks[found];
-        const NpDeviceType *type = np_table_row(&reader->types, task->info);
-        if ((type->task_class == NPUPROF_TASK_AI_CORE || group.count == 1) &&
-            !find_row(reading->counters, task, side))
+    while (*place < group.count) {
+        uint32_t found = group.items[(*place)++];
+        const NpDeviceType *type = np_table_row(&reader->types, reader->device->tasks[found].info);
+        if (type->task_class == NPUPROF_TASK_AI_CORE || group.count == 1)
             return found;
     }
     return NP_NONE;
+}
+
+/* `timed`: the record's time lies in no execution, so the order counts only if there is one. */
+static uint32_t match_by_order(Reading *reading, NpTaskKey key, uint32_t side, bool timed)
+{
+    NpKeyGroup group = np_key_index_find(&reading->reader->index, key);
+    if (group.count == 0 || (timed && group.count > 1))
+        return NP_NONE;
+    uint32_t *place = &reading->next_in_order[(size_t)group.items[0] * NPUPROF_SIDE_COUNT + side];
+    uint32_t found = next_kernel(reading->reader, group, place);
+    if (found == NP_NONE)
+        *place = NP_NONE;
+    else if (find_row(reading->counters, &reading->reader->device->tasks[found], side))
+        return NP_NONE;
+    return found;
+}
+
+/* If a key's records and executions differ in number, it cannot be told which lost its partner. */
+static void drop_shifted_counters(const Reading *reading)
+{
+    const NpDeviceReader *reader = reading->reader;
+    NpTask *tasks = reader->device->tasks;
+    for (size_t i = 0; i < (size_t)reader->device->task_count * NPUPROF_SIDE_COUNT; i++) {
+        const NpTask *first = &tasks[i / NPUPROF_SIDE_COUNT];
+        uint32_t place = reading->next_in_order[i];
+        if (place == 0)
+            continue;
+        NpKeyGroup group = np_key_index_find(&reader->index,
+                                             (NpTaskKey){first->stream, first->id, first->context});
+        if (place == NP_NONE || next_kernel(reader, group, &place) != NP_NONE)
+            for (uint32_t k = 0; k < group.count; k++)
+                tasks[group.items[k]].counters = NP_NONE;
+    }
 }
 
 /* `task` is of the record after the loss, or NULL. */
@@ -156,7 +194,7 @@ static const char *read_counters(const npuprof_event *event, void *user)
     bool timed = np_record_time(&reader->clock, event->tick, &end_ns);
     uint32_t found = timed ? match_by_time(reading, key, end_ns) : NP_NONE;
     if (found == NP_NONE && reading->next_in_order)
-        found = match_by_order(reading, key, kind & KIND_VECTOR);
+        found = match_by_order(reading, key, kind & KIND_VECTOR, timed);
     else if (!timed)
         return NP_BAD_TIME;
     if (found == NP_NONE) {
@@ -167,7 +205,8 @@ static const char *read_counters(const npuprof_event *event, void *user)
     uint64_t words[MAX_WORDS];
     words[ROW_EXTENT] = is_block ? 1 : event->tick - event->counters.start_tick;
     words[ROW_CYCLES] = event->counters.cycles;
-    memcpy(&words[ROW_VALUES], event->counters.values, (counters->words - ROW_VALUES) * sizeof *words);
+    memcpy(&words[ROW_VALUES], event->counters.values,
+           (counters->words - ROW_VALUES) * sizeof *words);
     NpTask *task = &reader->device->tasks[found];
     if (is_block) {
         add_stored(counters, task, kind, words);
@@ -189,7 +228,8 @@ static NpColumns *new_columns(const NpDeviceReader *reader)
     const NpDevice *device = reader->device;
     const NpFolder *folder = device->folder;
     NpColumnSetup setup = {
-        .group = {np_folder_sample(folder, "ai_core_metrics"), np_folder_sample(folder, "aiv_metrics")},
+        .group = {np_folder_sample(folder, "ai_core_metrics"),
+                  np_folder_sample(folder, "aiv_metrics")},
         .events = {np_folder_sample(folder, "ai_core_profiling_events"),
                    np_folder_sample(folder, "aiv_profiling_events")},
         .cores = {device->cube_cores, device->vector_cores},
@@ -214,11 +254,15 @@ void np_device_read_counters(NpDeviceReader *reader)
                              reader->traits->follower_from_blocks};
     Reading reading = {reader, counters, .last_task = NP_NONE};
     if (reader->traits->counters_in_order)
-        reading.next_in_order = g_new0(uint32_t, ((size_t)device->task_count + 1) * NPUPROF_SIDE_COUNT);
-    reader->counter_log = np_device_decode(reader, NPUPROF_STREAM_COUNTERS, read_counters, &reading);
+        reading.next_in_order =
+            g_new0(uint32_t, ((size_t)device->task_count + 1) * NPUPROF_SIDE_COUNT);
+    reader->counter_log =
+        np_device_decode(reader, NPUPROF_STREAM_COUNTERS, read_counters, &reading);
     note_loss(&reading, NULL);
-    g_free(reading.next_in_order);
     counters->has_losses = np_stream_has_losses(reader->counter_log);
+    if (reading.next_in_order && (counters->has_losses || np_stream_has_losses(reader->task_log)))
+        drop_shifted_counters(&reading);
+    g_free(reading.next_in_order);
     if (counters->rows->len > 0)
         device->counters = counters;
     else

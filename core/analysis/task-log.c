@@ -60,8 +60,10 @@ static const char *read_edge(const npuprof_event *event, void *user)
                                  &(NpDeviceType){event->edge.type_name, event->edge.task_class});
     if (type >> TYPE_BITS)
         return "the device has too many kinds of task";
-    NpEdge edge = {{event->stream, event->task, event->context}, event->tick,
-                   event->offset << TYPE_BITS | type, event->kind == NPUPROF_EVENT_TASK_END};
+    NpEdge edge = {{event->stream, event->task, event->context},
+                   event->tick,
+                   event->offset << TYPE_BITS | type,
+                   event->kind == NPUPROF_EVENT_TASK_END};
     NpEdge other;
     NpPairingResult result = np_pairing_add(log->pairing, &edge, &other);
     if (result == NP_PAIRING_PAIRED)
@@ -83,38 +85,68 @@ static bool edge_precedes(const void *a, const void *b, const void *user G_GNUC_
     return ((const NpEdge *)a)->tag < ((const NpEdge *)b)->tag;
 }
 
+/* Of the whole tasks of a stream. */
 typedef struct {
     uint32_t stream;
-    int64_t start_ns;
-} FirstStart;
+    bool known;
+    int64_t first_start_ns;
+    int64_t last_start_ns;
+} Activity;
 
-/* An end before anything began on its stream is of a task that began before the capture. */
+static NpTable find_activity(const GArray *tasks)
+{
+    NpTable streams = np_table(sizeof(Activity), sizeof(uint32_t));
+    for (guint i = 0; i < tasks->len; i++) {
+        const NpTask *task = &g_array_index(tasks, NpTask, i);
+        if (task->context != NP_NONE)
+            continue;
+        Activity *row = np_table_get(&streams, &task->stream);
+        *row = (Activity){task->stream, true, row->known ? row->first_start_ns : task->start_ns,
+                          task->start_ns};
+    }
+    return streams;
+}
+
+/*
+ * Whether the task was running when the capture began or stopped: a stream runs in order, so
+ * nothing then lies beyond it. Where edges name no stream, only the join can tell.
+ */
+static bool straddles_capture(const Log *log, const NpTable *streams, const NpEdge *edge)
+{
+    const NpStream *file = log->reader->task_log;
+    const Activity *stream = np_table_lookup(streams, &edge->key.stream);
+    int64_t time_ns = np_timebase_ns(&log->reader->clock.base, edge->ticks);
+    if (np_stream_has_losses(file) ||
+        (!edge->is_end && !g_array_index(file->slices, NpSlice, file->slices->len - 1).closed))
+        return false;
+    if (!stream || log->reader->traits->device_wide_task_ids)
+        return true;
+    return edge->is_end ? time_ns <= stream->first_start_ns : time_ns >= stream->last_start_ns;
+}
+
 static void account_for_unpaired(const Log *log, NpStream *stream)
 {
-    g_auto(NpTable) firsts = np_table(sizeof(FirstStart), sizeof(uint32_t));
-    for (guint i = log->tasks->len; i-- > 0;) {
-        const NpTask *task = &g_array_index(log->tasks, NpTask, i);
-        ((FirstStart *)np_table_get(&firsts, &task->stream))->start_ns = task->start_ns;
-    }
+    g_auto(NpTable) streams = find_activity(log->tasks);
+    g_autofree char *example = NULL;
+    guint straddling = 0;
     np_sort_array(log->unpaired, edge_precedes);
-    guint early = 0;
     for (guint i = 0; i < log->unpaired->len; i++) {
         const NpEdge *edge = &g_array_index(log->unpaired, NpEdge, i);
-        const FirstStart *first = np_table_lookup(&firsts, &edge->key.stream);
-        if (edge->is_end &&
-            (!first || np_timebase_ns(&log->reader->clock.base, edge->ticks) <= first->start_ns)) {
-            early++;
-            continue;
-        }
         g_autofree char *task = np_task_label(edge->key.stream, edge->key.task);
-        g_autofree char *cause = g_strconcat(task, edge->is_end ? " has no start" : " has no end: that is lost, or the task was still running", NULL);
-        np_stream_problem(stream, edge->tag >> TYPE_BITS, cause);
+        if (!straddles_capture(log, &streams, edge)) {
+            g_autofree char *cause =
+                g_strconcat(task, " has no ", edge->is_end ? "start" : "end", NULL);
+            np_stream_problem(stream, edge->tag >> TYPE_BITS, cause);
+        } else if (straddling++ == 0) {
+            example = g_steal_pointer(&task);
+        }
     }
     stream->tally->unmatched += log->unpaired->len;
-    if (early > 0)
+    if (straddling > 0)
         np_completeness_note(stream->folder->completeness,
-                             "%s: tasks that began before the capture, and are left out: %u",
-                             stream->tally->stream, early);
+                             "%s: tasks left out, as they were running when the capture began or "
+                             "stopped: %u, first %s",
+                             stream->tally->stream, straddling, example);
 }
 
 static Spanning *find_spanning(const Log *log, const NpTask *task)
@@ -156,15 +188,16 @@ static bool task_precedes(const void *first, const void *second, const void *use
 void np_device_read_tasks(NpDeviceReader *reader)
 {
     g_autoptr(GArray) unpaired = g_array_new(FALSE, FALSE, sizeof(NpEdge));
-    Log log = {reader, np_pairing_new(MAX_IN_FLIGHT), g_array_new(FALSE, FALSE, sizeof(NpTask)), unpaired, np_table(sizeof(Spanning), sizeof(NpTaskKey))};
+    Log log = {reader, np_pairing_new(MAX_IN_FLIGHT), g_array_new(FALSE, FALSE, sizeof(NpTask)),
+               unpaired, np_table(sizeof(Spanning), sizeof(NpTaskKey))};
     if (log.pairing) {
         reader->task_log = np_device_decode(reader, NPUPROF_STREAM_TASK_LOG, read_edge, &log);
         np_pairing_drain(log.pairing, set_aside, &log);
         np_pairing_free(log.pairing);
     }
     if (log.spanning.rows->len > 0)
- drop_doubtful_tasks(&log, reader->task_log);
- np_table_clear(&log.spanning);
+        drop_doubtful_tasks(&log, reader->task_log);
+    np_table_clear(&log.spanning);
     np_sort_array(log.tasks, task_precedes);
     if (unpaired->len > 0)
         account_for_unpaired(&log, reader->task_log);

@@ -52,13 +52,15 @@ static void report(const NpDevice *device, Holes *holes, NpTally *tally, const c
 {
     const NpFolder *folder = device->folder;
     g_autofree char *example = np_task_label(holes->example_stream, holes->example_task);
- np_table_clear(&holes->streams); if (tally)
+    np_table_clear(&holes->streams);
+    if (tally)
         tally->unmatched += (int64_t)holes->unmatched;
     if (holes->lost > 0)
-        np_completeness_problem(folder->completeness,
-                                "%s: kernels %s: %" PRIu64 ", first %s", folder->name, lack, holes->lost, example);
+        np_completeness_problem(folder->completeness, "%s: kernels %s: %" PRIu64 ", first %s",
+                                folder->name, lack, holes->lost, example);
     if (holes->unmatched > holes->lost)
-        np_completeness_note(folder->completeness, "%s: kernels %s: %" PRIu64 ", which %s", folder->name, lack, holes->unmatched - holes->lost, harmless);
+        np_completeness_note(folder->completeness, "%s: kernels %s: %" PRIu64 ", which %s",
+                             folder->name, lack, holes->unmatched - holes->lost, harmless);
 }
 
 static const NpTrackType *type_of(const NpHost *host, const NpLaunch *launch)
@@ -95,20 +97,57 @@ static void account_for_launches(NpJoin *join)
            "launched but not in the task log", "ran outside the capture");
 }
 
+typedef struct {
+    uint32_t lowest;
+    uint32_t highest;
+} IdRange;
+
+static IdRange launched_ids(const NpJoin *join)
+{
+    IdRange range = {UINT32_MAX, 0};
+    for (guint i = 0; i < join->launches->launches->len; i++) {
+        const NpLaunch *launch = &g_array_index(join->launches->launches, NpLaunch, i);
+        if (!((const NpTrack *)np_table_row(&join->host->tracks, launch->track))->is_static)
+            range = (IdRange){MIN(range.lowest, launch->key.task),
+                              MAX(range.highest, launch->key.task)};
+    }
+    return range;
+}
+
+/* Where ids are the device's, a task without its launch has no stream, but its id tells its turn.
+ */
+static void add_by_id(Holes *holes, IdRange launched, uint32_t task)
+{
+    holes->unmatched++;
+    if (task > launched.lowest && task < launched.highest && holes->lost++ == 0) {
+        holes->example_stream = NPUPROF_NO_STREAM;
+        holes->example_task = task;
+    }
+}
+
+static void add_task(const NpJoin *join, Holes *holes, IdRange launched, const NpTask *task,
+                     uint32_t roles)
+{
+    const uint32_t kernel =
+        NP_TASK_UNEXPLAINED | NP_TASK_AI_CORE | NP_TASK_AI_CPU | NP_TASK_COMPUTE;
+    if (!(roles & kernel) || task->parent || task->replay)
+        return;
+    if (!join->reader->traits->device_wide_task_ids)
+        add_to_holes(holes, task->stream, task->id, !(roles & NP_TASK_UNEXPLAINED));
+    else if (roles & NP_TASK_UNEXPLAINED)
+        add_by_id(holes, launched, task->id);
+}
+
 static void account_for_tasks(const NpJoin *join)
 {
     const NpDeviceReader *reader = join->reader;
     const NpDevice *device = reader->device;
-    bool device_wide = reader->traits->device_wide_task_ids;
+    IdRange launched = launched_ids(join);
     Holes launches = new_holes();
     Holes counters = new_holes();
     for (const NpTask *task = device->tasks; task < device->tasks + device->task_count; task++) {
         uint32_t roles = ((const NpTaskInfo *)np_table_row(&join->infos, task->info))->roles;
-        /* Without its launch a task may have no stream, so all must count as one. */
-        if (roles & (NP_TASK_UNEXPLAINED | NP_TASK_AI_CORE | NP_TASK_AI_CPU | NP_TASK_COMPUTE) &&
-            !task->parent && !task->replay)
-            add_to_holes(&launches, device_wide ? NPUPROF_NO_STREAM : task->stream, task->id,
-                         !(roles & NP_TASK_UNEXPLAINED));
+        add_task(join, &launches, launched, task, roles);
         if (device->counters && roles & NP_TASK_AI_CORE && roles & NP_TASK_OPERATOR)
             add_to_holes(&counters, task->stream, task->id, task->counters != NP_NONE);
     }
@@ -116,7 +155,8 @@ static void account_for_tasks(const NpJoin *join)
         np_completeness_problem(device->folder->completeness,
                                 "host/aging." TRACK_STREAM ": missing, so no task of %s has a name",
                                 device->folder->name);
-    report(device, &launches, tally_of(reader->task_log), "with no launch record", "were launched outside the capture or by the device itself");
+    report(device, &launches, tally_of(reader->task_log), "with no launch record",
+           "were launched outside the capture or by the device itself");
     report(device, &counters, NULL, "with no counters", "ran as counting began or ended");
 }
 
@@ -135,15 +175,18 @@ void np_join_account(NpJoin *join)
     if (!reader->task_log) {
         if (join->launches->launches->len > 0)
             np_completeness_problem(folder->completeness,
-                                    "%s/data: tasks were launched, but there is no task log", folder->name);
+                                    "%s/data: tasks were launched, but there is no task log",
+                                    folder->name);
         return;
     }
     account_for_launches(join);
     account_for_tasks(join);
-    if (reader->counters_asked && !reader->device->counters && launched_any(join->host, join->launches, NP_TASK_AI_CORE) &&
+    if (reader->counters_asked && !reader->device->counters &&
+        launched_any(join->host, join->launches, NP_TASK_AI_CORE) &&
         (!reader->counter_log || reader->counter_log->tally->kept == 0))
         np_completeness_problem(folder->completeness,
-                                "%s/data: counters were asked for, but the device delivered none", folder->name);
+                                "%s/data: counters were asked for, but the device delivered none",
+                                folder->name);
 }
 
 void np_join_account_for_absent_devices(NpJoin *join)
@@ -154,14 +197,19 @@ void np_join_account_for_absent_devices(NpJoin *join)
         const NpLaunches *launches = np_table_row(&host->launches, i);
         bool present = false;
         for (guint k = 0; k < capture->devices->len; k++)
-            present |= (uint32_t)((NpFolder *)capture->devices->pdata[k])->device == launches->device;
+            present |=
+                (uint32_t)((NpFolder *)capture->devices->pdata[k])->device == launches->device;
         if (present || launches->launches->len == 0)
             continue;
         if (capture->devices->len == 0 && host->profile->plugin)
-            np_completeness_problem(capture->completeness, "device_%" PRIu32 ": tasks were launched on it, but it has no folder",
+            np_completeness_problem(capture->completeness,
+                                    "device_%" PRIu32
+                                    ": tasks were launched on it, but it has no folder",
                                     launches->device);
         else
             np_completeness_note(capture->completeness,
-                                 "device_%" PRIu32 ": tasks were launched on it, but it was not recorded", launches->device);
+                                 "device_%" PRIu32
+                                 ": tasks were launched on it, but it was not recorded",
+                                 launches->device);
     }
 }

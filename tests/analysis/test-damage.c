@@ -1,5 +1,8 @@
 /* Healthy captures raise no alarm, and damage costs only what it touches. */
 
+#include <math.h>
+#include <npuprof/bytes.h>
+
 #include "analysis/check.h"
 #include "capture/write/account.h"
 
@@ -34,7 +37,7 @@ static void test_truly_incomplete(void)
     if (!hung)
         return;
     g_autoptr(NpProfile) first = analyse(hung);
-    assert_problem(first, "task 0 of stream 1 has no end");
+    g_assert_cmpint(tally_of(first, "device_0/stars_soc.data")->unmatched, ==, 1);
     assert_problem(first, "counters were asked for, but the device delivered none");
     g_autoptr(NpProfile) second = analyse(killed);
     assert_problem(second, "there is no task log");
@@ -181,7 +184,8 @@ static const Fault faults[] = {
     {"no-end", "rm */end_info*", "end_info is missing", 0},
     {"pipe", "rm host/sample.json; mkfifo host/sample.json " CALLS "0.slice_0", "no regular file",
      0},
-    {"no-device-folder", "rm -r device_0", "device_0: tasks were launched on it, but it has no folder"},
+    {"no-device-folder", "rm -r device_0",
+     "device_0: tasks were launched on it, but it has no folder"},
 };
 
 static void test_fault(const void *data)
@@ -218,6 +222,58 @@ static void test_loss_between_replays(void)
     g_assert_cmpstr(name_of(profile, 0), ==, "Long");
     for (int i = 1; i < 5; i++)
         g_assert_cmpint(tasks[i].end_ns - tasks[i].start_ns, ==, 500);
+}
+
+static void test_capture_of_a_running_job(void)
+{
+    Builder builder = new_builder();
+    builder_edge(&builder, 500, (TaskId){1, 6}, NP_NONE, true);
+    builder_run(&builder, (NpSpan){600, 700}, (TaskId){1, 7});
+    for (int i = 8; i <= 10; i++)
+        builder_launch(&builder, INT64_C(200) * i, (TaskId){1, i}, "Kernel");
+    builder_run(&builder, (NpSpan){5000, 6000}, (TaskId){1, 8});
+    builder_edge(&builder, 7000, (TaskId){1, 9}, NP_NONE, false);
+    g_autofree char *path = builder_close(&builder);
+    g_autoptr(NpProfile) maybe_cut = analyse(path);
+    assert_problem(maybe_cut, "offset 320: task 9 of stream 1 has no end");
+
+    run_script(path, "echo filesize:384 > " TASK_LOG ".done");
+    g_autoptr(NpProfile) closed = analyse(path);
+    assert_complete(closed);
+    g_assert_cmpuint(closed->capture->completeness->notes->len, ==, 3);
+}
+
+/* A 310P's counters have no time. Task 1 is replayed, and task 2 runs once. */
+static void test_counters_by_order(void)
+{
+    const uint16_t tasks[] = {1, 1, 2, 1};
+    Builder builder = new_builder();
+    for (unsigned i = 0; i < 2 * G_N_ELEMENTS(tasks); i++) {
+        uint8_t *edge = builder_device_record(&builder, "hwts.data", 64);
+        npuprof_put_u32(edge, 0, 0x6BD30000 | i << 4 | i % 2);
+        npuprof_put_u16(edge, 6, tasks[i / 2]);
+        npuprof_put_u64(edge, 8, builder_ticks(1000 + i));
+        if (i % 2 == 0)
+            continue;
+        uint8_t *counters = builder_device_record(&builder, "aicore.data", 128);
+        npuprof_put_u32(counters, 0, 0x6BD30000 | i / 2 << 4);
+        npuprof_put_u16(counters, 6, tasks[i / 2]);
+        npuprof_put_u64(counters, 16, 100 + i / 2);
+    }
+    builder_track(&builder, 10, (TaskId){0, 1}, TRACK_AICORE);
+    builder_track(&builder, 20, (TaskId){0, 2}, TRACK_AICORE);
+    g_autofree char *path = builder_close(&builder);
+    run_script(path, "sed -i 's/version\":\"5/version\":\"4/' */info.json*");
+    g_autoptr(NpProfile) whole = analyse(path);
+    assert_complete(whole);
+    for (uint32_t i = 0; i < G_N_ELEMENTS(tasks); i++)
+        g_assert_cmpfloat(counter_of(whole, i, "total_cycles"), ==, 100 + i);
+
+    run_script(
+        path, "dd if=/dev/zero of=device_0/data/aicore.data.0.slice_0 bs=128 count=1 conv=notrunc");
+    g_autoptr(NpProfile) damaged = analyse(path);
+    g_assert_true(isnan(counter_of(damaged, 0, "total_cycles")));
+    g_assert_cmpfloat(counter_of(damaged, 2, "total_cycles"), ==, 102);
 }
 
 static void test_no_anchor(void)
@@ -332,6 +388,8 @@ int main(int argc, char **argv)
         g_test_add_data_func(path, &faults[i], test_fault);
     }
     g_test_add_func("/fault/loss-between-replays", test_loss_between_replays);
+    g_test_add_func("/fault/counters-by-order", test_counters_by_order);
+    g_test_add_func("/account/running-job", test_capture_of_a_running_job);
     g_test_add_func("/fault/no-anchor", test_no_anchor);
     g_test_add_func("/fault/unknown-chip", test_unknown_chip);
     g_test_add_func("/fault/refusals", test_refusals);

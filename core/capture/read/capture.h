@@ -17,6 +17,7 @@ typedef struct {
     uint64_t size;
     const uint8_t *bytes; /* Not NULL for what a dead job left in its pool, not in a file. */
     gboolean after_gap;   /* What came before it is missing or cut short. */
+    gboolean closed;      /* Its writer finished it, and it still has that size. */
 } NpSlice;
 
 typedef struct {
@@ -49,7 +50,7 @@ struct NpFolder {
     NpTimebase monotonic_clock; /* For the host's CLOCK_MONOTONIC_RAW. */
     NpTimebase device_clock;    /* For device ticks. */
     NpTimebase sampler_clock;   /* For the device's own nanoseconds. */
-    uint64_t device_hz; /* 0 if not known: the device's clocks are then of no use. */
+    uint64_t device_hz;         /* 0 if not known: the device's clocks are then of no use. */
     /* Without its anchor a clock gives true durations, but its `ticks` are yet to be chosen. */
     gboolean host_anchored;
     gboolean device_anchored;

@@ -111,7 +111,8 @@ NpStream *np_folder_add_stream(NpFolder *folder, const char *stem)
     if (stream)
         return stream;
     if (folder->completeness->tallies->len >= NP_MAX_STREAMS) {
-        np_completeness_problem(folder->completeness, "%s/data: more than %d streams; %s and later ones are left out",
+        np_completeness_problem(folder->completeness,
+                                "%s/data: more than %d streams; %s and later ones are left out",
                                 folder->name, NP_MAX_STREAMS, name);
         return NULL;
     }
@@ -153,8 +154,12 @@ static void note_missing_slices(Listing *listing, uint64_t number)
     bool aged = first == 0 && !g_str_has_prefix(stream->name, "unaging.");
     if (aged)
         stream->tally->aged_out = NP_UNKNOWN_COUNT;
-    g_autofree char *slices = first + 1 == number ? g_strdup_printf("slice %" PRIu64 " is", first) : g_strdup_printf("slices %" PRIu64 " to %" PRIu64 " are", first, number - 1);
-    np_completeness_problem(completeness, "%s: %s missing%s", stream->tally->stream, slices, aged ? "; a storage limit deletes the oldest" : "");
+    g_autofree char *slices =
+        first + 1 == number
+            ? g_strdup_printf("slice %" PRIu64 " is", first)
+            : g_strdup_printf("slices %" PRIu64 " to %" PRIu64 " are", first, number - 1);
+    np_completeness_problem(completeness, "%s: %s missing%s", stream->tally->stream, slices,
+                            aged ? "; a storage limit deletes the oldest" : "");
 }
 
 /* `file` may be known from its mark alone. */
@@ -174,13 +179,15 @@ static void add_slice(Listing *listing, const char *file, uint64_t number)
         return;
     }
     int64_t expected = closed_size(path);
-    NpSlice slice = {g_steal_pointer(&path), number, status.st_size, .after_gap = listing->gap};
+    NpSlice slice = {g_steal_pointer(&path), number, status.st_size, .after_gap = listing->gap,
+                     .closed = status.st_size == expected};
     g_array_append_val(listing->stream->slices, slice);
     listing->stream->tally->bytes += slice.size;
     listing->gap = status.st_size < expected;
     if (listing->gap)
         np_completeness_problem(folder->completeness,
-                                "%s/data/%s, offset %" PRIu64 ": cut short; it had %" PRId64 " bytes",
+                                "%s/data/%s, offset %" PRIu64 ": cut short; it had %" PRId64
+                                " bytes",
                                 folder->name, file, slice.size, expected);
 }
 
@@ -198,8 +205,8 @@ void np_folder_list_streams(NpFolder *folder)
             file[strlen(file) - strlen(DONE_MARK)] = '\0';
         const char *mark = g_strrstr(file, SLICE_MARK);
         guint64 number;
-        if (!mark ||
-            !g_ascii_string_to_unsigned(mark + strlen(SLICE_MARK), 10, 0, G_MAXUINT32, &number, NULL))
+        if (!mark || !g_ascii_string_to_unsigned(mark + strlen(SLICE_MARK), 10, 0, G_MAXUINT32,
+                                                 &number, NULL))
             continue;
         g_autofree char *stem = g_strndup(file, (size_t)(mark - file));
         NpStream *stream = np_folder_add_stream(folder, stem);
