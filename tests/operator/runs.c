@@ -2,7 +2,10 @@
 
 #include "operator/folder.h"
 
-#include <string.h>
+#include <fcntl.h>
+#include <npuprof/bytes.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 static void add_words(GStrvBuilder *builder, const char *text)
 {
@@ -63,6 +66,34 @@ unsigned op_count(const char *text, const char *part)
     for (; (text = strstr(text, part)); text += strlen(part))
         count++;
     return count;
+}
+
+FrameUsage op_frame_usage(const OpRun *op, const char *name, unsigned most_frames_in_file)
+{
+    FrameUsage usage = {0};
+    g_auto(GStrv) paths = test_glob("%s/dump/%s.*", op->folder, name);
+    for (; paths[usage.files]; usage.files++) {
+        g_autofree char *path = g_strdup_printf("%s/dump/%s.%u", op->folder, name, usage.files);
+        int fd = open(path, O_RDONLY);
+        struct stat status;
+        g_assert_cmpint(fstat(fd, &status), ==, 0);
+        g_assert_cmpint(status.st_size % FRAME_SIZE, ==, 0);
+        g_assert_cmpint(status.st_size / FRAME_SIZE, <=, most_frames_in_file);
+        for (off_t at = 0; at < status.st_size; at += FRAME_SIZE, usage.frames++) {
+            char header[8];
+            g_assert_cmpint(pread(fd, header, sizeof header, at), ==, sizeof header);
+            g_assert_cmpuint(npuprof_u16(header, 0), <, 6);
+            g_assert_cmpuint(npuprof_u16(header, 2), <, 3);
+            g_assert_cmpuint(npuprof_u32(header, 4), >, 0);
+            g_assert_cmpuint(npuprof_u32(header, 4), <=, FRAME_SIZE - sizeof header);
+            usage.payload += npuprof_u32(header, 4);
+        }
+        usage.on_disk += (uint64_t)status.st_blocks * 512;
+        usage.allowed += (uint64_t)(status.st_size / FRAME_SIZE * status.st_blksize);
+        close(fd);
+    }
+    usage.allowed += usage.payload * 11 / 10;
+    return usage;
 }
 
 /* Every line ends with a comma. */

@@ -3,6 +3,8 @@
 
 #include "support/support.h"
 
+#include <stdint.h>
+
 #define CHIP_310P "Ascend310P3"
 #define CHIP_910B "Ascend910B3"
 #define CHIP_950 "Ascend950PR_9599"
@@ -31,6 +33,17 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OpRun, op_run_clear)
 char *op_launches(const OpRun *op);
 
 unsigned op_count(const char *text, const char *part);
+
+#define FRAME_SIZE (8 + (2 << 20))
+
+typedef struct {
+    unsigned files, frames;
+    uint64_t payload, on_disk;
+    uint64_t allowed; /* 1.1 times the payload, and a block for each frame. */
+} FrameUsage;
+
+/* Reads the instruction files of a run's one launch as the vendor's parser does. */
+FrameUsage op_frame_usage(const OpRun *op, const char *name, unsigned most_frames_in_file);
 
 /* A CSV file without quoted cells. Row 0 is the first after the headings. */
 typedef struct {
