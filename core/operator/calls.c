@@ -33,7 +33,7 @@ static void leave(const Scope *scope)
     errno = scope->saved_errno;
 }
 
-#define ENTER(scope) __attribute__((cleanup(leave))) const Scope scope = enter()
+#define ENTER(scope) __attribute__((cleanup(leave), unused)) const Scope scope = enter()
 
 static int call_through_gate(uint32_t device, const NpCall *call)
 {

@@ -98,8 +98,10 @@ double np_operator_chip_constant(const NpOperatorChip *chip, const char *name)
 {
     g_autofree char *key = g_ascii_strdown(name, -1);
     const char *text = np_plugin_part_value(chip->plugin, chip->soc, "operator", key);
-    char *end = NULL;
-    double value = text && *text ? g_ascii_strtod(text, &end) : NAN;
+    if (!text || !*text)
+        return NAN;
+    char *end;
+    double value = g_ascii_strtod(text, &end);
     return value >= 0 && value <= UINT32_MAX && !*end ? value : NAN;
 }
 

@@ -45,7 +45,9 @@ void np_companion_remember(const NpCall *launch)
     const NpAicpuArguments *given = (const NpAicpuArguments *)launch->arguments[NP_AICPU_ARGUMENTS];
     if (!name || !given || !g_str_has_suffix(name, NAME_SUFFIX))
         return;
-    g_autoptr(NpCompanion) earlier = np_companion_take();
+    NpCompanion *earlier = np_companion_take();
+    if (earlier)
+        np_companion_free(earlier);
     g_autoptr(NpCompanion) companion = g_new(NpCompanion, 1);
     *companion = (NpCompanion){*launch, g_strdup(name), *given, NULL};
 

@@ -1,10 +1,10 @@
 #include "operator/kernels.h"
 
+#include "control/lock.h"
 #include "operator/image.h"
 #include "operator/runtime.h"
 
 #include <inttypes.h>
-#include <pthread.h>
 #include <string.h>
 
 typedef struct {
@@ -13,61 +13,47 @@ typedef struct {
     uint64_t tiling_key;
 } Function;
 
-/* Guards both tables. No other lock of ours is taken under it. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static GHashTable *images;
-static GHashTable *functions;
-
 static void free_function(void *function)
 {
     g_free(((Function *)function)->name);
     g_free(function);
 }
 
-static void hold(void)
+/*
+ * Both are under the table lock, which survives a fork: libraries register their kernels when
+ * they are loaded, and a program may fork its workers after that.
+ */
+static GHashTable *images(void)
 {
-    pthread_mutex_lock(&lock);
+    static GHashTable *table;
+    if (!table)
+        table = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_bytes_unref);
+    return table;
 }
 
-static void release(void)
+static GHashTable *functions(void)
 {
-    pthread_mutex_unlock(&lock);
-}
-
-/* Libraries register their kernels when loaded, which may be before the program forks workers. */
-static void set_up(void)
-{
-    images = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_bytes_unref);
-    functions = g_hash_table_new_full(NULL, NULL, NULL, free_function);
-    pthread_atfork(hold, release, release);
-}
-
-static void enter(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, set_up);
-    hold();
+    static GHashTable *table;
+    if (!table)
+        table = g_hash_table_new_full(NULL, NULL, NULL, free_function);
+    return table;
 }
 
 /* Takes `image`, which may be NULL. A handle may have been another binary's. */
 static void set_image(const void *binary, GBytes *image)
 {
-    enter();
+    NP_TABLES_SCOPE;
     if (image)
-        g_hash_table_insert(images, (void *)binary, image);
+        g_hash_table_insert(images(), (void *)binary, image);
     else
-        g_hash_table_remove(images, binary);
-    release();
+        g_hash_table_remove(images(), binary);
 }
 
 static GBytes *image_of(const void *binary)
 {
-    enter();
-    GBytes *image = g_hash_table_lookup(images, binary);
-    if (image)
-        g_bytes_ref(image);
-    release();
-    return image;
+    NP_TABLES_SCOPE;
+    GBytes *image = g_hash_table_lookup(images(), binary);
+    return image ? g_bytes_ref(image) : NULL;
 }
 
 void np_kernels_add_binary(const void *binary, const void *image, size_t size)
@@ -99,20 +85,18 @@ void np_kernels_add_function(const void *function, const void *binary, const cha
 {
     Function *entry = g_new(Function, 1);
     *entry = (Function){binary, g_strdup(name), tiling_key};
-    enter();
-    g_hash_table_insert(functions, (void *)function, entry);
-    release();
+    NP_TABLES_SCOPE;
+    g_hash_table_insert(functions(), (void *)function, entry);
 }
 
 /* The caller frees the name. */
 static Function describe(const NpKernelId *kernel)
 {
     Function found = {kernel->binary, NULL, kernel->tiling_key};
-    enter();
-    const Function *entry = g_hash_table_lookup(functions, kernel->function);
+    NP_TABLES_SCOPE;
+    const Function *entry = g_hash_table_lookup(functions(), kernel->function);
     if (entry)
         found = (Function){entry->binary, g_strdup(entry->name), entry->tiling_key};
-    release();
     return found;
 }
 

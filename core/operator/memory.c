@@ -1,6 +1,7 @@
 #include "operator/memory.h"
 
 #include "base/error.h"
+#include "control/lock.h"
 #include "operator/runtime.h"
 
 #define COPY_ALIGNMENT 512
@@ -17,9 +18,7 @@ struct NpSnapshot {
     Allocation allocations[];
 };
 
-/* Guards the table. No other lock of ours is taken under it. */
-static GMutex lock;
-
+/* Under the table lock. */
 static GHashTable *allocations(void)
 {
     static GHashTable *table;
@@ -31,13 +30,13 @@ static GHashTable *allocations(void)
 void np_memory_add(void *address, uint64_t size, uint32_t device)
 {
     const Allocation allocation = {address, size, device};
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    NP_TABLES_SCOPE;
     g_hash_table_insert(allocations(), address, g_memdup2(&allocation, sizeof allocation));
 }
 
 void np_memory_remove(const void *address)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    NP_TABLES_SCOPE;
     g_hash_table_remove(allocations(), address);
 }
 
@@ -48,13 +47,13 @@ static gboolean is_on_device(G_GNUC_UNUSED void *address, void *allocation, void
 
 void np_memory_remove_device(uint32_t device)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    NP_TABLES_SCOPE;
     g_hash_table_foreach_remove(allocations(), is_on_device, &device);
 }
 
 bool np_memory_device_of(const void *address, uint32_t *device)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    NP_TABLES_SCOPE;
     const Allocation *allocation = g_hash_table_lookup(allocations(), address);
     if (allocation)
         *device = allocation->device;
@@ -63,7 +62,7 @@ bool np_memory_device_of(const void *address, uint32_t *device)
 
 static NpSnapshot *list_allocations(uint32_t device)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    NP_TABLES_SCOPE;
     NpSnapshot *snapshot =
         g_try_malloc0(sizeof *snapshot + g_hash_table_size(allocations()) * sizeof(Allocation));
     GHashTableIter iterator;

@@ -44,8 +44,8 @@ const char *np_side_prefix(npuprof_side side);
 /* NPUPROF_SIDE_COUNT for any other text. */
 npuprof_side np_side_of_prefix(const char *prefix);
 
-/* An NpIniHandler for an NpPassTable. It refuses other sections. */
-gboolean np_pass_table_take(const NpIniEntry *entry, void *table, GError **error);
+/* An NpIniHandler whose data is an NpPassTable. It refuses other sections. */
+gboolean np_pass_table_take(const NpIniEntry *entry, void *data, GError **error);
 
 /* Reads a file that holds a table and nothing else. */
 gboolean np_pass_table_load(const char *path, NpPassTable *table, GError **error);

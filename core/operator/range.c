@@ -1,6 +1,7 @@
 #include "operator/range.h"
 
 #include "base/log.h"
+#include "control/lock.h"
 #include "operator/replay.h"
 #include "operator/session.h"
 
@@ -14,10 +15,7 @@ typedef struct {
 
 static _Thread_local Capture capture;
 
-/* Guards the table. No other lock is taken under it. */
-static GMutex lock;
-
-/* The thread that started each open range, by the range's id. */
+/* The thread that started each open range, by the range's id. Under the table lock. */
 static GHashTable *open_ranges(void)
 {
     static GHashTable *table;
@@ -28,7 +26,7 @@ static GHashTable *open_ranges(void)
 
 void np_range_note(const NpOpRequest *request, const npuprof_mark *mark)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    NP_TABLES_SCOPE;
     const char *const *wanted = (const char *const *)request->range_names;
     if (mark->kind == NPUPROF_MARK_END)
         g_hash_table_remove(open_ranges(), GSIZE_TO_POINTER(mark->id));
@@ -43,7 +41,7 @@ static gboolean is_own(G_GNUC_UNUSED void *id, void *thread, G_GNUC_UNUSED void 
 
 bool np_range_is_open(void)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    NP_TABLES_SCOPE;
     return g_hash_table_find(open_ranges(), is_own, NULL);
 }
 
@@ -119,7 +117,7 @@ void np_range_finish(void)
         return;
     g_autoptr(GError) error = NULL;
     NpWork work = work_of(&capture, 0);
-    g_autoptr(GPtrArray) subjects = g_steal_pointer(&capture.subjects);
+    GPtrArray *subjects = g_steal_pointer(&capture.subjects);
     void *graph = np_rt_capture_end(work.stream, &error);
     if (error) {
         np_log("the kernels of a range did not run for the program: %s", error->message);
@@ -129,4 +127,5 @@ void np_range_finish(void)
         replay_and_run(&work, graph);
     }
     np_op_replay_done(count_profiled(&work));
+    g_ptr_array_unref(subjects);
 }

@@ -33,12 +33,20 @@ static struct {
     NpOpRequest request;
     NpSettings *settings;
 
-    GMutex lock; /* Guards the rest, except the gates. */
+    pthread_mutex_t lock; /* Guards the rest but the gates. Only the table lock nests inside. */
     Device devices[PROF_DEVICE_MAX];
     GHashTable *names_noted;
-    unsigned replaying; /* Launches that are selected but not finished. */
+    unsigned replaying; /* For --kill: launches that are selected but not finished. */
     bool killed;
-} session;
+} session = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static void leave_scope(G_GNUC_UNUSED const int *locked)
+{
+    pthread_mutex_unlock(&session.lock);
+}
+
+#define SESSION_SCOPE \
+    __attribute__((cleanup(leave_scope), unused)) int locked = pthread_mutex_lock(&session.lock)
 
 static void leave_in_child(void)
 {
@@ -121,7 +129,7 @@ static bool wants_more(const Device *device)
 
 NpLaunchTurn np_op_count_launch(uint32_t id)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session.lock);
+    SESSION_SCOPE;
     Device *device = &session.devices[id];
     if (++device->launches <= session.request.launch_skip)
         return NP_LAUNCH_SKIPPED;
@@ -138,13 +146,13 @@ static bool name_is_wanted(const char *name)
 
 void np_op_note_name(const char *name)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session.lock);
+    SESSION_SCOPE;
     if (g_hash_table_size(session.names_noted) < NAMES_NOTED_MAX &&
         g_hash_table_add(session.names_noted, g_strdup(name)))
         np_op_folder_note(session.request.folder, NP_NOTE_SEEN, name);
 }
 
-void np_op_report_failure(const char *kernel, const char *reason)
+static void report_failure(const char *kernel, const char *reason)
 {
     g_autofree char *sentence = g_strdup_printf("%s is not profiled: %s", kernel, reason);
     np_op_folder_note(session.request.folder, NP_NOTE_FAILED, sentence);
@@ -179,7 +187,7 @@ static uint32_t *next_number(Device *device, const char *name)
 
 NpSubject *np_op_select(uint32_t id, const NpSubjectOptions *launch, const NpReplaySetup **setup)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session.lock);
+    SESSION_SCOPE;
     g_autoptr(GError) error = NULL;
     Device *device = &session.devices[id];
     if (!wants_more(device) || !name_is_wanted(launch->name))
@@ -193,14 +201,13 @@ NpSubject *np_op_select(uint32_t id, const NpSubjectOptions *launch, const NpRep
         *setup ? np_subject_new(*setup, launch, next_number(device, launch->name), &error) : NULL;
     if (subject)
         session.replaying++;
-    else
-        np_op_report_failure(launch->name, error->message);
+    if (error)
+        report_failure(launch->name, error->message);
     return subject;
 }
 
-static bool any_device_wants_more(void)
+static bool any_device_wants_more(NpDeviceSet open)
 {
-    NpDeviceSet open = np_devices_open();
     for (uint32_t id = 0; id < PROF_DEVICE_MAX; id++)
         if ((session.devices[id].launches || open & NP_DEVICE_SET(id)) &&
             wants_more(&session.devices[id]))
@@ -219,27 +226,30 @@ static void end_program(void)
     kill(getpid(), SIGINT);
 }
 
+static bool finishes_the_job(unsigned launches, NpDeviceSet open)
+{
+    SESSION_SCOPE;
+    session.replaying -= launches;
+    if (session.killed || session.replaying || any_device_wants_more(open))
+        return false;
+    return session.killed = true;
+}
+
 void np_op_replay_done(unsigned launches)
 {
-    g_mutex_lock(&session.lock);
-    session.replaying -= launches;
-    bool ending = session.request.kill && !session.killed && !session.replaying &&
-                  !any_device_wants_more();
-    session.killed |= ending;
-    g_mutex_unlock(&session.lock);
-    if (ending)
+    if (session.request.kill && finishes_the_job(launches, np_devices_open()))
         end_program();
 }
 
 void np_op_set_communicator(uint32_t device, void *communicator)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session.lock);
+    SESSION_SCOPE;
     session.devices[device].communicator = communicator;
 }
 
 void np_op_forget_communicator(const void *communicator)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session.lock);
+    SESSION_SCOPE;
     for (size_t device = 0; device < PROF_DEVICE_MAX; device++)
         if (session.devices[device].communicator == communicator)
             session.devices[device].communicator = NULL;
@@ -247,6 +257,6 @@ void np_op_forget_communicator(const void *communicator)
 
 void *np_op_communicator(uint32_t device)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session.lock);
+    SESSION_SCOPE;
     return session.devices[device].communicator;
 }

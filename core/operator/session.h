@@ -23,20 +23,17 @@ typedef enum {
     NP_LAUNCH_SURPLUS, /* The device's launch count is reached. */
 } NpLaunchTurn;
 
-NpLaunchTurn np_op_count_launch(uint32_t device);
+NpLaunchTurn np_op_count_launch(uint32_t id);
 
 /*
  * The dump for a candidate, and how to replay it. NULL if its name is not
  * wanted, or after telling why it cannot be profiled.
  */
-NpSubject *np_op_select(uint32_t device, const NpSubjectOptions *launch,
+NpSubject *np_op_select(uint32_t id, const NpSubjectOptions *launch,
                         const NpReplaySetup **setup);
 
 /* Keeps a kernel's name, to be listed if nothing is profiled. */
 void np_op_note_name(const char *name);
-
-/* Tells the user why a wanted launch is not profiled. */
-void np_op_report_failure(const char *kernel, const char *reason);
 
 /* After a replay: ends the program, if that was asked for and no device wants more launches. */
 void np_op_replay_done(unsigned launches);

@@ -1,4 +1,5 @@
 /* Programs to profile. Each checks its own results, and aborts if one is wrong. */
+#include <elf.h>
 #include <errno.h>
 #include <glib.h>
 #include <npuprof/bytes.h>
@@ -24,6 +25,7 @@ enum {
 typedef struct {
     npuprof_sim_kernel kernel;
     void *image, *registered, *loaded, *function, *stream;
+    size_t size;
     uint32_t blocks;
     int32_t *counter;
     int32_t launches;
@@ -44,6 +46,7 @@ static Job *job_new(npuprof_sim_kernel kernel, uint32_t blocks)
     Job *job = g_new0(Job, 1);
     size_t size;
     *job = (Job){kernel, npuprof_sim_binary_new(&kernel, 1, &size), .blocks = blocks};
+    job->size = size;
     OK(rtDevBinaryRegister(&(rtDevBinary_t){RT_DEV_BINARY_MAGIC_ELF, 0, job->image, size},
                            &job->registered));
     OK(rtFunctionRegister(job->registered, job, kernel.name, kernel.name, 0));
@@ -101,7 +104,7 @@ static void launch(Job *job)
     g_assert_cmpint(errno, ==, EDOM);
 }
 
-/* It waits without a limit, which no injected time-out strikes. */
+/* An injected time-out may strike this wait. */
 static void check(const Job *job)
 {
     int32_t value;
@@ -245,6 +248,28 @@ static void busy_range(G_GNUC_UNUSED char **arguments)
     finish(second);
 }
 
+/* Its binary has the section of an LCCL kernel: the kernel's name serves as the section's. */
+static void collective(G_GNUC_UNUSED char **arguments)
+{
+    Job *job = job_new(plain_kernel("Attr_Section_Lcal"), 1);
+    Elf64_Ehdr *header = job->image;
+    Elf64_Shdr *sections = (Elf64_Shdr *)((char *)job->image + header->e_shoff);
+    for (unsigned i = 0; i < header->e_shnum; i++)
+        if (sections[i].sh_type == SHT_SYMTAB) {
+            const Elf64_Sym *symbols = (Elf64_Sym *)((char *)job->image + sections[i].sh_offset);
+            header->e_shstrndx = (Elf64_Half)sections[i].sh_link;
+            sections[i].sh_name = symbols[1].st_name;
+        }
+    OK(aclrtBinaryUnLoad(job->loaded));
+    OK(aclrtBinaryLoadFromData(job->image, job->size, NULL, &job->loaded));
+    OK(aclrtBinaryGetFunction(job->loaded, job->kernel.name, &job->function));
+    OK(launch_with_config(job));
+    OK(rtMemcpy(&job->launches, sizeof job->launches, job->counter, sizeof job->launches,
+                RT_MEMCPY_DEVICE_TO_HOST));
+    printf("it ran %d times\n", job->launches);
+    finish(job);
+}
+
 static size_t flood_size;
 
 /* As PC samples, these are of one address, and each has a 1 for its last kind of stall. */
@@ -306,7 +331,7 @@ static const struct {
     {"named", named},     {"repeated", repeated}, {"unsteady", unsteady},
     {"mapped", mapped},   {"planted", planted},   {"entry-points", entry_points},
     {"threads", threads}, {"flooding", flooding}, {"busy-range", busy_range},
-    {"forking", forking}, {"dying", dying},
+    {"forking", forking}, {"dying", dying}, {"collective", collective},
 };
 
 int job_main(int argc, char **argv);

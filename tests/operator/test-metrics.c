@@ -336,7 +336,7 @@ static void test_formulas(void)
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
-    g_autoptr(NpRegistry) plugins = registry = np_registry_new(NULL);
+    registry = np_registry_new(NULL);
     g_test_add_func("/metrics/real/with-its-table", test_real_dump_with_its_table);
     g_test_add_data_func("/metrics/real/no-table/hamming", HAMMING, test_real_dump_without_a_table);
     g_test_add_data_func("/metrics/real/no-table/gemv", GEMV, test_real_dump_without_a_table);

@@ -303,7 +303,8 @@ static OpRun run_case(const Case *test, unsigned failing)
 
 static void check_case(const Case *test)
 {
-    g_auto(OpRun) op = run_case(test, 0);
+    OpRun op = run_case(test, 0);
+    op_run_clear(&op);
 }
 
 static void test_default_table(const void *test)
@@ -333,7 +334,8 @@ static void fail_each_start(const Case *test)
         starts = g_str_equal(test->mode, "application") ? MAX(starts, in_pass) : starts + in_pass;
     }
     for (unsigned failing = 1; failing <= starts; failing++) {
-        g_auto(OpRun) op = run_case(test, failing);
+        OpRun op = run_case(test, failing);
+        op_run_clear(&op);
     }
 }
 

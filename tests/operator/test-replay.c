@@ -336,10 +336,34 @@ static void test_application_flag_and_status(void)
     g_autofree char *output = test_folder();
     g_autofree char *sample = test_installed("lib/npuprof/sim/sample-kernels");
     g_autofree char *flag = g_strdup_printf("--application=sh -c '\"%s\"; exit 42'", sample);
-    g_auto(TestRun) run = test_npuprof("op", "--output", output, "--sim=" CHIP_310P, "--dump=on",
+    g_auto(TestRun) run = test_npuprof("op", "--output", output, "--sim", CHIP_310P, "--dump=on",
                                        "--aic-metrics=basicinfo", flag);
     test_assert_status(run, 42);
     g_free(test_glob_one("%s/OPPROF_*/OpBasicInfo.csv", output));
+}
+
+/* Going past the limit would raise SIGXFSZ in the program. */
+static void test_file_size_limit(void)
+{
+    g_autofree char *output = test_folder();
+    g_auto(TestRun) run =
+        test_npuprof("op", "-o", output, "--sim", CHIP_950, "--clear-l2=off",
+                     "--aic-metrics=PipeTimeline", "--", "sh", "-c",
+                     "ulimit -f 16 && exec \"$0\" repeated 1 200", JOB_HOST);
+    test_assert_status(run, 3);
+    test_assert_contains(run.out, "results are right");
+    test_assert_contains(run.err, "timeline pass is missing: cannot keep the data of channel");
+    test_assert_contains(run.err, "pass 1 is missing: cannot write");
+}
+
+static void test_lccl_kernel(void)
+{
+    g_auto(OpRun) op = op_run(CHIP_910B, TWO_PASSES "--warm-up=5", "collective");
+    test_assert_status(op.run, 0);
+    test_assert_contains(op.run.out, "it ran 3 times");
+    g_autofree char *path = test_glob_one("%s/dump/op_basic_info.txt", op.folder);
+    g_autofree char *facts = test_read(path, NULL);
+    test_assert_contains(facts, "\nIs Lccl=1\n");
 }
 
 int main(int argc, char **argv)
@@ -366,6 +390,8 @@ int main(int argc, char **argv)
     g_test_add_func("/replay/unsteady-application", test_unsteady_application);
     g_test_add_func("/replay/kill", test_kill);
     g_test_add_func("/replay/killed-in-a-pass", test_killed_in_a_pass);
+    g_test_add_func("/replay/file-size-limit", test_file_size_limit);
+    g_test_add_func("/replay/lccl-kernel", test_lccl_kernel);
     g_test_add_func("/replay/fork", test_fork);
     g_test_add_func("/replay/hostile-names", test_hostile_names);
     g_test_add_func("/replay/wrong-usage", test_wrong_usage);
