@@ -38,7 +38,8 @@ static void assert_basic_info(const char *output, const char *reference)
 
 static void test_real_dump_with_its_table(void)
 {
-    /* That release had another formula for two, another peak for one, and a column since dropped. */
+    /* That release had another formula for two, another peak for one, and a column since dropped.
+     */
     static const char *const changed[] = {"aiv_vec_int32_ratio", "aiv_vec_misc_ratio",
                                           "GM_to_UB_bw_usage_rate(%)", NULL};
     g_autofree char *reference = test_reference(HAMMING);
@@ -94,8 +95,9 @@ static void test_real_mixed_rows(void)
         return;
     g_autofree char *output = test_folder();
     g_autofree char *passes = g_build_filename(output, "passes.ini", NULL);
-    g_assert_true(g_file_set_contents(passes, "[pass.1]\naic=\n[pass.2]\naic=\n[pass.3]\naic=\n"
-                                              "[pass.4]\naic=\n[pass.5]\naic=\n[pass.6]\naic=\n",
+    g_assert_true(g_file_set_contents(passes,
+                                      "[pass.1]\naic=\n[pass.2]\naic=\n[pass.3]\naic=\n"
+                                      "[pass.4]\naic=\n[pass.5]\naic=\n[pass.6]\naic=\n",
                                       -1, NULL));
     g_auto(TestRun) run = test_npuprof("export", reference, "-o", output, "--pass-table", passes);
     test_assert_status(run, 0);
@@ -234,7 +236,8 @@ static void assert_packed(const NpOperatorChip *chip, NpMetrics metrics, const N
         for (NpMetric metric = 0; metric < NP_METRIC_COUNT; metric++)
             for (uint32_t i = 0; i < chip->needs[metric].events[side].count; i++)
                 if (metrics & NP_METRIC_BIT(metric))
-                    g_hash_table_add(wanted, GUINT_TO_POINTER(chip->needs[metric].events[side].ids[i]));
+                    g_hash_table_add(wanted,
+                                     GUINT_TO_POINTER(chip->needs[metric].events[side].ids[i]));
         most = MAX(most, g_hash_table_size(wanted));
         for (uint32_t pass = 0; pass < plan->table.count; pass++) {
             const NpEvents *events = &plan->table.passes[pass][side];
@@ -262,10 +265,12 @@ static void test_every_subset_takes_the_fewest_passes(void)
 
 static void test_documented_pass_counts(void)
 {
-    static const char *const names[] = {
-        "Default", "BasicInfo", "PipeUtilization",       "ArithmeticUtilization",
-        "Memory",  "MemoryL0",  "MemoryUB",              "L2Cache",
-        "Occupancy", "ResourceConflictRatio", "PcSampling", "PipeTimeline"};
+    static const char *const names[] = {"Default",         "BasicInfo",
+                                        "PipeUtilization", "ArithmeticUtilization",
+                                        "Memory",          "MemoryL0",
+                                        "MemoryUB",        "L2Cache",
+                                        "Occupancy",       "ResourceConflictRatio",
+                                        "PcSampling",      "PipeTimeline"};
     g_autofree char *path = test_source("docs/operator-profiler.md");
     g_autofree char *page = test_read(path, NULL);
     g_autofree NpPlan *plan = g_new(NpPlan, 1);
@@ -292,11 +297,16 @@ static void test_constants_of_parts(void)
         const char *soc, *name;
         double value;
     } cases[] = {
-        {"Ascend910B1", "peak_GM_to_UB", 220.06},   {"Ascend910B2C", "peak_GM_to_UB", 214.11},
-        {"Ascend910B4-1", "peak_GM_to_UB", 195.27}, {"Ascend910B4-1", "l2_mib", 168},
-        {"Ascend910B4", "l2_mib", 96},              {"Ascend910_9362", "peak_GM_to_UB", 220.06},
-        {"Ascend910_9362", "fp32_includes_fp16", 0}, {"Ascend950DT_95A1", "peak_GM_to_L1", 177.57},
-        {"Ascend950PR_9589", "peak_GM_to_L1", 162.77}, {"Ascend310P1", "cores", 10},
+        {"Ascend910B1", "peak_GM_to_UB", 220.06},
+        {"Ascend910B2C", "peak_GM_to_UB", 214.11},
+        {"Ascend910B4-1", "peak_GM_to_UB", 195.27},
+        {"Ascend910B4-1", "l2_mib", 168},
+        {"Ascend910B4", "l2_mib", 96},
+        {"Ascend910_9362", "peak_GM_to_UB", 220.06},
+        {"Ascend910_9362", "fp32_includes_fp16", 0},
+        {"Ascend950DT_95A1", "peak_GM_to_L1", 177.57},
+        {"Ascend950PR_9589", "peak_GM_to_L1", 162.77},
+        {"Ascend310P1", "cores", 10},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(NpOperatorChip) chip = load_chip(cases[i].soc);
@@ -310,13 +320,20 @@ static void test_formulas(void)
         const char *text;
         double value;
     } cases[] = {
-        {"2 + 3 * (e1032 - 1) / 2", 15}, {"e1032 - e1033", NAN},
-        {"excess(e1032, e1033)", 0},     {"e1032 / 0", 0},
-        {"rate(e1032, 0)", NAN},         {"quotient(e1032, 0)", 0},
-        {"quotient(e1032, 4) * 2", 5},   {"usage(1000000000, 5)", 100},
+        {"2 + 3 * (e1032 - 1) / 2", 15},
+        {"e1032 - e1033", NAN},
+        {"excess(e1032, e1033)", 0},
+        {"e1032 / 0", 0},
+        {"rate(e1032, 0)", NAN},
+        {"quotient(e1032, 0)", 0},
+        {"quotient(e1032, 4) * 2", 5},
+        {"usage(1000000000, 5)", 100},
         {"e1284", NAN}, /* Its pass is missing. */
-        {"0 * e9999", NAN},              {"e1032 * 18446744073709551615", NAN},
+        {"0 * e9999", NAN},
+        {"e1032 * 18446744073709551615", NAN},
         {"time(cycles) + ratio(500)", 2.5},
+        {"optional(e9999) + optional(e1032)", 10},
+        {"optional(e1284)", NAN},
     };
     static const char *const wrong[] = {"", "1 +", "(1", "1 2", "nothing", "time(1, 2)", "rate(1)"};
     const NpFormulaInput input = {(const uint64_t[16]){10, 20}, 1, .cycles = 1000, .mhz = 500,

@@ -146,6 +146,20 @@ static void test_entry_points(const void *preloaded)
     g_assert_cmpuint(op_count(linked.run.out, "  Files  "), ==, 5);
 }
 
+/* Both want the task log, and both get it. */
+static void test_beside_an_mspti_client(void)
+{
+    g_autofree char *output = test_folder();
+    g_autofree char *tracer = test_installed("lib/npuprof/examples/tracer.so");
+    g_autofree char *sample = test_installed("lib/npuprof/sim/sample-kernels");
+    g_auto(TestRun) run = test_npuprof("op", "-o", output, "--sim", CHIP_910B, "--clear-l2=off",
+                                       "--aic-metrics=BasicInfo", "--", "sh", "-c",
+                                       "LD_PRELOAD=$0:$LD_PRELOAD exec \"$1\"", tracer, sample);
+    test_assert_status(run, 0);
+    test_assert_contains(run.out, "add_vector: vector kernel, 8 blocks, 11.");
+    test_assert_contains(run.err, " matmul_cube\n");
+}
+
 static void test_mapped_memory(void)
 {
     g_auto(OpRun) op = op_run(CHIP_910B, TWO_PASSES "--launch-count=2", "mapped");
@@ -161,7 +175,8 @@ static void test_warm_up(void)
     g_assert_cmpuint(op_count(strstr(op.log, "start "), "kernel device"), ==, 2);
 }
 
-/* The program's memory is the first allocation, the snapshot the second and the cache's the third. */
+/* The program's memory is the first allocation, the snapshot the second and the cache's the third.
+ */
 static void test_l2_clearing(void)
 {
     g_auto(OpRun) op = op_run(CHIP_310P, ONE_PASS "--clear-l2=on", "named kernel");
@@ -169,7 +184,8 @@ static void test_l2_clearing(void)
     g_assert_cmpstr(op.run.err, ==, "");
     g_auto(OpRun) cramped = op_run(CHIP_310P, ONE_PASS "--clear-l2=on", "named kernel", "malloc#3");
     test_assert_status(cramped.run, 0);
-    test_assert_contains(cramped.run.err, "the L2 cache is not cleared: the device has no room for 32");
+    test_assert_contains(cramped.run.err,
+                         "the L2 cache is not cleared: the device has no room for 32");
 
     /* Tasks are numbered in turn, so the copy moves the kernel's id on by one. */
     unsigned ids[2];
@@ -194,9 +210,8 @@ static void test_no_room_for_snapshot(void)
 static void test_each_wait_times_out(const void *mode)
 {
     static const char *const missing[] = {
-        "pass 1, pass 2 are missing", "pass 1, pass 2 are missing",
-        "pass 1 is missing",          "pass 2 is missing",          "pass 2 is missing",
-        NULL,
+        "pass 1, pass 2 are missing", "pass 1, pass 2 are missing", "pass 1 is missing",
+        "pass 2 is missing",          "pass 2 is missing",          NULL,
     };
     g_autofree char *flags = g_strdup_printf(TWO_PASSES "--mstx=on --replay-mode=%s", (char *)mode);
     for (unsigned wait = 1; wait <= G_N_ELEMENTS(missing); wait++) {
@@ -346,10 +361,9 @@ static void test_application_flag_and_status(void)
 static void test_file_size_limit(void)
 {
     g_autofree char *output = test_folder();
-    g_auto(TestRun) run =
-        test_npuprof("op", "-o", output, "--sim", CHIP_950, "--clear-l2=off",
-                     "--aic-metrics=PipeTimeline", "--", "sh", "-c",
-                     "ulimit -f 16 && exec \"$0\" repeated 1 200", JOB_HOST);
+    g_auto(TestRun) run = test_npuprof("op", "-o", output, "--sim", CHIP_950, "--clear-l2=off",
+                                       "--aic-metrics=PipeTimeline", "--", "sh", "-c",
+                                       "ulimit -f 16 && exec \"$0\" repeated 1 200", JOB_HOST);
     test_assert_status(run, 3);
     test_assert_contains(run.out, "results are right");
     test_assert_contains(run.err, "timeline pass is missing: cannot keep the data of channel");
@@ -378,6 +392,7 @@ int main(int argc, char **argv)
     g_test_add_data_func("/replay/entry-points/alone", NULL, test_entry_points);
     g_test_add_data_func("/replay/entry-points/with-mspti", "lib/npuprof/compat/libmspti.so",
                          test_entry_points);
+    g_test_add_func("/replay/beside-an-mspti-client", test_beside_an_mspti_client);
     g_test_add_func("/replay/mapped-memory", test_mapped_memory);
     g_test_add_func("/replay/warm-up", test_warm_up);
     g_test_add_func("/replay/l2-clearing", test_l2_clearing);

@@ -243,6 +243,17 @@ static NpFormula *parse_call(Parser *parser, Operation operation, unsigned opera
     return call;
 }
 
+/* Decided here, so that an event whose pass is missing stays unknown. */
+static NpFormula *parse_optional(Parser *parser)
+{
+    NpFormula *call = parse_call(parser, constant, 1);
+    NpFormula *event = call->operands[0];
+    if (event->operation == constant && !event->operands[0] &&
+        event->constant.kind == NP_VALUE_UNKNOWN)
+        event->constant = count(0);
+    return call;
+}
+
 static NpFormula *parse_name(Parser *parser)
 {
     const char *start = parser->at;
@@ -255,6 +266,8 @@ static NpFormula *parse_name(Parser *parser)
     if ((*name == 'e' || *name == 'l') && name[1 + strspn(name + 1, G_CSET_DIGITS)] == '\0' &&
         g_ascii_string_to_unsigned(name + 1, 10, 0, UINT16_MAX, &number, NULL))
         return bind_event(parser, *name, (uint32_t)number);
+    if (g_str_equal(name, "optional"))
+        return parse_optional(parser);
     for (size_t i = 0; i < G_N_ELEMENTS(functions); i++)
         if (g_str_equal(name, functions[i].name))
             return parse_call(parser, functions[i].operation, functions[i].operands);

@@ -28,8 +28,9 @@ static const npuprof_operator_term terms[] = {
     {"UB_to_GM", "128 * e61", NPUPROF_TERM_PATH, VECTOR},
     {"bytes_read", "128 * (e1293 + e1294)"},
     {"bytes_written", "128 * e1292"},
-    {"l2_writes", "e1280 + e1282 + e1283"},
-    {"l2_reads", "e1284 + e1286 + e1287 + e1288 + e1290 + e1291"},
+    /* Earlier releases leave out the misses that allocate nothing. */
+    {"l2_writes", "e1280 + e1282 + optional(e1283)"},
+    {"l2_reads", "e1284 + e1286 + optional(e1287) + e1288 + e1290 + optional(e1291)"},
     {"l2_hit_rate", "quotient(100 * (e1280 + e1284 + e1288), l2_writes + l2_reads)"},
     {NULL},
 };

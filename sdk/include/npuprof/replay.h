@@ -16,8 +16,9 @@ extern "C" {
 #define NPUPROF_DUMP_COUNTERS "DeviceProf%u.bin" /* With the pass's number. */
 #define NPUPROF_DUMP_TASK_LOG "duration.bin"
 #define NPUPROF_DUMP_L2 "L2Cache.bin"
-#define NPUPROF_DUMP_SAMPLES "pcSampling.bin" /* These two are followed by ".0", ".1" and so on.   \
-                                               */
+#define NPUPROF_DUMP_SAMPLES                                                                       \
+    "pcSampling.bin" /* These two are followed by ".0", ".1" and so on.                            \
+                      */
 #define NPUPROF_DUMP_TIMELINE "timeline.bin"
 
 #define NPUPROF_L2_SLOTS 8
@@ -63,6 +64,7 @@ typedef struct npuprof_dump {
  * A formula is made of whole numbers, names, parentheses, + - * and / (which rounds down), and:
  *
  *   eN, lN              the counter of event N of the core, or of the L2 cache
+ *   optional(eN)        the same, but 0 if the pass table does not have that event
  *   cycles              the core's total cycles
  *   span                its time in microseconds; for a mixed kernel, the task's duration
  *   time(x)             x cycles in microseconds
