@@ -12,10 +12,10 @@
 
 typedef struct {
     const char *name;
-    bool all_on;
     const char *key, *value; /* One more setting, or NULL. */
-    bool nothing_listed;
     const npuprof_pass *pass;
+    bool all_on;
+    bool nothing_listed;
 } Scene;
 
 // clang-format off

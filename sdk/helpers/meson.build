@@ -11,9 +11,11 @@ sdk = declare_dependency(link_with: chip_helpers, dependencies: [sdk_headers, dl
   version: meson.project_version())
 meson.override_dependency('npuprof', sdk)
 
+sanitize = get_option('b_sanitize')
 import('pkgconfig').generate(name: 'npuprof',
   description: 'SDK for chip plugins, modules and executors of npuprof',
-  libraries: ['-L${prefix}/lib', '-lnpuprof-chip', '-ldl'],
+  libraries: ['-L${prefix}/lib', '-lnpuprof-chip', '-ldl'] +
+    (sanitize == 'none' ? [] : ['-fsanitize=' + sanitize]),
   subdirs: ['.', 'npuprof/compat'],
   variables: {'plugindir': '${prefix}' / plugin_dir},
   install_dir: 'lib/pkgconfig')

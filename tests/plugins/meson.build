@@ -26,7 +26,6 @@ endforeach
 if not meson.is_cross_build()
   tests += {'plugin-sdk': {
     'sources': files('test-sdk.c'),
-    'c_args': ['-DCOMPILER="@0@"'.format(cc.cmd_array()[-1]),
-               '-DSANITIZE="@0@"'.format(get_option('b_sanitize'))],
+    'c_args': '-DCOMPILER="@0@"'.format(cc.cmd_array()[-1]),
   }}
 endif

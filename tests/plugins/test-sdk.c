@@ -36,7 +36,7 @@ static void test_headers_in_cxx(void)
         g_test_skip("there is no C++ compiler");
 }
 
-#define MESON_SETUP "meson setup -Db_sanitize=" SANITIZE " -Db_lundef=false -Doptimization=0 "
+#define MESON_SETUP "meson setup --buildtype=plain "
 
 /* Builds the example once. In the copy of the installation beside it, it is not installed. */
 static const char *outside_build(void)

@@ -33,7 +33,7 @@ typedef struct npuprof_row {
 } npuprof_row;
 
 /* The descriptor's init. It keeps the services, through which the rows read the manifest. */
-const char *npuprof_chip_init(const npuprof_services *services);
+const char *npuprof_chip_init(const npuprof_services *given);
 
 /* `rows` ends with NULL. A channel that fails does not cost the others, so this returns 0. */
 int npuprof_rows_start(npuprof_task *task, const npuprof_row *const *rows);

@@ -1,0 +1,2 @@
+benchmark('decoders',
+  executable('bench-decoders', 'bench-decoders.c', dependencies: [bench, output]))
