@@ -103,7 +103,8 @@ static gboolean check_size(const NpCapture *capture, GError **error)
         if (tally->bytes > left)
             return np_fail(error, NP_ERROR_UNSUPPORTED,
                            "%s holds more than %d GiB of records; record a shorter time, or set "
-                           "output.storage_limit", capture->path, MAX_CAPTURE_GIB);
+                           "output.storage_limit",
+                           capture->path, MAX_CAPTURE_GIB);
         left -= tally->bytes;
     }
     return TRUE;
@@ -115,12 +116,15 @@ static const NpPlugin *find_plugin(const NpCapture *capture, const NpAnalysisOpt
     if (host_only && capture->chip_id < 0)
         return NULL;
     g_autoptr(GError) error = NULL;
-    const char *soc = np_folder_info(host_only ? capture->host : capture->devices->pdata[0], NP_INFO_SOC);
+    const char *soc =
+        np_folder_info(host_only ? capture->host : capture->devices->pdata[0], NP_INFO_SOC);
     const NpPlugin *plugin =
         np_registry_find_soc(options->plugins, soc, capture->chip_id, options->fallback, &error);
     if (!plugin && host_only)
- np_completeness_note(capture->completeness, "only the host was recorded: %s", error->message);
- else if (!plugin) np_completeness_problem(capture->completeness, "only the host's side can be read: %s",
+        np_completeness_note(capture->completeness, "only the host was recorded: %s",
+                             error->message);
+    else if (!plugin)
+        np_completeness_problem(capture->completeness, "only the host's side can be read: %s",
                                 error->message);
     return plugin;
 }
@@ -128,13 +132,15 @@ static const NpPlugin *find_plugin(const NpCapture *capture, const NpAnalysisOpt
 static bool can_read_device(const NpFolder *folder)
 {
     if (folder->device_hz == 0)
-        np_completeness_problem(folder->completeness,
-                                "%s/info.json.%d: no hwts_frequency, so the device's times have no unit",
-                                folder->name, folder->device);
+        np_completeness_problem(
+            folder->completeness,
+            "%s/info.json.%d: no hwts_frequency, so the device's times have no unit", folder->name,
+            folder->device);
     else if (!folder->device_anchored)
         np_completeness_problem(folder->completeness,
                                 "%s: its clock has no anchor: durations are true, but its first "
-                                "record is placed at the start of the capture", folder->name);
+                                "record is placed at the start of the capture",
+                                folder->name);
     return folder->device_hz != 0;
 }
 
@@ -152,7 +158,8 @@ static DeviceQueue queue_devices(NpProfile *profile, NpHost *host)
 static void *read_devices(void *user)
 {
     DeviceQueue *queue = user;
-    for (unsigned i; (i = atomic_fetch_add_explicit(&queue->next, 1, memory_order_relaxed)) < queue->count;)
+    for (unsigned i;
+         (i = atomic_fetch_add_explicit(&queue->next, 1, memory_order_relaxed)) < queue->count;)
         np_device_read(&queue->readers[i]);
     return NULL;
 }
@@ -200,7 +207,8 @@ NpProfile *np_analyse(NpCapture *capture, const NpAnalysisOptions *options, GErr
     if (!check_size(capture, error))
         return NULL;
     if (options->filter.device_count > 0 && profile->device_count == 0)
-        np_completeness_note(capture->completeness, "it has none of the devices that were asked for");
+        np_completeness_note(capture->completeness,
+                             "it has none of the devices that were asked for");
     capture->progress = (NpReadProgress){options->progress, options->user};
     profile->plugin = find_plugin(capture, options);
     read_and_join(profile, options->one_thread);

@@ -43,7 +43,8 @@ static bool member_precedes(const void *first, const void *second, const void *u
 }
 
 /* From its first master task to its last; with no master task, over all. */
-static void measure(const NpJoin *join, const NpMember *members, guint count, NpCollective *collective)
+static void measure(const NpJoin *join, const NpMember *members, guint count,
+                    NpCollective *collective)
 {
     bool has_master = false;
     for (guint i = 0; i < count; i++)
@@ -57,8 +58,10 @@ static void measure(const NpJoin *join, const NpMember *members, guint count, Np
             continue;
         collective->start_ns = MIN(collective->start_ns, task->start_ns);
         collective->end_ns = MAX(collective->end_ns, task->end_ns);
-        if (members[i].waits || g_str_equal(np_name(join->host->profile, transfer->name), "Notify_Wait"))
-            collective->wait_ns += MIN(task->end_ns - task->start_ns, INT64_MAX - collective->wait_ns);
+        if (members[i].waits ||
+            g_str_equal(np_name(join->host->profile, transfer->name), "Notify_Wait"))
+            collective->wait_ns +=
+                MIN(task->end_ns - task->start_ns, INT64_MAX - collective->wait_ns);
     }
 }
 
@@ -80,7 +83,8 @@ static NpCollective describe(const NpJoin *join, const NpMember *first)
     };
     uint32_t row = np_links_nearest(host->collectives, first->call, 0, first->launch_ns);
     if (row != NP_NONE) {
-        const NpCollectiveInfo *info = &g_array_index(host->collective_infos, NpCollectiveInfo, row);
+        const NpCollectiveInfo *info =
+            &g_array_index(host->collective_infos, NpCollectiveInfo, row);
         collective.described = true;
         collective.algorithm = info->algorithm;
         collective.data_type = info->data_type;
@@ -95,20 +99,22 @@ static NpCollective describe(const NpJoin *join, const NpMember *first)
     return collective;
 }
 
-static void name(const NpJoin *join, NpTable *groups, const NpMember *first, NpCollective *collective)
+static void name(const NpJoin *join, NpTable *groups, const NpMember *first,
+                 NpCollective *collective)
 {
     NpProfile *profile = join->host->profile;
     const char *item = np_name(profile, np_host_call(join->host, first->thread, first->call)->item);
-    Group *group =
-        np_table_get(groups, &(struct GroupKey){collective->group_hash, !!strstr(item, "AicpuKernel")});
-    if (collective->end_ns > profile->start_ns && (group->count == 0 || group->last_call != first->call)) {
+    Group *group = np_table_get(
+        groups, &(struct GroupKey){collective->group_hash, !!strstr(item, "AicpuKernel")});
+    if (collective->end_ns > profile->start_ns &&
+        (group->count == 0 || group->last_call != first->call)) {
         group->count++;
         group->last_call = first->call;
     }
     collective->index = group->count - 1;
-    g_autofree char *text =
-        g_strdup_printf("%s_%0*" PRIu64 "_%" PRId32 "_%" PRIu32, item, collective->group_hash < 1000 ? 1 : 3,
-                        collective->group_hash % 1000, collective->index, collective->execution);
+    g_autofree char *text = g_strdup_printf(
+        "%s_%0*" PRIu64 "_%" PRId32 "_%" PRIu32, item, collective->group_hash < 1000 ? 1 : 3,
+        collective->group_hash % 1000, collective->index, collective->execution);
     collective->name = np_names_add(profile->names, text);
 }
 
@@ -123,7 +129,8 @@ static bool is_payload(const NpJoin *join, const NpCollectiveTask *task)
 }
 
 /* An RDMA send only posts its payload: that has arrived when the notifies after it are done. */
-static void share_bandwidth(const NpJoin *join, NpCollectiveTask *plane, guint count, guint notifies)
+static void share_bandwidth(const NpJoin *join, NpCollectiveTask *plane, guint count,
+                            guint notifies)
 {
     for (guint first = 0, end; first < count; first = end + 1) {
         double bytes = 0;
@@ -147,7 +154,8 @@ static bool task_precedes(const void *a, const void *b, const void *user G_GNUC_
     return ((const NpCollectiveTask *)a)->task < ((const NpCollectiveTask *)b)->task;
 }
 
-static void share_bandwidths(const NpJoin *join, NpCollectiveTask *tasks, guint count, NpName collective)
+static void share_bandwidths(const NpJoin *join, NpCollectiveTask *tasks, guint count,
+                             NpName collective)
 {
     const char *text = np_name(join->host->profile, collective);
     guint notifies = strcasestr(text, "send") || strcasestr(text, "receive") ? 2 : 4;
@@ -186,7 +194,8 @@ void np_join_collectives(NpJoin *join)
     np_sort_array(members, member_precedes);
     for (guint first = 0, end = 1; end <= members->len; end++) {
         const NpMember *leader = &g_array_index(members, NpMember, first);
-        if (end < members->len && !member_precedes(leader, &g_array_index(members, NpMember, end), NULL))
+        if (end < members->len &&
+            !member_precedes(leader, &g_array_index(members, NpMember, end), NULL))
             continue;
         Found found = {describe(join, leader), first, end - first};
         measure(join, leader, found.count, &found.collective);

@@ -66,7 +66,8 @@ static const char *read_collective(const uint8_t *record, size_t size G_GNUC_UNU
     return NULL;
 }
 
-static const char *read_schedule_streams(const uint8_t *record, size_t size G_GNUC_UNUSED, void *user)
+static const char *read_schedule_streams(const uint8_t *record, size_t size G_GNUC_UNUSED,
+                                         void *user)
 {
     NpHost *host = user;
     uint32_t count = npuprof_u32(record, 48);

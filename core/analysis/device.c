@@ -30,15 +30,9 @@ void np_device_reader_clear(NpDeviceReader *reader)
 uint32_t np_device_find_task(const NpDeviceReader *reader, NpTaskKey key, int64_t time_ns)
 {
     NpKeyGroup group = np_key_index_find(&reader->index, key);
-    uint32_t low = 0;
-    for (uint32_t high = group.count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (reader->device->tasks[group.items[middle]].start_ns <= time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low > 0 ? group.items[low - 1] : NP_NONE;
+    uint32_t count =
+        np_key_group_count_up_to(group, reader->device->tasks, sizeof(NpTask), time_ns);
+    return count > 0 ? group.items[count - 1] : NP_NONE;
 }
 
 static const char *read_track(const npuprof_event *event, void *user)

@@ -27,15 +27,15 @@ typedef struct {
     const npuprof_traits *traits;
     bool wide_stream_ids;
     NpRecordClock clock;
-    NpStream *stream;   /* The one being read. */
-    bool after_loss; /* Set at damage and gaps, for a visitor to reset. */
+    NpStream *stream;          /* The one being read. */
+    bool after_loss;           /* Set at damage and gaps, for a visitor to reset. */
     uint64_t long_loss_offset; /* Where several records were last lost at once. */
-    NpStream *task_log; /* These two may be NULL. */
+    NpStream *task_log;        /* These two may be NULL. */
     NpStream *counter_log;
     bool counters_asked;
     bool lost_flips; /* Their stream is not whole. */
 
-    NpTable types; /* NpDeviceType */
+    NpTable types;    /* NpDeviceType */
     NpKeyIndex index; /* Of the tasks, while the device is being read. */
     NpBatches batches;
     GArray *keypoints;     /* NpKeypoint, by time. */

@@ -41,7 +41,8 @@ static void count_gap(Decoding *decoding, const npuprof_event *event)
 {
     char cause[160];
     g_snprintf(cause, sizeof cause,
-               "sequence numbers show that at least %" PRIu32 " %s lost before this one", event->gap.records, event->gap.records == 1 ? "record was" : "records were");
+               "sequence numbers show that at least %" PRIu32 " %s lost before this one",
+               event->gap.records, event->gap.records == 1 ? "record was" : "records were");
     decoding->lost += event->gap.records;
     note_loss(decoding, event->offset, event->gap.records > 1);
     np_stream_problem(decoding->stream, event->offset, cause);
@@ -59,7 +60,7 @@ static void deliver(void *user, const npuprof_event *events, size_t count)
             const char *fault = decoding->visit(event, decoding->user);
             if (fault) {
                 decoding->skipped += decoding->record_size;
- note_loss(decoding, event->offset, false);
+                note_loss(decoding, event->offset, false);
                 np_stream_damage(decoding->stream, event->offset, 1, fault);
             }
         }
@@ -71,7 +72,7 @@ static void feed(const NpPiece *piece, void *user)
     Decoding *decoding = user;
     if (piece->after_gap) {
         decoding->decoder->finish(decoding->state);
- note_loss(decoding, piece->offset, true);
+        note_loss(decoding, piece->offset, true);
     }
     decoding->decoder->feed(decoding->state, piece->bytes, piece->size);
 }
@@ -88,7 +89,8 @@ static void decode(const npuprof_stream *format, Decoding decoding)
     np_stream_read(decoding.stream, feed, &decoding);
     decoding.decoder->finish(decoding.state);
     decoding.decoder->close(decoding.state);
-    tally->kept = (int64_t)((tally->bytes - MIN(decoding.skipped, tally->bytes)) / decoding.record_size);
+    tally->kept =
+        (int64_t)((tally->bytes - MIN(decoding.skipped, tally->bytes)) / decoding.record_size);
     /* What the collector dropped leaves gaps too. The rest never reached it. */
     int64_t on_device = MAX(decoding.lost - tally->dropped, 0);
     tally->dropped += on_device;
@@ -108,8 +110,8 @@ NpStream *np_device_decode(NpDeviceReader *reader, npuprof_stream_role role, NpE
             continue;
         last = reader->stream = stream;
         reader->after_loss = false;
-        decode(format,
-               (Decoding){reader, stream, MAX(format->record_size, 1), decoder, .visit = visit, .user = user});
+        decode(format, (Decoding){reader, stream, MAX(format->record_size, 1), decoder,
+                                  .visit = visit, .user = user});
     }
     return last;
 }

@@ -72,7 +72,8 @@ static void check_dictionaries(const NpHost *host)
     NpCompleteness *completeness = host->folder->completeness;
     if (host->dictionary.missing_names > 0)
         np_completeness_problem(completeness,
-                                "host/" NP_HASH_STREAM ": names that are missing, and show as numbers: %" PRIu64,
+                                "host/" NP_HASH_STREAM
+                                ": names that are missing, and show as numbers: %" PRIu64,
                                 host->dictionary.missing_names);
     if (!np_folder_stream(host->folder, NP_TYPE_STREAM) &&
         (host->profile->call_count > 0 || host->tracks.rows->len > 0))

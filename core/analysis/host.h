@@ -92,8 +92,8 @@ typedef struct {
 } NpNest;
 
 typedef struct {
-    uint16_t *outer; /* For each call, how far back the one around it is; 0 for none. */
-    uint32_t hint;   /* Where the last search ended. */
+    uint16_t *outer;      /* For each call, how far back the one around it is; 0 for none. */
+    uint32_t hint;        /* Where the last search ended. */
     uint32_t tensor_call; /* What the last tensor record was about. */
     NpName tensor_name;
     int64_t tensor_time_ns;
@@ -115,7 +115,7 @@ typedef struct {
     const npuprof_traits *traits; /* NULL without a plugin. */
     NpRecordClock clock;
     NpDictionary dictionary;
-    NpStream *stream; /* The one being read. */
+    NpStream *stream;  /* The one being read. */
     bool reads_static; /* It holds the records of loaded graphs. */
 
     NpTable thread_ids; /* Row n is the id of thread n. */
@@ -136,9 +136,9 @@ typedef struct {
     NpTable tracks;
     NpTable launches; /* NpLaunches, by device. */
 
-    NpLinks *copies;    /* (call, 0) to NpProfile.copies. */
-    GArray *copy_limits; /* uint64_t: for each of those, the most bytes in one task. */
-    NpLinks *transfers; /* (communication call, context) to NpProfile.transfers. */
+    NpLinks *copies;         /* (call, 0) to NpProfile.copies. */
+    GArray *copy_limits;     /* uint64_t: for each of those, the most bytes in one task. */
+    NpLinks *transfers;      /* (communication call, context) to NpProfile.transfers. */
     GArray *transfer_groups; /* uint64_t: for each of those, its group's hash. */
     NpLinks *collectives;    /* (node call, 0) to `collective_infos`. */
     GArray *collective_infos;

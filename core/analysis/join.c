@@ -54,23 +54,11 @@ static uint32_t count_before_batch(const Matcher *matcher, NpKeyGroup group, uin
     return low;
 }
 
-static uint32_t count_up_to_time(const Matcher *matcher, NpKeyGroup group, int64_t time_ns)
-{
-    uint32_t low = 0;
-    for (uint32_t high = group.count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (matcher->launches[group.items[middle]].time_ns <= time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 /* The last launch before the task, unless the next is nearer and within the clocks' error. */
 static NpLaunch *match_by_time(const Matcher *matcher, NpKeyGroup group, const NpTask *task)
 {
-    uint32_t count = count_up_to_time(matcher, group, task->start_ns);
+    uint32_t count =
+        np_key_group_count_up_to(group, matcher->launches, sizeof(NpLaunch), task->start_ns);
     NpLaunch *before = count > 0 ? &matcher->launches[group.items[count - 1]] : NULL;
     NpLaunch *after = count < group.count ? &matcher->launches[group.items[count]] : NULL;
     if (!after)
@@ -87,19 +75,23 @@ static bool batches_agree(const Matcher *matcher, uint32_t stream)
     const NpJoin *join = matcher->join;
     uint32_t on_host = np_batches_flip_count(&join->launches->batches, stream);
     uint32_t on_device = np_batches_flip_count(&join->reader->batches, stream);
-    bool has_times = join->reader->device->folder->device_anchored && join->host->folder->host_anchored;
+    bool has_times =
+        join->reader->device->folder->device_anchored && join->host->folder->host_anchored;
     return !has_times || (on_host == on_device && (on_host == 0 || !matcher->lost_flips));
 }
 
 static NpLaunch *find_launch(Matcher *matcher, const NpTask *task)
 {
-    NpKeyGroup group = np_key_index_find(&matcher->index, (NpTaskKey){task->stream, task->id, NP_NONE});
+    NpKeyGroup group =
+        np_key_index_find(&matcher->index, (NpTaskKey){task->stream, task->id, NP_NONE});
     if (group.count == 0)
         return NULL;
     if (batches_agree(matcher, task->stream)) {
         uint32_t first = count_before_batch(matcher, group, task->batch);
-        group = (NpKeyGroup){group.items + first, count_before_batch(matcher, group, task->batch + 1) - first};
-        return group.count == 1 ? &matcher->launches[group.items[0]] : match_by_time(matcher, group, task);
+        group = (NpKeyGroup){group.items + first,
+                             count_before_batch(matcher, group, task->batch + 1) - first};
+        return group.count == 1 ? &matcher->launches[group.items[0]]
+                                : match_by_time(matcher, group, task);
     }
     /* A launch that ran in another batch is not this task's: its own record is lost. */
     NpLaunch *launch = match_by_time(matcher, group, task);
@@ -124,8 +116,9 @@ static void identify(Matcher *matcher, NpTask *task, NpLaunch *launch)
         task->replay = launch->ran_context_0;
         launch->ran_context_0 = true;
     } else {
-        Identity identity = launch ? (Identity){{NP_NONE, number, task->context}}
-                                   : (Identity){{task->stream, task->id, task->context}, task->batch};
+        Identity identity = launch
+                                ? (Identity){{NP_NONE, number, task->context}}
+                                : (Identity){{task->stream, task->id, task->context}, task->batch};
         uint32_t known = matcher->other_ids.rows->len;
         uint32_t row = np_table_add(&matcher->other_ids, &identity);
         task->global_id = matcher->first_id + 2 * launch_count + row;

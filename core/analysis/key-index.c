@@ -90,3 +90,17 @@ NpKeyGroup np_key_index_find(const NpKeyIndex *index, NpTaskKey key)
     uint32_t first = search(index, bucket[0], bucket[1], key, false);
     return (NpKeyGroup){index->order + first, search(index, first, bucket[1], key, true) - first};
 }
+
+uint32_t np_key_group_count_up_to(NpKeyGroup group, const void *items, size_t stride,
+                                  int64_t time_ns)
+{
+    uint32_t low = 0;
+    for (uint32_t high = group.count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (np_is_earlier(&time_ns, (const char *)items + group.items[middle] * stride, NULL))
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}

@@ -21,3 +21,7 @@ NpKeyIndex np_key_index(const void *first_key, size_t stride, uint32_t count);
 void np_key_index_clear(NpKeyIndex *index);
 
 NpKeyGroup np_key_index_find(const NpKeyIndex *index, NpTaskKey key);
+
+/* For items that begin with an int64_t time and are in that order: the group's up to `time_ns`. */
+uint32_t np_key_group_count_up_to(NpKeyGroup group, const void *items, size_t stride,
+                                  int64_t time_ns);

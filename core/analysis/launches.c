@@ -3,8 +3,19 @@
 #include "analysis/host.h"
 #include "analysis/sort.h"
 
-enum { DEVICE = 24, STREAM = 26, TASK = 28, FLIP_COUNT = 30, TYPE = 32, KERNEL = 40, EXTRA = 48 };
-enum { LENGTH_WITH_KERNEL = 24, LENGTH_WITH_EXTRA = 40 };
+enum {
+    DEVICE = 24,
+    STREAM = 26,
+    TASK = 28,
+    FLIP_COUNT = 30,
+    TYPE = 32,
+    KERNEL = 40,
+    EXTRA = 48
+};
+enum {
+    LENGTH_WITH_KERNEL = 24,
+    LENGTH_WITH_EXTRA = 40
+};
 
 #define KERNEL_ON_CORE(type) .roles = NP_TASK_AI_CORE, .op_type = (type), .computes = true
 #define NO_KERNEL .op_type = NP_NONE
@@ -110,7 +121,8 @@ static const char *read_track(const uint8_t *record, size_t size G_GNUC_UNUSED, 
         *type = classify(host, type->number);
     if (type->is_flip)
         np_batches_add_flip(&launches_of(host, npuprof_u16(record, DEVICE))->batches,
-                            (NpFlip){time_ns, npuprof_u16(record, STREAM), npuprof_u16(record, TASK),
+                            (NpFlip){time_ns, npuprof_u16(record, STREAM),
+                                     npuprof_u16(record, TASK),
                                      npuprof_u16(record, FLIP_COUNT) == NPUPROF_STREAM_DESTROYED});
     else if (!type->is_ignored)
         add_launch(host, record, type_row, time_ns);

@@ -2,7 +2,10 @@
 #include "analysis/host.h"
 #include "analysis/sort.h"
 
-enum { TEXT = 100, TEXT_SIZE = 156 };
+enum {
+    TEXT = 100,
+    TEXT_SIZE = 156
+};
 
 /* A record that continues the message of another. */
 typedef struct {

@@ -19,7 +19,8 @@ const NpCall *np_profile_call(const NpProfile *profile, uint32_t number, const N
 uint32_t np_profile_logical_stream(const NpProfile *profile, uint32_t stream)
 {
     void *logical;
-    if (!g_hash_table_lookup_extended(profile->logical_streams, GUINT_TO_POINTER(stream), NULL, &logical))
+    if (!g_hash_table_lookup_extended(profile->logical_streams, GUINT_TO_POINTER(stream), NULL,
+                                      &logical))
         return stream;
     return GPOINTER_TO_UINT(logical);
 }

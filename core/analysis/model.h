@@ -62,8 +62,8 @@ typedef enum {
     NP_TASK_AI_CPU = 1 << 5,
     NP_TASK_FLOW = 1 << 6, /* The arrow from its call ends here. */
     NP_TASK_COPY = 1 << 7,
-    NP_TASK_COMPUTING = 1 << 8, /* A compute task whose time counts as the device's computing. */
-    NP_TASK_AI_CORE = 1 << 9,   /* A kernel that has counters when they are collected. */
+    NP_TASK_COMPUTING = 1 << 8,    /* A compute task whose time counts as the device's computing. */
+    NP_TASK_AI_CORE = 1 << 9,      /* A kernel that has counters when they are collected. */
     NP_TASK_UNEXPLAINED = 1 << 10, /* A kernel whose launch the capture does not hold. */
 } NpTaskRole;
 
@@ -72,13 +72,13 @@ typedef struct {
     uint32_t roles; /* NpTaskRole bits. */
     NpName name;    /* Op Name. */
     NpName op_type;
-    NpName op_state;   /* "dynamic", "static". */
-    NpName task_type;  /* The operator's: "AI_VECTOR_CORE". Not known at level 0. */
-    NpName host_type;  /* The runtime's, else the device's: "KERNEL_AIVEC". */
-    NpName shown_type; /* The better of the two, for task_time and the timeline. */
+    NpName op_state;    /* "dynamic", "static". */
+    NpName task_type;   /* The operator's: "AI_VECTOR_CORE". Not known at level 0. */
+    NpName host_type;   /* The runtime's, else the device's: "KERNEL_AIVEC". */
+    NpName shown_type;  /* The better of the two, for task_time and the timeline. */
     NpName device_type; /* The device's own: "SDMA_SQE". */
-    NpName kernel;     /* The runtime's name for it. */
-    NpName hf32;       /* "YES", "NO". */
+    NpName kernel;      /* The runtime's name for it. */
+    NpName hf32;        /* "YES", "NO". */
     NpName attributes;
     NpName grid_dim; /* SIMT kernels only. */
     NpName block_dim;

@@ -2,7 +2,11 @@
 #include "analysis/host.h"
 #include "capture/read/stream.h"
 
-enum { NAME = 24, MAX_TENSORS = 5, MAX_CONTEXTS = 55 };
+enum {
+    NAME = 24,
+    MAX_TENSORS = 5,
+    MAX_CONTEXTS = 55
+};
 
 /* Any operator of a call but its first. */
 typedef struct {
@@ -116,7 +120,8 @@ static const char *read_tensors(const uint8_t *record, size_t size G_GNUC_UNUSED
         return fault;
     NpThreadState *state = &host->thread_states[edit.place.thread];
     bool starts_anew = state->tensor_call == edit.place.nest.node &&
-                       state->tensor_name == edit.name && state->tensor_time_ns != edit.place.time_ns;
+                       state->tensor_name == edit.name &&
+                       state->tensor_time_ns != edit.place.time_ns;
     edit.value.tensors =
         np_host_add_tensors(host, starts_anew ? 0 : edit.value.tensors, record + 36, count);
     state->tensor_call = edit.place.nest.node;
@@ -140,8 +145,8 @@ static const char *read_contexts(const uint8_t *record, size_t size G_GNUC_UNUSE
         return NULL;
     NpName name = np_dictionary_name(&host->dictionary, npuprof_u64(record, NAME));
     for (uint32_t i = 0; i < count; i++)
-        np_links_add(host->contexts,
-                     (NpLink){place.nest.node, npuprof_u32(record, 36 + 4 * i), place.time_ns, name});
+        np_links_add(host->contexts, (NpLink){place.nest.node, npuprof_u32(record, 36 + 4 * i),
+                                              place.time_ns, name});
     return NULL;
 }
 
@@ -170,11 +175,13 @@ static const char *read_captured_operator(const uint8_t *record, size_t size, vo
     };
     np_links_add(host->captured_operators,
                  (NpLink){np_stream_key(npuprof_u32(record, 28), npuprof_u32(record, 32)),
-                          npuprof_u32(record, 36), place.time_ns, np_table_add(&host->operators, &value)});
+                          npuprof_u32(record, 36), place.time_ns,
+                          np_table_add(&host->operators, &value)});
     return NULL;
 }
 
-static const char *read_captured_stream(const uint8_t *record, size_t size G_GNUC_UNUSED, void *user)
+static const char *read_captured_stream(const uint8_t *record, size_t size G_GNUC_UNUSED,
+                                        void *user)
 {
     NpHost *host = user;
     NpPlace place;

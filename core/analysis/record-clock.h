@@ -21,8 +21,10 @@ static inline bool np_record_time(NpRecordClock *clock, uint64_t ticks, int64_t 
     if (ticks == 0)
         return false;
     if (!clock->anchored)
-        *clock = (NpRecordClock){{clock->start_ns, ticks, clock->base.ns_per_tick, clock->base.fraction},
-                                 true, clock->start_ns};
+        *clock =
+            (NpRecordClock){{clock->start_ns, ticks, clock->base.ns_per_tick, clock->base.fraction},
+                            true,
+                            clock->start_ns};
     *time_ns = np_timebase_ns(&clock->base, ticks);
     /* The first test keeps a wrong high bit from vanishing in the multiplication. */
     return ticks - clock->base.ticks + (UINT64_C(1) << 59) < UINT64_C(1) << 60 &&

@@ -4,7 +4,10 @@
 
 #define MAX_DIMENSIONS 8
 
-enum { INPUT, OUTPUT };
+enum {
+    INPUT,
+    OUTPUT
+};
 
 typedef struct {
     uint32_t previous; /* Row plus one, or 0. */
@@ -30,7 +33,8 @@ void np_host_open_tensors(NpHost *host)
 uint32_t np_host_add_tensors(NpHost *host, uint32_t chain, const uint8_t *tensors, size_t count)
 {
     for (; count > 0; count--, tensors += NP_TENSOR_SIZE) {
-        Tensor tensor = {chain, npuprof_u32(tensors, 0), npuprof_u32(tensors, 4), npuprof_u32(tensors, 8)};
+        Tensor tensor = {chain, npuprof_u32(tensors, 0), npuprof_u32(tensors, 4),
+                         npuprof_u32(tensors, 8)};
         for (size_t i = 0; i < MAX_DIMENSIONS && npuprof_u32(tensors, 12 + 4 * i); i++)
             tensor.dimensions[i] = npuprof_u32(tensors, 12 + 4 * i);
         chain = np_table_add(&host->tensors, &tensor) + 1;

@@ -95,7 +95,8 @@ char *builder_close(Builder *builder)
     return builder->path;
 }
 
-static Stream *find_stream(Builder *builder, const char *prefix, const char *name, const char *suffix)
+static Stream *find_stream(Builder *builder, const char *prefix, const char *name,
+                           const char *suffix)
 {
     char stem[128];
     g_stpcpy(g_stpcpy(g_stpcpy(stem, prefix), name), suffix);
@@ -137,7 +138,8 @@ uint64_t builder_ticks(int64_t time)
 
 uint8_t *builder_record(Builder *builder, const char *name, unsigned level, int64_t time)
 {
-    Stream *stream = find_stream(builder, builder->is_static ? "host/data/unaging." : "host/data/aging.", name, "");
+    Stream *stream = find_stream(
+        builder, builder->is_static ? "host/data/unaging." : "host/data/aging.", name, "");
     uint8_t *record = append(builder, stream, np_record_size(stream->stem));
     npuprof_put_u16(record, 0, NP_RECORD_MAGIC);
     npuprof_put_u16(record, NP_RECORD_LEVEL, level);
@@ -169,7 +171,8 @@ uint8_t *builder_track(Builder *builder, int64_t time, TaskId id, unsigned type)
     return record;
 }
 
-void builder_node(Builder *builder, int64_t time, const char *name, unsigned blocks, unsigned mix_ratio)
+void builder_node(Builder *builder, int64_t time, const char *name, unsigned blocks,
+                  unsigned mix_ratio)
 {
     uint64_t hash = builder_hash(builder, name);
     uint64_t type = builder_hash(builder, "Type");
@@ -188,7 +191,8 @@ void builder_node(Builder *builder, int64_t time, const char *name, unsigned blo
     npuprof_put_u32(list, 32, G_N_ELEMENTS(tensors));
     memcpy(list + 36, tensors, sizeof tensors);
     if (mix_ratio) {
-        uint8_t *contexts = builder_record(builder, "additional.context_id_info", NP_LEVEL_NODE, time + 1);
+        uint8_t *contexts =
+            builder_record(builder, "additional.context_id_info", NP_LEVEL_NODE, time + 1);
         npuprof_put_u64(contexts, 24, hash);
         npuprof_put_u32(contexts, 32, 1);
     }
@@ -205,7 +209,8 @@ void builder_host_flip(Builder *builder, int64_t time, TaskId id, uint16_t count
     npuprof_put_u16(builder_track(builder, time, id, 98), 30, count);
 }
 
-static uint8_t *hardware_record(Builder *builder, const char *name, size_t size, unsigned function, TaskId id)
+static uint8_t *hardware_record(Builder *builder, const char *name, size_t size, unsigned function,
+                                TaskId id)
 {
     Stream *stream = find_stream(builder, "device_0/data/", name, ".0");
     uint8_t *record = append(builder, stream, size);
@@ -218,7 +223,8 @@ static uint8_t *hardware_record(Builder *builder, const char *name, size_t size,
 
 void builder_edge(Builder *builder, int64_t time, TaskId id, uint32_t context, bool is_end)
 {
-    uint8_t *record = hardware_record(builder, "stars_soc.data", 64, (context == NP_NONE ? 0 : 34) + is_end, id);
+    uint8_t *record =
+        hardware_record(builder, "stars_soc.data", 64, (context == NP_NONE ? 0 : 34) + is_end, id);
     npuprof_put_u64(record, 8, builder_ticks(time));
     if (context != NP_NONE) {
         record[16] = 6;
@@ -233,7 +239,8 @@ void builder_run(Builder *builder, NpSpan span, TaskId id)
     builder_edge(builder, span.end_ns, id, NP_NONE, true);
 }
 
-void builder_counters(Builder *builder, NpSpan span, TaskId id, uint32_t context, uint64_t cycles, bool of_block)
+void builder_counters(Builder *builder, NpSpan span, TaskId id, uint32_t context, uint64_t cycles,
+                      bool of_block)
 {
     uint8_t *record = hardware_record(builder, "ffts_profile.data", 128, 40 + of_block, id);
     if (context != NP_NONE) {
@@ -265,7 +272,8 @@ void builder_device_flip(Builder *builder, int64_t time, TaskId id, uint16_t cou
     memcpy(track_record(builder, 14, time) + 16, body, sizeof body);
 }
 
-void builder_keypoint(Builder *builder, int64_t time, uint16_t point, uint64_t index, uint32_t model)
+void builder_keypoint(Builder *builder, int64_t time, uint16_t point, uint64_t index,
+                      uint32_t model)
 {
     uint8_t *record = track_record(builder, 10, time);
     npuprof_put_u64(record, 16, index);

@@ -9,9 +9,23 @@
 #define BUILDER_START_NS INT64_C(1767225600000000000)
 #define BUILDER_MHZ 1000 /* The rated core clock: a cycle is a nanosecond. */
 
-enum { TRACK_AICORE = 0, TRACK_AICPU = 1, TRACK_COPY = 5, TRACK_NOTIFY_WAIT = 14, TRACK_FFTS_PLUS = 52 };
-enum { TYPE_LAUNCH = 5, TYPE_MASTER = 65537, TYPE_SLAVE = 65538, TYPE_ACL_COPY = 196610, TYPE_ACL_NN = 327680 };
-enum { SLICE_SIZE = 2 << 20 };
+enum {
+    TRACK_AICORE = 0,
+    TRACK_AICPU = 1,
+    TRACK_COPY = 5,
+    TRACK_NOTIFY_WAIT = 14,
+    TRACK_FFTS_PLUS = 52
+};
+enum {
+    TYPE_LAUNCH = 5,
+    TYPE_MASTER = 65537,
+    TYPE_SLAVE = 65538,
+    TYPE_ACL_COPY = 196610,
+    TYPE_ACL_NN = 327680
+};
+enum {
+    SLICE_SIZE = 2 << 20
+};
 
 typedef struct {
     char *path;
@@ -43,7 +57,8 @@ uint64_t builder_ticks(int64_t time);
 void builder_call(Builder *builder, unsigned level, uint32_t type, NpSpan span, uint64_t item);
 uint8_t *builder_track(Builder *builder, int64_t time, TaskId id, unsigned type);
 /* A node call of 100 ns and what describes it, with `mix_ratio` as a mixed kernel. No track. */
-void builder_node(Builder *builder, int64_t time, const char *name, unsigned blocks, unsigned mix_ratio);
+void builder_node(Builder *builder, int64_t time, const char *name, unsigned blocks,
+                  unsigned mix_ratio);
 /* A node with its track. */
 void builder_launch(Builder *builder, int64_t time, TaskId id, const char *name);
 void builder_host_flip(Builder *builder, int64_t time, TaskId id, uint16_t count);
@@ -51,6 +66,8 @@ void builder_host_flip(Builder *builder, int64_t time, TaskId id, uint16_t count
 void builder_edge(Builder *builder, int64_t time, TaskId id, uint32_t context, bool is_end);
 void builder_run(Builder *builder, NpSpan span, TaskId id);
 /* Counter slot i holds cycles / (i + 2). A block's record is of the vector side. */
-void builder_counters(Builder *builder, NpSpan span, TaskId id, uint32_t context, uint64_t cycles, bool of_block);
+void builder_counters(Builder *builder, NpSpan span, TaskId id, uint32_t context, uint64_t cycles,
+                      bool of_block);
 void builder_device_flip(Builder *builder, int64_t time, TaskId id, uint16_t count);
-void builder_keypoint(Builder *builder, int64_t time, uint16_t point, uint64_t index, uint32_t model);
+void builder_keypoint(Builder *builder, int64_t time, uint16_t point, uint64_t index,
+                      uint32_t model);

@@ -55,8 +55,8 @@ char *copy_capture(const char *original)
 
 char *copy_reference_capture(const char *name)
 {
- g_autofree char *original = find_reference_capture(name);
- return original ? copy_capture(original) : NULL;
+    g_autofree char *original = find_reference_capture(name);
+    return original ? copy_capture(original) : NULL;
 }
 
 void write_bytes(const char *path, const void *bytes, size_t size)

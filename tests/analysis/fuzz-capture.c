@@ -4,7 +4,13 @@
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *input, size_t size);
 
-typedef enum { OVERWRITE, INSERT, CUT, REPEAT, EDIT_KINDS } EditKind;
+typedef enum {
+    OVERWRITE,
+    INSERT,
+    CUT,
+    REPEAT,
+    EDIT_KINDS
+} EditKind;
 
 /* Followed by `length` bytes. */
 typedef struct {

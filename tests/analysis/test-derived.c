@@ -13,15 +13,18 @@ typedef struct {
 } Step;
 
 /* Task i is launched in its own communication call, and has plane 1 if it is no master. */
-static void launch_collective(Builder *builder, int64_t time, uint16_t stream, const Step *steps, int count)
+static void launch_collective(Builder *builder, int64_t time, uint16_t stream, const Step *steps,
+                              int count)
 {
     uint64_t name = builder_hash(builder, "hcom_allReduce_");
     builder_call(builder, NP_LEVEL_NODE, TYPE_LAUNCH, (NpSpan){time, time + 900}, name);
     for (int i = 0; i < count; i++) {
         int64_t begin = time + 10 + INT64_C(100) * i;
-        builder_call(builder, NP_LEVEL_COMMUNICATION, steps[i].call_type, (NpSpan){begin, begin + 50}, name);
+        builder_call(builder, NP_LEVEL_COMMUNICATION, steps[i].call_type,
+                     (NpSpan){begin, begin + 50}, name);
         builder_track(builder, begin + 10, (TaskId){stream, i}, steps[i].track_type);
-        uint8_t *info = builder_record(builder, "additional.hccl_info", NP_LEVEL_COMMUNICATION, begin + 10);
+        uint8_t *info =
+            builder_record(builder, "additional.hccl_info", NP_LEVEL_COMMUNICATION, begin + 10);
         npuprof_put_u64(info, 40, 7042);
         npuprof_put_u32(info, 64, steps[i].call_type == TYPE_SLAVE);
         npuprof_put_u32(info, 68, NP_NONE);
@@ -51,10 +54,12 @@ static void test_collectives(void)
     assert_complete(profile);
 
     const NpDevice *device = profile->devices;
-    const char *names[] = {"hcom_allReduce__042_0_1", "hcom_allReduce__042_1_1", "hcom_allReduce__042_0_2"};
+    const char *names[] = {"hcom_allReduce__042_0_1", "hcom_allReduce__042_1_1",
+                           "hcom_allReduce__042_0_2"};
     g_assert_cmpuint(device->collectives->len, ==, 3);
     for (guint i = 0; i < 3; i++)
-        g_assert_cmpstr(np_name(profile, g_array_index(device->collectives, NpCollective, i).name), ==, names[i]);
+        g_assert_cmpstr(np_name(profile, g_array_index(device->collectives, NpCollective, i).name),
+                        ==, names[i]);
     const NpCollective *first = &g_array_index(device->collectives, NpCollective, 0);
     g_assert_cmpint(first->start_ns, ==, BUILDER_START_NS + 11 * US);
     g_assert_cmpint(first->end_ns, ==, BUILDER_START_NS + 17 * US);
@@ -80,8 +85,8 @@ static void test_iterations(void)
     g_assert_cmpint(first->backward_ns - first->forward_ns, ==, 3 * US);
     g_assert_cmpint(first->previous_end_ns, ==, NP_NO_TIME);
     g_assert_cmpuint(first->reduce_count, ==, 1);
-    g_assert_cmpint(g_array_index(device->iteration_spans, NpSpan, first->first_reduce).start_ns, ==,
-                    BUILDER_START_NS + 3 * US);
+    g_assert_cmpint(g_array_index(device->iteration_spans, NpSpan, first->first_reduce).start_ns,
+                    ==, BUILDER_START_NS + 3 * US);
     g_assert_cmpuint(second->id, ==, 2);
     g_assert_cmpuint(second->model, ==, 9);
     g_assert_cmpint(second->forward_ns - second->previous_end_ns, ==, 3 * US);
@@ -112,7 +117,10 @@ static void test_long_mark_with_device_times(void)
     g_assert_cmpint(mark->device_end_ns - mark->device_start_ns, ==, 3000);
 }
 
-enum { SLOTS = 400, FIRST_SLOT_NS = 1000000 };
+enum {
+    SLOTS = 400,
+    FIRST_SLOT_NS = 1000000
+};
 
 static void paint(uint8_t *slots, NpSpan span, int kind)
 {
@@ -183,9 +191,11 @@ static void assert_steps_3_and_4(const char *path, NpFilter filter)
     g_assert_cmpuint(device->task_count, ==, 4);
     g_assert_cmpuint(device->iterations->len, ==, 2);
     g_assert_cmpuint(profile->call_count, ==, 4);
-    g_assert_cmpstr(np_name(profile, np_profile_call(profile, device->tasks[2].call, NULL)->item), ==, "4");
+    g_assert_cmpstr(np_name(profile, np_profile_call(profile, device->tasks[2].call, NULL)->item),
+                    ==, "4");
     const NpCollectiveTask *member = &g_array_index(device->collective_tasks, NpCollectiveTask, 1);
-    const NpCollective *collective = &g_array_index(device->collectives, NpCollective, member->collective);
+    const NpCollective *collective =
+        &g_array_index(device->collectives, NpCollective, member->collective);
     g_assert_cmpstr(np_name(profile, collective->name), ==, "hcom_allReduce__042_3_1");
     g_assert_cmpuint(member->task, ==, 3);
     g_assert_cmpuint(collective->call, ==, device->tasks[3].call);
@@ -197,12 +207,14 @@ static void test_filters(void)
     assert_steps_3_and_4(path, (NpFilter){.by_step = true, .first_step = 3, .last_step = 4});
     assert_steps_3_and_4(path, (NpFilter){.from_ns = 301 * US + 500, .to_ns = 403 * US + 500});
 
-    g_autoptr(NpProfile) other = try_analyse(path, (NpFilter){.devices = &(uint32_t){1}, .device_count = 1}, NULL);
+    g_autoptr(NpProfile) other =
+        try_analyse(path, (NpFilter){.devices = &(uint32_t){1}, .device_count = 1}, NULL);
     g_assert_cmpuint(other->device_count, ==, 0);
     assert_complete(other);
 
     g_autoptr(GError) error = NULL;
-    g_assert_null(try_analyse(path, (NpFilter){.by_step = true, .first_step = 6, .last_step = 6}, &error));
+    g_assert_null(
+        try_analyse(path, (NpFilter){.by_step = true, .first_step = 6, .last_step = 6}, &error));
     test_assert_contains(error->message, "has no step from 6 to 6");
 }
 

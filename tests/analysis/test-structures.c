@@ -75,7 +75,9 @@ static void test_links(void)
 
 static void test_pairing_many_in_flight(void)
 {
-    enum { KEYS = 3000 };
+    enum {
+        KEYS = 3000
+    };
     g_autofree uint64_t *started = g_new0(uint64_t, KEYS);
     NpPairing *pairing = np_pairing_new(KEYS);
     size_t waiting = 0;

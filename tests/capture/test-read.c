@@ -8,7 +8,9 @@
 
 #define CALLS "aging.api_event.data"
 
-enum { SIZE = 40 };
+enum {
+    SIZE = 40
+};
 
 static void put_file(const char *folder, const char *name, const void *bytes, gssize size)
 {
@@ -65,7 +67,8 @@ static void test_records_resynchronise(const void *data)
     NpStream *stream = np_folder_stream(capture->host, CALLS);
     g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     np_records_read(stream, fixed_size, collect_number, found);
-    g_assert_cmpmem(found->data, found->len * sizeof(uint32_t), sound->data, sound->len * sizeof(uint32_t));
+    g_assert_cmpmem(found->data, found->len * sizeof(uint32_t), sound->data,
+                    sound->len * sizeof(uint32_t));
     g_assert_cmpint(stream->tally->kept, ==, sound->len);
     g_assert_cmpint(stream->tally->damaged, >=, 9000 - sound->len);
 }
@@ -73,17 +76,20 @@ static void test_records_resynchronise(const void *data)
 static void test_dictionary(void)
 {
     g_autofree char *long_name = g_strnfill(300000, 'x');
-    g_autofree char *text = g_strconcat("1:old\n2:a:b\n99999999999999999999:too large\n5:", long_name,
-                                        "\n1:new\n\n18446744073709551614:last\n3:cut", NULL);
+    g_autofree char *text =
+        g_strconcat("1:old\n2:a:b\n99999999999999999999:too large\n5:", long_name,
+                    "\n1:new\n\n18446744073709551614:last\n3:cut", NULL);
     g_autoptr(NpCapture) capture = open_stream(NP_HASH_STREAM, text, strlen(text));
     NpNames *names = np_names_new();
     NpDictionary dictionary = np_dictionary_read(capture->host, names);
     const struct {
         uint64_t hash;
         const char *name;
-    } expected[] = {{1, "new"}, {2, "a:b"}, {UINT64_MAX - 1, "last"}, {3, "3"}, {5, "5"}, {0, "N/A"}};
+    } expected[] = {{1, "new"}, {2, "a:b"}, {UINT64_MAX - 1, "last"},
+                    {3, "3"},   {5, "5"},   {0, "N/A"}};
     for (size_t i = 0; i < G_N_ELEMENTS(expected); i++)
-        g_assert_cmpstr(np_names_text(names, np_dictionary_name(&dictionary, expected[i].hash)), ==, expected[i].name);
+        g_assert_cmpstr(np_names_text(names, np_dictionary_name(&dictionary, expected[i].hash)), ==,
+                        expected[i].name);
     g_assert_cmpuint(dictionary.missing_names, ==, 2);
     g_assert_cmpint(np_folder_stream(capture->host, NP_HASH_STREAM)->tally->damaged, ==, 3);
     np_dictionary_clear(&dictionary);

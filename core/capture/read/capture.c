@@ -39,8 +39,8 @@ static gboolean add_devices(NpCapture *capture, GError **error)
         if (!np_folder_parse_name(names->pdata[i], &device) || device == NP_HOST_FOLDER)
             continue;
         if (capture->devices->len == MAX_DEVICES)
-            return np_fail(error, NP_ERROR_INVALID, "%s: more than %d device folders", capture->path,
-                           MAX_DEVICES);
+            return np_fail(error, NP_ERROR_INVALID, "%s: more than %d device folders",
+                           capture->path, MAX_DEVICES);
         g_ptr_array_add(capture->devices, new_folder(capture, names->pdata[i], device));
     }
     return TRUE;

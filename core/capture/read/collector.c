@@ -40,7 +40,8 @@ static void add_tail(NpCapture *capture, const NpJournalStream *journal)
     if (journal->tail->len == 0)
         return;
     g_ptr_array_add(capture->pool_bytes, g_byte_array_ref(journal->tail));
-    NpSlice tail = {.number = journal->slice, .size = journal->tail->len, .bytes = journal->tail->data};
+    NpSlice tail = {
+        .number = journal->slice, .size = journal->tail->len, .bytes = journal->tail->data};
     g_array_append_val(stream->slices, tail);
 }
 
@@ -72,11 +73,13 @@ static void add_counts(NpCapture *capture, const NpAccountStream *counts)
                                 tally->stream, dropped, unit);
     if (aged_out)
         np_completeness_problem(capture->completeness,
-                                "%s: the oldest %" PRId64 " %s were deleted to hold the storage limit",
+                                "%s: the oldest %" PRId64
+                                " %s were deleted to hold the storage limit",
                                 tally->stream, aged_out, unit);
     if (tally->bytes < counts->kept)
         np_completeness_problem(capture->completeness,
-                                "%s: its files hold %" PRIu64 " of the %" PRIu64 " bytes that were written",
+                                "%s: its files hold %" PRIu64 " of the %" PRIu64
+                                " bytes that were written",
                                 tally->stream, tally->bytes, counts->kept);
 }
 
@@ -100,7 +103,8 @@ static const char *bad_ending(const NpCapture *capture, const NpJournal *journal
     if (journal || ending == NP_ENDING_POOL_LOST)
         return "the job died, and its pool is not on this machine, so its last records are missing";
     if (ending == NP_ENDING_NONE || capture->end_ns == 0)
-        return "end_info is missing: the collection was never stopped, so its last records may be too";
+        return "end_info is missing: the collection was never stopped, so its last records may be "
+               "too";
     return NULL;
 }
 

@@ -89,7 +89,8 @@ static GHashTable *read_json(const NpFolder *folder, const char *file)
                                 json_tokener_get_parse_end(tokener));
     else if (line_end)
         cause = g_strdup_printf(", offset %td: rewritten on several lines; npuprof read all of it, "
-                                "but the vendor's analyzer needs one line", line_end - text);
+                                "but the vendor's analyzer needs one line",
+                                line_end - text);
     if (cause)
         complain(folder, path, cause);
     add_values_of_first(values, object, "CPU");
@@ -128,8 +129,8 @@ static Anchor read_anchor(const NpFolder *folder, const char *file)
     uint64_t monotonic = 0;
     if (!text)
         return anchor;
-    anchor.known = find_number(text, "clock_monotonic_raw:", &monotonic) &&
-                   monotonic < LATEST_NS && find_number(text, "cntvct:", &anchor.ticks);
+    anchor.known = find_number(text, "clock_monotonic_raw:", &monotonic) && monotonic < LATEST_NS &&
+                   find_number(text, "cntvct:", &anchor.ticks);
     if (!anchor.known) {
         complain(folder, path, ", offset 0: no clock reading");
         return (Anchor){0};
@@ -147,7 +148,8 @@ static Clocks read_clocks(NpFolder *folder)
         clocks.device = read_anchor(folder, "dev_start.log");
     g_autoptr(GHashTable) start = read_json(folder, "start_info");
     clocks.started =
-        parse_time(g_hash_table_lookup(start, "collectionTimeBegin"), NP_NS_PER_US, &clocks.start_ns) &&
+        parse_time(g_hash_table_lookup(start, "collectionTimeBegin"), NP_NS_PER_US,
+                   &clocks.start_ns) &&
         parse_time(g_hash_table_lookup(start, "clockMonotonicRaw"), 1, &clocks.start_monotonic_ns);
     if (!clocks.started && g_hash_table_size(start) > 0)
         complain(folder, "start_info", ", offset 0: no start time");
@@ -295,10 +297,12 @@ gboolean np_capture_read_metadata(NpCapture *capture, GError **error)
     if (g_hash_table_size(capture->host->info) == 0)
         return np_fail(error, NP_ERROR_INVALID,
                        "%s: none of its folders has a readable info.json, so its times have no "
-                       "unit; copy one from another capture of the same machine", capture->path);
+                       "unit; copy one from another capture of the same machine",
+                       capture->path);
     if (!clocks[0].started)
-        np_completeness_problem(capture->completeness,
-                                "start_info: none can be read, so times count from the host's boot");
+        np_completeness_problem(
+            capture->completeness,
+            "start_info: none can be read, so times count from the host's boot");
     describe_capture(capture, folders, count);
     return TRUE;
 }

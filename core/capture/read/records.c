@@ -30,7 +30,8 @@ size_t np_record_size(const char *stream_name)
 
 static bool has_magic(const Reader *reader, size_t at)
 {
-    return at + 2 <= reader->window.size && npuprof_u16(reader->window.bytes, at) == NP_RECORD_MAGIC;
+    return at + 2 <= reader->window.size &&
+           npuprof_u16(reader->window.bytes, at) == NP_RECORD_MAGIC;
 }
 
 /* The size of the whole record that seems to start here, or 0. */
@@ -104,7 +105,8 @@ static size_t read_window(Reader *reader, NpRecordVisitor *visit, void *user)
     while (at < end) {
         size_t size = size_at(reader, at);
         if (size == 0 || !(is_in_step(reader) || is_convincing(reader, at))) {
-            const uint8_t *next = memchr(window->bytes + at + 1, NP_RECORD_MAGIC & 0xFF, end - at - 1);
+            const uint8_t *next =
+                memchr(window->bytes + at + 1, NP_RECORD_MAGIC & 0xFF, end - at - 1);
             size_t skipped = (next ? (size_t)(next - window->bytes) : end) - at;
             skip(reader, at, skipped);
             at += skipped;

@@ -6,9 +6,17 @@
 #define NP_RECORD_MAGIC 0x5A5A
 
 /* Where every host record has these. */
-enum { NP_RECORD_LEVEL = 2, NP_RECORD_TYPE = 4, NP_RECORD_THREAD = 8 };
+enum {
+    NP_RECORD_LEVEL = 2,
+    NP_RECORD_TYPE = 4,
+    NP_RECORD_THREAD = 8
+};
 /* And where all but calls and events have these. */
-enum { NP_RECORD_LENGTH = 12, NP_RECORD_TIME = 16, NP_RECORD_PAYLOAD = 24 };
+enum {
+    NP_RECORD_LENGTH = 12,
+    NP_RECORD_TIME = 16,
+    NP_RECORD_PAYLOAD = 24
+};
 
 /* Returns NULL, or why the record is damaged. */
 typedef const char *NpRecordVisitor(const uint8_t *record, size_t size, void *user);
