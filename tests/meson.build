@@ -8,6 +8,7 @@ test('stage', find_program('meson'),
 support = declare_dependency(
   link_with: static_library('test-support', 'support/support.c',
     c_args: ['-DTEST_PREFIX="@0@"'.format(stage_dir + get_option('prefix')),
+             '-DTEST_EMULATED=@0@'.format(meson.is_cross_build().to_int()),
              '-DTEST_SOURCE_DIR="@0@"'.format(meson.project_source_root())],
     dependencies: engine),
   include_directories: include_directories('.'),

@@ -65,7 +65,7 @@ static void update_audience(const Channel *channel)
 static void start(Channel *channel)
 {
     const npuprof_channel *spec = &channel->spec;
-    if (!np_pump_add(channel->device, spec->id, spec->record_size)) {
+    if (!np_pump_add(channel->device, spec)) {
         channel->state = REFUSED;
         complain(channel, NULL, "cannot start: out of memory");
         return;

@@ -139,6 +139,11 @@ G_GNUC_PRINTF(2, 3) static void complain(npuprof_task *view, const char *format,
     np_log("device %u: %s", view->device->id, message);
 }
 
+static int query(npuprof_task *view, int32_t module, int32_t info, void *buffer, int32_t size)
+{
+    return np_driver_query_buffer(view->device->id, module, info, buffer, size);
+}
+
 static void name_unserved_options(NpDeviceTask *task)
 {
     g_auto(GStrv) chosen = np_settings_device_options(task->options.settings);
@@ -166,7 +171,7 @@ NpDeviceTask *np_device_task_start(const NpDeviceTaskOptions *options, GError **
     NpDeviceTask *task = g_new(NpDeviceTask, 1);
     *task = (NpDeviceTask){
         .view = {sizeof task->view, &task->device.facts, options->pass, NULL, setting, is_listed,
-                 open_channel, close_channel, describe, complain},
+                 open_channel, close_channel, describe, complain, query},
         .options = *options,
         .device = *options->device,
         .ops = ops,

@@ -41,6 +41,12 @@ static char *sample_text(NpFileCapture *capture, uint32_t device)
         json_object_to_json_string_ext(capture->parameters, JSON_C_TO_STRING_NOSLASHESCAPE));
 }
 
+static char *info_text(const NpFileCapture *capture, const npuprof_device *device, bool for_host)
+{
+    return np_metadata_info(device, for_host, np_host_counter_khz(),
+                            np_settings_lists(capture->settings, "collect.host_sys", "network"));
+}
+
 static char *sample_path(uint32_t device)
 {
     return device == NP_HOST_DEVICE ? g_strdup("host/sample.json")
@@ -73,9 +79,8 @@ static GHashTable *host_files(NpFileCapture *capture)
     capture->names_chip = np_driver_devices(ids) > 0 && np_driver_describe(ids[0], &first, NULL);
     const NpAnchor *start = &capture->start;
     GHashTable *files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    g_hash_table_insert(
-        files, np_metadata_path(NP_HOST_DEVICE, "info.json"),
-        np_metadata_info(capture->names_chip ? &first : NULL, true, np_host_counter_khz()));
+    g_hash_table_insert(files, np_metadata_path(NP_HOST_DEVICE, "info.json"),
+                        info_text(capture, capture->names_chip ? &first : NULL, true));
     g_hash_table_insert(files, sample_path(NP_HOST_DEVICE), sample_text(capture, NP_HOST_DEVICE));
     g_hash_table_insert(files, np_metadata_path(NP_HOST_DEVICE, "start_info"),
                         np_metadata_instant(false, start->unix_ns, start->monotonic_raw_ns));
@@ -170,10 +175,9 @@ static void make_device_folder(NpFileCapture *capture, const npuprof_device *fac
     }
     capture->devices[id].has_folder = true;
     if (!capture->names_chip)
-        put(capture, NP_HOST_DEVICE, "info.json",
-            np_metadata_info(facts, true, np_host_counter_khz()));
+        put(capture, NP_HOST_DEVICE, "info.json", info_text(capture, facts, true));
     capture->names_chip = true;
-    put(capture, id, "info.json", np_metadata_info(facts, false, np_host_counter_khz()));
+    put(capture, id, "info.json", info_text(capture, facts, false));
     put(capture, id, "start_info",
         np_metadata_instant(false, capture->start.unix_ns, capture->start.monotonic_raw_ns));
     put(capture, id, "host_start.log",

@@ -20,12 +20,11 @@ static gboolean replace_with_private_memory(void)
 
 static gboolean reserve_address(GError **error)
 {
-    const size_t alignment = _Alignof(NpPoolFile);
-    char *start = mmap(NULL, sizeof *pool + alignment, PROT_READ | PROT_WRITE,
+    void *start = mmap(NULL, sizeof *pool, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (start == MAP_FAILED)
         return np_fail_errno(error, "cannot reserve %zu MiB for recording", sizeof *pool >> 20);
-    pool = (NpPoolFile *)(start + -(uintptr_t)start % alignment);
+    pool = start;
     return TRUE;
 }
 
@@ -52,6 +51,11 @@ void np_pool_memory_close(void)
     if (path && !keep)
         unlink(path);
     g_clear_pointer(&path, g_free);
+    replace_with_private_memory();
+}
+
+void np_pool_memory_disown(void)
+{
     replace_with_private_memory();
 }
 

@@ -11,6 +11,9 @@
 NpPoolFile *np_pool_memory_open(GError **error);
 void np_pool_memory_close(void);
 
+/* In a forked child: lets go of the parent's pool, where the fork has not done so itself. */
+void np_pool_memory_disown(void);
+
 NpPoolFile *np_pool_memory(void);
 
 /* "" for private memory. */

@@ -266,6 +266,8 @@ static void forget_in_child(void)
     inherited = inherited || pool || pthread_mutex_trylock(&lock) != 0;
     if (!inherited)
         pthread_mutex_unlock(&lock);
+    if (pool)
+        np_pool_memory_disown();
     np_gate.listeners = 0;
     np_gate.epoch++;
 }

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/guest.h"
+#include "collect/device-names.h"
 #include "collect/pool.h"
 #include "driver/driver.h"
 
@@ -18,11 +19,13 @@ typedef struct {
     uint32_t device, channel;
     NpAudience audience;
     uint32_t record_size;
+    bool carries_names;
     NpPumpCounts counts;
     char carried[];
 } Source;
 
-/* Guards the sources and the lane. Taken after channel.c's lock, and before the pool's. */
+/* Guards the sources and the lane. Taken after channel.c's lock, and before the names' and the
+ * pool's. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Source *sources[PROF_DEVICE_MAX][PROF_CHANNEL_MAX];
 static GPtrArray *running; /* Owns the sources. */
@@ -55,6 +58,8 @@ static size_t read_once(Source *source)
     source->counts.torn = size % source->record_size;
     size -= source->counts.torn;
     memcpy(source->carried, data->bytes + size, source->counts.torn);
+    if (source->carries_names)
+        size = np_take_device_names(data->bytes, size);
 
     data->device = source->device;
     data->channel = source->channel;
@@ -133,15 +138,19 @@ void np_pump_stop(void)
     np_pool_seal(&lane);
 }
 
-gboolean np_pump_add(uint32_t device, uint32_t channel, uint32_t record_size)
+gboolean np_pump_add(uint32_t device, const npuprof_channel *channel)
 {
-    record_size = record_size > 0 && record_size <= RECORD_SIZE_MAX ? record_size : 1;
+    uint32_t record_size =
+        channel->record_size <= RECORD_SIZE_MAX ? MAX(channel->record_size, 1) : 1;
     Source *source = g_try_malloc0(sizeof *source + record_size);
     if (!source)
         return FALSE;
-    *source = (Source){.device = device, .channel = channel, .record_size = record_size};
+    *source = (Source){.device = device,
+                       .channel = channel->id,
+                       .record_size = record_size,
+                       .carries_names = np_channel_carries_names(channel)};
     pthread_mutex_lock(&lock);
-    sources[device][channel] = source;
+    sources[device][channel->id] = source;
     running = running ?: g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(running, source);
     pthread_mutex_unlock(&lock);

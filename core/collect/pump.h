@@ -8,6 +8,7 @@
 #include "capture/write/entry.h"
 
 #include <glib.h>
+#include <npuprof/channels.h>
 
 /* `between_polls` runs on the pump, and must not wait for anyone who waits for the pump. */
 gboolean np_pump_start(void (*between_polls)(void), GError **error);
@@ -16,7 +17,7 @@ gboolean np_pump_start(void (*between_polls)(void), GError **error);
 void np_pump_stop(void);
 
 /* The channel is read from now on, and handed over in whole records. */
-gboolean np_pump_add(uint32_t device, uint32_t channel, uint32_t record_size);
+gboolean np_pump_add(uint32_t device, const npuprof_channel *channel);
 
 void np_pump_set_audience(uint32_t device, uint32_t channel, NpAudience audience);
 

@@ -104,13 +104,20 @@ int64_t np_driver_query(uint32_t device, int32_t module, int32_t info)
     return known ? value : 0;
 }
 
+int np_driver_query_buffer(uint32_t device, int32_t module, int32_t info, void *buffer,
+                           int32_t size)
+{
+    if (!np_driver(NULL) || !driver.halGetDeviceInfoByBuff)
+        return DRV_ERROR_NOT_SUPPORT;
+    return driver.halGetDeviceInfoByBuff(device, module, info, buffer, &size);
+}
+
 uint32_t np_driver_current_mhz(uint32_t device)
 {
-    int32_t mhz = 0, size = sizeof mhz;
-    gboolean known = np_driver(NULL) && driver.halGetDeviceInfoByBuff &&
-                     driver.halGetDeviceInfoByBuff(device, MODULE_TYPE_AICORE,
-                                                   INFO_TYPE_CURRENT_FREQ, &mhz, &size) == 0;
-    return known && mhz > 0 ? (uint32_t)mhz : 0;
+    int32_t mhz = 0;
+    int result = np_driver_query_buffer(device, MODULE_TYPE_AICORE, INFO_TYPE_CURRENT_FREQ, &mhz,
+                                        sizeof mhz);
+    return result == 0 && mhz > 0 ? (uint32_t)mhz : 0;
 }
 
 static uint32_t query_count(uint32_t device, int32_t module, int32_t info)

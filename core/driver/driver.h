@@ -40,6 +40,10 @@ uint32_t np_driver_devices(uint32_t ids[PROF_DEVICE_MAX]);
 /* One halGetDeviceInfo value; 0 where the driver does not give it. */
 int64_t np_driver_query(uint32_t device, int32_t module, int32_t info);
 
+/* halGetDeviceInfoByBuff. Returns 0, or the driver's error. */
+int np_driver_query_buffer(uint32_t device, int32_t module, int32_t info, void *buffer,
+                           int32_t size);
+
 /* The cores' clock at this moment; 0 where the driver does not give it. */
 uint32_t np_driver_current_mhz(uint32_t device);
 

@@ -1,3 +1,4 @@
+#include "collect/device-names.h"
 #include "collect/names.h"
 #include "support/support.h"
 
@@ -68,6 +69,18 @@ static void test_type_lines(void)
     test_assert_contains(text->str, "\n10000_5:launch\n");
 }
 
+static void test_device_names(void)
+{
+    uint8_t records[3][256] = {
+        {0x5a, 0x5a, [12] = 33}, {0x5a, 0x5a, 0x70, 0x17, 9}, {0x5a, 0x5a, [12] = 5}};
+    g_strlcpy((char *)records[0] + 24, "###drv_hashdata###on_device,other", 232);
+    g_strlcpy((char *)records[2] + 24, "third, beyond its length", 232);
+    g_assert_cmpuint(np_take_device_names(records[0], sizeof records), ==, sizeof records[0]);
+    g_assert_cmpuint(records[0][4], ==, 9);
+    for (const char **name = (const char *[]){"on_device", "other", "third", NULL}; *name; name++)
+        g_assert_cmpstr(np_name_lookup(hash(*name)), ==, *name);
+}
+
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
@@ -75,5 +88,6 @@ int main(int argc, char **argv)
     g_test_add_func("/names/hash-by-definition", test_hash_by_definition);
     g_test_add_func("/names/growth-under-readers", test_growth_under_readers);
     g_test_add_func("/names/type-lines", test_type_lines);
+    g_test_add_func("/names/from-the-device", test_device_names);
     return g_test_run();
 }

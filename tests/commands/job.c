@@ -20,9 +20,11 @@
 static void work(void)
 {
     prctl(PR_SET_NAME, "odd) name\n1 2");
-    if (mmap(NULL, WORK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE,
-             -1, 0) == MAP_FAILED)
+    void *memory =
+        mmap(NULL, WORK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
         abort();
+    memset(memory, 1, WORK_BYTES);
     for (clock_t begin = clock(); clock() - begin < WORK_CLOCKS;)
         continue;
 }

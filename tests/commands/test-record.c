@@ -141,7 +141,6 @@ static void test_refusals(void)
         {{"--environment=A", "true"}, 2, "is not NAME=VALUE"},
         {{"--config=/no/such.ini", "true"}, 1, "cannot read /no/such.ini"},
         {{"--output=/dev/null/prof", "true"}, 1, "cannot write to the output folder"},
-        {{"/no/such/program"}, 1, "cannot run /no/such/program: No such file"},
     };
     g_autofree char *out = test_folder();
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
@@ -150,6 +149,18 @@ static void test_refusals(void)
         test_assert_status(run, rows[i].status);
         test_assert_contains(run.err, rows[i].message);
     }
+}
+
+static void test_missing_program(void)
+{
+    if (test_is_emulated()) {
+        g_test_skip("QEMU cannot tell posix_spawn that the exec failed");
+        return;
+    }
+    g_autofree char *out = test_folder();
+    g_auto(TestRun) run = record(out, "/no/such/program", NULL, NULL);
+    test_assert_status(run, 1);
+    test_assert_contains(run.err, "cannot run /no/such/program: No such file");
 }
 
 /* The program here is `npuprof config`, which prints what it was given. */
@@ -254,5 +265,6 @@ int main(int argc, char **argv)
     g_test_add_func("/attach/repeatedly", test_attach);
     g_test_add_func("/attach/refusals", test_attach_refusals);
     g_test_add_func("/demo/default", test_demo);
+    g_test_add_func("/demo/missing-program", test_missing_program);
     return g_test_run();
 }

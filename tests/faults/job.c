@@ -50,6 +50,12 @@ static void finish(void)
     REQUIRE(client.MsprofFinalize() == 0);
 }
 
+static _Noreturn void cannot_set_up(void)
+{
+    finish();
+    _exit(JOB_CANNOT_SET_UP);
+}
+
 static void limit(int resource, rlim_t value)
 {
     struct rlimit bounds;
@@ -143,11 +149,12 @@ static void dies_before_child(void)
 {
     start();
     report(JOB_FEW);
-    if (fork() == 0) {
-        char byte;
-        _exit(read(STDIN_FILENO, &byte, 1) < 0);
-    }
-    _exit(0);
+    int born[2];
+    char byte;
+    REQUIRE(pipe(born) == 0);
+    pid_t child = fork();
+    close(born[1]);
+    _exit(read(child == 0 ? STDIN_FILENO : born[0], &byte, 1) < 0);
 }
 
 static void exits_while_reporting(void)
@@ -279,7 +286,7 @@ static void starts_without_descriptors(void)
 static void cap_memory(size_t spare)
 {
 #ifdef __SANITIZE_ADDRESS__
-    _exit(JOB_CANNOT_SET_UP); /* Its allocator cannot live under a cap. */
+    cannot_set_up(); /* Its allocator cannot live under a cap. */
 #endif
     char pages[32] = "";
     FILE *sizes = fopen("/proc/self/statm", "r");
@@ -287,7 +294,7 @@ static void cap_memory(size_t spare)
     limit(RLIMIT_AS, strtoul(pages, NULL, 10) * getpagesize() + spare);
     /* An emulator ignores the limit. */
     if (mmap(NULL, 2 * spare, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED)
-        _exit(JOB_CANNOT_SET_UP);
+        cannot_set_up();
 }
 
 static void starts_under_memory_cap(void)
@@ -310,7 +317,7 @@ static void write_setting(const char *path, const char *text)
 {
     int fd = open(path, O_WRONLY);
     if (fd < 0 || write(fd, text, strlen(text)) < 0)
-        _exit(JOB_CANNOT_SET_UP);
+        cannot_set_up();
     close(fd);
 }
 
@@ -321,12 +328,12 @@ static void mount_small_tmpfs(const char *folder)
     snprintf(user, sizeof user, "%u %u 1", geteuid(), geteuid());
     snprintf(group, sizeof group, "%u %u 1", getegid(), getegid());
     if (unshare(CLONE_NEWUSER | CLONE_NEWNS) != 0)
-        _exit(JOB_CANNOT_SET_UP);
+        cannot_set_up();
     write_setting("/proc/self/setgroups", "deny");
     write_setting("/proc/self/uid_map", user);
     write_setting("/proc/self/gid_map", group);
     if (mount("small", folder, "tmpfs", 0, "size=4m") != 0)
-        _exit(JOB_CANNOT_SET_UP);
+        cannot_set_up();
 }
 
 static void small_tmpfs(void)

@@ -141,6 +141,17 @@ static void test_optional_queries_fail(void)
     g_assert_cmpuint(outcome.tasks[0], ==, healthy_tasks());
 }
 
+static void test_optional_functions_absent(void)
+{
+    g_autofree char *driver = test_installed("lib/npuprof/sim/minimal");
+    g_autofree char *path = g_strconcat("LD_LIBRARY_PATH=", driver, NULL);
+    g_auto(Outcome) outcome = profile(path, NULL, "1");
+    test_assert_status(outcome.job, 0);
+    test_assert_status(outcome.export, 0);
+    test_assert_contains(outcome.job.err, "the driver does not give");
+    g_assert_cmpuint(outcome.tasks[0], ==, healthy_tasks());
+}
+
 static void test_chip_without_plugin(void)
 {
     g_auto(Outcome) outcome = profile("NPUPROF_SIM_SOC=Ascend910A", NULL, "1");
@@ -160,6 +171,7 @@ int main(int argc, char **argv)
     }
     g_test_add_func("/driver/device-lost", test_device_lost);
     g_test_add_func("/driver/optional-queries-fail", test_optional_queries_fail);
+    g_test_add_func("/driver/optional-functions-absent", test_optional_functions_absent);
     g_test_add_func("/driver/chip-without-plugin", test_chip_without_plugin);
     return g_test_run();
 }

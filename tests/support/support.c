@@ -50,6 +50,11 @@ void test_init(int *argc, char ***argv)
     g_unsetenv("LD_LIBRARY_PATH");
 }
 
+gboolean test_is_emulated(void)
+{
+    return TEST_EMULATED;
+}
+
 char *test_installed(const char *relative)
 {
     return np_installed_path(relative);

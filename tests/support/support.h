@@ -6,6 +6,9 @@
 /* In place of g_test_init: also points the engine at the staged installation. */
 void test_init(int *argc, char ***argv);
 
+/* Whether this is a cross build, whose programs run under QEMU. */
+gboolean test_is_emulated(void);
+
 /* A path in the staged installation, or in the source tree. */
 char *test_installed(const char *relative);
 char *test_source(const char *relative);

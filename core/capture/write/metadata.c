@@ -13,6 +13,8 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#define NETWORK_FOLDER "/sys/class/net"
+
 static const struct {
     const char *key;
     int32_t module, info;
@@ -112,6 +114,26 @@ static json_object *describe_device(const npuprof_device *device)
     return object;
 }
 
+static void describe_network(json_object *info, bool wanted)
+{
+    json_object *cards = json_object_new_array();
+    g_autoptr(GDir) folder = wanted ? g_dir_open(NETWORK_FOLDER, 0, NULL) : NULL;
+    for (const char *name; folder && (name = g_dir_read_name(folder));) {
+        g_autofree char *path = g_build_filename(NETWORK_FOLDER, name, "speed", NULL);
+        g_autofree char *speed = NULL;
+        int64_t megabits =
+            g_file_get_contents(path, &speed, NULL, NULL) ? g_ascii_strtoll(speed, NULL, 10) : 0;
+        if (megabits <= 0)
+            continue;
+        json_object *card = json_object_new_object();
+        add_text(card, "netCardName", "%s", name);
+        add_number(card, "speed", megabits);
+        json_object_array_add(cards, card);
+    }
+    add_number(info, "netCardNums", (int64_t)json_object_array_length(cards));
+    json_object_object_add(info, "netCard", cards);
+}
+
 static void describe_machine(json_object *info, uint32_t host_counter_khz)
 {
     struct utsname system = {0};
@@ -122,8 +144,6 @@ static void describe_machine(json_object *info, uint32_t host_counter_khz)
     add_number(info, "memoryTotal", sysconf(_SC_PHYS_PAGES) * (sysconf(_SC_PAGESIZE) / 1024));
     add_number(info, "cpuNums", sysconf(_SC_NPROCESSORS_ONLN));
     add_number(info, "sysClockFreq", sysconf(_SC_CLK_TCK));
-    add_number(info, "netCardNums", 0);
-    add_list(info, "netCard", NULL);
 
     json_object *cpu = json_object_new_object();
     add_number(cpu, "Id", 0);
@@ -146,7 +166,8 @@ static int64_t launcher_rank(void)
     return -1;
 }
 
-char *np_metadata_info(const npuprof_device *device, bool for_host, uint32_t host_counter_khz)
+char *np_metadata_info(const npuprof_device *device, bool for_host, uint32_t host_counter_khz,
+                       bool with_network)
 {
     json_object *info = json_object_new_object();
     add_text(info, "version", "1.0");
@@ -156,6 +177,7 @@ char *np_metadata_info(const npuprof_device *device, bool for_host, uint32_t hos
     add_number(info, "rank_id", launcher_rank());
     add_number(info, "drvVersion", np_driver_version());
     describe_machine(info, host_counter_khz);
+    describe_network(info, with_network);
 
     g_autofree char *chip = device ? g_strdup_printf("%u", device->chip_id) : g_strdup("");
     g_autofree char *id = device && !for_host ? g_strdup_printf("%u", device->id) : g_strdup("");

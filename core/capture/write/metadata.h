@@ -11,8 +11,10 @@ char *np_metadata_capture_name(void);
 /* "host/NAME" for NP_HOST_DEVICE, else "device_<d>/NAME.<d>". */
 char *np_metadata_path(uint32_t device, const char *name);
 
-/* info.json. `device` may be NULL in the host's, when there is none. */
-char *np_metadata_info(const npuprof_device *device, bool for_host, uint32_t host_counter_khz);
+/* info.json. `device` may be NULL in the host's, when there is none. Some network cards are slow to
+ * say their speed, so they are listed on request. */
+char *np_metadata_info(const npuprof_device *device, bool for_host, uint32_t host_counter_khz,
+                       bool with_network);
 
 /* start_info, or end_info. */
 char *np_metadata_instant(bool is_end, int64_t unix_ns, int64_t monotonic_raw_ns);

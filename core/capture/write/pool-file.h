@@ -17,12 +17,20 @@ typedef struct {
 } NpChunkHeader;
 
 typedef struct {
-    _Atomic uint64_t magic; /* Stored once the owner's lock is held. */
-    NpChunkHeader chunks[NP_CHUNKS];
-    NpLedger ledger;
-    _Alignas(65536) char small[NP_SMALL_CHUNKS][NP_SMALL_CHUNK_SIZE];
+    union {
+        struct {
+            _Atomic uint64_t magic; /* Stored once the owner's lock is held. */
+            NpChunkHeader chunks[NP_CHUNKS];
+            NpLedger ledger;
+        };
+        char head[10 * 65536]; /* The chunks start on a page, whatever its size. */
+    };
+    char small[NP_SMALL_CHUNKS][NP_SMALL_CHUNK_SIZE];
     char large[NP_LARGE_CHUNKS][NP_LARGE_CHUNK_SIZE];
 } NpPoolFile;
+
+_Static_assert(offsetof(NpPoolFile, small) == sizeof((NpPoolFile *)0)->head,
+               "the head is too small");
 
 static inline char *np_chunk_bytes(NpPoolFile *pool, size_t chunk)
 {
