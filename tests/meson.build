@@ -33,6 +33,7 @@ subdir('operator')
 subdir('report')
 subdir('commands')
 subdir('faults')
+subdir('fuzz')
 subdir('manual')
 subdir('architectures')
 

@@ -1,0 +1,136 @@
+/* A whole PROF_* folder, through the reader, the analysis and one of the exports. */
+#include "export/capture.h"
+#include "analysis/check.h"
+#include "capture/write/marker.h"
+#include "fuzz/archive.h"
+
+#include <json.h>
+
+/* The archive follows. */
+typedef struct {
+    uint8_t job;
+    uint8_t filter;
+} Header;
+
+/* 0 stops after the analysis. */
+static const NpFormats jobs[] = {0, NP_FORMAT_SUMMARY, NP_FORMAT_TIMELINE, NP_FORMAT_PERFETTO,
+                                 NP_FORMAT_DATABASE};
+
+static const NpFilter filters[] = {
+    {0},
+    {.from_ns = 1000000, .to_ns = 1000000000},
+    {.by_step = true, .first_step = 1, .last_step = 1},
+};
+
+static NpRegistry *plugins;
+static char *capture, *output;
+
+void fuzz_set_up(void)
+{
+    g_autofree char *folder = test_folder();
+    capture = g_build_filename(folder, "PROF_fuzzed", NULL);
+    output = g_build_filename(folder, "output", NULL);
+    plugins = fuzz_load_plugins();
+}
+
+static GString *simulate(const char *soc, const char *flags, const char *job_options)
+{
+    g_autofree char *folder = test_folder();
+    g_autofree char *prefix = test_installed(".");
+    g_autofree char *script =
+        g_strdup_printf("'%1$s/bin/npuprof' record -o . --sim %2$s %3$s -- "
+                        "'%1$s/lib/npuprof/sim/sample-train' --steps 1 --layers 1 %4$s",
+                        prefix, soc, flags, job_options);
+    run_script(folder, script);
+    g_autofree char *recorded = test_glob_one("%s/PROF_*", folder);
+    GString *archive = g_string_new(NULL);
+    archive_append_folder(archive, recorded,
+                          (const char *[]){"*.done", "mindstudio_*", "*.db", NULL});
+    return archive;
+}
+
+static void add_seeds(GPtrArray *seeds, const GString *archive)
+{
+    for (Header header = {0}; header.job < G_N_ELEMENTS(jobs); header.job++)
+        fuzz_add_seed(seeds, &header, sizeof header, archive->str, archive->len);
+}
+
+void fuzz_make_seeds(GPtrArray *seeds)
+{
+    static const struct {
+        const char *soc, *flags, *job_options;
+    } recordings[] = {
+        {"Ascend910B3", "--msproftx=on --aicpu=on", ""},
+        {"Ascend910B3", "--l2=on --sys-hardware-mem=on --host-sys=cpu,mem,disk,network", ""},
+        {"Ascend950PR_9589", "--task-block=on", "--graph"},
+        {"Ascend310P3", "--l2=on", ""},
+        {"Ascend310B1", "", ""},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(recordings); i++) {
+        g_autoptr(GString) archive =
+            simulate(recordings[i].soc, recordings[i].flags, recordings[i].job_options);
+        add_seeds(seeds, archive);
+    }
+    g_autoptr(GString) unfinished = simulate("Ascend910B3", "", "");
+    const char *marker = "npuprof unfinished capture, format 1\n1234\nmachine\n\n";
+    archive_append(unfinished, "host/npuprof_unfinished", marker, strlen(marker));
+    add_seeds(seeds, unfinished);
+}
+
+/* The reader opens the pool that a marker names, and the fuzzer must stay in its own folder. */
+static gboolean names_a_pool(void)
+{
+    g_autoptr(NpMarker) marker = np_marker_read(capture, NULL);
+    return marker && *marker->pool;
+}
+
+static gboolean only_analyse(NpFilter filter)
+{
+    g_autoptr(NpProfile) profile = try_analyse(capture, filter, NULL);
+    if (profile)
+        assert_consistent(profile);
+    return profile && profile->device_count > 0 && profile->devices->task_count > 0;
+}
+
+static void check_json_files(void)
+{
+    g_auto(GStrv) paths = test_glob("%s/*.json", output);
+    for (char **path = paths; *path; path++) {
+        gsize size;
+        g_autofree char *text = test_read(*path, &size);
+        json_tokener *tokener = json_tokener_new();
+        json_tokener_set_flags(tokener, JSON_TOKENER_STRICT | JSON_TOKENER_VALIDATE_UTF8);
+        json_object_put(json_tokener_parse_ex(tokener, text, (int)size + 1));
+        g_assert_cmpstr(json_tokener_error_desc(json_tokener_get_error(tokener)), ==, "success");
+        json_tokener_free(tokener);
+    }
+}
+
+static gboolean export(NpFormats formats, NpFilter filter)
+{
+    const NpExportOptions options = {formats, output, filter, plugins, .top_operators = 3};
+    g_autoptr(GString) results = g_string_new(NULL);
+    g_autoptr(GString) messages = g_string_new(NULL);
+    g_autoptr(NpProgress) progress = np_progress_new(1);
+    NpExportItem item = {capture, output, .results = results, .messages = messages};
+    test_remove(output);
+    np_export_capture(&item, &options, 1, progress);
+    g_autoptr(GError) error = item.error;
+    fuzz_assert_printable(results->str);
+    check_json_files();
+    return !error;
+}
+
+gboolean fuzz_one(const uint8_t *input, size_t size)
+{
+    Header header;
+    if (size < sizeof header)
+        return FALSE;
+    memcpy(&header, input, sizeof header);
+    archive_unpack(capture, input + sizeof header, size - sizeof header);
+    if (names_a_pool())
+        return FALSE;
+    NpFormats formats = jobs[header.job % G_N_ELEMENTS(jobs)];
+    NpFilter filter = filters[header.filter % G_N_ELEMENTS(filters)];
+    return formats ? export(formats, filter) : only_analyse(filter);
+}

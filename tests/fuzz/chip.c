@@ -1,0 +1,117 @@
+/* The plugin named PLUGIN: its decoder of each stream, and its reader of each table. */
+#include "fuzz/table-reader.h"
+#include "fuzz/target.h"
+#include "plugin/registry.h"
+#include "plugin/transcript.h"
+
+#include <npuprof/plugin.h>
+
+/* The stream's bytes follow. */
+typedef struct {
+    uint8_t stream; /* The decoder's streams come first, then the readers'. */
+    uint8_t options;
+    uint8_t first_piece;
+    uint8_t later_pieces; /* Less one. */
+} Header;
+
+enum {
+    WIDE_STREAM_IDS = 1 << 0,
+    LIVE = 1 << 1,
+    SEED_RECORDS = 6
+};
+
+static const npuprof_decoder *decoder;
+static const npuprof_table_ops *tables;
+
+void fuzz_set_up(void)
+{
+    g_autoptr(NpRegistry) registry = np_registry_new(NULL);
+    g_autoptr(GError) error = NULL;
+    const NpPlugin *plugin = np_registry_find(registry, PLUGIN, &error);
+    g_assert_no_error(error);
+    decoder = np_plugin_decoder(plugin);
+    tables = np_plugin_descriptor(plugin)->tables;
+}
+
+static size_t stream_count(void)
+{
+    return decoder->stream_count + (tables ? tables->reader_count : 0);
+}
+
+static NpDecoderSetup setup_of(Header header)
+{
+    return (NpDecoderSetup){decoder, &decoder->streams[header.stream],
+                            header.options & WIDE_STREAM_IDS, header.options & LIVE};
+}
+
+void fuzz_make_seeds(GPtrArray *seeds)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    Header header = {.first_piece = 7, .later_pieces = 100};
+    for (; header.stream < decoder->stream_count; header.stream++) {
+        for (header.options = 0; header.options <= (WIDE_STREAM_IDS | LIVE); header.options++) {
+            const NpDecoderSetup setup = setup_of(header);
+            g_autofree uint8_t *records = np_make_up_records(&setup, SEED_RECORDS, random);
+            g_assert_nonnull(records);
+            fuzz_add_seed(seeds, &header, sizeof header, records,
+                          SEED_RECORDS * setup.stream->record_size);
+        }
+    }
+    for (; header.stream < stream_count(); header.stream++)
+        fuzz_add_seed(seeds, &header, sizeof header, "", 0);
+}
+
+static void check_event(const npuprof_event *event, size_t size)
+{
+    g_assert_cmpuint(event->offset, <, size);
+    switch (event->kind) {
+    case NPUPROF_EVENT_TASK_START:
+    case NPUPROF_EVENT_TASK_END:
+        g_assert_cmpuint(strlen(event->edge.type_name), >, 0);
+        break;
+    case NPUPROF_EVENT_TASK_COUNTERS:
+    case NPUPROF_EVENT_BLOCK_COUNTERS:
+        g_assert_cmpuint(event->counters.side, <, NPUPROF_SIDE_COUNT);
+        break;
+    case NPUPROF_EVENT_DAMAGE:
+        g_assert_cmpuint(event->damage.size, >, 0);
+        g_assert_cmpuint(event->damage.size, <=, size - event->offset);
+        g_assert_cmpuint(strlen(event->damage.reason), >, 0);
+        break;
+    default:
+        break;
+    }
+}
+
+static gboolean decode(Header header, const uint8_t *bytes, size_t size)
+{
+    const NpDecoderSetup setup = setup_of(header);
+    g_autoptr(GArray) whole = np_transcribe(&setup, bytes, size, size, size);
+    g_autoptr(GArray) cut =
+        np_transcribe(&setup, bytes, size, header.first_piece, header.later_pieces + 1);
+    g_assert_true(np_transcripts_equal(whole, cut));
+
+    gboolean sound = whole->len > 0;
+    uint64_t offset = 0;
+    for (guint i = 0; i < whole->len; i++) {
+        const npuprof_event *event = &g_array_index(whole, NpKeptEvent, i).event;
+        g_assert_cmpuint(event->offset, >=, offset);
+        offset = event->offset;
+        check_event(event, size);
+        sound = sound && !np_is_loss(event);
+    }
+    return sound;
+}
+
+gboolean fuzz_one(const uint8_t *input, size_t size)
+{
+    Header header;
+    if (size < sizeof header)
+        return FALSE;
+    memcpy(&header, input, sizeof header);
+    header.stream %= stream_count();
+    if (header.stream < decoder->stream_count)
+        return decode(header, input + sizeof header, size - sizeof header);
+    return run_table_reader(&tables->readers[header.stream - decoder->stream_count], header.options,
+                            input + sizeof header, size - sizeof header);
+}
