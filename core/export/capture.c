@@ -50,7 +50,7 @@ _Atomic int64_t unread_bytes; /* Only for the bar: it orders nothing. */
     NpOutputFolder *database_folder; /* The capture itself, when the export stays inside it. */
     NpProfile *profile;
     NpReadings *readings;
-    const Writer *chosen[G_N_ELEMENTS(writers)];
+    Writer chosen[G_N_ELEMENTS(writers) + 1];
     size_t chosen_count;
 } Export;
 
@@ -125,7 +125,7 @@ return TRUE;
 static void run_writer(size_t job, void *user)
 {
     const Export *export = user;
-    const Writer *writer = export->chosen[job];
+    const Writer *writer = &export->chosen[job];
     gboolean apart = writer->formats == NP_FORMAT_DATABASE && export->database_folder;
     NpOutputFolder *folder = apart ? export->database_folder : export->folder;
     if (writer->write)
@@ -137,10 +137,10 @@ static void run_writer(size_t job, void *user)
 
 static gboolean write_files(Export *export, GError **error)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(writers); i++) {
+    if (export->options->write_extra) export->chosen[export->chosen_count++] = (Writer){.write = export->options->write_extra};
+for (size_t i = 0; i < G_N_ELEMENTS(writers); i++) {
         if (writers[i].formats & export->options->formats)
-            export->chosen[export->chosen_count++] = &writers[i];
-    }
+            export->chosen[export->chosen_count++] = writers[i]; }
     np_output_folder_set_remark(export->folder, np_capture_remark(export->profile->capture));
     np_run_jobs(export->chosen_count, export->threads, run_writer, export);
     return np_output_folder_commit(export->folder, error) &&

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/analysis.h"
+#include "export/output.h"
 
 typedef enum {
     NP_FORMAT_SUMMARY = 1 << 0,
@@ -22,7 +23,9 @@ typedef struct {
     NpRegistry *plugins;
     const char *fallback;   /* The setting soc.fallback, or NULL. */
     const char *pass_table; /* For operator dumps that do not record their events, or NULL. */
-    unsigned top_operators; /* How many of each capture to print on stdout. */
+    /* Optional: writes further files of each capture, on any thread. */
+void (*write_extra)(const NpProfile *profile, NpOutputFolder *folder);
+unsigned top_operators; /* How many of each capture to print on stdout. */
     unsigned shard, shards; /* Take every `shards`th capture, from number `shard`. 0: take all. */
 } NpExportOptions;
 

@@ -5,6 +5,7 @@
 #include <glib/gstdio.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -14,14 +15,14 @@
 
 struct NpOutputFolder {
     char *path;
-    char *stamp;
+    char stamp[sizeof "YYYYMMDDhhmmss"];
     char *remark;
     GHashTable *hidden; /* A file's name to its path until the commit. */
     GPtrArray *committed;
     GError *error;
 };
 
-/* Guards the list, and each folder's `hidden` and `error`. Nothing is taken under it. */
+/* Guards the list, and each folder's `hidden` and `error`. Only libc's locks are taken under it. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static GQueue open_folders = G_QUEUE_INIT;
 
@@ -32,13 +33,13 @@ NpOutputFolder *np_output_folder_new(const char *path, GError **error)
                 path, g_strerror(errno));
         return NULL;
     }
-    g_autoptr(GDateTime) now = g_date_time_new_now_local();
     NpOutputFolder *folder = g_new0(NpOutputFolder, 1);
     folder->path = g_strdup(path);
-    folder->stamp = g_date_time_format(now, "%Y%m%d%H%M%S");
     folder->hidden = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     folder->committed = g_ptr_array_new_with_free_func(g_free);
     pthread_mutex_lock(&lock);
+struct tm now;
+    strftime(folder->stamp, sizeof folder->stamp, "%Y%m%d%H%M%S", localtime_r(&(time_t){time(NULL)}, &now));
 g_queue_push_tail(&open_folders, folder);
 pthread_mutex_unlock(&lock);
     return folder;
@@ -158,7 +159,6 @@ void np_output_folder_free(NpOutputFolder *folder)
     g_ptr_array_unref(folder->committed);
     g_clear_error(&folder->error);
     g_free(folder->remark);
-    g_free(folder->stamp);
     g_free(folder->path);
     g_free(folder);
 }

@@ -190,11 +190,11 @@ static void close_trace(NpTrace *trace)
     g_free(self);
 }
 
-NpTrace *np_json_trace_new(NpOutputFolder *folder, const char *kind)
+NpTrace *np_json_trace_new(NpOutput *output)
 {
     JsonTrace *self = g_new0(JsonTrace, 1);
     self->trace = (NpTrace){add_process, add_track, write_slice, write_sample, close_trace};
-    self->output = np_output_open_stamped(folder, kind, "json");
+    self->output = output;
     np_output_char(self->output, '[');
     return &self->trace;
 }

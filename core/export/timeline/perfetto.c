@@ -287,11 +287,11 @@ static void close_trace(NpTrace *trace)
     g_free(self);
 }
 
-NpTrace *np_perfetto_trace_new(NpOutputFolder *folder, const char *kind)
+NpTrace *np_perfetto_trace_new(NpOutput *output)
 {
     Perfetto *self = g_new0(Perfetto, 1);
     self->trace = (NpTrace){add_process, add_track, write_slice, write_sample, close_trace};
-    self->output = np_output_open_stamped(folder, kind, "pftrace");
+    self->output = output;
     self->packets = g_string_new(NULL);
     self->interned = g_string_new(NULL);
     for (int i = 0; i < DICTIONARY_COUNT; i++)

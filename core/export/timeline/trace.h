@@ -65,11 +65,9 @@ struct NpTrace {
     void (*close)(NpTrace *self);
 };
 
-/* KIND_<stamp>.json: Chrome's trace events, as the vendor writes them. */
-NpTrace *np_json_trace_new(NpOutputFolder *folder, const char *kind);
-
-/* KIND_<stamp>.pftrace: Perfetto's own format. */
-NpTrace *np_perfetto_trace_new(NpOutputFolder *folder, const char *kind);
+/* Each takes over `output`: Chrome's trace events as the vendor writes them, or Perfetto's own. */
+NpTrace *np_json_trace_new(NpOutput *output);
+NpTrace *np_perfetto_trace_new(NpOutput *output);
 
 static inline NpTraceArg np_arg_text(const char *key, const char *text)
 {
