@@ -8,6 +8,7 @@
 
 #include <dlfcn.h>
 #include <ltdl.h>
+#include <pthread.h>
 #include <string.h>
 
 #define DESCRIPTOR_SYMBOL "npuprof_plugin_descriptor"
@@ -29,7 +30,7 @@ struct NpPlugin {
  * Guards `known`, each plugin's loading, and libltdl, which has no lock of its own. The dynamic
  * loader's lock and a plugin's init nest inside it.
  */
-static GMutex lock;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static GHashTable *known; /* Manifest path -> NpPlugin */
 
 static const char *serve_part_value(const npuprof_services *services, const char *soc,
@@ -97,25 +98,25 @@ static char *without_suffix(const char *path)
 
 NpPlugin *np_plugin_of_manifest(const char *path)
 {
-    g_mutex_lock(&lock);
+    pthread_mutex_lock(&lock);
     NpPlugin *plugin = look_up(path);
     if (!plugin) {
         plugin = add(path, without_suffix(strrchr(path, '/') + 1));
         read_manifest(plugin);
     }
-    g_mutex_unlock(&lock);
+    pthread_mutex_unlock(&lock);
     return plugin;
 }
 
 NpPlugin *np_plugin_of_bad_folder(const char *folder, const char *reason)
 {
-    g_mutex_lock(&lock);
+    pthread_mutex_lock(&lock);
     NpPlugin *plugin = look_up(folder);
     if (!plugin) {
         plugin = add(folder, g_strdup(folder));
         np_fail(&plugin->skipped, NP_ERROR_INVALID, "%s", reason);
     }
-    g_mutex_unlock(&lock);
+    pthread_mutex_unlock(&lock);
     return plugin;
 }
 
@@ -168,13 +169,13 @@ static gboolean load(NpPlugin *plugin, GError **error)
 
 gboolean np_plugin_load(NpPlugin *plugin, GError **error)
 {
-    g_mutex_lock(&lock);
+    pthread_mutex_lock(&lock);
     if (!plugin->loaded && !plugin->skipped)
         plugin->loaded = load(plugin, &plugin->skipped);
     gboolean loaded = plugin->loaded;
     if (!loaded)
         g_propagate_error(error, g_error_copy(plugin->skipped));
-    g_mutex_unlock(&lock);
+    pthread_mutex_unlock(&lock);
     return loaded;
 }
 
