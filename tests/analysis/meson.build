@@ -12,7 +12,3 @@ tests += {
   'analysis-unfinished': {'sources': files('test-unfinished.c'),
                           'dependencies': [analysis_support, collector_client]},
 }
-
-# Only Clang can link it.
-executable('fuzz-capture', 'fuzz-capture.c', dependencies: [support, analysis_support],
-  link_args: '-fsanitize=fuzzer', build_by_default: false)
