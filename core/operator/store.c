@@ -67,7 +67,7 @@ static void share_record(const npuprof_event *event, uint32_t record_size, void 
     Splitting *splitting = data;
     if (event->kind == NPUPROF_EVENT_DAMAGE || event->kind == NPUPROF_EVENT_GAP)
         return;
-    void *id = GSIZE_TO_POINTER((gsize)event->stream << 32 | event->task);
+    void *id = GSIZE_TO_POINTER((gsize)event->task << 16 | (uint16_t)event->stream);
     size_t place = GPOINTER_TO_SIZE(g_hash_table_lookup(splitting->kernels, id));
     if (!place && splitting->adding) {
         place = g_hash_table_size(splitting->kernels) + 1;

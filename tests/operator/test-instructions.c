@@ -36,10 +36,11 @@ static double busy_time(const char *folder, int lane, const char *pipe)
 }
 
 /* With `hold`, all of a pass's data arrives while its channels are stopping. */
-static void test_data_in_flight(const void *faults)
+static void test_data_in_flight(const void *mode)
 {
-    g_auto(OpRun) op = op_run(
-        CHIP_950, "--aic-metrics=PcSampling,PipeTimeline --kernel-name=attention", NULL, faults);
+    g_autofree char *flags = g_strconcat(
+        "--aic-metrics=PcSampling,PipeTimeline --kernel-name=attention --replay-mode=", mode, NULL);
+    g_auto(OpRun) op = op_run(CHIP_950, flags, NULL, "hold");
     test_assert_status(op.run, 0);
     test_assert_contains(op.run.out, "increment_in_place: ok");
     g_assert_cmpuint(op_frame_usage(&op, "pcSampling.bin", 511).payload, ==, produced(op.log, 0));
@@ -102,7 +103,8 @@ static void write_file(const char *launch, const char *name, const void *bytes, 
 /* One frame of lane 4, as the vendor would write it, though shorter. */
 static char *foreign_launch(const char *name, const void *items, uint32_t size)
 {
-    static const char facts[] = "Op Name=k\nBlock Dim=1\nRun Soc Version=" CHIP_950 "\nDevice Id=0\n";
+    static const char facts[] =
+        "Op Name=k\nBlock Dim=1\nRun Soc Version=" CHIP_950 "\nDevice Id=0\n";
     char *launch = test_folder();
     g_autofree char *frame = g_malloc0(8 + size);
     npuprof_put_u16(frame, 0, 1);
@@ -126,10 +128,10 @@ static void print_slice(const NpPipeSlice *slice, void *text)
 static void test_marks_and_regions(void)
 {
     static const uint32_t steps[] = {
-        STEP(0, 15, 0x41), STEP(5, 4, 0x405), STEP(900, 14, 0), STEP(5, 15, 0x01),
+        STEP(0, 15, 0x41),  STEP(5, 4, 0x405), STEP(900, 14, 0),  STEP(5, 15, 0x01),
         STEP(5, 10, 0x007), STEP(5, 4, 0xc05), STEP(1, 0, 0xd88), STEP(1, 0, 0x009),
-        STEP(1, 0, 0xd88), STEP(1, 0, 0xd99), STEP(1, 0, 0xdaa), STEP(1, 0, 0xdbb),
-        STEP(1, 0, 0xdcc), STEP(1, 0, 0xddd), STEP(1, 0, 0xdee), STEP(1, 0, 0xdff),
+        STEP(1, 0, 0xd88),  STEP(1, 0, 0xd99), STEP(1, 0, 0xdaa), STEP(1, 0, 0xdbb),
+        STEP(1, 0, 0xdcc),  STEP(1, 0, 0xddd), STEP(1, 0, 0xdee), STEP(1, 0, 0xdff),
     };
     g_autofree char *launch = foreign_launch("timeline.bin.0", steps, sizeof steps);
     g_autoptr(NpRegistry) plugins = np_registry_new(NULL);
@@ -165,8 +167,8 @@ static void test_offsets_in_an_instrumented_copy(void)
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
-    g_test_add_data_func("/instructions/prompt", "", test_data_in_flight);
-    g_test_add_data_func("/instructions/in-flight", "hold", test_data_in_flight);
+    g_test_add_data_func("/instructions/in-flight/kernel", "kernel", test_data_in_flight);
+    g_test_add_data_func("/instructions/in-flight/application", "application", test_data_in_flight);
     g_test_add_func("/instructions/in-place-kernel", test_in_place_kernel_survives);
     g_test_add_func("/instructions/split-and-disk-use", test_split_and_disk_use);
     g_test_add_func("/instructions/lost-trace-data", test_lost_trace_data);

@@ -181,6 +181,12 @@ INTERPOSE(rtStreamSynchronizeWithTimeout, void *stream, int32_t limit)
     return np_op_synchronize(&call);
 }
 
+INTERPOSE(rtStreamDestroy, void *stream)
+{
+    RT(A(stream));
+    return np_op_synchronize(&call);
+}
+
 INTERPOSE(rtDeviceSynchronize, void)
 {
     RT(0);

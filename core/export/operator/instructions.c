@@ -208,7 +208,8 @@ static void set_busy(const Tracing *tracing, uint32_t index, uint32_t busy)
 
 static void put_mark(const Tracing *tracing, uint32_t lane, const npuprof_step *step, uint64_t at)
 {
-    void *key = GSIZE_TO_POINTER((gsize)lane << 40 | (gsize)step->pipe << 32 | step->region);
+    void *key =
+        GSIZE_TO_POINTER((gsize)step->region << 16 | (lane * NPUPROF_MAX_PIPES + step->pipe));
     void *start;
     tracing->handler(&(NpPipeSlice){NP_SLICE_MARK, lane, step->pipe, step->value, at, at},
                      tracing->data);

@@ -38,15 +38,20 @@ uint32_t np_operator_last_pass(const char *dump)
 
 static void report_damage(const Reading *reading, const npuprof_event *event)
 {
-    np_operator_profile_complain(reading->profile,
-                                 "%s: %" PRIu64 " bytes at offset %" PRIu64 " are skipped: %s",
-                                 reading->file, event->damage.size, event->offset,
-                                 event->damage.reason);
+    np_operator_profile_complain(
+        reading->profile, "%s: %" PRIu64 " bytes at offset %" PRIu64 " are skipped: %s",
+        reading->file, event->damage.size, event->offset, event->damage.reason);
 }
 
 static uint64_t row_key(uint64_t block, uint64_t side, uint64_t sub_block)
 {
     return block << 32 | side << 16 | sub_block;
+}
+
+/* GLib's own hash of a pointer would drop the block. */
+static guint hash_row_key(const void *key)
+{
+    return (guint)(GPOINTER_TO_SIZE(key) * UINT64_C(0x9e3779b97f4a7c15) >> 32);
 }
 
 static NpOperatorRow *find_row(Reading *reading, const npuprof_counters *counters)
@@ -149,7 +154,7 @@ static void check_rows(NpOperatorProfile *profile, const uint32_t rows_in_pass[N
 
 static void read_counters(NpOperatorProfile *profile, uint32_t passes)
 {
-    g_autoptr(GHashTable) rows = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) rows = g_hash_table_new(hash_row_key, NULL);
     uint32_t rows_in_pass[NP_MAX_PASSES] = {0};
     for (uint32_t pass = 1; pass <= passes; pass++) {
         g_autofree char *name = counter_file(pass);
@@ -182,9 +187,9 @@ static void read_duration(NpOperatorProfile *profile, uint32_t last_pass)
             (float)((double)(end->tick - start->tick) * 1000 / profile->record->counter_khz);
     else if (!has_failed(profile,
                          &(npuprof_pass){.kind = NPUPROF_PASS_COUNTERS, .number = last_pass}))
-        np_operator_profile_complain(
-            profile, "the duration is unknown: there is no " NPUPROF_DUMP_TASK_LOG
-                     " with the kernel's start and end");
+        np_operator_profile_complain(profile,
+                                     "the duration is unknown: there is no " NPUPROF_DUMP_TASK_LOG
+                                     " with the kernel's start and end");
 }
 
 static void read_l2(NpOperatorProfile *profile, bool foreign)
@@ -195,7 +200,8 @@ static void read_l2(NpOperatorProfile *profile, bool foreign)
                                .number = 1};
     profile->has_l2 = bytes && g_bytes_get_size(bytes) == NPUPROF_L2_RECORD_SIZE;
     if (profile->has_l2)
-        memcpy(profile->l2, (const char *)g_bytes_get_data(bytes, NULL) + NPUPROF_L2_COUNTERS_OFFSET,
+        memcpy(profile->l2,
+               (const char *)g_bytes_get_data(bytes, NULL) + NPUPROF_L2_COUNTERS_OFFSET,
                sizeof profile->l2);
     /* Some of the vendor's releases and modes have no L2 pass, and no table needs one. */
     else if (!(foreign && own_pass) && !has_failed(profile, &pass))

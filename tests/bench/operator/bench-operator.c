@@ -25,7 +25,7 @@ static void count_passes(void)
 static void report(const char *what, unsigned launches, unsigned blocks, BenchRun run)
 {
     g_assert_cmpint(run.status, ==, 0);
-    g_autofree char *name = g_strdup_printf("%s, %u launches of %u blocks", what, launches, blocks);
+    g_autofree char *name = g_strdup_printf("%s, %u x %u blocks", what, launches, blocks);
     bench_result(name, run.seconds * 1000, "ms", "%.2f ms a launch, %.1f MiB",
                  run.seconds * 1000 / launches, run.peak_mib);
 }
@@ -39,10 +39,10 @@ static void time_launches(const char *metrics, unsigned launches, unsigned block
     g_autofree char *count = g_strdup_printf("%u", launches);
     g_autofree char *width = g_strdup_printf("%u", blocks);
     report(metrics, launches, blocks,
-           bench_run(NULL, (const char *[]){npuprof, "op", "-o", output, "--sim", CHIP_910B,
-                                            "--clear-l2=off", "--aic-metrics", metrics,
-                                            "--launch-count", count, "--", JOB_HOST, "repeated",
-                                            count, width, NULL}));
+           bench_run(NULL,
+                     (const char *[]){npuprof, "op", "-o", output, "--sim", CHIP_910B,
+                                      "--clear-l2=off", "--aic-metrics", metrics, "--launch-count",
+                                      count, "--", JOB_HOST, "repeated", count, width, NULL}));
     report("  its export alone", launches, blocks,
            bench_run(NULL, (const char *[]){npuprof, "export", output, "-o", tables, NULL}));
 }
