@@ -24,13 +24,13 @@ typedef struct {
 } NpFeedOps;
 
 typedef struct {
-    const NpFeedOps *ops;
+    _Alignas(64) const NpFeedOps *ops;
     /* 0 while stopped. Released once the consumer exists; acquired before recording. */
     _Atomic NpAudience audience;
     NpTimebase host_clock; /* For the operations. */
 
-    /* The rest is the feed's own. */
-    pthread_mutex_t channels; /* Guards starting, draining and stopping them. */
+    /* The rest is the feed's own. It changes often, so it keeps off the recording calls' line. */
+    _Alignas(64) pthread_mutex_t channels; /* Guards starting, draining and stopping them. */
     pthread_mutex_t reading;
     NpConsumer *consumer;                 /* Written under all three locks, like `sources`. */
     NpSource *sources[MSPROF_MAX_DEV_NUM];
@@ -44,7 +44,8 @@ typedef struct {
 
 // clang-format off
 #define NP_FEED(operations) \
-    {.ops = (operations), .channels = PTHREAD_MUTEX_INITIALIZER, .reading = PTHREAD_MUTEX_INITIALIZER}
+    {.ops = (operations), .channels = PTHREAD_MUTEX_INITIALIZER, \
+     .reading = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP}
 // clang-format on
 
 /* These four need the control lock. Closing and stopping read all that was recorded first. */

@@ -10,12 +10,18 @@
 
 #define NP_KIND(name) (1u << MSPTI_ACTIVITY_KIND_##name)
 
-/* The kinds that calls record at this moment; none in a forked child. It orders nothing. */
-extern _Atomic uint32_t np_activity_recording;
+/* What every recording call reads, on a cache line of its own. These order nothing. */
+typedef struct {
+    _Alignas(64) _Atomic uint32_t kinds; /* That calls record now; none in a forked child. */
+    atomic_bool uses_devices; /* Something has been asked of a device since the feed started. */
+    atomic_bool congested;    /* The client is far behind, and not known to be stuck. */
+} NpActivityGate;
+
+extern NpActivityGate np_activity_gate;
 
 static inline uint32_t np_activity_kinds(void)
 {
-    return atomic_load_explicit(&np_activity_recording, memory_order_relaxed);
+    return atomic_load_explicit(&np_activity_gate.kinds, memory_order_relaxed);
 }
 
 /* False, with a message, when recording cannot start. Kinds are in range. */

@@ -7,7 +7,7 @@
 
 /* Records gather here, so that the delivery's lock is taken rarely. */
 static struct {
-    _Alignas(8) char bytes[32768];
+    _Alignas(64) char bytes[32768];
     size_t size;
 } staged;
 

@@ -22,7 +22,7 @@ typedef struct {
 } Buffer;
 
 /* The innermost lock. Places in the stream of records are counts of bytes. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 static pthread_cond_t work = PTHREAD_COND_INITIALIZER;  /* For the thread. */
 static pthread_cond_t moved = PTHREAD_COND_INITIALIZER; /* For flushers and producers. */
 
@@ -46,7 +46,6 @@ static struct {
 } state;
 
 /* Counts and hints only: they order nothing. */
-atomic_bool np_delivery_congested;
 static atomic_bool progressed;
 static _Atomic int64_t progressed_at;
 static _Atomic uint64_t lost;
@@ -105,9 +104,9 @@ static bool wait_for_client(int64_t since, int64_t patience_ns)
 static void update_congestion(void)
 {
     bool congested = state.backlog.size >= CONGESTED_BYTES && !state.stalled;
-    if (congested == np_delivery_congested)
+    if (congested == np_activity_gate.congested)
         return;
-    np_delivery_congested = congested;
+    np_activity_gate.congested = congested;
     pthread_cond_broadcast(&moved);
 }
 
@@ -117,7 +116,7 @@ void np_delivery_wait_for_room(void)
         return;
     NP_KEEP_ERRNO;
     pthread_mutex_lock(&lock);
-    for (int64_t since = np_now_ns(); np_delivery_congested;) {
+    for (int64_t since = np_now_ns(); np_activity_gate.congested;) {
         if (!wait_for_client(since, STALL_NS)) {
             state.stalled = true;
             update_congestion();
@@ -359,6 +358,6 @@ void np_delivery_reset_after_fork(void)
     state.delivered = state.copied;
     state.busy = state.thread_runs = false;
     state.flushers = 0;
-    np_delivery_congested = false;
+    np_activity_gate.congested = false;
     lost = 0;
 }

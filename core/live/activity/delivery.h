@@ -26,13 +26,11 @@ void np_delivery_lose(uint64_t count);
  */
 bool np_delivery_flush(NpGather gather, int64_t patience_ns);
 
-/* Whether the client is far behind, and not known to be stuck. It orders nothing. */
-extern atomic_bool np_delivery_congested;
 void np_delivery_wait_for_room(void);
 
 static inline void np_delivery_throttle(void)
 {
-    if (__builtin_expect(atomic_load_explicit(&np_delivery_congested, memory_order_relaxed), 0))
+    if (__builtin_expect(atomic_load_explicit(&np_activity_gate.congested, memory_order_relaxed), 0))
         np_delivery_wait_for_room();
 }
 

@@ -78,9 +78,6 @@ typedef struct {
 
 extern NpFeed np_activity_feed;
 
-/* Whether anything has been asked of a device since the feed started. It orders nothing. */
-extern atomic_bool np_activity_uses_devices;
-
 /* The recording side's ways in. */
 void np_activity_tap(NpEntryKind kind, bool aging, const void *record, uint32_t size);
 bool np_activity_mark(const npuprof_mark *mark);

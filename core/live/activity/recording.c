@@ -74,7 +74,7 @@ static void record_compact(const struct MsprofCompactInfo *report, bool aging)
     NpLaunch *launch = &entry.launch;
     /* Unwanted launches are passed on too, or their tasks would hold the others up. */
     if (np_launch_from_report(report, aging, launch)) {
-        if (!(kinds & DEVICE_KINDS) && !np_activity_uses_devices)
+        if (!(kinds & DEVICE_KINDS) && !np_activity_gate.uses_devices)
             return;
         launch->wanted = launch->kind == NP_LAUNCH_KERNEL && (kinds & NP_KIND(KERNEL));
         launch->tag = (kinds & NP_KIND(COMMUNICATION)) != 0;
@@ -124,8 +124,8 @@ bool np_activity_mark(const npuprof_mark *mark)
     bool wanted = (np_activity_kinds() & NP_KIND(MARKER)) && !hidden_domains[mark->domain->index];
     if (!wanted && !is_end)
         return false;
-    if (mark->stream && !np_activity_uses_devices)
-        np_activity_uses_devices = true;
+    if (mark->stream && !np_activity_gate.uses_devices)
+        np_activity_gate.uses_devices = true;
 
     NpMarkEntry entry;
     entry.thread = is_end ? np_current_thread_id() : mark->thread;
@@ -164,7 +164,7 @@ void np_activity_record_memcpy(const msptiActivityMemcpy *record)
 uint64_t np_activity_begin_hccl(const char *function, const char *group, uint64_t bytes,
                                 void *stream)
 {
-    np_activity_uses_devices = true;
+    np_activity_gate.uses_devices = true;
     NpHcclEntry entry = {.thread = np_current_thread_id(),
                          .id = np_mstx_next_id(),
                          .bytes = bytes,

@@ -24,8 +24,7 @@
 #define EXIT_PATIENCE_MS 1000
 
 NpFeed np_activity_feed = NP_FEED(&np_assembly_ops);
-_Atomic uint32_t np_activity_recording;
-atomic_bool np_activity_uses_devices;
+NpActivityGate np_activity_gate;
 
 static _Atomic uint32_t enabled_kinds; /* Written under the control lock. It orders nothing. */
 
@@ -77,7 +76,7 @@ static void watch_device(uint32_t device, bool open)
 
 static void gather(void)
 {
-    if (np_activity_uses_devices)
+    if (np_activity_gate.uses_devices)
         np_feed_drain_devices(&np_activity_feed);
     np_feed_flush(&np_activity_feed);
 }
@@ -95,7 +94,7 @@ static void stop(void)
     np_assembly_reset();
     session.served = 0;
     session.switched = 0;
-    np_activity_uses_devices = false;
+    np_activity_gate.uses_devices = false;
 }
 
 static void flush_at_exit(void);
@@ -124,7 +123,7 @@ static void serve(uint32_t kinds)
     uint32_t added = kinds & ~session.served;
     session.served |= kinds;
     if (added & TASK_KINDS)
-        np_activity_uses_devices = true;
+        np_activity_gate.uses_devices = true;
     if (added & NP_KIND(MARKER))
         np_mstx_add_sink(np_activity_mark);
     if (bits_of(added))
@@ -132,7 +131,7 @@ static void serve(uint32_t kinds)
     /* Channels first, so that each wanted launch is seen to run; modules last, as they report. */
     for (NpDeviceSet open = added & CHANNEL_KINDS ? np_devices_open() : 0; open;)
         np_feed_open_device(&np_activity_feed, np_device_set_take(&open));
-    np_activity_recording = kinds;
+    np_activity_gate.kinds = kinds;
     if (bits_of(added) && session.switched)
         np_bus_start(&session.bus, session.switched, bits_of(session.served));
 }
@@ -153,7 +152,7 @@ static bool reconcile(void)
     if (running && kinds)
         serve(kinds);
     else
-        np_activity_recording = 0;
+        np_activity_gate.kinds = 0;
     return running;
 }
 
@@ -219,8 +218,8 @@ void np_activity_set_client(msptiBuffersCallbackRequestFunc request,
 
 static void leave_parent(void)
 {
-    np_activity_recording = 0;
-    np_delivery_congested = false;
+    np_activity_gate.kinds = 0;
+    np_activity_gate.congested = false;
     if (np_in_forked_child()) {
         np_activity_feed.audience = 0;
         return;
