@@ -152,6 +152,38 @@ static void test_fork(void)
     fflush(stdout);
 }
 
+static unsigned own_threads(void)
+{
+    g_auto(GStrv) paths = test_glob("/proc/self/task/*/comm");
+    unsigned count = 0;
+    for (char **path = paths; *path; path++) {
+        g_autofree char *name = NULL;
+        count += g_file_get_contents(*path, &name, NULL, NULL) && g_str_has_prefix(name, "npuprof-");
+    }
+    return count;
+}
+
+static void assert_two_threads_at_most(void)
+{
+    g_assert_cmpuint(own_threads(), <=, 2);
+}
+
+static void test_threads(void)
+{
+    if (!in_new_process("*100 records*"))
+        return;
+    client_start(sizeof(msptiActivityMarker), 0);
+    g_assert_cmpuint(own_threads(), ==, 0);
+    client.on_complete = assert_two_threads_at_most;
+    OK(msptiActivityEnable(MSPTI_ACTIVITY_KIND_MARKER));
+    for (int i = 0; i < 100; i++)
+        mstxMarkA("one to a buffer", NULL);
+    WAIT_FOR(client.count == 100 && own_threads() == 2);
+    client_stop();
+    WAIT_FOR(own_threads() == 0);
+    print_count();
+}
+
 static void test_exports(void)
 {
     g_autofree char *library = test_installed("lib/npuprof/compat/libmspti.so");
@@ -223,6 +255,7 @@ void add_process_tests(void)
     g_test_add_func("/process/exit-with-a-stuck-client", test_exit_with_a_stuck_client);
     g_test_add_func("/process/record-before-callbacks", test_record_before_callbacks);
     g_test_add_func("/process/fork", test_fork);
+    g_test_add_func("/process/threads", test_threads);
     g_test_add_func("/process/exports", test_exports);
     g_test_add_data_func("/process/without-cann", "without-cann", test_loading);
     g_test_add_data_func("/process/local-runtime", "local-runtime", test_loading);
