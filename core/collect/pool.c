@@ -10,7 +10,7 @@
 
 enum {
     CONSUMERS_MAX = 8,
-    OPEN_CHUNKS_MAX = 320, /* Of the small ones: the rest must keep moving. */
+    OPEN_CHUNKS_MAX = 224, /* Of the small ones: the rest must keep moving. */
     BATCH_SEALED_MAX = 64, /* Bounds what a consumer that stalls in a batch can pin. */
 };
 #define STALL_NS NP_NS_PER_S
@@ -56,7 +56,7 @@ static NpConsumer *consumers[CONSUMERS_MAX];
 static NpAudience present;
 static Chunk chunks[NP_CHUNKS];
 static GQueue active; /* In the order of taking, which is each producer's order. */
-static ChunkClass small = {.reserve = 32, .wake_after = 48}, large = {.wake_after = 2};
+static ChunkClass small = {.reserve = 24, .wake_after = 96}, large = {.wake_after = 2};
 static guint sealed_since_wake[NP_FROM_ALL];
 static uint64_t next_sequence = 1;
 static atomic_uint open_small_chunks; /* Read without the lock only as a hint. */

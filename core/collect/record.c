@@ -95,13 +95,17 @@ void np_record_from_reserve(void)
     uses_reserve = true;
 }
 
-void np_call_taps(NpEntryKind kind, bool aging, const void *record, uint32_t size)
+int32_t np_report_slowly(bool aging, const void *record, uint32_t size, NpEntryKind kind,
+                         uint32_t listeners)
 {
-    for (size_t i = 0; i < TAPS_MAX; i++) {
+    if ((NpAudience)listeners)
+        np_record((NpAudience)listeners, kind, aging, record, size);
+    for (size_t i = 0; (listeners & NP_GATE_TAPPED) && i < TAPS_MAX; i++) {
         NpTap tap = atomic_load_explicit(&taps[i], memory_order_acquire);
         if (tap)
             tap(kind, aging, record, size);
     }
+    return 0;
 }
 
 /* Puts `replacement` in the place of `old`, unless it is there already. */

@@ -10,6 +10,9 @@
 #include <stdbool.h>
 #include <string.h>
 
+/* For what depends on seeing a constant size. */
+#define NP_INLINE static inline __attribute__((always_inline))
+
 /* The largest payload of one entry. */
 #define NP_PAYLOAD_MAX (96 * 1024)
 
@@ -35,7 +38,16 @@ extern NpGate np_gate;
 extern _Thread_local NpLane np_lane;
 
 void np_record_slowly(NpEntry header, const void *payload);
-void np_call_taps(NpEntryKind kind, bool aging, const void *record, uint32_t size);
+int32_t np_report_slowly(bool aging, const void *record, uint32_t size, NpEntryKind kind,
+                         uint32_t listeners);
+
+static inline NpLane *np_own_lane(void)
+{
+    NpLane *lane = &np_lane;
+    /* Finds the thread's storage once; the compiler would ask the loader again for each field. */
+    __asm__("" : "+r"(lane));
+    return lane;
+}
 
 static inline bool np_lane_has_room(const NpLane *lane, size_t size)
 {
@@ -60,7 +72,7 @@ static inline void np_lane_commit(NpLane *lane, NpEntry header)
  * The caller has just stored a record field by field. A load that is wider than those stores must
  * wait for them to reach the cache, so small records are copied by words.
  */
-static inline void np_copy_payload(char *to, const char *from, size_t size)
+NP_INLINE void np_copy_payload(char *to, const char *from, size_t size)
 {
     if (!__builtin_constant_p(size) || size > 64 || size % sizeof(uint64_t) != 0) {
         memcpy(to, from, size);
@@ -75,43 +87,60 @@ static inline void np_copy_payload(char *to, const char *from, size_t size)
     }
 }
 
-static inline void np_lane_append(NpLane *lane, NpEntry header, const void *payload)
+/* The writer read a chunk last, so its lines have to come from another core. */
+NP_INLINE void np_prefetch_for_writing(const char *start, size_t size)
 {
-    /* The writer read these lines last, so they have to come from its core. */
-    __builtin_prefetch(lane->cursor + 512, 1);
-    np_copy_payload(lane->cursor + sizeof header, payload, header.size);
-    np_lane_commit(lane, header);
+    for (size_t offset = 0; offset < size && offset < 256; offset += 64) {
+#ifdef __x86_64__
+        __asm__("prefetchw %a0" : : "p"(start + offset)); /* Compilers need a CPU model for it. */
+#else
+        __builtin_prefetch(start + offset, 1);
+#endif
+    }
+}
+
+NP_INLINE void np_lane_append(NpLane *lane, NpEntry header, const void *payload)
+{
+    np_prefetch_for_writing(lane->cursor + 2048, header.size);
+    NpLane place = *lane; /* The copy might alias the lane, which would be read again. */
+    np_copy_payload(place.cursor + sizeof header, payload, header.size);
+    np_lane_commit(&place, header);
+    lane->cursor = place.cursor;
 }
 
 /*
  * Appends an entry for these consumers. When it returns, the entry is in the pool, or has been
  * counted as dropped by a consumer that is stalled. It waits for one that is merely slow.
  */
-static inline void np_record(NpAudience audience, uint8_t kind, bool aging, const void *payload,
-                             uint32_t size)
+NP_INLINE void np_record(NpAudience audience, uint8_t kind, bool aging, const void *payload,
+                         uint32_t size)
 {
     NpEntry header = {size, kind, aging, audience};
-    NpLane *lane = &np_lane;
-    /* Finds the thread's storage once; the compiler would ask the loader again for each field. */
-    __asm__("" : "+r"(lane));
+    NpLane *lane = np_own_lane();
     if (__builtin_expect(np_lane_has_room(lane, size), 1))
         np_lane_append(lane, header, payload);
     else
         np_record_slowly(header, payload);
 }
 
-/* Hands a host report to all who listen. False when nobody does, as in a forked child. */
-static inline bool np_report(NpEntryKind kind, bool aging, const void *record, uint32_t size)
+/* The vendor's result for a report outside profiling. */
+#define NP_NOBODY_LISTENS 6
+
+/*
+ * Hands a host report to all who listen, and returns 0; or NP_NOBODY_LISTENS, as in a forked child.
+ * All that is not the usual case is one tail call, so that the usual case saves no registers.
+ */
+NP_INLINE int32_t np_report(NpEntryKind kind, bool aging, const void *record, uint32_t size)
 {
     /* Pairs with the release in np_consumer_hear_reports and np_tap_add. */
     uint32_t listeners = atomic_load_explicit(&np_gate.listeners, memory_order_acquire);
     if (!listeners)
-        return false;
-    if ((NpAudience)listeners)
-        np_record((NpAudience)listeners, kind, aging, record, size);
-    if (__builtin_expect(listeners & NP_GATE_TAPPED, 0))
-        np_call_taps(kind, aging, record, size);
-    return true;
+        return NP_NOBODY_LISTENS;
+    NpLane *lane = np_own_lane();
+    if (__builtin_expect(listeners >= NP_GATE_TAPPED || !np_lane_has_room(lane, size), 0))
+        return np_report_slowly(aging, record, size, kind, listeners);
+    np_lane_append(lane, (NpEntry){size, kind, aging, (NpAudience)listeners}, record);
+    return 0;
 }
 
 /*

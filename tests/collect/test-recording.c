@@ -123,7 +123,7 @@ static void report_compact(bool aging, uint32_t type)
 {
     uint8_t record[64] = {0x5a, 0x5a, 100};
     npuprof_put_u32(record, 4, type);
-    g_assert_true(np_report(NP_ENTRY_COMPACT, aging, record, sizeof record));
+    g_assert_cmpint(np_report(NP_ENTRY_COMPACT, aging, record, sizeof record), ==, 0);
 }
 
 static guint count_compact(const char *capture, const char *name)

@@ -20,10 +20,10 @@ enum {
     STEP_TYPE = 11,
 };
 
-static inline int32_t report(NpEntryKind kind, uint32_t aging, const void *record, uint32_t size)
+NP_INLINE int32_t report(NpEntryKind kind, uint32_t aging, const void *record, uint32_t size)
 {
-    return np_report(kind, (uint8_t)aging == 1, record, size) ? MSPROF_ERROR_NONE
-                                                              : MSPROF_ERROR_UNINITIALIZE;
+    _Static_assert(NP_NOBODY_LISTENS == MSPROF_ERROR_UNINITIALIZE, "it is passed on as it is");
+    return np_report(kind, (uint8_t)aging == 1, record, size);
 }
 
 int32_t MsprofReportApi(uint32_t aging, const struct MsprofApi *api)
@@ -55,7 +55,7 @@ static int32_t report_aicpu(const void *records, uint32_t size)
     return np_aicpu_report(records, size) ? MSPROF_ERROR_NONE : MSPROF_ERROR_UNINITIALIZE;
 }
 
-static inline int32_t report_whole(uint32_t aging, const void *record)
+NP_INLINE int32_t report_whole(uint32_t aging, const void *record)
 {
     uint16_t level;
     memcpy(&level, (const char *)record + offsetof(struct MsprofAdditionalInfo, level),

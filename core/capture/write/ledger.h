@@ -12,9 +12,9 @@
 #include <stdbool.h>
 
 /* Small chunks are for reporting threads; large ones for the pump and oversized records. */
-#define NP_SMALL_CHUNKS 512
+#define NP_SMALL_CHUNKS 384
 #define NP_SMALL_CHUNK_SIZE (16 * 1024)
-#define NP_LARGE_CHUNKS 24
+#define NP_LARGE_CHUNKS 16
 #define NP_LARGE_CHUNK_SIZE (128 * 1024)
 #define NP_CHUNKS (NP_SMALL_CHUNKS + NP_LARGE_CHUNKS)
 
