@@ -34,6 +34,7 @@ subdir('report')
 subdir('commands')
 subdir('faults')
 subdir('fuzz')
+subdir('soak')
 subdir('manual')
 subdir('architectures')
 
