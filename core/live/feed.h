@@ -24,19 +24,19 @@ typedef struct {
 } NpFeedOps;
 
 typedef struct {
-    _Alignas(64) const NpFeedOps *ops;
+    const NpFeedOps *ops;
     /* 0 while stopped. Released once the consumer exists; acquired before recording. */
     _Atomic NpAudience audience;
     NpTimebase host_clock; /* For the operations. */
 
-    /* The rest is the feed's own. It changes often, so it keeps off the recording calls' line. */
-    _Alignas(64) pthread_mutex_t channels; /* Guards starting, draining and stopping them. */
-    pthread_mutex_t reading;
-    NpConsumer *consumer;                 /* Written under all three locks, like `sources`. */
+    /* The rest is the feed's own. What changes often is last, far from what recording reads. */
+    NpConsumer *consumer; /* Written under the control lock and `reading`, like `sources`. */
     NpSource *sources[MSPROF_MAX_DEV_NUM];
     _Atomic NpDeviceSet devices; /* Those with a source. It orders nothing. */
     NpSettings *settings;
     pthread_t thread;
+    pthread_mutex_t channels; /* Guards starting, draining and stopping them, and `sources` too. */
+    pthread_mutex_t reading;
     bool stopping;
     int64_t round;
     int64_t clocks_set;

@@ -23,7 +23,7 @@
 #define FLUSH_PATIENCE_NS (10 * NP_NS_PER_S)
 #define EXIT_PATIENCE_MS 1000
 
-NpFeed np_activity_feed = NP_FEED(&np_assembly_ops);
+_Alignas(64) NpFeed np_activity_feed = NP_FEED(&np_assembly_ops);
 NpActivityGate np_activity_gate;
 
 static _Atomic uint32_t enabled_kinds; /* Written under the control lock. It orders nothing. */
@@ -141,7 +141,8 @@ static bool reconcile(void)
     uint32_t kinds = enabled_kinds & (session.subscribed ? UINT32_MAX : INTERPOSED_KINDS);
     if (session.exiting)
         kinds = 0;
-    bool ends = session.exiting || (!session.subscribed && (!kinds || session.served & ~INTERPOSED_KINDS));
+    bool ends =
+        session.exiting || (!session.subscribed && (!kinds || session.served & ~INTERPOSED_KINDS));
     if (np_feed_is_running(&np_activity_feed)) {
         if (ends)
             stop();
