@@ -143,7 +143,8 @@ for (size_t i = 0; i < G_N_ELEMENTS(writers); i++) {
             export->chosen[export->chosen_count++] = writers[i]; }
     np_output_folder_set_remark(export->folder, np_capture_remark(export->profile->capture));
     np_run_jobs(export->chosen_count, export->threads, run_writer, export);
-    return np_output_folder_commit(export->folder, error) &&
+    if (export->database_folder && !np_output_folder_check(export->database_folder, error)) return FALSE;
+return np_output_folder_commit(export->folder, error) &&
            (!export->database_folder || np_output_folder_commit(export->database_folder, error));
 }
 

@@ -114,6 +114,13 @@ const char *np_output_folder_reserve(NpOutputFolder *folder, const char *name)
     return hidden;
 }
 
+gboolean np_output_folder_check(const NpOutputFolder *folder, GError **error)
+{
+    if (folder->error)
+        g_propagate_error(error, g_error_copy(folder->error));
+    return !folder->error;
+}
+
 gboolean np_output_folder_commit(NpOutputFolder *folder, GError **error)
 {
     GHashTableIter files;
@@ -128,9 +135,7 @@ while (!folder->error && g_hash_table_iter_next(&files, &name, &hidden)) {
         }
     }
     pthread_mutex_unlock(&lock);
-if (!folder->error) return TRUE;
-    g_propagate_error(error, g_error_copy(folder->error));
-    return FALSE;
+return np_output_folder_check(folder, error);
 }
 
 static void remove_hidden(const NpOutputFolder *folder)

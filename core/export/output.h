@@ -16,6 +16,9 @@ NpOutputFolder *np_output_folder_new(const char *path, GError **error);
 /* Gives every file its name. Fails, naming none, if any write failed. Close the files first. */
 gboolean np_output_folder_commit(NpOutputFolder *folder, GError **error);
 
+/* Fails as the commit would, for one who commits several folders together. */
+gboolean np_output_folder_check(const NpOutputFolder *folder, GError **error);
+
 /* Removes whatever was not committed. */
 void np_output_folder_free(NpOutputFolder *folder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpOutputFolder, np_output_folder_free)

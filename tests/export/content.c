@@ -124,7 +124,8 @@ sqlite3 *content_of_timeline(const char *path)
         " (SELECT value FROM meta m WHERE m.name = 'process_name' AND m.pid = e.pid) AS process,"
         " (SELECT value FROM meta m WHERE m.name = 'process_labels' AND m.pid = e.pid) AS label,"
         " (SELECT value FROM meta m WHERE m.name = 'thread_name' AND m.pid = e.pid AND m.tid = e.tid)"
-        " AS thread FROM events e WHERE ph != 'M'");
+        " AS thread FROM events e WHERE ph != 'M';"
+"CREATE INDEX by_track ON placed (pid, tid, ts); CREATE INDEX by_flow ON placed (flow)");
     return content;
 }
 

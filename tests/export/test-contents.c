@@ -235,6 +235,15 @@ static void test_links_of_collectives(void)
     assert_csv_has(exported.output, "communication_links", "\n0,group_name_0,0,1,SDMA,HCCS,4,32768,35.08,0.934\n");
 }
 
+/* The simulated HCCL does not name this kind itself. */
+static void test_hccl_names_its_records(void)
+{
+    g_autofree char *capture = record_training("--steps=1", NULL);
+    g_autofree char *path = test_glob_one("%s/host/data/*type_info_dic.slice_0", capture);
+    g_autofree char *types = test_read(path, NULL);
+    test_assert_contains(types, "10000_12:mc2_comm_info\n");
+}
+
 /* Returns the flag that makes the command load it. */
 static char *install_weather_module(void)
 {
@@ -287,6 +296,7 @@ int main(int argc, char **argv)
     g_test_add_func("/export/contents/iteration-phases", test_iteration_phases);
     g_test_add_func("/export/contents/overlapping-slices", test_overlapping_slices);
     g_test_add_func("/export/contents/links-of-collectives", test_links_of_collectives);
-    g_test_add_func("/export/contents/plugin-tables", test_plugin_tables);
+    g_test_add_func("/export/contents/hccl-names-its-records", test_hccl_names_its_records);
+g_test_add_func("/export/contents/plugin-tables", test_plugin_tables);
     return g_test_run();
 }

@@ -1,6 +1,6 @@
 /*
  * Times `npuprof export` from the raw capture. NPUPROF_BENCH_VENDOR_ANALYZER may name the vendor's
- * msprof.py, which then runs on the same captures. Arguments choose sections by name.
+ * msprof.py, which then runs on the real capture and on the job. Arguments choose sections by name.
  */
 #include <stdio.h>
 
@@ -97,7 +97,7 @@ static void bench_real(void)
 static void bench_large(void)
 {
     g_autofree char *capture = write_workload(&large);
-    report_vendor(capture, SUMMARIES, report_export(capture, SUMMARIES, 3, "goal 550 ms"));
+    report_export(capture, SUMMARIES, 3, "goal 550 ms");
     report_export(capture, "timeline", 3, "");
     report_export(capture, "db", 3, "");
     report_export(capture, "perfetto", 3, "");
@@ -141,13 +141,25 @@ static void record_job(const char *folder, unsigned rank, const char *tasks, con
     run_well((const char *[]){rank_id, "RANK_SIZE=64", NULL}, (const char *[]){job, "--acl-json", path, tasks, flag, NULL});
 }
 
+/* Unlike the made-up workloads, a recorded job has all the metadata that the vendor needs. */
+static void bench_job(void)
+{
+    bench_heading("Simulated job: 200,000 tasks");
+    g_autofree char *folder = test_folder();
+    record_job(folder, 0, "--tasks=200000", NULL);
+    g_autofree char *capture = test_glob_one("%s/PROF_*", folder);
+    report_vendor(capture, SUMMARIES, report_export(capture, SUMMARIES, 3, "goal 550 ms"));
+    report_export(capture, USUAL, 3, "goal 2800 ms, 150 MiB");
+    report_export(capture, "perfetto", 3, "");
+    test_remove(folder);
+}
+
 static void bench_shapes(void)
 {
     static const struct {
         const char *title, *tasks, *flag;
         unsigned ranks;
     } jobs[] = {
-        {"Simulated job: 200,000 tasks", "--tasks=200000", NULL, 1},
         {"Simulated job: 200,000 tasks on 512 streams", "--tasks=200000", "--streams=512", 1},
         {"Simulated job: 200,000 tasks replayed from a graph", "--tasks=200000", "--graph", 1},
         {"Simulated job: a million tasks, each with its own name", "--tasks=1000000", "--names=1000000", 1},
@@ -170,7 +182,7 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } sections[] = {{"real", bench_real}, {"large", bench_large}, {"huge", bench_huge}, {"shapes", bench_shapes}};
+    } sections[] = {{"real", bench_real}, {"large", bench_large}, {"huge", bench_huge}, {"job", bench_job}, {"shapes", bench_shapes}};
 
     bench_init(&argc, &argv);
     program = argv[0];
