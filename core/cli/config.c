@@ -3,6 +3,7 @@
 #include "cli/reference.h"
 #include "config/source.h"
 #include "config/vendor.h"
+#include "plugin/vocabulary.h"
 
 #include <string.h>
 
@@ -28,12 +29,12 @@ static gboolean apply_acl_file(NpSettings *settings, const char *path, GError **
 static int print_in_force(const char *config_file, const char *acl_file)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(NpSettings) settings = np_settings_load(config_file, &error);
+    g_autoptr(NpSettings) settings = np_vocabulary_load_settings(config_file, &error);
     bool reads_acl = acl_file && !np_environment_has_parameters();
     if (!settings || (reads_acl && !apply_acl_file(settings, acl_file, &error)) ||
-        !np_settings_apply_environment(settings, &error))
+        !np_settings_apply_environment(settings, &error) || !np_vocabulary_check(settings, &error))
         return np_command_fail(&np_command_config, error);
-    np_settings_apply_prof_json(settings, NP_PROF_JSON);
+    np_settings_apply_filters(settings);
     np_print_settings(settings);
     return NP_EXIT_OK;
 }

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "config/vendor.h"
+#include "plugin/vocabulary.h"
 
 struct NpFlags {
     char *config_file;
@@ -145,12 +146,14 @@ static gboolean apply_flags(const NpFlags *flags, NpSettings *settings, GError *
         np_settings_flag(settings, "collect.mstx_domain_exclude"))
         return np_fail(error, NP_ERROR_USAGE,
                        "mstx domains can be either included or excluded, not both");
-    return TRUE;
+    g_autoptr(GError) fault = NULL;
+    return np_vocabulary_check(settings, &fault) ||
+           np_fail(error, NP_ERROR_USAGE, "%s", fault->message);
 }
 
 NpSettings *np_flags_settings(const NpFlags *flags, GError **error)
 {
-    g_autoptr(NpSettings) settings = np_settings_load(flags->config_file, error);
+    g_autoptr(NpSettings) settings = np_vocabulary_load_settings(flags->config_file, error);
     if (!settings || !np_settings_apply_environment(settings, error) ||
         !apply_flags(flags, settings, error))
         return NULL;

@@ -67,9 +67,16 @@ static int explain_no_capture(const NpSettings *settings, const char *program)
     if (np_settings_flag(settings, "collect.dynamic"))
         return NP_EXIT_OK;
     if (np_settings_flag(settings, "collect.delay")) {
-        np_log("no capture was made: %s ended within the delay of %s s, or never started profiling",
+        np_log("no capture was made: %s ended within the delay of %s s, or had no device open "
+               "after it",
                program, np_settings_text(settings, "collect.delay"));
         return NP_EXIT_OK;
+    }
+    if (np_settings_flag(settings, "collect.duration")) {
+        np_log("no capture was made: %s opened no device within the %s s of --duration, which "
+               "count from its initialisation; --delay skips a slow start",
+               program, np_settings_text(settings, "collect.duration"));
+        return NP_EXIT_FAILED;
     }
     np_log("no capture was made: %s never started profiling. It opened no device, or did not load "
            "our libprofapi.so; 'npuprof doctor' checks that. Without a device, use --sim",

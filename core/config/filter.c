@@ -3,6 +3,8 @@
 #include "config/source.h"
 #include "config/vendor.h"
 
+#include <stdlib.h>
+
 /* One of the file's arrays, whose entries are told apart by `id`. */
 typedef struct {
     const char *parent;
@@ -86,8 +88,6 @@ static void apply_group(NpSettings *settings, const Group *group, json_object *f
 
 void np_settings_apply_prof_json(NpSettings *settings, const char *path)
 {
-    if (!g_file_test(path, G_FILE_TEST_EXISTS))
-        return;
     size_t size = 0;
     g_autoptr(GError) error = NULL;
     g_autofree char *text = np_source_read(path, &size, &error);
@@ -98,4 +98,14 @@ void np_settings_apply_prof_json(NpSettings *settings, const char *path)
     }
     for (size_t i = 0; i < G_N_ELEMENTS(groups); i++)
         apply_group(settings, &groups[i], file, path);
+}
+
+void np_settings_apply_filters(NpSettings *settings)
+{
+    static const char machine_file[] = "/etc/prof.json";
+    const char *named = secure_getenv("NPUPROF_PROF_JSON");
+    if (named && *named)
+        np_settings_apply_prof_json(settings, named);
+    if (g_file_test(machine_file, G_FILE_TEST_EXISTS))
+        np_settings_apply_prof_json(settings, machine_file);
 }

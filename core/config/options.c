@@ -170,14 +170,12 @@ gboolean np_settings_apply_acl_config(NpSettings *settings, uint32_t type, const
         return np_fail(error, NP_ERROR_USAGE,
                        "aclprofSetConfig takes a type from 1 to %d, and up to %d bytes of text",
                        LAST_ACL_CONFIG, LONGEST_ACL_CONFIG);
+    const NpSetting *setting = np_setting_of_acl_config(type);
+    if (!setting)
+        return np_fail(error, NP_ERROR_INVALID, "aclprofSetConfig: type %u sets nothing", type);
     g_autofree char *value = g_strndup(text, size);
-    for (const NpSetting *setting = np_setting_table; setting->key; setting++) {
-        if (setting->acl_config != type)
-            continue;
-        if (np_settings_request(settings, setting, value, "aclprofSetConfig", error))
-            return TRUE;
-        g_prefix_error(error, "aclprofSetConfig: ");
-        return FALSE;
-    }
-    return np_fail(error, NP_ERROR_INVALID, "aclprofSetConfig: type %u sets nothing", type);
+    if (np_settings_request(settings, setting, value, "aclprofSetConfig", error))
+        return TRUE;
+    g_prefix_error(error, "aclprofSetConfig: ");
+    return FALSE;
 }

@@ -235,6 +235,14 @@ const NpSetting *np_setting_find(const char *key)
     return NULL;
 }
 
+const NpSetting *np_setting_of_acl_config(uint32_t type)
+{
+    for (const NpSetting *setting = np_setting_table; type && setting->key; setting++)
+        if (setting->acl_config == type)
+            return setting;
+    return NULL;
+}
+
 const char *np_setting_vendor_name(const NpSetting *setting)
 {
     return setting->vendor_name ? setting->vendor_name : strrchr(setting->key, '.') + 1;

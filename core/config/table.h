@@ -58,6 +58,9 @@ extern const NpSetting np_setting_table[];
 /* The row of a key, or NULL. */
 const NpSetting *np_setting_find(const char *key);
 
+/* The row that a type of aclprofSetConfig sets, or NULL. */
+const NpSetting *np_setting_of_acl_config(uint32_t type);
+
 /* Its name in acl.json and GE's options; with '-' for '_', its flag. */
 const char *np_setting_vendor_name(const NpSetting *setting);
 

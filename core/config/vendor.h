@@ -34,10 +34,11 @@ gboolean np_settings_apply_environment(NpSettings *settings, GError **error);
 gboolean np_settings_apply_acl_config(NpSettings *settings, uint32_t type, const char *text,
                                       size_t size, GError **error);
 
-#define NP_PROF_JSON "/etc/prof.json"
-
 /* Switches modules, records and channels off, or tunes them. What is unusable is logged. */
 void np_settings_apply_prof_json(NpSettings *settings, const char *path);
+
+/* That for the file in NPUPROF_PROF_JSON, if any, and then for /etc/prof.json. */
+void np_settings_apply_filters(NpSettings *settings);
 
 /* The profSwitch that the settings ask for, without bits 31 and 63, which START and STOP add. */
 uint64_t np_settings_switch(const NpSettings *settings);

@@ -1,6 +1,8 @@
 #include "control/acl-control.h"
 
+#include "base/error.h"
 #include "base/log.h"
+#include "config/table.h"
 #include "config/vendor.h"
 #include "control/chip.h"
 #include "control/devices.h"
@@ -82,13 +84,24 @@ int np_acl_init(const char *path)
     return NP_ACL_OK;
 }
 
+static gboolean check_chip_has(uint32_t type, GError **error)
+{
+    const NpSetting *setting = np_setting_of_acl_config(type);
+    g_autoptr(NpSettings) files =
+        setting->traits & NP_SETTING_DEVICE ? np_settings_load(NULL, NULL) : NULL;
+    const char *name = np_setting_vendor_name(setting);
+    return !files || !np_chip_lacks(NP_ANY_DEVICE, files, name) ||
+           np_fail(error, NP_ERROR_UNSUPPORTED, "aclprofSetConfig: this chip has no %s", name);
+}
+
 int np_acl_set_config(uint32_t type, const char *value)
 {
     if (type <= ACL_PROF_ARGS_MIN || type >= ACL_PROF_ARGS_MAX)
         return NP_ACL_INVALID_PARAMETER;
     g_autoptr(NpSettings) trial = np_settings_new();
     g_autoptr(GError) error = NULL;
-    if (!np_settings_apply_acl_config(trial, type, value, strlen(value), &error)) {
+    if (!np_settings_apply_acl_config(trial, type, value, strlen(value), &error) ||
+        !check_chip_has(type, &error)) {
         np_log("%s", error->message);
         return type == ACL_PROF_NTS_METRICS ? NP_ACL_INVALID_PARAMETER : NP_ACL_INVALID_CONFIG;
     }
@@ -113,7 +126,7 @@ static gboolean apply_config(NpSettings *settings, const NpAclConfig *config, GE
         if (value && !np_settings_apply_acl_config(settings, type, value, strlen(value), error))
             return FALSE;
     }
-    np_settings_apply_prof_json(settings, NP_PROF_JSON);
+    np_settings_apply_filters(settings);
     return TRUE;
 }
 
@@ -144,6 +157,11 @@ static int begin_capture(const NpAclConfig *config, bool warm_up)
     }
     if (!chip_has_metrics(settings))
         return NP_ACL_INVALID_PARAMETER;
+    if (config->bits & PROF_TASK_TIME_L3_MASK &&
+        np_chip_lacks(NP_ANY_DEVICE, settings, NP_CHIP_LEVEL_3)) {
+        np_log("aclprofStart: this chip has no ACL_PROF_TASK_TIME_L3");
+        return NP_ACL_PROFILING_FAILURE;
+    }
     np_sources_yield();
     np_session_arm(&(NpSessionRequest){
         .asker = NP_ASKED_BY_ACLPROF,

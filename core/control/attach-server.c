@@ -8,6 +8,7 @@
 #include "control/lock.h"
 #include "control/sources.h"
 #include "control/waiter.h"
+#include "plugin/vocabulary.h"
 
 #include <errno.h>
 #include <sys/socket.h>
@@ -93,22 +94,26 @@ static NpAttachStatus under_lock(NpAttachStatus (*act)(Client *), Client *client
     return status;
 }
 
+static gboolean apply_hello(NpSettings *settings, const NpAttachHello *hello, GError **error)
+{
+    if (hello->length > sizeof hello->parameters)
+        return np_fail(error, NP_ERROR_INVALID, "its parameters are too long");
+    return np_settings_set(settings, "collect.duration", "0", NULL, error) &&
+           np_settings_apply_parameters(settings, hello->parameters,
+                                        strnlen(hello->parameters, hello->length), error) &&
+           np_vocabulary_check(settings, error);
+}
+
 static bool take_hello(Client *client)
 {
-    const NpAttachHello *hello = &client->input.hello;
     g_autoptr(GError) error = NULL;
     g_autoptr(NpSettings) settings = np_settings_load(NULL, &error);
-    if (settings && hello->length > sizeof hello->parameters)
-        np_fail(&error, NP_ERROR_INVALID, "its parameters are too long");
-    else if (settings && np_settings_set(settings, "collect.duration", "0", NULL, &error))
-        np_settings_apply_parameters(settings, hello->parameters,
-                                     strnlen(hello->parameters, hello->length), &error);
-    if (error) {
+    if (!settings || !apply_hello(settings, &client->input.hello, &error)) {
         np_log("a request to attach is refused: %s", error->message);
         reply(client->fd, NP_ATTACH_HELLO_REPLY, NP_ATTACH_FAILED);
         return false;
     }
-    np_settings_apply_prof_json(settings, NP_PROF_JSON);
+    np_settings_apply_filters(settings);
     client->settings = g_steal_pointer(&settings);
     client->deadline_ns = np_deadline_after(IDLE_TIMEOUT_S);
     return reply(client->fd, NP_ATTACH_HELLO_REPLY, NP_ATTACH_OK);

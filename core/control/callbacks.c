@@ -1,5 +1,6 @@
 #include "control/callbacks.h"
 
+#include "config/vendor.h"
 #include "control/lock.h"
 
 #include <link.h>
@@ -130,6 +131,22 @@ void np_callbacks_set_filter(const NpSettings *settings)
     registry.filter = copy;
 }
 
+/* Commands also flow before the first capture, and without one. A bad INI file is told elsewhere.
+ */
+static void ensure_filter(void)
+{
+    np_tables_lock();
+    bool needed = registry.count && !registry.filter;
+    np_tables_unlock();
+    if (!needed)
+        return;
+    g_autoptr(NpSettings) settings = np_settings_load(NULL, NULL) ?: np_settings_new();
+    np_settings_apply_filters(settings);
+    NP_TABLES_SCOPE;
+    if (!registry.filter)
+        registry.filter = g_steal_pointer(&settings);
+}
+
 void np_callbacks_note_exit(void)
 {
     NP_TABLES_SCOPE;
@@ -198,6 +215,7 @@ static uint64_t bits_for(uint32_t module, uint64_t bits)
 
 void np_callbacks_deliver(const struct MsprofCommandHandle *command, NpRecipients recipients)
 {
+    ensure_filter();
     Callback selected[MAX_CALLBACKS];
     size_t count = select_in_order(command->type, recipients, selected);
     for (const Callback *callback = selected; callback < selected + count; callback++) {

@@ -69,19 +69,17 @@ static const npuprof_host host = {
     .start_thread = np_thread_start,
 };
 
-/* A manifest may list the settings of which one must be in use, which spares opening the library.
- */
+/* A manifest may list settings of which one must be in use, which spares opening the library. */
 static bool is_needed(const NpPlugin *plugin)
 {
     g_autofree char *switch_key = g_strdup_printf("module.%s.enabled", np_plugin_name(plugin));
     if (!g_strcmp0(setting(switch_key), "off"))
         return false;
-    const char *when = np_plugin_value(plugin, "module", "when");
-    if (!when)
+    g_auto(GStrv) keys = np_plugin_list(plugin, "module", "when");
+    if (!keys)
         return true;
-    g_auto(GStrv) keys = g_strsplit(when, ",", -1);
     for (char **key = keys; *key; key++)
-        if (setting(g_strstrip(*key)) && np_settings_flag(hosting.settings, *key))
+        if (np_settings_flag(hosting.settings, *key))
             return true;
     return false;
 }

@@ -103,6 +103,10 @@ static void start_device(uint32_t device)
     uint64_t bits = session.request.bits | PROF_MODEL_LOAD_MASK | PROF_OP_DETAIL_MASK;
     if (bits & PROF_TASK_TIME_MASK)
         bits |= PROF_RUNTIME_TRACE_MASK;
+    if (bits & PROF_TASK_TIME_L3_MASK && np_chip_lacks(device, session.settings, NP_CHIP_LEVEL_3)) {
+        np_log("device %u: this chip has no task_time l3; collecting l2", device);
+        bits &= ~PROF_TASK_TIME_L3_MASK;
+    }
 
     session.running |= NP_DEVICE_SET(device);
     if (np_file_capture_open_device(session.capture, device) &&

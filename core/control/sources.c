@@ -8,6 +8,7 @@
 #include "control/devices.h"
 #include "control/lock.h"
 #include "control/schedule.h"
+#include "plugin/vocabulary.h"
 
 #include <stdlib.h>
 
@@ -17,6 +18,9 @@ enum {
 
 /* Whether the sources have been read. A program that never asks gets them at its first device. */
 static bool consulted;
+
+/* The program has switched profiling off. That outranks the INI files until it finalizes. */
+static bool declined;
 
 static void finalize_at_exit(void)
 {
@@ -42,7 +46,7 @@ NpSettings *np_sources_load(void)
     guard_exit(&consulted);
 
     g_autoptr(GError) error = NULL;
-    NpSettings *settings = np_settings_load(NULL, &error);
+    NpSettings *settings = np_vocabulary_load_settings(NULL, &error);
     if (error && g_strcmp0(error->message, last_complaint)) {
         np_log("profiling is off: %s", error->message);
         g_free(last_complaint);
@@ -76,6 +80,7 @@ void np_sources_finalize(void)
 {
     if (np_session_is_changing())
         return;
+    declined = false;
     np_attach_server_stop();
     np_schedule_cancel();
     np_session_stop();
@@ -102,20 +107,24 @@ static int32_t gather(NpSettings *settings, const NpProgramSettings *program, Np
     *asker = NP_ASKED_BY_INI;
     if (np_environment_has_parameters() || np_sources_attach_only()) {
         *asker = NP_ASKED_BY_ENVIRONMENT;
-        if (!np_settings_apply_environment(settings, &error)) {
+        if (!np_settings_apply_environment(settings, &error) ||
+            !np_vocabulary_check(settings, &error)) {
             np_log("profiling is off: %s", error->message);
             return MSPROF_ERROR;
         }
     } else if (program->apply) {
         g_autofree char *origin = g_strdup(np_settings_origin(settings, "collect.enabled"));
-        if (!apply_program(settings, program, &error)) {
+        if (!apply_program(settings, program, &error) || !np_vocabulary_check(settings, &error)) {
             np_log("%s", error->message);
             return MSPROF_ERROR_CONFIG_INVALID;
         }
         if (g_strcmp0(origin, np_settings_origin(settings, "collect.enabled")))
             *asker = NP_ASKED_BY_INIT;
     }
-    np_settings_apply_prof_json(settings, NP_PROF_JSON);
+    np_settings_apply_filters(settings);
+    /* The capture is made later, and by then the program may be in another folder. */
+    g_autofree char *output = np_settings_output_dir(settings);
+    np_settings_set(settings, "output.dir", output, "npuprof", NULL);
     return MSPROF_ERROR_NONE;
 }
 
@@ -171,10 +180,15 @@ int32_t np_sources_init(const NpProgramSettings *program)
         if (asker == NP_ASKED_BY_ENVIRONMENT)
             return MSPROF_ERROR_NONE;
     }
+    bool enabled = np_settings_flag(settings, "collect.enabled");
+    if (asker == NP_ASKED_BY_INIT && !enabled) {
+        declined = true;
+        np_sources_yield();
+    }
     /* ACL and GE both ask. A timed capture happens once, even if it is over by then. */
     bool repeated = asker == NP_ASKED_BY_INI && np_sources_asker() == NP_ASKED_BY_INI;
     repeated = repeated || asker == np_schedule_owner();
-    if (repeated || !np_settings_flag(settings, "collect.enabled"))
+    if (repeated || !enabled || (declined && asker == NP_ASKED_BY_INI))
         return MSPROF_ERROR_NONE;
     if (program->pure_cpu)
         return start_pure_cpu(settings);

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "collect/device-task.h"
 #include "collect/host-clock.h"
+#include "config/vendor.h"
 #include "plugin/registry.h"
 
 #include <npuprof/hal.h>
@@ -48,6 +49,7 @@ NpSettings *np_source_settings_new(void)
         np_settings_set(settings, inherited[i], np_settings_text(files, inherited[i]), NULL, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(chosen); i++)
         np_settings_set(settings, chosen[i][0], chosen[i][1], NULL, NULL);
+    np_settings_apply_filters(settings);
     return settings;
 }
 
@@ -63,7 +65,8 @@ static bool open_decoders(NpSource *source)
     source->decoding = (npuprof_decoding){.deliver = pass_events, .user = source, .live = true};
     for (size_t i = 0; i < decoder->stream_count; i++) {
         const npuprof_stream *stream = &decoder->streams[i];
-        bool needed = stream->role == NPUPROF_STREAM_TASK_LOG || stream->role == NPUPROF_STREAM_TRACK;
+        bool needed =
+            stream->role == NPUPROF_STREAM_TASK_LOG || stream->role == NPUPROF_STREAM_TRACK;
         if (!needed || stream->channel >= PROF_CHANNEL_MAX || source->decoders[stream->channel])
             continue;
         source->decoders[stream->channel] = decoder->open(stream, &source->decoding);
@@ -83,8 +86,8 @@ NpSource *np_source_new(uint32_t device, const NpSettings *settings, const NpJoi
     if (source) {
         *source = (NpSource){.device = identified,
                              .live = {.id = device},
-.decoder = np_plugin_decoder(identified.plugin),
-.settings = settings};
+                             .decoder = np_plugin_decoder(identified.plugin),
+                             .settings = settings};
         np_source_set_clock(source);
         source->join = np_join_new(&source->live, source->decoder->traits, ops);
         if (source->join && open_decoders(source))
@@ -135,8 +138,7 @@ void np_source_decode(NpSource *source, const NpEntry *entry, int64_t round)
         return;
     source->round = round;
     source->decoding.wide_stream_ids = wide_stream_ids;
-    source->decoder->feed(source->decoders[data->channel], data->bytes,
-                                         entry->size - sizeof *data);
+    source->decoder->feed(source->decoders[data->channel], data->bytes, entry->size - sizeof *data);
 }
 
 static uint64_t host_hz(void)

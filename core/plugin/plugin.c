@@ -199,6 +199,15 @@ const char *np_plugin_value(const NpPlugin *plugin, const char *section, const c
     return np_plugin_part_value(plugin, NULL, section, key);
 }
 
+GStrv np_plugin_list(const NpPlugin *plugin, const char *section, const char *key)
+{
+    const char *list = np_plugin_value(plugin, section, key);
+    GStrv items = list ? g_strsplit(list, ",", -1) : NULL;
+    for (char **item = items; item && *item; item++)
+        g_strstrip(*item);
+    return items;
+}
+
 const char *np_plugin_part_value(const NpPlugin *plugin, const char *soc, const char *section,
                                  const char *key)
 {

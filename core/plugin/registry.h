@@ -58,8 +58,11 @@ const char *np_plugin_manifest_path(const NpPlugin *plugin);
 /* A value of the manifest, or NULL. Sections and keys may be in either case. */
 const char *np_plugin_value(const NpPlugin *plugin, const char *section, const char *key);
 
+/* The items of such a value between its commas, or NULL. The caller frees them. */
+GStrv np_plugin_list(const NpPlugin *plugin, const char *section, const char *key);
+
 /*
- * The same for one part: the first section named "SECTION PATTERN" whose pattern matches `soc`
+ * A value for one part: the first section named "SECTION PATTERN" whose pattern matches `soc`
  * (which may be NULL) and that has the key, else SECTION itself.
  */
 const char *np_plugin_part_value(const NpPlugin *plugin, const char *soc, const char *section,

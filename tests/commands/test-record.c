@@ -135,6 +135,10 @@ static void test_refusals(void)
     } rows[] = {
         {{"--"}, 2, "name the program"},
         {{"--task-time=l9", "true"}, 2, "--task-time: 'l9' is not valid"},
+        {{"--aic-metrics=Memroy", "true"}, 2, "did you mean 'Memory'?"},
+        {{"--aiv-metrics=pipeutilisation", "true"}, 2, "did you mean 'PipeUtilization'?"},
+        {{"--aic-metrics=Custom:zz", "true"}, 2, "must list events"},
+        {{"--duration=5", "true"}, 1, "no device within the 5 s"},
         {{"--sys-devices=all", "true"}, 2, "--sys-devices is not served"},
         {{"--mstx-domain-include=a", "--mstx-domain-exclude=b", "true"}, 2, "not both"},
         {{"--application=true", "true"}, 2, "name the program once"},
@@ -193,6 +197,15 @@ static void test_duration(void)
     wait_for_matches(out, "PROF_*/host/end_info", 1);
     g_assert_cmpint(waitpid(launcher.pid, NULL, WNOHANG), ==, 0);
     g_assert_cmpint(finish(&launcher), ==, 0);
+}
+
+static void test_lacking_level(void)
+{
+    g_autofree char *out = test_folder();
+    g_auto(TestRun) run = test_npuprof("record", "-o", out, "--sim", "Ascend310P3", "--no-summary",
+                                       "--task-time=l3", JOB);
+    test_assert_status(run, 0);
+    test_assert_contains(run.err, "this chip has no task_time l3");
 }
 
 static void test_attach(void)
@@ -262,6 +275,7 @@ int main(int argc, char **argv)
     g_test_add_func("/record/refusals", test_refusals);
     g_test_add_func("/record/flags-reach-the-program", test_flags_reach_the_program);
     g_test_add_func("/record/duration", test_duration);
+    g_test_add_func("/record/lacking-level", test_lacking_level);
     g_test_add_func("/attach/repeatedly", test_attach);
     g_test_add_func("/attach/refusals", test_attach_refusals);
     g_test_add_func("/demo/default", test_demo);

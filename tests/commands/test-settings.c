@@ -82,6 +82,22 @@ static void test_bad_file(void)
     g_assert_cmpstr(run.out, ==, "");
 }
 
+static void test_words_of_plugins(void)
+{
+    static const char *const rows[][2] = {
+        {"[collect]\naic_metrics = memoryub\n[module.Host-Sys]\nenabled = off"},
+        {"[collect]\naic_metrics = custom:0x8, 10"},
+        {"[collect]\naic_metrics = Memroy", "job.ini:2: aic_metrics: 'Memroy' .* 'Memory'\\?"},
+        {"[module.aicup]\nenabled = off", "job.ini:2: no module 'aicup' .*module.aicpu"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_autofree char *file = write_file("job.ini", rows[i][0]);
+        g_auto(TestRun) run = test_npuprof("config", "--config", file);
+        test_assert_status(run, rows[i][1] ? 1 : 0);
+        g_assert_true(g_regex_match_simple(rows[i][1] ? rows[i][1] : "^$", run.err, 0, 0));
+    }
+}
+
 static void test_env(void)
 {
     g_autofree char *npuprof = test_installed("bin/npuprof");
@@ -127,6 +143,7 @@ int main(int argc, char **argv)
     g_test_add_func("/config/template-holds-the-defaults", test_template_holds_the_defaults);
     g_test_add_func("/config/acl-json", test_acl_json);
     g_test_add_func("/config/bad-file", test_bad_file);
+    g_test_add_func("/config/words-of-plugins", test_words_of_plugins);
     g_test_add_func("/config/deployment", test_deployment);
     g_test_add_func("/env/loader-path", test_env);
     return g_test_run();

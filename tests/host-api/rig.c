@@ -54,6 +54,15 @@ void rig_write_ini(const char *text)
     g_assert_true(g_file_set_contents_full(g_getenv("NPUPROF_CONFIG"), whole, -1, 0, 0600, NULL));
 }
 
+void rig_write_prof_json(const char *text)
+{
+    g_autofree char *folder = test_folder();
+    g_autofree char *path = g_build_filename(folder, "prof.json", NULL);
+    g_autofree char *json = g_strdelimit(g_strdup(text), "'", '"');
+    g_assert_true(g_file_set_contents_full(path, json, -1, 0, 0600, NULL));
+    g_setenv("NPUPROF_PROF_JSON", path, TRUE);
+}
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* Guards these two. */
 static GString *heard;
 static struct MsprofCommandHandle last;

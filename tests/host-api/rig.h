@@ -23,6 +23,9 @@ void rig_use_simulator(const char *device_count);
 /* Replaces the case's INI file. Its [output] section comes first. */
 void rig_write_ini(const char *text);
 
+/* Puts a prof.json in force. Its text has ' for each ". */
+void rig_write_prof_json(const char *text);
+
 /* Registers a callback that notes each command as "MODULE:TYPE[:BITS[DEVICES]]". */
 void rig_listen(uint32_t module);
 

@@ -90,6 +90,7 @@ static void test_refusals(void)
     g_autoptr(aclprofConfig) odd_metric = aclprofCreateConfig(twice, 1, 9, NULL, 4);
     g_autoptr(aclprofConfig) foreign_metric =
         aclprofCreateConfig(twice, 1, ACL_AICORE_PIPE_EXECUTE_UTILIZATION, NULL, 4);
+    g_assert_cmpint(aclprofWarmup(NULL), ==, 100000);
     g_assert_cmpint(aclprofWarmup(good), ==, 100043);
     g_assert_cmpint(aclprofStart(odd_bits), ==, 200007);
     g_assert_cmpint(aclprofStart(odd_metric), ==, 100000);
@@ -116,6 +117,19 @@ static void test_set_config(void)
     g_assert_cmpint(aclprofStart(NULL), ==, 0);
     g_assert_cmpuint(rig_last_command().params.storageLimit, ==, 300);
     g_assert_true(g_str_has_prefix(MsprofGetPath(), output));
+}
+
+static void test_what_the_chip_lacks(void)
+{
+    g_setenv("NPUPROF_SIM_SOC", "Ascend310P3", TRUE);
+    void *simulator = dlopen("libascend_hal.so", RTLD_NOW | RTLD_NOLOAD);
+    ((void (*)(void))dlsym(simulator, "npuprof_sim_reset"))();
+    g_assert_cmpint(aclprofSetConfig(ACL_PROF_SYS_IO_FREQ, "10", 2), ==, 100010);
+    g_assert_cmpint(aclprofSetConfig(ACL_PROF_NTS_METRICS, "PipeUtilization", 15), ==, 100000);
+    g_assert_cmpint(aclprofSetConfig(ACL_PROF_DVPP_FREQ, "10", 2), ==, 0);
+    g_autoptr(aclprofConfig) config = config_of(1, ACL_PROF_TASK_TIME_L3);
+    g_assert_cmpint(aclprofStart(config), ==, 500005);
+    g_assert_cmpuint(rig_count("%s/*", rig_output), ==, 0);
 }
 
 static void test_warm_up(void)
@@ -310,6 +324,8 @@ int main(int argc, char **argv)
         "/aclprof/refusals", test_refusals,
         "*a;b*listed twice*no device 3*PipelineExecuteUtilization*profiling is off*case.ini/x*");
     rig_add("/aclprof/set-config", test_set_config, "*3MB*");
+    rig_add("/aclprof/what-the-chip-lacks", test_what_the_chip_lacks,
+            "*no sys_io_sampling_freq*no nts_metrics*no ACL_PROF_TASK_TIME_L3*");
     rig_add("/aclprof/warm-up", test_warm_up, NULL);
     rig_add("/aclprof/unlisted-devices", test_unlisted_devices, NULL);
     rig_add("/aclprof/features", test_features, NULL);

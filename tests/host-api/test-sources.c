@@ -1,6 +1,7 @@
 /* An ACL program under each source of settings, and which source wins. */
 #include "host-api/rig.h"
 
+#include <devprof_pub.h>
 #include <npuprof/sim/acl.h>
 #include <npuprof/sim/ge.h>
 
@@ -179,8 +180,68 @@ static void test_switched_off(void)
 {
     rig_write_ini("[collect]\nenabled = on");
     init_with_acl_json("{\"switch\": \"off\"}");
+    g_assert_cmpint(npuprof_sim_ge_initialize(NULL, NULL), ==, 0);
+    work_on_device();
+    g_assert_cmpint(MsprofFinalize(), ==, 0);
+
+    /* The other way round. */
+    g_assert_cmpint(MsprofInit(MSPROF_CTRL_INIT_DYNA, NULL, 0), ==, 0);
+    g_assert_cmpint(rig_init_acl_json("{\"switch\": \"off\"}"), ==, 0);
+    work_on_device();
+    g_assert_cmpint(MsprofFinalize(), ==, 0);
+    g_assert_cmpuint(rig_count("%s/*", rig_output), ==, 0);
+
+    g_assert_cmpint(MsprofInit(MSPROF_CTRL_INIT_DYNA, NULL, 0), ==, 0);
+    work_on_device();
+    g_assert_cmpuint(rig_count("%s/PROF_*", rig_output), ==, 1);
+}
+
+static void test_change_of_folder(void)
+{
+    g_assert_no_errno(chdir(rig_output));
+    g_assert_cmpint(rig_init_acl_json("{\"switch\":\"on\",\"output\":\"here\"}"), ==, 0);
+    g_autofree char *elsewhere = test_folder();
+    g_assert_no_errno(chdir(elsewhere));
+    work_on_device();
+    g_assert_cmpuint(rig_count("%s/here/PROF_*", rig_output), ==, 1);
+}
+
+static void test_misspelt_metrics(void)
+{
+    g_assert_cmpint(rig_init_acl_json("{\"switch\":\"on\",\"aic_metrics\":\"Memroy\"}"), ==, 3);
+    rig_write_ini("[collect]\nenabled = on\naic_metrics = L2Cach");
+    g_assert_cmpint(aclInit(NULL), ==, 0);
     work_on_device();
     g_assert_cmpuint(rig_count("%s/*", rig_output), ==, 0);
+}
+
+static void test_prof_json_filters_data(void)
+{
+    rig_write_prof_json("{'cann':{'modules':[{'module':'ACL','prof_switch':'off'}],"
+                        "'reporters':[{'reporter':'ADDITIONAL','reporter_switch':'off'}]},"
+                        "'device':{'channels':[{'channel':53,'prof_switch':'off'}]}}");
+    init_with_acl_json("{\"switch\": \"on\"}");
+    work_on_device();
+    g_assert_cmpint(aclFinalize(), ==, 0);
+    g_autofree char *capture = test_glob_one("%s/PROF_*", rig_output);
+    assert_contents(capture, "runtime launches=3 nodes=3 tensors=0 counters=0");
+}
+
+/* Also while no capture has been made yet. */
+static void test_prof_json_filters_callbacks(void)
+{
+    rig_write_prof_json("{'cann':{'modules':[{'module':'FRAMEWORK','prof_switch':'off'},"
+                        "{'module':'DATA_PREPROCESS','prof_switch':'off'}]}}");
+    rig_write_ini("[collect]\ndynamic = on\n[module.hccl]\nenabled = off");
+    const uint32_t modules[] = {3, 36, 45, 48, 61};
+    for (size_t i = 0; i < G_N_ELEMENTS(modules); i++)
+        rig_listen(modules[i]);
+    struct AicpuStartPara aicpu = {0, getpid(), 143, ADPROF_STARTED | ADPROF_AICPU_TRACE};
+    g_assert_cmpint(MsprofInit(MSPROF_CTRL_INIT_AICPU, &aicpu, sizeof aicpu), ==, 0);
+    g_assert_cmpint(aclrtSetDevice(0), ==, 0);
+    rig_assert_heard("48:init");
+    g_assert_cmpint(aclprofStart(NULL), ==, 0);
+    rig_assert_heard("48:init 48:start:c000000084000807[0]");
 }
 
 static void take_over(void (*ask)(void), const char *expected)
@@ -258,6 +319,11 @@ int main(int argc, char **argv)
     rig_add("/sources/helper", test_helper, NULL);
     rig_add("/sources/self-start", test_self_start, NULL);
     rig_add("/sources/switched-off", test_switched_off, NULL);
+    rig_add("/sources/change-of-folder", test_change_of_folder, NULL);
+    rig_add("/sources/misspelt-metrics", test_misspelt_metrics,
+            "*acl.json: aic_metrics*'Memory'?*profiling is off: *case.ini:5*'L2Cache'?*");
+    rig_add("/sources/prof-json-filters-data", test_prof_json_filters_data, NULL);
+    rig_add("/sources/prof-json-filters-callbacks", test_prof_json_filters_callbacks, NULL);
     rig_add("/sources/takeover-by-aclprof", test_takeover_by_aclprof, NULL);
     rig_add("/sources/takeover-by-ge-options", test_takeover_by_ge_options, NULL);
     rig_add("/sources/bad-ini", test_bad_ini, "npuprof: profiling is off: *case.ini:4*task_time*");

@@ -104,6 +104,8 @@ aclError aclprofSetConfig(aclprofConfigType type, const char *value, size_t leng
 
 aclError aclprofWarmup(const aclprofConfig *config)
 {
+    if (!config)
+        return NP_ACL_INVALID_PARAMETER;
     ENTER_CONTROL(NP_ACL_OK);
     return np_acl_start(contents(config), true);
 }

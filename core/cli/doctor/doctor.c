@@ -1,12 +1,13 @@
 #include "cli/command.h"
 #include "cli/doctor/checks.h"
+#include "plugin/vocabulary.h"
 
 #include <stdio.h>
 
 static NpSettings *check_settings(const char *config_file)
 {
     g_autoptr(GError) error = NULL;
-    NpSettings *settings = np_settings_load(config_file, &error);
+    NpSettings *settings = np_vocabulary_load_settings(config_file, &error);
     if (settings)
         return settings;
     np_finding(NP_PROBLEM, "settings", "correct the file; until then, nothing is profiled", "%s",
