@@ -8,6 +8,7 @@
 #include "config/settings.h"
 #include "export/export.h"
 #include "plugin/registry.h"
+#include "report/digest/digest.h"
 
 typedef struct {
     char *output, *only, *config, *from, *to, *step, *device, *shard, *pass_table;
@@ -199,7 +200,7 @@ static int run(int argc, char **argv)
 {
     g_autoptr(GError) error = NULL;
     g_auto(Arguments) arguments = {.devices = g_array_new(FALSE, FALSE, sizeof(uint32_t))};
-    NpExportOptions options = {.formats = NP_FORMATS_DEFAULT};
+    NpExportOptions options = {.formats = NP_FORMATS_DEFAULT, .write_extra = np_digest_write};
     if (!parse(argc, argv, &arguments, &options, &error))
         return np_command_fail(&np_command_export, error);
 

@@ -2,9 +2,19 @@
 
 #include "base/log.h"
 #include "cli/command.h"
-#include "plugin/registry.h"
+#include "report/digest/digest.h"
+#include "report/report.h"
+#include "report/terminal/terminal.h"
 
-#define TOP_OPERATORS 10
+/* The export has left its digests in the captures, so complete ones are not read again. */
+static gboolean print_report(const char *const *captures, const NpExportOptions *export,
+                             GError **error)
+{
+    const NpReportOptions options = {export->plugins, export->fallback, .rank = NP_ALL_RANKS};
+    g_autoptr(json_object) report = np_report_new(captures, &options, error);
+    return report && np_print("\n", error) &&
+           np_print_report(report, (NpView){NP_DEFAULT_TOP}, error);
+}
 
 int np_summarize(const NpSettings *settings, char *const *captures, NpFormats formats)
 {
@@ -13,11 +23,13 @@ int np_summarize(const NpSettings *settings, char *const *captures, NpFormats fo
         .formats = formats,
         .plugins = plugins,
         .fallback = np_settings_text(settings, "soc.fallback"),
-        .top_operators = TOP_OPERATORS,
+        .write_extra = np_digest_write,
+        .brief = TRUE,
     };
+    const char *const *paths = (const char *const *)captures;
     gboolean complete = TRUE;
     g_autoptr(GError) error = NULL;
-    if (np_export((const char *const *)captures, &options, &complete, &error))
+    if (np_export(paths, &options, &complete, &error) && print_report(paths, &options, &error))
         return complete ? NP_EXIT_OK : NP_EXIT_INCOMPLETE;
     np_log("%s", error->message);
     return NP_EXIT_FAILED;

@@ -4,5 +4,5 @@
 #include "config/settings.h"
 #include "export/export.h"
 
-/* Exports the captures into their own folders and prints their top operators. An exit status. */
+/* Exports the captures into their own folders and prints their report. An exit status. */
 int np_summarize(const NpSettings *settings, char *const *captures, NpFormats formats);

@@ -1,11 +1,7 @@
 #include "export/account.h"
 
 #include "base/text.h"
-#include "export/totals.h"
 #include "export/values.h"
-
-#define NAME_WIDTH 30
-#define KIND_WIDTH 14
 
 const char *np_capture_remark(const NpCapture *capture)
 {
@@ -22,7 +18,8 @@ static void append_printable(GString *text, const char *untrusted)
 
 static void append_amount(GString *text, uint64_t count, const char *noun)
 {
-    g_string_append_printf(text, ", %" G_GUINT64_FORMAT " %s%s", count, noun, count == 1 ? "" : "s");
+    g_string_append_printf(text, ", %" G_GUINT64_FORMAT " %s%s", count, noun,
+                           count == 1 ? "" : "s");
 }
 
 /* Pads or shortens to `width` characters, keeping the end of a long name: kernels differ there. */
@@ -36,10 +33,14 @@ static void append_column(GString *text, const char *untrusted, int width)
     }
     long tail = (width - 2) / 2;
     g_autofree char *head = g_utf8_substring(printable, 0, width - 2 - tail);
-    g_string_append_printf(text, "%s..%s", head, g_utf8_offset_to_pointer(printable, length - tail));
+    g_string_append_printf(text, "%s..%s", head,
+                           g_utf8_offset_to_pointer(printable, length - tail));
 }
 
-static void describe_undecoded(GString *text, const NpFolder *folder) { for (guint i = 0; i < folder->streams->len; i++) { const NpTally *tally = ((const NpStream *)folder->streams->pdata[i])->tally;
+static void describe_undecoded(GString *text, const NpFolder *folder)
+{
+    for (guint i = 0; i < folder->streams->len; i++) {
+        const NpTally *tally = ((const NpStream *)folder->streams->pdata[i])->tally;
         if (tally->decoded || tally->bytes == 0)
             continue;
         g_string_append(text, "Collected but not decoded: ");
@@ -65,11 +66,11 @@ void np_describe_capture(GString *text, const NpProfile *profile)
     append_amount(text, profile->device_count, "device");
     append_amount(text, tasks, "task");
     append_amount(text, profile->call_count, "host call");
-    g_string_append(text, np_is_complete(capture->completeness)
-                              ? ". The capture is complete.\n"
-                              : ". The capture is INCOMPLETE.\n");
+    g_string_append(text, np_is_complete(capture->completeness) ? ". The capture is complete.\n"
+                                                                : ". The capture is INCOMPLETE.\n");
     describe_undecoded(text, capture->host);
-for (uint32_t d = 0; d < profile->device_count; d++) describe_undecoded(text, profile->devices[d].folder);
+    for (uint32_t d = 0; d < profile->device_count; d++)
+        describe_undecoded(text, profile->devices[d].folder);
 }
 
 static void append_count(GString *text, int64_t count, const char *if_unknown)
@@ -82,7 +83,9 @@ static void append_count(GString *text, int64_t count, const char *if_unknown)
 
 void np_describe_streams(GString *text, const NpCompleteness *completeness)
 {
-    enum { MAX_WIDTH = 64 };
+    enum {
+        MAX_WIDTH = 64
+    };
     int width = (int)strlen("Stream");
     for (guint i = 0; i < completeness->tallies->len; i++) {
         const NpTally *tally = completeness->tallies->pdata[i];
@@ -108,51 +111,10 @@ void np_describe_findings(GString *text, const NpCompleteness *completeness)
     for (guint i = 0; i < completeness->problems->len; i++)
         g_string_append_printf(text, "%s\n", (const char *)completeness->problems->pdata[i]);
     if (completeness->unlisted)
-        g_string_append_printf(text, "and %" G_GUINT64_FORMAT " more problems\n", completeness->unlisted);
+        g_string_append_printf(text, "and %" G_GUINT64_FORMAT " more problems\n",
+                               completeness->unlisted);
     for (guint i = 0; i < completeness->notes->len; i++)
         g_string_append_printf(text, "note: %s\n", (const char *)completeness->notes->pdata[i]);
-}
-
-/* By type, or by name where the capture has no types. */
-static NpTotals *total_operators(const NpProfile *profile)
-{
-    NpTotals *totals = np_totals_new();
-    for (uint32_t d = 0; d < profile->device_count; d++) {
-        const NpDevice *device = &profile->devices[d];
-        for (uint32_t i = 0; i < device->task_count; i++) {
-            const NpTask *task = &device->tasks[i];
-            const NpTaskInfo *info = np_task_info(profile, task);
-            if (np_task_is_operator(profile, task))
-                np_totals_add(totals, info->op_type ? info->op_type : info->name, info->shown_type,
-                              np_elapsed(task->start_ns, task->end_ns));
-        }
-    }
-    return totals;
-}
-
-void np_describe_top_operators(GString *text, const NpProfile *profile, unsigned count)
-{
-    g_autoptr(NpTotals) totals = total_operators(profile);
-    g_autoptr(GPtrArray) rows = np_totals_by_time(totals, profile);
-    double sum_ns = np_totals_sum_ns(totals);
-    if (sum_ns <= 0) {
-        g_string_append(text, "\nNo operator was recorded on a device.\n");
-        return;
-    }
-    g_string_append_printf(text, "\n%-*s %-*s %7s %10s %9s %5s\n", NAME_WIDTH,
-                           profile->capture->simulated ? "Top operators (simulated)" : "Top operators",
-                           KIND_WIDTH, "Core", "Count", "Total ms", "Mean us", "Share");
-    for (guint i = 0; i < MIN(rows->len, count); i++) {
-        const NpTotal *total = rows->pdata[i];
-        append_column(text, np_name(profile, total->name), NAME_WIDTH);
-        g_string_append_c(text, ' ');
-        append_column(text, np_name(profile, total->kind), KIND_WIDTH);
-        g_string_append_printf(text, " %7" G_GUINT64_FORMAT " %10.3f %9.1f %4.0f%%\n", total->count,
-                               total->total_ns / 1e6, np_total_mean_ns(total) / 1e3,
-                               100 * total->total_ns / sum_ns);
-    }
-    if (rows->len > count)
-        g_string_append_printf(text, "and %u more\n", rows->len - count);
 }
 
 void np_write_account(const NpProfile *profile, NpOutputFolder *folder)

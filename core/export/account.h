@@ -1,4 +1,4 @@
-/* What an export says about its capture: what it holds, what it lacks, where the time went. */
+/* What an export says about its capture: what it holds and what it lacks. */
 #pragma once
 
 #include "analysis/model.h"
@@ -11,7 +11,6 @@ const char *np_capture_remark(const NpCapture *capture);
 void np_describe_capture(GString *text, const NpProfile *profile);
 void np_describe_streams(GString *text, const NpCompleteness *completeness);
 void np_describe_findings(GString *text, const NpCompleteness *completeness);
-void np_describe_top_operators(GString *text, const NpProfile *profile, unsigned count);
 
 /* completeness_<stamp>.txt: the capture, its streams and the findings. */
 void np_write_account(const NpProfile *profile, NpOutputFolder *folder);

@@ -9,8 +9,6 @@
 #include "export/summary/summary.h"
 #include "export/timeline/timeline.h"
 
-#define VENDOR_OUTPUT_FOLDER "mindstudio_profiler_output"
-
 /* Reading's part of the progress bar. The writers share the rest. */
 #define READING_SHARE 0.4
 
@@ -18,7 +16,8 @@
 typedef struct {
     NpFormats formats;
     void (*write)(const NpProfile *profile, NpOutputFolder *folder);
-    void (*write_with_readings)(const NpProfile *profile, const NpReadings *readings, NpOutputFolder *folder);
+    void (*write_with_readings)(const NpProfile *profile, const NpReadings *readings,
+                                NpOutputFolder *folder);
 } Writer;
 
 /* The slowest first, so that the threads finish together. */
@@ -43,7 +42,7 @@ typedef struct {
     unsigned threads;
     NpProgress *progress;
     int64_t capture_bytes;
-_Atomic int64_t unread_bytes; /* Only for the bar: it orders nothing. */
+    _Atomic int64_t unread_bytes; /* Only for the bar: it orders nothing. */
 
     char *folder_path;
     NpOutputFolder *folder;
@@ -68,7 +67,8 @@ static gboolean has_chosen_device(const NpCapture *capture, const NpFilter *filt
 {
     for (guint d = 0; d < capture->devices->len; d++) {
         for (size_t i = 0; i < filter->device_count; i++) {
-            if ((uint32_t)((const NpFolder *)capture->devices->pdata[d])->device == filter->devices[i])
+            if ((uint32_t)((const NpFolder *)capture->devices->pdata[d])->device ==
+                filter->devices[i])
                 return TRUE;
         }
     }
@@ -78,8 +78,9 @@ static gboolean has_chosen_device(const NpCapture *capture, const NpFilter *filt
 static gboolean open_folders(Export *export, GError **error)
 {
     const NpExportItem *item = export->item;
-    export->folder_path = item->output ? g_strdup(item->output)
-                                       : g_build_filename(item->capture, VENDOR_OUTPUT_FOLDER, NULL);
+    export->folder_path = item->output
+                              ? g_strdup(item->output)
+                              : g_build_filename(item->capture, NP_VENDOR_OUTPUT_FOLDER, NULL);
     export->folder = np_output_folder_new(export->folder_path, error);
     if (!export->folder)
         return FALSE;
@@ -92,9 +93,9 @@ static gboolean open_folders(Export *export, GError **error)
 static void count_bytes_read(uint64_t bytes, void *user)
 {
     Export *export = user;
-int64_t unread = atomic_fetch_sub(&export->unread_bytes, (int64_t)bytes);
-double counted = (double)CLAMP(unread, 0, (int64_t)bytes);
-np_progress_add(export->progress, READING_SHARE * counted / (double)export->capture_bytes);
+    int64_t unread = atomic_fetch_sub(&export->unread_bytes, (int64_t)bytes);
+    double counted = (double)CLAMP(unread, 0, (int64_t)bytes);
+    np_progress_add(export->progress, READING_SHARE * counted / (double)export->capture_bytes);
 }
 
 static gboolean analyse(Export *export, NpCapture *capture, GError **error)
@@ -102,14 +103,15 @@ static gboolean analyse(Export *export, NpCapture *capture, GError **error)
     const NpExportOptions *options = export->options;
     export->capture_bytes = 1;
     for (guint i = 0; i < capture->completeness->tallies->len; i++)
-        export->capture_bytes += (int64_t)((const NpTally *)capture->completeness->tallies->pdata[i])->bytes;
+        export->capture_bytes +=
+            (int64_t)((const NpTally *)capture->completeness->tallies->pdata[i])->bytes;
 
     export->unread_bytes = export->capture_bytes;
 
-const NpAnalysisOptions analysis = {
+    const NpAnalysisOptions analysis = {
         .plugins = options->plugins,
         .fallback = options->fallback,
-.filter = options->filter,
+        .filter = options->filter,
         .one_thread = export->threads == 1,
         .progress = count_bytes_read,
         .user = export,
@@ -118,8 +120,8 @@ const NpAnalysisOptions analysis = {
     if (!export->profile)
         return FALSE;
     export->readings = np_readings_new(export->profile, options->plugins, &options->filter);
-count_bytes_read((uint64_t)export->capture_bytes, export); /* What nothing had to read. */
-return TRUE;
+    count_bytes_read((uint64_t) export->capture_bytes, export); /* What nothing had to read. */
+    return TRUE;
 }
 
 static void run_writer(size_t job, void *user)
@@ -137,10 +139,12 @@ static void run_writer(size_t job, void *user)
 
 static gboolean write_files(Export *export, GError **error)
 {
-    if (export->options->write_extra) export->chosen[export->chosen_count++] = (Writer){.write = export->options->write_extra};
-for (size_t i = 0; i < G_N_ELEMENTS(writers); i++) {
+    if (export->options->write_extra)
+        export->chosen[export->chosen_count++] = (Writer){.write = export->options->write_extra};
+    for (size_t i = 0; i < G_N_ELEMENTS(writers); i++) {
         if (writers[i].formats & export->options->formats)
-            export->chosen[export->chosen_count++] = writers[i]; }
+            export->chosen[export->chosen_count++] = writers[i];
+    }
     np_output_folder_set_remark(export->folder, np_capture_remark(export->profile->capture));
     np_run_jobs(export->chosen_count, export->threads, run_writer, export);
     if (export->database_folder && !np_output_folder_check(export->database_folder, error)) return FALSE;
@@ -148,7 +152,8 @@ return np_output_folder_commit(export->folder, error) &&
            (!export->database_folder || np_output_folder_commit(export->database_folder, error));
 }
 
-static void describe_files(GString *text, const NpOutputFolder *folder, const char *path, gboolean listed)
+static void describe_files(GString *text, const NpOutputFolder *folder, const char *path,
+                           gboolean listed)
 {
     g_auto(GStrv) names = np_output_folder_names(folder);
     g_autofree char *printable = np_text_printable(path);
@@ -162,12 +167,13 @@ static void describe(const Export *export)
 {
     NpExportItem *item = export->item;
     const NpCompleteness *completeness = export->profile->capture->completeness;
-    unsigned top_operators = export->options->top_operators;
-    gboolean in_detail = !item->among_others && top_operators == 0;
+    gboolean brief = export->options->brief;
+    gboolean in_detail = !item->among_others && !brief;
 
     item->complete = np_is_complete(completeness);
     np_describe_findings(item->messages, completeness);
-    np_describe_capture(item->results, export->profile);
+    if (!brief || !item->complete)
+        np_describe_capture(item->results, export->profile);
     if (in_detail || !item->complete) {
         np_describe_streams(item->results, completeness);
         g_string_append_c(item->results, '\n');
@@ -175,8 +181,6 @@ static void describe(const Export *export)
     describe_files(item->results, export->folder, export->folder_path, in_detail);
     if (export->database_folder)
         describe_files(item->results, export->database_folder, item->capture, in_detail);
-    if (top_operators > 0)
-        np_describe_top_operators(item->results, export->profile, top_operators);
 }
 
 void np_export_capture(NpExportItem *item, const NpExportOptions *options, unsigned threads,
@@ -186,8 +190,12 @@ void np_export_capture(NpExportItem *item, const NpExportOptions *options, unsig
     g_autoptr(NpCapture) capture = np_capture_open(item->capture, &item->error);
     if (!capture)
         return;
-    if (!has_chosen_device(capture, &options->filter)) { np_progress_add(progress, 1); return; }
-    if (open_folders(&export, &item->error) && analyse(&export, g_steal_pointer(&capture), &item->error) &&
+    if (!has_chosen_device(capture, &options->filter)) {
+        np_progress_add(progress, 1);
+        return;
+    }
+    if (open_folders(&export, &item->error) &&
+        analyse(&export, g_steal_pointer(&capture), &item->error) &&
         write_files(&export, &item->error))
         describe(&export);
 }

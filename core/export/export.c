@@ -41,7 +41,7 @@ static void export_items(GPtrArray *items, const NpExportOptions *options)
 {
     unsigned threads = np_useful_threads();
     G_GNUC_UNUSED g_autoptr(NpInterruptGuard) guard = np_interrupt_guard_new();
-    g_autoptr(NpProgress) progress = np_progress_new(items->len);
+    g_autoptr(NpProgress) progress = np_progress_new("Exporting", items->len);
     Batch batch = {items, options, MAX(threads / items->len, 1), progress};
     np_run_jobs(items->len, threads, export_item, &batch);
 }

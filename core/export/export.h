@@ -4,6 +4,8 @@
 #include "analysis/analysis.h"
 #include "export/output.h"
 
+#define NP_VENDOR_OUTPUT_FOLDER "mindstudio_profiler_output"
+
 typedef enum {
     NP_FORMAT_SUMMARY = 1 << 0,
     NP_FORMAT_TIMELINE = 1 << 1,
@@ -24,14 +26,14 @@ typedef struct {
     const char *fallback;   /* The setting soc.fallback, or NULL. */
     const char *pass_table; /* For operator dumps that do not record their events, or NULL. */
     /* Optional: writes further files of each capture, on any thread. */
-void (*write_extra)(const NpProfile *profile, NpOutputFolder *folder);
-unsigned top_operators; /* How many of each capture to print on stdout. */
+    void (*write_extra)(const NpProfile *profile, NpOutputFolder *folder);
+    gboolean brief; /* A report follows: of a complete capture, say only where its files are. */
     unsigned shard, shards; /* Take every `shards`th capture, from number `shard`. 0: take all. */
 } NpExportOptions;
 
 /*
  * Exports every capture at or below `paths` (ends with NULL), in parallel. Prints for each where
- * its files are, its account of completeness and its top operators. `complete` becomes FALSE if
+ * its files are and its account of completeness. `complete` becomes FALSE if
  * any is incomplete or damaged. Fails if there is none or one cannot be exported; the others
  * are exported all the same.
  */

@@ -5,7 +5,7 @@
 
 typedef struct NpProgress NpProgress;
 
-NpProgress *np_progress_new(unsigned captures);
+NpProgress *np_progress_new(const char *verb, unsigned captures);
 
 /* Any thread. One whole capture is 1. */
 void np_progress_add(NpProgress *progress, double amount);

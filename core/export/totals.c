@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "export/values.h"
+
 struct NpTotals {
     GHashTable *groups; /* A set of NpTotal. */
     double sum_ns;
@@ -48,6 +50,20 @@ void np_totals_add(NpTotals *totals, NpName name, NpName kind, int64_t duration_
     total->min_ns = MIN(total->min_ns, duration_ns);
     total->max_ns = MAX(total->max_ns, duration_ns);
     totals->sum_ns += (double)duration_ns;
+}
+
+NpTotals *np_totals_of_calls(const NpProfile *profile)
+{
+    NpTotals *totals = np_totals_new();
+    for (uint32_t t = 0; t < profile->thread_count; t++) {
+        const NpThread *thread = &profile->threads[t];
+        for (uint32_t i = 0; i < thread->call_count; i++) {
+            const NpCall *call = &thread->calls[i];
+            np_totals_add(totals, np_call_name(profile, call), profile->apis[call->api].level_name,
+                          np_elapsed(call->start_ns, call->end_ns));
+        }
+    }
+    return totals;
 }
 
 double np_totals_sum_ns(const NpTotals *totals)

@@ -21,6 +21,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpTotals, np_totals_free)
 
 void np_totals_add(NpTotals *totals, NpName name, NpName kind, int64_t duration_ns);
 
+/* The host's calls, by name and level. */
+NpTotals *np_totals_of_calls(const NpProfile *profile);
+
 /* Of all groups. */
 double np_totals_sum_ns(const NpTotals *totals);
 

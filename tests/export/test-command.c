@@ -21,7 +21,7 @@ static void test_leaves_the_capture_alone(void)
     g_assert_cmpstr(after, ==, before);
 
     g_auto(GStrv) files = test_glob("%s/*", output);
-    g_assert_cmpuint(g_strv_length(files), ==, 9);
+    g_assert_cmpuint(g_strv_length(files), ==, 10);
     for (char **file = files; *file; file++) {
         GStatBuf status;
         g_assert_no_errno(g_stat(*file, &status));
@@ -50,11 +50,11 @@ static void test_only(void)
         g_autofree char *output = test_folder();
         g_auto(TestRun) run = test_npuprof("export", capture, "-o", output, "--only", cases[i][0]);
         test_assert_status(run, 0);
-        g_auto(GStrv) wanted = test_glob("%s/*.%s", output, cases[i][1]);
+        g_auto(GStrv) wanted = test_glob("%s/*_[0-9]*.%s", output, cases[i][1]);
         g_auto(GStrv) all = test_glob("%s/*", output);
         g_assert_nonnull(wanted[0]);
         g_free(test_glob_one("%s/completeness_*.txt", output));
-        g_assert_cmpuint(g_strv_length(all), ==, g_strv_length(wanted) + 1);
+        g_assert_cmpuint(g_strv_length(all), ==, g_strv_length(wanted) + 2);
     }
 }
 

@@ -3,6 +3,7 @@
 #include "analysis/check.h"
 #include "capture/write/marker.h"
 #include "fuzz/archive.h"
+#include "report/digest/digest.h"
 
 #include <json.h>
 
@@ -108,10 +109,11 @@ static void check_json_files(void)
 
 static gboolean export(NpFormats formats, NpFilter filter)
 {
-    const NpExportOptions options = {formats, output, filter, plugins, .top_operators = 3};
+    const NpExportOptions options = {formats, output, filter, plugins,
+                                     .write_extra = np_digest_write};
     g_autoptr(GString) results = g_string_new(NULL);
     g_autoptr(GString) messages = g_string_new(NULL);
-    g_autoptr(NpProgress) progress = np_progress_new(1);
+    g_autoptr(NpProgress) progress = np_progress_new("Exporting", 1);
     NpExportItem item = {capture, output, .results = results, .messages = messages};
     test_remove(output);
     np_export_capture(&item, &options, 1, progress);

@@ -17,7 +17,8 @@ static void write_operator_types(NpCsv *csv, const NpProfile *profile, const NpD
         const NpTask *task = &device->tasks[i];
         const NpTaskInfo *info = np_task_info(profile, task);
         if (np_task_is_operator(profile, task) && info->op_type != NP_NO_NAME)
-            np_totals_add(totals, info->op_type, info->task_type, np_elapsed(task->start_ns, task->end_ns));
+            np_totals_add(totals, info->op_type, info->task_type,
+                          np_elapsed(task->start_ns, task->end_ns));
     }
     g_autoptr(GPtrArray) rows = np_totals_by_time(totals, profile);
     for (guint i = 0; i < rows->len; i++) {
@@ -38,25 +39,11 @@ static void write_operator_types(NpCsv *csv, const NpProfile *profile, const NpD
 void np_write_op_statistic(const NpProfile *profile, NpOutputFolder *folder)
 {
     static const char *const columns[] = {
-        "Device_id", "OP Type", "Core Type", "Count", "Total Time(us)",
+        "Device_id",    "OP Type",      "Core Type",    "Count",    "Total Time(us)",
         "Min Time(us)", "Avg Time(us)", "Max Time(us)", "Ratio(%)", NULL};
     g_autoptr(NpCsv) csv = np_csv_new_summary(folder, "op_statistic", columns);
     for (uint32_t d = 0; d < profile->device_count; d++)
         write_operator_types(csv, profile, &profile->devices[d]);
-}
-
-static NpTotals *total_calls(const NpProfile *profile)
-{
-    NpTotals *totals = np_totals_new();
-    for (uint32_t t = 0; t < profile->thread_count; t++) {
-        const NpThread *thread = &profile->threads[t];
-        for (uint32_t i = 0; i < thread->call_count; i++) {
-            const NpCall *call = &thread->calls[i];
-            np_totals_add(totals, np_call_name(profile, call), profile->apis[call->api].level_name,
-                          np_elapsed(call->start_ns, call->end_ns));
-        }
-    }
-    return totals;
 }
 
 /* For some chips the vendor files the host's calls under the first device. */
@@ -71,10 +58,10 @@ static void put_owner_of_calls(NpCsv *csv, const NpProfile *profile)
 
 void np_write_api_statistic(const NpProfile *profile, NpOutputFolder *folder)
 {
-    static const char *const columns[] = {
-        "Device_id", "Level", "API Name", "Time(us)", "Count", "Avg(us)", "Min(us)", "Max(us)", "Variance", NULL};
+    static const char *const columns[] = {"Device_id", "Level",   "API Name", "Time(us)", "Count",
+                                          "Avg(us)",   "Min(us)", "Max(us)",  "Variance", NULL};
     g_autoptr(NpCsv) csv = np_csv_new_summary(folder, "api_statistic", columns);
-    g_autoptr(NpTotals) totals = total_calls(profile);
+    g_autoptr(NpTotals) totals = np_totals_of_calls(profile);
     g_autoptr(GPtrArray) rows = np_totals_by_name(totals, profile);
     for (guint i = 0; i < rows->len; i++) {
         const NpTotal *total = rows->pdata[i];

@@ -1,0 +1,201 @@
+/* One timeline of all ranks. Captures are analysed one at a time, so memory is that of the largest.
+ */
+#include "report/files.h"
+
+#include "base/log.h"
+#include "export/timeline/timeline.h"
+#include "export/values.h"
+#include "report/sources.h"
+#include "report/words.h"
+
+#define LAYERS_PER_CAPTURE 64
+
+/* A trace that passes one capture's events on, with their times shifted and their ids made unique.
+ */
+typedef struct {
+    NpTrace trace;
+    NpTrace *target;
+    GPtrArray *owned;   /* What the target points to until it is closed. */
+    GHashTable *copies; /* A process or a track of the present capture to its copy. */
+    unsigned process_count, track_count;
+    unsigned place; /* Of the present capture, from the top. */
+    const char *title;
+    int64_t shift_ns;
+} Merger;
+
+static void *keep(Merger *merger, void *memory)
+{
+    g_ptr_array_add(merger->owned, memory);
+    return memory;
+}
+
+static int64_t shifted(const Merger *merger, int64_t time_ns)
+{
+    return (int64_t)((uint64_t)time_ns + (uint64_t)merger->shift_ns);
+}
+
+static void add_process(NpTrace *trace, const NpTraceProcess *process)
+{
+    Merger *merger = (Merger *)trace;
+    NpTraceProcess *copy = keep(merger, g_new(NpTraceProcess, 1));
+    *copy = (NpTraceProcess){++merger->process_count,
+                             merger->place * LAYERS_PER_CAPTURE + process->layer,
+                             keep(merger, g_strdup_printf("%s: %s", merger->title, process->name)),
+                             keep(merger, g_strdup(process->label))};
+    g_hash_table_insert(merger->copies, (void *)process, copy);
+    merger->target->add_process(merger->target, copy);
+}
+
+static void add_track(NpTrace *trace, const NpTraceTrack *track)
+{
+    Merger *merger = (Merger *)trace;
+    NpTraceTrack *copy = keep(merger, g_new(NpTraceTrack, 1));
+    *copy = (NpTraceTrack){g_hash_table_lookup(merger->copies, track->process), track->tid,
+                           keep(merger, g_strdup(track->name)), merger->track_count++};
+    g_hash_table_insert(merger->copies, (void *)track, copy);
+    merger->target->add_track(merger->target, copy);
+}
+
+static void add_slice(NpTrace *trace, const NpTraceTrack *track, const NpTraceSlice *slice)
+{
+    Merger *merger = (Merger *)trace;
+    NpTraceSlice moved = *slice;
+    moved.start_ns = shifted(merger, slice->start_ns);
+    moved.end_ns = shifted(merger, slice->end_ns);
+    moved.flow.id +=
+        merger->place * UINT64_C(0x9e3779b97f4a7c15); /* Every capture has the same ids. */
+    merger->target->slice(merger->target, g_hash_table_lookup(merger->copies, track), &moved);
+}
+
+static void add_sample(NpTrace *trace, const NpTraceProcess *process, const char *name,
+                       const char *series, int64_t time_ns, double value)
+{
+    Merger *merger = (Merger *)trace;
+    merger->target->sample(merger->target, g_hash_table_lookup(merger->copies, process), name,
+                           series, shifted(merger, time_ns), value);
+}
+
+static void end_capture(NpTrace *trace)
+{
+    g_hash_table_remove_all(((Merger *)trace)->copies);
+}
+
+/* Moves on to the next place, and adds a process with one track there. Both stay the caller's. */
+static void begin_place(Merger *merger, const char *title, int64_t shift_ns,
+                        const NpTraceTrack *track)
+{
+    merger->place++;
+    merger->title = keep(merger, g_strdup(title));
+    merger->shift_ns = shift_ns;
+    add_process(&merger->trace, track->process);
+    add_track(&merger->trace, track);
+}
+
+static bool draw_from_records(Merger *merger, json_object *digest, const NpReportOptions *options)
+{
+    const char *path = np_json_text(digest, "path");
+    g_autoptr(NpCapture) capture = path ? np_capture_open(path, NULL) : NULL;
+    if (!capture || capture->start_ns != np_json_integer(digest, "start_unix_ns"))
+        return false;
+    NpReadings *readings = NULL;
+    g_autoptr(NpProfile) profile =
+        np_source_analyse(g_steal_pointer(&capture), options, false, &readings, NULL);
+    if (profile)
+        np_draw_profile(&merger->trace, profile, readings);
+    g_clear_pointer(&readings, np_readings_free);
+    return profile != NULL;
+}
+
+static int64_t unix_time(json_object *digest, int64_t since_start_ns)
+{
+    return (int64_t)((uint64_t)np_json_integer(digest, "start_unix_ns") + (uint64_t)since_start_ns);
+}
+
+static void draw_steps(Merger *merger, json_object *digest, json_object *device)
+{
+    json_object *steps = np_json_get(device, "steps");
+    g_autofree char *label = g_strdup_printf("NPU %s", np_whole(np_json_number(device, "id")).text);
+    const NpTraceProcess process = {.layer = 1, .name = "Steps", .label = label};
+    const NpTraceTrack track = {&process, .name = "Steps"};
+    add_process(&merger->trace, &process);
+    add_track(&merger->trace, &track);
+    for (size_t i = 0; i < np_json_length(np_json_get(steps, "ids")); i++) {
+        g_autofree char *name = g_strdup_printf(
+            "Step %s", np_whole(np_json_as_number(np_json_at(np_json_get(steps, "ids"), i))).text);
+        uint64_t start_ns = json_object_get_int64(np_json_at(np_json_get(steps, "starts_ns"), i));
+        uint64_t end_ns =
+            start_ns + json_object_get_uint64(np_json_at(np_json_get(steps, "durations_ns"), i));
+        add_slice(&merger->trace, &track,
+                  &(NpTraceSlice){name, NULL, unix_time(digest, (int64_t)start_ns),
+                                  unix_time(digest, (int64_t)end_ns)});
+    }
+}
+
+static char *describe_clock(json_object *report, json_object *row)
+{
+    double uncertainty_ns = np_json_number(row, "clock_uncertainty_ns");
+    const char *labels = np_json_flag(report, "simulated") ? " (simulated)" : "";
+    if (!np_json_get(row, "clock_uncertainty_ns"))
+        return g_strdup_printf("Its host's own clock, uncertainty unknown%s", labels);
+    if (uncertainty_ns == 0 && np_json_number(row, "clock_offset_ns") == 0)
+        return g_strdup_printf("The reference clock%s", labels);
+    return g_strdup_printf("Shifted by %s, uncertainty %s%s",
+                           np_duration_change(-np_json_number(row, "clock_offset_ns")).text,
+                           np_duration(uncertainty_ns).text, labels);
+}
+
+/* `row` is the capture's first in the table of ranks, or NULL: its devices share a clock. */
+static bool draw_capture(Merger *merger, json_object *report, size_t number, json_object *row,
+                         const NpReportOptions *options)
+{
+    json_object *digest = np_json_at(np_json_get(report, "captures"), number);
+    g_autofree char *title =
+        np_json_get(row, "rank")
+            ? g_strdup_printf("Rank %s", np_whole(np_json_number(row, "rank")).text)
+            : g_strdup_printf("Capture %zu", number);
+    g_autofree char *clock = describe_clock(report, row);
+    const NpTraceProcess process = {
+        .name = "Clock", .label = np_json_flag(digest, "complete") ? "complete" : "incomplete"};
+    const NpTraceTrack track = {&process, .name = "Clock"};
+    begin_place(merger, title, np_elapsed(np_json_integer(row, "clock_offset_ns"), 0), &track);
+    add_slice(&merger->trace, &track,
+              &(NpTraceSlice){clock, NULL, unix_time(digest, 0),
+                              unix_time(digest, np_json_integer(digest, "duration_ns"))});
+    if (draw_from_records(merger, digest, options))
+        return true;
+    NP_JSON_EACH (device, np_json_get(digest, "devices"))
+        draw_steps(merger, digest, device);
+    return false;
+}
+
+/* In the order of their ranks. Returns how many could not be drawn whole. */
+static size_t draw_captures(Merger *merger, json_object *report, const NpReportOptions *options)
+{
+    size_t count = np_json_length(np_json_get(report, "captures")), partial = 0;
+    g_autofree bool *drawn = g_new0(bool, count);
+    NP_JSON_EACH (row, np_json_get(np_json_get(report, "ranks"), "rows")) {
+        size_t number = (size_t)np_json_integer(row, "capture");
+        if (number < count && !drawn[number]) {
+            drawn[number] = true;
+            partial += !draw_capture(merger, report, number, row, options);
+        }
+    }
+    for (size_t number = 0; number < count; number++)
+        partial += !drawn[number] && !draw_capture(merger, report, number, NULL, options);
+    return partial;
+}
+
+void np_write_merged_timeline(NpOutput *output, json_object *report, const NpReportOptions *options)
+{
+    g_autoptr(GPtrArray) owned = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) copies = g_hash_table_new(NULL, NULL);
+    NpTrace *target = g_str_has_suffix(output->name, ".pftrace") ? np_perfetto_trace_new(output)
+                                                                 : np_json_trace_new(output);
+    Merger merger = {
+        {add_process, add_track, add_slice, add_sample, end_capture}, target, owned, copies};
+    size_t partial = draw_captures(&merger, report, options);
+    target->close(target);
+    if (partial)
+        np_log("the timeline has only the steps of %zu capture%s whose records cannot be read",
+               partial, np_plural((double)partial));
+}

@@ -1,0 +1,46 @@
+#include "report/words.h"
+
+#include <glib.h>
+#include <math.h>
+
+G_GNUC_PRINTF(2, 3) static NpWord word_if_known(double value, const char *format, ...)
+{
+    NpWord word = {"N/A"};
+    va_list arguments;
+    va_start(arguments, format);
+    if (isfinite(value))
+        g_vsnprintf(word.text, sizeof word.text, format, arguments);
+    va_end(arguments);
+    return word;
+}
+
+NpWord np_duration(double ns)
+{
+    static const char *const units[] = {"ns", "us", "ms", "s"};
+    size_t unit = 0;
+    double value = ns;
+    for (; fabs(value) >= 999.5 && unit + 1 < G_N_ELEMENTS(units); unit++)
+        value /= 1000;
+    int decimals = unit == 0 ? 0 : (fabs(value) < 9.995) + (fabs(value) < 99.95);
+    return word_if_known(ns, "%.*f %s", decimals, value, units[unit]);
+}
+
+NpWord np_percent(double share)
+{
+    return word_if_known(share, "%.1f%%", share * 100);
+}
+
+NpWord np_whole(double number)
+{
+    return word_if_known(number, "%.0f", number);
+}
+
+NpWord np_duration_change(double ns)
+{
+    return word_if_known(ns, "%s%s", ns > 0 ? "+" : "", np_duration(ns).text);
+}
+
+NpWord np_percent_change(double share)
+{
+    return word_if_known(share, "%+.1f%%", share * 100);
+}

@@ -1,0 +1,74 @@
+#include "report/jobs.h"
+
+#include "export/parallel.h"
+
+/* A job mostly waits for its simulated device. */
+#define JOBS_AT_ONCE 4
+
+typedef struct {
+    const char *folder;
+    unsigned ranks;
+    const char *const *options;
+} Job;
+
+static void record_rank(size_t rank, void *user)
+{
+    const Job *job = user;
+    g_autofree char *npuprof = test_installed("bin/npuprof");
+    g_autofree char *program = test_installed("lib/npuprof/sim/sample-train");
+    g_autofree char *output = g_strdup_printf("%s/rank%zu", job->folder, rank);
+    g_autofree char *rank_id = g_strdup_printf("RANK_ID=%zu", rank);
+    g_autofree char *rank_size = g_strdup_printf("RANK_SIZE=%u", job->ranks);
+    g_autoptr(GStrvBuilder) command = g_strv_builder_new();
+    g_strv_builder_add_many(command, npuprof, "record", "--no-summary", "--sim", "Ascend910B3",
+                            "-o", output, "--", program, NULL);
+    g_strv_builder_addv(command, (const char **)job->options);
+    g_auto(GStrv) argv = g_strv_builder_end(command);
+    g_auto(TestRun) run = test_run(OPTIONS(rank_id, rank_size), (const char *const *)argv);
+    test_assert_status(run, 0);
+}
+
+char *jobs_new(unsigned ranks, const char *const *options)
+{
+    char *folder = test_folder();
+    np_run_jobs(ranks, JOBS_AT_ONCE, record_rank, &(Job){folder, ranks, options});
+    return folder;
+}
+
+json_object *result_of(int status, const char *const *arguments)
+{
+    g_auto(TestRun) run = test_npuprof_argv(arguments);
+    test_assert_status(run, status);
+    json_object *result = json_tokener_parse(run.out);
+    g_assert_nonnull(result);
+    return result;
+}
+
+json_object *at(json_object *root, const char *pointer)
+{
+    g_auto(GStrv) steps = g_strsplit(pointer + 1, "/", -1);
+    for (char **step = steps; *step; step++) {
+        if (g_ascii_isdigit(**step) && np_json_length(root) > strtoul(*step, NULL, 10))
+            root = np_json_at(root, strtoul(*step, NULL, 10));
+        else if (!json_object_object_get_ex(root, *step, &root))
+            g_error("the result has no %s", pointer);
+    }
+    return root;
+}
+
+json_object *item_with(json_object *list, const char *key, const char *text)
+{
+    NP_JSON_EACH (item, list) {
+        if (g_strcmp0(np_json_text(item, key), text) == 0)
+            return item;
+    }
+    return NULL;
+}
+
+char *program_or_skip(const char *name)
+{
+    char *path = g_find_program_in_path(name);
+    if (!path)
+        g_test_skip_printf("%s is not installed", name);
+    return path;
+}

@@ -1,0 +1,27 @@
+/* Simulated jobs to report on, and ways to read the result. */
+#pragma once
+
+#include "report/json.h"
+#include "support/support.h"
+
+#define OPTIONS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* Records sample-train with its options. Returns a new folder, with rank<N> in it for each rank. */
+char *jobs_new(unsigned ranks, const char *const *options);
+
+/* Runs the command, asserts its status, and parses what it prints. */
+json_object *result_of(int status, const char *const *arguments);
+#define report_of(status, ...) result_of(status, OPTIONS("report", "--json", __VA_ARGS__))
+#define diff_of(status, ...) result_of(status, OPTIONS("diff", "--json", __VA_ARGS__))
+
+/* The value at a JSON pointer such as "/captures/0/complete", which must be there. */
+json_object *at(json_object *root, const char *pointer);
+#define number_at(root, pointer) np_json_as_number(at(root, pointer))
+#define assert_json(root, pointer, text)                                                           \
+    g_assert_cmpstr(np_json_print(at(root, pointer), false), ==, text)
+
+/* The item of a list whose member `key` is that text, or NULL. */
+json_object *item_with(json_object *list, const char *key, const char *text);
+
+/* Its path, or NULL after skipping the test. */
+char *program_or_skip(const char *name);

@@ -1,0 +1,149 @@
+/* npuprof diff, on captures with exact durations. */
+#include <unistd.h>
+
+#include "export/sample.h"
+#include "report/digest/digest.h"
+#include "report/jobs.h"
+
+/* Its calls take `us`, less and more `scatter_us` in turn. */
+typedef struct {
+    const char *name;
+    unsigned calls, us, scatter_us;
+} Operator;
+
+static char *write_capture(const Operator *operators)
+{
+    g_autofree char *folder = test_folder();
+    Builder builder = builder_open(folder);
+    TaskId id = {1};
+    int64_t time = 100 * US;
+    for (; operators->name; operators++) {
+        for (unsigned i = 0; i < operators->calls; i++, id.task++) {
+            NpSpan run = {time + US, time + US +
+                                         US * (operators->us - operators->scatter_us +
+                                               i % 2 * 2 * operators->scatter_us)};
+            builder_launch(&builder, time, id, operators->name);
+            builder_run(&builder, run, id);
+            builder_counters(&builder, run, id, NP_NONE, 1000, false);
+            time = run.end_ns;
+        }
+    }
+    return builder_close(&builder);
+}
+#define CAPTURE(...) write_capture((const Operator[]){__VA_ARGS__, {NULL}})
+
+static json_object *row_of(json_object *diff, const char *name)
+{
+    json_object *row = item_with(at(diff, "/operators"), "name", name);
+    g_assert_nonnull(row);
+    return row;
+}
+
+static void test_verdicts(void)
+{
+    g_autofree char *before = CAPTURE({"Steady", 10, 100, 1}, {"Noisy", 10, 100, 40},
+                                      {"Tuned", 10, 200, 1}, {"Once", 1, 50}, {"Old", 4, 10});
+    g_autofree char *after = CAPTURE({"Steady", 20, 110, 1}, {"Noisy", 10, 110, 40},
+                                     {"Tuned", 10, 100, 1}, {"Once", 1, 80}, {"Fresh", 4, 10});
+    g_autoptr(json_object) diff = diff_of(0, before, after, "--by=name");
+    assert_json(row_of(diff, "Steady"), "/verdict", "\"slower\"");
+    assert_json(row_of(diff, "Steady"), "/change", "0.1");
+    assert_json(row_of(diff, "Steady"), "/effect_ns", "200000");
+    assert_json(row_of(diff, "Noisy"), "/verdict", "\"same\"");
+    assert_json(row_of(diff, "Noisy"), "/change", "0.1");
+    assert_json(row_of(diff, "Once"), "/verdict", "\"unsure\"");
+    assert_json(row_of(diff, "Old"), "/verdict", "\"vanished\"");
+    assert_json(row_of(diff, "Fresh"), "/verdict", "\"new\"");
+    assert_json(diff, "/operators/0/name", "\"Tuned\"");
+    assert_json(diff, "/operators/0/verdict", "\"faster\"");
+    g_auto(TestRun) run = test_npuprof("diff", before, after, "--by=name");
+    test_assert_contains(run.out,
+                         "1 slower, 1 faster, 1 new, 1 vanished, 1 too few calls, 1 within noise.");
+}
+
+static void assert_gate(const char *before, const char *after, const char *percent,
+                        const char *culprit)
+{
+    g_autoptr(json_object) diff =
+        diff_of(culprit != NULL, before, after, "--by=name", "--fail-over", percent);
+    g_assert_cmpuint(np_json_length(at(diff, "/regressions")), ==, culprit != NULL);
+    g_assert_cmpstr(np_json_text(np_json_at(at(diff, "/regressions"), 0), "name"), ==, culprit);
+}
+
+static void test_gate(void)
+{
+    g_autofree char *before =
+        CAPTURE({"Big", 10, 1000}, {"Small", 10, 100}, {"Noisy", 10, 100, 40}, {"Tiny", 3, 2});
+    g_autofree char *harmless =
+        CAPTURE({"Big", 10, 1000}, {"Small", 10, 100}, {"Noisy", 10, 120, 40}, {"Tiny", 3, 6});
+    g_autofree char *slower =
+        CAPTURE({"Big", 10, 1000}, {"Small", 10, 120}, {"Noisy", 10, 100, 40});
+    g_autofree char *more_work = CAPTURE({"Big", 10, 1000}, {"Small", 10, 100}, {"Added", 10, 500});
+    assert_gate(before, before, "0", NULL);
+    assert_gate(before, harmless, "5", NULL);
+    assert_gate(before, slower, "5%", "Small");
+    assert_gate(before, slower, "25", NULL);
+    assert_gate(before, more_work, "5", "Operator time");
+
+    g_autofree char *empty = write_capture(&(Operator){NULL});
+    g_auto(TestRun) run = test_npuprof("diff", before, empty, "--fail-over=5");
+    test_assert_status(run, 1);
+    test_assert_contains(run.err, "holds no operator");
+}
+
+static void test_simulated_change(void)
+{
+    g_autofree char *before = jobs_new(1, OPTIONS("--steps=2"));
+    g_autofree char *after = jobs_new(1, OPTIONS("--steps=3", "--slow=MatMulV2"));
+    g_auto(TestRun) saved = test_npuprof("report", "--json", before);
+    sample_put_file(before, "saved.json", saved.out);
+    g_autofree char *baseline = g_build_filename(before, "saved.json", NULL);
+
+    g_autoptr(json_object) diff = diff_of(1, baseline, after, "--fail-over=10");
+    assert_json(diff, "/per_step", "true");
+    NP_JSON_EACH (row, at(diff, "/operators"))
+        g_assert_cmpint(g_str_equal(np_json_text(row, "verdict"), "slower"), ==,
+                        row == row_of(diff, "MatMulV2"));
+    g_assert_cmpfloat_with_epsilon(number_at(diff, "/operators/0/change"), 0.5, 0.02);
+}
+
+/* An operator that fell off a cut list has not vanished. */
+static void test_more_names_than_are_listed(void)
+{
+    enum {
+        NAMES = NP_MAX_LISTED + 1
+    };
+    g_autofree Operator *operators = g_new0(Operator, NAMES + 1);
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    for (unsigned i = 0; i < NAMES; i++) {
+        g_ptr_array_add(names, g_strdup_printf("Op%u", i));
+        operators[i] = (Operator){names->pdata[i], 1, i ? 5 : 9};
+    }
+    g_autofree char *before = write_capture(operators);
+    operators[0].us = 2;
+    g_autofree char *after = write_capture(operators);
+    g_autoptr(json_object) diff = diff_of(0, before, after, "--by=name");
+    assert_json(row_of(diff, "Op0"), "/verdict", "\"unlisted\"");
+    assert_json(diff, "/after/operators", "2001");
+}
+
+static void test_incomplete(void)
+{
+    g_autofree char *before = CAPTURE({"Op", 4, 10}), *after = CAPTURE({"Op", 4, 10});
+    g_autofree char *log = test_glob_one("%s/device_0/data/stars_soc*slice_0", after);
+    g_assert_no_errno(truncate(log, 200));
+    g_auto(TestRun) run = test_npuprof("diff", before, after, "--fail-over=5");
+    test_assert_status(run, 3);
+    test_assert_contains(run.out, "AFTER is INCOMPLETE");
+}
+
+int main(int argc, char **argv)
+{
+    test_init(&argc, &argv);
+    g_test_add_func("/diff/verdicts", test_verdicts);
+    g_test_add_func("/diff/gate", test_gate);
+    g_test_add_func("/diff/simulated-change", test_simulated_change);
+    g_test_add_func("/diff/more-names-than-are-listed", test_more_names_than_are_listed);
+    g_test_add_func("/diff/incomplete", test_incomplete);
+    return g_test_run();
+}

@@ -1,0 +1,75 @@
+/* Each finding has a simulated job that triggers it, and the plain job triggers none. */
+#include "report/jobs.h"
+
+typedef struct {
+    const char *id, *option, *evidence;
+} Case;
+
+static const Case cases[] = {
+    {"launch-bound", "--launch-rate=10000", "waits for the host's next launch"},
+    {"exposed-communication", "--straggler=1", "nothing was computed"},
+    {"memory-bound", "--memory-bound", "MatMulV2, with aic_mte2 busy 94.0%"},
+    {"ai-cpu-fallback", "--aicpu-fallback", "The longest is Transpose"},
+    {"unused-cores", "--few-blocks", "on 2 of 20 cores"},
+    {"dropped-clock", "--drop-clock", "ran at 900 MHz"},
+};
+
+static void test_triggered(const void *data)
+{
+    const Case *wanted = data;
+    g_autofree char *folder = jobs_new(1, OPTIONS("--steps=3", wanted->option));
+    g_autoptr(json_object) report = report_of(0, folder);
+    g_assert_cmpuint(np_json_length(at(report, "/findings")), ==, 1);
+    g_assert_cmpstr(np_json_as_text(at(report, "/findings/0/id")), ==, wanted->id);
+    test_assert_contains(np_json_as_text(at(report, "/findings/0/evidence")), wanted->evidence);
+    g_auto(TestRun) run = test_npuprof("report", folder);
+    test_assert_contains(run.out, np_json_as_text(at(report, "/findings/0/title")));
+}
+
+static void test_healthy(const void *option)
+{
+    g_autofree char *folder = jobs_new(1, OPTIONS("--steps=3", option));
+    g_autoptr(json_object) report = report_of(0, folder);
+    assert_json(report, "/findings", "[]");
+    assert_json(report, "/hints", "[]");
+    assert_json(report, "/simulated", "true");
+    assert_json(report, "/captures/0/devices/0/steps/count", "3");
+    assert_json(report, "/operators/rows/0/pipe", "\"aic_mac\"");
+    g_auto(TestRun) run = test_npuprof("report", folder);
+    test_assert_contains(run.out, "simulated");
+    test_assert_contains(run.out, "nothing stands out");
+}
+
+/* What a hint names is missing without it. */
+static void test_hints(void)
+{
+    static const struct {
+        const char *flag, *hint;
+    } lacks[] = {
+        {"--task-time=l0", "--task-time=l1"},
+        {"--ai-core=off", "--ai-core=on"},
+        {"--aic-metrics=Memory", "--aic-metrics=PipeUtilization"},
+    };
+    g_autofree char *job = test_installed("lib/npuprof/sim/sample-train");
+    for (size_t i = 0; i < G_N_ELEMENTS(lacks); i++) {
+        g_autofree char *folder = test_folder();
+        g_auto(TestRun) run = test_npuprof("record", "--sim", "Ascend910B3", "-o", folder,
+                                           lacks[i].flag, "--", job, "--steps=1");
+        test_assert_status(run, 0);
+        test_assert_contains(run.out, "To fill in what is N/A");
+        test_assert_contains(run.out, lacks[i].hint);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    test_init(&argc, &argv);
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *name = g_strconcat("/report/findings/", cases[i].id, NULL);
+        g_test_add_data_func(name, &cases[i], test_triggered);
+    }
+    g_test_add_data_func("/report/findings/none", NULL, test_healthy);
+    g_test_add_data_func("/report/findings/none-in-a-graph", "--graph", test_healthy);
+    g_test_add_func("/report/findings/hints", test_hints);
+    return g_test_run();
+}

@@ -1,0 +1,215 @@
+/* Many ranks: the straggler, clocks, who is missing, and results merged from shards. */
+#include <math.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "export/sample.h"
+#include "report/jobs.h"
+#include "report/meetings.h"
+
+#define SMALL "--steps=2", "--layers=2"
+
+/* As if that rank's host had its wall clock set wrong. */
+static void skew_clock(const char *folder, unsigned rank, int64_t skew_us)
+{
+    static const char *const keys[] = {"collectionTimeBegin", "collectionTimeEnd"};
+    g_auto(GStrv) files = test_glob("%s/rank%u/PROF_*/*/*_info*", folder, rank);
+    for (char **file = files; *file; file++) {
+        g_autoptr(json_object) info =
+            g_str_has_suffix(*file, ".done") ? NULL : json_object_from_file(*file);
+        for (size_t i = 0; info && i < G_N_ELEMENTS(keys); i++) {
+            const char *time = np_json_text(info, keys[i]);
+            g_autofree char *skewed = g_strdup_printf("%lld", strtoll(time, NULL, 10) + skew_us);
+            if (*time)
+                np_json_set_text(info, keys[i], skewed);
+        }
+        if (info)
+            g_assert_cmpint(json_object_to_file(*file, info), ==, 0);
+    }
+}
+
+static void test_straggler_among_64(void)
+{
+    enum {
+        RANKS = 64,
+        MOST_SKEW_US = 30000000
+    };
+    g_autofree char *folder = jobs_new(RANKS, OPTIONS(SMALL, "--straggler=41"));
+    g_autoptr(json_object) true_clocks = report_of(0, folder);
+    int64_t skews_us[RANKS];
+    for (unsigned rank = 0; rank < RANKS; rank++)
+        skew_clock(folder, rank,
+                   skews_us[rank] = g_test_rand_int_range(-MOST_SKEW_US, MOST_SKEW_US));
+
+    g_autoptr(json_object) report = report_of(0, folder);
+    assert_json(report, "/ranks/straggler", "41");
+    assert_json(report, "/ranks/missing", "[]");
+    assert_json(report, "/findings/0/id", "\"straggler\"");
+    for (unsigned rank = 0; rank < RANKS; rank++) {
+        json_object *row = np_json_at(at(report, "/ranks/rows"), rank);
+        json_object *unskewed = np_json_at(at(true_clocks, "/ranks/rows"), rank);
+        g_assert_cmpint(np_json_integer(row, "rank"), ==, rank);
+        g_assert_cmpint(np_json_integer(row, "clock_offset_ns") -
+                            np_json_integer(unskewed, "clock_offset_ns"),
+                        ==, (skews_us[rank] - skews_us[0]) * NP_NS_PER_US);
+    }
+    g_auto(TestRun) run = test_npuprof("report", folder);
+    test_assert_contains(run.out, "Straggler. Rank 41 ");
+    test_assert_contains(run.out, "with an uncertainty of");
+    g_autoptr(json_object) alone = report_of(0, folder, "--rank=41");
+    assert_json(alone, "/ranks", "null");
+    assert_json(alone, "/captures/0/devices/0/rank", "41");
+}
+
+static void test_missing_and_incomplete(void)
+{
+    g_autofree char *folder = jobs_new(6, OPTIONS(SMALL));
+    for (unsigned rank = 4; rank < 6; rank++) {
+        g_autofree char *gone = test_glob_one("%s/rank%u", folder, rank);
+        test_remove(gone);
+    }
+    g_autofree char *log = test_glob_one("%s/rank1/PROF_*/device_0/data/stars_soc*slice_0", folder);
+    g_assert_no_errno(truncate(log, 3000));
+    g_auto(GStrv) metadata = test_glob("%s/rank2/PROF_*/*/info.json*", folder);
+    for (char **file = metadata; *file; file++)
+        test_remove(*file);
+
+    g_autoptr(json_object) report = report_of(3, folder);
+    assert_json(report, "/ranks/missing", "[2,4,5]");
+    assert_json(report, "/ranks/incomplete", "[1]");
+    assert_json(report, "/ranks/straggler", "null");
+    test_assert_contains(np_json_as_text(at(report, "/unreadable/0/path")), "/rank2/");
+    g_auto(TestRun) run = test_npuprof("report", folder);
+    test_assert_contains(run.out, "Missing ranks: 2, 4-5\nIncomplete ranks: 1\n");
+}
+
+static sqlite3 *merged_timeline(const char *folder, json_object **report)
+{
+    g_autofree char *output = test_folder(), *path = g_build_filename(output, "all.json", NULL);
+    *report = report_of(0, folder, "--timeline", path);
+    return content_of_timeline(path);
+}
+
+static void test_timeline(void)
+{
+    g_autofree char *folder = jobs_new(3, OPTIONS(SMALL)), *results = test_folder();
+    skew_clock(folder, 1, 7000000);
+    g_autoptr(json_object) report = NULL;
+    g_autoptr(sqlite3) timeline = merged_timeline(folder, &report);
+    assert_query(
+        timeline,
+        "SELECT process, count(*) FROM placed WHERE name = 'layer0/qkv' AND process LIKE "
+        "'%Hardware' GROUP BY 1",
+        "Rank 0: Ascend Hardware|2\nRank 1: Ascend Hardware|2\nRank 2: Ascend Hardware|2\n");
+    assert_query(
+        timeline,
+        "SELECT process FROM placed WHERE name LIKE 'Shifted by %, uncertainty %' ORDER BY 1",
+        "Rank 1: Clock\nRank 2: Clock\n");
+    assert_query(
+        timeline,
+        "SELECT max(n) FROM (SELECT count(*) AS n FROM placed WHERE ph = 's' GROUP BY flow)",
+        "1\n");
+    g_autofree char *apart =
+        g_strdup_printf("SELECT count(*), max(abs(a.ts + a.dur - b.ts - b.dur)) <= %.0f FROM "
+                        "placed a JOIN placed b USING (name)"
+                        " WHERE name LIKE 'hcom_allReduce%%' AND a.process = 'Rank 0: "
+                        "Communication' AND b.process LIKE '%%: Communication'",
+                        number_at(report, "/ranks/clock/uncertainty_ns"));
+    assert_query(timeline, apart, "12|1\n");
+
+    g_auto(TestRun) export = test_npuprof("export", folder, "-o", results, "--only", "summary");
+    test_assert_status(export, 0);
+    test_remove(folder);
+    g_autoptr(json_object) merged = NULL;
+    g_autoptr(sqlite3) steps = merged_timeline(results, &merged);
+    assert_query(steps,
+                 "SELECT count(*), count(DISTINCT process) FROM placed WHERE name LIKE 'Step %'",
+                 "6|3\n");
+}
+
+/* The captures are gone by the time that the results are merged. */
+static void assert_same_as_single(const char *folder, const char *results)
+{
+    g_auto(TestRun) single = test_npuprof("report", "--json", folder);
+    test_assert_contains(single.out, "\"straggler\": 3");
+    test_remove(folder);
+    g_auto(TestRun) merged = test_npuprof("report", "--json", results);
+    test_assert_status(merged, 0);
+    g_assert_cmpstr(merged.out, ==, single.out);
+}
+
+static void test_shards(void)
+{
+    g_autofree char *folder = jobs_new(5, OPTIONS(SMALL, "--straggler=3")),
+                    *results = test_folder();
+    g_auto(TestRun) first =
+        test_npuprof("export", folder, "-o", results, "--only", "summary", "--shard", "0/2");
+    g_autoptr(json_object) half = report_of(0, results);
+    assert_json(half, "/ranks/missing", "[1,3]");
+    g_auto(TestRun) second =
+        test_npuprof("export", folder, "-o", results, "--only", "summary", "--shard", "1/2");
+    assert_same_as_single(folder, results);
+}
+
+static void test_open_mpi(void)
+{
+    g_autofree char *mpirun = program_or_skip("mpirun.openmpi");
+    if (!mpirun)
+        return;
+    g_autofree char *folder = jobs_new(5, OPTIONS(SMALL, "--straggler=3")),
+                    *results = test_folder();
+    g_autofree char *npuprof = test_installed("bin/npuprof");
+    g_autoptr(GStrvBuilder) command = g_strv_builder_new();
+    g_strv_builder_add(command, mpirun);
+    if (geteuid() == 0)
+        g_strv_builder_add(command, "--allow-run-as-root");
+    g_strv_builder_add_many(command, "--mca", "plm", "isolated", "--host", "localhost:2",
+                            "--oversubscribe", "-n", "2", npuprof, "export", folder, "-o", results,
+                            "--only", "summary", "--shard", "auto", NULL);
+    g_auto(GStrv) argv = g_strv_builder_end(command);
+    g_auto(TestRun) run = test_run(NULL, (const char *const *)argv);
+    test_assert_status(run, 0);
+    g_auto(GStrv) exported = g_strsplit(run.out, " files in ", -1);
+    g_assert_cmpuint(g_strv_length(exported) - 1, ==, 5);
+    assert_same_as_single(folder, results);
+}
+
+static void add_member(NpMeetings *meetings, const char *sample)
+{
+    g_autoptr(json_object) parsed = json_tokener_parse(sample);
+    np_meetings_add(meetings, parsed);
+}
+
+/* 0 meets 2, 2 meets 1, and 3 meets nobody. */
+static void test_chain_of_groups(void)
+{
+    NpMeetings *meetings = np_meetings_new();
+    add_member(meetings,
+               "{'keys':[1,2], 'ends_ns':[1000,2000], 'durations_ns':[60,60], 'waits_ns':[50,50]}");
+    add_member(meetings, "{'keys':[3], 'ends_ns':[100], 'durations_ns':[30], 'waits_ns':[0]}");
+    add_member(meetings, "{'keys':[1,2,3], 'ends_ns':[1502,2498,3000], 'durations_ns':[20,20,37], "
+                         "'waits_ns':[10,10,7]}");
+    add_member(meetings, "{'keys':[9], 'ends_ns':[5], 'durations_ns':[1], 'waits_ns':[0]}");
+    g_autofree NpStanding *standings = np_meetings_compare(meetings, 0);
+    np_meetings_free(meetings);
+    g_assert_cmpfloat(standings[2].shift_ns, ==, -500);
+    g_assert_cmpfloat(standings[2].uncertainty_ns, ==, 10 + 2);
+    g_assert_cmpfloat(standings[1].shift_ns, ==, 2400);
+    g_assert_cmpfloat(standings[1].uncertainty_ns, ==, 12 + 30);
+    g_assert_true(isnan(standings[3].shift_ns) && isnan(standings[3].delay_ns));
+    g_assert_cmpfloat(standings[0].delay_ns, ==, 0);
+    g_assert_cmpfloat(standings[1].delay_ns, ==, 7);
+    g_assert_cmpfloat(standings[2].delay_ns, ==, 80);
+}
+
+int main(int argc, char **argv)
+{
+    test_init(&argc, &argv);
+    g_test_add_func("/report/ranks/straggler-among-64", test_straggler_among_64);
+    g_test_add_func("/report/ranks/missing-and-incomplete", test_missing_and_incomplete);
+    g_test_add_func("/report/ranks/timeline", test_timeline);
+    g_test_add_func("/report/ranks/shards", test_shards);
+    g_test_add_func("/report/ranks/open-mpi", test_open_mpi);
+    g_test_add_func("/report/ranks/chain-of-groups", test_chain_of_groups);
+    return g_test_run();
+}
