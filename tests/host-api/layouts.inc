@@ -152,3 +152,6 @@ AT(blockNums, 28), AT(stream, 32), AT(tensors, 40),
 #define T aclprofEventAttributes
 SIZE(16), AT(version, 0), AT(size, 2), AT(messageType, 4), AT(message, 8),
 #undef T
+#define T struct ProfConfig
+SIZE(280), AT(devNums, 0), AT(devIdList, 4), AT(aicoreMetrics, 264), AT(dataTypeConfig, 272),
+#undef T

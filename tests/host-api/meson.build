@@ -21,5 +21,6 @@ tests += {
                  'c_args': ['-DGUEST_HOST="@0@"'.format(guest_host.full_path()),
                             '-DGUEST_CLIENT="@0@"'.format(guest_client.full_path())],
                  'depends': [guest_host, guest_client], 'suite': 'threads'},
+  'host-prof-acl': {'sources': files('test-prof-acl.c'), 'dependencies': [rig, sim_runtime]},
   'host-sources': {'sources': files('test-sources.c'), 'dependencies': [rig, sim_runtime]},
 }

@@ -2,6 +2,7 @@
 #include "host-api/rig.h"
 
 #include <devprof_pub.h>
+#include <prof_inner_api.h>
 
 static void assert_exports(const char *library, const char *expected)
 {
@@ -27,8 +28,17 @@ static void test_exports(void)
         "MsprofReportBatchAdditionalInfo MsprofReportCompactInfo MsprofReportData "
         "MsprofReportEvent MsprofSetConfig MsprofSetDeviceIdByGeModelIdx MsprofStart MsprofStop "
         "MsprofStr2Id MsprofSubscribeRawData MsprofSysCycleTime MsprofUnSubscribeRawData "
-        "MsprofUnsetDeviceIdByGeModelIdx ProfEnableMstxFunc ProfGetOpExecutionTime "
-"ProfOpSubscribe ProfOpUnSubscribe ProfRegisterMstxFunc "
+        "MsprofUnsetDeviceIdByGeModelIdx "
+        "ProfAclCreateStamp ProfAclDestroyStamp ProfAclDrvGetDevNum ProfAclFinalize "
+        "ProfAclGetCompatibleFeatures ProfAclGetCompatibleFeaturesV2 ProfAclGetId "
+        "ProfAclGetOpAttriVal ProfAclGetOpTime ProfAclGetOpVal ProfAclInit ProfAclMark "
+        "ProfAclMarkEx ProfAclPop ProfAclPush ProfAclRangePop ProfAclRangePushEx "
+        "ProfAclRangeStart ProfAclRangeStop ProfAclRegisterDeviceCallback "
+        "ProfAclSetCategoryName ProfAclSetConfig ProfAclSetStampCategory ProfAclSetStampPayload "
+        "ProfAclSetStampTraceMessage ProfAclStart ProfAclStop ProfAclSubscribe "
+        "ProfAclUnSubscribe ProfAclWarmup "
+        "ProfEnableMstxFunc ProfGetOpExecutionTime "
+        "ProfOpSubscribe ProfOpUnSubscribe ProfRegisterMstxFunc ProfStr2Id "
         "profSetProfCommand profSetStepInfo ");
     assert_exports(
         "lib/npuprof/compat/libmsprofiler.so",
@@ -36,16 +46,16 @@ static void test_exports(void)
         "_ZN2ge16aclgrphProfStartEPNS_17aclgrphProfConfigE _ZN2ge19aclgrphProfFinalizeEv "
         "_ZN2ge23aclgrphProfCreateConfigEPjjNS_22ProfilingAicoreMetricsEPNS_16ProfAicoreEventsEm "
         "_ZN2ge24aclgrphProfDestroyConfigEPNS_17aclgrphProfConfigE "
-"aclgrphProfGraphSubscribe aclgrphProfGraphUnSubscribe aclprofCreateConfig "
+        "aclgrphProfGraphSubscribe aclgrphProfGraphUnSubscribe aclprofCreateConfig "
         "aclprofCreateStamp aclprofCreateStepInfo aclprofCreateSubscribeConfig "
-"aclprofDestroyConfig aclprofDestroyStamp "
+        "aclprofDestroyConfig aclprofDestroyStamp "
         "aclprofDestroyStepInfo aclprofDestroySubscribeConfig aclprofFinalize aclprofGetGraphId "
-"aclprofGetModelId aclprofGetOpAttriValue aclprofGetOpDescSize aclprofGetOpDuration "
-"aclprofGetOpEnd aclprofGetOpFlag aclprofGetOpName aclprofGetOpNameLen aclprofGetOpNum "
-"aclprofGetOpStart aclprofGetOpType aclprofGetOpTypeLen aclprofGetStepTimestamp "
+        "aclprofGetModelId aclprofGetOpAttriValue aclprofGetOpDescSize aclprofGetOpDuration "
+        "aclprofGetOpEnd aclprofGetOpFlag aclprofGetOpName aclprofGetOpNameLen aclprofGetOpNum "
+        "aclprofGetOpStart aclprofGetOpType aclprofGetOpTypeLen aclprofGetStepTimestamp "
         "aclprofGetSupportedFeatures aclprofGetSupportedFeaturesV2 aclprofInit aclprofMark "
         "aclprofMarkEx aclprofModelSubscribe aclprofModelUnSubscribe "
-"aclprofPop aclprofPush aclprofRangePop aclprofRangePushEx "
+        "aclprofPop aclprofPush aclprofRangePop aclprofRangePushEx "
         "aclprofRangeStart aclprofRangeStop aclprofRegisterDeviceCallback aclprofSetCategoryName "
         "aclprofSetConfig aclprofSetStampCategory aclprofSetStampPayload "
         "aclprofSetStampTraceMessage aclprofStart aclprofStop aclprofStr2Id aclprofWarmup ");
@@ -53,7 +63,7 @@ static void test_exports(void)
                    "AdprofAicpuStartRegister AdprofAicpuStop AdprofCheckFeatureIsOn AdprofFinalize "
                    "AdprofGetBatchReportMaxSize AdprofGetHashId AdprofInit AdprofRegisterCallback "
                    "AdprofReportAdditionalInfo AdprofReportBatchAdditionalInfo AdprofReportData "
-                   "AdprofStr2Id ");
+                   "AdprofStr2Id npuprof_devprof_use_device ");
 }
 
 static void test_layouts(void)

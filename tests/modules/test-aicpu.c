@@ -11,8 +11,9 @@
 
 #define FUNCTIONS(X)                                                                               \
     X(AdprofAicpuStartRegister)                                                                    \
-    X(AdprofRegisterCallback) X(AdprofCheckFeatureIsOn) X(AdprofReportBatchAdditionalInfo)         \
-        X(AdprofStr2Id) X(AdprofAicpuStop)
+    X(AdprofRegisterCallback)                                                                      \
+    X(AdprofCheckFeatureIsOn) X(AdprofReportBatchAdditionalInfo) X(AdprofStr2Id)                   \
+        X(AdprofAicpuStop)
 #define MEMBER(name) __typeof__(name) *(name);
 #define ROW(name) NPUPROF_REQUIRED(DeviceSide, name),
 
@@ -44,28 +45,38 @@ static int32_t note_command(uint32_t kind G_GNUC_UNUSED, void *data, uint32_t si
     return 0;
 }
 
-/* Runs a model of one GetNext kernel, and asserts the types of the AI CPU's records. */
-static void run_model(const char *acl_json, const char *expected_types)
+/* A model of one GetNext kernel. */
+static void execute_on(uint32_t device)
 {
     static const npuprof_sim_kernel kernel = {"GetNext", NPUPROF_SIM_AICPU, 50000};
     static const npuprof_sim_op op = {"fetch", "GetNext", &kernel, 1};
     static const npuprof_sim_model model = {"model", &op, 1};
-    g_assert_cmpint(rig_init_acl_json(acl_json), ==, 0);
-    g_assert_cmpint(aclrtSetDevice(0), ==, 0);
-    g_autofree char *capture = g_strdup(MsprofGetPath());
+    g_assert_cmpint(aclrtSetDevice((int32_t)device), ==, 0);
     uint32_t id;
     g_assert_cmpint(aclmdlLoadFromMem(&model, sizeof model, &id), ==, 0);
     g_assert_cmpint(aclmdlExecute(id, NULL, NULL), ==, 0);
     g_assert_cmpint(aclmdlUnload(id), ==, 0);
-    g_assert_cmpint(MsprofFinalize(), ==, 0);
-    g_assert_cmpint(aclrtResetDevice(0), ==, 0);
+}
 
-    g_autoptr(GByteArray) bytes = rig_stream(capture, "device_0/data/aicpu.data.*");
+static void assert_types(const char *capture, uint32_t device, const char *expected)
+{
+    g_autofree char *pattern = g_strdup_printf("device_%u/data/aicpu.data.*", device);
+    g_autoptr(GByteArray) bytes = rig_stream(capture, pattern);
     const struct MsprofAdditionalInfo *records = (const void *)bytes->data;
     g_autoptr(GString) types = g_string_new(NULL);
     for (size_t i = 0; i < bytes->len / sizeof *records; i++)
         g_string_append_printf(types, "%u", records[i].type);
-    g_assert_cmpstr(types->str, ==, expected_types);
+    g_assert_cmpstr(types->str, ==, expected);
+}
+
+static void run_model(const char *acl_json, const char *expected_types)
+{
+    g_assert_cmpint(rig_init_acl_json(acl_json), ==, 0);
+    execute_on(0);
+    g_autofree char *capture = g_strdup(MsprofGetPath());
+    g_assert_cmpint(MsprofFinalize(), ==, 0);
+    g_assert_cmpint(aclrtResetDevice(0), ==, 0);
+    assert_types(capture, 0, expected_types);
 }
 
 #define TRACE "{\"switch\":\"on\",\"aicpu\":\"on\"}"
@@ -80,16 +91,42 @@ static void test_records_arrive(void)
     g_assert_cmpstr(commands, ==, "start:1001f stop:0 start:1000d stop:0 start:1001f stop:0 ");
 }
 
-static void test_switched_off(void)
+static void test_two_devices(void)
+{
+    g_setenv("NPUPROF_SIM_DEVICES", "2", TRUE);
+    npuprof_sim_reset();
+    load_device_side();
+    g_assert_cmpint(rig_init_acl_json(TRACE), ==, 0);
+    execute_on(1);
+    execute_on(0);
+    execute_on(1);
+    g_autofree char *capture = g_strdup(MsprofGetPath());
+    g_assert_cmpint(MsprofFinalize(), ==, 0);
+    assert_types(capture, 0, "20132");
+    assert_types(capture, 1, "2013220132");
+}
+
+static void assert_never_called(void)
 {
     DeviceSide side = load_device_side();
     g_assert_cmpint(side.AdprofRegisterCallback(3, note_command), ==, 0);
-    rig_write_ini("[module.aicpu]\nenabled = off");
     g_assert_cmpint(rig_init_acl_json(TRACE), ==, 0);
     rig_open(0);
     g_assert_false(npuprof_sim_channel_is_on(0, 143));
     g_assert_cmpint(side.AdprofCheckFeatureIsOn(ADPROF_AICPU_TRACE), ==, 0);
     g_assert_cmpstr(commands, ==, "");
+}
+
+static void test_switched_off(void)
+{
+    rig_write_ini("[module.aicpu]\nenabled = off");
+    assert_never_called();
+}
+
+static void test_filtered_out(void)
+{
+    rig_write_prof_json("{'cann':{'modules':[{'module':'DATA_PREPROCESS','prof_switch':'off'}]}}");
+    assert_never_called();
 }
 
 static void assert_table(const char *output, const char *name, const char *heading, const char *row)
@@ -204,6 +241,8 @@ int main(int argc, char **argv)
     test_init(&argc, &argv);
     rig_add("/aicpu/records-arrive", test_records_arrive, NULL);
     rig_add("/aicpu/switched-off", test_switched_off, NULL);
+    rig_add("/aicpu/filtered-out", test_filtered_out, NULL);
+    rig_add("/aicpu/two-devices", test_two_devices, NULL);
     rig_add("/aicpu/tables", test_tables, NULL);
     rig_add("/aicpu/device-side", test_device_side, NULL);
     rig_add("/aicpu/burst", test_burst, NULL);

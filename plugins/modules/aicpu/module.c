@@ -23,12 +23,9 @@ static const npuprof_symbol symbols[] = {NPUPROF_REQUIRED(DeviceSide, AdprofInit
 
 static const npuprof_services *services;
 
-/* The device side serves one device: the first that starts. */
 static struct {
-    bool on;
-    uint32_t device;
     uint64_t bits, high_bits;
-} switches;
+} switches[MSPROF_MAX_DEV_NUM];
 
 static uint32_t feature_word(uint64_t bits, uint64_t high_bits)
 {
@@ -49,62 +46,55 @@ static uint32_t feature_word(uint64_t bits, uint64_t high_bits)
     return word ? word | ADPROF_STARTED : 0;
 }
 
-static void send_feature_word(void)
+static void send_feature_word(uint32_t device)
 {
     void *library = dlopen("libascend_devprof.so", RTLD_NOW | RTLD_NOLOAD);
     if (!library)
         return;
     DeviceSide side;
-    struct AicpuStartPara para = {switches.device, (uint32_t)getpid(), AICPU_CHANNEL,
-                                  feature_word(switches.bits, switches.high_bits)};
+    struct AicpuStartPara para = {device, (uint32_t)getpid(), AICPU_CHANNEL,
+                                  feature_word(switches[device].bits, switches[device].high_bits)};
     bool sent = !npuprof_symbols_resolve(library, symbols, 1, &side) && !side.AdprofInit(&para);
-    if (!sent && switches.bits & PROF_AICPU_TRACE_MASK)
+    if (!sent && switches[device].bits & PROF_AICPU_TRACE_MASK)
         services->log(
             "device %u: AI CPU records will be missing: the driver does not take channel %d",
-            switches.device, AICPU_CHANNEL);
+            device, AICPU_CHANNEL);
     dlclose(library);
 }
 
-static bool lists_device(const struct MsprofCommandHandle *command)
+static void follow(const struct MsprofCommandHandle *command, uint32_t device)
 {
-    for (uint32_t i = 0; i < command->devNums && i < MSPROF_MAX_DEV_NUM; i++)
-        if (command->devIdList[i] == switches.device)
-            return true;
-    return false;
+    if (command->type == PROF_COMMANDHANDLE_TYPE_START) {
+        switches[device].bits = command->profSwitch;
+        switches[device].high_bits = command->profSwitchHi;
+        send_feature_word(device);
+    } else if (command->type == PROF_COMMANDHANDLE_TYPE_STOP) {
+        switches[device].bits &= ~command->profSwitch;
+        switches[device].high_bits &= ~command->profSwitchHi;
+        send_feature_word(device);
+    }
 }
 
 static int32_t on_command(uint32_t kind, void *data, uint32_t size)
 {
     const struct MsprofCommandHandle *command = data;
-    if (kind != PROF_CTRL_SWITCH || size != sizeof *command || !command->devNums)
+    if (kind != PROF_CTRL_SWITCH || size != sizeof *command)
         return 0;
-    if (command->type == PROF_COMMANDHANDLE_TYPE_START && !switches.on) {
-        switches.on = true;
-        switches.device = command->devIdList[0];
-    }
-    if (!switches.on || !lists_device(command))
-        return 0;
-
-    if (command->type == PROF_COMMANDHANDLE_TYPE_START) {
-        switches.bits = command->profSwitch;
-        switches.high_bits = command->profSwitchHi;
-        send_feature_word();
-    } else if (command->type == PROF_COMMANDHANDLE_TYPE_STOP) {
-        switches.bits &= ~command->profSwitch;
-        switches.high_bits &= ~command->profSwitchHi;
-        send_feature_word();
-    }
+    for (uint32_t i = 0; i < command->devNums && i < MSPROF_MAX_DEV_NUM; i++)
+        if (command->devIdList[i] < MSPROF_MAX_DEV_NUM)
+            follow(command, command->devIdList[i]);
     return 0;
 }
 
 /* STOP leaves on the bits that other consumers share. */
 static void stop(void)
 {
-    bool needs_telling = feature_word(switches.bits, switches.high_bits);
-    switches.bits = switches.high_bits = 0;
-    if (needs_telling)
-        send_feature_word();
-    switches.on = false;
+    for (uint32_t device = 0; device < MSPROF_MAX_DEV_NUM; device++) {
+        bool needs_telling = feature_word(switches[device].bits, switches[device].high_bits);
+        switches[device].bits = switches[device].high_bits = 0;
+        if (needs_telling)
+            send_feature_word(device);
+    }
 }
 
 static const char *init(const npuprof_services *given)

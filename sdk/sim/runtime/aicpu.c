@@ -14,19 +14,20 @@ typedef struct {
     SIM_POINTER_TO(AdprofRegisterCallback);
     SIM_POINTER_TO(AdprofCheckFeatureIsOn);
     SIM_POINTER_TO(AdprofReportAdditionalInfo);
+    SIM_POINTER_TO(npuprof_devprof_use_device);
 } DevProf;
 
 static DevProf devprof;
 
 /* The atomics publish nothing but themselves. */
-static atomic_bool started;
-static atomic_uint waited_for_start; /* The runtime's count of starts, at the last wait. */
+static atomic_bool started[MSPROF_MAX_DEV_NUM];
+static atomic_uint waited_for_start[MSPROF_MAX_DEV_NUM]; /* The runtime's count of starts then. */
 
 static int32_t obey(uint32_t kind, void *data, uint32_t size)
 {
     const struct MsprofCommandHandle *command = data;
     if (kind == PROF_CTRL_SWITCH && command && size == sizeof *command)
-        started = command->type == PROF_COMMANDHANDLE_TYPE_START;
+        started[command->devIdList[0]] = command->type == PROF_COMMANDHANDLE_TYPE_START;
     return 0;
 }
 
@@ -36,6 +37,7 @@ static void boot(void)
         NPUPROF_REQUIRED(DevProf, AdprofRegisterCallback),
         NPUPROF_REQUIRED(DevProf, AdprofCheckFeatureIsOn),
         NPUPROF_REQUIRED(DevProf, AdprofReportAdditionalInfo),
+        NPUPROF_REQUIRED(DevProf, npuprof_devprof_use_device),
     };
     void *library = sim_open_library("device", "libascend_devprof.so");
     if (library && !npuprof_symbols_resolve(library, symbols, G_N_ELEMENTS(symbols), &devprof))
@@ -58,10 +60,11 @@ static bool is_tracing(const SimContext *context, uint64_t feature)
         !sim_module_wants(&sim_runtime_module, context->device, PROF_AICPU_TRACE_MASK))
         return false;
     unsigned starts = sim_runtime_module.starts;
-    if (atomic_exchange(&waited_for_start, starts) != starts)
-        for (int waited = 0; !started && waited < PATIENCE_MS; waited++)
+    if (atomic_exchange(&waited_for_start[context->device], starts) != starts)
+        for (int waited = 0; !started[context->device] && waited < PATIENCE_MS; waited++)
             g_usleep(1000);
-    return started && devprof.AdprofCheckFeatureIsOn(feature);
+    devprof.npuprof_devprof_use_device(context->device);
+    return started[context->device] && devprof.AdprofCheckFeatureIsOn(feature);
 }
 
 static void report(uint32_t type, uint64_t ticks, const void *payload, size_t size)

@@ -64,8 +64,7 @@ typedef struct {
     _Atomic uint32_t *written; /* Released after the records are copied. */
 } SharedRing;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* Guards this; no event runs under it. */
-static struct {
+typedef struct {
     Driver driver;
     uint32_t device, id;
     ChannelEvents events;
@@ -74,16 +73,31 @@ static struct {
     SharedRing ring;
     struct MsprofAdditionalInfo *backlog; /* A ring of BACKLOG_RECORDS. */
     size_t first, count;
-} channel;
+} Channel;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* Guards these; no event runs under it. */
+static Channel channels[MSPROF_MAX_DEV_NUM];
+static Channel *last_offered;
+
+/* A process on a device has one channel, whatever id the driver's calls give that device. */
+static Channel *channel_called(uint32_t device)
+{
+    pthread_mutex_lock(&lock);
+    bool offered = device < MSPROF_MAX_DEV_NUM && channels[device].backlog;
+    Channel *channel = offered ? &channels[device] : last_offered;
+    pthread_mutex_unlock(&lock);
+    return channel;
+}
 
 static size_t smaller(size_t a, size_t b)
 {
     return a < b ? a : b;
 }
 
-static size_t put_in_shared_ring(const struct MsprofAdditionalInfo *records, size_t count)
+static size_t put_in_shared_ring(const Channel *channel, const struct MsprofAdditionalInfo *records,
+                                 size_t count)
 {
-    const SharedRing *ring = &channel.ring;
+    const SharedRing *ring = &channel->ring;
     uint32_t capacity = ring->size / RECORD_SIZE;
     uint32_t read = atomic_load_explicit(ring->read, memory_order_acquire);
     uint32_t written = atomic_load_explicit(ring->written, memory_order_relaxed);
@@ -96,64 +110,68 @@ static size_t put_in_shared_ring(const struct MsprofAdditionalInfo *records, siz
     return count;
 }
 
-static size_t give_to_driver(struct MsprofAdditionalInfo *records, size_t count)
+static size_t give_to_driver(const Channel *channel, struct MsprofAdditionalInfo *records,
+                             size_t count)
 {
     uint32_t room = 0;
-    if (channel.driver.halProfQueryAvailBufLen(channel.device, channel.id, &room))
+    if (channel->driver.halProfQueryAvailBufLen(channel->device, channel->id, &room))
         return 0;
     count = smaller(count, smaller(room / RECORD_SIZE, BLOCK_RECORDS));
     struct prof_data_report_para block = {records, (uint32_t)count * RECORD_SIZE};
-    return count && !channel.driver.halProfSampleDataReport(channel.device, channel.id, 0, &block)
+    return count &&
+                   !channel->driver.halProfSampleDataReport(channel->device, channel->id, 0, &block)
                ? count
                : 0;
 }
 
-static void drain(void)
+static void drain(Channel *channel)
 {
-    while (channel.running && channel.count) {
-        struct MsprofAdditionalInfo *records = channel.backlog + channel.first;
-        size_t count = smaller(channel.count, BACKLOG_RECORDS - channel.first);
-        count = channel.ring.records ? put_in_shared_ring(records, count)
-                                     : give_to_driver(records, count);
+    while (channel->running && channel->count) {
+        struct MsprofAdditionalInfo *records = channel->backlog + channel->first;
+        size_t count = smaller(channel->count, BACKLOG_RECORDS - channel->first);
+        count = channel->ring.records ? put_in_shared_ring(channel, records, count)
+                                      : give_to_driver(channel, records, count);
         if (!count)
             return;
-        channel.stalled = false;
-        channel.count -= count;
-        channel.first = channel.count ? (channel.first + count) % BACKLOG_RECORDS : 0;
+        channel->stalled = false;
+        channel->count -= count;
+        channel->first = channel->count ? (channel->first + count) % BACKLOG_RECORDS : 0;
     }
 }
 
 /* Waits until at most `limit` records are kept. The lock is let go meanwhile. */
-static bool drain_to(size_t limit)
+static bool drain_to(Channel *channel, size_t limit)
 {
-    drain();
-    for (int idle_ms = 0; channel.count > limit && channel.running && !channel.stalled;) {
+    drain(channel);
+    for (int idle_ms = 0; channel->count > limit && channel->running && !channel->stalled;) {
         pthread_mutex_unlock(&lock);
         usleep(1000);
         pthread_mutex_lock(&lock);
-        size_t before = channel.count;
-        drain();
-        idle_ms = channel.count < before ? 0 : idle_ms + 1;
-        channel.stalled = idle_ms == PATIENCE_MS;
+        size_t before = channel->count;
+        drain(channel);
+        idle_ms = channel->count < before ? 0 : idle_ms + 1;
+        channel->stalled = idle_ms == PATIENCE_MS;
     }
-    return channel.count <= limit;
+    return channel->count <= limit;
 }
 
-bool channel_send(const void *records, size_t size)
+bool channel_send(uint32_t device, const void *records, size_t size)
 {
+    Channel *channel = &channels[device];
     size_t count = size / RECORD_SIZE;
     pthread_mutex_lock(&lock);
-    bool room = channel.backlog && drain_to(BACKLOG_RECORDS - count);
+    bool room = channel->backlog && drain_to(channel, BACKLOG_RECORDS - count);
     for (size_t i = 0; room && i < count; i++)
-        memcpy(&channel.backlog[(channel.first + channel.count++) % BACKLOG_RECORDS],
+        memcpy(&channel->backlog[(channel->first + channel->count++) % BACKLOG_RECORDS],
                (const char *)records + i * RECORD_SIZE, RECORD_SIZE);
-    drain();
+    drain(channel);
     pthread_mutex_unlock(&lock);
     return room;
 }
 
 static int on_start(struct prof_sample_start_para *para)
 {
+    Channel *channel = channel_called(para->dev_id);
     SharedRing ring = {0};
     if (para->is_support_host_move) {
         if (!para->out_data || para->out_data_max_len < sizeof ring)
@@ -163,19 +181,20 @@ static int on_start(struct prof_sample_start_para *para)
             return PROF_ERROR;
     }
     pthread_mutex_lock(&lock);
-    channel.ring = ring;
-    channel.running = true;
-    channel.stalled = false;
+    channel->ring = ring;
+    channel->running = true;
+    channel->stalled = false;
     pthread_mutex_unlock(&lock);
-    channel.events.started();
+    channel->events.started(channel->device);
     return PROF_OK;
 }
 
 static int on_tick(struct prof_sample_para *para)
 {
+    Channel *channel = channel_called(para->dev_id);
     para->report_len = 0;
     pthread_mutex_lock(&lock);
-    drain();
+    drain(channel);
     pthread_mutex_unlock(&lock);
     return PROF_OK;
 }
@@ -184,11 +203,12 @@ static int on_stop(struct prof_sample_stop_para *para)
 {
     if (para->release_flag == STOP_RELEASE_ONLY)
         return PROF_OK;
-    channel.events.stopping();
+    Channel *channel = channel_called(para->dev_id);
+    channel->events.stopping(channel->device);
     pthread_mutex_lock(&lock);
-    bool complete = drain_to(0);
-    channel.running = false;
-    channel.first = channel.count = 0;
+    bool complete = drain_to(channel, 0);
+    channel->running = false;
+    channel->first = channel->count = 0;
     pthread_mutex_unlock(&lock);
     return complete ? PROF_OK : PROF_ERROR;
 }
@@ -233,13 +253,14 @@ bool channel_offer(const struct AicpuStartPara *para, ChannelEvents events)
         return false;
 
     pthread_mutex_lock(&lock);
-    channel.driver = driver;
-    channel.device = para->devId;
-    channel.id = para->channelId;
-    channel.events = events;
-    if (!channel.backlog)
-        channel.backlog = calloc(BACKLOG_RECORDS, RECORD_SIZE);
-    bool ready = channel.backlog;
+    Channel *channel = last_offered = &channels[para->devId];
+    channel->driver = driver;
+    channel->device = para->devId;
+    channel->id = para->channelId;
+    channel->events = events;
+    if (!channel->backlog)
+        channel->backlog = calloc(BACKLOG_RECORDS, RECORD_SIZE);
+    bool ready = channel->backlog;
     pthread_mutex_unlock(&lock);
 
     if (!ready || !register_with(&driver, para))

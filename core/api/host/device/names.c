@@ -42,13 +42,13 @@ uint64_t names_intern(const char *text, size_t length)
     return hash;
 }
 
-static void send_and_clear(struct MsprofAdditionalInfo *record)
+static void send_and_clear(uint32_t device, struct MsprofAdditionalInfo *record)
 {
-    channel_send(record, sizeof *record);
+    channel_send(device, record, sizeof *record);
     *record = (struct MsprofAdditionalInfo){.magicNumber = MSPROF_REPORT_DATA_MAGIC_NUM};
 }
 
-void names_send(void)
+void names_send(uint32_t device)
 {
     struct MsprofAdditionalInfo record = {.magicNumber = MSPROF_REPORT_DATA_MAGIC_NUM,
                                           .dataLen = sizeof FIRST_MARK - 1,
@@ -58,7 +58,7 @@ void names_send(void)
     for (size_t i = 0; i < BUCKETS; i++) {
         for (const Name *name = buckets[i]; name; name = name->next) {
             if (record.dataLen + follows_name + name->length > sizeof record.data)
-                send_and_clear(&record);
+                send_and_clear(device, &record);
             else if (follows_name)
                 record.data[record.dataLen++] = ',';
             memcpy(record.data + record.dataLen, name->text, name->length);
@@ -67,6 +67,6 @@ void names_send(void)
         }
     }
     if (follows_name)
-        send_and_clear(&record);
+        send_and_clear(device, &record);
     pthread_mutex_unlock(&lock);
 }

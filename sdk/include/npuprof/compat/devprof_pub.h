@@ -51,6 +51,12 @@ MSVP_PROF_API int32_t AdprofCheckFeatureIsOn(uint64_t feature);
 
 MSVP_PROF_API uint64_t AdprofStr2Id(const char *text, size_t length);
 
+/*
+ * Not the vendor's. In a process that stands in for several AI CPUs, the calling thread's reports
+ * and feature checks are for this device from now on, and not for the last one switched on.
+ */
+MSVP_PROF_API void npuprof_devprof_use_device(uint32_t device);
+
 /* Older schedulers look these up. They always return -1. */
 MSVP_PROF_API int32_t AdprofReportData(const void *data, uint32_t length);
 MSVP_PROF_API int32_t AdprofAicpuStop(void);
