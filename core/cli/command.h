@@ -18,19 +18,19 @@ typedef struct {
     int (*run)(int argc, char **argv); /* argv[0] is the subcommand's name. */
 } NpCommand;
 
-extern const NpCommand np_command_record __attribute__((weak));
-extern const NpCommand np_command_attach __attribute__((weak));
-extern const NpCommand np_command_op __attribute__((weak));
-extern const NpCommand np_command_export __attribute__((weak));
-extern const NpCommand np_command_report __attribute__((weak));
-extern const NpCommand np_command_diff __attribute__((weak));
-extern const NpCommand np_command_recover __attribute__((weak));
-extern const NpCommand np_command_replay __attribute__((weak));
-extern const NpCommand np_command_demo __attribute__((weak));
-extern const NpCommand np_command_config __attribute__((weak));
-extern const NpCommand np_command_plugins __attribute__((weak));
-extern const NpCommand np_command_doctor __attribute__((weak));
-extern const NpCommand np_command_env __attribute__((weak));
+extern const NpCommand np_command_record;
+extern const NpCommand np_command_attach;
+extern const NpCommand np_command_op;
+extern const NpCommand np_command_export;
+extern const NpCommand np_command_report;
+extern const NpCommand np_command_diff;
+extern const NpCommand np_command_recover;
+extern const NpCommand np_command_replay;
+extern const NpCommand np_command_demo;
+extern const NpCommand np_command_config;
+extern const NpCommand np_command_plugins;
+extern const NpCommand np_command_doctor;
+extern const NpCommand np_command_env;
 
 /* A parser whose --help shows the command's summary and example. The caller frees it. */
 GOptionContext *np_command_options(const NpCommand *command, const GOptionEntry *entries);

@@ -15,8 +15,7 @@ static void print_usage(FILE *stream)
 {
     fputs("npuprof: a profiler for Ascend NPUs\n\nUsage: npuprof COMMAND [OPTION...]\n\n", stream);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        if (commands[i])
-            fprintf(stream, "  %-9s%s\n", commands[i]->name, commands[i]->summary);
+        fprintf(stream, "  %-9s%s\n", commands[i]->name, commands[i]->summary);
     fputs("\nStart with 'npuprof demo'. 'npuprof COMMAND --help' says more.\n", stream);
 }
 
@@ -31,7 +30,7 @@ static int dispatch(int argc, char **argv)
         return NP_EXIT_OK;
     }
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-        if (commands[i] && g_str_equal(argv[0], commands[i]->name)) {
+        if (g_str_equal(argv[0], commands[i]->name)) {
             g_autofree char *name = g_strconcat("npuprof ", argv[0], NULL);
             g_set_prgname(name);
             return commands[i]->run(argc, argv);

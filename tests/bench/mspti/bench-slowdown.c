@@ -1,0 +1,189 @@
+/*
+ * How much a launch-bound job slows down. Each launch is 10 us of arithmetic and, while profiled,
+ * the reports of level 1. The simulated runtime is left out: another thread makes the device's
+ * task log and counters, and hands them to the simulated driver.
+ */
+#include "bench/bench.h"
+#include "made-up.h"
+
+#include <mspti.h>
+#include <npuprof/sim/control.h>
+#include <prof_api.h>
+#include <pthread.h>
+#include <stdatomic.h>
+
+#define OK(call) g_assert_cmpint(call, ==, 0)
+
+enum {
+    LAUNCHES = 50000,
+    LAUNCH_NS = 10000,
+    ROUNDS = 9,
+    NAMES = 500,
+    COUNTER_CHANNEL = 53,
+    DEVICE_BATCH = 512,
+    BUFFER_SIZE = 8 << 20,
+};
+
+typedef enum {
+    OFF,
+    CAPTURE,
+    CAPTURE_AND_MSPTI,
+    MODES
+} Mode;
+
+static char names[NAMES][40];
+static uint64_t steps_a_launch;
+static _Alignas(64)
+    atomic_uint launched; /* Releases the launches' reports to the device's thread. */
+static _Alignas(64) size_t kernels_delivered;
+
+/* Each step waits for the one before, so its speed does not depend on what surrounds it. */
+static void compute(uint64_t steps)
+{
+    for (uint64_t step = 0, value = 1; step < steps; step++) {
+        value *= value;
+        __asm__ volatile("" : "+r"(value));
+    }
+}
+
+static void calibrate(void)
+{
+    const uint64_t steps = 100000000;
+    int64_t began = bench_thread_cpu_ns();
+    compute(steps);
+    steps_a_launch = steps * LAUNCH_NS / (bench_thread_cpu_ns() - began);
+}
+
+/* An ACL call around a node launch, with its task, description and tensors: five clock reads. */
+static void launch_profiled(uint32_t number)
+{
+    struct MsprofApi call = {.level = MSPROF_REPORT_ACL_LEVEL,
+                             .type = 0x50001,
+                             .threadId = 1,
+                             .beginTime = MsprofSysCycleTime()};
+    struct MsprofApi node = {.level = MSPROF_REPORT_NODE_LEVEL,
+                             .type = MSPROF_REPORT_NODE_LAUNCH_TYPE,
+                             .threadId = 1,
+                             .beginTime = MsprofSysCycleTime()};
+    node.itemId = MsprofStr2Id(names[number % NAMES], strlen(names[number % NAMES]));
+    compute(steps_a_launch);
+    made_up_launch(0, 1, number, node.itemId);
+    node.endTime = MsprofSysCycleTime();
+    MsprofReportApi(1, &node);
+
+    struct MsprofCompactInfo description = {
+        .level = MSPROF_REPORT_NODE_LEVEL,
+        .threadId = 1,
+        .timeStamp = node.beginTime + 1,
+        .data.nodeBasicInfo = {node.itemId, 0, MsprofStr2Id("MatMulV2", 8), 20}};
+    MsprofReportCompactInfo(1, &description, sizeof description);
+    struct MsprofAdditionalInfo tensors = {.level = MSPROF_REPORT_NODE_LEVEL,
+                                           .type = 1,
+                                           .threadId = 1,
+                                           .timeStamp = node.beginTime + 1};
+    MsprofReportAdditionalInfo(1, &tensors, sizeof tensors);
+    call.endTime = MsprofSysCycleTime();
+    MsprofReportApi(1, &call);
+}
+
+static void *run_device(void *unused)
+{
+    static LogRecord log[2 * DEVICE_BATCH];
+    static uint8_t counters[DEVICE_BATCH][128];
+    for (uint32_t done = 0; done < LAUNCHES; g_usleep(1000)) {
+        size_t count = MIN(launched - done, DEVICE_BATCH);
+        for (size_t i = 0; i < count; i++, done++) {
+            log[2 * i] = made_up_edge(1, done, false, UINT64_C(500) * done + 1);
+            log[2 * i + 1] = made_up_edge(1, done, true, UINT64_C(500) * done + 100);
+        }
+        npuprof_sim_channel_produce(0, TASK_LOG_CHANNEL, log, 2 * count * sizeof *log);
+        npuprof_sim_channel_produce(0, COUNTER_CHANNEL, counters, count * sizeof *counters);
+    }
+    return unused;
+}
+
+static void lend_buffer(uint8_t **buffer, size_t *size, size_t *max_records)
+{
+    *buffer = g_malloc(BUFFER_SIZE);
+    *size = BUFFER_SIZE;
+    *max_records = 0;
+}
+
+static void take_buffer(uint8_t *buffer, size_t size G_GNUC_UNUSED, size_t valid)
+{
+    kernels_delivered += valid / sizeof(msptiActivityKernel);
+    g_free(buffer);
+}
+
+/* Wall nanoseconds a launch. */
+static double run_job(bool profiled)
+{
+    made_up_reset();
+    launched = 0;
+    pthread_t device;
+    OK(pthread_create(&device, NULL, run_device, NULL));
+    int64_t began = bench_wall_ns();
+    for (uint32_t number = 0; number < LAUNCHES; number++) {
+        if (profiled)
+            launch_profiled(number);
+        else
+            compute(steps_a_launch);
+        atomic_store_explicit(&launched, number + 1, memory_order_release);
+    }
+    double cost = (double)(bench_wall_ns() - began) / LAUNCHES;
+    pthread_join(device, NULL);
+    return cost;
+}
+
+static double run_in_mode(Mode mode)
+{
+    if (mode == OFF)
+        return run_job(false);
+    g_autofree char *output = test_folder();
+    g_autofree char *options = g_strdup_printf("{\"switch\":\"on\",\"output\":\"%s\"}", output);
+    OK(MsprofInit(MSPROF_CTRL_INIT_ACL_JSON, options, strlen(options)));
+    OK(MsprofNotifySetDevice(0, 0, true));
+    msptiSubscriberHandle subscriber = NULL;
+    if (mode == CAPTURE_AND_MSPTI) {
+        OK(msptiSubscribe(&subscriber, NULL, NULL));
+        OK(msptiActivityEnable(MSPTI_ACTIVITY_KIND_KERNEL));
+    }
+    g_assert_true(npuprof_sim_channel_is_on(0, COUNTER_CHANNEL));
+    kernels_delivered = 0;
+    double cost = run_job(true);
+    if (subscriber) {
+        OK(msptiUnsubscribe(subscriber));
+        OK(msptiActivityFlushAll(0));
+        OK(msptiActivityDisable(MSPTI_ACTIVITY_KIND_KERNEL));
+        g_assert_cmpuint(kernels_delivered, ==, LAUNCHES);
+    }
+    OK(MsprofFinalize());
+    npuprof_sim_account counters = npuprof_sim_channel_account(0, COUNTER_CHANNEL);
+    g_assert_cmpuint(counters.read, ==, (uint64_t)LAUNCHES * 128);
+    test_remove(output);
+    return cost;
+}
+
+int main(int argc, char **argv)
+{
+    bench_init(&argc, &argv);
+    for (int i = 0; i < NAMES; i++)
+        g_snprintf(names[i], sizeof *names, "aclnnMatmul_MatMulV2_MatMul_%d", i);
+    OK(msptiActivityRegisterCallbacks(lend_buffer, take_buffer));
+    calibrate();
+
+    double off[ROUNDS], slowdowns[MODES][ROUNDS];
+    for (int round = 0; round < ROUNDS; round++) {
+        off[round] = run_in_mode(OFF);
+        for (Mode mode = CAPTURE; mode < MODES; mode++)
+            slowdowns[mode][round] = 100 * (run_in_mode(mode) / off[round] - 1);
+    }
+    bench_heading(MsprofHostFreqIsEnable() ? "A launch-bound job, timed by the cycle counter"
+                                           : "A launch-bound job, timed by the system clock");
+    bench_result("Profiling off", 1e6 / bench_median(off, ROUNDS), "k/s", "launches");
+    bench_result("Slowdown with a file capture", bench_median(slowdowns[CAPTURE], ROUNDS), "%",
+                 "goal 2");
+    bench_result("Slowdown with MSPTI kernels too",
+                 bench_median(slowdowns[CAPTURE_AND_MSPTI], ROUNDS), "%", NULL);
+    return 0;
+}
