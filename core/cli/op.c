@@ -71,14 +71,18 @@ static gboolean choose_program(Job *job, char **words, GError **error)
     return TRUE;
 }
 
-#define VENDOR_FLAG(name, handler) {name, 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_CALLBACK, handler}
+#define VENDOR_FLAG(name, handler)                                                                 \
+    {                                                                                              \
+        name, 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_CALLBACK, handler                              \
+    }
 
 static gboolean parse(Job *job, int argc, char **argv, GError **error)
 {
     const GOptionEntry entries[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &job->output,
          "Where to make the OPPROF_* folder (here)", "DIR"},
-        {"sim", 0, 0, G_OPTION_ARG_FILENAME, &job->sim, "Run on the simulator, as this chip", "SOC"},
+        {"sim", 0, 0, G_OPTION_ARG_FILENAME, &job->sim, "Run on the simulator, as this chip",
+         "SOC"},
         {"application", 0, 0, G_OPTION_ARG_FILENAME, &job->application,
          "The program and its arguments, in place of -- APP", "COMMAND"},
         VENDOR_FLAG("dump", accept_flag), /* The dump is always kept. */
@@ -104,8 +108,9 @@ static gboolean check_against_chip(const Job *job, GError **error)
     NpServedDevice device = {.facts.soc = job->sim};
     uint32_t ids[PROF_DEVICE_MAX];
     if (job->sim)
-        device.plugin = np_registry_find_soc(job->plugins, job->sim, NP_NO_CHIP_ID,
-                                             np_settings_text(job->settings, "soc.fallback"), error);
+        device.plugin =
+            np_registry_find_soc(job->plugins, job->sim, NP_NO_CHIP_ID,
+                                 np_settings_text(job->settings, "soc.fallback"), error);
     else if (np_driver_devices(ids) == 0 ||
              !np_device_identify(ids[0], job->settings, &device, NULL))
         return TRUE;

@@ -147,8 +147,9 @@ static gboolean write_files(Export *export, GError **error)
     }
     np_output_folder_set_remark(export->folder, np_capture_remark(export->profile->capture));
     np_run_jobs(export->chosen_count, export->threads, run_writer, export);
-    if (export->database_folder && !np_output_folder_check(export->database_folder, error)) return FALSE;
-return np_output_folder_commit(export->folder, error) &&
+    if (export->database_folder && !np_output_folder_check(export->database_folder, error))
+        return FALSE;
+    return np_output_folder_commit(export->folder, error) &&
            (!export->database_folder || np_output_folder_commit(export->database_folder, error));
 }
 

@@ -38,10 +38,11 @@ NpOutputFolder *np_output_folder_new(const char *path, GError **error)
     folder->hidden = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     folder->committed = g_ptr_array_new_with_free_func(g_free);
     pthread_mutex_lock(&lock);
-struct tm now;
-    strftime(folder->stamp, sizeof folder->stamp, "%Y%m%d%H%M%S", localtime_r(&(time_t){time(NULL)}, &now));
-g_queue_push_tail(&open_folders, folder);
-pthread_mutex_unlock(&lock);
+    struct tm now;
+    strftime(folder->stamp, sizeof folder->stamp, "%Y%m%d%H%M%S",
+             localtime_r(&(time_t){time(NULL)}, &now));
+    g_queue_push_tail(&open_folders, folder);
+    pthread_mutex_unlock(&lock);
     return folder;
 }
 
@@ -78,7 +79,8 @@ GStrv np_output_folder_names(const NpOutputFolder *folder)
 static void fail_locked(NpOutputFolder *folder, const char *name, const char *cause)
 {
     if (!folder->error)
-        np_fail(&folder->error, NP_ERROR_FAILED, "cannot write %s/%s: %s", folder->path, name, cause);
+        np_fail(&folder->error, NP_ERROR_FAILED, "cannot write %s/%s: %s", folder->path, name,
+                cause);
 }
 
 void np_output_folder_fail(NpOutputFolder *folder, const char *name, const char *cause)
@@ -126,16 +128,18 @@ gboolean np_output_folder_commit(NpOutputFolder *folder, GError **error)
     GHashTableIter files;
     void *name, *hidden;
     pthread_mutex_lock(&lock);
-g_hash_table_iter_init(&files, folder->hidden);
-while (!folder->error && g_hash_table_iter_next(&files, &name, &hidden)) {
+    g_hash_table_iter_init(&files, folder->hidden);
+    while (!folder->error && g_hash_table_iter_next(&files, &name, &hidden)) {
         g_autofree char *path = g_build_filename(folder->path, name, NULL);
         if (g_rename(hidden, path) != 0) {
-            fail_locked(folder, name, g_strerror(errno)); } else { g_ptr_array_add(folder->committed, g_strdup(name));
+            fail_locked(folder, name, g_strerror(errno));
+        } else {
+            g_ptr_array_add(folder->committed, g_strdup(name));
             g_hash_table_iter_remove(&files);
         }
     }
     pthread_mutex_unlock(&lock);
-return np_output_folder_check(folder, error);
+    return np_output_folder_check(folder, error);
 }
 
 static void remove_hidden(const NpOutputFolder *folder)

@@ -30,7 +30,8 @@ void np_run_jobs(size_t count, unsigned threads, void (*run)(size_t job, void *u
     pthread_t helpers[MAX_THREADS];
     size_t wanted = MIN(count, MIN(threads, MAX_THREADS));
     size_t started = 0;
-    while (started + 1 < wanted && np_thread_start(&helpers[started], "npuprof-export", work, &jobs))
+    while (started + 1 < wanted &&
+           np_thread_start(&helpers[started], "npuprof-export", work, &jobs))
         started++;
     work(&jobs);
     for (size_t i = 0; i < started; i++)

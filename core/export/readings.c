@@ -25,9 +25,13 @@ struct NpReadings {
     GArray *sources;
 };
 
-typedef struct { NpTaskKey key; NpName name; } Operator;
+typedef struct {
+    NpTaskKey key;
+    NpName name;
+} Operator;
 
-typedef struct { npuprof_reading api; /* First, so that the services find the rest. */
+typedef struct {
+    npuprof_reading api; /* First, so that the services find the rest. */
     const NpReadings *readings;
     const Source *source;
     const NpReadingSink *sink; /* NULL in the first run, which counts. */
@@ -35,7 +39,7 @@ typedef struct { npuprof_reading api; /* First, so that the services find the re
     int64_t records;
     GString *line;
     GArray *operators; /* Operator, by start. It and its index are made when first needed. */
-NpKeyIndex index;
+    NpKeyIndex index;
     npuprof_collective collective;
     npuprof_transfer transfer;
 } Run;
@@ -91,8 +95,8 @@ static int64_t unix_ns(npuprof_reading *self, npuprof_clock clock, uint64_t valu
     case NPUPROF_CLOCK_DEVICE_MONOTONIC:
         return np_timebase_ns(&folder->sampler_clock, value);
     case NPUPROF_CLOCK_DEVICE_ELAPSED:
-return np_timebase_ns(&folder->sampler_clock, folder->sampler_clock.ticks + value);
-case NPUPROF_CLOCK_HOST_TICKS:
+        return np_timebase_ns(&folder->sampler_clock, folder->sampler_clock.ticks + value);
+    case NPUPROF_CLOCK_HOST_TICKS:
         return np_timebase_ns(&folder->host_clock, value);
     case NPUPROF_CLOCK_HOST_MONOTONIC:
         break;
@@ -139,7 +143,8 @@ static const char *operator_name(npuprof_reading *self, uint32_t stream, uint32_
 static gboolean in_window(const Run *run, int64_t time_ns)
 {
     const NpSpan *window = &run->readings->profile->window;
-    return !run->readings->windowed || time_ns == NPUPROF_NO_TIME || (time_ns >= window->start_ns && time_ns <= window->end_ns);
+    return !run->readings->windowed || time_ns == NPUPROF_NO_TIME ||
+           (time_ns >= window->start_ns && time_ns <= window->end_ns);
 }
 
 static void add_row(npuprof_reading *self, const npuprof_table *table, int64_t time_ns,
@@ -150,7 +155,8 @@ static void add_row(npuprof_reading *self, const npuprof_table *table, int64_t t
         run->sink->row(run->sink->user, self->device, table, cells);
 }
 
-static void add_sample(npuprof_reading *self, const npuprof_track *track, int64_t time_ns, double value)
+static void add_sample(npuprof_reading *self, const npuprof_track *track, int64_t time_ns,
+                       double value)
 {
     const Run *run = (Run *)self;
     if (run->sink && run->sink->sample && in_window(run, time_ns))
@@ -183,8 +189,10 @@ static const npuprof_transfer *transfer_at(npuprof_reading *self, size_t index)
     const NpDevice *device = run->source->device;
     if (!device || index >= device->collective_tasks->len)
         return NULL;
-    const NpTask *task = &device->tasks[g_array_index(device->collective_tasks, NpCollectiveTask, index).task];
-    const NpTransfer *transfer = &g_array_index(run->readings->profile->transfers, NpTransfer, task->detail);
+    const NpTask *task =
+        &device->tasks[g_array_index(device->collective_tasks, NpCollectiveTask, index).task];
+    const NpTransfer *transfer =
+        &g_array_index(run->readings->profile->transfers, NpTransfer, task->detail);
     run->transfer = (npuprof_transfer){
         .group = name_if_known(run, transfer->group),
         .transport = np_enum_name(NP_ENUM_HCCL_TRANSPORT, transfer->transport),
@@ -199,7 +207,8 @@ static const npuprof_transfer *transfer_at(npuprof_reading *self, size_t index)
 }
 
 /* Returns the number of sound records. */
-static int64_t run_reader(const NpReadings *readings, const Source *source, const NpReadingSink *sink)
+static int64_t run_reader(const NpReadings *readings, const Source *source,
+                          const NpReadingSink *sink)
 {
     Run run = {.readings = readings, .source = source, .sink = sink, .line = g_string_new(NULL)};
     run.api = (npuprof_reading){
@@ -220,7 +229,10 @@ static int64_t run_reader(const NpReadings *readings, const Source *source, cons
     };
     source->reader->read(&run.api);
     g_string_free(run.line, TRUE);
-    if (run.operators) { np_key_index_clear(&run.index); g_array_unref(run.operators); }
+    if (run.operators) {
+        np_key_index_clear(&run.index);
+        g_array_unref(run.operators);
+    }
     return MAX(run.records, 0);
 }
 
@@ -244,10 +256,10 @@ static void add_source(NpReadings *readings, Source source)
     source.bytes = g_byte_array_new();
     if (source.stream) {
         NpTally *tally = source.stream->tally;
-gboolean counted = tally->decoded; /* The analysis may have read it too. */
-np_stream_read(source.stream, keep_piece, source.bytes);
-int64_t records = run_reader(readings, &source, NULL);
-tally->kept = counted ? tally->kept : records;
+        gboolean counted = tally->decoded; /* The analysis may have read it too. */
+        np_stream_read(source.stream, keep_piece, source.bytes);
+        int64_t records = run_reader(readings, &source, NULL);
+        tally->kept = counted ? tally->kept : records;
     }
     g_array_append_val(readings->sources, source);
 }
@@ -260,7 +272,8 @@ static void add_plugin(NpReadings *readings, const NpPlugin *plugin)
         const npuprof_stream_reader *reader = &tables->readers[i];
         add_source(readings, (Source){reader, profile->capture->host});
         for (uint32_t d = 0; d < profile->device_count; d++)
-            add_source(readings, (Source){reader, profile->devices[d].folder, &profile->devices[d]});
+            add_source(readings,
+                       (Source){reader, profile->devices[d].folder, &profile->devices[d]});
     }
 }
 

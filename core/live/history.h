@@ -21,7 +21,7 @@ typedef struct {
 
 typedef struct {
     NpMap timelines; /* By thread and sort. */
-    size_t passing;    /* How many moments are not lasting, and how many are. */
+    size_t passing;  /* How many moments are not lasting, and how many are. */
     size_t lasting;
 } NpHistory;
 
@@ -35,7 +35,8 @@ bool np_history_add(NpHistory *history, uint32_t thread, uint32_t sort, const Np
 /* Results are valid until the next addition, or NULL. */
 
 /* The innermost that spans `time`. */
-NpMoment *np_history_around(const NpHistory *history, uint32_t thread, uint32_t sort, uint64_t time);
+NpMoment *np_history_around(const NpHistory *history, uint32_t thread, uint32_t sort,
+                            uint64_t time);
 
 /* The first, or the last, that begins within `span`. */
 NpMoment *np_history_first_in(const NpHistory *history, uint32_t thread, uint32_t sort,

@@ -18,9 +18,9 @@ typedef struct {
 
 typedef struct {
     uint32_t id;
-    NpTimebase uptime; /* To nanoseconds since the counter was 0. */
-    NpTimebase clock;        /* To Unix time. */
-    NpTimebase host_ticks;   /* To host ticks, in place of nanoseconds. */
+    NpTimebase uptime;     /* To nanoseconds since the counter was 0. */
+    NpTimebase clock;      /* To Unix time. */
+    NpTimebase host_ticks; /* To host ticks, in place of nanoseconds. */
 } NpLiveDevice;
 
 typedef struct {

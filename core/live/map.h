@@ -1,4 +1,5 @@
-/* A bounded map from 64-bit keys to values of one size. Lack of memory is a result, not an abort. */
+/* A bounded map from 64-bit keys to values of one size. Lack of memory is a result, not an abort.
+ */
 #pragma once
 
 #include <stdbool.h>

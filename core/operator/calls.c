@@ -53,8 +53,8 @@ static NpSubject *select_launch(const Scope *scope, const NpLaunch *launch, NpWo
     if (work->companion && !np_companion_belongs_to(work->companion, name))
         work->companion = NULL;
     /* A launch into the program's own graph does not run now. */
-    bool runs = np_range_captures(scope->device, launch->stream) ||
-                !np_rt_is_capturing(launch->stream);
+    bool runs =
+        np_range_captures(scope->device, launch->stream) || !np_rt_is_capturing(launch->stream);
     const NpSubjectOptions options = {&launch->kernel, name, launch->blocks, work->companion};
     NpSubject *subject = turn == NP_LAUNCH_CANDIDATE && in_scope && runs
                              ? np_op_select(scope->device, &options, &work->setup)

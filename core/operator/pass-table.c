@@ -51,8 +51,8 @@ static gboolean parse_pass_number(const char *text, uint32_t *number, GError **e
     guint64 value = 0;
     gboolean valid = g_ascii_string_to_unsigned(text, 10, 1, NP_MAX_PASSES, &value, NULL);
     *number = (uint32_t)value;
-    return valid || np_fail(error, NP_ERROR_INVALID, "'%s' is not a pass from 1 to %d", text,
-                            NP_MAX_PASSES);
+    return valid ||
+           np_fail(error, NP_ERROR_INVALID, "'%s' is not a pass from 1 to %d", text, NP_MAX_PASSES);
 }
 
 static gboolean take_pass(const NpIniEntry *entry, NpPassTable *table, GError **error)

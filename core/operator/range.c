@@ -52,8 +52,8 @@ bool np_range_capture(const NpReplaySetup *setup, void *stream, NpSubject *subje
         np_log("%s is replayed alone: %s", subject->facts.name, error->message);
         return false;
     }
-    capture = (Capture){setup, stream,
-                        g_ptr_array_new_with_free_func((GDestroyNotify)np_subject_free)};
+    capture =
+        (Capture){setup, stream, g_ptr_array_new_with_free_func((GDestroyNotify)np_subject_free)};
     np_range_add(subject);
     return true;
 }

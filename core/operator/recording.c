@@ -103,7 +103,8 @@ static int keep_in_memory(FILE *route, const void *bytes, size_t size)
 
 static void take_data(NpRecording *recording, const NpStreamData *data, size_t size)
 {
-    const npuprof_channel_ops *replay = np_plugin_descriptor(recording->options.device->plugin)->replay;
+    const npuprof_channel_ops *replay =
+        np_plugin_descriptor(recording->options.device->plugin)->replay;
     if (data->channel >= PROF_CHANNEL_MAX || !recording->task || recording->problem)
         return;
     int result = -ENOTSUP;
@@ -156,7 +157,8 @@ static void close_routes(NpRecording *recording)
 
 static NpRecording *recording_new(const NpRecordingOptions *options)
 {
-    const npuprof_instr_format *format = np_plugin_descriptor(options->device->plugin)->operator_metrics->instructions;
+    const npuprof_instr_format *format =
+        np_plugin_descriptor(options->device->plugin)->operator_metrics->instructions;
     NpRecording *recording = g_new0(NpRecording, 1);
     recording->options = *options;
     recording->dump = (npuprof_dump){.size = sizeof recording->dump,

@@ -145,12 +145,13 @@ static void set_clocks(const NpWork *work, uint32_t mhz)
 static gboolean record_pass(Replay *replay, const npuprof_pass *pass, GError **error)
 {
     const NpWork *work = replay->work;
-    const NpRecordingOptions options = {.consumer = replay->consumer,
-                                        .device = &work->setup->device,
-                                        .settings = work->setup->settings,
-                                        .pass = pass,
-                                        .dump = pass->kind < NPUPROF_PASS_L2 ? work->subjects[0]->dump : NULL,
-                                        .split_bytes = replay->request->split_mib * MIB};
+    const NpRecordingOptions options = {
+        .consumer = replay->consumer,
+        .device = &work->setup->device,
+        .settings = work->setup->settings,
+        .pass = pass,
+        .dump = pass->kind < NPUPROF_PASS_L2 ? work->subjects[0]->dump : NULL,
+        .split_bytes = replay->request->split_mib * MIB};
     atomic_store(&replay->dropped, false);
     g_autoptr(NpRecording) recording = np_recording_start(&options, error);
     if (!recording)

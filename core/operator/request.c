@@ -90,8 +90,9 @@ static const Option table[NP_OP_OPTION_COUNT] = {
     [NP_OP_LAUNCH_SKIP] = {"launch-skip-before-match", "N",
                            "Launches to pass over first, whatever their names (0)", "0",
                            parse_number, FIELD(launch_skip), 0, 1000},
-    [NP_OP_REPLAY_MODE] = {"replay-mode", "MODE", "Repeat the kernel, application or range (kernel)",
-                           "kernel", parse_mode, FIELD(mode)},
+    [NP_OP_REPLAY_MODE] = {"replay-mode", "MODE",
+                           "Repeat the kernel, application or range (kernel)", "kernel", parse_mode,
+                           FIELD(mode)},
     [NP_OP_WARM_UP] = {"warm-up", "N", "Runs before the first pass (5)", "5", parse_number,
                        FIELD(warm_up), 0, 500},
     [NP_OP_KILL] = {"kill", "on|off", "End the program after the last profiled launch (off)", "off",
@@ -160,9 +161,8 @@ bool np_op_options_import(NpOpOptions *options)
 
 static gboolean check_combination(const NpOpRequest *request, GError **error)
 {
-    const NpMetrics traces =
-        NP_METRIC_BIT(NP_METRIC_PC_SAMPLING) | NP_METRIC_BIT(NP_METRIC_PIPE_TIMELINE) |
-        NP_METRIC_BIT(NP_METRIC_HCCS);
+    const NpMetrics traces = NP_METRIC_BIT(NP_METRIC_PC_SAMPLING) |
+                             NP_METRIC_BIT(NP_METRIC_PIPE_TIMELINE) | NP_METRIC_BIT(NP_METRIC_HCCS);
     if (request->range_names && !request->mstx)
         return np_fail(error, NP_ERROR_USAGE, "--mstx-include needs --mstx=on");
     if (request->mode != NP_REPLAY_RANGE)

@@ -45,7 +45,7 @@ static void leave_scope(G_GNUC_UNUSED const int *locked)
     pthread_mutex_unlock(&session.lock);
 }
 
-#define SESSION_SCOPE \
+#define SESSION_SCOPE                                                                              \
     __attribute__((cleanup(leave_scope), unused)) int locked = pthread_mutex_lock(&session.lock)
 
 static void leave_in_child(void)

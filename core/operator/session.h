@@ -29,8 +29,7 @@ NpLaunchTurn np_op_count_launch(uint32_t id);
  * The dump for a candidate, and how to replay it. NULL if its name is not
  * wanted, or after telling why it cannot be profiled.
  */
-NpSubject *np_op_select(uint32_t id, const NpSubjectOptions *launch,
-                        const NpReplaySetup **setup);
+NpSubject *np_op_select(uint32_t id, const NpSubjectOptions *launch, const NpReplaySetup **setup);
 
 /* Keeps a kernel's name, to be listed if nothing is profiled. */
 void np_op_note_name(const char *name);

@@ -8,8 +8,9 @@
 #include "report/words.h"
 
 #define STANDARD_ERRORS 3
-#define SMALLEST_CHANGE 0.01 /* Many calls make any change certain, yet runs differ by this much.  \
-                              */
+#define SMALLEST_CHANGE                                                                            \
+    0.01 /* Many calls make any change certain, yet runs differ by this much.                      \
+          */
 #define FEWEST_CALLS 3
 #define GATED_SHARE 0.01 /* Of operator time. A smaller operator cannot fail a comparison. */
 

@@ -42,8 +42,10 @@ sqlite3 *content_of_database(const char *path)
     g_autofree char *bytes = test_read(path, &size);
     unsigned char *image = memcpy(sqlite3_malloc64(size), bytes, size);
     sqlite3 *content = content_new();
-    g_assert_cmpint(sqlite3_deserialize(content, "main", image, size, size,
-                                        SQLITE_DESERIALIZE_FREEONCLOSE | SQLITE_DESERIALIZE_RESIZEABLE), ==, SQLITE_OK);
+    g_assert_cmpint(
+        sqlite3_deserialize(content, "main", image, size, size,
+                            SQLITE_DESERIALIZE_FREEONCLOSE | SQLITE_DESERIALIZE_RESIZEABLE),
+        ==, SQLITE_OK);
     assert_query(content, "PRAGMA integrity_check", "ok\n");
     return content;
 }
@@ -67,7 +69,8 @@ static void bind_microseconds(sqlite3_stmt *statement, int place, json_object *v
     }
     char *fraction = NULL;
     int64_t whole = g_ascii_strtoll(json_object_get_string(value), &fraction, 10);
-    sqlite3_bind_int64(statement, place, whole * 1000 + llround(g_ascii_strtod(fraction, NULL) * 1000));
+    sqlite3_bind_int64(statement, place,
+                       whole * 1000 + llround(g_ascii_strtod(fraction, NULL) * 1000));
 }
 
 static void run_once(sqlite3_stmt *statement)
@@ -109,23 +112,28 @@ sqlite3 *content_of_timeline(const char *path)
     g_assert_true(json_object_is_type(list, json_type_array));
 
     sqlite3 *content = content_new();
-    content_execute(content,
+    content_execute(
+        content,
         "CREATE TABLE events (id INTEGER PRIMARY KEY, ts, dur, ph, name, cat, pid, tid, flow, bp);"
         "CREATE TABLE args (event INTEGER, key, value, PRIMARY KEY (event, key)); BEGIN");
-    g_autoptr(sqlite3_stmt) events = prepare(content, "INSERT INTO events VALUES (?,?,?,?,?,?,?,?,?,?)");
+    g_autoptr(sqlite3_stmt) events =
+        prepare(content, "INSERT INTO events VALUES (?,?,?,?,?,?,?,?,?,?)");
     g_autoptr(sqlite3_stmt) args = prepare(content, "INSERT INTO args VALUES (?,?,?)");
     for (size_t i = 0; i < json_object_array_length(list); i++)
         add_event(events, args, (int)i, json_object_array_get_idx(list, i));
     json_object_put(list);
-    content_execute(content,
+    content_execute(
+        content,
         "COMMIT;"
-        "CREATE TABLE meta AS SELECT DISTINCT name, pid, tid, value FROM events JOIN args ON event = id WHERE ph = 'M';"
+        "CREATE TABLE meta AS SELECT DISTINCT name, pid, tid, value FROM events JOIN args ON event "
+        "= id WHERE ph = 'M';"
         "CREATE TABLE placed AS SELECT e.*,"
         " (SELECT value FROM meta m WHERE m.name = 'process_name' AND m.pid = e.pid) AS process,"
         " (SELECT value FROM meta m WHERE m.name = 'process_labels' AND m.pid = e.pid) AS label,"
-        " (SELECT value FROM meta m WHERE m.name = 'thread_name' AND m.pid = e.pid AND m.tid = e.tid)"
+        " (SELECT value FROM meta m WHERE m.name = 'thread_name' AND m.pid = e.pid AND m.tid = "
+        "e.tid)"
         " AS thread FROM events e WHERE ph != 'M';"
-"CREATE INDEX by_track ON placed (pid, tid, ts); CREATE INDEX by_flow ON placed (flow)");
+        "CREATE INDEX by_track ON placed (pid, tid, ts); CREATE INDEX by_flow ON placed (flow)");
     return content;
 }
 
@@ -150,16 +158,20 @@ char *content_query(sqlite3 *content, const char *sql)
 static gboolean agree(sqlite3_stmt *expected, sqlite3_stmt *actual, int column, int slack_ns)
 {
     const int64_t least_unix_ns = INT64_C(1000000000000000000);
-    int want_type = sqlite3_column_type(expected, column), got_type = sqlite3_column_type(actual, column);
+    int want_type = sqlite3_column_type(expected, column),
+        got_type = sqlite3_column_type(actual, column);
     if (got_type == SQLITE_NULL)
         return want_type == SQLITE_NULL || g_str_equal(sqlite3_column_text(expected, column), "0");
     if (want_type == SQLITE_NULL || want_type == SQLITE_TEXT || got_type == SQLITE_TEXT)
-        return want_type == got_type && g_str_equal(sqlite3_column_text(expected, column), sqlite3_column_text(actual, column));
+        return want_type == got_type && g_str_equal(sqlite3_column_text(expected, column),
+                                                    sqlite3_column_text(actual, column));
     if (want_type == SQLITE_INTEGER && got_type == SQLITE_INTEGER) {
-        int64_t want = sqlite3_column_int64(expected, column), got = sqlite3_column_int64(actual, column);
+        int64_t want = sqlite3_column_int64(expected, column),
+                got = sqlite3_column_int64(actual, column);
         return llabs(want - got) <= (want > least_unix_ns ? slack_ns : 0);
     }
-    double want = sqlite3_column_double(expected, column), got = sqlite3_column_double(actual, column);
+    double want = sqlite3_column_double(expected, column),
+           got = sqlite3_column_double(actual, column);
     return fabs(want - got) <= fabs(want) * 1e-8;
 }
 

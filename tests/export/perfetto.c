@@ -58,8 +58,8 @@ static Field find_field(Bytes message, unsigned number)
 
 static void add_text(sqlite3 *content, unsigned kind, uint64_t id, Bytes text)
 {
-    char *sql = sqlite3_mprintf("INSERT INTO texts VALUES (%u, %llu, %.*Q)", kind, (unsigned long long)id,
-                                (int)(text.end - text.at), text.at);
+    char *sql = sqlite3_mprintf("INSERT INTO texts VALUES (%u, %llu, %.*Q)", kind,
+                                (unsigned long long)id, (int)(text.end - text.at), text.at);
     content_execute(content, sql);
     sqlite3_free(sql);
 }
@@ -72,9 +72,10 @@ static void add_event(sqlite3 *content, uint64_t time_ns, Bytes event)
         args += field.number == 4;
     double value;
     memcpy(&value, &(uint64_t){find_field(event, 44).value}, sizeof value);
-    char *sql = sqlite3_mprintf("INSERT INTO events VALUES (%llu, %u, %u, %u, %u, %lld, %f)", (unsigned long long)time_ns,
-                                (unsigned)find_field(event, 9).value, (unsigned)find_field(event, 11).value,
-                                (unsigned)find_field(event, 10).value, args, (long long)find_field(event, 47).value, value);
+    char *sql = sqlite3_mprintf(
+        "INSERT INTO events VALUES (%llu, %u, %u, %u, %u, %lld, %f)", (unsigned long long)time_ns,
+        (unsigned)find_field(event, 9).value, (unsigned)find_field(event, 11).value,
+        (unsigned)find_field(event, 10).value, args, (long long)find_field(event, 47).value, value);
     content_execute(content, sql);
     sqlite3_free(sql);
 }
@@ -83,7 +84,8 @@ static void read_packet(sqlite3 *content, Bytes packet)
 {
     Bytes interned = find_field(packet, 12).bytes;
     for (Field entry; take_field(&interned, &entry);)
-        add_text(content, entry.number, find_field(entry.bytes, 1).value, find_field(entry.bytes, 2).bytes);
+        add_text(content, entry.number, find_field(entry.bytes, 1).value,
+                 find_field(entry.bytes, 2).bytes);
     Field track = find_field(packet, 60);
     if (find_field(track.bytes, 2).number)
         add_text(content, 60, find_field(track.bytes, 1).value, find_field(track.bytes, 2).bytes);
@@ -96,7 +98,8 @@ static void read_compressed(sqlite3 *content, Bytes deflated)
 {
     uLongf size = 512 * 1024;
     g_autofree uint8_t *inflated = g_malloc(size);
-    g_assert_cmpint(uncompress(inflated, &size, deflated.at, (uLong)(deflated.end - deflated.at)), ==, Z_OK);
+    g_assert_cmpint(uncompress(inflated, &size, deflated.at, (uLong)(deflated.end - deflated.at)),
+                    ==, Z_OK);
     Bytes packets = {inflated, inflated + size};
     for (Field packet; take_field(&packets, &packet);)
         read_packet(content, packet.bytes);
@@ -118,12 +121,15 @@ sqlite3 *content_of_perfetto(const char *path)
             read_packet(content, packet.bytes);
     }
     /* As Perfetto pairs them: in the order of time, an end closes the innermost open slice. */
-    content_execute(content,
+    content_execute(
+        content,
         "CREATE TABLE edges AS SELECT rowid AS place, *, (type = 2) + sum(3 - 2 * type)"
         " OVER (PARTITION BY track ORDER BY ts, rowid) AS depth FROM events WHERE type < 3;"
         "CREATE TABLE slices AS SELECT t.text AS track, n.text AS name, ts, dur, args, flow FROM"
-        " (SELECT *, lead(ts) OVER (PARTITION BY track, depth ORDER BY ts, place) - ts AS dur FROM edges) e"
-        " JOIN texts t ON t.kind = 60 AND t.id = e.track JOIN texts n ON n.kind = 2 AND n.id = e.name WHERE type = 1;"
+        " (SELECT *, lead(ts) OVER (PARTITION BY track, depth ORDER BY ts, place) - ts AS dur FROM "
+        "edges) e"
+        " JOIN texts t ON t.kind = 60 AND t.id = e.track JOIN texts n ON n.kind = 2 AND n.id = "
+        "e.name WHERE type = 1;"
         "CREATE TABLE samples AS SELECT text AS track, ts, value FROM events"
         " JOIN texts ON kind = 60 AND id = track WHERE type = 4");
     return content;

@@ -129,7 +129,8 @@ static void test_failed_write_inside_the_capture(void)
     g_autofree char *folder = test_folder();
     g_autofree char *capture = sample_write(folder, 1);
     g_autofree char *npuprof = test_installed("bin/npuprof");
-    g_auto(TestRun) run = test_run(NULL, (const char *[]){"prlimit", "--fsize=100000", npuprof, "export", capture, NULL});
+    g_auto(TestRun) run = test_run(
+        NULL, (const char *[]){"prlimit", "--fsize=100000", npuprof, "export", capture, NULL});
     test_assert_status(run, 1);
     test_assert_contains(run.err, ".db: ");
     g_autofree char *listing = folder_listing(capture);
@@ -278,8 +279,9 @@ int main(int argc, char **argv)
     g_test_add_func("/export/command/failures", test_failures);
     g_test_add_func("/export/command/failed-write-leaves-nothing",
                     test_failed_write_leaves_nothing);
-    g_test_add_func("/export/command/failed-write-inside-the-capture", test_failed_write_inside_the_capture);
-g_test_add_func("/export/command/progress-on-a-terminal", test_progress_on_a_terminal);
+    g_test_add_func("/export/command/failed-write-inside-the-capture",
+                    test_failed_write_inside_the_capture);
+    g_test_add_func("/export/command/progress-on-a-terminal", test_progress_on_a_terminal);
     g_test_add_func("/export/command/many-captures", test_many_captures);
     g_test_add_func("/export/command/one-failure-costs-only-itself",
                     test_one_failure_costs_only_itself);

@@ -324,6 +324,6 @@ int main(int argc, char **argv)
     g_test_add_func("/export/contents/overlapping-slices", test_overlapping_slices);
     g_test_add_func("/export/contents/links-of-collectives", test_links_of_collectives);
     g_test_add_func("/export/contents/hccl-names-its-records", test_hccl_names_its_records);
-g_test_add_func("/export/contents/plugin-tables", test_plugin_tables);
+    g_test_add_func("/export/contents/plugin-tables", test_plugin_tables);
     return g_test_run();
 }

@@ -10,7 +10,10 @@ typedef struct {
 } Reference;
 
 /* The vendor's accelerated engine is within 1 ns of exact, and its Python one within 140. */
-enum { ACCELERATED = 1, PYTHON = 140 };
+enum {
+    ACCELERATED = 1,
+    PYTHON = 140
+};
 
 static const Reference references[] = {
     {"real/910B-ascendc-matmul", 0, ACCELERATED, TRUE},
@@ -38,12 +41,16 @@ static const char *const timeline_queries[] = {
     " SELECT t.thread, t.name, t.ts, c.name, c.ts FROM linked t"
     " LEFT JOIN linked c ON c.process = 'CANN' AND c.value = t.value ORDER BY 1, 2, 3",
     /* Where each arrow ends, and the innermost call in which it starts. */
-    "SELECT f.process, f.thread, f.ts, f.cat, f.bp, s.name = f.name, s.thread, (SELECT max(ts) FROM placed c"
+    "SELECT f.process, f.thread, f.ts, f.cat, f.bp, s.name = f.name, s.thread, (SELECT max(ts) "
+    "FROM placed c"
     " WHERE c.ph = 'X' AND c.pid = s.pid AND c.tid = s.tid AND s.ts BETWEEN c.ts AND c.ts + c.dur)"
-    " FROM placed f LEFT JOIN placed s ON s.ph = 's' AND s.flow = f.flow WHERE f.ph = 'f' ORDER BY 1, 2, 3",
+    " FROM placed f LEFT JOIN placed s ON s.ph = 's' AND s.flow = f.flow WHERE f.ph = 'f' ORDER BY "
+    "1, 2, 3",
     "SELECT DISTINCT p.value, t.name, t.value FROM meta p JOIN meta t USING (pid)"
-    " WHERE p.name = 'process_name' AND t.name IN ('thread_name', 'process_labels') ORDER BY 1, 2, 3",
-    "SELECT process, name, key, value, max(ts) FROM placed JOIN args ON event = id WHERE ph = 'C' GROUP BY 1, 2, 3, 4",
+    " WHERE p.name = 'process_name' AND t.name IN ('thread_name', 'process_labels') ORDER BY 1, 2, "
+    "3",
+    "SELECT process, name, key, value, max(ts) FROM placed JOIN args ON event = id WHERE ph = 'C' "
+    "GROUP BY 1, 2, 3, 4",
 };
 
 /*
@@ -52,7 +59,8 @@ static const char *const timeline_queries[] = {
  */
 static const char *const accelerated_timeline_queries[] = {
     "SELECT ph, cat, process, thread, ts FROM placed WHERE flow NOTNULL ORDER BY 1, 2, 3, 4, 5",
-    "SELECT DISTINCT process, name, ts, value FROM placed JOIN args ON event = id WHERE ph = 'C' ORDER BY 1, 2, 3",
+    "SELECT DISTINCT process, name, ts, value FROM placed JOIN args ON event = id WHERE ph = 'C' "
+    "ORDER BY 1, 2, 3",
 };
 
 #define TEXT(column) "(SELECT value FROM STRING_IDS WHERE id = x." #column "), "
@@ -62,34 +70,52 @@ static const char *const accelerated_timeline_queries[] = {
 static const struct {
     const char *table, *query;
 } database_queries[] = {
-    {"STRING_IDS", "SELECT m.name, c.name, c.type, c.pk FROM sqlite_master m, pragma_table_info(m.name) c ORDER BY 1, c.cid"},
-    {"STRING_IDS", "SELECT m.name, m.tbl_name, c.name FROM sqlite_master m, pragma_index_info(m.name) c ORDER BY 1, c.seqno"},
-    {"CANN_API", "SELECT " TEXT(name) "startNs, endNs, type, globalTid FROM CANN_API x ORDER BY 1, 2"},
-    {"TASK", "SELECT streamId, taskId, contextId, startNs, endNs, deviceId, globalPid, modelId, " TEXT(taskType) CALL " FROM TASK x ORDER BY 1, 2, 3, 4"},
-    {"COMPUTE_TASK_INFO", "SELECT " OF_TASK TEXT(name) TEXT(taskType) TEXT(opType) TEXT(inputFormats) TEXT(inputDataTypes)
-     TEXT(inputShapes) TEXT(outputFormats) TEXT(outputDataTypes) TEXT(outputShapes) TEXT(attrInfo) TEXT(opState)
-     TEXT(hf32Eligible) TEXT(gridDim) TEXT(blockDim)
-     "blockNum, mixBlockNum FROM COMPUTE_TASK_INFO x LEFT JOIN TASK t USING (globalTaskId) ORDER BY 1, 2, 3, 4"},
-    {"TASK_PMU_INFO", "SELECT " OF_TASK TEXT(name) "value FROM TASK_PMU_INFO x LEFT JOIN TASK t USING (globalTaskId) ORDER BY 1, 2, 3, 4, 5"},
+    {"STRING_IDS", "SELECT m.name, c.name, c.type, c.pk FROM sqlite_master m, "
+                   "pragma_table_info(m.name) c ORDER BY 1, c.cid"},
+    {"STRING_IDS", "SELECT m.name, m.tbl_name, c.name FROM sqlite_master m, "
+                   "pragma_index_info(m.name) c ORDER BY 1, c.seqno"},
+    {"CANN_API",
+     "SELECT " TEXT(name) "startNs, endNs, type, globalTid FROM CANN_API x ORDER BY 1, 2"},
+    {"TASK",
+     "SELECT streamId, taskId, contextId, startNs, endNs, deviceId, globalPid, modelId, " TEXT(
+         taskType) CALL " FROM TASK x ORDER BY 1, 2, 3, 4"},
+    {"COMPUTE_TASK_INFO",
+     "SELECT " OF_TASK TEXT(name) TEXT(taskType) TEXT(opType) TEXT(inputFormats)
+         TEXT(inputDataTypes) TEXT(inputShapes) TEXT(outputFormats) TEXT(outputDataTypes)
+             TEXT(outputShapes) TEXT(attrInfo) TEXT(opState) TEXT(hf32Eligible) TEXT(gridDim)
+                 TEXT(blockDim) "blockNum, mixBlockNum FROM COMPUTE_TASK_INFO x LEFT JOIN TASK t "
+                                "USING (globalTaskId) ORDER BY 1, 2, 3, 4"},
+    {"TASK_PMU_INFO", "SELECT " OF_TASK TEXT(name) "value FROM TASK_PMU_INFO x LEFT JOIN TASK t "
+                                                   "USING (globalTaskId) ORDER BY 1, 2, 3, 4, 5"},
     {"COMMUNICATION_OP", "SELECT " TEXT(opName) TEXT(groupName) TEXT(algType) TEXT(opType) CALL
-     ", startNs, endNs, relay, retry, dataType, count, deviceId, rankSize FROM COMMUNICATION_OP x ORDER BY 1"},
-    {"COMMUNICATION_TASK_INFO", "SELECT " OF_TASK TEXT(name) TEXT(taskType) TEXT(groupName)
-     "planeId, notifyId, rdmaType, srcRank, dstRank, transportType, size, dataType, linkType, isMaster, bandwidth,"
-     " (SELECT startNs FROM COMMUNICATION_OP WHERE opId = x.opId)"
-     " FROM COMMUNICATION_TASK_INFO x LEFT JOIN TASK t USING (globalTaskId) ORDER BY 1, 2, 3, 4"},
-    {"MSTX_EVENTS", "SELECT startNs, endNs, " TEXT(message) TEXT(domainId)
-     "eventType, rangeId, category, globalTid, endGlobalTid, connectionId FROM MSTX_EVENTS x ORDER BY 1"},
-    {"OVERLAP_ANALYSIS", "SELECT deviceId, type, startNs, endNs FROM OVERLAP_ANALYSIS ORDER BY 1, 2, 3"},
+     ", startNs, endNs, relay, retry, dataType, count, deviceId, rankSize FROM COMMUNICATION_OP x "
+     "ORDER BY 1"},
+    {"COMMUNICATION_TASK_INFO",
+     "SELECT " OF_TASK TEXT(name) TEXT(taskType)
+         TEXT(groupName) "planeId, notifyId, rdmaType, srcRank, dstRank, transportType, size, "
+                         "dataType, linkType, isMaster, bandwidth,"
+                         " (SELECT startNs FROM COMMUNICATION_OP WHERE opId = x.opId)"
+                         " FROM COMMUNICATION_TASK_INFO x LEFT JOIN TASK t USING (globalTaskId) "
+                         "ORDER BY 1, 2, 3, 4"},
+    {"MSTX_EVENTS", "SELECT startNs, endNs, " TEXT(message)
+                        TEXT(domainId) "eventType, rangeId, category, globalTid, endGlobalTid, "
+                                       "connectionId FROM MSTX_EVENTS x ORDER BY 1"},
+    {"OVERLAP_ANALYSIS",
+     "SELECT deviceId, type, startNs, endNs FROM OVERLAP_ANALYSIS ORDER BY 1, 2, 3"},
 };
 
 static void assert_same(sqlite3 *expected, sqlite3 *actual, const char *query, int slack_ns)
 {
     g_autofree char *difference = content_difference(expected, actual, query, slack_ns);
-    if (difference) { g_test_message("%s", difference); g_test_fail(); }
+    if (difference) {
+        g_test_message("%s", difference);
+        g_test_fail();
+    }
 }
 
 /* Guards the comparison itself: it must notice a change. */
-static void assert_noticed(sqlite3 *expected, sqlite3 *actual, const char *change, const char *query, int slack_ns)
+static void assert_noticed(sqlite3 *expected, sqlite3 *actual, const char *change,
+                           const char *query, int slack_ns)
 {
     content_execute(actual, change);
     g_autofree char *difference = content_difference(expected, actual, query, slack_ns);
@@ -104,10 +130,13 @@ static void compare_timelines(const char *expected_folder, const char *output, i
     g_autoptr(sqlite3) actual = content_of_timeline(actual_path);
     for (size_t i = 0; i < G_N_ELEMENTS(timeline_queries); i++)
         assert_same(expected, actual, timeline_queries[i], slack_ns);
-    for (size_t i = 0; slack_ns == ACCELERATED && i < G_N_ELEMENTS(accelerated_timeline_queries); i++)
+    for (size_t i = 0; slack_ns == ACCELERATED && i < G_N_ELEMENTS(accelerated_timeline_queries);
+         i++)
         assert_same(expected, actual, accelerated_timeline_queries[i], slack_ns);
-    assert_noticed(expected, actual, "UPDATE placed SET dur = dur + 300 WHERE id = (SELECT max(id) FROM placed WHERE ph = 'X')",
-                   timeline_queries[0], slack_ns);
+    assert_noticed(
+        expected, actual,
+        "UPDATE placed SET dur = dur + 300 WHERE id = (SELECT max(id) FROM placed WHERE ph = 'X')",
+        timeline_queries[0], slack_ns);
 }
 
 /* A table with no query of its own holds no ids. */
@@ -131,12 +160,14 @@ static void compare_databases(const char *expected_folder, const char *output, i
     g_autofree char *actual_path = test_glob_one("%s/msprof_*.db", output);
     g_autoptr(sqlite3) expected = content_of_database(expected_path);
     g_autoptr(sqlite3) actual = content_of_database(actual_path);
-    g_autofree char *list = content_query(expected, "SELECT name FROM sqlite_master WHERE type = 'table'");
+    g_autofree char *list =
+        content_query(expected, "SELECT name FROM sqlite_master WHERE type = 'table'");
     g_auto(GStrv) tables = g_strsplit(g_strchomp(list), "\n", -1);
     g_assert_cmpuint(g_strv_length(tables), >, 20);
     for (char **table = tables; *table; table++)
         compare_table(expected, actual, *table, slack_ns);
-    assert_noticed(expected, actual, "UPDATE TASK SET connectionId = connectionId + 1", database_queries[3].query, slack_ns);
+    assert_noticed(expected, actual, "UPDATE TASK SET connectionId = connectionId + 1",
+                   database_queries[3].query, slack_ns);
 }
 
 static void test_capture(const void *data)

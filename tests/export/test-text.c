@@ -45,7 +45,8 @@ static void test_integers(void)
 
 static void test_decimals(void)
 {
-    assert_formats(np_format_microseconds(at, 1767225600000040960, NP_ZEROS_ALL), "1767225600000040.960");
+    assert_formats(np_format_microseconds(at, 1767225600000040960, NP_ZEROS_ALL),
+                   "1767225600000040.960");
     assert_formats(np_format_microseconds(at, 10000, NP_ZEROS_ONE), "10.0");
     assert_formats(np_format_microseconds(at, 10000, NP_ZEROS_NONE), "10");
     assert_formats(np_format_microseconds(at, -50, NP_ZEROS_NONE), "-0.05");
@@ -60,7 +61,8 @@ static void test_decimals(void)
         int decimals = g_test_rand_int_range(0, 10);
         char text[NP_NUMBER_ROOM];
         *np_format_real(text, value, decimals, NP_ZEROS_ALL) = '\0';
-        g_assert_cmpfloat(fabs(g_ascii_strtod(text, NULL) - value), <=, 0.500001 * pow(10, -decimals) + fabs(value) * 3e-16);
+        g_assert_cmpfloat(fabs(g_ascii_strtod(text, NULL) - value), <=,
+                          0.500001 * pow(10, -decimals) + fabs(value) * 3e-16);
     }
 }
 
@@ -167,7 +169,8 @@ int main(int argc, char **argv)
     g_test_add_func("/export/text/decimals", test_decimals);
     g_test_add_func("/export/text/cells-stay-text", test_cells_stay_text);
     g_test_add_func("/export/text/rows-past-a-million", test_rows_past_a_million);
-    g_test_add_func("/export/text/files-appear-together-or-never", test_files_appear_together_or_never);
+    g_test_add_func("/export/text/files-appear-together-or-never",
+                    test_files_appear_together_or_never);
     g_test_add_func("/export/text/interrupt-leaves-nothing", test_interrupt_leaves_nothing);
-return g_test_run();
+    return g_test_run();
 }

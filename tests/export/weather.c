@@ -11,7 +11,8 @@ static void read_weather(npuprof_reading *reading)
     static const npuprof_track track = {"Weather", 20, "Die", "Degrees"};
     for (const char *line; (line = reading->read_line(reading));) {
         char *rest = NULL;
-        int64_t time = reading->unix_ns(reading, NPUPROF_CLOCK_DEVICE_ELAPSED, strtoull(line, &rest, 10));
+        int64_t time =
+            reading->unix_ns(reading, NPUPROF_CLOCK_DEVICE_ELAPSED, strtoull(line, &rest, 10));
         if (rest == line) {
             reading->damaged(reading, strlen(line) + 1, "no time");
             continue;

@@ -14,8 +14,8 @@
 #define FUNCTIONS(X)                                                                               \
     X(MsprofInit)                                                                                  \
     X(MsprofFinalize)                                                                              \
-    X(MsprofRegisterCallback) X(MsprofNotifySetDevice) X(MsprofReportApi) X(MsprofGetHashId)       \
-        X(MsprofRegTypeInfo)
+    X(MsprofRegisterCallback)                                                                      \
+    X(MsprofNotifySetDevice) X(MsprofReportApi) X(MsprofGetHashId) X(MsprofRegTypeInfo)
 #define MEMBER(name) __typeof__(name) *(name);
 #define ROW(name) NPUPROF_REQUIRED(Collector, name),
 

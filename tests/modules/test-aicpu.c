@@ -12,8 +12,7 @@
 #define FUNCTIONS(X)                                                                               \
     X(AdprofAicpuStartRegister)                                                                    \
     X(AdprofRegisterCallback)                                                                      \
-    X(AdprofCheckFeatureIsOn) X(AdprofReportBatchAdditionalInfo) X(AdprofStr2Id)                   \
-        X(AdprofAicpuStop)
+    X(AdprofCheckFeatureIsOn) X(AdprofReportBatchAdditionalInfo) X(AdprofStr2Id) X(AdprofAicpuStop)
 #define MEMBER(name) __typeof__(name) *(name);
 #define ROW(name) NPUPROF_REQUIRED(DeviceSide, name),
 

@@ -139,8 +139,11 @@ static void test_concurrent_flushes(void)
 static void test_sizes(void)
 {
     static const size_t cases[][3] = {/* Size, maxNumRecords, and how many then fit. */
-                                      {MARKER_SIZE, 0, 1}, {100, 0, 1}, {359, 0, 6},
-                                      {MIB, 1, 1},         {MIB, 7, 7}};
+                                      {MARKER_SIZE, 0, 1},
+                                      {100, 0, 1},
+                                      {359, 0, 6},
+                                      {MIB, 1, 1},
+                                      {MIB, 7, 7}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         client_start(cases[i][0], KIND(MARKER));
         client.max_records = cases[i][1];
@@ -335,8 +338,10 @@ static void test_walk_limits(void)
     msptiActivity *record = NULL;
     OK(msptiActivityGetNextRecord(buffer, MARKER_SIZE, &record));
     g_assert_true((uint8_t *)record == buffer);
-    g_assert_cmpint(msptiActivityGetNextRecord(buffer, 1, &record), ==, MSPTI_ERROR_MAX_LIMIT_REACHED);
-    g_assert_cmpint(msptiActivityGetNextRecord(buffer, sizeof markers, &record), ==, MSPTI_ERROR_INNER);
+    g_assert_cmpint(msptiActivityGetNextRecord(buffer, 1, &record), ==,
+                    MSPTI_ERROR_MAX_LIMIT_REACHED);
+    g_assert_cmpint(msptiActivityGetNextRecord(buffer, sizeof markers, &record), ==,
+                    MSPTI_ERROR_INNER);
     record = NULL;
     g_assert_cmpint(msptiActivityGetNextRecord(buffer, MARKER_SIZE - 1, &record), ==,
                     MSPTI_ERROR_MAX_LIMIT_REACHED);

@@ -36,7 +36,8 @@ void client_complete(uint8_t *buffer, size_t size, size_t valid)
     msptiActivity *record = NULL;
     msptiResult result;
     pthread_mutex_lock(&lock);
-    for (; (result = msptiActivityGetNextRecord(buffer, valid, &record)) == MSPTI_SUCCESS; count++) {
+    for (; (result = msptiActivityGetNextRecord(buffer, valid, &record)) == MSPTI_SUCCESS;
+         count++) {
         if (client.only_counts)
             continue;
         Record copy;

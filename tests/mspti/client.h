@@ -61,7 +61,9 @@ GArray *client_records(uint32_t kinds);
 size_t client_lost(void);
 
 /* One of each kind: cube, vector, mixed and AI CPU. */
-enum { JOB_OPS = 4 };
+enum {
+    JOB_OPS = 4
+};
 extern const npuprof_sim_op job_ops[JOB_OPS];
 extern const npuprof_sim_model job_model;
 

@@ -120,7 +120,8 @@ static void test_two_devices(void)
     for (guint i = 0; i < records->len; i++) {
         const msptiActivityKernel *kernel = &AT(records, i).kernel;
         g_assert_cmpuint(kernel->ds.deviceId, <, 2);
-        g_assert_cmpstr(kernel->name, ==, job_ops[counts[kernel->ds.deviceId]++ % JOB_OPS].kernel->name);
+        g_assert_cmpstr(kernel->name, ==,
+                        job_ops[counts[kernel->ds.deviceId]++ % JOB_OPS].kernel->name);
     }
     g_assert_cmpuint(counts[0], ==, 2000);
     g_assert_cmpuint(counts[1], ==, 2000);
@@ -140,7 +141,8 @@ static void test_graph_replay(void)
     }
     assert_job_kernels(3 * JOB_OPS);
     g_autoptr(GArray) records = client_records(KIND(KERNEL));
-    g_assert_cmpuint(AT(records, 0).kernel.correlationId, ==, AT(records, JOB_OPS).kernel.correlationId);
+    g_assert_cmpuint(AT(records, 0).kernel.correlationId, ==,
+                     AT(records, JOB_OPS).kernel.correlationId);
     OK(aclmdlUnload(model));
     job_close(0, stream);
     client_stop();
@@ -241,7 +243,8 @@ static void test_counted_loss(gconstpointer faults)
 
 static void *pop_elsewhere(void *unused)
 {
-    g_assert_cmpint(msptiActivityPopExternalCorrelationId(CUSTOM0, NULL), ==, MSPTI_ERROR_QUEUE_EMPTY);
+    g_assert_cmpint(msptiActivityPopExternalCorrelationId(CUSTOM0, NULL), ==,
+                    MSPTI_ERROR_QUEUE_EMPTY);
     return unused;
 }
 
@@ -300,7 +303,8 @@ static void test_communication(gconstpointer soc)
     OK(HcclCommInitRootInfo(8, NULL, 0, &group));
     OK(HcclGetCommName(group, name));
     for (uint64_t i = 1; i <= 5; i++) {
-        OK(HcclAllReduce(NULL, NULL, i * 100000, MSPTI_ACTIVITY_COMMUNICATION_FP32, 0, group, stream));
+        OK(HcclAllReduce(NULL, NULL, i * 100000, MSPTI_ACTIVITY_COMMUNICATION_FP32, 0, group,
+                         stream));
         job_run(stream, JOB_OPS);
     }
     assert_job_kernels(5 * JOB_OPS);
@@ -349,7 +353,8 @@ static void test_real_capture(void)
         g_auto(GStrv) cells = g_strsplit(rows[i + 1], ",", 0);
         g_assert_cmpuint(kernel->ds.streamId, ==, g_ascii_strtoull(cells[3], NULL, 10));
         g_assert_true(g_str_has_prefix(kernel->name, "BatchMatMulV2_ND_ND_FP16"));
-        g_assert_cmpfloat_with_epsilon(kernel->end - kernel->start, g_ascii_strtod(cells[9], NULL) * 1000, 1.5);
+        g_assert_cmpfloat_with_epsilon(kernel->end - kernel->start,
+                                       g_ascii_strtod(cells[9], NULL) * 1000, 1.5);
     }
 }
 

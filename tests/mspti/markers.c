@@ -206,7 +206,9 @@ static void test_calls(void)
     made_up_call(MSPROF_REPORT_ACL_LEVEL, 778, 0); /* It has no name. */
     made_up_call(MSPROF_REPORT_RUNTIME_LEVEL, 7777, 0);
     made_up_call(MSPROF_REPORT_NODE_LEVEL, MSPROF_REPORT_NODE_LAUNCH_TYPE, MsprofStr2Id("op", 2));
-    MsprofReportEvent(1, &(struct MsprofEvent){.level = MSPROF_REPORT_ACL_LEVEL, .type = 777, .eventFlag = MSPROF_EVENT_FLAG});
+    MsprofReportEvent(1, &(struct MsprofEvent){.level = MSPROF_REPORT_ACL_LEVEL,
+                                               .type = 777,
+                                               .eventFlag = MSPROF_EVENT_FLAG});
     client_stop();
 
     static const struct {

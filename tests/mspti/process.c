@@ -158,7 +158,8 @@ static unsigned own_threads(void)
     unsigned count = 0;
     for (char **path = paths; *path; path++) {
         g_autofree char *name = NULL;
-        count += g_file_get_contents(*path, &name, NULL, NULL) && g_str_has_prefix(name, "npuprof-");
+        count +=
+            g_file_get_contents(*path, &name, NULL, NULL) && g_str_has_prefix(name, "npuprof-");
     }
     return count;
 }

@@ -27,7 +27,8 @@ static void open_line(Line *line, bool is_pipe)
         g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", ends[1]);
         ends[0] = open(path, O_RDONLY);
     }
-    *line = (Line){ends[1], ends[0], aclprofCreateSubscribeConfig(1, ACL_AICORE_NONE, &line->given)};
+    *line =
+        (Line){ends[1], ends[0], aclprofCreateSubscribeConfig(1, ACL_AICORE_NONE, &line->given)};
 }
 
 /* NpOpRecord, up to the end of the file. */
@@ -61,10 +62,12 @@ static void assert_op(const GArray *records, uint32_t index, const char *name, c
         OK(aclprofGetOpType(BYTES(records), index, text, size));
         g_assert_cmpstr(text, ==, type);
     }
-    g_assert_cmpint(aclprofGetOpType(BYTES(records), index, text, size - 1), ==, NP_ACL_INVALID_PARAMETER);
+    g_assert_cmpint(aclprofGetOpType(BYTES(records), index, text, size - 1), ==,
+                    NP_ACL_INVALID_PARAMETER);
     uint64_t duration = aclprofGetOpDuration(BYTES(records), index);
     g_assert_cmpuint(duration, >, 0);
-    g_assert_cmpuint(aclprofGetOpStart(BYTES(records), index) + duration, ==, aclprofGetOpEnd(BYTES(records), index));
+    g_assert_cmpuint(aclprofGetOpStart(BYTES(records), index) + duration, ==,
+                     aclprofGetOpEnd(BYTES(records), index));
     g_assert_cmpint(aclprofGetOpFlag(BYTES(records), index), ==, ACL_SUBSCRIBE_OP);
 }
 
@@ -137,8 +140,10 @@ static void test_graph(void)
     Line line;
     open_line(&line, true);
     OK(aclgrphProfGraphSubscribe(graph, line.config));
-    struct MsprofAdditionalInfo map = {.level = MSPROF_REPORT_MODEL_LEVEL, .type = MSPROF_REPORT_MODEL_GRAPH_ID_MAP_TYPE};
-    memcpy(map.data, &(struct MsprofGraphIdInfo){0, graph, model}, sizeof(struct MsprofGraphIdInfo));
+    struct MsprofAdditionalInfo map = {.level = MSPROF_REPORT_MODEL_LEVEL,
+                                       .type = MSPROF_REPORT_MODEL_GRAPH_ID_MAP_TYPE};
+    memcpy(map.data, &(struct MsprofGraphIdInfo){0, graph, model},
+           sizeof(struct MsprofGraphIdInfo));
     OK(MsprofReportAdditionalInfo(0, &map, sizeof map));
     execute(model, 2, stream);
     OK(aclgrphProfGraphUnSubscribe(graph));
@@ -188,7 +193,8 @@ static void test_refusals(void)
     g_assert_null(aclprofCreateSubscribeConfig(1, ACL_AICORE_NONE, NULL));
     g_assert_null(aclprofCreateSubscribeConfig(2, ACL_AICORE_NONE, &line.given));
     aclprofSubscribeConfig *nothing = aclprofCreateSubscribeConfig(0, ACL_AICORE_NONE, &line.given);
-    aclprofSubscribeConfig *unlike = aclprofCreateSubscribeConfig(1, ACL_AICORE_PIPE_UTILIZATION, &line.given);
+    aclprofSubscribeConfig *unlike =
+        aclprofCreateSubscribeConfig(1, ACL_AICORE_PIPE_UTILIZATION, &line.given);
     g_assert_cmpint(aclprofModelSubscribe(model, NULL), ==, NP_ACL_INVALID_PARAMETER);
     g_assert_cmpint(aclprofModelSubscribe(model, nothing), ==, NP_ACL_INVALID_PARAMETER);
     g_assert_cmpint(aclprofModelSubscribe(9999, line.config), ==, NP_ACL_INVALID_MODEL);
@@ -209,14 +215,16 @@ static uint32_t crc32c_by_bits(const void *bytes, size_t size)
 {
     uint32_t crc = UINT32_MAX;
     for (size_t bit = 0; bit < size * 8; bit++)
-        crc = crc >> 1 ^ ((crc ^ ((const uint8_t *)bytes)[bit / 8] >> bit % 8) & 1 ? 0x82F63B78 : 0);
+        crc =
+            crc >> 1 ^ ((crc ^ ((const uint8_t *)bytes)[bit / 8] >> bit % 8) & 1 ? 0x82F63B78 : 0);
     return crc;
 }
 
 static void test_getters(void)
 {
     g_assert_cmphex(crc32c_by_bits("123456789", 9), ==, 0x1CF96D7C);
-    NpOpRecord record = {.model = 3, .flag = ACL_SUBSCRIBE_OP_THREAD, .thread = 12, .start = 5, .execution_time = 9};
+    NpOpRecord record = {
+        .model = 3, .flag = ACL_SUBSCRIBE_OP_THREAD, .thread = 12, .start = 5, .execution_time = 9};
     record.signature = crc32c_by_bits(&record.model, sizeof record - 4);
     size_t size;
     uint32_t count;
@@ -283,7 +291,12 @@ static Seen seen_in_capture(const char *folder)
     return seen;
 }
 
-enum { CAPTURE, MSPTI, SUBSCRIPTION, CONSUMERS };
+enum {
+    CAPTURE,
+    MSPTI,
+    SUBSCRIPTION,
+    CONSUMERS
+};
 
 static void assert_all_agree(const char *folder, Line *line, unsigned first_stopped)
 {
@@ -304,7 +317,8 @@ static void assert_all_agree(const char *folder, Line *line, unsigned first_stop
         for (unsigned device = 0; device < 2; device++) {
             g_assert_cmpuint(own->counts[device], ==, (place + 1) * 2 * JOB_OPS);
             for (unsigned i = 0; i < own->counts[device]; i++)
-                g_assert_cmpfloat_with_epsilon(own->durations[device][i], longest->durations[device][i], 1.5);
+                g_assert_cmpfloat_with_epsilon(own->durations[device][i],
+                                               longest->durations[device][i], 1.5);
         }
     }
 }
@@ -358,5 +372,6 @@ void add_subscription_tests(void)
     g_test_add_data_func("/subscription/closed-reader", "", test_idle_reader);
     g_test_add_data_func("/together/capture-stops-first", GUINT_TO_POINTER(CAPTURE), test_together);
     g_test_add_data_func("/together/mspti-stops-first", GUINT_TO_POINTER(MSPTI), test_together);
-    g_test_add_data_func("/together/subscription-stops-first", GUINT_TO_POINTER(SUBSCRIPTION), test_together);
+    g_test_add_data_func("/together/subscription-stops-first", GUINT_TO_POINTER(SUBSCRIPTION),
+                         test_together);
 }

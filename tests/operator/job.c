@@ -224,8 +224,8 @@ static void threads(char **arguments)
 {
     g_autoptr(GPtrArray) running = g_ptr_array_new();
     for (; *arguments; arguments++)
-        g_ptr_array_add(running, g_thread_new("job", keep_launching,
-                                              GINT_TO_POINTER(atoi(*arguments))));
+        g_ptr_array_add(running,
+                        g_thread_new("job", keep_launching, GINT_TO_POINTER(atoi(*arguments))));
     for (unsigned i = 0; i < running->len; i++)
         g_thread_join(running->pdata[i]);
 }
@@ -331,7 +331,7 @@ static const struct {
     {"named", named},     {"repeated", repeated}, {"unsteady", unsteady},
     {"mapped", mapped},   {"planted", planted},   {"entry-points", entry_points},
     {"threads", threads}, {"flooding", flooding}, {"busy-range", busy_range},
-    {"forking", forking}, {"dying", dying}, {"collective", collective},
+    {"forking", forking}, {"dying", dying},       {"collective", collective},
 };
 
 int job_main(int argc, char **argv);

@@ -110,7 +110,8 @@ Table *table_read(const char *folder, const char *launch, const char *name)
     g_autofree char *text = test_read(path, NULL);
     g_auto(GStrv) lines = g_strsplit(g_strchomp(text), "\n", -1);
     Table *table = g_new(Table, 1);
-    *table = (Table){cells_of(lines[0]), g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev)};
+    *table =
+        (Table){cells_of(lines[0]), g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev)};
     for (char **line = lines + 1; *line; line++) {
         GStrv cells = cells_of(*line);
         g_assert_cmpuint(g_strv_length(cells), ==, g_strv_length(table->headings));

@@ -78,7 +78,8 @@ static void test_as_a_foreign_dump(void)
 
 static void test_many_launches(void)
 {
-    g_auto(OpRun) op = op_run(CHIP_950, "--aic-metrics=MemoryUB --launch-count=22", "repeated 22 1");
+    g_auto(OpRun) op =
+        op_run(CHIP_950, "--aic-metrics=MemoryUB --launch-count=22", "repeated 22 1");
     test_assert_status(op.run, 0);
     test_assert_contains(op.run.out, "/repeated/19\n2 more launches are exported");
     g_autofree char *output = test_folder();
@@ -188,16 +189,17 @@ static void scramble(const char *path)
     g_assert_cmpint(stat(path, &status), ==, 0);
     size = MIN((gsize)status.st_size, 1024);
     for (int hits = g_test_rand_int_range(1, 4); size && hits > 0; hits--)
-        overwrite(path, g_test_rand_int_range(0, (gint32)size), &(char){(char)g_test_rand_int()}, 1);
+        overwrite(path, g_test_rand_int_range(0, (gint32)size), &(char){(char)g_test_rand_int()},
+                  1);
 }
 
 /* Damage piles up from round to round. Whatever it is, the basic facts are written. */
 static void test_random_damage(const void *soc)
 {
-    g_auto(OpRun) op = op_run(soc, g_str_equal(soc, CHIP_950)
-                                       ? "--kernel-name=attention "
-                                         "--aic-metrics=Default,PcSampling,PipeTimeline"
-                                       : "--kernel-name=attention");
+    g_auto(OpRun) op =
+        op_run(soc, g_str_equal(soc, CHIP_950) ? "--kernel-name=attention "
+                                                 "--aic-metrics=Default,PcSampling,PipeTimeline"
+                                               : "--kernel-name=attention");
     test_assert_status(op.run, 0);
     g_autoptr(NpRegistry) plugins = np_registry_new(NULL);
     g_auto(GStrv) files = test_glob("%s/dump/*", op.folder);

@@ -277,11 +277,12 @@ static char *table_flag(const Case *test)
 static OpRun run_case(const Case *test, unsigned failing)
 {
     g_autofree char *table = table_flag(test);
-    g_autofree char *flags = g_strdup_printf(
-        "--replay-mode=%s --mstx=%s --kernel-name='kernel|matmul_all' --aic-metrics=Default%s%s%s%s %s",
-        test->mode, g_str_equal(test->mode, "range") ? "on" : "off",
-        test->sampling ? ",PcSampling" : "", test->timeline ? ",PipeTimeline" : "",
-        test->kernel_scale ? ",KernelScale" : "", test->hccs ? ",HCCS" : "", table);
+    g_autofree char *flags =
+        g_strdup_printf("--replay-mode=%s --mstx=%s --kernel-name='kernel|matmul_all' "
+                        "--aic-metrics=Default%s%s%s%s %s",
+                        test->mode, g_str_equal(test->mode, "range") ? "on" : "off",
+                        test->sampling ? ",PcSampling" : "", test->timeline ? ",PipeTimeline" : "",
+                        test->kernel_scale ? ",KernelScale" : "", test->hccs ? ",HCCS" : "", table);
     /* The driver's errors have either sign. */
     g_autofree char *faults =
         failing ? g_strdup_printf("start#%u=%d", failing, failing % 2 ? -10 : 115) : NULL;

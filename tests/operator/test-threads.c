@@ -3,7 +3,8 @@
 
 static void test_one_device(void)
 {
-    g_auto(OpRun) op = op_run(CHIP_910B, "--aic-metrics=L2Cache --launch-count=12", "threads 0 0 0");
+    g_auto(OpRun) op =
+        op_run(CHIP_910B, "--aic-metrics=L2Cache --launch-count=12", "threads 0 0 0");
     test_assert_status(op.run, 0);
     g_assert_cmpuint(op_count(op.run.out, "threaded: vector kernel, 1 block"), ==, 12);
 }

@@ -49,60 +49,66 @@ static void load_csv(sqlite3 *content, const char *folder, const char *name)
 #define OURS(path) "(SELECT value AS ours FROM report, json_each(tree, '$." path "'))"
 #define DEVICE(path) "(SELECT tree ->> '$.captures[0].devices[0]." path "' FROM report)"
 
-static const char
-    tables[] =
-        "CREATE TABLE ops AS SELECT line, " CELL("Op Name") " AS name, coalesce(" CELL("OP Type") ", " CELL("Op Name") ") AS type, " UNIX_NS("Task Start Time(us)") " AS start, " NS(
-            "Task Duration(us)") " AS ns, " CELL("Task Type") " AS core"
-                                                              " FROM op_summary WHERE " CELL(
-                                                                  "Task ID") " NOTNULL;"
-                                                                             "CREATE TABLE tasks "
-                                                                             "AS SELECT " CELL("ker"
-                                                                                               "nel"
-                                                                                               "_ty"
-                                                                                               "pe") " AS core, " UNIX_NS("task_start(us)") " AS start, " UNIX_NS("task_stop(us)") " AS stop, " CELL("stream_id") " AS stream, " CELL(
-                                                                                 "task_id") " AS "
-                                                                                            "id "
-                                                                                            "FROM "
-                                                                                            "task_"
-                                                                                            "time;"
-                                                                                            /* At
-                                                                                               level
-                                                                                               0
-                                                                                               only
-                                                                                               task_time
-                                                                                               knows
-                                                                                               the
-                                                                                               core.
-                                                                                             */
-                                                                                            "CREATE"
-                                                                                            " INDEX"
-                                                                                            " task_"
-                                                                                            "ids "
-                                                                                            "ON "
-                                                                                            "tasks("
-                                                                                            "stream"
-                                                                                            ", id);"
-                                                                                            "UPDATE"
-                                                                                            " ops "
-                                                                                            "SET "
-                                                                                            "core "
-                                                                                            "= "
-                                                                                            "(SELEC"
-                                                                                            "T "
-                                                                                            "core "
-                                                                                            "FROM "
-                                                                                            "tasks "
-                                                                                            "WHERE "
-                                                                                            "stream"
-                                                                                            " ="
-                                                                                            " " CELL("Stream ID") " AND id = " CELL(
-                                                                                                "Ta"
+static const char tables[] = "CREATE TABLE ops AS SELECT line, " CELL(
+    "Op Name") " AS name, coalesce(" CELL("OP Type") ", " CELL("Op Name") ") AS type, " UNIX_NS("Ta"
                                                                                                 "sk"
-                                                                                                " I"
-                                                                                                "D") ") WHERE core ISNULL;"
-                                                                                                     "CREATE TABLE span AS SELECT min(start) AS first, max(stop) AS last FROM tasks WHERE core NOT LIKE 'PROFILING_%ABLE';"
-                                                                                                     "CREATE TABLE gaps AS SELECT * FROM (SELECT coalesce(max(start + ns) OVER (ORDER BY start ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING),"
-                                                                                                     " (SELECT first FROM span)) AS since, start AS until, name FROM (SELECT start, ns, name FROM ops UNION ALL SELECT last, 0, NULL FROM span)) WHERE until > since;";
+                                                                                                " S"
+                                                                                                "ta"
+                                                                                                "rt"
+                                                                                                " T"
+                                                                                                "im"
+                                                                                                "e("
+                                                                                                "us"
+                                                                                                ")") " AS start, " NS("Task Duration(us)") " AS ns, " CELL("Task Type") " AS core"
+                                                                                                                                                                        " FROM op_summary WHERE " CELL("Task ID") " NOTNULL;"
+                                                                                                                                                                                                                  "CREATE TABLE tasks "
+                                                                                                                                                                                                                  "AS SELECT " CELL(
+                                                                                                                                                                                                                      "ker"
+                                                                                                                                                                                                                      "nel"
+                                                                                                                                                                                                                      "_ty"
+                                                                                                                                                                                                                      "pe") " AS core, " UNIX_NS("task_start(us)") " AS start, " UNIX_NS("task_stop(us)") " AS stop, " CELL("stream_id") " AS stream, " CELL("task_id") " AS "
+                                                                                                                                                                                                                                                                                                                                                                        "id "
+                                                                                                                                                                                                                                                                                                                                                                        "FROM "
+                                                                                                                                                                                                                                                                                                                                                                        "task_"
+                                                                                                                                                                                                                                                                                                                                                                        "time;"
+                                                                                                                                                                                                                                                                                                                                                                        /* At
+                                                                                                                                                                                                                                                                                                                                                                           level
+                                                                                                                                                                                                                                                                                                                                                                           0
+                                                                                                                                                                                                                                                                                                                                                                           only
+                                                                                                                                                                                                                                                                                                                                                                           task_time
+                                                                                                                                                                                                                                                                                                                                                                           knows
+                                                                                                                                                                                                                                                                                                                                                                           the
+                                                                                                                                                                                                                                                                                                                                                                           core.
+                                                                                                                                                                                                                                                                                                                                                                         */
+                                                                                                                                                                                                                                                                                                                                                                        "CREATE"
+                                                                                                                                                                                                                                                                                                                                                                        " INDEX"
+                                                                                                                                                                                                                                                                                                                                                                        " task_"
+                                                                                                                                                                                                                                                                                                                                                                        "ids "
+                                                                                                                                                                                                                                                                                                                                                                        "ON "
+                                                                                                                                                                                                                                                                                                                                                                        "tasks("
+                                                                                                                                                                                                                                                                                                                                                                        "stream"
+                                                                                                                                                                                                                                                                                                                                                                        ", id);"
+                                                                                                                                                                                                                                                                                                                                                                        "UPDATE"
+                                                                                                                                                                                                                                                                                                                                                                        " ops "
+                                                                                                                                                                                                                                                                                                                                                                        "SET "
+                                                                                                                                                                                                                                                                                                                                                                        "core "
+                                                                                                                                                                                                                                                                                                                                                                        "= "
+                                                                                                                                                                                                                                                                                                                                                                        "(SELEC"
+                                                                                                                                                                                                                                                                                                                                                                        "T "
+                                                                                                                                                                                                                                                                                                                                                                        "core "
+                                                                                                                                                                                                                                                                                                                                                                        "FROM "
+                                                                                                                                                                                                                                                                                                                                                                        "tasks "
+                                                                                                                                                                                                                                                                                                                                                                        "WHERE "
+                                                                                                                                                                                                                                                                                                                                                                        "stream"
+                                                                                                                                                                                                                                                                                                                                                                        " ="
+                                                                                                                                                                                                                                                                                                                                                                        " " CELL("Stream ID") " AND id = " CELL(
+                                                                                                                                                                                                                                                                                                                                                                            "Ta"
+                                                                                                                                                                                                                                                                                                                                                                            "sk"
+                                                                                                                                                                                                                                                                                                                                                                            " I"
+                                                                                                                                                                                                                                                                                                                                                                            "D") ") WHERE core ISNULL;"
+                                                                                                                                                                                                                                                                                                                                                                                 "CREATE TABLE span AS SELECT min(start) AS first, max(stop) AS last FROM tasks WHERE core NOT LIKE 'PROFILING_%ABLE';"
+                                                                                                                                                                                                                                                                                                                                                                                 "CREATE TABLE gaps AS SELECT * FROM (SELECT coalesce(max(start + ns) OVER (ORDER BY start ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING),"
+                                                                                                                                                                                                                                                                                                                                                                                 " (SELECT first FROM span)) AS since, start AS until, name FROM (SELECT start, ns, name FROM ops UNION ALL SELECT last, 0, NULL FROM span)) WHERE until > since;";
 
 #define GROUPS(by)                                                                                 \
     "(SELECT " by                                                                                  \
@@ -126,17 +132,17 @@ static const char
 static const char *const checks[] = {
     OPERATORS_DIFFER("operators", "type"),
     OPERATORS_DIFFER("operator_names", "name"),
-    "SELECT * FROM op_statistic LEFT JOIN " OURS("operators.rows") " ON ours ->> 'name' = " CELL("O"
-                                                                                                 "P"
-                                                                                                 " "
-                                                                                                 "T"
-                                                                                                 "y"
-                                                                                                 "p"
-                                                                                                 "e") " AND ours ->> 'core' = " CELL(
-        "Core Type") " WHERE NOT coalesce(abs(" CELL("Ratio(%)") " - 100.0 * (ours ->> 'total_ns') "
-                                                                 "/ (SELECT tree ->> "
-                                                                 "'$.operators.total_ns' FROM "
-                                                                 "report)) < 0.002, 0)",
+    "SELECT * FROM op_statistic LEFT JOIN " OURS("operators.rows") " ON ours ->> 'name' = " CELL(
+        "O"
+        "P"
+        " "
+        "T"
+        "y"
+        "p"
+        "e") " AND ours ->> 'core' = " CELL("Core Type") " WHERE NOT coalesce(abs(" CELL("Ratio(%)") " - 100.0 * (ours ->> 'total_ns') "
+                                                                                                     "/ (SELECT tree ->> "
+                                                                                                     "'$.operators.total_ns' FROM "
+                                                                                                     "report)) < 0.002, 0)",
     "SELECT * FROM " OURS(
         "operators.rows") " FULL JOIN (SELECT type AS name, core, key, max(busy) AS busy FROM"
                           " (SELECT ops.type, core, key, sum(value * ns) / sum(ns) AS busy FROM "

@@ -99,7 +99,8 @@ static aclError give_text(const char *text, char *place, size_t room)
     return NP_ACL_OK;
 }
 
-aclError aclprofGetOpTypeLen(const void *opInfo, size_t opInfoLen, uint32_t index, size_t *opTypeLen)
+aclError aclprofGetOpTypeLen(const void *opInfo, size_t opInfoLen, uint32_t index,
+                             size_t *opTypeLen)
 {
     return give_size(names_at(opInfo, opInfoLen, index).type, opTypeLen);
 }
@@ -110,7 +111,8 @@ aclError aclprofGetOpType(const void *opInfo, size_t opInfoLen, uint32_t index, 
     return give_text(names_at(opInfo, opInfoLen, index).type, opType, opTypeLen);
 }
 
-aclError aclprofGetOpNameLen(const void *opInfo, size_t opInfoLen, uint32_t index, size_t *opNameLen)
+aclError aclprofGetOpNameLen(const void *opInfo, size_t opInfoLen, uint32_t index,
+                             size_t *opNameLen)
 {
     return give_size(names_at(opInfo, opInfoLen, index).name, opNameLen);
 }
@@ -142,7 +144,8 @@ uint64_t aclprofGetOpDuration(const void *opInfo, size_t opInfoLen, uint32_t ind
 size_t aclprofGetModelId(const void *opInfo, size_t opInfoLen, uint32_t index)
 {
     NpOpRecord record;
-    return np_op_record_at(opInfo, opInfoLen, index, &record) ? record.model : NP_ACL_INVALID_PARAMETER;
+    return np_op_record_at(opInfo, opInfoLen, index, &record) ? record.model
+                                                              : NP_ACL_INVALID_PARAMETER;
 }
 
 size_t aclprofGetGraphId(const void *opInfo, size_t opInfoLen, uint32_t index)
@@ -161,7 +164,8 @@ const char *aclprofGetOpAttriValue(const void *opInfo, size_t opInfoLen, uint32_
 {
     static _Thread_local char text[sizeof "4294967295"];
     NpOpRecord record;
-    if (attri != ACL_SUBSCRIBE_ATTRI_THREADID || !np_op_record_at(opInfo, opInfoLen, index, &record) ||
+    if (attri != ACL_SUBSCRIBE_ATTRI_THREADID ||
+        !np_op_record_at(opInfo, opInfoLen, index, &record) ||
         record.flag != ACL_SUBSCRIBE_OP_THREAD)
         return NULL;
     snprintf(text, sizeof text, "%u", record.thread);

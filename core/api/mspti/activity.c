@@ -1,8 +1,8 @@
 /* The msptiActivity* functions. In a forked child they succeed and do nothing. */
+#include "live/activity/activity.h"
 #include "api/mspti/callbacks.h"
 #include "base/guest.h"
 #include "control/lock.h"
-#include "live/activity/activity.h"
 
 #include <dlfcn.h>
 

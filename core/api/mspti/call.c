@@ -56,7 +56,9 @@ static const char *kernel_name(void *kernel, CallState *state)
 {
     static NpReal real = {ACL_LIBRARY, "aclrtGetFunctionName"};
     int (*get)(void *, uint32_t, char *) = kernel ? np_real(&real) : NULL;
-    return get && get(kernel, sizeof state->kernel_name, state->kernel_name) == 0 ? state->kernel_name : "";
+    return get && get(kernel, sizeof state->kernel_name, state->kernel_name) == 0
+               ? state->kernel_name
+               : "";
 }
 
 static uint32_t rank_count(void *group)
@@ -128,7 +130,8 @@ void call_begin(const Call *call, CallState *state)
 
 static void record_memory(const Call *call, const CallState *state, uint64_t end, int result)
 {
-    bool allocates = call->id != MSPTI_CBID_RUNTIME_FREE && call->id != MSPTI_CBID_RUNTIME_RELEASE_MEM_ADDRESS;
+    bool allocates =
+        call->id != MSPTI_CBID_RUNTIME_FREE && call->id != MSPTI_CBID_RUNTIME_RELEASE_MEM_ADDRESS;
     void *address = call->allocated && result == 0 ? *call->allocated : call->released;
     if (allocates && address)
         remember_allocation(address, call->bytes);

@@ -22,29 +22,35 @@ static NpValue if_described(const NpCollective *collective, int64_t value)
     return collective->described ? np_db_integer(value) : np_db_null();
 }
 
-static void store_collective(NpTables *tables, NpInserter *rows, const NpDevice *device, guint index, int64_t first_id)
+static void store_collective(NpTables *tables, NpInserter *rows, const NpDevice *device,
+                             guint index, int64_t first_id)
 {
     const NpCollective *collective = &g_array_index(device->collectives, NpCollective, index);
     NP_INSERT(rows, np_string_of_name(tables->strings, collective->name),
               np_db_integer(collective->start_ns), np_db_integer(collective->end_ns),
               np_db_integer(np_connection_id(collective->call)),
-              np_string_of_name(tables->strings, collective->group), np_db_integer(first_id + index),
-              if_described(collective, collective->relay), if_described(collective, collective->retry),
-              np_db_enum(collective->data_type), np_string_of_name(tables->strings, collective->algorithm),
+              np_string_of_name(tables->strings, collective->group),
+              np_db_integer(first_id + index), if_described(collective, collective->relay),
+              if_described(collective, collective->retry), np_db_enum(collective->data_type),
+              np_string_of_name(tables->strings, collective->algorithm),
               if_described(collective, (int64_t)collective->count),
               np_string_of_name(tables->strings, collective->op_type), np_db_integer(device->id),
               np_db_if_known(collective->rank_count));
 }
 
-static void store_member(NpTables *tables, NpInserter *rows, const NpDevice *device, guint index, int64_t first_id)
+static void store_member(NpTables *tables, NpInserter *rows, const NpDevice *device, guint index,
+                         int64_t first_id)
 {
-    const NpCollectiveTask *member = &g_array_index(device->collective_tasks, NpCollectiveTask, index);
-    const NpCollective *collective = &g_array_index(device->collectives, NpCollective, member->collective);
+    const NpCollectiveTask *member =
+        &g_array_index(device->collective_tasks, NpCollectiveTask, index);
+    const NpCollective *collective =
+        &g_array_index(device->collectives, NpCollective, member->collective);
     const NpTask *task = &device->tasks[member->task];
-    const NpTransfer *transfer = &g_array_index(tables->profile->transfers, NpTransfer, task->detail);
-    NP_INSERT(rows, np_string_of_name(tables->strings, collective->name), np_db_integer(task->global_id),
-              np_string_of_name(tables->strings, transfer->name), np_db_integer(transfer->plane),
-              np_string_of_name(tables->strings, transfer->group),
+    const NpTransfer *transfer =
+        &g_array_index(tables->profile->transfers, NpTransfer, task->detail);
+    NP_INSERT(rows, np_string_of_name(tables->strings, collective->name),
+              np_db_integer(task->global_id), np_string_of_name(tables->strings, transfer->name),
+              np_db_integer(transfer->plane), np_string_of_name(tables->strings, transfer->group),
               np_db_integer((int64_t)transfer->notify_id), np_db_enum(transfer->rdma_kind),
               np_db_integer(transfer->local_rank), np_db_integer(transfer->remote_rank),
               np_db_enum(transfer->transport), np_db_integer((int64_t)transfer->bytes),

@@ -3,14 +3,18 @@
 
 #include "analysis/overlap.h"
 
-static const NpSchema frequency_table = {"AICORE_FREQ", "deviceId INTEGER, timestampNs NUMERIC, freq INTEGER, dieId NUMERIC"};
+static const NpSchema frequency_table = {
+    "AICORE_FREQ", "deviceId INTEGER, timestampNs NUMERIC, freq INTEGER, dieId NUMERIC"};
 
 static const NpSchema overlap_table = {
-    "OVERLAP_ANALYSIS", "id INTEGER PRIMARY KEY, deviceId INTEGER, startNs NUMERIC, endNs NUMERIC, type INTEGER"};
+    "OVERLAP_ANALYSIS",
+    "id INTEGER PRIMARY KEY, deviceId INTEGER, startNs NUMERIC, endNs NUMERIC, type INTEGER"};
 
 void np_store_frequencies(NpTables *tables)
 {
-    enum { ANY_DIE = -1 };
+    enum {
+        ANY_DIE = -1
+    };
     g_autoptr(NpInserter) rows = np_inserter_new(&tables->database, &frequency_table);
     for (uint32_t d = 0; d < tables->profile->device_count; d++) {
         const NpDevice *device = &tables->profile->devices[d];

@@ -32,7 +32,8 @@ static void execute(NpDatabase *database, const char *sql)
 void np_database_open(NpDatabase *database, const char *path)
 {
     /* A path that began with "file:" would be taken for a URI. */
-    g_autofree char *plain = g_path_is_absolute(path) ? g_strdup(path) : g_build_filename(".", path, NULL);
+    g_autofree char *plain =
+        g_path_is_absolute(path) ? g_strdup(path) : g_build_filename(".", path, NULL);
     *database = (NpDatabase){0};
     /* The file gets its name only when it is whole, so it needs no locks, journal or sync. */
     check(database, sqlite3_open_v2(plain, &database->sqlite,
@@ -59,7 +60,8 @@ NpInserter *np_inserter_new(NpDatabase *database, const NpSchema *schema)
 static void create_table(NpInserter *inserter)
 {
     const NpSchema *schema = inserter->schema;
-    g_autofree char *create = g_strdup_printf("CREATE TABLE %s (%s)", schema->name, schema->columns);
+    g_autofree char *create =
+        g_strdup_printf("CREATE TABLE %s (%s)", schema->name, schema->columns);
     execute(inserter->database, create);
     /* Rows come nearly in the index's order, so making it first needs no sorting and no files. */
     if (schema->index)
@@ -78,7 +80,8 @@ static sqlite3_stmt *prepare_for_waiting(NpInserter *inserter)
         g_string_append(sql, i % inserter->width ? ",?" : "),(?");
     g_string_append_c(sql, ')');
     sqlite3_stmt *statement = NULL;
-    check(inserter->database, sqlite3_prepare_v2(inserter->database->sqlite, sql->str, -1, &statement, NULL));
+    check(inserter->database,
+          sqlite3_prepare_v2(inserter->database->sqlite, sql->str, -1, &statement, NULL));
     return statement;
 }
 

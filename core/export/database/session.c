@@ -4,7 +4,8 @@
 #include "export/values.h"
 
 static const NpSchema meta_data = {"META_DATA", "name TEXT, value TEXT"};
-static const NpSchema session_time = {"SESSION_TIME_INFO", "startTimeNs INTEGER, endTimeNs INTEGER"};
+static const NpSchema session_time = {"SESSION_TIME_INFO",
+                                      "startTimeNs INTEGER, endTimeNs INTEGER"};
 static const NpSchema host_info = {"HOST_INFO", "hostUid TEXT, hostName TEXT"};
 static const NpSchema npu_info = {"NPU_INFO", "id INTEGER, name TEXT"};
 static const NpSchema rank_map = {"RANK_DEVICE_MAP", "rankId INTEGER, deviceId INTEGER"};

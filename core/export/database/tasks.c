@@ -22,9 +22,11 @@ static const NpSchema schedule_table = {
     "COMMUNICATION_SCHEDULE_TASK_INFO",
     "name INTEGER, globalTaskId INTEGER PRIMARY KEY, taskType INTEGER, opType INTEGER"};
 
-static const NpSchema copy_table = {"MEMCPY_INFO", "globalTaskId NUMERIC, size NUMERIC, memcpyOperation NUMERIC"};
+static const NpSchema copy_table = {"MEMCPY_INFO",
+                                    "globalTaskId NUMERIC, size NUMERIC, memcpyOperation NUMERIC"};
 
-static const NpSchema counter_table = {"TASK_PMU_INFO", "globalTaskId INTEGER, name INTEGER, value NUMERIC"};
+static const NpSchema counter_table = {"TASK_PMU_INFO",
+                                       "globalTaskId INTEGER, name INTEGER, value NUMERIC"};
 
 typedef struct {
     NpTables *tables;
@@ -45,18 +47,19 @@ static gboolean is_first_execution(GArray *described, uint32_t global_id)
 static void store_compute(const TaskTables *self, const NpTaskInfo *info, NpValue global_id)
 {
     NpStrings *strings = self->tables->strings;
-    NP_INSERT(self->computes, np_string_of_name(strings, info->name), global_id,
-              np_db_if_known(info->blocks), np_db_if_known(info->mix_blocks),
-              np_string_of_name(strings, info->task_type), np_string_of_name(strings, info->op_type),
-              np_string_of_name(strings, info->inputs.formats),
-              np_string_of_name(strings, info->inputs.data_types),
-              np_string_of_shapes(strings, info->inputs.shapes),
-              np_string_of_name(strings, info->outputs.formats),
-              np_string_of_name(strings, info->outputs.data_types),
-              np_string_of_shapes(strings, info->outputs.shapes),
-              info->attributes ? np_string_of_name(strings, info->attributes) : self->no_attributes,
-              np_string_of_name(strings, info->op_state), np_string_of_name(strings, info->hf32),
-              np_string_of_name(strings, info->grid_dim), np_string_of_name(strings, info->block_dim));
+    NP_INSERT(
+        self->computes, np_string_of_name(strings, info->name), global_id,
+        np_db_if_known(info->blocks), np_db_if_known(info->mix_blocks),
+        np_string_of_name(strings, info->task_type), np_string_of_name(strings, info->op_type),
+        np_string_of_name(strings, info->inputs.formats),
+        np_string_of_name(strings, info->inputs.data_types),
+        np_string_of_shapes(strings, info->inputs.shapes),
+        np_string_of_name(strings, info->outputs.formats),
+        np_string_of_name(strings, info->outputs.data_types),
+        np_string_of_shapes(strings, info->outputs.shapes),
+        info->attributes ? np_string_of_name(strings, info->attributes) : self->no_attributes,
+        np_string_of_name(strings, info->op_state), np_string_of_name(strings, info->hf32),
+        np_string_of_name(strings, info->grid_dim), np_string_of_name(strings, info->block_dim));
 }
 
 static void store_launch(const TaskTables *self, const NpTask *task)
@@ -67,7 +70,8 @@ static void store_launch(const TaskTables *self, const NpTask *task)
     NpValue global_id = np_db_integer(task->global_id);
     if (info->roles & NP_TASK_SCHEDULE) {
         NP_INSERT(self->schedules, np_string_of_name(strings, info->name), global_id,
-                  np_string_of_name(strings, info->task_type), np_string_of_name(strings, info->op_type));
+                  np_string_of_name(strings, info->task_type),
+                  np_string_of_name(strings, info->op_type));
     } else if (info->roles & NP_TASK_COMPUTE) {
         store_compute(self, info, global_id);
     } else if (task->copy) {
@@ -85,8 +89,9 @@ static void store_task(const TaskTables *self, const NpDevice *device, const NpT
     NP_INSERT(self->tasks, np_db_integer(task->start_ns), np_db_integer(task->end_ns),
               np_db_integer(device->id), np_db_integer(np_connection_id(task->call)),
               np_db_integer(task->global_id), np_db_integer(profile->capture->pid),
-              np_string_of_name(self->tables->strings, info->host_type), np_db_integer(task->context),
-              np_db_integer(task->stream), np_db_integer(task->id), np_db_integer(info->model));
+              np_string_of_name(self->tables->strings, info->host_type),
+              np_db_integer(task->context), np_db_integer(task->stream), np_db_integer(task->id),
+              np_db_integer(info->model));
     if (is_first_execution(self->described, task->global_id))
         store_launch(self, task);
 }
@@ -98,7 +103,12 @@ void np_store_tasks(NpTables *tables)
     g_autoptr(NpInserter) schedules = np_inserter_new(&tables->database, &schedule_table);
     g_autoptr(NpInserter) copies = np_inserter_new(&tables->database, &copy_table);
     g_autoptr(GArray) described = g_array_new(FALSE, TRUE, 1);
-    const TaskTables self = {tables, tasks, computes, schedules, copies, described,
+    const TaskTables self = {tables,
+                             tasks,
+                             computes,
+                             schedules,
+                             copies,
+                             described,
                              np_string_of_text(tables->strings, "")};
     for (uint32_t d = 0; d < tables->profile->device_count; d++) {
         const NpDevice *device = &tables->profile->devices[d];
@@ -113,7 +123,8 @@ static void store_device_counters(NpTables *tables, NpInserter *rows, const NpDe
     const NpColumn *columns = np_counter_columns(device, &count);
     NpValue names[NP_MAX_COLUMNS];
     for (size_t c = 0; c < count; c++)
-        names[c] = columns[c].name ? np_string_of_text(tables->strings, columns[c].name) : np_db_null();
+        names[c] =
+            columns[c].name ? np_string_of_text(tables->strings, columns[c].name) : np_db_null();
 
     for (uint32_t i = 0; i < device->task_count; i++) {
         double values[NP_MAX_COLUMNS];
@@ -121,7 +132,8 @@ static void store_device_counters(NpTables *tables, NpInserter *rows, const NpDe
             continue;
         for (size_t c = 0; c < count; c++) {
             if (columns[c].name)
-                NP_INSERT(rows, np_db_integer(device->tasks[i].global_id), names[c], np_db_real(values[c]));
+                NP_INSERT(rows, np_db_integer(device->tasks[i].global_id), names[c],
+                          np_db_real(values[c]));
         }
     }
 }

@@ -65,7 +65,7 @@ static void add_problems(const NpOperatorProfile *profile, const char *relative,
 
 gboolean np_export_operator_folder(const char *folder, const char *output,
                                    const NpOperatorReaderOptions *options, GString *results,
- GString *problems, GError **error)
+                                   GString *problems, GError **error)
 {
     g_autoptr(NpOperatorReader) reader = np_operator_reader_new(options, error);
     if (!reader)
@@ -84,7 +84,8 @@ gboolean np_export_operator_folder(const char *folder, const char *output,
         add_problems(profile, relative, problems);
     }
     if (count > VERDICTS_MAX)
-        g_string_append_printf(results, "%u more launches are exported; export one's folder for its verdict\n",
-               count - VERDICTS_MAX);
+        g_string_append_printf(
+            results, "%u more launches are exported; export one's folder for its verdict\n",
+            count - VERDICTS_MAX);
     return count || np_fail(error, NP_ERROR_INVALID, "%s holds no operator dump", folder);
 }

@@ -213,7 +213,7 @@ static void write_timeline(const Writing *writing)
 }
 
 gboolean np_operator_write_files(NpOperatorProfile *profile, const char *path, const char *suffix,
-                              GError **error)
+                                 GError **error)
 {
     g_autoptr(GPtrArray) tables = np_operator_tables(profile, error);
     g_autoptr(NpOutputFolder) folder = tables ? np_output_folder_new(path, error) : NULL;

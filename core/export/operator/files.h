@@ -5,4 +5,4 @@
 
 /* Each name gets `suffix` before its extension. All appear, or none. */
 gboolean np_operator_write_files(NpOperatorProfile *profile, const char *path, const char *suffix,
-                              GError **error);
+                                 GError **error);

@@ -4,8 +4,8 @@
 #include "export/operator/profile.h"
 
 typedef struct {
-    uint64_t address; /* The bits that a sample holds. */
-    int64_t offset;   /* In the kernel's code, or NP_UNKNOWN. */
+    uint64_t address;                    /* The bits that a sample holds. */
+    int64_t offset;                      /* In the kernel's code, or NP_UNKNOWN. */
     uint64_t counts[NPUPROF_MAX_STALLS]; /* In the order of the format's `stalls`. */
 } NpStallCounts;
 

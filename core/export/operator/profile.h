@@ -20,7 +20,7 @@ typedef struct {
     NpReplayRecord *record;
     const NpOperatorChip *chip; /* The reader's. NULL if no plugin serves it. */
 
-    const char *type; /* "cube", "vector", "mix" or "AiCore"; NULL if unknown. */
+    const char *type;  /* "cube", "vector", "mix" or "AiCore"; NULL if unknown. */
     float duration_us; /* NaN if unknown. */
     uint32_t rows_on[NPUPROF_SIDE_COUNT];
     GPtrArray *rows; /* NpOperatorRow, by block, then cube before vector, then sub-block. */

@@ -90,7 +90,8 @@ GPtrArray *np_operator_tables(const NpOperatorProfile *profile, GError **error)
         if (!(profile->record->metrics & NP_METRIC_BIT(np_metric_named(source->name))))
             continue;
         NpOperatorTable *table = g_new(NpOperatorTable, 1);
-        *table = (NpOperatorTable){source->name, g_array_new(FALSE, FALSE, sizeof(NpOperatorColumn))};
+        *table =
+            (NpOperatorTable){source->name, g_array_new(FALSE, FALSE, sizeof(NpOperatorColumn))};
         g_array_set_clear_func(table->columns, clear_column);
         g_ptr_array_add(tables, table);
         if (!add_columns(profile, table, source->columns, error))

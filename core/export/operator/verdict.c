@@ -18,7 +18,8 @@ static double mean_of(const NpOperatorProfile *profile, const char *text, npupro
     for (unsigned i = 0; formula && i < profile->rows->len; i++) {
         const NpOperatorRow *row = profile->rows->pdata[i];
         const NpFormulaInput input = np_operator_row_input(profile, row);
-        double value = row->side == side ? np_value_number(np_formula_evaluate(formula, &input)) : NAN;
+        double value =
+            row->side == side ? np_value_number(np_formula_evaluate(formula, &input)) : NAN;
         sum += isnan(value) ? 0 : value;
         count += !isnan(value);
     }

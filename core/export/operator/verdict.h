@@ -13,7 +13,7 @@ typedef struct {
 } NpGauge;
 
 typedef struct {
-    GArray *pipes, *paths; /* NpGauge, the highest first. Empty unless all were measured. */
+    GArray *pipes, *paths;        /* NpGauge, the highest first. Empty unless all were measured. */
     const NpOperatorRow *slowest; /* NULL unless there are blocks to compare. */
     double imbalance;             /* By how much of their mean it exceeds the rows of its side. */
 } NpVerdict;

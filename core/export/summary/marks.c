@@ -69,7 +69,8 @@ void np_write_step_trace(const NpProfile *profile, NpOutputFolder *folder)
     for (uint32_t d = 0; d < profile->device_count; d++) {
         const NpDevice *device = &profile->devices[d];
         for (guint i = 0; i < device->iterations->len; i++)
-            write_iteration(csv, device, &g_array_index(device->iterations, NpIteration, i), reduces);
+            write_iteration(csv, device, &g_array_index(device->iterations, NpIteration, i),
+                            reduces);
     }
 }
 
@@ -106,10 +107,21 @@ static void write_mark(NpCsv *csv, const NpProfile *profile, const NpMark *mark)
 
 void np_write_mark_summary(const NpProfile *profile, NpOutputFolder *folder)
 {
-    static const char *const columns[] = {
-        "Device_id", "pid", "tid", "category", "event_type", "payload_type", "payload_value",
-        "Start_time(us)", "End_time(us)", "message_type", "message", "domain",
-        "Device Start_time(us)", "Device End_time(us)", NULL};
+    static const char *const columns[] = {"Device_id",
+                                          "pid",
+                                          "tid",
+                                          "category",
+                                          "event_type",
+                                          "payload_type",
+                                          "payload_value",
+                                          "Start_time(us)",
+                                          "End_time(us)",
+                                          "message_type",
+                                          "message",
+                                          "domain",
+                                          "Device Start_time(us)",
+                                          "Device End_time(us)",
+                                          NULL};
     g_autoptr(NpCsv) csv = np_csv_new_summary(folder, "msprof_tx", columns);
     for (guint i = 0; i < profile->marks->len; i++)
         write_mark(csv, profile, &g_array_index(profile->marks, NpMark, i));

@@ -88,7 +88,8 @@ static void put_if_known(NpCsv *csv, uint32_t number)
 
 static void put_times(Sheet *sheet, int64_t start_ns, int64_t end_ns)
 {
-    int64_t wait_ns = start_ns > sheet->previous_end_ns ? np_elapsed(sheet->previous_end_ns, start_ns) : 0;
+    int64_t wait_ns =
+        start_ns > sheet->previous_end_ns ? np_elapsed(sheet->previous_end_ns, start_ns) : 0;
     np_csv_time(sheet->csv, start_ns);
     np_csv_duration(sheet->csv, np_elapsed(start_ns, end_ns), NP_ZEROS_ALL);
     np_csv_duration(sheet->csv, wait_ns, NP_ZEROS_NONE);
@@ -160,7 +161,9 @@ static void write_operator(Sheet *sheet, const NpTask *task)
 
 static void write_collective(Sheet *sheet, const NpCollective *collective)
 {
-    enum { COLUMNS_TO_BLOCK_NUM = 12 };
+    enum {
+        COLUMNS_TO_BLOCK_NUM = 12
+    };
     NpCsv *csv = sheet->csv;
     np_csv_unsigned(csv, sheet->device->id);
     np_csv_unsigned(csv, collective->model);

@@ -55,7 +55,8 @@ static void put_cell(NpCsv *csv, const npuprof_cell *cell)
     }
 }
 
-static void write_row(void *tables, int device, const npuprof_table *table, const npuprof_cell *cells)
+static void write_row(void *tables, int device, const npuprof_table *table,
+                      const npuprof_cell *cells)
 {
     NpCsv *csv = file_of(tables, table);
     if (!csv)
@@ -75,8 +76,11 @@ static void write_row(void *tables, int device, const npuprof_table *table, cons
     np_csv_end_row(csv);
 }
 
-void np_write_plugin_tables(G_GNUC_UNUSED const NpProfile *profile, const NpReadings *readings, NpOutputFolder *folder)
+void np_write_plugin_tables(G_GNUC_UNUSED const NpProfile *profile, const NpReadings *readings,
+                            NpOutputFolder *folder)
 {
-    g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)np_csv_close);
-    np_readings_visit(readings, &(NpReadingSink){.row = write_row, .user = &(Tables){folder, files}});
+    g_autoptr(GHashTable) files =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)np_csv_close);
+    np_readings_visit(readings,
+                      &(NpReadingSink){.row = write_row, .user = &(Tables){folder, files}});
 }

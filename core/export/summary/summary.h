@@ -15,4 +15,5 @@ void np_write_api_statistic(const NpProfile *profile, NpOutputFolder *folder);
 void np_write_step_trace(const NpProfile *profile, NpOutputFolder *folder);
 void np_write_mark_summary(const NpProfile *profile, NpOutputFolder *folder);
 
-void np_write_plugin_tables(const NpProfile *profile, const NpReadings *readings, NpOutputFolder *folder);
+void np_write_plugin_tables(const NpProfile *profile, const NpReadings *readings,
+                            NpOutputFolder *folder);

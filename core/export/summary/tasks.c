@@ -20,9 +20,9 @@ static void write_task(NpCsv *csv, const NpProfile *profile, uint32_t device, co
 
 void np_write_task_time(const NpProfile *profile, NpOutputFolder *folder)
 {
-    static const char *const columns[] = {
-        "Device_id", "kernel_name", "kernel_type", "stream_id", "task_id",
-        "task_time(us)", "task_start(us)", "task_stop(us)", NULL};
+    static const char *const columns[] = {"Device_id",      "kernel_name",   "kernel_type",
+                                          "stream_id",      "task_id",       "task_time(us)",
+                                          "task_start(us)", "task_stop(us)", NULL};
     g_autoptr(NpCsv) csv = np_csv_new_summary(folder, "task_time", columns);
     for (uint32_t d = 0; d < profile->device_count; d++) {
         const NpDevice *device = &profile->devices[d];
@@ -52,13 +52,22 @@ static void write_kernel(NpCsv *csv, const NpProfile *profile, const NpDevice *d
 
 void np_write_aicpu_summary(const NpProfile *profile, NpOutputFolder *folder)
 {
-    static const char *const columns[] = {
-        "Device_id", "Timestamp(us)", "Node", "Compute_time(us)", "Memcpy_time(us)", "Task_time(us)",
-        "Dispatch_time(us)", "Total_time(us)", "Stream ID", "Task ID", NULL};
+    static const char *const columns[] = {"Device_id",
+                                          "Timestamp(us)",
+                                          "Node",
+                                          "Compute_time(us)",
+                                          "Memcpy_time(us)",
+                                          "Task_time(us)",
+                                          "Dispatch_time(us)",
+                                          "Total_time(us)",
+                                          "Stream ID",
+                                          "Task ID",
+                                          NULL};
     g_autoptr(NpCsv) csv = np_csv_new_summary(folder, "aicpu", columns);
     for (uint32_t d = 0; d < profile->device_count; d++) {
         const NpDevice *device = &profile->devices[d];
         for (guint i = 0; i < device->ai_cpu_kernels->len; i++)
-            write_kernel(csv, profile, device, &g_array_index(device->ai_cpu_kernels, NpAiCpuKernel, i));
+            write_kernel(csv, profile, device,
+                         &g_array_index(device->ai_cpu_kernels, NpAiCpuKernel, i));
     }
 }

@@ -52,13 +52,15 @@ static uint64_t pack_pid(uint32_t program, unsigned layer, int device)
     return (program + page) * PIDS_PER_PROGRAM + (uint64_t)layer * PIDS_PER_LAYER + slot;
 }
 
-const NpTraceProcess *np_canvas_process(NpCanvas *canvas, unsigned layer, int device, const char *name)
+const NpTraceProcess *np_canvas_process(NpCanvas *canvas, unsigned layer, int device,
+                                        const char *name)
 {
     uint64_t pid = pack_pid(canvas->profile->capture->pid, layer, device);
     ProcessEntry *entry = g_hash_table_lookup(canvas->processes, &pid);
     if (entry)
         return &entry->process;
-    g_autofree char *label = device == NP_HOST_FOLDER ? g_strdup("CPU") : g_strdup_printf("NPU %d", device);
+    g_autofree char *label =
+        device == NP_HOST_FOLDER ? g_strdup("CPU") : g_strdup_printf("NPU %d", device);
     entry = g_new(ProcessEntry, 1);
     entry->key = pid;
     entry->process = (NpTraceProcess){pid, layer, g_string_chunk_insert(canvas->names, name),

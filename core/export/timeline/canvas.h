@@ -30,7 +30,8 @@ void np_canvas_free(NpCanvas *canvas);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpCanvas, np_canvas_free)
 
 /* `device` is NP_HOST_FOLDER for the host. Names are used only the first time. */
-const NpTraceProcess *np_canvas_process(NpCanvas *canvas, unsigned layer, int device, const char *name);
+const NpTraceProcess *np_canvas_process(NpCanvas *canvas, unsigned layer, int device,
+                                        const char *name);
 const NpTraceTrack *np_canvas_track(NpCanvas *canvas, const NpTraceProcess *process, uint32_t tid,
                                     const char *name_format, ...) G_GNUC_PRINTF(4, 5);
 
@@ -49,5 +50,6 @@ static inline void np_canvas_slice(NpCanvas *canvas, const NpTraceTrack *track, 
 static inline NpTraceFlow np_launch_flow(uint32_t call, gboolean ends_here)
 {
     uint64_t id = (uint64_t)call << 32;
-    return (NpTraceFlow){call == NP_NONE ? NULL : "HostToDevice", "HostToDevice", id, id, ends_here};
+    return (NpTraceFlow){call == NP_NONE ? NULL : "HostToDevice", "HostToDevice", id, id,
+                         ends_here};
 }

@@ -45,7 +45,8 @@ static void lay_out_groups(const Layer *layer)
         g_ptr_array_add(in_order, group);
     }
     for (guint i = 0; i < layer->device->collective_tasks->len; i++) {
-        const NpCollectiveTask *member = &g_array_index(layer->device->collective_tasks, NpCollectiveTask, i);
+        const NpCollectiveTask *member =
+            &g_array_index(layer->device->collective_tasks, NpCollectiveTask, i);
         Group *group = group_of(layer, collective_at(layer, member->collective));
         group->planes = MAX(group->planes, MIN(transfer_of(layer, member)->plane, MAX_PLANE) + 1);
     }
@@ -75,13 +76,17 @@ static void draw_collective(const Layer *layer, const NpCollective *collective)
         arg_if_known("rank_size", collective->rank_count != NP_NONE, collective->rank_count),
         np_arg_integer("connection_id", np_connection_id(collective->call)),
         np_arg_integer("model id", collective->model),
-        np_arg_text("data_type", collective->described ? np_enum_text(NP_ENUM_HCCL_DATA_TYPE, collective->data_type, &data_type) : "N/A"),
+        np_arg_text("data_type",
+                    collective->described
+                        ? np_enum_text(NP_ENUM_HCCL_DATA_TYPE, collective->data_type, &data_type)
+                        : "N/A"),
         np_arg_text("alg_type", np_name(profile, collective->algorithm)),
         arg_if_known("count", collective->described, (int64_t)collective->count),
         np_arg_text("relay", yes_or_no(collective, collective->relay)),
         np_arg_text("retry", yes_or_no(collective, collective->retry)),
     };
-    const NpTraceTrack *track = np_canvas_track(layer->canvas, layer->process, group_of(layer, collective)->tid,
+    const NpTraceTrack *track =
+        np_canvas_track(layer->canvas, layer->process, group_of(layer, collective)->tid,
                         "Group %s Communication", np_name(profile, collective->group));
     np_canvas_slice(layer->canvas, track,
                     (NpTraceSlice){np_name(profile, collective->name), NULL, collective->start_ns,
@@ -107,17 +112,20 @@ static void draw_member(const Layer *layer, const NpCollectiveTask *member)
         np_arg_text("task type", name),
         np_arg_integer("src rank", transfer->local_rank),
         np_arg_integer("dst rank", transfer->remote_rank),
-        np_arg_text("transport type", np_enum_text(NP_ENUM_HCCL_TRANSPORT, transfer->transport, &transport)),
+        np_arg_text("transport type",
+                    np_enum_text(NP_ENUM_HCCL_TRANSPORT, transfer->transport, &transport)),
         np_arg_integer("size(Byte)", (int64_t)transfer->bytes),
-        np_arg_text("data type", np_enum_text(NP_ENUM_HCCL_DATA_TYPE, transfer->data_type, &data_type)),
+        np_arg_text("data type",
+                    np_enum_text(NP_ENUM_HCCL_DATA_TYPE, transfer->data_type, &data_type)),
         np_arg_text("link type", np_enum_text(NP_ENUM_HCCL_LINK, transfer->link, &link)),
         np_arg_real("bandwidth(GB/s)", member->gb_per_s),
         np_arg_integer("model id", collective->model),
     };
     uint32_t tid = group_of(layer, collective)->tid + MIN(transfer->plane, MAX_PLANE) + 1;
-    np_canvas_slice(layer->canvas,
-                    np_canvas_track(layer->canvas, layer->process, tid, "Plane %u", transfer->plane),
-                    (NpTraceSlice){name, NULL, task->start_ns, task->end_ns, NP_ARGS(args)});
+    np_canvas_slice(
+        layer->canvas,
+        np_canvas_track(layer->canvas, layer->process, tid, "Plane %u", transfer->plane),
+        (NpTraceSlice){name, NULL, task->start_ns, task->end_ns, NP_ARGS(args)});
 }
 
 void np_draw_collectives(NpCanvas *canvas, const NpDevice *device)
@@ -125,8 +133,10 @@ void np_draw_collectives(NpCanvas *canvas, const NpDevice *device)
     if (device->collectives->len == 0)
         return;
     g_autoptr(GHashTable) groups = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    const Layer layer = {canvas, device,
-        np_canvas_process(canvas, NP_LAYER_COMMUNICATION, (int)device->id, "Communication"), groups};
+    const Layer layer = {
+        canvas, device,
+        np_canvas_process(canvas, NP_LAYER_COMMUNICATION, (int)device->id, "Communication"),
+        groups};
     lay_out_groups(&layer);
     for (guint i = 0; i < device->collectives->len; i++)
         draw_collective(&layer, collective_at(&layer, i));

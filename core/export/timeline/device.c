@@ -4,7 +4,9 @@
 #include "analysis/overlap.h"
 #include "export/values.h"
 
-enum { MOST_TASK_ARGS = 10 };
+enum {
+    MOST_TASK_ARGS = 10
+};
 
 /* What only copies and SIMT kernels have. Returns the end of the list. */
 static NpTraceArg *add_special_args(NpTraceArg *next, const NpProfile *profile, const NpTask *task)
@@ -14,8 +16,9 @@ static NpTraceArg *add_special_args(NpTraceArg *next, const NpProfile *profile, 
         const NpCopy *copy = &g_array_index(profile->copies, NpCopy, task->detail);
         const char *direction = np_enum_name(NP_ENUM_COPY_DIRECTION, copy->direction);
         *next++ = np_arg_integer("size(B)", (int64_t)copy->bytes);
-        *next++ = np_arg_real("bandwidth(GB/s)",
-                              (double)copy->bytes / (double)np_elapsed(task->start_ns, task->end_ns));
+        *next++ =
+            np_arg_real("bandwidth(GB/s)",
+                        (double)copy->bytes / (double)np_elapsed(task->start_ns, task->end_ns));
         *next++ = np_arg_text("operation", direction ? direction : "other");
     } else if (info->grid_dim != NP_NO_NAME) {
         *next++ = np_arg_text("Grid Dim", np_name(profile, info->grid_dim));
@@ -30,7 +33,9 @@ static void draw_task(NpCanvas *canvas, const NpTraceProcess *hardware, const Np
     const NpTaskInfo *info = np_task_info(profile, task);
     NpTraceArg args[MOST_TASK_ARGS], *next = args;
     *next++ = np_arg_integer("Model Id", info->model);
-    *next++ = np_arg_text("Task Type", np_name(profile, info->roles & NP_TASK_COPY ? info->device_type : info->shown_type));
+    *next++ =
+        np_arg_text("Task Type", np_name(profile, info->roles & NP_TASK_COPY ? info->device_type
+                                                                             : info->shown_type));
     *next++ = np_arg_integer("Physic Stream Id", task->stream);
     *next++ = np_arg_integer("Task Id", task->id);
     *next++ = np_arg_integer("Batch Id", task->batch);
@@ -39,10 +44,11 @@ static void draw_task(NpCanvas *canvas, const NpTraceProcess *hardware, const Np
     next = add_special_args(next, profile, task);
 
     NpName name = info->name != NP_NO_NAME ? info->name : info->shown_type;
-    np_canvas_slice(canvas, np_stream_track(canvas, hardware, task->stream),
-                    (NpTraceSlice){np_name(profile, name), NULL, task->start_ns, task->end_ns, args,
-                                   (size_t)(next - args),
-                                   np_launch_flow(info->roles & NP_TASK_FLOW ? task->call : NP_NONE, TRUE)});
+    np_canvas_slice(
+        canvas, np_stream_track(canvas, hardware, task->stream),
+        (NpTraceSlice){np_name(profile, name), NULL, task->start_ns, task->end_ns, args,
+                       (size_t)(next - args),
+                       np_launch_flow(info->roles & NP_TASK_FLOW ? task->call : NP_NONE, TRUE)});
 }
 
 void np_draw_tasks(NpCanvas *canvas, const NpDevice *device)
@@ -76,7 +82,8 @@ static void draw_span(NpOverlapKind kind, NpSpan span, void *user)
 {
     const Overlap *overlap = user;
     const NpTraceTrack *track = overlap->tracks[kind];
-    np_canvas_slice(overlap->canvas, track, (NpTraceSlice){track->name, NULL, span.start_ns, span.end_ns});
+    np_canvas_slice(overlap->canvas, track,
+                    (NpTraceSlice){track->name, NULL, span.start_ns, span.end_ns});
 }
 
 void np_draw_overlap(NpCanvas *canvas, const NpDevice *device)
@@ -89,7 +96,8 @@ void np_draw_overlap(NpCanvas *canvas, const NpDevice *device)
     };
     if (device->task_count == 0)
         return;
-    const NpTraceProcess *process = np_canvas_process(canvas, NP_LAYER_OVERLAP, (int)device->id, "Overlap Analysis");
+    const NpTraceProcess *process =
+        np_canvas_process(canvas, NP_LAYER_OVERLAP, (int)device->id, "Overlap Analysis");
     Overlap overlap = {canvas};
     for (uint32_t kind = 0; kind < NP_OVERLAP_KINDS; kind++)
         overlap.tracks[kind] = np_canvas_track(canvas, process, kind, "%s", names[kind]);

@@ -22,13 +22,15 @@ static const char *call_prefix(uint32_t level)
     }
 }
 
-static const NpTraceTrack *thread_track(NpCanvas *canvas, unsigned layer, const char *process, uint32_t thread)
+static const NpTraceTrack *thread_track(NpCanvas *canvas, unsigned layer, const char *process,
+                                        uint32_t thread)
 {
-    return np_canvas_track(canvas, np_canvas_process(canvas, layer, NP_HOST_FOLDER, process), thread,
-                           "Thread %u", thread);
+    return np_canvas_track(canvas, np_canvas_process(canvas, layer, NP_HOST_FOLDER, process),
+                           thread, "Thread %u", thread);
 }
 
-static void draw_call(NpCanvas *canvas, const NpTraceTrack *track, const NpCall *call, uint32_t number)
+static void draw_call(NpCanvas *canvas, const NpTraceTrack *track, const NpCall *call,
+                      uint32_t number)
 {
     const NpProfile *profile = canvas->profile;
     const NpApi *api = &profile->apis[call->api];
@@ -43,7 +45,8 @@ static void draw_call(NpCanvas *canvas, const NpTraceTrack *track, const NpCall 
     };
     g_string_append(g_string_assign(canvas->text, call_prefix(api->level)), name);
     np_canvas_slice(canvas, track,
-                    (NpTraceSlice){canvas->text->str, NULL, call->start_ns, call->end_ns, NP_ARGS(args),
+                    (NpTraceSlice){canvas->text->str, NULL, call->start_ns, call->end_ns,
+                                   NP_ARGS(args),
                                    .flow = np_launch_flow(call->flow ? number : NP_NONE, FALSE)});
 }
 
@@ -82,9 +85,10 @@ static void draw_host_mark(NpCanvas *canvas, const NpMark *mark)
         np_arg_integer("Message_type", mark->message_type),
         np_arg_text("event_type", event),
     };
-    np_canvas_slice(canvas, thread_track(canvas, NP_LAYER_MARKS, program ? program : "", mark->thread),
-                    (NpTraceSlice){np_name(profile, mark->message), NULL, mark->start_ns, mark->end_ns,
-                                   mark->extended ? extended : plain,
+    np_canvas_slice(canvas,
+                    thread_track(canvas, NP_LAYER_MARKS, program ? program : "", mark->thread),
+                    (NpTraceSlice){np_name(profile, mark->message), NULL, mark->start_ns,
+                                   mark->end_ns, mark->extended ? extended : plain,
                                    mark->extended ? G_N_ELEMENTS(extended) : G_N_ELEMENTS(plain),
                                    mark_flow(mark, FALSE)});
 }
@@ -95,10 +99,11 @@ static void draw_device_mark(NpCanvas *canvas, const NpMark *mark)
         np_arg_integer("Physic Stream Id", mark->stream),
         np_arg_integer("Task Id", mark->task),
     };
-    np_canvas_slice(canvas, np_stream_track(canvas, np_hardware_process(canvas, mark->device), mark->stream),
-                    (NpTraceSlice){np_name(canvas->profile, mark->message), NULL, mark->device_start_ns,
-                                   MAX(mark->device_start_ns, mark->device_end_ns), NP_ARGS(args),
-                                   .flow = mark_flow(mark, TRUE)});
+    np_canvas_slice(
+        canvas, np_stream_track(canvas, np_hardware_process(canvas, mark->device), mark->stream),
+        (NpTraceSlice){np_name(canvas->profile, mark->message), NULL, mark->device_start_ns,
+                       MAX(mark->device_start_ns, mark->device_end_ns), NP_ARGS(args),
+                       .flow = mark_flow(mark, TRUE)});
 }
 
 void np_draw_marks(NpCanvas *canvas)
@@ -122,7 +127,8 @@ void np_draw_remark(NpCanvas *canvas)
     g_autoptr(GString) findings = g_string_new(NULL);
     np_describe_findings(findings, profile->capture->completeness);
     const NpTraceArg args[] = {np_arg_text("findings", findings->str)};
-    const NpTraceProcess *process = np_canvas_process(canvas, NP_LAYER_REMARK, NP_HOST_FOLDER, title);
+    const NpTraceProcess *process =
+        np_canvas_process(canvas, NP_LAYER_REMARK, NP_HOST_FOLDER, title);
     np_canvas_slice(canvas, np_canvas_track(canvas, process, 0, "Capture"),
                     (NpTraceSlice){title, NULL, profile->start_ns, profile->end_ns, NP_ARGS(args)});
 }

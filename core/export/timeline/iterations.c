@@ -64,7 +64,8 @@ static void draw_phases(const Drawing *drawing)
         np_arg_integer("Iteration ID", (int64_t)iteration->id),
         arg_time("FP Start", iteration->forward_ns, &forward),
         arg_time("BP End", iteration->backward_ns, &backward),
-        np_arg_duration("FP_BP Time(us)", np_elapsed(iteration->forward_ns, iteration->backward_ns)),
+        np_arg_duration("FP_BP Time(us)",
+                        np_elapsed(iteration->forward_ns, iteration->backward_ns)),
     };
     np_canvas_slice(drawing->canvas, drawing->track,
                     (NpTraceSlice){numbered(drawing, "FP_BP Time"), "FP_BP Time",
@@ -74,7 +75,8 @@ static void draw_phases(const Drawing *drawing)
         passes[0],
         passes[2],
         arg_time("Iteration End", iteration->end_ns, &end),
-        np_arg_duration("Iteration Refresh(us)", np_elapsed(iteration->backward_ns, iteration->end_ns)),
+        np_arg_duration("Iteration Refresh(us)",
+                        np_elapsed(iteration->backward_ns, iteration->end_ns)),
     };
     np_canvas_slice(drawing->canvas, drawing->track,
                     (NpTraceSlice){numbered(drawing, "Iteration Refresh"), "Iteration Refresh",
@@ -122,8 +124,9 @@ static void draw_get_next(const Drawing *drawing, uint32_t number)
         arg_time("GetNext End", span.end_ns, &end),
         np_arg_duration("GetNext Time(us)", np_elapsed(span.start_ns, span.end_ns)),
     };
-    np_canvas_slice(drawing->canvas, drawing->track,
-                    (NpTraceSlice){"GetNext", "GetNext Time", span.start_ns, span.end_ns, NP_ARGS(args)});
+    np_canvas_slice(
+        drawing->canvas, drawing->track,
+        (NpTraceSlice){"GetNext", "GetNext Time", span.start_ns, span.end_ns, NP_ARGS(args)});
 }
 
 void np_draw_iterations(NpCanvas *canvas, const NpDevice *device)
@@ -131,8 +134,9 @@ void np_draw_iterations(NpCanvas *canvas, const NpDevice *device)
     for (guint i = 0; i < device->iterations->len; i++) {
         const NpIteration *iteration = &g_array_index(device->iterations, NpIteration, i);
         const Drawing drawing = {canvas, device, iteration,
-            np_canvas_track(canvas, np_hardware_process(canvas, device->id),
-                            FIRST_MODEL_TID + iteration->model, "Step Trace(Model ID:%u)", iteration->model)};
+                                 np_canvas_track(canvas, np_hardware_process(canvas, device->id),
+                                                 FIRST_MODEL_TID + iteration->model,
+                                                 "Step Trace(Model ID:%u)", iteration->model)};
         draw_whole(&drawing);
         for (uint32_t n = 0; n < iteration->get_next_count; n++)
             draw_get_next(&drawing, n);

@@ -13,7 +13,8 @@ typedef struct {
 
 /* '<' and '>' are escaped as well, so that the text can stand inside a web page. */
 static const bool needs_escape[256] = {
-    [0 ... 31] = true, ['"'] = true, ['\\'] = true, ['<'] = true, ['>'] = true, [127 ... 255] = true,
+    [0 ... 31] = true, ['"'] = true, ['\\'] = true,
+    ['<'] = true,      ['>'] = true, [127 ... 255] = true,
 };
 
 static void put_escaped(NpOutput *output, const char *text)
@@ -23,7 +24,8 @@ static void put_escaped(NpOutput *output, const char *text)
         gunichar character = g_utf8_get_char(at);
         char code[sizeof "\\u0000"];
         if (character < 0xA0 && needs_escape[character])
-            np_output_bytes(output, code, (size_t)g_snprintf(code, sizeof code, "\\u%04x", character));
+            np_output_bytes(output, code,
+                            (size_t)g_snprintf(code, sizeof code, "\\u%04x", character));
         else
             np_output_bytes(output, at, (size_t)(g_utf8_next_char(at) - at));
     }
@@ -110,7 +112,8 @@ static void put_category(NpOutput *output, const char *category)
     put_string(output, category);
 }
 
-static void write_metadata(NpTrace *trace, const char *name, uint64_t pid, uint32_t tid, NpTraceArg arg)
+static void write_metadata(NpTrace *trace, const char *name, uint64_t pid, uint32_t tid,
+                           NpTraceArg arg)
 {
     NpOutput *output = begin_event(trace);
     put_string(output, name);
@@ -123,14 +126,16 @@ static void add_process(NpTrace *trace, const NpTraceProcess *process)
 {
     write_metadata(trace, "process_name", process->pid, 0, np_arg_text("name", process->name));
     write_metadata(trace, "process_labels", process->pid, 0, np_arg_text("labels", process->label));
-    write_metadata(trace, "process_sort_index", process->pid, 0, np_arg_integer("sort_index", process->layer));
+    write_metadata(trace, "process_sort_index", process->pid, 0,
+                   np_arg_integer("sort_index", process->layer));
 }
 
 static void add_track(NpTrace *trace, const NpTraceTrack *track)
 {
     uint64_t pid = track->process->pid;
     write_metadata(trace, "thread_name", pid, track->tid, np_arg_text("name", track->name));
-    write_metadata(trace, "thread_sort_index", pid, track->tid, np_arg_integer("sort_index", track->tid));
+    write_metadata(trace, "thread_sort_index", pid, track->tid,
+                   np_arg_integer("sort_index", track->tid));
 }
 
 static void write_flow(NpTrace *trace, const NpTraceTrack *track, const NpTraceSlice *slice)

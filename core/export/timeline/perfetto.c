@@ -7,7 +7,9 @@
 #include "export/timeline/protobuf.h"
 
 /* Field numbers of perfetto.protos, message by message. */
-enum { TRACE_PACKET = 1 };
+enum {
+    TRACE_PACKET = 1
+};
 enum {
     PACKET_TIMESTAMP = 8,
     PACKET_SEQUENCE_ID = 10,
@@ -17,8 +19,17 @@ enum {
     PACKET_COMPRESSED = 50,
     PACKET_TRACK_DESCRIPTOR = 60,
 };
-enum { TRACK_UUID = 1, TRACK_NAME = 2, TRACK_PROCESS = 3, TRACK_PARENT = 5, TRACK_COUNTER = 8 };
-enum { PROCESS_PID = 1, PROCESS_NAME = 6 };
+enum {
+    TRACK_UUID = 1,
+    TRACK_NAME = 2,
+    TRACK_PROCESS = 3,
+    TRACK_PARENT = 5,
+    TRACK_COUNTER = 8
+};
+enum {
+    PROCESS_PID = 1,
+    PROCESS_NAME = 6
+};
 enum {
     EVENT_CATEGORY_IID = 3,
     EVENT_ANNOTATION = 4,
@@ -28,13 +39,33 @@ enum {
     EVENT_COUNTER_VALUE = 44,
     EVENT_FLOW_ID = 47,
 };
-enum { ANNOTATION_NAME_IID = 1, ANNOTATION_INTEGER = 4, ANNOTATION_REAL = 5, ANNOTATION_TEXT_IID = 17 };
-enum { INTERNED_IID = 1, INTERNED_TEXT = 2 };
+enum {
+    ANNOTATION_NAME_IID = 1,
+    ANNOTATION_INTEGER = 4,
+    ANNOTATION_REAL = 5,
+    ANNOTATION_TEXT_IID = 17
+};
+enum {
+    INTERNED_IID = 1,
+    INTERNED_TEXT = 2
+};
 
-enum { TYPE_SLICE_BEGIN = 1, TYPE_SLICE_END = 2, TYPE_COUNTER = 4 };
-enum { SEQUENCE_STATE_CLEARED = 1 };
+enum {
+    TYPE_SLICE_BEGIN = 1,
+    TYPE_SLICE_END = 2,
+    TYPE_COUNTER = 4
+};
+enum {
+    SEQUENCE_STATE_CLEARED = 1
+};
 
-typedef enum { CATEGORIES, NAMES, KEYS, TEXTS, DICTIONARY_COUNT } Dictionary;
+typedef enum {
+    CATEGORIES,
+    NAMES,
+    KEYS,
+    TEXTS,
+    DICTIONARY_COUNT
+} Dictionary;
 
 /* Their fields in InternedData. */
 static const unsigned dictionary_fields[DICTIONARY_COUNT] = {
@@ -96,7 +127,8 @@ static size_t begin_packet(Perfetto *self)
 static void end_packet(Perfetto *self, size_t packet)
 {
     if (self->interned->len > 0) {
-        np_proto_bytes(self->packets, PACKET_INTERNED_DATA, self->interned->str, self->interned->len);
+        np_proto_bytes(self->packets, PACKET_INTERNED_DATA, self->interned->str,
+                       self->interned->len);
         g_string_truncate(self->interned, 0);
     }
     np_proto_end(self->packets, packet);
@@ -127,7 +159,8 @@ static uint64_t describe_track(Perfetto *self, const NpTraceProcess *process, co
     size_t packet = begin_packet(self);
     size_t track = np_proto_begin(out, PACKET_TRACK_DESCRIPTOR);
     np_proto_number(out, TRACK_UUID, ++self->last_uuid);
-    np_proto_number(out, TRACK_PARENT, GPOINTER_TO_SIZE(g_hash_table_lookup(self->processes, process)));
+    np_proto_number(out, TRACK_PARENT,
+                    GPOINTER_TO_SIZE(g_hash_table_lookup(self->processes, process)));
     np_proto_text(out, TRACK_NAME, name);
     if (is_counter)
         np_proto_bytes(out, TRACK_COUNTER, "", 0);
@@ -182,7 +215,8 @@ static gboolean enter_lane(Lane *lane, int64_t start_ns, int64_t end_ns)
     return TRUE;
 }
 
-static uint64_t find_lane(Perfetto *self, const NpTraceTrack *track, int64_t start_ns, int64_t end_ns)
+static uint64_t find_lane(Perfetto *self, const NpTraceTrack *track, int64_t start_ns,
+                          int64_t end_ns)
 {
     GArray *lanes = self->lanes->pdata[track->number];
     for (guint i = lanes->len - MIN(lanes->len, LANES_SEARCHED); i < lanes->len; i++) {
@@ -243,7 +277,8 @@ static void write_slice(NpTrace *trace, const NpTraceTrack *track, const NpTrace
     OpenEvent begin = begin_event(self, TYPE_SLICE_BEGIN, uuid, slice->start_ns);
     np_proto_number(self->packets, EVENT_NAME_IID, intern(self, NAMES, slice->name));
     if (slice->category)
-        np_proto_number(self->packets, EVENT_CATEGORY_IID, intern(self, CATEGORIES, slice->category));
+        np_proto_number(self->packets, EVENT_CATEGORY_IID,
+                        intern(self, CATEGORIES, slice->category));
     for (size_t i = 0; i < slice->arg_count; i++)
         put_arg(self, &slice->args[i]);
     /* No end terminates its flow, since a graph's launch leads to each of its replays. */
@@ -251,7 +286,8 @@ static void write_slice(NpTrace *trace, const NpTraceTrack *track, const NpTrace
         np_proto_fixed64(self->packets, EVENT_FLOW_ID, &(uint64_t){slice->flow.id + 1});
     end_event(self, begin);
 
-    /* The reader sorts by time and keeps the order of equal times, so the end can follow at once. */
+    /* The reader sorts by time and keeps the order of equal times, so the end can follow at once.
+     */
     end_event(self, begin_event(self, TYPE_SLICE_END, uuid, end_ns));
 }
 
@@ -259,7 +295,8 @@ static void write_sample(NpTrace *trace, const NpTraceProcess *process, const ch
                          const char *series, int64_t time_ns, double value)
 {
     Perfetto *self = (Perfetto *)trace;
-    g_autofree char *key = g_strdup_printf("%" G_GUINT64_FORMAT " %s %s", process->pid, name, series);
+    g_autofree char *key =
+        g_strdup_printf("%" G_GUINT64_FORMAT " %s %s", process->pid, name, series);
     uint64_t uuid = GPOINTER_TO_SIZE(g_hash_table_lookup(self->counters, key));
     if (!uuid) {
         uuid = describe_track(self, process, strchr(key, ' ') + 1, TRUE);

@@ -4,11 +4,13 @@
 
 #include "export/timeline/layers.h"
 
-static void draw_sample(void *user, int device, const npuprof_track *track, int64_t time_ns, double value)
+static void draw_sample(void *user, int device, const npuprof_track *track, int64_t time_ns,
+                        double value)
 {
     NpCanvas *canvas = user;
     if (isfinite(value))
-        canvas->trace->sample(canvas->trace, np_canvas_process(canvas, track->layer, device, track->process),
+        canvas->trace->sample(canvas->trace,
+                              np_canvas_process(canvas, track->layer, device, track->process),
                               track->name, track->series, time_ns, value);
 }
 
@@ -31,7 +33,7 @@ void np_draw_profile(NpTrace *trace, const NpProfile *profile, const NpReadings 
 
 static NpTrace *json_trace(NpOutputFolder *folder, const char *kind)
 {
-return np_json_trace_new(np_output_open_stamped(folder, kind, "json"));
+    return np_json_trace_new(np_output_open_stamped(folder, kind, "json"));
 }
 
 static void write_steps(const NpProfile *profile, NpOutputFolder *folder)
@@ -56,14 +58,17 @@ static void write_marks(const NpProfile *profile, NpOutputFolder *folder)
     np_draw_marks(canvas);
 }
 
-void np_write_json_timelines(const NpProfile *profile, const NpReadings *readings, NpOutputFolder *folder)
+void np_write_json_timelines(const NpProfile *profile, const NpReadings *readings,
+                             NpOutputFolder *folder)
 {
     np_draw_profile(json_trace(folder, "msprof"), profile, readings);
     write_steps(profile, folder);
     write_marks(profile, folder);
 }
 
-void np_write_perfetto_timeline(const NpProfile *profile, const NpReadings *readings, NpOutputFolder *folder)
+void np_write_perfetto_timeline(const NpProfile *profile, const NpReadings *readings,
+                                NpOutputFolder *folder)
 {
-    np_draw_profile(np_perfetto_trace_new(np_output_open_stamped(folder, "msprof", "pftrace")), profile, readings);
+    np_draw_profile(np_perfetto_trace_new(np_output_open_stamped(folder, "msprof", "pftrace")),
+                    profile, readings);
 }

@@ -150,7 +150,10 @@ const NpFeedOps np_assembly_ops = {
     .entry = np_order_admit,
     .host_read = np_order_resume,
     .publish = publish,
-    .join = {.run = read_run, .keypoint = np_markers_add_keypoint, .lost = np_delivery_lose, .unfinished = np_delivery_lose},
+    .join = {.run = read_run,
+             .keypoint = np_markers_add_keypoint,
+             .lost = np_delivery_lose,
+             .unfinished = np_delivery_lose},
 };
 
 void np_assembly_reset(void)

@@ -8,10 +8,27 @@
 #include "live/history.h"
 
 /* The sorts of moment, and what their values are. */
-enum { NODE, CALL, LAUNCH, DESCRIPTION };
-enum { NODE_NAME, NODE_CORRELATION, NODE_START_TICK };
-enum { LAUNCH_STREAM, LAUNCH_TASK };
-enum { DESCRIBED_TYPE, DESCRIBED_COUNT, DESCRIBED_ALGORITHM, DESCRIBED_GROUP };
+enum {
+    NODE,
+    CALL,
+    LAUNCH,
+    DESCRIPTION
+};
+enum {
+    NODE_NAME,
+    NODE_CORRELATION,
+    NODE_START_TICK
+};
+enum {
+    LAUNCH_STREAM,
+    LAUNCH_TASK
+};
+enum {
+    DESCRIBED_TYPE,
+    DESCRIBED_COUNT,
+    DESCRIBED_ALGORITHM,
+    DESCRIBED_GROUP
+};
 
 static NpHistory history = NP_HISTORY;
 

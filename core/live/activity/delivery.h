@@ -30,7 +30,8 @@ void np_delivery_wait_for_room(void);
 
 static inline void np_delivery_throttle(void)
 {
-    if (__builtin_expect(atomic_load_explicit(&np_activity_gate.congested, memory_order_relaxed), 0))
+    if (__builtin_expect(atomic_load_explicit(&np_activity_gate.congested, memory_order_relaxed),
+                         0))
         np_delivery_wait_for_room();
 }
 

@@ -11,12 +11,26 @@
 #define POINT_MODEL_END 1
 
 /* Past the activity feed's kinds, whose late entries may reach a consumer in the same place. */
-enum { ENTRY_LAUNCH = NP_ENTRY_PRIVATE + 32, ENTRY_MOMENT, ENTRY_GRAPH };
+enum {
+    ENTRY_LAUNCH = NP_ENTRY_PRIVATE + 32,
+    ENTRY_MOMENT,
+    ENTRY_GRAPH
+};
 
 /* The sorts of moment, and what their values are. */
-enum { NODE, DESCRIPTION, MODEL };
-enum { NAME, TYPE };            /* Of a node, which has no type, or a description. */
-enum { MODEL_ID, MODEL_CALL };
+enum {
+    NODE,
+    DESCRIPTION,
+    MODEL
+};
+enum {
+    NAME,
+    TYPE
+}; /* Of a node, which has no type, or a description. */
+enum {
+    MODEL_ID,
+    MODEL_CALL
+};
 
 typedef struct {
     uint32_t thread;
@@ -29,7 +43,7 @@ static const NpOperatorSink *sink;
 static NpHistory history = NP_HISTORY;
 static NpMap graphs = NP_MAP(uint32_t, MOST_MODELS);     /* By model. */
 static NpMap iterations = NP_MAP(uint64_t, MOST_MODELS); /* Start ticks, by device and model. */
-static _Atomic uint64_t lost;                                /* A count only: it orders nothing. */
+static _Atomic uint64_t lost;                            /* A count only: it orders nothing. */
 
 static void record_moment(uint32_t thread, uint32_t sort, NpMoment moment)
 {
@@ -43,7 +57,8 @@ static void record_call(const struct MsprofApi *call, bool aging)
     if (call->level == MSPROF_REPORT_NODE_LEVEL && call->type == MSPROF_REPORT_NODE_LAUNCH_TYPE)
         record_moment(call->threadId, NODE, moment);
     else if (call->level == MSPROF_REPORT_MODEL_LEVEL &&
-             (call->type == MSPROF_REPORT_MODEL_LOAD_TYPE || call->type == MSPROF_REPORT_MODEL_EXECUTE_TYPE))
+             (call->type == MSPROF_REPORT_MODEL_LOAD_TYPE ||
+              call->type == MSPROF_REPORT_MODEL_EXECUTE_TYPE))
         record_moment(call->threadId, MODEL, moment);
 }
 
@@ -57,8 +72,9 @@ static void record_compact(const struct MsprofCompactInfo *report, bool aging)
     } else if (report->level == MSPROF_REPORT_NODE_LEVEL &&
                report->type == MSPROF_REPORT_NODE_BASIC_INFO_TYPE) {
         const struct MsprofNodeBasicInfo *info = &report->data.nodeBasicInfo;
-        record_moment(report->threadId, DESCRIPTION,
-                      (NpMoment){report->timeStamp, report->timeStamp, {info->opName, info->opType}, !aging});
+        record_moment(
+            report->threadId, DESCRIPTION,
+            (NpMoment){report->timeStamp, report->timeStamp, {info->opName, info->opType}, !aging});
     }
 }
 
@@ -82,7 +98,8 @@ static void read_moment(const MomentEntry *entry)
     NpMoment *open = moment->end == MSPROF_EVENT_FLAG
                          ? np_history_around(&history, entry->thread, entry->sort, moment->begin)
                          : NULL;
-    if (open && open->end == MSPROF_EVENT_FLAG && memcmp(open->values, moment->values, sizeof open->values) == 0)
+    if (open && open->end == MSPROF_EVENT_FLAG &&
+        memcmp(open->values, moment->values, sizeof open->values) == 0)
         open->end = moment->begin;
     else
         np_history_add(&history, entry->thread, entry->sort, moment);
@@ -154,10 +171,10 @@ static bool read_run(const NpLiveDevice *device, const NpRun *run, bool overdue)
 
     const NpMoment *model = np_history_around(&history, launch->thread, MODEL, launch->time);
     NpOpNames names = names_of(launch, node, description);
-    NpOpRecord record = {
-        .model = model ? (uint32_t)model->values[MODEL_ID] : NP_NO_MODEL,
-        .flag = strcmp(names.type, "FFTS_PLUS") == 0 ? ACL_SUBSCRIBE_SUBGRAPH : ACL_SUBSCRIBE_OP,
-        .thread = launch->thread};
+    NpOpRecord record = {.model = model ? (uint32_t)model->values[MODEL_ID] : NP_NO_MODEL,
+                         .flag = strcmp(names.type, "FFTS_PLUS") == 0 ? ACL_SUBSCRIBE_SUBGRAPH
+                                                                      : ACL_SUBSCRIBE_OP,
+                         .thread = launch->thread};
     pass_on(device, record, names, run->start_tick, run->end_tick);
     return true;
 }

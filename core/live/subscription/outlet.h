@@ -1,4 +1,5 @@
-/* Writes records to one descriptor from a thread of its own, so that no reader holds anything up. */
+/* Writes records to one descriptor from a thread of its own, so that no reader holds anything up.
+ */
 #pragma once
 
 #include "live/subscription/op-record.h"

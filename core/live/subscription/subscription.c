@@ -176,7 +176,8 @@ static int check(NpSubject subject, const NpSubscriptionConfig *config, uint32_t
     if (subject.form != NP_SUBSCRIBE_THREAD && !np_model_device(subject.id, device))
         return NP_ACL_INVALID_MODEL;
     bool has_metrics = config->metrics != ACL_AICORE_NONE;
-    if (*device >= MSPROF_MAX_DEV_NUM || (has_metrics ? !np_acl_metrics_name(config->metrics) : !config->time))
+    if (*device >= MSPROF_MAX_DEV_NUM ||
+        (has_metrics ? !np_acl_metrics_name(config->metrics) : !config->time))
         return NP_ACL_INVALID_PARAMETER;
     if (*find(subject))
         return NP_ACL_REPEATED_SUBSCRIPTION;

@@ -26,7 +26,8 @@ static bool start(const npuprof_host *host)
 static int32_t on_switch(uint32_t kind, void *data, uint32_t size)
 {
     const struct MsprofCommandHandle *command = data;
-    if (kind != PROF_CTRL_SWITCH || size < sizeof *command || command->type != PROF_COMMANDHANDLE_TYPE_START)
+    if (kind != PROF_CTRL_SWITCH || size < sizeof *command ||
+        command->type != PROF_COMMANDHANDLE_TYPE_START)
         return 0;
     for (size_t i = 0; i < sizeof record_kinds / sizeof *record_kinds; i++)
         core->name_type(record_kinds[i].level, record_kinds[i].type, record_kinds[i].name);

@@ -69,7 +69,8 @@ static int add(Sums *sums, Sum one, int64_t start_ns, int64_t end_ns)
         *sums = (Sums){items, sums->count, room};
     }
     one.count = 1;
-    one.total_ns = one.min_ns = one.max_ns = (double)(int64_t)((uint64_t)end_ns - (uint64_t)start_ns);
+    one.total_ns = one.min_ns = one.max_ns =
+        (double)(int64_t)((uint64_t)end_ns - (uint64_t)start_ns);
     sums->items[sums->count++] = one;
     return 1;
 }
@@ -81,7 +82,9 @@ static npuprof_cell microseconds(double ns)
 
 static void write_types(npuprof_reading *reading, Sum *sums, size_t count)
 {
-    static const char *const columns[] = {"OP Type", "Count", "Total Time(us)", "Min Time(us)", "Avg Time(us)", "Max Time(us)", "Ratio(%)", NULL};
+    static const char *const columns[] = {
+        "OP Type",      "Count",        "Total Time(us)", "Min Time(us)",
+        "Avg Time(us)", "Max Time(us)", "Ratio(%)",       NULL};
     static const npuprof_table table = {"communication_statistic", columns};
     qsort(sums, count, sizeof *sums, compare_longest_first);
     double all_ns = 0;
@@ -122,8 +125,9 @@ static npuprof_cell rank(int64_t number)
 
 static void write_links(npuprof_reading *reading, const Sum *sums, size_t count)
 {
-    static const char *const columns[] = {"Group", "Source Rank", "Destination Rank", "Transport", "Link", "Count",
-        "Size(Byte)", "Total Time(us)", "Bandwidth(GB/s)", NULL};
+    static const char *const columns[] = {
+        "Group", "Source Rank", "Destination Rank", "Transport",       "Link",
+        "Count", "Size(Byte)",  "Total Time(us)",   "Bandwidth(GB/s)", NULL};
     static const npuprof_table table = {"communication_links", columns};
     for (const Sum *sum = sums; sum < sums + count; sum++) {
         const npuprof_cell cells[] = {

@@ -66,9 +66,11 @@ static bool read_header(const void *header, uint32_t *lane, uint32_t *length)
 
 #define GROUP(number) "group" #number ".aic", "group" #number ".aiv0", "group" #number ".aiv1"
 
-static const char *const lanes[] = {GROUP(0), GROUP(1), GROUP(2), GROUP(3), GROUP(4), GROUP(5), NULL};
+static const char *const lanes[] = {GROUP(0), GROUP(1), GROUP(2), GROUP(3),
+                                    GROUP(4), GROUP(5), NULL};
 
-static const char *const pipes[] = {"SCALAR", "VECTOR", "CUBE", "MTE1", "MTE2", "MTE3", "FIXP", NULL};
+static const char *const pipes[] = {"SCALAR", "VECTOR", "CUBE", "MTE1",
+                                    "MTE2",   "MTE3",   "FIXP", NULL};
 
 static const char *const stalls[] = {
     "IBuf_Empty",
@@ -115,7 +117,8 @@ static void read_step(const void *item, npuprof_step *step)
     if (!(step->value & IS_REGION))
         step->kind = NPUPROF_STEP_MARK;
     else
-        step->kind = step->value & ENDS_REGION ? NPUPROF_STEP_REGION_END : NPUPROF_STEP_REGION_START;
+        step->kind =
+            step->value & ENDS_REGION ? NPUPROF_STEP_REGION_END : NPUPROF_STEP_REGION_START;
 }
 
 const npuprof_instr_format soc_950_instructions = {

@@ -90,7 +90,7 @@ typedef enum {
     NPUPROF_CLOCK_DEVICE_MONOTONIC, /* ns, as the device's samplers stamp them. */
     NPUPROF_CLOCK_HOST_TICKS,
     NPUPROF_CLOCK_HOST_MONOTONIC, /* ns of CLOCK_MONOTONIC_RAW. */
-NPUPROF_CLOCK_DEVICE_ELAPSED, /* ns since the device's clock was read at the start. */
+    NPUPROF_CLOCK_DEVICE_ELAPSED, /* ns since the device's clock was read at the start. */
 } npuprof_clock;
 
 /* One execution of a collective. */
@@ -136,7 +136,8 @@ struct npuprof_reading {
     void (*sample)(npuprof_reading *self, const npuprof_track *track, int64_t unix_ns,
                    double value);
 
-    /* The device's collectives and their tasks that pass the filters, by index; NULL past the end. A result is valid until the next call, and its strings until the reader returns.
+    /* The device's collectives and their tasks that pass the filters, by index; NULL past the end.
+     * A result is valid until the next call, and its strings until the reader returns.
      */
     const npuprof_collective *(*collective)(npuprof_reading *self, size_t index);
     const npuprof_transfer *(*transfer)(npuprof_reading *self, size_t index);

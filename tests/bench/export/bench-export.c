@@ -32,7 +32,8 @@ static BenchRun time_export(const char *capture, const char *formats, size_t rou
     BenchRun result = {0};
     for (size_t i = 0; i < rounds; i++) {
         g_autofree char *output = test_folder();
-        BenchRun run = run_well(NULL, (const char *[]){npuprof, "export", capture, "-o", output, "--only", formats, NULL});
+        BenchRun run = run_well(NULL, (const char *[]){npuprof, "export", capture, "-o", output,
+                                                       "--only", formats, NULL});
         seconds[i] = run.seconds;
         result.peak_mib = MAX(result.peak_mib, run.peak_mib);
         test_remove(output);
@@ -41,7 +42,8 @@ static BenchRun time_export(const char *capture, const char *formats, size_t rou
     return result;
 }
 
-static BenchRun report_export(const char *capture, const char *formats, size_t rounds, const char *goal)
+static BenchRun report_export(const char *capture, const char *formats, size_t rounds,
+                              const char *goal)
 {
     BenchRun run = time_export(capture, formats, rounds);
     bench_result(formats, run.seconds * 1000, "ms", "peak %4.0f MiB  %s", run.peak_mib, goal);
@@ -57,13 +59,16 @@ static void report_vendor(const char *capture, const char *what, BenchRun ours)
     g_autofree char *folder = test_folder();
     g_autofree char *copy = g_build_filename(folder, "PROF_copy", NULL);
     run_well(NULL, (const char *[]){"cp", "-r", "--no-preserve=mode", capture, copy, NULL});
-    BenchRun run = run_well(NULL, (const char *[]){"python3", analyzer, "export", what, "-dir", copy, NULL});
+    BenchRun run =
+        run_well(NULL, (const char *[]){"python3", analyzer, "export", what, "-dir", copy, NULL});
     /* It exits with 0 even when it has written nothing. */
-    g_auto(GStrv) written = test_glob("%s/mindstudio_profiler_output/%s", copy,
-                                      g_str_equal(what, SUMMARIES) ? "op_summary*" : "msprof_[0-9s]*.json");
+    g_auto(GStrv) written =
+        test_glob("%s/mindstudio_profiler_output/%s", copy,
+                  g_str_equal(what, SUMMARIES) ? "op_summary*" : "msprof_[0-9s]*.json");
     g_autofree char *name = g_strdup_printf("the vendor's analyzer, %s", what);
     if (written[0])
-        bench_result(name, run.seconds * 1000, "ms", "peak %4.0f MiB  %.0f times our time", run.peak_mib, run.seconds / ours.seconds);
+        bench_result(name, run.seconds * 1000, "ms", "peak %4.0f MiB  %.0f times our time",
+                     run.peak_mib, run.seconds / ours.seconds);
     else
         printf("  %s: it wrote no file\n", name);
     test_remove(folder);
@@ -114,8 +119,9 @@ static void bench_huge(void)
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
         BenchRun tenth = time_export(folder, formats[i], 3);
         BenchRun run = time_export(capture, formats[i], 1);
-        bench_result(formats[i], run.seconds * 1000, "ms", "peak %4.0f MiB  %.1f times a tenth's; goal 12, 488 MiB",
-                     run.peak_mib, run.seconds / tenth.seconds);
+        bench_result(formats[i], run.seconds * 1000, "ms",
+                     "peak %4.0f MiB  %.1f times a tenth's; goal 12, 488 MiB", run.peak_mib,
+                     run.seconds / tenth.seconds);
     }
     test_remove(capture);
     test_remove(folder);
@@ -133,12 +139,15 @@ static void report_shape(const char *capture)
 static void record_job(const char *folder, unsigned rank, const char *tasks, const char *flag)
 {
     g_autofree char *job = test_installed("lib/npuprof/sim/sample-train");
-    g_autofree char *options = g_strdup_printf("{\"profiler\": {\"switch\": \"on\", \"output\": \"%s\","
-        " \"task_time\": \"l1\", \"aic_metrics\": \"PipeUtilization\"}}", folder);
+    g_autofree char *options =
+        g_strdup_printf("{\"profiler\": {\"switch\": \"on\", \"output\": \"%s\","
+                        " \"task_time\": \"l1\", \"aic_metrics\": \"PipeUtilization\"}}",
+                        folder);
     g_autofree char *path = g_build_filename(folder, "acl.json", NULL);
     g_assert_true(g_file_set_contents(path, options, -1, NULL));
     g_autofree char *rank_id = g_strdup_printf("RANK_ID=%u", rank);
-    run_well((const char *[]){rank_id, "RANK_SIZE=64", NULL}, (const char *[]){job, "--acl-json", path, tasks, flag, NULL});
+    run_well((const char *[]){rank_id, "RANK_SIZE=64", NULL},
+             (const char *[]){job, "--acl-json", path, tasks, flag, NULL});
 }
 
 /* Unlike the made-up workloads, a recorded job has all the metadata that the vendor needs. */
@@ -162,7 +171,8 @@ static void bench_shapes(void)
     } jobs[] = {
         {"Simulated job: 200,000 tasks on 512 streams", "--tasks=200000", "--streams=512", 1},
         {"Simulated job: 200,000 tasks replayed from a graph", "--tasks=200000", "--graph", 1},
-        {"Simulated job: a million tasks, each with its own name", "--tasks=1000000", "--names=1000000", 1},
+        {"Simulated job: a million tasks, each with its own name", "--tasks=1000000",
+         "--names=1000000", 1},
         {"Simulated job: 64 ranks of 10,000 tasks", "--tasks=10000", NULL, 64},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(jobs); i++) {
@@ -182,7 +192,11 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } sections[] = {{"real", bench_real}, {"large", bench_large}, {"huge", bench_huge}, {"job", bench_job}, {"shapes", bench_shapes}};
+    } sections[] = {{"real", bench_real},
+                    {"large", bench_large},
+                    {"huge", bench_huge},
+                    {"job", bench_job},
+                    {"shapes", bench_shapes}};
 
     bench_init(&argc, &argv);
     program = argv[0];

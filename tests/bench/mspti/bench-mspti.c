@@ -302,7 +302,8 @@ int main(int argc, char **argv)
 
     bench_heading("MSPTI and subscription (simulated device; the vendor's figures are quoted)");
     measure_kernels();
-    bench_result(MsprofHostFreqIsEnable() ? "the clock alone: cycle counter" : "the clock alone: system",
+    bench_result(MsprofHostFreqIsEnable() ? "the clock alone: cycle counter"
+                                          : "the clock alone: system",
                  run_crew(read_clock, SUSTAINED, 1), "ns", "part of every mark");
     measure_recording("mark", MSPTI_ACTIVITY_KIND_MARKER, make_marks, 1,
                       (const char *const[]){"goal 40, vendor 120", "goal 40, vendor 406"});
