@@ -102,17 +102,26 @@ static gboolean parse(Job *job, int argc, char **argv, GError **error)
            choose_program(job, argv + 1, error);
 }
 
+/* Fails only for a chip that nothing serves: the program may reach devices that we cannot. */
+static gboolean find_first_device(const Job *job, NpServedDevice *device, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    uint32_t ids[PROF_DEVICE_MAX];
+    if (np_driver_devices(ids) > 0)
+        np_device_identify(ids[0], job->settings, device, &failure);
+    return !g_error_matches(failure, NP_ERROR, NP_ERROR_UNSUPPORTED) ||
+           np_fail(error, NP_ERROR_UNSUPPORTED, "%s", failure->message);
+}
+
 /* So that a wrong request fails before the program runs. Its own processes have the last word. */
 static gboolean check_against_chip(const Job *job, GError **error)
 {
     NpServedDevice device = {.facts.soc = job->sim};
-    uint32_t ids[PROF_DEVICE_MAX];
     if (job->sim)
         device.plugin =
             np_registry_find_soc(job->plugins, job->sim, NP_NO_CHIP_ID,
                                  np_settings_text(job->settings, "soc.fallback"), error);
-    else if (np_driver_devices(ids) == 0 ||
-             !np_device_identify(ids[0], job->settings, &device, NULL))
+    else if (find_first_device(job, &device, error) && !device.plugin)
         return TRUE;
     g_autoptr(NpOperatorChip) chip =
         device.plugin ? np_operator_chip_new(device.plugin, device.facts.soc, error) : NULL;
@@ -187,7 +196,8 @@ static int run_program(Job *job, GError **error)
 static void explain_no_match(const Job *job, char *const *names)
 {
     if (!*names) {
-        np_log("no kernel was profiled: %s launched none through the runtime or ACL",
+        np_log("no kernel was profiled: %s launched none through the runtime or ACL (graphs are "
+               "not seen, nor calls through dlsym on the handle of libruntime.so)",
                job->program[0]);
         return;
     }

@@ -91,13 +91,27 @@ static bool is_listed(npuprof_task *view, uint32_t channel)
     return channel < PROF_CHANNEL_MAX && task->listed[channel];
 }
 
+/* A capture goes on without a channel that the settings switch off, but a pass cannot. */
+static npuprof_open_result skip_switched_off(NpDeviceTask *task, uint32_t channel)
+{
+    if (task->options.pass) {
+        g_autofree char *cause =
+            g_strdup_printf("the settings switch the channel off, in [channel.%u]", channel);
+        report_device_problem(task, cause);
+    }
+    return NPUPROF_SKIPPED;
+}
+
 static npuprof_open_result open_channel(npuprof_task *view, const npuprof_channel *wanted)
 {
     NpDeviceTask *task = (NpDeviceTask *)view;
     const NpDeviceTaskOptions *options = &task->options;
     uint32_t id = wanted->id, device = task->device.facts.id;
-    if (id == 0 || id >= PROF_CHANNEL_MAX || !np_settings_channel(options->settings, id, "enabled"))
+    if (id == 0 || id >= PROF_CHANNEL_MAX)
         return NPUPROF_SKIPPED;
+    bool is_read = np_settings_channel(options->settings, id, "read");
+    if (!np_settings_channel(options->settings, id, "enabled") || (options->pass && !is_read))
+        return skip_switched_off(task, id);
     if (task->channels[id])
         return NPUPROF_OPENED;
     bool listed = (wanted->flags & NPUPROF_CHANNEL_UNLISTED) || is_listed(view, id);
@@ -109,7 +123,6 @@ static npuprof_open_result open_channel(npuprof_task *view, const npuprof_channe
     if (options->opening)
         options->opening(options->data, device, &spec);
     /* An unread channel is emptied all the same, or its stop would wait a second for that. */
-    bool is_read = np_settings_channel(options->settings, id, "read");
     NpChannelUser user = {is_read ? np_consumer_audience(options->consumer) : 0, report_problem,
                           task};
     task->channels[id] = np_channel_open(device, &spec, listed, user);

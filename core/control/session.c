@@ -11,6 +11,12 @@
 #include "control/modules.h"
 #include "control/stamps.h"
 
+#include <stdlib.h>
+
+#define COUNTER_BITS                                                                               \
+    (PROF_AICORE_METRICS_MASK | PROF_AIVECTORCORE_METRICS_MASK | PROF_L2CACHE_MASK |               \
+     PROF_INSTR_MASK)
+
 /* Under the control lock. `settings` and `path` are written under the table lock too. */
 static struct {
     NpSessionRequest request;
@@ -38,13 +44,36 @@ NpDeviceSet np_session_devices(void)
     return session.running;
 }
 
+bool np_session_is_beside_replay(void)
+{
+    return secure_getenv("NPUPROF_OP_FOLDER") != NULL;
+}
+
+static void give_up_counters(NpSettings *settings)
+{
+    static const char *const off[][2] = {
+        {"collect.npu_events", ""},         {"collect.l2", "off"},
+        {"collect.ai_core", "off"},         {"collect.ai_vector_core", "off"},
+        {"collect.instr_profiling", "off"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(off); i++)
+        np_settings_set(settings, off[i][0], off[i][1], "npuprof op", NULL);
+    np_log("the capture will have no core or L2 counters, as npuprof op uses them, and its tasks "
+           "will include the replays");
+}
+
 void np_session_arm(const NpSessionRequest *request)
 {
+    NpSessionRequest granted = *request;
     NpSettings *settings = np_settings_copy(request->settings);
+    granted.settings = settings;
+    if (np_session_is_beside_replay()) {
+        give_up_counters(settings);
+        granted.bits &= ~COUNTER_BITS;
+    }
     NP_TABLES_SCOPE;
     session.settings = settings;
-    session.request = *request;
-    session.request.settings = settings;
+    session.request = granted;
 }
 
 static void forget(void)

@@ -33,7 +33,13 @@ NpAsker np_session_asker(void);
 /* Whether one of the session's own callbacks is calling. It must not be started or stopped then. */
 bool np_session_is_changing(void);
 
-/* Takes a request, when there is none. Nothing is made or sent until the first device opens. */
+/* Whether the process runs under `npuprof op`, whose passes need the counters for themselves. */
+bool np_session_is_beside_replay(void);
+
+/*
+ * Takes a request, when there is none. Nothing is made or sent until the first device opens.
+ * Beside a replay, the capture goes without counters.
+ */
 void np_session_arm(const NpSessionRequest *request);
 
 /*

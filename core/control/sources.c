@@ -185,6 +185,9 @@ int32_t np_sources_init(const NpProgramSettings *program)
         declined = true;
         np_sources_yield();
     }
+    /* A machine's standing order is for jobs, and this one's tasks would be mostly replays. */
+    if (asker == NP_ASKED_BY_INI && np_session_is_beside_replay())
+        return MSPROF_ERROR_NONE;
     /* ACL and GE both ask. A timed capture happens once, even if it is over by then. */
     bool repeated = asker == NP_ASKED_BY_INI && np_sources_asker() == NP_ASKED_BY_INI;
     repeated = repeated || asker == np_schedule_owner();

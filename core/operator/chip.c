@@ -67,8 +67,10 @@ NpOperatorChip *np_operator_chip_new(const NpPlugin *plugin, const char *soc, GE
 {
     const npuprof_plugin *descriptor = np_plugin_descriptor(plugin);
     if (!has_operator_tables(descriptor)) {
-        np_fail(error, NP_ERROR_UNSUPPORTED, "the plugin %s cannot profile single operators",
-                np_plugin_name(plugin));
+        np_fail(error, NP_ERROR_UNSUPPORTED,
+                "single operators cannot be profiled on %s: its plugin, %s, has no replay passes; "
+                "`npuprof record --aic-metrics=GROUP` gives one group of counters for each task",
+                *soc ? soc : "this chip", np_plugin_name(plugin));
         return NULL;
     }
     g_autoptr(NpOperatorChip) chip = g_new0(NpOperatorChip, 1);

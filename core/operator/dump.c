@@ -12,6 +12,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#define RECORD_FORMAT 1
 #define FACTS_SIZE_MAX ((size_t)256 * 1024)
 
 typedef enum {
@@ -145,7 +146,8 @@ gboolean np_replay_record_write(const char *dump, const NpOpRequest *request, co
                                 const npuprof_device *device, GError **error)
 {
     g_autofree char *metrics = np_metrics_text(request->metrics);
-    g_autoptr(GString) text = g_string_new("[replay]\n");
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "[replay]\nformat = %d\n", RECORD_FORMAT);
     g_string_append_printf(text, "mode = %s\nmetrics = %s\nruns = %u\n",
                            np_replay_mode_name(request->mode), metrics, plan->count);
     g_string_append_printf(text, "chip_id = %u\ncores = %u\ncounter_khz = %u\n", device->chip_id,
@@ -175,10 +177,24 @@ static gboolean take_number(const NpIniEntry *entry, void *field, GError **error
     return valid;
 }
 
+static gboolean take_format(const NpIniEntry *entry, NpReplayRecord *record, GError **error)
+{
+    if (!g_str_equal(entry->section, "replay") || !g_str_equal(entry->key, "format"))
+        return np_fail(error, NP_ERROR_INVALID, "the first key must be format, in [replay]");
+    return take_number(entry, &record->format, error) &&
+           (record->format == RECORD_FORMAT ||
+            np_fail(error, NP_ERROR_UNSUPPORTED,
+                    "the dump has format %u, and this npuprof reads format %d; export it with the "
+                    "release that made it",
+                    record->format, RECORD_FORMAT));
+}
+
 /* Keys that a later release may add to [replay] are passed over. */
 static gboolean take_record_entry(const NpIniEntry *entry, void *data, GError **error)
 {
     NpReplayRecord *record = data;
+    if (!record->format)
+        return take_format(entry, record, error);
     if (g_str_equal(entry->section, "missing"))
         g_hash_table_insert(record->missing, g_strdup(entry->key), g_strdup(entry->value));
     else if (!g_str_equal(entry->section, "replay"))

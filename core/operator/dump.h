@@ -31,6 +31,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NpLaunchFacts, np_launch_facts_clear)
 
 /* What we record besides, so that the dump can be read whatever the tables of a later release. */
 typedef struct {
+    uint32_t format; /* Of the file that it was read from. */
     NpMetrics metrics;
     NpPassTable table;
     uint32_t runs;               /* The passes of every kind. */

@@ -66,6 +66,9 @@ static gboolean take_pass(const NpIniEntry *entry, NpPassTable *table, GError **
     if (side == NPUPROF_SIDE_COUNT)
         return np_fail(error, NP_ERROR_INVALID, "a pass has the keys aic and aiv, not '%s'",
                        entry->key);
+    if (table->passes[number - 1][side].count)
+        return np_fail(error, NP_ERROR_INVALID,
+                       "[pass.%u] has %s twice; give its events on one line", number, entry->key);
     table->count = MAX(table->count, number);
     return np_events_parse(entry->value, &table->passes[number - 1][side], error);
 }

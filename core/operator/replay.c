@@ -257,6 +257,11 @@ void np_replay(const NpWork *work)
 
 void np_replay_collective(const NpWork *work)
 {
+    static atomic_bool warned; /* A flag only. */
+    if (!atomic_exchange(&warned, true))
+        np_log("%s talks to other devices, so it is repeated without putting memory back; if such "
+               "a kernel works in place, its results are wrong: use --replay-mode=application",
+               work->subjects[0]->facts.name);
     Replay replay = replay_of(work);
     prepare_l2_clearing(&replay);
     run_all_passes(&replay);

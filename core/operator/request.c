@@ -109,6 +109,7 @@ static const Option table[NP_OP_OPTION_COUNT] = {
                           parse_number, FIELD(split_mib), 3, 1024},
     [NP_OP_PASS_TABLE] = {"pass-table", "INI", "A pass table in place of the chip's", NULL,
                           parse_path, FIELD(pass_table)},
+    /* np_session_is_beside_replay() looks for this one's variable. */
     [NP_OP_FOLDER] = {"folder", NULL, NULL, NULL, parse_path, FIELD(folder)},
     [NP_OP_RUN] = {"run", NULL, NULL, "0", parse_number, FIELD(run), 0, UINT8_MAX},
 };

@@ -72,7 +72,8 @@ static bool find_watched_core(uint32_t group, uint32_t cores, uint32_t *core)
     const uint32_t one_die[] = {0, half, cores - 1};
     const uint32_t two_dies[] = {0, half / 2, half - 1, half, cores - half / 2, cores - 1};
     bool has_two = cores > MOST_CORES_ON_ONE_DIE;
-    if (!cores || (!has_two && group >= GROUP_COUNT / 2))
+    /* Where the driver gives no count, only core 0 is known to exist. */
+    if ((!cores && group > 0) || (!has_two && group >= GROUP_COUNT / 2))
         return false;
     *core = has_two ? two_dies[group] : one_die[group];
     return true;

@@ -1,4 +1,5 @@
 /* Programs to profile. Each checks its own results, and aborts if one is wrong. */
+#include <dlfcn.h>
 #include <elf.h>
 #include <errno.h>
 #include <glib.h>
@@ -170,6 +171,18 @@ static void entry_points(G_GNUC_UNUSED char **arguments)
     finish(job);
 }
 
+/* ACL's public function comes from the library's own handle, as PyTorch and ctypes take it. */
+static void looked_up(G_GNUC_UNUSED char **arguments)
+{
+    Job *job = job_new(plain_kernel("looked_up"), 1);
+    void *library = dlopen("libascendcl.so", RTLD_NOW | RTLD_LOCAL);
+    __typeof__(aclrtLaunchKernel) *launch_kernel = dlsym(library, "aclrtLaunchKernel");
+    OK(launch_kernel(job->function, 1, &job->counter, sizeof job->counter, job->stream));
+    job->launches++;
+    finish(job);
+    dlclose(library);
+}
+
 static void mapped(G_GNUC_UNUSED char **arguments)
 {
     Job *job = job_new(plain_kernel("mapped"), 1);
@@ -328,10 +341,11 @@ static const struct {
     const char *name;
     void (*run)(char **arguments);
 } scenarios[] = {
-    {"named", named},     {"repeated", repeated}, {"unsteady", unsteady},
-    {"mapped", mapped},   {"planted", planted},   {"entry-points", entry_points},
-    {"threads", threads}, {"flooding", flooding}, {"busy-range", busy_range},
-    {"forking", forking}, {"dying", dying},       {"collective", collective},
+    {"named", named},         {"repeated", repeated}, {"unsteady", unsteady},
+    {"mapped", mapped},       {"planted", planted},   {"entry-points", entry_points},
+    {"threads", threads},     {"flooding", flooding}, {"busy-range", busy_range},
+    {"forking", forking},     {"dying", dying},       {"collective", collective},
+    {"looked-up", looked_up},
 };
 
 int job_main(int argc, char **argv);

@@ -1,4 +1,4 @@
-op_job = shared_library('op-job', 'job.c', dependencies: [sim_runtime, glib])
+op_job = shared_library('op-job', 'job.c', dependencies: [sim_runtime, glib, dl])
 op_host = executable('op-host', 'host.c',
   c_args: '-DJOB_LIBRARY="@0@"'.format(op_job.full_path()),
   dependencies: dl)
@@ -8,7 +8,7 @@ op_runs = declare_dependency(
   compile_args: op_host_args,
   include_directories: '.')
 
-foreach name : ['dumps', 'instructions', 'metrics', 'passes', 'replay', 'threads']
+foreach name : ['dumps', 'instructions', 'metrics', 'passes', 'replay', 'surroundings', 'threads']
   tests += {'operator-' + name: {
     'sources': files('test-@0@.c'.format(name)),
     'dependencies': [op_runs, output],

@@ -150,6 +150,21 @@ static void test_cut_record_of_events(void)
     g_free(test_glob_one("%s/*", output));
 }
 
+static void test_format_of_the_record(void)
+{
+    g_auto(OpRun) op = record_cube_kernel();
+    g_autofree char *path = dump_file(&op, "replay.ini");
+    const off_t digit = (off_t)strlen("[replay]\nformat = ");
+    overwrite(path, digit, "2", 1);
+    g_autofree char *output = export_expecting(
+        &op, 3, "replay.ini:2: the dump has format 2, and this npuprof reads format 1");
+    g_free(test_glob_one("%s/*", output));
+    g_autoptr(Table) basic = table_read(output, ".", "OpBasicInfo");
+    g_assert_cmpstr(table_cell(basic, 0, "Op Name"), ==, "matmul_cube");
+    overwrite(path, (off_t)strlen("[replay]\n"), ";", 1);
+    g_free(export_expecting(&op, 3, "the first key must be format"));
+}
+
 static void test_files_past_the_limits(void)
 {
     g_auto(OpRun) op = record_cube_kernel();
@@ -167,6 +182,7 @@ static void test_wrong_pass_tables(void)
         {"[pass.2]\naic = 1\n", "passes.ini:2: [pass.1] must come first"},
         {"[pass.13]\naic = 1\n", "'13' is not a pass from 1 to 12"},
         {"[pass.1]\ncube = 1\n", "a pass has the keys aic and aiv"},
+        {"[pass.1]\naic = 1\n[pass.1]\naic = 2\n", "passes.ini:4: [pass.1] has aic twice"},
         {"[pass.1]\naic = 1 x\n", "'x' is not an event"},
         {"[pass.1]\naiv = 1 2 3 4 5 6 7 8 9\n", "has 9 aiv events, but the chip has 8 slots"},
         {"[passes]\ncycles_from = 2\n[pass.1]\naic = 1\n", "cycles_from is 2"},
@@ -273,6 +289,7 @@ int main(int argc, char **argv)
     g_test_add_func("/dumps/damaged-record", test_damaged_record);
     g_test_add_func("/dumps/cut-and-missing-files", test_cut_and_missing_files);
     g_test_add_func("/dumps/cut-record-of-events", test_cut_record_of_events);
+    g_test_add_func("/dumps/format-of-the-record", test_format_of_the_record);
     g_test_add_func("/dumps/files-past-the-limits", test_files_past_the_limits);
     g_test_add_func("/dumps/wrong-pass-tables", test_wrong_pass_tables);
     g_test_add_data_func("/dumps/random-damage/310p", CHIP_310P, test_random_damage);

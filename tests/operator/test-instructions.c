@@ -94,6 +94,15 @@ static void test_lost_trace_data(void)
     g_assert_null(files[0]);
 }
 
+static void test_unknown_core_count(void)
+{
+    g_auto(OpRun) op = op_run(CHIP_950, "--aic-metrics=PipeTimeline", "named kernel", "query");
+    test_assert_status(op.run, 0);
+    g_assert_cmpuint(op_frame_usage(&op, "timeline.bin", 511).payload, >, 0);
+    test_assert_contains(op.log, "start device=0 channel=13 ");
+    g_assert_null(strstr(op.log, "channel=14 "));
+}
+
 static void write_file(const char *launch, const char *name, const void *bytes, size_t size)
 {
     g_autofree char *dump = g_build_filename(launch, "dump", NULL);
@@ -172,6 +181,7 @@ int main(int argc, char **argv)
     g_test_add_func("/instructions/in-place-kernel", test_in_place_kernel_survives);
     g_test_add_func("/instructions/split-and-disk-use", test_split_and_disk_use);
     g_test_add_func("/instructions/lost-trace-data", test_lost_trace_data);
+    g_test_add_func("/instructions/unknown-core-count", test_unknown_core_count);
     g_test_add_func("/instructions/marks-and-regions", test_marks_and_regions);
     g_test_add_func("/instructions/instrumented-copy", test_offsets_in_an_instrumented_copy);
     return g_test_run();

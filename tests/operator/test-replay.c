@@ -375,6 +375,10 @@ static void test_lccl_kernel(void)
     g_auto(OpRun) op = op_run(CHIP_910B, TWO_PASSES "--warm-up=5", "collective");
     test_assert_status(op.run, 0);
     test_assert_contains(op.run.out, "it ran 3 times");
+    test_assert_contains(op.run.err, "works in place, its results are wrong");
+    g_auto(OpRun) once = op_run(CHIP_910B, TWO_PASSES "--replay-mode=application", "collective");
+    test_assert_status(once.run, 0);
+    g_assert_cmpuint(op_count(once.run.out, "it ran 1 times"), ==, 2);
     g_autofree char *path = test_glob_one("%s/dump/op_basic_info.txt", op.folder);
     g_autofree char *facts = test_read(path, NULL);
     test_assert_contains(facts, "\nIs Lccl=1\n");
