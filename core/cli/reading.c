@@ -58,7 +58,16 @@ void np_reading_clear(NpReading *reading)
     g_free(reading->pass_table);
 }
 
+/* json-c leaves the control characters U+0080 to U+009F as they are, and some terminals obey them.
+ */
 gboolean np_print_json(json_object *result, GError **error)
 {
-    return np_print(np_json_print(result, true), error) && np_print("\n", error);
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (const char *at = np_json_print(result, true); *at; at++) {
+        if ((uint8_t)at[0] == 0xC2 && ((uint8_t)at[1] & 0xE0) == 0x80)
+            g_string_append_printf(text, "\\u%04x", (uint8_t) * ++at);
+        else
+            g_string_append_c(text, *at);
+    }
+    return np_print(g_string_append_c(text, '\n')->str, error);
 }

@@ -23,12 +23,14 @@ const char *np_json_as_text(json_object *value);
 size_t np_json_length(json_object *list);
 json_object *np_json_at(json_object *list, size_t index);
 
-/* A loop over a list, which declares `item`. */
+/* A loop over a list. It declares `item`, which therefore cannot stand in parentheses. */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define NP_JSON_EACH(item, list)                                                                   \
-    for (size_t item##_index = 0, item##_once = 1;                                                 \
-         item##_once && item##_index < np_json_length(list); item##_index++)                       \
-        for (json_object *item = (item##_once = 0, np_json_at(list, item##_index)); !item##_once;  \
-             item##_once = 1)
+    for (size_t item##_index = 0, item##_done = 1;                                                 \
+         item##_done && item##_index < np_json_length(list); item##_index++)                       \
+        for (json_object *item = (item##_done = 0, np_json_at(list, item##_index)); !item##_done;  \
+             item##_done = 1)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 json_object *np_json_new_text(const char *untrusted);
 json_object *np_json_new_whole(double value);

@@ -16,10 +16,10 @@ typedef struct {
 typedef struct NpMeetings NpMeetings;
 
 NpMeetings *np_meetings_new(void);
-void np_meetings_free(NpMeetings *meetings);
+void np_meetings_free(NpMeetings *self);
 
 /* Adds the next member, from the `meetings` of a device's digest. */
-void np_meetings_add(NpMeetings *meetings, json_object *sample);
+void np_meetings_add(NpMeetings *self, json_object *sample);
 
 /* One for each member, in the order of adding. Clocks are set by the member `reference`. */
-NpStanding *np_meetings_compare(NpMeetings *meetings, size_t reference);
+NpStanding *np_meetings_compare(NpMeetings *self, size_t reference);

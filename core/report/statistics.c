@@ -12,7 +12,7 @@ static void swap(double *a, double *b)
 /* Quickselect. Equal values are set apart, since durations repeat. */
 static double select_nth(double *values, size_t count, size_t n)
 {
-    for (size_t low = 0, high = count;;) {
+    for (size_t low = 0, high = count; high > low + 1;) {
         double pivot = values[low + g_random_int() % (high - low)];
         size_t less = low, more = high;
         for (size_t i = low; i < more;) {
@@ -28,8 +28,9 @@ static double select_nth(double *values, size_t count, size_t n)
         else if (n >= more)
             low = more;
         else
-            return pivot;
+            break;
     }
+    return values[n];
 }
 
 double np_median(double *values, size_t count)

@@ -77,12 +77,15 @@ static void test_width(void)
     g_autofree char *folder = jobs_new(2, OPTIONS("--steps=1", "--straggler=1")),
                     *odd = test_folder();
     Builder builder = sample_begin(odd, 1);
-    g_autoptr(GString) name = g_string_new("\033[2J\xff");
+    g_autoptr(GString) name = g_string_new("\033[2J\xff\xc2\x9b");
     while (name->len < 400)
         g_string_append(name, "矩阵x");
     builder_launch(&builder, 300 * US, (TaskId){2, 1}, name->str);
     builder_run(&builder, (NpSpan){400 * US, 430 * US}, (TaskId){2, 1});
     g_free(builder_close(&builder));
+
+    g_auto(TestRun) json = test_npuprof("report", odd, "--json");
+    assert_fits(json.out, INT_MAX);
 
     g_autofree char *npuprof = test_installed("bin/npuprof");
     const char *const *const commands[] = {
@@ -245,6 +248,7 @@ static void test_garbled_results(void)
     g_autofree char *folder = jobs_new(2, OPTIONS("--steps=2", "--layers=1", "--straggler=1")),
                     *results = test_folder();
     g_auto(TestRun) export = test_npuprof("export", folder, "-o", results, "--only=summary");
+    test_assert_status(export, 0);
     test_remove(folder);
     g_autofree char *stored = test_glob_one("%s/rank0/*/" NP_DIGEST_FILE, results);
     g_autofree char *saved = g_build_filename(results, "saved.json", NULL),
@@ -257,6 +261,22 @@ static void test_garbled_results(void)
         assert_survived(test_npuprof("report", saved, "--timeline", timeline));
         assert_survived(test_npuprof("diff", saved, results, "--fail-over=1"));
     }
+}
+
+static void test_two_runs_in_a_folder(void)
+{
+    g_autofree char *folder = test_folder();
+    g_autofree char *first = g_build_filename(folder, "a", NULL),
+                    *second = g_build_filename(folder, "b", NULL);
+    g_free(sample_write(first, 2));
+    g_free(sample_write(second, 3));
+    g_autoptr(json_object) report = report_of(0, folder);
+    json_object *row = item_with(at(report, "/operator_names/rows"), "name", "Op2");
+    assert_json(row, "/total_ns", "40000");
+    assert_json(row, "/median_ns", "null");
+    assert_json(report, "/ranks/clock/uncertainty_ns", "null");
+    g_auto(TestRun) run = test_npuprof("report", folder);
+    test_assert_contains(run.out, "If these are separate runs");
 }
 
 static void test_errors(void)
@@ -299,6 +319,7 @@ int main(int argc, char **argv)
     g_test_add_func("/report/closed-pipe-and-full-disk", test_closed_pipe_and_full_disk);
     g_test_add_func("/report/stored-digest", test_stored_digest);
     g_test_add_func("/report/garbled-results", test_garbled_results);
+    g_test_add_func("/report/two-runs-in-a-folder", test_two_runs_in_a_folder);
     g_test_add_func("/report/errors", test_errors);
     return g_test_run();
 }

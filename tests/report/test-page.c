@@ -56,8 +56,8 @@ static void test_hostile_names(void)
     if (!chromium)
         return;
     Builder builder = sample_begin(folder, 4);
-    for (uint16_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        NpSpan run = {(1000 + 500 * i) * US, (1200 + 305 * i) * US};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        NpSpan run = {(1000 + 500 * (int)i) * US, (1200 + 305 * (int)i) * US};
         builder_launch(&builder, run.start_ns - US, (TaskId){2, i}, names[i]);
         builder_run(&builder, run, (TaskId){2, i});
         builder_counters(&builder, run, (TaskId){2, i}, NP_NONE, 6000, false);

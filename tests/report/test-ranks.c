@@ -144,10 +144,12 @@ static void test_shards(void)
                     *results = test_folder();
     g_auto(TestRun) first =
         test_npuprof("export", folder, "-o", results, "--only", "summary", "--shard", "0/2");
+    test_assert_status(first, 0);
     g_autoptr(json_object) half = report_of(0, results);
     assert_json(half, "/ranks/missing", "[1,3]");
     g_auto(TestRun) second =
         test_npuprof("export", folder, "-o", results, "--only", "summary", "--shard", "1/2");
+    test_assert_status(second, 0);
     assert_same_as_single(folder, results);
 }
 
@@ -172,6 +174,30 @@ static void test_open_mpi(void)
     g_auto(GStrv) exported = g_strsplit(run.out, " files in ", -1);
     g_assert_cmpuint(g_strv_length(exported) - 1, ==, 5);
     assert_same_as_single(folder, results);
+}
+
+static void test_devices_of_one_process(void)
+{
+    g_setenv("NPUPROF_SIM_DEVICES", "3", TRUE);
+    g_autofree char *folder = jobs_new(1, OPTIONS(SMALL, "--devices=3", "--straggler=1"));
+    g_unsetenv("NPUPROF_SIM_DEVICES");
+    g_autoptr(json_object) report = report_of(0, folder);
+    assert_json(report, "/ranks/expected", "3");
+    assert_json(report, "/ranks/repeated", "[]");
+    assert_json(report, "/ranks/straggler", "1");
+}
+
+/* Enough collectives that each rank keeps only a sample. */
+static void test_sampled_collectives(void)
+{
+    g_autofree char *folder = jobs_new(2, OPTIONS("--tasks=70000", "--layers=1", "--straggler=1"));
+    g_autoptr(json_object) report = report_of(0, folder);
+    assert_json(report, "/ranks/straggler", "1");
+    g_assert_cmpfloat(number_at(report, "/ranks/rows/1/compared"), <,
+                      number_at(report, "/captures/1/devices/0/collectives"));
+    double lost_ns =
+        number_at(report, "/ranks/rows/0/wait_ns") - number_at(report, "/ranks/rows/1/wait_ns");
+    g_assert_cmpfloat_with_epsilon(number_at(report, "/ranks/rows/1/delay_ns") / lost_ns, 1, 0.1);
 }
 
 static void add_member(NpMeetings *meetings, const char *sample)
@@ -210,6 +236,8 @@ int main(int argc, char **argv)
     g_test_add_func("/report/ranks/timeline", test_timeline);
     g_test_add_func("/report/ranks/shards", test_shards);
     g_test_add_func("/report/ranks/open-mpi", test_open_mpi);
+    g_test_add_func("/report/ranks/devices-of-one-process", test_devices_of_one_process);
+    g_test_add_func("/report/ranks/sampled-collectives", test_sampled_collectives);
     g_test_add_func("/report/ranks/chain-of-groups", test_chain_of_groups);
     return g_test_run();
 }

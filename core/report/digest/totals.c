@@ -26,13 +26,20 @@ typedef struct {
     double count, mean_ns, squares;
 } Alike;
 
+/* One list of operators. */
 typedef struct {
     const NpProfile *profile;
     Grouping *grouping;
+    json_object *listed;
     NpTable rows, alike;
-    uint32_t *alike_of_info;          /* NP_NO_ROW for what is not listed. */
-    const char *pipes[MAX_PIPES + 1]; /* Names of columns, such as "aic_mac_ratio". */
+    uint32_t *alike_of_info; /* NP_NO_ROW for what is not listed. */
 } Gathering;
+
+/* Both lists are gathered at once, since working out a task's counters takes most of the time. */
+typedef struct {
+    Gathering lists[2];
+    const char *pipes[MAX_PIPES + 1]; /* Names of columns, such as "aic_mac_ratio". */
+} Operators;
 
 static NpName own_name(const NpTaskInfo *info)
 {
@@ -105,7 +112,7 @@ static void prepare_rows(Gathering *gathering, const GPtrArray *totals)
 }
 
 /* For each pipe its column on this device, or 0. A pipe's ratio follows its time. */
-static void find_pipes(Gathering *gathering, const NpDevice *device, size_t columns[MAX_PIPES])
+static void find_pipes(const char **pipes, const NpDevice *device, size_t columns[MAX_PIPES])
 {
     size_t count = 0;
     const NpColumn *list = np_counter_columns(device, &count);
@@ -114,10 +121,10 @@ static void find_pipes(Gathering *gathering, const NpDevice *device, size_t colu
             !g_str_has_suffix(list[i].name, "_ratio"))
             continue;
         size_t pipe = 0;
-        while (gathering->pipes[pipe] && !g_str_equal(gathering->pipes[pipe], list[i].name))
+        while (pipes[pipe] && !g_str_equal(pipes[pipe], list[i].name))
             pipe++;
         if (pipe < MAX_PIPES) {
-            gathering->pipes[pipe] = list[i].name;
+            pipes[pipe] = list[i].name;
             columns[pipe] = i;
         }
     }
@@ -130,43 +137,53 @@ static void add_to_spread(Alike *alike, double ns)
     alike->squares += from_old_mean * (ns - alike->mean_ns);
 }
 
-static void gather_device(Gathering *gathering, const NpDevice *device)
+/* `ratios` has one for each pipe, or is NULL. */
+static void gather_task(const Gathering *gathering, const NpTask *task, const double *ratios)
+{
+    if (gathering->alike_of_info[task->info] == NP_NO_ROW)
+        return;
+    Alike *alike = np_table_row(&gathering->alike, gathering->alike_of_info[task->info]);
+    Row *row = np_table_row(&gathering->rows, alike->row);
+    double ns = row->durations[row->count++] = np_task_ns(task);
+    add_to_spread(alike, ns);
+    if (!ratios)
+        return;
+    row->counted_ns += ns;
+    for (size_t pipe = 0; pipe < MAX_PIPES; pipe++)
+        row->busy_ns[pipe] += ns * ratios[pipe];
+}
+
+static void gather_device(Operators *operators, const NpProfile *profile, const NpDevice *device)
 {
     size_t columns[MAX_PIPES] = {0};
-    find_pipes(gathering, device, columns);
-    for (const NpTask *task = device->tasks; task < device->tasks + device->task_count; task++) {
-        if (gathering->alike_of_info[task->info] == NP_NO_ROW)
-            continue;
-        Alike *alike = np_table_row(&gathering->alike, gathering->alike_of_info[task->info]);
-        Row *row = np_table_row(&gathering->rows, alike->row);
-        double ns = row->durations[row->count++] = np_task_ns(task);
-        add_to_spread(alike, ns);
-
-        double values[NP_MAX_COLUMNS];
-        if (!gathering->pipes[0] || !np_task_counters(gathering->profile, device, task, values))
-            continue;
-        row->counted_ns += ns;
-        for (size_t pipe = 0; gathering->pipes[pipe]; pipe++) {
+    find_pipes(operators->pipes, device, columns);
+    for (uint32_t i = 0; i < device->task_count; i++) {
+        const NpTask *task = &device->tasks[i];
+        double values[NP_MAX_COLUMNS], ratios[MAX_PIPES] = {0};
+        bool counted = operators->pipes[0] && np_task_counters(profile, device, task, values);
+        for (size_t pipe = 0; counted && operators->pipes[pipe]; pipe++) {
             if (columns[pipe] && isfinite(values[columns[pipe]]))
-                row->busy_ns[pipe] += ns * values[columns[pipe]];
+                ratios[pipe] = values[columns[pipe]];
         }
+        for (size_t list = 0; list < G_N_ELEMENTS(operators->lists); list++)
+            gather_task(&operators->lists[list], task, counted ? ratios : NULL);
     }
 }
 
-static void set_busiest_pipe(json_object *object, const Gathering *gathering, const Row *row)
+static void set_busiest_pipe(json_object *object, const char *const *pipes, const Row *row)
 {
     size_t busiest = 0;
-    for (size_t pipe = 1; gathering->pipes[pipe]; pipe++) {
+    for (size_t pipe = 1; pipes[pipe]; pipe++) {
         if (row->busy_ns[pipe] > row->busy_ns[busiest])
             busiest = pipe;
     }
-    const char *column = row->busy_ns[busiest] > 0 ? gathering->pipes[busiest] : NULL;
+    const char *column = row->busy_ns[busiest] > 0 ? pipes[busiest] : NULL;
     g_autofree char *name = column ? g_strndup(column, strlen(column) - strlen("_ratio")) : NULL;
     np_json_set_text(object, "pipe", name);
     np_json_set_real(object, "pipe_busy", name ? row->busy_ns[busiest] / row->counted_ns : NAN);
 }
 
-static void finish_rows(const Gathering *gathering, json_object *listed)
+static void finish_list(Gathering *gathering, const char *const *pipes)
 {
     guint count = gathering->rows.rows->len;
     g_autofree double *squares = g_new0(double, count), *freedom = g_new0(double, count);
@@ -177,31 +194,43 @@ static void finish_rows(const Gathering *gathering, json_object *listed)
     }
     for (guint i = 0; i < count; i++) {
         Row *row = np_table_row(&gathering->rows, i);
-        json_object *object = np_json_at(listed, i);
+        json_object *object = np_json_at(gathering->listed, i);
         np_json_set_whole(object, "median_ns", np_median(row->durations, row->count));
         np_json_set_whole(object, "p99_ns", np_percentile(row->durations, row->count, 99));
         np_json_set_whole(object, "spread_ns",
                           freedom[i] > 0 ? sqrt(squares[i] / freedom[i]) : NAN);
-        set_busiest_pipe(object, gathering, row);
+        set_busiest_pipe(object, pipes, row);
         g_free(row->durations);
     }
+    np_table_clear(&gathering->rows);
+    np_table_clear(&gathering->alike);
+    g_free(gathering->alike_of_info);
 }
 
-static void list_operators(json_object *digest, const char *key, const NpProfile *profile,
-                           Grouping *grouping)
+static Gathering begin_list(json_object *digest, const char *key, const NpProfile *profile,
+                            Grouping *grouping)
 {
     g_autoptr(NpTotals) totals = total_operators(profile, grouping);
     g_autoptr(GPtrArray) sorted = np_totals_by_time(totals, profile);
-    Gathering gathering = {profile, grouping, np_table(sizeof(Row), 2 * sizeof(NpName)),
+    Gathering gathering = {profile,
+                           grouping,
+                           list_totals(digest, key, "core", profile, sorted),
+                           np_table(sizeof(Row), 2 * sizeof(NpName)),
                            np_table(sizeof(Alike), 2 * sizeof(uint32_t)),
                            g_new(uint32_t, profile->info_count)};
     prepare_rows(&gathering, sorted);
+    return gathering;
+}
+
+static void list_operators(json_object *digest, const NpProfile *profile)
+{
+    Operators operators = {0};
+    operators.lists[0] = begin_list(digest, "operators", profile, np_operator_kind);
+    operators.lists[1] = begin_list(digest, "operator_names", profile, own_name);
     for (uint32_t d = 0; d < profile->device_count; d++)
-        gather_device(&gathering, &profile->devices[d]);
-    finish_rows(&gathering, list_totals(digest, key, "core", profile, sorted));
-    np_table_clear(&gathering.rows);
-    np_table_clear(&gathering.alike);
-    g_free(gathering.alike_of_info);
+        gather_device(&operators, profile, &profile->devices[d]);
+    for (size_t list = 0; list < G_N_ELEMENTS(operators.lists); list++)
+        finish_list(&operators.lists[list], operators.pipes);
 }
 
 static void list_collectives(json_object *digest, const NpProfile *profile)
@@ -221,8 +250,7 @@ static void list_collectives(json_object *digest, const NpProfile *profile)
 
 void np_digest_totals(json_object *digest, const NpProfile *profile)
 {
-    list_operators(digest, "operators", profile, np_operator_kind);
-    list_operators(digest, "operator_names", profile, own_name);
+    list_operators(digest, profile);
     list_collectives(digest, profile);
     g_autoptr(NpTotals) calls = np_totals_of_calls(profile);
     g_autoptr(GPtrArray) sorted = np_totals_by_time(calls, profile);

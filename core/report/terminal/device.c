@@ -1,5 +1,7 @@
-/* One device: the split of its time, its steps and its gaps. */
+/* Devices: the split of their time, their steps and their gaps. */
 #include "report/terminal/parts.h"
+
+#include "report/statistics.h"
 
 #define WIDEST_BAR 72
 
@@ -85,21 +87,50 @@ void np_show_device(NpScreen *screen, json_object *device)
     show_steps(screen, np_json_get(device, "steps"));
 }
 
-void np_show_gaps(NpScreen *screen, json_object *device, int top)
+typedef struct {
+    json_object *gap, *device;
+} Gap;
+
+static int longest_first(const void *a, const void *b)
 {
-    static const NpGridColumn columns[] = {{"Idle gaps", NP_CELL_WORD},
-                                           {"At", NP_CELL_FIGURE, 1},
-                                           {"Before", NP_CELL_NAME, 2},
-                                           {"The host was (share of the gap)", NP_CELL_PHRASE},
-                                           {NULL}};
+    return np_compare_descending(np_json_number(((const Gap *)a)->gap, "duration_ns"),
+                                 np_json_number(((const Gap *)b)->gap, "duration_ns"));
+}
+
+static GArray *find_gaps(json_object *report)
+{
+    GArray *gaps = g_array_new(FALSE, FALSE, sizeof(Gap));
+    NP_JSON_EACH (capture, np_json_get(report, "captures")) {
+        NP_JSON_EACH (device, np_json_get(capture, "devices")) {
+            NP_JSON_EACH (gap, np_json_get(device, "gaps"))
+                g_array_append_vals(gaps, &(Gap){gap, device}, 1);
+        }
+    }
+    g_array_sort(gaps, longest_first);
+    return gaps;
+}
+
+void np_show_gaps(NpScreen *screen, json_object *report, int top)
+{
+    const NpGridColumn columns[] = {
+        {"Idle gaps", NP_CELL_WORD},
+        {"At", NP_CELL_FIGURE, 2},
+        {"Before", NP_CELL_NAME, 3},
+        {"The host was (share of the gap)", NP_CELL_PHRASE},
+        {np_json_get(report, "ranks") ? "Rank/NPU" : NULL, NP_CELL_FIGURE, 1},
+        {NULL}};
     g_autoptr(NpGrid) grid = np_grid_new(columns);
-    json_object *gaps = np_json_get(device, "gaps");
-    for (size_t i = 0; i < MIN(np_json_length(gaps), (size_t)top); i++) {
-        json_object *gap = np_json_at(gaps, i);
+    g_autoptr(GArray) gaps = find_gaps(report);
+    for (guint i = 0; i < MIN(gaps->len, (guint)top); i++) {
+        json_object *gap = g_array_index(gaps, Gap, i).gap,
+                    *device = g_array_index(gaps, Gap, i).device;
         const char *next = np_json_text(gap, "next");
+        g_autofree char *place = g_strdup_printf(
+            "%s/%s", np_json_get(device, "rank") ? np_whole_of(device, "rank").text : "?",
+            np_whole_of(device, "id").text);
         np_grid_add(grid, NP_STYLE_PLAIN, np_duration_of(gap, "duration_ns").text,
                     np_duration_of(gap, "start_ns").text, next ? next : "(no more work)",
-                    np_json_text(gap, "host"));
+                    np_json_text(gap, "host"), place);
     }
     np_grid_show(grid, screen);
 }

@@ -10,7 +10,7 @@
 #define NP_INDENT 2
 
 void np_show_device(NpScreen *screen, json_object *device);
-void np_show_gaps(NpScreen *screen, json_object *device, int top);
+void np_show_gaps(NpScreen *screen, json_object *report, int top); /* Of all devices. */
 void np_show_ranks(NpScreen *screen, json_object *ranks, int top);
 
 static inline NpWord np_duration_of(json_object *object, const char *key)

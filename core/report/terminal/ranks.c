@@ -71,8 +71,7 @@ void np_show_ranks(NpScreen *screen, json_object *ranks, int top)
                      rows->len - (guint)top);
     show_numbers(screen, "Missing ranks", np_json_get(ranks, "missing"));
     show_numbers(screen, "Incomplete ranks", np_json_get(ranks, "incomplete"));
-    show_numbers(screen, "Ranks found more than once, perhaps of different runs",
-                 np_json_get(ranks, "repeated"));
+    show_numbers(screen, "Ranks found more than once", np_json_get(ranks, "repeated"));
     np_show_line(screen, NP_STYLE_PLAIN, "%s",
                  np_or_unknown(np_json_text(np_json_get(ranks, "clock"), "text")));
 }

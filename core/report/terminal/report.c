@@ -184,17 +184,34 @@ static json_object *first_device(json_object *captures)
     return NULL;
 }
 
+/* Recording twice into one folder gives captures that are no ranks of one job. */
+static void suggest_one_run(NpScreen *screen, json_object *captures, json_object *ranks)
+{
+    if (np_json_length(captures) < 2 ||
+        (np_json_get(ranks, "expected") && np_json_length(np_json_get(ranks, "repeated")) == 0))
+        return;
+    json_object *latest = np_json_at(captures, 0);
+    NP_JSON_EACH (capture, captures) {
+        if (np_json_integer(capture, "start_unix_ns") > np_json_integer(latest, "start_unix_ns"))
+            latest = capture;
+    }
+    np_show_line(screen, NP_STYLE_NOTABLE,
+                 "If these are separate runs, report one by its folder. The latest is %s",
+                 np_or_unknown(np_json_text(latest, "path")));
+}
+
 static void show_job(NpScreen *screen, json_object *report, NpView view)
 {
     json_object *captures = np_json_get(report, "captures"), *ranks = np_json_get(report, "ranks");
     json_object *device = ranks ? NULL : first_device(captures);
+    suggest_one_run(screen, captures, ranks);
     if (ranks)
         np_show_ranks(screen, ranks, MAX(view.top, FEWEST_RANKS_SHOWN));
     if (device)
         np_show_device(screen, device);
     show_operators(screen, np_json_get(report, view.by_name ? "operator_names" : "operators"),
                    view.top, np_json_length(captures) > 1);
-    np_show_gaps(screen, device, (view.top + 3) / 4);
+    np_show_gaps(screen, report, (view.top + 3) / 4);
     show_host_apis(screen, np_json_get(np_json_get(report, "host_apis"), "rows"),
                    (view.top + 1) / 2);
     if (np_json_number(np_json_get(report, "operators"), "count") > 0 ||

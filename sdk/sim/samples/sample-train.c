@@ -46,6 +46,11 @@ typedef struct {
     int stalls;
 } Job;
 
+static int rank_of(const Job *job)
+{
+    return options.rank + job->user_id;
+}
+
 static uint64_t now_ns(void)
 {
     struct timespec now;
@@ -114,7 +119,7 @@ static uint64_t straggler_delay_ns(const Job *job)
 
 static void all_reduce(Job *job, aclrtStream after, bool last)
 {
-    bool waits = last && options.straggler >= 0 && options.straggler != options.rank;
+    bool waits = last && options.straggler >= 0 && options.straggler != rank_of(job);
     uint64_t count = options.traits.short_kernels ? GRADIENT_ELEMENTS / 128 : GRADIENT_ELEMENTS;
     make_wait(job, job->communication, after);
     npuprof_sim_hccl_set_wait(job->group, waits ? straggler_delay_ns(job) : 0);
@@ -175,7 +180,7 @@ static void build_network(Job *job)
     node_init_input(&job->input, &options.traits);
     for (size_t i = 0; i < count; i++) {
         node_init(&job->nodes[i], &options.traits, i / LAYER_OP_COUNT, i % LAYER_OP_COUNT);
-        if (options.straggler == options.rank && i >= count - LAYER_OP_COUNT)
+        if (options.straggler == rank_of(job) && i >= count - LAYER_OP_COUNT)
             job->nodes[i].kernel.cycles *= 2;
         job->ops[i] = job->nodes[i].op;
     }
@@ -193,7 +198,7 @@ static void set_up(Job *job)
     CHECK(aclrtCreateStream(&job->communication));
     CHECK(aclrtCreateEvent(&job->event));
     CHECK(aclrtMalloc(&job->batch, 2 * GRADIENT_ELEMENTS, 0));
-    CHECK(HcclCommInitRootInfo(options.ranks, NULL, options.rank, &job->group));
+    CHECK(HcclCommInitRootInfo(options.ranks, NULL, rank_of(job), &job->group));
     build_network(job);
     if (options.graph)
         CHECK(aclmdlLoadFromMem(&job->model, sizeof job->model, &job->model_id));
@@ -235,7 +240,7 @@ static int number_from(const char *variable, int fallback)
 {
     const char *text = g_getenv(variable);
     gint64 number;
-    return text && g_ascii_string_to_signed(text, 10, 0, INT32_MAX - 1, &number, NULL) ? number
+    return text && g_ascii_string_to_signed(text, 10, 0, INT32_MAX / 2, &number, NULL) ? number
                                                                                        : fallback;
 }
 
@@ -282,7 +287,7 @@ static bool parse_options(int argc, char **argv, GError **error)
 static void derive_options(void)
 {
     options.rank = number_from("RANK_ID", 0);
-    options.ranks = MAX(number_from("RANK_SIZE", 8), options.rank + 1);
+    options.ranks = MAX(number_from("RANK_SIZE", 8), options.rank + options.devices);
     options.traits.short_kernels = options.tasks || options.launch_rate;
     int per_layer = LAYER_OP_COUNT + (options.graph ? 0 : OTHER_TASKS_PER_LAYER);
     int per_step = options.layers * per_layer + OTHER_TASKS_PER_STEP +
