@@ -46,21 +46,22 @@ static void add_to_holes(Holes *holes, uint32_t stream, uint32_t task, bool matc
     row->pending = 0;
 }
 
-/* Takes the holes. `tally` is of the stream whose records are unmatched, or NULL. */
-static void report(const NpDevice *device, Holes *holes, NpTally *tally, const char *lack,
-                   const char *harmless)
+/* Takes the holes. Records of `having` lack their partners in `lacking`. Either may be NULL. */
+static void report(const NpDevice *device, Holes *holes, const NpStream *having,
+                   const NpStream *lacking, const char *lack, const char *harmless)
 {
+    const char *aging = lacking && lacking->tally->aged_out ? ", or whose records aged out" : "";
     const NpFolder *folder = device->folder;
     g_autofree char *example = np_task_label(holes->example_stream, holes->example_task);
     np_table_clear(&holes->streams);
-    if (tally)
-        tally->unmatched += (int64_t)holes->unmatched;
+    if (having)
+        having->tally->unmatched += (int64_t)holes->unmatched;
     if (holes->lost > 0)
         np_completeness_problem(folder->completeness, "%s: kernels %s: %" PRIu64 ", first %s",
                                 folder->name, lack, holes->lost, example);
     if (holes->unmatched > holes->lost)
-        np_completeness_note(folder->completeness, "%s: kernels %s: %" PRIu64 ", which %s",
-                             folder->name, lack, holes->unmatched - holes->lost, harmless);
+        np_completeness_note(folder->completeness, "%s: kernels %s: %" PRIu64 ", which %s%s",
+                             folder->name, lack, holes->unmatched - holes->lost, harmless, aging);
 }
 
 static const NpTrackType *type_of(const NpHost *host, const NpLaunch *launch)
@@ -79,11 +80,6 @@ static bool must_have_run(NpJoin *join, const NpLaunch *launch)
     return np_launch_model(join, launch, nest) == NP_NONE;
 }
 
-static NpTally *tally_of(const NpStream *stream)
-{
-    return stream ? stream->tally : NULL;
-}
-
 static void account_for_launches(NpJoin *join)
 {
     const GArray *launches = join->launches->launches;
@@ -93,8 +89,8 @@ static void account_for_launches(NpJoin *join)
         if (launch->joined || must_have_run(join, launch))
             add_to_holes(&holes, np_launch_stream(join, launch), launch->key.task, launch->joined);
     }
-    report(join->reader->device, &holes, tally_of(np_host_stream(join->host, TRACK_STREAM)),
-           "launched but not in the task log", "ran outside the capture");
+    report(join->reader->device, &holes, np_host_stream(join->host, TRACK_STREAM),
+           join->reader->task_log, "launched but not in the task log", "ran outside the capture");
 }
 
 typedef struct {
@@ -145,19 +141,22 @@ static void account_for_tasks(const NpJoin *join)
     IdRange launched = launched_ids(join);
     Holes launches = new_holes();
     Holes counters = new_holes();
-    for (const NpTask *task = device->tasks; task < device->tasks + device->task_count; task++) {
+    for (uint32_t i = 0; i < device->task_count; i++) {
+        const NpTask *task = &device->tasks[i];
         uint32_t roles = ((const NpTaskInfo *)np_table_row(&join->infos, task->info))->roles;
         add_task(join, &launches, launched, task, roles);
         if (device->counters && roles & NP_TASK_AI_CORE && roles & NP_TASK_OPERATOR)
             add_to_holes(&counters, task->stream, task->id, task->counters != NP_NONE);
     }
-    if (launches.unmatched > 0 && !np_host_stream(join->host, TRACK_STREAM))
+    const NpStream *tracks = np_host_stream(join->host, TRACK_STREAM);
+    if (launches.unmatched > 0 && !tracks)
         np_completeness_problem(device->folder->completeness,
                                 "host/aging." TRACK_STREAM ": missing, so no task of %s has a name",
                                 device->folder->name);
-    report(device, &launches, tally_of(reader->task_log), "with no launch record",
+    report(device, &launches, reader->task_log, tracks, "with no launch record",
            "were launched outside the capture or by the device itself");
-    report(device, &counters, NULL, "with no counters", "ran as counting began or ended");
+    report(device, &counters, NULL, reader->counter_log, "with no counters",
+           "ran as counting began or ended");
 }
 
 static bool launched_any(const NpHost *host, const NpLaunches *device, uint32_t roles)

@@ -169,6 +169,8 @@ static const Fault faults[] = {
      "offset 128: sequence numbers show that at least 4 records", 2},
     {"lost-sixteen", "f=" TASK_LOG "; (head -c 128 $f; tail -c +1153 $f) > t; mv t $f",
      "kernels launched but not in the task log: 8,", 8},
+    {"no-task-in-the-log", "rm device_0/data/stars_soc*; echo torn > " TASK_LOG,
+     "offset 0:", TASKS},
     {"no-tracks", "rm host/data/*task_track*", "task_track: missing", TASKS},
     {"no-calls-for-operators", "rm host/data/*api_event*", "api_event.data: missing", TASKS},
     {"no-names", "rm host/data/*hash_dic*", "missing, and show as numbers: 3", TASKS},
@@ -204,6 +206,18 @@ static void test_fault(const void *data)
 }
 
 /* The end of one replay and the start of the next are lost, so two wrong edges meet. */
+static void test_aged_partners(void)
+{
+    g_autofree char *path = build_capture();
+    run_script(path, "rm host/data/aging.compact.task_track.slice_0");
+    g_autoptr(NpProfile) profile = analyse(path);
+    const GPtrArray *notes = profile->capture->completeness->notes;
+    guint explained = 0;
+    for (guint i = 0; i < notes->len; i++)
+        explained += g_pattern_match_simple("*no launch record: *aged out", notes->pdata[i]);
+    g_assert_cmpuint(explained, ==, 1);
+}
+
 static void test_loss_between_replays(void)
 {
     Builder builder = new_builder();
@@ -388,6 +402,7 @@ int main(int argc, char **argv)
         g_test_add_data_func(path, &faults[i], test_fault);
     }
     g_test_add_func("/fault/loss-between-replays", test_loss_between_replays);
+    g_test_add_func("/fault/aged-partners", test_aged_partners);
     g_test_add_func("/fault/counters-by-order", test_counters_by_order);
     g_test_add_func("/account/running-job", test_capture_of_a_running_job);
     g_test_add_func("/fault/no-anchor", test_no_anchor);

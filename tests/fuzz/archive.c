@@ -2,16 +2,14 @@
 
 #include <glib/gstdio.h>
 
-#define SEPARATOR "\n=FILE="
-
 enum {
-    SEPARATOR_SIZE = sizeof SEPARATOR - 1,
+    SEPARATOR_SIZE = sizeof ARCHIVE_SEPARATOR - 1,
     LONGEST_NAME = 200
 };
 
 void archive_append(GString *archive, const char *name, const void *bytes, size_t size)
 {
-    g_string_append_printf(archive, SEPARATOR "%s\n", name);
+    g_string_append_printf(archive, ARCHIVE_SEPARATOR "%s\n", name);
     g_string_append_len(archive, bytes, (gssize)size);
 }
 
@@ -62,9 +60,9 @@ void archive_unpack(const char *folder, const uint8_t *bytes, size_t size)
     test_remove(folder);
     g_assert_no_errno(g_mkdir(folder, 0750));
     const char *end = (const char *)bytes + size;
-    for (const char *at = memmem(bytes, size, SEPARATOR, SEPARATOR_SIZE); at;) {
+    for (const char *at = memmem(bytes, size, ARCHIVE_SEPARATOR, SEPARATOR_SIZE); at;) {
         const char *entry = at + SEPARATOR_SIZE;
-        at = memmem(entry, end - entry, SEPARATOR, SEPARATOR_SIZE);
+        at = memmem(entry, end - entry, ARCHIVE_SEPARATOR, SEPARATOR_SIZE);
         unpack_file(folder, entry, (at ? at : end) - entry);
     }
 }

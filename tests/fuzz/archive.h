@@ -3,6 +3,8 @@
 
 #include "fuzz/target.h"
 
+#define ARCHIVE_SEPARATOR "\n=FILE="
+
 void archive_append(GString *archive, const char *name, const void *bytes, size_t size);
 
 /* Appends the files at or below `folder`, except those that match a pattern of `left_out`. */

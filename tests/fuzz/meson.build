@@ -3,22 +3,28 @@ fuzz_support = declare_dependency(
     dependencies: support),
   dependencies: [support, output, analysis_support])
 
-fuzz_targets = {}
-foreach name : ['attach', 'capture', 'operator', 'settings']
-  fuzz_targets += {name: {'sources': files(name + '.c'), 'c_args': []}}
-endforeach
-foreach name : ['soc-310b', 'soc-310p', 'soc-910b', 'soc-950']
-  fuzz_targets += {name: {'sources': files('chip.c'), 'c_args': ['-DPLUGIN="@0@"'.format(name)]}}
-endforeach
-
-# Every build compiles it, but only Clang has the library to link it to.
+# Every build compiles these, but only Clang has the library to link them to.
 libfuzzer_entry = static_library('fuzz-entry', 'libfuzzer.c', dependencies: support)
+archive_mutator = static_library('fuzz-mutator', 'archive-mutator.c', dependencies: support)
+
+fuzz_targets = {
+  'attach': {'source': 'attach.c'},
+  'capture': {'source': 'capture.c', 'mutator': archive_mutator},
+  'operator': {'source': 'operator.c', 'mutator': archive_mutator},
+  'settings': {'source': 'settings.c'},
+}
+foreach name : ['soc-310b', 'soc-310p', 'soc-910b', 'soc-950']
+  fuzz_targets += {name: {'source': 'chip.c', 'c_args': '-DPLUGIN="@0@"'.format(name)}}
+endforeach
 
 foreach name, target : fuzz_targets
-  tests += {'fuzz-' + name: {'sources': [target['sources'], files('quick-test.c')],
-                             'c_args': target['c_args'], 'dependencies': fuzz_support}}
+  tests += {'fuzz-' + name: {'sources': files(target['source'], 'quick-test.c'),
+                             'c_args': target.get('c_args', []), 'dependencies': fuzz_support}}
   if get_option('fuzzers')
-    executable('fuzz-' + name, target['sources'], c_args: target['c_args'],
-      dependencies: fuzz_support, link_whole: libfuzzer_entry, link_args: '-fsanitize=fuzzer')
+    executable('fuzz-' + name, target['source'],
+      c_args: target.get('c_args', []),
+      dependencies: fuzz_support,
+      link_whole: [libfuzzer_entry, target.get('mutator', [])],
+      link_args: '-fsanitize=fuzzer')
   endif
 endforeach
