@@ -25,6 +25,12 @@ static const struct {
     {"query", "use 'npuprof report'"},
     {"analyze", "use 'npuprof report'"},
     {"type", "use 'npuprof export --only'"},
+    {"summary-format", "summaries are CSV, and 'npuprof report --json' gives JSON"},
+    {"iteration-id", "use 'npuprof export --step'"},
+    {"model-id", "an export covers every model"},
+    {"reports", "use 'npuprof export --only'"},
+    {"rule", "use 'npuprof export'"},
+    {"clear", "a capture's raw data is never deleted for you"},
     {"python-path", "no Python is needed"},
 };
 

@@ -110,6 +110,10 @@ static bool prepare_llc(npuprof_task *task, npuprof_start *start)
                        mode);
         return false;
     }
+    if (npuprof_sampler_period_us(task, NPUPROF_SAMPLER_MEMORY) < SHORTEST_PERIOD_MS * US_PER_MS)
+        task->complain(
+            task, "sys_hardware_mem_freq is above %d Hz, where the LLC and memory samplers stop",
+            1000 / SHORTEST_PERIOD_MS);
     npuprof_block_add(start, write ? LLC_WRITE : LLC_READ);
     return true;
 }

@@ -187,25 +187,26 @@ static void test_flags_reach_the_program(void)
         test_assert_contains(run.out, lines[i]);
 }
 
-static void test_duration(void)
+static void test_delay_and_duration(void)
 {
     g_autofree char *out = test_folder();
     g_autofree char *npuprof = test_installed("bin/npuprof");
     Background launcher =
         start((const char *[]){npuprof, "record", "-o", out, "--sim", SOC, "--no-summary",
-                               "--duration=1", JOB, "wait", NULL});
+                               "--delay=1", "--duration=1", JOB, "wait", NULL});
     wait_for_matches(out, "PROF_*/host/end_info", 1);
     g_assert_cmpint(waitpid(launcher.pid, NULL, WNOHANG), ==, 0);
     g_assert_cmpint(finish(&launcher), ==, 0);
 }
 
-static void test_lacking_level(void)
+static void test_beyond_the_chip(void)
 {
     g_autofree char *out = test_folder();
     g_auto(TestRun) run = test_npuprof("record", "-o", out, "--sim", "Ascend310P3", "--no-summary",
-                                       "--task-time=l3", JOB);
+                                       "--task-time=l3", "--sys-hardware-mem-freq=5000", JOB);
     test_assert_status(run, 0);
     test_assert_contains(run.err, "this chip has no task_time l3");
+    test_assert_contains(run.err, "sys_hardware_mem_freq is above 100 Hz");
 }
 
 static void test_attach(void)
@@ -274,8 +275,8 @@ int main(int argc, char **argv)
     g_test_add_func("/record/no-capture", test_no_capture);
     g_test_add_func("/record/refusals", test_refusals);
     g_test_add_func("/record/flags-reach-the-program", test_flags_reach_the_program);
-    g_test_add_func("/record/duration", test_duration);
-    g_test_add_func("/record/lacking-level", test_lacking_level);
+    g_test_add_func("/record/delay-and-duration", test_delay_and_duration);
+    g_test_add_func("/record/beyond-the-chip", test_beyond_the_chip);
     g_test_add_func("/attach/repeatedly", test_attach);
     g_test_add_func("/attach/refusals", test_attach_refusals);
     g_test_add_func("/demo/default", test_demo);

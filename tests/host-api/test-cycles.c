@@ -3,17 +3,37 @@
 
 #include <malloc.h>
 
-static void cycle(int round)
+/* Most rounds are the cheapest kind. The others bring channels, the sampler and the timer. */
+static void start(int round)
 {
     struct MsprofConfig config = rig_pure_cpu_config(rig_output);
-    if (round % 20 == 0) {
-        g_assert_cmpint(rig_init_acl_json("{\"switch\":\"on\",\"msproftx\":\"on\"}"), ==, 0);
+    struct MsprofCommandHandleParams timed = {.profData = "{\"durationTime\":\"3600\"}"};
+    switch (round % 40) {
+    case 0:
+        g_assert_cmpint(rig_init_acl_json("{\"switch\":\"on\",\"msproftx\":\"on\","
+                                          "\"host_sys\":\"cpu,mem\",\"aic_metrics\":\"Memory\"}"),
+                        ==, 0);
         rig_open(0);
-    } else if (round % 20 == 1) {
+        break;
+    case 1:
         g_assert_cmpint(aclprofStart(NULL), ==, 0);
-    } else {
+        break;
+    case 2:
+        g_assert_cmpint(rig_init_ge_options("{}"), ==, 0);
+        rig_open(0);
+        break;
+    case 3:
+        g_assert_cmpint(MsprofInit(MSPROF_CTRL_INIT_HELPER, &timed, sizeof timed), ==, 0);
+        rig_open(0);
+        break;
+    default:
         g_assert_cmpint(MsprofStart(5, &config, sizeof config), ==, 0);
     }
+}
+
+static void cycle(int round)
+{
+    start(round);
     g_autofree char *capture = g_strdup(MsprofGetPath());
     g_assert_cmpint(rig_report(3), ==, 0);
     g_assert_cmpint(MsprofFinalize(), ==, 0);

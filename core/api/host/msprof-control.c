@@ -1,5 +1,6 @@
 /* The Msprof calls that configure, start and stop. */
 #include "api/host/entry.h"
+#include "base/log.h"
 #include "config/vendor.h"
 #include "control/acl-control.h"
 #include "control/aicpu.h"
@@ -9,6 +10,7 @@
 
 #include <limits.h>
 #include <npuprof/compat/prof_api.h>
+#include <stdlib.h>
 
 enum {
     ACL_JSON_MAX = 1024 * 1024
@@ -58,6 +60,8 @@ static char *output_beside(const char *parameters)
 static int32_t init_parameters(const char *path, const char *parameters, bool pure_cpu)
 {
     bool names_a_device = *path && !path[strspn(path, "0123456789")];
+    if (names_a_device && secure_getenv("ASCEND_HOSTPID"))
+        np_log("ASCEND_HOSTPID is not served: the capture is written where this program runs");
     g_autofree char *output = names_a_device ? output_beside(parameters) : g_strdup(path);
     return np_sources_init(&(NpProgramSettings){np_settings_apply_parameters, parameters,
                                                 strlen(parameters), output, .pure_cpu = pure_cpu});
