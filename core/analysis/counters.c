@@ -103,9 +103,10 @@ static void store(NpCounters *counters, NpTask *task, uint32_t kind, const uint6
         high[i] = (uint32_t)(words[i] >> 32);
 }
 
+/* A task's duration is rounded down, so the tick of its end may lie a nanosecond after it. */
 static bool lies_in(const NpTask *task, int64_t time_ns)
 {
-    return task->start_ns <= time_ns && time_ns <= task->end_ns;
+    return task->start_ns <= time_ns && time_ns <= task->end_ns + 1;
 }
 
 static uint32_t match_by_time(Reading *reading, NpTaskKey key, int64_t end_ns)

@@ -25,9 +25,10 @@ typedef struct {
 static void add_task(Log *log, const NpEdge *start, const NpEdge *end)
 {
     const NpTimebase *base = &log->reader->clock.base;
+    int64_t start_ns = np_timebase_ns(base, start->ticks);
     NpTask task = {
-        .start_ns = np_timebase_ns(base, start->ticks),
-        .end_ns = np_timebase_ns(base, end->ticks),
+        .start_ns = start_ns,
+        .end_ns = start_ns + np_timebase_duration_ns(base, end->ticks - start->ticks),
         .stream = start->key.stream,
         .id = start->key.task,
         .context = start->key.context,

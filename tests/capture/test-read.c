@@ -110,6 +110,17 @@ static void test_names_and_tables_grow(void)
     np_names_free(names);
 }
 
+static void test_duration_is_rounded_down(void)
+{
+    for (int round = 0; round < 10000; round++) {
+        uint64_t hz = (uint64_t)g_test_rand_int_range(1000, 2000000000);
+        NpTimebase base = np_timebase(g_test_rand_int(), g_test_rand_int(), hz);
+        uint64_t ticks = (uint32_t)g_test_rand_int();
+        g_assert_cmpint(np_timebase_duration_ns(&base, ticks), ==, ticks * 1000000000 / hz);
+        g_assert_cmpint(np_timebase_duration_ns(&base, hz), ==, 1000000000);
+    }
+}
+
 static void test_timebase_is_exact(void)
 {
     const int64_t anchor = INT64_C(1784165068591531000);
@@ -151,6 +162,7 @@ int main(int argc, char **argv)
     g_test_add_data_func("/read/variable-records", NULL, test_records_resynchronise);
     g_test_add_func("/read/dictionary", test_dictionary);
     g_test_add_func("/read/names-and-tables-grow", test_names_and_tables_grow);
+    g_test_add_func("/read/duration-is-rounded-down", test_duration_is_rounded_down);
     g_test_add_func("/read/timebase-is-exact", test_timebase_is_exact);
     g_test_add_func("/read/find", test_find);
     return g_test_run();

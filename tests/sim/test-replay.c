@@ -44,10 +44,8 @@ static void assert_same_counters(NpProfile *const profiles[2], uint32_t device, 
     g_assert_true(counts[0] == counts[1] && counted[0] == counted[1]);
     for (size_t i = 0; counted[0] && i < counts[0]; i++) {
         g_assert_cmpstr(columns[0][i].heading, ==, columns[1][i].heading);
-        /* Cube utilisation divides by a duration, which may round to the next nanosecond. */
         if (!isnan(values[0][i]) || !isnan(values[1][i]))
-            g_assert_cmpfloat(fabs(values[0][i] - values[1][i]), <=,
-                              columns[0][i].unit == NP_COLUMN_PERCENT ? values[0][i] / 500 : 0);
+            g_assert_cmpfloat(values[1][i], ==, values[0][i]);
     }
 }
 
@@ -63,7 +61,7 @@ static void assert_same_tasks(NpProfile *const profiles[2], uint32_t device)
         g_assert_true(was->stream == is->stream && was->id == is->id && old->roles == new->roles);
         g_assert_cmpstr(np_name(profiles[1], new->name), ==, np_name(profiles[0], old->name));
         g_assert_cmpstr(np_name(profiles[1], new->op_type), ==, np_name(profiles[0], old->op_type));
-        g_assert_cmpint(llabs((is->end_ns - is->start_ns) - (was->end_ns - was->start_ns)), <=, 1);
+        g_assert_cmpint(is->end_ns - is->start_ns, ==, was->end_ns - was->start_ns);
         assert_same_counters(profiles, device, i);
     }
 }

@@ -21,3 +21,11 @@ static inline int64_t np_timebase_ns(const NpTimebase *base, uint64_t ticks)
     return (int64_t)((uint64_t)base->unix_ns + (uint64_t)elapsed * base->ns_per_tick +
                      (uint64_t)part);
 }
+
+/* The whole nanoseconds in a number of ticks, which do not depend on the anchor. */
+static inline int64_t np_timebase_duration_ns(const NpTimebase *base, uint64_t ticks)
+{
+    /* The fraction was rounded down, which must not cost an exact result a nanosecond. */
+    unsigned __int128 part = (unsigned __int128)ticks * base->fraction + ticks;
+    return (int64_t)(ticks * base->ns_per_tick + (uint64_t)(part >> 64));
+}

@@ -83,6 +83,14 @@ static void add_mhz(json_object *object, const char *key, uint32_t khz)
         add_text(object, key, "%s", "");
 }
 
+/* In single precision, as in the vendor's captures: the same ticks then give the same times. */
+static void add_device_mhz(json_object *object, const char *key, uint32_t khz)
+{
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    add_text(object, key, "%s",
+             khz ? g_ascii_formatd(text, sizeof text, "%f", (float)khz / 1000) : "");
+}
+
 static void add_list(json_object *object, const char *key, json_object *only_item)
 {
     json_object *list = json_object_new_array();
@@ -103,7 +111,7 @@ static json_object *describe_device(const npuprof_device *device)
 {
     json_object *object = json_object_new_object();
     add_number(object, "id", device->id);
-    add_mhz(object, "hwts_frequency", device->counter_khz);
+    add_device_mhz(object, "hwts_frequency", device->counter_khz);
     add_text(object, "aic_frequency", "%u", device->cube_mhz);
     add_text(object, "aiv_frequency", "%u", device->vector_mhz);
     add_number(object, "ai_core_num", device->cube_cores);
