@@ -20,6 +20,7 @@ typedef struct {
     union {
         struct {
             _Atomic uint64_t magic; /* Stored once the owner's lock is held. */
+            char rest_of_line[56];
             NpChunkHeader chunks[NP_CHUNKS];
             NpLedger ledger;
         };
