@@ -205,7 +205,6 @@ static void test_fault(const void *data)
         g_assert_cmpuint(count_harmed(whole, damaged), ==, fault->harmed);
 }
 
-/* The end of one replay and the start of the next are lost, so two wrong edges meet. */
 static void test_aged_partners(void)
 {
     g_autofree char *path = build_capture();
@@ -218,6 +217,7 @@ static void test_aged_partners(void)
     g_assert_cmpuint(explained, ==, 1);
 }
 
+/* The end of one replay and the start of the next are lost, so two wrong edges meet. */
 static void test_loss_between_replays(void)
 {
     Builder builder = new_builder();

@@ -1,9 +1,11 @@
-/* A whole PROF_* folder, through the reader, the analysis and one of the exports. */
+/* A whole PROF_* folder, through the reader and the analysis, to the report or one of the exports.
+ */
 #include "export/capture.h"
 #include "analysis/check.h"
 #include "capture/write/marker.h"
 #include "fuzz/archive.h"
 #include "report/digest/digest.h"
+#include "report/files.h"
 
 #include <json.h>
 
@@ -13,9 +15,15 @@ typedef struct {
     uint8_t filter;
 } Header;
 
-/* 0 stops after the analysis. */
-static const NpFormats jobs[] = {0, NP_FORMAT_SUMMARY, NP_FORMAT_TIMELINE, NP_FORMAT_PERFETTO,
-                                 NP_FORMAT_DATABASE};
+enum {
+    JOB_ANALYSIS,
+    JOB_REPORT,
+    JOB_FIRST_EXPORT,
+    JOB_COUNT = JOB_FIRST_EXPORT + 4
+};
+
+static const NpFormats exports[JOB_COUNT - JOB_FIRST_EXPORT] = {
+    NP_FORMAT_SUMMARY, NP_FORMAT_TIMELINE, NP_FORMAT_PERFETTO, NP_FORMAT_DATABASE};
 
 static const NpFilter filters[] = {
     {0},
@@ -38,10 +46,10 @@ static GString *simulate(const char *soc, const char *flags, const char *job_opt
 {
     g_autofree char *folder = test_folder();
     g_autofree char *prefix = test_installed(".");
-    g_autofree char *script =
-        g_strdup_printf("'%1$s/bin/npuprof' record -o . --sim %2$s %3$s -- "
-                        "'%1$s/lib/npuprof/sim/sample-train' --steps 1 --layers 1 %4$s",
-                        prefix, soc, flags, job_options);
+    g_autofree char *script = g_strdup_printf(
+        "'%1$s/bin/npuprof' record -o . --sim %2$s %3$s -- "
+        "'%1$s/lib/npuprof/sim/sample-train' --steps 1 --layers 1 --few-blocks %4$s",
+        prefix, soc, flags, job_options);
     run_script(folder, script);
     g_autofree char *recorded = test_glob_one("%s/PROF_*", folder);
     GString *archive = g_string_new(NULL);
@@ -52,7 +60,7 @@ static GString *simulate(const char *soc, const char *flags, const char *job_opt
 
 static void add_seeds(GPtrArray *seeds, const GString *archive)
 {
-    for (Header header = {0}; header.job < G_N_ELEMENTS(jobs); header.job++)
+    for (Header header = {0}; header.job < JOB_COUNT; header.job++)
         fuzz_add_seed(seeds, &header, sizeof header, archive->str, archive->len);
 }
 
@@ -123,6 +131,18 @@ static gboolean export(NpFormats formats, NpFilter filter)
     return !error;
 }
 
+static gboolean report(void)
+{
+    const NpReportOptions options = {plugins, .rank = NP_ALL_RANKS};
+    g_autoptr(json_object) tree = np_report_new((const char *[]){capture, NULL}, &options, NULL);
+    if (!tree)
+        return FALSE;
+    test_remove(output);
+    g_autoptr(NpOutputFolder) folder = np_output_folder_new(output, NULL);
+    np_write_page(np_output_open(folder, "report.html"), tree);
+    return np_output_folder_commit(folder, NULL);
+}
+
 gboolean fuzz_one(const uint8_t *input, size_t size)
 {
     Header header;
@@ -132,7 +152,9 @@ gboolean fuzz_one(const uint8_t *input, size_t size)
     archive_unpack(capture, input + sizeof header, size - sizeof header);
     if (names_a_pool())
         return FALSE;
-    NpFormats formats = jobs[header.job % G_N_ELEMENTS(jobs)];
+    unsigned job = header.job % JOB_COUNT;
     NpFilter filter = filters[header.filter % G_N_ELEMENTS(filters)];
-    return formats ? export(formats, filter) : only_analyse(filter);
+    if (job >= JOB_FIRST_EXPORT)
+        return export(exports[job - JOB_FIRST_EXPORT], filter);
+    return job == JOB_REPORT ? report() : only_analyse(filter);
 }
