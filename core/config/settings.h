@@ -22,6 +22,8 @@
  *   collect.aic_freq *                Hz, 100
  *   collect.ai_vector_core * (off), aiv_metrics *, aiv_mode *, aiv_freq *    likewise
  *   collect.instr_profiling *, instr_profiling_freq *              switch, off; cycles, 1000
+ *   collect.pc_sampling *             switch, off
+ *   collect.scheduler_reports *       comma list of tasks cpu cores timeline vectors
  *   collect.llc_profiling *           read write capacity bandwidth; read
  *   collect.sys_mem_serviceflow *     comma list
  *   Switches * (off) with their rates * in Hz:

@@ -85,6 +85,7 @@ static const npuprof_row *const rows[] = {
     &npuprof_row_aicpu,
     &npuprof_row_scheduler_cpu,
     &npuprof_row_track,
+    &npuprof_row_second_track,
     &counters,
     &vector_counters,
     &task_log,

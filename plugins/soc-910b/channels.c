@@ -67,6 +67,7 @@ static const npuprof_row *const rows[] = {
     &npuprof_row_aicpu,
     &npuprof_row_scheduler_cpu,
     &npuprof_row_track,
+    &npuprof_row_second_track,
     &npuprof_row_training_trace,
     &npuprof_row_soc_counters,
     &npuprof_row_l2_unless_soc_counters,

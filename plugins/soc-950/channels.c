@@ -16,7 +16,8 @@ enum {
 
 enum {
     TRACE_PERIOD_CYCLES = 16,
-    TRACE_PIPELINE = 0
+    TRACE_PIPELINE = 0,
+    TRACE_PC_SAMPLING = 1,
 };
 
 static bool prepare_counters(npuprof_task *task, npuprof_start *start)
@@ -99,10 +100,15 @@ static bool prepare_instructions(npuprof_task *task, npuprof_start *start)
 {
     static const char *const kinds[CORES_IN_GROUP] = {"aic", "aiv0", "aiv1"};
     uint32_t index = start->channel.id - FIRST_INSTRUCTION_CHANNEL;
-    snprintf(start->name, sizeof start->name, "instr.biu_perf_group%u_%s", index / CORES_IN_GROUP,
-             kinds[index % CORES_IN_GROUP]);
-    return npuprof_setting_on(task, "collect.instr_profiling") &&
-           soc_950_prepare_trace(task, start, TRACE_PERIOD_CYCLES, TRACE_PIPELINE);
+    uint32_t kind = index % CORES_IN_GROUP;
+    bool traced = npuprof_setting_on(task, "collect.instr_profiling");
+    bool sampled = npuprof_setting_on(task, "collect.pc_sampling");
+    snprintf(start->name, sizeof start->name, "instr.%s_group%u_%s",
+             sampled ? "pc_sampling" : "biu_perf", index / CORES_IN_GROUP, kinds[kind]);
+    /* Only vector cores can be sampled. */
+    return (sampled ? kind != 0 : traced) &&
+           soc_950_prepare_trace(task, start, TRACE_PERIOD_CYCLES,
+                                 sampled ? TRACE_PC_SAMPLING : TRACE_PIPELINE);
 }
 
 static const npuprof_row unified_bus = {
@@ -127,6 +133,11 @@ static const npuprof_row collective_units[] = {
 static const npuprof_row track = {
     {44, PROF_TS_TYPE, 0, NPUPROF_CHANNEL_FLUSH | NPUPROF_CHANNEL_SHARED, "ts_track.data", 40},
     npuprof_prepare_track,
+};
+
+static const npuprof_row second_track = {
+    {49, PROF_TS_TYPE, .name = "ts_track.aiv_data"},
+    npuprof_prepare_second_track,
 };
 
 static const npuprof_row task_log = {
@@ -176,6 +187,7 @@ static const npuprof_row *const rows[] = {
     &collective_units[3],
     &npuprof_row_scheduler_cpu,
     &track,
+    &second_track,
     &npuprof_row_training_trace,
     &npuprof_row_soc_counters,
     &npuprof_row_l2_unless_soc_counters,

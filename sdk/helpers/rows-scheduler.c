@@ -36,19 +36,46 @@ bool npuprof_prepare_stars_task_log(npuprof_task *task, npuprof_start *start)
         .shrink_blocks = npuprof_setting_is(task, "collect.task_block", "on"),
     };
     set_block(start, &block, sizeof block);
-    /* With nothing to log, the channel is left free for a consumer that wants tasks. */
+    /* A consumer that wants tasks must not join a log without them, or find an empty one running.
+     */
+    if (!tasks)
+        start->channel.flags &= ~NPUPROF_CHANNEL_SHARED;
     return block.tasks || block.blocks;
 }
 
-bool npuprof_prepare_track(npuprof_task *task, npuprof_start *start)
+static TrackBlock track_block(npuprof_task *task, const npuprof_start *start)
 {
-    TrackBlock block = {.period = start->channel.period_ms, .keypoints = 1, .block_counts = 1};
+    /* No item of this list is part of another. */
+    const char *reports = npuprof_setting(task, "collect.scheduler_reports");
+    TrackBlock block = {
+        .period = start->channel.period_ms,
+        .task_track = strstr(reports, "tasks") != NULL,
+        .cpu_usage = strstr(reports, "cpu") != NULL,
+        .core_status = strstr(reports, "cores") != NULL,
+        .timeline = strstr(reports, "timeline") != NULL,
+        .vector_status = strstr(reports, "vectors") != NULL,
+        .block_counts = 1,
+    };
     if (npuprof_setting_on(task, "collect.task_time"))
         block.firmware_tasks |= TRACK_COPIES_AND_AICPU;
     if (npuprof_setting_on(task, "collect.task_tsfw"))
         block.firmware_tasks |= TRACK_MANAGEMENT;
+    return block;
+}
+
+bool npuprof_prepare_track(npuprof_task *task, npuprof_start *start)
+{
+    TrackBlock block = track_block(task, start);
+    block.keypoints = 1;
     set_block(start, &block, sizeof block);
     return true;
+}
+
+bool npuprof_prepare_second_track(npuprof_task *task, npuprof_start *start)
+{
+    TrackBlock block = track_block(task, start);
+    set_block(start, &block, sizeof block);
+    return block.task_track || block.cpu_usage || block.core_status || block.timeline;
 }
 
 static bool prepare_training_trace(npuprof_task *task, npuprof_start *start)
@@ -77,6 +104,11 @@ const npuprof_row npuprof_row_stars_task_log = {
 const npuprof_row npuprof_row_track = {
     {44, PROF_TS_TYPE, 20, NPUPROF_CHANNEL_FLUSH | NPUPROF_CHANNEL_SHARED, "ts_track.data", 40},
     npuprof_prepare_track,
+};
+
+const npuprof_row npuprof_row_second_track = {
+    {49, PROF_TS_TYPE, 20, .name = "ts_track.aiv_data"},
+    npuprof_prepare_second_track,
 };
 
 const npuprof_row npuprof_row_training_trace = {

@@ -216,6 +216,17 @@ static void test_950_options(void)
     g_assert_null(strstr(log, "channel=20 "));
 }
 
+static void test_950_pc_sampling(void)
+{
+    g_autofree char *log =
+        record("Ascend950DT_950x", "0x072418",
+               "--pc-sampling=on --task-time=l0 --scheduler-reports=cpu,vectors");
+    assert_order(log, "132 44 50 52 53 12 13 15 16 18 19");
+    assert_start(log, 12, TS, 0, 16, "0=16,1,1,0");
+    assert_start(log, 19, TS, 0, 16, "0=16,1,2,7");
+    assert_start(log, 44, TS, 0, 36, "8=1 20=1 " TRACK);
+}
+
 /* The rest needs what the simulated driver does not have, so it runs without one. */
 
 static NpRehearsal *with_setting(const char *key, const char *value)
@@ -237,6 +248,37 @@ static const NpRehearsedStart *start_of(const NpRehearsal *rehearsal, uint32_t c
         if (((NpRehearsedStart *)rehearsal->starts->pdata[i])->channel.id == channel)
             return rehearsal->starts->pdata[i];
     return NULL;
+}
+
+static void test_second_scheduler(void)
+{
+    static const struct {
+        const char *chip, *reports;
+        uint32_t block[9];
+    } cases[] = {
+        {"soc-310p", "tasks,timeline", {20, 1, 0, 0, 1, 0, 0, 0x86000001, 1}},
+        {"soc-910b", "cores,vectors", {20, 0, 0, 1, 0, 1, 0, 0x86000001, 1}},
+        {"soc-950", "cpu", {0, 0, 1, 0, 0, 0, 0, 0x86000001, 1}},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(NpRehearsal) plain = np_rehearsal_new();
+        rehearse(plain, cases[i].chip);
+        g_assert_null(start_of(plain, 49));
+
+        g_autoptr(NpRehearsal) asked = with_setting("collect.scheduler_reports", cases[i].reports);
+        rehearse(asked, cases[i].chip);
+        const NpRehearsedStart *start = start_of(asked, 49);
+        g_assert_cmpuint(start->channel.period_ms, ==, cases[i].block[0]);
+        g_assert_cmpmem(start->block, start->channel.block_size, cases[i].block, 36);
+    }
+}
+
+static void test_log_without_tasks_is_not_shared(void)
+{
+    g_autoptr(NpRehearsal) rehearsal = with_setting("collect.task_time", "off");
+    np_settings_set(rehearsal->settings, "collect.task_block", "all", "test", NULL);
+    rehearse(rehearsal, "soc-910b");
+    g_assert_false(start_of(rehearsal, 50)->channel.flags & NPUPROF_CHANNEL_SHARED);
 }
 
 static void test_late_start_is_tagged(void)
@@ -337,6 +379,10 @@ int main(int argc, char **argv)
     g_test_add_func("/channels/310b", test_310b);
     g_test_add_func("/channels/950", test_950);
     g_test_add_func("/channels/950-options", test_950_options);
+    g_test_add_func("/channels/950-pc-sampling", test_950_pc_sampling);
+    g_test_add_func("/channels/second-scheduler", test_second_scheduler);
+    g_test_add_func("/channels/log-without-tasks-is-not-shared",
+                    test_log_without_tasks_is_not_shared);
     g_test_add_func("/channels/late-start-is-tagged", test_late_start_is_tagged);
     g_test_add_func("/channels/impossible-wishes", test_impossible_wishes);
     g_test_add_func("/channels/unlisted-counters", test_unlisted_counters);

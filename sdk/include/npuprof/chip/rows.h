@@ -75,10 +75,12 @@ enum {
     NPUPROF_DRIVER_LOSS_REPORTS = 0x07241a, /* Also the SMMU's DFX register. */
 };
 
-/* The scheduler: collect.task_time, task_block, task_tsfw, training_trace and aicpu. */
+/* The scheduler: collect.task_time, task_block, task_tsfw, scheduler_reports, training_trace and
+ * aicpu. */
 
 extern const npuprof_row npuprof_row_stars_task_log; /* 50 */
 extern const npuprof_row npuprof_row_track;          /* 44 */
+extern const npuprof_row npuprof_row_second_track;   /* 49 */
 extern const npuprof_row npuprof_row_training_trace; /* 46 */
 /* 143 and 144. They also start from the task_time level in [host] aicpu_channel_from. */
 extern const npuprof_row npuprof_row_aicpu;
@@ -86,6 +88,7 @@ extern const npuprof_row npuprof_row_aicpu;
 /* The same, for a row with another record size or period. */
 bool npuprof_prepare_stars_task_log(npuprof_task *task, npuprof_start *start);
 bool npuprof_prepare_track(npuprof_task *task, npuprof_start *start);
+bool npuprof_prepare_second_track(npuprof_task *task, npuprof_start *start);
 bool npuprof_prepare_aicpu(npuprof_task *task, npuprof_start *start);
 
 /* Core counters: collect.ai_core, aic_metrics, aic_mode and aic_freq. */
