@@ -23,8 +23,7 @@ static char *read_one(const char *folder, const char *pattern)
 
 static void wait_for_matches(const char *folder, const char *pattern, guint count)
 {
-    while (count_matches(folder, pattern) < count)
-        g_usleep(5000);
+    WAIT_FOR(count_matches(folder, pattern) >= count);
 }
 
 typedef struct {

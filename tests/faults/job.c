@@ -16,12 +16,17 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #define REQUIRE(condition) require(condition, #condition)
+
+enum {
+    SECONDS_MAX = 120
+};
 
 static const char *output;
 static void *library;
@@ -400,6 +405,9 @@ static void map_progress(void)
 int main(int argc, char **argv)
 {
     REQUIRE(argc == 4);
+    /* Neither may a test that fails leave it waiting, nor the other way round. */
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    alarm(SECONDS_MAX);
     output = argv[3];
     map_progress();
     library = client_load(argv[2]);

@@ -44,8 +44,7 @@ void job_start(Job *job, const char *scenario, uint64_t reports)
                              &job->pid, &job->input, NULL, NULL, &error);
     g_assert_no_error(error);
     for (int thread = 0; thread < JOB_THREADS; thread++)
-        while (job->returned[thread] < reports)
-            g_usleep(100);
+        WAIT_FOR(job->returned[thread] >= reports);
 }
 
 void job_kill(Job *job)

@@ -13,11 +13,6 @@
 #define MIB ((size_t)1 << 20)
 #define OK(call) g_assert_cmpint(call, ==, 0)
 
-/* The test's time-out ends a wait for what never comes. */
-#define WAIT_FOR(condition)                                                                        \
-    while (!(condition))                                                                           \
-    g_usleep(500)
-
 typedef union {
     msptiActivity any;
     msptiActivityMarker marker;

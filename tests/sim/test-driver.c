@@ -149,8 +149,7 @@ static void test_tail_waits_for_flush(void)
     start(LOG, NULL, 0);
     produce(0, LOG, 6400);
     int early;
-    while ((early = read_some(0, LOG, MIB)) == 0)
-        g_usleep(100);
+    WAIT_FOR((early = read_some(0, LOG, MIB)) != 0);
     g_assert_cmpint(early, <, 6400);
     g_assert_cmpuint(flush(0, LOG), ==, 6400 - early);
     g_assert_cmpint(read_some(0, LOG, 0), ==, -1);
@@ -266,8 +265,7 @@ static void test_stop_during_flush(void)
     use_machine("FAULTS=slow-flush=600000");
     start(LOG, NULL, 0);
     pthread_create(&thread, NULL, flush_log, NULL);
-    while (!npuprof_sim_channel_is_flushing(0, LOG))
-        g_usleep(100);
+    WAIT_FOR(npuprof_sim_channel_is_flushing(0, LOG));
     g_assert_cmpint(prof_stop(0, LOG), ==, 30);
     g_assert_cmpint(halProfDataFlush(0, LOG, &pending), ==, 30);
     g_assert_true(npuprof_sim_set_faults(""));

@@ -28,6 +28,12 @@ GStrv test_glob(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 char *test_read(const char *path, gsize *size);
 
+/* Polls until the condition holds. Only a hang reaches the limit. */
+#define WAIT_FOR(condition)                                                                        \
+    for (gint64 limit_us = g_get_monotonic_time() + 60 * G_TIME_SPAN_SECOND; !(condition);         \
+         g_usleep(200))                                                                            \
+    g_assert_cmpint(g_get_monotonic_time(), <, limit_us)
+
 typedef struct {
     int status; /* The exit status, or 128 + the signal. */
     char *out;
