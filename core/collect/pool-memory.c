@@ -9,7 +9,7 @@
 
 static NpPoolFile *pool;
 static char *path;
-static atomic_bool keep; /* Set by the writer before it frees its consumer. */
+static atomic_bool keep; /* A flag only. The writer sets it before it frees its consumer. */
 
 /* Not through libc: ThreadSanitizer would take this for a write that races with a late record. */
 static gboolean replace_with_private_memory(void)

@@ -14,6 +14,7 @@ enum {
     BATCH_SEALED_MAX = 64, /* Bounds what a consumer that stalls in a batch can pin. */
 };
 #define STALL_NS NP_NS_PER_S
+#define WAIT_STEP_NS (STALL_NS / 20)
 
 typedef struct {
     GQueue free; /* The most recently used first, as it is still in the cache. */
@@ -31,6 +32,12 @@ typedef struct {
     uint32_t taken[CONSUMERS_MAX];
 } Chunk;
 
+/* How long producers have waited for a consumer since its last progress. */
+typedef struct {
+    int64_t ns;
+    int64_t counted_at; /* 0 until one waits. */
+} Delay;
+
 struct NpConsumer {
     NpDropped dropped;
     void *data;
@@ -39,8 +46,7 @@ struct NpConsumer {
     NpSources sleeping_on;
     NpSources backlog; /* Sources that have much to take. */
     bool woken;
-    /* By source: since when a producer has waited for it, or 0. */
-    int64_t waited_since[NP_FROM_ALL];
+    Delay delays[NP_FROM_ALL]; /* By source. */
     NpSources batch_sources;
     size_t batch_count;
     NpSpan spans[NP_CHUNKS];
@@ -158,14 +164,16 @@ static void drop_unread(Chunk *chunk)
     free_if_finished(chunk);
 }
 
-/* Starts the clock of those that hold up this chunk. Returns whether all of them have stalled. */
+/* Runs the clock of those that hold up this chunk. Returns whether all of them have stalled. */
 static bool holders_have_stalled(const Chunk *chunk, int64_t now)
 {
     bool stalled = true;
     FOR_EACH_CONSUMER (chunk->owed | chunk->pinned) {
-        int64_t *since = &consumer->waited_since[chunk->source];
-        *since = *since ?: now;
-        stalled = stalled && now - *since >= STALL_NS;
+        Delay *delay = &consumer->delays[chunk->source];
+        /* After a longer step the whole job was suspended, which is no fault of the consumer's. */
+        delay->ns += delay->counted_at ? MIN(now - delay->counted_at, 2 * WAIT_STEP_NS) : 0;
+        delay->counted_at = now;
+        stalled = stalled && delay->ns >= STALL_NS;
     }
     return stalled;
 }
@@ -190,7 +198,7 @@ static bool make_room(const ChunkClass *class)
         if (awaited & source)
             announce_backlog(source);
     if (awaited)
-        wait_until(&chunk_freed, now + STALL_NS / 20);
+        wait_until(&chunk_freed, now + WAIT_STEP_NS);
     return awaited != 0;
 }
 
@@ -200,7 +208,7 @@ static void hand_out(Chunk *chunk, NpLane *lane, NpSources source)
     *chunk = (Chunk){.link = {.data = chunk}, .source = source, .owed = present};
     g_queue_push_tail_link(&active, &chunk->link);
     open_small_chunks += class_of(chunk) == &small;
-    /* In this order, so that a death in between shows recovery no old entries. */
+    /* Only recovery reads across this release: a death in between shows it no old entries. */
     atomic_store_explicit(&pool->chunks[index].used, 0, memory_order_relaxed);
     atomic_store_explicit(&pool->chunks[index].sequence, next_sequence++, memory_order_release);
     char *bytes = np_chunk_bytes(pool, index);
@@ -395,7 +403,7 @@ static void note_progress(NpConsumer *consumer)
 {
     for (NpSources source = NP_FROM_HOST; source <= NP_FROM_DEVICES; source++)
         if (consumer->batch_sources & source)
-            consumer->waited_since[source] = 0;
+            consumer->delays[source] = (Delay){0};
 }
 
 NpBatch np_consumer_take(NpConsumer *consumer, NpSources sources)

@@ -64,7 +64,7 @@ static inline void np_lane_commit(NpLane *lane, NpEntry header)
     uint32_t committed = (uint32_t)(next - lane->base);
     lane->cursor = next;
     memcpy(entry, &header, sizeof header);
-    /* Pairs with the acquire in np_consumer_take. */
+    /* Pairs with the acquire in used_of, in pool.c. */
     atomic_store_explicit(used, committed, memory_order_release);
 }
 

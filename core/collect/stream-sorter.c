@@ -45,8 +45,11 @@ NpStreamSorter *np_stream_sorter_new(const char *capture, NpPoolFile *pool, cons
     sorter->pool = pool;
     sorter->router = router;
     sorter->slices = np_slices_new(capture, &pool->ledger, storage_limit);
-    for (size_t chunk = 0; chunk < NP_CHUNKS; chunk++)
-        note_position(sorter, chunk, pool->chunks[chunk].used);
+    for (size_t chunk = 0; chunk < NP_CHUNKS; chunk++) {
+        /* The sequence first: if the chunk is reused meanwhile, this position no longer applies. */
+        note_position(sorter, chunk, 0);
+        sorter->checkpoint.chunks[chunk].taken = pool->chunks[chunk].used;
+    }
     commit(sorter);
     return sorter;
 }

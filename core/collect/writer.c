@@ -15,11 +15,12 @@
 #include <unistd.h>
 
 #define IDLE_NS (200 * NP_NS_PER_MS)
-/* Longer than the writer's own retries on a full disk. */
-#define GIVE_UP_NS (2 * NP_NS_PER_S)
+#define WAIT_STEP_NS (100 * NP_NS_PER_MS)
 
 enum {
-    PREFAULT_STEP = 32
+    PREFAULT_STEP = 32,
+    /* Longer than the writer's own retries on a full disk. A suspended job counts no steps. */
+    GIVE_UP_STEPS = 20,
 };
 
 static const struct {
@@ -36,6 +37,7 @@ struct NpWriter {
     NpSettings *settings;
     NpConsumer *consumer;
     NpRouter router;
+    atomic_bool routes; /* Released once the router is ready; count_dropped acquires it. */
     pthread_t thread;
 
     /* The thread's own. */
@@ -59,7 +61,7 @@ struct NpWriter {
     bool stopping, finished, abandoned;
 };
 
-/* The pool has one ledger. Cleared after the last use of it. */
+/* The pool has one ledger. Released after its last use, and acquired by the next start. */
 static atomic_bool busy;
 
 static const char *look_up_type(void *unused G_GNUC_UNUSED, uint16_t level, uint32_t type)
@@ -70,6 +72,8 @@ static const char *look_up_type(void *unused G_GNUC_UNUSED, uint16_t level, uint
 static void count_dropped(void *data, const NpEntry *entry, const void *payload)
 {
     NpWriter *writer = data;
+    if (!writer->routes) /* A late record of an earlier consumer that had our place. */
+        return;
     NpLedger *ledger = writer->router.ledger;
     uint32_t stream = np_router_stream(&writer->router, entry, payload);
     if (stream <= NP_STREAM_TYPE_NAMES)
@@ -299,11 +303,13 @@ static void give_order(NpWriter *writer, bool stop)
     np_consumer_wake(writer->consumer);
 
     pthread_mutex_lock(&writer->lock);
+    int idle_steps = 0;
     while (writer->answered < sync && !writer->finished && writer->progress != writer->stalled_at) {
         uint64_t progress = writer->progress;
-        struct timespec deadline = np_timespec(np_clock_ns(CLOCK_MONOTONIC) + GIVE_UP_NS);
-        if (pthread_cond_clockwait(&writer->changed, &writer->lock, CLOCK_MONOTONIC, &deadline) !=
-            0)
+        struct timespec deadline = np_timespec(np_clock_ns(CLOCK_MONOTONIC) + WAIT_STEP_NS);
+        pthread_cond_clockwait(&writer->changed, &writer->lock, CLOCK_MONOTONIC, &deadline);
+        idle_steps = writer->progress == progress ? idle_steps + 1 : 0;
+        if (idle_steps == GIVE_UP_STEPS)
             writer->stalled_at = progress;
     }
 }
@@ -321,6 +327,7 @@ static void open_ledger(NpWriter *writer, bool warm_up)
     for (size_t i = 0; i < G_N_ELEMENTS(record_switches); i++)
         if (!np_settings_flag(writer->settings, record_switches[i].key))
             ledger->muted_kinds |= record_switches[i].kinds;
+    writer->routes = true;
 }
 
 static gboolean launch(NpWriter *writer, bool warm_up, GError **error)

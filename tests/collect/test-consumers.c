@@ -5,6 +5,7 @@
 #include "support/support.h"
 
 #include <pthread.h>
+#include <unistd.h>
 
 enum {
     PRODUCERS = 3,
@@ -153,6 +154,31 @@ static void test_stalled_one_alone_drops(void)
     g_assert_cmpuint(stalled.seen + stalled.dropped, ==, early + total);
 }
 
+/* As with Ctrl-Z or a debugger, while a producer waits for the consumer. */
+static void test_suspension_is_no_stall(void)
+{
+    if (!g_test_subprocess()) {
+        g_test_trap_subprocess(NULL, 0, G_TEST_SUBPROCESS_INHERIT_STDERR);
+        g_test_trap_assert_passed();
+        return;
+    }
+    Reader reader = {0};
+    open_reader(&reader);
+    Producer producer = {.count = 40000, .audience = np_consumer_audience(reader.consumer)};
+    pthread_create(&producer.thread, NULL, produce, &producer);
+    np_consumer_wait(reader.consumer, NP_FROM_ALL, NP_NS_PER_S);
+    g_autofree char *script = g_strdup_printf(
+        "sleep 0.1; kill -STOP %d; sleep 1.1; kill -CONT %d; sleep 0.1", getpid(), getpid());
+    g_auto(TestRun) run = test_run(NULL, (const char *[]){"sh", "-c", script, NULL});
+    test_assert_status(run, 0);
+
+    pthread_create(&reader.thread, NULL, read_until_done, &reader);
+    pthread_join(producer.thread, NULL);
+    close_reader(&reader);
+    g_assert_cmpuint(reader.dropped, ==, 0);
+    g_assert_cmpuint(reader.seen, ==, producer.count);
+}
+
 static void test_newcomer_gets_nothing_old(void)
 {
     Reader keeper = {0}, first = {0}, second = {0};
@@ -176,6 +202,7 @@ int main(int argc, char **argv)
     test_init(&argc, &argv);
     g_test_add_func("/consumers/each-gets-its-own", test_each_gets_its_own);
     g_test_add_func("/consumers/stalled-one-alone-drops", test_stalled_one_alone_drops);
+    g_test_add_func("/consumers/suspension-is-no-stall", test_suspension_is_no_stall);
     g_test_add_func("/consumers/newcomer-gets-nothing-old", test_newcomer_gets_nothing_old);
     return g_test_run();
 }
