@@ -3,6 +3,8 @@
 #include "capture/write/recover.h"
 #include "faults/run-job.h"
 
+#include <stdio.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -147,11 +149,42 @@ static void test_next_job_recovers_the_dead(void)
     g_autofree char *capture = job_capture(&dead);
     g_autofree char *marker = g_build_filename(capture, "host/npuprof_unfinished", NULL);
     job_start(&next, "waits", JOB_FEW);
-    while (g_file_test(marker, G_FILE_TEST_EXISTS))
-        g_usleep(1000);
+    WAIT_FOR(!g_file_test(marker, G_FILE_TEST_EXISTS));
     job_assert_returned_present(&dead, capture, 0);
     job_kill(&next);
     np_sweep_pools(TRUE);
+    assert_no_pools();
+}
+
+/* The recovery of another job may be stuck on that job's disk. */
+static void test_job_waits_for_no_recovery(void)
+{
+    g_auto(Job) dead = {0}, next = {0};
+    job_run(&dead, "_exit", 0);
+    g_autofree char *capture = job_capture(&dead);
+    g_autoptr(NpMarker) marker = np_marker_read(capture, NULL);
+    NpDeadPool claimed = {0};
+    g_assert_cmpint(np_pool_file_open(marker->pool, NP_POOL_CLAIM, &claimed, NULL), ==,
+                    NP_POOL_DEAD);
+    job_start(&next, "waits", JOB_FEW);
+    job_kill(&next);
+    np_dead_pool_clear(&claimed);
+    np_sweep_pools(TRUE);
+    job_assert_returned_present(&dead, capture, 0);
+    assert_no_pools();
+}
+
+static void test_long_job_keeps_its_pool(void)
+{
+    g_auto(Job) job = {0};
+    job_run(&job, "_exit", 0);
+    g_autofree char *pool = test_glob_one("%s/*", g_getenv("NPUPROF_POOL_DIR"));
+    g_assert_no_errno(utimes(pool, (struct timeval[2]){{.tv_sec = 1}, {.tv_sec = 1}}));
+    g_autofree char *capture = job_capture(&job);
+    g_autofree char *moved = g_build_filename(job.output, "moved", NULL);
+    g_assert_no_errno(rename(capture, moved));
+    np_sweep_pools(TRUE);
+    recover(moved, NP_RECOVER_DONE);
     assert_no_pools();
 }
 
@@ -215,6 +248,8 @@ int main(int argc, char **argv)
     g_test_add_func("/crashes/running-job-is-left-alone", test_running_job_is_left_alone);
     g_test_add_func("/crashes/child-does-not-keep-it-alive", test_child_does_not_keep_it_alive);
     g_test_add_func("/crashes/next-job-recovers-the-dead", test_next_job_recovers_the_dead);
+    g_test_add_func("/crashes/job-waits-for-no-recovery", test_job_waits_for_no_recovery);
+    g_test_add_func("/crashes/long-job-keeps-its-pool", test_long_job_keeps_its_pool);
     g_test_add_func("/crashes/copy", test_copy_leaves_the_pool_to_the_original);
     g_test_add_func("/crashes/pool-lost", test_pool_lost);
     g_test_add_func("/crashes/stray-pools-are-bounded", test_stray_pools_are_bounded);

@@ -126,6 +126,14 @@ static void read_tails(NpJournal *journal, const char *capture, NpPoolFile *pool
     }
 }
 
+/* An empty stream may have a file: records that were written to it, and then got another route. */
+static gboolean is_unused(const char *capture, const NpJournalStream *stream)
+{
+    g_autofree char *path = np_slice_path(capture, stream->name, 0);
+    return stream->slice == 0 && stream->size == 0 && stream->tail->len == 0 &&
+           !g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
 static void read_dead_pool(NpJournal *journal, const char *capture, NpPoolFile *pool)
 {
     read_tails(journal, capture, pool);
@@ -133,7 +141,7 @@ static void read_dead_pool(NpJournal *journal, const char *capture, NpPoolFile *
     for (guint i = journal->streams->len; i-- > 0;) {
         const NpJournalStream *stream = &g_array_index(journal->streams, NpJournalStream, i);
         g_array_index(journal->account->streams, NpAccountStream, i).kept += stream->tail->len;
-        if (stream->slice == 0 && stream->size == 0 && stream->tail->len == 0)
+        if (is_unused(capture, stream))
             g_array_remove_index(journal->streams, i);
     }
     journal->state = NP_JOURNAL_DEAD;
@@ -159,11 +167,11 @@ static gboolean ledger_is_sound(NpLedger *ledger)
     return TRUE;
 }
 
-static NpJournal *open_journal(const char *capture, const NpMarker *marker, gboolean exclusive,
+static NpJournal *open_journal(const char *capture, const NpMarker *marker, NpPoolAccess access,
                                NpDeadPool *dead, GError **error)
 {
     NpPoolState state =
-        marker->locked ? NP_POOL_ALIVE : np_pool_file_open(marker->pool, exclusive, dead, error);
+        marker->locked ? NP_POOL_ALIVE : np_pool_file_open(marker->pool, access, dead, error);
     if (state == NP_POOL_UNREADABLE)
         return NULL;
     if (dead->pool &&
@@ -190,7 +198,7 @@ static NpJournal *open_journal(const char *capture, const NpMarker *marker, gboo
 NpJournal *np_journal_claim(const char *capture, const NpMarker *marker, NpDeadPool *dead,
                             GError **error)
 {
-    return open_journal(capture, marker, TRUE, dead, error);
+    return open_journal(capture, marker, NP_POOL_CLAIM, dead, error);
 }
 
 NpJournal *np_journal_open(const char *capture, GError **error)
@@ -199,7 +207,7 @@ NpJournal *np_journal_open(const char *capture, GError **error)
     if (!marker)
         return NULL;
     g_auto(NpDeadPool) dead = {0};
-    g_autoptr(NpJournal) journal = open_journal(capture, marker, FALSE, &dead, error);
+    g_autoptr(NpJournal) journal = open_journal(capture, marker, NP_POOL_READ, &dead, error);
     if (journal && journal->state == NP_JOURNAL_POOL_LOST &&
         journal->account->ending != NP_ENDING_POOL_LOST)
         return NULL;

@@ -55,11 +55,12 @@ typedef struct {
 
 typedef struct {
     _Atomic uint64_t key;    /* 0: free. Released after `stream` is stored. */
-    _Atomic uint32_t stream; /* Changes when the type gets its name. */
+    _Atomic uint32_t stream; /* Changes when the type gets its name. Released like `key`. */
 } NpRoute;
 
 typedef struct {
-    _Atomic uint64_t token; /* Also in the capture's marker. 0: there is no capture. */
+    /* Also in the capture's marker; 0: no capture. Stored after what recovery needs with it. */
+    _Atomic uint64_t token;
     char capture[PATH_MAX];
     NpAudience audience;
     uint32_t muted_kinds; /* By NpEntryKind: accepted, but not wanted. */

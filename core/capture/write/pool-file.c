@@ -83,18 +83,17 @@ char *np_pool_file_create(NpPoolFile *address, GError **error)
     return g_steal_pointer(&path);
 }
 
-static NpPoolState examine(int fd, gboolean exclusive, NpPoolFile **pool)
+static NpPoolState examine(int fd, NpPoolAccess access, NpPoolFile **pool)
 {
+    struct flock recovery = byte_lock(access == NP_POOL_CLAIM ? F_WRLCK : F_RDLCK, RECOVERY_BYTE);
     struct flock owner = byte_lock(F_WRLCK, OWNER_BYTE);
-    if (fcntl(fd, F_OFD_GETLK, &owner) != 0)
+    struct stat status;
+    /* The size before the owner: a pool that is being made has no owner only while it is empty. */
+    if ((access != NP_POOL_GLANCE && fcntl(fd, F_OFD_SETLKW, &recovery) != 0) ||
+        fstat(fd, &status) != 0 || fcntl(fd, F_OFD_GETLK, &owner) != 0)
         return NP_POOL_UNREADABLE;
     if (owner.l_type != F_UNLCK)
         return NP_POOL_ALIVE;
-
-    struct flock recovery = byte_lock(exclusive ? F_WRLCK : F_RDLCK, RECOVERY_BYTE);
-    struct stat status;
-    if (fcntl(fd, F_OFD_SETLKW, &recovery) != 0 || fstat(fd, &status) != 0)
-        return NP_POOL_UNREADABLE;
     if (status.st_nlink == 0)
         return NP_POOL_MISSING;
 
@@ -112,17 +111,26 @@ static NpPoolState examine(int fd, gboolean exclusive, NpPoolFile **pool)
     return NP_POOL_DEAD;
 }
 
-NpPoolState np_pool_file_open(const char *path, gboolean exclusive, NpDeadPool *dead,
+/* A child that was forked meanwhile shares the lock, so closing alone would not release it. */
+static void unlock_and_close(int fd)
+{
+    struct flock recovery = byte_lock(F_UNLCK, RECOVERY_BYTE);
+    fcntl(fd, F_OFD_SETLK, &recovery);
+    close(fd);
+}
+
+NpPoolState np_pool_file_open(const char *path, NpPoolAccess access, NpDeadPool *dead,
                               GError **error)
 {
     g_autofree char *name = g_path_get_basename(path);
     if (!g_str_has_prefix(name, NAME_PREFIX))
         return NP_POOL_MISSING;
-    int fd = open(path, (exclusive ? O_RDWR : O_RDONLY) | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    int fd = open(path, (access == NP_POOL_CLAIM ? O_RDWR : O_RDONLY) | O_CLOEXEC | O_NOFOLLOW |
+                            O_NONBLOCK);
     if (fd < 0 && errno == ENOENT)
         return NP_POOL_MISSING;
 
-    NpPoolState state = fd < 0 ? NP_POOL_UNREADABLE : examine(fd, exclusive, &dead->pool);
+    NpPoolState state = fd < 0 ? NP_POOL_UNREADABLE : examine(fd, access, &dead->pool);
     if (state == NP_POOL_UNREADABLE && errno == EPROTO)
         np_fail(error, NP_ERROR_INVALID, "%s is not a recording pool that this npuprof reads",
                 path);
@@ -131,7 +139,7 @@ NpPoolState np_pool_file_open(const char *path, gboolean exclusive, NpDeadPool *
     if (state == NP_POOL_DEAD)
         dead->fd = fd;
     else if (fd >= 0)
-        close(fd);
+        unlock_and_close(fd);
     return state;
 }
 
@@ -140,6 +148,6 @@ void np_dead_pool_clear(NpDeadPool *dead)
     if (!dead->pool)
         return;
     munmap(dead->pool, sizeof *dead->pool);
-    close(dead->fd);
+    unlock_and_close(dead->fd);
     dead->pool = NULL;
 }

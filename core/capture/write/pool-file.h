@@ -76,8 +76,14 @@ typedef struct {
     int fd; /* Holds the lock that keeps two recoveries apart. */
 } NpDeadPool;
 
-/* Fills `dead` for NP_POOL_DEAD, waiting for any recovery; sets the error for UNREADABLE. */
-NpPoolState np_pool_file_open(const char *path, gboolean exclusive, NpDeadPool *dead,
+typedef enum {
+    NP_POOL_GLANCE, /* Never waits, so a job may do it. */
+    NP_POOL_READ,   /* Waits for a recovery. */
+    NP_POOL_CLAIM,  /* Waits for readers too. */
+} NpPoolAccess;
+
+/* Fills `dead` for NP_POOL_DEAD; sets the error for UNREADABLE. */
+NpPoolState np_pool_file_open(const char *path, NpPoolAccess access, NpDeadPool *dead,
                               GError **error);
 
 void np_dead_pool_clear(NpDeadPool *dead);

@@ -48,7 +48,7 @@ static gboolean trim_stream(const char *capture, NpAccountStream *stream, GError
         g_autofree char *path = g_strconcat(parent, "/", name, NULL);
         struct stat status;
         if (!g_str_has_prefix(path, prefix) || g_str_has_suffix(path, ".done") ||
-            lstat(path, &status) != 0)
+            lstat(path, &status) != 0 || !S_ISREG(status.st_mode))
             continue;
         uint64_t size = status.st_size - status.st_size % MAX(stream->record_size, 1);
         stream->kept += size;
@@ -140,12 +140,6 @@ static int64_t age_in_seconds(const char *path)
     return stat(path, &status) == 0 ? time(NULL) - status.st_mtime : 0;
 }
 
-static int newest_first(const void *left, const void *right)
-{
-    int64_t a = age_in_seconds(*(char *const *)left), b = age_in_seconds(*(char *const *)right);
-    return (a > b) - (a < b);
-}
-
 static gboolean is_unborn(const char *path)
 {
     uint64_t magic = 0;
@@ -157,14 +151,25 @@ static gboolean is_unborn(const char *path)
     return found == 0 || magic == 0;
 }
 
-/* Removes a dead pool that holds nothing. For one that does, returns its capture. */
-static char *capture_waiting_for(const char *pool, uint64_t *token)
+/* A dead job's pool that holds records of a capture. */
+typedef struct {
+    const char *pool;
+    uint64_t token;
+    int64_t age_seconds;
+} Orphan;
+
+/* Removes a dead pool that holds nothing. For one that does, fills `orphan` and gives its capture.
+ */
+static char *capture_waiting_for(const char *pool, Orphan *orphan)
 {
     g_auto(NpDeadPool) dead = {0};
-    NpPoolState state = np_pool_file_open(pool, FALSE, &dead, NULL);
+    NpPoolState state = np_pool_file_open(pool, NP_POOL_GLANCE, &dead, NULL);
     if (state == NP_POOL_DEAD && dead.pool->ledger.token != 0) {
-        *token = dead.pool->ledger.token;
-        return g_strndup(dead.pool->ledger.capture, PATH_MAX);
+        const NpLedger *ledger = &dead.pool->ledger;
+        /* Stores to a mapping leave the file's time at the start of the job. */
+        int64_t since_writing = time(NULL) - ledger->unix_ns / NP_NS_PER_S;
+        *orphan = (Orphan){pool, ledger->token, MIN(since_writing, age_in_seconds(pool))};
+        return g_strndup(ledger->capture, PATH_MAX);
     }
     if (state == NP_POOL_DEAD || (state == NP_POOL_UNREADABLE &&
                                   age_in_seconds(pool) > UNBORN_POOL_SECONDS && is_unborn(pool)))
@@ -172,28 +177,42 @@ static char *capture_waiting_for(const char *pool, uint64_t *token)
     return NULL;
 }
 
+/* False if the capture is not there, or cannot be written. */
+static gboolean hand_back(const Orphan *orphan, const char *capture)
+{
+    g_autoptr(NpMarker) marker = np_marker_read(capture, NULL);
+    if (marker)
+        return marker->token == orphan->token && np_recover(capture, NULL) != NP_RECOVER_FAILED;
+    g_autoptr(NpAccount) account = np_account_read(capture, NULL);
+    if (!account || account->ending == NP_ENDING_NONE)
+        return FALSE;
+    unlink(orphan->pool);
+    return TRUE;
+}
+
+static int newest_first(const void *left, const void *right)
+{
+    int64_t a = ((const Orphan *)left)->age_seconds, b = ((const Orphan *)right)->age_seconds;
+    return (a > b) - (a < b);
+}
+
 gboolean np_sweep_pools(gboolean recover)
 {
     g_auto(GStrv) pools = np_pool_file_list();
-    g_autoptr(GPtrArray) strays = g_ptr_array_new();
+    g_autoptr(GArray) strays = g_array_new(FALSE, FALSE, sizeof(Orphan));
     for (char **pool = pools; *pool; pool++) {
-        uint64_t token = 0;
-        g_autofree char *capture = capture_waiting_for(*pool, &token);
-        if (!capture)
-            continue;
-        g_autoptr(NpMarker) marker = recover ? np_marker_read(capture, NULL) : NULL;
-        g_autoptr(NpAccount) account = recover && !marker ? np_account_read(capture, NULL) : NULL;
-        if (account && account->ending != NP_ENDING_NONE)
-            unlink(*pool);
-        else if (!marker || marker->token != token ||
-                 np_recover(capture, NULL) == NP_RECOVER_FAILED)
-            g_ptr_array_add(strays, *pool);
+        Orphan orphan;
+        g_autofree char *capture = capture_waiting_for(*pool, &orphan);
+        if (capture && !(recover && hand_back(&orphan, capture)))
+            g_array_append_val(strays, orphan);
     }
     if (!recover)
         return strays->len > 0;
-    g_ptr_array_sort(strays, newest_first);
-    for (guint i = 0; i < strays->len; i++)
-        if (i >= STRAY_POOLS_KEPT || age_in_seconds(strays->pdata[i]) > STRAY_POOL_SECONDS)
-            unlink(strays->pdata[i]);
+    g_array_sort(strays, newest_first);
+    for (guint i = 0; i < strays->len; i++) {
+        const Orphan *stray = &g_array_index(strays, Orphan, i);
+        if (i >= STRAY_POOLS_KEPT || stray->age_seconds > STRAY_POOL_SECONDS)
+            unlink(stray->pool);
+    }
     return FALSE;
 }
