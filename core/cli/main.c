@@ -1,8 +1,10 @@
 #include "base/log.h"
 #include "cli/command.h"
+#include "export/output.h"
 
 #include <locale.h>
 #include <stdio.h>
+#include <unistd.h>
 
 static const NpCommand *const commands[] = {
     &np_command_record, &np_command_attach, &np_command_op,      &np_command_export,
@@ -40,10 +42,25 @@ static int dispatch(int argc, char **argv)
     return NP_EXIT_USAGE;
 }
 
+/* GLib would abort, and leave unfinished outputs behind. Any thread; it allocates nothing. */
+static void on_fatal_error(const char *domain, GLogLevelFlags level, const char *message,
+                           void *data)
+{
+    if (!strstr(message, "failed to allocate")) {
+        g_log_default_handler(domain, level, message, data);
+        return;
+    }
+    np_output_abandon_all();
+    fputs("npuprof: out of memory; allow it more, or take fewer captures or devices at a time\n",
+          stderr);
+    _exit(NP_EXIT_FAILED);
+}
+
 int main(int argc, char **argv)
 {
     /* Only the character set: numbers in the outputs never follow the locale. */
     setlocale(LC_CTYPE, "");
+    g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, on_fatal_error, NULL);
     if (argc < 2) {
         print_usage(stderr);
         return NP_EXIT_USAGE;

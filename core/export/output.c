@@ -23,7 +23,8 @@ struct NpOutputFolder {
 };
 
 /* Guards the list, and each folder's `hidden` and `error`. Only libc's locks are taken under it. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+/* Recursive for np_output_abandon_all, which follows an allocation that failed. */
+static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static GQueue open_folders = G_QUEUE_INIT;
 
 NpOutputFolder *np_output_folder_new(const char *path, GError **error)
