@@ -3,7 +3,7 @@
 #include <math.h>
 #include <npuprof/bytes.h>
 
-#include "analysis/device.h"
+#include "analysis/counter-order.h"
 #include "capture/read/stream.h"
 
 /*
@@ -25,6 +25,9 @@ enum {
     KIND_BITS = 3
 };
 
+/* A task begins and ends within this of its counters, and the clocks agree as well at the start. */
+#define EDGE_MARGIN_NS NP_NS_PER_MS
+
 #define MAX_WORDS (ROW_VALUES + NPUPROF_MAX_COUNTERS)
 
 struct NpCounters {
@@ -40,7 +43,11 @@ typedef struct {
     NpDeviceReader *reader;
     NpCounters *counters;
     uint32_t *next_in_order; /* For each key and side: how many executions are used up. */
-    NpTaskKey last_key;      /* The records of a task's blocks come together. */
+    GArray *ordered; /* NpOrderedCounters. These two are NULL unless the chip goes by order. */
+    uint32_t losses; /* Places of loss so far. */
+    uint32_t orphans;
+    uint64_t first_orphan_offset;
+    NpTaskKey last_key; /* The records of a task's blocks come together. */
     uint32_t last_task;
     NpTask *last_stored;
 } Reading;
@@ -124,49 +131,52 @@ static uint32_t match_by_time(Reading *reading, NpTaskKey key, int64_t end_ns)
     return reading->last_task;
 }
 
-/* Steps past the next execution of the group that should have counters. NP_NONE at its end. */
-static uint32_t next_kernel(const NpDeviceReader *reader, NpKeyGroup group, uint32_t *place)
-{
-    while (*place < group.count) {
-        uint32_t found = group.items[(*place)++];
-        const NpDeviceType *type = np_table_row(&reader->types, reader->device->tasks[found].info);
-        if (type->task_class == NPUPROF_TASK_AI_CORE || group.count == 1)
-            return found;
-    }
-    return NP_NONE;
-}
-
-/* `timed`: the record's time lies in no execution, so the order counts only if there is one. */
-static uint32_t match_by_order(Reading *reading, NpTaskKey key, uint32_t side, bool timed)
+/* A record's time may lie in no execution. It still belongs to the only one with its key. */
+static uint32_t match_alone(const Reading *reading, NpTaskKey key, uint32_t side)
 {
     NpKeyGroup group = np_key_index_find(&reading->reader->index, key);
-    if (group.count == 0 || (timed && group.count > 1))
+    if (group.count != 1 ||
+        find_row(reading->counters, &reading->reader->device->tasks[group.items[0]], side))
         return NP_NONE;
-    uint32_t *place = &reading->next_in_order[(size_t)group.items[0] * NPUPROF_SIDE_COUNT + side];
-    uint32_t found = next_kernel(reading->reader, group, place);
-    if (found == NP_NONE)
-        *place = NP_NONE;
-    else if (find_row(reading->counters, &reading->reader->device->tasks[found], side))
-        return NP_NONE;
-    return found;
+    return group.items[0];
 }
 
-/* If a key's records and executions differ in number, it cannot be told which lost its partner. */
-static void drop_shifted_counters(const Reading *reading)
+/* A record that is left over is kept too: the task log may have lost an earlier execution. */
+static void store_in_order(Reading *reading, NpTaskKey key, uint32_t side, const uint64_t *words)
 {
-    const NpDeviceReader *reader = reading->reader;
-    NpTask *tasks = reader->device->tasks;
-    for (size_t i = 0; i < (size_t)reader->device->task_count * NPUPROF_SIDE_COUNT; i++) {
-        const NpTask *first = &tasks[i / NPUPROF_SIDE_COUNT];
-        uint32_t place = reading->next_in_order[i];
-        if (place == 0)
-            continue;
-        NpKeyGroup group = np_key_index_find(&reader->index,
-                                             (NpTaskKey){first->stream, first->id, first->context});
-        if (place == NP_NONE || next_kernel(reader, group, &place) != NP_NONE)
-            for (uint32_t k = 0; k < group.count; k++)
-                tasks[group.items[k]].counters = NP_NONE;
+    NpDeviceReader *reader = reading->reader;
+    NpKeyGroup group = np_key_index_find(&reader->index, key);
+    uint32_t found = NP_NONE;
+    if (group.count > 0) {
+        size_t turn = (size_t)group.items[0] * NPUPROF_SIDE_COUNT + side;
+        found = np_next_counted_task(reader, group, &reading->next_in_order[turn]);
+        NpTask spare = {.counters = NP_NONE};
+        NpTask *task = found == NP_NONE ? &spare : &reader->device->tasks[found];
+        store(reading->counters, task, side, words);
+        NpOrderedCounters record = {group.items[0], task->counters, reading->losses};
+        g_array_append_val(reading->ordered, record);
     }
+    reader->stream->tally->unmatched += found == NP_NONE;
+}
+
+/* They prove that their task ran, even where a lap of the driver's ring left no gap in its log. */
+static void note_orphan(Reading *reading, const npuprof_event *event, int64_t end_ns)
+{
+    NpDeviceReader *reader = reading->reader;
+    int64_t start_ns;
+    reader->stream->tally->unmatched++;
+    if (event->kind == NPUPROF_EVENT_TASK_COUNTERS &&
+        np_record_time(&reader->clock, event->counters.start_tick, &start_ns) &&
+        start_ns - EDGE_MARGIN_NS > reader->logged.start_ns &&
+        end_ns + EDGE_MARGIN_NS < reader->logged.end_ns && reading->orphans++ == 0)
+        reading->first_orphan_offset = event->offset;
+}
+
+static void report_orphans(const Reading *reading)
+{
+    g_autofree char *cause = g_strdup_printf(
+        "counters of tasks that are not in the task log: %u, first this one", reading->orphans);
+    np_stream_problem(reading->reader->counter_log, reading->first_orphan_offset, cause);
 }
 
 /* `task` is of the record after the loss, or NULL. */
@@ -175,6 +185,7 @@ static void note_loss(Reading *reading, NpTask *task)
     if (!reading->reader->after_loss)
         return;
     reading->reader->after_loss = false;
+    reading->losses++;
     if (reading->last_stored)
         reading->last_stored->beside_loss = true;
     if (task)
@@ -191,23 +202,27 @@ static const char *read_counters(const npuprof_event *event, void *user)
         return NULL;
     NpTaskKey key = {event->stream, event->task, event->context};
     uint32_t kind = (event->counters.side ? KIND_VECTOR : 0) | (is_block ? KIND_BLOCKS : 0);
-    int64_t end_ns;
-    bool timed = np_record_time(&reader->clock, event->tick, &end_ns);
-    uint32_t found = timed ? match_by_time(reading, key, end_ns) : NP_NONE;
-    if (found == NP_NONE && reading->next_in_order)
-        found = match_by_order(reading, key, kind & KIND_VECTOR, timed);
-    else if (!timed)
-        return NP_BAD_TIME;
-    if (found == NP_NONE) {
-        reader->stream->tally->unmatched++;
-        return NULL;
-    }
-
     uint64_t words[MAX_WORDS];
     words[ROW_EXTENT] = is_block ? 1 : event->tick - event->counters.start_tick;
     words[ROW_CYCLES] = event->counters.cycles;
     memcpy(&words[ROW_VALUES], event->counters.values,
            (counters->words - ROW_VALUES) * sizeof *words);
+    if (reading->ordered && event->tick == 0) {
+        note_loss(reading, NULL);
+        store_in_order(reading, key, kind & KIND_VECTOR, words);
+        return NULL;
+    }
+
+    int64_t end_ns;
+    if (!np_record_time(&reader->clock, event->tick, &end_ns))
+        return NP_BAD_TIME;
+    uint32_t found = match_by_time(reading, key, end_ns);
+    if (found == NP_NONE && reading->ordered)
+        found = match_alone(reading, key, kind & KIND_VECTOR);
+    if (found == NP_NONE) {
+        note_orphan(reading, event, end_ns);
+        return NULL;
+    }
     NpTask *task = &reader->device->tasks[found];
     if (is_block) {
         add_stored(counters, task, kind, words);
@@ -254,15 +269,21 @@ void np_device_read_counters(NpDeviceReader *reader)
     *counters = (NpCounters){columns, g_array_new(FALSE, TRUE, words * sizeof(uint32_t)), words,
                              reader->traits->follower_from_blocks};
     Reading reading = {reader, counters, .last_task = NP_NONE};
-    if (reader->traits->counters_in_order)
+    if (reader->traits->counters_in_order) {
         reading.next_in_order =
             g_new0(uint32_t, ((size_t)device->task_count + 1) * NPUPROF_SIDE_COUNT);
+        reading.ordered = g_array_new(FALSE, FALSE, sizeof(NpOrderedCounters));
+    }
     reader->counter_log =
         np_device_decode(reader, NPUPROF_STREAM_COUNTERS, read_counters, &reading);
     note_loss(&reading, NULL);
     counters->has_losses = np_stream_has_losses(reader->counter_log);
-    if (reading.next_in_order && (counters->has_losses || np_stream_has_losses(reader->task_log)))
-        drop_shifted_counters(&reading);
+    bool log_has_losses = np_stream_has_losses(reader->task_log);
+    if (reading.orphans > 0 && !log_has_losses)
+        report_orphans(&reading);
+    if (reading.ordered && reading.ordered->len > 0 && (counters->has_losses || log_has_losses))
+        np_counters_realign(reader, reading.ordered, reading.losses);
+    g_clear_pointer(&reading.ordered, g_array_unref);
     g_free(reading.next_in_order);
     if (counters->rows->len > 0)
         device->counters = counters;

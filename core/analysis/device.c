@@ -12,6 +12,8 @@ NpDeviceReader np_device_reader(NpDevice *device, const NpPlugin *plugin, bool w
         .traits = np_plugin_decoder(plugin)->traits,
         .wide_stream_ids = wide_stream_ids,
         .clock = {folder->device_clock, folder->device_anchored, folder->start_ns},
+        .logged = {INT64_MAX, INT64_MIN},
+        .lost_edges = {INT64_MAX, INT64_MIN},
         .types = np_table(sizeof(NpDeviceType), offsetof(NpDeviceType, name_in_profile)),
         .batches = np_batches(),
         .keypoints = g_array_new(FALSE, FALSE, sizeof(NpKeypoint)),

@@ -5,7 +5,11 @@
 #include "analysis/key-index.h"
 #include "analysis/links.h"
 #include "analysis/record-clock.h"
+#include "base/clock.h"
 #include "plugin/registry.h"
+
+/* What the clocks of the host and a device may differ by, when they have just been read. */
+#define NP_ANCHOR_ERROR_NS (10 * NP_NS_PER_MS)
 
 typedef struct {
     int64_t time_ns;
@@ -32,6 +36,8 @@ typedef struct {
     uint64_t long_loss_offset; /* Where several records were last lost at once. */
     NpStream *task_log;        /* These two may be NULL. */
     NpStream *counter_log;
+    NpSpan logged;     /* A task that lies within it must be in the task log. */
+    NpSpan lost_edges; /* From the last edge before the log's losses to the first one after them. */
     bool counters_asked;
     bool lost_flips; /* Their stream is not whole. */
 

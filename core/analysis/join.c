@@ -2,8 +2,7 @@
 
 #include "capture/read/stream.h"
 
-/* How much earlier than its launch a task may seem to start: the anchors err, and clocks drift. */
-#define ANCHOR_ERROR_NS (10 * NP_NS_PER_MS)
+/* A task may seem to start before its launch: the anchors err, and clocks drift. */
 #define DRIFT_DIVISOR 10000
 
 typedef struct {
@@ -65,7 +64,7 @@ static NpLaunch *match_by_time(const Matcher *matcher, NpKeyGroup group, const N
         return before;
     int64_t elapsed_ns = task->start_ns - matcher->join->reader->clock.start_ns;
     int64_t early_ns = after->time_ns - task->start_ns;
-    bool possible = early_ns <= ANCHOR_ERROR_NS + ABS(elapsed_ns) / DRIFT_DIVISOR;
+    bool possible = early_ns <= NP_ANCHOR_ERROR_NS + ABS(elapsed_ns) / DRIFT_DIVISOR;
     return possible && (!before || early_ns < task->start_ns - before->time_ns) ? after : before;
 }
 

@@ -18,8 +18,9 @@ typedef struct {
     NpDeviceReader *reader;
     NpPairing *pairing;
     GArray *tasks;
-    GArray *unpaired; /* NpEdge */
-    NpTable spanning; /* Spanning */
+    GArray *unpaired;  /* NpEdge */
+    NpTable spanning;  /* Spanning */
+    int64_t latest_ns; /* Of the edge before. */
 } Log;
 
 static void add_task(Log *log, const NpEdge *start, const NpEdge *end)
@@ -49,6 +50,15 @@ static void set_aside(const NpEdge *edge, void *user)
     g_array_append_vals(((Log *)user)->unpaired, edge, 1);
 }
 
+static void note_edge_time(Log *log, int64_t time_ns)
+{
+    NpDeviceReader *reader = log->reader;
+    if (reader->after_loss)
+        reader->lost_edges = (NpSpan){MIN(reader->lost_edges.start_ns, log->latest_ns), time_ns};
+    reader->after_loss = false;
+    log->latest_ns = time_ns;
+}
+
 static const char *read_edge(const npuprof_event *event, void *user)
 {
     Log *log = user;
@@ -65,6 +75,7 @@ static const char *read_edge(const npuprof_event *event, void *user)
                    event->tick,
                    event->offset << TYPE_BITS | type,
                    event->kind == NPUPROF_EVENT_TASK_END};
+    note_edge_time(log, time_ns);
     NpEdge other;
     NpPairingResult result = np_pairing_add(log->pairing, &edge, &other);
     if (result == NP_PAIRING_PAIRED)
@@ -186,6 +197,14 @@ static bool task_precedes(const void *first, const void *second, const void *use
     return a->context == NP_NONE && b->context != NP_NONE;
 }
 
+/* The first task is no bound where the collector noted its start: a lap of the ring takes it. */
+static NpSpan logged_span(const NpDeviceReader *reader, const GArray *tasks)
+{
+    const NpTask *first = (const void *)tasks->data, *last = first + tasks->len - 1;
+    int64_t on_ns = reader->device->folder->channels_on_ns;
+    return (NpSpan){on_ns ? on_ns : first->start_ns + NP_ANCHOR_ERROR_NS, last->start_ns};
+}
+
 void np_device_read_tasks(NpDeviceReader *reader)
 {
     g_autoptr(GArray) unpaired = g_array_new(FALSE, FALSE, sizeof(NpEdge));
@@ -193,6 +212,7 @@ void np_device_read_tasks(NpDeviceReader *reader)
                unpaired, np_table(sizeof(Spanning), sizeof(NpTaskKey))};
     if (log.pairing) {
         reader->task_log = np_device_decode(reader, NPUPROF_STREAM_TASK_LOG, read_edge, &log);
+        note_edge_time(&log, INT64_MAX);
         np_pairing_drain(log.pairing, set_aside, &log);
         np_pairing_free(log.pairing);
     }
@@ -200,6 +220,8 @@ void np_device_read_tasks(NpDeviceReader *reader)
         drop_doubtful_tasks(&log, reader->task_log);
     np_table_clear(&log.spanning);
     np_sort_array(log.tasks, task_precedes);
+    if (log.tasks->len > 0 && reader->device->folder->device_anchored)
+        reader->logged = logged_span(reader, log.tasks);
     if (unpaired->len > 0)
         account_for_unpaired(&log, reader->task_log);
     reader->device->task_count = log.tasks->len;

@@ -1,6 +1,7 @@
 /*
  * Kernels that one side has and the other lacks. A stream runs in order, so at its two ends that
- * only shows where the capture began and stopped. Between two matched tasks it is a loss.
+ * only shows where the capture began and stopped. Between two matched tasks it is a loss, and so
+ * it is before the first, for a kernel that was launched while its device was being recorded.
  */
 #include <inttypes.h>
 
@@ -10,7 +11,7 @@
 
 typedef struct {
     uint32_t stream;
-    bool has_match;
+    bool has_begun;   /* The capture has: what follows is not its edge. */
     uint64_t pending; /* Unmatched since the last match. */
     uint32_t first_pending;
 } StreamRow;
@@ -28,6 +29,13 @@ static Holes new_holes(void)
     return (Holes){np_table(sizeof(StreamRow), sizeof(uint32_t))};
 }
 
+static void begin_stream(Holes *holes, uint32_t stream)
+{
+    StreamRow *row = np_table_get(&holes->streams, &stream);
+    row->pending = row->has_begun ? row->pending : 0;
+    row->has_begun = true;
+}
+
 static void add_to_holes(Holes *holes, uint32_t stream, uint32_t task, bool matched)
 {
     StreamRow *row = np_table_get(&holes->streams, &stream);
@@ -37,12 +45,12 @@ static void add_to_holes(Holes *holes, uint32_t stream, uint32_t task, bool matc
             row->first_pending = task;
         return;
     }
-    if (row->has_match && row->pending > 0) {
+    if (row->has_begun && row->pending > 0) {
         if (holes->lost == 0)
             *holes = (Holes){holes->streams, holes->unmatched, 0, stream, row->first_pending};
         holes->lost += row->pending;
     }
-    row->has_match = true;
+    row->has_begun = true;
     row->pending = 0;
 }
 
@@ -86,8 +94,12 @@ static void account_for_launches(NpJoin *join)
     Holes holes = new_holes();
     for (guint i = 0; i < launches->len; i++) {
         const NpLaunch *launch = &g_array_index(launches, NpLaunch, i);
-        if (launch->joined || must_have_run(join, launch))
-            add_to_holes(&holes, np_launch_stream(join, launch), launch->key.task, launch->joined);
+        if (!launch->joined && !must_have_run(join, launch))
+            continue;
+        uint32_t stream = np_launch_stream(join, launch);
+        if (!launch->joined && launch->time_ns >= join->reader->logged.start_ns)
+            begin_stream(&holes, stream);
+        add_to_holes(&holes, stream, launch->key.task, launch->joined);
     }
     report(join->reader->device, &holes, np_host_stream(join->host, TRACK_STREAM),
            join->reader->task_log, "launched but not in the task log", "ran outside the capture");

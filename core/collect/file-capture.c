@@ -1,6 +1,8 @@
 #include "collect/file-capture.h"
 
+#include "base/clock.h"
 #include "base/log.h"
+#include "capture/write/account.h"
 #include "capture/write/metadata.h"
 #include "collect/channel.h"
 #include "collect/device-task.h"
@@ -205,7 +207,10 @@ static gboolean start_device(NpFileCapture *capture, uint32_t id, GError **error
     capture->devices[id].task = np_device_task_start(&options, error);
     if (!capture->devices[id].task)
         on_problem(capture, (*error)->message);
+    json_object_object_add(capture->parameters, NP_SAMPLE_CHANNELS_ON,
+                           json_object_new_int64(np_clock_ns(CLOCK_MONOTONIC_RAW)));
     put_sample(capture, id);
+    json_object_object_del(capture->parameters, NP_SAMPLE_CHANNELS_ON);
     put_sample(capture, NP_HOST_DEVICE);
     np_writer_sync(capture->writer);
     return capture->devices[id].task != NULL;

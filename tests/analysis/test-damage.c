@@ -8,6 +8,7 @@
 
 #define TASK_LOG "device_0/data/stars_soc.data.0.slice_0"
 #define COUNTERS "device_0/data/ffts_profile.data.0.slice_0"
+#define ORDERED_COUNTERS "device_0/data/aicore.data.0.slice_0"
 #define CALLS "host/data/aging.api_event.data.slice_0"
 #define TRACKS "host/data/aging.compact.task_track.slice_0"
 #define SMALL "real/910B-ascendc-matmul"
@@ -52,7 +53,7 @@ static bool is_same_task(const NpTask *a, const NpTask *b)
            a->id == b->id && a->context == b->context;
 }
 
-/* Launches whose tasks are gone or differ in anything. No task may be made up. */
+/* Executions whose tasks are gone or differ in anything. No task may be made up. */
 static uint32_t count_harmed(const NpProfile *whole, const NpProfile *damaged)
 {
     const NpDevice *left = damaged->devices;
@@ -64,8 +65,8 @@ static uint32_t count_harmed(const NpProfile *whole, const NpProfile *damaged)
         bool present = next < left->task_count && is_same_task(task, &left->tasks[next]);
         if (present && digest_of(whole, task) == digest_of(damaged, &left->tasks[next++]))
             continue;
-        harmed +=
-            !last_harmed || last_harmed->id != task->id || last_harmed->stream != task->stream;
+        harmed += !last_harmed || last_harmed->id != task->id ||
+                  last_harmed->stream != task->stream || last_harmed->end_ns < task->start_ns;
         last_harmed = task;
     }
     g_assert_cmpuint(next, ==, left->task_count);
@@ -283,11 +284,26 @@ static void test_counters_by_order(void)
     for (uint32_t i = 0; i < G_N_ELEMENTS(tasks); i++)
         g_assert_cmpfloat(counter_of(whole, i, "total_cycles"), ==, 100 + i);
 
-    run_script(
-        path, "dd if=/dev/zero of=device_0/data/aicore.data.0.slice_0 bs=128 count=1 conv=notrunc");
+    harm_each_record(path, whole, ORDERED_COUNTERS, 128, SIZE_MAX);
+    harm_each_record(path, whole, "device_0/data/hwts.data.0.slice_0", 64, SIZE_MAX);
+
+    /* The last record is cut off too, which leaves no trace, so no end is sure. */
+    run_script(path, "f=" ORDERED_COUNTERS "; rm -f $f.done; truncate -s -128 $f; "
+                     "dd if=/dev/zero of=$f bs=128 count=1 conv=notrunc");
     g_autoptr(NpProfile) damaged = analyse(path);
-    g_assert_true(isnan(counter_of(damaged, 0, "total_cycles")));
-    g_assert_cmpfloat(counter_of(damaged, 2, "total_cycles"), ==, 102);
+    for (uint32_t i = 0; i < G_N_ELEMENTS(tasks); i++)
+        g_assert_true(isnan(counter_of(damaged, i, "total_cycles")) == (tasks[i] == 1));
+}
+
+static void test_metadata_from_an_editor(void)
+{
+    g_autofree char *path = build_capture();
+    g_autoptr(NpProfile) whole = analyse(path);
+    run_script(path, "for f in */info.json* */sample.json; do "
+                     "printf '\\357\\273\\277%s\\r\\n' \"$(cat $f)\" > t; mv t $f; done");
+    g_autoptr(NpProfile) saved = analyse(path);
+    assert_complete(saved);
+    g_assert_cmpuint(count_harmed(whole, saved), ==, 0);
 }
 
 static void test_no_anchor(void)
@@ -405,6 +421,7 @@ int main(int argc, char **argv)
     g_test_add_func("/fault/aged-partners", test_aged_partners);
     g_test_add_func("/fault/counters-by-order", test_counters_by_order);
     g_test_add_func("/account/running-job", test_capture_of_a_running_job);
+    g_test_add_func("/healthy/metadata-from-an-editor", test_metadata_from_an_editor);
     g_test_add_func("/fault/no-anchor", test_no_anchor);
     g_test_add_func("/fault/unknown-chip", test_unknown_chip);
     g_test_add_func("/fault/refusals", test_refusals);

@@ -20,7 +20,10 @@ static const Fault faults[] = {
     {"stop-fails", "NPUPROF_SIM_FAULTS=stop@53=7", "did not stop cleanly", true},
     {"listing-fails", "NPUPROF_SIM_FAULTS=list", "cannot list its channels"},
     {"record-lost", "NPUPROF_SIM_FAULTS=drop@50#40", "stars_soc.data"},
-    {"ring-overflow", "NPUPROF_SIM_RING=1024", "stars_soc.data"},
+    /* Whole laps of these rings leave the sequence numbers unbroken. */
+    {"lap-leaves-some", "NPUPROF_SIM_RING=32768", "launched but not in the task log"},
+    {"lap-leaves-no-kernel", "NPUPROF_SIM_RING=8192",
+     "counters of tasks that are not in the task log"},
 };
 
 typedef struct {
@@ -111,8 +114,9 @@ static void test_fault(const void *data)
         profile(fault->variable, overflows ? "NPUPROF_SIM_FAULTS=hold@50" : NULL, "1");
     test_assert_status(outcome.job, 0);
     test_assert_status(outcome.export, 3);
-    g_autofree char *said = g_strconcat(outcome.export.out, outcome.export.err, NULL);
-    test_assert_contains(said, fault->said);
+    test_assert_contains(outcome.export.err, fault->said);
+    g_autofree char *as_note = g_strconcat("note: .*", fault->said, NULL);
+    g_assert_false(g_regex_match_simple(as_note, outcome.export.err, 0, 0));
     assert_read_is_kept(&outcome);
     if (fault->keeps_all_tasks)
         g_assert_cmpuint(outcome.tasks[0], ==, healthy_tasks());
@@ -130,6 +134,32 @@ static void test_device_lost(void)
     g_assert_cmpuint(task_log_bytes(&outcome, "read="), ==, task_log_bytes(&outcome, "produced="));
     assert_read_is_kept(&outcome);
     g_assert_cmpuint(outcome.tasks[1], <, 100);
+}
+
+static guint count_of(const char *text, const char *part)
+{
+    guint count = 0;
+    for (; (text = strstr(text, part)); text++)
+        count++;
+    return count;
+}
+
+/* Two devices' threads fork in turn, while a capture and an MSPTI client are both recording. */
+static void test_fork_with_devices(void)
+{
+    g_autofree char *tracer = test_installed("lib/npuprof/examples/tracer.so");
+    g_autofree char *plain = g_strconcat("LD_PRELOAD=", tracer, NULL);
+    g_autofree char *forking = g_strconcat("LD_PRELOAD=" FORKER ":", tracer, NULL);
+    g_auto(Outcome) expected = profile(plain, NULL, "2");
+    /* In a child, what the parent's other threads held looks lost to the leak checker. */
+    g_auto(Outcome) outcome = profile(forking, "LSAN_OPTIONS=detect_leaks=0", "2");
+    test_assert_status(outcome.job, 0);
+    test_assert_status(outcome.export, 0);
+    test_assert_contains(outcome.job.out, "forked");
+    g_assert_cmpuint(outcome.tasks[0], >=, healthy_tasks());
+    g_assert_cmpmem(outcome.tasks, sizeof outcome.tasks, expected.tasks, sizeof expected.tasks);
+    test_assert_contains(outcome.job.err, " kernel ");
+    g_assert_cmpuint(count_of(outcome.job.err, "\n"), ==, count_of(expected.job.err, "\n"));
 }
 
 static void test_optional_queries_fail(void)
@@ -170,6 +200,7 @@ int main(int argc, char **argv)
         g_test_add_data_func(path, &faults[i], test_fault);
     }
     g_test_add_func("/driver/device-lost", test_device_lost);
+    g_test_add_func("/driver/fork-with-devices", test_fork_with_devices);
     g_test_add_func("/driver/optional-queries-fail", test_optional_queries_fail);
     g_test_add_func("/driver/optional-functions-absent", test_optional_functions_absent);
     g_test_add_func("/driver/chip-without-plugin", test_chip_without_plugin);

@@ -46,6 +46,7 @@ struct NpFolder {
 
     int64_t start_ns;           /* Unix time, as every time here. */
     int64_t end_ns;             /* 0 if the job never stopped. */
+    int64_t channels_on_ns;     /* From when the device was being recorded; 0 if not known. */
     NpTimebase host_clock;      /* For the times in host records. */
     NpTimebase monotonic_clock; /* For the host's CLOCK_MONOTONIC_RAW. */
     NpTimebase device_clock;    /* For device ticks. */

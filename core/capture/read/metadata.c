@@ -9,6 +9,7 @@
 #include "capture/write/account.h"
 
 #define LATEST_NS (INT64_C(1) << 62)
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 /* One reading of a counter and of the monotonic clock beside it. */
 typedef struct {
@@ -81,6 +82,8 @@ static GHashTable *read_json(const NpFolder *folder, const char *file)
     json_tokener *tokener = text ? json_tokener_new() : NULL;
     if (!tokener)
         return values;
+    if (g_str_has_prefix(text, BYTE_ORDER_MARK))
+        memset(text, ' ', strlen(BYTE_ORDER_MARK));
     json_object *object = json_tokener_parse_ex(tokener, text, (int)size);
     const char *line_end = strchr(g_strchomp(text), '\n');
     g_autofree char *cause = NULL;
@@ -175,6 +178,10 @@ static void set_device_clocks(NpFolder *folder, const Clocks *clocks, int64_t an
     folder->device_anchored = folder->device_anchored && clocks->device.known;
     if (folder->device_hz)
         folder->device_clock = np_timebase(anchor_ns, clocks->device.ticks, folder->device_hz);
+    int64_t on_ns;
+    if (parse_time(np_folder_sample(folder, NP_SAMPLE_CHANNELS_ON), 1, &on_ns))
+        folder->channels_on_ns =
+            MAX(np_timebase_ns(&folder->monotonic_clock, on_ns), folder->start_ns);
     folder->sampler_clock = np_timebase(anchor_ns, clocks->device.monotonic_ns, NP_NS_PER_S);
 }
 

@@ -7,6 +7,8 @@
 /* Keys that we add to info.json: the SoC string, and the label of a simulated driver. */
 #define NP_INFO_SOC "npuprof_soc"
 #define NP_INFO_SIMULATED "npuprof_simulated"
+/* And to a device's sample.json: when its channels were all running, on CLOCK_MONOTONIC_RAW. */
+#define NP_SAMPLE_CHANNELS_ON "npuprof_channels_on"
 
 typedef enum {
     NP_ENDING_NONE,      /* Still being written, or its job died. */
