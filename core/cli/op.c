@@ -109,8 +109,10 @@ static gboolean find_first_device(const Job *job, NpServedDevice *device, GError
     uint32_t ids[PROF_DEVICE_MAX];
     if (np_driver_devices(ids) > 0)
         np_device_identify(ids[0], job->settings, device, &failure);
-    return !g_error_matches(failure, NP_ERROR, NP_ERROR_UNSUPPORTED) ||
-           np_fail(error, NP_ERROR_UNSUPPORTED, "%s", failure->message);
+    if (!g_error_matches(failure, NP_ERROR, NP_ERROR_UNSUPPORTED))
+        return TRUE;
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return FALSE;
 }
 
 /* So that a wrong request fails before the program runs. Its own processes have the last word. */
