@@ -1,11 +1,16 @@
 /* The pump and shared channels, over the simulated driver. */
 #include "base/clock.h"
+#include "capture/write/recover.h"
 #include "collect/device-task.h"
+#include "collect/file-capture.h"
+#include "collect/pump.h"
 #include "support/support.h"
 
 #include <npuprof/sim/control.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 enum {
     TASK_LOG = 50,
@@ -155,9 +160,47 @@ static void test_torn_last_record(void)
     test_assert_contains(listener.problems->str, "ends after 54 of 64 bytes");
 }
 
+/* Keeps the whole records that have left the driver in the file `read`, and dies. */
+static void die_after_reading(const char *output, const char *read)
+{
+    g_autoptr(NpSettings) settings = np_settings_new();
+    g_assert_true(np_settings_set(settings, "output.dir", output, "test", NULL));
+    NpFileCapture *capture = np_file_capture_start(&(NpFileCaptureOptions){settings}, NULL);
+    g_assert_true(np_file_capture_open_device(capture, 0));
+    g_autoptr(GByteArray) sent = g_byte_array_new();
+    produce(sent, g_test_rand_int_range(1 << 20, 3 << 19));
+    NpPumpCounts counts = np_pump_drain(0, TASK_LOG);
+    g_assert_cmpuint(counts.bytes, >, sent->len / 2);
+    g_assert_true(g_file_set_contents_full(read, (char *)sent->data,
+                                           (gssize)(counts.bytes - counts.torn),
+                                           G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+    raise(SIGKILL);
+}
+
+static void test_read_data_survives_a_kill(void)
+{
+    g_autofree char *output = test_folder();
+    g_autofree char *read = g_build_filename(output, "read", NULL);
+    pid_t child = fork();
+    if (child == 0)
+        die_after_reading(output, read);
+    int status;
+    g_assert_cmpint(waitpid(child, &status, 0), ==, child);
+    g_assert_cmpint(test_exit_status(status), ==, 128 + SIGKILL);
+
+    g_autofree char *capture = test_glob_one("%s/PROF_*", output);
+    g_assert_cmpint(np_recover(capture, NULL), ==, NP_RECOVER_DONE);
+    g_autofree char *slice = test_glob_one("%s/device_0/data/stars_soc.data.0.slice_0", capture);
+    gsize read_size, kept_size;
+    g_autofree char *expected = test_read(read, &read_size), *kept = test_read(slice, &kept_size);
+    g_assert_cmpmem(kept, MIN(kept_size, read_size), expected, read_size);
+}
+
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
+    /* First, while this process has no threads to leave behind in a fork. */
+    g_test_add_func("/channels/read-data-survives-a-kill", test_read_data_survives_a_kill);
     g_test_add_data_func("/channels/bytes-pass-unchanged", "", test_bytes_pass_unchanged);
     g_test_add_data_func("/channels/data-that-comes-at-stop", "hold@50", test_bytes_pass_unchanged);
     g_test_add_data_func("/channels/failing-poll", "poll", test_bytes_pass_unchanged);

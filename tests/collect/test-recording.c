@@ -87,6 +87,25 @@ static void test_stop_while_others_report(void)
         pthread_join(threads[i], NULL);
 }
 
+/* The host and npuprof share one GLib, so its generator, name and main context are the host's. */
+static void test_host_that_uses_glib(void)
+{
+    g_autofree char *name = g_strdup(g_get_prgname());
+    g_autofree char *output = test_folder();
+    g_random_set_seed(1);
+    guint32 first = g_random_int();
+    g_random_set_seed(1);
+    g_assert_true(g_main_context_acquire(NULL));
+    g_assert_cmpint(client_start(output), ==, 0);
+    numbered_report_from_threads(0, 2, 1000, NULL);
+    g_autofree char *capture = test_glob_one("%s/PROF_*", output);
+    finish_with_all(capture, 2, 1000);
+    g_assert_false(g_main_context_pending(NULL));
+    g_main_context_release(NULL);
+    g_assert_cmpuint(g_random_int(), ==, first);
+    g_assert_cmpstr(g_get_prgname(), ==, name);
+}
+
 static void test_variable_records(void)
 {
     g_autofree char *capture = start();
@@ -212,6 +231,7 @@ int main(int argc, char **argv)
     g_test_add_func("/recording/more-threads-than-chunks", test_more_threads_than_chunks);
     g_test_add_func("/recording/threads-come-and-go", test_threads_come_and_go);
     g_test_add_func("/recording/stop-while-others-report", test_stop_while_others_report);
+    g_test_add_func("/recording/host-that-uses-glib", test_host_that_uses_glib);
     g_test_add_func("/recording/variable-records", test_variable_records);
     g_test_add_func("/recording/stream-names", test_stream_names);
     g_test_add_func("/recording/warm-up", test_warm_up);

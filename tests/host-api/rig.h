@@ -54,9 +54,3 @@ void rig_assert_items_at(const char *place, const char *capture, const char *exp
 GArray *rig_marks(const char *capture);
 
 size_t rig_count(const char *format, ...) G_GNUC_PRINTF(1, 2); /* Paths that match. */
-
-/* Polls until the condition holds. Only a hang reaches the limit. */
-#define RIG_AWAIT(condition)                                                                       \
-    for (gint64 limit = g_get_monotonic_time() + 60 * G_TIME_SPAN_SECOND; !(condition);            \
-         g_usleep(1000))                                                                           \
-    g_assert_cmpint(g_get_monotonic_time(), <, limit)

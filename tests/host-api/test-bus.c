@@ -190,7 +190,7 @@ static void test_late_registration(void)
     pthread_mutex_lock(&library_lock);
     g_assert_cmpint(MsprofRegisterCallback(99, take_library_lock), ==, 0);
     pthread_mutex_unlock(&library_lock);
-    RIG_AWAIT(locked_calls == 2);
+    WAIT_FOR(locked_calls == 2);
 
     g_assert_cmpint(MsprofFinalize(), ==, 0);
     rig_assert_heard("7:stop:" STOP_BITS "[0] 3:stop:" STOP_BITS "[0] 7:stop:" STOP_BITS

@@ -64,7 +64,7 @@ static void test_cycles(void)
     for (int round = 0; round < 1000; round++)
         cycle(round);
     g_assert_cmpuint(rig_count("/proc/self/fd/*"), ==, files);
-    RIG_AWAIT(rig_count("/proc/self/task/*") <= threads);
+    WAIT_FOR(rig_count("/proc/self/task/*") <= threads);
     if (heap) {
         /* The smallest block lost in each cycle would be twice this. */
         g_assert_cmpuint(mallinfo2().uordblks, <, heap + 16000);

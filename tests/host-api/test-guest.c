@@ -86,7 +86,7 @@ static void test_cycles_among_threads(void)
         g_assert_cmpint(pthread_create(&threads[i], NULL, report_and_notify, NULL), ==, 0);
     for (int round = 0; round < 15; round++) {
         g_assert_cmpint(rig_init_acl_json("{\"switch\":\"on\",\"msproftx\":\"on\"}"), ==, 0);
-        RIG_AWAIT(*MsprofGetPath());
+        WAIT_FOR(*MsprofGetPath());
         g_assert_cmpint(MsprofFinalize(), ==, 0);
     }
     finished = true;

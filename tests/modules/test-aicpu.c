@@ -199,7 +199,7 @@ static void test_device_side(void)
     atomic_bool stopped = false;
     pthread_t stopper;
     g_assert_cmpint(pthread_create(&stopper, NULL, stop_channel, &stopped), ==, 0);
-    RIG_AWAIT((read_channel(bytes), stopped));
+    WAIT_FOR((read_channel(bytes), stopped));
     pthread_join(stopper, NULL);
     g_assert_cmpstr(commands, ==, "start:3 stop:3 ");
     g_assert_cmpint(side.AdprofCheckFeatureIsOn(ADPROF_AICPU_TRACE), ==, 0);

@@ -18,10 +18,7 @@ static _Atomic uint32_t read_at, written_at; /* Each is released by its owner, a
 static void *pull(void *unused)
 {
     for (uint64_t expected = 0; expected < RECORDS;) {
-        if (read_at == written_at) {
-            g_usleep(100);
-            continue;
-        }
+        WAIT_FOR(read_at != written_at);
         g_assert_cmpuint(slots[read_at].timeStamp, ==, expected);
         expected++;
         read_at = (read_at + 1) % CAPACITY;

@@ -194,7 +194,7 @@ bool np_activity_flush(void)
 /* It is registered twice, and the earlier call does the work. */
 static void flush_at_exit(void)
 {
-    static atomic_flag done = ATOMIC_FLAG_INIT;
+    static atomic_flag done = ATOMIC_FLAG_INIT; /* It orders nothing. */
     if (!np_control_is_usable() || atomic_flag_test_and_set(&done))
         return;
     if (np_control_try_lock(EXIT_PATIENCE_MS)) {
@@ -211,7 +211,7 @@ void np_activity_set_client(msptiBuffersCallbackRequestFunc request,
                             msptiBuffersCallbackCompleteFunc complete)
 {
     /* From here, it runs before the destructors of what the client has set up so far. */
-    static atomic_flag hooked = ATOMIC_FLAG_INIT;
+    static atomic_flag hooked = ATOMIC_FLAG_INIT; /* It orders nothing. */
     if (!atomic_flag_test_and_set(&hooked))
         atexit(flush_at_exit);
     np_delivery_set_client(request, complete);
