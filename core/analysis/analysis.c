@@ -31,6 +31,7 @@ static NpDevice new_device(const NpFolder *folder)
     return (NpDevice){
         .id = (uint32_t)folder->device,
         .folder = folder,
+        .tasks = g_new(NpTask, 1),
         .rated_mhz = (uint32_t)np_folder_info_number(folder, "aic_frequency"),
         .cube_cores = (uint32_t)np_folder_info_number(folder, "ai_core_num"),
         .vector_cores = (uint32_t)np_folder_info_number(folder, "aiv_num"),
@@ -55,7 +56,7 @@ static NpProfile *new_profile(NpCapture *capture, const NpFilter *filter)
         .copies = g_array_new(FALSE, FALSE, sizeof(NpCopy)),
         .marks = g_array_new(FALSE, FALSE, sizeof(NpMark)),
         .logical_streams = g_hash_table_new(NULL, NULL),
-        .devices = g_new(NpDevice, capture->devices->len),
+        .devices = g_new(NpDevice, MAX(capture->devices->len, 1)),
     };
     for (guint i = 0; i < capture->devices->len; i++) {
         const NpFolder *folder = capture->devices->pdata[i];

@@ -231,7 +231,7 @@ typedef struct {
     uint32_t vector_cores;
     NpCounters *counters; /* NULL if no task has any. */
 
-    NpTask *tasks; /* By start. */
+    NpTask *tasks; /* By start. Never NULL, so that its end can be computed. */
     uint32_t task_count;
     GArray *collectives;      /* NpCollective, by start. */
     GArray *collective_tasks; /* NpCollectiveTask, by collective, then by start. */
@@ -261,7 +261,7 @@ typedef struct NpProfile {
     GArray *marks;               /* NpMark, by start. */
     GHashTable *logical_streams; /* For np_profile_logical_stream. */
 
-    NpDevice *devices; /* By id. */
+    NpDevice *devices; /* By id. Never NULL. */
     uint32_t device_count;
 } NpProfile;
 

@@ -208,8 +208,9 @@ static NpSpan logged_span(const NpDeviceReader *reader, const GArray *tasks)
 void np_device_read_tasks(NpDeviceReader *reader)
 {
     g_autoptr(GArray) unpaired = g_array_new(FALSE, FALSE, sizeof(NpEdge));
-    Log log = {reader, np_pairing_new(MAX_IN_FLIGHT), g_array_new(FALSE, FALSE, sizeof(NpTask)),
-               unpaired, np_table(sizeof(Spanning), sizeof(NpTaskKey))};
+    Log log = {reader, np_pairing_new(MAX_IN_FLIGHT),
+               g_array_sized_new(FALSE, FALSE, sizeof(NpTask), 1), unpaired,
+               np_table(sizeof(Spanning), sizeof(NpTaskKey))};
     if (log.pairing) {
         reader->task_log = np_device_decode(reader, NPUPROF_STREAM_TASK_LOG, read_edge, &log);
         note_edge_time(&log, INT64_MAX);
@@ -225,5 +226,6 @@ void np_device_read_tasks(NpDeviceReader *reader)
     if (unpaired->len > 0)
         account_for_unpaired(&log, reader->task_log);
     reader->device->task_count = log.tasks->len;
+    g_free(reader->device->tasks);
     reader->device->tasks = (void *)g_array_free(log.tasks, FALSE);
 }

@@ -148,8 +148,10 @@ static void check_span(NpOverlapKind kind G_GNUC_UNUSED, NpSpan span, void *user
 void assert_consistent(const NpProfile *profile)
 {
     const NpDevice *device = profile->devices;
+    g_assert_nonnull(device);
     if (profile->device_count == 0)
         return;
+    g_assert_nonnull(device->tasks);
     for (uint32_t i = 0; i < device->task_count; i++) {
         const NpTask *task = &device->tasks[i];
         g_assert_cmpint(task->start_ns, <=, task->end_ns);

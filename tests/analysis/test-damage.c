@@ -200,6 +200,7 @@ static void test_fault(const void *data)
     run_script(path, fault->script);
     g_autoptr(NpProfile) damaged = analyse(path);
     assert_problem(damaged, fault->problem);
+    assert_consistent(damaged);
     if (fault->harmed < TASKS)
         g_assert_cmpuint(damaged->call_count, ==, TASKS);
     if (damaged->device_count > 0)
@@ -326,6 +327,7 @@ static void test_unknown_chip(void)
     assert_problem(profile, "99");
     g_assert_cmpuint(profile->call_count, ==, TASKS);
     g_assert_cmpuint(profile->devices->task_count, ==, 0);
+    assert_consistent(profile);
     g_assert_false(tally_of(profile, "device_0/stars_soc.data")->decoded);
 }
 
