@@ -3,6 +3,7 @@
 #include "report/files.h"
 
 #include "base/log.h"
+#include "capture/read/table.h"
 #include "export/timeline/timeline.h"
 #include "export/values.h"
 #include "report/sources.h"
@@ -17,6 +18,8 @@ typedef struct {
     NpTrace *target;
     GPtrArray *owned;   /* What the target points to until it is closed. */
     GHashTable *copies; /* A process or a track of the present capture to its copy. */
+    NpTable flows; /* Its ids, which other captures have too. Viewers want their new ones short. */
+    uint64_t earlier_flows;
     unsigned process_count, track_count;
     unsigned place; /* Of the present capture, from the top. */
     const char *title;
@@ -62,8 +65,8 @@ static void add_slice(NpTrace *trace, const NpTraceTrack *track, const NpTraceSl
     NpTraceSlice moved = *slice;
     moved.start_ns = shifted(merger, slice->start_ns);
     moved.end_ns = shifted(merger, slice->end_ns);
-    moved.flow.id +=
-        merger->place * UINT64_C(0x9e3779b97f4a7c15); /* Every capture has the same ids. */
+    if (slice->flow.category)
+        moved.flow.id = merger->earlier_flows + np_table_add(&merger->flows, &slice->flow.id);
     merger->target->slice(merger->target, g_hash_table_lookup(merger->copies, track), &moved);
 }
 
@@ -77,7 +80,11 @@ static void add_sample(NpTrace *trace, const NpTraceProcess *process, const char
 
 static void end_capture(NpTrace *trace)
 {
-    g_hash_table_remove_all(((Merger *)trace)->copies);
+    Merger *merger = (Merger *)trace;
+    g_hash_table_remove_all(merger->copies);
+    merger->earlier_flows += merger->flows.rows->len;
+    np_table_clear(&merger->flows);
+    merger->flows = np_table(sizeof(uint64_t), sizeof(uint64_t));
 }
 
 /* Moves on to the next place, and adds a process with one track there. Both stay the caller's. */
@@ -191,10 +198,14 @@ void np_write_merged_timeline(NpOutput *output, json_object *report, const NpRep
     g_autoptr(GHashTable) copies = g_hash_table_new(NULL, NULL);
     NpTrace *target = g_str_has_suffix(output->name, ".pftrace") ? np_perfetto_trace_new(output)
                                                                  : np_json_trace_new(output);
-    Merger merger = {
-        {add_process, add_track, add_slice, add_sample, end_capture}, target, owned, copies};
+    Merger merger = {{add_process, add_track, add_slice, add_sample, end_capture},
+                     target,
+                     owned,
+                     copies,
+                     np_table(sizeof(uint64_t), sizeof(uint64_t))};
     size_t partial = draw_captures(&merger, report, options);
     target->close(target);
+    np_table_clear(&merger.flows);
     if (partial)
         np_log("the timeline has only the steps of %zu capture%s whose records cannot be read",
                partial, np_plural((double)partial));

@@ -109,6 +109,8 @@ static void test_timeline(void)
         timeline,
         "SELECT max(n) FROM (SELECT count(*) AS n FROM placed WHERE ph = 's' GROUP BY flow)",
         "1\n");
+    /* Perfetto reads an id as a hexadecimal number of 64 bits. */
+    assert_query(timeline, "SELECT max(length(flow)) <= 16 FROM placed", "1\n");
     g_autofree char *apart =
         g_strdup_printf("SELECT count(*), max(abs(a.ts + a.dur - b.ts - b.dur)) <= %.0f FROM "
                         "placed a JOIN placed b USING (name)"
