@@ -244,14 +244,14 @@ static NpColumns *new_columns(const NpDeviceReader *reader)
     const NpDevice *device = reader->device;
     const NpFolder *folder = device->folder;
     NpColumnSetup setup = {
-        .group = {np_folder_sample(folder, "ai_core_metrics"),
-                  np_folder_sample(folder, "aiv_metrics")},
-        .events = {np_folder_sample(folder, "ai_core_profiling_events"),
-                   np_folder_sample(folder, "aiv_profiling_events")},
         .cores = {device->cube_cores, device->vector_cores},
         .rated_mhz = device->rated_mhz,
         .counter_mhz = (double)folder->device_hz / 1e6,
     };
+    for (int side = 0; side < NPUPROF_SIDE_COUNT; side++) {
+        setup.group[side] = np_folder_sample(folder, np_column_keys[side].group);
+        setup.events[side] = np_folder_sample(folder, np_column_keys[side].events);
+    }
     return np_columns_new(reader->plugin, &setup);
 }
 

@@ -123,6 +123,18 @@ NP_INLINE void np_record(NpAudience audience, uint8_t kind, bool aging, const vo
         np_record_slowly(header, payload);
 }
 
+/*
+ * For a payload that is put together in place, which spares a copy. NULL when only np_record will
+ * do. Otherwise np_lane_commit must be the thread's next use of the pool.
+ */
+NP_INLINE void *np_record_place(NpLane *lane, uint32_t size)
+{
+    if (__builtin_expect(!np_lane_has_room(lane, size), 0))
+        return NULL;
+    np_prefetch_for_writing(lane->cursor + 2048, size);
+    return lane->cursor + sizeof(NpEntry);
+}
+
 /* The vendor's result for a report outside profiling. */
 #define NP_NOBODY_LISTENS 6
 

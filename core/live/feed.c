@@ -124,7 +124,6 @@ void np_feed_stop(NpFeed *feed)
     pthread_join(feed->thread, NULL);
     set_consumer(feed, NULL);
     np_consumer_free(consumer);
-    g_clear_pointer(&feed->settings, np_settings_free);
 }
 
 static void set_source(NpFeed *feed, uint32_t device, NpSource *source)
@@ -138,15 +137,13 @@ static void set_source(NpFeed *feed, uint32_t device, NpSource *source)
     pthread_mutex_unlock(&feed->reading);
 }
 
-bool np_feed_open_device(NpFeed *feed, uint32_t device)
+bool np_feed_open_device(NpFeed *feed, uint32_t device, const char *metrics)
 {
     if (feed->sources[device])
         return true;
-    if (!feed->settings)
-        feed->settings = np_source_settings_new();
 
     g_autoptr(GError) error = NULL;
-    NpSource *source = np_source_new(device, feed->settings, &feed->ops->join, &error);
+    NpSource *source = np_source_new(device, metrics, &feed->ops->join, &error);
     if (source) {
         pthread_mutex_lock(&feed->channels);
         set_source(feed, device, source);

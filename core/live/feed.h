@@ -33,7 +33,6 @@ typedef struct {
     NpConsumer *consumer; /* Written under the control lock and `reading`, like `sources`. */
     NpSource *sources[MSPROF_MAX_DEV_NUM];
     _Atomic NpDeviceSet devices; /* Those with a source. It orders nothing. */
-    NpSettings *settings;
     pthread_t thread;
     pthread_mutex_t channels; /* Guards starting, draining and stopping them, and `sources` too. */
     pthread_mutex_t reading;
@@ -51,8 +50,8 @@ typedef struct {
 /* These four need the control lock. Closing and stopping read all that was recorded first. */
 gboolean np_feed_start(NpFeed *feed, GError **error);
 void np_feed_stop(NpFeed *feed);
-/* Does nothing if it is open. A failure is logged. */
-bool np_feed_open_device(NpFeed *feed, uint32_t device);
+/* Does nothing if it is open. A failure is logged. `metrics` names a counter group, or is NULL. */
+bool np_feed_open_device(NpFeed *feed, uint32_t device, const char *metrics);
 void np_feed_close_device(NpFeed *feed, uint32_t device);
 
 static inline bool np_feed_is_running(const NpFeed *feed)
@@ -60,10 +59,16 @@ static inline bool np_feed_is_running(const NpFeed *feed)
     return feed->audience != 0;
 }
 
+/* 0 while the feed is stopped. */
+static inline NpAudience np_feed_audience(NpFeed *feed)
+{
+    return atomic_load_explicit(&feed->audience, memory_order_acquire);
+}
+
 /* `kind` is NP_ENTRY_PRIVATE or above. Any thread; it does nothing while the feed is stopped. */
 static inline void np_feed_record(NpFeed *feed, uint8_t kind, const void *payload, uint32_t size)
 {
-    NpAudience audience = atomic_load_explicit(&feed->audience, memory_order_acquire);
+    NpAudience audience = np_feed_audience(feed);
     if (audience)
         np_record(audience, kind, true, payload, size);
 }

@@ -23,6 +23,7 @@ typedef struct {
     int64_t round;
     uint64_t runs_before; /* Of a straggler: join->runs when it became one. */
     bool launched;
+    bool spans_gap; /* Enough is missing between its edges for them to be of two replays. */
 } Pending;
 
 typedef struct {
@@ -44,6 +45,8 @@ struct NpJoin {
     NpFifo stragglers; /* Pending: overdue, and no longer in the way. */
     NpFifo keypoints;
     uint64_t runs;
+    uint64_t missing_edges;
+    uint64_t unpaired_edges;
     /* After a long loss an old launch can pass for a new one that is unread, so runs wait a round.
      */
     int64_t loss_round;
@@ -81,7 +84,7 @@ void np_join_free(NpJoin *join)
     free(join);
 }
 
-/* Whether the consumer took it. */
+/* Whether it is done with. */
 static bool offer(NpJoin *join, Pending *pending, bool overdue)
 {
     NpRun *run = &pending->run;
@@ -91,6 +94,10 @@ static bool offer(NpJoin *join, Pending *pending, bool overdue)
         uint64_t ended = (uint64_t)np_timebase_ns(&join->device->host_ticks, run->end_tick);
         pending->launched = np_launches_take(join->launches, run->launch.stream, run->launch.task,
                                              ended, &run->launch);
+    }
+    if (pending->launched && pending->spans_gap && run->launch.repeats) {
+        join->unpaired_edges += 2;
+        return true;
     }
     bool taken = pending->launched && join->ops->run(join->device, run, overdue);
     join->runs += taken;
@@ -144,7 +151,7 @@ void np_join_add_launch(NpJoin *join, const NpLaunch *launch)
         np_launches_add(join->launches, launch);
 }
 
-static void add_run(NpJoin *join, NpTaskKey key, Ticks ticks, int64_t round)
+static void add_run(NpJoin *join, NpTaskKey key, Ticks ticks, bool spans_gap, int64_t round)
 {
     Ticks *inner = np_map_find(&join->subtasks, np_map_key(key.stream, key.task));
     if (inner) {
@@ -155,7 +162,8 @@ static void add_run(NpJoin *join, NpTaskKey key, Ticks ticks, int64_t round)
     Pending pending = {.run = {.launch = {.stream = (uint16_t)key.stream, .task = key.task},
                                .start_tick = ticks.start,
                                .end_tick = ticks.end},
-                       .round = round};
+                       .round = round,
+                       .spans_gap = spans_gap};
     if (!join->waiting.size && offer(join, &pending, false))
         return;
     if (!np_fifo_push(&join->waiting, &pending, sizeof pending, MOST_WAITING_BYTES) &&
@@ -180,6 +188,7 @@ static void add_edge(NpJoin *join, const npuprof_event *event, int64_t round)
 {
     NpEdge edge = {.key = {event->stream, event->task, event->context},
                    .ticks = event->tick,
+                   .tag = join->missing_edges,
                    .is_end = event->kind == NPUPROF_EVENT_TASK_END};
     NpEdge other;
     NpPairingResult result = np_pairing_add(join->pairing, &edge, &other);
@@ -188,12 +197,22 @@ static void add_edge(NpJoin *join, const npuprof_event *event, int64_t round)
         if (event->context != NPUPROF_NO_CONTEXT)
             add_subtask(join, edge.key, ticks);
         else
-            add_run(join, edge.key, ticks, round);
+            add_run(join, edge.key, ticks, edge.tag - other.tag >= 2, round);
     } else if (result != NP_PAIRING_WAITS) {
         note_loss(join, round);
+        join->unpaired_edges++;
         if (result == NP_PAIRING_FULL) /* Of edges whose partners were lost. */
-            np_pairing_drain(join->pairing, NULL, NULL);
+            join->unpaired_edges += np_pairing_drain(join->pairing, NULL, NULL);
     }
+}
+
+void np_join_add_keypoints(NpJoin *join, const npuprof_event *events, size_t count, int64_t round)
+{
+    for (const npuprof_event *event = events; event < events + count; event++)
+        if (event->kind == NPUPROF_EVENT_KEYPOINT &&
+            !np_fifo_push(&join->keypoints, &(Keypoint){*event, round}, sizeof(Keypoint),
+                          MOST_KEYPOINT_BYTES))
+            join->ops->lost(1);
 }
 
 void np_join_add_events(NpJoin *join, const npuprof_event *events, size_t count, int64_t round)
@@ -208,12 +227,11 @@ void np_join_add_events(NpJoin *join, const npuprof_event *events, size_t count,
                 add_edge(join, event, round);
             break;
         case NPUPROF_EVENT_KEYPOINT:
-            if (!np_fifo_push(&join->keypoints, &(Keypoint){*event, round}, sizeof(Keypoint),
-                              MOST_KEYPOINT_BYTES))
-                join->ops->lost(1);
+            np_join_add_keypoints(join, event, 1, round);
             break;
         case NPUPROF_EVENT_GAP:
         case NPUPROF_EVENT_DAMAGE:
+            join->missing_edges += event->kind == NPUPROF_EVENT_GAP ? event->gap.records : 1;
             note_loss(join, round);
             break;
         default:
@@ -238,8 +256,8 @@ void np_join_settle(NpJoin *join, int64_t round, bool flush)
     retry_stragglers(join, round, UINT32_MAX);
     release_waiting(join, flush ? round : round - WAIT_NS);
     release_keypoints(join, round);
-    if (flush && !join->waiting.size)
-        np_launches_write_off(join->launches);
+    if (flush && !join->waiting.size) /* Both edges of a lost task are missing or unpaired. */
+        np_launches_write_off(join->launches, (join->missing_edges + join->unpaired_edges + 1) / 2);
     uint64_t lost = np_launches_take_lost(join->launches);
     if (lost)
         join->ops->lost(lost);

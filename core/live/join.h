@@ -16,11 +16,14 @@ typedef struct {
     uint64_t end_tick;
 } NpRun;
 
+typedef struct NpLiveCounters NpLiveCounters;
+
 typedef struct {
     uint32_t id;
-    NpTimebase uptime;     /* To nanoseconds since the counter was 0. */
-    NpTimebase clock;      /* To Unix time. */
-    NpTimebase host_ticks; /* To host ticks, in place of nanoseconds. */
+    NpTimebase uptime;        /* To nanoseconds since the counter was 0. */
+    NpTimebase clock;         /* To Unix time. */
+    NpTimebase host_ticks;    /* To host ticks, in place of nanoseconds. */
+    NpLiveCounters *counters; /* NULL unless they were asked for. */
 } NpLiveDevice;
 
 typedef struct {
@@ -31,7 +34,7 @@ typedef struct {
     bool (*run)(const NpLiveDevice *device, const NpRun *run, bool overdue);
     /* It comes after all that the host had recorded when the device produced it. */
     void (*keypoint)(const NpLiveDevice *device, const npuprof_event *event);
-    /* Wanted launches and keypoints that will never come out. Any thread. */
+    /* Wanted launches, graph replays and keypoints that will never come out. Any thread. */
     void (*lost)(uint64_t count);
     /* Optional. Wanted launches that had not been seen to end when the join was freed. */
     void (*unfinished)(uint64_t count);
@@ -47,6 +50,8 @@ void np_join_add_launch(NpJoin *join, const NpLaunch *launch);
 
 /* `round` is when the current round of reading began, in nanoseconds. It ascends. */
 void np_join_add_events(NpJoin *join, const npuprof_event *events, size_t count, int64_t round);
+/* The same for a stream without task edges, whose gaps say nothing about tasks. */
+void np_join_add_keypoints(NpJoin *join, const npuprof_event *events, size_t count, int64_t round);
 
 /*
  * Ends a round in which all was added that the host had recorded when it began. With `flush`,

@@ -39,6 +39,7 @@ struct NpLaunches {
     bool device_wide_ids;
     bool ever_lossy;
     bool newly_lossy;
+    bool has_wanted_graph;
     Node *nodes;
     Bucket *buckets;
     uint32_t capacity; /* Of both. */
@@ -47,6 +48,7 @@ struct NpLaunches {
     uint32_t adds_before_sweep;
     NpMap streams; /* Progress */
     uint64_t lost;
+    uint64_t explained; /* Missing tasks that are accounted for, wanted or not. */
 };
 
 bool np_launch_from_report(const struct MsprofCompactInfo *report, bool aging, NpLaunch *launch)
@@ -179,7 +181,10 @@ static bool is_owed(const NpLaunch *launch)
 
 static void give_up(NpLaunches *launches, Cursor *cursor)
 {
-    launches->lost += is_owed(&launches->nodes[cursor->index].launch);
+    const NpLaunch *launch = &launches->nodes[cursor->index].launch;
+    launches->lost += is_owed(launch);
+    /* Other tasks may have no records in a healthy log. */
+    launches->explained += !launch->repeats && launch->kind == NP_LAUNCH_KERNEL;
     remove_node(launches, cursor);
 }
 
@@ -229,6 +234,7 @@ void np_launches_add(NpLaunches *launches, const NpLaunch *launch)
         launches->lost += launch->wanted;
         return;
     }
+    launches->has_wanted_graph |= launch->repeats && (launch->wanted || launch->communicates);
     launches->nodes[index].launch = *launch;
     if (!launches->device_wide_ids)
         launches->nodes[index].launch.task &= UINT16_MAX; /* The rest counts flips. */
@@ -299,10 +305,13 @@ void np_launches_note_loss(NpLaunches *launches)
     launches->ever_lossy = launches->newly_lossy = true;
 }
 
-void np_launches_write_off(NpLaunches *launches)
+void np_launches_write_off(NpLaunches *launches, uint64_t missing_tasks)
 {
     if (launches->newly_lossy)
         sweep(launches);
+    if (launches->has_wanted_graph && missing_tasks > launches->explained)
+        launches->lost += missing_tasks - launches->explained;
+    launches->explained = missing_tasks;
 }
 
 uint64_t np_launches_count_wanted(const NpLaunches *launches)

@@ -21,10 +21,10 @@ typedef struct {
     uint32_t task;
     uint16_t stream;
     uint8_t device;
-    uint8_t kind; /* NpLaunchKind */
-    bool repeats; /* Part of a graph, so it runs any number of times. */
-    bool wanted;  /* It counts as lost if it is never seen running. */
-    uint8_t tag;  /* The consumer's own, like `wanted` and `correlation`. */
+    uint8_t kind;      /* NpLaunchKind */
+    bool repeats;      /* Part of a graph, so it runs any number of times. */
+    bool wanted;       /* It counts as lost if it is never seen running. */
+    bool communicates; /* It may be part of a collective that is wanted. */
 } NpLaunch;
 
 /* False for other reports, and for tracks that stand for nothing on an NPU. Any thread. */
@@ -45,11 +45,14 @@ bool np_launches_take(NpLaunches *launches, uint32_t stream, uint32_t task, uint
 /* Device records are missing, so some launches will never be taken. */
 void np_launches_note_loss(NpLaunches *launches);
 
-/* After a loss, gives up the launches that later tasks of their streams have passed. */
-void np_launches_write_off(NpLaunches *launches);
+/*
+ * After a loss, gives up the launches that later tasks of their streams have passed. What those
+ * leave unexplained of `missing_tasks`, the total that the device's log lacks, were graph replays.
+ */
+void np_launches_write_off(NpLaunches *launches, uint64_t missing_tasks);
 
 /* How many wanted launches have yet to be taken. */
 uint64_t np_launches_count_wanted(const NpLaunches *launches);
 
-/* How many wanted launches were given up, or found no room, since the last call. */
+/* How many wanted launches and replays were given up, or found no room, since the last call. */
 uint64_t np_launches_take_lost(NpLaunches *launches);

@@ -1,5 +1,6 @@
 engine_sources += files(
-  'feed.c', 'fifo.c', 'history.c', 'join.c', 'launches.c', 'map.c', 'real.c', 'source.c',
+  'counters.c', 'feed.c', 'fifo.c', 'history.c', 'join.c', 'launches.c', 'map.c', 'real.c',
+  'source.c',
   'activity/assembly.c', 'activity/collectives.c', 'activity/correlation.c', 'activity/delivery.c',
   'activity/markers.c', 'activity/order.c', 'activity/recording.c', 'activity/session.c',
   'activity/texts.c',

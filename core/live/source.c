@@ -5,6 +5,7 @@
 #include "collect/device-task.h"
 #include "collect/host-clock.h"
 #include "config/vendor.h"
+#include "live/counters.h"
 #include "plugin/registry.h"
 
 #include <npuprof/hal.h>
@@ -16,11 +17,13 @@ struct NpSource {
     NpServedDevice device;
     NpLiveDevice live;
     const npuprof_decoder *decoder;
-    const NpSettings *settings;
+    NpSettings *settings;
     NpDeviceTask *task;
     NpJoin *join;
     npuprof_decoding decoding;
     void *decoders[PROF_CHANNEL_MAX];
+    uint8_t roles[PROF_CHANNEL_MAX]; /* Of the channels that have a decoder. */
+    npuprof_stream_role role;        /* Of the bytes that are being decoded, like `round`. */
     int64_t round;
 };
 
@@ -34,11 +37,17 @@ void np_source_note_report(const void *report)
         wide_stream_ids = info->data.streamExpandInfo.expandStatus == 1;
 }
 
-NpSettings *np_source_settings_new(void)
+/* They open just the channels which a source reads. */
+static NpSettings *new_settings(const char *metrics)
 {
     static const char *const inherited[] = {"plugins.path", "soc.fallback"};
-    static const char *const chosen[][2] = {
-        {"collect.task_time", "l0"}, {"collect.ai_core", "off"}, {"collect.sys_lp", "off"}};
+    const char *const chosen[][2] = {
+        {"collect.task_time", "l0"},
+        {"collect.sys_lp", "off"},
+        {"collect.ai_core", metrics ? "on" : "off"},
+        {"collect.aic_mode", metrics ? "task-based" : NULL},
+        {"collect.aic_metrics", metrics},
+    };
 
     g_autoptr(GError) error = NULL;
     g_autoptr(NpSettings) files = np_settings_load(NULL, &error);
@@ -48,7 +57,8 @@ NpSettings *np_source_settings_new(void)
     for (size_t i = 0; files && i < G_N_ELEMENTS(inherited); i++)
         np_settings_set(settings, inherited[i], np_settings_text(files, inherited[i]), NULL, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(chosen); i++)
-        np_settings_set(settings, chosen[i][0], chosen[i][1], NULL, NULL);
+        if (chosen[i][1])
+            np_settings_set(settings, chosen[i][0], chosen[i][1], NULL, NULL);
     np_settings_apply_filters(settings);
     return settings;
 }
@@ -56,7 +66,18 @@ NpSettings *np_source_settings_new(void)
 static void pass_events(void *user, const npuprof_event *events, size_t count)
 {
     NpSource *source = user;
-    np_join_add_events(source->join, events, count, source->round);
+    NpLiveCounters *counters = source->live.counters;
+    if (source->role == NPUPROF_STREAM_TRACK) {
+        np_join_add_keypoints(source->join, events, count, source->round);
+        return;
+    }
+    for (size_t i = 0; counters && i < count; i++)
+        if (events[i].kind == NPUPROF_EVENT_GAP || events[i].kind == NPUPROF_EVENT_DAMAGE)
+            np_live_counters_note_loss(counters);
+    if (source->role == NPUPROF_STREAM_COUNTERS)
+        np_live_counters_add(counters, events, count);
+    else
+        np_join_add_events(source->join, events, count, source->round);
 }
 
 static bool open_decoders(NpSource *source)
@@ -65,10 +86,12 @@ static bool open_decoders(NpSource *source)
     source->decoding = (npuprof_decoding){.deliver = pass_events, .user = source, .live = true};
     for (size_t i = 0; i < decoder->stream_count; i++) {
         const npuprof_stream *stream = &decoder->streams[i];
-        bool needed =
-            stream->role == NPUPROF_STREAM_TASK_LOG || stream->role == NPUPROF_STREAM_TRACK;
+        bool needed = stream->role == NPUPROF_STREAM_TASK_LOG ||
+                      stream->role == NPUPROF_STREAM_TRACK ||
+                      (stream->role == NPUPROF_STREAM_COUNTERS && source->live.counters);
         if (!needed || stream->channel >= PROF_CHANNEL_MAX || source->decoders[stream->channel])
             continue;
+        source->roles[stream->channel] = (uint8_t)stream->role;
         source->decoders[stream->channel] = decoder->open(stream, &source->decoding);
         if (!source->decoders[stream->channel])
             return false;
@@ -76,9 +99,9 @@ static bool open_decoders(NpSource *source)
     return true;
 }
 
-NpSource *np_source_new(uint32_t device, const NpSettings *settings, const NpJoinOps *ops,
-                        GError **error)
+NpSource *np_source_new(uint32_t device, const char *metrics, const NpJoinOps *ops, GError **error)
 {
+    g_autoptr(NpSettings) settings = new_settings(metrics);
     NpServedDevice identified;
     if (!np_device_identify(device, settings, &identified, error))
         return NULL;
@@ -87,10 +110,11 @@ NpSource *np_source_new(uint32_t device, const NpSettings *settings, const NpJoi
         *source = (NpSource){.device = identified,
                              .live = {.id = device},
                              .decoder = np_plugin_decoder(identified.plugin),
-                             .settings = settings};
+                             .settings = g_steal_pointer(&settings)};
+        source->live.counters = metrics ? np_live_counters_new(&source->device) : NULL;
         np_source_set_clock(source);
         source->join = np_join_new(&source->live, source->decoder->traits, ops);
-        if (source->join && open_decoders(source))
+        if (source->join && (!metrics || source->live.counters) && open_decoders(source))
             return source;
         np_source_free(source);
     }
@@ -104,13 +128,34 @@ void np_source_free(NpSource *source)
         if (source->decoders[i])
             source->decoder->close(source->decoders[i]);
     np_join_free(source->join);
+    np_live_counters_free(source->live.counters);
+    np_settings_free(source->settings);
     free(source);
+}
+
+static void note_description(void *data, const char *key, const char *value)
+{
+    const NpSource *source = data;
+    if (source->live.counters)
+        np_live_counters_describe(source->live.counters, key, value);
+}
+
+static void note_opening(void *data, uint32_t device, const npuprof_channel *channel)
+{
+    (void)device;
+    const NpSource *source = data;
+    if (source->decoders[channel->id] && source->roles[channel->id] == NPUPROF_STREAM_COUNTERS)
+        np_live_counters_prepare(source->live.counters);
 }
 
 gboolean np_source_start(NpSource *source, NpConsumer *consumer, GError **error)
 {
-    NpDeviceTaskOptions options = {
-        .consumer = consumer, .device = &source->device, .settings = source->settings};
+    NpDeviceTaskOptions options = {.consumer = consumer,
+                                   .device = &source->device,
+                                   .settings = source->settings,
+                                   .data = source,
+                                   .opening = note_opening,
+                                   .described = note_description};
     source->task = np_device_task_start(&options, error);
     return source->task != NULL;
 }
@@ -136,6 +181,7 @@ void np_source_decode(NpSource *source, const NpEntry *entry, int64_t round)
     const NpStreamData *data = np_entry_payload(entry);
     if (data->channel >= PROF_CHANNEL_MAX || !source->decoders[data->channel])
         return;
+    source->role = source->roles[data->channel];
     source->round = round;
     source->decoding.wide_stream_ids = wide_stream_ids;
     source->decoder->feed(source->decoders[data->channel], data->bytes, entry->size - sizeof *data);

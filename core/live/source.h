@@ -1,18 +1,13 @@
-/* A device's task log and keypoints for a live consumer: its channels, decoders and clock. */
+/* A device's task log, keypoints and counters for a live consumer: channels, decoders and clock. */
 #pragma once
 
 #include "collect/consumer.h"
-#include "config/settings.h"
 #include "live/join.h"
 
 typedef struct NpSource NpSource;
 
-/* The settings that open just the channels which a source reads. */
-NpSettings *np_source_settings_new(void);
-
-/* Finds the device's plugin, and starts nothing. */
-NpSource *np_source_new(uint32_t device, const NpSettings *settings, const NpJoinOps *ops,
-                        GError **error);
+/* Finds the device's plugin, and starts nothing. `metrics` names a counter group, or is NULL. */
+NpSource *np_source_new(uint32_t device, const char *metrics, const NpJoinOps *ops, GError **error);
 void np_source_free(NpSource *source);
 
 /* The channels' side: one thread at a time. These wait for the reading side to make room. */

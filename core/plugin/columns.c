@@ -7,6 +7,11 @@
 
 #define BITS_PER_GIGABYTE 0x1p33
 
+const NpColumnKeys np_column_keys[NPUPROF_SIDE_COUNT] = {
+    {"ai_core_metrics", "ai_core_profiling_events"},
+    {"aiv_metrics", "aiv_profiling_events"},
+};
+
 typedef enum {
     SOURCE_CORE_TIME,
     SOURCE_CYCLES,

@@ -23,12 +23,20 @@ typedef struct {
 
 /* What the capture's metadata says. Arrays are indexed by npuprof_side. */
 typedef struct {
-    const char *group[NPUPROF_SIDE_COUNT];  /* ai_core_metrics, aiv_metrics */
+    const char *group[NPUPROF_SIDE_COUNT];
     const char *events[NPUPROF_SIDE_COUNT]; /* "0x8,0xa,...", in slot order */
     uint32_t cores[NPUPROF_SIDE_COUNT];
     double rated_mhz;
     double counter_mhz;
 } NpColumnSetup;
+
+/* The keys under which a plugin describes each side's group and events. */
+typedef struct {
+    const char *group;
+    const char *events;
+} NpColumnKeys;
+
+extern const NpColumnKeys np_column_keys[NPUPROF_SIDE_COUNT];
 
 /* One side's counters for one task. All zero for a side that did not run. */
 typedef struct {

@@ -77,3 +77,5 @@ void add_kernel_tests(void);
 void add_interposer_tests(void);
 void add_process_tests(void);
 void add_subscription_tests(void);
+void add_counter_tests(void);
+void add_loss_tests(void);

@@ -10,8 +10,9 @@ mspti_loader = executable('mspti-loader', 'loader.c', dependencies: [sim_headers
 tests += {
   'live': {'sources': files('test-live.c')},
   'mspti': {
-    'sources': files('test-mspti.c', 'client.c', 'buffers.c', 'interposers.c', 'kernels.c',
-                     'markers.c', 'process.c', 'subscriptions.c'),
+    'sources': files('test-mspti.c', 'client.c', 'line.c', 'buffers.c', 'counters.c',
+                     'interposers.c', 'kernels.c', 'losses.c', 'markers.c', 'process.c',
+                     'subscriptions.c'),
     'dependencies': [mspti_client, sim_playback],
     'c_args': '-DLOADER="@0@"'.format(mspti_loader.full_path()),
     'depends': mspti_loader,

@@ -1,54 +1,13 @@
 /* Subscriptions, alone and beside the other consumers. */
-#include "client.h"
 #include "control/acl-codes.h"
-#include "live/subscription/op-record.h"
+#include "line.h"
 
 #include <fcntl.h>
 #include <prof_acl_api.h>
 #include <prof_api.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #define PER_ITERATION (JOB_OPS + 1)
-
-/* A subscription's end of a pipe, or of a file in memory, and ours. */
-typedef struct {
-    int given, kept;
-    aclprofSubscribeConfig *config;
-} Line;
-
-static void open_line(Line *line, bool is_pipe)
-{
-    int ends[2];
-    if (is_pipe) {
-        OK(pipe(ends));
-    } else {
-        ends[1] = memfd_create("records", 0);
-        g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", ends[1]);
-        ends[0] = open(path, O_RDONLY);
-    }
-    *line =
-        (Line){ends[1], ends[0], aclprofCreateSubscribeConfig(1, ACL_AICORE_NONE, &line->given)};
-}
-
-/* NpOpRecord, up to the end of the file. */
-static GArray *read_line(Line *line)
-{
-    g_assert_cmpint(line->given, ==, -1);
-    GArray *records = g_array_new(FALSE, FALSE, sizeof(NpOpRecord));
-    NpOpRecord some[64];
-    for (ssize_t size; (size = read(line->kept, some, sizeof some)) > 0;) {
-        uint32_t count;
-        OK(aclprofGetOpNum(some, size, &count));
-        g_array_append_vals(records, some, count);
-    }
-    close(line->kept);
-    OK(aclprofDestroySubscribeConfig(line->config));
-    return records;
-}
-
-#define OP(records, i) g_array_index(records, NpOpRecord, i)
-#define BYTES(records) (records)->data, (records)->len * sizeof(NpOpRecord)
 
 static void assert_op(const GArray *records, uint32_t index, const char *name, const char *type)
 {
@@ -88,39 +47,25 @@ static void assert_iterations(const GArray *records, size_t model, unsigned iter
     g_assert_cmpuint(seen, ==, iterations);
 }
 
-static uint32_t load(void)
-{
-    uint32_t model;
-    OK(aclmdlLoadFromMem(&job_model, sizeof job_model, &model));
-    return model;
-}
-
-static void execute(uint32_t model, unsigned times, aclrtStream stream)
-{
-    for (unsigned i = 0; i < times; i++)
-        OK(aclmdlExecuteAsync(model, NULL, NULL, stream));
-    OK(aclrtSynchronizeStream(stream));
-}
-
 static void test_models(gconstpointer soc)
 {
     g_setenv("NPUPROF_SIM_FIRST_TASK", strstr(soc, "950") ? "70000" : "0", TRUE);
     job_use_machine(soc, 1);
     g_unsetenv("NPUPROF_SIM_FIRST_TASK");
     aclrtStream stream = job_open(0);
-    uint32_t first = load(), second = load(), unwatched = load();
+    uint32_t first = job_load(), second = job_load(), unwatched = job_load();
     Line line;
-    open_line(&line, true);
+    open_line(&line, true, ACL_AICORE_NONE);
     OK(aclprofModelSubscribe(first, line.config));
-    execute(second, 1, stream);
+    job_execute(second, 1, stream);
     OK(aclprofModelSubscribe(second, line.config));
-    execute(first, 3, stream);
-    execute(unwatched, 1, stream);
+    job_execute(first, 3, stream);
+    job_execute(unwatched, 1, stream);
     job_run(stream, 3);
     OK(aclprofModelUnSubscribe(first));
     g_assert_cmpint(line.given, !=, -1);
-    execute(first, 1, stream);
-    execute(second, 2, stream);
+    job_execute(first, 1, stream);
+    job_execute(second, 2, stream);
     OK(aclprofModelUnSubscribe(second));
 
     g_autoptr(GArray) records = read_line(&line);
@@ -135,17 +80,17 @@ static void test_graph(void)
 {
     job_use_machine("Ascend910B3", 1);
     aclrtStream stream = job_open(0);
-    uint32_t model = load(), graph = 4242;
+    uint32_t model = job_load(), graph = 4242;
     OK(MsprofSetDeviceIdByGeModelIdx(graph, 0));
     Line line;
-    open_line(&line, true);
+    open_line(&line, true, ACL_AICORE_NONE);
     OK(aclgrphProfGraphSubscribe(graph, line.config));
     struct MsprofAdditionalInfo map = {.level = MSPROF_REPORT_MODEL_LEVEL,
                                        .type = MSPROF_REPORT_MODEL_GRAPH_ID_MAP_TYPE};
     memcpy(map.data, &(struct MsprofGraphIdInfo){0, graph, model},
            sizeof(struct MsprofGraphIdInfo));
     OK(MsprofReportAdditionalInfo(0, &map, sizeof map));
-    execute(model, 2, stream);
+    job_execute(model, 2, stream);
     OK(aclgrphProfGraphUnSubscribe(graph));
     g_autoptr(GArray) records = read_line(&line);
     g_assert_cmpuint(aclprofGetGraphId(BYTES(records), 0), ==, graph);
@@ -168,14 +113,24 @@ static void test_thread(void)
     job_use_machine("Ascend910B3", 1);
     aclrtStream stream = job_open(0);
     Line line;
-    open_line(&line, true);
+    open_line(&line, true, ACL_AICORE_NONE);
     OK(ProfOpSubscribe(0, line.config));
     run_threads(1, launch_elsewhere);
     job_run(stream, 8);
-    struct MsprofConfig same = {.devNums = 1, .type = 2};
+    struct MsprofConfig same = {.devNums = 1,
+                                .type = 2,
+                                .cacheFlag = 1,
+                                .metrics = ACL_AICORE_NONE,
+                                .fd = (uintptr_t)&line.given};
+    g_assert_cmpint(MsprofStart(7, &same, sizeof same), ==, NP_ACL_REPEATED_SUBSCRIPTION);
+    int spare = dup(line.given);
     OK(MsprofStop(7, &same, sizeof same));
+    line.given = spare;
+    OK(MsprofStart(7, &same, sizeof same));
+    job_run(stream, 4);
+    OK(ProfOpUnSubscribe(0));
     g_autoptr(GArray) records = read_line(&line);
-    g_assert_cmpuint(records->len, ==, 8);
+    g_assert_cmpuint(records->len, ==, 12);
     for (guint i = 0; i < records->len; i++) {
         assert_op(records, i, job_ops[i % JOB_OPS].name, job_ops[i % JOB_OPS].type);
         g_assert_cmpuint(OP(records, i).thread, ==, gettid());
@@ -187,9 +142,9 @@ static void test_refusals(void)
 {
     job_use_machine("Ascend910B3", 1);
     aclrtStream stream = job_open(0);
-    uint32_t model = load(), other = load();
+    uint32_t model = job_load(), other = job_load();
     Line line;
-    open_line(&line, true);
+    open_line(&line, true, ACL_AICORE_NONE);
     g_assert_null(aclprofCreateSubscribeConfig(1, ACL_AICORE_NONE, NULL));
     g_assert_null(aclprofCreateSubscribeConfig(2, ACL_AICORE_NONE, &line.given));
     aclprofSubscribeConfig *nothing = aclprofCreateSubscribeConfig(0, ACL_AICORE_NONE, &line.given);
@@ -245,16 +200,16 @@ static void test_idle_reader(gconstpointer leaves)
 {
     job_use_machine("Ascend910B3", 1);
     aclrtStream stream = job_open(0);
-    uint32_t model = load();
+    uint32_t model = job_load();
     Line line;
-    open_line(&line, true);
+    open_line(&line, true, ACL_AICORE_NONE);
     OK(fcntl(line.given, F_SETFL, O_NONBLOCK));
     OK(aclprofModelSubscribe(model, line.config));
     if (leaves) {
         close(line.kept);
         line.kept = -1;
     }
-    execute(model, 400, stream); /* More than a pipe holds. */
+    job_execute(model, 400, stream); /* More than a pipe holds. */
     OK(aclprofModelUnSubscribe(model));
     g_autoptr(GArray) records = read_line(&line);
     assert_iterations(records, model, leaves ? 0 : 400);
@@ -331,11 +286,11 @@ static void test_together(gconstpointer first_stopped)
     aclrtStream streams[2];
     uint32_t models[2];
     Line line;
-    open_line(&line, false);
+    open_line(&line, false, ACL_AICORE_NONE);
     client_start(MIB, KIND(KERNEL));
     for (int device = 0; device < 2; device++) {
         streams[device] = job_open(device);
-        models[device] = load();
+        models[device] = job_load();
         OK(aclprofModelSubscribe(models[device], line.config));
     }
     OK(aclprofInit(folder, strlen(folder)));
@@ -343,7 +298,7 @@ static void test_together(gconstpointer first_stopped)
 
     for (unsigned turn = 0; turn < CONSUMERS; turn++) {
         for (int device = 0; device < 2; device++)
-            execute(models[device], 2, streams[device]);
+            job_execute(models[device], 2, streams[device]);
         unsigned stopped = (GPOINTER_TO_UINT(first_stopped) + turn) % CONSUMERS;
         if (stopped == CAPTURE)
             OK(aclprofStop(NULL) || aclprofFinalize());

@@ -3,7 +3,11 @@
 #include "live/fifo.h"
 #include "live/history.h"
 #include "live/join.h"
+#include "live/subscription/outlet.h"
 #include "support/support.h"
+
+#include <fcntl.h>
+#include <unistd.h>
 
 static bool is_even(void *value)
 {
@@ -193,6 +197,84 @@ static void test_stream_reused(void)
     np_join_free(join);
 }
 
+/* The end of one replay and the start of the next are missing: what is left is no run. */
+static void test_replays_not_merged(void)
+{
+    NpJoin *join = new_join();
+    launch(join, 10, 7, true);
+    const npuprof_event events[] = {
+        {NPUPROF_EVENT_TASK_START, .task = 7, .context = NPUPROF_NO_CONTEXT, .tick = 10},
+        {NPUPROF_EVENT_GAP, .gap = {2}},
+        {NPUPROF_EVENT_TASK_END, .task = 7, .context = NPUPROF_NO_CONTEXT, .tick = 30},
+    };
+    np_join_add_events(join, events, G_N_ELEMENTS(events), 1);
+    np_join_settle(join, 2, true);
+    g_assert_cmpuint(outcome.runs, ==, 0);
+    g_assert_cmpuint(outcome.lost, ==, 2);
+    np_join_free(join);
+}
+
+#define OUTLET_BOUND ((64 << 20) / sizeof(NpOpRecord))
+
+/* Gives how many records came, which must be numbered in order. */
+static void *read_records(void *fd)
+{
+    size_t count = 0;
+    NpOpRecord some[256];
+    for (ssize_t size; (size = read(*(int *)fd, some, sizeof some)) > 0;)
+        for (size_t i = 0; i < size / sizeof *some; i++)
+            g_assert_cmpuint(some[i].start, ==, count++);
+    return GSIZE_TO_POINTER(count);
+}
+
+static void add_records(NpOutlet *outlet, size_t count, bool waits)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (waits) {
+            np_outlet_wake(outlet);
+            np_outlets_wait_for_room();
+        }
+        np_outlet_add(outlet, &(NpOpRecord){.start = i});
+    }
+}
+
+static void *dawdle_and_read(void *fd)
+{
+    g_usleep(200000);
+    return read_records(fd);
+}
+
+static void test_outlet_bound(gconstpointer reader_stalls)
+{
+    if (!g_test_subprocess()) {
+        g_test_trap_subprocess(NULL, 0, 0);
+        g_test_trap_assert_passed();
+        g_test_trap_assert_stderr(reader_stalls ? "*lost 1000 records*too far behind*" : "");
+        return;
+    }
+    int ends[2];
+    g_assert_no_errno(pipe(ends));
+    /* With the pipe full from the start, it is exact how many records fit. */
+    static char filler[1 << 20];
+    int capacity = fcntl(ends[1], F_GETPIPE_SZ);
+    g_assert_cmpint(capacity, <=, sizeof filler);
+    if (reader_stalls)
+        g_assert_cmpint(write(ends[1], filler, capacity), ==, capacity);
+    NpOutlet *outlet = np_outlet_open(ends[1]);
+    close(ends[1]);
+    size_t total = OUTLET_BOUND + 1000;
+    GThread *reader = reader_stalls ? NULL : g_thread_new(NULL, dawdle_and_read, ends);
+    add_records(outlet, total, !reader_stalls);
+    if (reader_stalls) {
+        np_outlets_wait_for_room(); /* It gives up. */
+        g_assert_cmpint(read(ends[0], filler, capacity), ==, capacity);
+        reader = g_thread_new(NULL, read_records, ends);
+    }
+    np_outlet_close(outlet);
+    g_assert_cmpuint(GPOINTER_TO_SIZE(g_thread_join(reader)), ==,
+                     reader_stalls ? OUTLET_BOUND : total);
+}
+
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
@@ -202,5 +284,8 @@ int main(int argc, char **argv)
     g_test_add_func("/live/join", test_join);
     g_test_add_func("/live/graph-id-reused", test_graph_id_reused);
     g_test_add_func("/live/stream-reused", test_stream_reused);
+    g_test_add_func("/live/replays-not-merged", test_replays_not_merged);
+    g_test_add_data_func("/live/slow-reader", NULL, test_outlet_bound);
+    g_test_add_data_func("/live/stalled-reader", "", test_outlet_bound);
     return g_test_run();
 }

@@ -11,5 +11,7 @@ int main(int argc, char **argv)
     add_interposer_tests();
     add_process_tests();
     add_subscription_tests();
+    add_counter_tests();
+    add_loss_tests();
     return g_test_run();
 }

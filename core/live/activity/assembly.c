@@ -64,7 +64,7 @@ static void read_call(const NpCallEntry *call)
 
 static void read_launch(const NpLaunch *launch)
 {
-    if (launch->tag && launch->kind != NP_LAUNCH_FLIP)
+    if (launch->communicates && launch->kind != NP_LAUNCH_FLIP)
         np_collectives_add_launch(launch);
     np_feed_add_launch(&np_activity_feed, launch);
 }
@@ -133,7 +133,7 @@ static bool read_run(const NpLiveDevice *device, const NpRun *run, bool overdue)
 {
     const NpLaunch *launch = &run->launch;
     bool wanted = launch->wanted;
-    bool communication = launch->tag;
+    bool communication = launch->communicates;
     if (launch->repeats) { /* A replay makes no call of its own, so it goes by the present. */
         uint32_t kinds = np_activity_kinds();
         wanted = launch->kind == NP_LAUNCH_KERNEL && (kinds & NP_KIND(KERNEL));

@@ -43,4 +43,4 @@ void np_collectives_add_launch(const NpLaunch *launch);
 void np_collectives_add_description(const NpCollectiveEntry *entry);
 /* False if it cannot be told yet whether the run is part of a collective. */
 bool np_collectives_add_run(const NpLiveDevice *device, const NpRun *run);
-void np_collectives_reset(void);
+void np_collectives_reset(void); /* Those that have not ended count as lost. */

@@ -17,7 +17,8 @@ enum {
 enum {
     NODE_NAME,
     NODE_CORRELATION,
-    NODE_START_TICK
+    NODE_START_TICK,
+    NODE_BEGUN
 };
 enum {
     LAUNCH_STREAM,
@@ -31,6 +32,8 @@ enum {
 };
 
 static NpHistory history = NP_HISTORY;
+static uint64_t
+    unfinished; /* Described, and without a record so far. Those of graphs are left out. */
 
 void np_collectives_add_call(const NpCallEntry *call)
 {
@@ -56,15 +59,28 @@ void np_collectives_add_description(const NpCollectiveEntry *entry)
                        entry->lasting};
     if (!np_history_add(&history, report->threadId, DESCRIPTION, &moment))
         np_delivery_lose(1);
+    else
+        unfinished += !entry->lasting;
+}
+
+static bool is_task(const NpMoment *moment, const NpLaunch *launch)
+{
+    return moment && moment->values[LAUNCH_STREAM] == launch->stream &&
+           moment->values[LAUNCH_TASK] == (uint16_t)launch->task;
+}
+
+static bool is_first_task(const NpLaunch *launch, const NpMoment *node)
+{
+    const NpMoment *call = np_history_first_in(&history, launch->thread, CALL, node);
+    NpMoment span = {.begin = call ? call->begin : node->begin, .end = node->end};
+    return is_task(np_history_first_in(&history, launch->thread, LAUNCH, &span), launch);
 }
 
 static bool is_last_task(const NpLaunch *launch, const NpMoment *node)
 {
     const NpMoment *call = np_history_last_in(&history, launch->thread, CALL, node);
     NpMoment span = {.begin = node->begin, .end = call ? call->end : node->end};
-    const NpMoment *last = np_history_last_in(&history, launch->thread, LAUNCH, &span);
-    return last && last->values[LAUNCH_STREAM] == launch->stream &&
-           last->values[LAUNCH_TASK] == (uint16_t)launch->task;
+    return is_task(np_history_last_in(&history, launch->thread, LAUNCH, &span), launch);
 }
 
 static void add_record(const NpLiveDevice *device, const NpRun *last, const NpMoment *node,
@@ -94,6 +110,11 @@ bool np_collectives_add_run(const NpLiveDevice *device, const NpRun *run)
         return true;
 
     uint64_t *start_tick = &node->values[NODE_START_TICK];
+    if (launch->repeats && is_first_task(launch, node)) {
+        if (node->values[NODE_BEGUN]) /* The previous replay's end was lost. */
+            *start_tick = 0;
+        node->values[NODE_BEGUN] = true;
+    }
     if (!*start_tick || run->start_tick < *start_tick)
         *start_tick = run->start_tick;
     if (!is_last_task(launch, node))
@@ -102,11 +123,14 @@ bool np_collectives_add_run(const NpLiveDevice *device, const NpRun *run)
     if (!description)
         return np_history_is_past(&history, launch->thread, NODE, node->end);
     add_record(device, run, node, description);
-    *start_tick = 0; /* For a graph's next replay. */
+    unfinished -= unfinished && !description->lasting;
+    *start_tick = node->values[NODE_BEGUN] = 0; /* For a graph's next replay. */
     return true;
 }
 
 void np_collectives_reset(void)
 {
+    np_delivery_lose(unfinished);
+    unfinished = 0;
     np_history_clear(&history);
 }

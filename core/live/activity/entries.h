@@ -44,7 +44,6 @@ typedef struct {
     uint64_t correlation;
 } NpCallEntry;
 
-/* A launch's tag says whether COMMUNICATION was on. */
 typedef struct {
     uint32_t thread;
     NpLaunch launch;

@@ -77,7 +77,7 @@ static void record_compact(const struct MsprofCompactInfo *report, bool aging)
         if (!(kinds & DEVICE_KINDS) && !np_activity_gate.uses_devices)
             return;
         launch->wanted = launch->kind == NP_LAUNCH_KERNEL && (kinds & NP_KIND(KERNEL));
-        launch->tag = (kinds & NP_KIND(COMMUNICATION)) != 0;
+        launch->communicates = (kinds & NP_KIND(COMMUNICATION)) != 0;
         if (launch->wanted)
             launch->correlation = np_activity_new_correlation();
         record_entry(NP_ENTRY_LAUNCH, &entry, sizeof entry);
@@ -118,6 +118,22 @@ static size_t kept_length(const npuprof_mark *mark)
     return length;
 }
 
+static inline void fill_mark(NpMarkEntry *entry, const npuprof_mark *mark, size_t length,
+                             bool wanted)
+{
+    uint32_t thread = mark->kind == NPUPROF_MARK_END ? np_current_thread_id() : mark->thread;
+    entry->thread = thread;
+    entry->kind = mark->kind;
+    entry->on_stream = mark->stream != NULL;
+    entry->hidden = !wanted;
+    entry->started_apart = thread != mark->thread;
+    entry->time = mark->time;
+    entry->id = mark->id;
+    entry->domain = mark->domain->name;
+    __asm__("" : "+r"(length)); /* Knowing a bound, GCC copies with a slow string instruction. */
+    memcpy(entry->text, mark->message, length);
+}
+
 bool np_activity_mark(const npuprof_mark *mark)
 {
     bool is_end = mark->kind == NPUPROF_MARK_END;
@@ -127,19 +143,20 @@ bool np_activity_mark(const npuprof_mark *mark)
     if (mark->stream && !np_activity_gate.uses_devices)
         np_activity_gate.uses_devices = true;
 
-    NpMarkEntry entry;
-    entry.thread = is_end ? np_current_thread_id() : mark->thread;
-    entry.kind = mark->kind;
-    entry.on_stream = mark->stream != NULL;
-    entry.hidden = !wanted;
-    entry.started_apart = entry.thread != mark->thread;
-    entry.time = mark->time;
-    entry.id = mark->id;
-    entry.domain = mark->domain->name;
+    np_delivery_throttle();
     size_t length = is_end ? 0 : kept_length(mark);
-    __asm__("" : "+r"(length)); /* Knowing a bound, GCC copies with a slow string instruction. */
-    memcpy(entry.text, mark->message, length);
-    record_entry(NP_ENTRY_MARK, &entry, offsetof(NpMarkEntry, text) + length);
+    uint32_t size = offsetof(NpMarkEntry, text) + length;
+    NpAudience audience = np_feed_audience(&np_activity_feed);
+    NpLane *lane = np_own_lane();
+    NpMarkEntry *entry = audience ? np_record_place(lane, size) : NULL;
+    if (entry) {
+        fill_mark(entry, mark, length, wanted);
+        np_lane_commit(lane, (NpEntry){size, NP_ENTRY_MARK, true, audience});
+    } else {
+        NpMarkEntry copy;
+        fill_mark(&copy, mark, length, wanted);
+        np_feed_record(&np_activity_feed, NP_ENTRY_MARK, &copy, size);
+    }
     return wanted;
 }
 

@@ -68,7 +68,7 @@ static void watch_device(uint32_t device, bool open)
     } else if (!(session.switched & set)) {
         session.switched |= set;
         if (session.served & CHANNEL_KINDS)
-            np_feed_open_device(&np_activity_feed, device);
+            np_feed_open_device(&np_activity_feed, device, NULL);
         if (bits_of(session.served))
             np_bus_start(&session.bus, set, bits_of(session.served));
     }
@@ -130,7 +130,7 @@ static void serve(uint32_t kinds)
         np_tap_add(np_activity_tap);
     /* Channels first, so that each wanted launch is seen to run; modules last, as they report. */
     for (NpDeviceSet open = added & CHANNEL_KINDS ? np_devices_open() : 0; open;)
-        np_feed_open_device(&np_activity_feed, np_device_set_take(&open));
+        np_feed_open_device(&np_activity_feed, np_device_set_take(&open), NULL);
     np_activity_gate.kinds = kinds;
     if (bits_of(added) && session.switched)
         np_bus_start(&session.bus, session.switched, bits_of(session.served));

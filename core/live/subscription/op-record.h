@@ -14,7 +14,7 @@ typedef struct {
     uint64_t duration;
     uint64_t start; /* Nanoseconds of the device's counter. */
     uint64_t end;
-    uint64_t execution_time; /* These three are not measured, and stay 0. */
+    uint64_t execution_time; /* These three come from counters. 0 is unknown. */
     uint64_t cube_fops;
     uint64_t vector_fops;
     uint32_t device;

@@ -1,7 +1,9 @@
 #include "live/subscription/operators.h"
 
 #include "collect/names.h"
+#include "live/counters.h"
 #include "live/history.h"
+#include "live/subscription/outlet.h"
 
 #include <npuprof/compat/acl/acl_prof.h>
 #include <npuprof/compat/prof_common.h>
@@ -25,8 +27,9 @@ enum {
 };
 enum {
     NAME,
-    TYPE
-}; /* Of a node, which has no type, or a description. */
+    TYPE,
+    BLOCK_DIM
+}; /* Of a description. A node has only the name. */
 enum {
     MODEL_ID,
     MODEL_CALL
@@ -41,9 +44,10 @@ typedef struct {
 /* The feed's side. */
 static const NpOperatorSink *sink;
 static NpHistory history = NP_HISTORY;
-static NpMap graphs = NP_MAP(uint32_t, MOST_MODELS);     /* By model. */
-static NpMap iterations = NP_MAP(uint64_t, MOST_MODELS); /* Start ticks, by device and model. */
-static _Atomic uint64_t lost;                            /* A count only: it orders nothing. */
+static NpMap graphs = NP_MAP(uint32_t, MOST_MODELS); /* By model. */
+static NpMap iterations =
+    NP_MAP(uint64_t, MOST_MODELS); /* Start ticks or 0, by device and model. */
+static _Atomic uint64_t lost;      /* A count only: it orders nothing. */
 
 static void record_moment(uint32_t thread, uint32_t sort, NpMoment moment)
 {
@@ -72,15 +76,18 @@ static void record_compact(const struct MsprofCompactInfo *report, bool aging)
     } else if (report->level == MSPROF_REPORT_NODE_LEVEL &&
                report->type == MSPROF_REPORT_NODE_BASIC_INFO_TYPE) {
         const struct MsprofNodeBasicInfo *info = &report->data.nodeBasicInfo;
-        record_moment(
-            report->threadId, DESCRIPTION,
-            (NpMoment){report->timeStamp, report->timeStamp, {info->opName, info->opType}, !aging});
+        record_moment(report->threadId, DESCRIPTION,
+                      (NpMoment){report->timeStamp,
+                                 report->timeStamp,
+                                 {info->opName, info->opType, info->blockDim},
+                                 !aging});
     }
 }
 
 static void tap(NpEntryKind kind, bool aging, const void *record, uint32_t size)
 {
     (void)size;
+    np_outlets_wait_for_room();
     const struct MsprofAdditionalInfo *additional = record;
     if (kind == NP_ENTRY_API)
         record_call(record, aging);
@@ -175,6 +182,15 @@ static bool read_run(const NpLiveDevice *device, const NpRun *run, bool overdue)
                          .flag = strcmp(names.type, "FFTS_PLUS") == 0 ? ACL_SUBSCRIBE_SUBGRAPH
                                                                       : ACL_SUBSCRIBE_OP,
                          .thread = launch->thread};
+    NpCoreWork work = {0};
+    if (device->counters && record.flag == ACL_SUBSCRIBE_OP && !strstr(launch->type, "AICPU") &&
+        !np_live_counters_take(device->counters, run,
+                               description ? (uint32_t)description->values[BLOCK_DIM] : 0, overdue,
+                               &work))
+        return false;
+    record.execution_time = work.time_ns;
+    record.cube_fops = work.cube_operations;
+    record.vector_fops = work.vector_operations;
     pass_on(device, record, names, run->start_tick, run->end_tick);
     return true;
 }
@@ -186,14 +202,18 @@ static void read_keypoint(const NpLiveDevice *device, const npuprof_event *event
     uint64_t key = np_map_key(device->id, model);
     if (event->keypoint.point == POINT_MODEL_START) {
         uint64_t *start_tick = np_map_put(&iterations, key);
+        count_lost(!start_tick || *start_tick); /* The previous one's end is missing. */
         if (start_tick)
             *start_tick = event->tick;
     } else if (event->keypoint.point == POINT_MODEL_END) {
         uint64_t *start_tick = np_map_find(&iterations, key);
-        if (start_tick && *start_tick <= event->tick)
+        if (!start_tick) /* It began before the subscription. */
+            return;
+        if (*start_tick && *start_tick <= event->tick)
             pass_on(device, (NpOpRecord){.model = model}, iteration, *start_tick, event->tick);
-        if (start_tick)
-            np_map_remove(&iterations, start_tick);
+        else
+            count_lost(1);
+        *start_tick = 0;
     }
 }
 

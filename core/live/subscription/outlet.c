@@ -9,9 +9,11 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <poll.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#define CONGESTED_BYTES ((size_t)32 << 20)
 #define MOST_BYTES ((size_t)64 << 20)
 #define STALL_NS NP_NS_PER_S
 /* A pipe takes this many at once, so its reader never gets part of a record. */
@@ -25,10 +27,34 @@ struct NpOutlet {
     NpFifo queue; /* A record leaves it once it is written. */
     int64_t written_at;
     uint64_t lost;
+    bool congested;
     bool broken;
     bool closing;
     bool abandoned; /* The thread frees it. */
 };
+
+/* How many outlets are congested, and when one of them last wrote. They order nothing. */
+static atomic_int congested_outlets;
+static _Atomic int64_t congestion_moved_at;
+
+static void update_congestion(NpOutlet *outlet)
+{
+    bool congested = outlet->queue.size >= CONGESTED_BYTES && !outlet->closing;
+    if (congested)
+        congestion_moved_at = np_now_ns();
+    if (congested != outlet->congested)
+        congested_outlets += congested ? 1 : -1;
+    outlet->congested = congested;
+}
+
+void np_outlets_wait_for_room(void)
+{
+    if (!congested_outlets)
+        return;
+    NP_KEEP_ERRNO;
+    while (congested_outlets && np_now_ns() - congestion_moved_at < STALL_NS)
+        g_usleep(1000);
+}
 
 static bool write_all(int fd, const char *bytes, size_t size)
 {
@@ -63,6 +89,7 @@ static void write_some(NpOutlet *outlet)
         outlet->lost += size / sizeof *records;
     }
     np_fifo_drop(&outlet->queue, size);
+    update_congestion(outlet);
     outlet->written_at = np_now_ns();
     if (!outlet->queue.size)
         pthread_cond_broadcast(&outlet->changed);
@@ -118,6 +145,8 @@ void np_outlet_add(NpOutlet *outlet, const NpOpRecord *record)
     pthread_mutex_lock(&outlet->lock);
     if (outlet->broken || !np_fifo_push(&outlet->queue, record, sizeof *record, MOST_BYTES))
         outlet->lost++;
+    if (!outlet->congested)
+        update_congestion(outlet);
     pthread_mutex_unlock(&outlet->lock);
 }
 
@@ -149,6 +178,7 @@ void np_outlet_close(NpOutlet *outlet)
     pthread_mutex_lock(&outlet->lock);
     bool abandoned = outlet->abandoned = outlet->queue.size > 0;
     outlet->closing = true;
+    update_congestion(outlet);
     pthread_cond_broadcast(&outlet->changed);
     pthread_mutex_unlock(&outlet->lock);
     if (abandoned) {

@@ -1,4 +1,4 @@
-/* Writes records to one descriptor from a thread of its own, so that no reader holds anything up.
+/* Writes records to one descriptor from a thread of its own, so that no reader holds the feed up.
  */
 #pragma once
 
@@ -18,3 +18,6 @@ void np_outlet_flush(NpOutlet *outlet);
 
 /* Flushes and frees it. What a stalled reader has left is still written when that reads on. */
 void np_outlet_close(NpOutlet *outlet);
+
+/* For the program's threads: waits while a reader is far behind, unless it has stalled for 1 s. */
+void np_outlets_wait_for_room(void);

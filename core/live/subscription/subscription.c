@@ -102,6 +102,11 @@ static void switch_on(uint32_t device, const NpSubscriptionConfig *config)
     np_bus_start(&bus, NP_DEVICE_SET(device), bits);
 }
 
+static bool open_device(uint32_t device, const NpSubscriptionConfig *config)
+{
+    return np_feed_open_device(&np_operators_feed, device, np_acl_metrics_name(config->metrics));
+}
+
 /* A subscription outlasts a reset of its device. */
 static void watch_device(uint32_t device, bool open)
 {
@@ -109,7 +114,7 @@ static void watch_device(uint32_t device, bool open)
     bool is_read = np_operators_feed.devices & NP_DEVICE_SET(device);
     if (!open)
         np_feed_close_device(&np_operators_feed, device);
-    else if (subscription && !is_read && np_feed_open_device(&np_operators_feed, device))
+    else if (subscription && !is_read && open_device(device, &subscription->config))
         switch_on(device, &subscription->config);
 }
 
@@ -201,7 +206,7 @@ int np_subscribe(NpSubject subject, const NpSubscriptionConfig *config)
     }
     Subscription *added = malloc(sizeof *added);
     if (!added || !(np_feed_is_running(&np_operators_feed) || start()) ||
-        !np_feed_open_device(&np_operators_feed, device)) {
+        !open_device(device, config)) {
         free(added);
         release(device, fd, outlet);
         return NP_ACL_PROFILING_FAILURE;
