@@ -273,6 +273,28 @@ static void test_reentry(gconstpointer by_flush)
     client_stop();
 }
 
+static void *mark_once(void *unused)
+{
+    mark(1);
+    return unused;
+}
+
+static void wait_for_a_producer(void)
+{
+    client.on_complete = NULL;
+    run_threads(1, mark_once);
+}
+
+static void test_flush_stalls_nobody(void)
+{
+    client_start(MIB, KIND(MARKER));
+    client.on_complete = wait_for_a_producer;
+    mark(1);
+    OK(msptiActivityFlushAll(1));
+    client_stop();
+    g_assert_cmpuint(client.count, ==, 2);
+}
+
 static void stop_inside(void)
 {
     client.on_complete = NULL;
@@ -379,6 +401,7 @@ void add_buffer_tests(void)
     g_test_add_func("/buffers/full-at-every-start", test_full_buffers_at_every_start);
     g_test_add_data_func("/buffers/reentry-from-flush", "", test_reentry);
     g_test_add_data_func("/buffers/reentry-from-full", NULL, test_reentry);
+    g_test_add_func("/buffers/flush-stalls-nobody", test_flush_stalls_nobody);
     g_test_add_func("/buffers/unsubscribe-inside", test_unsubscribe_inside);
     g_test_add_data_func("/walk/passing-the-last", NULL, test_walk);
     g_test_add_data_func("/walk/passing-null", "", test_walk);

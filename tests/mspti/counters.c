@@ -1,5 +1,10 @@
 /* The execution time and the operation counts in a subscription's records. */
+#include "control/devices.h"
+#include "control/lock.h"
 #include "line.h"
+#include "live/subscription/operators.h"
+
+#include <npuprof/sim/playback.h>
 
 #define ARITHMETIC ACL_AICORE_ARITHMETIC_UTILIZATION
 #define ROUNDS 3
@@ -131,8 +136,69 @@ static void test_lost_record(gconstpointer soc)
     job_close(0, stream);
 }
 
+static GArray *played;
+
+static void keep_played(const NpOpRecord *record, uint32_t graph)
+{
+    (void)graph;
+    if (record->thread)
+        g_array_append_val(played, *record);
+}
+
+static void do_nothing(void)
+{
+}
+
+static void read_device(uint32_t device, bool open)
+{
+    if (open)
+        g_assert_true(np_feed_open_device(&np_operators_feed, device, "PipeUtilization"));
+    else
+        np_feed_close_device(&np_operators_feed, device);
+}
+
+/* No subscription names the threads of another run, so this listens below them. */
+static void play_to_operators(const char *capture)
+{
+    static const NpOperatorSink sink = {keep_played, do_nothing};
+    job_use_machine("Ascend910B3", 1);
+    np_control_lock();
+    g_assert_true(np_operators_start(&sink, NULL));
+    np_devices_watch(read_device);
+    np_control_unlock();
+    g_assert_true(npuprof_sim_play(capture, NULL));
+    NP_CONTROL_SCOPE;
+    np_devices_unwatch(read_device);
+    g_assert_cmpuint(np_operators_stop(), ==, 0);
+}
+
+static void test_real_capture(gconstpointer name)
+{
+    g_autofree char *folder = test_reference(name);
+    if (!folder)
+        return;
+    g_autofree char *capture = test_glob_one("%s/PROF_*", folder);
+    g_autoptr(GArray) ops = played = g_array_new(FALSE, FALSE, sizeof(NpOpRecord));
+    play_to_operators(capture);
+
+    g_autofree char *path = g_build_filename(folder, "expected/op_summary.csv", NULL);
+    g_autofree char *text = test_read(path, NULL);
+    g_auto(GStrv) lines = g_strsplit(g_strchomp(text), "\n", 0);
+    g_assert_cmpuint(ops->len + 1, ==, g_strv_length(lines));
+    for (guint i = 0; i < ops->len; i++) {
+        /* The scheduler adds a little to each task. */
+        g_assert_cmpuint(OP(ops, i).execution_time, >, 0);
+        g_assert_cmpuint(OP(ops, i).duration - OP(ops, i).execution_time, <, 500);
+    }
+}
+
 void add_counter_tests(void)
 {
+    g_test_add_data_func("/counters/real-cube", "captures/real/910B-torch-matmul",
+                         test_real_capture);
+    g_test_add_data_func("/counters/real-vector", "captures/real/910B-div", test_real_capture);
+    g_test_add_data_func("/counters/real-mixed", "captures/real/910B-ascendc-matmul",
+                         test_real_capture);
     g_test_add_data_func("/counters/910b", "Ascend910B3", test_beside_a_capture);
     g_test_add_data_func("/counters/310p", "Ascend310P3", test_beside_a_capture);
     g_test_add_data_func("/counters/950", "Ascend950PR_9599", test_beside_a_capture);

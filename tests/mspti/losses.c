@@ -114,8 +114,33 @@ static void test_resync(void)
     client_stop();
 }
 
+/* One keypoint of the second iteration never comes. */
+static void test_iteration(void)
+{
+    if (!g_test_subprocess()) {
+        g_test_trap_subprocess(NULL, 0, 0);
+        g_test_trap_assert_passed();
+        g_test_trap_assert_stderr("*subscriptions lost 1 *");
+        return;
+    }
+    job_use_machine("Ascend910B3", 1);
+    g_assert_true(npuprof_sim_set_faults("drop@44#4"));
+    aclrtStream stream = job_open(0);
+    uint32_t model = job_load();
+    Line line;
+    open_line(&line, false, ACL_AICORE_NONE);
+    OK(aclprofModelSubscribe(model, line.config));
+    job_execute(model, 3, stream);
+    OK(aclprofModelUnSubscribe(model));
+    g_autoptr(GArray) records = read_line(&line);
+    g_assert_cmpuint(records->len, ==, 3 * JOB_OPS + 2);
+    OK(aclmdlUnload(model));
+    job_close(0, stream);
+}
+
 void add_loss_tests(void)
 {
+    g_test_add_func("/losses/iteration", test_iteration);
     g_test_add_func("/losses/graph-replay", test_graph_replay);
     g_test_add_func("/losses/launch-beside-a-graph", test_launch_beside_a_graph);
     g_test_add_func("/losses/collective", test_collective);

@@ -45,9 +45,9 @@ typedef struct {
 static const NpOperatorSink *sink;
 static NpHistory history = NP_HISTORY;
 static NpMap graphs = NP_MAP(uint32_t, MOST_MODELS); /* By model. */
-static NpMap iterations =
-    NP_MAP(uint64_t, MOST_MODELS); /* Start ticks or 0, by device and model. */
-static _Atomic uint64_t lost;      /* A count only: it orders nothing. */
+/* Start ticks, or 0 between iterations, by device and model. */
+static NpMap iterations = NP_MAP(uint64_t, MOST_MODELS);
+static _Atomic uint64_t lost; /* A count only: it orders nothing. */
 
 static void record_moment(uint32_t thread, uint32_t sort, NpMoment moment)
 {
@@ -161,6 +161,22 @@ static NpOpNames names_of(const NpLaunch *launch, const NpMoment *node, const Np
     return (NpOpNames){.type = type ? type : "", .name = name ? name : ""};
 }
 
+/* False while they may still come. */
+static bool add_counters(const NpLiveDevice *device, const NpRun *run, const NpMoment *description,
+                         bool overdue, NpOpRecord *record)
+{
+    if (record->flag != ACL_SUBSCRIBE_OP || strstr(run->launch.type, "AICPU"))
+        return true;
+    uint32_t block_dim = description ? (uint32_t)description->values[BLOCK_DIM] : 0;
+    NpCoreWork work = {0};
+    if (!np_live_counters_take(device->counters, run, block_dim, overdue, &work))
+        return false;
+    record->execution_time = work.time_ns;
+    record->cube_fops = work.cube_operations;
+    record->vector_fops = work.vector_operations;
+    return true;
+}
+
 static bool read_run(const NpLiveDevice *device, const NpRun *run, bool overdue)
 {
     const NpLaunch *launch = &run->launch;
@@ -182,15 +198,8 @@ static bool read_run(const NpLiveDevice *device, const NpRun *run, bool overdue)
                          .flag = strcmp(names.type, "FFTS_PLUS") == 0 ? ACL_SUBSCRIBE_SUBGRAPH
                                                                       : ACL_SUBSCRIBE_OP,
                          .thread = launch->thread};
-    NpCoreWork work = {0};
-    if (device->counters && record.flag == ACL_SUBSCRIBE_OP && !strstr(launch->type, "AICPU") &&
-        !np_live_counters_take(device->counters, run,
-                               description ? (uint32_t)description->values[BLOCK_DIM] : 0, overdue,
-                               &work))
+    if (device->counters && !add_counters(device, run, description, overdue, &record))
         return false;
-    record.execution_time = work.time_ns;
-    record.cube_fops = work.cube_operations;
-    record.vector_fops = work.vector_operations;
     pass_on(device, record, names, run->start_tick, run->end_tick);
     return true;
 }

@@ -1,5 +1,4 @@
-/* Writes records to one descriptor from a thread of its own, so that no reader holds the feed up.
- */
+/* Writes to one descriptor from a thread of its own, so that no reader holds up the feed. */
 #pragma once
 
 #include "live/subscription/op-record.h"

@@ -12,6 +12,7 @@ typedef struct {
     uint64_t start_ns, end_ns; /* Of the range, on the device. Gaps between kernels count. */
     uint64_t busy_ns;          /* The sum over its kernels. */
     unsigned kernels;
+    size_t dropped_before; /* The library's count is a total. */
 } Timing;
 
 /* Callbacks come one at a time and a flush waits for them, so this needs no lock. */
@@ -53,6 +54,7 @@ static bool timer_open(msptiSubscriberHandle *subscriber)
 static uint64_t timer_begin(aclrtStream stream)
 {
     timing = (Timing){0};
+    msptiActivityGetNumDroppedRecords(&timing.dropped_before);
     msptiActivityEnable(MSPTI_ACTIVITY_KIND_KERNEL);
     return mstxRangeStartA("timed", stream);
 }
@@ -66,7 +68,7 @@ static bool timer_end(uint64_t range, aclrtStream stream, Timing *result)
         msptiActivityFlushAll(0) || msptiActivityGetNumDroppedRecords(&dropped))
         return false;
     *result = timing;
-    return !dropped && timing.start_ns && timing.end_ns;
+    return dropped == timing.dropped_before && timing.start_ns && timing.end_ns;
 }
 
 enum {
