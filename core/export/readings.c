@@ -268,12 +268,14 @@ static void add_plugin(NpReadings *readings, const NpPlugin *plugin)
 {
     const NpProfile *profile = readings->profile;
     const npuprof_table_ops *tables = np_plugin_descriptor(plugin)->tables;
-    for (size_t i = 0; tables && i < tables->reader_count; i++) {
-        const npuprof_stream_reader *reader = &tables->readers[i];
-        add_source(readings, (Source){reader, profile->capture->host});
-        for (uint32_t d = 0; d < profile->device_count; d++)
-            add_source(readings,
-                       (Source){reader, profile->devices[d].folder, &profile->devices[d]});
+    size_t count = tables ? tables->reader_count : 0;
+    for (size_t i = 0; i < count; i++)
+        add_source(readings, (Source){&tables->readers[i], profile->capture->host});
+    /* Readers may share a table, whose rows go by device. */
+    for (uint32_t d = 0; d < profile->device_count; d++) {
+        const NpDevice *device = &profile->devices[d];
+        for (size_t i = 0; i < count; i++)
+            add_source(readings, (Source){&tables->readers[i], device->folder, device});
     }
 }
 

@@ -1,5 +1,6 @@
 /* The pieces that read a capture's files. */
 #include <npuprof/bytes.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "capture/read/dictionary.h"
@@ -155,6 +156,23 @@ static void test_find(void)
     test_assert_contains(error->message, "/no/such/folder");
 }
 
+static void test_find_names_closed_folder(void)
+{
+    const uid_t nobody = 65534, user = geteuid();
+    if (!g_test_subprocess()) {
+        g_test_trap_subprocess(NULL, 0, 0);
+        g_test_trap_assert_passed();
+        g_test_trap_assert_stderr("*any capture in ./node1 is left out: Permission denied*");
+        return;
+    }
+    g_autofree char *folder = test_folder();
+    g_assert_true(chdir(folder) == 0 && chmod(".", 0755) == 0 && mkdir("node1", 0) == 0);
+    g_assert_true(user != 0 || seteuid(nobody) == 0);
+    g_autoptr(GPtrArray) found = np_capture_find(".", NULL);
+    g_assert_true(seteuid(user) == 0 && rmdir("node1") == 0);
+    g_assert_cmpuint(found->len, ==, 0);
+}
+
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
@@ -165,5 +183,6 @@ int main(int argc, char **argv)
     g_test_add_func("/read/duration-is-rounded-down", test_duration_is_rounded_down);
     g_test_add_func("/read/timebase-is-exact", test_timebase_is_exact);
     g_test_add_func("/read/find", test_find);
+    g_test_add_func("/read/find-names-closed-folder", test_find_names_closed_folder);
     return g_test_run();
 }

@@ -136,6 +136,14 @@ static void assert_table(const char *output, const char *name, const char *headi
     test_assert_contains(text, row);
 }
 
+/* The whole microseconds in the second column of the first row. */
+static int64_t first_time_us(const char *output, const char *name)
+{
+    g_autofree char *path = test_glob_one("%s/%s_2*.csv", output, name);
+    g_autofree char *text = test_read(path, NULL);
+    return g_ascii_strtoll(strchr(strchr(text, '\n'), ',') + 1, NULL, 10);
+}
+
 static void test_tables(void)
 {
     load_device_side();
@@ -147,6 +155,10 @@ static void test_tables(void)
                  ",Dequeue,sample_dataset,8");
     assert_table(output, "aicpu_mi", "Node Name,Start Time(us),End Time(us),Queue Size",
                  "0,GetNext_dequeue_wait,");
+    /* The batch is dequeued by the kernel, which takes simulated microseconds. */
+    int64_t after_start_us = first_time_us(output, "dp") - first_time_us(output, "aicpu");
+    g_assert_cmpint(after_start_us, >, 0);
+    g_assert_cmpint(after_start_us, <, 1000);
 }
 
 static int starts;

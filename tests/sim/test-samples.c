@@ -174,6 +174,32 @@ static void test_kernels(void)
                     "increment_in_place: ok\nmatmul_all_reduce: ok\n");
 }
 
+static GStrv lines_of_table(const NpProfile *profile, const char *name)
+{
+    g_autofree char *path = test_glob_one("%s/*/%s_2*.csv", profile->capture->path, name);
+    g_autofree char *text = test_read(path, NULL);
+    return g_strsplit(g_strchomp(text), "\n", -1);
+}
+
+static void test_system_tables(void)
+{
+    g_autoptr(NpProfile) profile =
+        train_with(", \"sys_hardware_mem_freq\": 100, \"llc_profiling\": \"write\"",
+                   LIST("NPUPROF_SIM_DEVICES=2"), LIST("--devices=2", "--steps=15"));
+    g_auto(TestRun) run = test_npuprof("export", profile->capture->path, "--only", "summary");
+    test_assert_status(run, 0);
+
+    g_auto(GStrv) cache = lines_of_table(profile, "llc_read_write");
+    g_assert_true(g_str_has_prefix(cache[1], "0,write,Average,"));
+    g_assert_cmpfloat_with_epsilon(g_ascii_strtod(cache[1] + strlen("0,write,Average,"), NULL), 65,
+                                   5);
+
+    g_auto(GStrv) memory = lines_of_table(profile, "npu_mem");
+    g_assert_true(memory[1][0] == '0' && memory[g_strv_length(memory) - 1][0] == '1');
+    for (guint i = 2; memory[i]; i++)
+        g_assert_cmpint(memory[i][0], >=, memory[i - 1][0]);
+}
+
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
@@ -190,6 +216,7 @@ int main(int argc, char **argv)
     g_test_add_func("/sim/train/launch-bound", test_launch_bound);
     g_test_add_func("/sim/train/straggler", test_straggler);
     g_test_add_func("/sim/train/failures", test_failures);
+    g_test_add_func("/sim/train/system-tables", test_system_tables);
     g_test_add_func("/sim/kernels", test_kernels);
     return g_test_run();
 }

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/error.h"
+#include "base/log.h"
 #include "capture/read/folder.h"
 
 #define MAX_DEPTH 16
@@ -40,11 +41,14 @@ static void look_into(const char *path, GHashTable *seen, GPtrArray *found, GPtr
     if (!is_new_folder(seen, path))
         return;
     g_autoptr(GPtrArray) entries = np_list_folder(path);
+    int cause = errno;
     g_autofree char *name = g_path_get_basename(path);
     if (entries ? is_capture(path, entries) : g_str_has_prefix(name, "PROF_")) {
         g_ptr_array_add(found, g_strdup(path));
         return;
     }
+    if (!entries)
+        np_log("any capture in %s is left out: %s", path, g_strerror(cause));
     for (guint i = 0; entries && i < entries->len; i++)
         g_ptr_array_add(deeper, g_build_filename(path, entries->pdata[i], NULL));
 }

@@ -49,10 +49,16 @@ static void sample_bandwidth(SimChannel *channel, uint64_t now)
 
 static void sample_llc(SimChannel *channel, uint64_t now)
 {
-    static const uint8_t events[] = {0x00, 0x01, 0x02, 0x13, 0x20, 0x22, 0x34, 0x36};
+    /* Two kinds each of accesses and of requests, and four of hits, which are the rarer. */
+    static const struct {
+        uint8_t read, write, rarity;
+    } events[] = {{0x00, 0x00, 0}, {0x01, 0x01, 1}, {0x02, 0x03, 2}, {0x13, 0x14, 3},
+                  {0x20, 0x21, 0}, {0x22, 0x23, 4}, {0x34, 0x35, 1}, {0x36, 0x37, 5}};
+    bool writes = npuprof_u32(channel->request, 4) == 2;
     for (unsigned unit = 0; unit < MEMORY_UNITS; unit++)
         for (size_t i = 0; i < G_N_ELEMENTS(events); i++)
-            emit_unit_count(channel, now, unit, events[i], traffic(channel, unit, i));
+            emit_unit_count(channel, now, unit, writes ? events[i].write : events[i].read,
+                            traffic(channel, unit, events[i].rarity));
 }
 
 static void sample_memory(SimChannel *channel, uint64_t now)

@@ -74,18 +74,15 @@ static void report(uint32_t type, uint64_t ticks, const void *payload, size_t si
     devprof.AdprofReportAdditionalInfo(true, &record, sizeof record);
 }
 
-/* Unlike the others, these have no ticks: nanoseconds in the header, microseconds inside. */
-static void report_dequeue(uint64_t start, uint64_t end)
+static void report_dequeue(uint64_t start_us, uint64_t end_us, uint64_t end_ticks)
 {
     static _Atomic uint64_t batches; /* Publishes nothing. */
     const struct MsprofAicpuDpAdditionalData queue = {"Dequeue", "sample_dataset", batches++,
                                                       QUEUE_SIZE};
-    const struct MsprofAicpuMiAdditionalData wait = {.nodeTag = 1,
-                                                     .queueSize = QUEUE_SIZE,
-                                                     .runStartTime = start / 1000,
-                                                     .runEndTime = end / 1000};
-    report(MSPROF_REPORT_AICPU_DP_TYPE, end, &queue, sizeof queue);
-    report(MSPROF_REPORT_AICPU_MI_TYPE, end, &wait, sizeof wait);
+    const struct MsprofAicpuMiAdditionalData wait = {
+        .nodeTag = 1, .queueSize = QUEUE_SIZE, .runStartTime = start_us, .runEndTime = end_us};
+    report(MSPROF_REPORT_AICPU_DP_TYPE, end_ticks, &queue, sizeof queue);
+    report(MSPROF_REPORT_AICPU_MI_TYPE, end_ticks, &wait, sizeof wait);
 }
 
 void sim_aicpu_report_kernel(const SimContext *context, const SimTask *task)
@@ -115,7 +112,7 @@ void sim_aicpu_report_kernel(const SimContext *context, const SimTask *task)
     };
     report(MSPROF_REPORT_AICPU_NODE_TYPE, end, &node, sizeof node);
     if (g_str_has_prefix(task->kernel.name, "GetNext"))
-        report_dequeue(task->start, task->end);
+        report_dequeue(start_us, end_us, end);
 }
 
 void sim_aicpu_report_model(const SimContext *context, uint32_t model, uint64_t iteration, bool end)
