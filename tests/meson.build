@@ -17,6 +17,12 @@ support = declare_dependency(
 # A folder adds its programs: tests += {'name': {'sources': files(...), ...}}. Optional keys:
 # dependencies, c_args, depends, and suite ('threads' also runs under ThreadSanitizer).
 tests = {}
+if get_option('fuzzers') # Only they, and the folders whose helpers they use.
+  subdir('collect')
+  subdir('analysis')
+  subdir('fuzz')
+  subdir_done()
+endif
 subdir('base')
 subdir('config')
 subdir('loader')
