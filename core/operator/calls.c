@@ -66,21 +66,12 @@ static NpSubject *select_launch(const Scope *scope, const NpLaunch *launch, NpWo
 
 static int profile_alone(const Scope *scope, const NpCall *own, const NpWork *work, bool collective)
 {
-    if (scope->request->mode == NP_REPLAY_APPLICATION) {
-        NpWork once = *work;
-        once.call = *own;
-        return np_replay_this_run(&once);
-    }
-    if (!collective) {
-        np_replay(work);
-        return np_call_make(own);
-    }
-    int result = np_call_make(own);
-    if (result == 0)
-        np_replay_collective(work);
-    else
-        np_replay_abandon(work, "the runtime refused the launch");
-    return result;
+    if (scope->request->mode == NP_REPLAY_APPLICATION)
+        return np_replay_this_run(work, own);
+    if (collective)
+        return np_replay_collective(work, own);
+    np_replay(work);
+    return np_call_make(own);
 }
 
 static int profile(const Scope *scope, const NpCall *own, const NpWork *work, bool collective)
@@ -121,7 +112,8 @@ int np_op_launch(const NpIntercepted *call, const NpLaunch *launch)
                    .stream = launch->stream,
                    .subjects = &subject,
                    .subject_count = 1,
-                   .companion = companion};
+                   .companion = companion,
+                   .arguments = launch->arguments};
     work.call.function = call->real;
     subject = select_launch(&scope, launch, &work);
 
@@ -171,12 +163,32 @@ int np_op_launch_on_aicpu(const NpIntercepted *call)
     return result;
 }
 
-int np_op_allocate(const NpIntercepted *call, void *const *address, uint64_t size)
+static int allocate(const NpIntercepted *call, void *const *address, uint64_t size,
+                    NpMemoryKind kind)
 {
     ENTER(scope);
     int result = np_call_make(&call->call);
     if (scope.request && result == 0)
-        np_memory_add(*address, size, scope.device);
+        np_memory_add(&(NpAllocation){*address, size, scope.device, kind});
+    return result;
+}
+
+int np_op_allocate(const NpIntercepted *call, void *const *address, uint64_t size)
+{
+    return allocate(call, address, size, NP_MEMORY_PRIVATE);
+}
+
+int np_op_map(const NpIntercepted *call, void *address, uint64_t size)
+{
+    return allocate(call, &address, size, NP_MEMORY_MAPPED);
+}
+
+int np_op_export(const NpIntercepted *call, const void *address)
+{
+    ENTER(scope);
+    int result = np_call_make(&call->call);
+    if (result == 0 && !np_op_is_forked())
+        np_memory_mark_exported(address);
     return result;
 }
 

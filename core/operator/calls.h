@@ -5,6 +5,7 @@
 #pragma once
 
 #include "operator/kernels.h"
+#include "operator/operands.h"
 #include "operator/runtime.h"
 
 #include <npuprof/module.h>
@@ -18,6 +19,7 @@ typedef struct {
     NpKernelId kernel;
     uint32_t blocks;
     void *stream;
+    NpArguments arguments;
 } NpLaunch;
 
 int np_op_launch(const NpIntercepted *call, const NpLaunch *launch);
@@ -25,6 +27,8 @@ int np_op_launch_on_aicpu(const NpIntercepted *call);
 
 /* `*address` is read once the call has succeeded. */
 int np_op_allocate(const NpIntercepted *call, void *const *address, uint64_t size);
+int np_op_map(const NpIntercepted *call, void *address, uint64_t size);
+int np_op_export(const NpIntercepted *call, const void *address);
 int np_op_release(const NpIntercepted *call, const void *address);
 
 /* A call that reads or writes device memory, and so must not overlap a replay. */

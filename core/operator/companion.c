@@ -80,6 +80,13 @@ bool np_companion_belongs_to(const NpCompanion *companion, const char *kernel)
     return strstr(kernel, operator_name);
 }
 
+NpArguments np_companion_arguments(const NpCompanion *companion)
+{
+    if (!companion || !companion->arguments.bytes)
+        return (NpArguments){0};
+    return (NpArguments){companion->arguments.bytes, companion->arguments.size};
+}
+
 static void *stream_of(const NpCompanion *companion)
 {
     return (void *)companion->launch.arguments[NP_AICPU_STREAM];

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "operator/operands.h"
 #include "operator/runtime.h"
 
 /* The layout of the runtime's rtAicpuArgsEx_t. */
@@ -33,6 +34,9 @@ void np_companion_free(NpCompanion *companion);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpCompanion, np_companion_free)
 
 bool np_companion_belongs_to(const NpCompanion *companion, const char *kernel);
+
+/* Empty for NULL. */
+NpArguments np_companion_arguments(const NpCompanion *companion);
 
 /* Meets the other ranks, if there is a communicator, and launches it after what `stream` holds. */
 gboolean np_companion_launch(NpCompanion *companion, void *communicator, void *stream,

@@ -4,18 +4,13 @@
 #include "control/lock.h"
 #include "operator/runtime.h"
 
-#define COPY_ALIGNMENT 512
+#include <stdlib.h>
 
-typedef struct {
-    void *address;
-    uint64_t size;
-    uint32_t device;
-} Allocation;
+#define COPY_ALIGNMENT 512
 
 struct NpSnapshot {
     char *copy; /* On the device: the allocations one after another. */
-    size_t count;
-    Allocation allocations[];
+    const NpAllocations *saved;
 };
 
 /* Under the table lock. */
@@ -27,11 +22,24 @@ static GHashTable *allocations(void)
     return table;
 }
 
-void np_memory_add(void *address, uint64_t size, uint32_t device)
+void np_memory_add(const NpAllocation *allocation)
 {
-    const Allocation allocation = {address, size, device};
     NP_TABLES_SCOPE;
-    g_hash_table_insert(allocations(), address, g_memdup2(&allocation, sizeof allocation));
+    g_hash_table_insert(allocations(), allocation->address,
+                        g_memdup2(allocation, sizeof *allocation));
+}
+
+static gboolean holds(G_GNUC_UNUSED void *address, void *allocation, void *inside)
+{
+    return np_allocation_holds(allocation, (uintptr_t)inside);
+}
+
+void np_memory_mark_exported(const void *inside)
+{
+    NP_TABLES_SCOPE;
+    NpAllocation *allocation = g_hash_table_find(allocations(), holds, (void *)inside);
+    if (allocation)
+        allocation->kind = NP_MEMORY_EXPORTED;
 }
 
 void np_memory_remove(const void *address)
@@ -42,7 +50,7 @@ void np_memory_remove(const void *address)
 
 static gboolean is_on_device(G_GNUC_UNUSED void *address, void *allocation, void *device)
 {
-    return ((const Allocation *)allocation)->device == *(const uint32_t *)device;
+    return ((const NpAllocation *)allocation)->device == *(const uint32_t *)device;
 }
 
 void np_memory_remove_device(uint32_t device)
@@ -54,28 +62,40 @@ void np_memory_remove_device(uint32_t device)
 bool np_memory_device_of(const void *address, uint32_t *device)
 {
     NP_TABLES_SCOPE;
-    const Allocation *allocation = g_hash_table_lookup(allocations(), address);
+    const NpAllocation *allocation = g_hash_table_lookup(allocations(), address);
     if (allocation)
         *device = allocation->device;
     return allocation;
 }
 
-static NpSnapshot *list_allocations(uint32_t device)
+static int compare_addresses(const void *first, const void *second)
 {
-    NP_TABLES_SCOPE;
-    NpSnapshot *snapshot =
-        g_try_malloc0(sizeof *snapshot + g_hash_table_size(allocations()) * sizeof(Allocation));
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, allocations());
-    for (void *value; snapshot && g_hash_table_iter_next(&iterator, NULL, &value);) {
-        const Allocation *allocation = value;
-        if (allocation->device == device && allocation->size)
-            snapshot->allocations[snapshot->count++] = *allocation;
-    }
-    return snapshot;
+    uintptr_t a = (uintptr_t)((const NpAllocation *)first)->address;
+    uintptr_t b = (uintptr_t)((const NpAllocation *)second)->address;
+    return (a > b) - (a < b);
 }
 
-static uint64_t room_for(const Allocation *allocation)
+NpAllocations *np_memory_list(uint32_t device, GError **error)
+{
+    NP_TABLES_SCOPE;
+    NpAllocations *list =
+        g_try_malloc0(sizeof *list + g_hash_table_size(allocations()) * sizeof(NpAllocation));
+    if (!list) {
+        np_fail(error, NP_ERROR_FAILED, "the host is out of memory");
+        return NULL;
+    }
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, allocations());
+    for (void *value; g_hash_table_iter_next(&iterator, NULL, &value);) {
+        const NpAllocation *allocation = value;
+        if (allocation->device == device && allocation->size)
+            list->items[list->count++] = *allocation;
+    }
+    qsort(list->items, list->count, sizeof *list->items, compare_addresses);
+    return list;
+}
+
+static uint64_t room_for(const NpAllocation *allocation)
 {
     return (allocation->size + COPY_ALIGNMENT - 1) / COPY_ALIGNMENT * COPY_ALIGNMENT;
 }
@@ -83,8 +103,8 @@ static uint64_t room_for(const Allocation *allocation)
 static gboolean copy_all(const NpSnapshot *snapshot, bool back, void *stream, GError **error)
 {
     char *copy = snapshot->copy;
-    for (size_t i = 0; i < snapshot->count; i++) {
-        const Allocation *original = &snapshot->allocations[i];
+    for (size_t i = 0; i < snapshot->saved->count; i++) {
+        const NpAllocation *original = &snapshot->saved->items[i];
         if (!np_rt_copy(back ? original->address : copy, back ? copy : original->address,
                         original->size, stream, error))
             return FALSE;
@@ -93,16 +113,14 @@ static gboolean copy_all(const NpSnapshot *snapshot, bool back, void *stream, GE
     return TRUE;
 }
 
-NpSnapshot *np_snapshot_take(uint32_t device, void *stream, uint64_t wait_ms, GError **error)
+NpSnapshot *np_snapshot_take(const NpAllocations *saved, void *stream, uint64_t wait_ms,
+                             GError **error)
 {
-    NpSnapshot *snapshot = list_allocations(device);
-    if (!snapshot) {
-        np_fail(error, NP_ERROR_FAILED, "the host is out of memory");
-        return NULL;
-    }
+    NpSnapshot *snapshot = g_new0(NpSnapshot, 1);
+    snapshot->saved = saved;
     uint64_t size = 0;
-    for (size_t i = 0; i < snapshot->count; i++)
-        size += room_for(&snapshot->allocations[i]);
+    for (size_t i = 0; i < snapshot->saved->count; i++)
+        size += room_for(&snapshot->saved->items[i]);
     if (size == 0)
         return snapshot;
     snapshot->copy = np_rt_allocate(size, error);
@@ -113,6 +131,11 @@ NpSnapshot *np_snapshot_take(uint32_t device, void *stream, uint64_t wait_ms, GE
     return NULL;
 }
 
+gboolean np_snapshot_renew(const NpSnapshot *snapshot, void *stream, GError **error)
+{
+    return copy_all(snapshot, false, stream, error);
+}
+
 gboolean np_snapshot_restore(const NpSnapshot *snapshot, void *stream, GError **error)
 {
     return copy_all(snapshot, true, stream, error);
@@ -120,7 +143,7 @@ gboolean np_snapshot_restore(const NpSnapshot *snapshot, void *stream, GError **
 
 void np_snapshot_free(NpSnapshot *snapshot, bool idle)
 {
-    if (idle)
+    if (snapshot && idle)
         np_rt_free(snapshot->copy);
     g_free(snapshot);
 }

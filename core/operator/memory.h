@@ -5,18 +5,49 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+typedef enum {
+    NP_MEMORY_PRIVATE,
+    NP_MEMORY_MAPPED,   /* Other processes may map it too, and an array may span several. */
+    NP_MEMORY_EXPORTED, /* Opened to other processes. */
+} NpMemoryKind;
+
+typedef struct {
+    void *address;
+    uint64_t size;
+    uint32_t device;
+    NpMemoryKind kind;
+} NpAllocation;
+
+typedef struct {
+    size_t count;
+    NpAllocation items[];
+} NpAllocations;
+
+static inline bool np_allocation_holds(const NpAllocation *allocation, uintptr_t address)
+{
+    return address - (uintptr_t)allocation->address < allocation->size;
+}
+
 /* Any thread. */
-void np_memory_add(void *address, uint64_t size, uint32_t device);
+void np_memory_add(const NpAllocation *allocation);
+void np_memory_mark_exported(const void *inside);
 void np_memory_remove(const void *address);
 void np_memory_remove_device(uint32_t device);
 
 /* False for an address that is not the start of an allocation. */
 bool np_memory_device_of(const void *address, uint32_t *device);
 
+/* Those of one device, by address, for g_free. */
+NpAllocations *np_memory_list(uint32_t device, GError **error);
+
 typedef struct NpSnapshot NpSnapshot;
 
-/* Copies every allocation of the device, which must be idle, and waits for that. */
-NpSnapshot *np_snapshot_take(uint32_t device, void *stream, uint64_t wait_ms, GError **error);
+/* Copies the allocations, which must outlive the snapshot, and waits for that. */
+NpSnapshot *np_snapshot_take(const NpAllocations *saved, void *stream, uint64_t wait_ms,
+                             GError **error);
+
+/* Queues the same copies again. */
+gboolean np_snapshot_renew(const NpSnapshot *snapshot, void *stream, GError **error);
 
 /* Queues the copies back. */
 gboolean np_snapshot_restore(const NpSnapshot *snapshot, void *stream, GError **error);

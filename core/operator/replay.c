@@ -22,11 +22,13 @@ typedef struct {
     NpConsumer *consumer;
     atomic_bool dropped; /* Set by the pump, and read once the pass's channels have stopped. */
     NpBusClient bus;
-    NpSnapshot *snapshot; /* NULL where memory is not put back. */
+    NpSnapshot *snapshot; /* What each pass starts from. */
     char *scratch;        /* Two halves on the device, or NULL. */
     uint64_t scratch_half;
-    bool launched; /* In the pass that ran last. */
-    int result;    /* Of that launch. */
+    bool once;       /* The call is the program's own, which has launched the companion already. */
+    bool collective; /* Peers count on a run in every pass. */
+    bool launched;   /* In the pass that ran last. */
+    int result;      /* Of that launch. */
 } Replay;
 
 static Replay replay_of(const NpWork *work)
@@ -113,8 +115,7 @@ static gboolean wait_for_work(const Replay *replay, GError **error)
 static gboolean launch(Replay *replay, GError **error)
 {
     const NpWork *work = replay->work;
-    /* In application mode the program has launched the companion already. */
-    if (work->companion && replay->request->mode != NP_REPLAY_APPLICATION &&
+    if (work->companion && !replay->once &&
         !np_companion_launch(work->companion, work->communicator, work->stream, error))
         return FALSE;
     replay->launched = true;
@@ -182,11 +183,16 @@ static void run_pass(Replay *replay, uint32_t index)
         miss_passes(replay->work, index, index + 1, error->message);
 }
 
-/* The cache is cleared last, or it would hold the memory that was put back. */
+/*
+ * Between two runs on the stream, where the program itself may write a kernel's operands, so that
+ * no peer does. After a pass that timed out, a companion may still be at work on them.
+ * The cache is cleared last, or it would hold the memory that was put back.
+ */
 static gboolean reset_device(const Replay *replay, GError **error)
 {
-    return (!replay->snapshot ||
-            np_snapshot_restore(replay->snapshot, replay->work->stream, error)) &&
+    const NpWork *work = replay->work;
+    return (!work->companion || wait_for_work(replay, error)) &&
+           np_snapshot_restore(replay->snapshot, work->stream, error) &&
            copy_scratch(replay, error) && wait_for_work(replay, error);
 }
 
@@ -198,7 +204,7 @@ static void run_all_passes(Replay *replay)
         for (; index < replay->plan->count && reset_device(replay, &error); index++) {
             run_pass(replay, index);
             /* The peers of a collective kernel run it whether or not our channels started. */
-            if (!replay->snapshot && !replay->launched)
+            if (replay->collective && !replay->launched)
                 launch(replay, NULL);
         }
         end_listening(replay);
@@ -219,21 +225,24 @@ static void warm_up(Replay *replay)
         np_rt_wait(replay->work->stream, runs * replay->request->wait_ms, NULL);
 }
 
-static void put_memory_back(Replay *replay)
+/* Frees the snapshot, and returns whether the stream is idle. */
+static bool put_memory_back(const Replay *replay, NpSnapshot *snapshot)
 {
     g_autoptr(GError) error = NULL;
     const NpWork *work = replay->work;
-    if (replay->snapshot && !np_snapshot_restore(replay->snapshot, work->stream, &error)) {
+    if (work->companion)
+        wait_for_work(replay, NULL);
+    if (!np_snapshot_restore(snapshot, work->stream, &error)) {
         np_log("device memory is not as the program left it, so its results may be wrong: %s",
                error->message);
         record_missing(work, "the restoring of memory", error->message);
     }
     /* If this wait fails, the copies still come before the program's next work on the stream. */
     bool idle = wait_for_work(replay, NULL);
-    if (replay->snapshot)
-        np_snapshot_free(replay->snapshot, idle);
+    np_snapshot_free(snapshot, idle);
     if (idle)
         np_rt_free(replay->scratch);
+    return idle;
 }
 
 void np_replay(const NpWork *work)
@@ -241,8 +250,11 @@ void np_replay(const NpWork *work)
     g_autoptr(GError) error = NULL;
     Replay replay = replay_of(work);
     uint64_t wait_ms = replay.request->wait_ms;
-    if (np_rt_wait_for_device(work->stream, wait_ms, &error))
-        replay.snapshot = np_snapshot_take(replay.device, work->stream, wait_ms, &error);
+    g_autofree NpAllocations *all = np_rt_wait_for_device(work->stream, wait_ms, &error)
+                                        ? np_memory_list(replay.device, &error)
+                                        : NULL;
+    if (all)
+        replay.snapshot = np_snapshot_take(all, work->stream, wait_ms, &error);
     if (!replay.snapshot) {
         g_prefix_error(&error, "device memory cannot be saved, which --replay-mode=application "
                                "does not need: ");
@@ -252,20 +264,7 @@ void np_replay(const NpWork *work)
     prepare_l2_clearing(&replay);
     warm_up(&replay);
     run_all_passes(&replay);
-    put_memory_back(&replay);
-}
-
-void np_replay_collective(const NpWork *work)
-{
-    static atomic_bool warned; /* A flag only. */
-    if (!atomic_exchange(&warned, true))
-        np_log("%s talks to other devices, so it is repeated without putting memory back; if such "
-               "a kernel works in place, its results are wrong: use --replay-mode=application",
-               work->subjects[0]->facts.name);
-    Replay replay = replay_of(work);
-    prepare_l2_clearing(&replay);
-    run_all_passes(&replay);
-    put_memory_back(&replay);
+    put_memory_back(&replay, replay.snapshot);
 }
 
 /* The kernel may run only once, so copies raise the clock in its place. */
@@ -283,17 +282,86 @@ static gboolean warm_up_by_copying(Replay *replay, GError **error)
     return TRUE;
 }
 
-int np_replay_this_run(const NpWork *work)
+static int run_once(const NpWork *planned, const NpCall *own, uint32_t index)
 {
     g_autoptr(GError) error = NULL;
-    Replay replay = replay_of(work);
-    uint32_t index = (uint32_t)replay.request->run;
+    NpWork work = *planned;
+    work.call = *own;
+    Replay replay = replay_of(&work);
+    replay.once = true;
     if (index < replay.plan->count && warm_up_by_copying(&replay, &error) &&
         begin_listening(&replay, &error)) {
         run_pass(&replay, index);
         end_listening(&replay);
     }
     if (error)
-        miss_passes(work, index, index + 1, error->message);
-    return replay.launched ? replay.result : np_call_make(&work->call);
+        miss_passes(&work, index, index + 1, error->message);
+    return replay.launched ? replay.result : np_call_make(own);
+}
+
+int np_replay_this_run(const NpWork *work, const NpCall *own)
+{
+    return run_once(work, own, (uint32_t)work->setup->request->run);
+}
+
+/* The last pass is the one with the kernel's duration. */
+static int run_as_last_pass(const NpWork *work, const NpCall *own, const char *cause)
+{
+    uint32_t last = work->setup->plan.count - 1;
+    g_autofree char *reason = g_strconcat(
+        "a kernel that talks to other devices needs --replay-mode=application if ", cause, NULL);
+    miss_passes(work, 0, last, reason);
+    return run_once(work, own, last);
+}
+
+/* Not the whole device is awaited, since a companion is waiting for this launch. */
+static NpAllocations *find_operands(const Replay *replay, GError **error)
+{
+    const NpWork *work = replay->work;
+    const NpArguments companion = np_companion_arguments(work->companion);
+    return np_rt_wait(work->stream, replay->request->wait_ms, error)
+               ? np_operands_find(replay->device, &work->arguments, &companion, error)
+               : NULL;
+}
+
+/*
+ * The program gets back what its own launch left, whatever becomes of the passes. Other streams
+ * end first, since their data may share an allocation with an operand.
+ */
+static int launch_and_replay(Replay *replay, const NpCall *own, NpSnapshot *results)
+{
+    g_autoptr(GError) error = NULL;
+    const NpWork *work = replay->work;
+    int result = np_call_make(own);
+    bool idle;
+    if (np_rt_check(result, "the launch", &error) &&
+        np_rt_wait_for_device(work->stream, replay->request->wait_ms, &error) &&
+        wait_for_work(replay, &error) && np_snapshot_renew(results, work->stream, &error)) {
+        prepare_l2_clearing(replay);
+        run_all_passes(replay);
+        idle = put_memory_back(replay, results);
+    } else {
+        np_replay_abandon(work, error->message);
+        idle = np_rt_wait(work->stream, replay->request->wait_ms, NULL);
+        np_snapshot_free(results, idle);
+    }
+    np_snapshot_free(replay->snapshot, idle);
+    return result;
+}
+
+int np_replay_collective(const NpWork *work, const NpCall *own)
+{
+    g_autoptr(GError) error = NULL;
+    Replay replay = replay_of(work);
+    replay.collective = true;
+    uint64_t wait_ms = replay.request->wait_ms;
+    g_autofree NpAllocations *operands = find_operands(&replay, &error);
+    if (operands)
+        replay.snapshot = np_snapshot_take(operands, work->stream, wait_ms, &error);
+    NpSnapshot *results =
+        replay.snapshot ? np_snapshot_take(operands, work->stream, wait_ms, &error) : NULL;
+    if (results)
+        return launch_and_replay(&replay, own, results);
+    np_snapshot_free(replay.snapshot, true);
+    return run_as_last_pass(work, own, error->message);
 }

@@ -17,19 +17,21 @@ typedef struct {
 
     NpCompanion *companion; /* Of an MC2 kernel, or NULL. */
     void *communicator;
+    NpArguments arguments;
 } NpWork;
 
 /* Leaves device memory as it was, so that the program's own launch can follow. */
 void np_replay(const NpWork *work);
 
 /*
- * For a kernel that talks to other devices, after the program's own launch. Memory is not put
- * back, since its peers write there too.
+ * For a kernel that talks to other devices. Makes `own`, the program's launch, and returns its
+ * result. The passes follow it, and only the kernel's operands are put back. Where those cannot be
+ * saved, `own` is the only run, and counts as the last pass.
  */
-void np_replay_collective(const NpWork *work);
+int np_replay_collective(const NpWork *work, const NpCall *own);
 
-/* Makes the call once, as the pass of this run of the program, and returns its result. */
-int np_replay_this_run(const NpWork *work);
+/* Makes `own` once, as the pass of this run of the program, and returns its result. */
+int np_replay_this_run(const NpWork *work, const NpCall *own);
 
 /* Records why no pass can run. */
 void np_replay_abandon(const NpWork *work, const char *reason);

@@ -9,6 +9,7 @@
 enum {
     MEMORY_DEFAULT = 0,
     MODULE_PROFILING = 31,
+    COPY_TO_HOST = 2,
     COPY_WITHIN_DEVICE = 3,
     CAPTURE_THREAD_LOCAL = 1,
     CAPTURE_STATUS_NONE = 0,
@@ -85,6 +86,18 @@ gboolean np_rt_copy(void *to, const void *from, uint64_t size, void *stream, GEr
     return np_rt_check(RT(rtMemcpyAsync, (void *, uint64_t, const void *, uint64_t, int, void *),
                           to, size, from, size, COPY_WITHIN_DEVICE, stream),
                        "a copy on the device", error);
+}
+
+void *np_rt_read(const void *from, uint64_t size, GError **error)
+{
+    g_autofree void *copy = g_try_malloc(size);
+    if (!copy) {
+        np_fail(error, NP_ERROR_FAILED, "the host is out of memory");
+        return NULL;
+    }
+    int result = RT(rtMemcpy, (void *, uint64_t, const void *, uint64_t, int), copy, size, from,
+                    size, COPY_TO_HOST);
+    return np_rt_check(result, "a copy from the device", error) ? g_steal_pointer(&copy) : NULL;
 }
 
 static gboolean check_wait(int result, int32_t limit_ms, GError **error)

@@ -39,6 +39,9 @@ void np_rt_free(void *address);
 /* Queues a copy within the device. */
 gboolean np_rt_copy(void *to, const void *from, uint64_t size, void *stream, GError **error);
 
+/* A copy on the host, for g_free. */
+void *np_rt_read(const void *from, uint64_t size, GError **error);
+
 gboolean np_rt_wait(void *stream, uint64_t limit_ms, GError **error);
 
 /* For every stream of the device; for `stream` alone where the runtime cannot do that. */

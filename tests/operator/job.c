@@ -6,6 +6,7 @@
 #include <npuprof/bytes.h>
 #include <npuprof/sim/acl.h>
 #include <npuprof/sim/control.h>
+#include <npuprof/sim/hccl.h>
 #include <npuprof/sim/mstx.h>
 #include <npuprof/sim/rt.h>
 #include <signal.h>
@@ -20,6 +21,7 @@ enum {
     PLANTED_EVENTS = 1900,
     MAPPING_SIZE = 2 << 20,
     FLOODED_CHANNEL = 12,
+    MODULE_HCCL = 3,
 };
 
 /* One in-place kernel, loaded in every way, and a counter for it to raise. */
@@ -262,9 +264,8 @@ static void busy_range(G_GNUC_UNUSED char **arguments)
 }
 
 /* Its binary has the section of an LCCL kernel: the kernel's name serves as the section's. */
-static void collective(G_GNUC_UNUSED char **arguments)
+static void make_lccl(Job *job)
 {
-    Job *job = job_new(plain_kernel("Attr_Section_Lcal"), 1);
     Elf64_Ehdr *header = job->image;
     Elf64_Shdr *sections = (Elf64_Shdr *)((char *)job->image + header->e_shoff);
     for (unsigned i = 0; i < header->e_shnum; i++)
@@ -276,11 +277,91 @@ static void collective(G_GNUC_UNUSED char **arguments)
     OK(aclrtBinaryUnLoad(job->loaded));
     OK(aclrtBinaryLoadFromData(job->image, job->size, NULL, &job->loaded));
     OK(aclrtBinaryGetFunction(job->loaded, job->kernel.name, &job->function));
-    OK(launch_with_config(job));
-    OK(rtMemcpy(&job->launches, sizeof job->launches, job->counter, sizeof job->launches,
-                RT_MEMCPY_DEVICE_TO_HOST));
-    printf("it ran %d times\n", job->launches);
+}
+
+/* The arguments of a collective kernel. */
+typedef struct {
+    int32_t *operand;
+    int32_t *window;
+    int32_t **table;
+} Exchange;
+
+static int32_t *exchanged[3]; /* The operand, HCCL's window and an exported one. */
+static int32_t exchanges, stale_inputs;
+
+/* Windows count every run, as a peer's flags do. */
+static void exchange(G_GNUC_UNUSED const void *args)
+{
+    exchanges++;
+    stale_inputs += *exchanged[0] != 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(exchanged); i++)
+        ++*exchanged[i];
+}
+
+static void *allocate(uint16_t module)
+{
+    void *memory;
+    OK(rtMalloc(&memory, sizeof(Exchange), 0, module));
+    return memory;
+}
+
+static Exchange prepare_exchange(const Job *job, const char *way)
+{
+    char name[64];
+    exchanged[0] = job->counter;
+    exchanged[1] = allocate(MODULE_HCCL);
+    exchanged[2] = allocate(0);
+    OK(rtIpcSetMemoryName(exchanged[2], sizeof(int32_t), name, sizeof name));
+    Exchange args = {exchanged[0], exchanged[1], allocate(0)};
+    args.table[0] = exchanged[2];
+    if (g_str_equal(way, "table"))
+        args.table[1] = g_steal_pointer(&args.operand);
+    else if (g_str_equal(way, "exported"))
+        args.window = exchanged[2];
+    return g_str_equal(way, "unknown") ? (Exchange){0} : args;
+}
+
+static void launch_exchange(Job *job, Exchange *args, const char *way)
+{
+    if (g_str_equal(way, "handle")) {
+        OK(launch_with_config(job));
+    } else if (g_str_equal(way, "device")) {
+        void *block = memcpy(allocate(0), args, sizeof *args);
+        OK(aclrtLaunchKernel(job->function, 1, block, sizeof *args, job->stream));
+    } else {
+        OK(aclrtLaunchKernelWithHostArgs(job->function, 1, job->stream, NULL, args, sizeof *args,
+                                         NULL, 0));
+    }
+    job->launches++;
+}
+
+/* mc2|lccl WAY: an in-place kernel, and how it gets its arguments. */
+static void collective(char **arguments)
+{
+    bool mc2 = g_str_equal(arguments[0], "mc2");
+    npuprof_sim_kernel kernel = plain_kernel(mc2 ? "fused" : "Attr_Section_Lcal");
+    kernel.run = exchange;
+    Job *job = job_new(kernel, 1);
+    Exchange args = prepare_exchange(job, arguments[1]);
+    HcclComm group;
+    void *aicpu_stream;
+    OK(HcclCommInitRootInfo(2, NULL, 0, &group));
+    OK(rtStreamCreate(&aicpu_stream, 0));
+    uint64_t range = mstxRangeStartA(kernel.name, NULL);
+    if (mc2)
+        OK(rtAicpuKernelLaunchExWithArgs(0, "fusedMc2AicpuKernel", 1, &(rtAicpuArgsEx_t){0}, NULL,
+                                         aicpu_stream, 0));
+    else
+        make_lccl(job);
+    launch_exchange(job, &args, arguments[1]);
+    mstxRangeEnd(range);
     finish(job);
+    g_assert_cmpint(stale_inputs, ==, 0);
+    g_assert_cmpint(*exchanged[1], ==, exchanges);
+    g_assert_cmpint(*exchanged[2], ==, exchanges);
+    printf("it ran %d times\n", exchanges);
+    OK(rtStreamDestroy(aicpu_stream));
+    OK(HcclCommDestroy(group));
 }
 
 static size_t flood_size;

@@ -8,7 +8,8 @@ op_runs = declare_dependency(
   compile_args: op_host_args,
   include_directories: '.')
 
-foreach name : ['dumps', 'instructions', 'metrics', 'passes', 'replay', 'surroundings', 'threads']
+foreach name : ['collectives', 'dumps', 'instructions', 'metrics', 'passes', 'replay',
+                'surroundings', 'threads']
   tests += {'operator-' + name: {
     'sources': files('test-@0@.c'.format(name)),
     'dependencies': [op_runs, output],

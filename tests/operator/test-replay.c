@@ -370,20 +370,6 @@ static void test_file_size_limit(void)
     test_assert_contains(run.err, "pass 1 is missing: cannot write");
 }
 
-static void test_lccl_kernel(void)
-{
-    g_auto(OpRun) op = op_run(CHIP_910B, TWO_PASSES "--warm-up=5", "collective");
-    test_assert_status(op.run, 0);
-    test_assert_contains(op.run.out, "it ran 3 times");
-    test_assert_contains(op.run.err, "works in place, its results are wrong");
-    g_auto(OpRun) once = op_run(CHIP_910B, TWO_PASSES "--replay-mode=application", "collective");
-    test_assert_status(once.run, 0);
-    g_assert_cmpuint(op_count(once.run.out, "it ran 1 times"), ==, 2);
-    g_autofree char *path = test_glob_one("%s/dump/op_basic_info.txt", op.folder);
-    g_autofree char *facts = test_read(path, NULL);
-    test_assert_contains(facts, "\nIs Lccl=1\n");
-}
-
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
@@ -410,7 +396,6 @@ int main(int argc, char **argv)
     g_test_add_func("/replay/kill", test_kill);
     g_test_add_func("/replay/killed-in-a-pass", test_killed_in_a_pass);
     g_test_add_func("/replay/file-size-limit", test_file_size_limit);
-    g_test_add_func("/replay/lccl-kernel", test_lccl_kernel);
     g_test_add_func("/replay/fork", test_fork);
     g_test_add_func("/replay/hostile-names", test_hostile_names);
     g_test_add_func("/replay/wrong-usage", test_wrong_usage);

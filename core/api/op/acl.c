@@ -3,45 +3,46 @@
 
 #define ACL(...) INTERCEPT(NP_ACL_LIBRARY, __VA_ARGS__)
 
-static int launch(const NpIntercepted *call, const void *function, uint32_t blocks, void *stream)
+static int launch(const NpIntercepted *call, const void *function, uint32_t blocks, void *stream,
+                  NpArguments arguments)
 {
-    return np_op_launch(call,
-                        &(NpLaunch){{.function = function, .through_acl = true}, blocks, stream});
+    return np_op_launch(
+        call, &(NpLaunch){{.function = function, .through_acl = true}, blocks, stream, arguments});
 }
 
 INTERPOSE(aclrtLaunchKernelImpl, void *function, uint32_t blocks, const void *args, size_t size,
           void *stream)
 {
     ACL(A(function), blocks, A(args), size, A(stream));
-    return launch(&call, function, blocks, stream);
+    return launch(&call, function, blocks, stream, (NpArguments){args, size, .on_device = true});
 }
 
 INTERPOSE(aclrtLaunchKernelV2Impl, void *function, uint32_t blocks, const void *args, size_t size,
           void *config, void *stream)
 {
     ACL(A(function), blocks, A(args), size, A(config), A(stream));
-    return launch(&call, function, blocks, stream);
+    return launch(&call, function, blocks, stream, (NpArguments){args, size, .on_device = true});
 }
 
 INTERPOSE(aclrtLaunchKernelWithConfigImpl, void *function, uint32_t blocks, void *stream,
           void *config, void *args, void *reserved)
 {
     ACL(A(function), blocks, A(stream), A(config), A(args), A(reserved));
-    return launch(&call, function, blocks, stream);
+    return launch(&call, function, blocks, stream, (NpArguments){0});
 }
 
 INTERPOSE(aclrtLaunchKernelWithHostArgsImpl, void *function, uint32_t blocks, void *stream,
           void *config, void *args, size_t size, void *placeholders, size_t count)
 {
     ACL(A(function), blocks, A(stream), A(config), A(args), size, A(placeholders), count);
-    return launch(&call, function, blocks, stream);
+    return launch(&call, function, blocks, stream, (NpArguments){args, size});
 }
 
 INTERPOSE(aclrtLaunchKernelWithArgsArrayImpl, void *function, uint32_t blocks, void *stream,
           void *config, void **args)
 {
     ACL(A(function), blocks, A(stream), A(config), A(args));
-    return launch(&call, function, blocks, stream);
+    return launch(&call, function, blocks, stream, (NpArguments){0});
 }
 
 void *aclrtCreateBinaryImpl(const void *image, size_t size);
@@ -130,7 +131,7 @@ INTERPOSE(aclrtMallocWithCfgImpl, void **address, size_t size, uint32_t policy, 
 INTERPOSE(aclrtMapMemImpl, void *address, size_t size, size_t offset, void *handle, uint64_t flags)
 {
     ACL(A(address), size, offset, A(handle), flags);
-    return np_op_allocate(&call, &address, size);
+    return np_op_map(&call, address, size);
 }
 
 INTERPOSE(aclrtFreeImpl, void *address)

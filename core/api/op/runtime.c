@@ -9,32 +9,51 @@ typedef struct {
     uint64_t length;
 } DeviceBinary;
 
+/* The layout of the runtime's rtArgsEx_t. */
+typedef struct {
+    const void *bytes, *host_inputs;
+    uint32_t size, tiling_offsets[2];
+    uint16_t host_input_count;
+    uint8_t has_tiling, on_device;
+} DescribedArguments;
+
+enum {
+    MODULE_HCCL = 3
+};
+
+static NpArguments block_of(const DescribedArguments *args)
+{
+    return args ? (NpArguments){args->bytes, args->size, args->on_device} : (NpArguments){0};
+}
+
 INTERPOSE(rtKernelLaunch, const void *stub, uint32_t blocks, void *args, uint32_t size, void *l2,
           void *stream)
 {
     RT(A(stub), blocks, A(args), size, A(l2), A(stream));
-    return np_op_launch(&call, &(NpLaunch){{.function = stub}, blocks, stream});
+    return np_op_launch(&call, &(NpLaunch){{.function = stub}, blocks, stream, {args, size}});
 }
 
 INTERPOSE(rtKernelLaunchWithFlagV2, const void *stub, uint32_t blocks, void *args, void *l2,
           void *stream, uint32_t flags, const void *config)
 {
     RT(A(stub), blocks, A(args), A(l2), A(stream), flags, A(config));
-    return np_op_launch(&call, &(NpLaunch){{.function = stub}, blocks, stream});
+    return np_op_launch(&call, &(NpLaunch){{.function = stub}, blocks, stream, block_of(args)});
 }
 
 INTERPOSE(rtKernelLaunchWithHandle, void *binary, uint64_t key, uint32_t blocks, void *args,
           void *l2, void *stream, const void *info)
 {
     RT(A(binary), key, blocks, A(args), A(l2), A(stream), A(info));
-    return np_op_launch(&call, &(NpLaunch){{.binary = binary, .tiling_key = key}, blocks, stream});
+    return np_op_launch(
+        &call, &(NpLaunch){{.binary = binary, .tiling_key = key}, blocks, stream, block_of(args)});
 }
 
 INTERPOSE(rtKernelLaunchWithHandleV2, void *binary, uint64_t key, uint32_t blocks, void *args,
           void *l2, void *stream, const void *config)
 {
     RT(A(binary), key, blocks, A(args), A(l2), A(stream), A(config));
-    return np_op_launch(&call, &(NpLaunch){{.binary = binary, .tiling_key = key}, blocks, stream});
+    return np_op_launch(
+        &call, &(NpLaunch){{.binary = binary, .tiling_key = key}, blocks, stream, block_of(args)});
 }
 
 INTERPOSE(rtAicpuKernelLaunchExWithArgs, uint32_t type, const char *name, uint32_t blocks,
@@ -90,16 +109,22 @@ INTERPOSE(rtRegisterFuncSymbol, void *binary, const void *symbol, const char *na
     return result;
 }
 
+/* HCCL's windows and flags are not the program's memory, whenever it makes them. */
+static int allocate_for(uint16_t module, const NpIntercepted *call, void **address, uint64_t size)
+{
+    return module == MODULE_HCCL ? np_call_make(&call->call) : np_op_allocate(call, address, size);
+}
+
 INTERPOSE(rtMalloc, void **address, uint64_t size, uint32_t type, uint16_t module)
 {
     RT(A(address), size, type, module);
-    return np_op_allocate(&call, address, size);
+    return allocate_for(module, &call, address, size);
 }
 
 INTERPOSE(rtMallocCached, void **address, uint64_t size, uint32_t type, uint16_t module)
 {
     RT(A(address), size, type, module);
-    return np_op_allocate(&call, address, size);
+    return allocate_for(module, &call, address, size);
 }
 
 INTERPOSE(rtsMalloc, void **address, uint64_t size, uint32_t policy, uint32_t advice, void *config)
@@ -111,7 +136,20 @@ INTERPOSE(rtsMalloc, void **address, uint64_t size, uint32_t policy, uint32_t ad
 INTERPOSE(rtMapMem, void *address, size_t size, size_t offset, void *handle, uint64_t flags)
 {
     RT(A(address), size, offset, A(handle), flags);
-    return np_op_allocate(&call, &address, size);
+    return np_op_map(&call, address, size);
+}
+
+INTERPOSE(rtIpcSetMemoryName, const void *address, uint64_t size, char *name, uint32_t room)
+{
+    RT(A(address), size, A(name), room);
+    return np_op_export(&call, address);
+}
+
+INTERPOSE(rtsIpcMemGetExportKey, const void *address, size_t size, char *key, uint32_t room,
+          uint64_t flags)
+{
+    RT(A(address), size, A(key), room, flags);
+    return np_op_export(&call, address);
 }
 
 INTERPOSE(rtFree, void *address)

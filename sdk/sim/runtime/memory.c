@@ -72,6 +72,11 @@ rtError_t rtFree(void *address)
     return checked(munmap(address, size));
 }
 
+rtError_t rtIpcSetMemoryName(const void *address, uint64_t size, char *name, uint32_t room)
+{
+    return checked(!address || !size || g_snprintf(name, room, "%p", address) >= (int)room);
+}
+
 rtError_t rtMemGetInfo(size_t *available, size_t *total)
 {
     SIM_HOLD(&mutex);

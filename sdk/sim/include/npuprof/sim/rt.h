@@ -77,6 +77,8 @@ rtError_t rtStreamWaitEvent(rtStream_t stream, rtEvent_t event);
 /* Device memory is host memory, zeroed. */
 rtError_t rtMalloc(void **address, uint64_t size, uint32_t type, uint16_t module);
 rtError_t rtFree(void *address);
+/* Names memory for other processes. None can open it here. */
+rtError_t rtIpcSetMemoryName(const void *address, uint64_t size, char *name, uint32_t room);
 rtError_t rtMemGetInfo(size_t *available, size_t *total);
 rtError_t rtMemcpy(void *to, uint64_t room, const void *from, uint64_t size, int32_t kind);
 rtError_t rtMemcpyAsync(void *to, uint64_t room, const void *from, uint64_t size, int32_t kind,
