@@ -1,5 +1,7 @@
 #include "cli/reading.h"
 
+#include <malloc.h>
+
 #include "base/error.h"
 #include "config/settings.h"
 
@@ -45,6 +47,8 @@ gboolean np_reading_parse(NpReading *reading, const NpCommand *command, const GO
         return np_fail(error, NP_ERROR_USAGE, "--top takes a number from 1, and --rank one from 0");
     if (!reading->paths)
         return np_fail(error, NP_ERROR_USAGE, "name what to read: %s", command->arguments);
+    /* Left to itself, malloc raises this after one capture, and the next then takes more memory. */
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
     return find_plugins(reading, error);
 }
 
