@@ -2,7 +2,9 @@
 #include "cli/command.h"
 #include "export/output.h"
 
+#include <errno.h>
 #include <locale.h>
+#include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -43,24 +45,42 @@ static int dispatch(int argc, char **argv)
 }
 
 /* GLib would abort, and leave unfinished outputs behind. Any thread; it allocates nothing. */
-static void on_fatal_error(const char *domain, GLogLevelFlags level, const char *message,
-                           void *data)
+static _Noreturn void end_without_memory(void)
 {
-    if (!strstr(message, "failed to allocate")) {
-        g_log_default_handler(domain, level, message, data);
-        return;
-    }
     np_output_abandon_all();
     fputs("npuprof: out of memory; allow it more, or take fewer captures or devices at a time\n",
           stderr);
     _exit(NP_EXIT_FAILED);
 }
 
+static void on_fatal_error(const char *domain, GLogLevelFlags level, const char *message,
+                           void *data)
+{
+    if (strstr(message, "failed to allocate"))
+        end_without_memory();
+    g_log_default_handler(domain, level, message, data);
+}
+
+/* GLib's smallest allocations abort without logging. */
+static void on_abort(int number G_GNUC_UNUSED, siginfo_t *signal, void *context G_GNUC_UNUSED)
+{
+    if (errno == ENOMEM && signal->si_pid == getpid())
+        end_without_memory();
+    raise(SIGABRT);
+}
+
+static void watch_memory(void)
+{
+    g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, on_fatal_error, NULL);
+    struct sigaction action = {.sa_sigaction = on_abort, .sa_flags = SA_SIGINFO | SA_RESETHAND};
+    sigaction(SIGABRT, &action, NULL);
+}
+
 int main(int argc, char **argv)
 {
     /* Only the character set: numbers in the outputs never follow the locale. */
     setlocale(LC_CTYPE, "");
-    g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, on_fatal_error, NULL);
+    watch_memory();
     if (argc < 2) {
         print_usage(stderr);
         return NP_EXIT_USAGE;
