@@ -1,6 +1,7 @@
 # What chips share. It is static, so that a plugin stays one file that needs nothing beside it.
 chip_helpers = static_library('npuprof-chip',
-  files('formats.c', 'formulas.c', 'readers.c', 'readers-tasks.c', 'readers-traffic.c',
+  files('formats.c', 'formulas.c', 'operator-columns.c',
+        'readers.c', 'readers-tasks.c', 'readers-traffic.c',
         'readers-usage.c', 'records.c', 'rows.c', 'rows-counters.c', 'rows-l2.c', 'rows-qos.c',
         'rows-replay.c', 'rows-scheduler.c', 'rows-system.c', 'stars.c'),
   dependencies: sdk_headers,

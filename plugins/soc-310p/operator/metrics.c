@@ -114,13 +114,7 @@ static const npuprof_operator_column conflicts[] = {
 };
 
 static const npuprof_operator_table tables[] = {
-    {"PipeUtilization", pipes},
-    {"ArithmeticUtilization", arithmetic},
-    {"Memory", memory},
-    {"MemoryL0", memory_l0},
-    {"MemoryUB", memory_ub},
-    {"L2Cache", l2_cache},
-    {"ResourceConflictRatio", conflicts},
+    NPUPROF_DEFAULT_TABLES,
     {NULL},
 };
 // clang-format on

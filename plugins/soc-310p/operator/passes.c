@@ -19,15 +19,8 @@ static bool prepare_task_log(npuprof_task *task, npuprof_start *start)
     return task->pass->task_log;
 }
 
-static const npuprof_row counters = {
-    {43, PROF_TS_TYPE, 0, NPUPROF_REPLAY_FLAGS, NULL, 128},
-    prepare_counters,
-};
-
-static const npuprof_row task_log = {
-    {45, PROF_TS_TYPE, 0, NPUPROF_REPLAY_FLAGS | NPUPROF_CHANNEL_SHARED, NPUPROF_DUMP_TASK_LOG, 64},
-    prepare_task_log,
-};
+static const npuprof_row counters = {NPUPROF_REPLAY_COUNTERS(43), prepare_counters};
+static const npuprof_row task_log = {NPUPROF_REPLAY_TASK_LOG(45, 64), prepare_task_log};
 
 static const npuprof_row *const rows[] = {&counters, &task_log, &npuprof_row_replay_l2, NULL};
 

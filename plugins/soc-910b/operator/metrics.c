@@ -93,16 +93,14 @@ static const npuprof_operator_column memory[] = {
     NPUPROF_BANDWIDTH_COLUMN(CUBE, "l1_write_bw", "256 * e50"),
     NPUPROF_BANDWIDTH_COLUMN(VECTOR, "ub_to_gm_bw", "UB_to_GM"),
     NPUPROF_BANDWIDTH_COLUMN(VECTOR, "gm_to_ub_bw", "GM_to_UB"),
-    NPUPROF_BANDWIDTH_COLUMN(BOTH, "main_mem_read_bw", "bytes_read"),
-    NPUPROF_BANDWIDTH_COLUMN(BOTH, "main_mem_write_bw", "bytes_written"),
+    NPUPROF_MAIN_MEMORY_BANDWIDTH_COLUMNS,
     {CUBE, "mte1_instructions", "e4"},
     NPUPROF_RATIO_COLUMN(CUBE, "mte1", "mte1"),
     {BOTH, "mte2_instructions", "e5"},
     NPUPROF_RATIO_COLUMN(BOTH, "mte2", "mte2"),
     {BOTH, "mte3_instructions", "e6"},
     NPUPROF_RATIO_COLUMN(BOTH, "mte3", "mte3"),
-    NPUPROF_KILOBYTES_COLUMN(BOTH, "read_main_memory_datas(KB)", "bytes_read"),
-    NPUPROF_KILOBYTES_COLUMN(BOTH, "write_main_memory_datas(KB)", "bytes_written"),
+    NPUPROF_MAIN_MEMORY_KILOBYTES_COLUMNS,
     NPUPROF_PATH_COLUMNS(CUBE, "GM_to_L1", ""),
     NPUPROF_PATH_COLUMNS(CUBE, "L1_to_GM", "(estimate)"),
     NPUPROF_PATH_COLUMNS(CUBE, "L0C_to_L1", ""),
@@ -161,22 +159,9 @@ static const npuprof_operator_column conflicts[] = {
     {0},
 };
 
-static const npuprof_operator_column occupancy[] = {
-    NPUPROF_CORE_TIME_COLUMNS,
-    NPUPROF_KILOBYTES_COLUMN(BOTH, "main_memory_datas(KB)", "bytes_read + bytes_written"),
-    {BOTH | NPUPROF_UNPREFIXED, "l2_hit_rate(%)", "l2_hit_rate"},
-    {0},
-};
-
 static const npuprof_operator_table tables[] = {
-    {"PipeUtilization", pipes},
-    {"ArithmeticUtilization", arithmetic},
-    {"Memory", memory},
-    {"MemoryL0", memory_l0},
-    {"MemoryUB", memory_ub},
-    {"L2Cache", l2_cache},
-    {"ResourceConflictRatio", conflicts},
-    {"Occupancy", occupancy},
+    NPUPROF_DEFAULT_TABLES,
+    {"Occupancy", npuprof_occupancy_columns},
     {NULL},
 };
 // clang-format on

@@ -32,15 +32,8 @@ static bool prepare_hccs(npuprof_task *task, npuprof_start *start)
     return task->pass->hccs;
 }
 
-static const npuprof_row counters = {
-    {53, PROF_TS_TYPE, 0, NPUPROF_REPLAY_FLAGS, NULL, 128},
-    prepare_counters,
-};
-
-static const npuprof_row task_log = {
-    {50, PROF_TS_TYPE, 0, NPUPROF_REPLAY_FLAGS | NPUPROF_CHANNEL_SHARED, NPUPROF_DUMP_TASK_LOG, 64},
-    prepare_task_log,
-};
+static const npuprof_row counters = {NPUPROF_REPLAY_COUNTERS(53), prepare_counters};
+static const npuprof_row task_log = {NPUPROF_REPLAY_TASK_LOG(50, 64), prepare_task_log};
 
 static const npuprof_row aicpu = {
     {143, PROF_PERIPHERAL_TYPE, 100, NPUPROF_REPLAY_FLAGS | NPUPROF_CHANNEL_SHARED, "aicpu.bin",

@@ -31,6 +31,7 @@ static const npuprof_operator_term terms[] = {
     {"l2_reads", "l2_read_hits + e1061 + e1062 + e1064 + e1065"},
     {"l2_write_hits", "e1066 + e1069"},
     {"l2_writes", "l2_write_hits + e1067 + e1068 + e1070 + e1071"},
+    {"l2_hit_rate", "quotient(l2_read_hits + l2_write_hits, l2_reads + l2_writes) * 100"},
     {NULL},
 };
 
@@ -74,16 +75,14 @@ static const npuprof_operator_column memory[] = {
     NPUPROF_BANDWIDTH_COLUMN(CUBE, "l1_write_bw", "128 * e1801"),
     {VECTOR, "ub_to_gm_bw(GB/s)", NULL},
     NPUPROF_BANDWIDTH_COLUMN(VECTOR, "gm_to_ub_bw", "GM_to_UB"),
-    NPUPROF_BANDWIDTH_COLUMN(BOTH, "main_mem_read_bw", "bytes_read"),
-    NPUPROF_BANDWIDTH_COLUMN(BOTH, "main_mem_write_bw", "bytes_written"),
+    NPUPROF_MAIN_MEMORY_BANDWIDTH_COLUMNS,
     {CUBE, "mte1_instructions", "e1792"},
     RATIO(CUBE, "mte1", "mte1"),
     {BOTH, "mte2_instructions", "e512"},
     RATIO(BOTH, "mte2", "mte2"),
     {BOTH, "mte3_instructions", "e513"},
     RATIO(BOTH, "mte3", "mte3"),
-    NPUPROF_KILOBYTES_COLUMN(BOTH, "read_main_memory_datas(KB)", "bytes_read"),
-    NPUPROF_KILOBYTES_COLUMN(BOTH, "write_main_memory_datas(KB)", "bytes_written"),
+    NPUPROF_MAIN_MEMORY_KILOBYTES_COLUMNS,
     NPUPROF_PATH_COLUMNS(CUBE, "GM_to_L1", ""),
     NPUPROF_PATH_COLUMNS(CUBE, "L0C_to_L1", ""),
     NPUPROF_PATH_COLUMNS(CUBE, "L0C_to_GM", ""),
@@ -145,23 +144,9 @@ static const npuprof_operator_column conflicts[] = {
     {0},
 };
 
-static const npuprof_operator_column occupancy[] = {
-    NPUPROF_CORE_TIME_COLUMNS,
-    NPUPROF_KILOBYTES_COLUMN(BOTH, "main_memory_datas(KB)", "bytes_read + bytes_written"),
-    {BOTH | NPUPROF_UNPREFIXED, "l2_hit_rate(%)",
-     "quotient(l2_read_hits + l2_write_hits, l2_reads + l2_writes) * 100"},
-    {0},
-};
-
 static const npuprof_operator_table tables[] = {
-    {"PipeUtilization", pipes},
-    {"ArithmeticUtilization", arithmetic},
-    {"Memory", memory},
-    {"MemoryL0", memory_l0},
-    {"MemoryUB", memory_ub},
-    {"L2Cache", l2_cache},
-    {"ResourceConflictRatio", conflicts},
-    {"Occupancy", occupancy},
+    NPUPROF_DEFAULT_TABLES,
+    {"Occupancy", npuprof_occupancy_columns},
     {NULL},
 };
 // clang-format on

@@ -45,15 +45,8 @@ static bool prepare_instructions(npuprof_task *task, npuprof_start *start)
                                  sampling ? TRACE_SAMPLES : TRACE_PIPELINE);
 }
 
-static const npuprof_row counters = {
-    {53, PROF_TS_TYPE, 0, NPUPROF_REPLAY_FLAGS, NULL, 128},
-    prepare_counters,
-};
-
-static const npuprof_row task_log = {
-    {50, PROF_TS_TYPE, 0, NPUPROF_REPLAY_FLAGS | NPUPROF_CHANNEL_SHARED, NPUPROF_DUMP_TASK_LOG, 32},
-    prepare_task_log,
-};
+static const npuprof_row counters = {NPUPROF_REPLAY_COUNTERS(53), prepare_counters};
+static const npuprof_row task_log = {NPUPROF_REPLAY_TASK_LOG(50, 32), prepare_task_log};
 
 static const npuprof_row instructions = {
     {SOC_950_FIRST_LANE_CHANNEL, PROF_TS_TYPE, 0, NPUPROF_CHANNEL_UNLISTED | NPUPROF_CHANNEL_INSTR},
