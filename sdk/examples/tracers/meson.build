@@ -3,5 +3,5 @@ tracer_places = {'install': true, 'install_dir': private_dir / 'examples',
 shared_library('tracer', 'tracer.c',
   name_prefix: '', dependencies: sdk_headers, link_with: mspti_library, kwargs: tracer_places)
 executable('kernel-timer', 'kernel-timer.c',
-  dependencies: sim_runtime, link_with: mspti_library, kwargs: tracer_places)
+  dependencies: sim_runtime, link_with: [mspti_library, profapi_library], kwargs: tracer_places)
 install_data('tracer.c', 'kernel-timer.c', install_dir: data_dir / 'examples/tracers')
