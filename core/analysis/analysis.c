@@ -41,6 +41,7 @@ static NpDevice new_device(const NpFolder *folder)
         .iteration_spans = g_array_new(FALSE, FALSE, sizeof(NpSpan)),
         .frequencies = g_array_new(FALSE, FALSE, sizeof(NpFrequency)),
         .ai_cpu_kernels = g_array_new(FALSE, FALSE, sizeof(NpAiCpuKernel)),
+        .earlier_tasks = g_array_new(FALSE, FALSE, sizeof(NpEarlierTask)),
     };
 }
 
@@ -80,6 +81,7 @@ void np_profile_free(NpProfile *profile)
         g_array_unref(device->iteration_spans);
         g_array_unref(device->frequencies);
         g_array_unref(device->ai_cpu_kernels);
+        g_array_unref(device->earlier_tasks);
     }
     for (uint32_t i = 0; i < profile->thread_count; i++)
         g_free(profile->threads[i].calls);

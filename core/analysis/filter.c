@@ -124,9 +124,20 @@ static void mark_replays_again(NpDevice *device)
     }
 }
 
+/* Records that have no time find their task by counting its executions since the capture began. */
+static void note_earlier_tasks(const NpProfile *profile, NpDevice *device, NpSpan window)
+{
+    for (const NpTask *task = device->tasks; task < device->tasks + device->task_count; task++) {
+        if (task->end_ns >= profile->start_ns && task->end_ns < window.start_ns)
+            g_array_append_vals(device->earlier_tasks,
+                                &(NpEarlierTask){task->stream, task->id, task->info}, 1);
+    }
+}
+
 static void filter_device(const NpProfile *profile, NpDevice *device, const NpFilter *filter,
                           NpSpan window)
 {
+    note_earlier_tasks(profile, device, window);
     uint32_t count = device->task_count;
     g_autofree uint32_t *places =
         keep_overlapping(device->tasks, &device->task_count, sizeof(NpTask), window);

@@ -221,6 +221,11 @@ typedef struct {
     uint32_t task; /* In NpDevice.tasks, or NP_NONE. */
 } NpAiCpuKernel;
 
+/* What is left of a task that ended before the filter's window. */
+typedef struct {
+    uint32_t stream, id, info;
+} NpEarlierTask;
+
 typedef struct NpCounters NpCounters;
 
 typedef struct {
@@ -239,6 +244,7 @@ typedef struct {
     GArray *iteration_spans;  /* NpSpan. */
     GArray *frequencies;      /* NpFrequency: at the start, at each change, at the end. */
     GArray *ai_cpu_kernels;   /* NpAiCpuKernel, by start. */
+    GArray *earlier_tasks;    /* NpEarlierTask, by start. */
 } NpDevice;
 
 typedef struct NpProfile {

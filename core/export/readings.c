@@ -28,6 +28,7 @@ struct NpReadings {
 typedef struct {
     NpTaskKey key;
     NpName name;
+    bool kept; /* By the filter. */
 } Operator;
 
 typedef struct {
@@ -110,40 +111,62 @@ static NpTaskKey task_key(const NpProfile *profile, uint32_t stream, uint32_t id
     return (NpTaskKey){.stream = by_id_alone ? 0 : stream, .task = id};
 }
 
-static void index_operators(Run *run)
+static void add_operator(Run *run, uint32_t stream, uint32_t id, uint32_t info_number, bool kept)
 {
     const NpProfile *profile = run->readings->profile;
+    const NpTaskInfo *info = &profile->infos[info_number];
+    Operator entry = {task_key(profile, stream, id), info->name, kept};
+    if ((info->roles & NP_TASK_OPERATOR) && (info->roles & NP_TASK_AI_CORE))
+        g_array_append_val(run->operators, entry);
+}
+
+static void index_operators(Run *run)
+{
     const NpDevice *device = run->source->device;
     run->operators = g_array_new(FALSE, FALSE, sizeof(Operator));
-    for (uint32_t i = 0; i < device->task_count; i++) {
-        const NpTask *task = &device->tasks[i];
-        const NpTaskInfo *info = np_task_info(profile, task);
-        Operator entry = {task_key(profile, task->stream, task->id), info->name};
-        if ((info->roles & NP_TASK_OPERATOR) && (info->roles & NP_TASK_AI_CORE))
-            g_array_append_val(run->operators, entry);
+    for (guint i = 0; i < device->earlier_tasks->len; i++) {
+        const NpEarlierTask *task = &g_array_index(device->earlier_tasks, NpEarlierTask, i);
+        add_operator(run, task->stream, task->id, task->info, false);
     }
+    for (const NpTask *task = device->tasks; task < device->tasks + device->task_count; task++)
+        add_operator(run, task->stream, task->id, task->info, true);
     run->index = np_key_index(run->operators->data, sizeof(Operator), run->operators->len);
+}
+
+static const Operator *find_operator(Run *run, uint32_t stream, uint32_t id, uint32_t nth)
+{
+    const NpProfile *profile = run->readings->profile;
+    if (!run->sink || !run->source->device || !profile->plugin)
+        return NULL;
+    if (!run->operators)
+        index_operators(run);
+    NpKeyGroup executions = np_key_index_find(&run->index, task_key(profile, stream, id));
+    return nth < executions.count ? &g_array_index(run->operators, Operator, executions.items[nth])
+                                  : NULL;
 }
 
 static const char *operator_name(npuprof_reading *self, uint32_t stream, uint32_t id, uint32_t nth)
 {
     Run *run = (Run *)self;
-    const NpProfile *profile = run->readings->profile;
-    /* In a window the earlier executions are gone, and the nth would be another task. */
-    if (!run->sink || !run->source->device || !profile->plugin || run->readings->windowed)
-        return NULL;
-    if (!run->operators)
-        index_operators(run);
-    NpKeyGroup executions = np_key_index_find(&run->index, task_key(profile, stream, id));
-    if (nth >= executions.count)
-        return NULL;
-    return np_name(profile, g_array_index(run->operators, Operator, executions.items[nth]).name);
+    const Operator *found = find_operator(run, stream, id, nth);
+    return found ? np_name(run->readings->profile, found->name) : NULL;
 }
 
-static gboolean in_window(const Run *run, int64_t time_ns)
+static int keeps_task(npuprof_reading *self, uint32_t stream, uint32_t id, uint32_t nth)
 {
+    Run *run = (Run *)self;
+    if (!run->readings->windowed)
+        return true;
+    const Operator *found = find_operator(run, stream, id, nth);
+    return found && found->kept;
+}
+
+/* The run that counts keeps all, so that it finds the damage outside the window too. */
+static int keeps_time(npuprof_reading *self, int64_t time_ns)
+{
+    const Run *run = (Run *)self;
     const NpSpan *window = &run->readings->profile->window;
-    return !run->readings->windowed || time_ns == NPUPROF_NO_TIME ||
+    return !run->sink || !run->readings->windowed || time_ns == NPUPROF_NO_TIME ||
            (time_ns >= window->start_ns && time_ns <= window->end_ns);
 }
 
@@ -151,7 +174,7 @@ static void add_row(npuprof_reading *self, const npuprof_table *table, int64_t t
                     const npuprof_cell *cells)
 {
     const Run *run = (Run *)self;
-    if (run->sink && run->sink->row && in_window(run, time_ns))
+    if (run->sink && run->sink->row && keeps_time(self, time_ns))
         run->sink->row(run->sink->user, self->device, table, cells);
 }
 
@@ -159,7 +182,7 @@ static void add_sample(npuprof_reading *self, const npuprof_track *track, int64_
                        double value)
 {
     const Run *run = (Run *)self;
-    if (run->sink && run->sink->sample && in_window(run, time_ns))
+    if (run->sink && run->sink->sample && keeps_time(self, time_ns))
         run->sink->sample(run->sink->user, self->device, track, time_ns, value);
 }
 
@@ -226,6 +249,8 @@ static int64_t run_reader(const NpReadings *readings, const Source *source,
         .sample = add_sample,
         .collective = collective_at,
         .transfer = transfer_at,
+        .keeps_time = keeps_time,
+        .keeps_task = keeps_task,
     };
     source->reader->read(&run.api);
     g_string_free(run.line, TRUE);

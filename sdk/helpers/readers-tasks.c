@@ -6,6 +6,8 @@
 #include <math.h>
 #include <search.h>
 
+#define UNKNOWN_RUN UINT32_MAX
+
 enum {
     SLOTS = 8,
     SOC_RECORD_CACHE = 1,
@@ -25,17 +27,16 @@ static int compare_runs(const void *a, const void *b)
 }
 
 /* Ids come again after a wrap and in a graph's replay, so `tree` counts each task's records. */
-static npuprof_cell next_operator(npuprof_reading *reading, void **tree, npuprof_ids ids)
+static uint32_t next_run(void **tree, npuprof_ids ids)
 {
     Runs *fresh = malloc(sizeof *fresh);
     if (!fresh)
-        return npuprof_cell_missing();
+        return UNKNOWN_RUN;
     *fresh = (Runs){.key = (uint64_t)ids.stream << 32 | ids.task};
     Runs **found = tsearch(fresh, tree, compare_runs);
     if (!found || *found != fresh)
         free(fresh);
-    return npuprof_cell_text(
-        found ? reading->operator_name(reading, ids.stream, ids.task, (*found)->count++) : NULL);
+    return found ? (*found)->count++ : UNKNOWN_RUN;
 }
 
 /* A bit for each slot that holds one of the `wanted` events; 0 unless all were collected. */
@@ -76,13 +77,16 @@ typedef struct {
 static void add_rates(npuprof_reading *reading, Rates *rates, npuprof_ids ids,
                       const uint8_t *counters)
 {
+    uint32_t nth = next_run(&rates->runs, ids);
+    if (!reading->keeps_task(reading, ids.stream, ids.task, nth))
+        return;
     double requests = sum_slots(counters, rates->requests);
     const npuprof_cell cells[] = {
         npuprof_cell_integer(ids.stream),
         npuprof_cell_integer(ids.task),
         npuprof_cell_real(sum_slots(counters, rates->first) / requests, 6),
         npuprof_cell_real(sum_slots(counters, rates->second) / requests, 6),
-        next_operator(reading, &rates->runs, ids),
+        npuprof_cell_text(reading->operator_name(reading, ids.stream, ids.task, nth)),
     };
     reading->row(reading, rates->table, NPUPROF_NO_TIME, cells);
 }

@@ -56,8 +56,9 @@ static double megabytes_per_second(double bytes, int64_t previous_ns, int64_t no
 static void plot(npuprof_reading *reading, npuprof_track track, int64_t ns, double value,
                  Mean *mean)
 {
-    if (isfinite(value))
-        reading->sample(reading, &track, ns, value);
+    if (!isfinite(value) || !reading->keeps_time(reading, ns))
+        return;
+    reading->sample(reading, &track, ns, value);
     mean_add(mean, value);
 }
 

@@ -188,6 +188,41 @@ static void test_filters(void)
     }
 }
 
+static GStrv table_lines(const Exported *exported, const char *kind)
+{
+    g_autofree char *text = output_text(exported->output, kind, "csv");
+    return g_strsplit(g_strchomp(text), "\n", -1);
+}
+
+/* A graph's replays have the same task ids, so only their order tells their records apart. */
+static void test_filters_narrow_plugin_tables(void)
+{
+    enum {
+        STEPS = 3
+    };
+    g_autofree char *folder = test_folder();
+    g_autofree char *job = test_installed("lib/npuprof/sim/sample-train");
+    g_auto(TestRun) run =
+        test_npuprof("record", "-o", folder, "--no-summary", "--sim", "Ascend910B3", "--l2=on",
+                     "--sys-hardware-mem=on", "--host-sys=mem", "--", job, "--steps=3", "--graph");
+    test_assert_status(run, 0);
+    g_autofree char *capture = test_glob_one("%s/PROF_*", folder);
+    g_auto(Exported) whole = export(capture, 0, "--only=summary", NULL);
+    g_auto(Exported) step = export(capture, 0, "--only=summary", "--step=2");
+    g_auto(GStrv) all = table_lines(&whole, "l2_cache"), some = table_lines(&step, "l2_cache");
+    guint in_a_step = (g_strv_length(all) - 1) / STEPS;
+    g_assert_cmpuint(in_a_step, >, 0);
+    g_assert_cmpuint(g_strv_length(some) - 1, ==, in_a_step);
+    for (guint i = 1; i <= in_a_step; i++)
+        g_assert_cmpstr(some[i], ==, all[in_a_step + i]);
+
+    g_auto(Exported) late = export(capture, 0, "--only=summary", "--from=1000s");
+    assert_csv_has(late.output, "hbm", ",Average,N/A,N/A");
+    assert_csv_has(late.output, "host_mem_usage", ",N/A,N/A");
+    g_auto(GStrv) memory = table_lines(&whole, "host_mem_usage");
+    g_assert_null(strstr(memory[1], ",N/A,N/A"));
+}
+
 static void test_devices_share_files(void)
 {
     g_setenv("NPUPROF_SIM_DEVICES", "2", TRUE);
@@ -319,6 +354,8 @@ int main(int argc, char **argv)
     g_test_add_func("/export/contents/undecoded-stream", test_undecoded_stream);
     g_test_add_func("/export/contents/names-stay-text", test_names_stay_text);
     g_test_add_func("/export/contents/filters", test_filters);
+    g_test_add_func("/export/contents/filters-narrow-plugin-tables",
+                    test_filters_narrow_plugin_tables);
     g_test_add_func("/export/contents/devices-share-files", test_devices_share_files);
     g_test_add_func("/export/contents/iteration-phases", test_iteration_phases);
     g_test_add_func("/export/contents/overlapping-slices", test_overlapping_slices);

@@ -73,6 +73,17 @@ static void check_sample(npuprof_reading *self G_GNUC_UNUSED, const npuprof_trac
                   g_str_is_ascii(track->series));
 }
 
+static int keeps_any_time(npuprof_reading *self G_GNUC_UNUSED, int64_t time_ns G_GNUC_UNUSED)
+{
+    return TRUE;
+}
+
+static int keeps_any_task(npuprof_reading *self G_GNUC_UNUSED, uint32_t stream G_GNUC_UNUSED,
+                          uint32_t task G_GNUC_UNUSED, uint32_t nth G_GNUC_UNUSED)
+{
+    return TRUE;
+}
+
 gboolean run_table_reader(const npuprof_stream_reader *reader, uint8_t variant,
                           const uint8_t *bytes, size_t size)
 {
@@ -84,6 +95,8 @@ gboolean run_table_reader(const npuprof_stream_reader *reader, uint8_t variant,
         .metadata = metadata,
         .unix_ns = unix_ns,
         .operator_name = operator_name,
+        .keeps_time = keeps_any_time,
+        .keeps_task = keeps_any_task,
         .row = check_row,
         .sample = check_sample,
     };

@@ -78,6 +78,17 @@ static void serve_sample(npuprof_reading *reading, const npuprof_track *track, i
                            track->name, unix_ns, value);
 }
 
+static int keeps_any_time(npuprof_reading *self G_GNUC_UNUSED, int64_t time_ns G_GNUC_UNUSED)
+{
+    return true;
+}
+
+static int keeps_any_task(npuprof_reading *self G_GNUC_UNUSED, uint32_t stream G_GNUC_UNUSED,
+                          uint32_t task G_GNUC_UNUSED, uint32_t nth G_GNUC_UNUSED)
+{
+    return true;
+}
+
 static char *run_reader(const char *chip, const npuprof_stream_reader *reader, const void *bytes,
                         size_t size, const char *const *metadata)
 {
@@ -90,6 +101,8 @@ static char *run_reader(const char *chip, const npuprof_stream_reader *reader, c
                     .metadata = serve_metadata,
                     .unix_ns = serve_time,
                     .operator_name = serve_name,
+                    .keeps_time = keeps_any_time,
+                    .keeps_task = keeps_any_task,
                     .row = serve_row,
                     .sample = serve_sample},
         .next = bytes,

@@ -85,7 +85,8 @@ static bool take_thread(CpuReader *reader, const StatLine *stat)
     if (!thread)
         return false;
     double ticks = growth(thread, &reader->rounds, (double)stat->ticks);
-    if (isnan(ticks) || !(reader->elapsed_ticks > 0))
+    if (isnan(ticks) || !(reader->elapsed_ticks > 0) ||
+        !is_kept(reader->reading, reader->rounds.previous_ns))
         return true;
     Tally *cpu = tally_of(&reader->cpus, stat->cpu);
     if (!cpu)
@@ -153,7 +154,7 @@ static bool take_memory_line(void *state, const char *line)
         return false;
     double kb = (double)resident * MEMORY_UNIT_KB;
     plot(reader->reading, &track, ns, 100 * kb / reader->total_kb);
-    return series_add(&reader->resident_kb, kb);
+    return !is_kept(reader->reading, ns) || series_add(&reader->resident_kb, kb);
 }
 
 void read_memory(npuprof_reading *reading)
@@ -199,6 +200,8 @@ static bool take_disk_line(void *state, const char *line)
     uint64_t ns = strchr(time, ':') ? reader->next_ns : strtoull(time, NULL, 10);
     reader->next_ns +=
         reader->period_ns >= 1 && reader->period_ns <= NS_PER_S ? (uint64_t)reader->period_ns : 0;
+    if (!is_kept(reader->reading, ns))
+        return true;
     for (size_t i = 0; i < 2; i++) {
         if (!series_add(&reader->rates[i], in_kb(rates[i], units[i])))
             return false;
@@ -256,7 +259,7 @@ static void finish_network_sample(NetworkReader *reader)
     }
     double seconds = ((double)reader->rounds.ns - (double)reader->rounds.previous_ns) / NS_PER_S;
     double rate = bytes / 1024 / seconds;
-    if (!series_add(&reader->rates, rate))
+    if (!is_kept(reader->reading, reader->rounds.previous_ns) || !series_add(&reader->rates, rate))
         return;
     plot(reader->reading, &speed, reader->rounds.previous_ns, rate);
     plot(reader->reading, &usage, reader->rounds.previous_ns, 100 * rate / reader->capacity_kb);

@@ -41,6 +41,29 @@ static bool is_heading(const char *line)
            starts_with(line, "DataLen:");
 }
 
+typedef struct {
+    npuprof_reading *reading;
+    bool (*take)(void *state, const char *line);
+    void *state;
+    bool kept; /* The sample that is being read. */
+} Samples;
+
+static bool take_if_kept(void *state, const char *line)
+{
+    Samples *samples = state;
+    uint64_t ns = 0;
+    if (sscanf(line, "TimeStamp:%" SCNu64, &ns) == 1)
+        samples->kept = is_kept(samples->reading, ns);
+    return !samples->kept || samples->take(samples->state, line);
+}
+
+/* As read_lines, without the samples that the filters leave out. */
+static void read_samples(npuprof_reading *reading, bool (*take)(void *state, const char *line),
+                         void *state)
+{
+    read_lines(reading, take_if_kept, &(Samples){reading, take, state, true});
+}
+
 /* Reads whole numbers that are separated by blanks. Returns the rest, or NULL if one is missing. */
 static const char *scan_numbers(const char *text, double *numbers, size_t count)
 {
@@ -83,7 +106,7 @@ void read_system_cpu(npuprof_reading *reading)
     static const npuprof_table table = {"cpu_usage", columns};
     static const int shown[] = {USER, SYSTEM, IO_WAIT, IRQ, SOFT_IRQ, IDLE};
     CpuTotals totals = {0};
-    read_lines(reading, take_cpu_total, &totals);
+    read_samples(reading, take_cpu_total, &totals);
     npuprof_cell cells[7] = {npuprof_cell_text("host")};
     for (size_t i = 0; i < sizeof shown / sizeof *shown; i++)
         cells[i + 1] = share_of(&totals, totals.last[shown[i]] - totals.first[shown[i]]);
@@ -137,7 +160,7 @@ void read_system_memory(npuprof_reading *reading)
     };
     static const npuprof_table table = {"sys_mem", columns};
     MemoryTotals totals = {0};
-    read_lines(reading, take_memory_total, &totals);
+    read_samples(reading, take_memory_total, &totals);
     npuprof_cell cells[MEMORY_COLUMNS];
     for (size_t i = 0; i < MEMORY_COLUMNS; i++)
         cells[i] = whole_mean(totals.sums[i], totals.counts[i]);
@@ -213,7 +236,7 @@ void read_all_cpu(npuprof_reading *reading)
     static const char *const columns[] = {"PID", "Name", "CPU(%)", NULL};
     static const npuprof_table table = {"process_cpu_usage", columns};
     ProcessReader reader = {0};
-    read_lines(reading, take_process_cpu, &reader);
+    read_samples(reading, take_process_cpu, &reader);
     rank(&reader.processes, ticks_used);
     for (size_t i = 0; i < reader.processes.count; i++) {
         const Tally *process = reader.processes.all[i];
@@ -249,7 +272,7 @@ void read_all_memory(npuprof_reading *reading)
                                           "Shared(pages)", NULL};
     static const npuprof_table table = {"process_mem", columns};
     ProcessReader reader = {0};
-    read_lines(reading, take_process_memory, &reader);
+    read_samples(reading, take_process_memory, &reader);
     rank(&reader.processes, pages_used);
     for (size_t i = 0; i < reader.processes.count; i++) {
         const Tally *process = reader.processes.all[i];

@@ -22,6 +22,12 @@ double metadata_number(npuprof_reading *reading, const char *key)
     return number > 0 ? number : NAN;
 }
 
+bool is_kept(npuprof_reading *reading, uint64_t monotonic_ns)
+{
+    return reading->keeps_time(
+        reading, reading->unix_ns(reading, NPUPROF_CLOCK_HOST_MONOTONIC, monotonic_ns));
+}
+
 void plot(npuprof_reading *reading, const npuprof_track *track, uint64_t monotonic_ns, double value)
 {
     if (isfinite(value))

@@ -19,6 +19,9 @@ void read_lines(npuprof_reading *reading, bool (*take)(void *state, const char *
 /* A positive number of the capture's metadata, or NAN. */
 double metadata_number(npuprof_reading *reading, const char *key);
 
+/* Whether the export's filters keep a sample of that time. */
+bool is_kept(npuprof_reading *reading, uint64_t monotonic_ns);
+
 /* Adds a point to a track, unless it is unknown. */
 void plot(npuprof_reading *reading, const npuprof_track *track, uint64_t monotonic_ns,
           double value);

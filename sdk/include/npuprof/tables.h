@@ -15,7 +15,7 @@
 extern "C" {
 #endif
 
-/* For a row that sums up the whole capture. No time filter removes it. */
+/* For a row that no time filter removes. A reader narrows its sums with `keeps_time`. */
 #define NPUPROF_NO_TIME INT64_MIN
 
 typedef enum {
@@ -141,6 +141,10 @@ struct npuprof_reading {
      */
     const npuprof_collective *(*collective)(npuprof_reading *self, size_t index);
     const npuprof_transfer *(*transfer)(npuprof_reading *self, size_t index);
+
+    /* Whether the filters keep what happened then, or the nth execution of that operator's task. */
+    int (*keeps_time)(npuprof_reading *self, int64_t unix_ns);
+    int (*keeps_task)(npuprof_reading *self, uint32_t stream, uint32_t task, uint32_t nth);
 };
 
 typedef struct {
