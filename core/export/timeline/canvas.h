@@ -46,7 +46,10 @@ static inline void np_canvas_slice(NpCanvas *canvas, const NpTraceTrack *track, 
 /* The two members of a slice, from an array. */
 #define NP_ARGS(array) .args = (array), .arg_count = G_N_ELEMENTS(array)
 
-/* The arrow between a call and what it launched. */
+/*
+ * The arrow between a call and what it launched, with the vendor's id. Past 16 digits Perfetto
+ * cannot read a JSON id, and tells arrows apart only because their names have the id too.
+ */
 static inline NpTraceFlow np_launch_flow(uint32_t call, gboolean ends_here)
 {
     uint64_t id = (uint64_t)call << 32;

@@ -33,9 +33,13 @@ static const char *numbered(const Drawing *drawing, const char *name)
 /* The arrow over the wait for data, from the end of iteration `from` to the next forward pass. */
 static NpTraceFlow data_flow(const Drawing *drawing, uint64_t from, gboolean ends_here)
 {
-    /* The high bit keeps these ids apart from those of calls and marks. */
-    uint64_t id = UINT64_C(1) << 63 | (uint64_t)(drawing->device->id & 0x7F) << 56 |
-                  (uint64_t)(drawing->iteration->model & 0xFFFFFF) << 32 | (uint32_t)from;
+    /*
+     * Odd, unlike the ids of calls, and above those of marks. Perfetto reads a JSON id as hex, so
+     * it tells apart only those of up to 16 digits.
+     */
+    uint64_t id = UINT64_C(1) << 52 | (uint64_t)(drawing->device->id & 0x7F) << 45 |
+                  (uint64_t)(drawing->iteration->model & 0xFFFFF) << 25 | (from & 0xFFFFFF) << 1 |
+                  1;
     gboolean absent = ends_here && drawing->iteration->previous_end_ns == NP_NO_TIME;
     return (NpTraceFlow){absent ? NULL : "Data_aug Bound", "Data_aug Bound ", from, id, ends_here};
 }
