@@ -1,13 +1,12 @@
 #include "export/export.h"
 
-#include <stdio.h>
-
 #include "base/error.h"
 #include "base/log.h"
 #include "export/capture.h"
 #include "export/interrupt.h"
 #include "export/operator/export.h"
 #include "export/parallel.h"
+#include "export/print.h"
 
 typedef struct {
     GPtrArray *items;
@@ -46,10 +45,8 @@ static void export_items(GPtrArray *items, const NpExportOptions *options)
     np_run_jobs(items->len, threads, export_item, &batch);
 }
 
-static void print_item(const NpExportItem *item)
+static void log_messages(const NpExportItem *item)
 {
-    fputs(item->results->str, stdout);
-    fflush(stdout);
     g_auto(GStrv) messages = g_strsplit(item->messages->str, "\n", -1);
     for (char **message = messages; *message && **message; message++) {
         if (item->among_others)
@@ -74,8 +71,10 @@ static gboolean print_items(const GPtrArray *items, gboolean is_shard, gboolean 
             failed++;
         } else if (item->results->len > 0 || item->messages->len > 0) {
             if (exported++ > 0)
-                putchar('\n');
-            print_item(item);
+                g_string_prepend_c(item->results, '\n');
+            if (!np_print(item->results->str, error))
+                return FALSE;
+            log_messages(item);
             *complete = *complete && item->complete;
         }
     }

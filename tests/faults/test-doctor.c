@@ -5,7 +5,7 @@ static TestRun doctor(const char *libraries, const char *variable, const char *o
     g_autofree char *folder = test_installed(libraries);
     g_autofree char *path = g_strconcat("LD_LIBRARY_PATH=", folder, NULL);
     g_autofree char *command = test_installed("bin/npuprof");
-    return test_run((const char *[]){path, variable, NULL},
+    return test_run((const char *[]){path, "COLUMNS=160", variable, NULL},
                     (const char *[]){command, "doctor", option, NULL});
 }
 
@@ -26,6 +26,15 @@ static void test_no_driver(void)
     test_assert_status(run, 1);
     test_assert_contains(run.out, "no Ascend driver");
     test_assert_contains(run.out, "gets ours");
+}
+
+static void test_width(void)
+{
+    g_auto(TestRun) run = doctor("lib/npuprof/compat", "COLUMNS=60", NULL);
+    test_assert_contains(run.out, "Remedy: ");
+    g_auto(GStrv) lines = g_strsplit(run.out, "\n", -1);
+    for (char **line = lines; *line; line++)
+        g_assert_cmpint(g_utf8_strlen(*line, -1), <=, 60);
 }
 
 static void test_problems(void)
@@ -53,6 +62,7 @@ int main(int argc, char **argv)
     test_init(&argc, &argv);
     g_test_add_func("/doctor/healthy", test_healthy);
     g_test_add_func("/doctor/no-driver", test_no_driver);
+    g_test_add_func("/doctor/width", test_width);
     g_test_add_func("/doctor/problems", test_problems);
     return g_test_run();
 }

@@ -1,8 +1,7 @@
 #include "cli/command.h"
 #include "cli/doctor/checks.h"
 #include "plugin/vocabulary.h"
-
-#include <stdio.h>
+#include "report/terminal/screen.h"
 
 static NpSettings *check_settings(const char *config_file)
 {
@@ -27,7 +26,6 @@ static int record_program(const char *config_file, char **program)
     g_auto(GStrv) owned = g_strv_builder_end(words);
     /* The parser rearranges the array that it is given. */
     g_autofree char **argv = g_memdup2(owned, (g_strv_length(owned) + 1) * sizeof *owned);
-    fflush(stdout);
     return np_command_record.run((int)g_strv_length(argv), argv);
 }
 
@@ -54,8 +52,11 @@ static int run(int argc, char **argv)
     np_check_machine(settings);
     np_check_devices(settings, self_check);
     unsigned problems = np_finding_count(NP_PROBLEM), warnings = np_finding_count(NP_WARNING);
-    printf("\n%u problem%s, %u warning%s\n", problems, problems == 1 ? "" : "s", warnings,
-           warnings == 1 ? "" : "s");
+    g_autofree char *sum =
+        g_strdup_printf("\n%u problem%s, %u warning%s\n", problems, problems == 1 ? "" : "s",
+                        warnings, warnings == 1 ? "" : "s");
+    if (!np_print(sum, &error))
+        return np_command_fail(&np_command_doctor, error);
     int status = program ? record_program(config_file, program) : NP_EXIT_OK;
     return problems ? NP_EXIT_FAILED : status;
 }

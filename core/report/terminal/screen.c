@@ -1,11 +1,8 @@
 #include "report/terminal/screen.h"
 
-#include <errno.h>
-#include <signal.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "base/error.h"
 #include "base/text.h"
 
 enum {
@@ -151,18 +148,4 @@ void np_screen_field(NpScreen *screen, NpStyle style, const char *text, int widt
         put(screen, style, tail, end);
     }
     pad_to(screen, last_column);
-}
-
-gboolean np_print(const char *text, GError **error)
-{
-    signal(SIGPIPE, SIG_IGN);
-    for (size_t left = strlen(text); left > 0;) {
-        ssize_t written = write(STDOUT_FILENO, text, left);
-        if (written < 0 && errno != EINTR)
-            return errno == EPIPE ||
-                   np_fail_errno(error, "cannot write the result to standard output");
-        text += MAX(written, 0);
-        left -= (size_t)MAX(written, 0);
-    }
-    return TRUE;
 }

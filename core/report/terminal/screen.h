@@ -4,6 +4,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#include "export/print.h"
+
 typedef enum {
     NP_STYLE_PLAIN,
     NP_STYLE_HEADING,
@@ -39,6 +41,3 @@ void np_screen_end_line(NpScreen *screen);
 
 /* The columns that a text takes once it is made printable. */
 int np_screen_measure(const char *text);
-
-/* Writes to stdout. A reader that has left is no error. */
-gboolean np_print(const char *text, GError **error);
