@@ -8,9 +8,8 @@
 #include "report/words.h"
 
 #define STANDARD_ERRORS 3
-#define SMALLEST_CHANGE                                                                            \
-    0.01 /* Many calls make any change certain, yet runs differ by this much.                      \
-          */
+/* Many calls make any change certain, yet runs differ by this much. */
+#define SMALLEST_CHANGE 0.01
 #define FEWEST_CALLS 3
 #define GATED_SHARE 0.01 /* Of operator time. A smaller operator cannot fail a comparison. */
 
@@ -203,11 +202,39 @@ static void compare_totals(const Comparison *comparison, json_object *before_rep
     json_object_put(after.steps);
 }
 
+static bool any_capture_is(json_object *report, const char *flag)
+{
+    NP_JSON_EACH (capture, np_json_get(report, "captures")) {
+        if (np_json_flag(capture, flag))
+            return true;
+    }
+    return false;
+}
+
+/* The operators by their names alone. */
+static json_object *without_cores(json_object *report)
+{
+    g_autoptr(json_object) list = NULL;
+    json_object *names = np_json_get(report, "operator_names");
+    if (names)
+        json_object_deep_copy(names, &list, NULL);
+    NP_JSON_EACH (row, np_json_get(list, "rows")) {
+        if (json_object_is_type(row, json_type_object))
+            json_object_object_del(row, "core");
+    }
+    NpMerge *merge = np_merge_new();
+    np_merge_add(merge, list);
+    json_object *merged = np_merge_result(merge);
+    np_merge_free(merge);
+    return merged;
+}
+
 static void describe_input(json_object *object, json_object *report)
 {
     json_object *capture = np_json_at(np_json_get(report, "captures"), 0);
     np_json_set_flag(object, "simulated", np_json_flag(report, "simulated"));
     np_json_set_flag(object, "complete", np_json_flag(report, "complete"));
+    np_json_set_flag(object, "filtered", any_capture_is(report, "filtered"));
     np_json_set_text(object, "chip", np_json_text(capture, "chip"));
     np_json_set_whole(object, "captures", (double)np_json_length(np_json_get(report, "captures")));
     np_json_set_whole(object, "operators",
@@ -224,6 +251,14 @@ json_object *np_compare(json_object *before, json_object *after, bool by_name, d
     np_json_set_real(comparison.result, "fail_over", fail_over);
     np_json_set_list(comparison.result, "regressions");
     compare_totals(&comparison, before, after);
-    compare_operators(&comparison, np_json_get(before, list), np_json_get(after, list));
+
+    /* Level 0 has no types, and other words for the kinds of core. */
+    bool names_only = any_capture_is(before, "has_types") != any_capture_is(after, "has_types");
+    np_json_set_flag(comparison.result, "names_only", names_only);
+    g_autoptr(json_object) old_list =
+        names_only ? without_cores(before) : json_object_get(np_json_get(before, list));
+    g_autoptr(json_object) new_list =
+        names_only ? without_cores(after) : json_object_get(np_json_get(after, list));
+    compare_operators(&comparison, old_list, new_list);
     return comparison.result;
 }

@@ -10,6 +10,7 @@
 #include "report/ranks.h"
 #include "report/sources.h"
 #include "report/statistics.h"
+#include "report/words.h"
 
 /* Digests wait in memory to be merged in order, so only so many are loaded for each thread. */
 #define BATCH_PER_THREAD 8
@@ -24,6 +25,7 @@ typedef struct {
     json_object *report;
     NpMerge *lists[G_N_ELEMENTS(list_keys)];
     NpMeetings *meetings;
+    GHashTable *origins; /* Of the digests so far: from a capture's path and start to the source. */
     NpSource *batch;
     bool one_thread_each;
     NpProgress *progress;
@@ -34,6 +36,7 @@ static void assembly_clear(Assembly *assembly)
     for (size_t i = 0; i < G_N_ELEMENTS(list_keys); i++)
         np_merge_free(assembly->lists[i]);
     np_meetings_free(assembly->meetings);
+    g_hash_table_unref(assembly->origins);
     json_object_put(assembly->report);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Assembly, assembly_clear)
@@ -42,6 +45,7 @@ static Assembly assembly_new(const NpReportOptions *options)
 {
     static const char *const lists[] = {"findings", "hints", "unreadable", "captures", "kernels"};
     Assembly assembly = {options, json_object_new_object(), .meetings = np_meetings_new()};
+    assembly.origins = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     for (size_t i = 0; i < G_N_ELEMENTS(list_keys); i++)
         assembly.lists[i] = np_merge_new();
     np_json_set_whole(assembly.report, "schema", NP_REPORT_SCHEMA);
@@ -106,6 +110,7 @@ static void add_digest(Assembly *assembly, json_object *digest)
     NP_JSON_EACH (hint, hints)
         add_hint(np_json_get(report, "hints"), hint);
     json_object_object_del(digest, "digest_schema");
+    json_object_object_del(digest, NP_DIGEST_CHANGED);
     take_labels(report, digest);
     json_object_array_add(captures, json_object_get(digest));
 }
@@ -119,8 +124,28 @@ static bool holds_rank(json_object *digest, int rank)
     return rank == NP_ALL_RANKS;
 }
 
+/* Two exports into one folder can leave two digests of a capture, which must not be added up. */
+static void refuse_repeat(Assembly *assembly, NpSource *source)
+{
+    g_autofree char *origin = g_strdup_printf("%s %" G_GINT64_FORMAT " %s",
+                                              np_or_unknown(np_json_text(source->digest, "host")),
+                                              np_json_integer(source->digest, "start_unix_ns"),
+                                              np_or_unknown(np_json_text(source->digest, "path")));
+    const char *first = g_hash_table_lookup(assembly->origins, origin);
+    if (!first) {
+        g_hash_table_insert(assembly->origins, g_steal_pointer(&origin), g_strdup(source->path));
+        return;
+    }
+    g_clear_pointer(&source->digest, json_object_put);
+    np_fail(&source->error, NP_ERROR_INVALID,
+            "%s is left out, since %s is of the same capture; keep only one of them", source->path,
+            first);
+}
+
 static void add_source(Assembly *assembly, NpSource *source)
 {
+    if (source->digest)
+        refuse_repeat(assembly, source);
     g_autoptr(json_object) digest = g_steal_pointer(&source->digest);
     if (digest && holds_rank(digest, assembly->options->rank)) {
         add_digest(assembly, digest);

@@ -152,6 +152,7 @@ static void test_closed_pipe_and_full_disk(void)
     close(ends[0]);
     g_assert_cmpint(
         run_into(dup(ends[1]), NULL, OPTIONS(npuprof, "diff", capture, capture, "--json")), ==, 0);
+    g_assert_cmpint(run_into(dup(ends[1]), NULL, OPTIONS(npuprof, "export", capture)), ==, 0);
     g_assert_cmpint(run_into(ends[1], NULL, OPTIONS(npuprof, "report", capture, "--html", page)),
                     ==, 0);
     g_assert_true(g_file_test(page, G_FILE_TEST_IS_REGULAR));
@@ -176,6 +177,17 @@ static bool uses_digest(const char *capture, int status)
     return g_strcmp0(np_json_as_text(at(report, "/captures/0/program")), "marked") == 0;
 }
 
+/* With the same size, and late enough for the file system's coarse clock. */
+static void rewrite(const char *capture, const char *pattern)
+{
+    g_autofree char *path = test_glob_one("%s/%s", capture, pattern);
+    g_autofree char *bytes = NULL;
+    gsize size = 0;
+    g_assert_true(g_file_get_contents(path, &bytes, &size, NULL));
+    g_usleep(20 * G_TIME_SPAN_MILLISECOND);
+    g_assert_true(g_file_set_contents(path, bytes, (gssize)size, NULL));
+}
+
 static void test_stored_digest(void)
 {
     g_autofree char *capture = small_capture();
@@ -189,6 +201,20 @@ static void test_stored_digest(void)
     g_autofree char *results = test_glob_one("%s/mindstudio*", capture);
     g_auto(TestRun) partial = test_npuprof("report", results);
     test_assert_contains(partial.out, "filtered export");
+    g_auto(TestRun) diff = test_npuprof("diff", capture, results);
+    test_assert_contains(diff.out, "AFTER is from a filtered export");
+
+    export_and_mark(capture, NULL);
+    g_autoptr(json_object) twice = report_of(3, capture, results);
+    g_assert_cmpuint(np_json_length(at(twice, "/captures")), ==, 1);
+    test_assert_contains(np_json_as_text(at(twice, "/unreadable/0/problem")), "same capture");
+
+    g_assert_true(uses_digest(capture, 0));
+    rewrite(capture, "device_0/info.json.0");
+    g_assert_false(uses_digest(capture, 0));
+    export_and_mark(capture, NULL);
+    rewrite(capture, "device_0/data/stars_soc*slice_0");
+    g_assert_false(uses_digest(capture, 0));
 
     export_and_mark(capture, NULL);
     g_assert_true(uses_digest(capture, 0));

@@ -107,6 +107,21 @@ static void test_simulated_change(void)
     g_assert_cmpfloat_with_epsilon(number_at(diff, "/operators/0/change"), 0.5, 0.02);
 }
 
+static void test_levels_differ(void)
+{
+    g_autofree char *before = test_folder();
+    g_autofree char *job = test_installed("lib/npuprof/sim/sample-train");
+    g_auto(TestRun) run = test_npuprof("record", "--no-summary", "--task-time=l0", "--sim",
+                                       "Ascend910B3", "-o", before, "--", job, "--steps=3");
+    test_assert_status(run, 0);
+    g_autofree char *after = jobs_new(1, OPTIONS("--steps=3", "--slow=MatMulV2"));
+    g_autoptr(json_object) diff = diff_of(1, before, after, "--fail-over=10");
+    assert_json(diff, "/names_only", "true");
+    assert_json(row_of(diff, "layer0/qkv"), "/verdict", "\"slower\"");
+    g_assert_null(item_with(at(diff, "/operators"), "verdict", "new"));
+    g_assert_null(item_with(at(diff, "/operators"), "verdict", "vanished"));
+}
+
 /* An operator that fell off a cut list has not vanished. */
 static void test_more_names_than_are_listed(void)
 {
@@ -144,6 +159,7 @@ int main(int argc, char **argv)
     g_test_add_func("/diff/gate", test_gate);
     g_test_add_func("/diff/simulated-change", test_simulated_change);
     g_test_add_func("/diff/more-names-than-are-listed", test_more_names_than_are_listed);
+    g_test_add_func("/diff/levels-differ", test_levels_differ);
     g_test_add_func("/diff/incomplete", test_incomplete);
     return g_test_run();
 }

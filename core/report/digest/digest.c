@@ -1,5 +1,10 @@
 #include "report/digest/parts.h"
 
+#include <sys/stat.h>
+
+#include "base/clock.h"
+#include "capture/read/folder.h"
+
 static uint64_t stream_bytes(const NpCapture *capture)
 {
     uint64_t bytes = 0;
@@ -7,6 +12,43 @@ static uint64_t stream_bytes(const NpCapture *capture)
     for (guint i = 0; i < tallies->len; i++)
         bytes += ((const NpTally *)tallies->pdata[i])->bytes;
     return bytes;
+}
+
+static int64_t changed_ns(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 ? status.st_ctim.tv_sec * NP_NS_PER_S + status.st_ctim.tv_nsec
+                                    : 0;
+}
+
+static int64_t folder_changed_ns(const NpFolder *folder)
+{
+    int64_t latest_ns = 0;
+    g_autoptr(GPtrArray) names = np_list_folder(folder->path);
+    for (guint i = 0; names && i < names->len; i++) {
+        g_autofree char *path = g_build_filename(folder->path, names->pdata[i], NULL);
+        int64_t ns = changed_ns(path);
+        latest_ns = MAX(latest_ns, ns);
+    }
+    for (guint i = 0; i < folder->streams->len; i++) {
+        const GArray *slices = ((const NpStream *)folder->streams->pdata[i])->slices;
+        for (guint s = 0; s < slices->len; s++) {
+            int64_t ns = changed_ns(g_array_index(slices, NpSlice, s).path);
+            latest_ns = MAX(latest_ns, ns);
+        }
+    }
+    return latest_ns;
+}
+
+/* By the inodes' times, which no copy can set back. */
+static int64_t capture_changed_ns(const NpCapture *capture)
+{
+    int64_t latest_ns = folder_changed_ns(capture->host);
+    for (guint d = 0; d < capture->devices->len; d++) {
+        int64_t ns = folder_changed_ns(capture->devices->pdata[d]);
+        latest_ns = MAX(latest_ns, ns);
+    }
+    return latest_ns;
 }
 
 static bool is_filtered(const NpProfile *profile)
@@ -27,6 +69,7 @@ static void describe_origin(json_object *digest, const NpProfile *profile)
     np_json_set_whole(digest, "pid", capture->pid);
     np_json_set_text(digest, "chip", np_product_name(profile));
     np_json_set_flag(digest, "simulated", capture->simulated);
+    np_json_set_flag(digest, "has_types", capture->level > 0);
     np_json_set_flag(digest, "filtered", is_filtered(profile));
     np_json_set(digest, "start_unix_ns", json_object_new_int64(profile->start_ns));
     np_json_set_whole(digest, "duration_ns", np_since_start(profile, profile->end_ns));
@@ -100,6 +143,8 @@ json_object *np_digest_new(const NpProfile *profile)
 void np_digest_write(const NpProfile *profile, NpOutputFolder *folder)
 {
     g_autoptr(json_object) digest = np_digest_new(profile);
+    np_json_set(digest, NP_DIGEST_CHANGED,
+                json_object_new_int64(capture_changed_ns(profile->capture)));
     g_autoptr(NpOutput) output = np_output_open(folder, NP_DIGEST_FILE);
     np_output_text(output, np_json_print(digest, false));
     np_output_char(output, '\n');
@@ -112,5 +157,6 @@ bool np_digest_is_current(json_object *digest, const NpCapture *capture)
            np_is_complete(capture->completeness) &&
            g_strcmp0(np_json_text(digest, "npuprof"), NPUPROF_VERSION) == 0 &&
            np_json_integer(digest, "start_unix_ns") == capture->start_ns &&
+           np_json_integer(digest, NP_DIGEST_CHANGED) == capture_changed_ns(capture) &&
            np_json_number(digest, "bytes") == (double)stream_bytes(capture);
 }

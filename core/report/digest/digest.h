@@ -7,7 +7,8 @@
 
 #define NP_REPORT_SCHEMA 1
 #define NP_DIGEST_FILE "npuprof_digest.json"
-#define NP_MAX_LISTED 2000 /* Rows of a list of totals. */
+#define NP_DIGEST_CHANGED "changed_unix_ns" /* A member that only the file has. */
+#define NP_MAX_LISTED 2000                  /* Rows of a list of totals. */
 
 json_object *np_digest_new(const NpProfile *profile);
 

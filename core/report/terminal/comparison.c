@@ -30,6 +30,8 @@ static void show_warnings(NpScreen *screen, json_object *before, json_object *af
         subjects[np_json_flag(before, "simulated") + 2 * np_json_flag(after, "simulated")];
     const char *incomplete =
         subjects[!np_json_flag(before, "complete") + 2 * !np_json_flag(after, "complete")];
+    const char *filtered =
+        subjects[np_json_flag(before, "filtered") + 2 * np_json_flag(after, "filtered")];
     if (simulated)
         np_show_line(screen, NP_STYLE_NOTABLE,
                      "%s simulated: the figures say nothing about hardware.", simulated);
@@ -37,6 +39,9 @@ static void show_warnings(NpScreen *screen, json_object *before, json_object *af
         np_show_line(screen, NP_STYLE_BAD,
                      "%s INCOMPLETE, so a change may be a loss of records; see 'npuprof report'.",
                      incomplete);
+    if (filtered)
+        np_show_line(screen, NP_STYLE_NOTABLE, "%s from a filtered export: only a part of the job.",
+                     filtered);
     if (g_strcmp0(np_json_text(before, "chip"), np_json_text(after, "chip")) != 0)
         np_show_line(screen, NP_STYLE_NOTABLE, "The chips differ: %s, then %s.",
                      np_or_unknown(np_json_text(before, "chip")),
@@ -78,7 +83,7 @@ static void add_operator(NpGrid *grid, json_object *row)
     /* An operator that moved to another kind of core has two rows. */
     const char *name = np_or_unknown(np_json_text(row, "name"));
     g_autofree char *label =
-        before && after
+        (before && after) || !np_json_text(row, "core")
             ? g_strdup(name)
             : g_strdup_printf("%s (%s)", name, np_or_unknown(np_json_text(row, "core")));
     np_grid_add(grid, verdicts[verdict].style, label, calls, np_duration_of(before, "mean_ns").text,
@@ -138,6 +143,10 @@ gboolean np_print_comparison(json_object *comparison, int top, GError **error)
 {
     g_auto(NpScreen) screen = np_screen();
     show_warnings(&screen, np_json_get(comparison, "before"), np_json_get(comparison, "after"));
+    if (np_json_flag(comparison, "names_only"))
+        np_show_line(&screen, NP_STYLE_NOTABLE,
+                     "Only one side has operator types, so operators are matched by name. Record "
+                     "both with the same --task-time.");
     show_totals(&screen, comparison);
     show_operators(&screen, np_json_get(comparison, "operators"), top);
     show_gate(&screen, comparison);
