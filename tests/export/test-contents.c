@@ -204,7 +204,8 @@ static void test_filters_narrow_plugin_tables(void)
     g_autofree char *job = test_installed("lib/npuprof/sim/sample-train");
     g_auto(TestRun) run =
         test_npuprof("record", "-o", folder, "--no-summary", "--sim", "Ascend910B3", "--l2=on",
-                     "--sys-hardware-mem=on", "--host-sys=mem", "--", job, "--steps=3", "--graph");
+                     "--sys-hardware-mem=on", "--host-sys=mem", "--host-sys-usage=mem", "--", job,
+                     "--steps=3", "--graph");
     test_assert_status(run, 0);
     g_autofree char *capture = test_glob_one("%s/PROF_*", folder);
     g_auto(Exported) whole = export(capture, 0, "--only=summary", NULL);
@@ -219,6 +220,7 @@ static void test_filters_narrow_plugin_tables(void)
     g_auto(Exported) late = export(capture, 0, "--only=summary", "--from=1000s");
     assert_csv_has(late.output, "hbm", ",Average,N/A,N/A");
     assert_csv_has(late.output, "host_mem_usage", ",N/A,N/A");
+    assert_csv_has(late.output, "sys_mem", "N/A,N/A,N/A,N/A,N/A,N/A");
     g_auto(GStrv) memory = table_lines(&whole, "host_mem_usage");
     g_assert_null(strstr(memory[1], ",N/A,N/A"));
 }
@@ -264,6 +266,9 @@ static void test_iteration_phases(void)
                  " AND ts " SINCE_START " BETWEEN 50000 AND 100000 ORDER BY ts, ph",
                  "X|Iteration Refresh 1|10000\ns|Data_aug Bound 1|NULL\nX|Iteration 2|50000\n"
                  "X|FP_BP Time 2|30000\nf|Data_aug Bound 1|NULL\nX|Reduce_2_0|10000\n");
+    /* Perfetto reads an id as a hex number of 64 bits. */
+    assert_query(timeline, "SELECT max(length(flow)) <= 16 FROM placed WHERE name LIKE 'Data_aug%'",
+                 "1\n");
     assert_perfetto_equals_json(exported.output);
 }
 

@@ -80,7 +80,7 @@ static void test_missing_and_incomplete(void)
     assert_json(report, "/ranks/straggler", "null");
     test_assert_contains(np_json_as_text(at(report, "/unreadable/0/path")), "/rank2/");
     g_auto(TestRun) run = test_npuprof("report", folder);
-    test_assert_contains(run.out, "Missing ranks: 2, 4-5\nIncomplete ranks: 1\n");
+    test_assert_contains(run.out, "No capture of rank: 2, 4-5\nIncomplete capture of rank: 1\n");
 }
 
 static sqlite3 *merged_timeline(const char *folder, json_object **report)

@@ -13,7 +13,7 @@ function header() {
   return html('header', {}, html('h1', {}, title), html('p', {},
     report.complete ? badge('faint', 'Complete') : badge('bad', 'Incomplete: the figures cover only what is left'),
     report.simulated && badge('notable', 'Simulated: the figures say nothing about hardware'),
-    ranks?.missing.length > 0 && badge('bad', `Ranks missing: ${ranks.missing.length}`),
+    ranks?.missing.length > 0 && badge('bad', `${ranks.missing.length} of ${ranks.expected} ranks missing`),
     captures.some(capture => capture.filtered) && badge('notable', 'From a filtered export'),
     captures.length === 1 && html('span', {class: 'faint'}, first.path.split('/').pop())));
 }
@@ -53,7 +53,7 @@ function rankSection() {
     start: row.shift_ns + deviceOf(row).time.start_ns,
     device: deviceOf(row),
   }));
-  return section('Ranks', listed('Missing', ranks.missing), listed('Incomplete', ranks.incomplete),
+  return section('Ranks', listed('No capture of rank', ranks.missing), listed('Incomplete capture of rank', ranks.incomplete),
     listed('Found more than once', ranks.repeated), rankTable(),
     lanes.length > 0 && [html('h3', {}, 'All ranks on one clock'), note(ranks.clock.text), legend(), laneChart(lanes)]);
 }

@@ -69,8 +69,8 @@ void np_show_ranks(NpScreen *screen, json_object *ranks, int top)
         np_show_line(screen, NP_STYLE_FAINT,
                      "and %u more, which held the others up no longer; see --top",
                      rows->len - (guint)top);
-    show_numbers(screen, "Missing ranks", np_json_get(ranks, "missing"));
-    show_numbers(screen, "Incomplete ranks", np_json_get(ranks, "incomplete"));
+    show_numbers(screen, "No capture of rank", np_json_get(ranks, "missing"));
+    show_numbers(screen, "Incomplete capture of rank", np_json_get(ranks, "incomplete"));
     show_numbers(screen, "Ranks found more than once", np_json_get(ranks, "repeated"));
     np_show_line(screen, NP_STYLE_PLAIN, "%s",
                  np_or_unknown(np_json_text(np_json_get(ranks, "clock"), "text")));
