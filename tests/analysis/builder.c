@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "capture/read/records.h"
+#include "support/support.h"
 
 #define BOOT_NS INT64_C(5000000000000)
 #define DEVICE_MAGIC 0x6BD3
@@ -34,23 +35,16 @@ static const char types[] =
     "5000_52:FFTS_PLUS\n5000_98:FLIP_TASK\n10000_5:launch\n5500_65537:master\n5500_65538:slave\n"
     "15000_2:ModelLoad\n20000_196610:aclrtMemcpyAsync\n20000_327680:aclnnOperator\n";
 
-static void write_file(const char *path, const void *bytes, size_t size)
-{
-    g_autofree char *folder = g_path_get_dirname(path);
-    g_assert_cmpint(g_mkdir_with_parents(folder, 0750), ==, 0);
-    g_assert_true(g_file_set_contents_full(path, bytes, (gssize)size, 0, 0640, NULL));
-}
-
 static void write_text(const Builder *builder, const char *file, const char *text)
 {
     g_autofree char *path = g_build_filename(builder->path, file, NULL);
-    write_file(path, text, strlen(text));
+    test_write(path, text, strlen(text));
 }
 
 static void write_slice(Stream *stream)
 {
     g_autofree char *path = g_strdup_printf("%s.slice_%u", stream->stem, stream->number++);
-    write_file(path, stream->slice->data, stream->slice->len);
+    test_write(path, stream->slice->data, stream->slice->len);
     g_byte_array_set_size(stream->slice, 0);
 }
 

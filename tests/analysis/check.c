@@ -59,12 +59,6 @@ char *copy_reference_capture(const char *name)
     return original ? copy_capture(original) : NULL;
 }
 
-void write_bytes(const char *path, const void *bytes, size_t size)
-{
-    g_remove(path); /* GLib 2.74 writes over a file without shortening it. */
-    g_assert_true(g_file_set_contents_full(path, bytes, (gssize)size, 0, 0640, NULL));
-}
-
 void run_script(const char *folder, const char *script)
 {
     g_autofree char *command = g_strconcat("set -e; cd \"$0\"; ", script, NULL);

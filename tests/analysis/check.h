@@ -19,7 +19,6 @@ char *copy_capture(const char *original);
 char *copy_reference_capture(const char *name);
 char *find_reference_capture(const char *name);
 
-void write_bytes(const char *path, const void *bytes, size_t size);
 void run_script(const char *folder, const char *script);
 void remove_files(const char *capture, const char *pattern);
 

@@ -90,7 +90,7 @@ static void write_harmed(const char *file, const char *bytes, size_t size, size_
         g_byte_array_remove_range(copy, at + record - 10, 10);
     else
         memset(copy->data + at, harm == ZEROED ? 0 : 0xA7, harm == BAD_MAGIC ? 4 : record);
-    write_bytes(file, copy->data, copy->len);
+    test_write(file, copy->data, copy->len);
 }
 
 static void harm_each_record(const char *path, const NpProfile *whole, const char *name,
@@ -109,7 +109,7 @@ static void harm_each_record(const char *path, const NpProfile *whole, const cha
         g_assert_cmpuint(count_harmed(whole, damaged), <=, 1);
         g_assert_cmpuint(damaged->call_count + 1, >=, whole->call_count);
     }
-    write_bytes(file, bytes, size);
+    test_write(file, bytes, size);
 }
 
 /* Every record of the small capture and a sample of the others; all with -m slow. */
@@ -383,10 +383,10 @@ static void test_random_bytes(const void *name)
         for (size_t i = 0; i <= size / 50; i++)
             changed[g_test_rand_int_range(0, (int)size)] =
                 (char)(g_test_rand_bit() ? g_test_rand_int() : '9');
-        write_bytes(file, changed, size);
+        test_write(file, changed, size);
         g_autoptr(NpProfile) profile = analyse(path);
         assert_consistent(profile);
-        write_bytes(file, bytes, size);
+        test_write(file, bytes, size);
     }
 }
 

@@ -273,7 +273,7 @@ static void test_mixed_kernel_sums_blocks(void)
     gsize size;
     g_autofree char *bytes = test_read(file, &size);
     memset(bytes + 128, 0, 128);
-    write_bytes(file, bytes, size);
+    test_write(file, bytes, size);
     g_autoptr(NpProfile) damaged = analyse(path);
     g_assert_cmpfloat(counter_of(damaged, 1, "aic_total_cycles"), ==, 1600);
     g_assert_true(isnan(counter_of(damaged, 1, "aiv_total_cycles")));

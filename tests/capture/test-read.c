@@ -16,9 +16,7 @@ enum {
 static void put_file(const char *folder, const char *name, const void *bytes, gssize size)
 {
     g_autofree char *path = g_build_filename(folder, name, NULL);
-    g_autofree char *parent = g_path_get_dirname(path);
-    g_assert_cmpint(g_mkdir_with_parents(parent, 0750), ==, 0);
-    g_assert_true(g_file_set_contents_full(path, bytes, size, 0, 0640, NULL));
+    test_write(path, bytes, size);
 }
 
 /* A capture of one host stream, cut into slices anywhere. */

@@ -171,9 +171,7 @@ static void die_after_reading(const char *output, const char *read)
     produce(sent, g_test_rand_int_range(1 << 20, 3 << 19));
     NpPumpCounts counts = np_pump_drain(0, TASK_LOG);
     g_assert_cmpuint(counts.bytes, >, sent->len / 2);
-    g_assert_true(g_file_set_contents_full(read, (char *)sent->data,
-                                           (gssize)(counts.bytes - counts.torn),
-                                           G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+    test_write(read, (char *)sent->data, (gssize)(counts.bytes - counts.torn));
     raise(SIGKILL);
 }
 

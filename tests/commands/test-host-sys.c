@@ -54,7 +54,7 @@ static void plant(const char *out, const char *stream, const char *text)
 {
     g_autofree char *data = test_glob_one("%s/PROF_*/host/data", out);
     g_autofree char *path = g_strdup_printf("%s/%s.slice_0", data, stream);
-    g_assert_true(g_file_set_contents(path, text, -1, NULL));
+    test_write(path, text, -1);
 }
 
 static char *empty_capture(void)

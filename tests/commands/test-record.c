@@ -172,7 +172,7 @@ static void test_flags_reach_the_program(void)
     g_autofree char *out = test_folder();
     g_autofree char *file = g_build_filename(out, "job.ini", NULL);
     const char *text = "[collect]\ntask_time=l2\nhccl=on\ndynamic=on\n[module.mstx]\nenabled=off";
-    g_assert_true(g_file_set_contents(file, text, -1, NULL));
+    test_write(file, text, -1);
     g_autofree char *npuprof = test_installed("bin/npuprof");
     g_autofree char *variables = g_strconcat("A=1; COMMAND=", npuprof, NULL);
     g_auto(TestRun) run = record(out, "--config", file, "--task-trace=l0", "--dvpp-freq=20",

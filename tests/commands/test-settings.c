@@ -3,14 +3,6 @@
 
 #include <string.h>
 
-static char *write_file(const char *name, const char *text)
-{
-    g_autofree char *folder = test_folder();
-    char *path = g_build_filename(folder, name, NULL);
-    g_assert_true(g_file_set_contents(path, text, -1, NULL));
-    return path;
-}
-
 static void assert_current(const char *file, const char *option)
 {
     g_autofree char *path = test_source(file);
@@ -35,7 +27,7 @@ static char *without_origins(const char *listing)
 
 static void assert_same_settings(const char *listing, const char *ini_text)
 {
-    g_autofree char *file = write_file("again.ini", ini_text);
+    g_autofree char *file = test_new_file("again.ini", ini_text);
     g_auto(TestRun) run = test_npuprof("config", "--config", file);
     test_assert_status(run, 0);
     g_autofree char *expected = without_origins(listing);
@@ -45,8 +37,8 @@ static void assert_same_settings(const char *listing, const char *ini_text)
 
 static void test_listing_reads_back(void)
 {
-    g_autofree char *file = write_file("job.ini", "[output]\ndir = '/a b ; c'\n[channel.53]\n"
-                                                  "read = no\n[module.mstx]\nenabled = 0\n");
+    g_autofree char *file = test_new_file("job.ini", "[output]\ndir = '/a b ; c'\n[channel.53]\n"
+                                                     "read = no\n[module.mstx]\nenabled = 0\n");
     g_auto(TestRun) run = test_npuprof("config", "--config", file);
     test_assert_status(run, 0);
     test_assert_contains(run.out, "dir = \"/a b ; c\"");
@@ -67,7 +59,7 @@ static void test_template_holds_the_defaults(void)
 
 static void test_acl_json(void)
 {
-    g_autofree char *good = write_file("acl.json", "{\"profiler\": {\"task_time\": \"l0\"}}");
+    g_autofree char *good = test_new_file("acl.json", "{\"profiler\": {\"task_time\": \"l0\"}}");
     g_auto(TestRun) run = test_npuprof("config", "--acl-json", good);
     test_assert_status(run, 0);
     g_assert_true(g_regex_match_simple("task_time = l0 +; acl.json", run.out, 0, 0));
@@ -75,7 +67,7 @@ static void test_acl_json(void)
 
 static void test_bad_file(void)
 {
-    g_autofree char *file = write_file("job.ini", "[collect]\nenable = on\n");
+    g_autofree char *file = test_new_file("job.ini", "[collect]\nenable = on\n");
     g_auto(TestRun) run = test_npuprof("config", "--config", file);
     test_assert_status(run, 1);
     test_assert_contains(run.err, "job.ini:2: 'collect.enable' is not a setting");
@@ -91,7 +83,7 @@ static void test_words_of_plugins(void)
         {"[module.aicup]\nenabled = off", "job.ini:2: no module 'aicup' .*module.aicpu"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
-        g_autofree char *file = write_file("job.ini", rows[i][0]);
+        g_autofree char *file = test_new_file("job.ini", rows[i][0]);
         g_auto(TestRun) run = test_npuprof("config", "--config", file);
         test_assert_status(run, rows[i][1] ? 1 : 0);
         g_assert_true(g_regex_match_simple(rows[i][1] ? rows[i][1] : "^$", run.err, 0, 0));
@@ -114,7 +106,7 @@ static void test_env(void)
 static TestRun run_deployed(const char *output, const char *collect)
 {
     g_autofree char *text = g_strdup_printf("[output]\ndir = %s\n[collect]\n%s", output, collect);
-    g_autofree char *file = write_file("deploy.ini", text);
+    g_autofree char *file = test_new_file("deploy.ini", text);
     g_autofree char *variable = g_strconcat("NPUPROF_CONFIG=", file, NULL);
     g_autofree char *train = test_installed("lib/npuprof/sim/sample-train");
     return test_run((const char *[]){variable, NULL},

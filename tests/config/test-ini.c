@@ -8,9 +8,7 @@
 static char *write_ini(const char *folder, const char *relative, const char *text, gssize size)
 {
     char *path = g_build_filename(folder, relative, NULL);
-    g_autofree char *parent = g_path_get_dirname(path);
-    g_assert_no_errno(g_mkdir_with_parents(parent, 0750));
-    g_assert_true(g_file_set_contents_full(path, text, size, G_FILE_SET_CONTENTS_NONE, 0640, NULL));
+    test_write(path, text, size);
     return path;
 }
 

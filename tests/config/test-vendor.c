@@ -222,7 +222,7 @@ static void test_prof_json(void)
         " 'reporters': [{'reporter': 'COMPACT', 'reporter_switch': 'off'}]},"
         " 'device': {'channels': [{'channel': 53, 'prof_switch': 'off', 'peroid': 30},"
         " {'channel': 50, 'peroid': 1001}, {'channel': 999, 'prof_switch': 'off'}]}}";
-    g_assert_true(g_file_set_contents(path, g_strdelimit(text, "'", '"'), -1, NULL));
+    test_write(path, g_strdelimit(text, "'", '"'), -1);
     g_autoptr(NpSettings) settings = np_settings_new();
     np_settings_set(settings, "module.hccl.enabled", "off", "file", NULL);
     np_settings_apply_prof_json(settings, path);

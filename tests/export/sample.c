@@ -30,12 +30,6 @@ char *sample_write(const char *folder, unsigned steps)
     return builder_close(&builder);
 }
 
-void sample_put_file(const char *capture, const char *relative, const char *text)
-{
-    g_autofree char *path = g_build_filename(capture, relative, NULL);
-    g_assert_true(g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0640, NULL));
-}
-
 char *output_text(const char *output, const char *kind, const char *extension)
 {
     g_autofree char *path = test_glob_one("%s/%s_[0-9]*.%s", output, kind, extension);

@@ -14,9 +14,6 @@
 Builder sample_begin(const char *folder, unsigned steps);
 char *sample_write(const char *folder, unsigned steps);
 
-/* Adds or replaces a file below the capture. */
-void sample_put_file(const char *capture, const char *relative, const char *text);
-
 /* The text of KIND_<stamp>.EXTENSION in `output`. */
 char *output_text(const char *output, const char *kind, const char *extension);
 sqlite3 *output_timeline(const char *output);

@@ -198,7 +198,7 @@ static void test_one_failure_costs_only_itself(void)
 {
     g_autofree char *root = write_hosts(3);
     g_autofree char *output = test_folder();
-    sample_put_file(output, "host1", "in the way");
+    test_write_in(output, "host1", "in the way");
     g_auto(TestRun) run = test_npuprof("export", root, "-o", output);
     test_assert_status(run, 1);
     test_assert_contains(run.err, "1 of 3 captures were not exported");

@@ -134,7 +134,7 @@ static void test_undecoded_stream(void)
 {
     g_autofree char *folder = test_folder();
     g_autofree char *capture = sample_write(folder, 1);
-    sample_put_file(capture, "device_0/data/new\033[2J.data.0.slice_0", "12345");
+    test_write_in(capture, "device_0/data/new\033[2J.data.0.slice_0", "12345");
     g_auto(Exported) exported = export(capture, 0, NULL, NULL);
     test_assert_contains(exported.run.out,
                          "Collected but not decoded: device_0/new?[2J.data (5 bytes)");
@@ -315,9 +315,9 @@ static char *install_weather_module(void)
     g_auto(TestRun) copy =
         test_run(NULL, (const char *[]){"install", WEATHER_MODULE, library, NULL});
     test_assert_status(copy, 0);
-    sample_put_file(folder, "weather.ini", "[plugin]\nkind = module\ndescription = A test\n");
+    test_write_in(folder, "weather.ini", "[plugin]\nkind = module\ndescription = A test\n");
     g_autofree char *settings = g_strdup_printf("[plugins]\npath = %s\n", folder);
-    sample_put_file(folder, "settings", settings);
+    test_write_in(folder, "settings", settings);
     return g_strdup_printf("--config=%s/settings", folder);
 }
 
@@ -326,8 +326,8 @@ static void test_plugin_tables(void)
     g_autofree char *config = install_weather_module();
     g_autofree char *folder = test_folder();
     g_autofree char *capture = sample_write(folder, 2);
-    sample_put_file(capture, "device_0/data/weather.data.0.slice_0", "150000 41.26 1\n2500");
-    sample_put_file(capture, "device_0/data/weather.data.0.slice_1", "00 nan 9\n");
+    test_write_in(capture, "device_0/data/weather.data.0.slice_0", "150000 41.26 1\n2500");
+    test_write_in(capture, "device_0/data/weather.data.0.slice_1", "00 nan 9\n");
     g_auto(Exported) whole = export(capture, 0, config, NULL);
     g_autofree char *table = output_text(whole.output, "weather", "csv");
     g_assert_cmpstr(table, ==,
@@ -344,7 +344,7 @@ static void test_plugin_tables(void)
     g_auto(Exported) part = export(capture, 0, config, "--step=2");
     assert_csv_has(part.output, "weather", "Host\n0,1767225600000250.000");
 
-    sample_put_file(capture, "device_0/data/weather.data.0.slice_2", "1 2 3\njunk\n");
+    test_write_in(capture, "device_0/data/weather.data.0.slice_2", "1 2 3\njunk\n");
     g_auto(Exported) damaged = export(capture, 3, config, NULL);
     test_assert_contains(damaged.run.err, "weather.data.0.slice_2, offset 6: no time");
     assert_remarked_everywhere(damaged.output, "incomplete", "NPUPROF_INCOMPLETE\n");

@@ -58,7 +58,7 @@ static Outcome profile(const char *variable, const char *another, const char *de
     g_autofree char *ini = g_strconcat(folder, "/on.ini", NULL);
     g_autofree char *settings =
         g_strdup_printf("[collect]\nenabled = on\n[output]\ndir = %s\n", folder);
-    g_assert_true(g_file_set_contents(ini, settings, -1, NULL));
+    test_write(ini, settings, -1);
     g_autofree char *config = g_strconcat("NPUPROF_CONFIG=", ini, NULL);
     g_autofree char *log = g_strconcat("NPUPROF_SIM_LOG=", folder, "/log", NULL);
 

@@ -49,9 +49,8 @@ void rig_use_simulator(const char *device_count)
 
 void rig_write_ini(const char *text)
 {
-    test_remove(g_getenv("NPUPROF_CONFIG"));
     g_autofree char *whole = g_strdup_printf("[output]\ndir = %s\n%s\n", rig_output, text);
-    g_assert_true(g_file_set_contents_full(g_getenv("NPUPROF_CONFIG"), whole, -1, 0, 0600, NULL));
+    test_write(g_getenv("NPUPROF_CONFIG"), whole, -1);
 }
 
 void rig_write_prof_json(const char *text)
@@ -59,7 +58,7 @@ void rig_write_prof_json(const char *text)
     g_autofree char *folder = test_folder();
     g_autofree char *path = g_build_filename(folder, "prof.json", NULL);
     g_autofree char *json = g_strdelimit(g_strdup(text), "'", '"');
-    g_assert_true(g_file_set_contents_full(path, json, -1, 0, 0600, NULL));
+    test_write(path, json, -1);
     g_setenv("NPUPROF_PROF_JSON", path, TRUE);
 }
 

@@ -95,7 +95,7 @@ static void init_with_acl_json(const char *profiler)
     g_autofree char *folder = test_folder();
     g_autofree char *path = g_build_filename(folder, "acl.json", NULL);
     g_autofree char *text = g_strdup_printf("{\"profiler\": %s}", profiler);
-    g_assert_true(g_file_set_contents_full(path, text, -1, 0, 0600, NULL));
+    test_write(path, text, -1);
     g_assert_cmpint(aclInit(path), ==, 0);
 }
 
@@ -300,7 +300,7 @@ static void test_unusable_output(void)
 {
     rig_write_ini("[collect]\nenabled = on");
     test_remove(rig_output);
-    g_assert_true(g_file_set_contents_full(rig_output, "", 0, 0, 0600, NULL));
+    test_write(rig_output, "", 0);
     rig_open(0);
     g_assert_cmpint(rig_init_acl_json("{\"switch\":\"on\"}"), ==, 0);
     g_assert_cmpint(MsprofNotifySetDevice(0, 0, true), ==, 5);

@@ -73,14 +73,6 @@ static const Case cases[] = {
     {"normal", 0, NULL, 7, OK, OK, OK, WHOLE_RUN, ""},
 };
 
-static char *write_file(const char *text)
-{
-    g_autofree char *folder = test_folder();
-    char *path = g_build_filename(folder, "acl.json", NULL);
-    g_assert_true(g_file_set_contents(path, text, -1, NULL));
-    return path;
-}
-
 /* A folder that holds that stand-in as libprofapi.so. */
 static char *library_folder(int omitted)
 {
@@ -108,7 +100,7 @@ static void assert_record(void)
 static void run_case(const Case *row)
 {
     bool whole = row->omitted == 0;
-    g_autofree char *file = write_file("{\"dump\": {}, \"profiler\": " OPTIONS "}");
+    g_autofree char *file = test_new_file("acl.json", "{\"dump\": {}, \"profiler\": " OPTIONS "}");
     stand_in_log.failing = row->failing;
 
     g_assert_cmpint(npuprof_loader_init_from_file(file), ==, row->init);
@@ -168,7 +160,7 @@ static void test_not_configured(void)
 {
     const char *const texts[] = {"{\"profiler1\": " OPTIONS "}", "", "[1]", "{\"profiler\":"};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
-        g_autofree char *file = write_file(texts[i]);
+        g_autofree char *file = test_new_file("acl.json", texts[i]);
         g_assert_cmpint(npuprof_loader_init_from_file(file), ==, OK);
     }
     g_assert_cmpint(npuprof_loader_init_from_file("/no/such/acl.json"), ==, OK);
@@ -182,7 +174,7 @@ static TestRun run_sample(const char *libraries, const char *output)
 {
     g_autofree char *text = g_strdup_printf(
         "{\"profiler\": {\"switch\": \"on\", \"output\": \"%s\", \"task_trace\": \"on\"}}", output);
-    g_autofree char *file = write_file(text);
+    g_autofree char *file = test_new_file("acl.json", text);
     g_autofree char *program = test_installed("lib/npuprof/sim/sample-executor");
     g_autofree char *path = g_strconcat("LD_LIBRARY_PATH=", libraries, NULL);
     return test_run((const char *[]){path, NULL}, (const char *[]){program, file, NULL});

@@ -95,10 +95,10 @@ static void test_real_mixed_rows(void)
         return;
     g_autofree char *output = test_folder();
     g_autofree char *passes = g_build_filename(output, "passes.ini", NULL);
-    g_assert_true(g_file_set_contents(passes,
-                                      "[pass.1]\naic=\n[pass.2]\naic=\n[pass.3]\naic=\n"
-                                      "[pass.4]\naic=\n[pass.5]\naic=\n[pass.6]\naic=\n",
-                                      -1, NULL));
+    test_write(passes,
+               "[pass.1]\naic=\n[pass.2]\naic=\n[pass.3]\naic=\n"
+               "[pass.4]\naic=\n[pass.5]\naic=\n[pass.6]\naic=\n",
+               -1);
     g_auto(TestRun) run = test_npuprof("export", reference, "-o", output, "--pass-table", passes);
     test_assert_status(run, 0);
     g_autoptr(Table) ours = table_read(output, ".", "MemoryL0");

@@ -270,7 +270,7 @@ static char *table_flag(const Case *test)
                 g_string_append_printf(text, " %u", test->table[pass][side][slot]);
             g_string_append_c(text, '\n');
         }
-    g_assert_true(g_file_set_contents_full(path, text->str, -1, 0, 0600, NULL));
+    test_write(path, text->str, -1);
     return g_strdup_printf("--pass-table='%s'", path);
 }
 

@@ -8,7 +8,7 @@ static char *config_setting(const char *text)
 {
     g_autofree char *folder = test_folder();
     g_autofree char *path = g_build_filename(folder, "machine.ini", NULL);
-    g_assert_true(g_file_set_contents_full(path, text, -1, 0, 0600, NULL));
+    test_write(path, text, -1);
     return g_strconcat("NPUPROF_CONFIG=", path, NULL);
 }
 

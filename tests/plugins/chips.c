@@ -11,18 +11,6 @@ NpPlugin *chip_plugin(const char *name)
     return plugin;
 }
 
-static void write_bytes(const char *folder, const char *name, const char *bytes, gssize size)
-{
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    g_assert_true(
-        g_file_set_contents_full(path, bytes, size, G_FILE_SET_CONTENTS_CONSISTENT, 0640, NULL));
-}
-
-void write_text(const char *folder, const char *name, const char *text)
-{
-    write_bytes(folder, name, text, -1);
-}
-
 void place_fixture(const char *folder, const char *defect)
 {
     g_autofree char *library = g_strconcat(defect, ".so", NULL);
@@ -30,7 +18,8 @@ void place_fixture(const char *folder, const char *defect)
     g_autofree char *built = g_build_filename(FIXTURE_DIR, library, NULL);
     gsize size;
     g_autofree char *bytes = test_read(built, &size);
-    write_bytes(folder, library, bytes, size);
-    write_text(folder, manifest,
-               "[plugin]\nkind = soc\n[soc]\npatterns = Fixture\nchip_ids = 99\n");
+    g_autofree char *placed = g_build_filename(folder, library, NULL);
+    test_write(placed, bytes, (gssize)size);
+    test_write_in(folder, manifest,
+                  "[plugin]\nkind = soc\n[soc]\npatterns = Fixture\nchip_ids = 99\n");
 }

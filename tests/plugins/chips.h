@@ -12,5 +12,3 @@ extern const char *const chip_names[];
 
 /* Puts a fixture into `folder`, with a manifest that serves the SoC "Fixture" and chip id 99. */
 void place_fixture(const char *folder, const char *defect);
-
-void write_text(const char *folder, const char *name, const char *text);

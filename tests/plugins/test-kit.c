@@ -45,9 +45,9 @@ static void test_missing_event(void)
     g_autofree char *library = g_build_filename(folder, "soc-310p.so", NULL);
     g_auto(TestRun) copy = test_run(NULL, (const char *[]){"cp", installed, library, NULL});
     test_assert_status(copy, 0);
-    write_text(folder, "soc-310p.ini",
-               "[plugin]\nkind = soc\n[soc]\nchip_ids = 4\nmetric_groups = PipeUtilization\n"
-               "[events]\nPipeUtilization = 0x8,0x9,0xb,0xc,0xd,0x54,0x55\n");
+    test_write_in(folder, "soc-310p.ini",
+                  "[plugin]\nkind = soc\n[soc]\nchip_ids = 4\nmetric_groups = PipeUtilization\n"
+                  "[events]\nPipeUtilization = 0x8,0x9,0xb,0xc,0xd,0x54,0x55\n");
     g_auto(TestRun) run = test_npuprof("plugins", "--check", library);
     test_assert_status(run, 1);
     test_assert_contains(run.out, "PipeUtilization: mac_time needs an event that is not collected");
@@ -60,8 +60,8 @@ static void test_list(void)
     g_autofree char *config = g_build_filename(settings, "my.ini", NULL);
     g_autofree char *text = g_strdup_printf("[plugins]\npath = %s:%s/absent\n", folder, folder);
     place_fixture(folder, "too_new");
-    write_text(folder, "odd.ini", "[plugin]\nkind = module\ndescription = a\033[2Jb\n");
-    write_text(settings, "my.ini", text);
+    test_write_in(folder, "odd.ini", "[plugin]\nkind = module\ndescription = a\033[2Jb\n");
+    test_write_in(settings, "my.ini", text);
     g_auto(TestRun) run = test_npuprof("plugins", "--config", config);
     test_assert_status(run, 0);
     test_assert_contains(run.out, "soc-910b      chip    ok");

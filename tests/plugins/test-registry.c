@@ -103,7 +103,7 @@ static void test_bad_files(void)
         place_fixture(folder, "none");
         g_assert_no_errno(g_unlink(path));
         if (cases[i][1])
-            write_text(folder, cases[i][0], cases[i][1]);
+            test_write_in(folder, cases[i][0], cases[i][1]);
         assert_fixture_gives(folder, cases[i][2]);
     }
 }
@@ -194,7 +194,7 @@ static void test_first_that_loads_wins(void)
     g_autofree char *hidden = test_folder();
     g_autofree char *path = g_strjoin(":", broken, good, hidden, NULL);
     place_fixture(broken, "none");
-    write_text(broken, "none.so", "");
+    test_write_in(broken, "none.so", "");
     place_fixture(good, "none");
     place_fixture(hidden, "none");
 

@@ -255,8 +255,7 @@ static json_object *garbled(json_object *value, int one_in)
 static void write_garbled(const char *path, json_object *sound)
 {
     g_autoptr(json_object) copy = garbled(sound, g_test_rand_int_range(5, 40));
-    g_assert_true(g_file_set_contents_full(path, np_json_print(copy, false), -1,
-                                           G_FILE_SET_CONTENTS_NONE, 0640, NULL));
+    test_write(path, np_json_print(copy, false), -1);
 }
 
 static void assert_survived(TestRun run)

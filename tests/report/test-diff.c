@@ -96,7 +96,7 @@ static void test_simulated_change(void)
     g_autofree char *before = jobs_new(1, OPTIONS("--steps=2"));
     g_autofree char *after = jobs_new(1, OPTIONS("--steps=3", "--slow=MatMulV2"));
     g_auto(TestRun) saved = test_npuprof("report", "--json", before);
-    sample_put_file(before, "saved.json", saved.out);
+    test_write_in(before, "saved.json", saved.out);
     g_autofree char *baseline = g_build_filename(before, "saved.json", NULL);
 
     g_autoptr(json_object) diff = diff_of(1, baseline, after, "--fail-over=10");

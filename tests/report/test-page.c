@@ -29,7 +29,7 @@ static json_object *use_page(const char *chromium, const char *captures)
                     *script = test_read(script_path, NULL);
     g_autofree char *text = test_read(page, NULL),
                     *used = g_strconcat(text, "<script>", script, "</script>", NULL);
-    sample_put_file(folder, "page.html", used);
+    test_write_in(folder, "page.html", used);
 
     g_auto(TestRun) browser = load_page(chromium, folder, page);
     test_assert_status(browser, 0);

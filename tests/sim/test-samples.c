@@ -17,7 +17,7 @@ static NpProfile *train_with(const char *options, const char *const *environment
     g_autofree char *path = g_build_filename(folder, "acl.json", NULL);
     g_autofree char *json = g_strdup_printf(
         "{\"profiler\": {\"switch\": \"on\", \"output\": \"%s\"%s}}", folder, options);
-    g_assert_true(g_file_set_contents(path, json, -1, NULL));
+    test_write(path, json, -1);
     g_autofree char *program = test_installed("lib/npuprof/sim/sample-train");
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_add_many(builder, program, "--acl-json", path, NULL);

@@ -62,7 +62,7 @@ static void start_capture(const char *output)
         "{\"profiler\": {\"switch\": \"on\", \"output\": \"%s\", \"storage_limit\": \"%dMB\", "
         "\"msproftx\": \"on\", \"runtime_api\": \"on\", \"hccl\": \"on\"}}",
         output, SOAK_LIMIT_MIB);
-    g_assert_true(g_file_set_contents(acl_json, text, -1, NULL));
+    test_write(acl_json, text, -1);
     OK(aclInit(acl_json));
 }
 

@@ -121,6 +121,29 @@ char *test_read(const char *path, gsize *size)
     return contents;
 }
 
+void test_write(const char *path, const void *bytes, gssize size)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_assert_no_errno(g_mkdir_with_parents(folder, 0750));
+    (void)remove(path); /* GLib 2.74 writes over a file without shortening it. */
+    g_autoptr(GError) error = NULL;
+    g_file_set_contents_full(path, bytes, size, G_FILE_SET_CONTENTS_NONE, 0640, &error);
+    g_assert_no_error(error);
+}
+
+void test_write_in(const char *folder, const char *relative, const char *text)
+{
+    g_autofree char *path = g_build_filename(folder, relative, NULL);
+    test_write(path, text, -1);
+}
+
+char *test_new_file(const char *name, const char *text)
+{
+    g_autofree char *folder = test_folder();
+    test_write_in(folder, name, text);
+    return g_build_filename(folder, name, NULL);
+}
+
 void test_run_clear(TestRun *run)
 {
     g_clear_pointer(&run->out, g_free);

@@ -28,6 +28,13 @@ GStrv test_glob(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 char *test_read(const char *path, gsize *size);
 
+/* Replaces a file, making its folder if need be. `size` is -1 for a string. */
+void test_write(const char *path, const void *bytes, gssize size);
+void test_write_in(const char *folder, const char *relative, const char *text);
+
+/* The path of a file with this text, alone in a new test_folder. */
+char *test_new_file(const char *name, const char *text);
+
 /* Polls until the condition holds. Only a hang reaches the limit. */
 #define WAIT_FOR(condition)                                                                        \
     for (gint64 limit_us = g_get_monotonic_time() + 60 * G_TIME_SPAN_SECOND; !(condition);         \
