@@ -17,8 +17,7 @@ enum {
 #define WAIT_STEP_NS (STALL_NS / 20)
 
 typedef struct {
-    GQueue free; /* The most recently used first, as it is still in the cache. */
-    guint reserve;
+    GQueue free;      /* The most recently used first, as it is still in the cache. */
     guint wake_after; /* Sealed chunks that are worth waking a consumer for. */
 } ChunkClass;
 
@@ -62,7 +61,7 @@ static NpConsumer *consumers[CONSUMERS_MAX];
 static NpAudience present;
 static Chunk chunks[NP_CHUNKS];
 static GQueue active; /* In the order of taking, which is each producer's order. */
-static ChunkClass small = {.reserve = 24, .wake_after = 96}, large = {.wake_after = 2};
+static ChunkClass small = {.wake_after = 96}, large = {.wake_after = 2};
 static guint sealed_since_wake[NP_FROM_ALL];
 static uint64_t next_sequence = 1;
 static atomic_uint open_small_chunks; /* Read without the lock only as a hint. */
@@ -224,7 +223,7 @@ static NpRefill refill(NpLane *lane, NpChunkUse use)
     bool had_chunk = lane->base != NULL;
     seal(lane);
     ChunkClass *class = use >= NP_CHUNK_OVERSIZED ? &large : &small;
-    while (pool && class->free.length <= (use == NP_CHUNK_RESERVED ? 0 : class->reserve))
+    while (pool && class->free.length == 0)
         if (!make_room(class))
             return NP_REFILL_NONE;
     if (!pool)

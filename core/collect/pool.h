@@ -6,7 +6,6 @@
 typedef enum {
     NP_CHUNK_THREAD,    /* Refused when so many threads hold one that the pool would run dry. */
     NP_CHUNK_SHARED,    /* For the lane of the threads that were refused. */
-    NP_CHUNK_RESERVED,  /* For a thread that consumers wait for. */
     NP_CHUNK_OVERSIZED, /* For one host entry that a small chunk cannot hold. */
     NP_CHUNK_DEVICE,
 } NpChunkUse;

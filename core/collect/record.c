@@ -9,7 +9,6 @@ enum {
 };
 
 _Thread_local NpLane np_lane;
-static _Thread_local bool uses_reserve;
 
 /* For threads beyond those that the pool can give a chunk each. Taken before the pool's lock. */
 static pthread_mutex_t shared_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -43,9 +42,9 @@ static bool watch_thread_exit(void)
 
 static NpRefill append_own(NpEntry header, const void *payload)
 {
-    if (!np_lane.base && ((np_pool_is_crowded() && !uses_reserve) || !watch_thread_exit()))
+    if (!np_lane.base && (np_pool_is_crowded() || !watch_thread_exit()))
         return NP_REFILL_CROWDED;
-    NpRefill result = np_pool_refill(&np_lane, uses_reserve ? NP_CHUNK_RESERVED : NP_CHUNK_THREAD);
+    NpRefill result = np_pool_refill(&np_lane, NP_CHUNK_THREAD);
     if (result == NP_REFILLED)
         np_lane_append(&np_lane, header, payload);
     return result;
@@ -88,11 +87,6 @@ void np_record_slowly(NpEntry header, const void *payload)
         result = append_shared(header, payload);
     if (result != NP_REFILLED)
         np_pool_drop(&header, payload);
-}
-
-void np_record_from_reserve(void)
-{
-    uses_reserve = true;
 }
 
 int32_t np_report_slowly(bool aging, const void *record, uint32_t size, NpEntryKind kind,

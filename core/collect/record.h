@@ -163,9 +163,3 @@ NP_INLINE int32_t np_report(NpEntryKind kind, bool aging, const void *record, ui
 typedef void (*NpTap)(NpEntryKind kind, bool aging, const void *record, uint32_t size);
 bool np_tap_add(NpTap tap);
 void np_tap_remove(NpTap tap);
-
-/*
- * Says that consumers wait for the calling thread, as for one that runs client callbacks. What
- * it records then comes from a reserve, so that it does not wait for itself.
- */
-void np_record_from_reserve(void);
