@@ -12,7 +12,6 @@ enum {
 
 #define MAX_NEST_STEPS 256 /* Bounds the search among calls that overlap without nesting. */
 #define NEAR_CALLS 8
-#define NODE_LAUNCH 5
 
 typedef struct {
     NpApi api; /* Its level and type are the key. */
@@ -67,7 +66,7 @@ static NpName name_item(Reader *reader, const NpApi *api, uint64_t item)
         return reader->zero;
     /* Other node calls have a number there, such as a step's. */
     if (api->level == NP_LEVEL_COMMUNICATION ||
-        (api->level == NP_LEVEL_NODE && api->type == NODE_LAUNCH))
+        (api->level == NP_LEVEL_NODE && api->type == MSPROF_REPORT_NODE_LAUNCH_TYPE))
         return np_dictionary_name(&reader->host->dictionary, item);
     return np_dictionary_label(&reader->host->dictionary, item);
 }

@@ -1,9 +1,18 @@
 #include "analysis/enums.h"
 
+#include <npuprof/compat/prof_records.h>
+
 /* clang-format off */
 static const NpEnumEntry levels[] = {
-    {5000, "runtime"}, {5500, "communication"}, {10000, "node"}, {15000, "model"}, {20000, "acl"},
-    {20500, "msproftx"}, {25000, "pta"}, {30000, "pytorch"}, {0},
+    {MSPROF_REPORT_RUNTIME_LEVEL, "runtime"},
+    {MSPROF_REPORT_HCCL_NODE_LEVEL, "communication"},
+    {MSPROF_REPORT_NODE_LEVEL, "node"},
+    {MSPROF_REPORT_MODEL_LEVEL, "model"},
+    {MSPROF_REPORT_ACL_LEVEL, "acl"},
+    {MSPROF_REPORT_TX_LEVEL, "msproftx"},
+    {MSPROF_REPORT_PTA_LEVEL, "pta"},
+    {MSPROF_REPORT_PYTORCH_LEVEL, "pytorch"},
+    {0},
 };
 
 static const NpEnumEntry acl_families[] = {

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <npuprof/compat/prof_records.h>
 #include <stdbool.h>
 
 #include "capture/read/capture.h"
@@ -13,12 +14,11 @@
 #define NP_NO_TIME INT64_MIN
 
 typedef enum {
-    NP_LEVEL_RUNTIME = 5000,
-    NP_LEVEL_COMMUNICATION = 5500,
-    NP_LEVEL_AICPU = 6000,
-    NP_LEVEL_NODE = 10000,
-    NP_LEVEL_MODEL = 15000,
-    NP_LEVEL_ACL = 20000,
+    NP_LEVEL_RUNTIME = MSPROF_REPORT_RUNTIME_LEVEL,
+    NP_LEVEL_COMMUNICATION = MSPROF_REPORT_HCCL_NODE_LEVEL,
+    NP_LEVEL_NODE = MSPROF_REPORT_NODE_LEVEL,
+    NP_LEVEL_MODEL = MSPROF_REPORT_MODEL_LEVEL,
+    NP_LEVEL_ACL = MSPROF_REPORT_ACL_LEVEL,
 } NpLevel;
 
 /* A function of the host, as many calls share it. */

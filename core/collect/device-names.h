@@ -3,6 +3,9 @@
 
 #include <npuprof/channels.h>
 
+/* Comes before the first name. */
+#define NP_DEVICE_NAMES_MARK "###drv_hashdata###"
+
 bool np_channel_carries_names(const npuprof_channel *channel);
 
 /* Moves the names to the dictionary and closes up the other records. Returns their size. */

@@ -4,6 +4,7 @@
 #include "collect/record.h"
 
 #include <inttypes.h>
+#include <npuprof/compat/prof_records.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -43,13 +44,20 @@ static const struct {
     uint32_t type;
     const char *name;
 } built_in_types[] = {
-    {15000, 0, "graph_id_map"},     {15000, 7, "logic_stream_info"},
-    {15000, 8, "model_exeom"},      {10000, 0, "node_basic_info"},
-    {10000, 1, "tensor_info"},      {10000, 2, "fusion_op_info"},
-    {10000, 4, "context_id_info"},  {10000, 5, "launch"},
-    {10000, 6, "task_memory_info"}, {10000, 9, "node_attr_info"},
-    {10000, 11, "static_op_mem"},   {5500, 0x10001, "master"},
-    {5500, 0x10002, "slave"},       {20500, 0, "msproftx"},
+    {MSPROF_REPORT_MODEL_LEVEL, MSPROF_REPORT_MODEL_GRAPH_ID_MAP_TYPE, "graph_id_map"},
+    {MSPROF_REPORT_MODEL_LEVEL, MSPROF_REPORT_MODEL_LOGIC_STREAM_TYPE, "logic_stream_info"},
+    {MSPROF_REPORT_MODEL_LEVEL, MSPROF_REPORT_MODEL_EXEOM_TYPE, "model_exeom"},
+    {MSPROF_REPORT_NODE_LEVEL, MSPROF_REPORT_NODE_BASIC_INFO_TYPE, "node_basic_info"},
+    {MSPROF_REPORT_NODE_LEVEL, MSPROF_REPORT_NODE_TENSOR_INFO_TYPE, "tensor_info"},
+    {MSPROF_REPORT_NODE_LEVEL, MSPROF_REPORT_NODE_FUSION_OP_INFO_TYPE, "fusion_op_info"},
+    {MSPROF_REPORT_NODE_LEVEL, MSPROF_REPORT_NODE_CONTEXT_ID_INFO_TYPE, "context_id_info"},
+    {MSPROF_REPORT_NODE_LEVEL, MSPROF_REPORT_NODE_LAUNCH_TYPE, "launch"},
+    {MSPROF_REPORT_NODE_LEVEL, MSPROF_REPORT_NODE_TASK_MEMORY_TYPE, "task_memory_info"},
+    {MSPROF_REPORT_NODE_LEVEL, MSPROF_REPORT_NODE_ATTR_INFO_TYPE, "node_attr_info"},
+    {MSPROF_REPORT_NODE_LEVEL, MSPROF_REPORT_NODE_STATIC_OP_MEM_TYPE, "static_op_mem"},
+    {MSPROF_REPORT_HCCL_NODE_LEVEL, MSPROF_REPORT_HCCL_MASTER_TYPE, "master"},
+    {MSPROF_REPORT_HCCL_NODE_LEVEL, MSPROF_REPORT_HCCL_SLAVE_TYPE, "slave"},
+    {MSPROF_REPORT_TX_LEVEL, MSPROF_REPORT_TX_BASE_TYPE, "msproftx"},
 };
 
 /* Guards additions. Taken before the pool's lock. */

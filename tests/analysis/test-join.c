@@ -311,7 +311,7 @@ static void test_ai_cpu_kernel(void)
     npuprof_put_u64(builder_track(&builder, 100, (TaskId){5, 7}, TRACK_AICPU), 40, kernel);
     builder_run(&builder, (NpSpan){1000, 9000}, (TaskId){5, 7});
     uint8_t *record = builder_device_record(&builder, "aicpu.data", 256);
-    const uint16_t header[] = {0x5A5A, NP_LEVEL_AICPU};
+    const uint16_t header[] = {0x5A5A, MSPROF_REPORT_AICPU_LEVEL};
     memcpy(record, header, sizeof header);
     npuprof_put_u64(record, 16, builder_ticks(8000));
     npuprof_put_u32(record, 24, 5 | 7 << 16);

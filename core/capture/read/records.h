@@ -1,9 +1,11 @@
 /* The records of a host stream, found again after any damage. */
 #pragma once
 
+#include <npuprof/compat/prof_records.h>
+
 #include "capture/read/capture.h"
 
-#define NP_RECORD_MAGIC 0x5A5A
+#define NP_RECORD_MAGIC MSPROF_REPORT_DATA_MAGIC_NUM
 
 /* Where every host record has these. */
 enum {

@@ -2,12 +2,11 @@
 
 #include "base/name-hash.h"
 #include "channel.h"
+#include "collect/device-names.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define FIRST_MARK "###drv_hashdata###"
 
 /* A name must fit in a record. A longer one has a hash and is not sent. */
 enum {
@@ -51,8 +50,8 @@ static void send_and_clear(uint32_t device, struct MsprofAdditionalInfo *record)
 void names_send(uint32_t device)
 {
     struct MsprofAdditionalInfo record = {.magicNumber = MSPROF_REPORT_DATA_MAGIC_NUM,
-                                          .dataLen = sizeof FIRST_MARK - 1,
-                                          .data = FIRST_MARK};
+                                          .dataLen = sizeof NP_DEVICE_NAMES_MARK - 1,
+                                          .data = NP_DEVICE_NAMES_MARK};
     bool follows_name = false;
     pthread_mutex_lock(&lock);
     for (size_t i = 0; i < BUCKETS; i++) {
