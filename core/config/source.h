@@ -1,10 +1,8 @@
 /* What the readers of settings share. A source of more than 1 MiB is refused. */
 #pragma once
 
-#include <glib.h>
-#include <json.h>
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_object, json_object_put)
+#include "base/json.h"
+#include "base/text.h"
 
 /* A file's text, with a NUL added. The caller frees it. */
 char *np_source_read(const char *path, size_t *size, GError **error);
@@ -17,5 +15,3 @@ json_object *np_source_member(json_object *object, const char *name, json_type t
 
 /* A member that is a string, or NULL. */
 const char *np_source_string(json_object *object, const char *name);
-
-#define NP_BYTE_ORDER_MARK "\xef\xbb\xbf"

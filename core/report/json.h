@@ -4,11 +4,9 @@
  */
 #pragma once
 
-#include <glib.h>
-#include <json.h>
-#include <stdbool.h>
+#include "base/json.h"
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_object, json_object_put)
+#include <stdbool.h>
 
 json_object *np_json_get(json_object *object, const char *key);
 double np_json_number(json_object *object, const char *key);

@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #define MAX_DEVICE_ID 4095
-#define MAX_SMALL_FILE ((off_t)4 << 20)
 #define SLICE_MARK ".slice_"
 #define DONE_MARK ".done"
 
@@ -48,19 +47,6 @@ char *np_folder_file(const char *capture, const char *folder, int device, const 
     if (device == NP_HOST_FOLDER)
         return g_build_filename(capture, folder, file, NULL);
     return g_strdup_printf("%s/%s/%s.%d", capture, folder, file, device);
-}
-
-char *np_read_small_file(const char *path, size_t *size)
-{
-    struct stat status;
-    if (stat(path, &status) != 0)
-        return NULL;
-    if (!S_ISREG(status.st_mode) || status.st_size > MAX_SMALL_FILE) {
-        errno = S_ISREG(status.st_mode) ? EFBIG : EINVAL;
-        return NULL;
-    }
-    char *text = NULL;
-    return g_file_get_contents(path, &text, size, NULL) ? text : NULL;
 }
 
 const char *np_folder_info(const NpFolder *folder, const char *key)
@@ -133,7 +119,7 @@ NpStream *np_folder_add_stream(NpFolder *folder, const char *stem)
 static int64_t closed_size(const char *slice_path)
 {
     g_autofree char *path = g_strconcat(slice_path, DONE_MARK, NULL);
-    g_autofree char *text = np_read_small_file(path, NULL);
+    g_autofree char *text = np_read_small_file(path, NP_METADATA_SIZE_MAX, NULL);
     if (!text || !g_str_has_prefix(text, "filesize:"))
         return -1;
     return g_ascii_strtoll(text + strlen("filesize:"), NULL, 10);

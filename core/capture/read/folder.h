@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 
+#include "base/small-file.h"
 #include "capture/read/capture.h"
 
 /* The names in a folder, with numbers in numeric order. NULL, with errno, on failure. */
@@ -17,8 +18,8 @@ bool np_folder_parse_name(const char *name, int *device);
 /* The path of a metadata file that has the device's id at its end. */
 char *np_folder_file(const char *capture, const char *folder, int device, const char *file);
 
-/* A regular file of at most 4 MiB. NULL, with errno, otherwise. */
-char *np_read_small_file(const char *path, size_t *size);
+/* Of a metadata file or a companion. */
+#define NP_METADATA_SIZE_MAX ((size_t)4 << 20)
 
 /* Lists the streams, and what their slices' numbers and sizes show to be missing. */
 void np_folder_list_streams(NpFolder *folder);

@@ -5,11 +5,11 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "capture/read/folder.h"
 #include "capture/write/account.h"
 
 #define LATEST_NS (INT64_C(1) << 62)
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 /* One reading of a counter and of the monotonic clock beside it. */
 typedef struct {
@@ -46,7 +46,7 @@ static char *metadata_path(const NpFolder *folder, const char *file)
 
 static char *read_text(const NpFolder *folder, const char *path, size_t *size)
 {
-    char *text = np_read_small_file(path, size);
+    char *text = np_read_small_file(path, NP_METADATA_SIZE_MAX, size);
     if (!text) {
         g_autofree char *cause = g_strconcat(": cannot be read: ", g_strerror(errno), NULL);
         complain(folder, path, cause);
@@ -82,8 +82,8 @@ static GHashTable *read_json(const NpFolder *folder, const char *file)
     json_tokener *tokener = text ? json_tokener_new() : NULL;
     if (!tokener)
         return values;
-    if (g_str_has_prefix(text, BYTE_ORDER_MARK))
-        memset(text, ' ', strlen(BYTE_ORDER_MARK));
+    if (g_str_has_prefix(text, NP_BYTE_ORDER_MARK))
+        memset(text, ' ', strlen(NP_BYTE_ORDER_MARK));
     json_object *object = json_tokener_parse_ex(tokener, text, (int)size);
     const char *line_end = strchr(g_strchomp(text), '\n');
     g_autofree char *cause = NULL;

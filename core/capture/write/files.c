@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/guest.h"
+#include "base/small-file.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -87,15 +88,12 @@ gboolean np_file_mark_done(const char *path, uint64_t size, GError **error)
 
 char *np_file_read_small(const char *path, size_t limit, GError **error)
 {
-    struct stat status;
-    char *text = NULL;
-    if (stat(path, &status) != 0) {
-        if (errno != ENOENT && errno != ENOTDIR)
-            np_fail_errno(error, "cannot read %s", path);
-    } else if (!S_ISREG(status.st_mode) || (size_t)status.st_size > limit) {
+    char *text = np_read_small_file(path, limit, NULL);
+    if (text || errno == ENOENT || errno == ENOTDIR)
+        return text;
+    if (errno == EINVAL || errno == EFBIG)
         np_fail(error, NP_ERROR_INVALID, "%s is not a file of at most %zu bytes", path, limit);
-    } else {
-        g_file_get_contents(path, &text, NULL, error);
-    }
-    return text;
+    else
+        np_fail_errno(error, "cannot read %s", path);
+    return NULL;
 }

@@ -1,0 +1,22 @@
+#include "base/small-file.h"
+
+#include <errno.h>
+#include <glib.h>
+#include <sys/stat.h>
+
+char *np_read_small_file(const char *path, size_t limit, size_t *size)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return NULL;
+    if (!S_ISREG(status.st_mode) || (size_t)status.st_size > limit) {
+        errno = S_ISREG(status.st_mode) ? EFBIG : EINVAL;
+        return NULL;
+    }
+    char *text = NULL;
+    g_autoptr(GError) error = NULL;
+    /* GLib does not promise errno, and a stale ENOENT would pass for an absent file. */
+    if (!g_file_get_contents(path, &text, size, &error))
+        errno = error->code == G_FILE_ERROR_ACCES ? EACCES : EIO;
+    return text;
+}
