@@ -169,8 +169,8 @@ static void die_after_reading(const char *output, const char *read)
     g_assert_true(np_file_capture_open_device(capture, 0));
     g_autoptr(GByteArray) sent = g_byte_array_new();
     produce(sent, g_test_rand_int_range(1 << 20, 3 << 19));
-    NpPumpCounts counts = np_pump_drain(0, TASK_LOG);
-    g_assert_cmpuint(counts.bytes, >, sent->len / 2);
+    NpPumpCounts counts;
+    WAIT_FOR((counts = np_pump_drain(0, TASK_LOG)).bytes > sent->len / 2);
     test_write(read, (char *)sent->data, (gssize)(counts.bytes - counts.torn));
     raise(SIGKILL);
 }
