@@ -114,11 +114,6 @@ NpPlugin *np_registry_shadowing(NpRegistry *registry, const NpPlugin *plugin)
     return NULL;
 }
 
-static gboolean has_name(const NpPlugin *plugin, const char *name)
-{
-    return strcmp(np_plugin_name(plugin), name) == 0;
-}
-
 static gboolean serves_soc(const NpPlugin *plugin, const char *soc)
 {
     return np_plugin_kind(plugin) == NP_PLUGIN_SOC &&
@@ -133,7 +128,7 @@ static gboolean serves_chip_id(const NpPlugin *plugin, const char *id)
 
 static gboolean is_soc_named(const NpPlugin *plugin, const char *name)
 {
-    return np_plugin_kind(plugin) != NP_PLUGIN_MODULE && has_name(plugin, name);
+    return np_plugin_kind(plugin) != NP_PLUGIN_MODULE && strcmp(np_plugin_name(plugin), name) == 0;
 }
 
 /*
@@ -161,18 +156,6 @@ static NpPlugin *first_loaded(NpRegistry *registry,
     if (skipped)
         g_propagate_error(error, g_steal_pointer(&skipped));
     return NULL;
-}
-
-NpPlugin *np_registry_find(NpRegistry *registry, const char *name, GError **error)
-{
-    GError *skipped = NULL;
-    NpPlugin *plugin = first_loaded(registry, has_name, name, &skipped);
-    if (skipped)
-        g_propagate_error(error, skipped);
-    else if (!plugin)
-        np_fail(error, NP_ERROR_UNSUPPORTED, "there is no plugin named '%s'; see 'npuprof plugins'",
-                name);
-    return plugin;
 }
 
 /* A plugin whose manifest is unusable may be the one that was meant to serve. */

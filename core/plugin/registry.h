@@ -38,9 +38,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpRegistry, np_registry_free)
 NpPlugin *np_registry_find_soc(NpRegistry *registry, const char *soc, int chip_id,
                                const char *fallback, GError **error);
 
-/* The loaded plugin of that name; or NULL, with the reason. */
-NpPlugin *np_registry_find(NpRegistry *registry, const char *name, GError **error);
-
 /* NULL-terminated lists in search order. They open nothing: call np_plugin_load on each. */
 NpPlugin *const *np_registry_all(NpRegistry *registry);     /* Skipped and shadowed ones too. */
 NpPlugin *const *np_registry_modules(NpRegistry *registry); /* Each name once. */

@@ -27,7 +27,7 @@ void fuzz_set_up(void)
 {
     g_autoptr(NpRegistry) registry = np_registry_new(NULL);
     g_autoptr(GError) error = NULL;
-    const NpPlugin *plugin = np_registry_find(registry, PLUGIN, &error);
+    const NpPlugin *plugin = np_registry_find_soc(registry, NULL, NP_NO_CHIP_ID, PLUGIN, &error);
     g_assert_no_error(error);
     decoder = np_plugin_decoder(plugin);
     tables = np_plugin_descriptor(plugin)->tables;

@@ -6,7 +6,7 @@ NpPlugin *chip_plugin(const char *name)
 {
     g_autoptr(NpRegistry) registry = np_registry_new(NULL);
     g_autoptr(GError) error = NULL;
-    NpPlugin *plugin = np_registry_find(registry, name, &error);
+    NpPlugin *plugin = np_registry_find_soc(registry, NULL, NP_NO_CHIP_ID, name, &error);
     g_assert_no_error(error);
     return plugin;
 }

@@ -201,7 +201,7 @@ static void test_first_that_loads_wins(void)
     g_autoptr(NpRegistry) registry = np_registry_new(path);
     g_assert_nonnull(np_registry_find_soc(registry, "Ascend910B3", 5, NULL, NULL));
     g_assert_false(is_mapped(good));
-    NpPlugin *plugin = np_registry_find(registry, "none", NULL);
+    NpPlugin *plugin = np_registry_find_soc(registry, NULL, NP_NO_CHIP_ID, "none", NULL);
     g_assert_true(g_str_has_prefix(np_plugin_manifest_path(plugin), good));
     g_assert_true(np_registry_shadowing(registry, np_registry_all(registry)[2]) == plugin);
     g_assert_true(is_mapped(good));
