@@ -69,9 +69,10 @@ static void send_in_two(int fd, const char *bytes, size_t size, size_t first)
     shutdown(fd, SHUT_WR);
 }
 
+/* libFuzzer's timer interrupts the wait. */
 static gboolean receive(int fd, NpAttachMessage *reply)
 {
-    return recv(fd, reply, sizeof *reply, MSG_WAITALL) == sizeof *reply;
+    return TEMP_FAILURE_RETRY(recv(fd, reply, sizeof *reply, MSG_WAITALL)) == sizeof *reply;
 }
 
 static NpAttachMessage reply_to(int32_t request)
