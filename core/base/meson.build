@@ -1,1 +1,1 @@
-engine_sources += files('error.c', 'guest.c', 'log.c', 'paths.c', 'small-file.c', 'text.c')
+engine_sources += files('error.c', 'file.c', 'guest.c', 'log.c', 'paths.c', 'text.c')

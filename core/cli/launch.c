@@ -1,6 +1,7 @@
 #include "cli/launch.h"
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/log.h"
 #include "base/paths.h"
 #include "capture/write/journal.h"
@@ -110,7 +111,7 @@ int np_launch_run(char *const *argv, char *const *environment, GError **error)
 gboolean np_launch_prepare_output(NpSettings *settings, GError **error)
 {
     g_autofree char *folder = np_settings_output_dir(settings);
-    if (g_mkdir_with_parents(folder, 0750) != 0 || access(folder, W_OK | X_OK) != 0)
+    if (g_mkdir_with_parents(folder, NP_FOLDER_MODE) != 0 || access(folder, W_OK | X_OK) != 0)
         return np_fail_errno(error, "cannot write to the output folder %s (-o names another)",
                              folder);
     /* Not our pid: launchers on other hosts, or in other containers, may share the folder. */

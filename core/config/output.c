@@ -1,4 +1,5 @@
 /* The output folder, and the list in it from which a launcher learns of new captures. */
+#include "base/file.h"
 #include "base/guest.h"
 #include "base/log.h"
 #include "config/settings.h"
@@ -34,7 +35,7 @@ void np_settings_announce_capture(const NpSettings *settings, const char *captur
     g_autofree char *name = g_path_get_basename(capture);
     g_autofree char *line = g_strconcat(name, "\n", NULL);
     /* One appending write, because the program's other processes do the same. */
-    int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOFOLLOW, 0640);
+    int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOFOLLOW, NP_FILE_MODE);
     if (fd < 0 || np_write_without_signal(fd, line, strlen(line)) < 0)
         np_log("cannot add %s to %s: %s", name, path, g_strerror(errno));
     if (fd >= 0)

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/file.h"
 
 /* Large enough to make system calls rare, small enough to stay in the processor's cache. */
 #define BUFFER_SIZE ((size_t)256 * 1024)
@@ -29,7 +30,7 @@ static GQueue open_folders = G_QUEUE_INIT;
 
 NpOutputFolder *np_output_folder_new(const char *path, GError **error)
 {
-    if (g_mkdir_with_parents(path, 0750) != 0 || access(path, W_OK | X_OK) != 0) {
+    if (g_mkdir_with_parents(path, NP_FOLDER_MODE) != 0 || access(path, W_OK | X_OK) != 0) {
         np_fail(error, NP_ERROR_FAILED, "cannot write in %s: %s; choose another folder with -o",
                 path, g_strerror(errno));
         return NULL;
@@ -97,7 +98,7 @@ static int create_hidden(NpOutputFolder *folder, const char *name, const char **
     g_autofree char *path = g_strdup_printf("%s/.%s.XXXXXX", folder->path, name);
     pthread_mutex_lock(&lock);
     gboolean taken = g_hash_table_contains(folder->hidden, name);
-    int fd = taken ? -1 : g_mkstemp_full(path, O_WRONLY | O_CLOEXEC, 0640);
+    int fd = taken ? -1 : g_mkstemp_full(path, O_WRONLY | O_CLOEXEC, NP_FILE_MODE);
     if (fd < 0) {
         fail_locked(folder, name, taken ? "two tables have that name" : g_strerror(errno));
     } else {

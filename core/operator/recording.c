@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/file.h"
 #include "base/guest.h"
 #include "capture/write/files.h"
 #include "operator/dump.h"
@@ -73,10 +74,7 @@ static bool write_sparse(int fd, uint64_t offset, const char *bytes, size_t size
     if (fstat(fd, &status) != 0 ||
         ((uint64_t)status.st_size < file_size && ftruncate(fd, (off_t)file_size) != 0))
         return false;
-    for (ssize_t done; size > 0; bytes += done, offset += done, size -= done)
-        if ((done = pwrite(fd, bytes, size, (off_t)offset)) < 0)
-            return false;
-    return true;
+    return np_write_all_at(fd, offset, bytes, size);
 }
 
 static int write_part(npuprof_dump *dump, uint32_t part, uint64_t offset, const void *bytes,

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "base/small-file.h"
+#include "base/file.h"
 #include "capture/read/capture.h"
 
 /* The names in a folder, with numbers in numeric order. NULL, with errno, on failure. */

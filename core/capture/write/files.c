@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/guest.h"
-#include "base/small-file.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -21,19 +20,6 @@ static int open_for_writing(const char *path)
     return g_mkdir_with_parents(folder, NP_FOLDER_MODE) == 0 ? open(path, flags, NP_FILE_MODE) : -1;
 }
 
-static gboolean write_all(int fd, uint64_t offset, const char *bytes, size_t size)
-{
-    while (size > 0) {
-        ssize_t written = pwrite(fd, bytes, size, (off_t)offset);
-        if (written < 0)
-            return FALSE;
-        bytes += written;
-        offset += written;
-        size -= written;
-    }
-    return TRUE;
-}
-
 static gboolean cut(int fd, uint64_t size)
 {
     struct stat status;
@@ -47,7 +33,7 @@ gboolean np_file_write_at(const char *path, uint64_t offset, const void *bytes, 
     int fd = open_for_writing(path);
     if (fd < 0)
         return np_fail_errno(error, "cannot write %s", path);
-    if (!write_all(fd, offset, bytes, size) || !cut(fd, offset + size)) {
+    if (!np_write_all_at(fd, offset, bytes, size) || !cut(fd, offset + size)) {
         np_fail_errno(error, "cannot write %s", path);
         cut(fd, offset); /* A part of a record would shift all that follow. */
         close(fd);

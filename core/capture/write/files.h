@@ -1,11 +1,10 @@
-/* Files and folders of a capture. None is more open than the vendor's. */
+/* Files and folders of a capture. */
 #pragma once
+
+#include "base/file.h"
 
 #include <glib.h>
 #include <stdint.h>
-
-#define NP_FILE_MODE 0640
-#define NP_FOLDER_MODE 0750
 
 /*
  * Writes at `offset` and ends the file there, making its folder if need be. The descriptor is not

@@ -1,8 +1,9 @@
-#include "base/small-file.h"
+#include "base/file.h"
 
 #include <errno.h>
 #include <glib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 char *np_read_small_file(const char *path, size_t limit, size_t *size)
 {
@@ -19,4 +20,16 @@ char *np_read_small_file(const char *path, size_t limit, size_t *size)
     if (!g_file_get_contents(path, &text, size, &error))
         errno = error->code == G_FILE_ERROR_ACCES ? EACCES : EIO;
     return text;
+}
+
+bool np_write_all_at(int fd, uint64_t offset, const void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t written =
+            pwrite(fd, (const char *)bytes + done, size - done, (off_t)(offset + done));
+        if (written < 0)
+            return false;
+        done += (size_t)written;
+    }
+    return true;
 }
