@@ -61,8 +61,7 @@ char *copy_reference_capture(const char *name)
 
 void run_script(const char *folder, const char *script)
 {
-    g_autofree char *command = g_strconcat("set -e; cd \"$0\"; ", script, NULL);
-    g_auto(TestRun) run = test_run(NULL, (const char *[]){"sh", "-c", command, folder, NULL});
+    g_auto(TestRun) run = test_script(folder, script);
     test_assert_status(run, 0);
 }
 

@@ -42,13 +42,6 @@ static void assert_all_calls(const char *path)
     g_assert_cmpstr(np_name(profile, np_call_name(profile, last)), ==, "launch");
 }
 
-static char *list_files(const char *path)
-{
-    g_auto(TestRun) run =
-        test_run(NULL, (const char *[]){"find", path, "-printf", "%p %s %T@\n", NULL});
-    return g_steal_pointer(&run.out);
-}
-
 static void test_killed_job(const void *program)
 {
     g_autofree char *folder = test_folder();
@@ -68,9 +61,9 @@ static void test_killed_job(const void *program)
     g_assert_cmpint(waitpid(job, &status, 0), ==, job);
     assert_problem(running, "the job is still running");
 
-    g_autofree char *before = list_files(path);
+    g_autofree char *before = test_list_files(path);
     assert_all_calls(path);
-    g_autofree char *after = list_files(path);
+    g_autofree char *after = test_list_files(path);
     g_assert_cmpstr(after, ==, before);
 
     g_assert_cmpint(np_recover(path, NULL), ==, NP_RECOVER_DONE);

@@ -1,27 +1,20 @@
 /* What the commands leave behind, and how they end when memory runs out. */
 #include "support/support.h"
 
-static TestRun run_script(const char *folder, const char *script)
-{
-    g_autofree char *prefix = test_installed("");
-    g_autofree char *whole =
-        g_strconcat("set -e; cd \"$1\"; PATH=$2/bin:$PATH; SIM=$2/lib/npuprof/sim\n", script, NULL);
-    return test_run(NULL, (const char *[]){"sh", "-c", whole, "sh", folder, prefix, NULL});
-}
-
 static void test_modes(void)
 {
     g_autofree char *folder = test_folder();
-    g_auto(TestRun) made = run_script(
+    g_auto(TestRun) made = test_script(
         folder, "umask 0\n"
-                "npuprof record -o a/job --sim Ascend910B3 -- $SIM/sample-train --steps 1\n"
+                "npuprof record -o a/job --sim Ascend910B3 -- $PREFIX/lib/npuprof/sim/sample-train "
+                "--steps 1\n"
                 "npuprof export a/job -o b/all --only summary,timeline,db,perfetto\n"
                 "npuprof replay a/job -o c/again\n"
-                "npuprof op -o d/op --sim Ascend910B3 -- $SIM/sample-kernels\n"
+                "npuprof op -o d/op --sim Ascend910B3 -- $PREFIX/lib/npuprof/sim/sample-kernels\n"
                 "npuprof demo -o e/demo\n"
                 "npuprof report a/job --html report.html\n");
     test_assert_status(made, 0);
-    g_auto(TestRun) open = run_script(folder, "find * -perm /027 -o -type f -perm /110");
+    g_auto(TestRun) open = test_script(folder, "find * -perm /027 -o -type f -perm /110");
     test_assert_status(open, 0);
     g_assert_cmpstr(open.out, ==, "");
 }
@@ -39,16 +32,16 @@ static void test_export_without_memory(void)
         return;
     }
     g_autofree char *folder = test_folder();
-    g_auto(TestRun) made = run_script(
-        folder,
-        "npuprof record --no-summary -o job --sim Ascend910B3 -- $SIM/sample-train --tasks 30000");
+    g_auto(TestRun) made =
+        test_script(folder, "npuprof record --no-summary -o job --sim Ascend910B3 -- "
+                            "$PREFIX/lib/npuprof/sim/sample-train --tasks 30000");
     test_assert_status(made, 0);
     guint refusals = 0;
     for (int mib = 6, status = -1; status != 0; mib += 2) {
         g_assert_cmpint(mib, <, 512);
         g_autofree char *script = g_strdup_printf(
             "ulimit -d %d; exec npuprof export job -o out --only summary", mib << 10);
-        g_auto(TestRun) run = run_script(folder, script);
+        g_auto(TestRun) run = test_script(folder, script);
         g_auto(GStrv) left = test_glob("%s/out/.[a-z]*", folder);
         g_assert_cmpstr(left[0], ==, NULL);
         status = run.status;

@@ -91,22 +91,15 @@ static char *export_api_statistic(const char *capture)
     return test_read(path, NULL);
 }
 
-static char *list_files(const char *capture)
-{
-    g_auto(TestRun) run =
-        test_run(NULL, (const char *[]){"ls", "-lAR", "--full-time", capture, NULL});
-    return g_steal_pointer(&run.out);
-}
-
 static void test_export_as_it_is(void)
 {
     g_auto(Job) job = {0};
     job_start(&job, "endless", JOB_MANY / 4);
     job_kill(&job);
     g_autofree char *capture = job_capture(&job);
-    g_autofree char *files = list_files(capture);
+    g_autofree char *files = test_list_files(capture);
     g_autofree char *before = export_api_statistic(capture);
-    g_autofree char *files_after = list_files(capture);
+    g_autofree char *files_after = test_list_files(capture);
     g_assert_cmpstr(files, ==, files_after);
 
     recover(capture, NP_RECOVER_DONE);

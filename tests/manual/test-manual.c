@@ -15,12 +15,9 @@ static GStrv matches(const char *text, const char *pattern)
 
 static TestRun run_script(const char *script)
 {
-    g_autofree char *prefix = test_installed(""), *folder = test_folder();
-    g_autofree char *path = g_strconcat("PATH=", prefix, "/bin:", g_getenv("PATH"), NULL);
-    g_autofree char *prefix_variable = g_strconcat("PREFIX=", prefix, NULL);
-    g_autofree char *whole = g_strconcat("cd \"$0\"\n", script, NULL);
-    return test_run((const char *[]){path, prefix_variable, NULL},
-                    (const char *[]){"bash", "-exo", "pipefail", "-c", whole, folder, NULL});
+    g_autofree char *folder = test_folder();
+    g_autofree char *traced = g_strconcat("set -xo pipefail\n", script, NULL);
+    return test_script(folder, traced);
 }
 
 static void assert_links_exist(const char *page, const char *text)

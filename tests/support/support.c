@@ -178,6 +178,24 @@ TestRun test_run(const char *const *environment, const char *const *argv)
     return run;
 }
 
+TestRun test_script(const char *folder, const char *script)
+{
+    g_autofree char *prefix = test_installed("");
+    g_autofree char *path = g_strconcat("PATH=", prefix, "/bin:", g_getenv("PATH"), NULL);
+    g_autofree char *prefix_variable = g_strconcat("PREFIX=", prefix, NULL);
+    g_autofree char *whole = g_strconcat("cd \"$0\"\n", script, NULL);
+    return test_run((const char *[]){path, prefix_variable, NULL},
+                    (const char *[]){"bash", "-ec", whole, folder, NULL});
+}
+
+char *test_list_files(const char *folder)
+{
+    g_auto(TestRun) run =
+        test_run(NULL, (const char *[]){"find", folder, "-printf", "%p %M %s %T@\n", NULL});
+    test_assert_status(run, 0);
+    return g_steal_pointer(&run.out);
+}
+
 TestRun test_npuprof_argv(const char *const *arguments)
 {
     g_autofree char *command = test_installed("bin/npuprof");

@@ -59,6 +59,12 @@ int test_exit_status(int wait_status);
 /* Runs a program to its end. `environment` holds NAME=value additions, or is NULL. */
 TestRun test_run(const char *const *environment, const char *const *argv);
 
+/* Runs bash in `folder`, up to the first failure. The staged tree is $PREFIX, and on the PATH. */
+TestRun test_script(const char *folder, const char *script);
+
+/* Each file below a folder, with its size and times: equal listings show that nothing changed. */
+char *test_list_files(const char *folder);
+
 /* Runs the staged command. */
 TestRun test_npuprof_argv(const char *const *arguments);
 #define test_npuprof(...) test_npuprof_argv((const char *const[]){__VA_ARGS__, NULL})
