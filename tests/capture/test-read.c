@@ -1,6 +1,8 @@
 /* The pieces that read a capture's files. */
+#include <linux/capability.h>
 #include <npuprof/bytes.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "capture/read/dictionary.h"
@@ -156,7 +158,6 @@ static void test_find(void)
 
 static void test_find_names_closed_folder(void)
 {
-    const uid_t nobody = 65534, user = geteuid();
     if (!g_test_subprocess()) {
         g_test_trap_subprocess(NULL, 0, 0);
         g_test_trap_assert_passed();
@@ -165,9 +166,12 @@ static void test_find_names_closed_folder(void)
     }
     g_autofree char *folder = test_folder();
     g_assert_true(chdir(folder) == 0 && chmod(".", 0755) == 0 && mkdir("node1", 0) == 0);
-    g_assert_true(user != 0 || seteuid(nobody) == 0);
+    /* Without its capabilities, root is kept out too. */
+    struct __user_cap_header_struct self = {_LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {0};
+    g_assert_no_errno(syscall(SYS_capset, &self, none));
     g_autoptr(GPtrArray) found = np_capture_find(".", NULL);
-    g_assert_true(seteuid(user) == 0 && rmdir("node1") == 0);
+    g_assert_no_errno(rmdir("node1"));
     g_assert_cmpuint(found->len, ==, 0);
 }
 
