@@ -92,7 +92,7 @@ NP_INLINE void np_prefetch_for_writing(const char *start, size_t size)
 {
     for (size_t offset = 0; offset < size && offset < 256; offset += 64) {
 #ifdef __x86_64__
-        __asm__("prefetchw %a0" : : "p"(start + offset)); /* Compilers need a CPU model for it. */
+        __asm__("prefetchw (%0)" : : "r"(start + offset)); /* Compilers need a CPU model for it. */
 #else
         __builtin_prefetch(start + offset, 1);
 #endif
