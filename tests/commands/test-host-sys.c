@@ -24,6 +24,10 @@ static double number_in(const char *folder, const char *name, guint column)
 
 static void test_real_samples(void)
 {
+    if (test_is_emulated()) {
+        g_test_skip("QEMU makes up a process's own entries in /proc");
+        return;
+    }
     g_autofree char *out = test_folder();
     g_auto(TestRun) run = test_npuprof("record", "-o", out, "--sim", "Ascend910B3", ALL_OF_ONE,
                                        ALL_OF_HOST, JOB, "work");
