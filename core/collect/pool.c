@@ -54,7 +54,8 @@ struct NpConsumer {
 NpGate np_gate;
 
 /* Guards all that follows. Under it come only the ledger's lock and the `dropped` callbacks. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t lock =
+    PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP; /* Held too briefly to sleep. */
 static pthread_cond_t chunk_freed = PTHREAD_COND_INITIALIZER;
 static NpPoolFile *pool; /* NULL while closed. */
 static NpConsumer *consumers[CONSUMERS_MAX];
@@ -241,6 +242,8 @@ NpRefill np_pool_refill(NpLane *lane, NpChunkUse use)
     pthread_mutex_lock(&lock);
     NpRefill result = refill(lane, use);
     pthread_mutex_unlock(&lock);
+    for (size_t ahead = 0; result == NP_REFILLED && ahead < NP_PREFETCH_DISTANCE; ahead += 64)
+        np_prefetch_for_writing(lane->cursor + ahead, 1);
     return result;
 }
 

@@ -13,6 +13,8 @@
 /* For what depends on seeing a constant size. */
 #define NP_INLINE static inline __attribute__((always_inline))
 
+#define NP_PREFETCH_DISTANCE 2048
+
 /* The largest payload of one entry. */
 #define NP_PAYLOAD_MAX (96 * 1024)
 
@@ -51,8 +53,9 @@ static inline NpLane *np_own_lane(void)
 
 static inline bool np_lane_has_room(const NpLane *lane, size_t size)
 {
-    return lane->epoch == atomic_load_explicit(&np_gate.epoch, memory_order_relaxed) &&
-           (size_t)(lane->limit - lane->cursor) >= np_entry_extent(size);
+    return __builtin_expect(
+               lane->epoch == atomic_load_explicit(&np_gate.epoch, memory_order_relaxed), 1) &&
+           __builtin_expect((size_t)(lane->limit - lane->cursor) >= np_entry_extent(size), 1);
 }
 
 /* Publishes the entry whose payload has been put after the lane's cursor. */
@@ -101,7 +104,7 @@ NP_INLINE void np_prefetch_for_writing(const char *start, size_t size)
 
 NP_INLINE void np_lane_append(NpLane *lane, NpEntry header, const void *payload)
 {
-    np_prefetch_for_writing(lane->cursor + 2048, header.size);
+    np_prefetch_for_writing(lane->cursor + NP_PREFETCH_DISTANCE, header.size);
     NpLane place = *lane; /* The copy might alias the lane, which would be read again. */
     np_copy_payload(place.cursor + sizeof header, payload, header.size);
     np_lane_commit(&place, header);
@@ -131,7 +134,7 @@ NP_INLINE void *np_record_place(NpLane *lane, uint32_t size)
 {
     if (__builtin_expect(!np_lane_has_room(lane, size), 0))
         return NULL;
-    np_prefetch_for_writing(lane->cursor + 2048, size);
+    np_prefetch_for_writing(lane->cursor + NP_PREFETCH_DISTANCE, size);
     return lane->cursor + sizeof(NpEntry);
 }
 
@@ -146,7 +149,7 @@ NP_INLINE int32_t np_report(NpEntryKind kind, bool aging, const void *record, ui
 {
     /* Pairs with the release in np_consumer_hear_reports and np_tap_add. */
     uint32_t listeners = atomic_load_explicit(&np_gate.listeners, memory_order_acquire);
-    if (!listeners)
+    if (__builtin_expect_with_probability(!listeners, 1, 0.6)) /* Idle programs pay no jump. */
         return NP_NOBODY_LISTENS;
     NpLane *lane = np_own_lane();
     if (__builtin_expect(listeners >= NP_GATE_TAPPED || !np_lane_has_room(lane, size), 0))

@@ -57,6 +57,12 @@ static void floor_copy_256(const Record *record)
 static void (*volatile floor_call_40)(const Record *) = floor_copy_40;
 static void (*volatile floor_call_256)(const Record *) = floor_copy_256;
 
+static void ignore(const Record *record G_GNUC_UNUSED)
+{
+}
+static void (*volatile empty_call)(const Record *) = ignore;
+
+DEFINE_CALLS(floor_off, empty_call(&record))
 DEFINE_CALLS(floor_40, floor_call_40(&record))
 DEFINE_CALLS(floor_256, floor_call_256(&record))
 DEFINE_CALLS(report_api, client.MsprofReportApi(1, &record))
@@ -182,8 +188,12 @@ static void time_library(const char *library, const char *owner, const LttngCost
     g_autofree char *bursts_title =
         g_strconcat(owner, ": thread CPU a call, in bursts of 10,000", NULL);
     bench_heading(bursts_title);
+    g_autoptr(GString) beside = g_string_new(NULL);
+    g_string_printf(beside, "goal 3  floor %.1f", measure_round(floor_off, 1, SUSTAINED_CALLS));
+    if (lttng)
+        g_string_append_printf(beside, "  LTTng %.1f", lttng->off);
     bench_result("A report with profiling off", measure_round(report_api, 1, SUSTAINED_CALLS), "ns",
-                 lttng ? "goal 3  LTTng %.1f" : "goal 3", lttng ? lttng->off : 0);
+                 "%s", beside->str);
     time_bursts(lttng);
 
     g_autofree char *sustained_title = g_strconcat(owner, ": 2 million reports to disk", NULL);
@@ -199,6 +209,10 @@ static void time_library(const char *library, const char *owner, const LttngCost
 int main(int argc, char **argv)
 {
     bench_init(&argc, &argv);
+    if (argc == 2) {
+        time_library(argv[1], "The vendor's library", NULL);
+        return 0;
+    }
     LttngCosts costs;
     bool has_lttng = false;
 #ifdef HAVE_LTTNG
@@ -207,8 +221,14 @@ int main(int argc, char **argv)
     g_autofree char *ours = test_installed("lib/npuprof/compat/libprofapi.so");
     time_library(ours, "npuprof", has_lttng ? &costs : NULL);
 
+    /* In a process of its own, as its parts find each other by the names that ours have too. */
     const char *vendor = g_getenv("NPUPROF_BENCH_VENDOR_PROFAPI");
-    if (vendor)
-        time_library(vendor, "The vendor's library", NULL);
-    return 0;
+    if (!vendor)
+        return 0;
+    g_autofree char *folder = g_path_get_dirname(vendor);
+    g_autofree char *path = g_strconcat("LD_LIBRARY_PATH=", folder, NULL);
+    g_auto(TestRun) run =
+        test_run((const char *[]){path, NULL}, (const char *[]){argv[0], vendor, NULL});
+    printf("%s%s", run.out, run.err);
+    return run.status;
 }
