@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <locale.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -76,17 +77,35 @@ static void watch_memory(void)
     sigaction(SIGABRT, &action, NULL);
 }
 
+static void on_closed_pipe(int number G_GNUC_UNUSED)
+{
+}
+
+/* Caught and not ignored, since the programs that we start would inherit its being ignored. */
+static void survive_closed_pipes(void)
+{
+    if (signal(SIGPIPE, on_closed_pipe) == SIG_IGN)
+        signal(SIGPIPE, SIG_IGN);
+}
+
+static gboolean reader_has_left(void)
+{
+    struct pollfd output = {.fd = STDOUT_FILENO};
+    return poll(&output, 1, 0) == 1 && (output.revents & POLLERR);
+}
+
 int main(int argc, char **argv)
 {
     /* Only the character set: numbers in the outputs never follow the locale. */
     setlocale(LC_CTYPE, "");
     watch_memory();
+    survive_closed_pipes();
     if (argc < 2) {
         print_usage(stderr);
         return NP_EXIT_USAGE;
     }
     int status = dispatch(argc - 1, argv + 1);
-    if (fflush(stdout) != 0 || ferror(stdout)) {
+    if ((fflush(stdout) != 0 || ferror(stdout)) && !reader_has_left()) {
         np_log("cannot write the result to standard output");
         return NP_EXIT_FAILED;
     }

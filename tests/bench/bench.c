@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 void bench_init(int *argc, char ***argv)
@@ -37,6 +38,16 @@ double bench_median(double *values, size_t count)
 {
     qsort(values, count, sizeof *values, ascending);
     return values[count / 2];
+}
+
+uint64_t bench_stream_bytes(const char *output, const char *stream_pattern)
+{
+    g_auto(GStrv) slices = test_glob("%s/PROF_*/%s.slice_*[0-9]", output, stream_pattern);
+    uint64_t bytes = 0;
+    struct stat status;
+    for (char **slice = slices; *slice && stat(*slice, &status) == 0; slice++)
+        bytes += status.st_size;
+    return bytes;
 }
 
 int64_t bench_process_status(const char *key)

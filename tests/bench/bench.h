@@ -26,6 +26,9 @@ static inline int64_t bench_thread_cpu_ns(void)
 /* Sorts `values`. */
 double bench_median(double *values, size_t count);
 
+/* The size of a stream, such as "host/data/aging.api_event.data", in the captures of a folder. */
+uint64_t bench_stream_bytes(const char *output, const char *stream_pattern);
+
 /* A number of /proc/self/status, such as "VmRSS" (KiB) or "Threads". */
 int64_t bench_process_status(const char *key);
 

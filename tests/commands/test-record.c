@@ -279,6 +279,6 @@ int main(int argc, char **argv)
     g_test_add_func("/attach/repeatedly", test_attach);
     g_test_add_func("/attach/refusals", test_attach_refusals);
     g_test_add_func("/demo/default", test_demo);
-    g_test_add_func("/demo/missing-program", test_missing_program);
+    g_test_add_func("/record/missing-program", test_missing_program);
     return g_test_run();
 }

@@ -71,6 +71,13 @@ static void test_completion(void)
     g_assert_cmpstr(run.out, ==, "record recover\n--aic-metrics\n\n");
 }
 
+static void test_closed_pipe(void)
+{
+    g_auto(TestRun) run = run_script("exec 3> >(true); wait $!\n"
+                                     "npuprof plugins >&3; npuprof config >&3; npuprof --help >&3");
+    test_assert_status(run, 0);
+}
+
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
@@ -84,5 +91,6 @@ int main(int argc, char **argv)
     }
     g_test_add_func("/manual/commands-are-covered", test_commands_are_covered);
     g_test_add_func("/manual/completion", test_completion);
+    g_test_add_func("/manual/closed-pipe", test_closed_pipe);
     return g_test_run();
 }

@@ -3,7 +3,6 @@
 #include <pthread.h>
 
 enum {
-    BURSTS = 11,
     PAUSE_US = 15000
 };
 

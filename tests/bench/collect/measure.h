@@ -4,6 +4,7 @@
 #include "bench/bench.h"
 
 enum {
+    BURSTS = 11,
     BURST_CALLS = 10000,
     SUSTAINED_CALLS = 2000000
 };

@@ -8,13 +8,17 @@
 #include <fcntl.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
     FLOOR_BUFFER_SIZE = 256 << 10,
     SUSTAINED_ROUNDS = 5
 };
+
+#define API_STREAM "host/data/aging.api_event.data"
+
+/* The vendor's library may lose records, which is then shown. Ours fails the benchmark. */
+static bool must_keep_all;
 
 #define DEFINE_CALLS(name, call)                                                                   \
     static void name(size_t count)                                                                 \
@@ -118,8 +122,11 @@ static void time_bursts(const LttngCosts *lttng)
 {
     g_autofree char *output = test_folder();
     g_assert_cmpint(client_start(output), ==, 0);
+    uint64_t api_bytes = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(bursts); i++) {
         int threads = bursts[i].threads;
+        if (bursts[i].floor == floor_40)
+            api_bytes += UINT64_C(40) * BURSTS * BURST_CALLS * threads;
         double cost = measure_burst(bursts[i].calls, threads);
         g_autoptr(GString) beside = g_string_new(NULL);
         if (bursts[i].goal_ns > 0)
@@ -132,17 +139,8 @@ static void time_bursts(const LttngCosts *lttng)
         bench_result(bursts[i].name, cost, "ns", "%s", beside->str);
     }
     client.MsprofFinalize();
+    g_assert_true(!must_keep_all || bench_stream_bytes(output, API_STREAM) == api_bytes);
     test_remove(output);
-}
-
-static uint64_t bytes_on_disk(const char *output, const char *class)
-{
-    g_auto(GStrv) slices = test_glob("%s/PROF_*/host/data/aging.%s.*slice_*[0-9]", output, class);
-    uint64_t bytes = 0;
-    struct stat status;
-    for (char **slice = slices; *slice && stat(*slice, &status) == 0; slice++)
-        bytes += status.st_size;
-    return bytes;
 }
 
 static double floor_rate(Calls floor)
@@ -158,7 +156,7 @@ static double floor_rate(Calls floor)
 }
 
 /* From the first call to the return of MsprofFinalize, by the wall clock. */
-static void time_sustained(const char *class, size_t size, Calls calls, Calls floor, int threads,
+static void time_sustained(const char *stream, size_t size, Calls calls, Calls floor, int threads,
                            int goal)
 {
     double rates[SUSTAINED_ROUNDS], floors[SUSTAINED_ROUNDS], kept = 100;
@@ -170,8 +168,9 @@ static void time_sustained(const char *class, size_t size, Calls calls, Calls fl
         client.MsprofFinalize();
         rates[round] = 1000.0 * SUSTAINED_CALLS / (double)(bench_wall_ns() - start);
         double share =
-            100.0 * (double)bytes_on_disk(output, class) / (double)(size * SUSTAINED_CALLS);
+            100.0 * (double)bench_stream_bytes(output, stream) / (double)(size * SUSTAINED_CALLS);
         kept = MIN(kept, share);
+        g_assert_true(!must_keep_all || share == 100);
         test_remove(output);
         floors[round] = floor_rate(floor);
     }
@@ -198,10 +197,10 @@ static void time_library(const char *library, const char *owner, const LttngCost
 
     g_autofree char *sustained_title = g_strconcat(owner, ": 2 million reports to disk", NULL);
     bench_heading(sustained_title);
-    time_sustained("api_event", 40, report_api, floor_40, 1, 32);
-    time_sustained("api_event", 40, report_api, floor_40, 2, 32);
-    time_sustained("api_event", 40, report_api, floor_40, 8, 32);
-    time_sustained("additional", 256, report_additional, floor_256, 1, 8);
+    time_sustained(API_STREAM, 40, report_api, floor_40, 1, 32);
+    time_sustained(API_STREAM, 40, report_api, floor_40, 2, 32);
+    time_sustained(API_STREAM, 40, report_api, floor_40, 8, 32);
+    time_sustained("host/data/aging.additional.*", 256, report_additional, floor_256, 1, 8);
     if (lttng)
         bench_result("LTTng, 40 B, 1 thread, by thread CPU", 1000 / lttng->sustained, "M/s", NULL);
 }
@@ -213,6 +212,7 @@ int main(int argc, char **argv)
         time_library(argv[1], "The vendor's library", NULL);
         return 0;
     }
+    must_keep_all = true;
     LttngCosts costs;
     bool has_lttng = false;
 #ifdef HAVE_LTTNG

@@ -48,7 +48,7 @@ static void time_idle_capture(int64_t resident_before)
     cpu = np_clock_ns(CLOCK_PROCESS_CPUTIME_ID) - cpu;
     bench_result("Idle CPU, with the simulator's",
                  100.0 * (double)cpu / (double)(bench_wall_ns() - wall), "%", "goal 0.2");
-    bench_result("Threads", count_own_threads(), "", "goal 3");
+    bench_result("Threads of npuprof's own", count_own_threads(), "", "goal 3");
     bench_result("Resident memory added",
                  (double)(bench_process_status("VmRSS") - resident_before) / 1024, "MiB",
                  "goal 16");
@@ -90,9 +90,10 @@ static void time_channel(const char *soc, uint32_t channel)
     }
     client.MsprofFinalize();
     double rate = CHANNEL_BYTES / 1000.0 / milliseconds_since(start);
-    npuprof_sim_account account = npuprof_sim_channel_account(0, channel);
-    bench_result(soc, rate, "MB/s", "%g%% read",
-                 100.0 * (double)account.read / (double)account.produced);
+    uint64_t kept = bench_stream_bytes(output, "device_0/data/hwts.data.0") +
+                    bench_stream_bytes(output, "device_0/data/stars_soc.data.0");
+    g_assert_cmpuint(kept, ==, CHANNEL_BYTES);
+    bench_result(soc, rate, "MB/s", "all on disk");
     test_remove(output);
 }
 
@@ -130,7 +131,8 @@ int main(int argc, char **argv)
     time_idle_capture(resident_before);
     time_start_and_stop();
 
-    bench_heading("Task log from the simulated driver to disk, with the simulator's own copying");
+    bench_heading(
+        "Task log from the simulated driver to disk, paced, with the simulator's own copying");
     for (size_t i = 0; i < G_N_ELEMENTS(chips); i++)
         time_channel(chips[i].soc, chips[i].task_log);
     return 0;

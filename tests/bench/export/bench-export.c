@@ -112,7 +112,7 @@ static void bench_large(void)
 
 static void bench_huge(void)
 {
-    static const char *const formats[] = {SUMMARIES, USUAL, "perfetto"};
+    static const char *const formats[] = {SUMMARIES, "timeline", USUAL, "perfetto"};
     g_autofree char *folder = test_folder();
     run_well(NULL, (const char *[]){program, "write", large.title, folder, NULL});
     g_autofree char *capture = write_workload(&huge);

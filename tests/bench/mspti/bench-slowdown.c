@@ -31,6 +31,15 @@ typedef enum {
     MODES
 } Mode;
 
+static const struct {
+    const char *name;
+    uint64_t bytes_a_launch;
+} streams[] = {
+    {"host/data/aging.api_event.data", 80},          {"host/data/aging.compact.*", 128},
+    {"host/data/aging.additional.tensor_info", 256}, {"device_0/data/stars_soc.data.0", 128},
+    {"device_0/data/ffts_profile.data.0", 128},
+};
+
 static char names[NAMES][40];
 static uint64_t steps_a_launch;
 static _Alignas(64)
@@ -158,8 +167,9 @@ static double run_in_mode(Mode mode)
         g_assert_cmpuint(kernels_delivered, ==, LAUNCHES);
     }
     OK(MsprofFinalize());
-    npuprof_sim_account counters = npuprof_sim_channel_account(0, COUNTER_CHANNEL);
-    g_assert_cmpuint(counters.read, ==, (uint64_t)LAUNCHES * 128);
+    for (size_t i = 0; i < G_N_ELEMENTS(streams); i++)
+        g_assert_cmpuint(bench_stream_bytes(output, streams[i].name), ==,
+                         streams[i].bytes_a_launch * LAUNCHES);
     test_remove(output);
     return cost;
 }

@@ -15,7 +15,7 @@ static const Job jobs[] = {
     {"huge",
      "2 million tasks; the goal is 12 times the above, in 488 MiB",
      1,
-     1,
+     3,
      {"--tasks=2000000"}},
     {"names",
      "A million tasks, each with its own name",
@@ -66,9 +66,22 @@ static void bench_job(const Job *job)
     test_remove(results);
 }
 
+static void bench_real(void)
+{
+    g_autofree char *before = test_source("../shared/captures/real/910B-torch-matmul");
+    g_autofree char *after = test_source("../shared/captures/real/910B-ascendc-matmul");
+    if (!g_file_test(before, G_FILE_TEST_IS_DIR))
+        return;
+    bench_heading("Captures from a real 910B");
+    g_autofree char *npuprof = test_installed("bin/npuprof");
+    measure("report", 15, NULL, OPTIONS(npuprof, "report", before));
+    measure("diff", 15, NULL, OPTIONS(npuprof, "diff", before, after));
+}
+
 int main(int argc, char **argv)
 {
     bench_init(&argc, &argv);
+    bench_real();
     for (size_t i = 0; i < G_N_ELEMENTS(jobs); i++) {
         if (argc == 1 || g_strv_contains((const char *const *)argv + 1, jobs[i].name))
             bench_job(&jobs[i]);
