@@ -33,7 +33,9 @@ static int64_t folder_changed_ns(const NpFolder *folder)
     for (guint i = 0; i < folder->streams->len; i++) {
         const GArray *slices = ((const NpStream *)folder->streams->pdata[i])->slices;
         for (guint s = 0; s < slices->len; s++) {
-            int64_t ns = changed_ns(g_array_index(slices, NpSlice, s).path);
+            /* What a dead job's pool holds has no file. */
+            const char *path = g_array_index(slices, NpSlice, s).path;
+            int64_t ns = path ? changed_ns(path) : 0;
             latest_ns = MAX(latest_ns, ns);
         }
     }
