@@ -1,6 +1,6 @@
 #include "control/aicpu.h"
 
-#include "control/callbacks.h"
+#include "control/bus/callbacks.h"
 #include "control/lock.h"
 
 #include <unistd.h>

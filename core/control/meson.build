@@ -1,4 +1,7 @@
+engine_sources += files('aicpu.c', 'chip.c', 'lock.c', 'runtime.c', 'thread-id.c')
+engine_sources += files('bus/bus.c', 'bus/callbacks.c', 'bus/devices.c')
+engine_sources += files('marks/mstx.c', 'marks/mstx-domains.c', 'marks/stamps.c')
 engine_sources += files(
-  'acl-control.c', 'aicpu.c', 'attach-protocol.c', 'attach-server.c', 'bus.c', 'callbacks.c',
-  'chip.c', 'devices.c', 'lock.c', 'modules.c', 'mstx.c', 'mstx-domains.c', 'runtime.c',
-  'schedule.c', 'session.c', 'sources.c', 'stamps.c', 'thread-id.c', 'waiter.c')
+  'ownership/acl-control.c', 'ownership/attach-protocol.c', 'ownership/attach-server.c',
+  'ownership/modules.c', 'ownership/schedule.c', 'ownership/session.c', 'ownership/sources.c',
+  'ownership/waiter.c')

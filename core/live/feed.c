@@ -4,7 +4,7 @@
 #include "base/guest.h"
 #include "base/log.h"
 #include "collect/host-clock.h"
-#include "control/devices.h"
+#include "control/bus/devices.h"
 #include "live/wait.h"
 
 #define IDLE_NS (50 * NP_NS_PER_MS)

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "collect/record.h"
-#include "control/bus.h"
+#include "control/bus/bus.h"
 #include "live/source.h"
 
 #include <pthread.h>

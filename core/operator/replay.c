@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/log.h"
-#include "control/bus.h"
+#include "control/bus/bus.h"
 #include "driver/driver.h"
 #include "operator/memory.h"
 #include "operator/store.h"

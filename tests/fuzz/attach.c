@@ -4,9 +4,9 @@
  */
 #include "base/paths.h"
 #include "config/vendor.h"
-#include "control/attach-protocol.h"
-#include "control/attach-server.h"
 #include "control/lock.h"
+#include "control/ownership/attach-protocol.h"
+#include "control/ownership/attach-server.h"
 #include "fuzz/target.h"
 
 #include <sys/socket.h>

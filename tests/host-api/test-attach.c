@@ -1,5 +1,5 @@
 /* Captures that start later: by attaching, or after a delay. */
-#include "control/attach-protocol.h"
+#include "control/ownership/attach-protocol.h"
 #include "host-api/rig.h"
 
 #include <sys/socket.h>

@@ -1,5 +1,5 @@
 /* Marks and ranges: from the mstx client, through the router, to a capture and to other tools. */
-#include "control/mstx.h"
+#include "control/marks/mstx.h"
 #include "host-api/rig.h"
 
 #include <npuprof/sim/acl.h>

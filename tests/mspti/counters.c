@@ -1,5 +1,5 @@
 /* The execution time and the operation counts in a subscription's records. */
-#include "control/devices.h"
+#include "control/bus/devices.h"
 #include "control/lock.h"
 #include "line.h"
 #include "live/subscription/operators.h"

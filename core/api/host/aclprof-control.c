@@ -1,10 +1,10 @@
 /* aclprofInit to aclprofFinalize, and GE's twins of them. */
 #include "api/host/entry.h"
 #include "base/log.h"
-#include "control/acl-control.h"
 #include "control/chip.h"
+#include "control/ownership/acl-control.h"
+#include "control/ownership/sources.h"
 #include "control/runtime.h"
-#include "control/sources.h"
 #include "driver/driver.h"
 
 #include <npuprof/compat/acl/acl_prof.h>

@@ -1,8 +1,8 @@
 /* The aclprof calls with which a program marks its steps, its spans and its own kernels. */
 #include "api/host/entry.h"
 #include "control/acl-codes.h"
+#include "control/marks/stamps.h"
 #include "control/runtime.h"
-#include "control/stamps.h"
 #include "control/thread-id.h"
 
 #include <glib.h>

@@ -3,8 +3,8 @@
 
 #include "api/host/entry.h"
 #include "collect/record.h"
-#include "control/devices.h"
-#include "control/mstx.h"
+#include "control/bus/devices.h"
+#include "control/marks/mstx.h"
 
 #include <glib.h>
 #include <npuprof/compat/prof_api.h>

@@ -2,10 +2,10 @@
 #include "api/host/entry.h"
 #include "base/log.h"
 #include "config/vendor.h"
-#include "control/acl-control.h"
 #include "control/aicpu.h"
-#include "control/devices.h"
-#include "control/sources.h"
+#include "control/bus/devices.h"
+#include "control/ownership/acl-control.h"
+#include "control/ownership/sources.h"
 #include "live/subscription/subscription.h"
 
 #include <limits.h>

@@ -1,7 +1,7 @@
 /* The calls that the vendor's libmsprofiler.so makes, passed on to our own aclprof functions. */
 #include "api/host/entry.h"
-#include "control/acl-control.h"
-#include "control/devices.h"
+#include "control/bus/devices.h"
+#include "control/ownership/acl-control.h"
 #include "driver/driver.h"
 
 #include <npuprof/compat/prof_acl_api.h>

@@ -1,6 +1,6 @@
 /* HCCL's communicators, for the barrier of MC2 kernels, and mstx, for ranges. */
 #include "api/op/interpose.h"
-#include "control/mstx.h"
+#include "control/marks/mstx.h"
 
 #define HCCL(...) INTERCEPT(NP_HCCL_LIBRARY, __VA_ARGS__)
 

@@ -2,7 +2,7 @@
 #include "live/activity/entries.h"
 
 #include "collect/names.h"
-#include "control/mstx.h"
+#include "control/marks/mstx.h"
 #include "control/runtime.h"
 #include "control/thread-id.h"
 #include "live/activity/delivery.h"

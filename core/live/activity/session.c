@@ -5,9 +5,9 @@
 #include "base/error.h"
 #include "base/guest.h"
 #include "base/log.h"
-#include "control/devices.h"
+#include "control/bus/devices.h"
 #include "control/lock.h"
-#include "control/mstx.h"
+#include "control/marks/mstx.h"
 #include "live/activity/assembly.h"
 #include "live/activity/delivery.h"
 

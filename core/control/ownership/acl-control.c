@@ -1,13 +1,13 @@
-#include "control/acl-control.h"
+#include "control/ownership/acl-control.h"
 
 #include "base/error.h"
 #include "base/log.h"
 #include "config/table.h"
 #include "config/vendor.h"
+#include "control/bus/devices.h"
 #include "control/chip.h"
-#include "control/devices.h"
-#include "control/sources.h"
-#include "control/stamps.h"
+#include "control/marks/stamps.h"
+#include "control/ownership/sources.h"
 
 #include <npuprof/compat/acl/acl_prof.h>
 

@@ -1,13 +1,13 @@
-#include "control/attach-server.h"
+#include "control/ownership/attach-server.h"
 
 #include "base/error.h"
 #include "base/log.h"
 #include "config/vendor.h"
-#include "control/attach-protocol.h"
-#include "control/devices.h"
+#include "control/bus/devices.h"
 #include "control/lock.h"
-#include "control/sources.h"
-#include "control/waiter.h"
+#include "control/ownership/attach-protocol.h"
+#include "control/ownership/sources.h"
+#include "control/ownership/waiter.h"
 #include "plugin/vocabulary.h"
 
 #include <errno.h>

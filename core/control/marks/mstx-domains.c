@@ -1,9 +1,9 @@
-#include "control/mstx-domains.h"
+#include "control/marks/mstx-domains.h"
 
 #include "base/guest.h"
 #include "collect/names.h"
 #include "control/lock.h"
-#include "control/mstx.h"
+#include "control/marks/mstx.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "control/attach-protocol.h"
+#include "control/ownership/attach-protocol.h"
 
 #include "base/error.h"
 

@@ -1,13 +1,13 @@
-#include "control/sources.h"
+#include "control/ownership/sources.h"
 
 #include "base/guest.h"
 #include "base/log.h"
 #include "config/vendor.h"
-#include "control/attach-server.h"
-#include "control/callbacks.h"
-#include "control/devices.h"
+#include "control/bus/callbacks.h"
+#include "control/bus/devices.h"
 #include "control/lock.h"
-#include "control/schedule.h"
+#include "control/ownership/attach-server.h"
+#include "control/ownership/schedule.h"
 #include "plugin/vocabulary.h"
 
 #include <stdlib.h>

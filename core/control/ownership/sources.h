@@ -6,7 +6,7 @@
 #pragma once
 
 #include "config/settings.h"
-#include "control/session.h"
+#include "control/ownership/session.h"
 
 /* What the program hands over with MsprofInit or MsprofStart. */
 typedef struct {

@@ -1,4 +1,4 @@
-#include "control/waiter.h"
+#include "control/ownership/waiter.h"
 
 #include "base/clock.h"
 #include "base/error.h"

@@ -1,7 +1,7 @@
 /* What the runtime and GE have said about devices and models. Any thread. */
 #pragma once
 
-#include "control/bus.h"
+#include "control/bus/bus.h"
 
 /*
  * Called under the control lock at every notification, so `open` may repeat. The runtime starts

@@ -1,9 +1,9 @@
-#include "control/mstx.h"
+#include "control/marks/mstx.h"
 
 #include "base/guest.h"
 #include "collect/host-clock.h"
 #include "control/lock.h"
-#include "control/mstx-domains.h"
+#include "control/marks/mstx-domains.h"
 #include "control/runtime.h"
 #include "control/thread-id.h"
 

@@ -1,9 +1,9 @@
-#include "control/bus.h"
+#include "control/bus/bus.h"
 
 #include "base/clock.h"
 #include "base/guest.h"
-#include "control/callbacks.h"
-#include "control/devices.h"
+#include "control/bus/callbacks.h"
+#include "control/bus/devices.h"
 #include "control/lock.h"
 
 #include <npuprof/module.h>

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "control/acl-codes.h"
-#include "control/bus.h"
+#include "control/bus/bus.h"
 
 typedef struct {
     uint64_t bits;

@@ -1,4 +1,4 @@
-#include "control/devices.h"
+#include "control/bus/devices.h"
 
 #include "control/lock.h"
 

@@ -1,8 +1,8 @@
-#include "control/schedule.h"
+#include "control/ownership/schedule.h"
 
-#include "control/devices.h"
+#include "control/bus/devices.h"
 #include "control/lock.h"
-#include "control/waiter.h"
+#include "control/ownership/waiter.h"
 
 /* Under the control lock, or constant while the thread runs. */
 static struct {

@@ -1,15 +1,15 @@
-#include "control/session.h"
+#include "control/ownership/session.h"
 
 #include "base/log.h"
 #include "collect/file-capture.h"
 #include "config/vendor.h"
 #include "control/aicpu.h"
-#include "control/callbacks.h"
+#include "control/bus/callbacks.h"
+#include "control/bus/devices.h"
 #include "control/chip.h"
-#include "control/devices.h"
 #include "control/lock.h"
-#include "control/modules.h"
-#include "control/stamps.h"
+#include "control/marks/stamps.h"
+#include "control/ownership/modules.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,9 @@
-#include "control/stamps.h"
+#include "control/marks/stamps.h"
 
 #include "collect/host-clock.h"
 #include "collect/record.h"
 #include "control/lock.h"
-#include "control/mstx.h"
+#include "control/marks/mstx.h"
 #include "control/runtime.h"
 #include "control/thread-id.h"
 

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "config/settings.h"
-#include "control/bus.h"
+#include "control/bus/bus.h"
 
 typedef enum {
     NP_ASKED_BY_NOBODY,

@@ -1,12 +1,12 @@
-#include "control/modules.h"
+#include "control/ownership/modules.h"
 
 #include "base/guest.h"
 #include "base/log.h"
 #include "collect/host-clock.h"
 #include "collect/names.h"
 #include "collect/record.h"
-#include "control/callbacks.h"
-#include "control/mstx.h"
+#include "control/bus/callbacks.h"
+#include "control/marks/mstx.h"
 #include "plugin/registry.h"
 
 /* Set before the first module starts, and cleared after the last has stopped. */

@@ -1,4 +1,4 @@
-#include "control/callbacks.h"
+#include "control/bus/callbacks.h"
 
 #include "config/vendor.h"
 #include "control/lock.h"

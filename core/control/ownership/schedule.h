@@ -2,7 +2,7 @@
  * lock. */
 #pragma once
 
-#include "control/session.h"
+#include "control/ownership/session.h"
 
 /* In place of np_session_arm. The clock starts now. */
 gboolean np_schedule_start(const NpSessionRequest *request, GError **error);
