@@ -1,0 +1,141 @@
+/*
+ * Views: how a table appears in the exported files. A view is constant data that projects one
+ * table, the plugin's own or the core's, onto a CSV file, a database table, or the slices or
+ * counters of a timeline. A table that no view names gets one of each from its columns' roles.
+ *
+ * Views pick and combine cells with two kinds of short text.
+ *
+ * A VALUE is one or more choices with '|' between them. The first choice that is known counts:
+ *
+ *     start_ns                        a column, by its key
+ *     end_ns - start_ns               a sum of columns and numbers; unknown if a column is
+ *     bytes / 1024                    a column may be scaled, with '*' or '/' and a number
+ *     'HBM {unit}/Read'               a text, with columns in braces; an unknown one reads N/A
+ *     device | 'host'                 a second choice, for rows in which the first is unknown
+ *     'yes' if retry | 'no'           a choice that has a condition
+ *     $pid * 4294967296 + thread      the capture's own: $pid, $rank and $program
+ *
+ * A sum is an integer, unless it has a real column, a '/', or a number with a point or exponent.
+ *
+ * A CONDITION is one or more tests with spaces between them, all of which must hold:
+ *
+ *     retry       known and not 0          level=5000    equal to a number
+ *     retry?      known                    mode='read'   equal to a text
+ *     roles&4     has one of these bits    !TEST         the opposite of any of these
+ */
+#ifndef NPUPROF_VIEW_H
+#define NPUPROF_VIEW_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* How a value is written. A database stores numbers unrounded, whatever the style. */
+typedef enum {
+    NPUPROF_STYLE_PLAIN,     /* Integers and texts as they are, and reals as ROUNDED. */
+    NPUPROF_STYLE_TIME,      /* Unix ns, as microseconds that no reader will round. */
+    NPUPROF_STYLE_DURATION,  /* Nanoseconds, as microseconds. */
+    NPUPROF_STYLE_ROUNDED,   /* To `decimals` places. */
+    NPUPROF_STYLE_SHORTEST,  /* The fewest digits that give the same double, as Python prints. */
+    NPUPROF_STYLE_QUOTED,    /* A text inside quotes of its own, as the vendor writes shapes. */
+    NPUPROF_STYLE_STRING_ID, /* In a database, a text as its id in STRING_IDS. Else PLAIN. */
+} npuprof_style;
+
+/* Which zeros end a fraction. */
+typedef enum {
+    NPUPROF_ZEROS_ONE,  /* 1.5, 10.0 */
+    NPUPROF_ZEROS_ALL,  /* 1.500, 10.000 */
+    NPUPROF_ZEROS_NONE, /* 1.5, 10 */
+} npuprof_zeros;
+
+/* A column of a CSV file or database table, an argument of a slice, or a series of a counter. */
+typedef struct {
+    /* In a database, a name and a type: "startNs INTEGER", or "id INTEGER PRIMARY KEY". */
+    const char *heading;
+    /* A VALUE. In a CSV file, "*" stands for the table's counter columns, with their headings. */
+    const char *value;
+    npuprof_style style;
+    int decimals; /* 0 to 9. PLAIN takes 0 for 3 in a CSV file, and for 6 or more in a timeline. */
+    npuprof_zeros zeros;
+    const char *when; /* A CONDITION without which an argument or series is left out; or NULL. */
+    /* Optional: the name of an integer, such as a member of an enumeration. NULL keeps the number.
+     */
+    const char *(*name_of)(int64_t value);
+} npuprof_field;
+
+/* One end of an arrow between slices. Ends belong together if category and id are the same. */
+typedef struct {
+    const char *category;
+    const char *name; /* A VALUE, which must be the same at both ends. */
+    const char *id;   /* A VALUE that is an integer. Unknown: this slice has no such arrow. */
+    int ends_here;    /* One slice starts an arrow, and any number may end it. */
+} npuprof_arrow;
+
+typedef enum {
+    NPUPROF_FILE_UNSTAMPED = 1 << 0, /* NAME.csv in place of NAME_<time of the export>.csv. */
+    /* A CSV file as Python writes it: CR LF, empty cells for unknown, and never split. */
+    NPUPROF_FILE_PYTHON_CSV = 1 << 1,
+    NPUPROF_FILE_ALSO_IN_MAIN = 1 << 2,  /* Its views are in the main timeline or database too. */
+    NPUPROF_FILE_INCLUDES_MAIN = 1 << 3, /* It also holds the views of the main one. */
+} npuprof_file_flag;
+
+/* A file other than the usual one. Views share it if folder, name and kind of file are the same. */
+typedef struct {
+    size_t size;        /* sizeof(npuprof_file) */
+    const char *name;   /* Without an extension. Of letters, digits and '_', like `folder`. */
+    const char *folder; /* Beside the usual output folder; NULL for that one. */
+    unsigned flags;     /* npuprof_file_flag bits. */
+} npuprof_file;
+
+typedef enum {
+    NPUPROF_VIEW_CSV,      /* Rows are listed device after device, each in the table's order. */
+    NPUPROF_VIEW_DATABASE, /* Views with the same name fill the same table. */
+    NPUPROF_VIEW_SLICES,   /* A slice for each row, with the fields as its arguments. */
+    NPUPROF_VIEW_COUNTER,  /* A sample for each row and each field whose value is known. */
+} npuprof_view_kind;
+
+/* Grows at the end, as do the elements of its arrays. Members that do not apply stay 0. */
+typedef struct {
+    size_t size; /* sizeof(npuprof_view) */
+    npuprof_view_kind kind;
+    const char *table; /* The name of the table that it shows. */
+    /*
+     * Of a CSV file or a database table, in letters, digits and '_': "hbm" gives hbm_<stamp>.csv.
+     * Of a slice or a counter, a VALUE.
+     */
+    const char *name;
+    const npuprof_field *fields; /* Give these three with NPUPROF_FIELDS. */
+    size_t field_count, field_size;
+    const char *where;        /* A CONDITION that picks the rows; NULL for all. */
+    const npuprof_file *file; /* NULL: the CSV file of that name, the main timeline or database. */
+
+    /* In a database, an optional index: "TaskIndex (startNs, globalTaskId)". */
+    const char *index;
+
+    /* In a timeline. All texts but `category` are VALUEs. Rows with unknown times are left out. */
+    const char *process; /* The name of the group of tracks: "'HBM'". */
+    unsigned layer;      /* The group's place from the top: 8 to 30, as the vendor numbers them. */
+    const char *device;  /* The group's device. NULL or unknown: the host. */
+    const char *pid;     /* NULL: made of the capture's pid, the layer and the device. */
+    const char *start;   /* Unix ns of a slice's start, or of a sample. */
+    const char *end;     /* From here on, only for slices. */
+    const char *track;   /* An integer that tells the group's tracks apart, and orders them. */
+    const char *track_name;
+    const char *category;
+    const npuprof_arrow *arrows; /* Give these three with NPUPROF_ARROWS. */
+    size_t arrow_count, arrow_size;
+} npuprof_view;
+
+#define NPUPROF_FIELDS(array)                                                                      \
+    .fields = (array), .field_count = sizeof(array) / sizeof *(array), .field_size = sizeof *(array)
+#define NPUPROF_ARROWS(array)                                                                      \
+    .arrows = (array), .arrow_count = sizeof(array) / sizeof *(array), .arrow_size = sizeof *(array)
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
