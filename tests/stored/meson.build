@@ -1,0 +1,1 @@
+tests += {'stored': {'sources': files('test-stored.c')}}
