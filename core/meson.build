@@ -4,6 +4,7 @@ core_include = include_directories('.')
 engine_sources = []
 output_sources = [] # What only the command needs stays out of the profiled program.
 subdir('base')
+subdir('table')
 subdir('config')
 subdir('driver')
 subdir('plugin')
@@ -30,6 +31,7 @@ engine = declare_dependency(link_with: engine_library, include_directories: core
   compile_args: engine_c_args, dependencies: engine_dependencies)
 
 output_dependencies = [engine, sqlite]
+subdir('derive')
 subdir('export')
 subdir('report')
 output = declare_dependency(

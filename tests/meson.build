@@ -24,6 +24,7 @@ if get_option('fuzzers') # Only they, and the folders whose helpers they use.
   subdir_done()
 endif
 subdir('base')
+subdir('table')
 subdir('config')
 subdir('loader')
 subdir('sim')

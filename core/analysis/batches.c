@@ -12,13 +12,13 @@ typedef struct {
 NpBatches np_batches(void)
 {
     return (NpBatches){g_array_new(FALSE, FALSE, sizeof(NpFlip)),
-                       np_table(sizeof(Stream), sizeof(uint32_t))};
+                       np_row_set(sizeof(Stream), sizeof(uint32_t))};
 }
 
 void np_batches_clear(NpBatches *batches)
 {
     g_clear_pointer(&batches->flips, g_array_unref);
-    np_table_clear(&batches->streams);
+    np_row_set_clear(&batches->streams);
 }
 
 void np_batches_add_flip(NpBatches *batches, NpFlip flip)
@@ -38,7 +38,7 @@ void np_batches_close(NpBatches *batches)
     np_sort_array(batches->flips, flip_precedes);
     for (guint i = 0; i < batches->flips->len; i++) {
         Stream *stream =
-            np_table_get(&batches->streams, &g_array_index(batches->flips, NpFlip, i).stream);
+            np_row_set_get(&batches->streams, &g_array_index(batches->flips, NpFlip, i).stream);
         if (stream->count == 0)
             stream->first = i;
         stream->batch = ++stream->count;
@@ -53,7 +53,7 @@ static bool is_after(const NpFlip *flip, uint32_t task, int64_t time_ns)
 
 uint32_t np_batches_step_back(NpBatches *batches, uint32_t stream, uint32_t task, int64_t time_ns)
 {
-    Stream *state = np_table_lookup(&batches->streams, &stream);
+    Stream *state = np_row_set_lookup(&batches->streams, &stream);
     if (!state)
         return 0;
     const NpFlip *flips = &g_array_index(batches->flips, NpFlip, state->first);
@@ -64,6 +64,6 @@ uint32_t np_batches_step_back(NpBatches *batches, uint32_t stream, uint32_t task
 
 uint32_t np_batches_flip_count(const NpBatches *batches, uint32_t stream)
 {
-    const Stream *state = np_table_lookup(&batches->streams, &stream);
+    const Stream *state = np_row_set_lookup(&batches->streams, &stream);
     return state ? state->count : 0;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/model.h"
-#include "capture/read/table.h"
+#include "table/row-set.h"
 
 typedef struct {
     int64_t time_ns;
@@ -14,7 +14,7 @@ typedef struct {
 /* The flips of one device, as either the host or the device saw them. */
 typedef struct {
     GArray *flips;
-    NpTable streams;
+    NpRowSet streams;
 } NpBatches;
 
 NpBatches np_batches(void);

@@ -37,9 +37,9 @@ typedef struct {
 
 typedef struct {
     NpHost *host;
-    NpTable apis;
-    NpTable threads;
-    NpTable events;
+    NpRowSet apis;
+    NpRowSet threads;
+    NpRowSet events;
     ThreadRow last_thread;
     NpName zero;
 } Reader;
@@ -74,7 +74,7 @@ static NpName name_item(Reader *reader, const NpApi *api, uint64_t item)
 static void add_call(Reader *reader, uint32_t thread, NpCall call)
 {
     if (!reader->last_thread.calls || reader->last_thread.id != thread) {
-        ThreadRow *row = np_table_get(&reader->threads, &thread);
+        ThreadRow *row = np_row_set_get(&reader->threads, &thread);
         if (!row->calls)
             row->calls = g_array_new(FALSE, FALSE, sizeof(NpCall));
         reader->last_thread = *row;
@@ -86,7 +86,7 @@ static void add_event(Reader *reader, const uint8_t *record, NpCall call)
 {
     struct EventKey key = {call.api, npuprof_u32(record, NP_RECORD_THREAD),
                            npuprof_u32(record, REQUEST), call.item};
-    EventRow *row = np_table_get(&reader->events, &key);
+    EventRow *row = np_row_set_get(&reader->events, &key);
     row->waits = !row->waits;
     reader->host->stream->tally->unmatched +=
         row->waits ? 1 : -(reader->host->stream->tally->unmatched > 0);
@@ -115,8 +115,8 @@ static const char *read_call(const uint8_t *record, size_t size G_GNUC_UNUSED, v
         return NP_BAD_TIME;
 
     uint32_t key[] = {npuprof_u16(record, NP_RECORD_LEVEL), npuprof_u32(record, NP_RECORD_TYPE)};
-    call.api = np_table_add(&reader->apis, key);
-    ApiRow *row = np_table_row(&reader->apis, call.api);
+    call.api = np_row_set_add(&reader->apis, key);
+    ApiRow *row = np_row_set_row(&reader->apis, call.api);
     if (row->api.level_name == NP_NO_NAME)
         name_api(reader->host, row);
     call.flow = row->flow;
@@ -172,10 +172,10 @@ static uint16_t *link_outward(const NpThread *thread)
     return outer;
 }
 
-static void arrange_threads(NpHost *host, NpTable *table)
+static void arrange_threads(NpHost *host, NpRowSet *table)
 {
     NpProfile *profile = host->profile;
-    g_autofree ThreadRow *rows = np_table_steal(table, &profile->thread_count);
+    g_autofree ThreadRow *rows = np_row_set_steal(table, &profile->thread_count);
     np_sort(rows, profile->thread_count, sizeof *rows, thread_precedes, NULL);
     profile->threads = g_new(NpThread, profile->thread_count);
     host->thread_states = g_new(NpThreadState, profile->thread_count);
@@ -186,7 +186,7 @@ static void arrange_threads(NpHost *host, NpTable *table)
         np_sort(thread->calls, thread->call_count, sizeof(NpCall), call_precedes, profile->apis);
         profile->call_count += thread->call_count;
         host->thread_states[i] = (NpThreadState){link_outward(thread), .tensor_call = NP_NONE};
-        np_table_add(&host->thread_ids, &thread->id);
+        np_row_set_add(&host->thread_ids, &thread->id);
     }
 }
 
@@ -195,15 +195,15 @@ void np_host_read_calls(NpHost *host)
     NpProfile *profile = host->profile;
     Reader reader = {
         .host = host,
-        .apis = np_table(sizeof(ApiRow), 2 * sizeof(uint32_t)),
-        .threads = np_table(sizeof(ThreadRow), sizeof(uint32_t)),
-        .events = np_table(sizeof(EventRow), sizeof(struct EventKey)),
+        .apis = np_row_set(sizeof(ApiRow), 2 * sizeof(uint32_t)),
+        .threads = np_row_set(sizeof(ThreadRow), sizeof(uint32_t)),
+        .events = np_row_set(sizeof(EventRow), sizeof(struct EventKey)),
         .zero = np_names_add(profile->names, "0"),
     };
     np_host_read_records(host, "api_event.data", read_call, &reader);
-    np_table_clear(&reader.events);
+    np_row_set_clear(&reader.events);
 
-    g_autofree ApiRow *rows = np_table_steal(&reader.apis, &profile->api_count);
+    g_autofree ApiRow *rows = np_row_set_steal(&reader.apis, &profile->api_count);
     profile->apis = g_new(NpApi, profile->api_count);
     for (uint32_t i = 0; i < profile->api_count; i++)
         profile->apis[i] = rows[i].api;

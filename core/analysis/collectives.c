@@ -76,7 +76,7 @@ static NpCollective describe(const NpJoin *join, const NpMember *first)
         .group_hash = g_array_index(host->transfer_groups, uint64_t, task->detail),
         .execution = first->execution,
         .call = first->call,
-        .model = ((const NpTaskInfo *)np_table_row(&join->infos, task->info))->model,
+        .model = ((const NpTaskInfo *)np_row_set_row(&join->infos, task->info))->model,
         .rank = transfer->local_rank,
         .rank_count = transfer->rank_count,
         .data_type = NP_NONE,
@@ -99,12 +99,12 @@ static NpCollective describe(const NpJoin *join, const NpMember *first)
     return collective;
 }
 
-static void name(const NpJoin *join, NpTable *groups, const NpMember *first,
+static void name(const NpJoin *join, NpRowSet *groups, const NpMember *first,
                  NpCollective *collective)
 {
     NpProfile *profile = join->host->profile;
     const char *item = np_name(profile, np_host_call(join->host, first->thread, first->call)->item);
-    Group *group = np_table_get(
+    Group *group = np_row_set_get(
         groups, &(struct GroupKey){collective->group_hash, !!strstr(item, "AicpuKernel")});
     if (collective->end_ns > profile->start_ns &&
         (group->count == 0 || group->last_call != first->call)) {
@@ -189,7 +189,7 @@ static void add_collective(const NpJoin *join, const Found *found)
 void np_join_collectives(NpJoin *join)
 {
     GArray *members = join->members;
-    g_auto(NpTable) groups = np_table(sizeof(Group), sizeof(struct GroupKey));
+    g_auto(NpRowSet) groups = np_row_set(sizeof(Group), sizeof(struct GroupKey));
     g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(Found));
     np_sort_array(members, member_precedes);
     for (guint first = 0, end = 1; end <= members->len; end++) {

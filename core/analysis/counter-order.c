@@ -14,7 +14,7 @@ typedef struct {
 
 static bool is_kernel(const NpDeviceReader *reader, uint32_t task)
 {
-    const NpDeviceType *type = np_table_row(&reader->types, reader->device->tasks[task].info);
+    const NpDeviceType *type = np_row_set_row(&reader->types, reader->device->tasks[task].info);
     return type->task_class == NPUPROF_TASK_AI_CORE;
 }
 

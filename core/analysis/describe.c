@@ -24,7 +24,7 @@ typedef struct {
 void np_describe_open(NpJoin *join)
 {
     NpNames *names = join->host->profile->names;
-    join->details = np_table(sizeof(Detail), sizeof(uint32_t));
+    join->details = np_row_set(sizeof(Detail), sizeof(uint32_t));
     join->words.states[false] = np_names_add(names, "dynamic");
     join->words.states[true] = np_names_add(names, "static");
     join->words.flags[false] = np_names_add(names, "NO");
@@ -35,7 +35,7 @@ void np_describe_open(NpJoin *join)
 
 uint32_t np_launch_stream(const NpJoin *join, const NpLaunch *launch)
 {
-    const NpTrack *track = np_table_row(&join->host->tracks, launch->track);
+    const NpTrack *track = np_row_set_row(&join->host->tracks, launch->track);
     return join->reader->traits->device_wide_task_ids ? track->stream : launch->key.stream;
 }
 
@@ -182,7 +182,7 @@ static void describe_bare_kernel(Subject *subject)
     NpName kernel = subject->track->kernel;
     NpOperator op = {.name = kernel, .op_type = kernel, .task_type = subject->type->op_type};
     if (captured != NP_NONE) {
-        op = *(NpOperator *)np_table_row(&host->operators, captured);
+        op = *(NpOperator *)np_row_set_row(&host->operators, captured);
         subject->info.model = op.model;
     }
     if (op.name != NP_NO_NAME)
@@ -215,7 +215,7 @@ static void describe_transfer(Subject *subject)
 {
     NpJoin *join = subject->join;
     NpTask *task = subject->task;
-    Detail *known = np_table_get(&join->details, &task->global_id);
+    Detail *known = np_row_set_get(&join->details, &task->global_id);
     if (known->executions++ == 0) {
         int64_t time_ns = subject->launch->time_ns;
         uint32_t call = subject->nest.communication;
@@ -265,7 +265,7 @@ static void describe_copy(Subject *subject)
                                       subject->launch->time_ns);
     if (whole == NP_NONE)
         return;
-    Detail *known = np_table_get(&subject->join->details, &task->global_id);
+    Detail *known = np_row_set_get(&subject->join->details, &task->global_id);
     if (known->executions++ == 0)
         known->detail = add_copy_part(subject, whole);
     task->copy = true;
@@ -312,7 +312,7 @@ static void describe_launched(Subject *subject)
 void np_describe_task(NpJoin *join, NpTask *task, const NpLaunch *launch)
 {
     NpHost *host = join->host;
-    NpDeviceType *device_type = np_table_row(&join->reader->types, task->info);
+    NpDeviceType *device_type = np_row_set_row(&join->reader->types, task->info);
     if (device_type->name_in_profile == NP_NO_NAME)
         device_type->name_in_profile = np_names_add(host->profile->names, device_type->name);
     Subject subject = {join, host, task, launch};
@@ -320,8 +320,8 @@ void np_describe_task(NpJoin *join, NpTask *task, const NpLaunch *launch)
     info->host_type = info->device_type = device_type->name_in_profile;
     info->blocks = info->mix_blocks = info->model = NP_NONE;
     if (launch) {
-        subject.track = np_table_row(&host->tracks, launch->track);
-        subject.type = np_table_row(&host->track_types, subject.track->type);
+        subject.track = np_row_set_row(&host->tracks, launch->track);
+        subject.type = np_row_set_row(&host->track_types, subject.track->type);
         subject.thread = (uint32_t)launch->thread - 1;
         subject.nest = np_host_nest(host, subject.thread, launch->time_ns);
         describe_launched(&subject);
@@ -330,5 +330,5 @@ void np_describe_task(NpJoin *join, NpTask *task, const NpLaunch *launch)
         info->roles = NP_TASK_UNEXPLAINED;
     }
     info->shown_type = info->task_type != NP_NO_NAME ? info->task_type : info->host_type;
-    task->info = np_table_add(&join->infos, info);
+    task->info = np_row_set_add(&join->infos, info);
 }

@@ -14,7 +14,7 @@ NpDeviceReader np_device_reader(NpDevice *device, const NpPlugin *plugin, bool w
         .clock = {folder->device_clock, folder->device_anchored, folder->start_ns},
         .logged = {INT64_MAX, INT64_MIN},
         .lost_edges = {INT64_MAX, INT64_MIN},
-        .types = np_table(sizeof(NpDeviceType), offsetof(NpDeviceType, name_in_profile)),
+        .types = np_row_set(sizeof(NpDeviceType), offsetof(NpDeviceType, name_in_profile)),
         .batches = np_batches(),
         .keypoints = g_array_new(FALSE, FALSE, sizeof(NpKeypoint)),
         .block_counts = np_links_new(),
@@ -23,7 +23,7 @@ NpDeviceReader np_device_reader(NpDevice *device, const NpPlugin *plugin, bool w
 
 void np_device_reader_clear(NpDeviceReader *reader)
 {
-    np_table_clear(&reader->types);
+    np_row_set_clear(&reader->types);
     np_batches_clear(&reader->batches);
     g_array_unref(reader->keypoints);
     g_array_unref(reader->block_counts);

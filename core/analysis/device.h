@@ -41,7 +41,7 @@ typedef struct {
     bool counters_asked;
     bool lost_flips; /* Their stream is not whole. */
 
-    NpTable types;    /* NpDeviceType */
+    NpRowSet types;   /* NpDeviceType */
     NpKeyIndex index; /* Of the tasks, while the device is being read. */
     NpBatches batches;
     GArray *keypoints;     /* NpKeypoint, by time. */

@@ -1,7 +1,7 @@
 /* The vendor's names for the numbers in host records. */
 #pragma once
 
-#include "capture/read/names.h"
+#include "table/names.h"
 
 typedef enum {
     NP_ENUM_LEVEL,

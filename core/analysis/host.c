@@ -30,7 +30,7 @@ bool np_host_place(NpHost *host, const uint8_t *record, NpPlace *place)
 {
     if (!np_record_time(&host->clock, npuprof_u64(record, NP_RECORD_TIME), &place->time_ns))
         return false;
-    place->thread = np_table_find(&host->thread_ids, record + NP_RECORD_THREAD);
+    place->thread = np_row_set_find(&host->thread_ids, record + NP_RECORD_THREAD);
     place->nest = np_host_nest(host, place->thread, place->time_ns);
     return true;
 }
@@ -120,13 +120,13 @@ NpHost *np_host_new(NpProfile *profile, const npuprof_traits *traits)
         .folder = folder,
         .traits = traits,
         .clock = {folder->host_clock, folder->host_anchored, folder->start_ns},
-        .thread_ids = np_table(sizeof(uint32_t), sizeof(uint32_t)),
+        .thread_ids = np_row_set(sizeof(uint32_t), sizeof(uint32_t)),
         .contexts = np_links_new(),
         .captured_operators = np_links_new(),
         .captured_streams = np_links_new(),
-        .track_types = np_table(sizeof(NpTrackType), sizeof(uint32_t)),
-        .tracks = np_table(sizeof(NpTrack), sizeof(NpTrack)),
-        .launches = np_table(sizeof(NpLaunches), sizeof(uint32_t)),
+        .track_types = np_row_set(sizeof(NpTrackType), sizeof(uint32_t)),
+        .tracks = np_row_set(sizeof(NpTrack), sizeof(NpTrack)),
+        .launches = np_row_set(sizeof(NpLaunches), sizeof(uint32_t)),
         .copies = np_links_new(),
         .copy_limits = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
         .transfers = np_links_new(),
@@ -143,17 +143,17 @@ NpHost *np_host_new(NpProfile *profile, const npuprof_traits *traits)
 void np_host_free(NpHost *host)
 {
     for (guint i = 0; i < host->launches.rows->len; i++) {
-        NpLaunches *launches = np_table_row(&host->launches, i);
+        NpLaunches *launches = np_row_set_row(&host->launches, i);
         g_array_unref(launches->launches);
         np_batches_clear(&launches->batches);
     }
     for (uint32_t i = 0; i < host->profile->thread_count; i++)
         g_free(host->thread_states[i].outer);
-    NpTable *tables[] = {&host->thread_ids, &host->operators,    &host->other_operators,
-                         &host->tensors,    &host->tensor_texts, &host->track_types,
-                         &host->tracks,     &host->launches};
+    NpRowSet *tables[] = {&host->thread_ids, &host->operators,    &host->other_operators,
+                          &host->tensors,    &host->tensor_texts, &host->track_types,
+                          &host->tracks,     &host->launches};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
-        np_table_clear(tables[i]);
+        np_row_set_clear(tables[i]);
     GArray *arrays[] = {host->contexts,        host->captured_operators, host->captured_streams,
                         host->copies,          host->copy_limits,        host->transfers,
                         host->transfer_groups, host->collectives,        host->collective_infos,

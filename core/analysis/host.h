@@ -118,23 +118,23 @@ typedef struct {
     NpStream *stream;  /* The one being read. */
     bool reads_static; /* It holds the records of loaded graphs. */
 
-    NpTable thread_ids; /* Row n is the id of thread n. */
+    NpRowSet thread_ids; /* Row n is the id of thread n. */
     NpThreadState *thread_states;
 
-    NpTable operators;        /* NpOperator. */
+    NpRowSet operators;       /* NpOperator. */
     uint32_t *call_operators; /* For each call, its first operator plus one, or 0. */
-    NpTable other_operators;
-    NpTable tensors;
-    NpTable tensor_texts;
+    NpRowSet other_operators;
+    NpRowSet tensors;
+    NpRowSet tensor_texts;
     bool has_descriptions;
     bool lost_descriptions;
     NpLinks *contexts;           /* (node call, context) to the operator's name. */
     NpLinks *captured_operators; /* (np_stream_key, task) to an operator. */
     NpLinks *captured_streams;   /* (np_stream_key, 0) to a model. */
 
-    NpTable track_types;
-    NpTable tracks;
-    NpTable launches; /* NpLaunches, by device. */
+    NpRowSet track_types;
+    NpRowSet tracks;
+    NpRowSet launches; /* NpLaunches, by device. */
 
     NpLinks *copies;         /* (call, 0) to NpProfile.copies. */
     GArray *copy_limits;     /* uint64_t: for each of those, the most bytes in one task. */

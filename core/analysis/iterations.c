@@ -38,8 +38,8 @@ typedef struct {
 
 typedef struct {
     NpDevice *device;
-    NpTable models;
-    NpTable starts;
+    NpRowSet models;
+    NpRowSet starts;
 } Finder;
 
 static NpIteration new_iteration(uint64_t id, uint32_t model, int64_t start_ns)
@@ -51,7 +51,7 @@ static NpIteration new_iteration(uint64_t id, uint32_t model, int64_t start_ns)
 static bool close_span(Finder *finder, uint64_t owner, const NpKeypoint *keypoint, NpSpan *span)
 {
     uint16_t point = keypoint->point.point;
-    Start *start = np_table_get(&finder->starts, &(struct StartKey){owner, point & ~1U});
+    Start *start = np_row_set_get(&finder->starts, &(struct StartKey){owner, point & ~1U});
     bool closes = point % 2 == 1 && start->waits;
     *span = (NpSpan){start->time_ns, keypoint->time_ns};
     start->waits = point % 2 == 0;
@@ -96,7 +96,7 @@ static void start_forward(const NpDevice *device, NpIteration *iteration, int64_
 static void add_model_point(Finder *finder, const NpKeypoint *keypoint)
 {
     uint16_t point = keypoint->point.point;
-    Model *model = np_table_get(&finder->models, &keypoint->point.model);
+    Model *model = np_row_set_get(&finder->models, &keypoint->point.model);
     NpSpan span;
     if (!model->reduces) {
         model->reduces = g_array_new(FALSE, FALSE, sizeof(NpSpan));
@@ -126,8 +126,8 @@ static void add_step_point(Finder *finder, const NpKeypoint *keypoint)
 
 void np_device_find_iterations(NpDevice *device, const GArray *keypoints)
 {
-    Finder finder = {device, np_table(sizeof(Model), sizeof(uint64_t)),
-                     np_table(sizeof(Start), sizeof(struct StartKey))};
+    Finder finder = {device, np_row_set(sizeof(Model), sizeof(uint64_t)),
+                     np_row_set(sizeof(Start), sizeof(struct StartKey))};
     for (guint i = 0; i < keypoints->len; i++) {
         const NpKeypoint *keypoint = &g_array_index(keypoints, NpKeypoint, i);
         uint16_t point = keypoint->point.point;
@@ -137,12 +137,12 @@ void np_device_find_iterations(NpDevice *device, const GArray *keypoints)
             add_model_point(&finder, keypoint);
     }
     for (guint i = 0; i < finder.models.rows->len; i++) {
-        Model *model = np_table_row(&finder.models, i);
+        Model *model = np_row_set_row(&finder.models, i);
         g_array_unref(model->reduces);
         g_array_unref(model->get_nexts);
     }
-    np_table_clear(&finder.models);
-    np_table_clear(&finder.starts);
+    np_row_set_clear(&finder.models);
+    np_row_set_clear(&finder.starts);
 }
 
 typedef struct {
@@ -153,17 +153,17 @@ typedef struct {
 
 void np_marks_add_device_times(GArray *marks, uint32_t device, const GArray *keypoints)
 {
-    g_auto(NpTable) table = np_table(sizeof(MarkPoints), sizeof(uint64_t));
+    g_auto(NpRowSet) table = np_row_set(sizeof(MarkPoints), sizeof(uint64_t));
     for (guint i = 0; i < keypoints->len; i++) {
         const NpKeypoint *keypoint = &g_array_index(keypoints, NpKeypoint, i);
         if (keypoint->point.point != MARKER && keypoint->point.point != RANGE_EDGE)
             continue;
-        MarkPoints *points = np_table_get(&table, &keypoint->point.index);
+        MarkPoints *points = np_row_set_get(&table, &keypoint->point.index);
         *(points->first ? &points->last : &points->first) = keypoint;
     }
     for (guint i = 0; i < marks->len; i++) {
         NpMark *mark = &g_array_index(marks, NpMark, i);
-        const MarkPoints *points = mark->extended ? np_table_lookup(&table, &mark->id) : NULL;
+        const MarkPoints *points = mark->extended ? np_row_set_lookup(&table, &mark->id) : NULL;
         if (!points)
             continue;
         mark->device = device;

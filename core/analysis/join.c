@@ -15,15 +15,15 @@ typedef struct {
     NpKeyIndex index;
     NpLaunch *launches;
     bool lost_flips;
-    uint32_t first_id; /* Each launch has two global ids: for the whole task and for context 0. */
-    NpTable other_ids; /* Identity. All other tasks get theirs after those. */
+    uint32_t first_id;  /* Each launch has two global ids: for the whole task and for context 0. */
+    NpRowSet other_ids; /* Identity. All other tasks get theirs after those. */
 } Matcher;
 
 NpJoin np_join(NpHost *host)
 {
     NpJoin join = {
         .host = host,
-        .infos = np_table(sizeof(NpTaskInfo), sizeof(NpTaskInfo)),
+        .infos = np_row_set(sizeof(NpTaskInfo), sizeof(NpTaskInfo)),
         .copied = g_array_new(FALSE, TRUE, sizeof(uint64_t)),
     };
     g_array_set_size(join.copied, host->copy_limits->len);
@@ -34,9 +34,9 @@ NpJoin np_join(NpHost *host)
 void np_join_finish(NpJoin *join)
 {
     NpProfile *profile = join->host->profile;
-    profile->infos = np_table_steal(&join->infos, &profile->info_count);
+    profile->infos = np_row_set_steal(&join->infos, &profile->info_count);
     g_array_unref(join->copied);
-    np_table_clear(&join->details);
+    np_row_set_clear(&join->details);
 }
 
 /* Those of the group whose batch is below `batch`. */
@@ -119,7 +119,7 @@ static void identify(Matcher *matcher, NpTask *task, NpLaunch *launch)
                                 ? (Identity){{NP_NONE, number, task->context}}
                                 : (Identity){{task->stream, task->id, task->context}, task->batch};
         uint32_t known = matcher->other_ids.rows->len;
-        uint32_t row = np_table_add(&matcher->other_ids, &identity);
+        uint32_t row = np_row_set_add(&matcher->other_ids, &identity);
         task->global_id = matcher->first_id + 2 * launch_count + row;
         task->replay = row < known;
     }
@@ -129,7 +129,7 @@ void np_join_device(NpJoin *join, NpDeviceReader *reader)
 {
     NpDevice *device = reader->device;
     join->reader = reader;
-    join->launches = np_table_lookup(&join->host->launches, &device->id);
+    join->launches = np_row_set_lookup(&join->host->launches, &device->id);
     join->members = g_array_new(FALSE, FALSE, sizeof(NpMember));
     GArray *launches = join->launches->launches;
     Matcher matcher = {
@@ -138,7 +138,7 @@ void np_join_device(NpJoin *join, NpDeviceReader *reader)
         .lost_flips = reader->lost_flips ||
                       np_stream_has_losses(np_host_stream(join->host, "compact.task_track")),
         .first_id = join->next_global_id,
-        .other_ids = np_table(sizeof(Identity), sizeof(Identity)),
+        .other_ids = np_row_set(sizeof(Identity), sizeof(Identity)),
     };
     matcher.index = np_key_index(launches->len ? &matcher.launches->key : NULL, sizeof(NpLaunch),
                                  launches->len);
@@ -150,7 +150,7 @@ void np_join_device(NpJoin *join, NpDeviceReader *reader)
     }
     join->next_global_id += 2 * launches->len + matcher.other_ids.rows->len;
     np_key_index_clear(&matcher.index);
-    np_table_clear(&matcher.other_ids);
+    np_row_set_clear(&matcher.other_ids);
 
     np_join_collectives(join);
     np_join_account(join);

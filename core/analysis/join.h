@@ -16,10 +16,10 @@ typedef struct {
 
 typedef struct {
     NpHost *host;
-    NpTable infos; /* NpTaskInfo, of all devices. */
+    NpRowSet infos; /* NpTaskInfo, of all devices. */
     uint32_t next_global_id;
     GArray *copied; /* uint64_t: for each copy call, the bytes given to its tasks so far. */
-    NpTable details;
+    NpRowSet details;
     struct {
         NpName states[2]; /* By is_static. */
         NpName flags[2];

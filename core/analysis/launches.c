@@ -79,7 +79,7 @@ static void read_extra(NpHost *host, const uint8_t *record, const NpTrackType *t
 
 static NpLaunches *launches_of(NpHost *host, uint32_t device)
 {
-    NpLaunches *launches = np_table_get(&host->launches, &device);
+    NpLaunches *launches = np_row_set_get(&host->launches, &device);
     if (!launches->launches)
         *launches = (NpLaunches){device, g_array_new(FALSE, FALSE, sizeof(NpLaunch)), np_batches()};
     return launches;
@@ -87,7 +87,7 @@ static NpLaunches *launches_of(NpHost *host, uint32_t device)
 
 static void add_launch(NpHost *host, const uint8_t *record, uint32_t type_row, int64_t time_ns)
 {
-    const NpTrackType *type = np_table_row(&host->track_types, type_row);
+    const NpTrackType *type = np_row_set_row(&host->track_types, type_row);
     uint32_t length = npuprof_u32(record, NP_RECORD_LENGTH);
     NpTaskKey key = {npuprof_u16(record, STREAM), npuprof_u16(record, TASK), NP_NONE};
     NpTrack track = {.type = type_row, .blocks = NP_NONE, .is_static = host->reads_static};
@@ -103,8 +103,8 @@ static void add_launch(NpHost *host, const uint8_t *record, uint32_t type_row, i
     NpLaunch launch = {
         .time_ns = time_ns,
         .key = key,
-        .track = np_table_add(&host->tracks, &track),
-        .thread = np_table_find(&host->thread_ids, record + NP_RECORD_THREAD) + 1,
+        .track = np_row_set_add(&host->tracks, &track),
+        .thread = np_row_set_find(&host->thread_ids, record + NP_RECORD_THREAD) + 1,
     };
     g_array_append_val(launches_of(host, npuprof_u16(record, DEVICE))->launches, launch);
 }
@@ -115,8 +115,8 @@ static const char *read_track(const uint8_t *record, size_t size G_GNUC_UNUSED, 
     int64_t time_ns;
     if (!np_record_time(&host->clock, npuprof_u64(record, NP_RECORD_TIME), &time_ns))
         return NP_BAD_TIME;
-    uint32_t type_row = np_table_add(&host->track_types, record + TYPE);
-    NpTrackType *type = np_table_row(&host->track_types, type_row);
+    uint32_t type_row = np_row_set_add(&host->track_types, record + TYPE);
+    NpTrackType *type = np_row_set_row(&host->track_types, type_row);
     if (type->name == NP_NO_NAME)
         *type = classify(host, type->number);
     if (type->is_flip)
@@ -165,5 +165,5 @@ void np_host_read_launches(NpHost *host)
     for (uint32_t i = 0; i < host->profile->device_count; i++)
         launches_of(host, host->profile->devices[i].id);
     for (guint i = 0; i < host->launches.rows->len; i++)
-        assign_batches(np_table_row(&host->launches, i));
+        assign_batches(np_row_set_row(&host->launches, i));
 }

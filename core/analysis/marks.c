@@ -70,15 +70,15 @@ typedef struct {
 static void append_segments(NpProfile *profile, GArray *segments)
 {
     np_sort_array(segments, segment_precedes);
-    g_auto(NpTable) rests = np_table(sizeof(Rest), sizeof(uint64_t));
+    g_auto(NpRowSet) rests = np_row_set(sizeof(Rest), sizeof(uint64_t));
     for (guint i = segments->len; i-- > 0;) {
-        Rest *rest = np_table_get(&rests, &g_array_index(segments, Segment, i).id);
+        Rest *rest = np_row_set_get(&rests, &g_array_index(segments, Segment, i).id);
         rest->first = i;
         rest->count++;
     }
     for (guint i = 0; i < profile->marks->len; i++) {
         NpMark *mark = &g_array_index(profile->marks, NpMark, i);
-        Rest *rest = mark->extended ? np_table_lookup(&rests, &mark->id) : NULL;
+        Rest *rest = mark->extended ? np_row_set_lookup(&rests, &mark->id) : NULL;
         if (!rest || rest->count == 0)
             continue;
         g_autoptr(GString) message = g_string_new(np_name(profile, mark->message));

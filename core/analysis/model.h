@@ -7,8 +7,9 @@
 #include <npuprof/compat/prof_records.h>
 #include <stdbool.h>
 
+#include "analysis/tables.h"
 #include "capture/read/capture.h"
-#include "capture/read/names.h"
+#include "table/names.h"
 
 #define NP_NONE UINT32_MAX /* No index, context, model or count. */
 #define NP_NO_TIME INT64_MIN
@@ -52,20 +53,6 @@ typedef struct {
     NpName data_types;
     NpName formats;
 } NpTensors;
-
-typedef enum {
-    NP_TASK_COMPUTE = 1 << 0,       /* Runs an operator: COMPUTE_TASK_INFO. */
-    NP_TASK_OPERATOR = 1 << 1,      /* A compute task with a row in op_summary. */
-    NP_TASK_SCHEDULE = 1 << 2,      /* A compute task that only drives communication. */
-    NP_TASK_COMMUNICATION = 1 << 3, /* Part of a collective. */
-    NP_TASK_PROFILER = 1 << 4,      /* Switches profiling on or off. */
-    NP_TASK_AI_CPU = 1 << 5,
-    NP_TASK_FLOW = 1 << 6, /* The arrow from its call ends here. */
-    NP_TASK_COPY = 1 << 7,
-    NP_TASK_COMPUTING = 1 << 8,    /* A compute task whose time counts as the device's computing. */
-    NP_TASK_AI_CORE = 1 << 9,      /* A kernel that has counters when they are collected. */
-    NP_TASK_UNEXPLAINED = 1 << 10, /* A kernel whose launch the capture does not hold. */
-} NpTaskRole;
 
 /* What a task is. Tasks that are alike share one. */
 typedef struct {
@@ -160,11 +147,6 @@ typedef struct {
     bool retry;
     uint64_t count;
 } NpCollective;
-
-typedef struct {
-    int64_t start_ns;
-    int64_t end_ns;
-} NpSpan;
 
 /* A step, or an iteration of a model. Points that were not recorded are NP_NO_TIME. */
 typedef struct {

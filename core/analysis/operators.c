@@ -25,13 +25,13 @@ typedef struct {
 
 void np_host_open_operators(NpHost *host)
 {
-    host->operators = np_table(sizeof(NpOperator), sizeof(NpOperator));
-    host->other_operators = np_table(sizeof(OtherRow), offsetof(OtherRow, operator_plus_one));
+    host->operators = np_row_set(sizeof(NpOperator), sizeof(NpOperator));
+    host->other_operators = np_row_set(sizeof(OtherRow), offsetof(OtherRow, operator_plus_one));
 }
 
 static NpOperator operator_in(const NpHost *host, uint32_t slot)
 {
-    return slot ? *(NpOperator *)np_table_row(&host->operators, slot - 1) : (NpOperator){0};
+    return slot ? *(NpOperator *)np_row_set_row(&host->operators, slot - 1) : (NpOperator){0};
 }
 
 static NpName name_in_call(const NpHost *host, uint32_t thread, uint32_t call, NpName name)
@@ -43,7 +43,7 @@ NpOperator np_host_operator(const NpHost *host, uint32_t thread, uint32_t call, 
 {
     NpOperator found = operator_in(host, host->call_operators[call]);
     if (name != NP_NONE && found.name != name_in_call(host, thread, call, name)) {
-        const OtherRow *row = np_table_lookup(&host->other_operators, &(OtherRow){call, name});
+        const OtherRow *row = np_row_set_lookup(&host->other_operators, &(OtherRow){call, name});
         found = operator_in(host, row ? row->operator_plus_one : 0);
         found.name = name;
     }
@@ -65,7 +65,7 @@ static const char *begin_edit(NpHost *host, const uint8_t *record, Edit *edit)
     NpName name = name_in_call(host, edit->place.thread, call, edit->name);
     edit->slot = &host->call_operators[call];
     if (*edit->slot && operator_in(host, *edit->slot).name != name) {
-        OtherRow *row = np_table_get(&host->other_operators, &(OtherRow){call, edit->name});
+        OtherRow *row = np_row_set_get(&host->other_operators, &(OtherRow){call, edit->name});
         edit->slot = &row->operator_plus_one;
     }
     edit->value = operator_in(host, *edit->slot);
@@ -75,7 +75,7 @@ static const char *begin_edit(NpHost *host, const uint8_t *record, Edit *edit)
 
 static const char *end_edit(NpHost *host, const Edit *edit)
 {
-    *edit->slot = np_table_add(&host->operators, &edit->value) + 1;
+    *edit->slot = np_row_set_add(&host->operators, &edit->value) + 1;
     return NULL;
 }
 
@@ -176,7 +176,7 @@ static const char *read_captured_operator(const uint8_t *record, size_t size, vo
     np_links_add(host->captured_operators,
                  (NpLink){np_stream_key(npuprof_u32(record, 28), npuprof_u32(record, 32)),
                           npuprof_u32(record, 36), place.time_ns,
-                          np_table_add(&host->operators, &value)});
+                          np_row_set_add(&host->operators, &value)});
     return NULL;
 }
 

@@ -19,7 +19,7 @@ typedef struct {
     NpPairing *pairing;
     GArray *tasks;
     GArray *unpaired;  /* NpEdge */
-    NpTable spanning;  /* Spanning */
+    NpRowSet spanning; /* Spanning */
     int64_t latest_ns; /* Of the edge before. */
 } Log;
 
@@ -40,7 +40,7 @@ static void add_task(Log *log, const NpEdge *start, const NpEdge *end)
     };
     if (MIN(start->tag, end->tag) >> TYPE_BITS < log->reader->long_loss_offset) {
         task.beside_loss = true;
-        np_table_add(&log->spanning, &start->key);
+        np_row_set_add(&log->spanning, &start->key);
     }
     g_array_append_val(log->tasks, task);
 }
@@ -67,8 +67,8 @@ static const char *read_edge(const npuprof_event *event, void *user)
         return NULL;
     if (!np_record_time(&log->reader->clock, event->tick, &time_ns))
         return NP_BAD_TIME;
-    uint32_t type = np_table_add(&log->reader->types,
-                                 &(NpDeviceType){event->edge.type_name, event->edge.task_class});
+    uint32_t type = np_row_set_add(&log->reader->types,
+                                   &(NpDeviceType){event->edge.type_name, event->edge.task_class});
     if (type >> TYPE_BITS)
         return "the device has too many kinds of task";
     NpEdge edge = {{event->stream, event->task, event->context},
@@ -105,14 +105,14 @@ typedef struct {
     int64_t last_start_ns;
 } Activity;
 
-static NpTable find_activity(const GArray *tasks)
+static NpRowSet find_activity(const GArray *tasks)
 {
-    NpTable streams = np_table(sizeof(Activity), sizeof(uint32_t));
+    NpRowSet streams = np_row_set(sizeof(Activity), sizeof(uint32_t));
     for (guint i = 0; i < tasks->len; i++) {
         const NpTask *task = &g_array_index(tasks, NpTask, i);
         if (task->context != NP_NONE)
             continue;
-        Activity *row = np_table_get(&streams, &task->stream);
+        Activity *row = np_row_set_get(&streams, &task->stream);
         *row = (Activity){task->stream, true, row->known ? row->first_start_ns : task->start_ns,
                           task->start_ns};
     }
@@ -123,10 +123,10 @@ static NpTable find_activity(const GArray *tasks)
  * Whether the task was running when the capture began or stopped: a stream runs in order, so
  * nothing then lies beyond it. Where edges name no stream, only the join can tell.
  */
-static bool straddles_capture(const Log *log, const NpTable *streams, const NpEdge *edge)
+static bool straddles_capture(const Log *log, const NpRowSet *streams, const NpEdge *edge)
 {
     const NpStream *file = log->reader->task_log;
-    const Activity *stream = np_table_lookup(streams, &edge->key.stream);
+    const Activity *stream = np_row_set_lookup(streams, &edge->key.stream);
     int64_t time_ns = np_timebase_ns(&log->reader->clock.base, edge->ticks);
     if (np_stream_has_losses(file) ||
         (!edge->is_end && !g_array_index(file->slices, NpSlice, file->slices->len - 1).closed))
@@ -138,7 +138,7 @@ static bool straddles_capture(const Log *log, const NpTable *streams, const NpEd
 
 static void account_for_unpaired(const Log *log, NpStream *stream)
 {
-    g_auto(NpTable) streams = find_activity(log->tasks);
+    g_auto(NpRowSet) streams = find_activity(log->tasks);
     g_autofree char *example = NULL;
     guint straddling = 0;
     np_sort_array(log->unpaired, edge_precedes);
@@ -163,7 +163,7 @@ static void account_for_unpaired(const Log *log, NpStream *stream)
 
 static Spanning *find_spanning(const Log *log, const NpTask *task)
 {
-    return np_table_lookup(&log->spanning, &(NpTaskKey){task->stream, task->id, task->context});
+    return np_row_set_lookup(&log->spanning, &(NpTaskKey){task->stream, task->id, task->context});
 }
 
 /* Where a key repeats, the start before a loss and the end after it may be of two executions. */
@@ -210,7 +210,7 @@ void np_device_read_tasks(NpDeviceReader *reader)
     g_autoptr(GArray) unpaired = g_array_new(FALSE, FALSE, sizeof(NpEdge));
     Log log = {reader, np_pairing_new(MAX_IN_FLIGHT),
                g_array_sized_new(FALSE, FALSE, sizeof(NpTask), 1), unpaired,
-               np_table(sizeof(Spanning), sizeof(NpTaskKey))};
+               np_row_set(sizeof(Spanning), sizeof(NpTaskKey))};
     if (log.pairing) {
         reader->task_log = np_device_decode(reader, NPUPROF_STREAM_TASK_LOG, read_edge, &log);
         note_edge_time(&log, INT64_MAX);
@@ -219,7 +219,7 @@ void np_device_read_tasks(NpDeviceReader *reader)
     }
     if (log.spanning.rows->len > 0)
         drop_doubtful_tasks(&log, reader->task_log);
-    np_table_clear(&log.spanning);
+    np_row_set_clear(&log.spanning);
     np_sort_array(log.tasks, task_precedes);
     if (log.tasks->len > 0 && reader->device->folder->device_anchored)
         reader->logged = logged_span(reader, log.tasks);

@@ -26,8 +26,8 @@ typedef struct {
 
 void np_host_open_tensors(NpHost *host)
 {
-    host->tensors = np_table(sizeof(Tensor), sizeof(Tensor));
-    host->tensor_texts = np_table(sizeof(TextRow), sizeof(uint32_t));
+    host->tensors = np_row_set(sizeof(Tensor), sizeof(Tensor));
+    host->tensor_texts = np_row_set(sizeof(TextRow), sizeof(uint32_t));
 }
 
 uint32_t np_host_add_tensors(NpHost *host, uint32_t chain, const uint8_t *tensors, size_t count)
@@ -37,7 +37,7 @@ uint32_t np_host_add_tensors(NpHost *host, uint32_t chain, const uint8_t *tensor
                          npuprof_u32(tensors, 8)};
         for (size_t i = 0; i < MAX_DIMENSIONS && npuprof_u32(tensors, 12 + 4 * i); i++)
             tensor.dimensions[i] = npuprof_u32(tensors, 12 + 4 * i);
-        chain = np_table_add(&host->tensors, &tensor) + 1;
+        chain = np_row_set_add(&host->tensors, &tensor) + 1;
     }
     return chain;
 }
@@ -109,11 +109,11 @@ static NpTensors name_role(NpNames *names, const GPtrArray *backwards, uint32_t 
 
 void np_host_name_tensors(NpHost *host, uint32_t chain, NpTaskInfo *info)
 {
-    TextRow *row = np_table_get(&host->tensor_texts, &chain);
+    TextRow *row = np_row_set_get(&host->tensor_texts, &chain);
     if (!row->named) {
         g_autoptr(GPtrArray) backwards = g_ptr_array_new();
         while (chain) {
-            Tensor *tensor = np_table_row(&host->tensors, chain - 1);
+            Tensor *tensor = np_row_set_row(&host->tensors, chain - 1);
             g_ptr_array_add(backwards, tensor);
             chain = tensor->previous;
         }

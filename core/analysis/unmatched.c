@@ -17,7 +17,7 @@ typedef struct {
 } StreamRow;
 
 typedef struct {
-    NpTable streams;
+    NpRowSet streams;
     uint64_t unmatched;
     uint64_t lost;
     uint32_t example_stream;
@@ -26,19 +26,19 @@ typedef struct {
 
 static Holes new_holes(void)
 {
-    return (Holes){np_table(sizeof(StreamRow), sizeof(uint32_t))};
+    return (Holes){np_row_set(sizeof(StreamRow), sizeof(uint32_t))};
 }
 
 static void begin_stream(Holes *holes, uint32_t stream)
 {
-    StreamRow *row = np_table_get(&holes->streams, &stream);
+    StreamRow *row = np_row_set_get(&holes->streams, &stream);
     row->pending = row->has_begun ? row->pending : 0;
     row->has_begun = true;
 }
 
 static void add_to_holes(Holes *holes, uint32_t stream, uint32_t task, bool matched)
 {
-    StreamRow *row = np_table_get(&holes->streams, &stream);
+    StreamRow *row = np_row_set_get(&holes->streams, &stream);
     if (!matched) {
         holes->unmatched++;
         if (row->pending++ == 0)
@@ -61,7 +61,7 @@ static void report(const NpDevice *device, Holes *holes, const NpStream *having,
     const char *aging = lacking && lacking->tally->aged_out ? ", or whose records aged out" : "";
     const NpFolder *folder = device->folder;
     g_autofree char *example = np_task_label(holes->example_stream, holes->example_task);
-    np_table_clear(&holes->streams);
+    np_row_set_clear(&holes->streams);
     if (having)
         having->tally->unmatched += (int64_t)holes->unmatched;
     if (holes->lost > 0)
@@ -74,14 +74,14 @@ static void report(const NpDevice *device, Holes *holes, const NpStream *having,
 
 static const NpTrackType *type_of(const NpHost *host, const NpLaunch *launch)
 {
-    const NpTrack *track = np_table_row(&host->tracks, launch->track);
-    return np_table_row(&host->track_types, track->type);
+    const NpTrack *track = np_row_set_row(&host->tracks, launch->track);
+    return np_row_set_row(&host->track_types, track->type);
 }
 
 /* A graph's kernels run only when it is replayed, and then not always all. */
 static bool must_have_run(NpJoin *join, const NpLaunch *launch)
 {
-    const NpTrack *track = np_table_row(&join->host->tracks, launch->track);
+    const NpTrack *track = np_row_set_row(&join->host->tracks, launch->track);
     if (track->is_static || !type_of(join->host, launch)->computes)
         return false;
     NpNest nest = np_host_nest(join->host, (uint32_t)launch->thread - 1, launch->time_ns);
@@ -115,7 +115,7 @@ static IdRange launched_ids(const NpJoin *join)
     IdRange range = {UINT32_MAX, 0};
     for (guint i = 0; i < join->launches->launches->len; i++) {
         const NpLaunch *launch = &g_array_index(join->launches->launches, NpLaunch, i);
-        if (!((const NpTrack *)np_table_row(&join->host->tracks, launch->track))->is_static)
+        if (!((const NpTrack *)np_row_set_row(&join->host->tracks, launch->track))->is_static)
             range = (IdRange){MIN(range.lowest, launch->key.task),
                               MAX(range.highest, launch->key.task)};
     }
@@ -155,7 +155,7 @@ static void account_for_tasks(const NpJoin *join)
     Holes counters = new_holes();
     for (uint32_t i = 0; i < device->task_count; i++) {
         const NpTask *task = &device->tasks[i];
-        uint32_t roles = ((const NpTaskInfo *)np_table_row(&join->infos, task->info))->roles;
+        uint32_t roles = ((const NpTaskInfo *)np_row_set_row(&join->infos, task->info))->roles;
         add_task(join, &launches, launched, task, roles);
         if (device->counters && roles & NP_TASK_AI_CORE && roles & NP_TASK_OPERATOR)
             add_to_holes(&counters, task->stream, task->id, task->counters != NP_NONE);
@@ -205,7 +205,7 @@ void np_join_account_for_absent_devices(NpJoin *join)
     const NpHost *host = join->host;
     const NpCapture *capture = host->profile->capture;
     for (guint i = 0; i < host->launches.rows->len; i++) {
-        const NpLaunches *launches = np_table_row(&host->launches, i);
+        const NpLaunches *launches = np_row_set_row(&host->launches, i);
         bool present = false;
         for (guint k = 0; k < capture->devices->len; k++)
             present |=

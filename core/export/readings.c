@@ -170,8 +170,8 @@ static int keeps_time(npuprof_reading *self, int64_t time_ns)
            (time_ns >= window->start_ns && time_ns <= window->end_ns);
 }
 
-static void add_row(npuprof_reading *self, const npuprof_table *table, int64_t time_ns,
-                    const npuprof_cell *cells)
+static void add_row(npuprof_reading *self, const npuprof_v1_table *table, int64_t time_ns,
+                    const npuprof_v1_cell *cells)
 {
     const Run *run = (Run *)self;
     if (run->sink && run->sink->row && keeps_time(self, time_ns))

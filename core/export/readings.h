@@ -17,7 +17,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpReadings, np_readings_free)
 
 /* Either callback may be NULL. `device` is NP_HOST_FOLDER for the host. */
 typedef struct {
-    void (*row)(void *user, int device, const npuprof_table *table, const npuprof_cell *cells);
+    void (*row)(void *user, int device, const npuprof_v1_table *table,
+                const npuprof_v1_cell *cells);
     void (*sample)(void *user, int device, const npuprof_track *track, int64_t ns, double value);
     void *user;
 } NpReadingSink;

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "capture/read/table.h"
 #include "report/statistics.h"
+#include "table/row-set.h"
 
 typedef struct {
     uint64_t key;
@@ -24,14 +24,14 @@ typedef struct {
 } Member;
 
 struct NpMeetings {
-    NpTable meetings;
+    NpRowSet meetings;
     GArray *members;
 };
 
 NpMeetings *np_meetings_new(void)
 {
     NpMeetings *self = g_new(NpMeetings, 1);
-    *self = (NpMeetings){np_table(sizeof(Meeting), sizeof(uint64_t)),
+    *self = (NpMeetings){np_row_set(sizeof(Meeting), sizeof(uint64_t)),
                          g_array_new(FALSE, FALSE, sizeof(Member))};
     return self;
 }
@@ -39,10 +39,10 @@ NpMeetings *np_meetings_new(void)
 void np_meetings_free(NpMeetings *self)
 {
     for (guint i = 0; i < self->meetings.rows->len; i++)
-        g_array_unref(((Meeting *)np_table_row(&self->meetings, i))->waits_ns);
+        g_array_unref(((Meeting *)np_row_set_row(&self->meetings, i))->waits_ns);
     for (guint i = 0; i < self->members->len; i++)
         g_array_unref(g_array_index(self->members, Member, i).attendances);
-    np_table_clear(&self->meetings);
+    np_row_set_clear(&self->meetings);
     g_array_unref(self->members);
     g_free(self);
 }
@@ -60,9 +60,9 @@ void np_meetings_add(NpMeetings *self, json_object *sample)
                                  np_json_as_number(np_json_at(waits, i))};
         if (isnan(attendance.end_ns + attendance.duration_ns + attendance.wait_ns))
             continue;
-        attendance.meeting =
-            np_table_add(&self->meetings, &(uint64_t){json_object_get_uint64(np_json_at(keys, i))});
-        Meeting *meeting = np_table_row(&self->meetings, attendance.meeting);
+        attendance.meeting = np_row_set_add(
+            &self->meetings, &(uint64_t){json_object_get_uint64(np_json_at(keys, i))});
+        Meeting *meeting = np_row_set_row(&self->meetings, attendance.meeting);
         if (!meeting->waits_ns)
             meeting->waits_ns = np_doubles_new();
         np_doubles_add(meeting->waits_ns, attendance.wait_ns);
@@ -87,7 +87,7 @@ static void measure_delay(const NpMeetings *self, const Member *member, NpStandi
 {
     for (guint i = 0; i < member->attendances->len; i++) {
         const Attendance *attendance = &g_array_index(member->attendances, Attendance, i);
-        const Meeting *meeting = np_table_row(&self->meetings, attendance->meeting);
+        const Meeting *meeting = np_row_set_row(&self->meetings, attendance->meeting);
         double delay_ns = MAX(meeting->usual_wait_ns - attendance->wait_ns, 0);
         standing->shared += meeting->waits_ns->len > 1;
         standing->last += delay_ns > 0 && attendance->wait_ns == meeting->least_wait_ns;
@@ -101,7 +101,7 @@ static void place_meetings(const NpMeetings *self, const Member *member, const N
 {
     for (guint i = 0; i < member->attendances->len; i++) {
         const Attendance *attendance = &g_array_index(member->attendances, Attendance, i);
-        Meeting *meeting = np_table_row(&self->meetings, attendance->meeting);
+        Meeting *meeting = np_row_set_row(&self->meetings, attendance->meeting);
         if (meeting->placed)
             continue;
         meeting->placed = true;
@@ -121,7 +121,7 @@ static bool find_shift(const NpMeetings *self, const Member *member, NpStanding 
     double inherited_ns = 0;
     for (guint i = 0; i < member->attendances->len; i++) {
         const Attendance *attendance = &g_array_index(member->attendances, Attendance, i);
-        const Meeting *meeting = np_table_row(&self->meetings, attendance->meeting);
+        const Meeting *meeting = np_row_set_row(&self->meetings, attendance->meeting);
         if (!meeting->placed)
             continue;
         np_doubles_add(shifts, meeting->end_ns - attendance->end_ns);
@@ -159,7 +159,7 @@ static void align_clocks(const NpMeetings *self, NpStanding *standings, size_t r
 NpStanding *np_meetings_compare(NpMeetings *self, size_t reference)
 {
     for (guint i = 0; i < self->meetings.rows->len; i++)
-        summarize_waits(np_table_row(&self->meetings, i));
+        summarize_waits(np_row_set_row(&self->meetings, i));
     NpStanding *standings = g_new(NpStanding, self->members->len);
     for (guint i = 0; i < self->members->len; i++) {
         standings[i] = (NpStanding){.shift_ns = NAN, .uncertainty_ns = NAN};

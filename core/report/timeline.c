@@ -3,11 +3,11 @@
 #include "report/files.h"
 
 #include "base/log.h"
-#include "capture/read/table.h"
 #include "export/timeline/timeline.h"
 #include "export/values.h"
 #include "report/sources.h"
 #include "report/words.h"
+#include "table/row-set.h"
 
 #define LAYERS_PER_CAPTURE 64
 
@@ -18,7 +18,7 @@ typedef struct {
     NpTrace *target;
     GPtrArray *owned;   /* What the target points to until it is closed. */
     GHashTable *copies; /* A process or a track of the present capture to its copy. */
-    NpTable flows; /* Its ids, which other captures have too. Viewers want their new ones short. */
+    NpRowSet flows; /* Its ids, which other captures have too. Viewers want their new ones short. */
     uint64_t earlier_flows;
     unsigned process_count, track_count;
     unsigned place; /* Of the present capture, from the top. */
@@ -66,7 +66,7 @@ static void add_slice(NpTrace *trace, const NpTraceTrack *track, const NpTraceSl
     moved.start_ns = shifted(merger, slice->start_ns);
     moved.end_ns = shifted(merger, slice->end_ns);
     if (slice->flow.category)
-        moved.flow.id = merger->earlier_flows + np_table_add(&merger->flows, &slice->flow.id);
+        moved.flow.id = merger->earlier_flows + np_row_set_add(&merger->flows, &slice->flow.id);
     merger->target->slice(merger->target, g_hash_table_lookup(merger->copies, track), &moved);
 }
 
@@ -83,8 +83,8 @@ static void end_capture(NpTrace *trace)
     Merger *merger = (Merger *)trace;
     g_hash_table_remove_all(merger->copies);
     merger->earlier_flows += merger->flows.rows->len;
-    np_table_clear(&merger->flows);
-    merger->flows = np_table(sizeof(uint64_t), sizeof(uint64_t));
+    np_row_set_clear(&merger->flows);
+    merger->flows = np_row_set(sizeof(uint64_t), sizeof(uint64_t));
 }
 
 /* Moves on to the next place, and adds a process with one track there. Both stay the caller's. */
@@ -202,10 +202,10 @@ void np_write_merged_timeline(NpOutput *output, json_object *report, const NpRep
                      target,
                      owned,
                      copies,
-                     np_table(sizeof(uint64_t), sizeof(uint64_t))};
+                     np_row_set(sizeof(uint64_t), sizeof(uint64_t))};
     size_t partial = draw_captures(&merger, report, options);
     target->close(target);
-    np_table_clear(&merger.flows);
+    np_row_set_clear(&merger.flows);
     if (partial)
         np_log("the timeline has only the steps of %zu capture%s whose records cannot be read",
                partial, np_plural((double)partial));

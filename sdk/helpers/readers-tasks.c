@@ -69,7 +69,7 @@ static double sum_slots(const uint8_t *counters, unsigned slots)
 
 /* A table of two rates, whose terms are masks of slots. */
 typedef struct {
-    const npuprof_table *table;
+    const npuprof_v1_table *table;
     unsigned requests, first, second;
     void *runs;
 } Rates;
@@ -81,7 +81,7 @@ static void add_rates(npuprof_reading *reading, Rates *rates, npuprof_ids ids,
     if (!reading->keeps_task(reading, ids.stream, ids.task, nth))
         return;
     double requests = sum_slots(counters, rates->requests);
-    const npuprof_cell cells[] = {
+    const npuprof_v1_cell cells[] = {
         npuprof_cell_integer(ids.stream),
         npuprof_cell_integer(ids.task),
         npuprof_cell_real(sum_slots(counters, rates->first) / requests, 6),
@@ -102,7 +102,7 @@ static Rates cache_rates(npuprof_reading *reading)
 {
     static const char *const columns[] = {"Stream Id",   "Task Id", "Hit Rate",
                                           "Victim Rate", "Op Name", NULL};
-    static const npuprof_table table = {"l2_cache", columns};
+    static const npuprof_v1_table table = {"l2_cache", columns};
     const char *events = reading->metadata(reading, "l2CacheTaskProfilingEvents");
     const char *prefixed = unit_events(events, "HA:");
     events = prefixed ? prefixed : events;
@@ -118,7 +118,7 @@ static Rates translation_rates(npuprof_reading *reading)
 {
     static const char *const columns[] = {"Stream Id",     "Task Id", "TLB Hit Rate",
                                           "TLB Miss Rate", "Op Name", NULL};
-    static const npuprof_table table = {"soc_pmu", columns};
+    static const npuprof_v1_table table = {"soc_pmu", columns};
     const char *events = unit_events(reading->metadata(reading, "npuEvents"), "SMMU:");
     return (Rates){&table, find_slots(events, "0x8a"), find_slots(events, "0x8c,0x8d"),
                    find_slots(events, "0x2")};

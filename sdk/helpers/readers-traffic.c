@@ -69,7 +69,7 @@ typedef struct {
 } Summary;
 
 /* The average and then each unit. `mode` is a first cell for every row, or NULL. */
-static void write_summary(npuprof_reading *reading, const npuprof_table *table, const char *mode,
+static void write_summary(npuprof_reading *reading, const npuprof_v1_table *table, const char *mode,
                           const Summary *summary)
 {
     Mean all[2] = {{0}};
@@ -83,7 +83,7 @@ static void write_summary(npuprof_reading *reading, const npuprof_table *table, 
         if (unit >= 0 && !summary->seen[unit])
             continue;
         const Mean *figures = unit < 0 ? all : summary->figures[unit];
-        const npuprof_cell cells[] = {
+        const npuprof_v1_cell cells[] = {
             npuprof_cell_text(mode),
             unit < 0 ? npuprof_cell_text("Average") : npuprof_cell_integer(unit),
             npuprof_cell_real(mean_of(figures[0]), 3),
@@ -114,7 +114,7 @@ static UnitSample absolute_sample(const uint8_t *record, size_t size, uint64_t c
 
 void npuprof_read_hbm(npuprof_reading *reading)
 {
-    static const npuprof_table table = {"hbm", bandwidth_columns};
+    static const npuprof_v1_table table = {"hbm", bandwidth_columns};
     SampleClock clock = npuprof_sample_clock(reading);
     Summary summary = {0};
     int64_t previous_ns[MAX_UNITS][DIRECTION_COUNT] = {{0}};
@@ -159,7 +159,7 @@ static void end_ddr_instant(npuprof_reading *reading, Ddr *ddr)
 
 void npuprof_read_ddr(npuprof_reading *reading)
 {
-    static const npuprof_table table = {"ddr", bandwidth_columns};
+    static const npuprof_v1_table table = {"ddr", bandwidth_columns};
     const uint32_t every_master = UINT32_MAX;
     const char *bits = npuprof_part_manifest(NULL, "memory", "ddr_bits");
     double access_bytes = (bits ? strtoul(bits, NULL, 10) : 128) / 8.0;
@@ -183,9 +183,9 @@ void npuprof_read_ddr(npuprof_reading *reading)
     if (!ddr.ns)
         return;
     end_ddr_instant(reading, &ddr);
-    const npuprof_cell cells[] = {npuprof_cell_text("Average"),
-                                  npuprof_cell_real(mean_of(ddr.means[READ]), 3),
-                                  npuprof_cell_real(mean_of(ddr.means[WRITE]), 3)};
+    const npuprof_v1_cell cells[] = {npuprof_cell_text("Average"),
+                                     npuprof_cell_real(mean_of(ddr.means[READ]), 3),
+                                     npuprof_cell_real(mean_of(ddr.means[WRITE]), 3)};
     reading->row(reading, &table, NPUPROF_NO_TIME, cells);
 }
 
@@ -243,7 +243,7 @@ static void count_llc_event(Slice *slice, int way, UnitSample sample)
 void npuprof_read_llc(npuprof_reading *reading)
 {
     static const char *const columns[] = {"Mode", "Task", "Hit Rate(%)", "Throughput(MB/s)", NULL};
-    static const npuprof_table table = {"llc_read_write", columns};
+    static const npuprof_v1_table table = {"llc_read_write", columns};
     const char *mode = reading->metadata(reading, "llc_profiling");
     int way = mode && strcmp(mode, "write") == 0 ? WRITE : READ;
     SampleClock clock = npuprof_sample_clock(reading);

@@ -10,10 +10,10 @@ static void add_usage(npuprof_reading *reading, const char *owner, int64_t ns, d
 {
     static const char *const columns[] = {"event",      "ddr(KB)",       "hbm(KB)",
                                           "memory(KB)", "timestamp(us)", NULL};
-    static const npuprof_table table = {"npu_mem", columns};
+    static const npuprof_v1_table table = {"npu_mem", columns};
     static const char *const kinds[] = {"DDR", "HBM", "Memory"};
     const double amounts[] = {ddr, hbm, ddr + hbm};
-    npuprof_cell cells[] = {npuprof_cell_text(owner), [4] = npuprof_cell_time(ns)};
+    npuprof_v1_cell cells[] = {npuprof_cell_text(owner), [4] = npuprof_cell_time(ns)};
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
         char name[16];
         snprintf(name, sizeof name, "%s/%s", owner, kinds[i]);
@@ -60,7 +60,7 @@ void npuprof_read_module_memory(npuprof_reading *reading)
 {
     static const char *const columns[] = {"Component", "Timestamp(us)", "Total Reserved(KB)",
                                           "Device", NULL};
-    static const npuprof_table table = {"npu_module_mem", columns};
+    static const npuprof_v1_table table = {"npu_module_mem", columns};
     char device[16];
     snprintf(device, sizeof device, "NPU:%d", reading->device);
     uint8_t record[24];
@@ -69,7 +69,7 @@ void npuprof_read_module_memory(npuprof_reading *reading)
         int64_t ns = reading->unix_ns(reading, NPUPROF_CLOCK_HOST_TICKS, npuprof_u64(record, 8));
         /* A count that has gone below zero is unknown. */
         int64_t bytes = npuprof_u64(record, 16);
-        const npuprof_cell cells[] = {
+        const npuprof_v1_cell cells[] = {
             npuprof_cell_text(id < sizeof modules / sizeof *modules && modules[id] ? modules[id]
                                                                                    : "other"),
             npuprof_cell_time(ns),

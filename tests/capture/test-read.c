@@ -100,14 +100,14 @@ static void test_dictionary(void)
 static void test_names_and_tables_grow(void)
 {
     NpNames *names = np_names_new();
-    g_auto(NpTable) table = np_table(2 * sizeof(uint32_t), sizeof(uint32_t));
+    g_auto(NpRowSet) table = np_row_set(2 * sizeof(uint32_t), sizeof(uint32_t));
     for (uint32_t i = 0; i < 100000; i++) {
         uint32_t key = i % 50000;
         g_assert_cmpuint(np_names_add_number(names, key), ==, key + 1);
-        g_assert_cmpuint(np_table_add(&table, &(uint32_t){key << 12}), ==, key);
+        g_assert_cmpuint(np_row_set_add(&table, &(uint32_t){key << 12}), ==, key);
     }
     g_assert_cmpstr(np_names_text(names, 50000), ==, "49999");
-    g_assert_cmpuint(np_table_find(&table, &(uint32_t){1}), ==, NP_NO_ROW);
+    g_assert_cmpuint(np_row_set_find(&table, &(uint32_t){1}), ==, NP_NO_ROW);
     np_names_free(names);
 }
 

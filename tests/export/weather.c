@@ -7,7 +7,7 @@
 static void read_weather(npuprof_reading *reading)
 {
     static const char *const columns[] = {"Time", "Degrees", "Operator", "Host", NULL};
-    static const npuprof_table table = {"weather", columns};
+    static const npuprof_v1_table table = {"weather", columns};
     static const npuprof_track track = {"Weather", 20, "Die", "Degrees"};
     for (const char *line; (line = reading->read_line(reading));) {
         char *rest = NULL;
@@ -18,7 +18,7 @@ static void read_weather(npuprof_reading *reading)
             continue;
         }
         double degrees = strtod(rest, &rest);
-        const npuprof_cell cells[] = {
+        const npuprof_v1_cell cells[] = {
             npuprof_cell_time(time),
             npuprof_cell_real(degrees, 1),
             npuprof_cell_text(reading->operator_name(reading, 1, strtoul(rest, NULL, 10), 0)),

@@ -56,8 +56,8 @@ static const char *operator_name(npuprof_reading *self G_GNUC_UNUSED, uint32_t s
     return nth < 2 ? "MatMul" : NULL;
 }
 
-static void check_row(npuprof_reading *self G_GNUC_UNUSED, const npuprof_table *table,
-                      int64_t time_ns G_GNUC_UNUSED, const npuprof_cell *cells)
+static void check_row(npuprof_reading *self G_GNUC_UNUSED, const npuprof_v1_table *table,
+                      int64_t time_ns G_GNUC_UNUSED, const npuprof_v1_cell *cells)
 {
     for (size_t i = 0; table->columns[i]; i++) {
         g_assert_cmpuint(cells[i].kind, <=, NPUPROF_CELL_DURATION);

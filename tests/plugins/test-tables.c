@@ -56,8 +56,8 @@ static const char *serve_name(npuprof_reading *reading, G_GNUC_UNUSED uint32_t s
     return name;
 }
 
-static void serve_row(npuprof_reading *reading, const npuprof_table *table,
-                      G_GNUC_UNUSED int64_t unix_ns, const npuprof_cell *cells)
+static void serve_row(npuprof_reading *reading, const npuprof_v1_table *table,
+                      G_GNUC_UNUSED int64_t unix_ns, const npuprof_v1_cell *cells)
 {
     GString *output = ((Stream *)reading)->output;
     g_string_append_printf(output, "%s:", table->name);

@@ -10,7 +10,7 @@ typedef struct {
 typedef struct {
     NpStream *stream;
     NpNames *names;
-    NpTable *table;
+    NpRowSet *table;
     bool has_level;
     bool in_long_line;
 } Reader;
@@ -42,7 +42,7 @@ static bool add_entry(Reader *reader, const char *line, const char *end)
         return false;
     if (reader->has_level)
         key = type_key(level, key);
-    Entry *entry = np_table_get(reader->table, &key);
+    Entry *entry = np_row_set_get(reader->table, &key);
     entry->name = np_names_add_bytes(reader->names, line, (size_t)(end - line));
     return true;
 }
@@ -96,8 +96,8 @@ NpDictionary np_dictionary_read(const NpFolder *host, NpNames *names)
 {
     NpDictionary dictionary = {
         .names = names,
-        .hashes = np_table(sizeof(Entry), sizeof(uint64_t)),
-        .types = np_table(sizeof(Entry), sizeof(uint64_t)),
+        .hashes = np_row_set(sizeof(Entry), sizeof(uint64_t)),
+        .types = np_row_set(sizeof(Entry), sizeof(uint64_t)),
     };
     read_entries((Reader){np_folder_stream(host, NP_HASH_STREAM), names, &dictionary.hashes});
     read_entries((Reader){np_folder_stream(host, NP_TYPE_STREAM), names, &dictionary.types, true});
@@ -106,8 +106,8 @@ NpDictionary np_dictionary_read(const NpFolder *host, NpNames *names)
 
 void np_dictionary_clear(NpDictionary *dictionary)
 {
-    np_table_clear(&dictionary->hashes);
-    np_table_clear(&dictionary->types);
+    np_row_set_clear(&dictionary->hashes);
+    np_row_set_clear(&dictionary->types);
 }
 
 static NpName look_up(NpDictionary *dictionary, uint64_t hash, bool required)
@@ -115,7 +115,7 @@ static NpName look_up(NpDictionary *dictionary, uint64_t hash, bool required)
     if (hash == 0 || hash == UINT64_MAX)
         return NP_NO_NAME;
     uint32_t known = dictionary->hashes.rows->len;
-    Entry *entry = np_table_get(&dictionary->hashes, &hash);
+    Entry *entry = np_row_set_get(&dictionary->hashes, &hash);
     if (dictionary->hashes.rows->len > known) {
         entry->name = np_names_add_number(dictionary->names, hash);
         dictionary->missing_names += required;
@@ -135,6 +135,6 @@ NpName np_dictionary_label(NpDictionary *dictionary, uint64_t hash)
 
 NpName np_dictionary_type(const NpDictionary *dictionary, uint32_t level, uint32_t type)
 {
-    const Entry *entry = np_table_lookup(&dictionary->types, &(uint64_t){type_key(level, type)});
+    const Entry *entry = np_row_set_lookup(&dictionary->types, &(uint64_t){type_key(level, type)});
     return entry ? entry->name : NP_NO_NAME;
 }

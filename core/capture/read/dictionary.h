@@ -2,16 +2,16 @@
 #pragma once
 
 #include "capture/read/capture.h"
-#include "capture/read/names.h"
-#include "capture/read/table.h"
+#include "table/names.h"
+#include "table/row-set.h"
 
 #define NP_HASH_STREAM "unaging.additional.hash_dic"
 #define NP_TYPE_STREAM "unaging.additional.type_info_dic"
 
 typedef struct {
     NpNames *names;
-    NpTable hashes;
-    NpTable types;
+    NpRowSet hashes;
+    NpRowSet types;
     uint64_t missing_names; /* Distinct hashes that np_dictionary_name could not find. */
 } NpDictionary;
 

@@ -13,7 +13,7 @@ static gboolean is_table_name(const char *name)
     return *name && name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_")] == '\0';
 }
 
-static NpCsv *file_of(Tables *tables, const npuprof_table *table)
+static NpCsv *file_of(Tables *tables, const npuprof_v1_table *table)
 {
     NpCsv *csv = g_hash_table_lookup(tables->files, table->name);
     if (csv)
@@ -32,7 +32,7 @@ static NpCsv *file_of(Tables *tables, const npuprof_table *table)
     return csv;
 }
 
-static void put_cell(NpCsv *csv, const npuprof_cell *cell)
+static void put_cell(NpCsv *csv, const npuprof_v1_cell *cell)
 {
     switch (cell->kind) {
     case NPUPROF_CELL_TEXT:
@@ -55,8 +55,8 @@ static void put_cell(NpCsv *csv, const npuprof_cell *cell)
     }
 }
 
-static void write_row(void *tables, int device, const npuprof_table *table,
-                      const npuprof_cell *cells)
+static void write_row(void *tables, int device, const npuprof_v1_table *table,
+                      const npuprof_v1_cell *cells)
 {
     NpCsv *csv = file_of(tables, table);
     if (!csv)

@@ -2,9 +2,9 @@
 #include "report/digest/parts.h"
 
 #include "analysis/counters.h"
-#include "capture/read/table.h"
 #include "export/totals.h"
 #include "report/statistics.h"
+#include "table/row-set.h"
 
 #define MAX_PIPES 16
 
@@ -31,7 +31,7 @@ typedef struct {
     const NpProfile *profile;
     Grouping *grouping;
     json_object *listed;
-    NpTable rows, alike;
+    NpRowSet rows, alike;
     uint32_t *alike_of_info; /* NP_NO_ROW for what is not listed. */
 } Gathering;
 
@@ -95,19 +95,19 @@ static void prepare_rows(Gathering *gathering, const GPtrArray *totals)
     const NpProfile *profile = gathering->profile;
     for (guint i = 0; i < MIN(totals->len, NP_MAX_LISTED); i++) {
         const NpTotal *total = totals->pdata[i];
-        Row *row = np_table_get(&gathering->rows, (NpName[]){total->name, total->kind});
+        Row *row = np_row_set_get(&gathering->rows, (NpName[]){total->name, total->kind});
         row->durations = g_new(double, total->count);
     }
     for (uint32_t i = 0; i < profile->info_count; i++) {
         const NpTaskInfo *info = &profile->infos[i];
         uint32_t row = info->roles & NP_TASK_OPERATOR
-                           ? np_table_find(&gathering->rows,
-                                           (NpName[]){gathering->grouping(info), info->shown_type})
+                           ? np_row_set_find(&gathering->rows, (NpName[]){gathering->grouping(info),
+                                                                          info->shown_type})
                            : NP_NO_ROW;
         gathering->alike_of_info[i] =
             row == NP_NO_ROW
                 ? row
-                : np_table_add(&gathering->alike, (uint32_t[]){row, info->inputs.shapes});
+                : np_row_set_add(&gathering->alike, (uint32_t[]){row, info->inputs.shapes});
     }
 }
 
@@ -142,8 +142,8 @@ static void gather_task(const Gathering *gathering, const NpTask *task, const do
 {
     if (gathering->alike_of_info[task->info] == NP_NO_ROW)
         return;
-    Alike *alike = np_table_row(&gathering->alike, gathering->alike_of_info[task->info]);
-    Row *row = np_table_row(&gathering->rows, alike->row);
+    Alike *alike = np_row_set_row(&gathering->alike, gathering->alike_of_info[task->info]);
+    Row *row = np_row_set_row(&gathering->rows, alike->row);
     double ns = row->durations[row->count++] = np_task_ns(task);
     add_to_spread(alike, ns);
     if (!ratios)
@@ -188,12 +188,12 @@ static void finish_list(Gathering *gathering, const char *const *pipes)
     guint count = gathering->rows.rows->len;
     g_autofree double *squares = g_new0(double, count), *freedom = g_new0(double, count);
     for (guint i = 0; i < gathering->alike.rows->len; i++) {
-        const Alike *alike = np_table_row(&gathering->alike, i);
+        const Alike *alike = np_row_set_row(&gathering->alike, i);
         squares[alike->row] += alike->squares;
         freedom[alike->row] += MAX(alike->count - 1, 0);
     }
     for (guint i = 0; i < count; i++) {
-        Row *row = np_table_row(&gathering->rows, i);
+        Row *row = np_row_set_row(&gathering->rows, i);
         json_object *object = np_json_at(gathering->listed, i);
         np_json_set_whole(object, "median_ns", np_median(row->durations, row->count));
         np_json_set_whole(object, "p99_ns", np_percentile(row->durations, row->count, 99));
@@ -202,8 +202,8 @@ static void finish_list(Gathering *gathering, const char *const *pipes)
         set_busiest_pipe(object, pipes, row);
         g_free(row->durations);
     }
-    np_table_clear(&gathering->rows);
-    np_table_clear(&gathering->alike);
+    np_row_set_clear(&gathering->rows);
+    np_row_set_clear(&gathering->alike);
     g_free(gathering->alike_of_info);
 }
 
@@ -215,8 +215,8 @@ static Gathering begin_list(json_object *digest, const char *key, const NpProfil
     Gathering gathering = {profile,
                            grouping,
                            list_totals(digest, key, "core", profile, sorted),
-                           np_table(sizeof(Row), 2 * sizeof(NpName)),
-                           np_table(sizeof(Alike), 2 * sizeof(uint32_t)),
+                           np_row_set(sizeof(Row), 2 * sizeof(NpName)),
+                           np_row_set(sizeof(Alike), 2 * sizeof(uint32_t)),
                            g_new(uint32_t, profile->info_count)};
     prepare_rows(&gathering, sorted);
     return gathering;

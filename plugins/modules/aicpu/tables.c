@@ -8,12 +8,12 @@ enum {
     GET_NEXT_WAIT = 1
 };
 
-static const npuprof_table queue_table = {
+static const npuprof_v1_table queue_table = {
     "dp",
     (const char *const[]){"Timestamp(us)", "Action", "Source", "Cached Buffer Size", NULL},
 };
 
-static const npuprof_table wait_table = {
+static const npuprof_v1_table wait_table = {
     "aicpu_mi",
     (const char *const[]){"Node Name", "Start Time(us)", "End Time(us)", "Queue Size", NULL},
 };
@@ -25,8 +25,9 @@ static void add_queue_row(npuprof_reading *reading, const void *payload, int64_t
     char action[sizeof queue.action + 1] = "", source[sizeof queue.source + 1] = "";
     memcpy(action, queue.action, sizeof queue.action);
     memcpy(source, queue.source, sizeof queue.source);
-    npuprof_cell cells[] = {npuprof_cell_time(time), npuprof_cell_text(action),
-                            npuprof_cell_text(source), npuprof_cell_integer((int64_t)queue.size)};
+    npuprof_v1_cell cells[] = {npuprof_cell_time(time), npuprof_cell_text(action),
+                               npuprof_cell_text(source),
+                               npuprof_cell_integer((int64_t)queue.size)};
     reading->row(reading, &queue_table, time, cells);
 }
 
@@ -35,7 +36,7 @@ static void add_wait_row(npuprof_reading *reading, const void *payload, int64_t 
 {
     struct MsprofAicpuMiAdditionalData wait;
     memcpy(&wait, payload, sizeof wait);
-    npuprof_cell cells[] = {
+    npuprof_v1_cell cells[] = {
         npuprof_cell_text(wait.nodeTag == GET_NEXT_WAIT ? "GetNext_dequeue_wait" : NULL),
         npuprof_cell_integer((int64_t)wait.runStartTime),
         npuprof_cell_integer((int64_t)wait.runEndTime),

@@ -75,7 +75,7 @@ static int add(Sums *sums, Sum one, int64_t start_ns, int64_t end_ns)
     return 1;
 }
 
-static npuprof_cell microseconds(double ns)
+static npuprof_v1_cell microseconds(double ns)
 {
     return npuprof_cell_real(ns / 1000, 3);
 }
@@ -85,13 +85,13 @@ static void write_types(npuprof_reading *reading, Sum *sums, size_t count)
     static const char *const columns[] = {
         "OP Type",      "Count",        "Total Time(us)", "Min Time(us)",
         "Avg Time(us)", "Max Time(us)", "Ratio(%)",       NULL};
-    static const npuprof_table table = {"communication_statistic", columns};
+    static const npuprof_v1_table table = {"communication_statistic", columns};
     qsort(sums, count, sizeof *sums, compare_longest_first);
     double all_ns = 0;
     for (size_t i = 0; i < count; i++)
         all_ns += sums[i].total_ns;
     for (const Sum *sum = sums; sum < sums + count; sum++) {
-        const npuprof_cell cells[] = {
+        const npuprof_v1_cell cells[] = {
             npuprof_cell_text(sum->names[0]),
             npuprof_cell_integer(sum->count),
             microseconds(sum->total_ns),
@@ -118,7 +118,7 @@ void hccl_sum_by_type(npuprof_reading *reading)
     free(sums.items);
 }
 
-static npuprof_cell rank(int64_t number)
+static npuprof_v1_cell rank(int64_t number)
 {
     return number < 0 ? npuprof_cell_missing() : npuprof_cell_integer(number);
 }
@@ -128,9 +128,9 @@ static void write_links(npuprof_reading *reading, const Sum *sums, size_t count)
     static const char *const columns[] = {
         "Group", "Source Rank", "Destination Rank", "Transport",       "Link",
         "Count", "Size(Byte)",  "Total Time(us)",   "Bandwidth(GB/s)", NULL};
-    static const npuprof_table table = {"communication_links", columns};
+    static const npuprof_v1_table table = {"communication_links", columns};
     for (const Sum *sum = sums; sum < sums + count; sum++) {
-        const npuprof_cell cells[] = {
+        const npuprof_v1_cell cells[] = {
             npuprof_cell_text(sum->names[0]),
             rank(sum->ranks[0]),
             rank(sum->ranks[1]),

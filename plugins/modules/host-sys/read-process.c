@@ -20,9 +20,9 @@ enum {
 };
 
 static void sum_up(npuprof_reading *reading, const char *name, const char *const *columns,
-                   const npuprof_cell *cells)
+                   const npuprof_v1_cell *cells)
 {
-    reading->row(reading, &(npuprof_table){name, columns}, NPUPROF_NO_TIME, cells);
+    reading->row(reading, &(npuprof_v1_table){name, columns}, NPUPROF_NO_TIME, cells);
 }
 
 /* A sample of several lines, which begins with "time NS". A value is plotted at the one before. */
@@ -132,8 +132,8 @@ void read_cpu(npuprof_reading *reading)
     for (size_t i = 0; i < reader.cpus.count; i++)
         busy += reader.cpus.all[i]->values[1] > 0;
     sum_up(reading, "host_cpu_usage", columns,
-           (npuprof_cell[]){npuprof_cell_real(reader.cpu_count, 0), npuprof_cell_real(occupied, 0),
-                            npuprof_cell_real(busy, 0)});
+           (npuprof_v1_cell[]){npuprof_cell_real(reader.cpu_count, 0),
+                               npuprof_cell_real(occupied, 0), npuprof_cell_real(busy, 0)});
     tallies_clear(&reader.threads);
     tallies_clear(&reader.cpus);
 }
@@ -163,7 +163,7 @@ void read_memory(npuprof_reading *reading)
                                           "Recommend Memory(KB)", NULL};
     MemoryReader reader = {reading, metadata_number(reading, "memoryTotal")};
     read_lines(reading, take_memory_line, &reader);
-    npuprof_cell cells[3] = {npuprof_cell_real(reader.total_kb, 0)};
+    npuprof_v1_cell cells[3] = {npuprof_cell_real(reader.total_kb, 0)};
     series_finish(&reader.resident_kb, &cells[1]);
     sum_up(reading, "host_mem_usage", columns, cells);
 }
@@ -218,7 +218,7 @@ void read_disk(npuprof_reading *reading)
                                           NULL};
     DiskReader reader = {reading, NS_PER_S / metadata_number(reading, "host_disk_freq")};
     read_lines(reading, take_disk_line, &reader);
-    npuprof_cell cells[4];
+    npuprof_v1_cell cells[4];
     series_finish(&reader.rates[0], &cells[0]);
     series_finish(&reader.rates[1], &cells[2]);
     sum_up(reading, "host_disk_usage", columns, cells);
@@ -297,7 +297,7 @@ void read_network(npuprof_reading *reading)
     NetworkReader reader = {reading};
     read_lines(reading, take_network_line, &reader);
     finish_network_sample(&reader);
-    npuprof_cell cells[3] = {npuprof_cell_real(reader.capacity_kb, 3)};
+    npuprof_v1_cell cells[3] = {npuprof_cell_real(reader.capacity_kb, 3)};
     series_finish(&reader.rates, &cells[1]);
     sum_up(reading, "host_network_usage", columns, cells);
     tallies_clear(&reader.cards);

@@ -91,7 +91,7 @@ static bool take_cpu_total(void *state, const char *line)
     return true;
 }
 
-static npuprof_cell share_of(const CpuTotals *totals, double ticks)
+static npuprof_v1_cell share_of(const CpuTotals *totals, double ticks)
 {
     double all = 0;
     for (int state = 0; state < CPU_STATES; state++)
@@ -103,11 +103,11 @@ void read_system_cpu(npuprof_reading *reading)
 {
     static const char *const columns[] = {"Cpu Type", "User(%)", "Sys(%)",  "IoWait(%)",
                                           "Irq(%)",   "Soft(%)", "Idle(%)", NULL};
-    static const npuprof_table table = {"cpu_usage", columns};
+    static const npuprof_v1_table table = {"cpu_usage", columns};
     static const int shown[] = {USER, SYSTEM, IO_WAIT, IRQ, SOFT_IRQ, IDLE};
     CpuTotals totals = {0};
     read_samples(reading, take_cpu_total, &totals);
-    npuprof_cell cells[7] = {npuprof_cell_text("host")};
+    npuprof_v1_cell cells[7] = {npuprof_cell_text("host")};
     for (size_t i = 0; i < sizeof shown / sizeof *shown; i++)
         cells[i + 1] = share_of(&totals, totals.last[shown[i]] - totals.first[shown[i]]);
     reading->row(reading, &table, NPUPROF_NO_TIME, cells);
@@ -139,7 +139,7 @@ static bool take_memory_total(void *state, const char *line)
     return true;
 }
 
-static npuprof_cell whole_mean(double sum, double count)
+static npuprof_v1_cell whole_mean(double sum, double count)
 {
     return npuprof_cell_real(count > 0 ? floor(sum / count) : NAN, 0);
 }
@@ -158,10 +158,10 @@ void read_system_memory(npuprof_reading *reading)
         "Huge Pages Free(pages)",
         NULL,
     };
-    static const npuprof_table table = {"sys_mem", columns};
+    static const npuprof_v1_table table = {"sys_mem", columns};
     MemoryTotals totals = {0};
     read_samples(reading, take_memory_total, &totals);
-    npuprof_cell cells[MEMORY_COLUMNS];
+    npuprof_v1_cell cells[MEMORY_COLUMNS];
     for (size_t i = 0; i < MEMORY_COLUMNS; i++)
         cells[i] = whole_mean(totals.sums[i], totals.counts[i]);
     reading->row(reading, &table, NPUPROF_NO_TIME, cells);
@@ -189,7 +189,7 @@ static Tally *take_process(ProcessReader *reader, const char *line, double *numb
     return process;
 }
 
-static npuprof_cell pid_of(const Tally *process)
+static npuprof_v1_cell pid_of(const Tally *process)
 {
     return npuprof_cell_integer((int64_t)(process->key & ((1 << PID_BITS) - 1)));
 }
@@ -234,7 +234,7 @@ static double ticks_used(const Tally *process)
 void read_all_cpu(npuprof_reading *reading)
 {
     static const char *const columns[] = {"PID", "Name", "CPU(%)", NULL};
-    static const npuprof_table table = {"process_cpu_usage", columns};
+    static const npuprof_v1_table table = {"process_cpu_usage", columns};
     ProcessReader reader = {0};
     read_samples(reading, take_process_cpu, &reader);
     rank(&reader.processes, ticks_used);
@@ -242,8 +242,8 @@ void read_all_cpu(npuprof_reading *reading)
         const Tally *process = reader.processes.all[i];
         double ticks = process->samples > 1 ? ticks_used(process) : NAN;
         reading->row(reading, &table, NPUPROF_NO_TIME,
-                     (npuprof_cell[]){pid_of(process), npuprof_cell_text(process->name),
-                                      share_of(&reader.totals, ticks)});
+                     (npuprof_v1_cell[]){pid_of(process), npuprof_cell_text(process->name),
+                                         share_of(&reader.totals, ticks)});
     }
     tallies_clear(&reader.processes);
 }
@@ -270,13 +270,13 @@ void read_all_memory(npuprof_reading *reading)
 {
     static const char *const columns[] = {"PID",           "Name", "Size(pages)", "Resident(pages)",
                                           "Shared(pages)", NULL};
-    static const npuprof_table table = {"process_mem", columns};
+    static const npuprof_v1_table table = {"process_mem", columns};
     ProcessReader reader = {0};
     read_samples(reading, take_process_memory, &reader);
     rank(&reader.processes, pages_used);
     for (size_t i = 0; i < reader.processes.count; i++) {
         const Tally *process = reader.processes.all[i];
-        npuprof_cell cells[5] = {pid_of(process), npuprof_cell_text(process->name)};
+        npuprof_v1_cell cells[5] = {pid_of(process), npuprof_cell_text(process->name)};
         for (size_t kind = 0; kind < 3; kind++)
             cells[2 + kind] = whole_mean(process->values[kind], (double)process->samples);
         reading->row(reading, &table, NPUPROF_NO_TIME, cells);

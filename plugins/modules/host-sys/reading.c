@@ -69,7 +69,7 @@ static int ascending(const void *left, const void *right)
     return (difference > 0) - (difference < 0);
 }
 
-void series_finish(Series *series, npuprof_cell cells[2])
+void series_finish(Series *series, npuprof_v1_cell cells[2])
 {
     double peak = series->count ? 0 : NAN;
     double usual = peak;

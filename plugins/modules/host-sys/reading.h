@@ -39,7 +39,7 @@ bool series_add(Series *series, double value);
  * Gives the peak and, by the vendor's rule, what to provide for: the 98th percentile of the
  * samples above zero, with a fifth left spare. Frees the samples.
  */
-void series_finish(Series *series, npuprof_cell cells[2]);
+void series_finish(Series *series, npuprof_v1_cell cells[2]);
 
 /* What is kept of each thread, CPU, network card or process. */
 typedef struct {

@@ -54,7 +54,7 @@ static const npuprof_module module = {
 
 /* Reading, in `npuprof export`. */
 
-static const npuprof_table table = {
+static const npuprof_v1_table table = {
     "page_faults",
     (const char *const[]){"Timestamp(us)", "Command", "Minor", "Major", NULL},
 };
@@ -65,7 +65,7 @@ static void read_samples(npuprof_reading *reading)
     size_t size;
     while ((size = reading->read(reading, &sample, sizeof sample)) == sizeof sample) {
         int64_t time = reading->unix_ns(reading, NPUPROF_CLOCK_HOST_TICKS, sample.time);
-        npuprof_cell cells[] = {
+        npuprof_v1_cell cells[] = {
             npuprof_cell_time(time),
             npuprof_cell_text(sample.command == PROF_COMMANDHANDLE_TYPE_START ? "start" : "stop"),
             npuprof_cell_integer(sample.minor),

@@ -33,41 +33,41 @@ typedef struct {
     int64_t integer;
     double real;
     const char *text; /* Copied before the row call returns. NULL: N/A. */
-} npuprof_cell;
+} npuprof_v1_cell;
 
-static inline npuprof_cell npuprof_cell_missing(void)
+static inline npuprof_v1_cell npuprof_cell_missing(void)
 {
-    npuprof_cell cell = {NPUPROF_CELL_MISSING, 0, 0, 0, NULL};
+    npuprof_v1_cell cell = {NPUPROF_CELL_MISSING, 0, 0, 0, NULL};
     return cell;
 }
 
-static inline npuprof_cell npuprof_cell_text(const char *text)
+static inline npuprof_v1_cell npuprof_cell_text(const char *text)
 {
-    npuprof_cell cell = {NPUPROF_CELL_TEXT, 0, 0, 0, text};
+    npuprof_v1_cell cell = {NPUPROF_CELL_TEXT, 0, 0, 0, text};
     return cell;
 }
 
-static inline npuprof_cell npuprof_cell_integer(int64_t value)
+static inline npuprof_v1_cell npuprof_cell_integer(int64_t value)
 {
-    npuprof_cell cell = {NPUPROF_CELL_INTEGER, 0, value, 0, NULL};
+    npuprof_v1_cell cell = {NPUPROF_CELL_INTEGER, 0, value, 0, NULL};
     return cell;
 }
 
-static inline npuprof_cell npuprof_cell_real(double value, int decimals)
+static inline npuprof_v1_cell npuprof_cell_real(double value, int decimals)
 {
-    npuprof_cell cell = {NPUPROF_CELL_REAL, decimals, 0, value, NULL};
+    npuprof_v1_cell cell = {NPUPROF_CELL_REAL, decimals, 0, value, NULL};
     return cell;
 }
 
-static inline npuprof_cell npuprof_cell_time(int64_t unix_ns)
+static inline npuprof_v1_cell npuprof_cell_time(int64_t unix_ns)
 {
-    npuprof_cell cell = {NPUPROF_CELL_TIME, 0, unix_ns, 0, NULL};
+    npuprof_v1_cell cell = {NPUPROF_CELL_TIME, 0, unix_ns, 0, NULL};
     return cell;
 }
 
-static inline npuprof_cell npuprof_cell_duration(int64_t ns)
+static inline npuprof_v1_cell npuprof_cell_duration(int64_t ns)
 {
-    npuprof_cell cell = {NPUPROF_CELL_DURATION, 0, ns, 0, NULL};
+    npuprof_v1_cell cell = {NPUPROF_CELL_DURATION, 0, ns, 0, NULL};
     return cell;
 }
 
@@ -75,7 +75,7 @@ static inline npuprof_cell npuprof_cell_duration(int64_t ns)
 typedef struct {
     const char *name;           /* Of a-z, 0-9 and '_': "hbm" gives hbm_<stamp>.csv. */
     const char *const *columns; /* Ends with NULL. Those of the table's first row are used. */
-} npuprof_table;
+} npuprof_v1_table;
 
 /* A counter track of the timeline. Its strings are copied. */
 typedef struct {
@@ -131,8 +131,8 @@ struct npuprof_reading {
                                  uint32_t nth);
 
     /* Adds a row with one cell for each column. `unix_ns` is for the time filter. */
-    void (*row)(npuprof_reading *self, const npuprof_table *table, int64_t unix_ns,
-                const npuprof_cell *cells);
+    void (*row)(npuprof_reading *self, const npuprof_v1_table *table, int64_t unix_ns,
+                const npuprof_v1_cell *cells);
     void (*sample)(npuprof_reading *self, const npuprof_track *track, int64_t unix_ns,
                    double value);
 

@@ -26,14 +26,14 @@ static void play_names(NpCapture *capture)
     NpNames *names = np_names_new();
     NpDictionary dictionary = np_dictionary_read(capture->host, names);
     for (uint32_t i = 0; i < dictionary.types.rows->len; i++) {
-        uint64_t key = npuprof_u64(np_table_row(&dictionary.types, i), 0);
+        uint64_t key = npuprof_u64(np_row_set_row(&dictionary.types, i), 0);
         uint32_t level = key >> 32, type = key;
         MsprofRegTypeInfo(level, type,
                           np_names_text(names, np_dictionary_type(&dictionary, level, type)));
     }
     uint32_t changed = 0;
     for (uint32_t i = 0; i < dictionary.hashes.rows->len; i++) {
-        uint64_t hash = npuprof_u64(np_table_row(&dictionary.hashes, i), 0);
+        uint64_t hash = npuprof_u64(np_row_set_row(&dictionary.hashes, i), 0);
         NpName name = np_dictionary_label(&dictionary, hash);
         const char *text = np_names_text(names, name);
         changed += name != NP_NO_NAME && *text && MsprofStr2Id(text, strlen(text)) != hash;

@@ -1,4 +1,4 @@
-#include "capture/read/table.h"
+#include "table/row-set.h"
 
 #include <npuprof/bytes.h>
 
@@ -57,19 +57,19 @@ uint32_t np_hash_slots_claim(NpHashSlots *slots, struct NpHashSlot *slot, uint32
     return slots->count - 1;
 }
 
-NpTable np_table(size_t row_size, size_t key_size)
+NpRowSet np_row_set(size_t row_size, size_t key_size)
 {
-    return (NpTable){g_array_new(FALSE, TRUE, row_size), row_size, key_size, np_hash_slots()};
+    return (NpRowSet){g_array_new(FALSE, TRUE, row_size), row_size, key_size, np_hash_slots()};
 }
 
-void np_table_clear(NpTable *table)
+void np_row_set_clear(NpRowSet *table)
 {
     g_clear_pointer(&table->rows, g_array_unref);
     g_clear_pointer(&table->index.slots, g_free);
 }
 
 /* Callers have just written the key field by field, and wider loads would wait for that. */
-static inline uint32_t hash_key(const NpTable *table, const void *key)
+static inline uint32_t hash_key(const NpRowSet *table, const void *key)
 {
     uint64_t state = 0;
     uint64_t factor = UINT64_C(0x9E3779B97F4A7C15);
@@ -80,9 +80,9 @@ static inline uint32_t hash_key(const NpTable *table, const void *key)
     return (uint32_t)((state ^ state >> 32) * UINT64_C(0xBF58476D1CE4E5B9) >> 32);
 }
 
-static inline bool has_key(const NpTable *table, uint32_t number, const void *key)
+static inline bool has_key(const NpRowSet *table, uint32_t number, const void *key)
 {
-    const void *row = np_table_row(table, number);
+    const void *row = np_row_set_row(table, number);
     uint32_t difference = 0;
     for (size_t at = 0; at < table->key_size; at += 4)
         difference |= npuprof_u32(row, at) ^ npuprof_u32(key, at);
@@ -90,7 +90,7 @@ static inline bool has_key(const NpTable *table, uint32_t number, const void *ke
 }
 
 /* The slot of the key's row, or the free one where it would go. */
-static inline struct NpHashSlot *find_slot(const NpTable *table, const void *key, uint32_t hash)
+static inline struct NpHashSlot *find_slot(const NpRowSet *table, const void *key, uint32_t hash)
 {
     for (uint32_t at = hash;; at++) {
         struct NpHashSlot *slot = &table->index.slots[at & table->index.mask];
@@ -100,14 +100,14 @@ static inline struct NpHashSlot *find_slot(const NpTable *table, const void *key
     }
 }
 
-uint32_t np_table_find(const NpTable *table, const void *key)
+uint32_t np_row_set_find(const NpRowSet *table, const void *key)
 {
     if (table->index.count == 0)
         return NP_NO_ROW;
     return find_slot(table, key, hash_key(table, key))->row_plus_one - 1;
 }
 
-uint32_t np_table_add(NpTable *table, const void *key)
+uint32_t np_row_set_add(NpRowSet *table, const void *key)
 {
     uint32_t hash = hash_key(table, key);
     struct NpHashSlot *slot = find_slot(table, key, hash);
@@ -115,14 +115,14 @@ uint32_t np_table_add(NpTable *table, const void *key)
         return slot->row_plus_one - 1;
     uint32_t number = np_hash_slots_claim(&table->index, slot, hash);
     g_array_set_size(table->rows, number + 1);
-    memcpy(np_table_row(table, number), key, table->key_size);
+    memcpy(np_row_set_row(table, number), key, table->key_size);
     return number;
 }
 
-void *np_table_steal(NpTable *table, uint32_t *count)
+void *np_row_set_steal(NpRowSet *table, uint32_t *count)
 {
     *count = table->rows->len;
     void *rows = g_array_steal(table->rows, NULL);
-    np_table_clear(table);
+    np_row_set_clear(table);
     return rows;
 }

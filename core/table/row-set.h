@@ -29,35 +29,35 @@ typedef struct {
     size_t row_size;
     size_t key_size;
     NpHashSlots index;
-} NpTable;
+} NpRowSet;
 
-NpTable np_table(size_t row_size, size_t key_size);
-void np_table_clear(NpTable *table);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NpTable, np_table_clear)
+NpRowSet np_row_set(size_t row_size, size_t key_size);
+void np_row_set_clear(NpRowSet *table);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NpRowSet, np_row_set_clear)
 
 /* The number of the key's row, or NP_NO_ROW. */
-uint32_t np_table_find(const NpTable *table, const void *key);
+uint32_t np_row_set_find(const NpRowSet *table, const void *key);
 
 /* The same, but a missing row is added, with zeros after the key. Rows may move. */
-uint32_t np_table_add(NpTable *table, const void *key);
+uint32_t np_row_set_add(NpRowSet *table, const void *key);
 
-static inline void *np_table_row(const NpTable *table, uint32_t number)
+static inline void *np_row_set_row(const NpRowSet *table, uint32_t number)
 {
     return table->rows->data + number * table->row_size;
 }
 
 /* The key's row, added if it is missing. */
-static inline void *np_table_get(NpTable *table, const void *key)
+static inline void *np_row_set_get(NpRowSet *table, const void *key)
 {
-    return np_table_row(table, np_table_add(table, key));
+    return np_row_set_row(table, np_row_set_add(table, key));
 }
 
 /* The key's row, or NULL. */
-static inline void *np_table_lookup(const NpTable *table, const void *key)
+static inline void *np_row_set_lookup(const NpRowSet *table, const void *key)
 {
-    uint32_t number = np_table_find(table, key);
-    return number == NP_NO_ROW ? NULL : np_table_row(table, number);
+    uint32_t number = np_row_set_find(table, key);
+    return number == NP_NO_ROW ? NULL : np_row_set_row(table, number);
 }
 
 /* Clears the table, and gives its rows to the caller. */
-void *np_table_steal(NpTable *table, uint32_t *count);
+void *np_row_set_steal(NpRowSet *table, uint32_t *count);

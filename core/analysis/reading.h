@@ -1,0 +1,58 @@
+/* Opens a capture as the source of a pipeline's first tables: those of analysis/tables.h. */
+#pragma once
+
+#include "analysis/tables.h"
+#include "capture/read/capture.h"
+#include "plugin/columns.h"
+
+/* What to keep. All zeros keeps everything. Whatever overlaps the window is kept whole. */
+typedef struct {
+    int64_t from_ns; /* Since the start of the capture. */
+    int64_t to_ns;   /* 0: to its end. */
+    bool by_step;
+    uint64_t first_step; /* Ids of steps or iterations, inclusive. */
+    uint64_t last_step;
+    const uint32_t *devices; /* None: all. */
+    size_t device_count;
+} NpFilter;
+
+typedef struct {
+    NpRegistry *plugins;
+    const char *fallback; /* The setting soc.fallback, or NULL. */
+    NpFilter filter;
+    bool one_thread; /* For a caller that analyses several captures at once. */
+    /* Optional. Called from any thread with the bytes read since its last call. */
+    void (*progress)(uint64_t bytes, void *user);
+    void *user;
+} NpAnalysisOptions;
+
+typedef struct {
+    uint32_t id;
+    const NpFolder *folder;
+    uint32_t rated_mhz; /* These three are 0 if not known. */
+    uint32_t cube_cores;
+    uint32_t vector_cores;
+} NpDeviceInfo;
+
+/* What is known of a capture beside its rows. It belongs to the pipeline. */
+typedef struct {
+    NpCapture *capture;     /* Its account of completeness is final in the last chunk. */
+    const NpPlugin *plugin; /* The chip's; NULL without one. */
+    NpSpan window;          /* What the filter keeps: to NP_END_OF_TIME if it has no end. */
+    /* Of the capture, or of its last record if the job never stopped. Final in the last chunk. */
+    int64_t end_ns;
+
+    const NpDeviceInfo *devices; /* Those that the filter keeps, by id. */
+    uint32_t device_count;
+    /* Column NP_TASK_WIDTH + n of `tasks` is counters[n]: those of all devices together. */
+    const NpColumn *counters;
+    size_t counter_count;
+} NpReading;
+
+/*
+ * Takes over `capture`, and declares the core's tables in a pipeline that has none yet. Fails only
+ * past a limit, or if the filter names steps that are not there. Damage and a missing plugin go to
+ * the capture's account. No task or collective of a chunk starts after one of a later chunk.
+ */
+const NpReading *np_reading_open(NpPipeline *pipeline, NpCapture *capture,
+                                 const NpAnalysisOptions *options, GError **error);

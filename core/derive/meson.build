@@ -1,0 +1,1 @@
+output_sources += files('overlap.c')

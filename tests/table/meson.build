@@ -1,0 +1,4 @@
+tests += {
+  'table-pipeline': {'sources': files('test-pipeline.c'), 'suite': 'threads'},
+  'table-overlap': {'sources': files('test-overlap.c'), 'dependencies': output},
+}
