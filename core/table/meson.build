@@ -1,1 +1,2 @@
-engine_sources += files('dump.c', 'names.c', 'pipeline.c', 'row-set.c', 'scheduler.c')
+engine_sources += files('aggregate.c', 'dump.c', 'histogram.c', 'names.c', 'pipeline.c',
+  'row-set.c', 'scheduler.c')

@@ -1,0 +1,190 @@
+#include "table/histogram.h"
+
+#include <string.h>
+
+/* A value's bucket is the start of its form as a double: sign, exponent, and 7 bits of fraction. */
+enum {
+    FRACTION_BITS = 52,
+    BUCKET_BITS = 7,
+    BUCKETS = 1 << BUCKET_BITS,
+    DROPPED_BITS = FRACTION_BITS - BUCKET_BITS,
+};
+
+/* Far more than any job has, and small enough that sums of counts cannot overflow. */
+#define MOST_PARSED (UINT64_C(1) << 48)
+
+/* The buckets from one power of two to the next. */
+typedef struct {
+    uint64_t exponent; /* With the sign. */
+    uint64_t counts[BUCKETS];
+} Octave;
+
+struct NpHistogram {
+    uint64_t count;
+    uint32_t octave_count; /* 0 while the values are exact. */
+    uint32_t room;         /* For exact values. */
+    int64_t values[];      /* Or the octaves, in no order. */
+};
+
+typedef struct {
+    int64_t value;
+    uint64_t count;
+} Entry;
+
+static Octave *octaves_of(const NpHistogram *histogram)
+{
+    return (Octave *)histogram->values;
+}
+
+static void count_in_bucket(NpHistogram **histogram, int64_t value, uint64_t count)
+{
+    uint64_t bits;
+    memcpy(&bits, &(double){(double)value}, sizeof bits);
+    NpHistogram *self = *histogram;
+    uint32_t i = 0;
+    while (i < self->octave_count && octaves_of(self)[i].exponent != bits >> FRACTION_BITS)
+        i++;
+    if (G_UNLIKELY(i == self->octave_count)) {
+        self = *histogram = g_realloc(self, sizeof *self + ++self->octave_count * sizeof(Octave));
+        octaves_of(self)[i] = (Octave){.exponent = bits >> FRACTION_BITS};
+    }
+    octaves_of(self)[i].counts[bits >> DROPPED_BITS & (BUCKETS - 1)] += count;
+    self->count += count;
+}
+
+/* Buckets below 256 hold one whole number each, which the cast leaves exact. */
+static int64_t middle_of_bucket(uint64_t exponent, uint64_t bucket)
+{
+    uint64_t bits = exponent << FRACTION_BITS | (2 * bucket + 1) << (DROPPED_BITS - 1);
+    double middle;
+    memcpy(&middle, &bits, sizeof middle);
+    if (middle >= (double)INT64_MAX)
+        return INT64_MAX;
+    return middle <= (double)INT64_MIN ? INT64_MIN : (int64_t)middle;
+}
+
+static void add_many(NpHistogram **histogram, int64_t value, uint64_t count)
+{
+    NpHistogram *self = *histogram;
+    if (self && self->octave_count) {
+        count_in_bucket(histogram, value, count);
+        return;
+    }
+    uint64_t held = np_histogram_count(self);
+    if (held + count > NP_HISTOGRAM_EXACT) {
+        *histogram = g_new0(NpHistogram, 1);
+        for (uint64_t i = 0; i < held; i++)
+            count_in_bucket(histogram, self->values[i], 1);
+        count_in_bucket(histogram, value, count);
+        g_free(self);
+        return;
+    }
+    if (!self || held + count > self->room) {
+        uint32_t room = MIN(MAX(held + count, 2 * held), NP_HISTOGRAM_EXACT);
+        self = *histogram = g_realloc(self, sizeof *self + room * sizeof(int64_t));
+        *self = (NpHistogram){.count = held, .room = room};
+    }
+    while (count-- > 0)
+        self->values[self->count++] = value;
+}
+
+void np_histogram_add(NpHistogram **histogram, int64_t value)
+{
+    add_many(histogram, value, 1);
+}
+
+/* Each exact value or filled bucket, in no order. The caller frees the list. */
+static GArray *list_entries(const NpHistogram *histogram)
+{
+    GArray *entries = g_array_new(FALSE, FALSE, sizeof(Entry));
+    for (uint64_t i = 0; histogram && !histogram->octave_count && i < histogram->count; i++)
+        g_array_append_vals(entries, &(Entry){histogram->values[i], 1}, 1);
+    for (uint32_t i = 0; histogram && i < histogram->octave_count; i++) {
+        const Octave *octave = &octaves_of(histogram)[i];
+        for (uint64_t bucket = 0; bucket < BUCKETS; bucket++) {
+            if (!octave->counts[bucket])
+                continue;
+            Entry entry = {middle_of_bucket(octave->exponent, bucket), octave->counts[bucket]};
+            g_array_append_val(entries, entry);
+        }
+    }
+    return entries;
+}
+
+static int smallest_first(const void *left, const void *right)
+{
+    const Entry *a = left, *b = right;
+    return (a->value > b->value) - (a->value < b->value);
+}
+
+void np_histogram_merge(NpHistogram **histogram, const NpHistogram *more)
+{
+    if (more && !more->octave_count) {
+        for (uint64_t i = 0; i < more->count; i++)
+            add_many(histogram, more->values[i], 1);
+        return;
+    }
+    g_autoptr(GArray) entries = list_entries(more);
+    for (guint i = 0; i < entries->len; i++) {
+        const Entry *entry = &g_array_index(entries, Entry, i);
+        add_many(histogram, entry->value, entry->count);
+    }
+}
+
+void np_histogram_free(NpHistogram *histogram)
+{
+    g_free(histogram);
+}
+
+uint64_t np_histogram_count(const NpHistogram *histogram)
+{
+    return histogram ? histogram->count : 0;
+}
+
+int64_t np_histogram_at(const NpHistogram *histogram, uint64_t rank)
+{
+    g_autoptr(GArray) entries = list_entries(histogram);
+    g_array_sort(entries, smallest_first);
+    const Entry *entry = (Entry *)entries->data;
+    for (; rank >= entry->count; entry++)
+        rank -= entry->count;
+    return entry->value;
+}
+
+char *np_histogram_print(const NpHistogram *histogram)
+{
+    g_autoptr(GArray) sorted = list_entries(histogram);
+    g_array_sort(sorted, smallest_first);
+    const Entry *entries = (Entry *)sorted->data;
+    GString *text = g_string_new(NULL);
+    for (guint first = 0, end; first < sorted->len; first = end) {
+        uint64_t count = 0;
+        for (end = first; end < sorted->len && entries[end].value == entries[first].value; end++)
+            count += entries[end].count;
+        if (first == 0)
+            g_string_append_printf(text, "%" G_GINT64_FORMAT, entries[0].value);
+        else
+            g_string_append_printf(text, " %" G_GUINT64_FORMAT,
+                                   (uint64_t)entries[first].value - entries[first - 1].value);
+        if (count > 1)
+            g_string_append_printf(text, "*%" G_GUINT64_FORMAT, count);
+    }
+    return g_string_free(text, FALSE);
+}
+
+NpHistogram *np_histogram_parse(const char *text)
+{
+    g_autoptr(NpHistogram) histogram = NULL;
+    for (uint64_t value = 0; *text;) {
+        char *end = NULL;
+        value += g_ascii_strtoull(text, &end, 10); /* It negates what follows a minus sign. */
+        if (end == text)
+            return NULL;
+        uint64_t count = *end == '*' ? g_ascii_strtoull(end + 1, &end, 10) : 1;
+        if (count == 0 || count > MOST_PARSED - np_histogram_count(histogram))
+            return NULL;
+        add_many(&histogram, (int64_t)value, count);
+        text = end;
+    }
+    return g_steal_pointer(&histogram);
+}
