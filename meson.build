@@ -1,9 +1,8 @@
 project('npuprof', 'c',
   version: '0.1.0',
   license: 'Apache-2.0',
-  meson_version: '>=1.0.0',
-  default_options: ['c_std=gnu11', 'buildtype=debugoptimized', 'warning_level=2',
-                    'pkgconfig.relocatable=true'])
+  meson_version: '>=0.59.0',
+  default_options: ['c_std=gnu11', 'buildtype=debugoptimized', 'warning_level=2'])
 
 cc = meson.get_compiler('c')
 add_project_arguments('-D_GNU_SOURCE', '-DNPUPROF_VERSION="@0@"'.format(meson.project_version()),
@@ -13,13 +12,17 @@ add_project_arguments('-D_GNU_SOURCE', '-DNPUPROF_VERSION="@0@"'.format(meson.pr
     '-ffp-contract=off'), # Fused multiply-add would round differently on aarch64.
   language: 'c')
 
-glib = dependency('glib-2.0', version: '>=2.74', include_type: 'system')
-json_c = dependency('json-c', version: '>=0.16', include_type: 'system')
+# The compiler refuses what the oldest supported GLib lacks.
+add_project_arguments('-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_64',
+  '-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_64', language: 'c')
+
+glib = dependency('glib-2.0', version: '>=2.64', include_type: 'system')
+json_c = dependency('json-c', version: '>=0.15', include_type: 'system')
 inih = dependency('inih', include_type: 'system')
 sqlite = dependency('sqlite3', include_type: 'system')
 ltdl = cc.find_library('ltdl', has_headers: 'ltdl.h')
 threads = dependency('threads')
-dl = dependency('dl')
+dl = cc.find_library('dl')
 libm = cc.find_library('m')
 
 # The tree is relocatable, so these places are fixed below the prefix.

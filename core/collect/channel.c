@@ -170,7 +170,7 @@ static Channel *add(uint32_t device, const npuprof_channel *spec)
     Channel *channel = g_new(Channel, 1);
     *channel = (Channel){device, *spec, AWAITED, false, g_ptr_array_new_with_free_func(g_free)};
     channel->spec.name = g_strdup(spec->name);
-    channel->spec.block = g_memdup2(spec->block, spec->block_size);
+    channel->spec.block = g_memdup(spec->block, spec->block_size);
     g_ptr_array_add(channels, channel);
     awaited_since_ns = next_listing_ns = np_clock_ns(CLOCK_MONOTONIC);
     return channel;
@@ -220,7 +220,7 @@ static NpChannelUse *open_channel(uint32_t device, const npuprof_channel *spec, 
     if (channel->state == RUNNING)
         flush(channel);
 
-    NpChannelUse *use = g_memdup2(&(NpChannelUse){channel, user}, sizeof *use);
+    NpChannelUse *use = g_memdup(&(NpChannelUse){channel, user}, sizeof *use);
     g_ptr_array_add(channel->uses, use);
     update_audience(channel);
     if (channel->state != RUNNING && listed)

@@ -74,6 +74,10 @@ void np_pool_memory_keep(void)
     keep = true;
 }
 
+#ifndef MADV_POPULATE_WRITE /* Named by glibc from 2.35. */
+#define MADV_POPULATE_WRITE 23
+#endif
+
 void np_pool_memory_prefault(size_t first_chunk, size_t chunks)
 {
     /* Before Linux 5.14 this fails, and pages come in as they are used. */

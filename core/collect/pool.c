@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/wait.h"
 #include "capture/write/recover.h"
 #include "collect/consumer.h"
 #include "collect/pool-memory.h"
@@ -56,7 +57,7 @@ NpGate np_gate;
 /* Guards all that follows. Under it come only the ledger's lock and the `dropped` callbacks. */
 static pthread_mutex_t lock =
     PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP; /* Held too briefly to sleep. */
-static pthread_cond_t chunk_freed = PTHREAD_COND_INITIALIZER;
+NP_STATIC_CONDITION(chunk_freed);
 static NpPoolFile *pool; /* NULL while closed. */
 static NpConsumer *consumers[CONSUMERS_MAX];
 static NpAudience present;
@@ -92,17 +93,6 @@ static uint32_t used_of(const Chunk *chunk)
 static const NpEntry *entry_at(const Chunk *chunk, uint32_t offset)
 {
     return (const NpEntry *)(np_chunk_bytes(pool, index_of(chunk)) + offset);
-}
-
-/* Cancelling a host's thread here would leave the lock held. */
-static int wait_until(pthread_cond_t *condition, int64_t deadline_ns)
-{
-    int cancel_state;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    struct timespec deadline = np_timespec(deadline_ns);
-    int result = pthread_cond_clockwait(condition, &lock, CLOCK_MONOTONIC, &deadline);
-    pthread_setcancelstate(cancel_state, NULL);
-    return result;
 }
 
 static void free_if_finished(Chunk *chunk)
@@ -198,7 +188,7 @@ static bool make_room(const ChunkClass *class)
         if (awaited & source)
             announce_backlog(source);
     if (awaited)
-        wait_until(&chunk_freed, now + WAIT_STEP_NS);
+        np_wait_until(&chunk_freed, &lock, now + WAIT_STEP_NS);
     return awaited != 0;
 }
 
@@ -336,7 +326,7 @@ NpConsumer *np_consumer_new(NpDropped dropped, void *data, GError **error)
     }
     consumer->dropped = dropped;
     consumer->data = data;
-    pthread_cond_init(&consumer->wakeup, NULL);
+    np_condition_init(&consumer->wakeup);
     pthread_mutex_lock(&lock);
     gboolean added = add_consumer(consumer, error);
     pthread_mutex_unlock(&lock);
@@ -386,7 +376,7 @@ void np_consumer_wait(NpConsumer *consumer, NpSources sources, int64_t timeout_n
     pthread_mutex_lock(&lock);
     consumer->sleeping_on = sources;
     while (!consumer->woken && !(consumer->backlog & sources) &&
-           wait_until(&consumer->wakeup, deadline) == 0)
+           np_wait_until(&consumer->wakeup, &lock, deadline) == 0)
         continue;
     consumer->sleeping_on = 0;
     consumer->woken = false;

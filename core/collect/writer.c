@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/guest.h"
 #include "base/log.h"
+#include "base/wait.h"
 #include "capture/write/files.h"
 #include "capture/write/marker.h"
 #include "capture/write/recover.h"
@@ -306,8 +307,7 @@ static void give_order(NpWriter *writer, bool stop)
     int idle_steps = 0;
     while (writer->answered < sync && !writer->finished && writer->progress != writer->stalled_at) {
         uint64_t progress = writer->progress;
-        struct timespec deadline = np_timespec(np_clock_ns(CLOCK_MONOTONIC) + WAIT_STEP_NS);
-        pthread_cond_clockwait(&writer->changed, &writer->lock, CLOCK_MONOTONIC, &deadline);
+        np_wait_until(&writer->changed, &writer->lock, np_now_ns() + WAIT_STEP_NS);
         idle_steps = writer->progress == progress ? idle_steps + 1 : 0;
         if (idle_steps == GIVE_UP_STEPS)
             writer->stalled_at = progress;
@@ -366,11 +366,11 @@ NpWriter *np_writer_start(const char *capture, const NpSettings *settings, GHash
         .account = np_account_new(),
         .unwritten_files = g_hash_table_ref(files),
         .lock = PTHREAD_MUTEX_INITIALIZER,
-        .changed = PTHREAD_COND_INITIALIZER,
         .files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .problems = g_ptr_array_new_with_free_func(g_free),
         .stalled_at = UINT64_MAX,
     };
+    np_condition_init(&writer->changed);
     if (!launch(writer, warm_up, error)) {
         free_writer(writer);
         return NULL;

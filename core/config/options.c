@@ -1,6 +1,7 @@
 /* The options that a program hands over: acl.json, GE's, and aclprofSetConfig. */
 #include "base/error.h"
 #include "base/log.h"
+#include "base/strv.h"
 #include "config/source.h"
 #include "config/spelling.h"
 #include "config/table.h"
@@ -24,15 +25,15 @@ typedef struct {
 
 static const NpSetting *find_option(const Dialect *dialect, const char *name, GError **error)
 {
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_autoptr(GPtrArray) builder = np_strv_new();
     for (const NpSetting *setting = np_setting_table; setting->key; setting++) {
         if (!(setting->traits & dialect->trait))
             continue;
         if (g_str_equal(name, np_setting_vendor_name(setting)))
             return setting;
-        g_strv_builder_add(builder, np_setting_vendor_name(setting));
+        np_strv_add(builder, np_setting_vendor_name(setting));
     }
-    g_auto(GStrv) names = g_strv_builder_end(builder);
+    g_auto(GStrv) names = np_strv_end(builder);
     np_fail(error, NP_ERROR_INVALID, "'%.80s' is not one of its options; did you mean '%s'?", name,
             np_spelling_nearest(name, names));
     return NULL;

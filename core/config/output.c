@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "base/guest.h"
 #include "base/log.h"
+#include "base/strv.h"
 #include "config/settings.h"
 
 #include <fcntl.h>
@@ -52,12 +53,12 @@ GStrv np_settings_take_announced_captures(const NpSettings *settings)
 
     g_auto(GStrv) names = g_strsplit(list ? list : "", "\n", -1);
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GStrvBuilder) captures = g_strv_builder_new();
+    g_autoptr(GPtrArray) captures = np_strv_new();
     for (char **name = names; *name; name++) {
         g_autofree char *capture = g_build_filename(folder, *name, NULL);
         if (g_str_has_prefix(*name, "PROF_") && !strchr(*name, '/') &&
             g_hash_table_add(seen, *name))
-            g_strv_builder_add(captures, capture);
+            np_strv_add(captures, capture);
     }
-    return g_strv_builder_end(captures);
+    return np_strv_end(captures);
 }

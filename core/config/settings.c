@@ -1,6 +1,7 @@
 #include "config/settings.h"
 
 #include "base/error.h"
+#include "base/strv.h"
 #include "config/spelling.h"
 #include "config/table.h"
 
@@ -172,28 +173,28 @@ gboolean np_settings_request(NpSettings *settings, const NpSetting *setting, con
 
 GStrv np_settings_keys(const NpSettings *settings)
 {
-    g_autoptr(GStrvBuilder) keys = g_strv_builder_new();
+    g_autoptr(GPtrArray) keys = np_strv_new();
     for (const NpSetting *setting = np_setting_table; setting->key; setting++)
         if (!strchr(setting->key, '*'))
-            g_strv_builder_add(keys, setting->key);
+            np_strv_add(keys, setting->key);
     g_autoptr(GList) set =
         g_list_sort(g_hash_table_get_keys(settings->values), (GCompareFunc)strcmp);
     for (const GList *key = set; key; key = key->next)
         if (strchr(np_setting_find(key->data)->key, '*'))
-            g_strv_builder_add(keys, key->data);
-    return g_strv_builder_end(keys);
+            np_strv_add(keys, key->data);
+    return np_strv_end(keys);
 }
 
 GStrv np_settings_device_options(const NpSettings *settings)
 {
-    g_autoptr(GStrvBuilder) keys = g_strv_builder_new();
+    g_autoptr(GPtrArray) keys = np_strv_new();
     for (const NpSetting *setting = np_setting_table; setting->key; setting++) {
         const char *text = np_settings_text(settings, setting->key);
         if (setting->traits & NP_SETTING_DEVICE && is_in_use(text) &&
             !g_str_equal(text, setting->initial))
-            g_strv_builder_add(keys, setting->key);
+            np_strv_add(keys, setting->key);
     }
-    return g_strv_builder_end(keys);
+    return np_strv_end(keys);
 }
 
 static bool module_switch(const NpSettings *settings, const char *name)

@@ -1,6 +1,7 @@
 #include "control/thread-id.h"
 
 #include <pthread.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static _Thread_local uint32_t thread_id;
@@ -8,7 +9,7 @@ static _Thread_local uint32_t thread_id;
 uint32_t np_current_thread_id(void)
 {
     if (!thread_id)
-        thread_id = (uint32_t)gettid();
+        thread_id = (uint32_t)syscall(SYS_gettid);
     return thread_id;
 }
 

@@ -39,7 +39,7 @@ void np_totals_add(NpTotals *totals, NpName name, NpName kind, int64_t duration_
     NpTotal key = {.name = name, .kind = kind};
     NpTotal *total = g_hash_table_lookup(totals->groups, &key);
     if (!total) {
-        total = g_memdup2(&key, sizeof key);
+        total = g_memdup(&key, sizeof key);
         total->min_ns = total->max_ns = total->first_ns = duration_ns;
         g_hash_table_add(totals->groups, total);
     }

@@ -3,9 +3,9 @@
 #include "base/error.h"
 #include "base/guest.h"
 #include "base/log.h"
+#include "base/wait.h"
 #include "collect/host-clock.h"
 #include "control/bus/devices.h"
-#include "live/wait.h"
 
 #define IDLE_NS (50 * NP_NS_PER_MS)
 /* Counters drift against the wall clock by some millionths. */

@@ -1,6 +1,7 @@
 #include "operator/folder.h"
 
 #include "base/error.h"
+#include "base/strv.h"
 #include "base/text.h"
 #include "capture/write/files.h"
 #include "operator/dump.h"
@@ -108,10 +109,10 @@ static bool holds_dump(const char *path)
     return false;
 }
 
-static void find_launches(const char *path, unsigned depth, GStrvBuilder *launches)
+static void find_launches(const char *path, unsigned depth, GPtrArray *launches)
 {
     if (holds_dump(path)) {
-        g_strv_builder_add(launches, path);
+        np_strv_add(launches, path);
         return;
     }
     g_autoptr(GPtrArray) children = subfolders(path);
@@ -121,9 +122,9 @@ static void find_launches(const char *path, unsigned depth, GStrvBuilder *launch
 
 GStrv np_op_folder_launches(const char *path)
 {
-    g_autoptr(GStrvBuilder) launches = g_strv_builder_new();
+    g_autoptr(GPtrArray) launches = np_strv_new();
     find_launches(path, 0, launches);
-    return g_strv_builder_end(launches);
+    return np_strv_end(launches);
 }
 
 void np_op_folder_note(const char *folder, NpNoteKind kind, const char *text)
@@ -138,12 +139,12 @@ GStrv np_op_folder_take_notes(const char *folder, NpNoteKind kind)
     g_autofree char *text = np_file_read_small(path, NOTES_SIZE_MAX, NULL);
     g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GStrvBuilder) notes = g_strv_builder_new();
+    g_autoptr(GPtrArray) notes = np_strv_new();
     for (char **line = lines; *line; line++)
         if (**line && g_hash_table_add(seen, *line))
-            g_strv_builder_add(notes, *line);
+            np_strv_add(notes, *line);
     unlink(path);
-    return g_strv_builder_end(notes);
+    return np_strv_end(notes);
 }
 
 static void remove_claims(const char *launch)

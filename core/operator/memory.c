@@ -26,7 +26,7 @@ void np_memory_add(const NpAllocation *allocation)
 {
     NP_TABLES_SCOPE;
     g_hash_table_insert(allocations(), allocation->address,
-                        g_memdup2(allocation, sizeof *allocation));
+                        g_memdup(allocation, sizeof *allocation));
 }
 
 static gboolean holds(G_GNUC_UNUSED void *address, void *allocation, void *inside)

@@ -62,7 +62,7 @@ static gboolean check_records(const NpDecoderSetup *setup, const uint8_t *bytes,
         return np_fail(error, NP_ERROR_INVALID,
                        "a last record that is cut short must be damage, and cost no other");
 
-    g_autofree uint8_t *broken = g_memdup2(bytes, size);
+    g_autofree uint8_t *broken = g_memdup(bytes, size);
     memset(broken + BROKEN_RECORD * record_size, 0xff, record_size);
     g_autoptr(GArray) overwritten = np_transcribe(setup, broken, size, size, size);
     if (!loses_only(sound, overwritten, BROKEN_RECORD * record_size))

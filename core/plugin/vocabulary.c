@@ -1,6 +1,7 @@
 #include "plugin/vocabulary.h"
 
 #include "base/error.h"
+#include "base/strv.h"
 #include "config/spelling.h"
 #include "plugin/registry.h"
 
@@ -27,13 +28,13 @@ static bool is_among(const char *word, char *const *words)
 static GStrv metric_groups(const NpSettings *settings)
 {
     g_autoptr(NpRegistry) registry = open_registry(settings);
-    g_autoptr(GStrvBuilder) all = g_strv_builder_new();
+    g_autoptr(GPtrArray) all = np_strv_new();
     for (NpPlugin *const *plugin = np_registry_all(registry); *plugin; plugin++) {
         g_auto(GStrv) groups = np_plugin_list(*plugin, "soc", "metric_groups");
         if (groups)
-            g_strv_builder_addv(all, (const char **)groups);
+            np_strv_addv(all, (const char **)groups);
     }
-    return g_strv_builder_end(all);
+    return np_strv_end(all);
 }
 
 static gboolean check_metrics(const NpSettings *settings, const char *key, GError **error)
@@ -60,12 +61,12 @@ static gboolean check_metrics(const NpSettings *settings, const char *key, GErro
 static GStrv module_names(const NpSettings *settings)
 {
     g_autoptr(NpRegistry) registry = open_registry(settings);
-    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
-    g_strv_builder_add_many(names, "acl", "ge", "runtime", "hccl", "aicpu", "others", NULL);
+    g_autoptr(GPtrArray) names = np_strv_new();
+    np_strv_add(names, "acl", "ge", "runtime", "hccl", "aicpu", "others");
     for (NpPlugin *const *plugin = np_registry_all(registry); *plugin; plugin++)
         if (np_plugin_kind(*plugin) != NP_PLUGIN_SOC)
-            g_strv_builder_add(names, np_plugin_name(*plugin));
-    return g_strv_builder_end(names);
+            np_strv_add(names, np_plugin_name(*plugin));
+    return np_strv_end(names);
 }
 
 static gboolean check_module(const NpSettings *settings, const char *key, GError **error)

@@ -13,12 +13,10 @@ sdk = declare_dependency(link_with: chip_helpers, dependencies: [sdk_headers, dl
 meson.override_dependency('npuprof', sdk)
 
 sanitize = get_option('b_sanitize')
-import('pkgconfig').generate(name: 'npuprof',
-  description: 'SDK for chip plugins, modules and executors of npuprof',
-  libraries: ['-L${prefix}/lib', '-lnpuprof-chip', '-ldl'] +
-    (sanitize == 'none' ? [] : ['-fsanitize=' + sanitize]),
-  subdirs: ['.', 'npuprof/compat'],
-  variables: {'plugindir': '${prefix}' / plugin_dir},
+# From a template, since Meson generates a relocatable file only from 0.63.
+configure_file(input: 'npuprof.pc.in', output: 'npuprof.pc',
+  configuration: {'version': meson.project_version(), 'plugin_dir': plugin_dir,
+                  'sanitizer': sanitize == 'none' ? '' : ' -fsanitize=' + sanitize},
   install_dir: 'lib/pkgconfig')
 
 # For shared_library(): unlike shared_module(), it refuses unresolved symbols.

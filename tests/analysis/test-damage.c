@@ -379,7 +379,7 @@ static void test_random_bytes(const void *name)
         const char *file = files[g_test_rand_int_range(0, (int)g_strv_length(files))];
         gsize size;
         g_autofree char *bytes = test_read(file, &size);
-        g_autofree char *changed = g_memdup2(bytes, size);
+        g_autofree char *changed = g_memdup(bytes, size);
         for (size_t i = 0; i <= size / 50; i++)
             changed[g_test_rand_int_range(0, (int)size)] =
                 (char)(g_test_rand_bit() ? g_test_rand_int() : '9');

@@ -23,7 +23,7 @@ static void test_sort_is_stable(void)
         int disorder = 1 << g_test_rand_int_range(0, 12);
         for (int i = 0; i < count; i++)
             items[i] = (Item){i / 3 + g_test_rand_int_range(0, disorder), i};
-        g_autofree Item *expected = g_memdup2(items, count * sizeof *items);
+        g_autofree Item *expected = g_memdup(items, count * sizeof *items);
         qsort(expected, count, sizeof *items, compare_items);
         np_sort(items, count, sizeof *items, np_is_earlier, NULL);
         g_assert_cmpmem(items, count * sizeof *items, expected, count * sizeof *items);

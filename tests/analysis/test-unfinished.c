@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "analysis/check.h"
+#include "base/strv.h"
 #include "capture/write/recover.h"
 #include "collect/client.h"
 
@@ -46,9 +47,9 @@ static void test_killed_job(const void *program)
 {
     g_autofree char *folder = test_folder();
     g_autofree char *library = test_installed("lib/npuprof/compat/libprofapi.so");
-    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_add_many(words, program, "job", library, folder, NULL);
-    g_auto(GStrv) argv = g_strv_builder_end(words);
+    g_autoptr(GPtrArray) words = np_strv_new();
+    np_strv_add(words, program, "job", library, folder);
+    g_auto(GStrv) argv = np_strv_end(words);
     GPid job;
     int status;
     g_assert_true(

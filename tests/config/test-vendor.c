@@ -15,7 +15,7 @@ typedef gboolean (*Apply)(NpSettings *settings, const char *text, size_t size, G
 static NpSettings *try_json(Apply apply, const char *text, GError **error)
 {
     g_autofree char *quoted = g_strdelimit(g_strdup(text), "'", '"');
-    g_autofree char *exact = g_memdup2(quoted, MAX(strlen(quoted), 1));
+    g_autofree char *exact = g_memdup(quoted, MAX(strlen(quoted), 1));
     g_autoptr(NpSettings) settings = np_settings_new();
     return apply(settings, exact, strlen(quoted), error) ? g_steal_pointer(&settings) : NULL;
 }

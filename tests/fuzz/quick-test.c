@@ -4,7 +4,7 @@
 static gboolean run_input(const void *bytes, size_t size)
 {
     /* A copy of the exact size lets the sanitizer see a read past the end. */
-    g_autofree uint8_t *copy = g_memdup2(bytes, size);
+    g_autofree uint8_t *copy = g_memdup(bytes, size);
     return fuzz_one(copy, size);
 }
 

@@ -137,7 +137,7 @@ struct MsprofCommandHandle rig_last_command(void)
 int32_t rig_init_acl_json(const char *text)
 {
     /* Without its NUL, which the interface does not promise. */
-    g_autofree char *bare = g_memdup2(text, strlen(text));
+    g_autofree char *bare = g_memdup(text, strlen(text));
     return MsprofInit(MSPROF_CTRL_INIT_ACL_JSON, bare, strlen(text));
 }
 

@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 #include <npuprof/loader.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define OK NPUPROF_LOADER_OK
@@ -89,7 +90,7 @@ static void assert_record(void)
     /* Little-endian, as both supported hosts are. */
     uint64_t expected[32] = {
         0x5A5A | 15000 << 16 | UINT64_C(8) << 32,
-        (uint64_t)gettid() | UINT64_C(16) << 32,
+        (uint64_t)syscall(SYS_gettid) | UINT64_C(16) << 32,
         STAND_IN_TIME,
         77,
         STAND_IN_HASH + strlen("concat_nano"),

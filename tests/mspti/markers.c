@@ -5,6 +5,7 @@
 
 #include <prof_api.h>
 #include <sched.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define RANGES 2000
@@ -30,7 +31,7 @@ static void test_fields(void)
         g_assert_cmpstr(marker->name, ==, names[i]);
         g_assert_cmpstr(marker->domain, ==, i < 2 ? "default" : "");
         g_assert_cmpuint(marker->objectId.pt.processId, ==, getpid());
-        g_assert_cmpuint(marker->objectId.pt.threadId, ==, gettid());
+        g_assert_cmpuint(marker->objectId.pt.threadId, ==, syscall(SYS_gettid));
         g_assert_cmpint(marker->id == id, ==, i > 0);
         /* It is on the Unix clock. */
         g_assert_cmpint(marker->timestamp, >, before - NP_NS_PER_S);
@@ -224,7 +225,7 @@ static void test_calls(void)
         const msptiActivityApi *call = &AT(records, i).api;
         g_assert_cmpint(call->kind, ==, expected[i].kind);
         g_assert_cmpstr(call->name, ==, expected[i].name);
-        g_assert_cmpuint(call->pt.threadId, ==, gettid());
+        g_assert_cmpuint(call->pt.threadId, ==, syscall(SYS_gettid));
         g_assert_cmpuint(call->end - call->start, <=, 1);
     }
 }

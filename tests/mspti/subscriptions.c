@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <prof_acl_api.h>
 #include <prof_api.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define PER_ITERATION (JOB_OPS + 1)
@@ -133,7 +134,7 @@ static void test_thread(void)
     g_assert_cmpuint(records->len, ==, 12);
     for (guint i = 0; i < records->len; i++) {
         assert_op(records, i, job_ops[i % JOB_OPS].name, job_ops[i % JOB_OPS].type);
-        g_assert_cmpuint(OP(records, i).thread, ==, gettid());
+        g_assert_cmpuint(OP(records, i).thread, ==, syscall(SYS_gettid));
     }
     job_close(0, stream);
 }

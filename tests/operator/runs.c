@@ -1,5 +1,6 @@
 #include "runs.h"
 
+#include "base/strv.h"
 #include "operator/folder.h"
 
 #include <fcntl.h>
@@ -7,12 +8,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static void add_words(GStrvBuilder *builder, const char *text)
+static void add_words(GPtrArray *builder, const char *text)
 {
     g_auto(GStrv) words = NULL;
     if (text && *text) {
         g_assert_true(g_shell_parse_argv(text, NULL, &words, NULL));
-        g_strv_builder_addv(builder, (const char **)words);
+        np_strv_addv(builder, (const char **)words);
     }
 }
 
@@ -21,13 +22,13 @@ OpRun op_run_with(const OpOptions *options)
     OpRun op = {.output = test_folder()};
     g_autofree char *npuprof = test_installed("bin/npuprof");
     g_autofree char *sample = test_installed("lib/npuprof/sim/sample-kernels");
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add_many(builder, npuprof, "op", "-o", op.output, "--sim", options->soc,
-                            "--clear-l2=off", "--warm-up=0", NULL);
+    g_autoptr(GPtrArray) builder = np_strv_new();
+    np_strv_add(builder, npuprof, "op", "-o", op.output, "--sim", options->soc, "--clear-l2=off",
+                "--warm-up=0");
     add_words(builder, options->flags);
-    g_strv_builder_add_many(builder, "--", options->job ? JOB_HOST : sample, NULL);
+    np_strv_add(builder, "--", options->job ? JOB_HOST : sample);
     add_words(builder, options->job);
-    g_auto(GStrv) argv = g_strv_builder_end(builder);
+    g_auto(GStrv) argv = np_strv_end(builder);
 
     g_autofree char *log = g_build_filename(op.output, "log", NULL);
     g_autofree char *log_setting = g_strconcat("NPUPROF_SIM_LOG=", log, NULL);

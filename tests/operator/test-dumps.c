@@ -270,7 +270,7 @@ static void test_kernel_image(void)
 
     for (int round = 0; round < 5000; round++) {
         size_t size = round % 4 ? sizeof image : (size_t)g_test_rand_int_range(1, sizeof image);
-        guint8 *copy = g_memdup2(&image, size);
+        guint8 *copy = g_memdup(&image, size);
         for (int hit = 0; hit < 4; hit++)
             copy[g_test_rand_int_range(0, (gint32)size)] = (guint8)g_test_rand_int();
         g_autoptr(GBytes) damaged = g_bytes_new_take(copy, size);

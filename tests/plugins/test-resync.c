@@ -84,7 +84,7 @@ static void check_misalignment(NpDecoderSetup setup)
         return;
     size_t size = setup.stream->record_size;
     g_auto(Sample) sample = make_sample(setup, 1);
-    g_autofree uint8_t *whole = g_memdup2(sample.bytes->data, sample.bytes->len);
+    g_autofree uint8_t *whole = g_memdup(sample.bytes->data, sample.bytes->len);
     for (size_t count = 1; count < size; count++) {
         for (int harm = 0; harm < 3; harm++) {
             g_byte_array_append(g_byte_array_set_size(sample.bytes, 0), whole, RECORD_COUNT * size);

@@ -1,5 +1,6 @@
 #include "report/jobs.h"
 
+#include "base/strv.h"
 #include "export/parallel.h"
 
 /* A job mostly waits for its simulated device. */
@@ -19,11 +20,11 @@ static void record_rank(size_t rank, void *user)
     g_autofree char *output = g_strdup_printf("%s/rank%zu", job->folder, rank);
     g_autofree char *rank_id = g_strdup_printf("RANK_ID=%zu", rank);
     g_autofree char *rank_size = g_strdup_printf("RANK_SIZE=%u", job->ranks);
-    g_autoptr(GStrvBuilder) command = g_strv_builder_new();
-    g_strv_builder_add_many(command, npuprof, "record", "--no-summary", "--sim", "Ascend910B3",
-                            "-o", output, "--", program, NULL);
-    g_strv_builder_addv(command, (const char **)job->options);
-    g_auto(GStrv) argv = g_strv_builder_end(command);
+    g_autoptr(GPtrArray) command = np_strv_new();
+    np_strv_add(command, npuprof, "record", "--no-summary", "--sim", "Ascend910B3", "-o", output,
+                "--", program);
+    np_strv_addv(command, (const char **)job->options);
+    g_auto(GStrv) argv = np_strv_end(command);
     g_auto(TestRun) run = test_run(OPTIONS(rank_id, rank_size), (const char *const *)argv);
     test_assert_status(run, 0);
 }

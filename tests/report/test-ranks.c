@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/strv.h"
 #include "export/sample.h"
 #include "report/jobs.h"
 #include "report/meetings.h"
@@ -163,14 +164,14 @@ static void test_open_mpi(void)
     g_autofree char *folder = jobs_new(5, OPTIONS(SMALL, "--straggler=3")),
                     *results = test_folder();
     g_autofree char *npuprof = test_installed("bin/npuprof");
-    g_autoptr(GStrvBuilder) command = g_strv_builder_new();
-    g_strv_builder_add(command, mpirun);
+    g_autoptr(GPtrArray) command = np_strv_new();
+    np_strv_add(command, mpirun);
     if (geteuid() == 0)
-        g_strv_builder_add(command, "--allow-run-as-root");
-    g_strv_builder_add_many(command, "--mca", "plm", "isolated", "--host", "localhost:2",
-                            "--oversubscribe", "-n", "2", npuprof, "export", folder, "-o", results,
-                            "--only", "summary", "--shard", "auto", NULL);
-    g_auto(GStrv) argv = g_strv_builder_end(command);
+        np_strv_add(command, "--allow-run-as-root");
+    np_strv_add(command, "--mca", "plm", "isolated", "--host", "localhost:2", "--oversubscribe",
+                "-n", "2", npuprof, "export", folder, "-o", results, "--only", "summary", "--shard",
+                "auto");
+    g_auto(GStrv) argv = np_strv_end(command);
     g_auto(TestRun) run = test_run(NULL, (const char *const *)argv);
     test_assert_status(run, 0);
     g_auto(GStrv) exported = g_strsplit(run.out, " files in ", -1);

@@ -1,4 +1,5 @@
 /* The sample jobs, recorded by the real collector: each option must have its stated effect. */
+#include "base/strv.h"
 #include "profile.h"
 
 enum {
@@ -19,10 +20,10 @@ static NpProfile *train_with(const char *options, const char *const *environment
         "{\"profiler\": {\"switch\": \"on\", \"output\": \"%s\"%s}}", folder, options);
     test_write(path, json, -1);
     g_autofree char *program = test_installed("lib/npuprof/sim/sample-train");
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add_many(builder, program, "--acl-json", path, NULL);
-    g_strv_builder_addv(builder, (const char **)arguments);
-    g_auto(GStrv) argv = g_strv_builder_end(builder);
+    g_autoptr(GPtrArray) builder = np_strv_new();
+    np_strv_add(builder, program, "--acl-json", path);
+    np_strv_addv(builder, (const char **)arguments);
+    g_auto(GStrv) argv = np_strv_end(builder);
     g_auto(TestRun) run = test_run(environment, (const char *const *)argv);
     test_assert_status(run, 0);
     g_assert_cmpstr(run.err, ==, "");

@@ -1,6 +1,7 @@
 #include "support/support.h"
 
 #include "base/paths.h"
+#include "base/strv.h"
 
 #include <ftw.h>
 #include <glob.h>
@@ -199,10 +200,10 @@ char *test_list_files(const char *folder)
 TestRun test_npuprof_argv(const char *const *arguments)
 {
     g_autofree char *command = test_installed("bin/npuprof");
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add(builder, command);
-    g_strv_builder_addv(builder, (const char **)arguments);
-    g_auto(GStrv) argv = g_strv_builder_end(builder);
+    g_autoptr(GPtrArray) builder = np_strv_new();
+    np_strv_add(builder, command);
+    np_strv_addv(builder, (const char **)arguments);
+    g_auto(GStrv) argv = np_strv_end(builder);
     return test_run(NULL, (const char *const *)argv);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/guest.h"
+#include "base/strv.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -31,16 +32,16 @@ const char *np_pool_folder(void)
 
 GStrv np_pool_file_list(void)
 {
-    g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
+    g_autoptr(GPtrArray) paths = np_strv_new();
     g_autoptr(GDir) folder = g_dir_open(np_pool_folder(), 0, NULL);
     for (const char *name; folder && (name = g_dir_read_name(folder));) {
         g_autofree char *path = g_build_filename(np_pool_folder(), name, NULL);
         struct stat status;
         if (g_str_has_prefix(name, NAME_PREFIX) && lstat(path, &status) == 0 &&
             S_ISREG(status.st_mode) && status.st_uid == geteuid())
-            g_strv_builder_add(paths, path);
+            np_strv_add(paths, path);
     }
-    return g_strv_builder_end(paths);
+    return np_strv_end(paths);
 }
 
 static gboolean allocate(int fd)

@@ -89,7 +89,7 @@ gboolean np_slices_append(NpSlices *slices, uint32_t stream, NpStreamPosition *p
         return TRUE;
     if (slices->limit && may_age(name)) {
         FinishedSlice finished = {stream, position->slice, position->size};
-        g_queue_push_tail(&slices->deletable, g_memdup2(&finished, sizeof finished));
+        g_queue_push_tail(&slices->deletable, g_memdup(&finished, sizeof finished));
     }
     position->slice++;
     position->size = 0;

@@ -1,3 +1,4 @@
+#include "base/strv.h"
 #include "cli/command.h"
 #include "cli/doctor/checks.h"
 #include "plugin/vocabulary.h"
@@ -17,15 +18,15 @@ static NpSettings *check_settings(const char *config_file)
 /* What `record` prints of real kernels is the part of the self-check that only a job can give. */
 static int record_program(const char *config_file, char **program)
 {
-    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_add_many(words, "record", "-o", "npuprof-self-check", NULL);
+    g_autoptr(GPtrArray) words = np_strv_new();
+    np_strv_add(words, "record", "-o", "npuprof-self-check");
     if (config_file)
-        g_strv_builder_add_many(words, "--config", config_file, NULL);
-    g_strv_builder_add(words, "--");
-    g_strv_builder_addv(words, (const char **)program);
-    g_auto(GStrv) owned = g_strv_builder_end(words);
+        np_strv_add(words, "--config", config_file);
+    np_strv_add(words, "--");
+    np_strv_addv(words, (const char **)program);
+    g_auto(GStrv) owned = np_strv_end(words);
     /* The parser rearranges the array that it is given. */
-    g_autofree char **argv = g_memdup2(owned, (g_strv_length(owned) + 1) * sizeof *owned);
+    g_autofree char **argv = g_memdup(owned, (g_strv_length(owned) + 1) * sizeof *owned);
     return np_command_record.run((int)g_strv_length(argv), argv);
 }
 

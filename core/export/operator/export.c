@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/strv.h"
 #include "base/text.h"
 #include "export/operator/files.h"
 #include "export/operator/verdict.h"
@@ -27,13 +28,13 @@ GStrv np_operator_find_folders(const char *path)
     g_autofree char *root = g_canonicalize_filename(path, NULL);
     g_auto(GStrv) launches = np_op_folder_launches(root);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GStrvBuilder) folders = g_strv_builder_new();
+    g_autoptr(GPtrArray) folders = np_strv_new();
     for (char **launch = launches; *launch; launch++) {
         char *folder = folder_of(root, *launch);
         if (g_hash_table_add(seen, folder))
-            g_strv_builder_add(folders, folder);
+            np_strv_add(folders, folder);
     }
-    return g_strv_builder_end(folders);
+    return np_strv_end(folders);
 }
 
 /* The time of the launch and not of the export, so that a second export replaces the first. */

@@ -1,5 +1,6 @@
 #include "export/operator/files.h"
 
+#include "base/strv.h"
 #include "export/csv.h"
 #include "export/operator/instructions.h"
 #include "export/operator/table.h"
@@ -15,11 +16,11 @@ typedef struct {
 } Writing;
 
 /* Every line of the vendor's ends with a comma, which is an empty last column. */
-static NpCsv *open_csv(const Writing *writing, const char *name, GStrvBuilder *headings)
+static NpCsv *open_csv(const Writing *writing, const char *name, GPtrArray *headings)
 {
     g_autofree char *file = g_strconcat(name, writing->suffix, ".csv", NULL);
-    g_strv_builder_add(headings, "");
-    g_auto(GStrv) columns = g_strv_builder_end(headings);
+    np_strv_add(headings, "");
+    g_auto(GStrv) columns = np_strv_end(headings);
     return np_csv_new(writing->folder, file, (const char *const *)columns);
 }
 
@@ -58,11 +59,11 @@ static void write_basic_info(const Writing *writing)
     const NpLaunchFacts *facts = &profile->facts;
     bool can_mix = !profile->chip || profile->chip->traits->two_core_kinds;
     bool mixed = profile->rows_on[NPUPROF_SIDE_CUBE] && profile->rows_on[NPUPROF_SIDE_VECTOR];
-    g_autoptr(GStrvBuilder) headings = g_strv_builder_new();
-    g_strv_builder_add_many(headings, "Op Name", "Op Type", "Task Duration(us)", "Block Dim", NULL);
+    g_autoptr(GPtrArray) headings = np_strv_new();
+    np_strv_add(headings, "Op Name", "Op Type", "Task Duration(us)", "Block Dim");
     if (can_mix)
-        g_strv_builder_add(headings, "Mix Block Dim");
-    g_strv_builder_add_many(headings, "Device Id", "Pid", "Current Freq", "Rated Freq", NULL);
+        np_strv_add(headings, "Mix Block Dim");
+    np_strv_add(headings, "Device Id", "Pid", "Current Freq", "Rated Freq");
 
     g_autoptr(NpCsv) csv = open_csv(writing, "OpBasicInfo", headings);
     put_text(csv, facts->name);
@@ -83,11 +84,11 @@ static void write_table(const Writing *writing, const NpOperatorTable *table)
     const NpOperatorProfile *profile = writing->profile;
     const NpOperatorColumn *columns = (const NpOperatorColumn *)table->columns->data;
     bool named_rows = profile->chip->traits->two_core_kinds;
-    g_autoptr(GStrvBuilder) headings = g_strv_builder_new();
+    g_autoptr(GPtrArray) headings = np_strv_new();
     if (named_rows)
-        g_strv_builder_add_many(headings, "block_id", "sub_block_id", NULL);
+        np_strv_add(headings, "block_id", "sub_block_id");
     for (unsigned column = 0; column < table->columns->len; column++)
-        g_strv_builder_add(headings, columns[column].heading);
+        np_strv_add(headings, columns[column].heading);
 
     g_autoptr(NpCsv) csv = open_csv(writing, table->name, headings);
     for (unsigned i = 0; i < profile->rows->len; i++) {
@@ -115,10 +116,10 @@ static void write_stalls(const Writing *writing)
     if (!stalls->len)
         return;
     const char *const *names = writing->profile->chip->formulas->instructions->stalls;
-    g_autoptr(GStrvBuilder) headings = g_strv_builder_new();
-    g_strv_builder_add_many(headings, "Address", "Offset", NULL);
-    g_strv_builder_addv(headings, (const char **)names);
-    g_strv_builder_add(headings, "Total");
+    g_autoptr(GPtrArray) headings = np_strv_new();
+    np_strv_add(headings, "Address", "Offset");
+    np_strv_addv(headings, (const char **)names);
+    np_strv_add(headings, "Total");
 
     g_autoptr(NpCsv) csv = open_csv(writing, np_metric_name(NP_METRIC_PC_SAMPLING), headings);
     for (unsigned i = 0; i < stalls->len; i++) {

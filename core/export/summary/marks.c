@@ -1,6 +1,7 @@
 /* step_trace and msprof_tx: what the program itself marked. */
 #include "export/summary/summary.h"
 
+#include "base/strv.h"
 #include "export/csv.h"
 #include "export/values.h"
 
@@ -57,13 +58,13 @@ static void write_iteration(NpCsv *csv, const NpDevice *device, const NpIteratio
 void np_write_step_trace(const NpProfile *profile, NpOutputFolder *folder)
 {
     uint32_t reduces = most_reduces(profile);
-    g_autoptr(GStrvBuilder) list = g_strv_builder_new();
-    g_strv_builder_add_many(list, "Device_id", "Iteration ID", "FP Start(us)", "BP End(us)",
-                            "Iteration End(us)", "Iteration Time(us)", "FP to BP Time(us)",
-                            "Iteration Refresh(us)", "Data Aug Bound(us)", "Model ID", NULL);
+    g_autoptr(GPtrArray) list = np_strv_new();
+    np_strv_add(list, "Device_id", "Iteration ID", "FP Start(us)", "BP End(us)",
+                "Iteration End(us)", "Iteration Time(us)", "FP to BP Time(us)",
+                "Iteration Refresh(us)", "Data Aug Bound(us)", "Model ID");
     for (uint32_t i = 0; i < reduces; i++)
-        g_strv_builder_add_many(list, "Reduce Start(us)", "Reduce Duration(us)", NULL);
-    g_auto(GStrv) columns = g_strv_builder_end(list);
+        np_strv_add(list, "Reduce Start(us)", "Reduce Duration(us)");
+    g_auto(GStrv) columns = np_strv_end(list);
 
     g_autoptr(NpCsv) csv = np_csv_new_summary(folder, "step_trace", (const char *const *)columns);
     for (uint32_t d = 0; d < profile->device_count; d++) {

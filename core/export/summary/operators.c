@@ -2,6 +2,7 @@
 #include "export/summary/summary.h"
 
 #include "analysis/counters.h"
+#include "base/strv.h"
 #include "export/csv.h"
 #include "export/values.h"
 
@@ -54,20 +55,19 @@ static void find_sources(Sheet *sheet)
 
 static GStrv headings(const Sheet *sheet)
 {
-    g_autoptr(GStrvBuilder) list = g_strv_builder_new();
-    g_strv_builder_add_many(list, "Device_id", "Model ID", "Task ID", "Stream ID", "Op Name",
-                            "OP Type", "OP State", "Task Type", "Task Start Time(us)",
-                            "Task Duration(us)", "Task Wait Time(us)", "Block Num", NULL);
+    g_autoptr(GPtrArray) list = np_strv_new();
+    np_strv_add(list, "Device_id", "Model ID", "Task ID", "Stream ID", "Op Name", "OP Type",
+                "OP State", "Task Type", "Task Start Time(us)", "Task Duration(us)",
+                "Task Wait Time(us)", "Block Num");
     if (sheet->mixed_columns)
-        g_strv_builder_add(list, "Mix Block Num");
-    g_strv_builder_add_many(list, "HF32 Eligible", "Input Shapes", "Input Data Types",
-                            "Input Formats", "Output Shapes", "Output Data Types", "Output Formats",
-                            NULL);
+        np_strv_add(list, "Mix Block Num");
+    np_strv_add(list, "HF32 Eligible", "Input Shapes", "Input Data Types", "Input Formats",
+                "Output Shapes", "Output Data Types", "Output Formats");
     if (sheet->mixed_columns)
-        g_strv_builder_add(list, "Context ID");
+        np_strv_add(list, "Context ID");
     for (guint i = 0; i < sheet->counters->len; i++)
-        g_strv_builder_add(list, ((const NpColumn *)sheet->counters->pdata[i])->heading);
-    return g_strv_builder_end(list);
+        np_strv_add(list, ((const NpColumn *)sheet->counters->pdata[i])->heading);
+    return np_strv_end(list);
 }
 
 static void put_name(const Sheet *sheet, NpName name)

@@ -1,6 +1,7 @@
 /* The tables that plugins add. */
 #include "export/summary/summary.h"
 
+#include "base/strv.h"
 #include "export/csv.h"
 
 typedef struct {
@@ -23,10 +24,10 @@ static NpCsv *file_of(Tables *tables, const npuprof_v1_table *table)
                               "a plugin's table name may have only a-z, 0-9 and '_'");
         return NULL;
     }
-    g_autoptr(GStrvBuilder) list = g_strv_builder_new();
-    g_strv_builder_add(list, "Device_id");
-    g_strv_builder_addv(list, (const char **)table->columns);
-    g_auto(GStrv) columns = g_strv_builder_end(list);
+    g_autoptr(GPtrArray) list = np_strv_new();
+    np_strv_add(list, "Device_id");
+    np_strv_addv(list, (const char **)table->columns);
+    g_auto(GStrv) columns = np_strv_end(list);
     csv = np_csv_new_summary(tables->folder, table->name, (const char *const *)columns);
     g_hash_table_insert(tables->files, csv->name, csv);
     return csv;

@@ -81,7 +81,7 @@ const NpTraceTrack *np_canvas_track(NpCanvas *canvas, const NpTraceProcess *proc
     va_start(arguments, name_format);
     g_autofree char *name = g_strdup_vprintf(name_format, arguments);
     va_end(arguments);
-    track = g_memdup2(&key, sizeof key);
+    track = g_memdup(&key, sizeof key);
     track->name = g_string_chunk_insert(canvas->names, name);
     track->number = g_hash_table_size(canvas->tracks);
     g_hash_table_add(canvas->tracks, track);

@@ -1,8 +1,8 @@
 #include "live/activity/delivery.h"
 
 #include "base/guest.h"
+#include "base/wait.h"
 #include "live/fifo.h"
-#include "live/wait.h"
 
 #include <npuprof/bytes.h>
 #include <sys/param.h>
@@ -23,8 +23,8 @@ typedef struct {
 
 /* The innermost lock. Places in the stream of records are counts of bytes. */
 static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
-static pthread_cond_t work = PTHREAD_COND_INITIALIZER;  /* For the thread. */
-static pthread_cond_t moved = PTHREAD_COND_INITIALIZER; /* For flushers and producers. */
+NP_STATIC_CONDITION(work);  /* For the thread. */
+NP_STATIC_CONDITION(moved); /* For flushers and producers. */
 
 static struct {
     msptiBuffersCallbackRequestFunc request;
@@ -351,8 +351,8 @@ void np_activity_set_flush_period(uint32_t milliseconds)
 void np_delivery_reset_after_fork(void)
 {
     pthread_mutex_init(&lock, NULL);
-    pthread_cond_init(&work, NULL);
-    pthread_cond_init(&moved, NULL);
+    np_condition_init(&work);
+    np_condition_init(&moved);
     state.backlog.size = 0;
     state.buffer.bytes = NULL;
     state.delivered = state.copied;

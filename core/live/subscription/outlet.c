@@ -2,8 +2,8 @@
 
 #include "base/guest.h"
 #include "base/log.h"
+#include "base/wait.h"
 #include "live/fifo.h"
-#include "live/wait.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -131,8 +131,8 @@ NpOutlet *np_outlet_open(int fd)
     if (!outlet)
         return NULL;
     *outlet = (NpOutlet){.fd = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1),
-                         .lock = PTHREAD_MUTEX_INITIALIZER,
-                         .changed = PTHREAD_COND_INITIALIZER};
+                         .lock = PTHREAD_MUTEX_INITIALIZER};
+    np_condition_init(&outlet->changed);
     if (outlet->fd >= 0 && np_thread_start(&outlet->thread, "npuprof-outlet", run_outlet, outlet))
         return outlet;
     NP_KEEP_ERRNO;

@@ -53,7 +53,7 @@ static struct {
 
 static pthread_t thread;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* Guards `stopping`; nests with none. */
-static pthread_cond_t stop_asked = PTHREAD_COND_INITIALIZER;
+static pthread_cond_t stop_asked;
 static bool stopping;
 
 static int64_t clock_ns(clockid_t clock)
@@ -105,12 +105,20 @@ static void sample_those_due(bool last)
     }
 }
 
+__attribute__((constructor)) static void wait_on_monotonic_clock(void)
+{
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(&stop_asked, &attributes);
+}
+
 /* False once the capture ends. */
 static bool rest_until(int64_t monotonic_ns)
 {
     struct timespec until = {monotonic_ns / NS_PER_S, monotonic_ns % NS_PER_S};
     pthread_mutex_lock(&lock);
-    while (!stopping && pthread_cond_clockwait(&stop_asked, &lock, CLOCK_MONOTONIC, &until) == 0)
+    while (!stopping && pthread_cond_timedwait(&stop_asked, &lock, &until) == 0)
         continue;
     bool goes_on = !stopping;
     pthread_mutex_unlock(&lock);

@@ -93,7 +93,7 @@ bool sim_device_submit(uint32_t device_id, SimTask *task, uint64_t not_before)
     task->end = MAX(task->start + duration, task->until);
     if (is_kernel || task->kind == SIM_TASK_AICPU)
         sim_log("kernel device=%u name=%s blocks=%u", device_id, task->kernel.name, task->blocks);
-    push_edge(device, (SimEdge){task->start, device->submitted++, g_memdup2(task, sizeof *task)});
+    push_edge(device, (SimEdge){task->start, device->submitted++, g_memdup(task, sizeof *task)});
     sim_link_wake();
     time_held_up += now - called;
     return true;

@@ -15,7 +15,7 @@ enum {
 
 static pthread_t thread;
 static uintptr_t generation; /* A thread ends when this is no longer its own. */
-static pthread_cond_t woken = PTHREAD_COND_INITIALIZER;
+static pthread_cond_t woken;
 static bool idle;
 
 SimChannel *sim_producing(SimDevice *device, uint32_t channel)
@@ -169,11 +169,19 @@ static uint64_t serve_device(SimDevice *device, uint64_t now)
     return next;
 }
 
+__attribute__((constructor)) static void wait_on_monotonic_clock(void)
+{
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(&woken, &attributes);
+}
+
 static void rest(uint64_t nanoseconds)
 {
     uint64_t until = g_get_monotonic_time() * SIM_US + nanoseconds;
     struct timespec deadline = {until / (1000 * SIM_MS), until % (1000 * SIM_MS)};
-    pthread_cond_clockwait(&woken, &sim_mutex, CLOCK_MONOTONIC, &deadline);
+    pthread_cond_timedwait(&woken, &sim_mutex, &deadline);
 }
 
 static void *run(void *own_generation)

@@ -215,7 +215,7 @@ int npuprof_sim_ge_load(const npuprof_sim_model *model, uint32_t *id)
         sim_prof.MsprofSetDeviceIdByGeModelIdx(*id, sim_context()->device);
     describe(&loaded);
     SIM_HOLD(&models_mutex);
-    g_hash_table_insert(models, GUINT_TO_POINTER(*id), g_memdup2(&loaded, sizeof loaded));
+    g_hash_table_insert(models, GUINT_TO_POINTER(*id), g_memdup(&loaded, sizeof loaded));
     return 0;
 }
 

@@ -35,7 +35,7 @@ rtError_t sim_model_add(SimModel *model, const SimWork *work)
     SimWork copy = *work;
     copy.task.kernel.name = g_strdup(work->task.kernel.name);
     if (work->task.kind != SIM_TASK_COPY)
-        copy.from = g_memdup2(work->from, work->size);
+        copy.from = g_memdup(work->from, work->size);
     sim_stream_number(model->stream, &copy.task);
     g_array_append_val(model->works, copy);
     if (!model->silent)

@@ -2,6 +2,7 @@
 
 #include <npuprof/symbols.h>
 #include <pthread.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 SimProfApi sim_prof;
@@ -104,7 +105,7 @@ uint64_t sim_hash(const char *text)
 static uint32_t this_thread(void)
 {
     if (!thread_id)
-        thread_id = gettid();
+        thread_id = syscall(SYS_gettid);
     return thread_id;
 }
 
