@@ -78,7 +78,7 @@ static void read_frequencies(NpDeviceReader *reader)
     NpFrequency first = {reader->clock.start_ns, reader->device->rated_mhz};
     np_device_decode(reader, NPUPROF_STREAM_FREQUENCY, read_frequency, reader);
     np_sort_array(changes, np_is_earlier);
-    int64_t anchor_ns = MAX(reader->clock.base.unix_ns, first.time_ns);
+    int64_t anchor_ns = MAX(np_record_timebase(&reader->clock).unix_ns, first.time_ns);
     guint old = 0;
     while (old < changes->len && g_array_index(changes, NpFrequency, old).time_ns <= anchor_ns)
         first.mhz = g_array_index(changes, NpFrequency, old++).mhz;

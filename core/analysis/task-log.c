@@ -25,11 +25,10 @@ typedef struct {
 
 static void add_task(Log *log, const NpEdge *start, const NpEdge *end)
 {
-    const NpTimebase *base = &log->reader->clock.base;
-    int64_t start_ns = np_timebase_ns(base, start->ticks);
+    NpTimebase base = np_record_timebase(&log->reader->clock);
     NpTask task = {
-        .start_ns = start_ns,
-        .end_ns = start_ns + np_timebase_duration_ns(base, end->ticks - start->ticks),
+        .start_ns = np_timebase_ns(&base, start->ticks),
+        .end_ns = np_timebase_end_ns(&base, start->ticks, end->ticks),
         .stream = start->key.stream,
         .id = start->key.task,
         .context = start->key.context,
@@ -127,7 +126,8 @@ static bool straddles_capture(const Log *log, const NpRowSet *streams, const NpE
 {
     const NpStream *file = log->reader->task_log;
     const Activity *stream = np_row_set_lookup(streams, &edge->key.stream);
-    int64_t time_ns = np_timebase_ns(&log->reader->clock.base, edge->ticks);
+    NpTimebase base = np_record_timebase(&log->reader->clock);
+    int64_t time_ns = np_timebase_ns(&base, edge->ticks);
     if (np_stream_has_losses(file) ||
         (!edge->is_end && !g_array_index(file->slices, NpSlice, file->slices->len - 1).closed))
         return false;

@@ -5,6 +5,7 @@
 #include "capture/write/account.h"
 #include "capture/write/metadata.h"
 #include "collect/channel.h"
+#include "collect/clock-keeper.h"
 #include "collect/device-task.h"
 #include "collect/host-clock.h"
 #include "collect/record.h"
@@ -27,6 +28,7 @@ struct NpFileCapture {
     char *path;
     NpSettings *settings;
     NpWriter *writer;
+    NpClockKeeper *clocks;
     json_object *parameters; /* With what the plugins have described. */
     bool warming_up;
     bool names_chip; /* The host's info.json does. */
@@ -58,6 +60,11 @@ static char *sample_path(uint32_t device)
 static void put(NpFileCapture *capture, uint32_t device, const char *name, char *text)
 {
     np_writer_put_file(capture->writer, np_metadata_path(device, name), text);
+}
+
+static void put_anchors(void *capture, uint32_t device, char *text)
+{
+    put(capture, device, NP_ANCHORS_FILE, text);
 }
 
 static void put_sample(NpFileCapture *capture, uint32_t device)
@@ -116,8 +123,13 @@ NpFileCapture *np_file_capture_start(const NpFileCaptureOptions *options, GError
     g_autoptr(GHashTable) files = host_files(capture);
     capture->writer =
         np_writer_start(capture->path, capture->settings, files, options->warm_up, error);
-    if (!capture->writer)
-        g_clear_pointer(&capture, free_capture);
+    if (!capture->writer) {
+        free_capture(capture);
+        return NULL;
+    }
+    capture->clocks = np_clock_keeper_new(put_anchors, capture);
+    if (np_host_counter_khz())
+        np_clock_keeper_watch(capture->clocks, NP_HOST_DEVICE, &capture->start);
     return capture;
 }
 
@@ -128,7 +140,11 @@ void np_file_capture_begin(NpFileCapture *capture)
     capture->warming_up = false;
     np_file_capture_flush(capture);
     np_writer_end_warm_up(capture->writer);
+    np_clock_keeper_anchor(capture->clocks);
     capture->start = np_host_anchor();
+    put(capture, NP_HOST_DEVICE, "host_start.log",
+        np_metadata_host_clock(NP_HOST_DEVICE, capture->start.monotonic_raw_ns,
+                               capture->start.host_ticks));
     put_instant(capture, "start_info", false, capture->start);
 }
 
@@ -165,10 +181,9 @@ static void on_described(void *data, const char *key, const char *value)
 }
 
 /* Before any of the device's data, so that a crash leaves none that cannot be read. */
-static void make_device_folder(NpFileCapture *capture, const npuprof_device *facts)
+static void make_device_folder(NpFileCapture *capture, const npuprof_device *facts, NpAnchor anchor)
 {
     uint32_t id = facts->id;
-    NpAnchor anchor = np_device_anchor(id);
     if (anchor.device_ticks == 0) {
         g_autofree char *sentence = g_strdup_printf(
             "device %u: its counter cannot be read, so its times have no origin", id);
@@ -195,8 +210,9 @@ static gboolean start_device(NpFileCapture *capture, uint32_t id, GError **error
     NpServedDevice served;
     if (!np_device_identify(id, capture->settings, &served, error))
         return FALSE;
+    NpAnchor anchor = np_device_anchor(id);
     if (!capture->devices[id].has_folder)
-        make_device_folder(capture, &served.facts);
+        make_device_folder(capture, &served.facts, anchor);
     NpDeviceTaskOptions options = {.consumer = np_writer_consumer(capture->writer),
                                    .device = &served,
                                    .settings = capture->settings,
@@ -205,7 +221,9 @@ static gboolean start_device(NpFileCapture *capture, uint32_t id, GError **error
                                    .described = on_described,
                                    .problem = on_problem};
     capture->devices[id].task = np_device_task_start(&options, error);
-    if (!capture->devices[id].task)
+    if (capture->devices[id].task)
+        np_clock_keeper_watch(capture->clocks, id, &anchor);
+    else
         on_problem(capture, (*error)->message);
     json_object_object_add(capture->parameters, NP_SAMPLE_CHANNELS_ON,
                            json_object_new_int64(np_clock_ns(CLOCK_MONOTONIC_RAW)));
@@ -234,8 +252,10 @@ bool np_file_capture_open_device(NpFileCapture *capture, uint32_t id)
 
 void np_file_capture_close_device(NpFileCapture *capture, uint32_t id)
 {
-    if (id < PROF_DEVICE_MAX)
-        g_clear_pointer(&capture->devices[id].task, np_device_task_free);
+    if (id >= PROF_DEVICE_MAX)
+        return;
+    g_clear_pointer(&capture->devices[id].task, np_device_task_free);
+    np_clock_keeper_unwatch(capture->clocks, id);
 }
 
 void np_file_capture_flush(NpFileCapture *capture)
@@ -250,6 +270,7 @@ void np_file_capture_stop(NpFileCapture *capture)
 {
     for (uint32_t id = 0; id < PROF_DEVICE_MAX; id++)
         np_file_capture_close_device(capture, id);
+    np_clock_keeper_free(capture->clocks);
     put_instant(capture, "end_info", true, np_host_anchor());
     np_writer_stop(capture->writer);
     free_capture(capture);

@@ -5,7 +5,8 @@
 
 enum {
     WARM_UP_TRIPS = 2,
-    TIMED_TRIPS = 5
+    TIMED_TRIPS = 5,
+    FAILURES_MAX = 3,
 };
 
 _Atomic int64_t np_host_clock_choice = -1;
@@ -18,10 +19,14 @@ int64_t np_host_clock_choose(void)
     return np_host_clock_choice;
 }
 
-/* The host's clocks are read on both sides of the device's, and the midpoints taken. */
-static NpAnchor read_clocks(const uint32_t *device, int64_t *trip_ns)
+/*
+ * The host's clocks are read on both sides of the device's, and the midpoints taken. `took_ns` is
+ * the time of all of it, since a delay anywhere spoils one of the readings.
+ */
+static NpAnchor read_clocks(const uint32_t *device, int64_t *took_ns)
 {
     NpAnchor anchor = {0};
+    int64_t began_ns = np_clock_ns(CLOCK_MONOTONIC_RAW);
     if (device)
         anchor.device_monotonic_ns =
             np_driver_query(*device, MODULE_TYPE_SYSTEM, INFO_TYPE_MONOTONIC_RAW);
@@ -31,13 +36,15 @@ static NpAnchor read_clocks(const uint32_t *device, int64_t *trip_ns)
     if (device)
         anchor.device_ticks = np_driver_query(*device, MODULE_TYPE_SYSTEM, INFO_TYPE_SYS_COUNT);
     int64_t unix_after = np_clock_ns(CLOCK_REALTIME);
-    *trip_ns = np_clock_ns(CLOCK_MONOTONIC_RAW) - raw_before;
+    anchor.round_trip_ns = np_clock_ns(CLOCK_MONOTONIC_RAW) - raw_before;
     anchor.host_ticks = ticks_before + (np_host_ticks() - ticks_before) / 2;
-    anchor.monotonic_raw_ns = raw_before + *trip_ns / 2;
+    anchor.monotonic_ns = np_clock_ns(CLOCK_MONOTONIC) - anchor.round_trip_ns / 2;
+    *took_ns = np_clock_ns(CLOCK_MONOTONIC_RAW) - began_ns;
+    anchor.monotonic_raw_ns = raw_before + anchor.round_trip_ns / 2;
     anchor.unix_ns = unix_before + (unix_after - unix_before) / 2;
     /* That clock was read one round trip before the counter. */
     if (anchor.device_monotonic_ns)
-        anchor.device_monotonic_ns += *trip_ns;
+        anchor.device_monotonic_ns += anchor.round_trip_ns;
     return anchor;
 }
 
@@ -45,12 +52,15 @@ static NpAnchor fastest_reading(const uint32_t *device)
 {
     NpAnchor best = {0};
     int64_t shortest = INT64_MAX;
-    for (int trip = -WARM_UP_TRIPS; trip < TIMED_TRIPS; trip++) {
-        int64_t trip_ns;
-        NpAnchor anchor = read_clocks(device, &trip_ns);
-        gboolean failed_after_success = best.device_ticks && !anchor.device_ticks;
-        if (trip >= 0 && trip_ns < shortest && !failed_after_success) {
-            shortest = device && !anchor.device_ticks ? INT64_MAX : trip_ns;
+    /* Each query of a device that is gone may wait for a time-out. */
+    for (int trip = -WARM_UP_TRIPS, failures = 0; trip < TIMED_TRIPS && failures < FAILURES_MAX;
+         trip++) {
+        int64_t took_ns;
+        NpAnchor anchor = read_clocks(device, &took_ns);
+        bool failed = device && !anchor.device_ticks;
+        failures += failed;
+        if (failed ? !best.device_ticks : took_ns < shortest) {
+            shortest = failed || trip < 0 ? INT64_MAX : took_ns;
             best = anchor;
         }
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/clock.h"
+#include "capture/write/anchors.h"
 
 #include <stdatomic.h>
 
@@ -21,15 +22,6 @@ static inline uint64_t np_host_ticks(void)
 {
     return np_host_counter_khz() ? np_cycle_counter() : (uint64_t)np_clock_ns(CLOCK_MONOTONIC_RAW);
 }
-
-/* The clocks at one instant. */
-typedef struct {
-    int64_t unix_ns;
-    int64_t monotonic_raw_ns;
-    uint64_t host_ticks;
-    uint64_t device_ticks;
-    int64_t device_monotonic_ns;
-} NpAnchor;
 
 /* Its device fields are 0. */
 NpAnchor np_host_anchor(void);

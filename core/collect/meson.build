@@ -1,3 +1,3 @@
-engine_sources += files('channel.c', 'device-names.c',
+engine_sources += files('channel.c', 'clock-keeper.c', 'device-names.c',
                         'device-task.c', 'file-capture.c', 'host-clock.c', 'names.c',
                         'pool.c', 'pool-memory.c', 'pump.c', 'record.c', 'stream-sorter.c', 'writer.c')

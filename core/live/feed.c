@@ -8,8 +8,6 @@
 #include "control/bus/devices.h"
 
 #define IDLE_NS (50 * NP_NS_PER_MS)
-/* Counters drift against the wall clock by some millionths. */
-#define SET_CLOCKS_NS (10 * NP_NS_PER_S)
 
 static void read_span(NpFeed *feed, NpSpan span, NpAudience audience)
 {
@@ -26,10 +24,21 @@ static void read_span(NpFeed *feed, NpSpan span, NpAudience audience)
     }
 }
 
+static void set_clocks(NpFeed *feed)
+{
+    feed->clocks_set = np_now_ns();
+    feed->host_clock = np_live_host_clock(&feed->host_anchor);
+    for (NpDeviceSet left = feed->devices; left;)
+        np_source_set_clock(feed->sources[np_device_set_take(&left)], &feed->host_clock);
+}
+
 /* Reads all that has been recorded so far. Returns whether a flush needs another round. */
 static bool read_round(NpFeed *feed, bool flush)
 {
     feed->round = MAX(np_now_ns(), feed->round + 1);
+    if (feed->round - feed->clocks_set >
+        np_anchors_interval_ns(feed->clocks_set - feed->newest_clock))
+        set_clocks(feed);
     uint64_t began = np_host_ticks();
     uint64_t mark = np_consumer_mark();
     NpAudience audience = np_consumer_audience(feed->consumer);
@@ -53,14 +62,6 @@ static bool read_round(NpFeed *feed, bool flush)
     return waiting;
 }
 
-static void set_clocks(NpFeed *feed)
-{
-    feed->clocks_set = np_now_ns();
-    feed->host_clock = np_live_host_clock();
-    for (NpDeviceSet left = feed->devices; left;)
-        np_source_set_clock(feed->sources[np_device_set_take(&left)]);
-}
-
 static void *run_feed(void *data)
 {
     NpFeed *feed = data;
@@ -68,8 +69,6 @@ static void *run_feed(void *data)
         np_consumer_wait(feed->consumer, NP_FROM_ALL, IDLE_NS);
         pthread_mutex_lock(&feed->reading);
         read_round(feed, false);
-        if (feed->round - feed->clocks_set > SET_CLOCKS_NS)
-            set_clocks(feed);
         stopping = feed->stopping;
         pthread_mutex_unlock(&feed->reading);
     }
@@ -98,6 +97,7 @@ gboolean np_feed_start(NpFeed *feed, GError **error)
     NpConsumer *consumer = np_consumer_new(count_dropped, feed, error);
     if (!consumer)
         return FALSE;
+    feed->newest_clock = np_now_ns();
     set_clocks(feed);
     set_consumer(feed, consumer);
     if (!np_thread_start(&feed->thread, "npuprof-live", run_feed, feed)) {
@@ -130,10 +130,13 @@ static void set_source(NpFeed *feed, uint32_t device, NpSource *source)
 {
     pthread_mutex_lock(&feed->reading);
     feed->sources[device] = source;
-    if (source)
+    if (source) {
         feed->devices |= NP_DEVICE_SET(device);
-    else
+        feed->newest_clock = np_now_ns();
+        np_source_set_clock(source, &feed->host_clock);
+    } else {
         feed->devices &= ~NP_DEVICE_SET(device);
+    }
     pthread_mutex_unlock(&feed->reading);
 }
 

@@ -38,7 +38,9 @@ typedef struct {
     pthread_mutex_t reading;
     bool stopping;
     int64_t round;
-    int64_t clocks_set;
+    int64_t clocks_set;   /* When they were last anchored. */
+    int64_t newest_clock; /* When the one with the shortest history was first anchored. */
+    NpAnchor host_anchor;
 } NpFeed;
 
 // clang-format off

@@ -20,6 +20,7 @@ struct NpSource {
     NpSettings *settings;
     NpDeviceTask *task;
     NpJoin *join;
+    GArray *anchors;
     npuprof_decoding decoding;
     void *decoders[PROF_CHANNEL_MAX];
     uint8_t roles[PROF_CHANNEL_MAX]; /* Of the channels that have a decoder. */
@@ -109,10 +110,10 @@ NpSource *np_source_new(uint32_t device, const char *metrics, const NpJoinOps *o
     if (source) {
         *source = (NpSource){.device = identified,
                              .live = {.id = device},
+                             .anchors = np_anchors_new(),
                              .decoder = np_plugin_decoder(identified.plugin),
                              .settings = g_steal_pointer(&settings)};
         source->live.counters = metrics ? np_live_counters_new(&source->device) : NULL;
-        np_source_set_clock(source);
         source->join = np_join_new(&source->live, source->decoder->traits, ops);
         if (source->join && (!metrics || source->live.counters) && open_decoders(source))
             return source;
@@ -129,6 +130,8 @@ void np_source_free(NpSource *source)
             source->decoder->close(source->decoders[i]);
     np_join_free(source->join);
     np_live_counters_free(source->live.counters);
+    np_timebase_clear(&source->live.clock);
+    g_array_unref(source->anchors);
     np_settings_free(source->settings);
     free(source);
 }
@@ -192,22 +195,36 @@ static uint64_t host_hz(void)
     return np_host_counter_khz() ? np_host_counter_khz() * UINT64_C(1000) : NP_NS_PER_S;
 }
 
-void np_source_set_clock(NpSource *source)
+void np_source_set_clock(NpSource *source, const NpTimebase *host_clock)
 {
     NpLiveDevice *live = &source->live;
     NpAnchor anchor = np_device_anchor(live->id);
-    if (!anchor.device_ticks && live->clock.unix_ns)
-        return;
+    if (anchor.device_ticks || source->anchors->len == 0)
+        np_anchors_add(source->anchors, &anchor);
+    anchor = g_array_index(source->anchors, NpAnchor, source->anchors->len - 1);
+
     uint64_t hz = source->device.facts.counter_khz * UINT64_C(1000);
     live->uptime = np_timebase(0, 0, hz);
-    live->clock = np_timebase(anchor.unix_ns, anchor.device_ticks, hz);
-    /* A timebase counts 10^9 units a second, so the rate is scaled to give host ticks. */
-    live->host_ticks = np_timebase((int64_t)anchor.host_ticks, anchor.device_ticks,
-                                   (uint64_t)((unsigned __int128)hz * NP_NS_PER_S / host_hz()));
+    np_timebase_clear(&live->clock);
+    live->clock =
+        np_timebase(np_timebase_ns(host_clock, anchor.host_ticks), anchor.device_ticks, hz);
+    np_timebase_follow(&live->clock, NP_CLOCK_DEVICE_TICKS, source->anchors, host_clock);
+    uint64_t a_second_on =
+        np_timebase_ticks(host_clock, np_timebase_ns(&live->clock, anchor.device_ticks + hz));
+    live->host_ticks = np_timebase_at_rate((int64_t)anchor.host_ticks, anchor.device_ticks,
+                                           a_second_on - anchor.host_ticks, hz);
 }
 
-NpTimebase np_live_host_clock(void)
+NpTimebase np_live_host_clock(NpAnchor *latest)
 {
-    NpAnchor anchor = np_host_anchor();
-    return np_timebase(anchor.unix_ns, anchor.host_ticks, host_hz());
+    NpAnchor before = *latest;
+    *latest = np_host_anchor();
+    NpTimebase stated = np_timebase(latest->unix_ns, latest->host_ticks, host_hz());
+    uint64_t span_ticks = latest->host_ticks - before.host_ticks;
+    int64_t span_ns = latest->monotonic_ns - before.monotonic_ns;
+    /* The wall clock's rate is measured, so that the next anchor does not make times jump. */
+    if (!before.host_ticks || span_ns < np_anchors_interval_ns(0) ||
+        ABS(np_timebase_duration_ns(&stated, span_ticks) - span_ns) > span_ns / 10)
+        return stated;
+    return np_timebase_at_rate(latest->unix_ns, latest->host_ticks, span_ns, span_ticks);
 }

@@ -18,9 +18,11 @@ void np_source_stop(NpSource *source);
 /* The reading side: one thread at a time. */
 NpJoin *np_source_join(const NpSource *source);
 void np_source_decode(NpSource *source, const NpEntry *entry, int64_t round);
-void np_source_set_clock(NpSource *source);
+/* Takes an anchor, and makes the device's times follow `host_clock`. Due before any decoding. */
+void np_source_set_clock(NpSource *source, const NpTimebase *host_clock);
 
 /* Sees each compact report, for the one that changes how devices write ids. Any thread. */
 void np_source_note_report(const void *report);
 
-NpTimebase np_live_host_clock(void);
+/* From host ticks to the wall clock as it runs now. `latest` is the previous anchor, or zeroed. */
+NpTimebase np_live_host_clock(NpAnchor *latest);

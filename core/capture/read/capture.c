@@ -26,6 +26,9 @@ static void free_folder(void *data)
     g_ptr_array_unref(folder->streams);
     g_clear_pointer(&folder->info, g_hash_table_unref);
     g_clear_pointer(&folder->sample, g_hash_table_unref);
+    np_timebase_clear(&folder->monotonic_clock);
+    np_timebase_clear(&folder->device_clock);
+    np_timebase_clear(&folder->sampler_clock);
     g_free(folder);
 }
 

@@ -1,5 +1,6 @@
 /* Each folder repeats most of the metadata, so what one has lost is taken from another. */
 #include <errno.h>
+#include <inttypes.h>
 #include <json.h>
 #include <math.h>
 
@@ -178,10 +179,6 @@ static void set_device_clocks(NpFolder *folder, const Clocks *clocks, int64_t an
     folder->device_anchored = folder->device_anchored && clocks->device.known;
     if (folder->device_hz)
         folder->device_clock = np_timebase(anchor_ns, clocks->device.ticks, folder->device_hz);
-    int64_t on_ns;
-    if (parse_time(np_folder_sample(folder, NP_SAMPLE_CHANNELS_ON), 1, &on_ns))
-        folder->channels_on_ns =
-            MAX(np_timebase_ns(&folder->monotonic_clock, on_ns), folder->start_ns);
     folder->sampler_clock = np_timebase(anchor_ns, clocks->device.monotonic_ns, NP_NS_PER_S);
 }
 
@@ -201,6 +198,52 @@ static void set_clocks(NpFolder *folder, const Clocks *clocks)
     folder->host_anchored = host_hz ? clocks->host.known : clocks->started || clocks->host.known;
     if (folder->device != NP_HOST_FOLDER)
         set_device_clocks(folder, clocks, anchor_ns);
+}
+
+/* NULL if there are none, as in the vendor's captures and those of npuprof 0.1. */
+static GArray *read_anchors(const NpFolder *folder, const char *path)
+{
+    size_t size;
+    g_autofree char *text =
+        g_file_test(path, G_FILE_TEST_EXISTS) ? read_text(folder, path, &size) : NULL;
+    if (!text)
+        return NULL;
+    int64_t damage;
+    GArray *anchors = np_anchors_parse(text, size, &damage);
+    if (damage >= 0) {
+        g_autofree char *cause = g_strdup_printf(", offset %" PRId64 ": no clock reading", damage);
+        complain(folder, path, cause);
+    }
+    return anchors;
+}
+
+/* Host records keep the times that the vendor's tools give them. The other clocks follow theirs. */
+static void correct_drift(NpFolder *folder, const NpFolder *host)
+{
+    g_autofree char *path = metadata_path(folder, NP_ANCHORS_FILE);
+    g_autoptr(GArray) anchors = host->host_anchored ? read_anchors(folder, path) : NULL;
+    if (!anchors)
+        return;
+    const NpTimebase *host_clock = &host->host_clock;
+    folder->host_clock = *host_clock;
+    guint impossible =
+        np_timebase_follow(&folder->monotonic_clock, NP_CLOCK_HOST_MONOTONIC, anchors, host_clock);
+    if (folder->device_hz && folder->device_anchored) {
+        impossible +=
+            np_timebase_follow(&folder->device_clock, NP_CLOCK_DEVICE_TICKS, anchors, host_clock);
+        np_timebase_follow(&folder->sampler_clock, NP_CLOCK_DEVICE_MONOTONIC, anchors, host_clock);
+    }
+    if (impossible)
+        complain(folder, path, ": some clock readings cannot be true, so times may be off");
+}
+
+static void set_channels_on(NpFolder *folder)
+{
+    int64_t on_ns;
+    if (folder->device != NP_HOST_FOLDER &&
+        parse_time(np_folder_sample(folder, NP_SAMPLE_CHANNELS_ON), 1, &on_ns))
+        folder->channels_on_ns =
+            MAX(np_timebase_ns(&folder->monotonic_clock, on_ns), folder->start_ns);
 }
 
 static void borrow_values(GHashTable *values, GHashTable *from)
@@ -300,6 +343,8 @@ gboolean np_capture_read_metadata(NpCapture *capture, GError **error)
     for (guint i = 0; i < count; i++) {
         borrow(folders, clocks, count, i);
         set_clocks(folders[i], &clocks[i]);
+        correct_drift(folders[i], capture->host);
+        set_channels_on(folders[i]);
     }
     if (g_hash_table_size(capture->host->info) == 0)
         return np_fail(error, NP_ERROR_INVALID,

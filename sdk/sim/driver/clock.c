@@ -36,10 +36,15 @@ uint64_t sim_epoch(void)
     return sim_machine.epoch;
 }
 
+/* What a device's oscillator has gained since the epoch. Both of its clocks run from that. */
+static int64_t drift_ns(uint64_t time)
+{
+    return (__int128)(int64_t)(time - sim_machine.epoch) * sim_machine.drift_ppm / 1000000;
+}
+
 uint64_t sim_ticks(const SimDevice *device, uint64_t time)
 {
-    int64_t elapsed = time - sim_machine.epoch;
-    elapsed += (__int128)elapsed * sim_machine.drift_ppm / 1000000;
+    int64_t elapsed = (int64_t)(time - sim_machine.epoch) + drift_ns(time);
     return device->ticks_at_epoch + elapsed / 1000000 * sim_machine.counter_khz +
            elapsed % 1000000 * sim_machine.counter_khz / 1000000;
 }
@@ -52,7 +57,7 @@ uint64_t sim_device_ticks(uint32_t device, uint64_t time)
 
 uint64_t sim_device_monotonic(const SimDevice *device, uint64_t time)
 {
-    return time + (device->id + 1) * 37000 * SIM_MS;
+    return time + drift_ns(time) + (device->id + 1) * 37000 * SIM_MS;
 }
 
 #if defined(__x86_64__)
