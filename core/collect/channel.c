@@ -1,9 +1,10 @@
 #include "collect/channel.h"
 
-#include "base/clock.h"
 #include "base/guest.h"
+#include "base/wait.h"
 #include "collect/pump.h"
 #include "driver/driver.h"
+#include "driver/event-group.h"
 
 enum {
     /* Where the host pulls the data, one flush moves at most 512 KiB. Less than half is the end. */
@@ -11,6 +12,9 @@ enum {
     FLUSH_SMALL_ROUNDS = 3,
     FLUSH_ROUNDS_MAX = 4096,
 };
+
+/* The AI CPU looks for its event group for only 100 ms, so that must be made without delay. */
+#define PENDING_GROUP_NS (10 * NP_NS_PER_MS)
 
 typedef enum {
     AWAITED,
@@ -24,6 +28,8 @@ typedef struct {
     State state;
     bool flush_fails; /* Asking again would only wait for another time-out. */
     GPtrArray *uses;
+    NpEventGroup group;
+    bool looked_for; /* Since its group was made. It may have appeared just before that. */
 } Channel;
 
 struct NpChannelUse {
@@ -31,10 +37,18 @@ struct NpChannelUse {
     NpChannelUser user;
 };
 
-/* Guards all that follows, and keeps a stop from meeting a flush. The pump only ever tries it. */
+/* Guards all that follows, and keeps a stop from meeting a flush. The pump never takes it. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static GPtrArray *channels; /* NULL while the pump is off. */
-static int64_t awaited_since_ns, next_listing_ns;
+
+/* The thread that looks for awaited channels. It runs from the first of them to the last close. */
+static struct {
+    pthread_t thread;
+    bool runs;
+    uintptr_t generation; /* A thread ends when this is no longer its own. */
+    int64_t awaited_since_ns;
+} watcher;
+NP_STATIC_CONDITION(watcher_woken);
 
 G_GNUC_PRINTF(3, 4)
 static void complain(const Channel *channel, const NpChannelUser *only, const char *format, ...)
@@ -76,6 +90,12 @@ static void start(Channel *channel)
     struct prof_start_para para = {spec->type, spec->period_ms, 1, (void *)spec->block,
                                    spec->block_size};
     int result = np_driver(NULL)->prof_drv_start(channel->device, spec->id, &para);
+    if (result == 0 && channel->group.state == NP_GROUP_FAILED)
+        complain(
+            channel, NULL,
+            "cannot make the event group %s, without which the AI CPU reports nothing: %s (%d)",
+            channel->group.name, np_driver_strerror(channel->group.failure),
+            channel->group.failure);
     if (result == 0)
         return;
     np_pump_remove(channel->device, spec->id);
@@ -83,40 +103,106 @@ static void start(Channel *channel)
     complain(channel, NULL, "cannot start: %s (%d)", np_driver_strerror(result), result);
 }
 
-static void start_listed(void)
+/* Lets go of the lock while the device is asked, which may take a minute. */
+static void start_listed(uint64_t devices)
 {
-    bool listed[PROF_CHANNEL_MAX];
-    uint32_t listed_device = PROF_DEVICE_MAX;
+    for (; devices; devices &= devices - 1) {
+        uint32_t device = (uint32_t)__builtin_ctzll(devices);
+        bool listed[PROF_CHANNEL_MAX];
+        pthread_mutex_unlock(&lock);
+        np_driver_channels(device, listed, NULL);
+        pthread_mutex_lock(&lock);
+        for (guint i = 0; channels && i < channels->len; i++) {
+            Channel *channel = channels->pdata[i];
+            if (channel->state == AWAITED && channel->device == device && listed[channel->spec.id])
+                start(channel);
+        }
+    }
+}
+
+typedef struct {
+    uint64_t awaited;     /* The devices that have an awaited channel, as bits. */
+    uint64_t announced;   /* Those of them that have sent an event, or are due their first look. */
+    uint64_t unannounced; /* Those that will send none. */
+    bool has_pending_group;
+} Survey;
+
+static Survey survey_awaited(void)
+{
+    Survey survey = {0};
     for (guint i = 0; channels && i < channels->len; i++) {
         Channel *channel = channels->pdata[i];
         if (channel->state != AWAITED)
             continue;
-        if (channel->device != listed_device)
-            np_driver_channels(listed_device = channel->device, listed, NULL);
-        if (listed[channel->spec.id])
-            start(channel);
+        uint64_t device = UINT64_C(1) << channel->device;
+        survey.awaited |= device;
+        if (np_event_group_poll(&channel->group) || !channel->looked_for)
+            survey.announced |= device;
+        channel->looked_for = true;
+        if (channel->group.state != NP_GROUP_OPEN)
+            survey.unannounced |= device;
+        survey.has_pending_group |= channel->group.state == NP_GROUP_PENDING;
     }
+    return survey;
 }
 
 void np_channels_start_listed(void)
 {
     pthread_mutex_lock(&lock);
-    start_listed();
+    start_listed(survey_awaited().awaited);
     pthread_mutex_unlock(&lock);
 }
 
-/* Each listing is a round trip to the device, so they get rarer as a channel stays away. */
-static void look_for_awaited(void)
+/* It looks less often as a channel stays away. The device keeps its records meanwhile. */
+static void *watch(void *generation)
 {
-    if (pthread_mutex_trylock(&lock) != 0)
-        return;
-    int64_t now = np_clock_ns(CLOCK_MONOTONIC);
-    if (now >= next_listing_ns) {
-        start_listed();
-        next_listing_ns =
-            now + CLAMP((now - awaited_since_ns) / 20, 2 * NP_NS_PER_MS, 500 * NP_NS_PER_MS);
+    pthread_mutex_lock(&lock);
+    for (int64_t next_listing_ns = 0; watcher.generation == (uintptr_t)generation;) {
+        int64_t now = np_now_ns();
+        int64_t pause_ns =
+            CLAMP((now - watcher.awaited_since_ns) / 20, 2 * NP_NS_PER_MS, 200 * NP_NS_PER_MS);
+        Survey survey = survey_awaited();
+        uint64_t devices = survey.announced;
+        if (now >= next_listing_ns) {
+            devices |= survey.unannounced;
+            next_listing_ns = now + 2 * pause_ns;
+        }
+        if (devices)
+            start_listed(devices);
+        if (!survey.awaited)
+            pause_ns = 3600 * NP_NS_PER_S;
+        else if (survey.has_pending_group)
+            pause_ns = MIN(pause_ns, PENDING_GROUP_NS);
+        if (watcher.generation == (uintptr_t)generation)
+            np_wait_until(&watcher_woken, &lock, np_now_ns() + pause_ns);
     }
     pthread_mutex_unlock(&lock);
+    return NULL;
+}
+
+/* Without a thread, awaited channels still start at a flush or at the stop. */
+static void wake_watcher(void)
+{
+    watcher.awaited_since_ns = np_now_ns();
+    if (!watcher.runs)
+        watcher.runs =
+            np_thread_start(&watcher.thread, "npuprof-late", watch, (void *)watcher.generation);
+    pthread_cond_broadcast(&watcher_woken);
+}
+
+/* Unlocks, and ends the watcher if no channel is left. */
+static void unlock_after_change(void)
+{
+    bool ends = watcher.runs && !channels;
+    pthread_t thread = watcher.thread;
+    if (ends) {
+        watcher.runs = false;
+        watcher.generation++;
+        pthread_cond_broadcast(&watcher_woken);
+    }
+    pthread_mutex_unlock(&lock);
+    if (ends)
+        pthread_join(thread, NULL);
 }
 
 static void flush(Channel *channel)
@@ -168,11 +254,15 @@ static Channel *find(uint32_t device, uint32_t id)
 static Channel *add(uint32_t device, const npuprof_channel *spec)
 {
     Channel *channel = g_new(Channel, 1);
-    *channel = (Channel){device, *spec, AWAITED, false, g_ptr_array_new_with_free_func(g_free)};
+    *channel = (Channel){device,
+                         *spec,
+                         AWAITED,
+                         false,
+                         g_ptr_array_new_with_free_func(g_free),
+                         np_event_group_open(device, spec->id)};
     channel->spec.name = g_strdup(spec->name);
     channel->spec.block = g_memdup(spec->block, spec->block_size);
     g_ptr_array_add(channels, channel);
-    awaited_since_ns = next_listing_ns = np_clock_ns(CLOCK_MONOTONIC);
     return channel;
 }
 
@@ -184,6 +274,7 @@ static void end_use(NpChannelUse *use)
     if (channel->uses->len > 0)
         return;
     g_ptr_array_remove(channels, channel);
+    np_event_group_close(&channel->group);
     g_ptr_array_unref(channel->uses);
     g_free((char *)channel->spec.name);
     g_free((void *)channel->spec.block);
@@ -206,7 +297,7 @@ static NpChannelUse *open_channel(uint32_t device, const npuprof_channel *spec, 
                                   NpChannelUser user)
 {
     g_autoptr(GError) error = NULL;
-    if (!channels && !np_pump_start(look_for_awaited, &error)) {
+    if (!channels && !np_pump_start(&error)) {
         user.problem(user.data, error->message);
         return NULL;
     }
@@ -225,6 +316,8 @@ static NpChannelUse *open_channel(uint32_t device, const npuprof_channel *spec, 
     update_audience(channel);
     if (channel->state != RUNNING && listed)
         start(channel);
+    if (channel->state == AWAITED)
+        wake_watcher();
     if (channel->state != REFUSED || !listed)
         return use;
     end_use(use);
@@ -236,7 +329,7 @@ NpChannelUse *np_channel_open(uint32_t device, const npuprof_channel *spec, bool
 {
     pthread_mutex_lock(&lock);
     NpChannelUse *use = open_channel(device, spec, listed, user);
-    pthread_mutex_unlock(&lock);
+    unlock_after_change();
     return use;
 }
 
@@ -262,5 +355,5 @@ void np_channel_close(NpChannelUse *use)
             stop(channel);
     }
     end_use(use);
-    pthread_mutex_unlock(&lock);
+    unlock_after_change();
 }

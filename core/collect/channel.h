@@ -9,13 +9,14 @@ typedef struct NpChannelUse NpChannelUse;
 
 typedef struct {
     NpAudience audience;
-    /* Data is missing. Called under the channels' lock, maybe on the pump. */
+    /* Data is missing. Called under the channels' lock, on any thread. */
     void (*problem)(void *data, const char *sentence);
     void *data;
 } NpChannelUser;
 
 /*
  * Starts the channel or joins it. Unless `listed`, it is started when the driver lists it.
+ * An AI CPU channel must be open before the runtime is sent START: see driver/event-group.h.
  * NULL after a call of `problem`.
  */
 NpChannelUse *np_channel_open(uint32_t device, const npuprof_channel *spec, bool listed,
@@ -27,5 +28,5 @@ void np_channel_flush(NpChannelUse *use);
 /* Flushes, and stops the channel if this was its last use. */
 void np_channel_close(NpChannelUse *use);
 
-/* Starts the awaited channels that the driver lists by now. The pump does this too, in time. */
+/* Starts the awaited channels that the driver lists by now. A thread does this too, in time. */
 void np_channels_start_listed(void);

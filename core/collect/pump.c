@@ -33,7 +33,6 @@ static NpLane lane;
 
 static pthread_t thread;
 static atomic_bool stopping; /* A flag only: the join orders the rest. */
-static void (*tick)(void);
 
 /* Reads straight into the pool, so that data is safe from a crash once it has left the driver. */
 static size_t read_once(Source *source)
@@ -104,7 +103,7 @@ static void read_announced(const struct prof_poll_info *ready, int count)
             size = read_channel(ready[i].device_id, ready[i].channel_id);
     if (total >= FAIR_SHARE)
         while (read_every_channel() > 0)
-            tick();
+            continue;
 }
 
 static void *run(void *unused G_GNUC_UNUSED)
@@ -118,15 +117,13 @@ static void *run(void *unused G_GNUC_UNUSED)
          */
         if (count < 0 && read_every_channel() == 0 && !stopping)
             g_usleep(1000);
-        tick();
     }
     return NULL;
 }
 
-gboolean np_pump_start(void (*between_polls)(void), GError **error)
+gboolean np_pump_start(GError **error)
 {
     stopping = false;
-    tick = between_polls;
     return np_thread_start(&thread, "npuprof-pump", run, NULL) ||
            np_fail_errno(error, "cannot start a thread to read the device");
 }

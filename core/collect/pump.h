@@ -1,6 +1,7 @@
 /*
  * The one thread that polls the driver and copies channel data into the pool. It goes on reading
  * while a channel stops, since the driver discards what is unread then.
+ * It asks the device nothing, because a full ring is overwritten while an answer is awaited.
  * Calls come from channel.c, one at a time.
  */
 #pragma once
@@ -10,8 +11,7 @@
 #include <glib.h>
 #include <npuprof/channels.h>
 
-/* `between_polls` runs on the pump, and must not wait for anyone who waits for the pump. */
-gboolean np_pump_start(void (*between_polls)(void), GError **error);
+gboolean np_pump_start(GError **error);
 
 /* Every channel must have stopped, or this waits for a poll to time out. */
 void np_pump_stop(void);

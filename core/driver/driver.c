@@ -27,6 +27,13 @@ static const npuprof_symbol symbols[] = {
     NPUPROF_OPTIONAL(NpDriver, halGetAPIVersion),
     NPUPROF_OPTIONAL(NpDriver, halGetDeviceSplitMode),
     NPUPROF_OPTIONAL(NpDriver, drvDeviceStatus),
+    NPUPROF_OPTIONAL(NpDriver, halQueryDevpid),
+    NPUPROF_OPTIONAL(NpDriver, halEschedAttachDevice),
+    NPUPROF_OPTIONAL(NpDriver, halEschedDettachDevice),
+    NPUPROF_OPTIONAL(NpDriver, halEschedCreateGrpEx),
+    NPUPROF_OPTIONAL(NpDriver, halEschedSubscribeEvent),
+    NPUPROF_OPTIONAL(NpDriver, halEschedQueryInfo),
+    NPUPROF_OPTIONAL(NpDriver, halEschedWaitEvent),
     NPUPROF_OPTIONAL(NpDriver, npuprof_sim_label),
 };
 

@@ -21,6 +21,13 @@ typedef struct {
     __typeof__(halGetAPIVersion) *halGetAPIVersion;
     __typeof__(halGetDeviceSplitMode) *halGetDeviceSplitMode;
     __typeof__(drvDeviceStatus) *drvDeviceStatus;
+    __typeof__(halQueryDevpid) *halQueryDevpid;
+    __typeof__(halEschedAttachDevice) *halEschedAttachDevice;
+    __typeof__(halEschedDettachDevice) *halEschedDettachDevice;
+    __typeof__(halEschedCreateGrpEx) *halEschedCreateGrpEx;
+    __typeof__(halEschedSubscribeEvent) *halEschedSubscribeEvent;
+    __typeof__(halEschedQueryInfo) *halEschedQueryInfo;
+    __typeof__(halEschedWaitEvent) *halEschedWaitEvent;
     __typeof__(npuprof_sim_label) *npuprof_sim_label;
 } NpDriver;
 

@@ -1,1 +1,1 @@
-engine_sources += files('driver.c')
+engine_sources += files('driver.c', 'event-group.c')

@@ -4,9 +4,6 @@
 
 #define UNUSED __attribute__((unused))
 
-int halEschedQueryInfo(uint32_t device, int type, void *const *input, void *const *output);
-int halEschedSubmitEvent(uint32_t device, const void *event);
-
 PullingDriver pulling_driver;
 
 int halProfSampleRegister(uint32_t device UNUSED, uint32_t channel UNUSED,
@@ -34,15 +31,15 @@ int halProfQueryAvailBufLen(uint32_t device UNUSED, uint32_t channel UNUSED, uin
     return DRV_ERROR_NOT_SUPPORT;
 }
 
-int halEschedQueryInfo(uint32_t device UNUSED, int type UNUSED, void *const *input,
-                       void *const *output)
+int halEschedQueryInfo(uint32_t device UNUSED, uint32_t type UNUSED, struct esched_buffer *input,
+                       struct esched_buffer *output)
 {
-    memcpy(pulling_driver.group, (char *)*input + sizeof(int), sizeof pulling_driver.group);
-    *(unsigned *)*output = PULLING_GROUP_ID;
+    memcpy(pulling_driver.group, (char *)input->bytes + sizeof(int), sizeof pulling_driver.group);
+    *(unsigned *)output->bytes = PULLING_GROUP_ID;
     return 0;
 }
 
-int halEschedSubmitEvent(uint32_t device UNUSED, const void *event)
+int halEschedSubmitEvent(uint32_t device UNUSED, struct event_summary *event)
 {
     memcpy(pulling_driver.event, event, sizeof pulling_driver.event);
     return 0;

@@ -37,6 +37,8 @@ enum {
     DRV_ERROR_WAIT_TIMEOUT = 16,
     DRV_ERROR_STATUS_FAIL = 30,
     DRV_ERROR_MEMORY_OPT_FAIL = 58,
+    DRV_ERROR_NO_PROCESS = 62,
+    DRV_ERROR_NO_EVENT = 73,
     DRV_ERROR_RESOURCE_OCCUPIED = 87,
     PROF_NOT_BOUND = 115,
     PROF_INSTR_DATA_LOST = 0x916,
@@ -159,6 +161,72 @@ struct prof_data_report_para {
     uint32_t data_len;
 };
 
+/* The event scheduler, by which the AI CPU tells the host that its channel exists. */
+#define PROF_AICPU_GROUP "prof_aicpu_grp"
+#define PROF_CUS_AICPU_GROUP "prof_cus_grp"
+enum {
+    PROF_CHANNEL_AICPU = 143,
+    PROF_CHANNEL_CUS_AICPU = 144,
+    DEVDRV_PROCESS_CP1 = 0, /* The AI CPU's scheduler. */
+    GRP_TYPE_BIND_CP_CPU = 2,
+    QUERY_TYPE_LOCAL_GRP_ID = 0,
+    QUERY_TYPE_REMOTE_GRP_ID = 1,
+    EVENT_USR_START = 48,
+    CCPU_HOST = 3,
+    EVENT_MAX_GRP_NAME_LEN = 16,
+};
+
+struct halQueryDevpidInfo {
+    int hostpid;
+    uint32_t devid;
+    uint32_t vfid;
+    uint32_t proc_type;
+    char resv[8];
+};
+
+struct esched_grp_para {
+    uint32_t type;
+    uint32_t threadNum;
+    char grp_name[EVENT_MAX_GRP_NAME_LEN];
+    int rsv[3];
+};
+
+struct esched_query_gid_input {
+    int pid;
+    char grp_name[EVENT_MAX_GRP_NAME_LEN];
+};
+
+/* The vendor's esched_input_info and esched_output_info. */
+struct esched_buffer {
+    void *bytes;
+    uint32_t size;
+};
+
+struct event_summary {
+    int pid;
+    uint32_t grp_id;
+    uint32_t event_id;
+    uint32_t subevent_id;
+    uint32_t msg_len;
+    const char *msg;
+    uint32_t dst_engine;
+    uint32_t policy;
+    uint32_t tid;
+    int rsv[3];
+};
+
+struct event_info {
+    uint32_t event_id;
+    uint32_t subevent_id;
+    int pid;
+    int host_pid;
+    uint32_t grp_id;
+    uint64_t submit_timestamp;
+    uint64_t sched_timestamp;
+    uint32_t msg_len;
+    char msg[128];
+};
+
 int prof_drv_get_channels(uint32_t device, struct channel_list *channels);
 int prof_drv_start(uint32_t device, uint32_t channel, struct prof_start_para *para);
 int prof_stop(uint32_t device, uint32_t channel);
@@ -173,6 +241,17 @@ int halProfSampleRegisterEx(uint32_t device, uint32_t channel,
 int halProfSampleDataReport(uint32_t device, uint32_t channel, uint32_t sub_channel,
                             struct prof_data_report_para *para);
 int halProfQueryAvailBufLen(uint32_t device, uint32_t channel, uint32_t *free_bytes);
+
+int halQueryDevpid(struct halQueryDevpidInfo query, int *pid);
+int halEschedAttachDevice(uint32_t device);
+int halEschedDettachDevice(uint32_t device);
+int halEschedCreateGrpEx(uint32_t device, struct esched_grp_para *para, uint32_t *id);
+int halEschedSubscribeEvent(uint32_t device, uint32_t id, uint32_t thread, uint64_t events);
+int halEschedQueryInfo(uint32_t device, uint32_t type, struct esched_buffer *input,
+                       struct esched_buffer *output);
+int halEschedSubmitEvent(uint32_t device, struct event_summary *event);
+int halEschedWaitEvent(uint32_t device, uint32_t id, uint32_t thread, int timeout_ms,
+                       struct event_info *event);
 
 int drvGetDevNum(uint32_t *count);
 int drvGetDevIDs(uint32_t *ids, uint32_t capacity);

@@ -55,6 +55,9 @@ uint64_t sim_device_ticks(uint32_t device, uint64_t time);
 /* Lists a channel that a process on the device serves. */
 void sim_device_offer_channel(uint32_t device, uint32_t channel);
 
+/* Whether the AI CPU found the host's event group when it registered its channel. */
+bool sim_device_found_host(uint32_t device);
+
 /* A machine that once recorded a capture. */
 typedef struct {
     unsigned chip_id;

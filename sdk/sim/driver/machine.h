@@ -54,9 +54,10 @@ typedef struct {
     bool offered;    /* Listed although the chip's table lacks it. */
     bool registered; /* `sampler` is set. */
     struct prof_sample_register_para sampler;
-    bool sampling;  /* The link thread is inside the sampler's callback. */
-    bool announced; /* It has an entry in the poll queue. */
-    int claim;      /* The descriptor whose lock keeps other processes out, or -1. */
+    bool host_was_ready; /* The host had its event group when the sampler was registered. */
+    bool sampling;       /* The link thread is inside the sampler's callback. */
+    bool announced;      /* It has an entry in the poll queue. */
+    int claim;           /* The descriptor whose lock keeps other processes out, or -1. */
 
     /* The rest lasts from one start to the next. */
     uint8_t request[PROF_USER_DATA_MAX];
@@ -77,12 +78,25 @@ typedef struct {
     bool running; /* `time` is the task's end. */
 } SimEdge;
 
+enum {
+    SIM_EVENT_GROUPS = 32
+};
+
+typedef struct {
+    char name[EVENT_MAX_GRP_NAME_LEN];
+    uint64_t subscribed, posted; /* Event ids, as bits. */
+} SimEventGroup;
+
 struct SimDevice {
     uint32_t id, physical_id;
     uint64_t ticks_at_epoch;
     uint32_t mhz;
     bool lost;
     SimChannel channels[PROF_CHANNEL_MAX];
+
+    unsigned attachments; /* To the event scheduler. The groups go with the last. */
+    uint32_t group_count;
+    SimEventGroup groups[SIM_EVENT_GROUPS];
 
     SimEdge edges[SIM_QUEUE_DEPTH]; /* A heap, soonest first. */
     size_t edge_count;
@@ -139,6 +153,9 @@ uint64_t sim_host_counter_khz(void);
 
 /* Lets the device work until `now`. */
 void sim_device_advance(SimDevice *device, uint64_t now);
+
+/* events.c: a process on the device has registered the channel, and looks for its host. */
+void sim_channel_appears(SimChannel *channel);
 
 /* faults.c */
 bool sim_faults_parse(const char *text);

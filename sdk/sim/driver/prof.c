@@ -21,6 +21,17 @@ static bool is_listed(const SimChannel *channel)
     return listed && !sim_channel_fault("unlisted", channel, NULL);
 }
 
+static void answer_slowly(const char *fault, const SimChannel *channel)
+{
+    int milliseconds;
+    if (!sim_channel_fault(fault, channel, &milliseconds))
+        return;
+    uint64_t end = sim_now() + MAX(milliseconds, 0) * SIM_MS;
+    for (unsigned faults = sim_machine.fault_lists;
+         faults == sim_machine.fault_lists && sim_now() < end;)
+        sim_sleep_unlocked(SIM_MS);
+}
+
 int prof_drv_get_channels(uint32_t device_id, struct channel_list *channels)
 {
     SIM_LOCK_SCOPE();
@@ -32,30 +43,12 @@ int prof_drv_get_channels(uint32_t device_id, struct channel_list *channels)
         return DRV_ERROR_WAIT_TIMEOUT;
     if (sim_fault_locked("list", device_id, SIM_ANY, &fault))
         return fault;
+    answer_slowly("slow-list", &device->channels[0]);
     channels->channel_num = 0;
     for (uint32_t channel = 0; channel < PROF_CHANNEL_MAX; channel++)
         if (is_listed(&device->channels[channel]))
             channels->channel[channels->channel_num++].channel_id = channel;
     return PROF_OK;
-}
-
-void sim_device_offer_channel(uint32_t device, uint32_t channel)
-{
-    SIM_LOCK_SCOPE();
-    SimChannel *found = sim_channel(device, channel);
-    if (found)
-        found->offered = true;
-}
-
-static void answer_slowly(const char *fault, const SimChannel *channel)
-{
-    int milliseconds;
-    if (!sim_channel_fault(fault, channel, &milliseconds))
-        return;
-    uint64_t end = sim_now() + MAX(milliseconds, 0) * SIM_MS;
-    for (unsigned faults = sim_machine.fault_lists;
-         faults == sim_machine.fault_lists && sim_now() < end;)
-        sim_sleep_unlocked(SIM_MS);
 }
 
 static int check_period(const SimChannel *channel, uint32_t period)

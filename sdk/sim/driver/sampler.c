@@ -21,6 +21,7 @@ static int register_sampler(SimChannel *channel, const struct prof_sample_regist
         return DRV_ERROR_STATUS_FAIL;
     channel->sampler = *para;
     channel->registered = true;
+    sim_channel_appears(channel);
     return PROF_OK;
 }
 

@@ -26,7 +26,9 @@ static atomic_uint waited_for_start[MSPROF_MAX_DEV_NUM]; /* The runtime's count 
 static int32_t obey(uint32_t kind, void *data, uint32_t size)
 {
     const struct MsprofCommandHandle *command = data;
-    if (kind == PROF_CTRL_SWITCH && command && size == sizeof *command)
+    /* The vendor's device side starts no module unless the handshake with the host succeeded. */
+    if (kind == PROF_CTRL_SWITCH && command && size == sizeof *command &&
+        sim_device_found_host(command->devIdList[0]))
         started[command->devIdList[0]] = command->type == PROF_COMMANDHANDLE_TYPE_START;
     return 0;
 }

@@ -12,38 +12,16 @@ enum {
     BACKLOG_RECORDS = 16384,
     BLOCK_RECORDS = 2047, /* The most that the driver takes at once. */
     PATIENCE_MS = 1000,
-    CUSTOM_CHANNEL = 144,
     STOP_RELEASE_ONLY = 2, /* The second call of a stop in two stages. */
 };
-
-/* The driver's event scheduler, by which a host collector hears of the channel. */
-enum {
-    EVENT_USER_START = 48,
-    ENGINE_HOST_CPU = 3,
-    GROUP_LOCAL = 0,
-    GROUP_REMOTE = 1
-};
-
-typedef struct {
-    void *bytes;
-    unsigned size;
-} EventBuffer;
-
-typedef struct {
-    int pid;
-    unsigned group, event, subevent, message_size;
-    const char *message;
-    unsigned engine, policy, thread;
-    int reserved[8];
-} Event;
 
 typedef struct {
     __typeof__(halProfSampleRegister) *halProfSampleRegister;
     __typeof__(halProfSampleRegisterEx) *halProfSampleRegisterEx;
     __typeof__(halProfSampleDataReport) *halProfSampleDataReport;
     __typeof__(halProfQueryAvailBufLen) *halProfQueryAvailBufLen;
-    int (*halEschedQueryInfo)(uint32_t device, int type, EventBuffer *in, EventBuffer *out);
-    int (*halEschedSubmitEvent)(uint32_t device, Event *event);
+    __typeof__(halEschedQueryInfo) *halEschedQueryInfo;
+    __typeof__(halEschedSubmitEvent) *halEschedSubmitEvent;
 } Driver;
 
 static const npuprof_symbol symbols[] = {
@@ -213,24 +191,23 @@ static int on_stop(struct prof_sample_stop_para *para)
     return complete ? PROF_OK : PROF_ERROR;
 }
 
-/* The vendor's collector waits for this. npuprof's looks for the channel by itself. */
+/* The host's collector waits for this. One that makes its group later looks at the list then. */
 static void tell_host(const Driver *driver, const struct AicpuStartPara *para)
 {
     if (!driver->halEschedQueryInfo || !driver->halEschedSubmitEvent)
         return;
-    struct {
-        int pid;
-        char name[16];
-    } custom = {(int)para->hostPid, "prof_cus_grp"}, usual = {(int)para->hostPid, "prof_aicpu_grp"};
-    Event event = {.pid = usual.pid,
-                   .event = EVENT_USER_START,
-                   .message_size = 1,
-                   .message = "1",
-                   .engine = ENGINE_HOST_CPU};
-    EventBuffer in = {para->channelId == CUSTOM_CHANNEL ? &custom : &usual, sizeof usual};
-    EventBuffer out = {&event.group, sizeof event.group};
-    if (!driver->halEschedQueryInfo(para->devId, GROUP_REMOTE, &in, &out) ||
-        !driver->halEschedQueryInfo(para->devId, GROUP_LOCAL, &in, &out))
+    struct esched_query_gid_input usual = {(int)para->hostPid, PROF_AICPU_GROUP};
+    struct esched_query_gid_input custom = {(int)para->hostPid, PROF_CUS_AICPU_GROUP};
+    struct event_summary event = {.pid = usual.pid,
+                                  .event_id = EVENT_USR_START,
+                                  .msg_len = 1,
+                                  .msg = "1",
+                                  .dst_engine = CCPU_HOST};
+    struct esched_buffer in = {para->channelId == PROF_CHANNEL_CUS_AICPU ? &custom : &usual,
+                               sizeof usual};
+    struct esched_buffer out = {&event.grp_id, sizeof event.grp_id};
+    if (!driver->halEschedQueryInfo(para->devId, QUERY_TYPE_REMOTE_GRP_ID, &in, &out) ||
+        !driver->halEschedQueryInfo(para->devId, QUERY_TYPE_LOCAL_GRP_ID, &in, &out))
         driver->halEschedSubmitEvent(para->devId, &event);
 }
 
