@@ -90,7 +90,7 @@ static gboolean parse(Job *job, int argc, char **argv, GError **error)
         VENDOR_FLAG("core-id", refuse_flag),
         VENDOR_FLAG("custom-input", refuse_flag),
         VENDOR_FLAG("instr-timeline-pipe", refuse_flag),
-        G_OPTION_ENTRY_NULL,
+        {0},
     };
     g_autoptr(GOptionContext) context = np_command_options(&np_command_op, entries);
     np_op_options_add_flags(&job->options, context);

@@ -125,7 +125,7 @@ void np_op_options_add_flags(NpOpOptions *options, GOptionContext *context)
     for (size_t i = 0; i < NP_OP_OPTION_COUNT; i++) {
         const GOptionEntry entries[] = {{table[i].flag, 0, 0, G_OPTION_ARG_FILENAME,
                                          &options->values[i], table[i].help, table[i].placeholder},
-                                        G_OPTION_ENTRY_NULL};
+                                        {0}};
         if (table[i].help)
             g_option_context_add_main_entries(context, entries, NULL);
     }

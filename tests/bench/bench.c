@@ -1,4 +1,5 @@
 #include "bench/bench.h"
+#include "support/assertions.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,4 +1,5 @@
 #include "fuzz/archive.h"
+#include "support/assertions.h"
 
 #include <glib/gstdio.h>
 

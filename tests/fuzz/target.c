@@ -1,4 +1,5 @@
 #include "fuzz/target.h"
+#include "capture/write/files.h"
 
 #include <glib/gstdio.h>
 
@@ -23,8 +24,7 @@ gboolean fuzz_write(const char *path, const void *bytes, size_t size)
     g_autofree char *folder = g_path_get_dirname(path);
     g_mkdir_with_parents(folder, 0750);
     g_unlink(path); /* GLib 2.74 writes over a file without shortening it. */
-    return g_file_set_contents_full(path, bytes, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0640,
-                                    NULL);
+    return np_file_write_at(path, 0, bytes, size, NULL);
 }
 
 void fuzz_assert_printable(const char *text)

@@ -13,7 +13,7 @@ static char *deploy(bool with_library)
         g_autofree char *to = g_build_filename(folder, *name, NULL);
         gsize size;
         g_autofree char *bytes = test_read(from, &size);
-        g_assert_true(g_file_set_contents_full(to, bytes, (gssize)size, 0, 0700, NULL));
+        test_write(to, bytes, (gssize)size);
     }
     return folder;
 }

@@ -2,6 +2,7 @@
 
 #include "base/paths.h"
 #include "base/strv.h"
+#include "capture/write/files.h"
 
 #include <ftw.h>
 #include <glob.h>
@@ -128,7 +129,7 @@ void test_write(const char *path, const void *bytes, gssize size)
     g_assert_no_errno(g_mkdir_with_parents(folder, 0750));
     (void)remove(path); /* GLib 2.74 writes over a file without shortening it. */
     g_autoptr(GError) error = NULL;
-    g_file_set_contents_full(path, bytes, size, G_FILE_SET_CONTENTS_NONE, 0640, &error);
+    np_file_write_at(path, 0, bytes, size < 0 ? strlen(bytes) : (size_t)size, &error);
     g_assert_no_error(error);
 }
 

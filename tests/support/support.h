@@ -1,7 +1,7 @@
 /* What every test program shares. Returned strings belong to the caller. */
 #pragma once
 
-#include <glib.h>
+#include "support/assertions.h"
 
 /* In place of g_test_init: also points the engine at the staged installation. */
 void test_init(int *argc, char ***argv);

@@ -40,7 +40,7 @@ static int run(int argc, char **argv)
         {"self-check", 0, 0, G_OPTION_ARG_NONE, &self_check,
          "Also measure the clocks, run the channels, and profile PROGRAM if one is given"},
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &program},
-        G_OPTION_ENTRY_NULL,
+        {0},
     };
     g_autoptr(GError) error = NULL;
     g_autoptr(GOptionContext) options = np_command_options(&np_command_doctor, entries);
