@@ -23,7 +23,7 @@ gboolean fuzz_write(const char *path, const void *bytes, size_t size)
 {
     g_autofree char *folder = g_path_get_dirname(path);
     g_mkdir_with_parents(folder, 0750);
-    g_unlink(path); /* GLib 2.74 writes over a file without shortening it. */
+    g_unlink(path);
     return np_file_write_at(path, 0, bytes, size, NULL);
 }
 

@@ -127,7 +127,7 @@ void test_write(const char *path, const void *bytes, gssize size)
 {
     g_autofree char *folder = g_path_get_dirname(path);
     g_assert_no_errno(g_mkdir_with_parents(folder, 0750));
-    (void)remove(path); /* GLib 2.74 writes over a file without shortening it. */
+    (void)remove(path);
     g_autoptr(GError) error = NULL;
     np_file_write_at(path, 0, bytes, size < 0 ? strlen(bytes) : (size_t)size, &error);
     g_assert_no_error(error);
