@@ -145,6 +145,11 @@ static void add_task(Source *source, List *list, const void *item, NpChunk *chun
     NpCopy copy = task->copy ? g_array_index(profile->copies, NpCopy, task->detail) : (NpCopy){0};
     row[NP_TASK_COPY_BYTES] = only_if(task->copy, (int64_t)copy.bytes);
     row[NP_TASK_COPY_DIRECTION] = only_if(task->copy, copy.direction);
+    for (size_t column = NP_TASK_LAUNCH_THREAD; column < NP_TASK_WIDTH; column++)
+        row[column] = npuprof_unknown();
+    row[NP_TASK_LAUNCHED_NS] = row[NP_TASK_CALL_END_NS];
+    uint32_t mhz = np_device_mhz(list->device, task->end_ns);
+    row[NP_TASK_MHZ] = only_if(mhz > 0, mhz);
 }
 
 static void add_transfer(const Source *source, const List *list, const NpCollective *collective,

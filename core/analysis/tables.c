@@ -9,6 +9,7 @@ static const npuprof_column step_spans[] = {NP_STEP_SPAN_COLUMNS(NP_COLUMN_DECLA
 static const npuprof_column marks[] = {NP_MARK_COLUMNS(NP_COLUMN_DECLARATION)};
 static const npuprof_column frequencies[] = {NP_FREQUENCY_COLUMNS(NP_COLUMN_DECLARATION)};
 static const npuprof_column ai_cpu_kernels[] = {NP_AI_CPU_COLUMNS(NP_COLUMN_DECLARATION)};
+static const npuprof_column unfinished[] = {NP_UNFINISHED_COLUMNS(NP_COLUMN_DECLARATION)};
 
 const npuprof_table np_core_tables[NP_CORE_TABLES] = {
     [NP_TABLE_CALLS] = {NPUPROF_TABLE("calls", calls)},
@@ -20,4 +21,5 @@ const npuprof_table np_core_tables[NP_CORE_TABLES] = {
     [NP_TABLE_MARKS] = {NPUPROF_TABLE("marks", marks)},
     [NP_TABLE_FREQUENCIES] = {NPUPROF_TABLE("frequencies", frequencies)},
     [NP_TABLE_AI_CPU_KERNELS] = {NPUPROF_TABLE("ai_cpu_kernels", ai_cpu_kernels)},
+    [NP_TABLE_UNFINISHED] = {NPUPROF_TABLE("unfinished", unfinished)},
 };

@@ -15,6 +15,7 @@ enum {
     NP_TABLE_MARKS,
     NP_TABLE_FREQUENCIES,
     NP_TABLE_AI_CPU_KERNELS,
+    NP_TABLE_UNFINISHED,
     NP_CORE_TABLES,
 };
 
@@ -34,6 +35,8 @@ typedef enum {
     NP_TASK_PARENT = 1 << 11,      /* Its subtasks stand for it in the timeline and in task_time. */
     NP_TASK_REPLAY = 1 << 12,      /* An earlier row has the same global id. */
     NP_TASK_COUNTED = 1 << 13,     /* It has counters. */
+    NP_TASK_WAIT = 1 << 14,        /* Waits for an event or a notify. */
+    NP_TASK_VECTOR_LED = 1 << 15,  /* By its counters, its blocks ran on vector cores. */
 } NpTaskRole;
 
 typedef struct {
@@ -117,7 +120,18 @@ enum { NP_CALL_COLUMNS(NP_COLUMN_INDEX) NP_CALL_WIDTH };
     X(NP_TASK_OUTPUT_FORMATS, output_formats, TEXT, NONE, NONE) \
     X(NP_TASK_COPY_BYTES, copy_bytes, INTEGER, BYTES, NONE) \
     /* NP_ENUM_COPY_DIRECTION. */ \
-    X(NP_TASK_COPY_DIRECTION, copy_direction, INTEGER, NONE, NONE)
+    X(NP_TASK_COPY_DIRECTION, copy_direction, INTEGER, NONE, NONE) \
+    /* Where and when the runtime launched it, with or without a call around that. */ \
+    X(NP_TASK_LAUNCH_THREAD, launch_thread, INTEGER, NONE, NONE) \
+    X(NP_TASK_LAUNCH_NS, launch_ns, INTEGER, UNIX_NS, NONE) \
+    /* For a task of a graph, the same of the launch that replays the graph, and its call's id. */ \
+    X(NP_TASK_REPLAY_THREAD, replay_thread, INTEGER, NONE, NONE) \
+    X(NP_TASK_REPLAY_NS, replay_ns, INTEGER, UNIX_NS, NONE) \
+    X(NP_TASK_REPLAY_CALL, replay_call, INTEGER, NONE, NONE) \
+    /* When the host had handed it over: the end of the call that launched or replayed it. */ \
+    X(NP_TASK_LAUNCHED_NS, launched_ns, INTEGER, UNIX_NS, NONE) \
+    /* The core clock at its end. */ \
+    X(NP_TASK_MHZ, mhz, INTEGER, MHZ, NONE)
 enum { NP_TASK_COLUMNS(NP_COLUMN_INDEX) NP_TASK_WIDTH };
 
 /* One execution of a collective; a device's come by start. */
@@ -259,6 +273,24 @@ enum { NP_FREQUENCY_COLUMNS(NP_COLUMN_INDEX) NP_FREQUENCY_WIDTH };
     X(NP_AI_CPU_DISPATCH_NS, dispatch_ns, INTEGER, NS, NONE) \
     X(NP_AI_CPU_TOTAL_NS, total_ns, INTEGER, NS, NONE)
 enum { NP_AI_CPU_COLUMNS(NP_COLUMN_INDEX) NP_AI_CPU_WIDTH };
+
+/* A task that was still running when its device's log ended. These come in the last chunk. */
+#define NP_UNFINISHED_COLUMNS(X) \
+    X(NP_UNFINISHED_START_NS, start_ns, INTEGER, UNIX_NS, START) \
+    /* The time of the log's last record. */ \
+    X(NP_UNFINISHED_LAST_SEEN_NS, last_seen_ns, INTEGER, UNIX_NS, NONE) \
+    X(NP_UNFINISHED_DEVICE, device, INTEGER, NONE, DEVICE) \
+    X(NP_UNFINISHED_STREAM, stream, INTEGER, NONE, LANE) \
+    X(NP_UNFINISHED_TASK_ID, task_id, INTEGER, NONE, NONE) \
+    /* This and the next three are as in `tasks`. */ \
+    X(NP_UNFINISHED_FLAGS, flags, INTEGER, NONE, NONE) \
+    X(NP_UNFINISHED_NAME, name, TEXT, NONE, NAME) \
+    X(NP_UNFINISHED_TYPE, type, TEXT, NONE, NONE) \
+    X(NP_UNFINISHED_SHOWN_TYPE, shown_type, TEXT, NONE, NONE) \
+    /* This and the next are of the collective that it is part of. */ \
+    X(NP_UNFINISHED_COLLECTIVE_NAME, collective_name, TEXT, NONE, NONE) \
+    X(NP_UNFINISHED_GROUP_NAME, group_name, TEXT, NONE, NONE)
+enum { NP_UNFINISHED_COLUMNS(NP_COLUMN_INDEX) NP_UNFINISHED_WIDTH };
 
 // clang-format on
 
