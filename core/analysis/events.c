@@ -37,8 +37,23 @@ static void count_damage(Decoding *decoding, const npuprof_event *event)
                      (size + decoding->record_size - 1) / decoding->record_size, cause);
 }
 
+/* Whether the channel was started again here, as after a reset of its device. */
+static bool begins_run(const NpStream *stream, uint64_t offset)
+{
+    uint64_t end = 0;
+    for (guint i = 0; i < stream->slices->len && end < offset; i++) {
+        const NpSlice *slice = &g_array_index(stream->slices, NpSlice, i);
+        end += slice->size;
+        if (end == offset)
+            return slice->ends_run;
+    }
+    return false;
+}
+
 static void count_gap(Decoding *decoding, const npuprof_event *event)
 {
+    if (begins_run(decoding->stream, event->offset))
+        return;
     char cause[160];
     g_snprintf(cause, sizeof cause,
                "sequence numbers show that at least %" PRIu32 " %s lost before this one",

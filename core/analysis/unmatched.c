@@ -9,6 +9,9 @@
 
 #define TRACK_STREAM "compact.task_track"
 
+/* A capture this short can lie wholly within one kernel, or within work that was queued before. */
+#define BRIEF_CAPTURE_NS (250 * NP_NS_PER_MS)
+
 typedef struct {
     uint32_t stream;
     bool has_begun;   /* The capture has: what follows is not its edge. */
@@ -146,6 +149,13 @@ static void add_task(const NpJoin *join, Holes *holes, IdRange launched, const N
         add_by_id(holes, launched, task->id);
 }
 
+/* Whether a stream may be absent merely because nothing happened in the time. */
+static bool is_brief(const NpJoin *join)
+{
+    const NpCapture *capture = join->host->profile->capture;
+    return capture->accounted && capture->end_ns - capture->start_ns < BRIEF_CAPTURE_NS;
+}
+
 static void account_for_tasks(const NpJoin *join)
 {
     const NpDeviceReader *reader = join->reader;
@@ -161,7 +171,7 @@ static void account_for_tasks(const NpJoin *join)
             add_to_holes(&counters, task->stream, task->id, task->counters != NP_NONE);
     }
     const NpStream *tracks = np_host_stream(join->host, TRACK_STREAM);
-    if (launches.unmatched > 0 && !tracks)
+    if (launches.unmatched > 0 && !tracks && !is_brief(join))
         np_completeness_problem(device->folder->completeness,
                                 "host/aging." TRACK_STREAM ": missing, so no task of %s has a name",
                                 device->folder->name);
@@ -179,11 +189,22 @@ static bool launched_any(const NpHost *host, const NpLaunches *device, uint32_t 
     return false;
 }
 
+static bool ran_on_ai_core(const NpJoin *join)
+{
+    const NpDevice *device = join->reader->device;
+    for (uint32_t i = 0; i < device->task_count; i++)
+        if (((const NpTaskInfo *)np_row_set_row(&join->infos, device->tasks[i].info))->roles &
+            NP_TASK_AI_CORE)
+            return true;
+    return false;
+}
+
 void np_join_account(NpJoin *join)
 {
     const NpDeviceReader *reader = join->reader;
     const NpFolder *folder = reader->device->folder;
-    if (!reader->task_log) {
+    bool has_counters = reader->counter_log && reader->counter_log->tally->kept > 0;
+    if (!reader->task_log && (has_counters || !is_brief(join))) {
         if (join->launches->launches->len > 0)
             np_completeness_problem(folder->completeness,
                                     "%s/data: tasks were launched, but there is no task log",
@@ -192,9 +213,9 @@ void np_join_account(NpJoin *join)
     }
     account_for_launches(join);
     account_for_tasks(join);
-    if (reader->counters_asked && !reader->device->counters &&
+    if (reader->counters_asked && !reader->device->counters && !has_counters &&
         launched_any(join->host, join->launches, NP_TASK_AI_CORE) &&
-        (!reader->counter_log || reader->counter_log->tally->kept == 0))
+        (ran_on_ai_core(join) || !join->host->profile->capture->accounted))
         np_completeness_problem(folder->completeness,
                                 "%s/data: counters were asked for, but the device delivered none",
                                 folder->name);

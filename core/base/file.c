@@ -1,7 +1,7 @@
 #include "base/file.h"
 
 #include <errno.h>
-#include <glib.h>
+#include <sys/fsuid.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -32,4 +32,24 @@ bool np_write_all_at(int fd, uint64_t offset, const void *bytes, size_t size)
         done += (size_t)written;
     }
     return true;
+}
+
+NpFileIdentity np_act_as_owner(const char *path)
+{
+    struct stat status;
+    if (geteuid() != 0 || stat(path, &status) != 0 || status.st_uid == 0)
+        return (NpFileIdentity){0};
+    NpFileIdentity earlier = {true, setfsuid(status.st_uid), setfsgid(status.st_gid)};
+    if (stat(path, &status) != 0)
+        np_file_identity_restore(&earlier);
+    return earlier;
+}
+
+void np_file_identity_restore(NpFileIdentity *earlier)
+{
+    if (!earlier->changed)
+        return;
+    setfsuid(earlier->user);
+    setfsgid(earlier->group);
+    earlier->changed = false;
 }

@@ -1,9 +1,10 @@
 #include "base/log.h"
 
+#include "base/fd.h"
 #include "base/guest.h"
 #include "base/text.h"
 
-#include <unistd.h>
+#include <string.h>
 
 void np_log(const char *format, ...)
 {
@@ -15,5 +16,5 @@ void np_log(const char *format, ...)
 
     g_autofree char *printable = np_text_printable(message);
     g_autofree char *line = g_strconcat("npuprof: ", printable, "\n", NULL);
-    np_write_without_signal(STDERR_FILENO, line, strlen(line));
+    np_write_to_stderr(line, strlen(line));
 }

@@ -1,6 +1,7 @@
 /* The client of a program that waits with PROFILING_MODE=dynamic or [collect] dynamic = on. */
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/file.h"
 #include "base/log.h"
 #include "cli/command.h"
 #include "cli/flags.h"
@@ -148,10 +149,18 @@ static gboolean profile(const Target *target, const NpSettings *settings, GError
     return started && stop(target, error);
 }
 
+/* It is the program that writes there, so a folder that root makes must be the program's user's. */
+static gboolean prepare_output(const Target *target, NpSettings *settings, GError **error)
+{
+    g_autofree char *process = g_strdup_printf("/proc/%ld", target->pid);
+    G_GNUC_UNUSED g_auto(NpFileIdentity) own = np_act_as_owner(process);
+    return np_launch_prepare_output(settings, error);
+}
+
 static int attach(Target *target, NpSettings *settings)
 {
     g_autoptr(GError) error = NULL;
-    gboolean ok = connect_to(target, &error) && np_launch_prepare_output(settings, &error) &&
+    gboolean ok = connect_to(target, &error) && prepare_output(target, settings, &error) &&
                   profile(target, settings, &error);
     if (target->socket >= 0)
         close(target->socket);

@@ -25,7 +25,7 @@ static NpSettings *demo_settings(const char *output, GError **error)
     return g_steal_pointer(&settings);
 }
 
-static int show(const NpSettings *settings, const char *soc)
+static int show(NpSettings *settings, const char *soc)
 {
     g_autofree char *job = np_installed_path("lib/npuprof/sim/sample-train");
     g_auto(GStrv) environment = np_launch_environment(soc ? soc : "");

@@ -161,15 +161,14 @@ static GStrv add_settings(GStrv environment, const NpSettings *settings)
     return g_environ_unsetenv(environment, "PROFILING_MODE");
 }
 
-int np_launch_record(const NpSettings *settings, char *const *argv, char *const *environment,
+int np_launch_record(NpSettings *settings, char *const *argv, char *const *environment,
                      GStrv *captures, GError **error)
 {
-    g_autoptr(NpSettings) passed = np_settings_copy(settings);
-    if (!np_launch_prepare_output(passed, error))
+    if (!np_launch_prepare_output(settings, error))
         return -1;
-    g_auto(GStrv) profiled = add_settings(g_strdupv((char **)environment), passed);
+    g_auto(GStrv) profiled = add_settings(g_strdupv((char **)environment), settings);
     int status = np_launch_run(argv, profiled, error);
     if (status >= 0)
-        *captures = np_launch_find_captures(passed, STRAGGLER_PATIENCE_S);
+        *captures = np_launch_find_captures(settings, STRAGGLER_PATIENCE_S);
     return status;
 }

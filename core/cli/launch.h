@@ -38,7 +38,8 @@ GStrv np_launch_find_captures(const NpSettings *settings, int patience_s);
 
 /*
  * As np_launch_run(), with every process of the program told to profile itself by `settings`.
+ * These are prepared as by np_launch_prepare_output().
  * `captures` gets the PROF_* folders that they made, recovered where a process was killed.
  */
-int np_launch_record(const NpSettings *settings, char *const *argv, char *const *environment,
+int np_launch_record(NpSettings *settings, char *const *argv, char *const *environment,
                      GStrv *captures, GError **error);

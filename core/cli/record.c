@@ -1,11 +1,15 @@
 #include "base/error.h"
 #include "base/log.h"
+#include "cli/background.h"
 #include "cli/command.h"
 #include "cli/flags.h"
 #include "cli/launch.h"
 #include "cli/summary.h"
 
 #include <stdio.h>
+
+/* How long a program that made no capture gets for the processes that it left behind. */
+#define BACKGROUND_PATIENCE_S 3
 
 typedef struct {
     char *sim_soc;
@@ -92,7 +96,8 @@ static int conclude(const Request *request, const NpSettings *settings, const ch
     if (request->no_summary) {
         for (char *const *capture = captures; *capture; capture++)
             puts(*capture);
-        return NP_EXIT_OK;
+        fflush(stdout);
+        return np_judge_captures(settings, captures);
     }
     return np_summarize(settings, captures, NP_FORMAT_SUMMARY);
 }
@@ -104,7 +109,7 @@ static int run(int argc, char **argv)
         {"sim", 0, 0, G_OPTION_ARG_STRING, &request.sim_soc,
          "Run on the simulator, as this chip ('npuprof plugins' lists them)", "SOC"},
         {"no-summary", 0, 0, G_OPTION_ARG_NONE, &request.no_summary,
-         "Decode nothing, and only print the captures' paths"},
+         "Export nothing, and only print the captures' paths"},
         {"application", 0, 0, G_OPTION_ARG_FILENAME, &request.application,
          "The program and its arguments in one word, as for msprof", "COMMAND"},
         {"environment", 0, 0, G_OPTION_ARG_FILENAME, &request.variables,
@@ -127,7 +132,17 @@ static int run(int argc, char **argv)
     int status = np_launch_record(settings, program, environment, &captures, &error);
     if (status < 0)
         return np_command_fail(&np_command_record, error);
-    int own_status = conclude(&request, settings, program[0], captures);
+    gboolean goes_on = np_runs_in_background(settings, *captures ? 0 : BACKGROUND_PATIENCE_S);
+    if (!*captures) {
+        g_strfreev(captures);
+        captures = np_launch_find_captures(settings, 0);
+    }
+    int own_status =
+        goes_on && !*captures ? NP_EXIT_OK : conclude(&request, settings, program[0], captures);
+    if (goes_on)
+        np_log("%s left processes running in the background. What they record goes to %s; run "
+               "'npuprof report' on that folder when they have ended",
+               program[0], np_settings_text(settings, "output.dir"));
     return status ? status : own_status;
 }
 

@@ -1,5 +1,6 @@
 #include "cli/summary.h"
 
+#include "base/file.h"
 #include "base/log.h"
 #include "cli/command.h"
 #include "report/digest/digest.h"
@@ -27,10 +28,33 @@ int np_summarize(const NpSettings *settings, char *const *captures, NpFormats fo
         .brief = TRUE,
     };
     const char *const *paths = (const char *const *)captures;
+    G_GNUC_UNUSED g_auto(NpFileIdentity) own = np_act_as_owner(paths[0]);
     gboolean complete = TRUE;
     g_autoptr(GError) error = NULL;
     if (np_export(paths, &options, &complete, &error) && print_report(paths, &options, &error))
         return complete ? NP_EXIT_OK : NP_EXIT_INCOMPLETE;
     np_log("%s", error->message);
     return NP_EXIT_FAILED;
+}
+
+int np_judge_captures(const NpSettings *settings, char *const *captures)
+{
+    g_autoptr(NpRegistry) plugins = np_registry_new(np_settings_text(settings, "plugins.path"));
+    const NpReportOptions options = {.plugins = plugins,
+                                     .fallback = np_settings_text(settings, "soc.fallback"),
+                                     .rank = NP_ALL_RANKS};
+    int status = NP_EXIT_OK;
+    for (char *const *capture = captures; *capture; capture++) {
+        g_autoptr(GError) error = NULL;
+        g_autoptr(json_object) report =
+            np_report_new((const char *[]){*capture, NULL}, &options, &error);
+        if (report && np_json_flag(report, "complete"))
+            continue;
+        if (report)
+            np_log("%s is incomplete; 'npuprof report' says what it lacks", *capture);
+        else
+            np_log("%s", error->message);
+        status = NP_EXIT_INCOMPLETE;
+    }
+    return status;
 }

@@ -3,7 +3,7 @@
  *
  * Producers wait for a consumer that is behind. After a second without progress it is stalled:
  * its oldest unread entries are dropped, for it alone, until it takes or releases a batch again.
- * The pump is a producer too, so never leave device data untaken while waiting for a client.
+ * The pump does not wait for one consumer: that loses device data once it is 34 MiB behind.
  */
 #pragma once
 

@@ -211,7 +211,9 @@ static gboolean start_device(NpFileCapture *capture, uint32_t id, GError **error
     if (!np_device_identify(id, capture->settings, &served, error))
         return FALSE;
     NpAnchor anchor = np_device_anchor(id);
-    if (!capture->devices[id].has_folder)
+    if (capture->devices[id].has_folder)
+        np_writer_reopen_device(capture->writer, id);
+    else
         make_device_folder(capture, &served.facts, anchor);
     NpDeviceTaskOptions options = {.consumer = np_writer_consumer(capture->writer),
                                    .device = &served,

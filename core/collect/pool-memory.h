@@ -7,9 +7,15 @@
 
 #include "capture/write/pool-file.h"
 
-/* A zeroed pool: a file on tmpfs or, when there is no room, private memory. */
+/* A zeroed pool: a file or, where no folder has room, private memory. */
 NpPoolFile *np_pool_memory_open(GError **error);
 void np_pool_memory_close(void);
+
+/* Names the folder of last resort for a pool that the calling thread opens; NULL for none. */
+void np_pool_memory_offer_folder(const char *folder);
+
+/* Under the lock, before a chunk is handed out: afterwards no store to it can raise SIGBUS. */
+void np_pool_memory_reserve(size_t chunk);
 
 /* In a forked child: lets go of the parent's pool, where the fork has not done so itself. */
 void np_pool_memory_disown(void);
@@ -22,5 +28,5 @@ const char *np_pool_memory_path(void);
 /* Leaves the file behind at close, for a capture that could not be finished. */
 void np_pool_memory_keep(void);
 
-/* Takes the page faults that reporting threads would otherwise take. */
+/* Reserves chunks ahead of their use, and takes the page faults off the reporting threads. */
 void np_pool_memory_prefault(size_t first_chunk, size_t chunks);

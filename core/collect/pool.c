@@ -8,11 +8,18 @@
 #include "collect/pool-memory.h"
 
 #include <pthread.h>
+#include <sys/mman.h>
 
 enum {
     CONSUMERS_MAX = 8,
     OPEN_CHUNKS_MAX = 224, /* Of the small ones: the rest must keep moving. */
     BATCH_SEALED_MAX = 64, /* Bounds what a consumer that stalls in a batch can pin. */
+    /*
+     * Large chunks in private memory, for device data that finds the file's all taken. The driver's
+     * ring overwrites in silence, so the pump cannot wait for a consumer that is behind.
+     */
+    OVERFLOW_CHUNKS = 256,
+    ALL_CHUNKS = NP_CHUNKS + OVERFLOW_CHUNKS,
 };
 #define STALL_NS NP_NS_PER_S
 #define WAIT_STEP_NS (STALL_NS / 20)
@@ -23,8 +30,8 @@ typedef struct {
 } ChunkClass;
 
 typedef struct {
-    GList link; /* In `active` or its class's `free`; in neither while a lane of an old pool has it.
-                 */
+    /* In `active` or its class's `free`; in neither while a lane of an old pool has it. */
+    GList link;
     bool sealed;
     NpSources source;
     NpAudience owed;   /* Consumers that may still find something new in it. */
@@ -49,7 +56,7 @@ struct NpConsumer {
     Delay delays[NP_FROM_ALL]; /* By source. */
     NpSources batch_sources;
     size_t batch_count;
-    NpSpan spans[NP_CHUNKS];
+    NpSpan spans[ALL_CHUNKS];
 };
 
 NpGate np_gate;
@@ -61,9 +68,12 @@ NP_STATIC_CONDITION(chunk_freed);
 static NpPoolFile *pool; /* NULL while closed. */
 static NpConsumer *consumers[CONSUMERS_MAX];
 static NpAudience present;
-static Chunk chunks[NP_CHUNKS];
+static Chunk chunks[ALL_CHUNKS];
 static GQueue active; /* In the order of taking, which is each producer's order. */
 static ChunkClass small = {.wake_after = 96}, large = {.wake_after = 2};
+static ChunkClass overflow = {.wake_after = 1};
+static char (*overflow_bytes)[NP_LARGE_CHUNK_SIZE]; /* Mapped when first needed, and for good. */
+static NpChunkHeader overflow_headers[OVERFLOW_CHUNKS];
 static guint sealed_since_wake[NP_FROM_ALL];
 static uint64_t next_sequence = 1;
 static atomic_uint open_small_chunks; /* Read without the lock only as a hint. */
@@ -81,25 +91,47 @@ static size_t index_of(const Chunk *chunk)
 
 static ChunkClass *class_of(const Chunk *chunk)
 {
+    if (index_of(chunk) >= NP_CHUNKS)
+        return &overflow;
     return index_of(chunk) < NP_SMALL_CHUNKS ? &small : &large;
+}
+
+static NpChunkHeader *header_of(const Chunk *chunk)
+{
+    size_t index = index_of(chunk);
+    return index < NP_CHUNKS ? &pool->chunks[index] : &overflow_headers[index - NP_CHUNKS];
+}
+
+static char *bytes_of(const Chunk *chunk)
+{
+    size_t index = index_of(chunk);
+    return index < NP_CHUNKS ? np_chunk_bytes(pool, index) : overflow_bytes[index - NP_CHUNKS];
+}
+
+static Chunk *chunk_holding(const void *byte)
+{
+    size_t index = np_chunk_holding(np_pool_memory(), byte);
+    if (index >= NP_CHUNKS)
+        index = NP_CHUNKS + (size_t)((const char *)byte - *overflow_bytes) / NP_LARGE_CHUNK_SIZE;
+    return &chunks[index];
 }
 
 static uint32_t used_of(const Chunk *chunk)
 {
     /* Pairs with the release in np_lane_commit. */
-    return atomic_load_explicit(&pool->chunks[index_of(chunk)].used, memory_order_acquire);
+    return atomic_load_explicit(&header_of(chunk)->used, memory_order_acquire);
 }
 
 static const NpEntry *entry_at(const Chunk *chunk, uint32_t offset)
 {
-    return (const NpEntry *)(np_chunk_bytes(pool, index_of(chunk)) + offset);
+    return (const NpEntry *)(bytes_of(chunk) + offset);
 }
 
 static void free_if_finished(Chunk *chunk)
 {
     if (!chunk->sealed || chunk->owed || chunk->pinned)
         return;
-    pool->chunks[index_of(chunk)].sequence = 0;
+    header_of(chunk)->sequence = 0;
     g_queue_unlink(&active, &chunk->link);
     g_queue_push_head_link(&class_of(chunk)->free, &chunk->link);
 }
@@ -118,7 +150,7 @@ static void seal(NpLane *lane)
 {
     if (!lane->base)
         return;
-    Chunk *chunk = &chunks[np_chunk_holding(np_pool_memory(), lane->base)];
+    Chunk *chunk = chunk_holding(lane->base);
     bool is_current = pool && lane->epoch == np_gate.epoch;
     *lane = (NpLane){0};
     open_small_chunks -= class_of(chunk) == &small;
@@ -192,20 +224,64 @@ static bool make_room(const ChunkClass *class)
     return awaited != 0;
 }
 
+static void map_overflow(void)
+{
+    void *start = mmap(NULL, OVERFLOW_CHUNKS * sizeof *overflow_bytes, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (start == MAP_FAILED)
+        return;
+    overflow_bytes = start;
+    for (Chunk *chunk = chunks + NP_CHUNKS; chunk < chunks + ALL_CHUNKS; chunk++) {
+        chunk->link = (GList){.data = chunk};
+        g_queue_push_tail_link(&overflow.free, &chunk->link);
+    }
+}
+
+/*
+ * The class to take a chunk for device data from. It has none free only when every consumer is
+ * behind by all of the overflow: a wait then harms none that keeps up.
+ */
+static ChunkClass *find_room_for_device(void)
+{
+    if (large.free.length > 0)
+        return &large;
+    announce_backlog(NP_FROM_DEVICES);
+    if (!overflow_bytes)
+        map_overflow();
+    int64_t now = np_clock_ns(CLOCK_MONOTONIC);
+    for (GList *link = active.head; link; link = link->next) {
+        Chunk *chunk = link->data;
+        if (class_of(chunk) == &small || !chunk->sealed || chunk->pinned)
+            continue;
+        /* A chunk of the file is taken back from stalled consumers, as it outlives a kill. */
+        bool is_stalled = class_of(chunk) == &large && holders_have_stalled(chunk, now);
+        bool holds_up_others =
+            overflow.free.length == 0 && chunk->source == NP_FROM_DEVICES && chunk->owed != present;
+        if (is_stalled || holds_up_others) {
+            drop_unread(chunk);
+            return class_of(chunk);
+        }
+    }
+    return overflow.free.length > 0 ? &overflow : &large;
+}
+
 static void hand_out(Chunk *chunk, NpLane *lane, NpSources source)
 {
     size_t index = index_of(chunk);
+    NpChunkHeader *header = header_of(chunk);
+    if (index < NP_CHUNKS)
+        np_pool_memory_reserve(index);
     *chunk = (Chunk){.link = {.data = chunk}, .source = source, .owed = present};
     g_queue_push_tail_link(&active, &chunk->link);
     open_small_chunks += class_of(chunk) == &small;
     /* Only recovery reads across this release: a death in between shows it no old entries. */
-    atomic_store_explicit(&pool->chunks[index].used, 0, memory_order_relaxed);
-    atomic_store_explicit(&pool->chunks[index].sequence, next_sequence++, memory_order_release);
-    char *bytes = np_chunk_bytes(pool, index);
+    atomic_store_explicit(&header->used, 0, memory_order_relaxed);
+    atomic_store_explicit(&header->sequence, next_sequence++, memory_order_release);
+    char *bytes = bytes_of(chunk);
     *lane = (NpLane){.cursor = bytes,
                      .limit = bytes + np_chunk_size(index),
                      .base = bytes,
-                     .used = &pool->chunks[index].used,
+                     .used = &header->used,
                      .epoch = np_gate.epoch};
 }
 
@@ -214,6 +290,8 @@ static NpRefill refill(NpLane *lane, NpChunkUse use)
     bool had_chunk = lane->base != NULL;
     seal(lane);
     ChunkClass *class = use >= NP_CHUNK_OVERSIZED ? &large : &small;
+    if (pool && use == NP_CHUNK_DEVICE)
+        class = find_room_for_device();
     while (pool && class->free.length == 0)
         if (!make_room(class))
             return NP_REFILL_NONE;
@@ -276,13 +354,12 @@ static gboolean open_pool(GError **error)
 {
     if (!np_pool_memory()) {
         pthread_atfork(NULL, NULL, forget_in_child);
-        small.free = large.free = (GQueue)G_QUEUE_INIT;
+        small.free = large.free = overflow.free = (GQueue)G_QUEUE_INIT;
         for (Chunk *chunk = chunks; chunk < chunks + NP_CHUNKS; chunk++) {
             chunk->link = (GList){.data = chunk};
             g_queue_push_tail_link(&class_of(chunk)->free, &chunk->link);
         }
     }
-    np_sweep_pools(FALSE);
     pool = np_pool_memory_open(error);
     np_gate.epoch++;
     return pool != NULL;
@@ -294,6 +371,8 @@ static void close_pool(void)
     np_gate.epoch++;
     while (active.head)
         g_queue_pop_head_link(&active);
+    if (overflow_bytes)
+        madvise(overflow_bytes, OVERFLOW_CHUNKS * sizeof *overflow_bytes, MADV_DONTNEED);
     np_pool_memory_close();
     pool = NULL;
 }
@@ -326,6 +405,7 @@ NpConsumer *np_consumer_new(NpDropped dropped, void *data, GError **error)
     }
     consumer->dropped = dropped;
     consumer->data = data;
+    np_sweep_pools(FALSE); /* Not under the lock, for which reporting threads may be waiting. */
     np_condition_init(&consumer->wakeup);
     pthread_mutex_lock(&lock);
     gboolean added = add_consumer(consumer, error);
@@ -421,7 +501,7 @@ NpBatch np_consumer_take(NpConsumer *consumer, NpSources sources)
         chunk->owed &= chunk->sealed ? ~self : present;
     }
     NpBatch batch = {consumer->spans, count,
-                     link ? pool->chunks[index_of(link->data)].sequence : next_sequence};
+                     link ? header_of(link->data)->sequence : next_sequence};
     consumer->backlog = link ? consumer->backlog | sources : consumer->backlog & ~sources;
     consumer->batch_count = count;
     consumer->batch_sources = sources;
@@ -434,7 +514,7 @@ void np_consumer_release(NpConsumer *consumer)
 {
     pthread_mutex_lock(&lock);
     for (size_t i = consumer->batch_count; i-- > 0;) {
-        Chunk *chunk = &chunks[np_chunk_holding(pool, consumer->spans[i].begin)];
+        Chunk *chunk = chunk_holding(consumer->spans[i].begin);
         chunk->pinned &= ~np_consumer_audience(consumer);
         free_if_finished(chunk);
     }

@@ -122,7 +122,9 @@ static void sort(NpStreamSorter *sorter, const NpBatch *batch)
             sorter->ends[stream] += size;
         }
         size_t chunk = np_chunk_holding(sorter->pool, span->begin);
-        note_position(sorter, chunk, (const char *)span->end - np_chunk_bytes(sorter->pool, chunk));
+        if (chunk < NP_CHUNKS) /* Recovery knows nothing of the overflow chunks. */
+            note_position(sorter, chunk,
+                          (const char *)span->end - np_chunk_bytes(sorter->pool, chunk));
     }
 }
 
@@ -138,6 +140,15 @@ void np_stream_sorter_write(NpStreamSorter *sorter, const NpBatch *batch)
         if (sorter->ends[stream] > begin)
             append(sorter, stream, sorter->sorted + begin, sorter->ends[stream] - begin);
     sorter->failing = sorter->lost_records;
+    commit(sorter);
+}
+
+void np_stream_sorter_end_runs(NpStreamSorter *sorter, uint32_t device)
+{
+    g_autofree char *folder = g_strdup_printf("device_%u/", device);
+    for (uint32_t stream = 0; stream < sorter->checkpoint.stream_count; stream++)
+        if (g_str_has_prefix(sorter->pool->ledger.streams[stream].name, folder))
+            np_slices_end_run(sorter->slices, stream, &sorter->checkpoint.streams[stream]);
     commit(sorter);
 }
 

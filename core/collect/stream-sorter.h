@@ -22,3 +22,6 @@ void np_stream_sorter_complete_names(NpStreamSorter *sorter);
 const char *np_stream_sorter_failure(const NpStreamSorter *sorter);
 
 gboolean np_stream_sorter_finish(NpStreamSorter *sorter, GError **error);
+
+/* For a device whose channels were stopped and may start again: see np_slices_end_run. */
+void np_stream_sorter_end_runs(NpStreamSorter *sorter, uint32_t device);

@@ -46,7 +46,7 @@ struct NpWriter {
     NpAccount *account;
     guint accounted; /* How many streams and problems the account's file has. */
     GHashTable *unwritten_files;
-    int marker;
+    NpFd marker;
     size_t prefaulted;
 
     /* Guards what follows. It is taken last, and never held over I/O. */
@@ -56,6 +56,7 @@ struct NpWriter {
     GPtrArray *problems;
     uint64_t asked, answered; /* Counts of syncs. */
     uint64_t mark;            /* The latest sync's. */
+    uint64_t reopened;        /* A bit for each device whose slices are to end at that mark. */
     uint64_t progress;
     uint64_t stalled_at; /* The progress at which a caller last gave up. */
     GError *start_error;
@@ -151,6 +152,7 @@ static void update_account(NpWriter *writer)
 
 static void *sweep(void *unused G_GNUC_UNUSED)
 {
+    np_thread_own_descriptors(); /* The writer's table holds its lock, and must end with it. */
     np_sweep_pools(TRUE);
     return NULL;
 }
@@ -170,7 +172,7 @@ static gboolean open_folder(NpWriter *writer, GError **error)
                              writer->capture);
     writer->marker = np_marker_create(writer->capture, writer->router.ledger->token,
                                       np_pool_memory_path(), error);
-    if (writer->marker < 0)
+    if (writer->marker.number < 0)
         return FALSE;
     np_settings_announce_capture(writer->settings, writer->capture);
     recover_dead_jobs();
@@ -205,13 +207,14 @@ static void close_folder(NpWriter *writer)
         np_log("%s; make room, then run 'npuprof recover %s'", error->message, writer->capture);
         np_pool_memory_keep();
     }
-    close(writer->marker);
+    np_fd_close(&writer->marker);
 }
 
 typedef struct {
     uint64_t sync;
     uint64_t mark;
     bool stop;
+    uint64_t reopened;
 } Orders;
 
 static Orders take_orders(NpWriter *writer)
@@ -226,7 +229,8 @@ static Orders take_orders(NpWriter *writer)
     for (guint i = 0; i < writer->problems->len; i++)
         np_account_add_problem(writer->account, writer->problems->pdata[i]);
     g_ptr_array_set_size(writer->problems, 0);
-    Orders orders = {writer->asked, writer->mark, writer->stopping};
+    Orders orders = {writer->asked, writer->mark, writer->stopping, writer->reopened};
+    writer->reopened = 0;
     pthread_mutex_unlock(&writer->lock);
     return orders;
 }
@@ -247,7 +251,7 @@ static void write_records(NpWriter *writer, uint64_t mark)
 
 static void rest(NpWriter *writer)
 {
-    if (writer->prefaulted < NP_SMALL_CHUNKS) {
+    if (writer->prefaulted < NP_CHUNKS) {
         np_pool_memory_prefault(writer->prefaulted, PREFAULT_STEP);
         writer->prefaulted += PREFAULT_STEP;
     } else {
@@ -262,6 +266,9 @@ static void record(NpWriter *writer)
         write_files(writer, NULL);
         np_stream_sorter_complete_names(writer->sorter);
         write_records(writer, orders.mark);
+        for (uint32_t device = 0; device < NP_HOST_DEVICE; device++)
+            if (orders.reopened >> device & 1)
+                np_stream_sorter_end_runs(writer->sorter, device);
         if (orders.stop)
             return;
         update_account(writer);
@@ -273,6 +280,7 @@ static void *run(void *data)
 {
     NpWriter *writer = data;
     GError *error = NULL;
+    np_thread_own_descriptors();
     if (open_folder(writer, &error)) {
         record(writer);
         close_folder(writer);
@@ -332,7 +340,10 @@ static void open_ledger(NpWriter *writer, bool warm_up)
 
 static gboolean launch(NpWriter *writer, bool warm_up, GError **error)
 {
+    g_autofree char *output = g_path_get_dirname(writer->capture);
+    np_pool_memory_offer_folder(output);
     writer->consumer = np_consumer_new(count_dropped, writer, error);
+    np_pool_memory_offer_folder(NULL);
     if (!writer->consumer)
         return FALSE;
     open_ledger(writer, warm_up);
@@ -414,6 +425,15 @@ void np_writer_sync(NpWriter *writer)
 {
     give_order(writer, false);
     pthread_mutex_unlock(&writer->lock);
+}
+
+void np_writer_reopen_device(NpWriter *writer, uint32_t device)
+{
+    np_writer_sync(writer);
+    pthread_mutex_lock(&writer->lock);
+    writer->reopened |= UINT64_C(1) << device;
+    pthread_mutex_unlock(&writer->lock);
+    np_writer_sync(writer);
 }
 
 void np_writer_end_warm_up(NpWriter *writer)

@@ -29,3 +29,6 @@ void np_writer_end_warm_up(NpWriter *writer);
 
 /* Finishes the folder and frees the writer; on a stalled disk, it does so later by itself. */
 void np_writer_stop(NpWriter *writer);
+
+/* Before a device's channels start again: ends their slices after what has been recorded. */
+void np_writer_reopen_device(NpWriter *writer, uint32_t device);

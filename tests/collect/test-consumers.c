@@ -1,7 +1,8 @@
 /* Several readers of one pool. */
 #include "base/clock.h"
+#include "capture/write/ledger.h"
 #include "collect/consumer.h"
-#include "collect/record.h"
+#include "collect/pool.h"
 #include "support/support.h"
 
 #include <pthread.h>
@@ -154,6 +155,38 @@ static void test_stalled_one_alone_drops(void)
     g_assert_cmpuint(stalled.seen + stalled.dropped, ==, early + total);
 }
 
+/* The driver's ring would overwrite the healthy consumer's data while the pump waited. */
+static void test_pump_waits_for_no_laggard(void)
+{
+    enum {
+        WITHIN_OVERFLOW = 8 * NP_LARGE_CHUNKS,
+        BEYOND_OVERFLOW = 24 * NP_LARGE_CHUNKS
+    };
+    Reader healthy = {0}, lagging = {0};
+    open_reader(&healthy);
+    open_reader(&lagging);
+    NpAudience both =
+        np_consumer_audience(healthy.consumer) | np_consumer_audience(lagging.consumer);
+    NpLane lane = {0};
+    for (uint64_t number = 0; number < WITHIN_OVERFLOW + BEYOND_OVERFLOW; number++) {
+        g_assert_cmpint(np_pool_refill(&lane, NP_CHUNK_DEVICE), ==, NP_REFILLED);
+        const uint64_t words[] = {0, number};
+        np_lane_append(&lane, (NpEntry){sizeof words, NP_ENTRY_PRIVATE, false, both}, words);
+        flush(&healthy);
+        /* A pump that waited on this one thread would have had to give the laggard up. */
+        if (number == WITHIN_OVERFLOW) {
+            flush(&lagging);
+            g_assert_cmpuint(lagging.seen, ==, number + 1);
+        }
+    }
+    np_pool_seal(&lane);
+    close_reader(&healthy);
+    close_reader(&lagging);
+    g_assert_cmpuint(healthy.seen, ==, WITHIN_OVERFLOW + BEYOND_OVERFLOW);
+    g_assert_cmpuint(lagging.dropped, >, 0);
+    g_assert_cmpuint(lagging.seen + lagging.dropped, ==, healthy.seen);
+}
+
 /* As with Ctrl-Z or a debugger, while a producer waits for the consumer. */
 static void test_suspension_is_no_stall(void)
 {
@@ -202,6 +235,7 @@ int main(int argc, char **argv)
     test_init(&argc, &argv);
     g_test_add_func("/consumers/each-gets-its-own", test_each_gets_its_own);
     g_test_add_func("/consumers/stalled-one-alone-drops", test_stalled_one_alone_drops);
+    g_test_add_func("/consumers/pump-waits-for-no-laggard", test_pump_waits_for_no_laggard);
     g_test_add_func("/consumers/suspension-is-no-stall", test_suspension_is_no_stall);
     g_test_add_func("/consumers/newcomer-gets-nothing-old", test_newcomer_gets_nothing_old);
     return g_test_run();

@@ -13,3 +13,9 @@ tests += {
   'host-process': fault_test + {
     'sources': [files('test-host-process.c', 'run-job.c'), numbered_check]},
 }
+
+steps_job = executable('steps-job', 'steps-job.c', dependencies: [sim_runtime, glib, dl])
+foreach name : ['resources', 'status']
+  tests += {name: {'sources': files('test-@0@.c'.format(name), 'steps.c'), 'depends': steps_job,
+                   'c_args': '-DSTEPS_JOB="@0@"'.format(steps_job.full_path())}}
+endforeach

@@ -8,11 +8,8 @@ typedef struct {
 } Case;
 
 static const Case lossless[] = {
-    {"fork", JOB_MANY},
-    {"dlclose", JOB_FEW},
-    {"manners", JOB_FEW},
-    {"memory-cap", JOB_MANY},
-    {"small-tmpfs", JOB_MANY, "recording in private memory"},
+    {"fork", JOB_MANY},       {"dlclose", JOB_FEW},      {"manners", JOB_FEW},
+    {"memory-cap", JOB_MANY}, {"small-tmpfs", JOB_MANY},
 };
 
 static const Case lossy[] = {

@@ -18,6 +18,7 @@ typedef struct {
     const uint8_t *bytes; /* Not NULL for what a dead job left in its pool, not in a file. */
     gboolean after_gap;   /* What came before it is missing or cut short. */
     gboolean closed;      /* Its writer finished it, and it still has that size. */
+    gboolean ends_run;    /* Its channel was stopped here, so sequence numbers start anew. */
 } NpSlice;
 
 typedef struct {
@@ -74,6 +75,8 @@ typedef struct {
     const char *simulated; /* The simulator's label, or NULL for real data. */
     int64_t start_ns;
     int64_t end_ns; /* 0 if the job never stopped. */
+    /* The collector's own account lists every stream, so one that is absent had no records. */
+    gboolean accounted;
 
     NpReadProgress progress;
     GPtrArray *pool_bytes; /* GByteArray: what slices point into. */

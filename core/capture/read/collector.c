@@ -130,6 +130,7 @@ void np_capture_read_collector(NpCapture *capture)
         account = stored;
     if (account)
         add_account(capture, account);
+    capture->accounted = account && account->ending == NP_ENDING_CLEAN;
     const char *ending = bad_ending(capture, journal, account);
     if (ending)
         np_completeness_problem(capture->completeness, "%s", ending);

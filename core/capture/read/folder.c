@@ -1,5 +1,7 @@
 #include "capture/read/folder.h"
 
+#include "capture/write/files.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -116,12 +118,13 @@ NpStream *np_folder_add_stream(NpFolder *folder, const char *stem)
 }
 
 /* The size that the writer noted when it closed the slice, or -1. */
-static int64_t closed_size(const char *slice_path)
+static int64_t closed_size(const char *slice_path, gboolean *ends_run)
 {
     g_autofree char *path = g_strconcat(slice_path, DONE_MARK, NULL);
     g_autofree char *text = np_read_small_file(path, NP_METADATA_SIZE_MAX, NULL);
     if (!text || !g_str_has_prefix(text, "filesize:"))
         return -1;
+    *ends_run = strstr(text, NP_DONE_CHANNEL_STOPPED) != NULL;
     return g_ascii_strtoll(text + strlen("filesize:"), NULL, 10);
 }
 
@@ -164,9 +167,14 @@ static void add_slice(Listing *listing, const char *file, uint64_t number)
         listing->gap = true;
         return;
     }
-    int64_t expected = closed_size(path);
-    NpSlice slice = {g_steal_pointer(&path), number, status.st_size, .after_gap = listing->gap,
-                     .closed = status.st_size == expected};
+    gboolean ends_run = FALSE;
+    int64_t expected = closed_size(path, &ends_run);
+    NpSlice slice = {g_steal_pointer(&path),
+                     number,
+                     status.st_size,
+                     .after_gap = listing->gap,
+                     .closed = status.st_size == expected,
+                     .ends_run = ends_run};
     g_array_append_val(listing->stream->slices, slice);
     listing->stream->tally->bytes += slice.size;
     listing->gap = status.st_size < expected;

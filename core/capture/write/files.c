@@ -1,6 +1,7 @@
 #include "capture/write/files.h"
 
 #include "base/error.h"
+#include "base/fd.h"
 #include "base/guest.h"
 
 #include <fcntl.h>
@@ -8,6 +9,8 @@
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#define SLICE_TIMES "starttime:0\nendtime  :0\n"
 
 static int open_for_writing(const char *path)
 {
@@ -30,17 +33,18 @@ static gboolean cut(int fd, uint64_t size)
 gboolean np_file_write_at(const char *path, uint64_t offset, const void *bytes, size_t size,
                           GError **error)
 {
-    int fd = open_for_writing(path);
-    if (fd < 0)
+    NpFd file = np_fd_adopt(open_for_writing(path));
+    if (file.number < 0)
         return np_fail_errno(error, "cannot write %s", path);
-    if (!np_write_all_at(fd, offset, bytes, size) || !cut(fd, offset + size)) {
+    if (!np_write_all_at(file.number, offset, bytes, size) ||
+        !cut(np_fd_number(&file), offset + size)) {
         np_fail_errno(error, "cannot write %s", path);
-        cut(fd, offset); /* A part of a record would shift all that follow. */
-        close(fd);
+        cut(np_fd_number(&file), offset); /* A part of a record would shift the rest. */
+        np_fd_close(&file);
         return FALSE;
     }
     /* A network file system reports a full disk only here. */
-    return close(fd) == 0 || np_fail_errno(error, "cannot write %s", path);
+    return np_fd_close(&file) || np_fail_errno(error, "cannot write %s", path);
 }
 
 gboolean np_file_replace(const char *path, const char *text, GError **error)
@@ -55,21 +59,26 @@ gboolean np_file_replace(const char *path, const char *text, GError **error)
     return FALSE;
 }
 
-static gboolean write_companion(const char *path, uint64_t size, const char *more, GError **error)
+static gboolean write_done_file(const char *path, uint64_t size, const char *more, GError **error)
 {
-    g_autofree char *companion = g_strconcat(path, ".done", NULL);
+    g_autofree char *done_path = g_strconcat(path, ".done", NULL);
     g_autofree char *text = g_strdup_printf("filesize:%" PRIu64 "\n%s", size, more);
-    return np_file_write_at(companion, 0, text, strlen(text), error);
+    return np_file_write_at(done_path, 0, text, strlen(text), error);
 }
 
 gboolean np_file_publish(const char *path, const char *text, GError **error)
 {
-    return np_file_replace(path, text, error) && write_companion(path, strlen(text), "", error);
+    return np_file_replace(path, text, error) && write_done_file(path, strlen(text), "", error);
 }
 
 gboolean np_file_mark_done(const char *path, uint64_t size, GError **error)
 {
-    return write_companion(path, size, "starttime:0\nendtime  :0\n", error);
+    return write_done_file(path, size, SLICE_TIMES, error);
+}
+
+gboolean np_file_mark_stopped(const char *path, uint64_t size, GError **error)
+{
+    return write_done_file(path, size, SLICE_TIMES NP_DONE_CHANNEL_STOPPED, error);
 }
 
 char *np_file_read_small(const char *path, size_t limit, GError **error)

@@ -174,8 +174,8 @@ static NpJournal *open_journal(const char *capture, const NpMarker *marker, NpPo
         marker->locked ? NP_POOL_ALIVE : np_pool_file_open(marker->pool, access, dead, error);
     if (state == NP_POOL_UNREADABLE)
         return NULL;
-    if (dead->pool &&
-        (dead->pool->ledger.token != marker->token || !ledger_is_sound(&dead->pool->ledger)))
+    if (dead->pool && (dead->pool->ledger.token != marker->token ||
+                       !np_pool_file_is_whole(dead->pool) || !ledger_is_sound(&dead->pool->ledger)))
         np_dead_pool_clear(dead);
 
     NpJournal *journal = g_new0(NpJournal, 1);

@@ -20,24 +20,24 @@ enum {
     SIZE_LIMIT = 8192
 };
 
-int np_marker_create(const char *capture, uint64_t token, const char *pool, GError **error)
+NpFd np_marker_create(const char *capture, uint64_t token, const char *pool, GError **error)
 {
     g_autofree char *path = g_build_filename(capture, MARKER_FILE, NULL);
     g_autofree char *text =
         g_strdup_printf(HEADING "\n%" PRIx64 "\n%s\n%s\n", token, g_get_host_name(), pool);
     if (!np_file_replace(path, text, error))
-        return -1;
-    int fd = open(path, O_WRONLY | O_CLOEXEC);
-    if (fd < 0)
+        return NP_NO_FD;
+    NpFd file = np_fd_adopt(open(path, O_WRONLY | O_CLOEXEC));
+    if (file.number < 0)
         np_fail_errno(error, "cannot open %s", path);
     else /* Some file systems have no locks. The pool's own lock then still serves this machine. */
-        fcntl(fd, F_SETLK, &(struct flock){.l_type = F_WRLCK});
-    return fd;
+        fcntl(file.number, F_SETLK, &(struct flock){.l_type = F_WRLCK});
+    return file;
 }
 
 static gboolean is_locked(const char *path)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
         return FALSE;
     struct flock lock = {.l_type = F_WRLCK};

@@ -1,6 +1,8 @@
 /* host/npuprof_unfinished: it names the capture's pool, and goes when the capture is finished. */
 #pragma once
 
+#include "base/fd.h"
+
 #include <glib.h>
 #include <stdint.h>
 
@@ -11,8 +13,9 @@ typedef struct {
     gboolean locked; /* Another process is writing the capture, maybe on another machine. */
 } NpMarker;
 
-/* Returns a descriptor that holds the writer's lock, or -1. A forked child does not inherit it. */
-int np_marker_create(const char *capture, uint64_t token, const char *pool, GError **error);
+/* Returns a descriptor that holds the writer's lock, or none. A forked child does not inherit it.
+ */
+NpFd np_marker_create(const char *capture, uint64_t token, const char *pool, GError **error);
 
 /* NULL with no error when there is none. */
 NpMarker *np_marker_read(const char *capture, GError **error);

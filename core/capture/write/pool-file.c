@@ -1,17 +1,27 @@
 #include "capture/write/pool-file.h"
 
 #include "base/error.h"
-#include "base/guest.h"
-#include "base/strv.h"
+#include "base/fd.h"
+#include "base/file.h"
+#include "capture/write/pool-folder.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <linux/fs.h>
+#include <linux/magic.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
-#define NAME_PREFIX "npuprof-pool-"
+#define BOOT_ID_FILE "/proc/sys/kernel/random/boot_id"
+
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
 
 /* Locks on the open file, which a mapping keeps after its descriptor is closed. */
 enum {
@@ -24,64 +34,109 @@ static struct flock byte_lock(short type, off_t byte)
     return (struct flock){.l_type = type, .l_start = byte, .l_len = 1};
 }
 
-const char *np_pool_folder(void)
+/* "" where it cannot be read. */
+static void read_boot_id(char id[NP_BOOT_ID_SIZE])
 {
-    const char *folder = secure_getenv("NPUPROF_POOL_DIR");
-    return folder && g_path_is_absolute(folder) ? folder : "/dev/shm";
+    NpFd file = np_fd_adopt(open(BOOT_ID_FILE, O_RDONLY | O_CLOEXEC));
+    ssize_t size = read(file.number, id, NP_BOOT_ID_SIZE - 1);
+    id[MAX(size, 0)] = '\0';
+    np_fd_close(&file);
 }
 
-GStrv np_pool_file_list(void)
+static gboolean allocate(int fd, size_t size)
 {
-    g_autoptr(GPtrArray) paths = np_strv_new();
-    g_autoptr(GDir) folder = g_dir_open(np_pool_folder(), 0, NULL);
-    for (const char *name; folder && (name = g_dir_read_name(folder));) {
-        g_autofree char *path = g_build_filename(np_pool_folder(), name, NULL);
-        struct stat status;
-        if (g_str_has_prefix(name, NAME_PREFIX) && lstat(path, &status) == 0 &&
-            S_ISREG(status.st_mode) && status.st_uid == geteuid())
-            np_strv_add(paths, path);
-    }
-    return np_strv_end(paths);
-}
-
-static gboolean allocate(int fd)
-{
-    /* Growing a file past this limit would raise SIGXFSZ. */
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < sizeof(NpPoolFile))
-        errno = EFBIG;
-    else
-        do
-            errno = posix_fallocate(fd, 0, sizeof(NpPoolFile));
-        while (errno == EINTR);
+    do
+        errno = posix_fallocate(fd, 0, (off_t)size);
+    while (errno == EINTR);
     return errno == 0;
 }
 
-char *np_pool_file_create(NpPoolFile *address, GError **error)
+/* Without this, Btrfs looks for new space each time a page is written back. Others refuse it. */
+static void forbid_copy_on_write(int fd)
 {
-    g_autofree char *path =
-        g_strdup_printf("%s/" NAME_PREFIX "%d-XXXXXX", np_pool_folder(), (int)getpid());
-    int fd = mkostemp(path, O_CLOEXEC);
-    if (fd < 0) {
-        np_fail_errno(error, "cannot make a file in %s", np_pool_folder());
-        return NULL;
+    int flags;
+    if (ioctl(fd, FS_IOC_GETFLAGS, &flags) == 0)
+        ioctl(fd, FS_IOC_SETFLAGS, &(int){flags | FS_NOCOW_FL});
+}
+
+static gboolean map_new_file(int fd, NpPoolFile *address)
+{
+    /* Growing a file past this limit would raise SIGXFSZ. */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < sizeof *address) {
+        errno = EFBIG;
+        return FALSE;
     }
+    struct statfs system;
+    bool in_memory = fstatfs(fd, &system) == 0 && system.f_type == TMPFS_MAGIC;
+    if (!in_memory)
+        forbid_copy_on_write(fd);
     struct flock owner = byte_lock(F_WRLCK, OWNER_BYTE);
-    gboolean mapped = fcntl(fd, F_OFD_SETLK, &owner) == 0 && allocate(fd) &&
-                      mmap(address, sizeof *address, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
-                           fd, 0) != MAP_FAILED;
-    if (!mapped) {
-        np_fail_errno(error, "cannot reserve %zu MiB in %s", sizeof *address >> 20,
-                      np_pool_folder());
-        unlink(path);
-    }
-    close(fd);
-    if (!mapped)
-        return NULL;
+    if (fcntl(fd, F_OFD_SETLK, &owner) != 0 || ftruncate(fd, sizeof *address) != 0 ||
+        mmap(address, sizeof *address, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, 0) ==
+            MAP_FAILED)
+        return FALSE;
     /* A child must neither write here nor keep the pool looking alive. */
     madvise(address, sizeof *address, MADV_DONTFORK);
+    /* Allocating all of a tmpfs file takes milliseconds, so that is put off where it can be. */
+    bool on_demand = in_memory && np_pool_file_populate(address, 1) == 0;
+    return allocate(fd, on_demand ? sizeof address->head : sizeof *address);
+}
+
+int np_pool_file_populate(void *start, size_t size)
+{
+    int result;
+    do
+        result = madvise(start, size, MADV_POPULATE_WRITE) == 0 ? 0 : errno;
+    while (result == EINTR);
+    return result;
+}
+
+static char *create_in(const char *folder, NpPoolFile *address, GError **error)
+{
+    if (!np_pool_folder_has_room(folder, 1, error))
+        return NULL;
+    g_autofree char *path =
+        g_strdup_printf("%s/" NP_POOL_NAME_PREFIX "%d-XXXXXX", folder, (int)getpid());
+    NpFd file = np_fd_adopt(mkostemp(path, O_CLOEXEC));
+    /* Asked again now that this pool is counted, because the ranks of a job start together. */
+    gboolean mapped =
+        (file.number >= 0 || np_fail_errno(error, "cannot make a file in %s", folder)) &&
+        np_pool_folder_has_room(folder, 0, error) &&
+        (map_new_file(file.number, address) ||
+         np_fail_errno(error, "cannot reserve %zu MiB in %s", sizeof *address >> 20, folder));
+    np_fd_close(&file);
+    if (!mapped) {
+        unlink(path);
+        return NULL;
+    }
+    read_boot_id(address->boot_id);
     address->magic = NP_POOL_MAGIC;
     return g_steal_pointer(&path);
+}
+
+char *np_pool_file_create(NpPoolFile *address, const char *output, GError **error)
+{
+    g_auto(GStrv) folders = np_pool_folders(output);
+    g_autoptr(GError) first_refusal = NULL;
+    for (char **folder = folders; *folder; folder++) {
+        if (g_strcmp0(*folder, output) == 0)
+            g_mkdir_with_parents(output, NP_FOLDER_MODE);
+        char *path = create_in(*folder, address, first_refusal ? NULL : &first_refusal);
+        if (path)
+            return path;
+    }
+    np_fail(error, NP_ERROR_FAILED, "%s, and no local disk can take the recording pool",
+            first_refusal->message);
+    return NULL;
+}
+
+bool np_pool_file_is_whole(const NpPoolFile *pool)
+{
+    char boot_id[NP_BOOT_ID_SIZE];
+    read_boot_id(boot_id);
+    return !pool->lacks_chunks &&
+           (!*pool->boot_id || !*boot_id || strncmp(pool->boot_id, boot_id, sizeof boot_id) == 0);
 }
 
 static NpPoolState examine(int fd, NpPoolAccess access, NpPoolFile **pool)
@@ -124,7 +179,7 @@ NpPoolState np_pool_file_open(const char *path, NpPoolAccess access, NpDeadPool 
                               GError **error)
 {
     g_autofree char *name = g_path_get_basename(path);
-    if (!g_str_has_prefix(name, NAME_PREFIX))
+    if (!g_str_has_prefix(name, NP_POOL_NAME_PREFIX))
         return NP_POOL_MISSING;
     int fd = open(path, (access == NP_POOL_CLAIM ? O_RDWR : O_RDONLY) | O_CLOEXEC | O_NOFOLLOW |
                             O_NONBLOCK);

@@ -1,5 +1,5 @@
 /*
- * The recording pool as it lies in its file on tmpfs, where it outlives a killed job.
+ * The recording pool as it lies in its file, where it outlives a killed job.
  * A later release must read a pool of this format, or say that it cannot.
  */
 #pragma once
@@ -10,6 +10,8 @@
 
 #define NP_POOL_MAGIC UINT64_C(0x31304c4f4f50504e) /* "NPPOOL01" */
 
+#define NP_BOOT_ID_SIZE 37
+
 /* On a cache line of its own, since its producer stores to it with every entry. */
 typedef struct {
     _Alignas(64) _Atomic uint64_t sequence; /* The order of taking; 0 while it is free. */
@@ -19,8 +21,9 @@ typedef struct {
 typedef struct {
     union {
         struct {
-            _Atomic uint64_t magic; /* Stored once the owner's lock is held. */
-            char rest_of_line[56];
+            _Atomic uint64_t magic;        /* Stored once the owner's lock is held. */
+            char boot_id[NP_BOOT_ID_SIZE]; /* The kernel's; "" in a pool of 0.1.0. */
+            _Atomic uint8_t lacks_chunks;  /* Some chunk got no space here, and was private. */
             NpChunkHeader chunks[NP_CHUNKS];
             NpLedger ledger;
         };
@@ -51,17 +54,21 @@ static inline size_t np_chunk_holding(const NpPoolFile *pool, const void *byte)
                : NP_SMALL_CHUNKS + (offset - sizeof pool->small) / NP_LARGE_CHUNK_SIZE;
 }
 
-/* /dev/shm, or NPUPROF_POOL_DIR. */
-const char *np_pool_folder(void);
+/*
+ * Makes a pool in the first of np_pool_folders(output) that has room, and maps it over `address`.
+ * It counts as alive for as long as it stays mapped. Returns its path. Only its head is sure to
+ * have space: populate each chunk before the first store to it, which could else raise SIGBUS.
+ */
+char *np_pool_file_create(NpPoolFile *address, const char *output, GError **error);
 
-/* This user's pools there, alive or not. */
-GStrv np_pool_file_list(void);
+/* 0, or an errno. EINVAL means a kernel before 5.14, on which the whole pool has its space. */
+int np_pool_file_populate(void *start, size_t size);
 
 /*
- * Makes a pool with all its space allocated, so that no store can raise SIGBUS, and maps it over
- * `address`. It counts as alive for as long as it stays mapped. Returns its path.
+ * Whether a dead job's pool holds all that was stored to it. One that lay on a disk through a
+ * reboot does not: its pages were written back at different times.
  */
-char *np_pool_file_create(NpPoolFile *address, GError **error);
+bool np_pool_file_is_whole(const NpPoolFile *pool);
 
 typedef enum {
     NP_POOL_MISSING,

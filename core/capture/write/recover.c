@@ -5,6 +5,7 @@
 #include "capture/write/files.h"
 #include "capture/write/journal.h"
 #include "capture/write/metadata.h"
+#include "capture/write/pool-folder.h"
 #include "capture/write/slices.h"
 
 #include <stdio.h>
@@ -30,8 +31,8 @@ static gboolean complete_stream(const char *capture, const NpJournalStream *stre
         return FALSE;
     for (uint32_t slice = stream->slice + (size > 0);; slice++) {
         g_autofree char *repeated = np_slice_path(capture, stream->name, slice);
-        g_autofree char *companion = g_strconcat(repeated, ".done", NULL);
-        unlink(companion);
+        g_autofree char *done_path = g_strconcat(repeated, ".done", NULL);
+        unlink(done_path);
         if (unlink(repeated) != 0)
             return TRUE;
     }
@@ -78,7 +79,6 @@ static gboolean is_capture_of(const char *capture, const NpLedger *ledger)
 }
 
 static NpRecoverResult recover_from_pool(const char *capture, const NpJournal *journal,
-                                         const NpMarker *marker, const NpLedger *ledger,
                                          GError **error)
 {
     for (guint i = 0; i < journal->streams->len; i++)
@@ -87,9 +87,6 @@ static NpRecoverResult recover_from_pool(const char *capture, const NpJournal *j
     if (!write_end_times(capture, journal, error) ||
         !np_account_write(journal->account, capture, error) || !np_marker_remove(capture, error))
         return NP_RECOVER_FAILED;
-    /* If this was a copy, the original still needs the pool. */
-    if (!is_capture_of(ledger->capture, ledger))
-        unlink(marker->pool);
     return NP_RECOVER_DONE;
 }
 
@@ -129,9 +126,15 @@ NpRecoverResult np_recover(const char *capture, GError **error)
                 "%s is still being written; try again when its job has ended", capture);
         return NP_RECOVER_FAILED;
     }
-    if (dead.pool)
-        return recover_from_pool(capture, journal, marker, &dead.pool->ledger, error);
-    return recover_without_pool(capture, journal->account, marker, error);
+    NpFileIdentity own = np_act_as_owner(capture);
+    NpRecoverResult result = dead.pool
+                                 ? recover_from_pool(capture, journal, error)
+                                 : recover_without_pool(capture, journal->account, marker, error);
+    np_file_identity_restore(&own);
+    /* If this was a copy, the original still needs the pool. */
+    if (result == NP_RECOVER_DONE && !is_capture_of(dead.pool->ledger.capture, &dead.pool->ledger))
+        unlink(marker->pool);
+    return result;
 }
 
 static int64_t age_in_seconds(const char *path)

@@ -3,11 +3,12 @@
 #include "base/error.h"
 #include "capture/write/files.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
     SLICE_SIZE = 2 << 20,     /* A slice ends with the write that reaches this. */
-    SLICE_OVERHEAD = 8 << 10, /* Its companion, and its last block. */
+    SLICE_OVERHEAD = 8 << 10, /* Its .done file, and its last block. */
     METADATA_ALLOWANCE = 2 << 20,
 };
 
@@ -55,10 +56,10 @@ void np_slices_make_room(NpSlices *slices, size_t size)
         g_autofree FinishedSlice *oldest = g_queue_pop_head(&slices->deletable);
         NpLedgerStream *stream = &slices->ledger->streams[oldest->stream];
         g_autofree char *path = np_slice_path(slices->capture, stream->name, oldest->slice);
-        g_autofree char *companion = g_strconcat(path, ".done", NULL);
+        g_autofree char *done_path = g_strconcat(path, ".done", NULL);
         if (unlink(path) != 0)
             continue;
-        unlink(companion);
+        unlink(done_path);
         stream->aged_out += oldest->size;
         slices->stored -= oldest->size + SLICE_OVERHEAD;
     }
@@ -67,6 +68,17 @@ void np_slices_make_room(NpSlices *slices, size_t size)
 static gboolean may_age(const char *stream)
 {
     return !strstr(stream, "unaging") && !strstr(stream, "training_trace");
+}
+
+static void begin_next_slice(NpSlices *slices, uint32_t stream, NpStreamPosition *position)
+{
+    if (slices->limit && may_age(slices->ledger->streams[stream].name)) {
+        FinishedSlice *finished = g_new(FinishedSlice, 1);
+        *finished = (FinishedSlice){stream, position->slice, position->size};
+        g_queue_push_tail(&slices->deletable, finished);
+    }
+    position->slice++;
+    position->size = 0;
 }
 
 gboolean np_slices_append(NpSlices *slices, uint32_t stream, NpStreamPosition *position,
@@ -84,16 +96,23 @@ gboolean np_slices_append(NpSlices *slices, uint32_t stream, NpStreamPosition *p
     position->size += size;
     position->written += size;
 
-    /* If the companion cannot be written, the slice goes on and the next write tries again. */
-    if (position->size < SLICE_SIZE || !np_file_mark_done(path, position->size, NULL))
-        return TRUE;
-    if (slices->limit && may_age(name)) {
-        FinishedSlice finished = {stream, position->slice, position->size};
-        g_queue_push_tail(&slices->deletable, g_memdup(&finished, sizeof finished));
-    }
-    position->slice++;
-    position->size = 0;
+    /* If the .done file cannot be written, the slice goes on and the next write tries again. */
+    if (position->size >= SLICE_SIZE && np_file_mark_done(path, position->size, NULL))
+        begin_next_slice(slices, stream, position);
     return TRUE;
+}
+
+void np_slices_end_run(NpSlices *slices, uint32_t stream, NpStreamPosition *position)
+{
+    if (position->written == 0)
+        return;
+    /* Where the current slice is still empty, the run ended with the one before it. */
+    g_autofree char *path = np_slice_path(slices->capture, slices->ledger->streams[stream].name,
+                                          position->slice - (position->size == 0));
+    struct stat status;
+    if (stat(path, &status) == 0 && np_file_mark_stopped(path, status.st_size, NULL) &&
+        position->size > 0)
+        begin_next_slice(slices, stream, position);
 }
 
 gboolean np_slices_finish(NpSlices *slices, uint32_t stream, const NpStreamPosition *position,

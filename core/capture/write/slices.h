@@ -22,3 +22,6 @@ gboolean np_slices_append(NpSlices *slices, uint32_t stream, NpStreamPosition *p
 /* Marks the stream's last slice as done. */
 gboolean np_slices_finish(NpSlices *slices, uint32_t stream, const NpStreamPosition *position,
                           GError **error);
+
+/* Ends the slice and marks it, so that readers do not take the channel's restart for a loss. */
+void np_slices_end_run(NpSlices *slices, uint32_t stream, NpStreamPosition *position);

@@ -1,5 +1,5 @@
 #include "base/paths.h"
-#include "capture/write/pool-file.h"
+#include "capture/write/pool-folder.h"
 #include "cli/doctor/checks.h"
 #include "plugin/registry.h"
 
@@ -72,15 +72,21 @@ static bool free_space(const char *folder, uint64_t *bytes)
     return true;
 }
 
-static void check_output(const NpSettings *settings)
+static char *nearest_existing(const char *path)
 {
-    const char *remedy = "choose another folder with -o, or with 'dir' under [output]";
-    g_autofree char *output = np_settings_output_dir(settings);
-    g_autofree char *existing = g_strdup(output);
+    char *existing = g_strdup(path);
     while (!g_file_test(existing, G_FILE_TEST_EXISTS)) {
         g_autofree char *missing = existing;
         existing = g_path_get_dirname(missing);
     }
+    return existing;
+}
+
+static void check_output(const NpSettings *settings)
+{
+    const char *remedy = "choose another folder with -o, or with 'dir' under [output]";
+    g_autofree char *output = np_settings_output_dir(settings);
+    g_autofree char *existing = nearest_existing(output);
     uint64_t bytes;
     if (!free_space(existing, &bytes)) {
         np_finding(NP_PROBLEM, "output", remedy, "cannot write in %s: %s", existing,
@@ -94,16 +100,23 @@ static void check_output(const NpSettings *settings)
                output, (double)bytes / (1 << 30));
 }
 
-static void check_pool(void)
+static void check_pool(const NpSettings *settings)
 {
-    uint64_t bytes = 0;
-    if (free_space(np_pool_folder(), &bytes) && bytes >= sizeof(NpPoolFile))
-        np_finding(NP_FINE, "pool", NULL, "%s has room, so records survive a crash",
-                   np_pool_folder());
-    else
-        np_finding(NP_WARNING, "pool", "enlarge it, or set NPUPROF_POOL_DIR to another tmpfs",
-                   "%s cannot take %zu MiB, so a crash would lose the latest records",
-                   np_pool_folder(), sizeof(NpPoolFile) >> 20);
+    g_autofree char *output = np_settings_output_dir(settings);
+    g_auto(GStrv) folders = np_pool_folders(output);
+    g_autoptr(GError) first_refusal = NULL;
+    for (char **folder = folders; *folder; folder++) {
+        g_autofree char *judged =
+            g_str_equal(*folder, output) ? nearest_existing(output) : g_strdup(*folder);
+        if (!np_pool_folder_has_room(judged, 1, first_refusal ? NULL : &first_refusal))
+            continue;
+        np_finding(NP_FINE, "pool", NULL, "%s has room, so records survive a crash%s%s", *folder,
+                   first_refusal ? "; " : "", first_refusal ? first_refusal->message : "");
+        return;
+    }
+    np_finding(NP_WARNING, "pool", "set NPUPROF_POOL_DIR to a folder with more room",
+               "%s, and no local disk has room, so a crash would lose the latest records",
+               first_refusal->message);
 }
 
 void np_check_machine(const NpSettings *settings)
@@ -112,5 +125,5 @@ void np_check_machine(const NpSettings *settings)
     check_plugins(settings);
     check_collector_library();
     check_output(settings);
-    check_pool();
+    check_pool(settings);
 }

@@ -1,5 +1,6 @@
 #include "control/ownership/modules.h"
 
+#include "base/fd.h"
 #include "base/guest.h"
 #include "base/log.h"
 #include "collect/host-clock.h"
@@ -67,6 +68,7 @@ static const npuprof_host host = {
     .open_output = open_output,
     .write = write_output,
     .start_thread = np_thread_start,
+    .own_descriptors = np_thread_own_descriptors,
 };
 
 /* A manifest may list settings of which one must be in use, which spares opening the library. */

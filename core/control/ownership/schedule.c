@@ -16,7 +16,7 @@ static struct {
 /* True with the control lock held. */
 static bool wait_and_lock(int64_t seconds)
 {
-    return np_waiter_sleep(&schedule.waiter, np_deadline_after(seconds), -1, -1) == NP_WAIT_DUE &&
+    return np_waiter_sleep(&schedule.waiter, np_deadline_after(seconds)) &&
            np_waiter_lock(&schedule.waiter);
 }
 

@@ -3,11 +3,8 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/guest.h"
+#include "base/wait.h"
 #include "control/lock.h"
-
-#include <poll.h>
-#include <sys/eventfd.h>
-#include <unistd.h>
 
 enum {
     LOCK_RETRY_MS = 5
@@ -15,45 +12,45 @@ enum {
 
 gboolean np_waiter_start(NpWaiter *waiter, const char *name, void *(*run)(void *), GError **error)
 {
-    waiter->cancelled = eventfd(0, EFD_CLOEXEC);
-    waiter->started = waiter->cancelled >= 0 && np_thread_start(&waiter->thread, name, run, NULL);
-    if (waiter->started)
-        return TRUE;
-    np_fail_errno(error, "cannot start the thread %s", name);
-    if (waiter->cancelled >= 0)
-        close(waiter->cancelled);
-    return FALSE;
+    pthread_mutex_init(&waiter->lock, NULL);
+    np_condition_init(&waiter->changed);
+    waiter->cancelled = false;
+    waiter->started = np_thread_start(&waiter->thread, name, run, NULL);
+    return waiter->started || np_fail_errno(error, "cannot start the thread %s", name);
+}
+
+void np_waiter_ask_to_end(NpWaiter *waiter)
+{
+    pthread_mutex_lock(&waiter->lock);
+    waiter->cancelled = true;
+    pthread_cond_signal(&waiter->changed);
+    pthread_mutex_unlock(&waiter->lock);
 }
 
 void np_waiter_cancel(NpWaiter *waiter)
 {
     if (!waiter->started)
         return;
-    eventfd_write(waiter->cancelled, 1);
+    np_waiter_ask_to_end(waiter);
     pthread_join(waiter->thread, NULL);
-    close(waiter->cancelled);
+    pthread_cond_destroy(&waiter->changed);
+    pthread_mutex_destroy(&waiter->lock);
     waiter->started = false;
 }
 
-int np_waiter_sleep(const NpWaiter *waiter, int64_t deadline_ns, int first, int second)
+bool np_waiter_sleep(NpWaiter *waiter, int64_t deadline_ns)
 {
-    struct pollfd watched[] = {{waiter->cancelled, POLLIN}, {first, POLLIN}, {second, POLLIN}};
-    int ready;
-    do {
-        struct timespec rest = np_timespec(MAX(deadline_ns - np_clock_ns(CLOCK_MONOTONIC), 0));
-        ready = ppoll(watched, G_N_ELEMENTS(watched), deadline_ns == NP_NEVER ? NULL : &rest, NULL);
-    } while (ready < 0 && errno == EINTR);
-
-    if (ready < 0 || watched[0].revents)
-        return NP_WAIT_CANCELLED;
-    if (!ready)
-        return NP_WAIT_DUE;
-    return watched[1].revents ? first : second;
+    pthread_mutex_lock(&waiter->lock);
+    while (!waiter->cancelled && np_clock_ns(CLOCK_MONOTONIC) < deadline_ns)
+        np_wait_until(&waiter->changed, &waiter->lock, deadline_ns);
+    bool due = !waiter->cancelled;
+    pthread_mutex_unlock(&waiter->lock);
+    return due;
 }
 
-bool np_waiter_lock(const NpWaiter *waiter)
+bool np_waiter_lock(NpWaiter *waiter)
 {
-    while (np_waiter_sleep(waiter, 0, -1, -1) != NP_WAIT_CANCELLED)
+    while (np_waiter_sleep(waiter, 0))
         if (np_control_try_lock(LOCK_RETRY_MS))
             return true;
     return false;

@@ -14,7 +14,10 @@
 typedef struct {
     bool started; /* Under the control lock. */
     pthread_t thread;
-    int cancelled; /* An eventfd. */
+    /* No descriptor wakes the thread, because the job may close any of those. */
+    pthread_mutex_t lock; /* Guards `cancelled`. It is the innermost. */
+    pthread_cond_t changed;
+    bool cancelled;
 } NpWaiter;
 
 gboolean np_waiter_start(NpWaiter *waiter, const char *name, void *(*run)(void *), GError **error);
@@ -22,19 +25,14 @@ gboolean np_waiter_start(NpWaiter *waiter, const char *name, void *(*run)(void *
 /* Returns when the thread has ended. Not from that thread. Without one it does nothing. */
 void np_waiter_cancel(NpWaiter *waiter);
 
-enum {
-    NP_WAIT_CANCELLED = -2,
-    NP_WAIT_DUE = -1
-};
+/* The first half of cancelling, for a thread that must also be woken from a wait of its own. */
+void np_waiter_ask_to_end(NpWaiter *waiter);
 
-/*
- * For the thread. Sleeps until CLOCK_MONOTONIC reaches the deadline, or one of two descriptors
- * (-1 for none) can be read: it then returns that descriptor.
- */
-int np_waiter_sleep(const NpWaiter *waiter, int64_t deadline_ns, int first, int second);
+/* For the thread. Sleeps until CLOCK_MONOTONIC reaches the deadline. False once it is cancelled. */
+bool np_waiter_sleep(NpWaiter *waiter, int64_t deadline_ns);
 
 /* For the thread. Takes the control lock, unless it is cancelled first. */
-bool np_waiter_lock(const NpWaiter *waiter);
+bool np_waiter_lock(NpWaiter *waiter);
 
 /* The deadline that lies this many seconds ahead; NP_NEVER for 0. */
 int64_t np_deadline_after(int64_t seconds);

@@ -1,5 +1,6 @@
 #include "live/subscription/outlet.h"
 
+#include "base/fd.h"
 #include "base/guest.h"
 #include "base/log.h"
 #include "base/wait.h"
@@ -20,7 +21,7 @@
 #define RECORDS_AT_ONCE (PIPE_BUF / sizeof(NpOpRecord))
 
 struct NpOutlet {
-    int fd;
+    NpFd pipe;
     pthread_t thread;
     pthread_mutex_t lock; /* Guards the rest. It is the innermost. */
     pthread_cond_t changed;
@@ -56,15 +57,16 @@ void np_outlets_wait_for_room(void)
         g_usleep(1000);
 }
 
-static bool write_all(int fd, const char *bytes, size_t size)
+static bool write_all(const NpFd *pipe, const char *bytes, size_t size)
 {
     while (size) {
+        int fd = np_fd_number(pipe);
         ssize_t written = np_write_without_signal(fd, bytes, size);
         if (written > 0) {
             bytes += written;
             size -= (size_t)written;
         } else if (written < 0 && errno == EAGAIN) {
-            poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
+            poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, STALL_NS / NP_NS_PER_MS);
         } else if (written == 0 || errno != EINTR) {
             return false;
         }
@@ -81,7 +83,7 @@ static void write_some(NpOutlet *outlet)
     pthread_mutex_unlock(&outlet->lock);
     for (size_t i = 0; i < size / sizeof *records; i++)
         records[i].signature = np_op_signature(&records[i]);
-    bool written = write_all(outlet->fd, (const char *)records, size);
+    bool written = write_all(&outlet->pipe, (const char *)records, size);
     pthread_mutex_lock(&outlet->lock);
     if (!written) {
         outlet->broken = true;
@@ -97,8 +99,7 @@ static void write_some(NpOutlet *outlet)
 
 static void free_outlet(NpOutlet *outlet)
 {
-    if (outlet->fd >= 0)
-        close(outlet->fd);
+    np_fd_close(&outlet->pipe);
     np_fifo_clear(&outlet->queue);
     pthread_cond_destroy(&outlet->changed);
     pthread_mutex_destroy(&outlet->lock);
@@ -130,14 +131,20 @@ NpOutlet *np_outlet_open(int fd)
     NpOutlet *outlet = malloc(sizeof *outlet);
     if (!outlet)
         return NULL;
-    *outlet = (NpOutlet){.fd = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1),
+    *outlet = (NpOutlet){.pipe = np_fd_adopt(fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)),
                          .lock = PTHREAD_MUTEX_INITIALIZER};
     np_condition_init(&outlet->changed);
-    if (outlet->fd >= 0 && np_thread_start(&outlet->thread, "npuprof-outlet", run_outlet, outlet))
+    if (outlet->pipe.number >= 0 &&
+        np_thread_start(&outlet->thread, "npuprof-outlet", run_outlet, outlet))
         return outlet;
     NP_KEEP_ERRNO;
     free_outlet(outlet);
     return NULL;
+}
+
+bool np_outlet_writes_to(const NpOutlet *outlet, int fd)
+{
+    return np_fd_is_same_file(&outlet->pipe, fd);
 }
 
 void np_outlet_add(NpOutlet *outlet, const NpOpRecord *record)

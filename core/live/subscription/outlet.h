@@ -8,6 +8,9 @@ typedef struct NpOutlet NpOutlet;
 /* It writes to a duplicate of `fd`. NULL, with errno, on failure. */
 NpOutlet *np_outlet_open(int fd);
 
+/* False once the program has closed `fd`, or given its number to another file. */
+bool np_outlet_writes_to(const NpOutlet *outlet, int fd);
+
 /* Neither waits. The record is signed later; past the bound it is counted as lost. */
 void np_outlet_add(NpOutlet *outlet, const NpOpRecord *record);
 void np_outlet_wake(NpOutlet *outlet);

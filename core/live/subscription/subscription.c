@@ -238,8 +238,9 @@ int np_unsubscribe(NpSubject subject)
     pthread_mutex_lock(&lock);
     *link = ended->next;
     pthread_mutex_unlock(&lock);
+    bool is_unchanged = np_outlet_writes_to(ended->outlet, ended->fd);
     release(ended->device, ended->fd, ended->outlet);
-    if (!outlet_of(ended->fd) && *ended->config.fd == ended->fd) {
+    if (is_unchanged && !outlet_of(ended->fd) && *ended->config.fd == ended->fd) {
         close(ended->fd);
         *ended->config.fd = -1;
     }

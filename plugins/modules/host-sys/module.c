@@ -128,6 +128,7 @@ static bool rest_until(int64_t monotonic_ns)
 static void *sample_until_stopped(void *unused)
 {
     (void)unused;
+    run.host->own_descriptors();
     int64_t next_ns = 0;
     do {
         int64_t begin_ns = clock_ns(CLOCK_MONOTONIC);

@@ -63,6 +63,12 @@ typedef struct npuprof_host {
 
     /* Starts a thread that takes none of the program's signals. Join it in stop. */
     bool (*start_thread)(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);
+
+    /*
+     * For such a thread, if it opens files: gives it an empty descriptor table of its own, so that
+     * a program which closes or reuses descriptors cannot meet them. Check `size` first.
+     */
+    void (*own_descriptors)(void);
 } npuprof_host;
 
 /* An mstx domain. It is valid for good. */
