@@ -41,4 +41,5 @@ output = declare_dependency(
 subdir('api/host')
 subdir('api/mspti')
 subdir('api/op')
+subdir('api/preload')
 subdir('cli')

@@ -25,6 +25,7 @@ static int run(int argc, char **argv)
 
     g_auto(GStrv) environment = np_launch_environment(sim_soc);
     print_variable(environment, "LD_LIBRARY_PATH");
+    print_variable(environment, "LD_PRELOAD");
     print_variable(environment, "MSTX_INJECTION_PATH");
     if (sim_soc)
         print_variable(environment, "NPUPROF_SIM_SOC");

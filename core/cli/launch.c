@@ -12,6 +12,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -31,9 +32,8 @@ char **np_launch_parse(GOptionContext *options, int argc, char **argv, GError **
     return NULL;
 }
 
-GStrv np_launch_prepend(GStrv environment, const char *variable, const char *installed_path)
+static GStrv put_first(GStrv environment, const char *variable, const char *first)
 {
-    g_autofree char *first = np_installed_path(installed_path);
     const char *old = g_environ_getenv(environment, variable);
     g_auto(GStrv) items = g_strsplit(old ? old : "", ":", -1);
     g_autoptr(GString) list = g_string_new(first);
@@ -43,6 +43,22 @@ GStrv np_launch_prepend(GStrv environment, const char *variable, const char *ins
     return g_environ_setenv(environment, variable, list->str, TRUE);
 }
 
+GStrv np_launch_prepend(GStrv environment, const char *variable, const char *installed_path)
+{
+    g_autofree char *path = np_installed_path(installed_path);
+    return put_first(environment, variable, path);
+}
+
+GStrv np_launch_preload(GStrv environment, const char *library)
+{
+    g_autofree char *folder = np_installed_path("lib/npuprof/preload");
+    g_autofree char *path = g_build_filename(folder, library, NULL);
+    if (!strchr(path, ' '))
+        return put_first(environment, "LD_PRELOAD", path);
+    /* The loader splits LD_PRELOAD at spaces, but not its search path. */
+    return put_first(put_first(environment, "LD_LIBRARY_PATH", folder), "LD_PRELOAD", library);
+}
+
 GStrv np_launch_environment(const char *sim_soc)
 {
     GStrv environment = g_get_environ();
@@ -50,6 +66,9 @@ GStrv np_launch_environment(const char *sim_soc)
         environment = np_launch_prepend(environment, "LD_LIBRARY_PATH", "lib/npuprof/sim");
         environment = g_environ_setenv(environment, "NPUPROF_SIM_SOC", sim_soc, TRUE);
     }
+    /* The search path alone would lose to a job script that sources set_env.sh, and to DT_RPATH. */
+    environment = np_launch_preload(environment, "libpreload-msprofiler.so");
+    environment = np_launch_preload(environment, "libpreload-profapi.so");
     g_autofree char *marks = np_installed_path("lib/npuprof/compat/libprofapi.so");
     environment = g_environ_setenv(environment, "MSTX_INJECTION_PATH", marks, TRUE);
     return np_launch_prepend(environment, "LD_LIBRARY_PATH", "lib/npuprof/compat");

@@ -10,13 +10,16 @@
 char **np_launch_parse(GOptionContext *options, int argc, char **argv, GError **error);
 
 /*
- * Our own environment, with the compatible libraries first on the loader's path. With `sim_soc`,
- * the simulator comes next, as that SoC; "" is its default one.
+ * Our own environment, in which a program gets the compatible libraries in place of CANN's. With
+ * `sim_soc`, it also finds the simulator, as that SoC; "" is its default one.
  */
 GStrv np_launch_environment(const char *sim_soc);
 
-/* Puts a path of the installed tree first in a list such as LD_PRELOAD. Takes `environment`. */
+/* Puts a path of the installed tree first in a list such as PATH. Takes `environment`. */
 GStrv np_launch_prepend(GStrv environment, const char *variable, const char *installed_path);
+
+/* Puts a file of lib/npuprof/preload first in LD_PRELOAD. Takes `environment`. */
+GStrv np_launch_preload(GStrv environment, const char *library);
 
 /*
  * Runs the program to its end, passing on the signals that are sent to us. Returns its exit

@@ -9,11 +9,8 @@
 #include "operator/folder.h"
 
 #include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
-#define PRELOAD_FOLDER "lib/npuprof"
-#define PRELOAD_NAME "libnpuprof-op.so"
 #define NAMES_SHOWN_MAX 50
 
 typedef struct {
@@ -147,15 +144,9 @@ static gboolean prepare(Job *job, GError **error)
 
 static GStrv add_preload(GStrv environment)
 {
-    g_autofree char *library = np_installed_path(PRELOAD_FOLDER "/" PRELOAD_NAME);
+    g_autofree char *library = np_installed_path("lib/npuprof/libnpuprof-op.so");
     environment = g_environ_setenv(environment, "MSTX_INJECTION_PATH", library, TRUE);
-    if (!strchr(library, ' '))
-        return np_launch_prepend(environment, "LD_PRELOAD", PRELOAD_FOLDER "/" PRELOAD_NAME);
-    /* The loader splits LD_PRELOAD at spaces, but not its search path. */
-    g_autofree char *list =
-        g_strjoin(":", PRELOAD_NAME, g_environ_getenv(environment, "LD_PRELOAD"), NULL);
-    environment = g_environ_setenv(environment, "LD_PRELOAD", list, TRUE);
-    return np_launch_prepend(environment, "LD_LIBRARY_PATH", PRELOAD_FOLDER);
+    return np_launch_preload(environment, "libpreload-npuprof-op.so");
 }
 
 static int run_once(Job *job, uint32_t run, GError **error)

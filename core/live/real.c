@@ -2,8 +2,8 @@
 
 #include "base/guest.h"
 
-#include <dlfcn.h>
 #include <limits.h>
+#include <npuprof/symbols.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -23,7 +23,9 @@ void *np_real_lookup(const char *library, const char *name)
     NP_KEEP_ERRNO;
     /* The handle is never closed, so that the address stays valid. */
     void *handle = open_library(library);
-    void *address = handle ? dlsym(handle, name) : NULL;
+    void *address = NULL;
+    if (handle)
+        npuprof_symbols_resolve(handle, &(npuprof_symbol){name}, 1, &address);
     if (!address)
         dlerror(); /* Or the host would find our message there. */
     return address;

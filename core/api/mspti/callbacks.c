@@ -45,7 +45,8 @@ bool calls_are_interposed(void)
 
 static void warn_of_foreign_collector(void)
 {
-    if (!np_real_lookup("libprofapi.so", "np_gate"))
+    if (!np_real_lookup("libprofapi.so", "npuprof_preloaded") &&
+        !np_real_lookup("libprofapi.so", "np_gate"))
         np_log("the program has loaded another libprofapi.so, so MSPTI sees no marks, calls or "
                "kernels; start it with the variables from `npuprof env`");
 }

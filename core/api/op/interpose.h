@@ -1,11 +1,10 @@
 /* What the interposers of libnpuprof-op.so share. */
 #pragma once
 
+#include "api/preload/next.h"
 #include "base/guest.h"
 #include "live/real.h"
 #include "operator/calls.h"
-
-#include <dlfcn.h>
 
 /* Declares an exported function, and begins its definition. The types are those of the ABI. */
 #define INTERPOSE(name, ...)                                                                       \
@@ -27,11 +26,8 @@ static inline NpIntercepted intercepted(Interposed *function, NpCall call)
     call.function = atomic_load_explicit(&function->next, memory_order_acquire);
     if (!call.function) {
         NP_KEEP_ERRNO;
-        call.function = dlsym(RTLD_NEXT, function->real.name);
-        if (!call.function) {
-            dlerror();
-            call.function = real;
-        }
+        void *next = np_preload_next ? np_preload_next(function->real.name) : NULL;
+        call.function = next ? next : real;
         atomic_store_explicit(&function->next, call.function, memory_order_release);
     }
     return (NpIntercepted){call, real ? real : call.function};

@@ -53,7 +53,7 @@ static void check_collector_library(void)
     struct link_map *found = NULL;
     if (!library || dlinfo(library, RTLD_DI_LINKMAP, &found) != 0)
         np_finding(NP_WARNING, "libprofapi", LOAD_REMEDY, "a program started from here gets none");
-    else if (dlsym(library, "np_gate"))
+    else if (dlsym(library, "np_gate") || dlsym(library, "npuprof_preloaded"))
         np_finding(NP_FINE, "libprofapi", NULL, "a program started from here gets ours, %s",
                    found->l_name);
     else

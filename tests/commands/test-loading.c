@@ -1,0 +1,117 @@
+/* Our libraries are loaded in place of CANN's, and only by the processes that use them. */
+#include "support/support.h"
+
+#include <string.h>
+
+/* Makes cann/, with libraries of our names that record nothing. */
+#define WITH_CANN                                                                                  \
+    "mkdir cann\n"                                                                                 \
+    "echo 'int MsprofFinalize(void) { return 77; } void *aclprofCreateStepInfo(void) { return 0; " \
+    "}' >cann.c\n"                                                                                 \
+    "for name in libprofapi.so libmsprofiler.so; do\n"                                             \
+    "    cc -shared -fPIC cann.c -Wl,-soname,$name -o cann/$name\n"                                \
+    "done\n"                                                                                       \
+    "sample=$PREFIX/lib/npuprof/sim\n"
+
+/* Runs a program as a job script does that sources CANN's set_env.sh. */
+#define AFTER_SET_ENV " sh -c 'LD_LIBRARY_PATH=$PWD/cann:$LD_LIBRARY_PATH exec \"$0\"' "
+
+static TestRun run_script(const char *script)
+{
+    g_autofree char *folder = test_folder();
+    TestRun run = test_script(folder, script);
+    test_assert_status(run, 0);
+    return run;
+}
+
+static void test_cann_library_first(void)
+{
+    g_auto(TestRun) run =
+        run_script(WITH_CANN "npuprof record -o p --sim Ascend910B3 --" AFTER_SET_ENV
+                             "$sample/sample-train >/dev/null\n"
+                             "ls -d p/PROF_* | wc -l");
+    g_assert_cmpstr(run.out, ==, "1\n");
+}
+
+static void test_env_before_set_env(void)
+{
+    g_auto(TestRun) run =
+        run_script(WITH_CANN "printf '[collect]\\nenabled = on\\n[output]\\ndir = p\\n' >on.ini\n"
+                             "eval \"$(npuprof env --sim Ascend910B3)\"\n"
+                             "NPUPROF_CONFIG=on.ini" AFTER_SET_ENV "$sample/sample-train\n"
+                             "ls -d p/PROF_*\n"
+                             "LD_LIBRARY_PATH=$PWD/cann:$LD_LIBRARY_PATH npuprof doctor || true");
+    test_assert_contains(run.out, "a program started from here gets ours");
+}
+
+static void test_op_before_set_env(void)
+{
+    g_auto(TestRun) run = run_script(
+        WITH_CANN "npuprof op --sim Ascend910B3 --aic-metrics=BasicInfo --clear-l2=off --"
+                  " sh -c 'LD_LIBRARY_PATH=$PWD/cann:$LD_LIBRARY_PATH"
+                  " LD_DEBUG=files exec \"$0\"' $sample/sample-kernels");
+    test_assert_contains(run.out, "add_vector: vector kernel");
+    test_assert_contains(run.err, "compat/libprofapi.so");
+    g_assert_null(strstr(run.err, "cann/libprofapi.so"));
+}
+
+static void test_rpath(void)
+{
+    g_auto(TestRun) run = run_script(
+        WITH_CANN "cat >linked.c <<END\n"
+                  "#include <stdio.h>\n"
+                  "int MsprofFinalize(void); void *aclprofCreateStepInfo(void);\n"
+                  "int main(void) { printf(\"%d %d\\n\", MsprofFinalize(), "
+                  "!aclprofCreateStepInfo()); }\n"
+                  "END\n"
+                  "cc " SANITIZER " linked.c -o linked -Lcann -Wl,--no-as-needed -lprofapi "
+                  "-lmsprofiler -Wl,--disable-new-dtags,-rpath,$PWD/cann\n"
+                  "./linked\n"
+                  "eval \"$(npuprof env)\"\n"
+                  "ASAN_OPTIONS=detect_leaks=0 ./linked");
+    g_assert_cmpstr(run.out, ==, "77 1\n0 0\n");
+}
+
+/* A GLib of ours would take the place of the one that a subprocess brings. */
+static void test_inert_in_subprocesses(const void *launcher)
+{
+    g_autofree char *script = g_strdup_printf(
+        "echo 'cat /proc/self/maps >maps; ls /proc/self/fd /proc/self/task | wc -l' >job\n"
+        "sh job >alone\n"
+        "%s sh -c 'sh job >inside 2>errors' || true\n"
+        "cmp alone inside; test ! -s errors; cat maps",
+        (const char *)launcher);
+    g_auto(TestRun) run = run_script(script);
+    test_assert_contains(run.out, "libpreload-profapi.so");
+    g_assert_null(strstr(run.out, "libglib"));
+    g_assert_null(strstr(run.out, "libnpuprof.so"));
+}
+
+static void test_prefix_with_a_space(void)
+{
+    g_auto(TestRun) run = run_script(
+        WITH_CANN
+        "mkdir 'my tools'; cp -a $PREFIX/bin $PREFIX/lib 'my tools'\n"
+        "'my tools/bin/npuprof' record -o p --no-summary --sim Ascend910B3 --" AFTER_SET_ENV
+        "'my tools/lib/npuprof/sim/sample-train' >/dev/null\n"
+        "ls -d p/PROF_* | wc -l");
+    g_assert_cmpstr(run.out, ==, "1\n");
+    g_assert_null(strstr(run.err, "LD_PRELOAD"));
+}
+
+int main(int argc, char **argv)
+{
+    test_init(&argc, &argv);
+    if (test_is_emulated())
+        return 77; /* The scripts run this machine's compiler and shell tools. */
+    g_test_add_func("/loading/cann-library-first", test_cann_library_first);
+    g_test_add_func("/loading/env-before-set-env", test_env_before_set_env);
+    g_test_add_func("/loading/op-before-set-env", test_op_before_set_env);
+    g_test_add_func("/loading/rpath", test_rpath);
+    g_test_add_data_func("/loading/inert/record", "npuprof record --", test_inert_in_subprocesses);
+    g_test_add_data_func("/loading/inert/op", "npuprof op --", test_inert_in_subprocesses);
+    g_test_add_data_func("/loading/inert/env", "eval \"$(npuprof env)\";",
+                         test_inert_in_subprocesses);
+    g_test_add_func("/loading/prefix-with-a-space", test_prefix_with_a_space);
+    return g_test_run();
+}
