@@ -19,13 +19,19 @@
 #define EXPORTED __attribute__((visibility("default")))
 
 /*
- * The functions take at most twelve words of integers and pointers, which both supported ABIs pass
- * alike and a callee with fewer parameters ignores. Forwarding them compiles to one jump.
+ * The functions take integers and pointers, which both supported ABIs pass alike and a callee with
+ * fewer parameters ignores. The profiling interfaces need six at most. Those are all in registers,
+ * so forwarding a report call is one jump. The runtime's launches need twelve.
  */
 typedef uintptr_t Word;
+#ifdef TWELVE_WORDS
 #define PARAMETERS                                                                                 \
     Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h, Word i, Word j, Word k, Word l
 #define ARGUMENTS a, b, c, d, e, f, g, h, i, j, k, l
+#else
+#define PARAMETERS Word a, Word b, Word c, Word d, Word e, Word f
+#define ARGUMENTS a, b, c, d, e, f
+#endif
 typedef Word Function(PARAMETERS);
 
 typedef struct {
