@@ -1,7 +1,6 @@
 #include "base/guest.h"
 
 #include <signal.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -9,10 +8,8 @@ typedef struct {
     const char *name;
     void *(*run)(void *);
     void *argument;
+    NpThreadKind kind;
 } ThreadStart;
-
-static atomic_int running_threads; /* A count only: it orders nothing. */
-static bool forked;                /* Written only while the child has one thread. */
 
 static void *run_thread(void *data)
 {
@@ -20,29 +17,40 @@ static void *run_thread(void *data)
     free(data);
     pthread_setname_np(pthread_self(), start.name);
     void *result = start.run(start.argument);
-    running_threads--;
+    np_fork_count_thread(start.kind, -1);
     return result;
 }
 
-bool np_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument)
+static bool start_thread(pthread_t *thread, ThreadStart what)
 {
     ThreadStart *start = malloc(sizeof *start);
     if (!start)
         return false;
-    *start = (ThreadStart){name, run, argument};
+    *start = what;
 
     sigset_t all, previous;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
-    running_threads++;
+    np_fork_count_thread(what.kind, 1);
     int failure = pthread_create(thread, NULL, run_thread, start);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     if (failure) {
-        running_threads--;
+        np_fork_count_thread(what.kind, -1);
         free(start);
         errno = failure;
     }
     return !failure;
+}
+
+bool np_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument)
+{
+    return start_thread(thread, (ThreadStart){name, run, argument, NP_THREAD_BINDING});
+}
+
+bool np_thread_start_restartable(pthread_t *thread, const char *name, void *(*run)(void *),
+                                 void *argument)
+{
+    return start_thread(thread, (ThreadStart){name, run, argument, NP_THREAD_RESTARTABLE});
 }
 
 ssize_t np_write_without_signal(int fd, const void *bytes, size_t size)
@@ -66,19 +74,4 @@ ssize_t np_write_without_signal(int fd, const void *bytes, size_t size)
     }
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     return written;
-}
-
-static void note_fork(void)
-{
-    forked = forked || running_threads > 0;
-}
-
-__attribute__((constructor(101))) static void watch_forks(void)
-{
-    pthread_atfork(NULL, NULL, note_fork);
-}
-
-bool np_in_forked_child(void)
-{
-    return forked;
 }

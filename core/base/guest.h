@@ -1,6 +1,8 @@
 /* Manners of a library in someone else's process: errno, signals and fork. */
 #pragma once
 
+#include "base/fork.h"
+
 #include <errno.h>
 #include <pthread.h>
 #include <stdbool.h>
@@ -17,11 +19,9 @@ static inline void np_restore_errno(const int *saved)
 /* Starts a joinable thread that takes none of the host's signals. False, with errno, on failure. */
 bool np_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);
 
+/* The same for a thread that a forked child can do without. See NP_THREAD_RESTARTABLE. */
+bool np_thread_start_restartable(pthread_t *thread, const char *name, void *(*run)(void *),
+                                 void *argument);
+
 /* write(2) for the host's own threads: a closed pipe or a size limit gives only an error. */
 ssize_t np_write_without_signal(int fd, const void *bytes, size_t size);
-
-/*
- * True in a child that was forked while a thread of ours ran. Its locks and GLib's may be held
- * for good, so every entry point returns at once there. Other children can profile themselves.
- */
-bool np_in_forked_child(void);

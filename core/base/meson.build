@@ -1,1 +1,1 @@
-engine_sources += files('error.c', 'fd.c', 'file.c', 'guest.c', 'log.c', 'paths.c', 'text.c')
+engine_sources += files('error.c', 'fd.c', 'file.c', 'fork.c', 'guest.c', 'log.c', 'paths.c', 'text.c')

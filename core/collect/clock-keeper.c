@@ -69,7 +69,9 @@ static void *run(void *data)
             if (series->watched)
                 next_ns = MIN(next_ns, series->due_ns);
         }
+        np_thread_begin_idle();
         np_wait_until(&keeper->changed, &keeper->lock, next_ns);
+        np_thread_end_idle();
     }
     pthread_mutex_unlock(&keeper->lock);
     return NULL;
@@ -86,7 +88,8 @@ void np_clock_keeper_watch(NpClockKeeper *keeper, uint32_t device, const NpAncho
     pthread_mutex_unlock(&keeper->lock);
 
     if (!keeper->has_thread)
-        keeper->has_thread = np_thread_start(&keeper->thread, "npuprof-clock", run, keeper);
+        keeper->has_thread =
+            np_thread_start_restartable(&keeper->thread, "npuprof-clock", run, keeper);
     if (!keeper->has_thread)
         np_log("cannot start a thread, so the clocks are compared only at the start and the stop");
 }

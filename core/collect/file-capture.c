@@ -121,8 +121,7 @@ NpFileCapture *np_file_capture_start(const NpFileCaptureOptions *options, GError
         .next_stream = PROF_CHANNEL_MAX,
     };
     g_autoptr(GHashTable) files = host_files(capture);
-    capture->writer =
-        np_writer_start(capture->path, capture->settings, files, options->warm_up, error);
+    capture->writer = np_writer_start(capture->path, options, files, error);
     if (!capture->writer) {
         free_capture(capture);
         return NULL;
@@ -153,9 +152,14 @@ const char *np_file_capture_path(const NpFileCapture *capture)
     return capture->path;
 }
 
-static void on_problem(void *data, const char *sentence)
+void np_file_capture_add_problem(NpFileCapture *capture, const char *sentence)
 {
-    np_writer_add_problem(((NpFileCapture *)data)->writer, sentence);
+    np_writer_add_problem(capture->writer, sentence);
+}
+
+static void on_problem(void *capture, const char *sentence)
+{
+    np_file_capture_add_problem(capture, sentence);
 }
 
 static bool add_route(NpFileCapture *capture, uint32_t device, uint32_t channel, const char *name,

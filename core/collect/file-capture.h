@@ -1,6 +1,6 @@
 /*
  * Recording to a PROF_* folder: a consumer with a writer thread, which alone touches the folder.
- * A process has one at a time. Calls on it come from any thread, but one at a time.
+ * Calls on one capture come from any thread, but one at a time.
  */
 #pragma once
 
@@ -15,15 +15,23 @@ typedef struct NpFileCapture NpFileCapture;
 typedef struct {
     const NpSettings *settings; /* Copied. They give the output folder and sample.json. */
     bool warm_up; /* Aging records and device data are discarded until np_file_capture_begin. */
+    /*
+     * The pool has the ledger of one capture. Any number of background captures run beside that,
+     * with their ledgers in private memory: a killed job loses what they had yet to write.
+     */
+    bool background;
 } NpFileCaptureOptions;
 
-/* Host reports are recorded from when it returns. */
+/* Host reports are recorded from when it returns, after the descriptions of loaded graphs. */
 NpFileCapture *np_file_capture_start(const NpFileCaptureOptions *options, GError **error);
 
 /* Ends the warm-up. */
 void np_file_capture_begin(NpFileCapture *capture);
 
 const char *np_file_capture_path(const NpFileCapture *capture);
+
+/* Says what is missing from the capture and why, which makes it incomplete. */
+void np_file_capture_add_problem(NpFileCapture *capture, const char *sentence);
 
 /*
  * Starts a logical device's channels; if they run, those late ones that have appeared. With no

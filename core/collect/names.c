@@ -191,10 +191,10 @@ const char *np_type_lookup(uint16_t level, uint32_t type)
     return look_up(&types, type_key(level, type));
 }
 
-void np_names_record_for(NpAudience new_audience)
+void np_names_record_for(NpAudience consumer, bool record)
 {
     pthread_mutex_lock(&lock);
-    audience = new_audience;
+    audience = record ? audience | consumer : audience & ~consumer;
     pthread_mutex_unlock(&lock);
 }
 
@@ -217,10 +217,10 @@ static void unlock_in_child(void)
     pthread_mutex_init(&lock, NULL);
     audience = 0;
 }
+NP_IN_FORKED_CHILD(unlock_in_child)
 
 __attribute__((constructor)) static void start_names(void)
 {
-    pthread_atfork(NULL, NULL, unlock_in_child);
     for (size_t i = 0; i < sizeof built_in_types / sizeof *built_in_types; i++)
         np_type_register(built_in_types[i].level, built_in_types[i].type, built_in_types[i].name);
 }

@@ -27,8 +27,8 @@ void np_type_register(uint16_t level, uint32_t type, const char *name);
 /* As np_name_lookup. The names that the vendor's collector has built in are known. */
 const char *np_type_lookup(uint16_t level, uint32_t type);
 
-/* From now on, each new name is also recorded for this audience, as a line of its dictionary. */
-void np_names_record_for(NpAudience audience);
+/* Whether each new name is also recorded for this consumer, as a line of its dictionary. */
+void np_names_record_for(NpAudience consumer, bool record);
 
 /* Visits the lines of one dictionary, NP_ENTRY_NAME or NP_ENTRY_TYPE_NAME, until told to stop. */
 typedef bool (*NpLineVisitor)(void *data, const char *line, size_t size);

@@ -66,6 +66,7 @@ void np_pool_memory_close(void)
 
 void np_pool_memory_disown(void)
 {
+    g_clear_pointer(&path, g_free);
     make_private(pool, sizeof *pool);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/fork.h"
 #include "base/wait.h"
 #include "capture/write/recover.h"
 #include "collect/consumer.h"
@@ -77,7 +78,6 @@ static NpChunkHeader overflow_headers[OVERFLOW_CHUNKS];
 static guint sealed_since_wake[NP_FROM_ALL];
 static uint64_t next_sequence = 1;
 static atomic_uint open_small_chunks; /* Read without the lock only as a hint. */
-static bool inherited;
 
 /* Binds `consumer`. */
 #define FOR_EACH_CONSUMER(audience)                                                                \
@@ -334,32 +334,37 @@ bool np_pool_is_crowded(void)
     return atomic_load_explicit(&open_small_chunks, memory_order_relaxed) >= OPEN_CHUNKS_MAX;
 }
 
-bool np_pool_is_inherited(void)
+static void free_all_chunks(void)
 {
-    return inherited;
+    active = small.free = large.free = overflow.free = (GQueue)G_QUEUE_INIT;
+    open_small_chunks = 0;
+    for (Chunk *chunk = chunks; chunk < chunks + NP_CHUNKS; chunk++) {
+        chunk->link = (GList){.data = chunk};
+        g_queue_push_tail_link(&class_of(chunk)->free, &chunk->link);
+    }
 }
 
-static void forget_in_child(void)
+/* The pool and its consumers stay the parent's. GLib's link functions allocate and lock nothing. */
+static void forget_pool(void)
 {
-    inherited = inherited || pool || pthread_mutex_trylock(&lock) != 0;
-    if (!inherited)
-        pthread_mutex_unlock(&lock);
+    lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+    np_condition_init(&chunk_freed);
+    np_gate.listeners &= NP_GATE_TAPPED;
+    np_gate.epoch++;
     if (pool)
         np_pool_memory_disown();
-    np_gate.listeners = 0;
-    np_gate.epoch++;
+    if (np_pool_memory())
+        free_all_chunks();
+    pool = NULL;
+    present = 0;
+    memset(consumers, 0, sizeof consumers);
 }
+NP_IN_FORKED_CHILD(forget_pool)
 
 static gboolean open_pool(GError **error)
 {
-    if (!np_pool_memory()) {
-        pthread_atfork(NULL, NULL, forget_in_child);
-        small.free = large.free = overflow.free = (GQueue)G_QUEUE_INIT;
-        for (Chunk *chunk = chunks; chunk < chunks + NP_CHUNKS; chunk++) {
-            chunk->link = (GList){.data = chunk};
-            g_queue_push_tail_link(&class_of(chunk)->free, &chunk->link);
-        }
-    }
+    if (!np_pool_memory())
+        free_all_chunks();
     pool = np_pool_memory_open(error);
     np_gate.epoch++;
     return pool != NULL;
@@ -397,6 +402,7 @@ static gboolean add_consumer(NpConsumer *consumer, GError **error)
 
 NpConsumer *np_consumer_new(NpDropped dropped, void *data, GError **error)
 {
+    bool inherited = np_in_forked_child();
     NpConsumer *consumer = inherited ? NULL : g_try_new0(NpConsumer, 1);
     if (!consumer) {
         np_fail(error, NP_ERROR_FAILED, "cannot record: %s",

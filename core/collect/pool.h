@@ -27,6 +27,3 @@ void np_pool_drop(const NpEntry *header, const void *payload);
 
 /* Whether a thread that has no chunk would be refused one. A hint, which takes no lock. */
 bool np_pool_is_crowded(void);
-
-/* True in a child that was forked while the pool was open. It records nothing. */
-bool np_pool_is_inherited(void);

@@ -2,13 +2,10 @@
 
 #include "base/guest.h"
 #include "capture/write/ledger.h"
+#include "collect/descriptions.h"
 #include "collect/pool.h"
 
-enum {
-    TAPS_MAX = 4
-};
-
-_Thread_local NpLane np_lane;
+_Thread_local NpReporter np_reporter;
 
 /* For threads beyond those that the pool can give a chunk each. Taken before the pool's lock. */
 static pthread_mutex_t shared_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -17,13 +14,14 @@ static NpLane shared_lane;
 static pthread_key_t exit_key;
 static bool has_exit_key;
 
+/* Every tap that was ever added. Reports walk the list without the lock, which is a leaf. */
 static pthread_mutex_t taps_lock = PTHREAD_MUTEX_INITIALIZER;
-static _Atomic NpTap taps[TAPS_MAX]; /* Stored before the gate's bit is released. */
+static NpTap *_Atomic taps;
 
 static void seal_at_thread_exit(void *lane)
 {
     NP_KEEP_ERRNO;
-    if (!np_pool_is_inherited())
+    if (!np_in_forked_child())
         np_pool_seal(lane);
 }
 
@@ -37,16 +35,16 @@ static bool watch_thread_exit(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, create_exit_key);
-    return has_exit_key && pthread_setspecific(exit_key, &np_lane) == 0;
+    return has_exit_key && pthread_setspecific(exit_key, &np_reporter.lane) == 0;
 }
 
 static NpRefill append_own(NpEntry header, const void *payload)
 {
-    if (!np_lane.base && (np_pool_is_crowded() || !watch_thread_exit()))
+    if (!np_reporter.lane.base && (np_pool_is_crowded() || !watch_thread_exit()))
         return NP_REFILL_CROWDED;
-    NpRefill result = np_pool_refill(&np_lane, NP_CHUNK_THREAD);
+    NpRefill result = np_pool_refill(&np_reporter.lane, NP_CHUNK_THREAD);
     if (result == NP_REFILLED)
-        np_lane_append(&np_lane, header, payload);
+        np_lane_append(&np_reporter.lane, header, payload);
     return result;
 }
 
@@ -65,10 +63,10 @@ static NpRefill append_shared(NpEntry header, const void *payload)
 /* The thread's own chunk is sealed by this, so its later entries come after the large one. */
 static NpRefill append_oversized(NpEntry header, const void *payload)
 {
-    NpRefill result = np_pool_refill(&np_lane, NP_CHUNK_OVERSIZED);
+    NpRefill result = np_pool_refill(&np_reporter.lane, NP_CHUNK_OVERSIZED);
     if (result == NP_REFILLED) {
-        np_lane_append(&np_lane, header, payload);
-        np_pool_seal(&np_lane);
+        np_lane_append(&np_reporter.lane, header, payload);
+        np_pool_seal(&np_reporter.lane);
     }
     return result;
 }
@@ -76,7 +74,7 @@ static NpRefill append_oversized(NpEntry header, const void *payload)
 void np_record_slowly(NpEntry header, const void *payload)
 {
     NP_KEEP_ERRNO;
-    if (np_pool_is_inherited())
+    if (np_in_forked_child())
         return;
     NpRefill result = NP_REFILL_NONE;
     if (np_entry_extent(header.size) <= NP_SMALL_CHUNK_SIZE)
@@ -89,47 +87,58 @@ void np_record_slowly(NpEntry header, const void *payload)
         np_pool_drop(&header, payload);
 }
 
-int32_t np_report_slowly(bool aging, const void *record, uint32_t size, NpEntryKind kind,
-                         uint32_t listeners)
+int32_t np_report_slowly(bool aging, const void *record, uint32_t size, NpEntryKind kind)
 {
+    if (kind == NP_ENTRY_API && np_reporter.own_calls)
+        return 0;
+    /* Kept first: a consumer that starts now finds it there, or else is among the listeners. */
+    if (!aging)
+        np_descriptions_add(kind, record, size);
+    uint32_t listeners = np_gate.listeners;
     if ((NpAudience)listeners)
         np_record((NpAudience)listeners, kind, aging, record, size);
-    for (size_t i = 0; (listeners & NP_GATE_TAPPED) && i < TAPS_MAX; i++) {
-        NpTap tap = atomic_load_explicit(&taps[i], memory_order_acquire);
-        if (tap)
-            tap(kind, aging, record, size);
-    }
-    return 0;
+    for (NpTap *tap = listeners & NP_GATE_TAPPED ? taps : NULL; tap; tap = tap->next)
+        if (tap->active)
+            tap->see(kind, aging, record, size);
+    return (NpAudience)listeners || !np_in_forked_child() ? 0 : NP_NOBODY_LISTENS;
 }
 
-/* Puts `replacement` in the place of `old`, unless it is there already. */
-static bool replace_tap(NpTap old, NpTap replacement)
+static void set_tap(NpTap *tap, bool active)
 {
     pthread_mutex_lock(&taps_lock);
-    bool done = false, any = false;
-    for (size_t i = 0; i < TAPS_MAX; i++)
-        done = done || (replacement && taps[i] == replacement);
-    for (size_t i = 0; i < TAPS_MAX; i++) {
-        if (!done && taps[i] == old) {
-            taps[i] = replacement;
-            done = true;
-        }
-        any = any || taps[i];
-    }
+    tap->active = active;
+    NpTap *_Atomic *link = &taps;
+    while (*link && *link != tap)
+        link = &(*link)->next;
+    *link = tap;
+
+    bool any = false;
+    for (const NpTap *each = taps; each; each = each->next)
+        any = any || each->active;
     if (any)
         np_gate.listeners |= NP_GATE_TAPPED;
     else
         np_gate.listeners &= ~NP_GATE_TAPPED;
     pthread_mutex_unlock(&taps_lock);
-    return done;
 }
 
-bool np_tap_add(NpTap tap)
+void np_tap_add(NpTap *tap)
 {
-    return replace_tap(NULL, tap);
+    set_tap(tap, true);
 }
 
-void np_tap_remove(NpTap tap)
+void np_tap_remove(NpTap *tap)
 {
-    replace_tap(tap, NULL);
+    set_tap(tap, false);
 }
+
+/* The pool's chunks are all free again in the child. */
+static void forget_lanes(void)
+{
+    np_reporter.lane = shared_lane = (NpLane){0};
+    pthread_mutex_init(&shared_lock, NULL);
+    pthread_mutex_init(&taps_lock, NULL);
+    for (NpTap *tap = taps; tap && np_in_forked_child(); tap = tap->next)
+        np_tap_remove(tap);
+}
+NP_IN_FORKED_CHILD(forget_lanes)

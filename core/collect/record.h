@@ -36,20 +36,43 @@ typedef struct {
 
 #define NP_GATE_TAPPED (1u << 16)
 
+typedef struct {
+    NpLane lane;
+    unsigned own_calls; /* How many NP_OWN_CALL_SCOPEs the thread is in. */
+} NpReporter;
+
 extern NpGate np_gate;
-extern _Thread_local NpLane np_lane;
+extern _Thread_local NpReporter np_reporter;
 
 void np_record_slowly(NpEntry header, const void *payload);
-int32_t np_report_slowly(bool aging, const void *record, uint32_t size, NpEntryKind kind,
-                         uint32_t listeners);
+int32_t np_report_slowly(bool aging, const void *record, uint32_t size, NpEntryKind kind);
+
+static inline NpReporter *np_own_reporter(void)
+{
+    NpReporter *reporter = &np_reporter;
+    /* Finds the thread's storage once; the compiler would ask the loader again for each field. */
+    __asm__("" : "+r"(reporter));
+    return reporter;
+}
 
 static inline NpLane *np_own_lane(void)
 {
-    NpLane *lane = &np_lane;
-    /* Finds the thread's storage once; the compiler would ask the loader again for each field. */
-    __asm__("" : "+r"(lane));
-    return lane;
+    return &np_own_reporter()->lane;
 }
+
+static inline void np_leave_own_call(const unsigned *unused)
+{
+    (void)unused;
+    np_reporter.own_calls--;
+}
+
+/*
+ * Until the end of the block, this thread's calls to ACL and the runtime are ours, so no consumer
+ * gets them as the job's. The tasks that they launch are still recorded, since those do run.
+ */
+#define NP_OWN_CALL_SCOPE                                                                          \
+    __attribute__((cleanup(np_leave_own_call), unused)) unsigned np_own_call_scope =               \
+        np_reporter.own_calls++
 
 static inline bool np_lane_has_room(const NpLane *lane, size_t size)
 {
@@ -151,18 +174,27 @@ NP_INLINE int32_t np_report(NpEntryKind kind, bool aging, const void *record, ui
     uint32_t listeners = atomic_load_explicit(&np_gate.listeners, memory_order_acquire);
     if (__builtin_expect_with_probability(!listeners, 1, 0.6)) /* Idle programs pay no jump. */
         return NP_NOBODY_LISTENS;
-    NpLane *lane = np_own_lane();
-    if (__builtin_expect(listeners >= NP_GATE_TAPPED || !np_lane_has_room(lane, size), 0))
-        return np_report_slowly(aging, record, size, kind, listeners);
-    np_lane_append(lane, (NpEntry){size, kind, aging, (NpAudience)listeners}, record);
+    NpReporter *reporter = np_own_reporter();
+    if (__builtin_expect(listeners >= NP_GATE_TAPPED || !aging ||
+                             (kind == NP_ENTRY_API && reporter->own_calls) ||
+                             !np_lane_has_room(&reporter->lane, size),
+                         0))
+        return np_report_slowly(aging, record, size, kind);
+    np_lane_append(&reporter->lane, (NpEntry){size, kind, aging, (NpAudience)listeners}, record);
     return 0;
 }
 
 /*
  * A tap sees each host report on the reporting thread, for what must be decided at the time of
  * the call; it usually passes an entry of its own to np_record. A call that has begun may still
- * run after np_tap_remove. Adding one twice does nothing. False when four are there already.
+ * run after np_tap_remove, so a tap is in static storage. Adding one twice does nothing.
  */
-typedef void (*NpTap)(NpEntryKind kind, bool aging, const void *record, uint32_t size);
-bool np_tap_add(NpTap tap);
-void np_tap_remove(NpTap tap);
+typedef struct NpTap {
+    void (*see)(NpEntryKind kind, bool aging, const void *record, uint32_t size);
+    /* The rest is record.c's. */
+    atomic_bool active;
+    struct NpTap *_Atomic next;
+} NpTap;
+
+void np_tap_add(NpTap *tap);
+void np_tap_remove(NpTap *tap);

@@ -32,8 +32,8 @@ static void note_position(NpStreamSorter *sorter, size_t chunk, uint32_t taken)
 
 static void commit(NpStreamSorter *sorter)
 {
-    sorter->checkpoint.stream_count = sorter->pool->ledger.stream_count;
-    np_ledger_commit(&sorter->pool->ledger, &sorter->checkpoint);
+    sorter->checkpoint.stream_count = sorter->router->ledger->stream_count;
+    np_ledger_commit(sorter->router->ledger, &sorter->checkpoint);
 }
 
 NpStreamSorter *np_stream_sorter_new(const char *capture, NpPoolFile *pool, const NpRouter *router,
@@ -44,7 +44,7 @@ NpStreamSorter *np_stream_sorter_new(const char *capture, NpPoolFile *pool, cons
         return NULL;
     sorter->pool = pool;
     sorter->router = router;
-    sorter->slices = np_slices_new(capture, &pool->ledger, storage_limit);
+    sorter->slices = np_slices_new(capture, router->ledger, storage_limit);
     for (size_t chunk = 0; chunk < NP_CHUNKS; chunk++) {
         /* The sequence first: if the chunk is reused meanwhile, this position no longer applies. */
         note_position(sorter, chunk, 0);
@@ -79,7 +79,7 @@ static bool append(NpStreamSorter *sorter, uint32_t stream, const char *bytes, s
     sorter->failing = sorter->lost_records = true;
     position->unwritten += size;
     if (stream <= NP_STREAM_TYPE_NAMES)
-        sorter->pool->ledger.names_missing = true;
+        sorter->router->ledger->names_missing = true;
     if (!sorter->failure) {
         sorter->failure = g_strdup(error->message);
         np_log("%s; records are being dropped, and counted", error->message);
@@ -100,7 +100,8 @@ static size_t measure(NpStreamSorter *sorter, const NpBatch *batch)
         }
     }
     uint32_t total = 0;
-    for (uint32_t stream = 0, count = sorter->pool->ledger.stream_count; stream < count; stream++) {
+    for (uint32_t stream = 0, count = sorter->router->ledger->stream_count; stream < count;
+         stream++) {
         uint32_t size = sorter->ends[stream];
         sorter->ends[stream] = total;
         total += size;
@@ -180,7 +181,7 @@ static bool add_line(void *data, const char *line, size_t size)
 
 void np_stream_sorter_complete_names(NpStreamSorter *sorter)
 {
-    if (!atomic_exchange(&sorter->pool->ledger.names_missing, false))
+    if (!atomic_exchange(&sorter->router->ledger->names_missing, false))
         return;
     Lines types = {sorter, NP_STREAM_TYPE_NAMES}, names = {sorter, NP_STREAM_NAMES};
     if (np_names_visit(NP_ENTRY_TYPE_NAME, add_line, &types) && write_lines(&types) &&

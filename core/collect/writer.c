@@ -8,8 +8,11 @@
 #include "capture/write/files.h"
 #include "capture/write/marker.h"
 #include "capture/write/recover.h"
+#include "collect/descriptions.h"
+#include "collect/drain.h"
 #include "collect/names.h"
 #include "collect/pool-memory.h"
+#include "collect/record.h"
 #include "collect/stream-sorter.h"
 
 #include <inttypes.h>
@@ -38,7 +41,8 @@ struct NpWriter {
     NpSettings *settings;
     NpConsumer *consumer;
     NpRouter router;
-    atomic_bool routes; /* Released once the router is ready; count_dropped acquires it. */
+    NpLedger *own_ledger; /* NULL when it has the pool's. */
+    atomic_bool routes;   /* Released once the router is ready; count_dropped acquires it. */
     pthread_t thread;
 
     /* The thread's own. */
@@ -64,7 +68,13 @@ struct NpWriter {
 };
 
 /* The pool has one ledger. Released after its last use, and acquired by the next start. */
-static atomic_bool busy;
+static atomic_bool pool_ledger_taken;
+
+static void release_pool_ledger(void)
+{
+    pool_ledger_taken = false;
+}
+NP_IN_FORKED_CHILD(release_pool_ledger)
 
 static const char *look_up_type(void *unused G_GNUC_UNUSED, uint16_t level, uint32_t type)
 {
@@ -97,8 +107,10 @@ static void free_writer(NpWriter *writer)
     pthread_cond_destroy(&writer->changed);
     pthread_mutex_destroy(&writer->lock);
     g_free(writer->capture);
+    if (!writer->own_ledger)
+        release_pool_ledger();
+    g_free(writer->own_ledger);
     g_free(writer);
-    busy = false;
 }
 
 static void note_progress(NpWriter *writer, uint64_t answered)
@@ -161,7 +173,7 @@ static void *sweep(void *unused G_GNUC_UNUSED)
 static void recover_dead_jobs(void)
 {
     pthread_t thread;
-    if (np_sweep_pools(FALSE) && np_thread_start(&thread, "npuprof-sweep", sweep, NULL))
+    if (np_sweep_pools(FALSE) && np_thread_start_restartable(&thread, "npuprof-sweep", sweep, NULL))
         pthread_detach(thread);
 }
 
@@ -171,7 +183,7 @@ static gboolean open_folder(NpWriter *writer, GError **error)
         return np_fail_errno(error, "cannot make %s; choose another output folder",
                              writer->capture);
     writer->marker = np_marker_create(writer->capture, writer->router.ledger->token,
-                                      np_pool_memory_path(), error);
+                                      writer->own_ledger ? "" : np_pool_memory_path(), error);
     if (writer->marker.number < 0)
         return FALSE;
     np_settings_announce_capture(writer->settings, writer->capture);
@@ -205,7 +217,8 @@ static void close_folder(NpWriter *writer)
         ledger->token = 0;
     } else {
         np_log("%s; make room, then run 'npuprof recover %s'", error->message, writer->capture);
-        np_pool_memory_keep();
+        if (!writer->own_ledger)
+            np_pool_memory_keep();
     }
     np_fd_close(&writer->marker);
 }
@@ -235,18 +248,13 @@ static Orders take_orders(NpWriter *writer)
     return orders;
 }
 
-static void write_records(NpWriter *writer, uint64_t mark)
+static void write_batch(void *data, const NpBatch *batch)
 {
-    NpLedger *ledger = writer->router.ledger;
-    for (uint64_t through = 0; through == 0 || through < mark;) {
-        NpBatch batch = np_consumer_take(writer->consumer, NP_FROM_ALL);
-        ledger->unix_ns = np_clock_ns(CLOCK_REALTIME);
-        ledger->monotonic_raw_ns = np_clock_ns(CLOCK_MONOTONIC_RAW);
-        np_stream_sorter_write(writer->sorter, &batch);
-        np_consumer_release(writer->consumer);
-        note_progress(writer, 0);
-        through = batch.through;
-    }
+    NpWriter *writer = data;
+    writer->router.ledger->unix_ns = np_clock_ns(CLOCK_REALTIME);
+    writer->router.ledger->monotonic_raw_ns = np_clock_ns(CLOCK_MONOTONIC_RAW);
+    np_stream_sorter_write(writer->sorter, batch);
+    note_progress(writer, 0);
 }
 
 static void rest(NpWriter *writer)
@@ -255,7 +263,9 @@ static void rest(NpWriter *writer)
         np_pool_memory_prefault(writer->prefaulted, PREFAULT_STEP);
         writer->prefaulted += PREFAULT_STEP;
     } else {
+        np_thread_begin_idle();
         np_consumer_wait(writer->consumer, NP_FROM_ALL, IDLE_NS);
+        np_thread_end_idle();
     }
 }
 
@@ -265,7 +275,7 @@ static void record(NpWriter *writer)
         Orders orders = take_orders(writer);
         write_files(writer, NULL);
         np_stream_sorter_complete_names(writer->sorter);
-        write_records(writer, orders.mark);
+        np_consumer_drain(writer->consumer, orders.mark, write_batch, writer);
         for (uint32_t device = 0; device < NP_HOST_DEVICE; device++)
             if (orders.reopened >> device & 1)
                 np_stream_sorter_end_runs(writer->sorter, device);
@@ -274,6 +284,12 @@ static void record(NpWriter *writer)
         update_account(writer);
         note_progress(writer, orders.sync);
     }
+}
+
+static void listen_to_host(NpWriter *writer, bool listen)
+{
+    np_names_record_for(np_consumer_audience(writer->consumer), listen);
+    np_consumer_hear_reports(writer->consumer, listen);
 }
 
 static void *run(void *data)
@@ -285,8 +301,7 @@ static void *run(void *data)
         record(writer);
         close_folder(writer);
     } else {
-        np_consumer_hear_reports(writer->consumer, false);
-        np_names_record_for(0);
+        listen_to_host(writer, false);
         writer->router.ledger->token = 0;
     }
     pthread_mutex_lock(&writer->lock);
@@ -324,7 +339,7 @@ static void give_order(NpWriter *writer, bool stop)
 
 static void open_ledger(NpWriter *writer, bool warm_up)
 {
-    NpLedger *ledger = &np_pool_memory()->ledger;
+    NpLedger *ledger = writer->own_ledger ?: &np_pool_memory()->ledger;
     writer->router = (NpRouter){ledger, look_up_type, NULL};
     np_ledger_reset(ledger);
     g_strlcpy(ledger->capture, writer->capture, sizeof ledger->capture);
@@ -353,27 +368,32 @@ static gboolean launch(NpWriter *writer, bool warm_up, GError **error)
     if (!writer->sorter)
         return np_fail(error, NP_ERROR_FAILED, "cannot record: out of memory");
     writer->router.ledger->token = np_name_hash(writer->capture, strlen(writer->capture)) | 1;
-    np_names_record_for(np_consumer_audience(writer->consumer));
-    np_consumer_hear_reports(writer->consumer, true);
-    if (np_thread_start(&writer->thread, "npuprof-writer", run, writer))
+    listen_to_host(writer, true);
+    if (np_thread_start_restartable(&writer->thread, "npuprof-writer", run, writer))
         return TRUE;
     np_fail_errno(error, "cannot start a thread to write the capture");
-    np_names_record_for(0);
+    listen_to_host(writer, false);
     writer->router.ledger->token = 0;
     return FALSE;
 }
 
-NpWriter *np_writer_start(const char *capture, const NpSettings *settings, GHashTable *files,
-                          bool warm_up, GError **error)
+static void record_description(void *data, NpEntryKind kind, const void *record, uint32_t size)
 {
-    if (atomic_exchange(&busy, true)) {
+    np_record(np_consumer_audience(((NpWriter *)data)->consumer), kind, false, record, size);
+}
+
+NpWriter *np_writer_start(const char *capture, const NpFileCaptureOptions *options,
+                          GHashTable *files, GError **error)
+{
+    if (!options->background && atomic_exchange(&pool_ledger_taken, true)) {
         np_fail(error, NP_ERROR_FAILED, "the previous capture is still being written");
         return NULL;
     }
     NpWriter *writer = g_new(NpWriter, 1);
     *writer = (NpWriter){
         .capture = g_strdup(capture),
-        .settings = np_settings_copy(settings),
+        .settings = np_settings_copy(options->settings),
+        .own_ledger = options->background ? g_new0(NpLedger, 1) : NULL,
         .account = np_account_new(),
         .unwritten_files = g_hash_table_ref(files),
         .lock = PTHREAD_MUTEX_INITIALIZER,
@@ -382,18 +402,21 @@ NpWriter *np_writer_start(const char *capture, const NpSettings *settings, GHash
         .stalled_at = UINT64_MAX,
     };
     np_condition_init(&writer->changed);
-    if (!launch(writer, warm_up, error)) {
+    if (!launch(writer, options->warm_up, error)) {
         free_writer(writer);
         return NULL;
     }
     give_order(writer, false);
     GError *failure = g_steal_pointer(&writer->start_error);
     pthread_mutex_unlock(&writer->lock);
-    if (!failure)
-        return writer;
-    g_propagate_error(error, failure);
-    np_writer_stop(writer);
-    return NULL;
+    if (failure) {
+        g_propagate_error(error, failure);
+        np_writer_stop(writer);
+        return NULL;
+    }
+    if (!np_descriptions_replay(record_description, writer))
+        np_writer_add_problem(writer, NP_DESCRIPTIONS_MISSING);
+    return writer;
 }
 
 NpConsumer *np_writer_consumer(NpWriter *writer)
@@ -443,8 +466,7 @@ void np_writer_end_warm_up(NpWriter *writer)
 
 void np_writer_stop(NpWriter *writer)
 {
-    np_consumer_hear_reports(writer->consumer, false);
-    np_names_record_for(0);
+    listen_to_host(writer, false);
     give_order(writer, true);
     if (!writer->finished) {
         np_log("the disk of %s is stalled; if this job ends first, run 'npuprof recover' on it",

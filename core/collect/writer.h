@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collect/consumer.h"
-#include "config/settings.h"
+#include "collect/file-capture.h"
 
 typedef struct NpWriter NpWriter;
 
@@ -10,8 +10,8 @@ typedef struct NpWriter NpWriter;
  * Host reports go to it from when this returns. It fails if the folder cannot be made.
  * `files` are the first to write, as for np_writer_put_file; it is the writer's to change.
  */
-NpWriter *np_writer_start(const char *capture, const NpSettings *settings, GHashTable *files,
-                          bool warm_up, GError **error);
+NpWriter *np_writer_start(const char *capture, const NpFileCaptureOptions *options,
+                          GHashTable *files, GError **error);
 
 NpConsumer *np_writer_consumer(NpWriter *writer);
 

@@ -205,18 +205,23 @@ static bool module_switch(const NpSettings *settings, const char *name)
     return !value || is_in_use(value->text);
 }
 
-bool np_settings_module_enabled(const NpSettings *settings, uint32_t id, const char *name)
+const char *np_settings_module_group(uint32_t id)
 {
     static const struct {
         uint32_t id;
         const char *name;
     } vendor_modules[] = {{3, "hccl"}, {7, "runtime"}, {36, "aicpu"}, {45, "ge"}, {48, "acl"}};
 
-    const char *group = "others";
     for (size_t i = 0; i < G_N_ELEMENTS(vendor_modules); i++)
         if (vendor_modules[i].id == id)
-            group = vendor_modules[i].name;
-    return module_switch(settings, group) && (!name || module_switch(settings, name));
+            return vendor_modules[i].name;
+    return "others";
+}
+
+bool np_settings_module_enabled(const NpSettings *settings, uint32_t id, const char *name)
+{
+    return module_switch(settings, np_settings_module_group(id)) &&
+           (!name || module_switch(settings, name));
 }
 
 int64_t np_settings_channel(const NpSettings *settings, uint32_t channel, const char *name)

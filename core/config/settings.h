@@ -100,6 +100,9 @@ GStrv np_settings_device_options(const NpSettings *settings);
 /* Whether the callback of a module id may be called. `name` is its plugin's, or NULL. */
 bool np_settings_module_enabled(const NpSettings *settings, uint32_t id, const char *name);
 
+/* The NAME of the [module.NAME] that a vendor's module id falls under: "others" for most. */
+const char *np_settings_module_group(uint32_t id);
+
 /* channel.ID.NAME, for `name` such as "period"; a switch gives 1 or 0. */
 int64_t np_settings_channel(const NpSettings *settings, uint32_t channel, const char *name);
 

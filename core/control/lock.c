@@ -9,8 +9,6 @@ static pthread_mutex_t tables = PTHREAD_MUTEX_INITIALIZER;
 /* Counted here, since a recursive mutex would not know its owner after a fork. */
 static _Thread_local unsigned depth;
 
-static bool abandoned; /* Written only while a forked child has one thread. */
-
 void np_control_lock(void)
 {
     if (!depth++)
@@ -37,11 +35,6 @@ bool np_control_is_held(void)
     return depth > 0;
 }
 
-bool np_control_is_usable(void)
-{
-    return !abandoned && !np_in_forked_child();
-}
-
 void np_tables_lock(void)
 {
     pthread_mutex_lock(&tables);
@@ -56,12 +49,14 @@ static void enter_child(void)
 {
     np_tables_unlock();
     if (pthread_mutex_trylock(&control))
-        abandoned = true;
+        np_fork_disable_child();
     else
         pthread_mutex_unlock(&control);
 }
 
-__attribute__((constructor)) static void watch_forks(void)
+/* Before the other handlers, which take the table lock and ask whether the child is disabled. */
+__attribute__((constructor(102))) static void watch_forks(void)
 {
-    pthread_atfork(np_tables_lock, np_tables_unlock, enter_child);
+    static NpForkHandlers handlers = {np_tables_lock, np_tables_unlock, enter_child};
+    np_fork_register(&handlers);
 }

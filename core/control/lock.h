@@ -2,8 +2,8 @@
  * The control lock orders starts, stops, device notifications and commands. It is recursive, since
  * the modules' callbacks run under it and call back in. Reports never take it.
  *
- * It is the outermost of our locks: take it before your own, and do not wait under it for a thread
- * that may need it, such as one that runs a client's code.
+ * Take it before your own locks (docs/architecture.md has the whole order), and do not wait under
+ * it for a thread that may need it, such as one that runs a client's code.
  */
 #pragma once
 
@@ -17,12 +17,6 @@ bool np_control_try_lock(int timeout_ms);
 
 /* Whether the calling thread holds it. */
 bool np_control_is_held(void);
-
-/*
- * False in a forked child whose parent had a thread of ours, or a thread in the middle of a start
- * or a stop. Entry points do nothing there.
- */
-bool np_control_is_usable(void);
 
 static inline void np_control_leave_scope(const bool *unused)
 {

@@ -1,6 +1,7 @@
 #include "control/runtime.h"
 
 #include "base/guest.h"
+#include "collect/record.h"
 #include "control/lock.h"
 
 #include <npuprof/symbols.h>
@@ -48,12 +49,14 @@ static const Runtime *runtime(void)
 
 bool np_runtime_keypoint(uint64_t index, uint16_t tag, void *stream)
 {
+    NP_OWN_CALL_SCOPE;
     const Runtime *rt = runtime();
     return rt->rtProfilerTraceEx && !rt->rtProfilerTraceEx(index, UINT32_MAX, tag, stream);
 }
 
 bool np_runtime_logical_device(uint32_t user_device, uint32_t *logical)
 {
+    NP_OWN_CALL_SCOPE;
     const Runtime *rt = runtime();
     int32_t id = (int32_t)user_device;
     if (rt->rtGetVisibleDeviceIdByLogicDeviceId && rt->rtGetVisibleDeviceIdByLogicDeviceId(id, &id))
@@ -64,6 +67,7 @@ bool np_runtime_logical_device(uint32_t user_device, uint32_t *logical)
 
 bool np_runtime_caches_op_info(void *stream)
 {
+    NP_OWN_CALL_SCOPE;
     const Runtime *rt = runtime();
     /* The runtime's union of all attributes; the switch is its first word. */
     _Alignas(8) uint32_t value[16] = {0};
@@ -73,6 +77,7 @@ bool np_runtime_caches_op_info(void *stream)
 
 bool np_runtime_cache_op_info(const void *info, size_t size)
 {
+    NP_OWN_CALL_SCOPE;
     const Runtime *rt = runtime();
     return rt->rtCacheLastTaskOpInfo && !rt->rtCacheLastTaskOpInfo(info, size);
 }

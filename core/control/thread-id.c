@@ -1,6 +1,7 @@
 #include "control/thread-id.h"
 
-#include <pthread.h>
+#include "base/fork.h"
+
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -17,8 +18,4 @@ static void forget(void)
 {
     thread_id = 0;
 }
-
-__attribute__((constructor)) static void watch_forks(void)
-{
-    pthread_atfork(NULL, NULL, forget);
-}
+NP_IN_FORKED_CHILD(forget)

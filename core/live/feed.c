@@ -4,23 +4,21 @@
 #include "base/guest.h"
 #include "base/log.h"
 #include "base/wait.h"
+#include "collect/drain.h"
 #include "collect/host-clock.h"
 #include "control/bus/devices.h"
 
 #define IDLE_NS (50 * NP_NS_PER_MS)
 
-static void read_span(NpFeed *feed, NpSpan span, NpAudience audience)
+static void read_entry(void *data, const NpEntry *entry)
 {
-    for (const NpEntry *entry = span.begin; entry < span.end; entry = np_entry_next(entry)) {
-        if (!(entry->audience & audience))
-            continue;
-        if (entry->kind >= NP_ENTRY_PRIVATE) {
-            feed->ops->entry(entry);
-        } else if (entry->kind == NP_ENTRY_STREAM) {
-            const NpStreamData *data = np_entry_payload(entry);
-            if (data->device < MSPROF_MAX_DEV_NUM && feed->sources[data->device])
-                np_source_decode(feed->sources[data->device], entry, feed->round);
-        }
+    NpFeed *feed = data;
+    if (entry->kind >= NP_ENTRY_PRIVATE) {
+        feed->ops->entry(entry);
+    } else if (entry->kind == NP_ENTRY_STREAM) {
+        const NpStreamData *stream = np_entry_payload(entry);
+        if (stream->device < MSPROF_MAX_DEV_NUM && feed->sources[stream->device])
+            np_source_decode(feed->sources[stream->device], entry, feed->round);
     }
 }
 
@@ -40,15 +38,7 @@ static bool read_round(NpFeed *feed, bool flush)
         np_anchors_interval_ns(feed->clocks_set - feed->newest_clock))
         set_clocks(feed);
     uint64_t began = np_host_ticks();
-    uint64_t mark = np_consumer_mark();
-    NpAudience audience = np_consumer_audience(feed->consumer);
-    for (bool more = true; more;) {
-        NpBatch batch = np_consumer_take(feed->consumer, NP_FROM_ALL);
-        for (size_t i = 0; i < batch.count; i++)
-            read_span(feed, batch.spans[i], audience);
-        more = batch.through < mark;
-        np_consumer_release(feed->consumer);
-    }
+    np_consumer_drain_entries(feed->consumer, read_entry, feed);
     if (feed->ops->host_read)
         feed->ops->host_read(began);
 

@@ -73,7 +73,7 @@ bool np_launch_from_report(const struct MsprofCompactInfo *report, bool aging, N
     else if (strcmp(launch->type, "FLIP_TASK") == 0)
         launch->kind = NP_LAUNCH_FLIP;
     else if (strcmp(launch->type, "MAINTENANCE") == 0)
-        return false;
+        launch->kind = NP_LAUNCH_MAINTENANCE;
     return true;
 }
 

@@ -9,7 +9,9 @@
 typedef enum {
     NP_LAUNCH_OTHER,
     NP_LAUNCH_KERNEL,
-    NP_LAUNCH_FLIP, /* No task: its stream's ids begin anew. */
+    NP_LAUNCH_MAINTENANCE, /* The runtime's own. It takes a task id, and may never be seen to run.
+                            */
+    NP_LAUNCH_FLIP,        /* No task: its stream's ids begin anew. */
 } NpLaunchKind;
 
 typedef struct {

@@ -6,3 +6,4 @@ engine_sources += files(
   'activity/texts.c',
   'subscription/op-record.c', 'subscription/operators.c', 'subscription/outlet.c',
   'subscription/subscription.c')
+engine_sources += files('activity/python.c')

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/guest.h"
 #include "capture/write/files.h"
+#include "collect/drain.h"
 #include "operator/dump.h"
 
 #include <fcntl.h>
@@ -118,23 +119,16 @@ static void take_data(NpRecording *recording, const NpStreamData *data, size_t s
     note_problem(recording, sentence);
 }
 
+static void take_entry(void *recording, const NpEntry *entry)
+{
+    if (entry->kind == NP_ENTRY_STREAM)
+        take_data(recording, np_entry_payload(entry), entry->size - sizeof(NpStreamData));
+}
+
 /* Takes all that is in the pool now. */
 static void drain(NpRecording *recording)
 {
-    NpConsumer *consumer = recording->options.consumer;
-    NpAudience audience = np_consumer_audience(consumer);
-    uint64_t mark = np_consumer_mark();
-    NpBatch batch;
-    do {
-        batch = np_consumer_take(consumer, NP_FROM_ALL);
-        for (const NpSpan *span = batch.spans; span < batch.spans + batch.count; span++)
-            for (const NpEntry *entry = span->begin; entry < span->end;
-                 entry = np_entry_next(entry))
-                if (entry->kind == NP_ENTRY_STREAM && entry->audience & audience)
-                    take_data(recording, np_entry_payload(entry),
-                              entry->size - sizeof(NpStreamData));
-        np_consumer_release(consumer);
-    } while (batch.through < mark);
+    np_consumer_drain_entries(recording->options.consumer, take_entry, recording);
 }
 
 static void *read_until_stopped(void *data)

@@ -5,6 +5,7 @@
 #include "base/guest.h"
 #include "base/log.h"
 #include "control/bus/devices.h"
+#include "control/lifecycle.h"
 #include "operator/folder.h"
 #include "operator/memory.h"
 #include "operator/runtime.h"
@@ -48,7 +49,7 @@ static void leave_scope(G_GNUC_UNUSED const int *locked)
 #define SESSION_SCOPE                                                                              \
     __attribute__((cleanup(leave_scope), unused)) int locked = pthread_mutex_lock(&session.lock)
 
-static void leave_in_child(void)
+static void leave_in_child(G_GNUC_UNUSED NpLifecycle *self)
 {
     session.forked = true;
 }
@@ -58,7 +59,7 @@ bool np_op_is_forked(void)
     return session.forked || np_in_forked_child();
 }
 
-static void watch_device(uint32_t device, bool open)
+static void watch_device(G_GNUC_UNUSED NpLifecycle *self, uint32_t device, bool open)
 {
     if (!open)
         np_memory_remove_device(device);
@@ -90,8 +91,8 @@ static void begin(void)
     }
     make_gates();
     session.names_noted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    pthread_atfork(NULL, NULL, leave_in_child);
-    np_devices_watch(watch_device);
+    static NpLifecycle lifecycle = {.device = watch_device, .fork = leave_in_child};
+    np_lifecycle_start(&lifecycle);
     session.active = true;
 }
 

@@ -97,11 +97,11 @@ static void test_union(void)
     NpBusClient first = {0}, second = {.cache_flag = 1};
     np_bus_start(&first, 3, 0x11);
     np_bus_start(&second, 6, 0x30);
-    rig_assert_heard("7:start:11[0,1] 7:start:31[1] 7:start:30[2]");
+    rig_assert_heard("7:start:11[0,1] 7:start:30[2] 7:start:31[1]");
     g_assert_cmpuint(rig_last_command().cacheFlag, ==, 1);
     np_bus_stop(&first, 3, NP_ALL_BITS);
     np_bus_finalize(&first);
-    rig_assert_heard("7:stop:11[0] 7:stop:1[1] 7:start:30[1,2]");
+    rig_assert_heard("7:stop:1[1] 7:stop:11[0] 7:start:30[1,2]");
 
     struct MsprofCommandHandle command = {
         .type = PROF_COMMANDHANDLE_TYPE_START, .profSwitch = 0x120, .devNums = 1, .devIdList = {1}};
@@ -112,8 +112,8 @@ static void test_union(void)
     g_assert_cmpint(profSetProfCommand(&command, sizeof command), ==, 0);
     np_bus_stop(&second, 6, NP_ALL_BITS);
     np_bus_finalize(&second);
-    rig_assert_heard(
-        "7:start:130[1] 7:stop:120[1] 7:start:30[2] 7:stop:10[1] 7:stop:30[2] 7:finalize");
+    rig_assert_heard("7:start:130[1] 7:stop:120[1] 7:start:10[1] 7:start:30[2] 7:stop:10[1] "
+                     "7:stop:30[2] 7:finalize");
 }
 
 enum {
@@ -121,10 +121,13 @@ enum {
     CLIENTS = 3
 };
 static uint64_t switched_on[DEVICES];
+static uint64_t since_last_stop; /* What a module has that clears all on any STOP, as aclnn does. */
 
 static int32_t follow_switches(uint32_t kind G_GNUC_UNUSED, void *data, uint32_t size G_GNUC_UNUSED)
 {
     const struct MsprofCommandHandle *command = data;
+    since_last_stop =
+        command->type == PROF_COMMANDHANDLE_TYPE_START ? since_last_stop | command->profSwitch : 0;
     for (uint32_t i = 0; i < command->devNums; i++) {
         uint64_t *bits = &switched_on[command->devIdList[i]];
         *bits = command->type == PROF_COMMANDHANDLE_TYPE_START ? *bits | command->profSwitch
@@ -149,8 +152,12 @@ static void test_union_property(void)
             uint64_t *word = &wanted[client][np_device_set_take(&devices)];
             *word = start ? *word | bits : *word & ~bits;
         }
-        for (int i = 0; i < DEVICES; i++)
+        uint64_t anywhere = 0;
+        for (int i = 0; i < DEVICES; i++) {
             g_assert_cmphex(switched_on[i], ==, wanted[0][i] | wanted[1][i] | wanted[2][i]);
+            anywhere |= switched_on[i];
+        }
+        g_assert_cmphex(since_last_stop, ==, anywhere);
     }
 }
 

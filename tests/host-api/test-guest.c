@@ -20,7 +20,10 @@ static char *act(const char *name, const char *printed)
                  (const char *const[]){GUEST_HOST, name, library, GUEST_CLIENT, NULL});
     test_assert_status(run, 0);
     g_assert_cmpstr(run.out, ==, printed);
-    g_assert_cmpstr(run.err, ==, "");
+    if (g_str_equal(name, "fork"))
+        g_assert_true(g_pattern_match_simple("npuprof: process * is not recorded: *", run.err));
+    else
+        g_assert_cmpstr(run.err, ==, "");
     return g_build_filename(folder, "profiling_data", NULL);
 }
 

@@ -1,5 +1,6 @@
 /* The execution time and the operation counts in a subscription's records. */
 #include "control/bus/devices.h"
+#include "control/lifecycle.h"
 #include "control/lock.h"
 #include "line.h"
 #include "live/subscription/operators.h"
@@ -149,7 +150,7 @@ static void do_nothing(void)
 {
 }
 
-static void read_device(uint32_t device, bool open)
+static void read_device(NpLifecycle *self G_GNUC_UNUSED, uint32_t device, bool open)
 {
     if (open)
         g_assert_true(np_feed_open_device(&np_operators_feed, device, "PipeUtilization"));
@@ -164,11 +165,12 @@ static void play_to_operators(const char *capture)
     job_use_machine("Ascend910B3", 1);
     np_control_lock();
     g_assert_true(np_operators_start(&sink, NULL));
-    np_devices_watch(read_device);
+    static NpLifecycle lifecycle = {.device = read_device};
+    np_lifecycle_start(&lifecycle);
     np_control_unlock();
     g_assert_true(npuprof_sim_play(capture, NULL));
     NP_CONTROL_SCOPE;
-    np_devices_unwatch(read_device);
+    np_lifecycle_stop(&lifecycle);
     g_assert_cmpuint(np_operators_stop(), ==, 0);
 }
 

@@ -66,7 +66,7 @@ static aclprofConfig *new_config(const uint32_t *ids, uint32_t count, uint32_t m
     if (events || (count ? !ids : !(bits & ACL_PROF_MSPROFTX)))
         return NULL;
     NpDeviceSet devices = 0;
-    for (uint32_t i = 0; i < count && np_control_is_usable(); i++)
+    for (uint32_t i = 0; i < count && !np_in_forked_child(); i++)
         if (!add_device(&devices, ids[i]))
             return NULL;
     aclprofConfig *config = malloc(sizeof *config);

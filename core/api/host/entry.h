@@ -6,7 +6,7 @@
 
 /* First statement of an entry point. A forked child that cannot be profiled returns this. */
 #define ENTER(in_child)                                                                            \
-    if (!np_control_is_usable())                                                                   \
+    if (np_in_forked_child())                                                                      \
         return in_child;                                                                           \
     NP_KEEP_ERRNO
 

@@ -3,7 +3,7 @@
 
 #include "api/host/entry.h"
 #include "collect/record.h"
-#include "control/bus/devices.h"
+#include "control/lifecycle.h"
 #include "control/marks/mstx.h"
 
 #include <glib.h>
@@ -51,15 +51,17 @@ static void pass_report(NpEntryKind kind, bool aging, const void *record, uint32
 
 static int32_t update_tap(void)
 {
+    static NpTap tap = {.see = pass_report};
     if (raw_callback || hook(PROFILE_REPORT_API_C_CALLBACK) ||
         hook(PROFILE_REPORT_EVENT_C_CALLBACK) || hook(PROFILE_REPORT_COMPACT_CALLBACK) ||
         hook(PROFILE_REPORT_ADDITIONAL_CALLBACK))
-        return np_tap_add(pass_report) ? MSPROF_ERROR_NONE : MSPROF_ERROR;
-    np_tap_remove(pass_report);
+        np_tap_add(&tap);
+    else
+        np_tap_remove(&tap);
     return MSPROF_ERROR_NONE;
 }
 
-static void pass_device(uint32_t device, bool open)
+static void pass_device(NpLifecycle *self G_GNUC_UNUSED, uint32_t device, bool open)
 {
     MsprofSetDeviceHandle call = hook(PROFILE_DEVICE_STATE_C_CALLBACK);
     struct ProfSetDevPara state = {.deviceId = device, .isOpen = open};
@@ -75,9 +77,10 @@ int32_t MsprofRegisterProfileCallback(int32_t callbackType, void *callback, uint
     ENTER_CONTROL(MSPROF_ERROR_NONE);
     hooks[callbackType] = callback;
     if (callbackType == PROFILE_DEVICE_STATE_C_CALLBACK) {
-        np_devices_unwatch(pass_device);
+        static NpLifecycle lifecycle = {.device = pass_device};
+        np_lifecycle_stop(&lifecycle);
         if (callback)
-            np_devices_watch(pass_device);
+            np_lifecycle_start(&lifecycle);
     }
     return update_tap();
 }

@@ -6,6 +6,7 @@
 #include "control/bus/devices.h"
 #include "control/ownership/acl-control.h"
 #include "control/ownership/sources.h"
+#include "control/ownership/unrecorded.h"
 #include "live/subscription/subscription.h"
 
 #include <limits.h>
@@ -114,7 +115,7 @@ int32_t MsprofInit(uint32_t dataType, void *data, uint32_t dataLen)
 int32_t MsprofFinalize(void)
 {
     ENTER_CONTROL(MSPROF_ERROR_NONE);
-    if (np_session_asker() == NP_ASKED_BY_ACLPROF)
+    if (np_session_asker(&np_main_session) == NP_ASKED_BY_ACLPROF)
         np_acl_finalize();
     np_sources_finalize();
     return MSPROF_ERROR_NONE;
@@ -133,6 +134,8 @@ int32_t MsprofNotifySetDevice(uint32_t chipId, uint32_t deviceId, bool isOpen)
     (void)chipId;
     if (deviceId >= MSPROF_MAX_DEV_NUM)
         return MSPROF_ERROR_NONE;
+    if (isOpen && np_in_forked_child())
+        np_unrecorded_name();
     ENTER_CONTROL(MSPROF_ERROR_NONE);
     return np_sources_notify_device(deviceId, isOpen);
 }
@@ -170,8 +173,9 @@ int32_t MsprofStart(uint32_t dataType, const void *data, uint32_t length)
     ENTER_CONTROL(MSPROF_ERROR_NONE);
     NpAclConfig config = acl_config_of(data);
     if (dataType <= START_LAST_LISTED) {
-        bool due = np_session_asker() && config.devices & np_devices_open();
-        return !due || np_session_start(config.devices) ? MSPROF_ERROR_NONE : MSPROF_ERROR;
+        bool due = np_session_asker(&np_main_session) && config.devices & np_devices_open();
+        return !due || np_session_start(&np_main_session, config.devices) ? MSPROF_ERROR_NONE
+                                                                          : MSPROF_ERROR;
     }
     switch (dataType) {
     case START_PURE_CPU:
@@ -193,12 +197,12 @@ int32_t MsprofStop(uint32_t dataType, const void *data, uint32_t length)
     NpAclConfig config = acl_config_of(data);
     if (dataType <= START_LAST_LISTED) {
         while (config.devices)
-            np_session_notify_device(np_device_set_take(&config.devices), false);
+            np_session_close_device(&np_main_session, np_device_set_take(&config.devices));
         return MSPROF_ERROR_NONE;
     }
     switch (dataType) {
     case START_PURE_CPU:
-        if (np_session_asker() == NP_ASKED_BY_PURE_CPU && !np_session_is_changing())
+        if (np_session_asker(&np_main_session) == NP_ASKED_BY_PURE_CPU && !np_main_session.changing)
             np_sources_yield();
         return MSPROF_ERROR_NONE;
     case START_ACLPROF:
@@ -243,7 +247,7 @@ int32_t MsprofUnsetDeviceIdByGeModelIdx(uint32_t geModelIdx, uint32_t deviceId)
 char *MsprofGetPath(void)
 {
     static _Thread_local char path[PATH_MAX];
-    np_session_copy_path(path, sizeof path);
+    np_session_copy_path(&np_main_session, path, sizeof path);
     return path;
 }
 
@@ -255,5 +259,5 @@ bool MsprofCheckOpSwitch(uint32_t type, const char *op, size_t len)
     ENTER(false);
     memcpy(name, op, len);
     name[len] = '\0';
-    return np_session_lists("collect.optype", name);
+    return np_session_lists(&np_main_session, "collect.optype", name);
 }

@@ -2,7 +2,6 @@
 #include "live/activity/activity.h"
 #include "api/mspti/callbacks.h"
 #include "base/guest.h"
-#include "control/lock.h"
 
 #include <dlfcn.h>
 
@@ -27,7 +26,7 @@ msptiResult msptiActivityRegisterCallbacks(msptiBuffersCallbackRequestFunc funcB
     NP_KEEP_ERRNO;
     if (!funcBufferRequested || !funcBufferCompleted)
         return MSPTI_ERROR_INVALID_PARAMETER;
-    if (np_control_is_usable()) {
+    if (!np_in_forked_child()) {
         keep_loaded(funcBufferCompleted);
         np_activity_set_client(funcBufferRequested, funcBufferCompleted);
     }
@@ -39,7 +38,7 @@ static msptiResult set_kind(msptiActivityKind kind, bool enabled)
     NP_KEEP_ERRNO;
     if (!is_kind(kind))
         return MSPTI_ERROR_INVALID_PARAMETER;
-    if (!np_control_is_usable())
+    if (np_in_forked_child())
         return MSPTI_SUCCESS;
     if (enabled && (NEEDS_INTERPOSERS >> kind & 1) && !calls_are_interposed())
         return MSPTI_ERROR_WITHOUT_LD_PRELOAD;
@@ -58,13 +57,13 @@ msptiResult msptiActivityDisable(msptiActivityKind kind)
 
 bool msptiActivityIsEnabled(msptiActivityKind kind)
 {
-    return is_kind(kind) && np_control_is_usable() && np_activity_is_enabled(kind);
+    return is_kind(kind) && !np_in_forked_child() && np_activity_is_enabled(kind);
 }
 
 static msptiResult set_domain(const char *name, bool enabled)
 {
     NP_KEEP_ERRNO;
-    bool valid = name && (!np_control_is_usable() || np_activity_set_domain(name, enabled));
+    bool valid = name && (np_in_forked_child() || np_activity_set_domain(name, enabled));
     return valid ? MSPTI_SUCCESS : MSPTI_ERROR_INVALID_PARAMETER;
 }
 
@@ -82,12 +81,12 @@ msptiResult msptiActivityFlushAll(uint32_t flag)
 {
     NP_KEEP_ERRNO;
     (void)flag;
-    return !np_control_is_usable() || np_activity_flush() ? MSPTI_SUCCESS : MSPTI_ERROR_INNER;
+    return np_in_forked_child() || np_activity_flush() ? MSPTI_SUCCESS : MSPTI_ERROR_INNER;
 }
 
 msptiResult msptiActivityFlushPeriod(uint32_t time)
 {
-    if (np_control_is_usable())
+    if (!np_in_forked_child())
         np_activity_set_flush_period(time);
     return MSPTI_SUCCESS;
 }

@@ -4,6 +4,7 @@
 #include "base/guest.h"
 #include "base/log.h"
 #include "collect/host-clock.h"
+#include "collect/record.h"
 #include "live/activity/activity.h"
 #include "live/map.h"
 
@@ -39,6 +40,7 @@ static uint64_t forget_allocation(const void *address)
 static uint32_t current_device(void)
 {
     static NpReal real = {ACL_LIBRARY, "aclrtGetDevice"};
+    NP_OWN_CALL_SCOPE;
     int (*get)(int32_t *) = np_real(&real);
     int32_t device;
     return get && get(&device) == 0 ? (uint32_t)device : MSPTI_INVALID_DEVICE_ID;
@@ -47,6 +49,7 @@ static uint32_t current_device(void)
 static uint32_t stream_id(void *stream)
 {
     static NpReal real = {ACL_LIBRARY, "aclrtStreamGetId"};
+    NP_OWN_CALL_SCOPE;
     int (*get)(void *, int32_t *) = stream ? np_real(&real) : NULL;
     int32_t id;
     return get && get(stream, &id) == 0 ? (uint32_t)id : MSPTI_INVALID_STREAM_ID;
@@ -55,6 +58,7 @@ static uint32_t stream_id(void *stream)
 static const char *kernel_name(void *kernel, CallState *state)
 {
     static NpReal real = {ACL_LIBRARY, "aclrtGetFunctionName"};
+    NP_OWN_CALL_SCOPE;
     int (*get)(void *, uint32_t, char *) = kernel ? np_real(&real) : NULL;
     return get && get(kernel, sizeof state->kernel_name, state->kernel_name) == 0
                ? state->kernel_name
@@ -64,6 +68,7 @@ static const char *kernel_name(void *kernel, CallState *state)
 static uint32_t rank_count(void *group)
 {
     static NpReal real = {HCCL_LIBRARY, "HcclGetRankSize"};
+    NP_OWN_CALL_SCOPE;
     int (*get)(void *, uint32_t *) = np_real(&real);
     uint32_t ranks;
     return get && get(group, &ranks) == 0 ? ranks : 0;
@@ -92,6 +97,7 @@ static uint64_t traffic_bytes(const Traffic *traffic, void *group)
 static uint64_t begin_collective(const Call *call)
 {
     static NpReal real = {HCCL_LIBRARY, "HcclGetCommName"};
+    NP_OWN_CALL_SCOPE;
     int (*get)(void *, char *) = np_real(&real);
     char name[GROUP_NAME_SIZE + 1] = "";
     if (get && get(call->group, name) != 0)

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "control/lock.h"
 #include "live/activity/activity.h"
+#include "live/activity/python.h"
 #include "live/real.h"
 
 #include <dlfcn.h>
@@ -63,7 +64,7 @@ msptiResult msptiSubscribe(msptiSubscriberHandle *subscriber, msptiCallbackFunc 
     NP_KEEP_ERRNO;
     if (!subscriber)
         return MSPTI_ERROR_INVALID_PARAMETER;
-    if (!np_control_is_usable())
+    if (np_in_forked_child())
         return MSPTI_ERROR_INNER;
     warn_of_foreign_collector();
 
@@ -79,11 +80,8 @@ msptiResult msptiSubscribe(msptiSubscriberHandle *subscriber, msptiCallbackFunc 
     return MSPTI_SUCCESS;
 }
 
-msptiResult msptiUnsubscribe(msptiSubscriberHandle subscriber)
+static msptiResult unsubscribe(msptiSubscriberHandle subscriber)
 {
-    NP_KEEP_ERRNO;
-    if (!np_control_is_usable())
-        return MSPTI_SUCCESS;
     NP_CONTROL_SCOPE;
     if (!current)
         return MSPTI_SUCCESS;
@@ -95,12 +93,22 @@ msptiResult msptiUnsubscribe(msptiSubscriberHandle subscriber)
     return MSPTI_SUCCESS;
 }
 
+msptiResult msptiUnsubscribe(msptiSubscriberHandle subscriber)
+{
+    NP_KEEP_ERRNO;
+    if (np_in_forked_child())
+        return MSPTI_SUCCESS;
+    msptiResult result = unsubscribe(subscriber);
+    np_activity_await_detached(); /* Outside the control lock, which the callback may need. */
+    return result;
+}
+
 /* `ids` is 0 for an id that is out of range. */
 static msptiResult set_switches(uint32_t enable, msptiSubscriberHandle subscriber,
                                 msptiCallbackDomain domain, uint64_t ids)
 {
     NP_KEEP_ERRNO;
-    if (!np_control_is_usable())
+    if (np_in_forked_child())
         return MSPTI_SUCCESS;
     if (!calls_are_interposed())
         return MSPTI_ERROR_WITHOUT_LD_PRELOAD;
@@ -129,7 +137,7 @@ msptiResult msptiEnableDomain(uint32_t enable, msptiSubscriberHandle subscriber,
 bool callback_is_enabled(msptiCallbackDomain domain, msptiCallbackId id)
 {
     return (atomic_load_explicit(&switches[domain], memory_order_relaxed) >> id & 1) &&
-           !in_callback && !np_in_forked_child();
+           !in_callback && !np_in_forked_child() && !np_python_has_ended();
 }
 
 void callback_invoke(msptiCallbackDomain domain, msptiCallbackId id, const msptiCallbackData *data)

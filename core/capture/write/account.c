@@ -101,6 +101,23 @@ static gboolean parse(NpAccount *account, const json_object *root)
     return TRUE;
 }
 
+enum {
+    UNRECORDED_NAMED_MAX = 1000
+};
+
+/* The children write the list themselves, since they may outlive the capture's process. */
+static void add_unrecorded_children(NpAccount *account, const char *capture)
+{
+    g_autofree char *path = g_build_filename(capture, NP_UNRECORDED_FILE, NULL);
+    g_autofree char *list = np_file_read_small(path, SIZE_LIMIT, NULL);
+    g_auto(GStrv) lines = g_strsplit(list ? list : "", "\n", UNRECORDED_NAMED_MAX);
+    for (char **line = lines; *line && **line; line++) {
+        g_autofree char *sentence =
+            g_strdup_printf(NP_UNRECORDED_SENTENCE, (int)g_ascii_strtoll(*line, NULL, 10));
+        np_account_add_problem(account, sentence);
+    }
+}
+
 NpAccount *np_account_read(const char *capture, GError **error)
 {
     g_autofree char *path = g_build_filename(capture, ACCOUNT_FILE, NULL);
@@ -111,8 +128,10 @@ NpAccount *np_account_read(const char *capture, GError **error)
     json_object *root = json_tokener_parse(text);
     gboolean sound = parse(account, root);
     json_object_put(root);
-    if (sound)
+    if (sound) {
+        add_unrecorded_children(account, capture);
         return g_steal_pointer(&account);
+    }
     np_fail(error, NP_ERROR_INVALID, "%s is damaged, or from a later npuprof", path);
     return NULL;
 }

@@ -10,6 +10,12 @@
 /* And to a device's sample.json: when its channels were all running, on CLOCK_MONOTONIC_RAW. */
 #define NP_SAMPLE_CHANNELS_ON "npuprof_channels_on"
 
+/* The pids, one on a line, of forked children that could not be recorded. Each is a problem. */
+#define NP_UNRECORDED_FILE "host/npuprof_unrecorded"
+#define NP_UNRECORDED_SENTENCE                                                                     \
+    "process %d is not recorded: it was forked while its parent was profiling; start it with "     \
+    "exec, as Python's spawn method does, or fork before opening a device"
+
 typedef enum {
     NP_ENDING_NONE,      /* Still being written, or its job died. */
     NP_ENDING_CLEAN,     /* Stopped in good order. */

@@ -2,6 +2,8 @@
 
 #include "base/clock.h"
 #include "base/guest.h"
+#include "base/log.h"
+#include "collect/descriptions.h"
 #include "control/bus/callbacks.h"
 #include "control/bus/devices.h"
 #include "control/lock.h"
@@ -38,6 +40,15 @@ static uint64_t wanted_at(uint32_t place)
     return bits;
 }
 
+static uint64_t wanted_on(NpDeviceSet devices)
+{
+    uint64_t bits = 0;
+    for (uint32_t place = 0; place < PLACES; place++)
+        if (covers(devices, place))
+            bits |= wanted_at(place);
+    return bits;
+}
+
 static uint64_t high_bits_at(uint32_t place)
 {
     uint64_t bits = 0;
@@ -55,10 +66,12 @@ static void update_membership(NpBusClient *client)
     bool has_bits = np_bus_devices(client) || client->bits[NPUPROF_HOST];
     if (*link && !has_bits) {
         *link = client->next;
+        memset(client->told_of_refusal, 0, sizeof client->told_of_refusal);
     } else if (!*link && has_bits) {
         client->next = bus.clients;
         bus.clients = client;
     }
+    np_descriptions_keep((wanted_on(UINT64_MAX) | wanted_on(0)) & PROF_TASK_TIME_MASK);
 }
 
 static void add_bits(NpBusClient *client, NpDeviceSet devices, uint64_t bits)
@@ -77,6 +90,31 @@ static void remove_bits(NpBusClient *client, NpDeviceSet devices, uint64_t bits)
     update_membership(client);
 }
 
+static bool has_bits_on(const NpBusClient *client, NpDeviceSet devices)
+{
+    return devices ? (np_bus_devices(client) & devices) != 0 : client->bits[NPUPROF_HOST] != 0;
+}
+
+/* Each client hears of each module once, however often START is repeated. */
+static void tell_of_refusal(const Command *start, uint32_t module, int32_t code)
+{
+    g_autofree char *sentence = g_strdup_printf(
+        "module %u (%s) refused to start profiling, with code %d, so its records may be missing",
+        module, np_settings_module_group(module), code);
+    NpDeviceSet devices = np_device_set_of(start->devIdList, start->devNums);
+    bool is_news = false;
+    for (NpBusClient *client = bus.clients; client; client = client->next) {
+        bool *told = &client->told_of_refusal[MIN(module, sizeof client->told_of_refusal - 1)];
+        if (*told || !has_bits_on(client, devices))
+            continue;
+        is_news = *told = true;
+        if (client->refused)
+            client->refused(client, sentence);
+    }
+    if (is_news)
+        np_log("%s", sentence);
+}
+
 static void send(const Command *command, NpRecipients recipients)
 {
     if (recipients == NP_TO_ALL) {
@@ -86,7 +124,9 @@ static void send(const Command *command, NpRecipients recipients)
             bus.pending = *command;
         np_callbacks_set_live(bus.has_pending || bus.clients);
     }
-    np_callbacks_deliver(command, recipients);
+    NpRefusals refusals = np_callbacks_deliver(command, recipients);
+    for (size_t i = 0; command->type == PROF_COMMANDHANDLE_TYPE_START && i < refusals.count; i++)
+        tell_of_refusal(command, refusals.items[i].module, refusals.items[i].code);
 }
 
 static uint32_t copy_text(char *field, size_t size, const char *text)
@@ -94,17 +134,28 @@ static uint32_t copy_text(char *field, size_t size, const char *text)
     return (uint32_t)MIN(g_strlcpy(field, text ? text : "", size), size - 1);
 }
 
+/* A module keeps the parameters of the latest START, so one without any repeats a capture's. */
+static const NpBusClient *with_parameters(const NpBusClient *client)
+{
+    for (const NpBusClient *other = bus.clients; other && !client->parameters; other = other->next)
+        if (other->parameters)
+            return other;
+    return client;
+}
+
 static void prepare(Command *command, uint32_t type, const NpBusClient *client)
 {
     *command = (Command){.type = type};
+    const NpBusClient *source =
+        type == PROF_COMMANDHANDLE_TYPE_START ? with_parameters(client) : client;
     struct MsprofCommandHandleParams *params = &command->params;
-    params->profDataLen = copy_text(params->profData, sizeof params->profData, client->parameters);
+    params->profDataLen = copy_text(params->profData, sizeof params->profData, source->parameters);
     if (type != PROF_COMMANDHANDLE_TYPE_START && type != PROF_COMMANDHANDLE_TYPE_STOP)
         return;
     command->modelId = UINT32_MAX;
     command->cacheFlag = client->cache_flag;
-    params->pathLen = copy_text(params->path, sizeof params->path, client->path);
-    params->storageLimit = client->storage_limit;
+    params->pathLen = copy_text(params->path, sizeof params->path, source->path);
+    params->storageLimit = source->storage_limit;
 }
 
 static void send_bare(uint32_t type, const NpBusClient *client, NpRecipients recipients)
@@ -114,13 +165,25 @@ static void send_bare(uint32_t type, const NpBusClient *client, NpRecipients rec
     send(&command, recipients);
 }
 
-/* Sends each place its word, unless that is 0. It uses up `words`. */
+/* The first of the places whose word has the fewest bits, but some. PLACES if all are 0. */
+static uint32_t poorest_place(const uint64_t words[PLACES])
+{
+    uint32_t poorest = PLACES;
+    for (uint32_t place = 0; place < PLACES; place++)
+        if (words[place] && (poorest == PLACES || __builtin_popcountll(words[place]) <
+                                                      __builtin_popcountll(words[poorest])))
+            poorest = place;
+    return poorest;
+}
+
+/*
+ * Sends each place its word, unless that is 0. It uses up `words`. The richest goes last, since
+ * Ascend C takes its one flag from the last command.
+ */
 static void send_words(uint32_t type, const NpBusClient *client, uint64_t words[PLACES],
                        NpRecipients recipients)
 {
-    for (uint32_t first = 0; first < PLACES; first++) {
-        if (!words[first])
-            continue;
+    for (uint32_t first; (first = poorest_place(words)) < PLACES; words[first] = 0) {
         Command command;
         prepare(&command, type, client);
         command.profSwitch = words[first];
@@ -158,46 +221,55 @@ void np_bus_start(NpBusClient *client, NpDeviceSet devices, uint64_t bits)
 {
     NP_CONTROL_SCOPE;
     add_bits(client, devices, bits);
-    uint64_t words[PLACES];
+    /* A place that wants more is named again, for modules that go by the last command alone. */
+    uint64_t words[PLACES], named = wanted_on(devices);
     for (uint32_t place = 0; place < PLACES; place++)
-        words[place] = covers(devices, place) ? wanted_at(place) : 0;
+        words[place] = covers(devices, place) || wanted_at(place) & ~named ? wanted_at(place) : 0;
     send_words(PROF_COMMANDHANDLE_TYPE_START, client, words, NP_TO_ALL);
     catch_up();
 }
 
 /*
- * The runtime and GE keep some switches once for the whole process, so a STOP on one device also
- * silences other clients' devices. A START puts those back.
+ * Whatever bits and devices a STOP names, aclnn and ATB clear all their flags on it, and the
+ * runtime turns AI CPU profiling off. A START puts back all that is still wanted.
  */
-static void restore_others(const NpBusClient *leaver, uint64_t stopped)
+static void restart_others(void)
 {
-    uint64_t words[PLACES] = {0};
-    NpBusClient sender = {0};
-    for (const NpBusClient *client = bus.clients; client; client = client->next) {
-        for (uint32_t place = 0; client != leaver && place < PLACES; place++) {
-            if (client->bits[place] & stopped) {
-                words[place] = wanted_at(place);
-                sender.parameters = client->parameters;
-            }
-        }
-    }
-    send_words(PROF_COMMANDHANDLE_TYPE_START, &sender, words, NP_TO_ALL);
+    uint64_t words[PLACES];
+    for (uint32_t place = 0; place < PLACES; place++)
+        words[place] = wanted_at(place);
+    send_words(PROF_COMMANDHANDLE_TYPE_START, &(NpBusClient){0}, words, NP_TO_ALL);
+}
+
+/* Returns whether a STOP was sent. */
+static bool send_stop(NpBusClient *client, NpDeviceSet devices, uint64_t bits)
+{
+    uint64_t words[PLACES];
+    for (uint32_t place = 0; place < PLACES; place++)
+        words[place] = client->bits[place] & ~client->stop_omits;
+    remove_bits(client, devices, bits);
+    for (uint32_t place = 0; place < PLACES; place++)
+        words[place] &= ~wanted_at(place);
+    bool any = poorest_place(words) < PLACES;
+    send_words(PROF_COMMANDHANDLE_TYPE_STOP, client, words, NP_TO_ALL);
+    return any;
 }
 
 void np_bus_stop(NpBusClient *client, NpDeviceSet devices, uint64_t bits)
 {
     NP_CONTROL_SCOPE;
-    uint64_t words[PLACES];
-    for (uint32_t place = 0; place < PLACES; place++)
-        words[place] = client->bits[place] & ~client->stop_omits;
-    remove_bits(client, devices, bits);
-    uint64_t stopped = 0;
-    for (uint32_t place = 0; place < PLACES; place++) {
-        words[place] &= ~wanted_at(place);
-        stopped |= words[place];
-    }
-    send_words(PROF_COMMANDHANDLE_TYPE_STOP, client, words, NP_TO_ALL);
-    restore_others(client, stopped);
+    if (send_stop(client, devices, bits))
+        restart_others();
+}
+
+void np_bus_stop_each(NpBusClient *client)
+{
+    NP_CONTROL_SCOPE;
+    bool sent = send_stop(client, 0, NP_ALL_BITS);
+    for (NpDeviceSet rest = np_bus_devices(client); rest;)
+        sent |= send_stop(client, NP_DEVICE_SET(np_device_set_take(&rest)), NP_ALL_BITS);
+    if (sent)
+        restart_others();
 }
 
 NpDeviceSet np_bus_devices(const NpBusClient *client)
@@ -229,15 +301,6 @@ bool np_bus_is_idle(void)
     return !bus.clients;
 }
 
-static uint64_t wanted_on(NpDeviceSet devices)
-{
-    uint64_t bits = 0;
-    for (uint32_t place = 0; place < PLACES; place++)
-        if (covers(devices, place))
-            bits |= wanted_at(place);
-    return bits;
-}
-
 void np_bus_send(const Command *command)
 {
     NP_CONTROL_SCOPE;
@@ -247,6 +310,8 @@ void np_bus_send(const Command *command)
         bus.foreign.high_bits = command->profSwitchHi;
         add_bits(&bus.foreign, devices, command->profSwitch);
         merged.profSwitch = wanted_on(devices);
+        for (uint32_t place = 0; place < PLACES; place++)
+            merged.profSwitchHi |= covers(devices, place) ? high_bits_at(place) : 0;
     } else if (command->type == PROF_COMMANDHANDLE_TYPE_STOP) {
         remove_bits(&bus.foreign, devices, command->profSwitch);
         merged.profSwitch &= ~wanted_on(devices);
@@ -259,8 +324,10 @@ void np_bus_send(const Command *command)
             return;
     }
     send(&merged, NP_TO_ALL);
-    if (command->type == PROF_COMMANDHANDLE_TYPE_STOP)
-        restore_others(&bus.foreign, merged.profSwitch);
+    if (command->type == PROF_COMMANDHANDLE_TYPE_STOP ||
+        command->type == PROF_COMMANDHANDLE_TYPE_INIT ||
+        command->type == PROF_COMMANDHANDLE_TYPE_MODEL_UNSUBSCRIBE)
+        restart_others();
 }
 
 static void *run_catch_up(void *unused)
@@ -296,3 +363,16 @@ bool np_bus_register(uint32_t module, ProfCommandHandle callback)
         catch_up_on_a_thread();
     return true;
 }
+
+/* The consumers stay the parent's. Another tool in the child still has what it switched on. */
+static void forget_clients(void)
+{
+    if (np_in_forked_child())
+        return;
+    bool has_foreign = false;
+    for (const NpBusClient *client = bus.clients; client; client = client->next)
+        has_foreign = has_foreign || client == &bus.foreign;
+    bus.foreign.next = NULL;
+    bus.clients = has_foreign ? &bus.foreign : NULL;
+}
+NP_IN_FORKED_CHILD(forget_clients)

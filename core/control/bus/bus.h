@@ -20,9 +20,12 @@ typedef struct NpBusClient {
     uint64_t stop_omits;    /* Bits that its STOP does not mention. */
     uint32_t storage_limit; /* MB. */
     uint32_t cache_flag;
+    /* Optional. A module refused a START that had this client's bits. It is logged already. */
+    void (*refused)(struct NpBusClient *client, const char *sentence);
 
-    /* The bus's. The last word is the host's. */
-    uint64_t bits[MSPROF_MAX_DEV_NUM + 1];
+    /* The rest is the bus's. */
+    uint64_t bits[MSPROF_MAX_DEV_NUM + 1]; /* The last word is the host's. */
+    bool told_of_refusal[128];             /* By module; higher ids share the last. */
     struct NpBusClient *next;
 } NpBusClient;
 
@@ -36,9 +39,12 @@ void np_bus_start(NpBusClient *client, NpDeviceSet devices, uint64_t bits);
 
 /*
  * Takes bits from the client, and sends STOP with those that nobody wants now, if there are any.
- * Where another client has some of them on another device, a START for that device follows.
+ * A START follows it with all that is still wanted, on any device.
  */
 void np_bus_stop(NpBusClient *client, NpDeviceSet devices, uint64_t bits);
+
+/* The same for all of the client's bits, with a STOP for each device, as the vendor sends them. */
+void np_bus_stop_each(NpBusClient *client);
 
 /* The devices on which the client has bits. */
 NpDeviceSet np_bus_devices(const NpBusClient *client);

@@ -106,11 +106,11 @@ bool np_callbacks_admit(void)
     return any;
 }
 
-void np_callbacks_add_plugin(uint32_t module, ProfCommandHandle function)
+bool np_callbacks_add_plugin(uint32_t module, ProfCommandHandle function)
 {
     uint64_t library = library_of(function);
     NP_TABLES_SCOPE;
-    insert((Callback){module, function, library, true, ORDINARY});
+    return insert((Callback){module, function, library, true, ORDINARY});
 }
 
 void np_callbacks_remove_plugins(void)
@@ -213,9 +213,10 @@ static uint64_t bits_for(uint32_t module, uint64_t bits)
     return bits & ~PROF_AICORE_SHAPE_MASK;
 }
 
-void np_callbacks_deliver(const struct MsprofCommandHandle *command, NpRecipients recipients)
+NpRefusals np_callbacks_deliver(const struct MsprofCommandHandle *command, NpRecipients recipients)
 {
     ensure_filter();
+    NpRefusals refusals = {0};
     Callback selected[MAX_CALLBACKS];
     size_t count = select_in_order(command->type, recipients, selected);
     for (const Callback *callback = selected; callback < selected + count; callback++) {
@@ -223,6 +224,11 @@ void np_callbacks_deliver(const struct MsprofCommandHandle *command, NpRecipient
             continue;
         struct MsprofCommandHandle copy = *command;
         copy.profSwitch = bits_for(callback->module, copy.profSwitch);
-        callback->function(PROF_CTRL_SWITCH, &copy, sizeof copy);
+        int32_t code = callback->function(PROF_CTRL_SWITCH, &copy, sizeof copy);
+        if (code && refusals.count < G_N_ELEMENTS(refusals.items)) {
+            refusals.items[refusals.count].module = callback->module;
+            refusals.items[refusals.count++].code = code;
+        }
     }
+    return refusals;
 }

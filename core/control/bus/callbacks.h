@@ -23,8 +23,8 @@ void np_callbacks_set_live(bool live);
 /* Those that wait become the newcomers, and earlier newcomers ordinary. False if none waited. */
 bool np_callbacks_admit(void);
 
-/* A plugin's callback, for the time of one capture. */
-void np_callbacks_add_plugin(uint32_t module, ProfCommandHandle function);
+/* A plugin's callback, for the time of one capture. False when there are too many. */
+bool np_callbacks_add_plugin(uint32_t module, ProfCommandHandle function);
 void np_callbacks_remove_plugins(void);
 
 /* From now on, modules that these settings switch off get no command. They are copied. */
@@ -33,5 +33,14 @@ void np_callbacks_set_filter(const NpSettings *settings);
 /* The process is ending, and most libraries are gone: only the runtime and plugins get commands. */
 void np_callbacks_note_exit(void);
 
+/* The first callbacks that answered a command with an error. */
+typedef struct {
+    size_t count;
+    struct {
+        uint32_t module;
+        int32_t code;
+    } items[16];
+} NpRefusals;
+
 /* Calls them on this thread, each with a copy of its own, under no lock of this file's. */
-void np_callbacks_deliver(const struct MsprofCommandHandle *command, NpRecipients recipients);
+NpRefusals np_callbacks_deliver(const struct MsprofCommandHandle *command, NpRecipients recipients);

@@ -4,53 +4,16 @@
 
 #include <glib.h>
 
-enum {
-    MAX_WATCHERS = 8
-};
-
-/* Under the control lock. A watcher may add or remove one, so they keep their places. */
-static NpDeviceWatcher watchers[MAX_WATCHERS];
-static NpDeviceSet open_devices;
-
+static NpDeviceSet open_devices;  /* Under the control lock. */
 static GHashTable *model_devices; /* Under the table lock. */
 
-static NpDeviceWatcher *place_of(NpDeviceWatcher watcher)
-{
-    for (size_t i = 0; i < MAX_WATCHERS; i++)
-        if (watchers[i] == watcher)
-            return &watchers[i];
-    return NULL;
-}
-
-void np_devices_watch(NpDeviceWatcher watcher)
-{
-    NP_CONTROL_SCOPE;
-    NpDeviceWatcher *place = place_of(NULL);
-    if (place_of(watcher) || !place)
-        return;
-    *place = watcher;
-    for (NpDeviceSet rest = open_devices; rest;)
-        watcher(np_device_set_take(&rest), true);
-}
-
-void np_devices_unwatch(NpDeviceWatcher watcher)
-{
-    NP_CONTROL_SCOPE;
-    NpDeviceWatcher *place = place_of(watcher);
-    if (place)
-        *place = NULL;
-}
-
-void np_devices_notify(uint32_t device, bool open)
+void np_devices_set_open(uint32_t device, bool open)
 {
     NP_CONTROL_SCOPE;
     if (open)
         open_devices |= NP_DEVICE_SET(device);
     else
         open_devices &= ~NP_DEVICE_SET(device);
-    for (size_t i = 0; i < MAX_WATCHERS; i++)
-        if (watchers[i])
-            watchers[i](device, open);
 }
 
 NpDeviceSet np_devices_open(void)

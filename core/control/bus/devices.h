@@ -3,18 +3,8 @@
 
 #include "control/bus/bus.h"
 
-/*
- * Called under the control lock at every notification, so `open` may repeat. The runtime starts
- * its work on the device when the calls have returned.
- */
-typedef void (*NpDeviceWatcher)(uint32_t device, bool open);
-
-/* Calls it at once for each device that is open. Adding one twice does nothing. */
-void np_devices_watch(NpDeviceWatcher watcher);
-void np_devices_unwatch(NpDeviceWatcher watcher);
-
-/* Takes a notification and tells the watchers. `device` is below MSPROF_MAX_DEV_NUM. */
-void np_devices_notify(uint32_t device, bool open);
+/* For control/lifecycle.h, which tells the consumers. `device` is below MSPROF_MAX_DEV_NUM. */
+void np_devices_set_open(uint32_t device, bool open);
 
 NpDeviceSet np_devices_open(void);
 

@@ -4,20 +4,14 @@
 #include "collect/host-clock.h"
 #include "control/lock.h"
 #include "control/marks/mstx-domains.h"
+#include "control/marks/open-ranges.h"
 #include "control/runtime.h"
 #include "control/thread-id.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-enum {
-    MAX_SINKS = 8,
-    FOREIGN = 1 << MAX_SINKS,
-    ID_BLOCK = 1024, /* Ids that a thread takes at once, so that threads share no counter. */
-    SHELVES = 64,
-    SHELF_BUCKETS = 256,
-    SHELF_CAPACITY = 16384,
-};
+#define MAX_SINKS 31
+#define FOREIGN (1U << MAX_SINKS)
 
 /* A sink keeps its place for good, so that an open range can name its sinks by bits. */
 static NpMarkSink sinks[MAX_SINKS];
@@ -31,22 +25,7 @@ static struct {
     MstxFuncPointer domain[MSTX_FUNC_DOMAIN_END];
 } foreign;
 
-typedef struct Range {
-    struct Range *next;
-    npuprof_mark mark;
-    unsigned takers; /* The bits of those that recorded its start. */
-    uint64_t foreign_id;
-    char message[];
-} Range;
-
-/* Open ranges. A block of ids shares a shelf, so threads seldom meet. Its lock is a leaf. */
-typedef struct {
-    _Alignas(64) pthread_mutex_t lock;
-    unsigned count;
-    Range *buckets[SHELF_BUCKETS];
-} Shelf;
-
-static Shelf shelves[SHELVES];
+static _Atomic uint64_t dropped_ranges;
 
 bool np_mstx_add_sink(NpMarkSink sink)
 {
@@ -70,12 +49,17 @@ void np_mstx_remove_sink(NpMarkSink sink)
             active &= ~(1U << i);
 }
 
+uint64_t np_mstx_dropped_ranges(void)
+{
+    return dropped_ranges;
+}
+
 uint64_t np_mstx_next_id(void)
 {
     static _Atomic uint64_t taken; /* A count only: it orders nothing. */
     static _Thread_local uint64_t last;
-    if (last % ID_BLOCK == 0)
-        last = atomic_fetch_add_explicit(&taken, ID_BLOCK, memory_order_relaxed);
+    if (last % NP_MARK_ID_BLOCK == 0)
+        last = atomic_fetch_add_explicit(&taken, NP_MARK_ID_BLOCK, memory_order_relaxed);
     return ++last;
 }
 
@@ -150,42 +134,6 @@ static void foreign_end(NpDomain *domain, uint64_t id)
         ((void (*)(void *, uint64_t))in_domain)(domain->foreign, id);
 }
 
-static Shelf *shelf_of(uint64_t id)
-{
-    return &shelves[id / ID_BLOCK % SHELVES];
-}
-
-static bool shelve(Range *range)
-{
-    Shelf *shelf = shelf_of(range->mark.id);
-    pthread_mutex_lock(&shelf->lock);
-    bool room = shelf->count < SHELF_CAPACITY;
-    if (room) {
-        Range **bucket = &shelf->buckets[range->mark.id % SHELF_BUCKETS];
-        range->next = *bucket;
-        *bucket = range;
-        shelf->count++;
-    }
-    pthread_mutex_unlock(&shelf->lock);
-    return room;
-}
-
-static Range *unshelve(const NpDomain *domain, uint64_t id)
-{
-    Shelf *shelf = shelf_of(id);
-    pthread_mutex_lock(&shelf->lock);
-    Range **link = &shelf->buckets[id % SHELF_BUCKETS];
-    while (*link && ((*link)->mark.id != id || (*link)->mark.domain != &domain->facts))
-        link = &(*link)->next;
-    Range *range = *link;
-    if (range) {
-        *link = range->next;
-        shelf->count--;
-    }
-    pthread_mutex_unlock(&shelf->lock);
-    return range;
-}
-
 static void domain_mark(void *handle, const char *message, void *stream)
 {
     unsigned audience = listeners();
@@ -207,32 +155,38 @@ static uint64_t domain_range_start(void *handle, const char *message, void *stre
         return 0;
     NP_KEEP_ERRNO;
     npuprof_mark mark = new_mark(NPUPROF_MARK_START, domain, message, stream);
-    Range *range = malloc(sizeof *range + mark.length + 1);
-    if (!range)
+    NpOpenRange *range = np_open_range_new(&mark);
+    if (!range) {
+        dropped_ranges++;
         return 0;
-    mark.message = memcpy(range->message, message, mark.length + 1);
-    range->mark = mark;
-    range->takers = offer(&mark, audience);
+    }
+    range->takers = offer(&range->mark, audience);
     range->foreign_id = audience & FOREIGN ? foreign_start(domain, message, stream) : 0;
-    if ((range->takers || range->foreign_id) && shelve(range))
-        return mark.id;
-    free(range);
-    return 0;
+    if (!range->takers && !range->foreign_id) {
+        np_open_range_release(range);
+        return 0;
+    }
+    np_open_range_publish(range);
+    return mark.id;
 }
 
 static void domain_range_end(void *handle, uint64_t id)
 {
     NpDomain *domain = id && !np_in_forked_child() ? np_domain_of_handle(handle) : NULL;
-    Range *range = domain ? unshelve(domain, id) : NULL;
+    NpOpenRange *range = domain ? np_open_range_take(id) : NULL;
     if (!range)
         return;
+    if (range->mark.domain != &domain->facts) {
+        np_open_range_publish(range);
+        return;
+    }
     NP_KEEP_ERRNO;
     range->mark.kind = NPUPROF_MARK_END;
     range->mark.time = np_host_ticks();
     offer(&range->mark, range->takers & listeners());
     if (range->foreign_id)
         foreign_end(domain, range->foreign_id);
-    free(range);
+    np_open_range_release(range);
 }
 
 static void *domain_create(const char *name)

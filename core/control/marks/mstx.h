@@ -14,7 +14,7 @@
 /* As npuprof_module.mark. It runs on the calling thread, under no lock. */
 typedef bool (*NpMarkSink)(const npuprof_mark *mark);
 
-/* Adding one twice does nothing. False when eight different ones have been added. */
+/* Adding one twice does nothing. False when 31 different ones have been added. */
 bool np_mstx_add_sink(NpMarkSink sink);
 
 /* A call that has begun may still run afterwards. */
@@ -25,6 +25,9 @@ void np_mstx_remove_sink(NpMarkSink sink);
  * NULL for a name of 1024 bytes or more, or when there are too many.
  */
 const npuprof_mark_domain *np_mstx_domain(const char *name);
+
+/* How many ranges have been dropped whole, for lack of room or of memory. */
+uint64_t np_mstx_dropped_ranges(void);
 
 /* A new id from the marks' counter, for other keypoints. Each thread's ids ascend. */
 uint64_t np_mstx_next_id(void);

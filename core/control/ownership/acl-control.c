@@ -56,7 +56,7 @@ static int check_other_sources(void)
 {
     if (np_sources_attach_only())
         return NP_ACL_UNSUPPORTED;
-    bool own = np_sources_asker() == NP_ASKED_BY_ACLPROF && !np_session_is_changing();
+    bool own = np_sources_asker() == NP_ASKED_BY_ACLPROF && !np_main_session.changing;
     return own || np_sources_would_yield() ? NP_ACL_OK : NP_ACL_ALREADY_RUNNING;
 }
 
@@ -163,14 +163,16 @@ static int begin_capture(const NpAclConfig *config, bool warm_up)
         return NP_ACL_PROFILING_FAILURE;
     }
     np_sources_yield();
-    np_session_arm(&(NpSessionRequest){
-        .asker = NP_ASKED_BY_ACLPROF,
-        .settings = settings,
-        .bits = config->bits,
-        .devices = acl.follows_devices ? NP_EVERY_DEVICE : config->devices,
-        .warm_up = warm_up,
-    });
-    return np_session_start(config->devices) ? NP_ACL_OK : NP_ACL_PROFILING_FAILURE;
+    np_session_arm(&np_main_session,
+                   &(NpSessionRequest){
+                       .asker = NP_ASKED_BY_ACLPROF,
+                       .settings = settings,
+                       .bits = config->bits,
+                       .devices = acl.follows_devices ? NP_EVERY_DEVICE : config->devices,
+                       .warm_up = warm_up,
+                   });
+    return np_session_start(&np_main_session, config->devices) ? NP_ACL_OK
+                                                               : NP_ACL_PROFILING_FAILURE;
 }
 
 static int start_again(uint64_t bits, bool warm_up)
@@ -180,7 +182,7 @@ static int start_again(uint64_t bits, bool warm_up)
     if (bits != acl.bits)
         return NP_ACL_INVALID_CONFIG;
     if (!warm_up) {
-        np_session_end_warm_up();
+        np_session_end_warm_up(&np_main_session);
         acl.phase = RUNNING;
     }
     return NP_ACL_OK;
@@ -221,7 +223,7 @@ int np_acl_stop(const NpAclConfig *config)
         return code;
     if (config && config->bits != acl.bits)
         return NP_ACL_INVALID_CONFIG;
-    np_session_stop();
+    np_session_stop(&np_main_session);
     np_stamps_enable(false);
     acl.phase = READY;
     return NP_ACL_OK;
@@ -251,6 +253,6 @@ int np_acl_finalize(void)
 void np_acl_follow_devices(void)
 {
     acl.follows_devices = true;
-    if (np_session_asker() == NP_ASKED_BY_ACLPROF)
-        np_session_want_every_device();
+    if (np_session_asker(&np_main_session) == NP_ASKED_BY_ACLPROF)
+        np_session_want_every_device(&np_main_session);
 }

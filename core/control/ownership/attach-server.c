@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/fork.h"
 #include "base/log.h"
 #include "config/vendor.h"
 #include "control/bus/devices.h"
@@ -124,7 +125,9 @@ static Event wait_for_event(const NpFd *client, int64_t deadline_ns)
         watched[0] = (struct pollfd){client ? client->number : -1, POLLIN};
         watched[1] = (struct pollfd){np_fd_number(&server.listener), POLLIN};
         struct timespec timeout = np_timespec(MIN(rest_ns, CHECK_PERIOD_MS * NP_NS_PER_MS));
+        np_thread_begin_idle();
         ppoll(watched, G_N_ELEMENTS(watched), &timeout, NULL);
+        np_thread_end_idle();
     }
 }
 
@@ -135,13 +138,13 @@ static NpAttachStatus start_capture(Client *client)
     if (!np_devices_open())
         return NP_ATTACH_NO_DEVICE;
     np_sources_yield();
-    np_session_arm(&(NpSessionRequest){
-        .asker = NP_ASKED_BY_ATTACH,
-        .settings = client->settings,
-        .bits = np_settings_switch(client->settings),
-        .devices = NP_EVERY_DEVICE,
-    });
-    if (!np_session_start(NP_EVERY_DEVICE))
+    np_session_arm(&np_main_session, &(NpSessionRequest){
+                                         .asker = NP_ASKED_BY_ATTACH,
+                                         .settings = client->settings,
+                                         .bits = np_settings_switch(client->settings),
+                                         .devices = NP_EVERY_DEVICE,
+                                     });
+    if (!np_session_start(&np_main_session, NP_EVERY_DEVICE))
         return NP_ATTACH_FAILED;
     client->capturing = true;
     client->deadline_ns =
@@ -153,9 +156,9 @@ static NpAttachStatus stop_capture(Client *client)
 {
     client->capturing = false;
     client->deadline_ns = np_deadline_after(IDLE_TIMEOUT_S);
-    if (np_session_asker() != NP_ASKED_BY_ATTACH)
+    if (np_session_asker(&np_main_session) != NP_ASKED_BY_ATTACH)
         return NP_ATTACH_NOT_STARTED;
-    np_session_stop();
+    np_session_stop(&np_main_session);
     return NP_ATTACH_OK;
 }
 
@@ -324,4 +327,11 @@ void np_attach_server_stop(void)
     pthread_mutex_unlock(&server.lock);
     np_waiter_cancel(&server.waiter);
     stop_listening();
+}
+
+void np_attach_server_forget(void)
+{
+    if (server.waiter.started)
+        np_fd_close(&server.listener);
+    np_waiter_forget(&server.waiter);
 }

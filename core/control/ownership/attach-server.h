@@ -10,3 +10,6 @@ bool np_attach_server_is_running(void);
 
 /* Tells a client that the program is leaving, and removes the socket. Its capture goes on. */
 void np_attach_server_stop(void);
+
+/* For a forked child: the server and its socket stay the parent's. */
+void np_attach_server_forget(void);

@@ -14,7 +14,9 @@
 static struct {
     const NpSettings *settings;
     NpFileCapture *capture;
-    GArray *started; /* Of npuprof_module. */
+    GArray *started;         /* Of npuprof_module. */
+    uint64_t dropped_ranges; /* Before this capture. */
+    bool takes_marks;
 } hosting;
 
 static const char *setting(const char *key)
@@ -86,6 +88,16 @@ static bool is_needed(const NpPlugin *plugin)
     return false;
 }
 
+G_GNUC_PRINTF(1, 2) static void add_problem(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *sentence = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    np_log("%s", sentence);
+    np_file_capture_add_problem(hosting.capture, sentence);
+}
+
 static void start_module(NpPlugin *plugin)
 {
     g_autoptr(GError) error = NULL;
@@ -102,10 +114,11 @@ static void start_module(NpPlugin *plugin)
         return;
     if (module.start && !module.start(&host))
         return;
-    if (module.command)
-        np_callbacks_add_plugin(module.id, module.command);
+    if (module.command && !np_callbacks_add_plugin(module.id, module.command))
+        add_problem("module %s gets no commands: too many take them", np_plugin_name(plugin));
     if (module.mark && !np_mstx_add_sink(module.mark))
-        np_log("module %s gets no marks: too many take them", np_plugin_name(plugin));
+        add_problem("module %s gets no marks: too many take them", np_plugin_name(plugin));
+    hosting.takes_marks = hosting.takes_marks || module.mark;
     g_array_append_val(hosting.started, module);
 }
 
@@ -113,6 +126,8 @@ void np_modules_start(const NpSettings *settings, NpFileCapture *capture)
 {
     hosting.settings = settings;
     hosting.capture = capture;
+    hosting.dropped_ranges = np_mstx_dropped_ranges();
+    hosting.takes_marks = false;
     hosting.started = g_array_new(FALSE, FALSE, sizeof(npuprof_module));
     g_autoptr(NpRegistry) registry = np_registry_new(setting("plugins.path"));
     for (NpPlugin *const *plugin = np_registry_modules(registry); *plugin; plugin++)
@@ -122,6 +137,13 @@ void np_modules_start(const NpSettings *settings, NpFileCapture *capture)
 
 void np_modules_stop(void)
 {
+    if (!hosting.started)
+        return;
+    uint64_t dropped = np_mstx_dropped_ranges() - hosting.dropped_ranges;
+    if (dropped && hosting.takes_marks && hosting.capture)
+        add_problem("%" G_GUINT64_FORMAT " mstx ranges were dropped: too many were open, or memory "
+                    "ran out",
+                    dropped);
     np_callbacks_remove_plugins();
     for (guint i = hosting.started->len; i-- > 0;) {
         const npuprof_module *module = &g_array_index(hosting.started, npuprof_module, i);
@@ -134,3 +156,9 @@ void np_modules_stop(void)
     hosting.settings = NULL;
     hosting.capture = NULL;
 }
+
+static void forget_capture(void)
+{
+    hosting.capture = NULL;
+}
+NP_IN_FORKED_CHILD(forget_capture)

@@ -1,5 +1,7 @@
-/* A capture that starts after collect.delay and ends after collect.duration. Under the control
- * lock. */
+/*
+ * The main capture, when it starts after collect.delay or ends after collect.duration.
+ * Under the control lock.
+ */
 #pragma once
 
 #include "control/ownership/session.h"
@@ -15,3 +17,7 @@ NpAsker np_schedule_owner(void);
 
 /* Ends either wait. A capture that has begun goes on. */
 void np_schedule_cancel(void);
+
+/* A forked child keeps its parent's times, and gets a thread for them when it resumes. */
+void np_schedule_forget_thread(void);
+gboolean np_schedule_resume(GError **error);

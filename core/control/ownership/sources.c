@@ -5,16 +5,14 @@
 #include "config/vendor.h"
 #include "control/bus/callbacks.h"
 #include "control/bus/devices.h"
+#include "control/lifecycle.h"
 #include "control/lock.h"
 #include "control/ownership/attach-server.h"
 #include "control/ownership/schedule.h"
+#include "control/ownership/unrecorded.h"
 #include "plugin/vocabulary.h"
 
 #include <stdlib.h>
-
-enum {
-    EXIT_WAIT_MS = 5000
-};
 
 /* Whether the sources have been read. A program that never asks gets them at its first device. */
 static bool consulted;
@@ -22,28 +20,35 @@ static bool consulted;
 /* The program has switched profiling off. That outranks the INI files until it finalizes. */
 static bool declined;
 
-static void finalize_at_exit(void)
+/* The parent served `attach`, and this child has yet to. */
+static bool attach_inherited;
+
+static void finalize_at_exit(NpLifecycle *self G_GNUC_UNUSED)
 {
-    NP_KEEP_ERRNO;
-    /* If a start or a stop hangs on another thread, the capture is left for recovery. */
-    if (!np_control_is_usable() || !np_control_try_lock(EXIT_WAIT_MS))
-        return;
     np_callbacks_note_exit();
     np_sources_finalize();
-    np_control_unlock();
 }
 
-static void guard_exit(bool *guarded)
+static void leave_threads_to_parent(NpLifecycle *self G_GNUC_UNUSED)
 {
-    if (!*guarded && atexit(finalize_at_exit))
-        np_log("the program must finalize its captures: there is no room for an exit handler");
-    *guarded = true;
+    if (np_in_forked_child()) {
+        if (np_schedule_asker())
+            np_unrecorded_watch("");
+        return;
+    }
+    attach_inherited = attach_inherited || np_attach_server_is_running();
+    np_attach_server_forget();
+    np_schedule_forget_thread();
 }
+
+static NpLifecycle lifecycle = {
+    .exit = finalize_at_exit, .fork = leave_threads_to_parent, .ends_at_quick_exit = true};
 
 NpSettings *np_sources_load(void)
 {
     static char *last_complaint;
-    guard_exit(&consulted);
+    consulted = true;
+    np_lifecycle_enrol(&lifecycle);
 
     g_autoptr(GError) error = NULL;
     NpSettings *settings = np_vocabulary_load_settings(NULL, &error);
@@ -57,7 +62,8 @@ NpSettings *np_sources_load(void)
 
 NpAsker np_sources_asker(void)
 {
-    return np_session_asker() ? np_session_asker() : np_schedule_asker();
+    return np_session_asker(&np_main_session) ? np_session_asker(&np_main_session)
+                                              : np_schedule_asker();
 }
 
 bool np_sources_attach_only(void)
@@ -67,23 +73,23 @@ bool np_sources_attach_only(void)
 
 bool np_sources_would_yield(void)
 {
-    return np_sources_asker() <= NP_ASKED_BY_INI && !np_session_is_changing();
+    return np_owner(np_sources_asker())->yields && !np_main_session.changing;
 }
 
 void np_sources_yield(void)
 {
     np_schedule_cancel();
-    np_session_stop();
+    np_session_stop(&np_main_session);
 }
 
 void np_sources_finalize(void)
 {
-    if (np_session_is_changing())
+    if (np_main_session.changing)
         return;
-    declined = false;
+    declined = attach_inherited = false;
     np_attach_server_stop();
     np_schedule_cancel();
-    np_session_stop();
+    np_session_stop(&np_main_session);
 }
 
 static gboolean set_if_given(NpSettings *settings, const char *key, const char *value,
@@ -136,24 +142,24 @@ static int32_t gather(NpSettings *settings, const NpProgramSettings *program, Np
 static int32_t start_pure_cpu(const NpSettings *settings)
 {
     np_sources_yield();
-    np_session_arm(&(NpSessionRequest){
-        .asker = NP_ASKED_BY_PURE_CPU,
-        .settings = settings,
-        .bits = np_settings_switch(settings) & ~DEVICE_BITS,
-    });
-    return np_session_start(0) ? MSPROF_ERROR_NONE : MSPROF_ERROR;
+    np_session_arm(&np_main_session, &(NpSessionRequest){
+                                         .asker = NP_ASKED_BY_PURE_CPU,
+                                         .settings = settings,
+                                         .bits = np_settings_switch(settings) & ~DEVICE_BITS,
+                                     });
+    return np_session_start(&np_main_session, 0) ? MSPROF_ERROR_NONE : MSPROF_ERROR;
 }
 
 static void start_on_devices(const NpSettings *settings, NpAsker asker)
 {
-    NpDeviceSet taken_over = np_session_devices();
+    NpDeviceSet taken_over = np_main_session.running;
     np_sources_yield();
     g_autoptr(GError) error = NULL;
     NpSessionRequest request = {asker, settings, np_settings_switch(settings), NP_EVERY_DEVICE};
     if (!np_schedule_start(&request, &error))
         np_log("profiling is off: %s", error->message);
-    else if (taken_over && np_session_asker())
-        np_session_start(taken_over);
+    else if (taken_over && np_session_asker(&np_main_session))
+        np_session_start(&np_main_session, taken_over);
 }
 
 static void serve_attach(void)
@@ -186,12 +192,12 @@ int32_t np_sources_init(const NpProgramSettings *program)
         np_sources_yield();
     }
     /* A machine's standing order is for jobs, and this one's tasks would be mostly replays. */
-    if (asker == NP_ASKED_BY_INI && np_session_is_beside_replay())
+    bool standing = np_owner(asker)->standing;
+    if (standing && np_session_is_beside_replay())
         return MSPROF_ERROR_NONE;
     /* ACL and GE both ask. A timed capture happens once, even if it is over by then. */
-    bool repeated = asker == NP_ASKED_BY_INI && np_sources_asker() == NP_ASKED_BY_INI;
-    repeated = repeated || asker == np_schedule_owner();
-    if (repeated || !enabled || (declined && asker == NP_ASKED_BY_INI))
+    bool repeated = asker == np_sources_asker() || asker == np_schedule_owner();
+    if (repeated || !enabled || (declined && standing))
         return MSPROF_ERROR_NONE;
     if (program->pure_cpu)
         return start_pure_cpu(settings);
@@ -199,21 +205,33 @@ int32_t np_sources_init(const NpProgramSettings *program)
     return MSPROF_ERROR_NONE;
 }
 
+/* A forked child gets its threads only if it opens a device, which a data loader never does. */
+static void resume_after_fork(void)
+{
+    g_autoptr(GError) error = NULL;
+    if (!np_schedule_resume(&error))
+        np_log("the delay and the duration are ignored: %s", error->message);
+    if (attach_inherited)
+        serve_attach();
+    attach_inherited = false;
+}
+
 int32_t np_sources_notify_device(uint32_t device, bool open)
 {
     if (open && !consulted)
         np_sources_init(&(NpProgramSettings){0});
-    /* Once more, so that it runs before the destructors of a runtime that has come up since. */
-    static bool runtime_guarded;
-    guard_exit(&runtime_guarded);
-    np_devices_notify(device, open);
-
-    /* The runtime prepares a device for profiling that starts later only if it has heard INIT. */
-    bool waiting = np_schedule_asker() || (np_attach_server_is_running() && !np_session_asker());
-    if (open && waiting && np_bus_is_idle())
-        np_bus_init(&(NpBusClient){0});
+    np_lifecycle_start(&lifecycle);
+    if (open)
+        resume_after_fork();
 
     /* A program that did not ask for the capture must not fail with it. */
-    bool asked = np_session_asker() == NP_ASKED_BY_INIT;
-    return np_session_notify_device(device, open) || !asked ? MSPROF_ERROR_NONE : MSPROF_ERROR;
+    bool must_succeed = np_owner(np_session_asker(&np_main_session))->fails_device;
+    np_lifecycle_notify_device(device, open);
+    bool capturing = np_session_asker(&np_main_session);
+
+    /* The runtime prepares a device for profiling that starts later only if it has heard INIT. */
+    bool waiting = np_schedule_asker() || (np_attach_server_is_running() && !capturing);
+    if (open && waiting && np_bus_is_idle())
+        np_bus_init(&(NpBusClient){0});
+    return must_succeed && !capturing ? MSPROF_ERROR : MSPROF_ERROR_NONE;
 }

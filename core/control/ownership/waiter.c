@@ -15,7 +15,7 @@ gboolean np_waiter_start(NpWaiter *waiter, const char *name, void *(*run)(void *
     pthread_mutex_init(&waiter->lock, NULL);
     np_condition_init(&waiter->changed);
     waiter->cancelled = false;
-    waiter->started = np_thread_start(&waiter->thread, name, run, NULL);
+    waiter->started = np_thread_start_restartable(&waiter->thread, name, run, NULL);
     return waiter->started || np_fail_errno(error, "cannot start the thread %s", name);
 }
 
@@ -38,13 +38,20 @@ void np_waiter_cancel(NpWaiter *waiter)
     waiter->started = false;
 }
 
+void np_waiter_forget(NpWaiter *waiter)
+{
+    waiter->started = false;
+}
+
 bool np_waiter_sleep(NpWaiter *waiter, int64_t deadline_ns)
 {
+    np_thread_begin_idle();
     pthread_mutex_lock(&waiter->lock);
     while (!waiter->cancelled && np_clock_ns(CLOCK_MONOTONIC) < deadline_ns)
         np_wait_until(&waiter->changed, &waiter->lock, deadline_ns);
     bool due = !waiter->cancelled;
     pthread_mutex_unlock(&waiter->lock);
+    np_thread_end_idle();
     return due;
 }
 

@@ -28,6 +28,9 @@ void np_waiter_cancel(NpWaiter *waiter);
 /* The first half of cancelling, for a thread that must also be woken from a wait of its own. */
 void np_waiter_ask_to_end(NpWaiter *waiter);
 
+/* For a forked child, which does not have the thread. */
+void np_waiter_forget(NpWaiter *waiter);
+
 /* For the thread. Sleeps until CLOCK_MONOTONIC reaches the deadline. False once it is cancelled. */
 bool np_waiter_sleep(NpWaiter *waiter, int64_t deadline_ns);
 

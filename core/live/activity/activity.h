@@ -28,8 +28,14 @@ static inline uint32_t np_activity_kinds(void)
 bool np_activity_set_kind(msptiActivityKind kind, bool enabled);
 bool np_activity_is_enabled(msptiActivityKind kind);
 
-/* Only what the interposers see is recorded without a subscriber. */
+/*
+ * Only what the interposers see is recorded without a subscriber. After unsubscribing, the client
+ * is called only by its own flushes, until it subscribes, registers or enables a kind again.
+ */
 bool np_activity_set_subscribed(bool subscribed);
+
+/* After unsubscribing: waits for a buffer callback that has begun, unless it is stuck. */
+void np_activity_await_detached(void);
 
 /* False for a name that no domain can have. */
 bool np_activity_set_domain(const char *name, bool enabled);

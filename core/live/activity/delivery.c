@@ -2,6 +2,7 @@
 
 #include "base/guest.h"
 #include "base/wait.h"
+#include "live/activity/python.h"
 #include "live/fifo.h"
 
 #include <npuprof/bytes.h>
@@ -18,6 +19,7 @@ typedef struct {
     uint8_t *bytes; /* NULL when we hold none. */
     size_t size;
     size_t used;
+    size_t records;
     size_t records_left;
 } Buffer;
 
@@ -35,6 +37,8 @@ static struct {
     uint64_t delivered; /* In buffers that the client has finished with. */
     bool busy;          /* A thread has the turn to call the client. */
     unsigned flushers;  /* They have the turn before the thread does. */
+    bool invited;       /* The turn is for a flush that the client asked for. */
+    bool detached;
     bool stalled;
     int64_t ask_again_at;
 
@@ -143,6 +147,11 @@ void np_delivery_add(const char *records, size_t size)
 
 /* From here on, static functions need the lock. They let go of it around the client's code. */
 
+static bool may_call_client(bool invited)
+{
+    return invited || (!state.detached && !np_python_has_ended());
+}
+
 static bool request_buffer(void)
 {
     msptiBuffersCallbackRequestFunc request = state.request;
@@ -162,6 +171,8 @@ static bool request_buffer(void)
 
 static void complete_buffer(void)
 {
+    if (!may_call_client(state.invited))
+        return;
     msptiBuffersCallbackCompleteFunc complete = state.complete;
     Buffer buffer = state.buffer;
     state.buffer.bytes = NULL;
@@ -173,10 +184,10 @@ static void complete_buffer(void)
     state.delivered = state.copied;
 }
 
-static size_t first_record_size(void)
+static size_t first_record_size(const NpFifo *records)
 {
     uint32_t kind;
-    np_fifo_peek(&state.backlog, &kind, sizeof kind);
+    np_fifo_peek(records, &kind, sizeof kind);
     return np_activity_record_size(&kind);
 }
 
@@ -197,9 +208,10 @@ static bool copy_records(void)
     size_t size = MIN(MIN(buffer->size - buffer->used, state.backlog.size),
                       MIN(buffer->records_left, COPY_BYTES / LARGEST_RECORD) * LARGEST_RECORD);
     np_fifo_peek(&state.backlog, place, size);
-    size_t whole = 0, length = first_record_size();
+    size_t whole = 0, length = first_record_size(&state.backlog);
     while (buffer->records_left && whole + length <= size) {
         whole += length;
+        buffer->records++;
         buffer->records_left--;
         if (whole + sizeof(uint32_t) <= size)
             length = np_activity_record_size(place + whole);
@@ -207,26 +219,32 @@ static bool copy_records(void)
     buffer->used += whole;
     drop_from_backlog(whole);
     /* With nothing waiting, the next record is taken to be like the last. */
-    size_t next = state.backlog.size ? first_record_size() : length;
+    size_t next = state.backlog.size ? first_record_size(&state.backlog) : length;
     return !buffer->records_left || next > buffer->size - buffer->used;
 }
 
 /* Moves some of a backlog that is not empty. False if the client has no buffer for us. */
 static bool deliver_some(void)
 {
-    if (!state.buffer.bytes && !request_buffer())
+    if (!may_call_client(state.invited) || (!state.buffer.bytes && !request_buffer()))
         return false;
     if (state.buffer.size < sizeof(msptiActivityExternalCorrelation)) {
         complete_buffer(); /* It holds no record of any kind: a way to decline. */
         return false;
     }
-    if (!state.buffer.used && first_record_size() > state.buffer.size) {
-        drop_from_backlog(first_record_size());
+    if (!state.buffer.used && first_record_size(&state.backlog) > state.buffer.size) {
+        drop_from_backlog(first_record_size(&state.backlog));
         lost++;
     } else if (copy_records()) {
         complete_buffer();
     }
     return true;
+}
+
+static void begin_turn(bool invited)
+{
+    state.busy = true;
+    state.invited = invited;
 }
 
 static void end_turn(void)
@@ -235,14 +253,14 @@ static void end_turn(void)
     pthread_cond_broadcast(&moved);
 }
 
-static bool deliver_until(uint64_t target, int64_t patience_ns)
+static bool deliver_until(uint64_t target, int64_t patience_ns, bool invited)
 {
     for (int64_t since = state.busy ? np_now_ns() : 0; state.busy && state.delivered < target;)
         if (!wait_for_client(since, patience_ns))
             return false;
     if (state.delivered >= target)
         return true;
-    state.busy = true;
+    begin_turn(invited);
     while (state.copied < target && deliver_some())
         ;
     if (state.buffer.bytes)
@@ -251,28 +269,60 @@ static bool deliver_until(uint64_t target, int64_t patience_ns)
     return true;
 }
 
-static bool flush(NpGather gather, int64_t patience_ns)
+static bool flush(NpGather gather, int64_t patience_ns, bool invited)
 {
     state.flushers++;
     pthread_mutex_unlock(&lock);
     gather();
     pthread_mutex_lock(&lock);
-    bool done = deliver_until(state.copied + state.backlog.size, patience_ns);
+    bool done = deliver_until(state.copied + state.backlog.size, patience_ns, invited);
     if (!--state.flushers && (state.backlog.size || state.flush_asked))
         pthread_cond_signal(&work);
     return done;
 }
 
-bool np_delivery_flush(NpGather gather, int64_t patience_ns)
+bool np_delivery_flush(NpGather gather, int64_t patience_ns, bool invited)
 {
     bool done = true;
     pthread_mutex_lock(&lock);
     if (in_callback)
         state.flush_asked = true;
     else
-        done = flush(gather, patience_ns);
+        done = flush(gather, patience_ns, invited);
     pthread_mutex_unlock(&lock);
     return done;
+}
+
+uint64_t np_delivery_count_waiting(void)
+{
+    pthread_mutex_lock(&lock);
+    uint64_t count = state.buffer.bytes ? state.buffer.records : 0;
+    for (NpFifo rest = state.backlog; state.request && rest.size; count++) {
+        size_t size = first_record_size(&rest);
+        if (size == rest.size)
+            rest.size = 0; /* Dropping the last one would free the memory that the copy shares. */
+        else
+            np_fifo_drop(&rest, size);
+    }
+    pthread_mutex_unlock(&lock);
+    return count;
+}
+
+void np_delivery_detach(bool detached)
+{
+    pthread_mutex_lock(&lock);
+    state.detached = detached;
+    pthread_cond_signal(&work);
+    pthread_mutex_unlock(&lock);
+}
+
+void np_activity_await_detached(void)
+{
+    pthread_mutex_lock(&lock);
+    for (int64_t since = np_now_ns(); !in_callback && state.detached && state.busy &&
+                                      !state.invited && wait_for_client(since, STALL_NS);)
+        continue;
+    pthread_mutex_unlock(&lock);
 }
 
 /* One step of the thread. */
@@ -280,14 +330,16 @@ static void serve(void)
 {
     int64_t now = np_now_ns();
     int64_t flush_at = state.flush_asked ? now : state.period_ns ? state.next_period_at : INT64_MAX;
-    bool has_turn = state.backlog.size && state.request && !state.flushers;
+    bool has_turn =
+        state.backlog.size && state.request && !state.flushers && may_call_client(false);
     int64_t deliver_at = has_turn ? state.ask_again_at : INT64_MAX;
     if (now >= flush_at) {
+        bool invited = state.flush_asked;
         state.flush_asked = false;
-        flush(state.gather, STALL_NS);
+        flush(state.gather, STALL_NS, invited);
         state.next_period_at = np_now_ns() + state.period_ns;
     } else if (now >= deliver_at) {
-        state.busy = true;
+        begin_turn(false);
         if (!deliver_some())
             state.ask_again_at = np_now_ns() + ASK_AGAIN_NS;
         end_turn();
@@ -334,6 +386,7 @@ void np_delivery_set_client(msptiBuffersCallbackRequestFunc request,
     pthread_mutex_lock(&lock);
     state.request = request;
     state.complete = complete;
+    state.detached = false;
     state.ask_again_at = 0;
     pthread_cond_signal(&work);
     pthread_mutex_unlock(&lock);

@@ -16,6 +16,9 @@ void np_delivery_stop(void);
 void np_delivery_set_client(msptiBuffersCallbackRequestFunc request,
                             msptiBuffersCallbackCompleteFunc complete);
 
+/* While it is detached, only a flush that the client asks for calls it. It does not wait. */
+void np_delivery_detach(bool detached);
+
 /* Whole records. It never waits: what passes the bound is counted as lost. */
 void np_delivery_add(const char *records, size_t size);
 void np_delivery_lose(uint64_t count);
@@ -23,8 +26,12 @@ void np_delivery_lose(uint64_t count);
 /*
  * Gathers, and delivers as far as the client gives buffers. False after `patience_ns` in which a
  * callback on another thread showed no progress. Inside a callback it only asks for a flush.
+ * Unless the client `invited` it, it calls none that is detached, or whose Python has ended.
  */
-bool np_delivery_flush(NpGather gather, int64_t patience_ns);
+bool np_delivery_flush(NpGather gather, int64_t patience_ns, bool invited);
+
+/* The records that a registered client has yet to get. */
+uint64_t np_delivery_count_waiting(void);
 
 void np_delivery_wait_for_room(void);
 

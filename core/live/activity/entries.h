@@ -78,8 +78,11 @@ typedef struct {
 extern NpFeed np_activity_feed;
 
 /* The recording side's ways in. */
-void np_activity_tap(NpEntryKind kind, bool aging, const void *record, uint32_t size);
+extern NpTap np_activity_tap;
 bool np_activity_mark(const npuprof_mark *mark);
+
+/* Records the graphs that were described before the present kinds were on. See descriptions.h. */
+bool np_activity_recall_graphs(void);
 
 /* Passes an entry to the feed, after waiting for a client that is far behind. */
 void np_activity_record(uint8_t kind, const void *payload, uint32_t size);

@@ -1,6 +1,7 @@
 /* On the program's threads: decides what is wanted at the time of the call, and copies it. */
 #include "live/activity/entries.h"
 
+#include "collect/descriptions.h"
 #include "collect/names.h"
 #include "control/marks/mstx.h"
 #include "control/runtime.h"
@@ -47,11 +48,11 @@ static uint32_t kinds_of_call(const struct MsprofApi *call, uint32_t kinds)
     }
 }
 
-static void record_call(const struct MsprofApi *call, bool aging)
+static void record_call(const struct MsprofApi *call, bool aging, uint32_t enabled)
 {
     if (call->endTime == MSPROF_EVENT_FLAG)
         return;
-    uint32_t kinds = kinds_of_call(call, np_activity_kinds());
+    uint32_t kinds = kinds_of_call(call, enabled);
     if (!kinds)
         return;
     NpCallEntry entry = {.thread = np_current_thread_id(),
@@ -77,7 +78,8 @@ static void record_compact(const struct MsprofCompactInfo *report, bool aging)
         if (!(kinds & DEVICE_KINDS) && !np_activity_gate.uses_devices)
             return;
         launch->wanted = launch->kind == NP_LAUNCH_KERNEL && (kinds & NP_KIND(KERNEL));
-        launch->communicates = (kinds & NP_KIND(COMMUNICATION)) != 0;
+        launch->communicates =
+            (kinds & NP_KIND(COMMUNICATION)) && launch->kind != NP_LAUNCH_MAINTENANCE;
         if (launch->wanted)
             launch->correlation = np_activity_new_correlation();
         record_entry(NP_ENTRY_LAUNCH, &entry, sizeof entry);
@@ -88,15 +90,34 @@ static void record_compact(const struct MsprofCompactInfo *report, bool aging)
     }
 }
 
-void np_activity_tap(NpEntryKind kind, bool aging, const void *record, uint32_t size)
+static void record_report(NpEntryKind kind, bool aging, const void *record, uint32_t call_kinds)
 {
-    (void)size;
     if (kind == NP_ENTRY_API) {
-        record_call(record, aging);
+        record_call(record, aging, call_kinds);
     } else if (kind == NP_ENTRY_COMPACT) {
         np_source_note_report(record);
         record_compact(record, aging);
     }
+}
+
+static void see_report(NpEntryKind kind, bool aging, const void *record,
+                       uint32_t size G_GNUC_UNUSED)
+{
+    record_report(kind, aging, record, np_activity_kinds());
+}
+
+NpTap np_activity_tap = {.see = see_report};
+
+/* Its calls were made before the client asked, so they only serve to find collectives. */
+static void recall_report(void *unused G_GNUC_UNUSED, NpEntryKind kind, const void *record,
+                          uint32_t size G_GNUC_UNUSED)
+{
+    record_report(kind, false, record, np_activity_kinds() & NP_KIND(COMMUNICATION));
+}
+
+bool np_activity_recall_graphs(void)
+{
+    return np_descriptions_replay(recall_report, NULL);
 }
 
 bool np_activity_set_domain(const char *name, bool enabled)

@@ -5,14 +5,16 @@
 #include "base/error.h"
 #include "base/guest.h"
 #include "base/log.h"
+#include "collect/descriptions.h"
 #include "control/bus/devices.h"
+#include "control/lifecycle.h"
 #include "control/lock.h"
 #include "control/marks/mstx.h"
 #include "live/activity/assembly.h"
 #include "live/activity/delivery.h"
+#include "live/activity/python.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 #define INTERPOSED_KINDS                                                                           \
     (NP_KIND(MEMORY) | NP_KIND(MEMSET) | NP_KIND(MEMCPY) | NP_KIND(EXTERNAL_CORRELATION))
@@ -21,12 +23,14 @@
 
 /* Long enough for any callback that is merely slow. Python's may wait for the flusher's GIL. */
 #define FLUSH_PATIENCE_NS (10 * NP_NS_PER_S)
-#define EXIT_PATIENCE_MS 1000
+#define EXIT_PATIENCE_NS NP_NS_PER_S
 
 _Alignas(64) NpFeed np_activity_feed = NP_FEED(&np_assembly_ops);
 NpActivityGate np_activity_gate;
 
 static _Atomic uint32_t enabled_kinds; /* Written under the control lock. It orders nothing. */
+
+static _Atomic uint64_t dropped_ranges; /* The router's count, as far as we have taken it in. */
 
 /* Under the control lock. */
 static struct {
@@ -38,8 +42,16 @@ static struct {
      */
     uint32_t served;
     NpDeviceSet switched; /* The open devices that have been told of `served`. */
-    NpBusClient bus;
 } session;
+
+/* How many records the module would have made is not known, so a refusal counts as one. */
+static void count_refusal(NpBusClient *client G_GNUC_UNUSED, const char *sentence G_GNUC_UNUSED)
+{
+    np_delivery_lose(1);
+}
+
+static NpBusClient bus = {.refused = count_refusal};
+static NpLifecycle lifecycle;
 
 static uint64_t bits_of(uint32_t kinds)
 {
@@ -59,7 +71,7 @@ static uint64_t bits_of(uint32_t kinds)
     return all;
 }
 
-static void watch_device(uint32_t device, bool open)
+static void watch_device(NpLifecycle *self G_GNUC_UNUSED, uint32_t device, bool open)
 {
     NpDeviceSet set = NP_DEVICE_SET(device);
     if (!open) {
@@ -70,12 +82,20 @@ static void watch_device(uint32_t device, bool open)
         if (session.served & CHANNEL_KINDS)
             np_feed_open_device(&np_activity_feed, device, NULL);
         if (bits_of(session.served))
-            np_bus_start(&session.bus, set, bits_of(session.served));
+            np_bus_start(&bus, set, bits_of(session.served));
     }
+}
+
+static void count_dropped_ranges(void)
+{
+    uint64_t now = np_mstx_dropped_ranges(), before = atomic_exchange(&dropped_ranges, now);
+    if (now > before && np_activity_kinds() & NP_KIND(MARKER))
+        np_delivery_lose(2 * (now - before)); /* A start and an end. */
 }
 
 static void gather(void)
 {
+    count_dropped_ranges();
     if (np_activity_gate.uses_devices)
         np_feed_drain_devices(&np_activity_feed);
     np_feed_flush(&np_activity_feed);
@@ -83,12 +103,12 @@ static void gather(void)
 
 static void stop(void)
 {
-    np_devices_unwatch(watch_device);
-    NpDeviceSet devices = np_bus_devices(&session.bus);
+    np_lifecycle_stop(&lifecycle);
+    NpDeviceSet devices = np_bus_devices(&bus);
     if (devices && !session.exiting)
-        np_bus_stop(&session.bus, devices, NP_ALL_BITS);
+        np_bus_stop(&bus, devices, NP_ALL_BITS);
     np_mstx_remove_sink(np_activity_mark);
-    np_tap_remove(np_activity_tap);
+    np_tap_remove(&np_activity_tap);
     np_feed_stop(&np_activity_feed);
     np_delivery_stop();
     np_assembly_reset();
@@ -96,8 +116,6 @@ static void stop(void)
     session.switched = 0;
     np_activity_gate.uses_devices = false;
 }
-
-static void flush_at_exit(void);
 
 static bool start(void)
 {
@@ -111,33 +129,38 @@ static bool start(void)
         np_log("MSPTI records nothing: %s", error->message);
         return false;
     }
-    np_devices_watch(watch_device);
-    /* The driver is loaded by now, so this runs before its destructors. */
-    static bool hooked;
-    hooked = hooked || atexit(flush_at_exit) == 0;
+    np_lifecycle_start(&lifecycle);
     return true;
 }
 
-static void serve(uint32_t kinds)
+static bool serve(uint32_t kinds)
 {
     uint32_t added = kinds & ~session.served;
+    if (added & NP_KIND(MARKER) && !np_mstx_add_sink(np_activity_mark)) {
+        np_log("MSPTI gets no marks: too many take them");
+        return false;
+    }
     session.served |= kinds;
     if (added & TASK_KINDS)
         np_activity_gate.uses_devices = true;
-    if (added & NP_KIND(MARKER))
-        np_mstx_add_sink(np_activity_mark);
     if (bits_of(added))
-        np_tap_add(np_activity_tap);
+        np_tap_add(&np_activity_tap);
     /* Channels first, so that each wanted launch is seen to run; modules last, as they report. */
     for (NpDeviceSet open = added & CHANNEL_KINDS ? np_devices_open() : 0; open;)
         np_feed_open_device(&np_activity_feed, np_device_set_take(&open), NULL);
     np_activity_gate.kinds = kinds;
+    if (added & TASK_KINDS && !np_activity_recall_graphs()) {
+        np_log(NP_DESCRIPTIONS_MISSING);
+        np_delivery_lose(1);
+    }
     if (bits_of(added) && session.switched)
-        np_bus_start(&session.bus, session.switched, bits_of(session.served));
+        np_bus_start(&bus, session.switched, bits_of(session.served));
+    return true;
 }
 
 static bool reconcile(void)
 {
+    count_dropped_ranges();
     uint32_t kinds = enabled_kinds & (session.subscribed ? UINT32_MAX : INTERPOSED_KINDS);
     if (session.exiting)
         kinds = 0;
@@ -151,15 +174,16 @@ static bool reconcile(void)
     }
     bool running = np_feed_is_running(&np_activity_feed) || !kinds || start();
     if (running && kinds)
-        serve(kinds);
-    else
-        np_activity_gate.kinds = 0;
+        return serve(kinds);
+    np_activity_gate.kinds = 0;
     return running;
 }
 
 bool np_activity_set_kind(msptiActivityKind kind, bool enabled)
 {
     NP_CONTROL_SCOPE;
+    if (enabled)
+        np_delivery_detach(false);
     uint32_t before = enabled_kinds;
     enabled_kinds = enabled ? before | 1u << kind : before & ~(1u << kind);
     if (reconcile() || !enabled)
@@ -173,9 +197,22 @@ bool np_activity_is_enabled(msptiActivityKind kind)
     return enabled_kinds >> kind & 1;
 }
 
+/* The last time at which a client in Python can be called. */
+static void flush_before_python_ends(void)
+{
+    if (np_in_forked_child())
+        return;
+    np_delivery_flush(gather, EXIT_PATIENCE_NS, false);
+    np_delivery_detach(true);
+    np_activity_await_detached();
+}
+
 bool np_activity_set_subscribed(bool subscribed)
 {
+    if (subscribed)
+        np_python_watch(flush_before_python_ends);
     NP_CONTROL_SCOPE;
+    np_delivery_detach(!subscribed);
     session.subscribed = subscribed;
     if (reconcile() || !subscribed)
         return true;
@@ -185,24 +222,29 @@ bool np_activity_set_subscribed(bool subscribed)
 
 bool np_activity_flush(void)
 {
-    bool done = np_delivery_flush(gather, FLUSH_PATIENCE_NS);
+    bool done = np_delivery_flush(gather, FLUSH_PATIENCE_NS, true);
     if (!done)
         np_log("an MSPTI flush gave up on a buffer callback that does not return");
     return done;
 }
 
-/* It is registered twice, and the earlier call does the work. */
-static void flush_at_exit(void)
+static void stop_at_exit(NpLifecycle *self G_GNUC_UNUSED)
 {
-    static atomic_flag done = ATOMIC_FLAG_INIT; /* It orders nothing. */
-    if (!np_control_is_usable() || atomic_flag_test_and_set(&done))
+    session.exiting = true;
+    reconcile();
+}
+
+static void flush_at_exit(NpLifecycle *self G_GNUC_UNUSED)
+{
+    static atomic_flag done = ATOMIC_FLAG_INIT;
+    if (atomic_flag_test_and_set(&done))
         return;
-    if (np_control_try_lock(EXIT_PATIENCE_MS)) {
-        session.exiting = true;
-        reconcile();
-        np_control_unlock();
-    }
-    np_delivery_flush(gather, EXIT_PATIENCE_MS * NP_NS_PER_MS);
+    np_delivery_flush(gather, EXIT_PATIENCE_NS, false);
+    uint64_t waiting = np_delivery_count_waiting();
+    if (waiting)
+        np_log("%" PRIu64 " MSPTI records were never delivered; a client should end with "
+               "msptiActivityFlushAll",
+               waiting);
     if (np_activity_lost())
         np_log("MSPTI lost %" PRIu64 " records", np_activity_lost());
 }
@@ -210,14 +252,12 @@ static void flush_at_exit(void)
 void np_activity_set_client(msptiBuffersCallbackRequestFunc request,
                             msptiBuffersCallbackCompleteFunc complete)
 {
-    /* From here, it runs before the destructors of what the client has set up so far. */
-    static atomic_flag hooked = ATOMIC_FLAG_INIT; /* It orders nothing. */
-    if (!atomic_flag_test_and_set(&hooked))
-        atexit(flush_at_exit);
+    np_lifecycle_enrol(&lifecycle);
+    np_python_watch(flush_before_python_ends);
     np_delivery_set_client(request, complete);
 }
 
-static void leave_parent(void)
+static void leave_parent(NpLifecycle *self G_GNUC_UNUSED)
 {
     np_activity_gate.kinds = 0;
     np_activity_gate.congested = false;
@@ -229,7 +269,5 @@ static void leave_parent(void)
     np_delivery_reset_after_fork();
 }
 
-__attribute__((constructor)) static void watch_forks(void)
-{
-    pthread_atfork(NULL, NULL, leave_parent);
-}
+static NpLifecycle lifecycle = {
+    .device = watch_device, .exit = stop_at_exit, .flush = flush_at_exit, .fork = leave_parent};

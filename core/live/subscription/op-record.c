@@ -1,5 +1,6 @@
 #include "live/subscription/op-record.h"
 
+#include "base/fork.h"
 #include "live/map.h"
 
 #include <npuprof/bytes.h>
@@ -100,5 +101,6 @@ static void release_lock(void)
 
 __attribute__((constructor)) static void watch_forks(void)
 {
-    pthread_atfork(take_lock, release_lock, release_lock);
+    static NpForkHandlers handlers = {take_lock, release_lock, release_lock};
+    np_fork_register(&handlers);
 }

@@ -1,5 +1,6 @@
 #include "live/subscription/operators.h"
 
+#include "collect/descriptions.h"
 #include "collect/names.h"
 #include "live/counters.h"
 #include "live/history.h"
@@ -84,7 +85,7 @@ static void record_compact(const struct MsprofCompactInfo *report, bool aging)
     }
 }
 
-static void tap(NpEntryKind kind, bool aging, const void *record, uint32_t size)
+static void see_report(NpEntryKind kind, bool aging, const void *record, uint32_t size)
 {
     (void)size;
     np_outlets_wait_for_room();
@@ -97,6 +98,19 @@ static void tap(NpEntryKind kind, bool aging, const void *record, uint32_t size)
              additional->type == MSPROF_REPORT_MODEL_GRAPH_ID_MAP_TYPE)
         np_feed_record(&np_operators_feed, ENTRY_GRAPH, additional->data,
                        sizeof(struct MsprofGraphIdInfo));
+}
+
+static NpTap tap = {.see = see_report};
+
+static void recall_report(void *unused G_GNUC_UNUSED, NpEntryKind kind, const void *record,
+                          uint32_t size)
+{
+    see_report(kind, false, record, size);
+}
+
+bool np_operators_recall_graphs(void)
+{
+    return np_descriptions_replay(recall_report, NULL);
 }
 
 static void read_moment(const MomentEntry *entry)
@@ -244,13 +258,13 @@ gboolean np_operators_start(const NpOperatorSink *new_sink, GError **error)
     sink = new_sink;
     if (!np_feed_start(&np_operators_feed, error))
         return FALSE;
-    np_tap_add(tap);
+    np_tap_add(&tap);
     return TRUE;
 }
 
 uint64_t np_operators_stop(void)
 {
-    np_tap_remove(tap);
+    np_tap_remove(&tap);
     np_feed_stop(&np_operators_feed);
     np_history_clear(&history);
     np_map_clear(&graphs);

@@ -17,3 +17,6 @@ typedef struct {
 /* Both need the control lock. Stopping returns how many operators were lost. */
 gboolean np_operators_start(const NpOperatorSink *sink, GError **error);
 uint64_t np_operators_stop(void);
+
+/* After opening a device: reads the graphs that were described earlier. See descriptions.h. */
+bool np_operators_recall_graphs(void);

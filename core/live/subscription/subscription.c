@@ -2,9 +2,10 @@
 
 #include "base/guest.h"
 #include "base/log.h"
+#include "collect/descriptions.h"
 #include "control/acl-codes.h"
 #include "control/bus/devices.h"
-#include "control/lock.h"
+#include "control/lifecycle.h"
 #include "control/ownership/acl-control.h"
 #include "control/thread-id.h"
 #include "live/subscription/operators.h"
@@ -14,8 +15,6 @@
 #include <npuprof/compat/acl/acl_prof.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-#define EXIT_PATIENCE_MS 1000
 
 typedef struct Subscription {
     struct Subscription *next;
@@ -32,6 +31,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Subscription *subscriptions;
 
 static NpBusClient bus = {.cache_flag = 1};
+static NpLifecycle lifecycle;
 
 static bool takes(const Subscription *subscription, const NpOpRecord *record, uint32_t graph)
 {
@@ -99,6 +99,8 @@ static void switch_on(uint32_t device, const NpSubscriptionConfig *config)
         bits |= PROF_TASK_TIME_MASK | PROF_TASK_TIME_L1_MASK | PROF_RUNTIME_TRACE_MASK;
     if (config->metrics != ACL_AICORE_NONE)
         bits |= PROF_AICORE_METRICS_MASK;
+    if (!np_operators_recall_graphs())
+        np_log(NP_DESCRIPTIONS_MISSING);
     np_bus_start(&bus, NP_DEVICE_SET(device), bits);
 }
 
@@ -108,7 +110,7 @@ static bool open_device(uint32_t device, const NpSubscriptionConfig *config)
 }
 
 /* A subscription outlasts a reset of its device. */
-static void watch_device(uint32_t device, bool open)
+static void watch_device(NpLifecycle *self G_GNUC_UNUSED, uint32_t device, bool open)
 {
     const Subscription *subscription = any_on_device(device, NULL);
     bool is_read = np_operators_feed.devices & NP_DEVICE_SET(device);
@@ -126,23 +128,22 @@ static void gather(void)
 
 static void stop(void)
 {
-    np_devices_unwatch(watch_device);
+    np_lifecycle_stop(&lifecycle);
     uint64_t lost = np_operators_stop();
     if (lost)
         np_log("subscriptions lost %" PRIu64 " operators whose device records are missing", lost);
 }
 
 /* The descriptors and the modules are left alone: the program may have freed their memory. */
-static void flush_at_exit(void)
+static void flush_at_exit(NpLifecycle *self G_GNUC_UNUSED)
 {
-    if (!np_control_is_usable() || !np_control_try_lock(EXIT_PATIENCE_MS))
-        return;
     if (np_feed_is_running(&np_operators_feed))
         stop();
     for (const Subscription *each = subscriptions; each; each = each->next)
         np_outlet_flush(each->outlet);
-    np_control_unlock();
 }
+
+static NpLifecycle lifecycle = {.device = watch_device, .exit = flush_at_exit};
 
 static bool start(void)
 {
@@ -152,9 +153,7 @@ static bool start(void)
         np_log("cannot subscribe: %s", error->message);
         return false;
     }
-    np_devices_watch(watch_device);
-    static bool hooked;
-    hooked = hooked || atexit(flush_at_exit) == 0;
+    np_lifecycle_start(&lifecycle);
     return true;
 }
 

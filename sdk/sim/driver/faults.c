@@ -31,6 +31,8 @@ static const Fault known[] = {
     {"lost"},
     {"launch"},
     {"sync"},
+    {"refuse", 507000},
+    {"maintenance"},
     {"malloc"},
 };
 

@@ -29,6 +29,7 @@ static const uint8_t entry_types[SIM_TASK_KIND_COUNT][3] = {
     [SIM_TASK_NOTIFY_WAIT]   = {7, 7,  7},
     [SIM_TASK_MODEL_EXECUTE] = {3, 3,  3},
     [SIM_TASK_KEYPOINT]      = {3, 3,  3},
+    [SIM_TASK_MAINTENANCE]   = {4, 4,  6},
 };
 // clang-format on
 

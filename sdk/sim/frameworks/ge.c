@@ -6,6 +6,7 @@
 
 enum {
     MODULE_GE = 45,
+    MODULE_ACLNN = 61,
     FAILED = -1,
     STEP_INFO_TYPE = 65542,
     FORMAT_ND = 2,
@@ -33,7 +34,7 @@ static const SimTypeName names[] = {
     {0},
 };
 
-static SimModule module = {names};
+static SimModule module = {names, .describing = PROF_TASK_TIME_MASK | PROF_TASK_TIME_L1_MASK};
 static pthread_mutex_t models_mutex = PTHREAD_MUTEX_INITIALIZER;
 static GHashTable *models; /* LoadedModel by id. */
 
@@ -43,11 +44,31 @@ static int32_t obey(uint32_t kind, void *data, uint32_t size)
     return 0;
 }
 
+/*
+ * Single operators are aclnn's. It falls silent on any STOP, whatever bits and devices that names,
+ * and like Ascend C it goes by the word of the last START alone.
+ */
+static atomic_bool single_operators_silent;
+
+static int32_t obey_as_aclnn(uint32_t kind, void *data, uint32_t size)
+{
+    const struct MsprofCommandHandle *command = data;
+    if (kind != PROF_CTRL_SWITCH || !command || size != sizeof *command)
+        return 0;
+    if (command->type == PROF_COMMANDHANDLE_TYPE_START)
+        single_operators_silent = !(command->profSwitch & PROF_TASK_TIME_MASK);
+    else if (command->type == PROF_COMMANDHANDLE_TYPE_STOP)
+        single_operators_silent = true;
+    return 0;
+}
+
 __attribute__((constructor)) static void register_module(void)
 {
     models = g_hash_table_new(NULL, NULL);
-    if (sim_prof.MsprofRegisterCallback)
-        sim_prof.MsprofRegisterCallback(MODULE_GE, obey);
+    if (!sim_prof.MsprofRegisterCallback)
+        return;
+    sim_prof.MsprofRegisterCallback(MODULE_GE, obey);
+    sim_prof.MsprofRegisterCallback(MODULE_ACLNN, obey_as_aclnn);
 }
 
 static bool wants(const SimContext *context, uint64_t mask)
@@ -124,8 +145,8 @@ static void report_description(const SimCall *node, const npuprof_sim_op *op,
 static SimCall begin_node(const SimContext *context, const npuprof_sim_op *op, const SimTask *task,
                           bool lasting)
 {
-    SimCall node = sim_call_begin(wants(context, PROF_TASK_TIME_MASK), MSPROF_REPORT_NODE_LEVEL,
-                                  MSPROF_REPORT_NODE_LAUNCH_TYPE);
+    bool wanted = wants(context, PROF_TASK_TIME_MASK) && (lasting || !single_operators_silent);
+    SimCall node = sim_call_begin(wanted, MSPROF_REPORT_NODE_LEVEL, MSPROF_REPORT_NODE_LAUNCH_TYPE);
     if (!node.begin)
         return node;
     node.item = sim_hash(op->name);

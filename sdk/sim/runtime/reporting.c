@@ -56,12 +56,11 @@ __attribute__((constructor(101))) static void find_collector(void)
 static void switch_device(SimModule *module, uint32_t device,
                           const struct MsprofCommandHandle *command)
 {
-    const uint64_t describing = PROF_TASK_TIME_MASK | PROF_TASK_TIME_L1_MASK;
     if (command->type == PROF_COMMANDHANDLE_TYPE_STOP) {
         module->bits[device] &= ~command->profSwitch;
         return;
     }
-    if (command->cacheFlag || command->profSwitch & describing & ~module->bits[device])
+    if (command->profSwitch & module->describing & ~module->bits[device])
         module->epoch[device]++;
     module->bits[device] |= command->profSwitch;
 }

@@ -44,6 +44,7 @@ enum {
 /* The atomics publish nothing but themselves. */
 typedef struct {
     const SimTypeName *names; /* Registered at every start; they end with a NULL name. */
+    uint64_t describing;      /* Turning one of these bits on begins a new epoch. */
     _Atomic uint64_t bits[SIM_HOST + 1];
     _Atomic uint64_t any_bits;
     /* Rises when what was described earlier must be described again. */

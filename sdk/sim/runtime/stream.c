@@ -158,6 +158,9 @@ rtError_t rtStreamSynchronizeWithTimeout(rtStream_t stream_handle, int32_t timeo
         return ACL_ERROR_RT_STREAM_SYNC_TIMEOUT;
     if (sim_stream_is_captured(stream))
         return ACL_ERROR_RT_STREAM_CAPTURED;
+    /* The vendor's runtime now and then queues a task of its own, to recycle finished ones. */
+    if (sim_fault("maintenance", stream->context->device, SIM_ANY, NULL))
+        sim_stream_submit(stream, &(SimWork){{SIM_TASK_MAINTENANCE, .duration = CONTROL_TASK_NS}});
     return sim_wait_until(stream->context, tail_of(stream), timeout_ms);
 }
 

@@ -15,6 +15,7 @@ enum {
     TRACK_EVENT_RECORD = 2,
     TRACK_EVENT_WAIT = 3,
     TRACK_COPY = 5,
+    TRACK_MAINTENANCE = 6,
     TRACK_MODEL_EXECUTE = 13,
     TRACK_NOTIFY_WAIT = 14,
     TRACK_NOTIFY_RECORD = 15,
@@ -38,6 +39,7 @@ static const SimTypeName names[] = {
     NAME(TRACK_EVENT_RECORD, "EVENT_RECORD"),
     NAME(TRACK_EVENT_WAIT, "EVENT_WAIT"),
     NAME(TRACK_COPY, "MEMCPY_ASYNC"),
+    NAME(TRACK_MAINTENANCE, "MAINTENANCE"),
     NAME(TRACK_MODEL_EXECUTE, "MODEL_EXECUTE"),
     NAME(TRACK_NOTIFY_WAIT, "NOTIFY_WAIT"),
     NAME(TRACK_NOTIFY_RECORD, "NOTIFY_RECORD"),
@@ -63,7 +65,7 @@ static const SimTypeName names[] = {
     {0},
 };
 
-SimModule sim_runtime_module = {names};
+SimModule sim_runtime_module = {names, .describing = PROF_TASK_TIME_MASK};
 
 static void report_id_encoding(void)
 {
@@ -87,7 +89,10 @@ static int32_t obey(uint32_t kind, void *data, uint32_t size)
     if (command->profSwitch & PROF_OP_TIMESTAMP_MASK)
         for (uint32_t i = 0; i < MIN(command->devNums, MSPROF_MAX_DEV_NUM); i++)
             sim_device_offer_channel(command->devIdList[i], CHANNEL_AICPU);
-    return RT_ERROR_NONE;
+    int refusal = RT_ERROR_NONE;
+    if (start)
+        sim_fault("refuse", SIM_ANY, SIM_ANY, &refusal);
+    return refusal;
 }
 
 __attribute__((constructor)) static void register_module(void)
@@ -133,6 +138,7 @@ void sim_report_track(const SimStream *stream, const SimTask *task, bool lasting
         [SIM_TASK_NOTIFY_WAIT] = TRACK_NOTIFY_WAIT,
         [SIM_TASK_MODEL_EXECUTE] = TRACK_MODEL_EXECUTE,
         [SIM_TASK_KEYPOINT] = TRACK_KEYPOINT,
+        [SIM_TASK_MAINTENANCE] = TRACK_MAINTENANCE,
         [SIM_TASK_FLIP] = TRACK_FLIP,
     };
     const SimContext *context = stream->context;

@@ -1,0 +1,50 @@
+/*
+ * What happens to every consumer: devices open and close, the program exits, and it forks. File
+ * captures, MSPTI, subscriptions and kernel replay each fill in one NpLifecycle. Any thread.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct NpLifecycle NpLifecycle;
+
+/* In static storage. Every operation is optional. */
+struct NpLifecycle {
+    /*
+     * Under the control lock, between start and stop. It comes at every notification, so `open` may
+     * repeat. The runtime begins its work on the device when all consumers have returned.
+     */
+    void (*device)(NpLifecycle *self, uint32_t device, bool open);
+    /*
+     * The program is ending. It may come more than once, and is under the control lock: if a start
+     * or a stop hangs on another thread, it is left out.
+     */
+    void (*exit)(NpLifecycle *self);
+    /* After `exit`, under no lock, so that it may run a client's code. */
+    void (*flush)(NpLifecycle *self);
+    /* In a forked child, with the limits of base/fork.h. */
+    void (*fork)(NpLifecycle *self);
+    /* Whether `exit` also comes at _exit and quick_exit, where no client expects to be called. */
+    bool ends_at_quick_exit;
+
+    /* The rest is the registry's. */
+    bool enrolled, started, ever_started;
+    NpLifecycle *_Atomic next;
+};
+
+/*
+ * From now on it hears of exit and fork, for good. Its exit comes before the destructors of what
+ * the program has set up so far. It does not take the control lock.
+ */
+void np_lifecycle_enrol(NpLifecycle *lifecycle);
+
+/*
+ * Enrols it, and has it hear of devices: at once of those that are open. After the first start, its
+ * exit also comes before the destructors of the runtime and the driver, which are loaded by then.
+ */
+void np_lifecycle_start(NpLifecycle *lifecycle);
+void np_lifecycle_stop(NpLifecycle *lifecycle);
+
+/* Takes the runtime's notification, and tells the consumers. */
+void np_lifecycle_notify_device(uint32_t device, bool open);
