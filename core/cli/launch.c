@@ -64,6 +64,9 @@ GStrv np_launch_environment(const char *sim_soc)
     GStrv environment = g_get_environ();
     if (sim_soc) {
         environment = np_launch_prepend(environment, "LD_LIBRARY_PATH", "lib/npuprof/sim");
+        if (g_strcmp0(g_getenv("NPUPROF_SIM_CANN"), "9.2") == 0)
+            environment =
+                np_launch_prepend(environment, "LD_LIBRARY_PATH", "lib/npuprof/sim/cann-9.2");
         environment = g_environ_setenv(environment, "NPUPROF_SIM_SOC", sim_soc, TRUE);
     }
     /* The search path alone would lose to a job script that sources set_env.sh, and to DT_RPATH. */

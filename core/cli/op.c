@@ -7,6 +7,7 @@
 #include "driver/driver.h"
 #include "export/operator/export.h"
 #include "operator/folder.h"
+#include "operator/ranks.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -226,6 +227,9 @@ static int report(const Job *job)
     g_auto(GStrv) names = np_op_folder_take_notes(job->folder, NP_NOTE_SEEN);
     g_auto(GStrv) failures = np_op_folder_take_notes(job->folder, NP_NOTE_FAILED);
     g_auto(GStrv) launches = np_op_folder_launches(job->folder);
+    g_auto(GStrv) out_of_step = np_ranks_check(job->folder);
+    for (char **sentence = out_of_step; *sentence; sentence++)
+        np_log("%s", *sentence);
     for (char **failure = failures; *failure; failure++)
         np_log("%s", *failure);
     if (!*launches) {

@@ -3,7 +3,6 @@
 #include "base/guest.h"
 
 #include <limits.h>
-#include <npuprof/symbols.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -18,15 +17,33 @@ static void *open_library(const char *library)
     return handle ? handle : dlopen(library, RTLD_LAZY);
 }
 
+/* The handle is never closed, so that the addresses stay valid. */
+static bool resolve(const char *library, const npuprof_symbol *symbols, size_t count, void *table)
+{
+    void *handle = open_library(library);
+    bool usable = handle && !npuprof_symbols_resolve(handle, symbols, count, table);
+    dlerror(); /* Or the host would find our message there. */
+    return usable;
+}
+
 void *np_real_lookup(const char *library, const char *name)
 {
     NP_KEEP_ERRNO;
-    /* The handle is never closed, so that the address stays valid. */
-    void *handle = open_library(library);
-    void *address = NULL;
-    if (handle)
-        npuprof_symbols_resolve(handle, &(npuprof_symbol){name}, 1, &address);
-    if (!address)
-        dlerror(); /* Or the host would find our message there. */
-    return address;
+    void *address;
+    return resolve(library, &(npuprof_symbol){name, 0, true}, 1, &address) ? address : NULL;
+}
+
+/* No lock is taken: a caller may be a library's constructor, which holds the dynamic loader's. */
+const void *np_real_table(NpRealTable *table)
+{
+    void *filled = atomic_load_explicit(&table->functions, memory_order_acquire);
+    if (filled)
+        return filled;
+    NP_KEEP_ERRNO;
+    void *own = calloc(table->count, sizeof(void *));
+    if (own && resolve(table->library, table->symbols, table->count, own) &&
+        atomic_compare_exchange_strong(&table->functions, &filled, own))
+        return own;
+    free(own);
+    return filled;
 }

@@ -1,6 +1,7 @@
 /* The real functions behind an interposer. */
 #pragma once
 
+#include <npuprof/symbols.h>
 #include <stdatomic.h>
 
 /*
@@ -26,3 +27,14 @@ static inline void *np_real(NpReal *real)
     }
     return address;
 }
+
+/* A checked table of one library's functions, which is filled once that library can be had. */
+typedef struct {
+    const char *library;
+    const npuprof_symbol *symbols; /* One for each member of the caller's struct. */
+    size_t count;
+    void *_Atomic functions; /* Released once it is filled, acquired before its use. */
+} NpRealTable;
+
+/* The filled struct. NULL while the library or a required function is absent. Keeps errno. */
+const void *np_real_table(NpRealTable *table);

@@ -2,8 +2,9 @@
 
 #include "base/guest.h"
 #include "control/lock.h"
-#include "operator/memory.h"
+#include "control/runtime.h"
 #include "operator/range.h"
+#include "operator/ranks.h"
 #include "operator/replay.h"
 #include "operator/session.h"
 
@@ -43,6 +44,12 @@ static int call_through_gate(uint32_t device, const NpCall *call)
     return result;
 }
 
+/* A launch into the program's own graph does not run now. */
+static bool runs_now(const Scope *scope, const NpLaunch *launch)
+{
+    return np_range_captures(scope->device, launch->stream) || !np_rt_is_capturing(launch->stream);
+}
+
 static NpSubject *select_launch(const Scope *scope, const NpLaunch *launch, NpWork *work)
 {
     bool in_scope = !scope->request->mstx || np_range_is_open();
@@ -50,13 +57,8 @@ static NpSubject *select_launch(const Scope *scope, const NpLaunch *launch, NpWo
     if (turn == NP_LAUNCH_SURPLUS)
         return NULL;
     g_autofree char *name = np_kernel_name(&launch->kernel);
-    if (work->companion && !np_companion_belongs_to(work->companion, name))
-        work->companion = NULL;
-    /* A launch into the program's own graph does not run now. */
-    bool runs =
-        np_range_captures(scope->device, launch->stream) || !np_rt_is_capturing(launch->stream);
     const NpSubjectOptions options = {&launch->kernel, name, launch->blocks, work->companion};
-    NpSubject *subject = turn == NP_LAUNCH_CANDIDATE && in_scope && runs
+    NpSubject *subject = turn == NP_LAUNCH_CANDIDATE && in_scope && runs_now(scope, launch)
                              ? np_op_select(scope->device, &options, &work->setup)
                              : NULL;
     if (!subject)
@@ -68,10 +70,7 @@ static int profile_alone(const Scope *scope, const NpCall *own, const NpWork *wo
 {
     if (scope->request->mode == NP_REPLAY_APPLICATION)
         return np_replay_this_run(work, own);
-    if (collective)
-        return np_replay_collective(work, own);
-    np_replay(work);
-    return np_call_make(own);
+    return collective ? np_replay_collective(work, own) : np_replay(work, own);
 }
 
 static int profile(const Scope *scope, const NpCall *own, const NpWork *work, bool collective)
@@ -89,11 +88,50 @@ static int profile(const Scope *scope, const NpCall *own, const NpWork *work, bo
     return result;
 }
 
-static int launch_into_range(const Scope *scope, const NpCall *own)
+static int launch_into_range(const Scope *scope, const NpCall *own, const NpLaunch *launch)
 {
     int result = call_through_gate(scope->device, own);
-    if (result != 0)
+    if (result == 0)
+        np_range_add_arguments(&launch->arguments, launch->kernel.function);
+    else
         np_range_drop_last();
+    return result;
+}
+
+/* The AI CPU launch that is the other half of this kernel, or NULL. */
+static NpCompanion *take_companion(const NpLaunch *launch)
+{
+    g_autoptr(NpCompanion) companion = np_companion_take();
+    g_autofree char *name = companion ? np_kernel_name(&launch->kernel) : NULL;
+    return companion && np_companion_belongs_to(companion, name) ? g_steal_pointer(&companion)
+                                                                 : NULL;
+}
+
+/* Makes the program's launch by itself, and profiles it if it was selected. */
+static int launch_alone(const Scope *scope, const NpCall *own, const NpLaunch *launch,
+                        const NpWork *work, bool collective)
+{
+    if (!work->subjects[0])
+        return call_through_gate(scope->device, own);
+    g_autoptr(NpArgumentSet) arguments = np_argument_set_new();
+    const NpArguments on_aicpu = np_companion_arguments(work->companion);
+    np_argument_set_add(arguments, &launch->arguments, launch->kernel.function);
+    np_argument_set_add(arguments, &on_aicpu, NULL);
+    NpWork complete = *work;
+    complete.arguments = arguments;
+    return profile(scope, own, &complete, collective);
+}
+
+static int launch_collective(const Scope *scope, const NpCall *own, const NpLaunch *launch,
+                             NpWork *work)
+{
+    np_range_finish();
+    work->communicator = np_op_communicator(scope->device);
+    int result = launch_alone(scope, own, launch, work, true);
+    if (scope->request->mode != NP_REPLAY_APPLICATION) {
+        g_autofree char *name = np_kernel_name(&launch->kernel);
+        np_ranks_note_launch(scope->request->folder, scope->device, name, work->subjects[0]);
+    }
     return result;
 }
 
@@ -106,35 +144,28 @@ int np_op_launch(const NpIntercepted *call, const NpLaunch *launch)
     if (!np_range_captures(scope.device, launch->stream) || !np_range_is_open())
         np_range_finish();
 
-    g_autoptr(NpCompanion) companion = np_companion_take();
+    g_autoptr(NpCompanion) companion = take_companion(launch);
     g_autoptr(NpSubject) subject = NULL;
     NpWork work = {.call = call->call,
                    .stream = launch->stream,
                    .subjects = &subject,
                    .subject_count = 1,
-                   .companion = companion,
-                   .arguments = launch->arguments};
+                   .companion = companion};
     work.call.function = call->real;
     subject = select_launch(&scope, launch, &work);
 
-    bool captured = np_range_captures(scope.device, launch->stream);
-    if (!subject && !captured)
-        return call_through_gate(scope.device, &call->call);
-
-    bool collective = work.companion || np_kernel_is_lccl(&launch->kernel);
-    if (collective) {
-        np_range_finish();
-        work.communicator = np_op_communicator(scope.device);
-    } else if (captured) {
+    if (companion || np_kernel_is_lccl(&launch->kernel))
+        return launch_collective(&scope, &call->call, launch, &work);
+    if (np_range_captures(scope.device, launch->stream)) {
         np_range_add(g_steal_pointer(&subject));
-        return launch_into_range(&scope, &call->call);
-    } else if (scope.request->mode == NP_REPLAY_RANGE &&
-               np_range_capture(work.setup, launch->stream, subject)) {
-        subject = NULL;
-        return launch_into_range(&scope, &call->call);
+        return launch_into_range(&scope, &call->call, launch);
     }
-    return subject ? profile(&scope, &call->call, &work, collective)
-                   : call_through_gate(scope.device, &call->call);
+    if (subject && scope.request->mode == NP_REPLAY_RANGE &&
+        np_range_capture(work.setup, launch->stream, subject)) {
+        subject = NULL;
+        return launch_into_range(&scope, &call->call, launch);
+    }
+    return launch_alone(&scope, &call->call, launch, &work, false);
 }
 
 static int transfer(const Scope *scope, const NpCall *call)
@@ -163,24 +194,28 @@ int np_op_launch_on_aicpu(const NpIntercepted *call)
     return result;
 }
 
-static int allocate(const NpIntercepted *call, void *const *address, uint64_t size,
-                    NpMemoryKind kind)
+int np_op_launch_opaque(const NpIntercepted *call, const char *kind)
+{
+    ENTER(scope);
+    if (scope.request) {
+        g_autofree char *name = g_strdup_printf("(%s, which cannot be profiled)", kind);
+        np_op_note_name(name);
+    }
+    return transfer(&scope, &call->call);
+}
+
+int np_op_allocate(const NpIntercepted *call, void *const *address, NpAllocation allocation,
+                   const uint32_t *user_device)
 {
     ENTER(scope);
     int result = np_call_make(&call->call);
-    if (scope.request && result == 0)
-        np_memory_add(&(NpAllocation){*address, size, scope.device, kind});
+    allocation.device = scope.device;
+    if (scope.request && result == 0 &&
+        (!user_device || np_runtime_logical_device(*user_device, &allocation.device))) {
+        allocation.address = *address;
+        np_memory_add(&allocation);
+    }
     return result;
-}
-
-int np_op_allocate(const NpIntercepted *call, void *const *address, uint64_t size)
-{
-    return allocate(call, address, size, NP_MEMORY_PRIVATE);
-}
-
-int np_op_map(const NpIntercepted *call, void *address, uint64_t size)
-{
-    return allocate(call, &address, size, NP_MEMORY_MAPPED);
 }
 
 int np_op_export(const NpIntercepted *call, const void *address)

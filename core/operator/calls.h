@@ -25,9 +25,15 @@ typedef struct {
 int np_op_launch(const NpIntercepted *call, const NpLaunch *launch);
 int np_op_launch_on_aicpu(const NpIntercepted *call);
 
-/* `*address` is read once the call has succeeded. */
-int np_op_allocate(const NpIntercepted *call, void *const *address, uint64_t size);
-int np_op_map(const NpIntercepted *call, void *address, uint64_t size);
+/* A launch of work that cannot be profiled. `kind` names such work to the user, in the plural. */
+int np_op_launch_opaque(const NpIntercepted *call, const char *kind);
+
+/*
+ * Once the call has succeeded, `allocation` is known at `*address`. It is on the thread's device,
+ * unless the program names another in `user_device`.
+ */
+int np_op_allocate(const NpIntercepted *call, void *const *address, NpAllocation allocation,
+                   const uint32_t *user_device);
 int np_op_export(const NpIntercepted *call, const void *address);
 int np_op_release(const NpIntercepted *call, const void *address);
 

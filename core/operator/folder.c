@@ -21,8 +21,10 @@
 #define NOTES_SIZE_MAX ((size_t)64 << 20)
 #define CLAIM_PREFIX ".run"
 
-static const char *const note_files[] = {
-    [NP_NOTE_SEEN] = ".seen", [NP_NOTE_FAILED] = ".failed", [NP_NOTE_KILLED] = ".killed"};
+static const char *const note_files[] = {[NP_NOTE_SEEN] = ".seen",
+                                         [NP_NOTE_FAILED] = ".failed",
+                                         [NP_NOTE_KILLED] = ".killed",
+                                         [NP_NOTE_RUNS] = ".runs"};
 
 char *np_op_folder_create(const char *parent, GError **error)
 {

@@ -30,6 +30,7 @@ typedef enum {
     NP_NOTE_SEEN,   /* The name of a kernel that was not selected. */
     NP_NOTE_FAILED, /* Why a selected launch has no dump. */
     NP_NOTE_KILLED, /* The program was ended, as asked. */
+    NP_NOTE_RUNS,   /* How often a rank ran a kernel that talks to other devices. */
 } NpNoteKind;
 
 void np_op_folder_note(const char *folder, NpNoteKind kind, const char *text);

@@ -102,7 +102,7 @@ static Function describe(const NpKernelId *kernel)
 
 char *np_kernel_name(const NpKernelId *kernel)
 {
-    char *name = kernel->through_acl ? np_rt_function_name(kernel->function) : NULL;
+    char *name = kernel->is_handle ? np_rt_function_name(kernel->function) : NULL;
     if (name)
         return name;
     Function function = describe(kernel);
@@ -128,7 +128,7 @@ bool np_kernel_is_lccl(const NpKernelId *kernel)
 
 uint64_t np_kernel_address(const NpKernelId *kernel)
 {
-    return kernel->through_acl
+    return kernel->is_handle
                ? np_rt_function_address(kernel->function)
                : np_rt_kernel_address(kernel->function, kernel->binary, kernel->tiling_key);
 }

@@ -19,10 +19,10 @@ void np_kernels_add_function(const void *function, const void *binary, const cha
 
 /* A kernel as a launch names it. */
 typedef struct {
-    const void *function; /* A stub or a handle of ACL's; NULL with the next two. */
+    const void *function; /* A stub or a handle; NULL with the next two. */
     const void *binary;
     uint64_t tiling_key;
-    bool through_acl;
+    bool is_handle;
 } NpKernelId;
 
 /* Its raw name, never NULL. The caller frees it. */

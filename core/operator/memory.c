@@ -22,11 +22,42 @@ static GHashTable *allocations(void)
     return table;
 }
 
+/* The handles of physical memory that other processes may map. Under the table lock. */
+static GHashTable *shared_physical(void)
+{
+    static GHashTable *set;
+    if (!set)
+        set = g_hash_table_new(NULL, NULL);
+    return set;
+}
+
 void np_memory_add(const NpAllocation *allocation)
 {
+    NpAllocation *copy = g_memdup(allocation, sizeof *allocation);
     NP_TABLES_SCOPE;
-    g_hash_table_insert(allocations(), allocation->address,
-                        g_memdup(allocation, sizeof *allocation));
+    if (copy->physical && g_hash_table_contains(shared_physical(), copy->physical))
+        copy->kind = NP_MEMORY_SHARED;
+    g_hash_table_insert(allocations(), copy->address, copy);
+}
+
+static void share_if_mapping_of(G_GNUC_UNUSED void *address, void *value, void *physical)
+{
+    NpAllocation *allocation = value;
+    if (allocation->physical == physical)
+        allocation->kind = NP_MEMORY_SHARED;
+}
+
+void np_memory_share_physical(const void *physical)
+{
+    NP_TABLES_SCOPE;
+    if (physical && g_hash_table_add(shared_physical(), (void *)physical))
+        g_hash_table_foreach(allocations(), share_if_mapping_of, (void *)physical);
+}
+
+void np_memory_forget_physical(const void *physical)
+{
+    NP_TABLES_SCOPE;
+    g_hash_table_remove(shared_physical(), physical);
 }
 
 static gboolean holds(G_GNUC_UNUSED void *address, void *allocation, void *inside)
@@ -38,8 +69,8 @@ void np_memory_mark_exported(const void *inside)
 {
     NP_TABLES_SCOPE;
     NpAllocation *allocation = g_hash_table_find(allocations(), holds, (void *)inside);
-    if (allocation)
-        allocation->kind = NP_MEMORY_EXPORTED;
+    if (allocation && allocation->kind != NP_MEMORY_WINDOW)
+        allocation->kind = NP_MEMORY_SHARED;
 }
 
 void np_memory_remove(const void *address)
@@ -75,6 +106,18 @@ static int compare_addresses(const void *first, const void *second)
     return (a > b) - (a < b);
 }
 
+/* An imported address outlives its import, which is closed by key, and may then be given out again.
+ */
+static void drop_enclosed(NpAllocations *sorted)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < sorted->count; i++)
+        if (sorted->items[i].size > 1 || !kept ||
+            !np_allocation_holds(&sorted->items[kept - 1], (uintptr_t)sorted->items[i].address))
+            sorted->items[kept++] = sorted->items[i];
+    sorted->count = kept;
+}
+
 NpAllocations *np_memory_list(uint32_t device, GError **error)
 {
     NP_TABLES_SCOPE;
@@ -92,6 +135,7 @@ NpAllocations *np_memory_list(uint32_t device, GError **error)
             list->items[list->count++] = *allocation;
     }
     qsort(list->items, list->count, sizeof *list->items, compare_addresses);
+    drop_enclosed(list);
     return list;
 }
 

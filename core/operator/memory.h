@@ -7,8 +7,10 @@
 
 typedef enum {
     NP_MEMORY_PRIVATE,
-    NP_MEMORY_MAPPED,   /* Other processes may map it too, and an array may span several. */
-    NP_MEMORY_EXPORTED, /* Opened to other processes. */
+    NP_MEMORY_MAPPED,  /* Part of a reserved range, in which an array may span several mappings. */
+    NP_MEMORY_SHARED,  /* Opened to other processes, or imported from one. */
+    NP_MEMORY_WINDOW,  /* HCCL's own buffers and flags, which peers write. */
+    NP_MEMORY_RUNTIME, /* The runtime's own, which holds none of the program's results. */
 } NpMemoryKind;
 
 typedef struct {
@@ -16,6 +18,7 @@ typedef struct {
     uint64_t size;
     uint32_t device;
     NpMemoryKind kind;
+    const void *physical; /* The handle of the memory behind a mapping, or NULL. */
 } NpAllocation;
 
 typedef struct {
@@ -33,6 +36,10 @@ void np_memory_add(const NpAllocation *allocation);
 void np_memory_mark_exported(const void *inside);
 void np_memory_remove(const void *address);
 void np_memory_remove_device(uint32_t device);
+
+/* Makes every mapping of this physical memory a shared one, now and until it is forgotten. */
+void np_memory_share_physical(const void *physical);
+void np_memory_forget_physical(const void *physical);
 
 /* False for an address that is not the start of an allocation. */
 bool np_memory_device_of(const void *address, uint32_t *device);

@@ -1,21 +1,23 @@
 /*
- * The memory that may be put back around a kernel that talks to other devices: what the program
- * passes to it, and never the windows and flags that its peers write.
+ * Decides whether kernels can be replayed without changing the program's results, and which memory
+ * must be put back for that. The work that fills their operands must have ended.
  */
 #pragma once
 
+#include "operator/arguments.h"
 #include "operator/memory.h"
 
-/* The argument block of a launch. */
-typedef struct {
-    const void *bytes; /* NULL where the launch does not show it. */
-    size_t size;
-    bool on_device;
-} NpArguments;
+/*
+ * For kernels that stay on their device: all the program's allocations that no other process can
+ * write, for g_free. Fails if the arguments lead to any other memory.
+ */
+NpAllocations *np_operands_of_local_kernels(uint32_t device, const NpArgumentSet *arguments,
+                                            GError **error);
 
 /*
- * The program's allocations that the blocks point into, for g_free. Fails unless these are all
- * private to the device, and lead to no others. The work that fills them must have ended.
+ * For a kernel that talks to other devices: only the allocations that its arguments point into,
+ * and never the windows and flags that its peers write, for g_free. Fails unless those allocations
+ * are all private to the device, and lead to no others.
  */
-NpAllocations *np_operands_find(uint32_t device, const NpArguments *kernel,
-                                const NpArguments *companion, GError **error);
+NpAllocations *np_operands_of_collective(uint32_t device, const NpArgumentSet *arguments,
+                                         GError **error);

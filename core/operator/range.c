@@ -11,6 +11,7 @@ typedef struct {
     const NpReplaySetup *setup;
     void *stream;
     GPtrArray *subjects; /* NULL while nothing is captured. */
+    NpArgumentSet *arguments;
 } Capture;
 
 static _Thread_local Capture capture;
@@ -53,7 +54,8 @@ bool np_range_capture(const NpReplaySetup *setup, void *stream, NpSubject *subje
         return false;
     }
     capture =
-        (Capture){setup, stream, g_ptr_array_new_with_free_func((GDestroyNotify)np_subject_free)};
+        (Capture){setup, stream, g_ptr_array_new_with_free_func((GDestroyNotify)np_subject_free),
+                  np_argument_set_new()};
     np_range_add(subject);
     return true;
 }
@@ -68,12 +70,18 @@ void np_range_add(NpSubject *subject)
     g_ptr_array_add(capture.subjects, subject);
 }
 
+void np_range_add_arguments(const NpArguments *arguments, const void *function)
+{
+    np_argument_set_add(capture.arguments, arguments, function);
+}
+
 static NpWork work_of(const Capture *captured, unsigned first)
 {
     return (NpWork){.setup = captured->setup,
                     .stream = captured->stream,
                     .subjects = (NpSubject *const *)captured->subjects->pdata + first,
-                    .subject_count = captured->subjects->len - first};
+                    .subject_count = captured->subjects->len - first,
+                    .arguments = captured->arguments};
 }
 
 static unsigned count_profiled(const NpWork *work)
@@ -100,9 +108,8 @@ static void replay_and_run(const NpWork *work, void *graph)
     bool alone = np_op_gate_close(device, &error);
     if (!alone)
         np_replay_abandon(work, error->message);
-    else if (count_profiled(work))
-        np_replay(work);
-    int result = np_call_make(&work->call);
+    int result =
+        alone && count_profiled(work) ? np_replay(work, &work->call) : np_call_make(&work->call);
     if (alone)
         np_op_gate_leave(device);
     if (result != 0)
@@ -118,6 +125,7 @@ void np_range_finish(void)
     g_autoptr(GError) error = NULL;
     NpWork work = work_of(&capture, 0);
     GPtrArray *subjects = g_steal_pointer(&capture.subjects);
+    g_autoptr(NpArgumentSet) arguments = g_steal_pointer(&capture.arguments);
     void *graph = np_rt_capture_end(work.stream, &error);
     if (error) {
         np_log("the kernels of a range did not run for the program: %s", error->message);

@@ -1,6 +1,7 @@
 /* The program's mstx ranges, and the launches that a thread has captured in one. */
 #pragma once
 
+#include "operator/arguments.h"
 #include "operator/subject.h"
 
 #include <npuprof/module.h>
@@ -21,6 +22,9 @@ bool np_range_captures(uint32_t device, const void *stream);
 
 /* Takes the subject of a further launch, or NULL for one that is not profiled. */
 void np_range_add(NpSubject *subject);
+
+/* Keeps the arguments of a launch that the runtime has taken into the capture. */
+void np_range_add_arguments(const NpArguments *arguments, const void *function);
 
 /* Takes back the last launch, which the runtime has refused. */
 void np_range_drop_last(void);

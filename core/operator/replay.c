@@ -107,9 +107,13 @@ static void prepare_l2_clearing(Replay *replay)
 static gboolean wait_for_work(const Replay *replay, GError **error)
 {
     const NpWork *work = replay->work;
-    return np_rt_wait(work->stream, replay->request->wait_ms, error) &&
-           (!work->companion ||
-            np_companion_wait(work->companion, replay->request->wait_ms, error));
+    if (np_rt_wait(work->stream, replay->request->wait_ms, error) &&
+        (!work->companion || np_companion_wait(work->companion, replay->request->wait_ms, error)))
+        return TRUE;
+    /* This is all that shows of a peer under another command, or on another host. */
+    if (replay->collective)
+        g_prefix_error(error, "the ranks may be out of step: ");
+    return FALSE;
 }
 
 static gboolean launch(Replay *replay, GError **error)
@@ -120,6 +124,8 @@ static gboolean launch(Replay *replay, GError **error)
         return FALSE;
     replay->launched = true;
     replay->result = np_call_make(&work->call);
+    if (replay->collective && replay->result == 0)
+        work->subjects[0]->replays++;
     return np_rt_check(replay->result, "the launch", error);
 }
 
@@ -245,28 +251,6 @@ static bool put_memory_back(const Replay *replay, NpSnapshot *snapshot)
     return idle;
 }
 
-void np_replay(const NpWork *work)
-{
-    g_autoptr(GError) error = NULL;
-    Replay replay = replay_of(work);
-    uint64_t wait_ms = replay.request->wait_ms;
-    g_autofree NpAllocations *all = np_rt_wait_for_device(work->stream, wait_ms, &error)
-                                        ? np_memory_list(replay.device, &error)
-                                        : NULL;
-    if (all)
-        replay.snapshot = np_snapshot_take(all, work->stream, wait_ms, &error);
-    if (!replay.snapshot) {
-        g_prefix_error(&error, "device memory cannot be saved, which --replay-mode=application "
-                               "does not need: ");
-        np_replay_abandon(work, error->message);
-        return;
-    }
-    prepare_l2_clearing(&replay);
-    warm_up(&replay);
-    run_all_passes(&replay);
-    put_memory_back(&replay, replay.snapshot);
-}
-
 /* The kernel may run only once, so copies raise the clock in its place. */
 static gboolean warm_up_by_copying(Replay *replay, GError **error)
 {
@@ -308,19 +292,50 @@ int np_replay_this_run(const NpWork *work, const NpCall *own)
 static int run_as_last_pass(const NpWork *work, const NpCall *own, const char *cause)
 {
     uint32_t last = work->setup->plan.count - 1;
-    g_autofree char *reason = g_strconcat(
-        "a kernel that talks to other devices needs --replay-mode=application if ", cause, NULL);
+    g_autofree char *reason =
+        g_strconcat("the kernel ran once, and needs --replay-mode=application: ", cause, NULL);
     miss_passes(work, 0, last, reason);
+    if (last == 0)
+        np_log("a kernel ran once, with no warm-up: %s", cause);
     return run_once(work, own, last);
+}
+
+static int run_unprofiled(const NpWork *work, const NpCall *own, const GError *cause)
+{
+    g_autofree char *reason = g_strconcat(
+        "device memory cannot be saved, which --replay-mode=application does not need: ",
+        cause->message, NULL);
+    np_replay_abandon(work, reason);
+    return np_call_make(own);
+}
+
+int np_replay(const NpWork *work, const NpCall *own)
+{
+    g_autoptr(GError) error = NULL;
+    Replay replay = replay_of(work);
+    uint64_t wait_ms = replay.request->wait_ms;
+    if (!np_rt_wait_for_device(work->stream, wait_ms, &error))
+        return run_unprofiled(work, own, error);
+    g_autofree NpAllocations *saved =
+        np_operands_of_local_kernels(replay.device, work->arguments, &error);
+    if (!saved)
+        return run_as_last_pass(work, own, error->message);
+    replay.snapshot = np_snapshot_take(saved, work->stream, wait_ms, &error);
+    if (!replay.snapshot)
+        return run_unprofiled(work, own, error);
+    prepare_l2_clearing(&replay);
+    warm_up(&replay);
+    run_all_passes(&replay);
+    put_memory_back(&replay, replay.snapshot);
+    return np_call_make(own);
 }
 
 /* Not the whole device is awaited, since a companion is waiting for this launch. */
 static NpAllocations *find_operands(const Replay *replay, GError **error)
 {
     const NpWork *work = replay->work;
-    const NpArguments companion = np_companion_arguments(work->companion);
     return np_rt_wait(work->stream, replay->request->wait_ms, error)
-               ? np_operands_find(replay->device, &work->arguments, &companion, error)
+               ? np_operands_of_collective(replay->device, work->arguments, error)
                : NULL;
 }
 

@@ -17,11 +17,15 @@ typedef struct {
 
     NpCompanion *companion; /* Of an MC2 kernel, or NULL. */
     void *communicator;
-    NpArguments arguments;
+    const NpArgumentSet *arguments; /* Those of every kernel that the call runs. */
 } NpWork;
 
-/* Leaves device memory as it was, so that the program's own launch can follow. */
-void np_replay(const NpWork *work);
+/*
+ * Runs the passes, puts device memory back, and then makes `own`, the program's launch, whose
+ * result it returns. Where the kernels may write memory that cannot be put back, `own` is the only
+ * run, and counts as the last pass.
+ */
+int np_replay(const NpWork *work, const NpCall *own);
 
 /*
  * For a kernel that talks to other devices. Makes `own`, the program's launch, and returns its

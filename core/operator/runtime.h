@@ -13,10 +13,10 @@
 #define NP_RT_INVALID 107000
 
 /*
- * A call that can be made again. The launch functions take at most eight integers and pointers,
- * which both supported ABIs pass alike and a callee with fewer parameters ignores.
+ * A call that can be made again. The launch functions take at most twelve words of integers and
+ * pointers, which both supported ABIs pass alike and a callee with fewer parameters ignores.
  */
-#define NP_CALL_ARGUMENTS 8
+#define NP_CALL_ARGUMENTS 12
 typedef struct {
     void *function;
     uintptr_t arguments[NP_CALL_ARGUMENTS];
@@ -36,6 +36,9 @@ const char *np_rt_soc(void);
 void *np_rt_allocate(uint64_t size, GError **error);
 void np_rt_free(void *address);
 
+/* Whether a kernel could use the address: device, managed or pinned memory. True when in doubt. */
+bool np_rt_device_may_reach(uintptr_t address);
+
 /* Queues a copy within the device. */
 gboolean np_rt_copy(void *to, const void *from, uint64_t size, void *stream, GError **error);
 
@@ -51,7 +54,7 @@ gboolean np_rt_wait_for_device(void *stream, uint64_t limit_ms, GError **error);
 gboolean np_rt_chain(void *stream, void *follower, void **event, GError **error);
 void np_rt_event_free(void *event);
 
-/* Queues a meeting with the other ranks. */
+/* Queues a barrier with the other ranks. */
 gboolean np_rt_barrier(void *communicator, void *stream, GError **error);
 
 /* Whether work on the stream goes into a graph instead of running. */
@@ -63,9 +66,11 @@ void *np_rt_capture_end(void *stream, GError **error);
 NpCall np_rt_graph_call(void *graph, void *stream);
 void np_rt_graph_free(void *graph);
 
-/* These give NULL or 0 where the runtime does not tell. `function` is a handle of ACL's. */
+/* These give NULL, 0 or false where the runtime does not tell. `function` is a kernel's handle. */
 char *np_rt_function_name(const void *function);
 uint64_t np_rt_function_address(const void *function);
+bool np_rt_parameter_count(const void *function, size_t *count);
+bool np_rt_parameter_size(const void *function, size_t index, size_t *size);
 
 /* By `stub`, or by binary and key where that is NULL. */
 uint64_t np_rt_kernel_address(const void *stub, const void *binary, uint64_t tiling_key);

@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
     char *dump;
     NpLaunchFacts facts;
+    unsigned replays; /* How often a kernel that talks to other devices was run again. */
 } NpSubject;
 
 typedef struct {

@@ -17,7 +17,7 @@
 #define OK(call) g_assert_cmpint(call, ==, 0)
 
 enum {
-    ENTRY_POINTS = 8,
+    ENTRY_POINTS = 13,
     PLANTED_EVENTS = 1900,
     MAPPING_SIZE = 2 << 20,
     FLOODED_CHANNEL = 12,
@@ -60,17 +60,24 @@ static Job *job_new(npuprof_sim_kernel kernel, uint32_t blocks)
     return job;
 }
 
-static int launch_with_config(Job *job)
+/* A function from a library's own handle, whose calls no preloaded library sees. */
+#define UNSEEN(library, name)                                                                      \
+    ((__typeof__(name) *)dlsym(dlopen(library, RTLD_NOW | RTLD_NOLOAD), #name))
+
+aclError aclrtKernelArgsInitImpl(aclrtFuncHandle function, aclrtArgsHandle *args);
+
+static int launch_with_config(Job *job, bool seen)
 {
     void *args;
     void *parameter;
-    OK(aclrtKernelArgsInit(job->function, &args));
+    OK((seen ? aclrtKernelArgsInit
+             : UNSEEN("libascendcl.so", aclrtKernelArgsInitImpl))(job->function, &args));
     OK(aclrtKernelArgsAppend(args, &job->counter, sizeof job->counter, &parameter));
     OK(aclrtKernelArgsFinalize(args));
     return aclrtLaunchKernelWithConfig(job->function, job->blocks, job->stream, NULL, args, NULL);
 }
 
-/* The two that take a tiling key need a kernel whose name ends in _7. */
+/* Those that take a tiling key need a kernel whose name ends in _7. */
 static int launch_through(Job *job, int entry_point)
 {
     void *args = &job->counter;
@@ -93,7 +100,20 @@ static int launch_through(Job *job, int entry_point)
     case 5:
         return aclrtLaunchKernelV2(job->function, job->blocks, args, size, NULL, job->stream);
     case 6:
-        return launch_with_config(job);
+        return launch_with_config(job, true);
+    case 7:
+        return rtKernelLaunchWithFlag(job, job->blocks, &described, NULL, job->stream, 0);
+    case 8:
+        return rtVectorCoreKernelLaunch(job, job->blocks, &described, NULL, job->stream, 0, NULL);
+    case 9:
+        return rtVectorCoreKernelLaunchWithHandle(job->registered, 7, job->blocks, &described, NULL,
+                                                  job->stream, NULL);
+    case 10:
+        return rtsLaunchKernelWithHostArgs(job->function, job->blocks, job->stream, NULL, args,
+                                           size, NULL, 0);
+    case 11:
+        return rtsLaunchKernelWithDevArgs(job->function, job->blocks, job->stream, NULL, args, size,
+                                          NULL);
     default:
         return aclrtLaunchKernelWithHostArgs(job->function, job->blocks, job->stream, NULL, args,
                                              size, NULL, 0);
@@ -200,6 +220,97 @@ static void mapped(G_GNUC_UNUSED char **arguments)
     job->launches = 0;
     launch(job);
     finish(job);
+}
+
+static void *map_physical(bool exported)
+{
+    void *address, *physical;
+    uint64_t shared;
+    OK(aclrtReserveMemAddress(&address, MAPPING_SIZE, 0, NULL, 0));
+    OK(aclrtMallocPhysical(&physical, MAPPING_SIZE, NULL, 0));
+    OK(aclrtMapMem(address, MAPPING_SIZE, 0, physical, 0));
+    if (exported)
+        OK(aclrtMemExportToShareableHandle(physical, 0, 0, &shared));
+    OK(aclrtFreePhysical(physical));
+    return address;
+}
+
+static void *allocate_by(const char *way)
+{
+    const size_t size = sizeof(int32_t);
+    static int32_t plain;
+    char key[64];
+    void *memory = &plain;
+    if (g_str_equal(way, "align32") || g_str_equal(way, "exported"))
+        OK(aclrtMallocAlign32(&memory, size, 0));
+    else if (g_str_equal(way, "cached"))
+        OK(aclrtMallocCached(&memory, size, 0));
+    else if (g_str_equal(way, "scheduler"))
+        OK(aclrtMallocForTaskScheduler(&memory, size, 0, NULL));
+    else if (g_str_equal(way, "pinned"))
+        OK(aclrtMallocHost(&memory, size));
+    else if (g_str_equal(way, "window"))
+        OK(rtMalloc(&memory, size, 0, MODULE_HCCL));
+    else if (g_str_equal(way, "unseen"))
+        OK(UNSEEN("libruntime.so", rtMalloc)(&memory, size, 0, 0));
+    else if (g_str_has_prefix(way, "mapping"))
+        memory = map_physical(g_str_equal(way, "mapping-exported"));
+    if (g_str_equal(way, "exported"))
+        OK(aclrtIpcMemGetExportKey(memory, size, key, sizeof key, 0));
+    return memory;
+}
+
+static void increment_through_table(const void *args)
+{
+    increment(*(void *const *const *)args);
+}
+
+/* WAY [table|handle]: an in-place kernel runs three times on memory that is allocated that way. */
+static void operand(char **arguments)
+{
+    bool in_table = g_strcmp0(arguments[1], "table") == 0;
+    npuprof_sim_kernel kernel = plain_kernel("in_place");
+    kernel.run = in_table ? increment_through_table : increment;
+    Job *job = job_new(kernel, 1);
+    int32_t *counter = allocate_by(arguments[0]);
+    void *freed;
+    OK(aclrtMalloc(&freed, MAPPING_SIZE, 0));
+    OK(aclrtMalloc((void **)&job->counter, sizeof counter, 0));
+    OK(aclrtFreeWithDevSync(freed)); /* A replay would crash on memory that it had not seen go. */
+    if (in_table)
+        OK(aclrtMemcpy(job->counter, sizeof counter, &counter, sizeof counter,
+                       ACL_MEMCPY_HOST_TO_DEVICE));
+    else
+        job->counter = counter;
+    uint64_t range = mstxRangeStartA(kernel.name, NULL);
+    for (int i = 0; i < 3; i++)
+        OK(launch_through(job, g_strcmp0(arguments[1], "handle") == 0 ? 6 : 0));
+    mstxRangeEnd(range);
+    job->counter = counter;
+    check(job);
+}
+
+/* Inside a range, each of ACL's waits and copies must find the earlier launches done. */
+static void acl_in_range(G_GNUC_UNUSED char **arguments)
+{
+    Job *job = job_new(plain_kernel("ordered"), 1);
+    uint64_t range = mstxRangeStartA("range", NULL);
+    launch(job);
+    OK(aclrtSynchronizeStream(job->stream));
+    g_assert_cmpint(*job->counter, ==, 1);
+    launch(job);
+    OK(aclrtSynchronizeDevice());
+    g_assert_cmpint(*job->counter, ==, 2);
+    launch(job);
+    OK(aclrtMemset(job->counter, sizeof *job->counter, 0, sizeof *job->counter));
+    job->launches = 0;
+    mstxRangeEnd(range);
+    finish(job);
+}
+
+static void ffts_plus(char **arguments)
+{
+    OK(rtFftsPlusTaskLaunch(arguments, NULL));
 }
 
 /* BLOCKS. Every event has a value of its own, and no difference in a formula is negative. */
@@ -324,7 +435,7 @@ static Exchange prepare_exchange(const Job *job, const char *way)
 static void launch_exchange(Job *job, Exchange *args, const char *way)
 {
     if (g_str_equal(way, "handle")) {
-        OK(launch_with_config(job));
+        OK(launch_with_config(job, false));
     } else if (g_str_equal(way, "device")) {
         void *block = memcpy(allocate(0), args, sizeof *args);
         OK(aclrtLaunchKernel(job->function, 1, block, sizeof *args, job->stream));
@@ -426,7 +537,8 @@ static const struct {
     {"mapped", mapped},       {"planted", planted},   {"entry-points", entry_points},
     {"threads", threads},     {"flooding", flooding}, {"busy-range", busy_range},
     {"forking", forking},     {"dying", dying},       {"collective", collective},
-    {"looked-up", looked_up},
+    {"looked-up", looked_up}, {"operand", operand},   {"acl-in-range", acl_in_range},
+    {"ffts-plus", ffts_plus},
 };
 
 int job_main(int argc, char **argv);

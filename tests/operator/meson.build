@@ -8,7 +8,7 @@ op_runs = declare_dependency(
   compile_args: op_host_args,
   include_directories: '.')
 
-foreach name : ['collectives', 'dumps', 'instructions', 'metrics', 'passes', 'replay',
+foreach name : ['collectives', 'dumps', 'instructions', 'metrics', 'operands', 'passes', 'replay',
                 'surroundings', 'threads']
   tests += {'operator-' + name: {
     'sources': files('test-@0@.c'.format(name)),

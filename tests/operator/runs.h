@@ -9,6 +9,9 @@
 #define CHIP_910B "Ascend910B3"
 #define CHIP_950 "Ascend950PR_9599"
 
+/* A setting: the link layout in which ACL's own calls of the runtime cannot be interposed. */
+#define CANN_9_2 "NPUPROF_SIM_CANN=9.2"
+
 typedef struct {
     const char *soc;
     const char *flags;   /* Shell words. They follow --clear-l2=off and --warm-up=0. */

@@ -90,6 +90,34 @@ static void test_time_outs(const void *kind)
     }
 }
 
+/* Two ranks under one command. Each gets its operand in the way named. */
+static TestRun run_ranks(const char *output, const char *kind, const char *first,
+                         const char *second)
+{
+    return test_npuprof("op", "-o", output, "--sim", CHIP_910B, "--clear-l2=off",
+                        "--aic-metrics=Memory", "--", "sh", "-c",
+                        "$0 collective $1 $2 & $0 collective $1 $3; wait", JOB_HOST, kind, first,
+                        second);
+}
+
+static void test_out_of_step(const void *kind)
+{
+    g_autofree char *agreed = test_folder();
+    g_auto(TestRun) replayed = run_ranks(agreed, kind, "host", "device");
+    test_assert_status(replayed, 0);
+    g_auto(TestRun) once = run_ranks(agreed, kind, "table", "exported");
+    test_assert_status(once, 3);
+    g_assert_null(strstr(once.err, "out of step"));
+
+    g_autofree char *output = test_folder();
+    g_auto(TestRun) uneven = run_ranks(output, kind, "host", "table");
+    test_assert_status(uneven, 3);
+    test_assert_contains(uneven.err, "it ran 3 times on one and 1 on another. The counters and");
+    g_auto(TestRun) export = test_npuprof("export", output, "-o", agreed);
+    test_assert_status(export, 3);
+    g_assert_cmpuint(op_count(export.err, "the ranks fell out of step"), ==, 2);
+}
+
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
@@ -99,6 +127,8 @@ int main(int argc, char **argv)
     g_test_add_data_func("/collectives/application/lccl", "lccl", test_application_mode);
     g_test_add_data_func("/collectives/once/mc2", "mc2", test_run_once);
     g_test_add_data_func("/collectives/once/lccl", "lccl", test_run_once);
+    g_test_add_data_func("/collectives/out-of-step/mc2", "mc2", test_out_of_step);
+    g_test_add_data_func("/collectives/out-of-step/lccl", "lccl", test_out_of_step);
     g_test_add_func("/collectives/refused-pass", test_refused_pass);
     g_test_add_data_func("/collectives/time-outs/mc2", "mc2", test_time_outs);
     return g_test_run();

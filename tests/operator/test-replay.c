@@ -124,17 +124,14 @@ static void test_no_match(void)
 }
 
 /* Like all of job.c, this runs with the runtime loaded locally. */
-static void test_entry_points(const void *preloaded)
+static void test_entry_points(const void *setting)
 {
-    g_autofree char *library = preloaded ? test_installed(preloaded) : NULL;
-    g_autofree char *setting = preloaded ? g_strconcat("LD_PRELOAD=", library, NULL) : NULL;
-    g_assert_true(!library || g_file_test(library, G_FILE_TEST_EXISTS));
     g_auto(OpRun) op =
         op_run(CHIP_910B, TWO_PASSES "--launch-count=99", "entry-points", NULL, setting);
     test_assert_status(op.run, 0);
     g_assert_cmpstr(op.run.err, ==, "");
-    g_assert_cmpuint(op_count(op.log, "name=entered_7 "), ==, 8 * 3);
-    for (unsigned entry_point = 0; entry_point < 8; entry_point++) {
+    g_assert_cmpuint(op_count(op.log, "name=entered_7 "), ==, 13 * 3);
+    for (unsigned entry_point = 0; entry_point < 13; entry_point++) {
         g_autofree char *launch = g_strdup_printf("entered_7/%u", entry_point);
         g_autoptr(Table) table = table_read(op.folder, launch, "L2Cache");
         g_assert_cmpuint(table->rows->len, ==, entry_point + 1);
@@ -380,8 +377,11 @@ int main(int argc, char **argv)
     g_test_add_func("/replay/selection", test_selection);
     g_test_add_func("/replay/no-match", test_no_match);
     g_test_add_data_func("/replay/entry-points/alone", NULL, test_entry_points);
-    g_test_add_data_func("/replay/entry-points/with-mspti", "lib/npuprof/compat/libmspti.so",
-                         test_entry_points);
+    g_autofree char *mspti = test_installed("lib/npuprof/compat/libmspti.so");
+    g_autofree char *preload = g_strconcat("LD_PRELOAD=", mspti, NULL);
+    g_assert_true(g_file_test(mspti, G_FILE_TEST_EXISTS));
+    g_test_add_data_func("/replay/entry-points/with-mspti", preload, test_entry_points);
+    g_test_add_data_func("/replay/entry-points/cann-9.2", CANN_9_2, test_entry_points);
     g_test_add_func("/replay/beside-an-mspti-client", test_beside_an_mspti_client);
     g_test_add_func("/replay/mapped-memory", test_mapped_memory);
     g_test_add_func("/replay/warm-up", test_warm_up);

@@ -1,9 +1,6 @@
 /* What the interposers of libnpuprof-op.so share. */
 #pragma once
 
-#include "api/preload/next.h"
-#include "base/guest.h"
-#include "live/real.h"
 #include "operator/calls.h"
 
 /* Declares an exported function, and begins its definition. The types are those of the ABI. */
@@ -11,32 +8,36 @@
     int name(__VA_ARGS__);                                                                         \
     int name(__VA_ARGS__)
 
+/* The definitions that an interposer stands in front of. They are looked up by its first call. */
 typedef struct {
-    NpReal real;
-    void *_Atomic next; /* Released after the lookup, acquired before a call. */
+    const char *name;
+    void *_Atomic real;
+    void *_Atomic next; /* Released after `real` is stored, acquired before either is used. */
 } Interposed;
 
-/*
- * The program's own call goes on to the next library that defines the function, which may be
- * another tool's. There is none when the runtime was loaded locally.
- */
-static inline NpIntercepted intercepted(Interposed *function, NpCall call)
-{
-    void *real = np_real(&function->real);
-    call.function = atomic_load_explicit(&function->next, memory_order_acquire);
-    if (!call.function) {
-        NP_KEEP_ERRNO;
-        void *next = np_preload_next ? np_preload_next(function->real.name) : NULL;
-        call.function = next ? next : real;
-        atomic_store_explicit(&function->next, call.function, memory_order_release);
-    }
-    return (NpIntercepted){call, real ? real : call.function};
-}
+NpIntercepted intercepted(Interposed *function, NpCall call);
 
 /* An argument of a call. */
 #define A(value) ((uintptr_t)(value))
 
-/* Declares `call`: the interposer's own function of `library`, with these arguments. */
-#define INTERCEPT(library, ...)                                                                    \
-    static Interposed interposed = {{library, __func__}};                                          \
+/* Declares `call`: the interposer's own function, with these arguments. */
+#define INTERCEPT(...)                                                                             \
+    static Interposed interposed = {__func__};                                                     \
     const NpIntercepted call = intercepted(&interposed, (NpCall){.arguments = {__VA_ARGS__}})
+
+/*
+ * Defines an interposer for any parameter list. `result` is an expression of `call` and of the
+ * words w0, w1 and so on, in which the parameters arrive.
+ */
+#define INTERPOSE_WORDS(name, result)                                                              \
+    INTERPOSE(name, void *w0, void *w1, void *w2, void *w3, void *w4, void *w5, void *w6,          \
+              void *w7, void *w8, void *w9, void *w10, void *w11)                                  \
+    {                                                                                              \
+        INTERCEPT(A(w0), A(w1), A(w2), A(w3), A(w4), A(w5), A(w6), A(w7), A(w8), A(w9), A(w10),    \
+                  A(w11));                                                                         \
+        return result;                                                                             \
+    }
+
+/* A parameter of 32 or 16 bits leaves the rest of its word undefined. */
+#define U16(word) ((uint16_t)A(word))
+#define U32(word) ((uint32_t)A(word))

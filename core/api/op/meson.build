@@ -1,4 +1,5 @@
-op_library = shared_library('npuprof-op', 'acl.c', 'runtime.c', 'tools.c',
+op_library = shared_library('npuprof-op',
+  'binaries.c', 'interpose.c', 'launches.c', 'memory.c', 'ordering.c', 'tools.c',
   dependencies: engine,
   link_args: [guest_link_args, '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'],
   link_depends: 'exports.map',

@@ -2,37 +2,35 @@
 #include "api/op/interpose.h"
 #include "control/marks/mstx.h"
 
-#define HCCL(...) INTERCEPT(NP_HCCL_LIBRARY, __VA_ARGS__)
-
 INTERPOSE(HcclCommInitRootInfo, uint32_t ranks, const void *root, uint32_t rank, void **made)
 {
-    HCCL(ranks, A(root), rank, A(made));
+    INTERCEPT(ranks, A(root), rank, A(made));
     return np_op_open_communicator(&call, made);
 }
 
 INTERPOSE(HcclCommInitRootInfoConfig, uint32_t ranks, const void *root, uint32_t rank,
           const void *config, void **made)
 {
-    HCCL(ranks, A(root), rank, A(config), A(made));
+    INTERCEPT(ranks, A(root), rank, A(config), A(made));
     return np_op_open_communicator(&call, made);
 }
 
 INTERPOSE(HcclCommInitClusterInfo, const char *cluster, uint32_t rank, void **made)
 {
-    HCCL(A(cluster), rank, A(made));
+    INTERCEPT(A(cluster), rank, A(made));
     return np_op_open_communicator(&call, made);
 }
 
 INTERPOSE(HcclCommInitClusterInfoConfig, const char *cluster, uint32_t rank, void *config,
           void **made)
 {
-    HCCL(A(cluster), rank, A(config), A(made));
+    INTERCEPT(A(cluster), rank, A(config), A(made));
     return np_op_open_communicator(&call, made);
 }
 
 INTERPOSE(HcclCommDestroy, void *communicator)
 {
-    HCCL(A(communicator));
+    INTERCEPT(A(communicator));
     return np_op_close_communicator(&call, communicator);
 }
 

@@ -1,11 +1,10 @@
-/* ACL's twins for start-up, devices, streams, events and models. */
+/* ACL's Impl functions for start-up, devices, streams, events and graphs. */
 #include "acl-impl.h"
 
 #include <json.h>
 #include <npuprof/bytes.h>
 
 enum {
-    ACL_ERROR_INVALID_PARAM = 100000,
     ACL_ERROR_INVALID_FILE = 100003,
     TRACE_SIZE = 18
 };
@@ -150,28 +149,4 @@ aclError aclmdlRIExecuteAsyncImpl(aclmdlRI model, aclrtStream stream)
 aclError aclmdlRIDestroyImpl(aclmdlRI model)
 {
     return rtModelDestroy(model);
-}
-
-aclError aclmdlLoadFromMemImpl(const void *model, size_t size, uint32_t *id)
-{
-    if (!model || size != sizeof(npuprof_sim_model))
-        return ACL_ERROR_INVALID_PARAM;
-    return npuprof_sim_ge_load(model, id);
-}
-
-aclError aclmdlExecuteImpl(uint32_t id, const void *input SIM_UNUSED, void *output SIM_UNUSED)
-{
-    aclError result = npuprof_sim_ge_execute(id, NULL);
-    return result ? result : rtStreamSynchronize(NULL);
-}
-
-aclError aclmdlExecuteAsyncImpl(uint32_t id, const void *input SIM_UNUSED, void *output SIM_UNUSED,
-                                aclrtStream stream)
-{
-    return npuprof_sim_ge_execute(id, stream);
-}
-
-aclError aclmdlUnloadImpl(uint32_t id)
-{
-    return npuprof_sim_ge_unload(id);
 }

@@ -1,4 +1,4 @@
-/* The twins that do the work. Tools interpose them as well as the public functions. */
+/* The functions with the suffix Impl, which do ACL's work. Tools interpose them too. */
 #pragma once
 
 #include "runtime.h"
@@ -6,6 +6,10 @@
 #include <npuprof/sim/acl.h>
 #include <npuprof/sim/ge.h>
 
-#define DECLARE_TWIN(name, parameters, arguments) aclError name##Impl parameters;
-NPUPROF_SIM_ACL_FUNCTIONS(DECLARE_TWIN)
-#undef DECLARE_TWIN
+enum {
+    ACL_ERROR_INVALID_PARAM = 100000
+};
+
+#define DECLARE_IMPL(name, parameters, arguments) aclError name##Impl parameters;
+NPUPROF_SIM_ACL_FUNCTIONS(DECLARE_IMPL)
+#undef DECLARE_IMPL

@@ -1,4 +1,4 @@
-/* ACL's twins for binaries and launches. */
+/* ACL's Impl functions for binaries and launches. */
 #include "acl-impl.h"
 
 typedef struct {
@@ -34,19 +34,12 @@ aclError aclrtBinaryGetFunctionByEntryImpl(aclrtBinHandle binary, uint64_t tilin
 
 aclError aclrtGetFunctionNameImpl(aclrtFuncHandle function, uint32_t room, char *name)
 {
-    const SimFunction *found = sim_function_of_stub(function);
-    return found && g_strlcpy(name, found->kernel.name, room) < room ? RT_ERROR_NONE
-                                                                     : ACL_ERROR_RT_PARAM_INVALID;
+    return rtsFuncGetName(function, room, name);
 }
 
 aclError aclrtGetFunctionAddrImpl(aclrtFuncHandle function, void **cube, void **vector)
 {
-    SimFunction *found = sim_function_of_stub(function);
-    if (!found)
-        return ACL_ERROR_RT_PARAM_INVALID;
-    *cube = found->kernel.kind == NPUPROF_SIM_VECTOR ? NULL : &found->kernel;
-    *vector = found->kernel.kind == NPUPROF_SIM_CUBE ? NULL : &found->kernel;
-    return RT_ERROR_NONE;
+    return rtsFuncGetAddr(function, cube, vector);
 }
 
 aclError aclrtKernelArgsInitImpl(aclrtFuncHandle function, aclrtArgsHandle *args)

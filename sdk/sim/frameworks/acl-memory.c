@@ -1,4 +1,4 @@
-/* ACL's twins for memory. */
+/* ACL's Impl functions for memory. */
 #include "acl-impl.h"
 
 static aclError require(bool condition)
@@ -7,6 +7,11 @@ static aclError require(bool condition)
 }
 
 aclError aclrtMallocImpl(void **address, size_t size, int32_t policy)
+{
+    return rtMalloc(address, size, policy, 0);
+}
+
+aclError aclrtMallocAlign32Impl(void **address, size_t size, int32_t policy)
 {
     return rtMalloc(address, size, policy, 0);
 }
@@ -33,16 +38,26 @@ aclError aclrtFreeImpl(void *address)
     return rtFree(address);
 }
 
+aclError aclrtFreeWithDevSyncImpl(void *address)
+{
+    aclError result = rtDeviceSynchronize();
+    return result ? result : rtFree(address);
+}
+
+aclError aclrtIpcMemGetExportKeyImpl(void *address, size_t size, char *key, size_t room,
+                                     uint64_t flags SIM_UNUSED)
+{
+    return rtIpcSetMemoryName(address, size, key, room);
+}
+
 aclError aclrtMallocHostImpl(void **address, size_t size)
 {
-    *address = g_try_malloc0(size);
-    return *address ? RT_ERROR_NONE : ACL_ERROR_RT_MEMORY_ALLOCATION;
+    return rtMallocHost(address, size, 0);
 }
 
 aclError aclrtFreeHostImpl(void *address)
 {
-    g_free(address);
-    return RT_ERROR_NONE;
+    return rtFreeHost(address);
 }
 
 aclError aclrtGetMemInfoImpl(int32_t kind SIM_UNUSED, size_t *available, size_t *total)

@@ -1,4 +1,4 @@
-/* ACL's public functions: each reports its call and forwards to its twin. */
+/* ACL's public functions: each reports its call and forwards to its Impl. */
 #include "acl-impl.h"
 
 enum {

@@ -214,3 +214,20 @@ rtError_t rtKernelGetAddrAndPrefCnt(void *handle, uint64_t tiling_key, const voi
     *prefetch_count = 0;
     return RT_ERROR_NONE;
 }
+
+rtError_t rtsFuncGetName(void *function, uint32_t room, char *name)
+{
+    const SimFunction *found = sim_function_of_stub(function);
+    return found && g_strlcpy(name, found->kernel.name, room) < room ? RT_ERROR_NONE
+                                                                     : ACL_ERROR_RT_PARAM_INVALID;
+}
+
+rtError_t rtsFuncGetAddr(void *function, void **cube, void **vector)
+{
+    SimFunction *found = sim_function_of_stub(function);
+    if (!found)
+        return ACL_ERROR_RT_PARAM_INVALID;
+    *cube = found->kernel.kind == NPUPROF_SIM_VECTOR ? NULL : &found->kernel;
+    *vector = found->kernel.kind == NPUPROF_SIM_CUBE ? NULL : &found->kernel;
+    return RT_ERROR_NONE;
+}

@@ -2,6 +2,7 @@
 
 enum {
     MOST_BLOCKS = 65535,
+    FFTS_PLUS_CYCLES = 2000,
     AICPU_KERNEL_NS = 20000
 };
 
@@ -75,6 +76,50 @@ rtError_t rtKernelLaunchWithHandleV2(void *handle, uint64_t tiling_key, uint32_t
                                      const void *config SIM_UNUSED)
 {
     return launch_function(sim_function_with_key(handle, tiling_key), blocks, args, stream);
+}
+
+rtError_t rtKernelLaunchWithFlag(const void *stub, uint32_t blocks, rtArgsEx_t *args,
+                                 void *l2 SIM_UNUSED, rtStream_t stream, uint32_t flags SIM_UNUSED)
+{
+    return launch_function(sim_function_of_stub(stub), blocks, args, stream);
+}
+
+rtError_t rtVectorCoreKernelLaunch(const void *stub, uint32_t blocks, rtArgsEx_t *args,
+                                   void *l2 SIM_UNUSED, rtStream_t stream,
+                                   uint32_t flags SIM_UNUSED, const void *config SIM_UNUSED)
+{
+    return launch_function(sim_function_of_stub(stub), blocks, args, stream);
+}
+
+rtError_t rtVectorCoreKernelLaunchWithHandle(void *handle, uint64_t tiling_key, uint32_t blocks,
+                                             rtArgsEx_t *args, void *l2 SIM_UNUSED,
+                                             rtStream_t stream, const void *config SIM_UNUSED)
+{
+    return launch_function(sim_function_with_key(handle, tiling_key), blocks, args, stream);
+}
+
+rtError_t rtsLaunchKernelWithHostArgs(void *function, uint32_t blocks, rtStream_t stream,
+                                      void *config SIM_UNUSED, void *args, uint32_t args_size,
+                                      void *placeholders SIM_UNUSED, uint32_t placeholder_count)
+{
+    if (placeholder_count)
+        return ACL_ERROR_RT_PARAM_INVALID;
+    return launch_function(sim_function_of_stub(function), blocks,
+                           &(rtArgsEx_t){.args = args, .argsSize = args_size}, stream);
+}
+
+rtError_t rtsLaunchKernelWithDevArgs(void *function, uint32_t blocks, rtStream_t stream,
+                                     void *config SIM_UNUSED, const void *args, uint32_t args_size,
+                                     void *reserved SIM_UNUSED)
+{
+    return launch_function(sim_function_of_stub(function), blocks,
+                           &(rtArgsEx_t){.args = (void *)args, .argsSize = args_size}, stream);
+}
+
+rtError_t rtFftsPlusTaskLaunch(void *task, rtStream_t stream)
+{
+    const npuprof_sim_kernel kernel = {"ffts_plus", NPUPROF_SIM_MIXED, FFTS_PLUS_CYCLES};
+    return task ? launch(&kernel, 1, NULL, 0, stream) : ACL_ERROR_RT_PARAM_INVALID;
 }
 
 rtError_t rtAicpuKernelLaunchExWithArgs(uint32_t type SIM_UNUSED, const char *name, uint32_t blocks,

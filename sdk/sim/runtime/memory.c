@@ -13,12 +13,13 @@ enum {
 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static GHashTable *allocations, *reservations, *mappings; /* Sizes by address. */
+static GHashTable *allocations, *pinned, *reservations, *mappings; /* Sizes by address. */
 static uint64_t allocated;
 
 __attribute__((constructor)) static void create_tables(void)
 {
     allocations = g_hash_table_new(NULL, NULL);
+    pinned = g_hash_table_new(NULL, NULL);
     reservations = g_hash_table_new(NULL, NULL);
     mappings = g_hash_table_new(NULL, NULL);
 }
@@ -70,6 +71,35 @@ rtError_t rtFree(void *address)
     size_t size = take(allocations, address);
     allocated -= size;
     return checked(munmap(address, size));
+}
+
+rtError_t rtMallocHost(void **address, uint64_t size, uint16_t module SIM_UNUSED)
+{
+    SIM_HOLD(&mutex);
+    return map(pinned, address, size, PROT_READ | PROT_WRITE);
+}
+
+rtError_t rtFreeHost(void *address)
+{
+    SIM_HOLD(&mutex);
+    return checked(munmap(address, take(pinned, address)));
+}
+
+static gboolean holds(void *start, void *size, void *address)
+{
+    return (uintptr_t)address - (uintptr_t)start < GPOINTER_TO_SIZE(size);
+}
+
+rtError_t rtPointerGetAttributes(rtPointerAttributes_t *attributes, const void *address)
+{
+    SIM_HOLD(&mutex);
+    *attributes = (rtPointerAttributes_t){.locationType = RT_MEMORY_LOC_UNREGISTERED};
+    if (g_hash_table_find(allocations, holds, (void *)address) ||
+        g_hash_table_find(mappings, holds, (void *)address))
+        attributes->locationType = RT_MEMORY_LOC_DEVICE;
+    else if (g_hash_table_find(pinned, holds, (void *)address))
+        attributes->locationType = RT_MEMORY_LOC_HOST;
+    return RT_ERROR_NONE;
 }
 
 rtError_t rtIpcSetMemoryName(const void *address, uint64_t size, char *name, uint32_t room)

@@ -1,6 +1,6 @@
 /*
  * The stand-in for libascendcl.so: the vendor's names and signatures. Like the vendor's, each
- * function forwards to its twin with the suffix Impl, in libacl_rt_impl.so.
+ * function forwards to one with the suffix Impl.
  */
 #ifndef NPUPROF_SIM_ACL_H
 #define NPUPROF_SIM_ACL_H
@@ -55,12 +55,16 @@ enum {
     X(aclrtProfTrace, (void *data, int32_t size, aclrtStream stream), (data, size, stream)) \
     \
     X(aclrtMalloc, (void **address, size_t size, int32_t policy), (address, size, policy)) \
+    X(aclrtMallocAlign32, (void **address, size_t size, int32_t policy), (address, size, policy))  \
     X(aclrtMallocCached, (void **address, size_t size, int32_t policy), (address, size, policy)) \
     X(aclrtMallocWithCfg, (void **address, size_t size, int32_t policy, void *config), \
       (address, size, policy, config)) \
     X(aclrtMallocForTaskScheduler, (void **address, size_t size, int32_t policy, void *config), \
       (address, size, policy, config)) \
     X(aclrtFree, (void *address), (address)) \
+    X(aclrtFreeWithDevSync, (void *address), (address))                                            \
+    X(aclrtIpcMemGetExportKey, (void *address, size_t size, char *key, size_t room,                \
+      uint64_t flags), (address, size, key, room, flags))                                          \
     X(aclrtMallocHost, (void **address, size_t size), (address, size)) \
     X(aclrtFreeHost, (void *address), (address)) \
     X(aclrtGetMemInfo, (int32_t kind, size_t *available, size_t *total), (kind, available, total)) \

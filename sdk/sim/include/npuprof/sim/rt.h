@@ -32,6 +32,20 @@ enum {
     RT_MEMCPY_DEVICE_TO_DEVICE,
 };
 
+enum {
+    RT_MEMORY_LOC_HOST,
+    RT_MEMORY_LOC_DEVICE,
+    RT_MEMORY_LOC_UNREGISTERED,
+};
+
+/* Only the location is filled in. */
+typedef struct rtPointerAttributes_t {
+    uint32_t memoryType;
+    uint32_t locationType;
+    uint32_t deviceID;
+    uint32_t pageSize;
+} rtPointerAttributes_t;
+
 typedef struct rtDevBinary_t {
     uint32_t magic;
     uint32_t version;
@@ -77,6 +91,9 @@ rtError_t rtStreamWaitEvent(rtStream_t stream, rtEvent_t event);
 /* Device memory is host memory, zeroed. */
 rtError_t rtMalloc(void **address, uint64_t size, uint32_t type, uint16_t module);
 rtError_t rtFree(void *address);
+rtError_t rtMallocHost(void **address, uint64_t size, uint16_t module);
+rtError_t rtFreeHost(void *address);
+rtError_t rtPointerGetAttributes(rtPointerAttributes_t *attributes, const void *address);
 /* Names memory for other processes. None can open it here. */
 rtError_t rtIpcSetMemoryName(const void *address, uint64_t size, char *name, uint32_t room);
 rtError_t rtMemGetInfo(size_t *available, size_t *total);
@@ -102,6 +119,9 @@ rtError_t rtRegisterFuncSymbol(void *handle, const void *symbol, const char *nam
 /* By stub when `by_handle` is 0, else by handle and tiling key. */
 rtError_t rtKernelGetAddrAndPrefCnt(void *handle, uint64_t tiling_key, const void *stub,
                                     uint32_t by_handle, void **address, uint32_t *prefetch_count);
+/* `function` is a handle, as ACL gives them out. */
+rtError_t rtsFuncGetName(void *function, uint32_t room, char *name);
+rtError_t rtsFuncGetAddr(void *function, void **cube, void **vector);
 
 rtError_t rtKernelLaunch(const void *stub, uint32_t blocks, void *args, uint32_t args_size,
                          void *l2, rtStream_t stream);
@@ -112,6 +132,21 @@ rtError_t rtKernelLaunchWithHandle(void *handle, uint64_t tiling_key, uint32_t b
 rtError_t rtKernelLaunchWithHandleV2(void *handle, uint64_t tiling_key, uint32_t blocks,
                                      rtArgsEx_t *args, void *l2, rtStream_t stream,
                                      const void *config);
+rtError_t rtKernelLaunchWithFlag(const void *stub, uint32_t blocks, rtArgsEx_t *args, void *l2,
+                                 rtStream_t stream, uint32_t flags);
+rtError_t rtVectorCoreKernelLaunch(const void *stub, uint32_t blocks, rtArgsEx_t *args, void *l2,
+                                   rtStream_t stream, uint32_t flags, const void *config);
+rtError_t rtVectorCoreKernelLaunchWithHandle(void *handle, uint64_t tiling_key, uint32_t blocks,
+                                             rtArgsEx_t *args, void *l2, rtStream_t stream,
+                                             const void *config);
+rtError_t rtsLaunchKernelWithHostArgs(void *function, uint32_t blocks, rtStream_t stream,
+                                      void *config, void *args, uint32_t args_size,
+                                      void *placeholders, uint32_t placeholder_count);
+rtError_t rtsLaunchKernelWithDevArgs(void *function, uint32_t blocks, rtStream_t stream,
+                                     void *config, const void *args, uint32_t args_size,
+                                     void *reserved);
+/* Runs a mixed kernel that computes nothing. `task` is not looked at. */
+rtError_t rtFftsPlusTaskLaunch(void *task, rtStream_t stream);
 /* Runs an AI CPU kernel of that name, which computes nothing. */
 rtError_t rtAicpuKernelLaunchExWithArgs(uint32_t type, const char *name, uint32_t blocks,
                                         const rtAicpuArgsEx_t *args, void *l2, rtStream_t stream,
