@@ -18,12 +18,12 @@ typedef struct {
 } Scope;
 
 /* Under the control lock, the runtime is answering a command and not the program. */
-static Scope enter(void)
+static Scope enter(bool on_device)
 {
     Scope scope = {.saved_errno = errno};
     if (depth++ == 0 && !np_control_is_held())
         scope.request = np_op_request();
-    if (scope.request && !np_rt_current_device(&scope.device))
+    if (scope.request && on_device && !np_rt_current_device(&scope.device))
         scope.request = NULL;
     return scope;
 }
@@ -34,7 +34,11 @@ static void leave(const Scope *scope)
     errno = scope->saved_errno;
 }
 
-#define ENTER(scope) __attribute__((cleanup(leave), unused)) const Scope scope = enter()
+#define ENTER(scope) __attribute__((cleanup(leave), unused)) const Scope scope = enter(true)
+
+/* For a call that needs no device. Asking a thread that has none would set its last error. */
+#define ENTER_ANY_THREAD(scope)                                                                    \
+    __attribute__((cleanup(leave), unused)) const Scope scope = enter(false)
 
 static int call_through_gate(uint32_t device, const NpCall *call)
 {
@@ -220,7 +224,7 @@ int np_op_allocate(const NpIntercepted *call, void *const *address, NpAllocation
 
 int np_op_export(const NpIntercepted *call, const void *address)
 {
-    ENTER(scope);
+    ENTER_ANY_THREAD(scope);
     int result = np_call_make(&call->call);
     if (result == 0 && !np_op_is_forked())
         np_memory_mark_exported(address);
@@ -229,7 +233,7 @@ int np_op_export(const NpIntercepted *call, const void *address)
 
 int np_op_release(const NpIntercepted *call, const void *address)
 {
-    ENTER(scope);
+    ENTER_ANY_THREAD(scope);
     /* Wherever the call comes from: a replay must never write to memory that is gone. */
     uint32_t device;
     if (np_op_is_forked() || !np_memory_device_of(address, &device))
@@ -248,7 +252,7 @@ int np_op_release(const NpIntercepted *call, const void *address)
 
 int np_op_synchronize(const NpIntercepted *call)
 {
-    ENTER(scope);
+    ENTER_ANY_THREAD(scope);
     if (scope.request)
         np_range_finish();
     return np_call_make(&call->call);

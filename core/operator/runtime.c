@@ -1,6 +1,7 @@
 #include "operator/runtime.h"
 
 #include "base/error.h"
+#include "collect/record.h"
 #include "control/runtime.h"
 #include "live/real.h"
 
@@ -86,7 +87,11 @@ static const Runtime *runtime(void)
     return functions ? functions : &absent;
 }
 
-#define RT(name, ...) (runtime()->name ? runtime()->name(__VA_ARGS__) : NP_RT_INVALID)
+#define RT(name, ...)                                                                              \
+    ({                                                                                             \
+        NP_OWN_CALL_SCOPE;                                                                         \
+        runtime()->name ? runtime()->name(__VA_ARGS__) : NP_RT_INVALID;                            \
+    })
 
 typedef int Function(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t,
                      uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
@@ -180,9 +185,10 @@ gboolean np_rt_wait(void *stream, uint64_t limit_ms, GError **error)
 
 gboolean np_rt_wait_for_device(void *stream, uint64_t limit_ms, GError **error)
 {
-    int (*wait)(int32_t) = runtime()->rtDeviceSynchronizeWithTimeout;
+    if (!runtime()->rtDeviceSynchronizeWithTimeout)
+        return np_rt_wait(stream, limit_ms, error);
     int32_t limit = (int32_t)MIN(limit_ms, INT32_MAX);
-    return wait ? check_wait(wait(limit), limit, error) : np_rt_wait(stream, limit_ms, error);
+    return check_wait(RT(rtDeviceSynchronizeWithTimeout, limit), limit, error);
 }
 
 gboolean np_rt_chain(void *stream, void *follower, void **event, GError **error)
