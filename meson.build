@@ -25,6 +25,9 @@ threads = dependency('threads')
 dl = cc.find_library('dl')
 libm = cc.find_library('m')
 
+# Before glibc 2.34 these are libraries of their own. Each is linked only where it is used.
+add_project_link_arguments('-pthread', '-ldl', '-lrt', language: 'c')
+
 # The tree is relocatable, so these places are fixed below the prefix.
 private_dir = 'lib/npuprof'
 compat_dir = private_dir / 'compat'
