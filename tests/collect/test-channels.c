@@ -1,12 +1,15 @@
 /* The pump and shared channels, over the simulated driver. */
 #include "base/clock.h"
 #include "capture/write/recover.h"
+#include "collect/device-names.h"
 #include "collect/device-task.h"
 #include "collect/file-capture.h"
+#include "collect/names.h"
 #include "collect/pump.h"
 #include "support/support.h"
 
 #include <npuprof/sim/control.h>
+#include <prof_api.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/wait.h>
@@ -194,6 +197,19 @@ static void test_read_data_survives_a_kill(void)
     g_assert_cmpmem(kept, MIN(kept_size, read_size), expected, read_size);
 }
 
+static void test_device_names(void)
+{
+    static const char *const lists[] = {NP_DEVICE_NAMES_MARK "Old:Old<1,2>", "New,ge::New"};
+    static const char *const names[] = {"Old", "Old<1,2>", "New", "ge::New"};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+        struct MsprofAdditionalInfo record = {0x5A5A, .dataLen = strlen(lists[i])};
+        memcpy(record.data, lists[i], record.dataLen);
+        g_assert_cmpuint(np_take_device_names((uint8_t *)&record, sizeof record), ==, 0);
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        g_assert_cmpstr(np_name_lookup(np_name_hash(names[i], strlen(names[i]))), ==, names[i]);
+}
+
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
@@ -204,5 +220,6 @@ int main(int argc, char **argv)
     g_test_add_data_func("/channels/failing-poll", "poll", test_bytes_pass_unchanged);
     g_test_add_func("/channels/shared", test_shared_channel);
     g_test_add_func("/channels/torn-last-record", test_torn_last_record);
+    g_test_add_func("/channels/device-names", test_device_names);
     return g_test_run();
 }
