@@ -186,7 +186,7 @@ static void wake_watcher(void)
     watcher.awaited_since_ns = np_now_ns();
     if (!watcher.runs)
         watcher.runs =
-            np_thread_start(&watcher.thread, "npuprof-late", watch, (void *)watcher.generation);
+            np_thread_start(&watcher.thread, "npuprof-watch", watch, (void *)watcher.generation);
     pthread_cond_broadcast(&watcher_woken);
 }
 

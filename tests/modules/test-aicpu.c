@@ -247,6 +247,87 @@ static void test_burst(void)
         g_assert_cmpuint(((const struct MsprofAdditionalInfo *)bytes->data)[i].timeStamp, ==, i);
 }
 
+static bool has_group(const char *name)
+{
+    struct esched_query_gid_input query = {getpid()};
+    g_strlcpy(query.grp_name, name, sizeof query.grp_name);
+    uint32_t id;
+    return halEschedQueryInfo(0, QUERY_TYPE_REMOTE_GRP_ID,
+                              &(struct esched_buffer){&query, sizeof query},
+                              &(struct esched_buffer){&id, sizeof id}) == 0;
+}
+
+static int32_t expect_groups(uint32_t kind, void *data, uint32_t size G_GNUC_UNUSED)
+{
+    const struct MsprofCommandHandle *command = data;
+    if (kind != PROF_CTRL_SWITCH || command->type != PROF_COMMANDHANDLE_TYPE_START ||
+        !command->devNums)
+        return 0;
+    g_assert_true(has_group(PROF_AICPU_GROUP));
+    g_assert_true(has_group(PROF_CUS_AICPU_GROUP));
+    starts++;
+    return 0;
+}
+
+static void test_groups_come_before_start(void)
+{
+    g_assert_cmpint(MsprofRegisterCallback(7, expect_groups), ==, 0);
+    for (int captures = 1; captures <= 2; captures++) {
+        g_assert_cmpint(rig_init_acl_json("{\"switch\":\"on\"}"), ==, 0);
+        rig_open(0);
+        g_assert_cmpint(MsprofFinalize(), ==, 0);
+        g_assert_cmpint(starts, >=, captures);
+        g_assert_false(has_group(PROF_AICPU_GROUP));
+    }
+}
+
+/* The AI CPU's process comes up after the capture has started, and announces its channel. */
+static void test_process_comes_late(void)
+{
+    g_assert_true(npuprof_sim_set_faults("unbound"));
+    g_assert_cmpint(rig_init_acl_json(TRACE), ==, 0);
+    rig_open(0);
+    g_assert_false(has_group(PROF_CUS_AICPU_GROUP));
+    g_assert_true(npuprof_sim_set_faults(""));
+    WAIT_FOR(has_group(PROF_CUS_AICPU_GROUP));
+    struct AicpuStartPara para = {0, getpid(), 144, ADPROF_STARTED | ADPROF_AICPU_TRACE};
+    g_assert_cmpint(load_device_side().AdprofAicpuStartRegister(NULL, &para), ==, 0);
+    WAIT_FOR(npuprof_sim_channel_is_on(0, 144));
+}
+
+static void test_group_refused(void)
+{
+    g_assert_true(npuprof_sim_set_faults("group"));
+    load_device_side();
+    g_assert_cmpint(rig_init_acl_json(TRACE), ==, 0);
+    rig_open(0);
+    g_assert_cmpint(MsprofFinalize(), ==, 0);
+    g_autofree char *exported = test_folder();
+    g_auto(TestRun) run = test_npuprof("export", rig_output, "-o", exported);
+    test_assert_status(run, 3);
+}
+
+/* Without its event group the collector has to keep listing, here with answers that never come. */
+static void test_slow_listing(void)
+{
+    enum {
+        TASK_LOG = 50,
+        PIECES = 40
+    };
+    static const char piece[256 << 10];
+    g_assert_true(npuprof_sim_set_faults("unbound"));
+    g_assert_cmpint(rig_init_acl_json(TRACE), ==, 0);
+    rig_open(0);
+    g_assert_true(npuprof_sim_set_faults("unbound,slow-list=600000"));
+    for (size_t sent = 0; sent < PIECES; sent++) {
+        g_assert_true(npuprof_sim_channel_produce(0, TASK_LOG, piece, sizeof piece));
+        WAIT_FOR(npuprof_sim_channel_account(0, TASK_LOG).read > sent * sizeof piece);
+        g_usleep(2000);
+    }
+    g_assert_cmpuint(npuprof_sim_channel_account(0, TASK_LOG).overwritten, ==, 0);
+    g_assert_true(npuprof_sim_set_faults(""));
+}
+
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
@@ -257,5 +338,9 @@ int main(int argc, char **argv)
     rig_add("/aicpu/tables", test_tables, NULL);
     rig_add("/aicpu/device-side", test_device_side, NULL);
     rig_add("/aicpu/burst", test_burst, NULL);
+    rig_add("/aicpu/groups-come-before-start", test_groups_come_before_start, NULL);
+    rig_add("/aicpu/process-comes-late", test_process_comes_late, NULL);
+    rig_add("/aicpu/group-refused", test_group_refused, "*cannot make the event group*");
+    rig_add("/aicpu/slow-listing", test_slow_listing, NULL);
     return g_test_run();
 }

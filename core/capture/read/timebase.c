@@ -143,19 +143,25 @@ static GArray *points_of(NpAnchoredClock clock, const GArray *anchors, const NpT
     return points;
 }
 
+/* A first point has nothing before it to be judged by, so one of the next two must agree. */
+static bool can_begin(const NpTimebase *base, const Point *point, guint after)
+{
+    for (guint i = 1; i <= MIN(after, 2); i++)
+        if (is_repeat(base, point, point + i) || can_follow(base, point, point + i))
+            return true;
+    return after == 0;
+}
+
 /* Keeps the points that can follow one another. Returns how many cannot be true. */
 static guint drop_impossible(const NpTimebase *base, GArray *points)
 {
     Point *all = (Point *)points->data;
-    Point stated = {base->ticks, base->unix_ns};
     guint kept = 0, impossible = 0;
     for (guint i = 0; i < points->len; i++) {
-        const Point *before = kept ? &all[kept - 1] : &stated;
-        bool repeats = is_repeat(base, before, &all[i]);
-        if (kept && repeats)
+        if (kept && is_repeat(base, &all[kept - 1], &all[i]))
             continue;
-        if (repeats || can_follow(base, before, &all[i]) ||
-            (!kept && can_follow(base, &all[i], before)))
+        if (kept ? can_follow(base, &all[kept - 1], &all[i])
+                 : can_begin(base, &all[i], points->len - 1 - i))
             all[kept++] = all[i];
         else
             impossible++;
