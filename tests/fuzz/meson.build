@@ -11,6 +11,7 @@ fuzz_targets = {
   'attach': {'source': 'attach.c'},
   'capture': {'source': 'capture.c', 'mutator': archive_mutator},
   'operator': {'source': 'operator.c', 'mutator': archive_mutator},
+  'pool': {'source': 'pool.c'},
   'settings': {'source': 'settings.c'},
 }
 foreach name : ['soc-310b', 'soc-310p', 'soc-910b', 'soc-950']
