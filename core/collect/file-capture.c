@@ -235,8 +235,9 @@ static gboolean start_device(NpFileCapture *capture, uint32_t id, GError **error
                            json_object_new_int64(np_clock_ns(CLOCK_MONOTONIC_RAW)));
     put_sample(capture, id);
     json_object_object_del(capture->parameters, NP_SAMPLE_CHANNELS_ON);
-    put_sample(capture, NP_HOST_DEVICE);
     np_writer_sync(capture->writer);
+    put_sample(capture,
+               NP_HOST_DEVICE); /* It only repeats the device's, so nothing waits for it. */
     return capture->devices[id].task != NULL;
 }
 

@@ -224,6 +224,14 @@ static bool make_room(const ChunkClass *class)
     return awaited != 0;
 }
 
+static void list_as_free(size_t first, size_t end)
+{
+    for (Chunk *chunk = chunks + first; chunk < chunks + end; chunk++) {
+        chunk->link = (GList){.data = chunk};
+        g_queue_push_tail_link(&class_of(chunk)->free, &chunk->link);
+    }
+}
+
 static void map_overflow(void)
 {
     void *start = mmap(NULL, OVERFLOW_CHUNKS * sizeof *overflow_bytes, PROT_READ | PROT_WRITE,
@@ -231,10 +239,7 @@ static void map_overflow(void)
     if (start == MAP_FAILED)
         return;
     overflow_bytes = start;
-    for (Chunk *chunk = chunks + NP_CHUNKS; chunk < chunks + ALL_CHUNKS; chunk++) {
-        chunk->link = (GList){.data = chunk};
-        g_queue_push_tail_link(&overflow.free, &chunk->link);
-    }
+    list_as_free(NP_CHUNKS, ALL_CHUNKS);
 }
 
 /*
@@ -338,10 +343,7 @@ static void free_all_chunks(void)
 {
     active = small.free = large.free = overflow.free = (GQueue)G_QUEUE_INIT;
     open_small_chunks = 0;
-    for (Chunk *chunk = chunks; chunk < chunks + NP_CHUNKS; chunk++) {
-        chunk->link = (GList){.data = chunk};
-        g_queue_push_tail_link(&class_of(chunk)->free, &chunk->link);
-    }
+    list_as_free(0, overflow_bytes ? ALL_CHUNKS : NP_CHUNKS);
 }
 
 /* The pool and its consumers stay the parent's. GLib's link functions allocate and lock nothing. */

@@ -19,6 +19,8 @@
 #include <unistd.h>
 
 #define IDLE_NS (200 * NP_NS_PER_MS)
+/* A start is several orders in a row. What can wait does so until this long after the last. */
+#define QUIET_NS (3 * NP_NS_PER_MS)
 #define WAIT_STEP_NS (100 * NP_NS_PER_MS)
 
 enum {
@@ -50,6 +52,9 @@ struct NpWriter {
     NpAccount *account;
     guint accounted; /* How many streams and problems the account's file has. */
     GHashTable *unwritten_files;
+    GHashTable *unmarked_files; /* Path to size, of those that still lack their ".done" file. */
+    int64_t last_order_ns;
+    bool has_swept;
     NpFd marker;
     size_t prefaulted;
 
@@ -101,6 +106,7 @@ static void free_writer(NpWriter *writer)
     np_settings_free(writer->settings);
     np_account_free(writer->account);
     g_hash_table_unref(writer->unwritten_files);
+    g_hash_table_unref(writer->unmarked_files);
     g_hash_table_unref(writer->files);
     g_ptr_array_unref(writer->problems);
     g_clear_error(&writer->start_error);
@@ -131,7 +137,22 @@ static gboolean write_files(NpWriter *writer, GError **error)
     g_hash_table_iter_init(&files, writer->unwritten_files);
     for (void *name, *text; g_hash_table_iter_next(&files, &name, &text);) {
         g_autofree char *path = g_build_filename(writer->capture, name, NULL);
-        if (!np_file_publish(path, text, error))
+        if (!np_file_replace(path, text, error))
+            return FALSE;
+        g_hash_table_replace(writer->unmarked_files, g_steal_pointer(&path),
+                             GSIZE_TO_POINTER(strlen(text)));
+        g_hash_table_iter_remove(&files);
+        note_progress(writer, 0);
+    }
+    return TRUE;
+}
+
+static gboolean mark_files(NpWriter *writer, GError **error)
+{
+    GHashTableIter files;
+    g_hash_table_iter_init(&files, writer->unmarked_files);
+    for (void *path, *size; g_hash_table_iter_next(&files, &path, &size);) {
+        if (!np_file_mark_published(path, GPOINTER_TO_SIZE(size), error))
             return FALSE;
         g_hash_table_iter_remove(&files);
         note_progress(writer, 0);
@@ -170,8 +191,11 @@ static void *sweep(void *unused G_GNUC_UNUSED)
 }
 
 /* On a thread of its own: another job's disk may be the one that stalls. */
-static void recover_dead_jobs(void)
+static void recover_dead_jobs(NpWriter *writer)
 {
+    if (writer->has_swept)
+        return;
+    writer->has_swept = true;
     pthread_t thread;
     if (np_sweep_pools(FALSE) && np_thread_start_restartable(&thread, "npuprof-sweep", sweep, NULL))
         pthread_detach(thread);
@@ -187,7 +211,6 @@ static gboolean open_folder(NpWriter *writer, GError **error)
     if (writer->marker.number < 0)
         return FALSE;
     np_settings_announce_capture(writer->settings, writer->capture);
-    recover_dead_jobs();
     return TRUE;
 }
 
@@ -206,12 +229,14 @@ static void close_folder(NpWriter *writer)
 {
     NpLedger *ledger = writer->router.ledger;
     g_autoptr(GError) error = NULL;
+    recover_dead_jobs(writer);
     ledger->stopped = true;
     np_stream_sorter_complete_names(writer->sorter);
     settle_account(writer);
     writer->account->ending = NP_ENDING_CLEAN;
     log_loss(writer);
-    if (write_files(writer, &error) && np_stream_sorter_finish(writer->sorter, &error) &&
+    if (write_files(writer, &error) && mark_files(writer, &error) &&
+        np_stream_sorter_finish(writer->sorter, &error) &&
         np_account_write(writer->account, writer->capture, &error) &&
         np_marker_remove(writer->capture, &error)) {
         ledger->token = 0;
@@ -257,21 +282,35 @@ static void write_batch(void *data, const NpBatch *batch)
     note_progress(writer, 0);
 }
 
+static void wait_for_work(NpWriter *writer, int64_t timeout_ns)
+{
+    np_thread_begin_idle();
+    np_consumer_wait(writer->consumer, NP_FROM_ALL, timeout_ns);
+    np_thread_end_idle();
+}
+
+/* Does what no caller waits for, and what recovery can do without. */
 static void rest(NpWriter *writer)
 {
+    int64_t until_quiet_ns = writer->last_order_ns + QUIET_NS - np_now_ns();
+    if (until_quiet_ns > 0) {
+        wait_for_work(writer, until_quiet_ns);
+        return;
+    }
+    mark_files(writer, NULL);
+    update_account(writer);
+    recover_dead_jobs(writer);
     if (writer->prefaulted < NP_CHUNKS) {
         np_pool_memory_prefault(writer->prefaulted, PREFAULT_STEP);
         writer->prefaulted += PREFAULT_STEP;
     } else {
-        np_thread_begin_idle();
-        np_consumer_wait(writer->consumer, NP_FROM_ALL, IDLE_NS);
-        np_thread_end_idle();
+        wait_for_work(writer, IDLE_NS);
     }
 }
 
 static void record(NpWriter *writer)
 {
-    for (;; rest(writer)) {
+    for (uint64_t answered = 0;; rest(writer)) {
         Orders orders = take_orders(writer);
         write_files(writer, NULL);
         np_stream_sorter_complete_names(writer->sorter);
@@ -281,8 +320,12 @@ static void record(NpWriter *writer)
                 np_stream_sorter_end_runs(writer->sorter, device);
         if (orders.stop)
             return;
-        update_account(writer);
+        if (writer->account->problems->len > 0)
+            update_account(writer);
         note_progress(writer, orders.sync);
+        if (orders.sync > answered || answered == 0)
+            writer->last_order_ns = np_now_ns();
+        answered = orders.sync;
     }
 }
 
@@ -396,6 +439,7 @@ NpWriter *np_writer_start(const char *capture, const NpFileCaptureOptions *optio
         .own_ledger = options->background ? g_new0(NpLedger, 1) : NULL,
         .account = np_account_new(),
         .unwritten_files = g_hash_table_ref(files),
+        .unmarked_files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .problems = g_ptr_array_new_with_free_func(g_free),

@@ -40,6 +40,12 @@ static const StepsCase cases[] = {
                             "exits 1 grep 'never started' said\n"
                             "touch go; await npuprof report p; kernels 50"},
     {"never-started", "exits 1 record -- $JOB 2> said; grep 'never started profiling' said"},
+    {"recovery-marks-all-metadata",
+     ON_SIMULATOR "exits 137 $JOB init open start die; rm -f p/*/*/*.done\n"
+                  "npuprof recover p\n"
+                  "for file in p/*/*/{info.json,sample.json,start_info,end_info}*; do\n"
+                  "  [[ $file = *.done ]] || grep -x filesize:$(stat -c %s $file) $file.done\n"
+                  "done"},
     {"root-recovers",
      ON_SIMULATOR "exits 137 as_user $JOB init open start kernels die\n"
                   "npuprof recover p | grep ': recovered'\n"

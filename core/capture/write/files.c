@@ -66,9 +66,9 @@ static gboolean write_done_file(const char *path, uint64_t size, const char *mor
     return np_file_write_at(done_path, 0, text, strlen(text), error);
 }
 
-gboolean np_file_publish(const char *path, const char *text, GError **error)
+gboolean np_file_mark_published(const char *path, uint64_t size, GError **error)
 {
-    return np_file_replace(path, text, error) && write_done_file(path, strlen(text), "", error);
+    return write_done_file(path, size, "", error);
 }
 
 gboolean np_file_mark_done(const char *path, uint64_t size, GError **error)

@@ -16,8 +16,8 @@ gboolean np_file_write_at(const char *path, uint64_t offset, const void *bytes, 
 /* The file appears whole or not at all. Unlike GLib's, this does not wait for the disk. */
 gboolean np_file_replace(const char *path, const char *text, GError **error);
 
-/* As np_file_replace, with the vendor's ".done" file beside it. */
-gboolean np_file_publish(const char *path, const char *text, GError **error);
+/* Writes the ".done" file that the vendor's tools want beside a file of metadata. */
+gboolean np_file_mark_published(const char *path, uint64_t size, GError **error);
 
 /* The ".done" file of a finished slice. */
 gboolean np_file_mark_done(const char *path, uint64_t size, GError **error);

@@ -154,7 +154,8 @@ static void read_dead_pool(NpJournal *journal, const char *capture, NpPoolFile *
 static gboolean ledger_is_sound(NpLedger *ledger)
 {
     if (ledger->current > 1 || ledger->stream_count > NP_STREAMS_MAX ||
-        ledger->stream_count <= NP_STREAM_TYPE_NAMES)
+        ledger->stream_count <= NP_STREAM_TYPE_NAMES || ledger->unix_ns < 0 ||
+        ledger->monotonic_raw_ns < 0)
         return FALSE;
     ledger->capture[sizeof ledger->capture - 1] = '\0';
     for (uint32_t i = 0; i < ledger->stream_count; i++) {

@@ -24,9 +24,12 @@ enum {
 static gboolean complete_stream(const char *capture, const NpJournalStream *stream, GError **error)
 {
     g_autofree char *path = np_slice_path(capture, stream->name, stream->slice);
-    uint64_t size = stream->size + stream->tail->len;
+    /* A slice that was cut short is not padded with zeros. The account shows what it lacks. */
+    struct stat status;
+    uint64_t offset = stat(path, &status) == 0 ? MIN(stream->size, (uint64_t)status.st_size) : 0;
+    uint64_t size = offset + stream->tail->len;
     if (size > 0 &&
-        !(np_file_write_at(path, stream->size, stream->tail->data, stream->tail->len, error) &&
+        !(np_file_write_at(path, offset, stream->tail->data, stream->tail->len, error) &&
           np_file_mark_done(path, size, error)))
         return FALSE;
     for (uint32_t slice = stream->slice + (size > 0);; slice++) {
@@ -59,14 +62,31 @@ static gboolean trim_stream(const char *capture, NpAccountStream *stream, GError
     return TRUE;
 }
 
-static gboolean write_end_times(const char *capture, const NpJournal *journal, GError **error)
+/* The writer leaves the ".done" files of the metadata for a quiet time, which may not have come. */
+static gboolean mark_metadata(const char *folder, GError **error)
 {
-    g_autofree char *text = np_metadata_instant(true, journal->unix_ns, journal->monotonic_raw_ns);
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        struct stat status;
+        if (*name != '.' && !g_str_has_prefix(name, "npuprof_") &&
+            !g_str_has_suffix(name, ".done") && lstat(path, &status) == 0 &&
+            S_ISREG(status.st_mode) && !np_file_mark_published(path, status.st_size, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+/* `end_info` is NULL where the time of the end is not known. */
+static gboolean complete_metadata(const char *capture, const char *end_info, GError **error)
+{
     for (uint32_t device = 0; device <= NP_HOST_DEVICE; device++) {
         g_autofree char *name = np_metadata_path(device, "end_info");
         g_autofree char *path = g_build_filename(capture, name, NULL);
         g_autofree char *folder = g_path_get_dirname(path);
-        if (g_file_test(folder, G_FILE_TEST_IS_DIR) && !np_file_publish(path, text, error))
+        if (g_file_test(folder, G_FILE_TEST_IS_DIR) &&
+            ((end_info && !np_file_replace(path, end_info, error)) ||
+             !mark_metadata(folder, error)))
             return FALSE;
     }
     return TRUE;
@@ -84,7 +104,9 @@ static NpRecoverResult recover_from_pool(const char *capture, const NpJournal *j
     for (guint i = 0; i < journal->streams->len; i++)
         if (!complete_stream(capture, &g_array_index(journal->streams, NpJournalStream, i), error))
             return NP_RECOVER_FAILED;
-    if (!write_end_times(capture, journal, error) ||
+    g_autofree char *end_info =
+        np_metadata_instant(true, journal->unix_ns, journal->monotonic_raw_ns);
+    if (!complete_metadata(capture, end_info, error) ||
         !np_account_write(journal->account, capture, error) || !np_marker_remove(capture, error))
         return NP_RECOVER_FAILED;
     return NP_RECOVER_DONE;
@@ -100,7 +122,7 @@ static NpRecoverResult recover_without_pool(const char *capture, NpAccount *acco
             return NP_RECOVER_FAILED;
     /* The job's own machine may still have the pool, and the marker lets it finish the work. */
     gboolean is_final = !*marker->pool || g_str_equal(marker->host, g_get_host_name());
-    if (!np_account_write(account, capture, error) ||
+    if (!complete_metadata(capture, NULL, error) || !np_account_write(account, capture, error) ||
         (is_final && !np_marker_remove(capture, error)))
         return NP_RECOVER_FAILED;
     return NP_RECOVER_POOL_LOST;

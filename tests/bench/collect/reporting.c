@@ -58,6 +58,20 @@ static void floor_copy_256(const Record *record)
     floor_copy(record, 256);
 }
 
+/*
+ * The same into memory that holds a whole burst, as a pool must while its writer catches up. That
+ * is more than a core's cache, which is what the burst then pays for. For one thread.
+ */
+static void floor_spread_256(const Record *record)
+{
+    static char bytes[BURST_CALLS][256];
+    static size_t next;
+    np_copy_payload(bytes[next], (const char *)record, sizeof *bytes);
+    __asm__ volatile("" : : "r"(bytes) : "memory"); /* Nothing reads the copy. */
+    next = next + 1 < BURST_CALLS ? next + 1 : 0;
+}
+
+static void (*volatile floor_call_spread)(const Record *) = floor_spread_256;
 static void (*volatile floor_call_40)(const Record *) = floor_copy_40;
 static void (*volatile floor_call_256)(const Record *) = floor_copy_256;
 
@@ -69,6 +83,7 @@ static void (*volatile empty_call)(const Record *) = ignore;
 DEFINE_CALLS(floor_off, empty_call(&record))
 DEFINE_CALLS(floor_40, floor_call_40(&record))
 DEFINE_CALLS(floor_256, floor_call_256(&record))
+DEFINE_CALLS(floor_spread, floor_call_spread(&record))
 DEFINE_CALLS(report_api, client.MsprofReportApi(1, &record))
 DEFINE_CALLS(report_event, client.MsprofReportEvent(1, &record))
 DEFINE_CALLS(report_compact, client.MsprofReportCompactInfo(1, &record, 64))
@@ -133,6 +148,9 @@ static void time_bursts(const LttngCosts *lttng)
             g_string_append_printf(beside, "goal %g  ", bursts[i].goal_ns);
         if (bursts[i].floor)
             g_string_append_printf(beside, "floor %.1f  ", measure_burst(bursts[i].floor, threads));
+        if (bursts[i].floor == floor_256 && threads == 1)
+            g_string_append_printf(beside, "floor out of cache %.1f  ",
+                                   measure_burst(floor_spread, threads));
         if (lttng && bursts[i].calls == report_api && threads <= 2)
             g_string_append_printf(beside, "LTTng %.1f (%.0fx)", lttng->burst[threads - 1],
                                    lttng->burst[threads - 1] / cost);
