@@ -2,7 +2,7 @@
  * A library for LD_PRELOAD that has the soname and the functions of one of ours. A preloaded
  * library answers every later request for its soname, ahead of DT_RPATH and LD_LIBRARY_PATH.
  *
- * Every subprocess of a job inherits it, so it needs only libc and runs nothing when it is loaded.
+ * Every subprocess of a job inherits it, so it needs only libc and opens nothing when it is loaded.
  * The real library, and GLib with it, is opened by the first call.
  *
  * The build defines TARGET, the real library's path from this folder; FUNCTIONS, a header with a

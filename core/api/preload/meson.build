@@ -4,7 +4,7 @@ preload_args = ['-fno-sanitize=all']
 
 # The name, the real library, its folder, its definitions, and further sources.
 foreach row : [
-  ['profapi', profapi_library, '../compat', ['-DABSENT=0'], []],
+  ['profapi', profapi_library, '../compat', ['-DABSENT=0'], ['exit.c']],
   ['msprofiler', msprofiler_library, '../compat', ['-DABSENT=0'], []],
   # 107000 is the runtime's "invalid parameter".
   ['npuprof-op', op_library, '..', ['-DABSENT=107000', '-DTWELVE_WORDS'], ['next.c']],

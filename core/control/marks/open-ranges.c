@@ -16,7 +16,7 @@ enum {
 };
 
 /* Primes, so that ranges which stay open at a regular stride spread out too. */
-static const uint32_t table_sizes[] = {17, 67, 257, 1031, 4099, 16411, 65537};
+static const uint32_t table_sizes[] = {17, 67, 257, 1031, 4099, 16411};
 
 static NpOpenRange *_Atomic tables[GROUPS][G_N_ELEMENTS(table_sizes)];
 

@@ -17,7 +17,7 @@ typedef struct {
     uint64_t foreign_id;
     char *long_text; /* Stays with the place, for later long messages. */
     size_t long_capacity;
-    char text[256];
+    char text[128];
 } NpOpenRange;
 
 /* A place with a copy of the mark, for the caller to publish or release. NULL if there is none. */

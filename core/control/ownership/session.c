@@ -209,6 +209,8 @@ static void watch_device(NpLifecycle *lifecycle, uint32_t device, bool open)
         np_session_start(session, NP_DEVICE_SET(device));
 }
 
+/* Not for the main session: sources.c ends that, together with the threads that could restart it.
+ */
 static void stop_at_exit(NpLifecycle *lifecycle)
 {
     NpSession *session = (NpSession *)lifecycle;
@@ -243,7 +245,7 @@ void np_session_arm(NpSession *session, const NpSessionRequest *request)
     NpLifecycle *lifecycle = &session->lifecycle;
     if (!lifecycle->device)
         *lifecycle = (NpLifecycle){.device = watch_device,
-                                   .exit = stop_at_exit,
+                                   .exit = session == &np_main_session ? NULL : stop_at_exit,
                                    .fork = leave_capture_to_parent,
                                    .ends_at_quick_exit = true};
     np_lifecycle_start(lifecycle); /* Before it wants any of the devices that are open. */

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-/* In a child whose parent was recording: to `capture`, or "" if that had yet to begin. */
+/* In a child whose parent was recording: to `capture`, or "" if it had no folder. */
 void np_unrecorded_watch(const char *capture);
 
 /* The child has a capture of its own. */

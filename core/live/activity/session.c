@@ -10,6 +10,7 @@
 #include "control/lifecycle.h"
 #include "control/lock.h"
 #include "control/marks/mstx.h"
+#include "control/ownership/unrecorded.h"
 #include "live/activity/assembly.h"
 #include "live/activity/delivery.h"
 #include "live/activity/python.h"
@@ -262,7 +263,8 @@ static void leave_parent(NpLifecycle *self G_GNUC_UNUSED)
     np_activity_gate.kinds = 0;
     np_activity_gate.congested = false;
     if (np_in_forked_child()) {
-        np_activity_feed.audience = 0;
+        if (atomic_exchange(&np_activity_feed.audience, 0))
+            np_unrecorded_watch("");
         return;
     }
     np_feed_reset_locks(&np_activity_feed);

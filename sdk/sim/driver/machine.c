@@ -158,6 +158,17 @@ void sim_unlock(void)
     pthread_mutex_unlock(&sim_mutex);
 }
 
+static void lock_for_fork(void)
+{
+    pthread_mutex_lock(&sim_mutex);
+}
+
+/* A real device has no lock in the process, which a fork could catch in another thread's hands. */
+__attribute__((constructor)) static void watch_forks(void)
+{
+    pthread_atfork(lock_for_fork, sim_unlock, sim_unlock);
+}
+
 void npuprof_sim_reset(void)
 {
     pthread_mutex_lock(&sim_mutex);
