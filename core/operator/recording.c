@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/fd.h"
 #include "base/file.h"
 #include "base/guest.h"
 #include "capture/write/files.h"
@@ -85,12 +86,12 @@ static int write_part(npuprof_dump *dump, uint32_t part, uint64_t offset, const 
     g_autofree char *path = part_path(recording, part);
     if (!np_dump_may_reach(MAX(file_size, offset + size)))
         return -errno;
-    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, NP_FILE_MODE);
-    if (fd < 0)
+    NpFd file = np_fd_adopt(open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, NP_FILE_MODE));
+    if (file.number < 0)
         return -errno;
     recording->parts = MAX(recording->parts, part + 1);
-    int result = write_sparse(fd, offset, bytes, size, file_size) ? 0 : -errno;
-    return close(fd) == 0 || result ? result : -errno;
+    int result = write_sparse(file.number, offset, bytes, size, file_size) ? 0 : -errno;
+    return np_fd_close(&file) || result ? result : -errno;
 }
 
 static int keep_in_memory(FILE *route, const void *bytes, size_t size)

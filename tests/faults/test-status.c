@@ -30,9 +30,8 @@ static const StepsCase cases[] = {
     {"brief-within-one-kernel", BRIEF("start queue-long-kernel stop")},
     {"brief-behind-one-kernel", BRIEF("queue-long-kernel start queue-long-kernel stop")},
     {"brief-within-queued-work", BRIEF("queue-kernels start stop")},
-    {"brief-with-silent-task-log",
-     "printf '[channel.50]\\nread = off\\n' > silent.ini\n"
-     "exits 3 record --config silent.ini -- $JOB init open kernels end"},
+    {"brief-with-silent-task-log", "export NPUPROF_SIM_FAULTS=unlisted@50\n"
+                                   "exits 3 record -- $JOB init open kernels end"},
     {"daemon-that-ends-soon", "record -- $JOB daemon init open kernels end 2> said\n"
                               "exits 1 grep 'never started' said"},
     {"daemon-that-goes-on", "record -- $JOB daemon wait init open kernels end 2> said\n"

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <prof_acl_api.h>
 #include <prof_api.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -218,6 +219,36 @@ static void test_idle_reader(gconstpointer leaves)
     job_close(0, stream);
 }
 
+/* The job gives the numbers of the pipe, its own and ours, to another file. */
+static void test_reused_descriptors(void)
+{
+    job_use_machine("Ascend910B3", 1);
+    aclrtStream stream = job_open(0);
+    uint32_t model = job_load();
+    Line line;
+    open_line(&line, true, ACL_AICORE_NONE);
+    OK(aclprofModelSubscribe(model, line.config));
+    g_autofree char *path = test_new_file("result", "");
+    g_autoptr(GArray) reused = g_array_new(FALSE, FALSE, sizeof(int));
+    int file = open(path, O_WRONLY);
+    struct stat pipe, other;
+    OK(fstat(line.kept, &pipe));
+    for (int fd = 0; fd < 256; fd++)
+        if (fstat(fd, &other) == 0 && S_ISFIFO(other.st_mode) && other.st_ino == pipe.st_ino &&
+            dup2(file, fd) == fd)
+            g_array_append_val(reused, fd);
+    g_assert_cmpuint(reused->len, ==, 3);
+    job_execute(model, 3, stream);
+    OK(aclprofModelUnSubscribe(model));
+    g_assert_cmpint(lseek(file, 0, SEEK_END), ==, 0);
+    for (guint i = 0; i < reused->len; i++)
+        OK(close(g_array_index(reused, int, i)));
+    OK(close(file));
+    OK(aclprofDestroySubscribeConfig(line.config));
+    OK(aclmdlUnload(model));
+    job_close(0, stream);
+}
+
 /* Nanoseconds, in order, for each of two devices. */
 typedef struct {
     unsigned counts[2];
@@ -325,6 +356,7 @@ void add_subscription_tests(void)
     g_test_add_func("/subscription/refusals", test_refusals);
     g_test_add_func("/subscription/getters", test_getters);
     g_test_add_data_func("/subscription/stalled-reader", NULL, test_idle_reader);
+    g_test_add_func("/subscription/reused-descriptors", test_reused_descriptors);
     g_test_add_data_func("/subscription/closed-reader", "", test_idle_reader);
     g_test_add_data_func("/together/capture-stops-first", GUINT_TO_POINTER(CAPTURE), test_together);
     g_test_add_data_func("/together/mspti-stops-first", GUINT_TO_POINTER(MSPTI), test_together);
