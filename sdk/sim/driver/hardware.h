@@ -53,7 +53,7 @@ bool sim_device_wait(uint32_t device, uint64_t time);
 uint64_t sim_device_ticks(uint32_t device, uint64_t time);
 
 /* Lists a channel that a process on the device serves. */
-void sim_device_offer_channel(uint32_t device, uint32_t channel);
+void sim_device_offer_channel(uint32_t device, uint32_t id);
 
 /* Whether the AI CPU found the host's event group when it registered its channel. */
 bool sim_device_found_host(uint32_t device);
