@@ -35,9 +35,9 @@ void np_memory_add(const NpAllocation *allocation)
 {
     NpAllocation *copy = g_memdup(allocation, sizeof *allocation);
     NP_TABLES_SCOPE;
-    if (copy->physical && g_hash_table_contains(shared_physical(), copy->physical))
+    if (g_hash_table_contains(shared_physical(), allocation->physical))
         copy->kind = NP_MEMORY_SHARED;
-    g_hash_table_insert(allocations(), copy->address, copy);
+    g_hash_table_insert(allocations(), allocation->address, copy);
 }
 
 static void share_if_mapping_of(G_GNUC_UNUSED void *address, void *value, void *physical)

@@ -125,7 +125,7 @@ void np_range_finish(void)
     g_autoptr(GError) error = NULL;
     NpWork work = work_of(&capture, 0);
     GPtrArray *subjects = g_steal_pointer(&capture.subjects);
-    g_autoptr(NpArgumentSet) arguments = g_steal_pointer(&capture.arguments);
+    NpArgumentSet *arguments = g_steal_pointer(&capture.arguments);
     void *graph = np_rt_capture_end(work.stream, &error);
     if (error) {
         np_log("the kernels of a range did not run for the program: %s", error->message);
@@ -136,4 +136,5 @@ void np_range_finish(void)
     }
     np_op_replay_done(count_profiled(&work));
     g_ptr_array_unref(subjects);
+    np_argument_set_free(arguments);
 }
