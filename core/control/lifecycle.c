@@ -25,6 +25,7 @@ static NpLifecycle *_Atomic consumers;
 /* A child of vfork shares our memory but not this, and runs no fork handler. */
 static pid_t own_pid;
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a variable.
 #define FOR_EACH_CONSUMER(each) for (NpLifecycle *each = consumers; (each); (each) = (each)->next)
 
 static void end_consumer(NpLifecycle *lifecycle)

@@ -49,9 +49,10 @@ static void leave_scope(G_GNUC_UNUSED const int *locked)
 #define SESSION_SCOPE                                                                              \
     __attribute__((cleanup(leave_scope), unused)) int locked = pthread_mutex_lock(&session.lock)
 
+/* With no device open, no thread was inside a launch, so the child can profile its own kernels. */
 static void leave_in_child(G_GNUC_UNUSED NpLifecycle *self)
 {
-    session.forked = true;
+    session.forked = np_op_is_forked() || np_devices_open();
 }
 
 bool np_op_is_forked(void)

@@ -3,7 +3,7 @@
 
 #include "operator/subject.h"
 
-/* NULL in any other process, and in a child forked after the first call. Any thread. */
+/* NULL in any other process, and in a child that was forked with a device open. Any thread. */
 const NpOpRequest *np_op_request(void);
 
 /* True in such a child, where our locks may be held for good. */

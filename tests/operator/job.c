@@ -514,6 +514,21 @@ static void forking(G_GNUC_UNUSED char **arguments)
     finish(job);
 }
 
+static void worker(G_GNUC_UNUSED char **arguments)
+{
+    finish(job_new(plain_kernel("unused"), 1));
+    OK(rtDeviceReset(0));
+    pid_t child = fork();
+    OK(rtSetDevice(0));
+    if (child == 0) {
+        launch_once(plain_kernel("worker"), 1);
+        _exit(0);
+    }
+    int status;
+    g_assert_cmpint(waitpid(child, &status, 0), ==, child);
+    g_assert_cmpint(status, ==, 0);
+}
+
 static void die(G_GNUC_UNUSED const void *args)
 {
     static int runs;
@@ -533,11 +548,14 @@ static const struct {
     const char *name;
     void (*run)(char **arguments);
 } scenarios[] = {
-    {"named", named},         {"repeated", repeated}, {"unsteady", unsteady},
-    {"mapped", mapped},       {"planted", planted},   {"entry-points", entry_points},
-    {"threads", threads},     {"flooding", flooding}, {"busy-range", busy_range},
-    {"forking", forking},     {"dying", dying},       {"collective", collective},
-    {"looked-up", looked_up}, {"operand", operand},   {"acl-in-range", acl_in_range},
+    {"named", named},           {"repeated", repeated},
+    {"unsteady", unsteady},     {"mapped", mapped},
+    {"planted", planted},       {"entry-points", entry_points},
+    {"threads", threads},       {"flooding", flooding},
+    {"busy-range", busy_range}, {"forking", forking},
+    {"worker", worker},         {"dying", dying},
+    {"collective", collective}, {"looked-up", looked_up},
+    {"operand", operand},       {"acl-in-range", acl_in_range},
     {"ffts-plus", ffts_plus},
 };
 

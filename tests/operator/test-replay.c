@@ -294,6 +294,10 @@ static void test_fork(void)
     g_auto(OpRun) op = op_run(CHIP_910B, ONE_PASS "--launch-count=9", "forking");
     test_assert_status(op.run, 0);
     assert_launches(&op, ".");
+
+    g_auto(OpRun) worker = op_run(CHIP_910B, ONE_PASS, "worker");
+    test_assert_status(worker.run, 0);
+    assert_launches(&worker, ".");
 }
 
 static void test_hostile_names(void)
