@@ -11,3 +11,6 @@
 NpProfile *np_analyse(NpCapture *capture, const NpAnalysisOptions *options, GError **error);
 void np_profile_free(NpProfile *profile);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpProfile, np_profile_free)
+
+/* The tables of a profile that the caller keeps. */
+const NpReading *np_reading_of_profile(NpPipeline *pipeline, const NpProfile *profile);

@@ -31,7 +31,7 @@ struct Source {
     NpName *names; /* The pipeline's number for each of the profile's. */
     npuprof_table tasks;
     GArray *task_columns, *counters, *lists, *seen;
-    bool wants_counters;
+    bool wants_counters, borrowed;
 };
 
 static npuprof_cell text(const Source *source, NpName name)
@@ -128,6 +128,9 @@ static void add_task(Source *source, List *list, const void *item, NpChunk *chun
     row[NP_TASK_FLAGS].integer = info->roles | (task->parent ? NP_TASK_PARENT : 0) |
                                  (replay ? NP_TASK_REPLAY : 0) |
                                  set_counters(source, list, task, row + NP_TASK_WIDTH);
+    const char *type = np_name(profile, info->shown_type);
+    if (strstr(type, "VECTOR") || strstr(type, "AIV"))
+        row[NP_TASK_FLAGS].integer |= NP_TASK_VECTOR_LED;
     set_call(source, task->call, &row[NP_TASK_CALL], 4);
     row[NP_TASK_MODEL] = number(info->model);
     const NpName names[] = {info->name,      info->op_type,    info->op_state,    info->task_type,
@@ -346,7 +349,8 @@ static void free_source(void *self)
     g_array_unref(source->task_columns);
     g_free((void *)source->reading.devices);
     g_free(source->names);
-    np_profile_free(source->profile);
+    if (!source->borrowed)
+        np_profile_free(source->profile);
     g_free(source);
 }
 
@@ -401,17 +405,14 @@ static void add_device(Source *source, const NpDevice *device, int64_t first_col
     add_array(source, device, device->ai_cpu_kernels, add_ai_cpu_kernel);
 }
 
-const NpReading *np_reading_open(NpPipeline *pipeline, NpCapture *capture,
-                                 const NpAnalysisOptions *options, GError **error)
+static const NpReading *add_source(NpPipeline *pipeline, NpProfile *profile, bool borrowed)
 {
     static const NpNodeOps ops = {.start = start, .read = read_chunk, .free = free_source};
-    NpProfile *profile = np_analyse(capture, options, error);
-    if (!profile)
-        return NULL;
     Source *source = g_new(Source, 1);
     *source = (Source){
         .pipeline = pipeline,
         .profile = profile,
+        .borrowed = borrowed,
         .names = g_new(NpName, np_names_count(profile->names)),
         .tasks = np_core_tables[NP_TABLE_TASKS],
         .task_columns = g_array_new(FALSE, FALSE, sizeof(npuprof_column)),
@@ -442,7 +443,7 @@ const NpReading *np_reading_open(NpPipeline *pipeline, NpCapture *capture,
     source->tasks.columns = (const npuprof_column *)source->task_columns->data;
     source->tasks.column_count = source->task_columns->len;
     source->reading = (NpReading){
-        .capture = capture,
+        .capture = profile->capture,
         .plugin = profile->plugin,
         .window = profile->window,
         .end_ns = profile->end_ns,
@@ -455,4 +456,16 @@ const NpReading *np_reading_open(NpPipeline *pipeline, NpCapture *capture,
         np_pipeline_declare(pipeline, id == NP_TABLE_TASKS ? &source->tasks : &np_core_tables[id]);
     np_pipeline_add(pipeline, &ops, source);
     return &source->reading;
+}
+
+const NpReading *np_reading_open(NpPipeline *pipeline, NpCapture *capture,
+                                 const NpAnalysisOptions *options, GError **error)
+{
+    NpProfile *profile = np_analyse(capture, options, error);
+    return profile ? add_source(pipeline, profile, false) : NULL;
+}
+
+const NpReading *np_reading_of_profile(NpPipeline *pipeline, const NpProfile *profile)
+{
+    return add_source(pipeline, (NpProfile *)profile, true);
 }

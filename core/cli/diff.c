@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "base/error.h"
-#include "cli/reading.h"
+#include "cli/report-flags.h"
 #include "report/compare.h"
 
 static gboolean parse_threshold(const char *text, double *share, GError **error)
@@ -16,39 +16,38 @@ static gboolean parse_threshold(const char *text, double *share, GError **error)
 }
 
 /* A gate that has nothing to compare must not pass. */
-static json_object *read_side(const char *path, const NpReading *reading, double fail_over,
-                              GError **error)
+static NpReport *read_side(const char *path, const NpReportFlags *flags, double fail_over,
+                           GError **error)
 {
-    g_autoptr(json_object) report =
-        np_report_new((const char *const[]){path, NULL}, &reading->options, error);
-    if (!report || isnan(fail_over) ||
-        np_json_number(np_json_get(report, "operators"), "count") > 0)
+    g_autoptr(NpReport) report =
+        np_report_new((const char *const[]){path, NULL}, &flags->options, error);
+    if (!report || isnan(fail_over) || report->lists[NP_LIST_OPERATORS].count > 0)
         return g_steal_pointer(&report);
     np_fail(error, NP_ERROR_INVALID,
             "%s holds no operator for --fail-over to judge; see 'npuprof report'", path);
     return NULL;
 }
 
-static gboolean print_comparison(json_object *comparison, const NpReading *reading, GError **error)
+static gboolean print_comparison(const NpComparison *comparison, const NpReportFlags *flags,
+                                 GError **error)
 {
-    return reading->json ? np_print_json(comparison, error)
-                         : np_print_comparison(comparison, reading->view.top, error);
+    return flags->json ? np_print_json(&np_comparison_schema, comparison, error)
+                       : np_print_comparison(comparison, &flags->show, error);
 }
 
-static int compare(const NpReading *reading, double fail_over)
+static int compare(const NpReportFlags *flags, double fail_over)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(json_object) before = read_side(reading->paths[0], reading, fail_over, &error);
-    g_autoptr(json_object) after =
-        before ? read_side(reading->paths[1], reading, fail_over, &error) : NULL;
-    g_autoptr(json_object) comparison =
-        after ? np_compare(before, after, reading->view.by_name, fail_over) : NULL;
-    if (!comparison || !print_comparison(comparison, reading, &error))
+    g_autoptr(NpReport) before = read_side(flags->paths[0], flags, fail_over, &error);
+    g_autoptr(NpReport) after =
+        before ? read_side(flags->paths[1], flags, fail_over, &error) : NULL;
+    g_autoptr(NpComparison) comparison =
+        after ? np_compare(before, after, flags->show.operators, fail_over) : NULL;
+    if (!comparison || !print_comparison(comparison, flags, &error))
         return np_command_fail(&np_command_diff, error);
-    if (np_json_length(np_json_get(comparison, "regressions")) > 0)
+    if (comparison->regressions->len > 0)
         return NP_EXIT_FAILED;
-    return np_json_flag(before, "complete") && np_json_flag(after, "complete") ? NP_EXIT_OK
-                                                                               : NP_EXIT_INCOMPLETE;
+    return before->complete && after->complete ? NP_EXIT_OK : NP_EXIT_INCOMPLETE;
 }
 
 static int run(int argc, char **argv)
@@ -61,13 +60,13 @@ static int run(int argc, char **argv)
     };
     double fail_over = NAN;
     g_autoptr(GError) error = NULL;
-    g_auto(NpReading) reading = {0};
-    if (!np_reading_parse(&reading, &np_command_diff, entries, argc, argv, &error) ||
+    g_auto(NpReportFlags) flags = {0};
+    if (!np_report_flags_parse(&flags, &np_command_diff, entries, argc, argv, &error) ||
         !parse_threshold(threshold, &fail_over, &error))
         return np_command_fail(&np_command_diff, error);
-    if (g_strv_length(reading.paths) != 2)
+    if (g_strv_length(flags.paths) != 2)
         return np_command_misused(&np_command_diff, "name two things to compare: BEFORE AFTER");
-    return compare(&reading, fail_over);
+    return compare(&flags, fail_over);
 }
 
 const NpCommand np_command_diff = {

@@ -8,7 +8,7 @@
 #include "config/settings.h"
 #include "export/export.h"
 #include "plugin/registry.h"
-#include "report/digest/digest.h"
+#include "report/digest/file.h"
 
 typedef struct {
     char *output, *only, *config, *from, *to, *step, *device, *shard, *pass_table;

@@ -1,5 +1,5 @@
 npuprof = executable('npuprof',
-  'main.c', 'command.c', 'launch.c', 'flags.c', 'reference.c', 'summary.c', 'reading.c',
+  'main.c', 'command.c', 'launch.c', 'flags.c', 'reference.c', 'summary.c', 'report-flags.c',
   'record.c', 'attach.c', 'op.c', 'export.c', 'report.c', 'diff.c', 'recover.c', 'background.c',
   'replay.c', 'demo.c', 'config.c', 'plugins.c', 'env.c',
   'doctor/doctor.c', 'doctor/finding.c', 'doctor/machine.c', 'doctor/devices.c',

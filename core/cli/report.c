@@ -1,12 +1,12 @@
 #include "base/error.h"
 #include "base/log.h"
-#include "cli/reading.h"
+#include "cli/report-flags.h"
 #include "export/interrupt.h"
 #include "report/files.h"
 
-typedef void Writer(NpOutput *output, json_object *report, const NpReportOptions *options);
+typedef void Writer(NpOutput *output, const NpReport *report, const NpReportOptions *options);
 
-static void write_page(NpOutput *output, json_object *report,
+static void write_page(NpOutput *output, const NpReport *report,
                        const NpReportOptions *options G_GNUC_UNUSED)
 {
     np_write_page(output, report);
@@ -23,7 +23,7 @@ static gboolean check_file(const char *flag, const char *path, GError **error)
     return TRUE;
 }
 
-static gboolean write_file(const char *path, Writer *write, json_object *report,
+static gboolean write_file(const char *path, Writer *write, const NpReport *report,
                            const NpReportOptions *options, GError **error)
 {
     if (!path)
@@ -42,10 +42,10 @@ static gboolean write_file(const char *path, Writer *write, json_object *report,
     return TRUE;
 }
 
-static gboolean print_report(json_object *report, const NpReading *reading, GError **error)
+static gboolean print_report(const NpReport *report, const NpReportFlags *flags, GError **error)
 {
-    return reading->json ? np_print_json(report, error)
-                         : np_print_report(report, reading->view, error);
+    return flags->json ? np_print_json(&np_report_schema, report, error)
+                       : np_print_report(report, &flags->show, error);
 }
 
 static int run(int argc, char **argv)
@@ -59,18 +59,18 @@ static int run(int argc, char **argv)
         {NULL},
     };
     g_autoptr(GError) error = NULL;
-    g_auto(NpReading) reading = {0};
-    if (!np_reading_parse(&reading, &np_command_report, entries, argc, argv, &error) ||
+    g_auto(NpReportFlags) flags = {0};
+    if (!np_report_flags_parse(&flags, &np_command_report, entries, argc, argv, &error) ||
         !check_file("--html", html, &error) || !check_file("--timeline", timeline, &error))
         return np_command_fail(&np_command_report, error);
 
-    g_autoptr(json_object) report =
-        np_report_new((const char *const *)reading.paths, &reading.options, &error);
-    if (!report || !print_report(report, &reading, &error) ||
-        !write_file(html, write_page, report, &reading.options, &error) ||
-        !write_file(timeline, np_write_merged_timeline, report, &reading.options, &error))
+    g_autoptr(NpReport) report =
+        np_report_new((const char *const *)flags.paths, &flags.options, &error);
+    if (!report || !print_report(report, &flags, &error) ||
+        !write_file(html, write_page, report, &flags.options, &error) ||
+        !write_file(timeline, np_write_merged_timeline, report, &flags.options, &error))
         return np_command_fail(&np_command_report, error);
-    return np_json_flag(report, "complete") ? NP_EXIT_OK : NP_EXIT_INCOMPLETE;
+    return report->complete ? NP_EXIT_OK : NP_EXIT_INCOMPLETE;
 }
 
 const NpCommand np_command_report = {

@@ -3,7 +3,8 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "cli/command.h"
-#include "report/digest/digest.h"
+#include "export/print.h"
+#include "report/digest/file.h"
 #include "report/report.h"
 #include "report/terminal/terminal.h"
 
@@ -12,9 +13,9 @@ static gboolean print_report(const char *const *captures, const NpExportOptions 
                              GError **error)
 {
     const NpReportOptions options = {export->plugins, export->fallback, .rank = NP_ALL_RANKS};
-    g_autoptr(json_object) report = np_report_new(captures, &options, error);
+    g_autoptr(NpReport) report = np_report_new(captures, &options, error);
     return report && np_print("\n", error) &&
-           np_print_report(report, (NpView){NP_DEFAULT_TOP}, error);
+           np_print_report(report, &(NpShowOptions){NP_DEFAULT_TOP}, error);
 }
 
 int np_summarize(const NpSettings *settings, char *const *captures, NpFormats formats)
@@ -46,9 +47,9 @@ int np_judge_captures(const NpSettings *settings, char *const *captures)
     int status = NP_EXIT_OK;
     for (char *const *capture = captures; *capture; capture++) {
         g_autoptr(GError) error = NULL;
-        g_autoptr(json_object) report =
+        g_autoptr(NpReport) report =
             np_report_new((const char *[]){*capture, NULL}, &options, &error);
-        if (report && np_json_flag(report, "complete"))
+        if (report && report->complete)
             continue;
         if (report)
             np_log("%s is incomplete; 'npuprof report' says what it lacks", *capture);

@@ -114,6 +114,25 @@ static Recipe bind_slots(const npuprof_metric *metric, const EventList *list)
     return recipe.term_count ? recipe : unknown;
 }
 
+static npuprof_pipe describe_pipe(NpColumns *columns, npuprof_side side,
+                                  const npuprof_metric *metric)
+{
+    static const char *const places[] = {" on a cube core", " on a vector core"};
+    npuprof_pipe pipe = {NULL};
+    if (metric->formula != NPUPROF_FORMULA_PIPE)
+        return pipe;
+    pipe.name = side_name(columns, side, metric->name, "", "");
+    for (const npuprof_pipe *known = columns->metrics->pipes; known && known->name; known++) {
+        if (!g_str_equal(known->name, metric->name))
+            continue;
+        g_autofree char *work =
+            g_strconcat(known->work, columns->two_core_kinds ? places[side] : "", NULL);
+        pipe.role = known->role;
+        pipe.work = work ? g_string_chunk_insert(columns->names, work) : NULL;
+    }
+    return pipe;
+}
+
 static void add_metric(NpColumns *columns, npuprof_side side, const npuprof_metric *metric,
                        Recipe recipe)
 {
@@ -139,7 +158,7 @@ static void add_metric(NpColumns *columns, npuprof_side side, const npuprof_metr
     add(columns,
         (NpColumn){shown ? side_name(columns, side, name, suffix, unit_text) : NULL,
                    side_name(columns, side, name, suffix, ""), formulas[metric->formula].unit, side,
-                   unmeasured},
+                   unmeasured, describe_pipe(columns, side, metric)},
         recipe);
 }
 

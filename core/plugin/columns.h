@@ -19,6 +19,9 @@ typedef struct {
     NpColumnUnit unit;
     npuprof_side side;
     bool unmeasured; /* The chip can never give it. */
+    /* Of a pipe's ratio: the pipe, named and described with its side. Otherwise its name is NULL.
+     */
+    npuprof_pipe pipe;
 } NpColumn;
 
 /* What the capture's metadata says. Arrays are indexed by npuprof_side. */

@@ -2,8 +2,7 @@
 
 #include <math.h>
 
-#include "report/digest/digest.h"
-#include "report/merge.h"
+#include "report/model/totals.h"
 #include "report/statistics.h"
 #include "report/words.h"
 
@@ -13,181 +12,170 @@
 #define FEWEST_CALLS 3
 #define GATED_SHARE 0.01 /* Of operator time. A smaller operator cannot fail a comparison. */
 
-typedef struct {
-    json_object *result;
-    double fail_over;
-} Comparison;
+static const char *const outcome_names[] = {
+    [NP_OUTCOME_SLOWER] = "slower", [NP_OUTCOME_FASTER] = "faster",
+    [NP_OUTCOME_NEW] = "new",       [NP_OUTCOME_VANISHED] = "vanished",
+    [NP_OUTCOME_UNSURE] = "unsure", [NP_OUTCOME_UNLISTED] = "unlisted",
+    [NP_OUTCOME_SAME] = "same",     [NP_OUTCOME_NONE] = NULL,
+};
 
-static double mean_of(json_object *totals)
+static double mean_of(const NpComparedCalls *calls)
 {
-    return np_json_number(totals, "total_ns") / np_json_number(totals, "count");
+    return calls ? calls->total_ns / calls->count : NAN;
 }
 
-static double variance_of_mean(json_object *totals)
+static double variance_of_mean(const NpComparedCalls *calls)
 {
-    double count = np_json_number(totals, "count");
-    return count >= FEWEST_CALLS ? pow(np_json_number(totals, "spread_ns"), 2) / count : NAN;
+    return calls && calls->count >= FEWEST_CALLS ? pow(calls->spread_ns, 2) / calls->count : NAN;
 }
 
 /* The relative change of the mean that chance explains. */
-static double noise_between(json_object *before, json_object *after)
+static double noise_between(const NpComparedCalls *before, const NpComparedCalls *after)
 {
     double noise = STANDARD_ERRORS * sqrt(variance_of_mean(before) + variance_of_mean(after)) /
                    mean_of(before);
     return isfinite(noise) ? MAX(noise, SMALLEST_CHANGE) : NAN;
 }
 
-static const char *verdict_for(double change, double noise)
+static NpOutcome outcome_of(double change, double noise)
 {
     if (isnan(noise) || !isfinite(change))
-        return "unsure";
+        return NP_OUTCOME_UNSURE;
     if (fabs(change) <= noise)
-        return "same";
-    return change > 0 ? "slower" : "faster";
+        return NP_OUTCOME_SAME;
+    return change > 0 ? NP_OUTCOME_SLOWER : NP_OUTCOME_FASTER;
 }
 
 /* A change whose spread is unknown counts: a gate must not pass for lack of calls. */
-static void gate(const Comparison *comparison, const char *name, double change, double noise)
+static void gate(const NpComparison *comparison, const char *name, double change, double noise)
 {
-    if (!(change > comparison->fail_over) || change <= noise)
-        return;
-    json_object *regression = np_json_add_object(np_json_get(comparison->result, "regressions"));
-    np_json_set_text(regression, "name", name);
-    np_json_set_real(regression, "change", change);
+    if (change > comparison->fail_over && !(change <= noise))
+        *(NpRegression *)np_list_add(comparison->regressions, &np_regression_schema) =
+            (NpRegression){g_strdup(name), change};
 }
 
-static void set_side(json_object *row, const char *key, json_object *totals)
+static NpComparedCalls *calls_of(const NpTotalsRow *row)
 {
-    static const char *const keys[] = {"count", "total_ns", "mean_ns", "median_ns", "spread_ns"};
-    json_object *side = np_json_set(row, key, totals ? json_object_new_object() : NULL);
-    for (size_t i = 0; side && i < G_N_ELEMENTS(keys); i++)
-        np_json_set_whole(side, keys[i], np_json_number(totals, keys[i]));
+    if (!row)
+        return NULL;
+    NpComparedCalls *calls = np_record_new(&np_compared_calls_schema);
+    *calls =
+        (NpComparedCalls){row->count, row->total_ns, row->mean_ns, row->median_ns, row->spread_ns};
+    return calls;
 }
 
-/* One of the two may be NULL, with `absence` as the verdict. */
-static void add_operator(const Comparison *comparison, json_object *before, json_object *after,
-                         const char *absence, double gated_ns)
+/* One of the two may be NULL, with `absence` as the outcome. */
+static void add_operator(const NpComparison *comparison, const NpTotalsRow *before,
+                         const NpTotalsRow *after, NpOutcome absence, double gated_ns)
 {
-    json_object *row = np_json_add_object(np_json_get(comparison->result, "operators")),
-                *either = after ? after : before;
-    double change = mean_of(after) / mean_of(before) - 1, noise = noise_between(before, after);
-    double effect_ns =
-        after ? np_json_number(after, "total_ns") : -np_json_number(before, "total_ns");
+    NpOperatorChange *row = np_list_add(comparison->operators, &np_operator_change_schema);
+    const NpTotalsRow *either = after ? after : before;
+    row->name = g_strdup(either->name);
+    row->core = g_strdup(either->kind);
+    row->before = calls_of(before);
+    row->after = calls_of(after);
+    row->change = mean_of(row->after) / mean_of(row->before) - 1;
+    row->noise = noise_between(row->before, row->after);
+    row->outcome = before && after ? outcome_of(row->change, row->noise) : absence;
+    row->verdict = g_strdup(outcome_names[row->outcome]);
+    row->effect_ns = after ? after->total_ns : -either->total_ns;
     if (before && after)
-        effect_ns -= mean_of(before) * np_json_number(after, "count");
-    np_json_set_text(row, "name", np_json_text(either, "name"));
-    np_json_set_text(row, "core", np_json_text(either, "core"));
-    np_json_set_text(row, "verdict", before && after ? verdict_for(change, noise) : absence);
-    np_json_set_real(row, "change", change);
-    np_json_set_real(row, "noise", noise);
-    np_json_set_whole(row, "effect_ns", effect_ns);
-    set_side(row, "before", before);
-    set_side(row, "after", after);
-    if (np_json_number(after, "total_ns") >= gated_ns)
-        gate(comparison, np_or_unknown(np_json_text(either, "name")), change, noise);
-}
-
-static bool is_same(json_object *row)
-{
-    return g_str_equal(np_json_text(row, "verdict"), "same");
+        row->effect_ns = round(row->effect_ns - mean_of(row->before) * after->count);
+    if (after && after->total_ns >= gated_ns)
+        gate(comparison, np_or_unknown(row->name), row->change, row->noise);
 }
 
 static int most_telling_first(const void *left, const void *right)
 {
-    json_object *a = *(json_object *const *)left, *b = *(json_object *const *)right;
-    int order = is_same(a) - is_same(b);
-    if (!order)
-        order = np_compare_descending(fabs(np_json_number(a, "effect_ns")),
-                                      fabs(np_json_number(b, "effect_ns")));
-    if (order)
-        return order;
-    g_autofree char *a_key = np_row_key(a), *b_key = np_row_key(b);
-    return strcmp(a_key, b_key);
+    const NpOperatorChange *a = left, *b = right;
+    int order = (a->outcome == NP_OUTCOME_SAME) - (b->outcome == NP_OUTCOME_SAME);
+    order = order ? order : np_compare_descending(fabs(a->effect_ns), fabs(b->effect_ns));
+    order = order ? order : strcmp(np_or_unknown(a->core), np_or_unknown(b->core));
+    return order ? order : strcmp(np_or_unknown(a->name), np_or_unknown(b->name));
 }
 
-static void compare_operators(const Comparison *comparison, json_object *before, json_object *after)
+static char *key_of(const NpTotalsRow *row)
 {
-    json_object *rows = np_json_set_list(comparison->result, "operators");
+    return g_strconcat(np_or_unknown(row->kind), "\n", np_or_unknown(row->name), NULL);
+}
+
+static void compare_operators(const NpComparison *comparison, const NpTotals *before,
+                              const NpTotals *after)
+{
     g_autoptr(GHashTable) unmatched = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    NP_JSON_EACH (row, np_json_get(before, "rows"))
-        g_hash_table_insert(unmatched, np_row_key(row), row);
-    double gated_ns = GATED_SHARE * np_json_number(after, "total_ns");
-    NP_JSON_EACH (row, np_json_get(after, "rows")) {
-        g_autofree char *key = np_row_key(row);
+    NP_EACH (NpTotalsRow, row, before->rows)
+        g_hash_table_insert(unmatched, key_of(row), row);
+    double gated_ns = GATED_SHARE * after->total_ns;
+    NP_EACH (const NpTotalsRow, row, after->rows) {
+        g_autofree char *key = key_of(row);
         add_operator(comparison, g_hash_table_lookup(unmatched, key), row,
-                     np_json_flag(before, "truncated") ? "unlisted" : "new", gated_ns);
+                     before->truncated ? NP_OUTCOME_UNLISTED : NP_OUTCOME_NEW, gated_ns);
         g_hash_table_remove(unmatched, key);
     }
     g_autoptr(GList) gone = g_hash_table_get_values(unmatched);
     for (const GList *link = gone; link; link = link->next)
         add_operator(comparison, link->data, NULL,
-                     np_json_flag(after, "truncated") ? "unlisted" : "vanished", gated_ns);
-    json_object_array_sort(rows, most_telling_first);
+                     after->truncated ? NP_OUTCOME_UNLISTED : NP_OUTCOME_VANISHED, gated_ns);
+    g_array_sort(comparison->operators, most_telling_first);
 }
 
 /* Of all devices together. */
 typedef struct {
-    json_object *steps; /* count, total_ns and spread_ns; NULL if there are none. */
+    NpComparedCalls steps;
     double compute_ns, exposed_ns, idle_ns, operator_ns;
 } Overall;
 
-static void add_device(Overall *overall, json_object *device)
+static Overall overall_of(const NpReport *report)
 {
-    json_object *time = np_json_get(device, "time"), *steps = np_json_get(device, "steps");
-    if (time) {
-        overall->compute_ns = fmax(overall->compute_ns, 0) + np_json_number(time, "compute_ns");
-        overall->exposed_ns = fmax(overall->exposed_ns, 0) + np_json_number(time, "exposed_ns");
-        overall->idle_ns = fmax(overall->idle_ns, 0) + np_json_number(time, "idle_ns");
+    const NpTotals *operators = &report->lists[NP_LIST_OPERATORS];
+    Overall overall = {{0}, NAN, NAN, NAN, operators->count > 0 ? operators->total_ns : NAN};
+    NpGroup steps = {0};
+    NP_EACH (const NpDigest, capture, report->captures) {
+        NP_EACH (const NpDeviceDigest, device, capture->devices) {
+            if (device->time) {
+                overall.compute_ns = fmax(overall.compute_ns, 0) + device->time->compute_ns;
+                overall.exposed_ns = fmax(overall.exposed_ns, 0) + device->time->exposed_ns;
+                overall.idle_ns = fmax(overall.idle_ns, 0) + device->time->idle_ns;
+            }
+            if (!device->steps)
+                continue;
+            NpGroup more = np_group_of(device->steps->count, device->steps->total_ns,
+                                       device->steps->spread_ns);
+            np_group_merge(&steps, &more, false);
+        }
     }
-    if (!json_object_is_type(steps, json_type_object))
-        return;
-    if (overall->steps)
-        np_row_pool(overall->steps, steps);
-    else
-        json_object_deep_copy(steps, &overall->steps, NULL);
-}
-
-static Overall overall_of(json_object *report)
-{
-    json_object *operators = np_json_get(report, "operators");
-    Overall overall = {
-        NULL, NAN, NAN, NAN,
-        np_json_number(operators, "count") > 0 ? np_json_number(operators, "total_ns") : NAN};
-    NP_JSON_EACH (capture, np_json_get(report, "captures")) {
-        NP_JSON_EACH (device, np_json_get(capture, "devices"))
-            add_device(&overall, device);
-    }
+    overall.steps = (NpComparedCalls){.count = (double)steps.count,
+                                      .total_ns = steps.total,
+                                      .spread_ns = np_group_spread(&steps)};
     return overall;
 }
 
-static double add_total(const Comparison *comparison, const char *name, double before_ns,
+static double add_total(const NpComparison *comparison, const char *name, double before_ns,
                         double after_ns, double noise)
 {
     if (isnan(before_ns) && isnan(after_ns))
         return NAN;
     double change = before_ns == after_ns ? 0 : after_ns / before_ns - 1;
-    json_object *row = np_json_add_object(np_json_get(comparison->result, "totals"));
-    np_json_set_text(row, "name", name);
-    np_json_set_whole(row, "before_ns", before_ns);
-    np_json_set_whole(row, "after_ns", after_ns);
-    np_json_set_real(row, "change", change);
-    np_json_set_real(row, "noise", noise);
-    np_json_set_text(row, "verdict", isnan(noise) ? NULL : verdict_for(change, noise));
+    NpOutcome outcome = isnan(noise) ? NP_OUTCOME_NONE : outcome_of(change, noise);
+    *(NpTotalChange *)np_list_add(comparison->totals, &np_total_change_schema) =
+        (NpTotalChange){g_strdup(name),
+                        before_ns,
+                        after_ns,
+                        change,
+                        noise,
+                        outcome,
+                        g_strdup(outcome_names[outcome])};
     return change;
 }
 
-static void compare_totals(const Comparison *comparison, json_object *before_report,
-                           json_object *after_report)
+static void compare_totals(NpComparison *comparison, Overall before, Overall after)
 {
-    Overall before = overall_of(before_report), after = overall_of(after_report);
-    bool per_step = before.steps && after.steps;
-    double steps_before = per_step ? np_json_number(before.steps, "count") : 1;
-    double steps_after = per_step ? np_json_number(after.steps, "count") : 1;
-    double noise = noise_between(before.steps, after.steps);
-    np_json_set_flag(comparison->result, "per_step", per_step);
-    np_json_set_list(comparison->result, "totals");
+    comparison->per_step = before.steps.count > 0 && after.steps.count > 0;
+    double steps_before = comparison->per_step ? before.steps.count : 1;
+    double steps_after = comparison->per_step ? after.steps.count : 1;
+    double noise = noise_between(&before.steps, &after.steps);
     gate(comparison, "Step time",
-         add_total(comparison, "Step time", mean_of(before.steps), mean_of(after.steps), noise),
+         add_total(comparison, "Step time", mean_of(&before.steps), mean_of(&after.steps), noise),
          noise);
     gate(comparison, "Operator time",
          add_total(comparison, "Operator time", before.operator_ns / steps_before,
@@ -198,67 +186,58 @@ static void compare_totals(const Comparison *comparison, json_object *before_rep
     add_total(comparison, "Exposed communication", before.exposed_ns / steps_before,
               after.exposed_ns / steps_after, NAN);
     add_total(comparison, "Idle", before.idle_ns / steps_before, after.idle_ns / steps_after, NAN);
-    json_object_put(before.steps);
-    json_object_put(after.steps);
 }
 
-static bool any_capture_is(json_object *report, const char *flag)
+static bool has_types(const NpReport *report)
 {
-    NP_JSON_EACH (capture, np_json_get(report, "captures")) {
-        if (np_json_flag(capture, flag))
+    NP_EACH (const NpDigest, capture, report->captures) {
+        if (capture->has_types)
             return true;
     }
     return false;
 }
 
-/* The operators by their names alone. */
-static json_object *without_cores(json_object *report)
+static NpTotals by_name_alone(const NpReport *report)
 {
-    g_autoptr(json_object) list = NULL;
-    json_object *names = np_json_get(report, "operator_names");
-    if (names)
-        json_object_deep_copy(names, &list, NULL);
-    NP_JSON_EACH (row, np_json_get(list, "rows")) {
-        if (json_object_is_type(row, json_type_object))
-            json_object_object_del(row, "core");
-    }
-    NpMerge *merge = np_merge_new();
-    np_merge_add(merge, list);
-    json_object *merged = np_merge_result(merge);
-    np_merge_free(merge);
-    return merged;
+    g_autoptr(NpTotalsMerge) merge = np_totals_merge_new(true);
+    np_totals_merge_add(merge, &report->lists[NP_LIST_OPERATOR_NAMES]);
+    NpTotals totals;
+    np_record_init(&np_totals_schema, &totals);
+    np_totals_merge_finish(merge, &totals);
+    return totals;
 }
 
-static void describe_input(json_object *object, json_object *report)
+static NpComparedInput describe_input(const NpReport *report)
 {
-    json_object *capture = np_json_at(np_json_get(report, "captures"), 0);
-    np_json_set_flag(object, "simulated", np_json_flag(report, "simulated"));
-    np_json_set_flag(object, "complete", np_json_flag(report, "complete"));
-    np_json_set_flag(object, "filtered", any_capture_is(report, "filtered"));
-    np_json_set_text(object, "chip", np_json_text(capture, "chip"));
-    np_json_set_whole(object, "captures", (double)np_json_length(np_json_get(report, "captures")));
-    np_json_set_whole(object, "operators",
-                      np_json_number(np_json_get(report, "operators"), "count"));
+    const NpDigest *first = np_list_at(report->captures, 0);
+    NpComparedInput input = {.simulated = report->simulated,
+                             .complete = report->complete,
+                             .chip = first ? g_strdup(first->chip) : NULL,
+                             .captures = report->captures->len,
+                             .operators = report->lists[NP_LIST_OPERATORS].count};
+    NP_EACH (const NpDigest, capture, report->captures)
+        input.filtered |= capture->filtered;
+    return input;
 }
 
-json_object *np_compare(json_object *before, json_object *after, bool by_name, double fail_over)
+NpComparison *np_compare(const NpReport *before, const NpReport *after, NpListId list,
+                         double fail_over)
 {
-    const Comparison comparison = {json_object_new_object(), fail_over};
-    const char *list = by_name ? "operator_names" : "operators";
-    np_json_set_whole(comparison.result, "diff_schema", NP_REPORT_SCHEMA);
-    describe_input(np_json_set_object(comparison.result, "before"), before);
-    describe_input(np_json_set_object(comparison.result, "after"), after);
-    np_json_set_real(comparison.result, "fail_over", fail_over);
-    np_json_set_list(comparison.result, "regressions");
-    compare_totals(&comparison, before, after);
+    NpComparison *comparison = np_record_new(&np_comparison_schema);
+    comparison->diff_schema = NP_REPORT_SCHEMA;
+    comparison->before = describe_input(before);
+    comparison->after = describe_input(after);
+    comparison->fail_over = fail_over;
+    compare_totals(comparison, overall_of(before), overall_of(after));
 
     /* Level 0 has no types, and other words for the kinds of core. */
-    bool names_only = any_capture_is(before, "has_types") != any_capture_is(after, "has_types");
-    np_json_set_flag(comparison.result, "names_only", names_only);
-    g_autoptr(json_object) old_list =
-        names_only ? without_cores(before) : json_object_get(np_json_get(before, list));
-    g_autoptr(json_object) new_list =
-        names_only ? without_cores(after) : json_object_get(np_json_get(after, list));
-    compare_operators(&comparison, old_list, new_list);
-    return comparison.result;
+    comparison->names_only = has_types(before) != has_types(after);
+    if (comparison->names_only) {
+        g_auto(NpTotals) old_list = by_name_alone(before), new_list = by_name_alone(after);
+        compare_operators(comparison, &old_list, &new_list);
+    } else {
+        compare_operators(comparison, &before->lists[list], &after->lists[list]);
+    }
+    np_record_settle(&np_comparison_schema, comparison);
+    return comparison;
 }

@@ -1,7 +1,9 @@
-/* What changed between two reports. docs/reports.md has the rules and the schema. */
+/* What changed between two reports. docs/reports.md has the rules. */
 #pragma once
 
-#include "report/json.h"
+#include "report/model/comparison.h"
+#include "report/model/report.h"
 
-/* `fail_over` is a share, such as 0.05; NaN for no threshold. */
-json_object *np_compare(json_object *before, json_object *after, bool by_name, double fail_over);
+/* `list` is one of operators. `fail_over` is a share, such as 0.05; NaN for no threshold. */
+NpComparison *np_compare(const NpReport *before, const NpReport *after, NpListId list,
+                         double fail_over);

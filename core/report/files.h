@@ -5,11 +5,11 @@
 #include "report/report.h"
 
 /* One web page that needs nothing else. */
-void np_write_page(NpOutput *output, json_object *report);
+void np_write_page(NpOutput *output, const NpReport *report);
 
 /*
  * All ranks on one clock: Perfetto's format if the name ends in .pftrace, else JSON. A capture
  * that is still where the report says is drawn whole; of any other, only the steps.
  */
-void np_write_merged_timeline(NpOutput *output, json_object *report,
+void np_write_merged_timeline(NpOutput *output, const NpReport *report,
                               const NpReportOptions *options);

@@ -4,8 +4,6 @@
 
 #include "export/number.h"
 
-#define LARGEST_WHOLE 9e18
-
 json_object *np_json_get(json_object *object, const char *key)
 {
     json_object *member = NULL;
@@ -66,7 +64,7 @@ json_object *np_json_new_text(const char *untrusted)
 
 json_object *np_json_new_whole(double value)
 {
-    return fabs(value) < LARGEST_WHOLE ? json_object_new_int64(llround(value)) : NULL;
+    return fabs(value) < NP_LARGEST_WHOLE ? json_object_new_int64(llround(value)) : NULL;
 }
 
 json_object *np_json_new_real(double value)
@@ -119,14 +117,6 @@ json_object *np_json_add_object(json_object *list)
     json_object *object = json_object_new_object();
     json_object_array_add(list, object);
     return object;
-}
-
-json_object *np_json_take(json_object *object, const char *key)
-{
-    json_object *member = json_object_get(np_json_get(object, key));
-    if (json_object_is_type(object, json_type_object))
-        json_object_object_del(object, key);
-    return member;
 }
 
 const char *np_json_print(json_object *value, bool indented)

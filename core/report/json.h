@@ -1,5 +1,5 @@
 /*
- * Reports are JSON trees, and may come from a file. Reading never fails: what is absent or of
+ * JSON that may come from a file. Reading never fails: what is absent or of
  * another type is NaN, NULL, false or an empty list. NaN and NULL are written as null.
  */
 #pragma once
@@ -7,6 +7,8 @@
 #include "base/json.h"
 
 #include <stdbool.h>
+
+#define NP_LARGEST_WHOLE 9e18
 
 json_object *np_json_get(json_object *object, const char *key);
 double np_json_number(json_object *object, const char *key);
@@ -46,9 +48,6 @@ void np_json_set_flag(json_object *object, const char *key, bool value);
 json_object *np_json_set_object(json_object *object, const char *key);
 json_object *np_json_set_list(json_object *object, const char *key);
 json_object *np_json_add_object(json_object *list);
-
-/* Removes a member and gives it to the caller. */
-json_object *np_json_take(json_object *object, const char *key);
 
 /* Valid until `value` changes. */
 const char *np_json_print(json_object *value, bool indented);

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "export/operator/profile.h"
-#include "report/json.h"
+#include "report/model/report.h"
+#include "report/model/totals.h"
 
-/* Appends each launch in `folder` to the list. */
-gboolean np_report_kernels(json_object *kernels, const char *folder,
+/* Appends each launch in `folder` to a list of NpKernel. */
+gboolean np_report_kernels(GArray *kernels, const char *folder,
                            const NpOperatorReaderOptions *options, GError **error);
 
-/* A launch as a row of a list of totals; NULL if its duration is unknown. */
-json_object *np_kernel_row(json_object *kernel);
+/* Counts a launch as one execution of an operator, unless its duration is unknown. */
+void np_kernel_add_to(NpTotalsMerge *merge, const NpKernel *kernel);

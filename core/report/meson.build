@@ -1,8 +1,16 @@
 output_sources += files(
-  'compare.c', 'finding.c', 'json.c', 'kernels.c', 'meetings.c', 'merge.c', 'ranks.c', 'report.c',
-  'sources.c', 'statistics.c', 'timeline.c', 'words.c',
-  'digest/digest.c', 'digest/findings.c', 'digest/hints.c', 'digest/host.c', 'digest/meetings.c',
-  'digest/steps.c', 'digest/time.c', 'digest/totals.c',
-  'terminal/comparison.c', 'terminal/device.c', 'terminal/grid.c', 'terminal/ranks.c',
-  'terminal/report.c', 'terminal/screen.c')
+  'compare.c', 'json.c', 'kernels.c', 'report.c', 'sources.c', 'statistics.c', 'timeline.c',
+  'words.c',
+  'model/comparison.c', 'model/digest.c', 'model/report.c', 'model/schema.c', 'model/totals.c',
+  'digest/calls.c', 'digest/collectives.c', 'digest/curve.c', 'digest/file.c', 'digest/hints.c',
+  'digest/host.c', 'digest/operators.c', 'digest/origin.c', 'digest/sink.c', 'digest/steps.c',
+  'digest/time.c',
+  'findings/ai-cpu.c', 'findings/cores.c', 'findings/findings.c', 'findings/pipes.c',
+  'findings/straggler.c', 'findings/waiting.c',
+  'ranks/matching.c', 'ranks/ranks.c',
+  'display/display.c', 'display/grid.c',
+  'sections/charts.c', 'sections/comparison.c', 'sections/device.c', 'sections/findings.c',
+  'sections/gaps.c', 'sections/header.c', 'sections/kernels.c', 'sections/lists.c',
+  'sections/ranks.c', 'sections/sections.c',
+  'terminal/columns.c', 'terminal/screen.c', 'terminal/terminal.c')
 subdir('page')

@@ -4,163 +4,110 @@
 #include "export/operator/export.h"
 #include "export/parallel.h"
 #include "export/progress.h"
-#include "report/digest/digest.h"
+#include "report/findings/rules.h"
 #include "report/kernels.h"
-#include "report/merge.h"
-#include "report/ranks.h"
+#include "report/model/totals.h"
+#include "report/ranks/ranks.h"
 #include "report/sources.h"
-#include "report/statistics.h"
-#include "report/words.h"
 
 /* Digests wait in memory to be merged in order, so only so many are loaded for each thread. */
 #define BATCH_PER_THREAD 8
 
-static const char *const list_keys[] = {"operators", "operator_names", "collectives", "host_apis"};
-enum {
-    OPERATOR_LISTS = 2
-};
-
 typedef struct {
     const NpReportOptions *options;
-    json_object *report;
-    NpMerge *lists[G_N_ELEMENTS(list_keys)];
-    NpMeetings *meetings;
+    NpReport *report;
+    NpTotalsMerge *lists[NP_LISTS];
     GHashTable *origins; /* Of the digests so far: from a capture's path and start to the source. */
-    NpSource *batch;
-    bool one_thread_each;
+    NpReportSource *batch;
+    unsigned threads_each;
     NpProgress *progress;
 } Assembly;
 
 static void assembly_clear(Assembly *assembly)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(list_keys); i++)
-        np_merge_free(assembly->lists[i]);
-    np_meetings_free(assembly->meetings);
+    for (NpListId list = 0; list < NP_LISTS; list++)
+        np_totals_merge_free(assembly->lists[list]);
     g_hash_table_unref(assembly->origins);
-    json_object_put(assembly->report);
+    np_report_free(assembly->report);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Assembly, assembly_clear)
 
 static Assembly assembly_new(const NpReportOptions *options)
 {
-    static const char *const lists[] = {"findings", "hints", "unreadable", "captures", "kernels"};
-    Assembly assembly = {options, json_object_new_object(), .meetings = np_meetings_new()};
+    Assembly assembly = {options, np_record_new(&np_report_schema)};
     assembly.origins = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    for (size_t i = 0; i < G_N_ELEMENTS(list_keys); i++)
-        assembly.lists[i] = np_merge_new();
-    np_json_set_whole(assembly.report, "schema", NP_REPORT_SCHEMA);
-    np_json_set_flag(assembly.report, "simulated", false);
-    np_json_set_flag(assembly.report, "complete", true);
-    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
-        np_json_set_list(assembly.report, lists[i]);
+    for (NpListId list = 0; list < NP_LISTS; list++)
+        assembly.lists[list] = np_totals_merge_new(false);
+    assembly.report->schema = NP_REPORT_SCHEMA;
+    assembly.report->complete = true;
     return assembly;
 }
 
-static void take_labels(json_object *report, json_object *part)
+static void add_digest(Assembly *assembly, NpDigest *digest)
 {
-    if (np_json_flag(part, "simulated"))
-        np_json_set_flag(report, "simulated", true);
-    if (!np_json_flag(part, "complete"))
-        np_json_set_flag(report, "complete", false);
+    NpReport *report = assembly->report;
+    for (NpListId list = 0; list < NP_LISTS; list++) {
+        np_totals_merge_add(assembly->lists[list], &digest->lists[list]);
+        np_totals_clear(&digest->lists[list]);
+        np_record_init(&np_totals_schema, &digest->lists[list]);
+    }
+    NP_EACH (NpPipe, pipe, digest->pipes) {
+        if (pipe->name && !np_find_pipe(report->pipes, pipe->name))
+            np_record_move(&np_pipe_schema, np_list_add(report->pipes, &np_pipe_schema), pipe);
+    }
+    np_findings_merge(report, digest->findings, report->captures->len);
+    NP_EACH (char *, hint, digest->hints)
+        np_list_add_once(report->hints, *hint);
+    report->simulated |= digest->simulated;
+    report->complete &= digest->complete;
+    np_record_move(&np_digest_schema, np_list_add(report->captures, &np_digest_schema), digest);
 }
 
-static void add_hint(json_object *hints, json_object *hint)
+static bool holds_rank(const NpDigest *digest, int rank)
 {
-    NP_JSON_EACH (known, hints) {
-        if (json_object_equal(known, hint))
-            return;
-    }
-    json_object_array_add(hints, json_object_get(hint));
-}
-
-/* Of each kind, the report keeps the worst capture's finding, and counts the captures. */
-static void add_finding(json_object *findings, json_object *finding, size_t capture)
-{
-    if (!np_json_text(finding, "id"))
-        return;
-    size_t place = 0;
-    while (
-        place < np_json_length(findings) &&
-        !g_str_equal(np_json_text(np_json_at(findings, place), "id"), np_json_text(finding, "id")))
-        place++;
-    json_object *known = np_json_at(findings, place);
-    double captures = (double)np_json_integer(known, "captures") + 1;
-    if (!known || np_json_number(finding, "share") > np_json_number(known, "share")) {
-        json_object_array_put_idx(findings, place, known = json_object_get(finding));
-        np_json_set_whole(known, "capture", (double)capture);
-    }
-    np_json_set_whole(known, "captures", captures);
-}
-
-static void add_digest(Assembly *assembly, json_object *digest)
-{
-    json_object *report = assembly->report, *captures = np_json_get(report, "captures");
-    for (size_t i = 0; i < G_N_ELEMENTS(list_keys); i++) {
-        g_autoptr(json_object) list = np_json_take(digest, list_keys[i]);
-        np_merge_add(assembly->lists[i], list);
-    }
-    NP_JSON_EACH (device, np_json_get(digest, "devices")) {
-        g_autoptr(json_object) sample = np_json_take(device, "meetings");
-        np_meetings_add(assembly->meetings, sample);
-    }
-    g_autoptr(json_object) findings = np_json_take(digest, "findings");
-    NP_JSON_EACH (finding, findings)
-        add_finding(np_json_get(report, "findings"), finding, np_json_length(captures));
-    g_autoptr(json_object) hints = np_json_take(digest, "hints");
-    NP_JSON_EACH (hint, hints)
-        add_hint(np_json_get(report, "hints"), hint);
-    json_object_object_del(digest, "digest_schema");
-    json_object_object_del(digest, NP_DIGEST_CHANGED);
-    take_labels(report, digest);
-    json_object_array_add(captures, json_object_get(digest));
-}
-
-static bool holds_rank(json_object *digest, int rank)
-{
-    NP_JSON_EACH (device, np_json_get(digest, "devices")) {
-        if (np_json_number(device, "rank") == rank)
+    NP_EACH (const NpDeviceDigest, device, digest->devices) {
+        if (device->rank == rank)
             return true;
     }
     return rank == NP_ALL_RANKS;
 }
 
 /* Two exports into one folder can leave two digests of a capture, which must not be added up. */
-static void refuse_repeat(Assembly *assembly, NpSource *source)
+static void refuse_repeat(Assembly *assembly, NpReportSource *source)
 {
-    g_autofree char *origin = g_strdup_printf("%s %" G_GINT64_FORMAT " %s",
-                                              np_or_unknown(np_json_text(source->digest, "host")),
-                                              np_json_integer(source->digest, "start_unix_ns"),
-                                              np_or_unknown(np_json_text(source->digest, "path")));
+    const NpDigest *digest = source->digest;
+    g_autofree char *origin =
+        g_strdup_printf("%s %" G_GINT64_FORMAT " %s", np_or_unknown(digest->host),
+                        digest->start_unix_ns, np_or_unknown(digest->path));
     const char *first = g_hash_table_lookup(assembly->origins, origin);
     if (!first) {
         g_hash_table_insert(assembly->origins, g_steal_pointer(&origin), g_strdup(source->path));
         return;
     }
-    g_clear_pointer(&source->digest, json_object_put);
+    g_clear_pointer(&source->digest, np_digest_free);
     np_fail(&source->error, NP_ERROR_INVALID,
             "%s is left out, since %s is of the same capture; keep only one of them", source->path,
             first);
 }
 
-static void add_source(Assembly *assembly, NpSource *source)
+static void add_source(Assembly *assembly, NpReportSource *source)
 {
     if (source->digest)
         refuse_repeat(assembly, source);
-    g_autoptr(json_object) digest = g_steal_pointer(&source->digest);
+    g_autoptr(NpDigest) digest = g_steal_pointer(&source->digest);
     if (digest && holds_rank(digest, assembly->options->rank)) {
         add_digest(assembly, digest);
     } else if (!digest) {
-        json_object *unreadable = np_json_add_object(np_json_get(assembly->report, "unreadable"));
-        np_json_set_text(unreadable, "path", source->path);
-        np_json_set_text(unreadable, "problem", source->error->message);
-        np_json_set_flag(assembly->report, "complete", false);
+        *(NpUnreadable *)np_list_add(assembly->report->unreadable, &np_unreadable_schema) =
+            (NpUnreadable){g_strdup(source->path), g_strdup(source->error->message)};
+        assembly->report->complete = false;
     }
 }
 
 static void load_source(size_t job, void *user)
 {
     const Assembly *assembly = user;
-    np_source_load(&assembly->batch[job], assembly->options, assembly->one_thread_each);
+    np_source_load(&assembly->batch[job], assembly->options, assembly->threads_each);
     np_progress_add(assembly->progress, 1);
 }
 
@@ -169,10 +116,10 @@ static void add_sources(Assembly *assembly, GArray *sources)
     unsigned threads = np_useful_threads();
     g_autoptr(NpProgress) progress = np_progress_new("Reading", sources->len);
     assembly->progress = progress;
-    assembly->one_thread_each = sources->len >= threads;
+    assembly->threads_each = sources->len ? MAX(threads / sources->len, 1) : 1;
     for (guint first = 0, count; first < sources->len; first += count) {
         count = MIN(sources->len - first, threads * BATCH_PER_THREAD);
-        assembly->batch = &g_array_index(sources, NpSource, first);
+        assembly->batch = &g_array_index(sources, NpReportSource, first);
         np_run_jobs(count, threads, load_source, assembly);
         for (guint i = 0; i < count; i++)
             add_source(assembly, &assembly->batch[i]);
@@ -182,12 +129,13 @@ static void add_sources(Assembly *assembly, GArray *sources)
 /* Replayed launches stand for the operators only where no capture has the real ones. */
 static void count_kernels(Assembly *assembly)
 {
-    bool alone = np_json_length(np_json_get(assembly->report, "captures")) == 0;
-    NP_JSON_EACH (kernel, np_json_get(assembly->report, "kernels")) {
-        take_labels(assembly->report, kernel);
-        for (size_t i = 0; alone && i < OPERATOR_LISTS; i++) {
-            g_autoptr(json_object) row = np_kernel_row(kernel);
-            np_merge_add_row(assembly->lists[i], row);
+    NpReport *report = assembly->report;
+    NP_EACH (const NpKernel, kernel, report->kernels) {
+        report->simulated |= kernel->simulated;
+        report->complete &= kernel->complete;
+        if (report->captures->len == 0) {
+            np_kernel_add_to(assembly->lists[NP_LIST_OPERATORS], kernel);
+            np_kernel_add_to(assembly->lists[NP_LIST_OPERATOR_NAMES], kernel);
         }
     }
 }
@@ -202,7 +150,7 @@ static gboolean look_into(Assembly *assembly, GArray *sources, const char *path,
         return FALSE;
     g_auto(GStrv) dumps = np_operator_find_folders(path);
     for (char **dump = dumps; *dump && options->rank == NP_ALL_RANKS; dump++) {
-        if (!np_report_kernels(np_json_get(assembly->report, "kernels"), *dump, &reading, error))
+        if (!np_report_kernels(assembly->report->kernels, *dump, &reading, error))
             return FALSE;
     }
     return sources->len > known || dumps[0] ||
@@ -214,43 +162,32 @@ static gboolean look_into(Assembly *assembly, GArray *sources, const char *path,
 
 static gboolean has_content(const Assembly *assembly, GError **error)
 {
-    json_object *report = assembly->report;
-    json_object *unreadable = np_json_at(np_json_get(report, "unreadable"), 0);
-    if (np_json_length(np_json_get(report, "captures")) +
-            np_json_length(np_json_get(report, "kernels")) >
-        0)
+    const NpReport *report = assembly->report;
+    const NpUnreadable *unreadable = np_list_at(report->unreadable, 0);
+    if (report->captures->len + report->kernels->len > 0)
         return TRUE;
     if (unreadable)
-        return np_fail(error, NP_ERROR_INVALID, "%s", np_json_text(unreadable, "problem"));
+        return np_fail(error, NP_ERROR_INVALID, "%s", unreadable->problem);
     return np_fail(error, NP_ERROR_INVALID, "no capture here holds rank %d",
                    assembly->options->rank);
 }
 
-/* A straggler comes first, since it causes what the other ranks show. */
-static int most_urgent_first(const void *left, const void *right)
-{
-    json_object *a = *(json_object *const *)left, *b = *(json_object *const *)right;
-    int order = !!np_json_get(a, "captures") - !!np_json_get(b, "captures");
-    if (!order)
-        order = np_compare_descending(np_json_number(a, "time_ns"), np_json_number(b, "time_ns"));
-    return order ? order : strcmp(np_json_text(a, "id"), np_json_text(b, "id"));
-}
-
 static void finish(Assembly *assembly)
 {
-    json_object *report = assembly->report;
+    NpReport *report = assembly->report;
     count_kernels(assembly);
-    np_report_ranks(report, assembly->meetings);
-    json_object_array_sort(np_json_get(report, "findings"), most_urgent_first);
-    for (size_t i = 0; i < G_N_ELEMENTS(list_keys); i++)
-        np_json_set(report, list_keys[i], np_merge_result(assembly->lists[i]));
+    for (NpListId list = 0; list < NP_LISTS; list++)
+        np_totals_merge_finish(assembly->lists[list], &report->lists[list]);
+    np_report_ranks(report);
+    np_findings_conclude(report);
+    np_record_settle(&np_report_schema, report);
 }
 
-json_object *np_report_new(const char *const *paths, const NpReportOptions *options, GError **error)
+NpReport *np_report_new(const char *const *paths, const NpReportOptions *options, GError **error)
 {
     if (!paths[1] && g_file_test(paths[0], G_FILE_TEST_IS_REGULAR)) {
         if (options->rank == NP_ALL_RANKS)
-            return np_source_read_json(paths[0], "schema", error);
+            return np_read_saved(paths[0], &np_report_schema, "schema", error);
         np_fail(error, NP_ERROR_USAGE,
                 "--rank needs captures or their exports, not a saved report");
         return NULL;

@@ -1,9 +1,8 @@
-/* A report: one JSON tree, which the terminal, the page and `diff` all read. docs/reports.md has
- * its schema. */
+/* Makes a report of what the user named. */
 #pragma once
 
 #include "plugin/registry.h"
-#include "report/json.h"
+#include "report/model/report.h"
 
 #define NP_ALL_RANKS (-1)
 
@@ -18,5 +17,4 @@ typedef struct {
  * Of the captures, operator dumps or exports at or below `paths`, which ends with NULL; or a saved
  * report, if that is the one path. Fails if nothing can be read.
  */
-json_object *np_report_new(const char *const *paths, const NpReportOptions *options,
-                           GError **error);
+NpReport *np_report_new(const char *const *paths, const NpReportOptions *options, GError **error);

@@ -1,15 +1,14 @@
 /* Where a report's digests come from: raw captures, or the files that exports have left. */
 #pragma once
 
-#include "export/readings.h"
 #include "report/report.h"
 
 typedef struct {
     char *path;
     bool is_stored;
-    json_object *digest; /* Once loaded; NULL with `error`. */
+    NpDigest *digest; /* Once loaded; NULL with `error`. */
     GError *error;
-} NpSource;
+} NpReportSource;
 
 GArray *np_sources_new(void);
 
@@ -17,11 +16,8 @@ GArray *np_sources_new(void);
 gboolean np_sources_find(GArray *sources, const char *path, GError **error);
 
 /* Any thread. */
-void np_source_load(NpSource *source, const NpReportOptions *options, bool one_thread);
+void np_source_load(NpReportSource *source, const NpReportOptions *options, unsigned threads);
 
-/* Analyses a capture as an export does. Takes over `capture`. Free `readings` first. */
-NpProfile *np_source_analyse(NpCapture *capture, const NpReportOptions *options, bool one_thread,
-                             NpReadings **readings, GError **error);
-
-/* A file of ours whose member `schema_key` has the schema's number. */
-json_object *np_source_read_json(const char *path, const char *schema_key, GError **error);
+/* A new record, from a file of ours whose member `schema_key` has the schema's number. */
+void *np_read_saved(const char *path, const NpSchema *schema, const char *schema_key,
+                    GError **error);

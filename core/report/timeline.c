@@ -2,10 +2,10 @@
  */
 #include "report/files.h"
 
+#include <math.h>
+
 #include "base/log.h"
 #include "export/timeline/timeline.h"
-#include "export/values.h"
-#include "report/sources.h"
 #include "report/words.h"
 #include "table/row-set.h"
 
@@ -98,93 +98,97 @@ static void begin_place(Merger *merger, const char *title, int64_t shift_ns,
     add_track(&merger->trace, track);
 }
 
-static bool draw_from_records(Merger *merger, json_object *digest, const NpReportOptions *options)
+static bool draw_from_records(Merger *merger, const NpDigest *digest,
+                              const NpReportOptions *options)
 {
-    const char *path = np_json_text(digest, "path");
-    g_autoptr(NpCapture) capture = path ? np_capture_open(path, NULL) : NULL;
-    if (!capture || capture->start_ns != np_json_integer(digest, "start_unix_ns"))
+    g_autoptr(NpCapture) capture = digest->path ? np_capture_open(digest->path, NULL) : NULL;
+    if (!capture || capture->start_ns != digest->start_unix_ns)
         return false;
-    NpReadings *readings = NULL;
-    g_autoptr(NpProfile) profile =
-        np_source_analyse(g_steal_pointer(&capture), options, false, &readings, NULL);
-    if (profile)
-        np_draw_profile(&merger->trace, profile, readings);
-    g_clear_pointer(&readings, np_readings_free);
-    return profile != NULL;
+    const NpAnalysisOptions analysis = {options->plugins, options->fallback};
+    g_autoptr(NpProfile) profile = np_analyse(g_steal_pointer(&capture), &analysis, NULL);
+    if (!profile)
+        return false;
+    g_autoptr(NpReadings) readings = np_readings_new(profile, options->plugins, &analysis.filter);
+    np_draw_profile(&merger->trace, profile, readings);
+    return true;
 }
 
-static int64_t unix_time(json_object *digest, int64_t since_start_ns)
+/* A time that a damaged digest lacks counts as 0. */
+static int64_t later_by(int64_t time_ns, double ns)
 {
-    return (int64_t)((uint64_t)np_json_integer(digest, "start_unix_ns") + (uint64_t)since_start_ns);
+    return (int64_t)((uint64_t)time_ns + (uint64_t)(isnan(ns) ? 0 : (int64_t)ns));
 }
 
-static void draw_steps(Merger *merger, json_object *digest, json_object *device)
+static void add_span(Merger *merger, const NpTraceTrack *track, const char *name, int64_t start_ns,
+                     double duration_ns)
 {
-    json_object *steps = np_json_get(device, "steps");
-    g_autofree char *label = g_strdup_printf("NPU %s", np_whole(np_json_number(device, "id")).text);
+    add_slice(&merger->trace, track,
+              &(NpTraceSlice){
+                  .name = name, .start_ns = start_ns, .end_ns = later_by(start_ns, duration_ns)});
+}
+
+static void draw_steps(Merger *merger, const NpDigest *digest, const NpDeviceDigest *device)
+{
+    const NpSteps *steps = device->steps;
+    g_autofree char *label = g_strdup_printf("NPU %s", np_whole(device->id).text);
     const NpTraceProcess process = {.layer = 1, .name = "Steps", .label = label};
     const NpTraceTrack track = {&process, .name = "Steps"};
     add_process(&merger->trace, &process);
     add_track(&merger->trace, &track);
-    for (size_t i = 0; i < np_json_length(np_json_get(steps, "ids")); i++) {
-        g_autofree char *name = g_strdup_printf(
-            "Step %s", np_whole(np_json_as_number(np_json_at(np_json_get(steps, "ids"), i))).text);
-        uint64_t start_ns = json_object_get_int64(np_json_at(np_json_get(steps, "starts_ns"), i));
-        uint64_t end_ns =
-            start_ns + json_object_get_uint64(np_json_at(np_json_get(steps, "durations_ns"), i));
-        add_slice(&merger->trace, &track,
-                  &(NpTraceSlice){name, NULL, unix_time(digest, (int64_t)start_ns),
-                                  unix_time(digest, (int64_t)end_ns)});
+    guint count =
+        steps ? MIN(steps->ids->len, MIN(steps->starts_ns->len, steps->durations_ns->len)) : 0;
+    for (guint i = 0; i < count; i++) {
+        g_autofree char *name =
+            g_strdup_printf("Step %" G_GUINT64_FORMAT, g_array_index(steps->ids, uint64_t, i));
+        add_span(merger, &track, name,
+                 later_by(digest->start_unix_ns, g_array_index(steps->starts_ns, double, i)),
+                 g_array_index(steps->durations_ns, double, i));
     }
 }
 
-static char *describe_clock(json_object *report, json_object *row)
+static char *describe_clock(const NpReport *report, const NpRank *row)
 {
-    double uncertainty_ns = np_json_number(row, "clock_uncertainty_ns");
-    const char *labels = np_json_flag(report, "simulated") ? " (simulated)" : "";
-    if (!np_json_get(row, "clock_uncertainty_ns"))
+    const char *labels = report->simulated ? " (simulated)" : "";
+    if (!row || isnan(row->clock_uncertainty_ns))
         return g_strdup_printf("Its host's own clock, uncertainty unknown%s", labels);
-    if (uncertainty_ns == 0 && np_json_number(row, "clock_offset_ns") == 0)
+    if (row->clock_uncertainty_ns == 0 && row->clock_offset_ns == 0)
         return g_strdup_printf("The reference clock%s", labels);
     return g_strdup_printf("Shifted by %s, uncertainty %s%s",
-                           np_duration_change(-np_json_number(row, "clock_offset_ns")).text,
-                           np_duration(uncertainty_ns).text, labels);
+                           np_duration_change(-row->clock_offset_ns).text,
+                           np_duration(row->clock_uncertainty_ns).text, labels);
 }
 
 /* `row` is the capture's first in the table of ranks, or NULL: its devices share a clock. */
-static bool draw_capture(Merger *merger, json_object *report, size_t number, json_object *row,
+static bool draw_capture(Merger *merger, const NpReport *report, size_t number, const NpRank *row,
                          const NpReportOptions *options)
 {
-    json_object *digest = np_json_at(np_json_get(report, "captures"), number);
-    g_autofree char *title =
-        np_json_get(row, "rank")
-            ? g_strdup_printf("Rank %s", np_whole(np_json_number(row, "rank")).text)
-            : g_strdup_printf("Capture %zu", number);
+    const NpDigest *digest = &g_array_index(report->captures, NpDigest, number);
+    g_autofree char *title = row && !isnan(row->rank)
+                                 ? g_strdup_printf("Rank %s", np_whole(row->rank).text)
+                                 : g_strdup_printf("Capture %zu", number);
     g_autofree char *clock = describe_clock(report, row);
-    const NpTraceProcess process = {
-        .name = "Clock", .label = np_json_flag(digest, "complete") ? "complete" : "incomplete"};
+    const NpTraceProcess process = {.name = "Clock",
+                                    .label = digest->complete ? "complete" : "incomplete"};
     const NpTraceTrack track = {&process, .name = "Clock"};
-    begin_place(merger, title, np_elapsed(np_json_integer(row, "clock_offset_ns"), 0), &track);
-    add_slice(&merger->trace, &track,
-              &(NpTraceSlice){clock, NULL, unix_time(digest, 0),
-                              unix_time(digest, np_json_integer(digest, "duration_ns"))});
+    begin_place(merger, title, row ? later_by(0, -row->clock_offset_ns) : 0, &track);
+    add_span(merger, &track, clock, digest->start_unix_ns, digest->duration_ns);
     if (draw_from_records(merger, digest, options))
         return true;
-    NP_JSON_EACH (device, np_json_get(digest, "devices"))
+    NP_EACH (const NpDeviceDigest, device, digest->devices)
         draw_steps(merger, digest, device);
     return false;
 }
 
 /* In the order of their ranks. Returns how many could not be drawn whole. */
-static size_t draw_captures(Merger *merger, json_object *report, const NpReportOptions *options)
+static size_t draw_captures(Merger *merger, const NpReport *report, const NpReportOptions *options)
 {
-    size_t count = np_json_length(np_json_get(report, "captures")), partial = 0;
+    size_t count = report->captures->len, partial = 0;
     g_autofree bool *drawn = g_new0(bool, count);
-    NP_JSON_EACH (row, np_json_get(np_json_get(report, "ranks"), "rows")) {
-        size_t number = (size_t)np_json_integer(row, "capture");
-        if (number < count && !drawn[number]) {
-            drawn[number] = true;
-            partial += !draw_capture(merger, report, number, row, options);
+    for (guint i = 0; report->ranks && i < report->ranks->rows->len; i++) {
+        const NpRank *row = &g_array_index(report->ranks->rows, NpRank, i);
+        if (np_list_at(report->captures, row->capture) && !drawn[(size_t)row->capture]) {
+            drawn[(size_t)row->capture] = true;
+            partial += !draw_capture(merger, report, (size_t)row->capture, row, options);
         }
     }
     for (size_t number = 0; number < count; number++)
@@ -192,7 +196,8 @@ static size_t draw_captures(Merger *merger, json_object *report, const NpReportO
     return partial;
 }
 
-void np_write_merged_timeline(NpOutput *output, json_object *report, const NpReportOptions *options)
+void np_write_merged_timeline(NpOutput *output, const NpReport *report,
+                              const NpReportOptions *options)
 {
     g_autoptr(GPtrArray) owned = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) copies = g_hash_table_new(NULL, NULL);

@@ -35,6 +35,11 @@ NpWord np_whole(double number)
     return word_if_known(number, "%.0f", number);
 }
 
+NpWord np_real(double number)
+{
+    return word_if_known(number, "%.15g", number);
+}
+
 NpWord np_duration_change(double ns)
 {
     return word_if_known(ns, "%s%s", ns > 0 ? "+" : "", np_duration(ns).text);

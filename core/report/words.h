@@ -9,6 +9,7 @@ typedef struct {
 NpWord np_duration(double ns);   /* "1.25 ms" */
 NpWord np_percent(double share); /* "12.5%", from 0.125 */
 NpWord np_whole(double number);
+NpWord np_real(double number); /* With the decimals that it has. */
 
 /* With a sign. */
 NpWord np_duration_change(double ns);

@@ -48,4 +48,5 @@ static const npuprof_metric_group groups[] = {
     {NULL},
 };
 
-const npuprof_metrics soc_910b_metrics = {sizeof(npuprof_metrics), groups};
+const npuprof_metrics soc_910b_metrics = {sizeof(npuprof_metrics), groups,
+                                          .pipes = npuprof_core_pipes};

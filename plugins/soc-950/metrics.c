@@ -85,4 +85,5 @@ const npuprof_metrics soc_950_metrics = {
     .size = sizeof(npuprof_metrics),
     .groups = groups,
     .core_time_from_ticks = true,
+    .pipes = npuprof_core_pipes,
 };

@@ -1,5 +1,7 @@
 #include <npuprof/chip/formulas.h>
 
+const npuprof_pipe npuprof_core_pipes[] = {NPUPROF_CORE_PIPES(""), {NULL}};
+
 const npuprof_metric npuprof_pipe_metrics[] = {
     NPUPROF_PIPE("vec", VECTOR, 0x8),
     NPUPROF_PIPE("mac", CUBE, 0xa),

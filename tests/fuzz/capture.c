@@ -4,7 +4,7 @@
 #include "analysis/check.h"
 #include "capture/write/marker.h"
 #include "fuzz/archive.h"
-#include "report/digest/digest.h"
+#include "report/digest/file.h"
 #include "report/files.h"
 
 #include <json.h>
@@ -134,7 +134,7 @@ static gboolean export(NpFormats formats, NpFilter filter)
 static gboolean report(void)
 {
     const NpReportOptions options = {plugins, .rank = NP_ALL_RANKS};
-    g_autoptr(json_object) tree = np_report_new((const char *[]){capture, NULL}, &options, NULL);
+    g_autoptr(NpReport) tree = np_report_new((const char *[]){capture, NULL}, &options, NULL);
     if (!tree)
         return FALSE;
     test_remove(output);

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "export/sample.h"
-#include "report/digest/digest.h"
+#include "report/digest/file.h"
 #include "report/jobs.h"
 #include "report/statistics.h"
 
@@ -41,21 +41,14 @@ static void test_figures(void)
     assert_json(report, "/operator_names/rows/0/name", "\"Op4\"");
 }
 
-static int compare_values(const void *a, const void *b)
-{
-    return np_compare_descending(*(const double *)b, *(const double *)a);
-}
-
 static void test_percentiles(void)
 {
-    double values[300], sorted[G_N_ELEMENTS(values)];
-    for (size_t count = 1; count <= G_N_ELEMENTS(values); count++) {
-        for (size_t i = 0; i < count; i++)
-            values[i] = sorted[i] = g_test_rand_int_range(0, count % 2 ? 1000 : 5);
-        qsort(sorted, count, sizeof *sorted, compare_values);
-        g_assert_cmpfloat(np_median(values, count), ==,
-                          (sorted[count / 2] + sorted[(count - 1) / 2]) / 2);
-        g_assert_cmpfloat(np_percentile(values, count, 99), ==, sorted[count - 1 - count / 100]);
+    g_autoptr(GArray) values = np_doubles_new();
+    for (int count = 1; count <= 300; count++) {
+        g_array_insert_vals(values, g_test_rand_int_range(0, count), &(double){count}, 1);
+        int hundredths = count / 100;
+        g_assert_cmpfloat(np_median(values), ==, (count + 1) / 2.0);
+        g_assert_cmpfloat(np_percentile(values, 99), ==, count - hundredths);
     }
 }
 
@@ -298,7 +291,7 @@ static void test_two_runs_in_a_folder(void)
     g_autoptr(json_object) report = report_of(0, folder);
     json_object *row = item_with(at(report, "/operator_names/rows"), "name", "Op2");
     assert_json(row, "/total_ns", "40000");
-    assert_json(row, "/median_ns", "null");
+    assert_json(row, "/median_ns", "20000");
     assert_json(report, "/ranks/clock/uncertainty_ns", "null");
     g_auto(TestRun) run = test_npuprof("report", folder);
     test_assert_contains(run.out, "If these are separate runs");

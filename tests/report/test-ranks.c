@@ -6,7 +6,7 @@
 #include "base/strv.h"
 #include "export/sample.h"
 #include "report/jobs.h"
-#include "report/meetings.h"
+#include "report/ranks/matching.h"
 
 #define SMALL "--steps=2", "--layers=2"
 
@@ -203,24 +203,31 @@ static void test_sampled_collectives(void)
     g_assert_cmpfloat_with_epsilon(number_at(report, "/ranks/rows/1/delay_ns") / lost_ns, 1, 0.1);
 }
 
-static void add_member(NpMeetings *meetings, const char *sample)
+/* Each text is a device's sample, as in a digest. The first is the reference. */
+static NpStanding *match(const char *const *texts)
 {
-    g_autoptr(json_object) parsed = json_tokener_parse(sample);
-    np_meetings_add(meetings, parsed);
+    g_autoptr(GPtrArray) samples = g_ptr_array_new();
+    for (; *texts; texts++) {
+        g_autoptr(json_object) parsed = json_tokener_parse(*texts);
+        g_ptr_array_add(samples, np_record_new(&np_collective_sample_schema));
+        np_record_from_json(&np_collective_sample_schema, samples->pdata[samples->len - 1], parsed);
+    }
+    NpStanding *standings =
+        np_match_collectives((const NpCollectiveSample **)samples->pdata, samples->len, 0);
+    for (guint i = 0; i < samples->len; i++)
+        np_record_free(&np_collective_sample_schema, samples->pdata[i]);
+    return standings;
 }
 
-/* 0 meets 2, 2 meets 1, and 3 meets nobody. */
+/* 0 shares collectives with 2, 2 with 1, and 3 with nobody. */
 static void test_chain_of_groups(void)
 {
-    NpMeetings *meetings = np_meetings_new();
-    add_member(meetings,
-               "{'keys':[1,2], 'ends_ns':[1000,2000], 'durations_ns':[60,60], 'waits_ns':[50,50]}");
-    add_member(meetings, "{'keys':[3], 'ends_ns':[100], 'durations_ns':[30], 'waits_ns':[0]}");
-    add_member(meetings, "{'keys':[1,2,3], 'ends_ns':[1502,2498,3000], 'durations_ns':[20,20,37], "
-                         "'waits_ns':[10,10,7]}");
-    add_member(meetings, "{'keys':[9], 'ends_ns':[5], 'durations_ns':[1], 'waits_ns':[0]}");
-    g_autofree NpStanding *standings = np_meetings_compare(meetings, 0);
-    np_meetings_free(meetings);
+    g_autofree NpStanding *standings = match(
+        OPTIONS("{'keys':[1,2], 'ends_ns':[1000,2000], 'durations_ns':[60,60], 'waits_ns':[50,50]}",
+                "{'keys':[3], 'ends_ns':[100], 'durations_ns':[30], 'waits_ns':[0]}",
+                "{'keys':[1,2,3], 'ends_ns':[1502,2498,3000], 'durations_ns':[20,20,37], "
+                "'waits_ns':[10,10,7]}",
+                "{'keys':[9], 'ends_ns':[5], 'durations_ns':[1], 'waits_ns':[0]}"));
     g_assert_cmpfloat(standings[2].shift_ns, ==, -500);
     g_assert_cmpfloat(standings[2].uncertainty_ns, ==, 10 + 2);
     g_assert_cmpfloat(standings[1].shift_ns, ==, 2400);

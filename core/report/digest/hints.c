@@ -1,46 +1,53 @@
 /* Which option would fill what a report shows as N/A. */
 #include "report/digest/parts.h"
 
-static bool any_has(json_object *list, const char *key)
+typedef struct {
+    bool has_core_kernels;
+} Seen;
+
+static void *start(const NpDigesting *digesting)
 {
-    NP_JSON_EACH (item, list) {
-        if (np_json_get(item, key))
-            return true;
-    }
-    return false;
+    np_pipeline_want(digesting->pipeline, NP_TABLE_TASKS);
+    return g_new0(Seen, 1);
 }
 
-static bool has_core_kernels(const NpProfile *profile)
+static void take(void *state, const NpDigesting *digesting G_GNUC_UNUSED, const NpChunk *chunk)
 {
-    for (uint32_t i = 0; i < profile->info_count; i++) {
-        if ((profile->infos[i].roles & (NP_TASK_OPERATOR | NP_TASK_AI_CPU)) == NP_TASK_OPERATOR)
-            return true;
+    Seen *seen = state;
+    NP_EACH_ROW (task, chunk, NP_TABLE_TASKS) {
+        if (seen->has_core_kernels)
+            return;
+        seen->has_core_kernels =
+            (task[NP_TASK_FLAGS].integer & (NP_TASK_OPERATOR | NP_TASK_AI_CPU)) == NP_TASK_OPERATOR;
     }
-    return false;
 }
 
-static void hint_if(json_object *hints, bool applies, const char *text)
+static void hint_if(const NpDigest *digest, bool applies, const char *text)
 {
     if (applies)
-        json_object_array_add(hints, np_json_new_text(text));
+        np_list_add_once(digest->hints, text);
 }
 
-void np_digest_hints(json_object *digest, const NpProfile *profile)
+static void finish(void *state, const NpDigesting *digesting)
 {
-    json_object *hints = np_json_set_list(digest, "hints");
-    json_object *devices = np_json_get(digest, "devices");
-    json_object *operators = np_json_get(np_json_get(digest, "operators"), "rows");
-    bool ran = any_has(devices, "time"), has_operators = np_json_length(operators) > 0;
-    hint_if(hints, !has_operators,
+    const NpDigest *digest = digesting->digest;
+    bool ran = false, has_steps = false, has_operators = digest->lists[NP_LIST_OPERATORS].count > 0;
+    NP_EACH (const NpDeviceDigest, device, digest->devices) {
+        ran |= device->time != NULL;
+        has_steps |= device->steps != NULL;
+    }
+    hint_if(digest, !has_operators,
             "Operators: record with --task-time=l1. If that was on, 'npuprof doctor' checks the "
             "driver and the plugin.");
-    hint_if(hints, has_operators && profile->capture->level == 0,
+    hint_if(digest, has_operators && !digest->has_types,
             "Operator types, shapes and blocks: record with --task-time=l1.");
-    hint_if(hints, has_core_kernels(profile) && !any_has(operators, "pipe"),
+    hint_if(digest, ((Seen *)state)->has_core_kernels && digest->pipes->len == 0,
             "Busiest pipe: record with --ai-core=on --aic-mode=task-based "
             "--aic-metrics=PipeUtilization.");
-    hint_if(hints, profile->call_count == 0,
+    hint_if(digest, digest->host_calls == 0,
             "Host calls: record with --ascendcl=on --runtime-api=on.");
-    hint_if(hints, ran && !any_has(devices, "steps"),
+    hint_if(digest, ran && !has_steps,
             "Steps: the program must run a model or mark them, as with aclprofGetStepTimestamp.");
 }
+
+const NpDigestPart np_part_hints = {start, take, finish, g_free};

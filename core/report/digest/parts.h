@@ -1,61 +1,90 @@
-/* The parts of a digest. Each adds its members to the object given. */
+/*
+ * Each part of the digest's sink watches the chunks and fills some members of the digest. A new
+ * one is a file in this folder and a row in the table in sink.c.
+ */
 #pragma once
 
 #include <math.h>
 
-#include "export/values.h"
-#include "report/digest/digest.h"
+#include "report/digest/sink.h"
+#include "report/statistics.h"
 
-/* operators, operator_names, collectives and host_apis. */
-void np_digest_totals(json_object *digest, const NpProfile *profile);
+typedef struct {
+    NpPipeline *pipeline;
+    const NpReading *reading;
+    NpNames *names;
+    NpDigest *digest; /* Its devices are those of `reading`, in the same order. */
+} NpDigesting;
 
-/* A device's time, activity and gaps. */
-void np_digest_time(json_object *object, const NpProfile *profile, const NpDevice *device);
+typedef struct {
+    /* Asks the pipeline for what the part reads, and returns its state. */
+    void *(*start)(const NpDigesting *digesting);
+    void (*take)(void *state, const NpDigesting *digesting, const NpChunk *chunk);
+    /* After the last chunk. It can read what the parts before it have filled in. */
+    void (*finish)(void *state, const NpDigesting *digesting);
+    void (*free)(void *state);
+} NpDigestPart;
 
-/* What the host did while the device was idle; `next` is the task that ended that, or NULL. */
-void np_digest_host_activity(json_object *gap, const NpProfile *profile, NpSpan idle,
-                             const NpTask *next);
+extern const NpDigestPart np_part_origin, np_part_steps, np_part_time, np_part_collectives,
+    np_part_operators, np_part_calls, np_part_hints;
 
-void np_digest_steps(json_object *object, const NpProfile *profile, const NpDevice *device);
+/* Of all the capture's streams. */
+double np_stream_bytes(const NpCapture *capture);
 
-/* A device's rank, and the sample of its collectives that ranks are compared by. */
-void np_digest_meetings(json_object *object, const NpProfile *profile, const NpDevice *device);
-
-/* findings and hints. Both read the other parts. */
-void np_digest_findings(json_object *digest, const NpProfile *profile);
-void np_digest_hints(json_object *digest, const NpProfile *profile);
+/* A damaged time can be anything, and must not overflow. */
+static inline int64_t np_between(int64_t start_ns, int64_t end_ns)
+{
+    return (int64_t)((uint64_t)end_ns - (uint64_t)start_ns);
+}
 
 static inline double np_span_ns(NpSpan span)
 {
-    return (double)np_elapsed(span.start_ns, span.end_ns);
+    return (double)np_between(span.start_ns, span.end_ns);
 }
 
-static inline double np_task_ns(const NpTask *task)
+static inline int64_t np_task_ns(const npuprof_cell *task)
 {
-    return np_span_ns((NpSpan){task->start_ns, task->end_ns});
+    return np_between(task[NP_TASK_START_NS].integer, task[NP_TASK_END_NS].integer);
 }
 
-/* Times in a digest count from the start of the capture. */
-static inline double np_since_start(const NpProfile *profile, int64_t time_ns)
+static inline double np_since_start(const NpDigesting *digesting, int64_t time_ns)
 {
-    return np_span_ns((NpSpan){profile->start_ns, time_ns});
+    return (double)np_between(digesting->reading->capture->start_ns, time_ns);
 }
 
-static inline const char *np_name_or_null(const NpProfile *profile, NpName name)
+/* NULL if it is unknown. */
+static inline const char *np_cell_text(const NpDigesting *digesting, npuprof_cell cell)
 {
-    return name == NP_NO_NAME ? NULL : np_name(profile, name);
+    return npuprof_is_known(cell) ? np_names_text(digesting->names, np_cell_name(cell)) : NULL;
 }
 
-/* Its type, or its name where the capture has no types. */
-static inline NpName np_operator_kind(const NpTaskInfo *info)
+/* An operator's type, or its name where the capture has no types. */
+static inline npuprof_cell np_type_or_name(const npuprof_cell *task)
 {
-    return info->op_type != NP_NO_NAME ? info->op_type : info->name;
+    return task[npuprof_is_known(task[NP_TASK_TYPE]) ? NP_TASK_TYPE : NP_TASK_NAME];
 }
 
-/* Whether the host had yet to hand over the task when the device fell idle. */
-static inline bool np_launched_late(const NpProfile *profile, const NpTask *task,
-                                    int64_t idle_since_ns)
+/* The index of a row's device in the reading's; their count if it is none of them. */
+static inline uint32_t np_device_index(const NpDigesting *digesting, npuprof_cell device)
 {
-    return task && task->call != NP_NONE &&
-           np_profile_call(profile, task->call, NULL)->end_ns > idle_since_ns;
+    const NpReading *reading = digesting->reading;
+    uint32_t index = 0;
+    while (index < reading->device_count && reading->devices[index].id != device.integer)
+        index++;
+    return index;
 }
+
+static inline NpDeviceDigest *np_device_digest(const NpDigesting *digesting, uint32_t index)
+{
+    return &g_array_index(digesting->digest->devices, NpDeviceDigest, index);
+}
+
+/* A loop over a table's rows in a chunk. */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define NP_EACH_ROW(row, chunk, table)                                                             \
+    for (const npuprof_cell *                                                                      \
+             row = (chunk)->batches[table].cells,                                                  \
+            *row##_end = row ? row + (chunk)->batches[table].count * (chunk)->batches[table].width \
+                             : NULL;                                                               \
+         row != row##_end; row += (chunk)->batches[table].width)
+/* NOLINTEND(bugprone-macro-parentheses) */

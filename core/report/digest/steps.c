@@ -1,80 +1,135 @@
 /* A device's steps, or else its models' iterations. */
 #include "report/digest/parts.h"
-
-#include "report/statistics.h"
+#include "report/model/totals.h"
 
 #define STEPS_LISTED 200
+#define STEPS_HELD 8192
 
-static bool has_steps(const GArray *iterations)
+typedef struct {
+    uint64_t id;
+    NpSpan span;
+} Step;
+
+typedef struct {
+    bool present; /* Also if none of them has both its times. */
+    NpGroup durations;
+    GArray *slowest; /* Step: of each run of `run` neighbours. */
+    uint64_t run;
+} Series;
+
+enum {
+    MARKED,
+    ITERATIONS,
+    KINDS
+};
+
+typedef struct {
+    uint32_t count;
+    Series series[]; /* KINDS for each device. */
+} Steps;
+
+static void *start(const NpDigesting *digesting)
 {
-    for (guint i = 0; i < iterations->len; i++) {
-        if (g_array_index(iterations, NpIteration, i).model == NP_NONE)
-            return true;
+    np_pipeline_want(digesting->pipeline, NP_TABLE_STEPS);
+    uint32_t count = KINDS * digesting->reading->device_count;
+    Steps *steps = g_malloc(sizeof *steps + count * sizeof(Series));
+    steps->count = count;
+    for (uint32_t i = 0; i < count; i++)
+        steps->series[i] = (Series){.slowest = g_array_new(FALSE, FALSE, sizeof(Step)), .run = 1};
+    return steps;
+}
+
+static void keep_slower(Step *kept, const Step *step)
+{
+    if (np_span_ns(step->span) > np_span_ns(kept->span))
+        *kept = *step;
+}
+
+/* Keeps the slowest of each `run` neighbours: the outliers are what a reader looks for. */
+static void thin(GArray *list, guint run)
+{
+    Step *steps = (Step *)list->data;
+    for (guint i = 0; i < list->len; i++) {
+        if (i % run == 0)
+            steps[i / run] = steps[i];
+        else
+            keep_slower(&steps[i / run], &steps[i]);
     }
-    return false;
+    g_array_set_size(list, (list->len + run - 1) / run);
 }
 
-static double step_ns(const NpIteration *step)
+static void add_step(Series *series, const Step *step)
 {
-    return np_span_ns((NpSpan){step->start_ns, step->end_ns});
-}
-
-static void set_statistics(json_object *object, const GPtrArray *steps)
-{
-    g_autoptr(GArray) durations = np_doubles_new();
-    const NpIteration *slowest = steps->pdata[0];
-    double total_ns = 0, least_ns = INFINITY, squares = 0;
-    for (guint i = 0; i < steps->len; i++) {
-        double ns = step_ns(steps->pdata[i]);
-        np_doubles_add(durations, ns);
-        total_ns += ns;
-        least_ns = MIN(least_ns, ns);
-        slowest = ns > step_ns(slowest) ? steps->pdata[i] : slowest;
+    GArray *slowest = series->slowest;
+    if (series->durations.count == series->run * STEPS_HELD) {
+        thin(slowest, 2);
+        series->run *= 2;
     }
-    for (guint i = 0; i < steps->len; i++)
-        squares += pow(step_ns(steps->pdata[i]) - total_ns / steps->len, 2);
-    np_json_set_whole(object, "count", steps->len);
-    np_json_set_whole(object, "total_ns", total_ns);
-    np_json_set_whole(object, "median_ns", np_median_of(durations));
-    np_json_set_whole(object, "min_ns", least_ns);
-    np_json_set_whole(object, "max_ns", step_ns(slowest));
-    np_json_set_whole(object, "spread_ns", steps->len > 1 ? sqrt(squares / (steps->len - 1)) : NAN);
-    np_json_set(object, "slowest", json_object_new_uint64(slowest->id));
+    if (series->durations.count % series->run == 0)
+        g_array_append_vals(slowest, step, 1);
+    else
+        keep_slower(&g_array_index(slowest, Step, slowest->len - 1), step);
+    np_group_add(&series->durations, np_between(step->span.start_ns, step->span.end_ns), true);
 }
 
-/* Of many, the slowest of each run of neighbours: the outliers are what a reader looks for. */
-static void set_series(json_object *object, const NpProfile *profile, const GPtrArray *steps)
+static void take(void *state, const NpDigesting *digesting, const NpChunk *chunk)
 {
-    json_object *ids = np_json_set_list(object, "ids");
-    json_object *starts = np_json_set_list(object, "starts_ns");
-    json_object *durations = np_json_set_list(object, "durations_ns");
-    guint stride = (steps->len + STEPS_LISTED - 1) / STEPS_LISTED;
-    for (guint first = 0; first < steps->len; first += stride) {
-        const NpIteration *slowest = steps->pdata[first];
-        for (guint i = first; i < MIN(first + stride, steps->len); i++)
-            slowest = step_ns(steps->pdata[i]) > step_ns(slowest) ? steps->pdata[i] : slowest;
-        json_object_array_add(ids, json_object_new_uint64(slowest->id));
-        json_object_array_add(starts,
-                              np_json_new_whole(np_since_start(profile, slowest->start_ns)));
-        json_object_array_add(durations, np_json_new_whole(step_ns(slowest)));
+    NP_EACH_ROW (row, chunk, NP_TABLE_STEPS) {
+        uint32_t device = np_device_index(digesting, row[NP_STEP_DEVICE]);
+        if (device == digesting->reading->device_count)
+            continue;
+        size_t kind = npuprof_is_known(row[NP_STEP_MODEL]) ? ITERATIONS : MARKED;
+        Series *series = &((Steps *)state)->series[KINDS * (size_t)device + kind];
+        series->present = true;
+        if (npuprof_is_known(row[NP_STEP_START_NS]) && npuprof_is_known(row[NP_STEP_END_NS]))
+            add_step(series, &(Step){(uint64_t)row[NP_STEP_ID].integer,
+                                     {row[NP_STEP_START_NS].integer, row[NP_STEP_END_NS].integer}});
     }
 }
 
-void np_digest_steps(json_object *object, const NpProfile *profile, const NpDevice *device)
+static NpSteps *describe(const NpDigesting *digesting, const Series *series, const char *kind)
 {
-    bool marked = has_steps(device->iterations);
-    g_autoptr(GPtrArray) chosen = g_ptr_array_new();
-    for (guint i = 0; i < device->iterations->len; i++) {
-        NpIteration *step = &g_array_index(device->iterations, NpIteration, i);
-        if ((step->model == NP_NONE) == marked && step->start_ns != NP_NO_TIME &&
-            step->end_ns != NP_NO_TIME)
-            g_ptr_array_add(chosen, step);
+    const NpGroup *durations = &series->durations;
+    if (durations->count == 0)
+        return NULL;
+    NpSteps *steps = np_record_new(&np_steps_schema);
+    steps->kind = g_strdup(kind);
+    steps->count = (double)durations->count;
+    steps->total_ns = durations->total;
+    steps->median_ns = np_group_median(durations);
+    steps->min_ns = (double)durations->min;
+    steps->max_ns = (double)durations->max;
+    steps->spread_ns = np_group_spread(durations);
+    thin(series->slowest, (series->slowest->len + STEPS_LISTED - 1) / STEPS_LISTED);
+    Step slowest = g_array_index(series->slowest, Step, 0);
+    NP_EACH (const Step, step, series->slowest) {
+        keep_slower(&slowest, step);
+        g_array_append_vals(steps->ids, &step->id, 1);
+        np_doubles_add(steps->starts_ns, np_since_start(digesting, step->span.start_ns));
+        np_doubles_add(steps->durations_ns, np_span_ns(step->span));
     }
-    json_object *steps =
-        np_json_set(object, "steps", chosen->len ? json_object_new_object() : NULL);
-    if (!steps)
-        return;
-    np_json_set_text(steps, "kind", marked ? "step" : "iteration");
-    set_statistics(steps, chosen);
-    set_series(steps, profile, chosen);
+    steps->slowest = slowest.id;
+    return steps;
 }
+
+static void finish(void *state, const NpDigesting *digesting)
+{
+    for (uint32_t d = 0; d < digesting->reading->device_count; d++) {
+        const Series *series = &((Steps *)state)->series[KINDS * (size_t)d];
+        np_device_digest(digesting, d)->steps =
+            series[MARKED].present ? describe(digesting, &series[MARKED], "step")
+                                   : describe(digesting, &series[ITERATIONS], "iteration");
+    }
+}
+
+static void free_steps(void *state)
+{
+    Steps *steps = state;
+    for (uint32_t i = 0; i < steps->count; i++) {
+        np_group_clear(&steps->series[i].durations);
+        g_array_unref(steps->series[i].slowest);
+    }
+    g_free(steps);
+}
+
+const NpDigestPart np_part_steps = {start, take, finish, free_steps};

@@ -1,53 +1,31 @@
-// Elements, figures and tables. Names are untrusted, so they only ever become text nodes.
+// Elements and tables. Names are untrusted, so they only ever become text nodes.
 
 function fill(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  node.append(...children.flat().filter(child => child || child === 0));
+  node.append(...children.flat().filter(child => child));
   return node;
 }
 
 const html = (tag, attributes = {}, ...children) => fill(document.createElement(tag), attributes, children);
-const note = text => html('p', {class: 'faint'}, text);
-const section = (title, ...children) => html('section', {}, html('h2', {}, title), ...children);
 
-const known = value => value !== null && value !== undefined && !Number.isNaN(value);
-const orUnknown = format => value => (known(value) ? format(value) : 'N/A');
-const plain = orUnknown(String);
-const whole = orUnknown(value => value.toLocaleString('en-US'));
-const percent = orUnknown(share => `${(100 * share).toFixed(1)}%`);
-const ratio = (part, all) => (known(part) && all ? part / all : null);
+const collator = new Intl.Collator('en', {numeric: true});
 
-const duration = orUnknown(ns => {
-  const units = ['ns', 'us', 'ms', 's'];
-  let unit = 0;
-  for (; Math.abs(ns) >= 999.5 && unit < 3; unit++) ns /= 1000;
-  return `${ns.toFixed(unit && (Math.abs(ns) < 9.995) + (Math.abs(ns) < 99.95))} ${units[unit]}`;
-});
-
-// `value` is a key of the row or a function of it. `draw` makes a cell's content from the row.
-function column(title, value, format, draw) {
-  const get = typeof value === 'function' ? value : row => row[value];
-  return {title, get, isText: !format, text: row => (format || plain)(get(row)), draw};
+// A row is an index in each column's texts and numbers. What is unknown comes last in both orders.
+function compareBy({column: {texts, numbers}, descending}) {
+  const unknown = row => texts[row] === 'N/A';
+  return (a, b) => unknown(a) - unknown(b) ||
+    (descending ? -1 : 1) * ((numbers[a] ?? 0) - (numbers[b] ?? 0) || collator.compare(texts[a], texts[b]));
 }
 
-function compareBy({column: sorted, descending}) {
-  return (left, right) => {
-    const a = sorted.get(left), b = sorted.get(right);
-    if (!known(a) || !known(b)) return known(b) - known(a);
-    return (descending ? -1 : 1) * (typeof a === 'string' ? a.localeCompare(b) : a - b);
-  };
-}
+const cell = ({kind, texts, numbers}, row) =>
+  html('td', {class: kind, title: texts[row]}, kind === 'bar' ? shareBar(numbers[row] ?? 0) : texts[row]);
 
-function cell(row, {isText, text, draw}) {
-  return html('td', isText ? {class: 'text', title: text(row)} : {}, draw ? draw(row) : text(row));
-}
-
-function heading(sorted, order, redraw) {
-  const button = html('button', {title: 'Sort'}, sorted.title);
-  const node = html('th', sorted.isText ? {class: 'text'} : {}, button);
+function heading(column, order, redraw) {
+  const button = html('button', {title: 'Sort'}, column.heading);
+  const node = html('th', {class: column.kind}, button);
   button.onclick = () => {
-    order.descending = order.column === sorted ? !order.descending : !sorted.isText;
-    order.column = sorted;
+    order.descending = order.column === column ? !order.descending : column.numbers.length > 0;
+    order.column = column;
     for (const other of node.parentNode.children) other.removeAttribute('aria-sort');
     node.setAttribute('aria-sort', order.descending ? 'descending' : 'ascending');
     redraw();
@@ -56,17 +34,18 @@ function heading(sorted, order, redraw) {
 }
 
 // Sortable and searchable. Only the rows asked for are in the document.
-function table(columns, rows, shown = 12) {
-  const order = {};
+function table({columns, styles}, shown = 16) {
+  const rows = [...styles.keys()], order = {};
   const body = html('tbody'), more = html('button', {}, 'Show more'), count = html('span', {class: 'faint'});
   const search = html('input', {type: 'search', placeholder: 'Search', 'aria-label': 'Search'});
 
   function redraw() {
     const wanted = search.value.toLowerCase();
-    const found = rows.filter(row => !wanted || columns.some(c => c.text(row).toLowerCase().includes(wanted)));
+    const found = rows.filter(row => !wanted || columns.some(({texts}) => texts[row].toLowerCase().includes(wanted)));
     if (order.column) found.sort(compareBy(order));
-    body.replaceChildren(...found.slice(0, shown).map(row => html('tr', {}, columns.map(c => cell(row, c)))));
-    count.textContent = `${body.children.length} of ${whole(found.length)} rows`;
+    body.replaceChildren(
+      ...found.slice(0, shown).map(row => html('tr', {class: styles[row]}, columns.map(column => cell(column, row)))));
+    count.textContent = `${body.children.length} of ${found.length} rows`;
     more.hidden = found.length <= shown;
   }
   search.oninput = redraw;
@@ -75,7 +54,7 @@ function table(columns, rows, shown = 12) {
     redraw();
   };
   redraw();
-  const head = html('thead', {}, html('tr', {}, columns.map(c => heading(c, order, redraw))));
+  const head = html('thead', {}, html('tr', {}, columns.map(column => heading(column, order, redraw))));
   return html('div', {}, rows.length > 5 && html('div', {class: 'row'}, search, count, more),
     html('div', {class: 'scroll'}, html('table', {}, head, body)));
 }

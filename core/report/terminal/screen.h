@@ -5,16 +5,7 @@
 #include <stdbool.h>
 
 #include "export/print.h"
-
-typedef enum {
-    NP_STYLE_PLAIN,
-    NP_STYLE_HEADING,
-    NP_STYLE_FAINT,
-    NP_STYLE_GOOD,
-    NP_STYLE_NOTABLE,
-    NP_STYLE_BAD,
-    NP_STYLE_COMMUNICATION,
-} NpStyle;
+#include "report/display/style.h"
 
 typedef struct {
     GString *text;

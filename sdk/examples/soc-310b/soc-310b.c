@@ -86,10 +86,13 @@ static const npuprof_metric_group groups[] = {
     {NULL},
 };
 
+static const npuprof_pipe pipes[] = {NPUPROF_CORE_PIPES(""), NPUPROF_CORE_PIPES("_exe"), {NULL}};
+
 static const npuprof_metrics metrics = {
     .size = sizeof metrics,
     .groups = groups,
     .unmeasured = "vec, vec_*_ratio, ub_read_bw, ub_write_bw, l0c_write_bw",
+    .pipes = pipes,
 };
 
 const npuprof_plugin npuprof_plugin_descriptor = {

@@ -52,6 +52,20 @@ typedef struct npuprof_metric_group {
     bool cube_utilization; /* The summary ends with that column. */
 } npuprof_metric_group;
 
+/* What it says of a kernel when this pipe is its busiest. */
+typedef enum npuprof_pipe_role {
+    NPUPROF_PIPE_OTHER,
+    NPUPROF_PIPE_ARITHMETIC,
+    NPUPROF_PIPE_SCALAR,
+    NPUPROF_PIPE_MEMORY, /* It moves data between global memory and the core. */
+} npuprof_pipe_role;
+
+typedef struct npuprof_pipe {
+    const char *name; /* Of a metric with NPUPROF_FORMULA_PIPE. NULL ends the list. */
+    npuprof_pipe_role role;
+    const char *work; /* For reports, which put it after the name: "loads data". */
+} npuprof_pipe;
+
 typedef struct npuprof_metrics {
     size_t size; /* sizeof this struct, as the plugin was built. */
     const npuprof_metric_group *groups;
@@ -59,6 +73,8 @@ typedef struct npuprof_metrics {
     bool core_time_from_ticks;
     /* A comma list of the metrics in shared tables that this chip cannot measure; or NULL. */
     const char *unmeasured;
+    /* Or NULL. Reports name a pipe that is not here, but draw no conclusion from it. */
+    const npuprof_pipe *pipes;
 } npuprof_metrics;
 
 /*

@@ -49,7 +49,19 @@ extern "C" {
     NPUPROF_BANDWIDTH("l0c_write_bw", VECTOR, 0x29, 2048), \
     NPUPROF_BANDWIDTH("l0c_read_bw_cube", CUBE, 0x28, l0c_cube_bits), \
     NPUPROF_BANDWIDTH("l0c_write_bw_cube", CUBE, 0x2a, l0c_cube_bits)
+
+/* Rows of npuprof_pipe. Some groups name the same pipes with a suffix. */
+#define NPUPROF_CORE_PIPES(suffix) \
+    {"mac" suffix, NPUPROF_PIPE_ARITHMETIC, "multiplies matrices"}, \
+    {"vec" suffix, NPUPROF_PIPE_ARITHMETIC, "computes vectors"}, \
+    {"scalar" suffix, NPUPROF_PIPE_SCALAR, "runs scalar code"}, \
+    {"mte1" suffix, NPUPROF_PIPE_OTHER, "feeds the matrix unit"}, \
+    {"mte2" suffix, NPUPROF_PIPE_MEMORY, "loads data"}, \
+    {"mte3" suffix, NPUPROF_PIPE_MEMORY, "stores data"}, \
+    {"fixpipe" suffix, NPUPROF_PIPE_OTHER, "drains the matrix unit"}
 // clang-format on
+
+extern const npuprof_pipe npuprof_core_pipes[];
 
 extern const npuprof_metric npuprof_pipe_metrics[];      /* PipeUtilization */
 extern const npuprof_metric npuprof_memory_ub_metrics[]; /* MemoryUB */

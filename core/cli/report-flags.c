@@ -1,0 +1,92 @@
+#include "cli/report-flags.h"
+
+#include <malloc.h>
+
+#include "base/error.h"
+#include "config/settings.h"
+#include "export/print.h"
+#include "report/json.h"
+
+static gboolean find_plugins(NpReportFlags *flags, GError **error)
+{
+    g_autoptr(NpSettings) settings = np_settings_load(flags->config, error);
+    if (!settings)
+        return FALSE;
+    flags->options.plugins = np_registry_new(np_settings_text(settings, "plugins.path"));
+    flags->options.fallback = flags->fallback =
+        g_strdup(np_settings_text(settings, "soc.fallback"));
+    flags->options.pass_table = flags->pass_table;
+    return TRUE;
+}
+
+static gboolean find_grouping(NpReportFlags *flags, GError **error)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (const NpGrouping *by = np_groupings; by->name; by++) {
+        if (g_str_equal(by->name, flags->by)) {
+            flags->show.operators = by->list;
+            return TRUE;
+        }
+        const char *separator = by[1].name ? ", " : " or ";
+        g_string_append_printf(names, "%s%s", names->len ? separator : "", by->name);
+    }
+    return np_fail(error, NP_ERROR_USAGE, "--by takes %s, not '%s'", names->str, flags->by);
+}
+
+gboolean np_report_flags_parse(NpReportFlags *flags, const NpCommand *command,
+                               const GOptionEntry *own, int argc, char **argv, GError **error)
+{
+    *flags = (NpReportFlags){.show.top = NP_DEFAULT_TOP, .options.rank = NP_ALL_RANKS};
+    const GOptionEntry entries[] = {
+        {"json", 0, 0, G_OPTION_ARG_NONE, &flags->json, "Print the result as JSON"},
+        {"top", 0, 0, G_OPTION_ARG_INT, &flags->show.top,
+         "Show this many operators [" G_STRINGIFY(NP_DEFAULT_TOP) "]", "N"},
+        {"by", 0, 0, G_OPTION_ARG_STRING, &flags->by, "How to group operators [type]", "type|name"},
+        {"rank", 0, 0, G_OPTION_ARG_INT, &flags->options.rank, "Only the capture of this rank",
+         "N"},
+        {"pass-table", 0, 0, G_OPTION_ARG_FILENAME, &flags->pass_table,
+         "For operator dumps that do not record their events", "INI"},
+        {"config", 0, 0, G_OPTION_ARG_FILENAME, &flags->config, "Settings, for the plugins' path",
+         "INI"},
+        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &flags->paths},
+        {NULL},
+    };
+    g_autoptr(GOptionContext) context = np_command_options(command, own);
+    g_option_context_add_main_entries(context, entries, NULL);
+    if (!g_option_context_parse(context, &argc, &argv, error))
+        return FALSE;
+    if (flags->by && !find_grouping(flags, error))
+        return FALSE;
+    if (flags->show.top < 1 || flags->options.rank < NP_ALL_RANKS)
+        return np_fail(error, NP_ERROR_USAGE, "--top takes a number from 1, and --rank one from 0");
+    if (!flags->paths)
+        return np_fail(error, NP_ERROR_USAGE, "name what to read: %s", command->arguments);
+    /* Left to itself, malloc raises this after one capture, and the next then takes more memory. */
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
+    return find_plugins(flags, error);
+}
+
+void np_report_flags_clear(NpReportFlags *flags)
+{
+    g_clear_pointer(&flags->options.plugins, np_registry_free);
+    g_strfreev(flags->paths);
+    g_free(flags->by);
+    g_free(flags->config);
+    g_free(flags->fallback);
+    g_free(flags->pass_table);
+}
+
+/* json-c leaves the control characters U+0080 to U+009F as they are, and some terminals obey them.
+ */
+gboolean np_print_json(const NpSchema *schema, const void *result, GError **error)
+{
+    g_autoptr(json_object) json = np_record_to_json(schema, result, false);
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (const char *at = np_json_print(json, true); *at; at++) {
+        if ((uint8_t)at[0] == 0xC2 && ((uint8_t)at[1] & 0xE0) == 0x80)
+            g_string_append_printf(text, "\\u%04x", (uint8_t) * ++at);
+        else
+            g_string_append_c(text, *at);
+    }
+    return np_print(g_string_append_c(text, '\n')->str, error);
+}

@@ -1,0 +1,22 @@
+/* What `report` and `diff` share: their common flags, and printing their result. */
+#pragma once
+
+#include "cli/command.h"
+#include "report/report.h"
+#include "report/terminal/terminal.h"
+
+typedef struct {
+    GStrv paths;
+    gboolean json;
+    NpShowOptions show;
+    NpReportOptions options;
+    char *by, *config, *fallback, *pass_table;
+} NpReportFlags;
+
+/* Parses the common flags and the command's `own`, and finds the plugins. Clear it in any case. */
+gboolean np_report_flags_parse(NpReportFlags *flags, const NpCommand *command,
+                               const GOptionEntry *own, int argc, char **argv, GError **error);
+void np_report_flags_clear(NpReportFlags *flags);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NpReportFlags, np_report_flags_clear)
+
+gboolean np_print_json(const NpSchema *schema, const void *result, GError **error);

@@ -1,0 +1,71 @@
+/* What the capture is of, and what it lacks. */
+#include "report/digest/parts.h"
+
+double np_stream_bytes(const NpCapture *capture)
+{
+    uint64_t bytes = 0;
+    const GPtrArray *tallies = capture->completeness->tallies;
+    for (guint i = 0; i < tallies->len; i++)
+        bytes += ((const NpTally *)tallies->pdata[i])->bytes;
+    return (double)bytes;
+}
+
+static bool is_filtered(const NpReading *reading)
+{
+    return reading->window.start_ns > reading->capture->start_ns ||
+           reading->window.end_ns != NP_END_OF_TIME ||
+           reading->device_count < reading->capture->devices->len;
+}
+
+static void copy_lines(GArray *list, const GPtrArray *lines)
+{
+    for (guint i = 0; i < lines->len; i++)
+        *(char **)np_list_add(list, &np_text_schema) = g_strdup(lines->pdata[i]);
+}
+
+static double known_count(int64_t count)
+{
+    return count == NP_UNKNOWN_COUNT ? NAN : (double)count;
+}
+
+static void describe_completeness(NpDigest *digest, const NpCompleteness *completeness)
+{
+    digest->records = (NpLostRecords){0};
+    for (guint i = 0; i < completeness->tallies->len; i++) {
+        const NpTally *tally = completeness->tallies->pdata[i];
+        digest->records.dropped += known_count(tally->dropped);
+        digest->records.aged_out += known_count(tally->aged_out);
+        digest->records.damaged += known_count(tally->damaged);
+        digest->records.unmatched += known_count(tally->unmatched);
+        if (!tally->decoded && tally->bytes > 0)
+            np_list_add_once(digest->undecoded, tally->stream);
+    }
+    digest->complete = np_is_complete(completeness);
+    copy_lines(digest->problems, completeness->problems);
+    digest->problems_omitted = (double)completeness->unlisted;
+    copy_lines(digest->notes, completeness->notes);
+}
+
+static void finish(void *state G_GNUC_UNUSED, const NpDigesting *digesting)
+{
+    const NpReading *reading = digesting->reading;
+    const NpCapture *capture = reading->capture;
+    NpDigest *digest = digesting->digest;
+    digest->digest_schema = NP_REPORT_SCHEMA;
+    digest->npuprof = g_strdup(NPUPROF_VERSION);
+    digest->path = g_canonicalize_filename(capture->path, NULL);
+    digest->host = g_strdup(capture->hostname);
+    digest->program = g_strdup(capture->program);
+    digest->pid = capture->pid;
+    if (reading->plugin)
+        digest->chip = g_strdup(np_plugin_decoder(reading->plugin)->traits->product);
+    digest->simulated = capture->simulated;
+    digest->has_types = capture->level > 0;
+    digest->filtered = is_filtered(reading);
+    digest->start_unix_ns = capture->start_ns;
+    digest->duration_ns = np_since_start(digesting, reading->end_ns);
+    digest->bytes = np_stream_bytes(capture);
+    describe_completeness(digest, capture->completeness);
+}
+
+const NpDigestPart np_part_origin = {.finish = finish};

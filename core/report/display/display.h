@@ -1,0 +1,57 @@
+/*
+ * Where the sections of a report go: a terminal or a page. A section says what to show, once, in
+ * sentences and grids. A display only lays that out, and knows nothing of reports.
+ */
+#pragma once
+
+#include "base/json.h"
+#include "report/display/grid.h"
+
+/* A part of a whole, for a bar with a legend. */
+typedef struct {
+    const char *label; /* With its figures. */
+    double share;
+    const char *kind; /* Its class on the page. */
+    const char *block, *ascii;
+    NpStyle style;
+} NpPortion;
+
+typedef struct NpDisplay NpDisplay;
+
+typedef struct {
+    void (*words)(NpDisplay *display, NpStyle style, const char *text);
+    void (*end_line)(NpDisplay *display); /* An empty line sets things apart on a terminal. */
+    void (*grid)(NpDisplay *display, const NpGrid *grid);
+    void (*portions)(NpDisplay *display, const NpPortion *portions, size_t count);
+
+    /* Only a page has the rest. */
+    void (*section)(NpDisplay *display, const char *title);
+    /* What follows, up to the next choice or section, is shown when the reader picks `label`. */
+    void (*choice)(NpDisplay *display, const char *prompt, const char *label);
+    void (*chart)(NpDisplay *display, json_object *chart); /* Takes it over. See page/charts.js. */
+} NpDisplayOps;
+
+struct NpDisplay {
+    const NpDisplayOps *ops;
+    bool is_page;
+};
+
+/* Adds to the line. Names in it may be any bytes. */
+void np_show_words(NpDisplay *display, NpStyle style, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+static inline void np_show_end_line(NpDisplay *display)
+{
+    display->ops->end_line(display);
+}
+
+#define np_show_line(display, style, ...)                                                          \
+    (np_show_words(display, style, __VA_ARGS__), np_show_end_line(display))
+
+/* Nothing if it has no rows. */
+void np_show_grid(NpDisplay *display, const NpGrid *grid);
+
+/* Of `count` rows, a page gets all and a terminal the first `top`. */
+size_t np_rows_to_show(const NpDisplay *display, size_t count, size_t top);
+
+/* Says how many of them were left out, if any. `truncated`: there were more than `count`. */
+void np_show_rest(NpDisplay *display, size_t count, size_t shown, bool truncated);

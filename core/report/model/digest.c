@@ -1,0 +1,153 @@
+#include "report/model/digest.h"
+
+// clang-format off
+
+/* Every schema of a row lists all its members, since that is how they are made and freed. */
+#define ROW_SCHEMA(kind_key, kind_use, operator_use, histogram_use) NP_RECORD(NpTotalsRow, \
+    NP_TEXT(NpTotalsRow, name), \
+    {kind_key, offsetof(NpTotalsRow, kind), &np_text_schema, kind_use}, \
+    NP_WHOLE(NpTotalsRow, count), \
+    NP_WHOLE(NpTotalsRow, total_ns), \
+    NP_WHOLE(NpTotalsRow, mean_ns), \
+    NP_WHOLE(NpTotalsRow, min_ns), \
+    NP_WHOLE(NpTotalsRow, max_ns), \
+    NP_FIELD_OF(NpTotalsRow, median_ns, double, &np_whole_schema, operator_use), \
+    NP_FIELD_OF(NpTotalsRow, p99_ns, double, &np_whole_schema, operator_use), \
+    NP_FIELD_OF(NpTotalsRow, spread_ns, double, &np_whole_schema, operator_use), \
+    NP_FIELD_OF(NpTotalsRow, pipe, char *, &np_text_schema, operator_use), \
+    NP_FIELD_OF(NpTotalsRow, pipe_busy, double, &np_real_schema, operator_use), \
+    NP_FIELD_OF(NpTotalsRow, ai_cpu, bool, &np_flag_schema, operator_use), \
+    NP_FIELD_OF(NpTotalsRow, histogram, char *, &np_text_schema, histogram_use))
+
+#define TOTALS_SCHEMA(row_schema) NP_RECORD(NpTotals, \
+    NP_WHOLE(NpTotals, count), \
+    NP_WHOLE(NpTotals, total_ns), \
+    NP_FLAG(NpTotals, truncated), \
+    NP_LIST(NpTotals, rows, row_schema))
+
+const NpSchema np_totals_row_schema =
+    ROW_SCHEMA("core", NP_WRITE_ALWAYS, NP_WRITE_ALWAYS, NP_WRITE_IN_DIGEST);
+static const NpSchema collective_row_schema =
+    ROW_SCHEMA("kind", NP_WRITE_NEVER, NP_WRITE_NEVER, NP_WRITE_NEVER);
+static const NpSchema host_api_row_schema =
+    ROW_SCHEMA("level", NP_WRITE_ALWAYS, NP_WRITE_NEVER, NP_WRITE_NEVER);
+
+const NpSchema np_totals_schema = TOTALS_SCHEMA(np_totals_row_schema);
+const NpSchema np_collectives_schema = TOTALS_SCHEMA(collective_row_schema);
+const NpSchema np_host_apis_schema = TOTALS_SCHEMA(host_api_row_schema);
+
+const NpSchema np_pipe_schema = NP_RECORD(NpPipe,
+    NP_TEXT(NpPipe, name),
+    NP_TEXT(NpPipe, work));
+
+const NpSchema np_device_time_schema = NP_RECORD(NpDeviceTime,
+    NP_WHOLE(NpDeviceTime, start_ns),
+    NP_WHOLE(NpDeviceTime, span_ns),
+    NP_WHOLE(NpDeviceTime, compute_ns),
+    NP_WHOLE(NpDeviceTime, exposed_ns),
+    NP_WHOLE(NpDeviceTime, idle_ns),
+    NP_WHOLE(NpDeviceTime, communication_ns),
+    NP_WHOLE(NpDeviceTime, starved_ns),
+    NP_WHOLE(NpDeviceTime, longest_starved_ns),
+    NP_WHOLE(NpDeviceTime, starved_gaps));
+
+const NpSchema np_activity_schema = NP_RECORD(NpActivity,
+    NP_LIST(NpActivity, compute, np_whole_schema),
+    NP_LIST(NpActivity, exposed, np_whole_schema));
+
+const NpSchema np_gap_schema = NP_RECORD(NpGap,
+    NP_WHOLE(NpGap, start_ns),
+    NP_WHOLE(NpGap, duration_ns),
+    NP_TEXT(NpGap, next),
+    NP_TEXT(NpGap, host),
+    NP_TEXT(NpGap, host_call),
+    NP_WHOLE(NpGap, in_calls_ns));
+
+const NpSchema np_steps_schema = NP_RECORD(NpSteps,
+    NP_TEXT(NpSteps, kind),
+    NP_WHOLE(NpSteps, count),
+    NP_WHOLE(NpSteps, total_ns),
+    NP_WHOLE(NpSteps, median_ns),
+    NP_WHOLE(NpSteps, min_ns),
+    NP_WHOLE(NpSteps, max_ns),
+    NP_WHOLE(NpSteps, spread_ns),
+    NP_UNSIGNED(NpSteps, slowest),
+    NP_LIST(NpSteps, ids, np_unsigned_schema),
+    NP_LIST(NpSteps, starts_ns, np_whole_schema),
+    NP_LIST(NpSteps, durations_ns, np_whole_schema));
+
+const NpSchema np_collective_sample_schema = NP_RECORD(NpCollectiveSample,
+    NP_LIST(NpCollectiveSample, keys, np_unsigned_schema),
+    NP_LIST(NpCollectiveSample, ends_ns, np_whole_schema),
+    NP_LIST(NpCollectiveSample, durations_ns, np_whole_schema),
+    NP_LIST(NpCollectiveSample, waits_ns, np_whole_schema),
+    NP_REAL(NpCollectiveSample, one_in));
+
+const NpSchema np_device_digest_schema = NP_RECORD(NpDeviceDigest,
+    NP_WHOLE(NpDeviceDigest, id),
+    NP_WHOLE(NpDeviceDigest, tasks),
+    NP_WHOLE(NpDeviceDigest, rank),
+    NP_WHOLE(NpDeviceDigest, group_size),
+    NP_WHOLE(NpDeviceDigest, collectives),
+    NP_WHOLE(NpDeviceDigest, wait_ns),
+    {"meetings", offsetof(NpDeviceDigest, sample), &np_collective_sample_schema,
+     NP_WRITE_IN_DIGEST},
+    NP_OPTIONAL(NpDeviceDigest, time, np_device_time_schema),
+    NP_OPTIONAL(NpDeviceDigest, activity, np_activity_schema),
+    NP_LIST(NpDeviceDigest, gaps, np_gap_schema),
+    NP_OPTIONAL(NpDeviceDigest, steps, np_steps_schema));
+
+const NpSchema np_finding_schema = NP_RECORD(NpFinding,
+    NP_TEXT(NpFinding, id),
+    NP_TEXT(NpFinding, title),
+    NP_TEXT(NpFinding, evidence),
+    NP_TEXT(NpFinding, advice),
+    NP_WHOLE(NpFinding, time_ns),
+    NP_REAL(NpFinding, share),
+    NP_FIELD_OF(NpFinding, capture, double, &np_whole_schema, NP_WRITE_IF_KNOWN),
+    NP_FIELD_OF(NpFinding, captures, double, &np_whole_schema, NP_WRITE_IF_KNOWN));
+
+static const NpSchema lost_records_schema = NP_RECORD(NpLostRecords,
+    NP_WHOLE(NpLostRecords, dropped),
+    NP_WHOLE(NpLostRecords, aged_out),
+    NP_WHOLE(NpLostRecords, damaged),
+    NP_WHOLE(NpLostRecords, unmatched));
+
+const NpSchema np_digest_schema = NP_RECORD(NpDigest,
+    NP_FIELD_OF(NpDigest, digest_schema, double, &np_whole_schema, NP_WRITE_IN_DIGEST),
+    NP_TEXT(NpDigest, npuprof),
+    NP_TEXT(NpDigest, path),
+    NP_TEXT(NpDigest, host),
+    NP_TEXT(NpDigest, program),
+    NP_WHOLE(NpDigest, pid),
+    NP_TEXT(NpDigest, chip),
+    NP_FLAG(NpDigest, simulated),
+    NP_FLAG(NpDigest, has_types),
+    NP_FLAG(NpDigest, filtered),
+    NP_INTEGER(NpDigest, start_unix_ns),
+    NP_WHOLE(NpDigest, duration_ns),
+    NP_WHOLE(NpDigest, bytes),
+    NP_WHOLE(NpDigest, host_calls),
+    NP_FLAG(NpDigest, complete),
+    NP_NESTED(NpDigest, records, lost_records_schema),
+    NP_LIST(NpDigest, problems, np_text_schema),
+    NP_WHOLE(NpDigest, problems_omitted),
+    NP_LIST(NpDigest, notes, np_text_schema),
+    NP_LIST(NpDigest, undecoded, np_text_schema),
+    NP_LIST(NpDigest, devices, np_device_digest_schema),
+    NP_LIST_FIELDS(NpDigest, NP_WRITE_IN_DIGEST),
+    NP_FIELD_OF(NpDigest, pipes, GArray *, NP_LIST_OF(np_pipe_schema), NP_WRITE_IN_DIGEST),
+    NP_FIELD_OF(NpDigest, findings, GArray *, NP_LIST_OF(np_finding_schema), NP_WRITE_IN_DIGEST),
+    NP_FIELD_OF(NpDigest, hints, GArray *, NP_LIST_OF(np_text_schema), NP_WRITE_IN_DIGEST),
+    NP_FIELD_OF(NpDigest, changed_unix_ns, int64_t, &np_integer_schema, NP_WRITE_IN_DIGEST));
+
+// clang-format on
+
+const NpPipe *np_find_pipe(const GArray *pipes, const char *name)
+{
+    NP_EACH (const NpPipe, pipe, pipes) {
+        if (name && g_strcmp0(pipe->name, name) == 0)
+            return pipe;
+    }
+    return NULL;
+}

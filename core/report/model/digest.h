@@ -1,0 +1,154 @@
+/*
+ * A digest: what a report needs of one capture, in a size that does not grow with it. Members are
+ * named as in JSON, and docs/reports.md says what they mean. An unknown number is NaN, and times
+ * count from the start of the capture. To add a member, add it here and in model/digest.c.
+ */
+#pragma once
+
+#include <npuprof/metrics.h>
+
+#include "report/model/schema.h"
+
+#define NP_REPORT_SCHEMA 1
+#define NP_MAX_LISTED 2000 /* Rows of a list of totals. */
+
+/* The executions of an operator, a collective or a host function. */
+typedef struct {
+    char *name;
+    char *kind; /* An operator's core, or a host function's level. */
+    double count, total_ns, mean_ns, min_ns, max_ns;
+    /* The rest is of operators only. */
+    double median_ns, p99_ns;
+    double spread_ns; /* The standard deviation among executions with the same input shapes. */
+    char *pipe;       /* The busiest. */
+    double pipe_busy;
+    bool ai_cpu;
+    char *histogram; /* Of the durations, as np_histogram_print() gives it. */
+} NpTotalsRow;
+
+typedef struct {
+    double count, total_ns; /* Of all, listed or not. */
+    bool truncated;
+    GArray *rows; /* NpTotalsRow, the longest first. */
+} NpTotals;
+
+typedef enum {
+    NP_LIST_OPERATORS, /* By type, or by name where there are no types. */
+    NP_LIST_OPERATOR_NAMES,
+    NP_LIST_COLLECTIVES,
+    NP_LIST_HOST_APIS,
+    NP_LISTS,
+} NpListId;
+
+/* A pipe that a list names. */
+typedef struct {
+    char *name;
+    char *work;             /* Completes a sentence that begins with the name. */
+    npuprof_pipe_role role; /* It is not stored. */
+} NpPipe;
+
+typedef struct {
+    double start_ns, span_ns;
+    double compute_ns, exposed_ns, idle_ns;              /* These add up to the span. */
+    double communication_ns;                             /* Hidden or not. */
+    double starved_ns, longest_starved_ns, starved_gaps; /* Of the gaps before a late launch. */
+} NpDeviceTime;
+
+/* Lists of doubles: the percent of each of the span's equal parts. */
+typedef struct {
+    GArray *compute, *exposed;
+} NpActivity;
+
+typedef struct {
+    double start_ns, duration_ns;
+    char *next;      /* The task that ended it. */
+    char *host;      /* What the host was doing, in words. */
+    char *host_call; /* The innermost call that fills half of it. */
+    double in_calls_ns;
+} NpGap;
+
+typedef struct {
+    char *kind; /* "step" or "iteration". */
+    double count, total_ns, median_ns, min_ns, max_ns, spread_ns;
+    uint64_t slowest;
+    /* Of many steps, the slowest of each run of neighbours. */
+    GArray *ids;                      /* uint64_t */
+    GArray *starts_ns, *durations_ns; /* double */
+} NpSteps;
+
+/* Some of a device's collectives, by which ranks are compared. The lists run side by side. */
+typedef struct {
+    GArray *keys;                              /* uint64_t: of its group and its number there. */
+    GArray *ends_ns, *durations_ns, *waits_ns; /* double */
+    double one_in;
+} NpCollectiveSample;
+
+typedef struct {
+    double id, tasks, rank, group_size, collectives, wait_ns;
+    NpCollectiveSample sample;
+    NpDeviceTime *time; /* These three may be NULL. */
+    NpActivity *activity;
+    NpSteps *steps;
+    GArray *gaps; /* NpGap, the longest first. */
+} NpDeviceDigest;
+
+typedef struct {
+    char *id, *title, *evidence, *advice;
+    double time_ns, share;
+    /* In a report: the worst capture, and how many show it. Unknown for one about all ranks. */
+    double capture, captures;
+} NpFinding;
+
+typedef struct {
+    double dropped, aged_out, damaged, unmatched;
+} NpLostRecords;
+
+typedef struct {
+    double digest_schema;
+    int64_t changed_unix_ns; /* When a file of the capture last changed. */
+    char *npuprof, *path, *host, *program, *chip;
+    double pid;
+    bool simulated, has_types, filtered, complete;
+    int64_t start_unix_ns;
+    double duration_ns, bytes, host_calls;
+    NpLostRecords records;
+    GArray *problems, *notes, *undecoded; /* char * */
+    double problems_omitted;
+    GArray *devices; /* NpDeviceDigest */
+
+    /* A report merges these, and leaves them empty in its captures. */
+    NpTotals lists[NP_LISTS];
+    GArray *pipes;    /* NpPipe */
+    GArray *findings; /* NpFinding */
+    GArray *hints;    /* char * */
+} NpDigest;
+
+extern const NpSchema np_totals_row_schema, np_totals_schema, np_pipe_schema, np_device_time_schema,
+    np_activity_schema, np_gap_schema, np_steps_schema, np_collective_sample_schema,
+    np_device_digest_schema, np_finding_schema, np_digest_schema;
+
+/* These lists write only some members of their rows. */
+extern const NpSchema np_collectives_schema, np_host_apis_schema;
+
+// clang-format off
+#define NP_LIST_FIELDS(T, use) \
+    {"operators", offsetof(T, lists[NP_LIST_OPERATORS]), &np_totals_schema, use}, \
+    {"operator_names", offsetof(T, lists[NP_LIST_OPERATOR_NAMES]), &np_totals_schema, use}, \
+    {"collectives", offsetof(T, lists[NP_LIST_COLLECTIVES]), &np_collectives_schema, use}, \
+    {"host_apis", offsetof(T, lists[NP_LIST_HOST_APIS]), &np_host_apis_schema, use}
+// clang-format on
+
+static inline void np_digest_free(NpDigest *digest)
+{
+    np_record_free(&np_digest_schema, digest);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpDigest, np_digest_free)
+
+static inline void np_totals_clear(NpTotals *totals)
+{
+    np_record_clear(&np_totals_schema, totals);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NpTotals, np_totals_clear)
+
+/* The pipe of that name in a list of NpPipe, or NULL. */
+const NpPipe *np_find_pipe(const GArray *pipes, const char *name);

@@ -1,0 +1,88 @@
+/*
+ * A report: the digests of some captures, merged, and the launches of operator dumps. The notes at
+ * the top of model/digest.h hold here too.
+ */
+#pragma once
+
+#include "report/model/digest.h"
+
+/* One device of one capture. */
+typedef struct {
+    double rank;
+    double capture, device; /* An index in NpReport.captures, and the device's id. */
+    char *host;
+    bool complete;
+    double span_ns, compute_ns, exposed_ns, idle_ns, step_ns, wait_ns;
+    double delay_ns; /* How long it held the others up. */
+    double compared, came_last;
+    double clock_offset_ns, clock_uncertainty_ns;
+    double shift_ns; /* Added to a time of its capture, it gives one since the common origin. */
+} NpRank;
+
+typedef struct {
+    double reference; /* A rank. */
+    int64_t origin_unix_ns;
+    double uncertainty_ns, unaligned;
+    char *text;
+} NpCommonClock;
+
+typedef struct {
+    NpCommonClock clock;
+    GArray *missing, *incomplete, *repeated; /* Ranks, as doubles. */
+    double expected, straggler;
+    GArray *rows; /* NpRank, by rank. */
+} NpRanks;
+
+/* A pipe or a memory path of a kernel. */
+typedef struct {
+    char *name;
+    double share, gb_per_s;
+} NpKernelLoad;
+
+typedef struct {
+    char *name;
+    GArray *columns; /* char * */
+    bool truncated;
+    GArray *rows; /* Each is a GArray of NpMixed. */
+} NpKernelTable;
+
+/* One launch of an operator dump. */
+typedef struct {
+    char *path, *name, *core, *soc;
+    bool simulated, complete;
+    double blocks, duration_ns, imbalance;
+    char *verdict;
+    GArray *pipes, *paths; /* NpKernelLoad, the busiest first. */
+    GArray *problems;      /* char * */
+    GArray **tables;       /* NpKernelTable. Only the first launches have them. */
+} NpKernel;
+
+typedef struct {
+    char *path, *problem;
+} NpUnreadable;
+
+typedef struct {
+    double schema;
+    bool simulated, complete;
+    GArray *findings;   /* NpFinding, the most urgent first. */
+    GArray *hints;      /* char * */
+    GArray *unreadable; /* NpUnreadable */
+    GArray *captures;   /* NpDigest */
+    GArray *kernels;    /* NpKernel */
+    NpRanks *ranks;     /* NULL for fewer than two devices. */
+    NpTotals lists[NP_LISTS];
+    GArray *pipes; /* NpPipe */
+} NpReport;
+
+extern const NpSchema np_rank_schema, np_ranks_schema, np_kernel_load_schema, np_kernel_row_schema,
+    np_kernel_table_schema, np_kernel_tables_schema, np_kernel_schema, np_unreadable_schema,
+    np_report_schema;
+
+static inline void np_report_free(NpReport *report)
+{
+    np_record_free(&np_report_schema, report);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpReport, np_report_free)
+
+/* NULL only where a saved report has been damaged. */
+NpDeviceDigest *np_rank_device(const NpReport *report, const NpRank *rank);

@@ -1,0 +1,98 @@
+/* A device: the split of its time, and its steps. */
+#include "report/sections/parts.h"
+
+static const struct {
+    size_t offset;
+    NpPortion portion;
+} shares[] = {
+    {offsetof(NpDeviceTime, compute_ns), {"compute", 0, "compute", "█", "#", NP_STYLE_GOOD}},
+    {offsetof(NpDeviceTime, exposed_ns),
+     {"exposed communication", 0, "exposed", "▒", "=", NP_STYLE_COMMUNICATION}},
+    {offsetof(NpDeviceTime, idle_ns), {"idle", 0, "idle", "░", ".", NP_STYLE_FAINT}},
+};
+
+void np_show_time_split(NpDisplay *display, const NpDeviceTime *time)
+{
+    g_autoptr(GPtrArray) labels = g_ptr_array_new_with_free_func(g_free);
+    NpPortion portions[G_N_ELEMENTS(shares)];
+    size_t count = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(shares); i++) {
+        NpPortion *portion = &portions[count++];
+        *portion = shares[i].portion;
+        if (!time)
+            continue;
+        double ns = G_STRUCT_MEMBER(double, time, shares[i].offset);
+        portion->share = ns / time->span_ns;
+        portion->label = g_strdup_printf("%s %s (%s)", portion->label, np_duration(ns).text,
+                                         np_percent(portion->share).text);
+        g_ptr_array_add(labels, (void *)portion->label);
+    }
+    display->ops->portions(display, portions, count);
+}
+
+static void show_steps(NpDisplay *display, const NpSteps *steps)
+{
+    if (!steps) {
+        np_show_line(display, NP_STYLE_PLAIN, "  Steps: N/A");
+        return;
+    }
+    const char *kind = np_or_unknown(steps->kind);
+    if (steps->count == 1)
+        np_show_line(display, NP_STYLE_PLAIN, "  1 %s of %s", kind,
+                     np_duration(steps->max_ns).text);
+    else
+        np_show_line(display, NP_STYLE_PLAIN,
+                     "  %s %ss: median %s, fastest %s, slowest %s (%s %" G_GUINT64_FORMAT ")",
+                     np_whole(steps->count).text, kind, np_duration(steps->median_ns).text,
+                     np_duration(steps->min_ns).text, np_duration(steps->max_ns).text, kind,
+                     steps->slowest);
+    if (display->is_page)
+        np_show_step_chart(display, steps);
+}
+
+static void show_device(NpDisplay *display, const NpDeviceDigest *device)
+{
+    const NpDeviceTime *time = device->time;
+    np_show_end_line(display);
+    np_show_words(display, NP_STYLE_HEADING, "Device %s", np_whole(device->id).text);
+    if (!isnan(device->rank))
+        np_show_words(display, NP_STYLE_HEADING, ", rank %s", np_whole(device->rank).text);
+    if (!time) {
+        np_show_line(display, NP_STYLE_PLAIN, ": no work was recorded");
+        return;
+    }
+    np_show_line(display, NP_STYLE_PLAIN, ": %s task%s in %s", np_whole(device->tasks).text,
+                 np_plural(device->tasks), np_duration(time->span_ns).text);
+    np_show_time_split(display, time);
+    if (display->is_page && device->activity) {
+        np_show_line(display, NP_STYLE_FAINT,
+                     "The same over time, since the start of the capture:");
+        np_show_lanes(display, &(NpLane){.start_ns = time->start_ns, .device = device}, 1, 0);
+    }
+    if (device->collectives > 0)
+        np_show_line(display, NP_STYLE_PLAIN,
+                     "  %.0f collective%s in %s, of which %s waiting for other ranks",
+                     device->collectives, np_plural(device->collectives),
+                     np_duration(time->communication_ns).text, np_duration(device->wait_ns).text);
+    show_steps(display, device->steps);
+}
+
+/* Of several devices, a terminal has only the table of ranks. */
+void np_show_devices(NpDisplay *display, const NpReport *report,
+                     const NpShowOptions *options G_GNUC_UNUSED)
+{
+    if (!report->ranks) {
+        NP_EACH (const NpDigest, capture, report->captures) {
+            NP_EACH (const NpDeviceDigest, device, capture->devices)
+                show_device(display, device);
+        }
+    } else if (display->is_page) {
+        NP_EACH (const NpRank, rank, report->ranks->rows) {
+            const NpDeviceDigest *device = np_rank_device(report, rank);
+            g_autofree char *label = np_rank_label(rank);
+            display->ops->choice(display, "Of", label);
+            if (device)
+                show_device(display, device);
+        }
+    }
+}

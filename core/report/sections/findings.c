@@ -1,0 +1,43 @@
+/* What stands out, and what would fill the gaps in the report. */
+#include "report/sections/parts.h"
+
+static void show_finding(NpDisplay *display, const NpFinding *finding, guint captures)
+{
+    np_show_words(display, NP_STYLE_NOTABLE, "%s%s.", display->is_page ? "" : "* ",
+                  np_or_unknown(finding->title));
+    np_show_words(display, NP_STYLE_PLAIN, " %s", np_or_unknown(finding->evidence));
+    if (captures > 1 && !isnan(finding->captures))
+        np_show_words(display, NP_STYLE_PLAIN,
+                      " (Seen in %s of %u captures; these are the worst figures.)",
+                      np_whole(finding->captures).text, captures);
+    np_show_line(display, NP_STYLE_PLAIN, " %s", np_or_unknown(finding->advice));
+}
+
+void np_show_findings(NpDisplay *display, const NpReport *report,
+                      const NpShowOptions *options G_GNUC_UNUSED)
+{
+    bool none = report->findings->len == 0;
+    if (report->captures->len == 0 || (none && !(report->lists[NP_LIST_OPERATORS].count > 0)))
+        return;
+    if (!display->is_page) {
+        np_show_end_line(display);
+        np_show_words(display, NP_STYLE_HEADING, "Findings");
+        np_show_line(display, NP_STYLE_PLAIN, "%s", none ? ": nothing stands out." : "");
+    } else if (none) {
+        np_show_line(display, NP_STYLE_FAINT, "Nothing stands out.");
+    }
+    NP_EACH (const NpFinding, finding, report->findings)
+        show_finding(display, finding, report->captures->len);
+}
+
+void np_show_hints(NpDisplay *display, const NpReport *report,
+                   const NpShowOptions *options G_GNUC_UNUSED)
+{
+    if (report->hints->len == 0)
+        return;
+    np_show_end_line(display);
+    np_show_line(display, NP_STYLE_HEADING, "To fill in what is N/A");
+    NP_EACH (char *, hint, report->hints)
+        np_show_line(display, NP_STYLE_PLAIN, "%s%s", display->is_page ? "" : "* ",
+                     np_or_unknown(*hint));
+}

@@ -1,0 +1,136 @@
+/* What the report is of, and whether anything is missing from it. */
+#include "report/sections/parts.h"
+
+#define PROBLEMS_SHOWN 5
+
+static char *folder_of(const char *path)
+{
+    return g_path_get_basename(np_or_unknown(path));
+}
+
+static void show_origin(NpDisplay *display, const NpReport *report)
+{
+    const NpDigest *capture = np_list_at(report->captures, 0);
+    guint missing = report->ranks ? report->ranks->missing->len : 0;
+    if (report->captures->len > 1) {
+        np_show_words(display, NP_STYLE_HEADING, "%u captures", report->captures->len);
+        if (missing)
+            np_show_words(display, NP_STYLE_BAD, ", with %u rank%s missing", missing,
+                          np_plural(missing));
+        np_show_end_line(display);
+    } else if (capture) {
+        g_autofree char *folder = folder_of(capture->path);
+        np_show_words(display, NP_STYLE_HEADING, "%s on %s",
+                      capture->program ? capture->program : "A program",
+                      capture->chip ? capture->chip : "the host only");
+        np_show_line(display, NP_STYLE_FAINT, "  %s", folder);
+    } else if (display->is_page) {
+        np_show_line(display, NP_STYLE_HEADING, "%u profiled launch%s", report->kernels->len,
+                     report->kernels->len == 1 ? "" : "es");
+    }
+}
+
+/* `path` is NULL if there is nothing to tell apart. `count` is of the problems so far. */
+static void show_problems(NpDisplay *display, const char *path, const GArray *problems,
+                          double *count)
+{
+    g_autofree char *folder = folder_of(path);
+    NP_EACH (char *, problem, problems) {
+        if ((*count)++ < PROBLEMS_SHOWN)
+            np_show_line(display, NP_STYLE_PLAIN, "  %s%s%s", path ? folder : "", path ? ": " : "",
+                         np_or_unknown(*problem));
+    }
+}
+
+static void show_losses(NpDisplay *display, const NpReport *report)
+{
+    np_show_line(display, NP_STYLE_BAD, "INCOMPLETE: the figures cover only what is left.");
+    NP_EACH (const NpUnreadable, item, report->unreadable)
+        np_show_line(display, NP_STYLE_PLAIN, "  %s", np_or_unknown(item->problem));
+    double count = 0;
+    NP_EACH (const NpDigest, capture, report->captures) {
+        show_problems(display, report->captures->len > 1 ? capture->path : NULL, capture->problems,
+                      &count);
+        count += fmax(capture->problems_omitted, 0);
+    }
+    NP_EACH (const NpKernel, kernel, report->kernels)
+        show_problems(display, report->kernels->len > 1 ? kernel->path : NULL, kernel->problems,
+                      &count);
+    if (count > PROBLEMS_SHOWN)
+        np_show_line(display, NP_STYLE_FAINT, "  and %.0f more problems; see %s",
+                     count - PROBLEMS_SHOWN, display->is_page ? "below" : "--json or --html");
+}
+
+/* Recording twice into one folder gives captures that are no ranks of one job. */
+static void suggest_one_run(NpDisplay *display, const NpReport *report)
+{
+    const NpRanks *ranks = report->ranks;
+    if (report->captures->len < 2 ||
+        (ranks && !isnan(ranks->expected) && ranks->repeated->len == 0))
+        return;
+    const NpDigest *latest = np_list_at(report->captures, 0);
+    NP_EACH (const NpDigest, capture, report->captures) {
+        if (capture->start_unix_ns > latest->start_unix_ns)
+            latest = capture;
+    }
+    np_show_line(display, NP_STYLE_NOTABLE,
+                 "If these are separate runs, report one by its folder. The latest is %s",
+                 np_or_unknown(latest->path));
+}
+
+void np_show_header(NpDisplay *display, const NpReport *report,
+                    const NpShowOptions *options G_GNUC_UNUSED)
+{
+    show_origin(display, report);
+    if (report->simulated)
+        np_show_line(display, NP_STYLE_NOTABLE,
+                     "This data is simulated: its figures say nothing about hardware.");
+    bool filtered = false;
+    guint undecoded = 0;
+    NP_EACH (const NpDigest, capture, report->captures) {
+        filtered |= capture->filtered;
+        undecoded += capture->undecoded->len;
+    }
+    if (undecoded)
+        np_show_line(display, NP_STYLE_PLAIN, "Collected but not decoded: %u stream%s, named %s.",
+                     undecoded, np_plural(undecoded),
+                     display->is_page ? "below" : "by --json and --html");
+    if (filtered)
+        np_show_line(display, NP_STYLE_NOTABLE,
+                     "This is from a filtered export: it covers only a part of the job.");
+    if (report->complete)
+        np_show_line(display, NP_STYLE_PLAIN, "Complete: no record is lost or damaged.");
+    else
+        show_losses(display, report);
+    suggest_one_run(display, report);
+}
+
+static void add_lines(NpGrid *grid, const char *kind, const GArray *lines, const char *path)
+{
+    g_autofree char *folder = folder_of(path);
+    NP_EACH (char *, line, lines)
+        np_grid_add(grid, NP_STYLE_PLAIN, np_word_cell(kind), np_word_cell(*line),
+                    np_word_cell(folder));
+}
+
+void np_show_completeness(NpDisplay *display, const NpReport *report,
+                          const NpShowOptions *options G_GNUC_UNUSED)
+{
+    static const NpGridColumn columns[] = {
+        {"Kind", NP_GRID_WORD}, {"What", NP_GRID_PHRASE}, {"Folder", NP_GRID_NAME}, {NULL}};
+    g_autoptr(NpGrid) grid = np_grid_new(columns);
+    NP_EACH (const NpUnreadable, item, report->unreadable)
+        np_grid_add(grid, NP_STYLE_PLAIN, np_word_cell("unreadable"), np_word_cell(item->problem),
+                    np_word_cell(item->path));
+    NP_EACH (const NpDigest, capture, report->captures)
+        add_lines(grid, "problem", capture->problems, capture->path);
+    NP_EACH (const NpKernel, kernel, report->kernels)
+        add_lines(grid, "problem", kernel->problems, kernel->path);
+    NP_EACH (const NpDigest, capture, report->captures) {
+        add_lines(grid, "not decoded", capture->undecoded, capture->path);
+        add_lines(grid, "note", capture->notes, capture->path);
+    }
+    if (report->complete)
+        np_show_line(display, NP_STYLE_FAINT, "No record is lost or damaged.");
+    np_show_grid(display, grid);
+}

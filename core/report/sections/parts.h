@@ -1,0 +1,32 @@
+/* What the sections share. */
+#pragma once
+
+#include <math.h>
+
+#include "report/sections/sections.h"
+#include "report/words.h"
+
+/* It shows nothing where it does not apply. */
+typedef void NpSection(NpDisplay *display, const NpReport *report, const NpShowOptions *options);
+
+NpSection np_show_header, np_show_findings, np_show_ranks, np_show_devices, np_show_operators,
+    np_show_kernels, np_show_gaps, np_show_collectives, np_show_host_apis, np_show_completeness,
+    np_show_hints;
+
+/* Such as "Rank 3". The caller frees it. */
+char *np_rank_label(const NpRank *rank);
+
+/* The shares of a device's time, with their figures unless `time` is NULL. */
+void np_show_time_split(NpDisplay *display, const NpDeviceTime *time);
+
+/* For a chart of activity over time. */
+typedef struct {
+    char *label; /* May be NULL. */
+    bool marked;
+    double start_ns; /* On the clock that all lanes share. */
+    const NpDeviceDigest *device;
+} NpLane;
+
+/* Each device must have its time and activity. The axis counts from `origin_ns`. */
+void np_show_lanes(NpDisplay *display, const NpLane *lanes, size_t count, double origin_ns);
+void np_show_step_chart(NpDisplay *display, const NpSteps *steps);

@@ -1,0 +1,39 @@
+#include "report/sections/parts.h"
+
+/* In the page's order. One without a title continues the one before. */
+static const struct {
+    const char *title;
+    NpSection *show;
+    /* A terminal shows them by this number, and the findings late, where the eye lands. 0: never.
+     */
+    int terminal_place;
+} sections[] = {
+    {NULL, np_show_header, 10},
+    {"Findings", np_show_findings, 70},
+    {"Ranks", np_show_ranks, 20},
+    {"Where the device's time went", np_show_devices, 30},
+    {"Operators", np_show_operators, 40},
+    {"Kernels", np_show_kernels, 90},
+    {"Longest idle gaps", np_show_gaps, 50},
+    {"Collectives", np_show_collectives, 0},
+    {"Host APIs", np_show_host_apis, 60},
+    {"Completeness", np_show_completeness, 0},
+    {NULL, np_show_hints, 80},
+};
+
+#define LAST_PLACE 100
+
+void np_show_report(NpDisplay *display, const NpReport *report, const NpShowOptions *options)
+{
+    for (size_t i = 0; display->is_page && i < G_N_ELEMENTS(sections); i++) {
+        if (sections[i].title)
+            display->ops->section(display, sections[i].title);
+        sections[i].show(display, report, options);
+    }
+    for (int place = 1; !display->is_page && place <= LAST_PLACE; place++) {
+        for (size_t i = 0; i < G_N_ELEMENTS(sections); i++) {
+            if (sections[i].terminal_place == place)
+                sections[i].show(display, report, options);
+        }
+    }
+}

@@ -1,0 +1,29 @@
+/*
+ * The sections of a report, for the terminal and the page alike. A new one is a function in a file
+ * of this folder and a row in the table in sections.c.
+ */
+#pragma once
+
+#include "report/display/display.h"
+#include "report/model/comparison.h"
+#include "report/model/report.h"
+
+#define NP_DEFAULT_TOP 10
+
+/* What the user asked to see. A page has everything. */
+typedef struct {
+    int top; /* Rows of operators. Other tables get fewer. */
+    NpListId operators;
+} NpShowOptions;
+
+void np_show_report(NpDisplay *display, const NpReport *report, const NpShowOptions *options);
+void np_show_comparison(NpDisplay *display, const NpComparison *comparison,
+                        const NpShowOptions *options);
+
+/* What `--by` takes. */
+typedef struct {
+    const char *name; /* NULL ends the list. */
+    NpListId list;
+} NpGrouping;
+
+extern const NpGrouping np_groupings[];
