@@ -46,6 +46,7 @@ gboolean np_sources_find(GArray *sources, const char *path, GError **error)
     g_autoptr(GPtrArray) captures = np_capture_find(path, error);
     if (!captures)
         return FALSE;
+    np_capture_drop_copies(captures);
     for (guint i = 0; i < captures->len; i++)
         g_array_append_vals(sources, &(NpReportSource){g_strdup(captures->pdata[i])}, 1);
     if (captures->len == 0)

@@ -1,1 +1,4 @@
-tests += {'capture-read': {'sources': files('test-read.c')}}
+tests += {
+  'capture-read': {'sources': files('test-read.c')},
+  'capture-copies': {'sources': files('test-copies.c')},
+}

@@ -27,7 +27,7 @@ static NpCapture *open_stream(const char *name, const void *bytes, size_t size)
     g_autofree char *folder = test_folder();
     put_file(folder, "host/info.json", "{\"pid\":\"1\"}", -1);
     for (size_t at = 0, number = 0; at < size; number++) {
-        size_t length = g_test_rand_int_range(0, (int)size / 6 + 2);
+        size_t length = g_test_rand_int_range(1, (int)size / 6 + 2);
         length = MIN(length, size - at);
         g_autofree char *file = g_strdup_printf("host/data/%s.slice_%zu", name, number);
         put_file(folder, file, (const char *)bytes + at, (gssize)length);

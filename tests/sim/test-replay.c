@@ -93,6 +93,15 @@ static void test_reference_capture(const void *name)
         assert_replays(folder);
 }
 
+/* This capture's files begin with six kernels from before its start. */
+static void test_warm_up_stays_out(void)
+{
+    g_autofree char *folder = test_reference("captures/pytorch/910B-add");
+    g_autofree char *torch_folder = folder ? test_glob_one("%s/*_ascend_pt", folder) : NULL;
+    if (torch_folder)
+        assert_replays(torch_folder);
+}
+
 static char *record_job(const char *soc, const char *option)
 {
     char *folder = test_folder();
@@ -157,6 +166,7 @@ int main(int argc, char **argv)
     g_test_add_data_func("/replay/own/310p", "Ascend310P3", test_own_capture);
     g_test_add_data_func("/replay/own/910b", "Ascend910B3", test_own_capture);
     g_test_add_data_func("/replay/own/950", "Ascend950", test_own_capture);
+    g_test_add_func("/replay/warm-up-stays-out", test_warm_up_stays_out);
     g_test_add_func("/replay/damage", test_damage);
     g_test_add_func("/replay/wrong-use", test_wrong_use);
     return g_test_run();

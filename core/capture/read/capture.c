@@ -32,6 +32,13 @@ static void free_folder(void *data)
     g_free(folder);
 }
 
+static bool is_empty_folder(const NpCapture *capture, const char *name)
+{
+    g_autofree char *path = g_build_filename(capture->path, name, NULL);
+    g_autoptr(GPtrArray) entries = np_list_folder(path);
+    return entries && entries->len == 0;
+}
+
 static gboolean add_devices(NpCapture *capture, GError **error)
 {
     g_autoptr(GPtrArray) names = np_list_folder(capture->path);
@@ -41,6 +48,11 @@ static gboolean add_devices(NpCapture *capture, GError **error)
         int device;
         if (!np_folder_parse_name(names->pdata[i], &device) || device == NP_HOST_FOLDER)
             continue;
+        if (is_empty_folder(capture, names->pdata[i])) {
+            np_completeness_problem(capture->completeness, "%s: the folder is empty; copy it again",
+                                    (char *)names->pdata[i]);
+            continue;
+        }
         if (capture->devices->len == MAX_DEVICES)
             return np_fail(error, NP_ERROR_INVALID, "%s: more than %d device folders",
                            capture->path, MAX_DEVICES);
@@ -57,8 +69,17 @@ NpCapture *np_capture_open(const char *path, GError **error)
     capture->devices = g_ptr_array_new_with_free_func(free_folder);
     capture->pool_bytes = g_ptr_array_new_with_free_func((GDestroyNotify)g_byte_array_unref);
     capture->host = new_folder(capture, "host", NP_HOST_FOLDER);
-    if (!add_devices(capture, error) || !np_capture_read_metadata(capture, error))
+    if (!add_devices(capture, error))
         return NULL;
+    const GPtrArray *problems = capture->completeness->problems;
+    guint first_stray = problems->len;
+    np_capture_check_strays(capture);
+    bool renamed = problems->len > first_stray;
+    if (!np_capture_read_metadata(capture, renamed ? NULL : error)) {
+        if (renamed)
+            np_fail(error, NP_ERROR_INVALID, "%s/%s", path, (char *)problems->pdata[first_stray]);
+        return NULL;
+    }
     np_capture_read_collector(capture);
     return g_steal_pointer(&capture);
 }

@@ -85,6 +85,9 @@ typedef struct {
 /* Sorted paths of the captures at or below `path`: empty if there is none. NULL if unreadable. */
 GPtrArray *np_capture_find(const char *path, GError **error);
 
+/* Takes out of such paths each that is a copy of another, with a message. The fuller one stays. */
+void np_capture_drop_copies(GPtrArray *paths);
+
 /* Fails only when nothing can be read. Whatever else is wrong goes to `completeness`. */
 NpCapture *np_capture_open(const char *path, GError **error);
 void np_capture_free(NpCapture *capture);
@@ -93,4 +96,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpCapture, np_capture_free)
 const char *np_folder_info(const NpFolder *folder, const char *key);
 const char *np_folder_sample(const NpFolder *folder, const char *key);
 uint64_t np_folder_info_number(const NpFolder *folder, const char *key);
+/* Letters match in either case, as some file systems and archivers change it. */
 NpStream *np_folder_stream(const NpFolder *folder, const char *name);

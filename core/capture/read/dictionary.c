@@ -1,5 +1,6 @@
 #include "capture/read/dictionary.h"
 
+#include "base/text.h"
 #include "capture/read/stream.h"
 
 typedef struct {
@@ -49,6 +50,11 @@ static bool add_entry(Reader *reader, const char *line, const char *end)
 
 static void read_line(Reader *reader, const char *line, const char *end, uint64_t offset)
 {
+    size_t mark = strlen(NP_BYTE_ORDER_MARK);
+    if ((size_t)(end - line) >= mark && memcmp(line, NP_BYTE_ORDER_MARK, mark) == 0)
+        line += mark;
+    while (end > line && end[-1] == '\r')
+        end--;
     /* Zeros lie where a write never arrived. What follows the last may be a whole entry. */
     const char *zero = memrchr(line, '\0', (size_t)(end - line));
     if (zero) {

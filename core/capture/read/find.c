@@ -1,21 +1,37 @@
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
+#include <npuprof/compat/prof_common.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "capture/read/folder.h"
 
 #define MAX_DEPTH 16
+#define FIRST_CALLS "host/data/aging.api_event.data.slice_0"
+
+/* Where macOS's archiver, Synology and Windows keep shadows or deleted copies of a folder. */
+static const char *const system_folders[] = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", NULL};
 
 static bool is_data_folder(const char *parent, const char *name)
 {
     int device;
-    if (!np_folder_parse_name(name, &device))
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    if (!np_folder_parse_name(lower, &device))
         return false;
-    g_autofree char *data = g_build_filename(parent, name, "data", NULL);
-    g_autofree char *info = np_folder_file(parent, name, device, "info.json");
-    return g_file_test(data, G_FILE_TEST_IS_DIR) || g_file_test(info, G_FILE_TEST_EXISTS);
+    g_autofree char *path = g_build_filename(parent, name, NULL);
+    g_autoptr(GPtrArray) entries = np_list_folder(path);
+    if (!entries)
+        return errno == EACCES;
+    for (guint i = 0; i < entries->len; i++) {
+        if (g_ascii_strcasecmp(entries->pdata[i], "data") == 0 ||
+            g_ascii_strncasecmp(entries->pdata[i], "info.json", strlen("info.json")) == 0)
+            return true;
+    }
+    return false;
 }
 
 /* Links are followed, so each folder is known by its inode. */
@@ -27,30 +43,44 @@ static bool is_new_folder(GHashTable *seen, const char *path)
                                                   (uintmax_t)status.st_ino));
 }
 
-static bool is_capture(const char *path, const GPtrArray *entries)
+bool np_is_capture(const char *path)
 {
-    for (guint i = 0; i < entries->len; i++)
+    g_autoptr(GPtrArray) entries = np_list_folder(path);
+    for (guint i = 0; entries && i < entries->len; i++)
         if (is_data_folder(path, entries->pdata[i]))
             return true;
     return false;
 }
 
+static void say_left_out(const char *path, const char *cause)
+{
+    g_autofree char *printable = np_text_printable(path);
+    np_log("any capture in %s is left out: %s", printable, cause);
+}
+
 /* A PROF_* folder that cannot be listed counts, so that opening it says what is wrong. */
 static void look_into(const char *path, GHashTable *seen, GPtrArray *found, GPtrArray *deeper)
 {
+    g_autofree char *name = g_path_get_basename(path);
+    bool named_as_capture = g_str_has_prefix(name, "PROF_");
+    if (named_as_capture && !g_file_test(path, G_FILE_TEST_EXISTS))
+        say_left_out(path, "it is a link to nothing");
     if (!is_new_folder(seen, path))
         return;
     g_autoptr(GPtrArray) entries = np_list_folder(path);
     int cause = errno;
-    g_autofree char *name = g_path_get_basename(path);
-    if (entries ? is_capture(path, entries) : g_str_has_prefix(name, "PROF_")) {
+    if (entries ? np_is_capture(path) : named_as_capture) {
         g_ptr_array_add(found, g_strdup(path));
         return;
     }
     if (!entries)
-        np_log("any capture in %s is left out: %s", path, g_strerror(cause));
-    for (guint i = 0; entries && i < entries->len; i++)
-        g_ptr_array_add(deeper, g_build_filename(path, entries->pdata[i], NULL));
+        say_left_out(path, g_strerror(cause));
+    else if (named_as_capture && entries->len == 0)
+        say_left_out(path, "the folder is empty");
+    for (guint i = 0; entries && i < entries->len; i++) {
+        if (!g_strv_contains(system_folders, entries->pdata[i]))
+            g_ptr_array_add(deeper, g_build_filename(path, entries->pdata[i], NULL));
+    }
 }
 
 GPtrArray *np_capture_find(const char *path, GError **error)
@@ -73,4 +103,63 @@ GPtrArray *np_capture_find(const char *path, GError **error)
     }
     g_ptr_array_sort(found, np_compare_paths);
     return found;
+}
+
+/* A digest of the host's metadata and first call, which copies share. NULL without the metadata. */
+static char *identity_of(const char *path)
+{
+    static const char *const files[] = {"start_info", "info.json", "sample.json"};
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
+        g_autofree char *file = g_build_filename(path, "host", files[i], NULL);
+        g_autofree char *text = np_read_small_file(file, NP_METADATA_SIZE_MAX, NULL);
+        const char *object = text ? strchr(g_strchomp(text), '{') : NULL;
+        if (!object)
+            return NULL;
+        g_checksum_update(sum, (const guchar *)object, -1);
+    }
+    g_autofree char *calls = g_build_filename(path, FIRST_CALLS, NULL);
+    guchar first_call[sizeof(struct MsprofApi)] = {0};
+    int fd = open(calls, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd >= 0 && read(fd, first_call, sizeof first_call) > 0)
+        g_checksum_update(sum, first_call, sizeof first_call);
+    if (fd >= 0)
+        close(fd);
+    return g_strdup(g_checksum_get_string(sum));
+}
+
+/* -1 for a capture that cannot be opened. */
+static int64_t recorded_bytes(const char *path)
+{
+    g_autoptr(NpCapture) capture = np_capture_open(path, NULL);
+    int64_t bytes = capture ? 0 : -1;
+    for (guint i = 0; capture && i < capture->completeness->tallies->len; i++)
+        bytes += (int64_t)((const NpTally *)capture->completeness->tallies->pdata[i])->bytes;
+    return bytes;
+}
+
+void np_capture_drop_copies(GPtrArray *paths)
+{
+    g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; paths->len > 1 && i < paths->len;) {
+        g_autofree char *identity = identity_of(paths->pdata[i]);
+        void *place = NULL;
+        if (!identity || !g_hash_table_lookup_extended(places, identity, NULL, &place)) {
+            if (identity)
+                g_hash_table_insert(places, g_steal_pointer(&identity), GUINT_TO_POINTER(i));
+            i++;
+            continue;
+        }
+        void **kept = &paths->pdata[GPOINTER_TO_UINT(place)];
+        void *copy = paths->pdata[i];
+        if (recorded_bytes(copy) > recorded_bytes(*kept)) {
+            paths->pdata[i] = *kept;
+            *kept = copy;
+        }
+        g_autofree char *line = g_strdup_printf("%s is left out: it is a copy of %s",
+                                                (char *)paths->pdata[i], (char *)*kept);
+        g_autofree char *printable = np_text_printable(line);
+        np_log("%s", printable);
+        g_ptr_array_remove_index(paths, i);
+    }
 }

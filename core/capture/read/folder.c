@@ -12,6 +12,7 @@
 #define MAX_DEVICE_ID 4095
 #define SLICE_MARK ".slice_"
 #define DONE_MARK ".done"
+#define SIZE_KEY "filesize:"
 
 int np_compare_paths(const void *a, const void *b)
 {
@@ -71,7 +72,7 @@ NpStream *np_folder_stream(const NpFolder *folder, const char *name)
 {
     for (guint i = folder->streams->len; i-- > 0;) {
         NpStream *stream = folder->streams->pdata[i];
-        if (g_str_equal(stream->name, name))
+        if (g_ascii_strcasecmp(stream->name, name) == 0)
             return stream;
     }
     return NULL;
@@ -92,6 +93,12 @@ void np_stream_free(void *stream)
 NpStream *np_folder_add_stream(NpFolder *folder, const char *stem)
 {
     g_autofree char *name = g_strdup(stem);
+    /* The readers of host records go by the beginnings of their names. */
+    if (g_ascii_strncasecmp(name, "aging.", strlen("aging.")) == 0 ||
+        g_ascii_strncasecmp(name, "unaging.", strlen("unaging.")) == 0) {
+        for (char *letter = name; letter < strrchr(name, '.'); letter++)
+            *letter = g_ascii_tolower(*letter);
+    }
     g_autofree char *device = g_strdup_printf(".%d", folder->device);
     if (g_str_has_suffix(name, device))
         name[strlen(name) - strlen(device)] = '\0';
@@ -122,10 +129,38 @@ static int64_t closed_size(const char *slice_path, gboolean *ends_run)
 {
     g_autofree char *path = g_strconcat(slice_path, DONE_MARK, NULL);
     g_autofree char *text = np_read_small_file(path, NP_METADATA_SIZE_MAX, NULL);
-    if (!text || !g_str_has_prefix(text, "filesize:"))
-        return -1;
-    *ends_run = strstr(text, NP_DONE_CHANNEL_STOPPED) != NULL;
-    return g_ascii_strtoll(text + strlen("filesize:"), NULL, 10);
+    const char *key = text ? strstr(text, SIZE_KEY) : NULL;
+    *ends_run = key && strstr(key, NP_DONE_CHANNEL_STOPPED);
+    return key ? g_ascii_strtoll(key + strlen(SIZE_KEY), NULL, 10) : -1;
+}
+
+/* Whether a binary file begins with a CR before each LF, as a text transfer leaves it. */
+static bool has_converted_line_ends(const char *path)
+{
+    char head[1 << 16];
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return false;
+    ssize_t size = read(fd, head, sizeof head);
+    close(fd);
+    bool binary = false, converted = false;
+    for (ssize_t i = 0; i < size; i++) {
+        binary |= head[i] == '\0';
+        if (head[i] == '\n' && (i == 0 || head[i - 1] != '\r'))
+            return false;
+        converted |= head[i] == '\n';
+    }
+    return binary && converted;
+}
+
+/* Why nothing of a slice can be used, or NULL. `expected` is from closed_size. */
+static const char *fault_of(const char *path, int64_t size, int64_t expected)
+{
+    if (size == 0 && expected < 0)
+        return "empty; copy it again";
+    if (expected >= 0 && size > expected && has_converted_line_ends(path))
+        return "its line ends were converted as if it were text; copy it again in binary mode";
+    return NULL;
 }
 
 typedef struct {
@@ -161,14 +196,16 @@ static void add_slice(Listing *listing, const char *file, uint64_t number)
 
     g_autofree char *path = g_build_filename(folder->path, "data", file, NULL);
     struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) {
-        np_completeness_problem(folder->completeness, "%s/data/%s: missing, or no regular file",
-                                folder->name, file);
+    gboolean ends_run = FALSE;
+    int64_t expected = closed_size(path, &ends_run);
+    const char *fault = stat(path, &status) == 0 && S_ISREG(status.st_mode)
+                            ? fault_of(path, status.st_size, expected)
+                            : "missing, or no regular file";
+    if (fault) {
+        np_completeness_problem(folder->completeness, "%s/data/%s: %s", folder->name, file, fault);
         listing->gap = true;
         return;
     }
-    gboolean ends_run = FALSE;
-    int64_t expected = closed_size(path, &ends_run);
     NpSlice slice = {g_steal_pointer(&path),
                      number,
                      status.st_size,
@@ -185,6 +222,12 @@ static void add_slice(Listing *listing, const char *file, uint64_t number)
                                 folder->name, file, slice.size, expected);
 }
 
+static uint64_t next_number(const NpStream *stream)
+{
+    const GArray *slices = stream->slices;
+    return slices->len ? g_array_index(slices, NpSlice, slices->len - 1).number + 1 : 0;
+}
+
 void np_folder_list_streams(NpFolder *folder)
 {
     g_autofree char *data = g_build_filename(folder->path, "data", NULL);
@@ -199,15 +242,17 @@ void np_folder_list_streams(NpFolder *folder)
             file[strlen(file) - strlen(DONE_MARK)] = '\0';
         const char *mark = g_strrstr(file, SLICE_MARK);
         guint64 number;
-        if (!mark || !g_ascii_string_to_unsigned(mark + strlen(SLICE_MARK), 10, 0, G_MAXUINT32,
-                                                 &number, NULL))
+        /* A blank or a bracket marks a copy, which np_capture_check_strays names. */
+        if (!mark || strpbrk(file, " (") ||
+            !g_ascii_string_to_unsigned(mark + strlen(SLICE_MARK), 10, 0, G_MAXUINT32, &number,
+                                        NULL))
             continue;
         g_autofree char *stem = g_strndup(file, (size_t)(mark - file));
         NpStream *stream = np_folder_add_stream(folder, stem);
         if (!stream)
             return;
         if (stream != listing.stream)
-            listing = (Listing){stream};
+            listing = (Listing){stream, next_number(stream)};
         if (number >= listing.next_number)
             add_slice(&listing, file, number);
     }

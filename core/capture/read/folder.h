@@ -15,10 +15,13 @@ int np_compare_paths(const void *a, const void *b);
 /* Whether the name is `host` or `device_<d>`. */
 bool np_folder_parse_name(const char *name, int *device);
 
+/* Whether the folder has a host or device folder of a capture, in whatever case. */
+bool np_is_capture(const char *path);
+
 /* The path of a metadata file that has the device's id at its end. */
 char *np_folder_file(const char *capture, const char *folder, int device, const char *file);
 
-/* Of a metadata file or a companion. */
+/* Of a metadata file or a .done file. */
 #define NP_METADATA_SIZE_MAX ((size_t)4 << 20)
 
 /* Lists the streams, and what their slices' numbers and sizes show to be missing. */
@@ -30,6 +33,9 @@ void np_folder_list_streams(NpFolder *folder);
  */
 NpStream *np_folder_add_stream(NpFolder *folder, const char *stem);
 void np_stream_free(void *stream);
+
+/* Names the files and folders that were renamed or repeated, and so are not read. */
+void np_capture_check_strays(NpCapture *capture);
 
 /* Fills the folders' metadata and clocks, and the capture's own fields. */
 gboolean np_capture_read_metadata(NpCapture *capture, GError **error);

@@ -1,2 +1,2 @@
 engine_sources += files('capture.c', 'collector.c', 'completeness.c', 'dictionary.c', 'find.c',
-  'folder.c', 'metadata.c', 'records.c', 'stream.c', 'timebase.c')
+  'folder.c', 'metadata.c', 'records.c', 'strays.c', 'stream.c', 'timebase.c')

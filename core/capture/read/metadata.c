@@ -140,8 +140,10 @@ static Anchor read_anchor(const NpFolder *folder, const char *file)
         return (Anchor){0};
     }
     anchor.monotonic_ns = (int64_t)monotonic;
-    if (!find_number(text, "cntvct_diff:", &anchor.later_ticks))
+    if (!find_number(text, "cntvct_diff:", &anchor.later_ticks) && anchor.later_ticks) {
+        complain(folder, path, ": its last line is cut short");
         anchor.later_ticks = 0;
+    }
     return anchor;
 }
 

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/guest.h"
+#include "base/text.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -84,6 +85,10 @@ gboolean np_file_mark_stopped(const char *path, uint64_t size, GError **error)
 char *np_file_read_small(const char *path, size_t limit, GError **error)
 {
     char *text = np_read_small_file(path, limit, NULL);
+    /* A Windows editor may have saved it. */
+    if (text && g_str_has_prefix(text, NP_BYTE_ORDER_MARK))
+        memmove(text, text + strlen(NP_BYTE_ORDER_MARK),
+                strlen(text) + 1 - strlen(NP_BYTE_ORDER_MARK));
     if (text || errno == ENOENT || errno == ENOTDIR)
         return text;
     if (errno == EINVAL || errno == EFBIG)

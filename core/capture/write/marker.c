@@ -52,7 +52,7 @@ NpMarker *np_marker_read(const char *capture, GError **error)
     g_autofree char *text = np_file_read_small(path, SIZE_LIMIT, error);
     if (!text)
         return NULL;
-    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    g_auto(GStrv) lines = g_regex_split_simple("\r?\n", text, G_REGEX_RAW, 0);
     if (g_strv_length(lines) <= LINES || !g_str_equal(lines[HEADING_LINE], HEADING)) {
         np_fail(error, NP_ERROR_INVALID, "%s is damaged, or from a later npuprof", path);
         return NULL;

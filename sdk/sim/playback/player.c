@@ -4,6 +4,9 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/log.h"
+#include "capture/read/folder.h"
+#include "capture/write/files.h"
+#include "capture/write/metadata.h"
 #include "config/vendor.h"
 
 #include <npuprof/sim/control.h>
@@ -65,7 +68,8 @@ static char *original_parameters(const NpCapture *capture, const char *output, G
     };
     const NpFolder *device = capture->devices->pdata[0];
     g_autofree char *path = g_build_filename(device->path, "sample.json", NULL);
-    json_object *sample = json_object_from_file(path);
+    g_autofree char *stored = np_file_read_small(path, NP_METADATA_SIZE_MAX, NULL);
+    json_object *sample = stored ? json_tokener_parse(stored) : NULL;
     if (!json_object_is_type(sample, json_type_object)) {
         json_object_put(sample);
         np_fail(error, NP_ERROR_INVALID, "%s/sample.json holds no options", device->name);
@@ -138,13 +142,36 @@ static void note_changed_events(const NpCapture *original, const NpCapture *copy
     }
 }
 
-static gboolean check_recording(NpCapture *capture, const char *recorded, GError **error)
+/*
+ * Gives a folder of the new capture the original's start and end, moved as its records were.
+ * Readers then leave out what they leave out of the original, such as a warm-up.
+ */
+static gboolean move_bounds(const NpFolder *folder, const NpCapture *original, GError **error)
+{
+    static const char *const files[] = {"start_info", "end_info"};
+    const int64_t bounds_ns[] = {original->start_ns, original->end_ns};
+    for (size_t i = 0; i < G_N_ELEMENTS(files) && bounds_ns[i]; i++) {
+        int64_t monotonic_ns = (int64_t)sim_epoch() + bounds_ns[i] - epoch_ns(original);
+        int64_t unix_ns = np_timebase_ns(&folder->monotonic_clock, (uint64_t)monotonic_ns);
+        g_autofree char *path = np_folder_file(folder->path, ".", folder->device, files[i]);
+        g_autofree char *text = np_metadata_instant(i == 1, unix_ns, monotonic_ns);
+        if (!np_file_publish(path, text, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean finish_recording(NpCapture *capture, const char *recorded, GError **error)
 {
     if (!*recorded)
         return np_fail(error, NP_ERROR_FAILED, "nothing was recorded");
     g_autoptr(NpCapture) copy = np_capture_open(recorded, error);
-    if (!copy)
+    if (!copy || !move_bounds(copy->host, capture, error))
         return FALSE;
+    for (guint i = 0; i < copy->devices->len; i++) {
+        if (!move_bounds(copy->devices->pdata[i], capture, error))
+            return FALSE;
+    }
     note_unplayed_streams(capture->host);
     for (guint i = 0; i < capture->devices->len; i++)
         note_unplayed_streams(capture->devices->pdata[i]);
@@ -168,7 +195,7 @@ static gboolean play(NpCapture *capture, const char *output, char **recorded, GE
     if (!output)
         return TRUE;
     MsprofFinalize();
-    return check_recording(capture, *recorded, error);
+    return finish_recording(capture, *recorded, error);
 }
 
 SimPlayResult sim_play(const char *path, const char *output, char **recorded)
