@@ -32,7 +32,7 @@ typedef struct {
 } Operator;
 
 typedef struct {
-    npuprof_reading api; /* First, so that the services find the rest. */
+    npuprof_v1_reading api; /* First, so that the services find the rest. */
     const NpReadings *readings;
     const Source *source;
     const NpReadingSink *sink; /* NULL in the first run, which counts. */
@@ -45,7 +45,7 @@ typedef struct {
     npuprof_transfer transfer;
 } Run;
 
-static size_t read_bytes(npuprof_reading *self, void *buffer, size_t size)
+static size_t read_bytes(npuprof_v1_reading *self, void *buffer, size_t size)
 {
     Run *run = (Run *)self;
     size_t taken = MIN(size, run->source->bytes->len - run->position);
@@ -57,7 +57,7 @@ static size_t read_bytes(npuprof_reading *self, void *buffer, size_t size)
     return taken;
 }
 
-static const char *read_line(npuprof_reading *self)
+static const char *read_line(npuprof_v1_reading *self)
 {
     Run *run = (Run *)self;
     size_t left = run->source->bytes->len - run->position;
@@ -71,7 +71,7 @@ static const char *read_line(npuprof_reading *self)
     return g_string_append_len(g_string_truncate(run->line, 0), start, (gssize)length)->str;
 }
 
-static void count_damage(npuprof_reading *self, size_t size, const char *why)
+static void count_damage(npuprof_v1_reading *self, size_t size, const char *why)
 {
     Run *run = (Run *)self;
     if (run->sink || !run->source->stream)
@@ -80,14 +80,14 @@ static void count_damage(npuprof_reading *self, size_t size, const char *why)
     run->records--;
 }
 
-static const char *metadata(npuprof_reading *self, const char *key)
+static const char *metadata(npuprof_v1_reading *self, const char *key)
 {
     const NpFolder *folder = ((Run *)self)->source->folder;
     const char *value = np_folder_sample(folder, key);
     return value ? value : np_folder_info(folder, key);
 }
 
-static int64_t unix_ns(npuprof_reading *self, npuprof_clock clock, uint64_t value)
+static int64_t unix_ns(npuprof_v1_reading *self, npuprof_clock clock, uint64_t value)
 {
     const NpFolder *folder = ((Run *)self)->source->folder;
     switch (clock) {
@@ -145,14 +145,15 @@ static const Operator *find_operator(Run *run, uint32_t stream, uint32_t id, uin
                                   : NULL;
 }
 
-static const char *operator_name(npuprof_reading *self, uint32_t stream, uint32_t id, uint32_t nth)
+static const char *operator_name(npuprof_v1_reading *self, uint32_t stream, uint32_t id,
+                                 uint32_t nth)
 {
     Run *run = (Run *)self;
     const Operator *found = find_operator(run, stream, id, nth);
     return found ? np_name(run->readings->profile, found->name) : NULL;
 }
 
-static int keeps_task(npuprof_reading *self, uint32_t stream, uint32_t id, uint32_t nth)
+static int keeps_task(npuprof_v1_reading *self, uint32_t stream, uint32_t id, uint32_t nth)
 {
     Run *run = (Run *)self;
     if (!run->readings->windowed)
@@ -162,7 +163,7 @@ static int keeps_task(npuprof_reading *self, uint32_t stream, uint32_t id, uint3
 }
 
 /* The run that counts keeps all, so that it finds the damage outside the window too. */
-static int keeps_time(npuprof_reading *self, int64_t time_ns)
+static int keeps_time(npuprof_v1_reading *self, int64_t time_ns)
 {
     const Run *run = (Run *)self;
     const NpSpan *window = &run->readings->profile->window;
@@ -170,7 +171,7 @@ static int keeps_time(npuprof_reading *self, int64_t time_ns)
            (time_ns >= window->start_ns && time_ns <= window->end_ns);
 }
 
-static void add_row(npuprof_reading *self, const npuprof_v1_table *table, int64_t time_ns,
+static void add_row(npuprof_v1_reading *self, const npuprof_v1_table *table, int64_t time_ns,
                     const npuprof_v1_cell *cells)
 {
     const Run *run = (Run *)self;
@@ -178,7 +179,7 @@ static void add_row(npuprof_reading *self, const npuprof_v1_table *table, int64_
         run->sink->row(run->sink->user, self->device, table, cells);
 }
 
-static void add_sample(npuprof_reading *self, const npuprof_track *track, int64_t time_ns,
+static void add_sample(npuprof_v1_reading *self, const npuprof_track *track, int64_t time_ns,
                        double value)
 {
     const Run *run = (Run *)self;
@@ -191,7 +192,7 @@ static const char *name_if_known(const Run *run, NpName name)
     return name == NP_NO_NAME ? NULL : np_name(run->readings->profile, name);
 }
 
-static const npuprof_collective *collective_at(npuprof_reading *self, size_t index)
+static const npuprof_collective *collective_at(npuprof_v1_reading *self, size_t index)
 {
     Run *run = (Run *)self;
     const NpDevice *device = run->source->device;
@@ -206,7 +207,7 @@ static const npuprof_collective *collective_at(npuprof_reading *self, size_t ind
     return &run->collective;
 }
 
-static const npuprof_transfer *transfer_at(npuprof_reading *self, size_t index)
+static const npuprof_transfer *transfer_at(npuprof_v1_reading *self, size_t index)
 {
     Run *run = (Run *)self;
     const NpDevice *device = run->source->device;
@@ -234,7 +235,7 @@ static int64_t run_reader(const NpReadings *readings, const Source *source,
                           const NpReadingSink *sink)
 {
     Run run = {.readings = readings, .source = source, .sink = sink, .line = g_string_new(NULL)};
-    run.api = (npuprof_reading){
+    run.api = (npuprof_v1_reading){
         .size = sizeof run.api,
         .device = source->folder->device,
         .chip_id = readings->profile->capture->chip_id,
@@ -293,14 +294,14 @@ static void add_plugin(NpReadings *readings, const NpPlugin *plugin)
 {
     const NpProfile *profile = readings->profile;
     const npuprof_table_ops *tables = np_plugin_descriptor(plugin)->tables;
-    size_t count = tables ? tables->reader_count : 0;
+    size_t count = tables ? tables->v1_reader_count : 0;
     for (size_t i = 0; i < count; i++)
-        add_source(readings, (Source){&tables->readers[i], profile->capture->host});
+        add_source(readings, (Source){&tables->v1_readers[i], profile->capture->host});
     /* Readers may share a table, whose rows go by device. */
     for (uint32_t d = 0; d < profile->device_count; d++) {
         const NpDevice *device = &profile->devices[d];
         for (size_t i = 0; i < count; i++)
-            add_source(readings, (Source){&tables->readers[i], device->folder, device});
+            add_source(readings, (Source){&tables->v1_readers[i], device->folder, device});
     }
 }
 

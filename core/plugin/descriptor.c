@@ -60,6 +60,21 @@ static gboolean adopt_decoder(NpDescriptor *copy, GError **error)
     return TRUE;
 }
 
+static gboolean adopt_tables(NpDescriptor *copy, GError **error)
+{
+    COPY_TABLE(&copy->tables, copy->plugin.tables);
+    copy->plugin.tables = &copy->tables;
+    for (const npuprof_reader *const *given = copy->tables.readers; given && *given; given++) {
+        npuprof_reader reader = {0};
+        COPY_TABLE(&reader, *given);
+        if (reader.stream ? !reader.feed : !reader.take)
+            return lacks("a reader's size, or both its stream with feed and its take", error);
+        if ((reader.table_count && !reader.tables) || (reader.view_count && !reader.views))
+            return lacks("the tables or views that a reader counts", error);
+    }
+    return TRUE;
+}
+
 static gboolean adopt_soc(NpDescriptor *copy, GError **error)
 {
     npuprof_plugin *plugin = &copy->plugin;
@@ -88,7 +103,9 @@ gboolean np_descriptor_adopt(NpDescriptor *copy, const npuprof_plugin *exported,
         return np_fail(error, NP_ERROR_INVALID,
                        "its descriptor is named '%s'; the files must have that name too",
                        copy->plugin.name);
+    if (copy->plugin.tables && !adopt_tables(copy, error))
+        return FALSE;
     if (kind == NP_PLUGIN_SOC)
         return adopt_soc(copy, error);
-    return copy->plugin.module || lacks("a module table", error);
+    return copy->plugin.module || copy->plugin.tables || lacks("a module or tables", error);
 }

@@ -5,6 +5,7 @@
 
 #include <npuprof/channels.h>
 #include <npuprof/plugin.h>
+#include <npuprof/reader.h>
 
 /* `plugin` points to the other members, so this must not move. */
 typedef struct {
@@ -13,6 +14,7 @@ typedef struct {
     npuprof_decoder decoder;
     npuprof_traits traits;
     npuprof_metrics metrics;
+    npuprof_table_ops tables;
 } NpDescriptor;
 
 /* `name` and `kind` are the manifest's. */

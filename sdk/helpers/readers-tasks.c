@@ -1,43 +1,14 @@
 /* The streams with a record for each task: the L2 cache's counters and the SMMU's. */
 #include "readers.h"
-
-#include <npuprof/chip/records.h>
+#include "task-records.h"
 
 #include <math.h>
-#include <search.h>
-
-#define UNKNOWN_RUN UINT32_MAX
 
 enum {
     SLOTS = 8,
     SOC_RECORD_CACHE = 1,
     SOC_RECORD_SMMU = 2
 };
-
-typedef struct {
-    uint64_t key;
-    uint32_t count;
-} Runs;
-
-static int compare_runs(const void *a, const void *b)
-{
-    uint64_t left = ((const Runs *)a)->key;
-    uint64_t right = ((const Runs *)b)->key;
-    return (left > right) - (left < right);
-}
-
-/* Ids come again after a wrap and in a graph's replay, so `tree` counts each task's records. */
-static uint32_t next_run(void **tree, npuprof_ids ids)
-{
-    Runs *fresh = malloc(sizeof *fresh);
-    if (!fresh)
-        return UNKNOWN_RUN;
-    *fresh = (Runs){.key = (uint64_t)ids.stream << 32 | ids.task};
-    Runs **found = tsearch(fresh, tree, compare_runs);
-    if (!found || *found != fresh)
-        free(fresh);
-    return found ? (*found)->count++ : UNKNOWN_RUN;
-}
 
 /* A bit for each slot that holds one of the `wanted` events; 0 unless all were collected. */
 static unsigned find_slots(const char *collected, const char *wanted)
@@ -67,30 +38,6 @@ static double sum_slots(const uint8_t *counters, unsigned slots)
     return sum;
 }
 
-/* A table of two rates, whose terms are masks of slots. */
-typedef struct {
-    const npuprof_v1_table *table;
-    unsigned requests, first, second;
-    void *runs;
-} Rates;
-
-static void add_rates(npuprof_reading *reading, Rates *rates, npuprof_ids ids,
-                      const uint8_t *counters)
-{
-    uint32_t nth = next_run(&rates->runs, ids);
-    if (!reading->keeps_task(reading, ids.stream, ids.task, nth))
-        return;
-    double requests = sum_slots(counters, rates->requests);
-    const npuprof_v1_cell cells[] = {
-        npuprof_cell_integer(ids.stream),
-        npuprof_cell_integer(ids.task),
-        npuprof_cell_real(sum_slots(counters, rates->first) / requests, 6),
-        npuprof_cell_real(sum_slots(counters, rates->second) / requests, 6),
-        npuprof_cell_text(reading->operator_name(reading, ids.stream, ids.task, nth)),
-    };
-    reading->row(reading, rates->table, NPUPROF_NO_TIME, cells);
-}
-
 /* The list after `prefix` in a text such as "HA:0x1,0x2;SMMU:0x3"; or NULL. */
 static const char *unit_events(const char *text, const char *prefix)
 {
@@ -98,55 +45,173 @@ static const char *unit_events(const char *text, const char *prefix)
     return found ? found + strlen(prefix) : NULL;
 }
 
-static Rates cache_rates(npuprof_reading *reading)
+/* The tables, each of two rates whose terms are masks of slots. */
+enum {
+    CACHE,
+    TRANSLATION,
+    KIND_COUNT
+};
+
+typedef struct {
+    unsigned requests, first, second;
+    TaskRecords held;
+} Rates;
+
+enum {
+    TASK_START,
+    TASK_END,
+    TASK_DEVICE,
+    TASK_STREAM,
+    TASK_ID,
+    TASK_FLAGS,
+    TASK_NAME,
+    TASK_KEY_COUNT
+};
+
+typedef struct {
+    Rates rates[KIND_COUNT];
+    int tasks;
+    size_t columns[TASK_KEY_COUNT];
+} TaskRates;
+
+static bool open_rates(npuprof_reading *reading)
 {
-    static const char *const columns[] = {"Stream Id",   "Task Id", "Hit Rate",
-                                          "Victim Rate", "Op Name", NULL};
-    static const npuprof_v1_table table = {"l2_cache", columns};
+    static const char *const keys[] = {"start_ns", "end_ns", "device", "stream",
+                                       "task_id",  "flags",  "name",   NULL};
+    TaskRates *state = reading->state;
     const char *events = reading->metadata(reading, "l2CacheTaskProfilingEvents");
     const char *prefixed = unit_events(events, "HA:");
     events = prefixed ? prefixed : events;
-    return (Rates){
-        &table,
-        find_slots(events, npuprof_part_manifest(NULL, "l2", "requests")),
-        find_slots(events, npuprof_part_manifest(NULL, "l2", "hits")),
-        find_slots(events, npuprof_part_manifest(NULL, "l2", "victims")),
+    state->rates[CACHE] = (Rates){
+        find_slots(events, reading->manifest(reading, "l2", "requests")),
+        find_slots(events, reading->manifest(reading, "l2", "hits")),
+        find_slots(events, reading->manifest(reading, "l2", "victims")),
+        {.table = CACHE},
     };
+    events = unit_events(reading->metadata(reading, "npuEvents"), "SMMU:");
+    state->rates[TRANSLATION] = (Rates){find_slots(events, "0x8a"),
+                                        find_slots(events, "0x8c,0x8d"),
+                                        find_slots(events, "0x2"),
+                                        {.table = TRANSLATION}};
+    state->tasks = reading->input(reading, "tasks", keys, state->columns);
+    return true;
 }
 
-static Rates translation_rates(npuprof_reading *reading)
+static void add_rates(npuprof_reading *reading, int kind, npuprof_ids ids, const uint8_t *counters)
 {
-    static const char *const columns[] = {"Stream Id",     "Task Id", "TLB Hit Rate",
-                                          "TLB Miss Rate", "Op Name", NULL};
-    static const npuprof_v1_table table = {"soc_pmu", columns};
-    const char *events = unit_events(reading->metadata(reading, "npuEvents"), "SMMU:");
-    return (Rates){&table, find_slots(events, "0x8a"), find_slots(events, "0x8c,0x8d"),
-                   find_slots(events, "0x2")};
+    Rates *rates = &((TaskRates *)reading->state)->rates[kind];
+    double requests = sum_slots(counters, rates->requests);
+    const double values[] = {sum_slots(counters, rates->first) / requests,
+                             sum_slots(counters, rates->second) / requests};
+    npuprof_add_task_record(reading, &rates->held, ids, values);
 }
 
-void npuprof_read_l2_cache(npuprof_reading *reading)
+static const char *feed_l2_cache(npuprof_reading *reading, const void *record, size_t size)
 {
-    Rates cache = cache_rates(reading);
-    uint8_t record[72];
-    while (npuprof_read_record(reading, record, sizeof record))
-        add_rates(reading, &cache, (npuprof_ids){npuprof_u16(record, 2), npuprof_u16(record, 4)},
-                  record + 8);
-    tdestroy(cache.runs, free);
+    (void)size;
+    add_rates(reading, CACHE, (npuprof_ids){npuprof_u16(record, 2), npuprof_u16(record, 4)},
+              (const uint8_t *)record + 8);
+    return NULL;
 }
 
-void npuprof_read_soc_counters(npuprof_reading *reading)
+static const char *feed_soc_counters(npuprof_reading *reading, const void *record, size_t size)
 {
+    (void)size;
     bool long_ids = npuprof_plugin_descriptor.decoder->traits->device_wide_task_ids;
-    Rates cache = cache_rates(reading);
-    Rates translation = translation_rates(reading);
-    uint8_t record[80];
-    while (npuprof_read_record(reading, record, sizeof record)) {
-        uint16_t unit = npuprof_u16(record, long_ids ? 6 : 14);
-        npuprof_ids ids = {npuprof_u16(record, 10),
-                           long_ids ? npuprof_u32(record, 12) : npuprof_u16(record, 12)};
-        if (unit == SOC_RECORD_CACHE || unit == SOC_RECORD_SMMU)
-            add_rates(reading, unit == SOC_RECORD_CACHE ? &cache : &translation, ids, record + 16);
-    }
-    tdestroy(cache.runs, free);
-    tdestroy(translation.runs, free);
+    uint16_t unit = npuprof_u16(record, long_ids ? 6 : 14);
+    npuprof_ids ids = {npuprof_u16(record, 10),
+                       long_ids ? npuprof_u32(record, 12) : npuprof_u16(record, 12)};
+    if (unit == SOC_RECORD_CACHE || unit == SOC_RECORD_SMMU)
+        add_rates(reading, unit == SOC_RECORD_CACHE ? CACHE : TRANSLATION, ids,
+                  (const uint8_t *)record + 16);
+    return NULL;
 }
+
+static void note_loss(npuprof_reading *reading)
+{
+    for (int kind = 0; kind < KIND_COUNT; kind++)
+        ((TaskRates *)reading->state)->rates[kind].held.lossy = true;
+}
+
+static void take_tasks(npuprof_reading *reading, int64_t until_ns)
+{
+    (void)until_ns;
+    const int64_t has_record = NPUPROF_TASK_IS_OPERATOR | NPUPROF_TASK_IS_AI_CORE;
+    TaskRates *state = reading->state;
+    const size_t *at = state->columns;
+    /* The stream's first records show which kinds it has. Only those need the tasks. */
+    if (!state->rates[CACHE].held.records && !state->rates[TRANSLATION].held.records)
+        reading->read_on(reading);
+    npuprof_rows tasks = reading->rows(reading, state->tasks);
+    for (size_t i = 0; i < tasks.count; i++) {
+        const npuprof_cell *task = npuprof_row_at(tasks, i);
+        if (task[at[TASK_DEVICE]].integer != reading->device.integer ||
+            (task[at[TASK_FLAGS]].integer & has_record) != has_record)
+            continue;
+        npuprof_ids ids = {task[at[TASK_STREAM]].integer, task[at[TASK_ID]].integer};
+        TaskExecution execution = {0, task[at[TASK_START]], task[at[TASK_END]],
+                                   task[at[TASK_NAME]]};
+        for (int kind = 0; kind < KIND_COUNT; kind++) {
+            TaskRecords *held = &state->rates[kind].held;
+            if (held->records)
+                npuprof_add_execution(reading, held, ids, execution);
+            else
+                held->lossy = true;
+        }
+    }
+}
+
+static void finish_rates(npuprof_reading *reading)
+{
+    for (int kind = 0; kind < KIND_COUNT; kind++)
+        npuprof_finish_task_records(reading, &((TaskRates *)reading->state)->rates[kind].held);
+}
+
+static void close_rates(npuprof_reading *reading)
+{
+    for (int kind = 0; kind < KIND_COUNT; kind++)
+        npuprof_free_task_records(&((TaskRates *)reading->state)->rates[kind].held);
+}
+
+#define RATE_COLUMNS(first, second)                                                                \
+    NPUPROF_COLUMN("start_ns", INTEGER, UNIX_NS, START),                                           \
+        NPUPROF_COLUMN("end_ns", INTEGER, UNIX_NS, END), NPUPROF_DEVICE_COLUMN,                    \
+        NPUPROF_COLUMN("stream", INTEGER, NONE, LANE),                                             \
+        NPUPROF_COLUMN("task_id", INTEGER, NONE, NONE), NPUPROF_COLUMN(first, REAL, RATIO, NONE),  \
+        NPUPROF_COLUMN(second, REAL, RATIO, NONE), NPUPROF_COLUMN("name", TEXT, NONE, NAME)
+
+static const npuprof_column cache_columns[] = {RATE_COLUMNS("hit_rate", "victim_rate")};
+static const npuprof_column translation_columns[] = {RATE_COLUMNS("hit_rate", "miss_rate")};
+static const npuprof_table tables[] = {{NPUPROF_TABLE("task_l2_cache", cache_columns)},
+                                       {NPUPROF_TABLE("task_tlb", translation_columns)}};
+static const npuprof_field cache_csv[] = {
+    NPUPROF_DEVICE_FIELD,
+    {"Stream Id", "stream"},
+    {"Task Id", "task_id"},
+    {"Hit Rate", "hit_rate", NPUPROF_STYLE_ROUNDED, 6},
+    {"Victim Rate", "victim_rate", NPUPROF_STYLE_ROUNDED, 6},
+    {"Op Name", "name"},
+};
+static const npuprof_field translation_csv[] = {
+    NPUPROF_DEVICE_FIELD,
+    {"Stream Id", "stream"},
+    {"Task Id", "task_id"},
+    {"TLB Hit Rate", "hit_rate", NPUPROF_STYLE_ROUNDED, 6},
+    {"TLB Miss Rate", "miss_rate", NPUPROF_STYLE_ROUNDED, 6},
+    {"Op Name", "name"},
+};
+static const npuprof_view views[] = {
+    {NPUPROF_VIEW(CSV, "task_l2_cache", "l2_cache", cache_csv)},
+    {NPUPROF_VIEW(CSV, "task_tlb", "soc_pmu", translation_csv)},
+};
+
+#define RATE_READER                                                                                \
+    .size = sizeof(npuprof_reader), .flags = NPUPROF_READER_WHOLE_CAPTURE,                         \
+    .state_size = sizeof(TaskRates), NPUPROF_TABLES(tables), NPUPROF_VIEWS(views),                 \
+    .open = open_rates, .gap = note_loss, .take = take_tasks, .finish = finish_rates,              \
+    .close = close_rates
+
+const npuprof_reader npuprof_l2_cache_reader = {RATE_READER, .stream = "l2_cache.data",
+                                                .record_size = 72, .feed = feed_l2_cache};
+const npuprof_reader npuprof_soc_counter_reader = {RATE_READER, .stream = "socpmu.data",
+                                                   .record_size = 80, .feed = feed_soc_counters};

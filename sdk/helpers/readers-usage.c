@@ -1,46 +1,95 @@
 /* The device memory in use: by the program, by the whole device, and by each software module. */
 #include "readers.h"
 
-#include <stdio.h>
+enum {
+    OWNER_COUNT = 2
+};
 
-#define KILOBYTE 1024.0
+typedef struct {
+    bool absolute;
+    uint64_t last_us;
+    npuprof_cell owners[OWNER_COUNT];
+} Memory;
 
-static void add_usage(npuprof_reading *reading, const char *owner, int64_t ns, double ddr,
-                      double hbm)
+static bool open_memory(npuprof_reading *reading)
 {
-    static const char *const columns[] = {"event",      "ddr(KB)",       "hbm(KB)",
-                                          "memory(KB)", "timestamp(us)", NULL};
-    static const npuprof_v1_table table = {"npu_mem", columns};
-    static const char *const kinds[] = {"DDR", "HBM", "Memory"};
-    const double amounts[] = {ddr, hbm, ddr + hbm};
-    npuprof_v1_cell cells[] = {npuprof_cell_text(owner), [4] = npuprof_cell_time(ns)};
-    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
-        char name[16];
-        snprintf(name, sizeof name, "%s/%s", owner, kinds[i]);
-        reading->sample(reading, &(npuprof_track){"NPU MEM", LAYER_NPU_MEMORY, name, "KB"}, ns,
-                        amounts[i]);
-        cells[1 + i] = npuprof_cell_real(amounts[i], 3);
-    }
-    reading->row(reading, &table, ns, cells);
+    *(Memory *)reading->state = (Memory){
+        .absolute = npuprof_has_absolute_stamps(reading),
+        .owners = {npuprof_text(reading, "app"), npuprof_text(reading, "device")},
+    };
+    return true;
 }
 
-void npuprof_read_memory(npuprof_reading *reading)
+static const char *feed_memory(npuprof_reading *reading, const void *record, size_t size)
 {
-    static const char *const owners[] = {"APP", "Device"};
-    SampleClock clock = npuprof_sample_clock(reading);
-    uint8_t record[32];
-    while (npuprof_read_record(reading, record, sizeof record)) {
-        uint32_t owner = npuprof_u32(record, 4);
-        if (owner >= sizeof owners / sizeof *owners) {
-            reading->damaged(reading, sizeof record, "a memory sample has an impossible event");
-            continue;
-        }
-        int64_t ns = clock.absolute ? (int64_t)npuprof_u64(record, 8)
-                                    : npuprof_sample_time32(&clock, npuprof_u32(record, 0));
-        add_usage(reading, owners[owner], ns, npuprof_u64(record, 16) / KILOBYTE,
-                  npuprof_u64(record, 24) / KILOBYTE);
-    }
+    (void)size;
+    Memory *memory = reading->state;
+    uint32_t owner = npuprof_u32(record, 4);
+    if (owner >= OWNER_COUNT)
+        return "a memory sample has an impossible event";
+    const npuprof_cell cells[] = {
+        npuprof_integer(memory->absolute ? (int64_t)npuprof_u64(record, 8)
+                                         : npuprof_sample_time32(reading, &memory->last_us,
+                                                                 npuprof_u32(record, 0))),
+        reading->device,
+        memory->owners[owner],
+        npuprof_integer(npuprof_u64(record, 16)),
+        npuprof_integer(npuprof_u64(record, 24)),
+    };
+    reading->add_row(reading, 0, cells);
+    return NULL;
 }
+
+#define DDR_KB "ddr / 1024"
+#define HBM_KB "hbm / 1024"
+#define MEMORY_COUNTER(kind, fields)                                                               \
+    DEVICE_COUNTER("memory_samples", "'APP/" kind "' if owner='app' | 'Device/" kind "'", fields,  \
+                   "NPU MEM", LAYER_NPU_MEMORY)
+
+static const npuprof_column memory_columns[] = {
+    NPUPROF_TIME_COLUMN,
+    NPUPROF_DEVICE_COLUMN,
+    NPUPROF_COLUMN("owner", TEXT, NONE, LANE),
+    NPUPROF_COLUMN("ddr", UNSIGNED, BYTES, MEASURE),
+    NPUPROF_COLUMN("hbm", UNSIGNED, BYTES, MEASURE),
+};
+static const npuprof_table memory_tables[] = {{NPUPROF_TABLE("memory_samples", memory_columns)}};
+static const npuprof_field memory_csv[] = {
+    NPUPROF_DEVICE_FIELD,
+    {"event", "'APP' if owner='app' | 'Device'"},
+    {"ddr(KB)", DDR_KB},
+    {"hbm(KB)", HBM_KB},
+    {"memory(KB)", DDR_KB " + " HBM_KB},
+    {"timestamp(us)", "time_ns", NPUPROF_STYLE_TIME},
+};
+static const npuprof_field memory_database[] = {
+    {"type INTEGER", "owner", NPUPROF_STYLE_STRING_ID},
+    {"ddr NUMERIC", "ddr"},
+    {"hbm NUMERIC", "hbm"},
+    {"timestampNs INTEGER", "time_ns"},
+    {"deviceId INTEGER", "device"},
+};
+static const npuprof_field ddr_series[] = {{"KB", DDR_KB}};
+static const npuprof_field hbm_series[] = {{"KB", HBM_KB}};
+static const npuprof_field total_series[] = {{"KB", DDR_KB " + " HBM_KB}};
+static const npuprof_view memory_views[] = {
+    {NPUPROF_VIEW(CSV, "memory_samples", "npu_mem", memory_csv)},
+    {NPUPROF_VIEW(DATABASE, "memory_samples", "NPU_MEM", memory_database)},
+    {MEMORY_COUNTER("DDR", ddr_series)},
+    {MEMORY_COUNTER("HBM", hbm_series)},
+    {MEMORY_COUNTER("Memory", total_series)},
+};
+
+const npuprof_reader npuprof_memory_reader = {
+    .size = sizeof(npuprof_reader),
+    .stream = "npu_mem.*", /* npu_mem.app and npu_mem.data */
+    .record_size = 32,
+    .state_size = sizeof(Memory),
+    NPUPROF_TABLES(memory_tables),
+    NPUPROF_VIEWS(memory_views),
+    .open = open_memory,
+    .feed = feed_memory,
+};
 
 /* By the ids of CANN's modules. */
 // clang-format off
@@ -56,26 +105,60 @@ static const char *const modules[] = {
 };
 // clang-format on
 
-void npuprof_read_module_memory(npuprof_reading *reading)
+static int64_t module_sample_time(npuprof_reading *reading, const void *record)
 {
-    static const char *const columns[] = {"Component", "Timestamp(us)", "Total Reserved(KB)",
-                                          "Device", NULL};
-    static const npuprof_v1_table table = {"npu_module_mem", columns};
-    char device[16];
-    snprintf(device, sizeof device, "NPU:%d", reading->device);
-    uint8_t record[24];
-    while (npuprof_read_record(reading, record, sizeof record)) {
-        uint32_t id = npuprof_u32(record, 0);
-        int64_t ns = reading->unix_ns(reading, NPUPROF_CLOCK_HOST_TICKS, npuprof_u64(record, 8));
-        /* A count that has gone below zero is unknown. */
-        int64_t bytes = npuprof_u64(record, 16);
-        const npuprof_v1_cell cells[] = {
-            npuprof_cell_text(id < sizeof modules / sizeof *modules && modules[id] ? modules[id]
-                                                                                   : "other"),
-            npuprof_cell_time(ns),
-            bytes < 0 ? npuprof_cell_missing() : npuprof_cell_real(bytes / KILOBYTE, 3),
-            npuprof_cell_text(device),
-        };
-        reading->row(reading, &table, ns, cells);
-    }
+    return reading->unix_ns(reading, NPUPROF_CLOCK_HOST_TICKS, npuprof_u64(record, 8));
 }
+
+static const char *feed_module_memory(npuprof_reading *reading, const void *record, size_t size)
+{
+    (void)size;
+    uint32_t id = npuprof_u32(record, 0);
+    int64_t bytes = npuprof_u64(record, 16);
+    const npuprof_cell cells[] = {
+        npuprof_integer(module_sample_time(reading, record)),
+        reading->device,
+        npuprof_integer(id),
+        npuprof_text(reading,
+                     id < sizeof modules / sizeof *modules && modules[id] ? modules[id] : "other"),
+        /* A count that has gone below zero is unknown. */
+        bytes < 0 ? npuprof_unknown() : npuprof_integer(bytes),
+    };
+    reading->add_row(reading, 0, cells);
+    return NULL;
+}
+
+static const npuprof_column module_columns[] = {
+    NPUPROF_TIME_COLUMN,
+    NPUPROF_DEVICE_COLUMN,
+    NPUPROF_COLUMN("module_id", INTEGER, NONE, NONE),
+    NPUPROF_COLUMN("module", TEXT, NONE, LANE),
+    NPUPROF_COLUMN("reserved", INTEGER, BYTES, MEASURE),
+};
+static const npuprof_table module_tables[] = {
+    {NPUPROF_TABLE("module_memory_samples", module_columns)}};
+static const npuprof_field module_csv[] = {
+    NPUPROF_DEVICE_FIELD,
+    {"Component", "module"},
+    {"Timestamp(us)", "time_ns", NPUPROF_STYLE_TIME},
+    {"Total Reserved(KB)", "reserved / 1024"},
+    {"Device", "'NPU:{device}'"},
+};
+static const npuprof_field module_database[] = {{"moduleId INTEGER", "module_id"},
+                                                {"timestampNs NUMERIC", "time_ns"},
+                                                {"totalReserved NUMERIC", "reserved"},
+                                                {"deviceId INTEGER", "device"}};
+static const npuprof_view module_views[] = {
+    {NPUPROF_VIEW(CSV, "module_memory_samples", "npu_module_mem", module_csv)},
+    {NPUPROF_VIEW(DATABASE, "module_memory_samples", "NPU_MODULE_MEM", module_database)},
+};
+
+const npuprof_reader npuprof_module_memory_reader = {
+    .size = sizeof(npuprof_reader),
+    .stream = "npu_module_mem.data",
+    .record_size = 24,
+    NPUPROF_TABLES(module_tables),
+    NPUPROF_VIEWS(module_views),
+    .feed = feed_module_memory,
+    .time_of = module_sample_time,
+};

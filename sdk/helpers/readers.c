@@ -1,39 +1,26 @@
 #include "readers.h"
 
-#include <npuprof/chip/readers.h>
+#include <npuprof/tables.h>
 
-bool npuprof_read_record(npuprof_reading *reading, void *record, size_t size)
-{
-    size_t got = reading->read(reading, record, size);
-    if (got && got < size)
-        reading->damaged(reading, got, "a record is cut short");
-    return got == size;
-}
-
-SampleClock npuprof_sample_clock(npuprof_reading *reading)
+bool npuprof_has_absolute_stamps(npuprof_reading *reading)
 {
     const char *version = reading->metadata(reading, "version");
-    return (SampleClock){reading, .absolute = version && strcmp(version, "2.0") == 0};
+    return version && strcmp(version, "2.0") == 0;
 }
 
-int64_t npuprof_sample_time(const SampleClock *clock, uint64_t elapsed_us)
+int64_t npuprof_sample_time(npuprof_reading *reading, uint64_t elapsed_us)
 {
-    return clock->reading->unix_ns(clock->reading, NPUPROF_CLOCK_DEVICE_ELAPSED, elapsed_us * 1000);
+    return reading->unix_ns(reading, NPUPROF_CLOCK_DEVICE_ELAPSED, elapsed_us * 1000);
 }
 
-int64_t npuprof_sample_time32(SampleClock *clock, uint32_t elapsed_us)
+int64_t npuprof_sample_time32(npuprof_reading *reading, uint64_t *last_us, uint32_t elapsed_us)
 {
-    int32_t step = (int32_t)(elapsed_us - (uint32_t)clock->last_us);
-    clock->last_us = clock->last_us ? clock->last_us + step : elapsed_us;
-    return npuprof_sample_time(clock, clock->last_us);
+    int32_t step = (int32_t)(elapsed_us - (uint32_t)*last_us);
+    *last_us = *last_us ? *last_us + step : elapsed_us;
+    return npuprof_sample_time(reading, *last_us);
 }
 
-static const npuprof_stream_reader readers[] = {
-    {"hbm.data", npuprof_read_hbm},           {"ddr.data", npuprof_read_ddr},
-    {"llc.data", npuprof_read_llc},           {"npu_mem.app", npuprof_read_memory},
-    {"npu_mem.data", npuprof_read_memory},    {"npu_module_mem.data", npuprof_read_module_memory},
-    {"l2_cache.data", npuprof_read_l2_cache}, {"socpmu.data", npuprof_read_soc_counters},
-};
+static const npuprof_reader *const readers[] = {NPUPROF_CHIP_READERS, NULL};
 
-const npuprof_table_ops npuprof_chip_tables = {sizeof(npuprof_table_ops), readers,
-                                               sizeof readers / sizeof *readers};
+extern const npuprof_stream_reader v1_readers[];
+const npuprof_table_ops npuprof_chip_tables = {sizeof npuprof_chip_tables, readers, v1_readers, 8};

@@ -3,7 +3,7 @@
 
 #include "internal.h"
 
-#include <npuprof/tables.h>
+#include <npuprof/chip/readers.h>
 
 /* Where the vendor's timeline has the groups of tracks. */
 enum {
@@ -13,26 +13,16 @@ enum {
     LAYER_LLC = 27
 };
 
-/* False at the end of the stream. A partial last record is counted as damage. */
-bool npuprof_read_record(npuprof_reading *reading, void *record, size_t size);
+/* A view that plots a device's samples in a group of tracks. */
+#define DEVICE_COUNTER(table, name, fields, group, place)                                          \
+    NPUPROF_VIEW(COUNTER, table, name, fields), .process = "'" group "'", .layer = (place),        \
+                                                .device = "device", .start = "time_ns"
 
-/* Turns a sampler's stamps into Unix ns. */
-typedef struct {
-    npuprof_reading *reading;
-    bool absolute;    /* Captures of version 2.0 have other layouts, stamped in Unix ns. */
-    uint64_t last_us; /* Of a 32-bit stamp, with its wraps. */
-} SampleClock;
+/* Captures of version 2.0 have other layouts, stamped in Unix ns. */
+bool npuprof_has_absolute_stamps(npuprof_reading *reading);
 
-SampleClock npuprof_sample_clock(npuprof_reading *reading);
+/* Unix ns from microseconds since the device's start. */
+int64_t npuprof_sample_time(npuprof_reading *reading, uint64_t elapsed_us);
 
-/* For microseconds since the device's start. The 32-bit form wraps after 71 minutes. */
-int64_t npuprof_sample_time(const SampleClock *clock, uint64_t elapsed_us);
-int64_t npuprof_sample_time32(SampleClock *clock, uint32_t elapsed_us);
-
-void npuprof_read_hbm(npuprof_reading *reading);
-void npuprof_read_ddr(npuprof_reading *reading);
-void npuprof_read_llc(npuprof_reading *reading);
-void npuprof_read_memory(npuprof_reading *reading);
-void npuprof_read_module_memory(npuprof_reading *reading);
-void npuprof_read_l2_cache(npuprof_reading *reading);
-void npuprof_read_soc_counters(npuprof_reading *reading);
+/* The same from 32 bits, which wrap after 71 minutes. `last_us` follows the wraps, from 0. */
+int64_t npuprof_sample_time32(npuprof_reading *reading, uint64_t *last_us, uint32_t elapsed_us);

@@ -21,7 +21,15 @@ enum {
 };
 
 static const npuprof_decoder *decoder;
-static const npuprof_table_ops *tables;
+static GPtrArray *readers; /* Of streams: the chip's and the modules'. */
+
+static void add_readers(const NpPlugin *plugin)
+{
+    const npuprof_table_ops *tables = np_plugin_descriptor(plugin)->tables;
+    for (size_t i = 0; tables && tables->readers[i]; i++)
+        if (tables->readers[i]->stream)
+            g_ptr_array_add(readers, (void *)tables->readers[i]);
+}
 
 void fuzz_set_up(void)
 {
@@ -30,12 +38,17 @@ void fuzz_set_up(void)
     const NpPlugin *plugin = np_registry_find_soc(registry, NULL, NP_NO_CHIP_ID, PLUGIN, &error);
     g_assert_no_error(error);
     decoder = np_plugin_decoder(plugin);
-    tables = np_plugin_descriptor(plugin)->tables;
+    readers = g_ptr_array_new();
+    add_readers(plugin);
+    for (NpPlugin *const *module = np_registry_modules(registry); *module; module++) {
+        g_assert_true(np_plugin_load(*module, NULL));
+        add_readers(*module);
+    }
 }
 
 static size_t stream_count(void)
 {
-    return decoder->stream_count + (tables ? tables->reader_count : 0);
+    return decoder->stream_count + readers->len;
 }
 
 static NpDecoderSetup setup_of(Header header)
@@ -112,6 +125,6 @@ gboolean fuzz_one(const uint8_t *input, size_t size)
     header.stream %= stream_count();
     if (header.stream < decoder->stream_count)
         return decode(header, input + sizeof header, size - sizeof header);
-    return run_table_reader(&tables->readers[header.stream - decoder->stream_count], header.options,
-                            input + sizeof header, size - sizeof header);
+    return run_table_reader(readers->pdata[header.stream - decoder->stream_count], header.options,
+                            header.first_piece, input + sizeof header, size - sizeof header);
 }

@@ -1,29 +1,19 @@
 #include "fuzz/table-reader.h"
 
+#include <math.h>
+
+#include "derive/readers/framer.h"
+
+enum {
+    SOME_TEXT = 7
+};
+
 typedef struct {
     npuprof_reading api; /* First, so that the services find the rest. */
-    const uint8_t *bytes;
-    size_t size, position;
+    const npuprof_reader *reader;
+    size_t record_size;
     uint8_t variant;
-    gboolean damaged;
 } Reading;
-
-static size_t read_bytes(npuprof_reading *self, void *buffer, size_t size)
-{
-    Reading *reading = (Reading *)self;
-    size = MIN(size, reading->size - reading->position);
-    memcpy(buffer, reading->bytes + reading->position, size);
-    reading->position += size;
-    return size;
-}
-
-static void note_damage(npuprof_reading *self, size_t size, const char *why)
-{
-    Reading *reading = (Reading *)self;
-    g_assert_cmpuint(size, <=, reading->position);
-    g_assert_nonnull(why);
-    reading->damaged = TRUE;
-}
 
 static const char *metadata(npuprof_reading *self, const char *key)
 {
@@ -50,56 +40,94 @@ static int64_t unix_ns(npuprof_reading *self G_GNUC_UNUSED, npuprof_clock clock 
     return (int64_t)(value >> 2);
 }
 
-static const char *operator_name(npuprof_reading *self G_GNUC_UNUSED, uint32_t stream G_GNUC_UNUSED,
-                                 uint32_t task G_GNUC_UNUSED, uint32_t nth)
+static const char *manifest(npuprof_reading *self G_GNUC_UNUSED, const char *section,
+                            const char *key G_GNUC_UNUSED)
 {
-    return nth < 2 ? "MatMul" : NULL;
+    return g_str_equal(section, "l2") ? "0x74" : NULL;
 }
 
-static void check_row(npuprof_reading *self G_GNUC_UNUSED, const npuprof_v1_table *table,
-                      int64_t time_ns G_GNUC_UNUSED, const npuprof_v1_cell *cells)
+static npuprof_cell text(npuprof_reading *self G_GNUC_UNUSED, const char *bytes, size_t size)
 {
-    for (size_t i = 0; table->columns[i]; i++) {
-        g_assert_cmpuint(cells[i].kind, <=, NPUPROF_CELL_DURATION);
-        if (cells[i].kind == NPUPROF_CELL_TEXT && cells[i].text)
-            g_assert_true(g_str_is_ascii(cells[i].text));
+    g_autofree char *copy = bytes && size != SIZE_MAX ? g_strndup(bytes, size) : g_strdup(bytes);
+    return copy ? npuprof_integer(SOME_TEXT) : npuprof_unknown();
+}
+
+static void check_row(npuprof_reading *self, int number, const npuprof_cell *cells)
+{
+    const npuprof_reader *reader = ((Reading *)self)->reader;
+    g_assert_cmpuint(number, <, reader->table_count);
+    const npuprof_table *table = &reader->tables[number];
+    for (size_t i = 0; i < table->column_count; i++) {
+        if (npuprof_is_known(cells[i]) && table->columns[i].type == NPUPROF_TYPE_TEXT)
+            g_assert_cmpint(cells[i].integer, ==, SOME_TEXT);
+        if (npuprof_is_known(cells[i]) && table->columns[i].type == NPUPROF_TYPE_REAL)
+            g_assert_true(isfinite(cells[i].real));
     }
 }
 
-static void check_sample(npuprof_reading *self G_GNUC_UNUSED, const npuprof_track *track,
-                         int64_t time_ns G_GNUC_UNUSED, double value G_GNUC_UNUSED)
+static void set_record_size(npuprof_reading *self, size_t size)
 {
-    g_assert_true(g_str_is_ascii(track->process) && g_str_is_ascii(track->name) &&
-                  g_str_is_ascii(track->series));
+    ((Reading *)self)->record_size = size;
 }
 
-static int keeps_any_time(npuprof_reading *self G_GNUC_UNUSED, int64_t time_ns G_GNUC_UNUSED)
+static int no_input(npuprof_reading *self G_GNUC_UNUSED, const char *name G_GNUC_UNUSED,
+                    const char *const *keys G_GNUC_UNUSED, size_t *columns)
 {
-    return TRUE;
+    columns[0] = 0;
+    return NPUPROF_NO_TABLE;
 }
 
-static int keeps_any_task(npuprof_reading *self G_GNUC_UNUSED, uint32_t stream G_GNUC_UNUSED,
-                          uint32_t task G_GNUC_UNUSED, uint32_t nth G_GNUC_UNUSED)
+static void check_sentence(npuprof_reading *self G_GNUC_UNUSED, const char *sentence)
 {
-    return TRUE;
+    g_assert_true(g_str_is_ascii(sentence));
 }
 
-gboolean run_table_reader(const npuprof_stream_reader *reader, uint8_t variant,
+static gboolean feed_stream(Reading *reading, size_t gap, const uint8_t *bytes, size_t size)
+{
+    gap = MIN(gap, size);
+    const NpSlice slices[] = {{.size = gap, .bytes = bytes},
+                              {.size = size - gap, .bytes = bytes + gap, .after_gap = gap > 0}};
+    NpFolder folder = {.completeness = np_completeness_new()};
+    NpStream stream = {(char[]){"fuzzed"}, &folder, g_array_new(FALSE, FALSE, sizeof(NpSlice)),
+                       np_completeness_tally(folder.completeness, "fuzzed")};
+    g_array_append_vals(stream.slices, slices, G_N_ELEMENTS(slices));
+    NpFramer *framer = np_framer_new(&stream, reading->reader, &reading->api, reading->record_size);
+    while (np_framer_read(framer))
+        continue;
+    np_framer_account(framer, &stream);
+    np_framer_free(framer);
+    g_assert_cmpint(stream.tally->kept + stream.tally->damaged, <=, size);
+    gboolean sound = np_is_complete(folder.completeness);
+    g_array_unref(stream.slices);
+    np_completeness_free(folder.completeness);
+    return sound;
+}
+
+gboolean run_table_reader(const npuprof_reader *reader, uint8_t variant, size_t gap,
                           const uint8_t *bytes, size_t size)
 {
-    Reading reading = {.bytes = bytes, .size = size, .variant = variant};
+    g_autofree void *state = g_malloc0(reader->state_size);
+    Reading reading = {.reader = reader, .record_size = reader->record_size, .variant = variant};
     reading.api = (npuprof_reading){
         .size = sizeof reading.api,
-        .read = read_bytes,
-        .damaged = note_damage,
+        .state = state,
+        .window_start_ns = INT64_MIN,
+        .window_end_ns = INT64_MAX,
         .metadata = metadata,
+        .manifest = manifest,
         .unix_ns = unix_ns,
-        .operator_name = operator_name,
-        .keeps_time = keeps_any_time,
-        .keeps_task = keeps_any_task,
-        .row = check_row,
-        .sample = check_sample,
+        .text = text,
+        .add_row = check_row,
+        .set_record_size = set_record_size,
+        .input = no_input,
+        .note = check_sentence,
+        .problem = check_sentence,
     };
-    reader->read(&reading.api);
-    return !reading.damaged;
+    g_assert_true(!reader->open || reader->open(&reading.api));
+    gboolean sound = feed_stream(&reading, gap, bytes, size);
+    if (reader->finish)
+        reader->finish(&reading.api);
+    if (reader->close)
+        reader->close(&reading.api);
+    return sound;
 }

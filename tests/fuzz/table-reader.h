@@ -1,9 +1,12 @@
-/* Runs a plugin's reader of a system stream without a capture around it. */
+/* Runs a plugin's reader of a stream without a capture around it. */
 #pragma once
 
 #include <glib.h>
-#include <npuprof/tables.h>
+#include <npuprof/reader.h>
 
-/* `variant` chooses among the metadata that readers ask for. FALSE if it reports damage. */
-gboolean run_table_reader(const npuprof_stream_reader *reader, uint8_t variant,
+/*
+ * `variant` chooses among the metadata that readers ask for, and `gap` is where some bytes are
+ * missing. FALSE if damage is found.
+ */
+gboolean run_table_reader(const npuprof_reader *reader, uint8_t variant, size_t gap,
                           const uint8_t *bytes, size_t size);

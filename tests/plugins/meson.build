@@ -13,7 +13,7 @@ plugin_support = declare_dependency(
     c_args: '-DFIXTURE_DIR="@0@"'.format(meson.current_build_dir())),
   dependencies: output)
 
-foreach name : ['channels', 'columns', 'decoders', 'kit', 'registry', 'resync', 'tables']
+foreach name : ['channels', 'columns', 'decoders', 'kit', 'registry', 'resync']
   tests += {'plugin-' + name: {
     'sources': files('test-@0@.c'.format(name)),
     'dependencies': plugin_support,
@@ -21,6 +21,9 @@ foreach name : ['channels', 'columns', 'decoders', 'kit', 'registry', 'resync', 
     'suite': name == 'registry' ? ['threads'] : [],
   }}
 endforeach
+
+tests += {'plugin-tables': {'sources': files('test-tables.c', '../analysis/builder.c'),
+                            'dependencies': plugin_support, 'suite': 'threads'}}
 
 # It runs the build machine's compilers, and loads what they make.
 if not meson.is_cross_build()

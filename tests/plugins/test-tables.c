@@ -1,127 +1,107 @@
 /* The readers of the system streams, on samples whose rates are worked out by hand. */
+#include "analysis/builder.h"
 #include "chips.h"
+#include "derive/readers.h"
+#include "table/dump.h"
 
-#include <npuprof/plugin.h>
-#include <npuprof/tables.h>
-
-#include <math.h>
+#include <npuprof/bytes.h>
 
 enum {
-    ANCHOR_NS = 1000,
-    MIB = 1 << 20,
-    SECOND_US = 1000000
+    SECOND_US = 1000000,
+    CHIP_310P = 4,
+    CHIP_910B = 5,
+    CHIP_310B = 7,
+    CHIP_950 = 15,
 };
 
-typedef struct {
-    npuprof_reading reading; /* First, so that a service finds its stream. */
-    const uint8_t *next, *end;
-    const char *const *metadata; /* Keys and values in turn. */
-    GString *output;
-    char name[32];
-} Stream;
-
-static size_t serve_read(npuprof_reading *reading, void *buffer, size_t size)
+/* Adds members, each with a comma after it, to the device's sample.json, and changes the chip. */
+static void describe(const char *capture, int chip_id, const char *members)
 {
-    Stream *stream = (Stream *)reading;
-    size = MIN(size, (size_t)(stream->end - stream->next));
-    memcpy(buffer, stream->next, size);
-    stream->next += size;
-    return size;
+    g_autofree char *script = g_strdup_printf("sed -i 's/version\":\"5\"/version\":\"%d\"/' "
+                                              "*/info.json*; sed -i 's/^{/{%s/' */sample.json",
+                                              chip_id, members);
+    g_auto(TestRun) run = test_script(capture, script);
+    test_assert_status(run, 0);
 }
 
-static void serve_damaged(npuprof_reading *reading, size_t size, const char *why)
+static char *new_capture(int chip_id, const char *members)
 {
-    g_string_append_printf(((Stream *)reading)->output, "damaged %zu: %s\n", size, why);
+    g_autofree char *folder = test_folder();
+    Builder builder = builder_open(folder);
+    char *capture = builder_close(&builder);
+    describe(capture, chip_id, members);
+    return capture;
 }
 
-static const char *serve_metadata(npuprof_reading *reading, const char *key)
+/* `written` is what its .done file says; 0 for none. */
+static void put_slice(const char *capture, const char *stream, unsigned number, const void *bytes,
+                      size_t size, size_t written)
 {
-    for (const char *const *pair = ((Stream *)reading)->metadata; pair && *pair; pair += 2)
-        if (g_str_equal(pair[0], key))
-            return pair[1];
-    return NULL;
+    bool on_host = g_str_has_prefix(stream, "host_");
+    g_autofree char *path =
+        g_strdup_printf("%s/%s/data/%s%s.slice_%u", capture, on_host ? "host" : "device_0", stream,
+                        on_host ? "" : ".0", number);
+    test_write(path, bytes, (gssize)size);
+    g_autofree char *done = g_strconcat(path, ".done", NULL);
+    g_autofree char *text = g_strdup_printf("filesize:%zu\n", written);
+    if (written)
+        test_write(done, text, -1);
 }
 
-static int64_t serve_time(G_GNUC_UNUSED npuprof_reading *reading, G_GNUC_UNUSED npuprof_clock clock,
-                          uint64_t value)
+static void count_bytes(uint64_t bytes, void *total)
 {
-    return ANCHOR_NS + value;
+    __atomic_add_fetch((uint64_t *)total, bytes, __ATOMIC_RELAXED);
 }
 
-static const char *serve_name(npuprof_reading *reading, G_GNUC_UNUSED uint32_t stream,
-                              uint32_t task, uint32_t nth)
+static uint64_t bytes_read;
+
+/* The rows of the tables whose names match, then each problem and note with `about` in it. */
+static char *read_tables(const char *path, NpFilter filter, const char *tables, const char *about)
 {
-    char *name = ((Stream *)reading)->name;
-    g_snprintf(name, sizeof((Stream *)reading)->name, "op%u#%u", task, nth);
-    return name;
+    g_autoptr(NpRegistry) plugins = np_registry_new(NULL);
+    g_autoptr(NpPipeline) pipeline = np_pipeline_new();
+    g_autoptr(GError) error = NULL;
+    NpCapture *capture = np_capture_open(path, &error);
+    g_assert_no_error(error);
+    bytes_read = 0;
+    const NpAnalysisOptions options = {plugins, .filter = filter, .progress = count_bytes,
+                                       .user = &bytes_read};
+    const NpReading *reading = np_reading_open(pipeline, capture, &options, &error);
+    g_assert_no_error(error);
+    np_readers_add(pipeline, reading, &options, NULL);
+    g_autoptr(GString) dump = g_string_new(NULL);
+    np_pipeline_add_dump(pipeline, BUILDER_START_NS, dump);
+    np_pipeline_run(pipeline, 3);
+
+    GString *text = g_string_new(NULL);
+    for (char *line = dump->str, *end; (end = memchr(line, '\n', dump->str + dump->len - line));
+         line = end + 1) {
+        if (strncmp(line, tables, strlen(tables)) == 0)
+            g_string_append_len(text, line, end + 1 - line);
+    }
+    const GPtrArray *lists[] = {capture->completeness->problems, capture->completeness->notes};
+    for (size_t l = 0; l < G_N_ELEMENTS(lists); l++) {
+        for (guint i = 0; about && i < lists[l]->len; i++) {
+            if (strstr(lists[l]->pdata[i], about))
+                g_string_append_printf(text, "%s\n", (char *)lists[l]->pdata[i]);
+        }
+    }
+    return g_string_free(text, FALSE);
 }
 
-static void serve_row(npuprof_reading *reading, const npuprof_v1_table *table,
-                      G_GNUC_UNUSED int64_t unix_ns, const npuprof_v1_cell *cells)
+static void assert_tables(const char *capture, const char *tables, const char *about,
+                          const char *expected)
 {
-    GString *output = ((Stream *)reading)->output;
-    g_string_append_printf(output, "%s:", table->name);
-    for (size_t i = 0; table->columns[i]; i++)
-        if (cells[i].kind == NPUPROF_CELL_TEXT)
-            g_string_append_printf(output, " %s", cells[i].text);
-        else if (cells[i].kind == NPUPROF_CELL_MISSING || !isfinite(cells[i].real))
-            g_string_append(output, " N/A");
-        else
-            g_string_append_printf(output, " %.15g", cells[i].real + cells[i].integer);
-    g_string_append_c(output, '\n');
+    g_autofree char *text = read_tables(capture, (NpFilter){0}, tables, about);
+    g_assert_cmpstr(text, ==, expected);
 }
 
-static void serve_sample(npuprof_reading *reading, const npuprof_track *track, int64_t unix_ns,
-                         double value)
+static void assert_reads(int chip_id, const char *members, const char *stream, const void *bytes,
+                         size_t size, const char *tables, const char *expected)
 {
-    g_string_append_printf(((Stream *)reading)->output, "%s at %" G_GINT64_FORMAT ": %g\n",
-                           track->name, unix_ns, value);
-}
-
-static int keeps_any_time(npuprof_reading *self G_GNUC_UNUSED, int64_t time_ns G_GNUC_UNUSED)
-{
-    return true;
-}
-
-static int keeps_any_task(npuprof_reading *self G_GNUC_UNUSED, uint32_t stream G_GNUC_UNUSED,
-                          uint32_t task G_GNUC_UNUSED, uint32_t nth G_GNUC_UNUSED)
-{
-    return true;
-}
-
-static char *run_reader(const char *chip, const npuprof_stream_reader *reader, const void *bytes,
-                        size_t size, const char *const *metadata)
-{
-    g_test_message("%s %s", chip, reader->stream);
-    Stream stream = {
-        .reading = {.size = sizeof(npuprof_reading),
-                    .device = 3,
-                    .read = serve_read,
-                    .damaged = serve_damaged,
-                    .metadata = serve_metadata,
-                    .unix_ns = serve_time,
-                    .operator_name = serve_name,
-                    .keeps_time = keeps_any_time,
-                    .keeps_task = keeps_any_task,
-                    .row = serve_row,
-                    .sample = serve_sample},
-        .next = bytes,
-        .end = (const uint8_t *)bytes + size,
-        .metadata = metadata,
-        .output = g_string_new(""),
-    };
-    reader->read(&stream.reading);
-    return g_string_free(stream.output, FALSE);
-}
-
-static void assert_reads(const char *chip, const char *name, const void *bytes, size_t size,
-                         const char *const *metadata, const char *expected)
-{
-    const npuprof_stream_reader *reader = np_plugin_descriptor(chip_plugin(chip))->tables->readers;
-    while (!g_str_equal(reader->stream, name))
-        reader++;
-    g_autofree char *output = run_reader(chip, reader, bytes, size, metadata);
-    g_assert_cmpstr(output, ==, expected);
+    g_autofree char *capture = new_capture(chip_id, members);
+    put_slice(capture, stream, 0, bytes, size, size);
+    assert_tables(capture, tables, stream, expected);
 }
 
 typedef struct {
@@ -134,23 +114,29 @@ static void test_hbm(void)
     const UnitSample samples[] = {
         {0, 5, 0, 0},
         {0, 5, 0, 1},
-        {SECOND_US, MIB, 0, 0},
+        {SECOND_US, 1000, 0, 0},
         {SECOND_US, 5, 1, 0},
-        {SECOND_US, 1, 0, 900},
-        {2 * SECOND_US, MIB, 0, 1},
+        {2 * SECOND_US, 1000, 0, 1},
+        {2 * SECOND_US, 1, 0, 900},
+        {3 * SECOND_US, 1000, 0, 0},
         {0},
     };
-    assert_reads("soc-910b", "hbm.data", samples, sizeof samples - 10, NULL,
-                 "HBM 0/Read at 1000001000: 32\n"
-                 "damaged 24: an HBM sample has an impossible stack or event\n"
-                 "HBM 1/Read at 2000001000: 16\n"
-                 "damaged 14: a record is cut short\n"
-                 "hbm: Average 24 N/A\nhbm: 0 32 N/A\nhbm: 1 16 N/A\n");
+    assert_reads(CHIP_910B, "", "hbm.data", samples, sizeof samples - 10, "hbm",
+                 "hbm_samples time_ns=1000000000 device=0 unit=0 mode=\"read\" bandwidth=32000\n"
+                 "hbm_samples time_ns=2000000000 device=0 unit=1 mode=\"read\" bandwidth=16000\n"
+                 "hbm_summary device=0 read=24000\n"
+                 "hbm_summary device=0 unit=0 read=32000\n"
+                 "hbm_summary device=0 unit=1 read=16000\n"
+                 "device_0/data/hbm.data.0.slice_0, offset 120: an HBM sample has an impossible "
+                 "stack or event\n"
+                 "device_0/data/hbm.data.0.slice_0, offset 168: a record is cut short\n");
 
-    const uint32_t second_version[][8] = {{0, 0, 1, 2, 5, 0, 7}, {0, 0, 1, 2, MIB, 0, 500000007}};
-    assert_reads("soc-950", "hbm.data", second_version, sizeof second_version,
-                 (const char *[]){"version", "2.0", NULL},
-                 "HBM 2/Write at 500000007: 64\nhbm: Average N/A 64\nhbm: 2 N/A 64\n");
+    const uint64_t write_of_stack_2 = 1 | UINT64_C(2) << 32;
+    const uint64_t second_version[][4] = {{0, write_of_stack_2, 5, BUILDER_START_NS},
+                                          {0, write_of_stack_2, 10, BUILDER_START_NS + 500000000}};
+    assert_reads(CHIP_950, "\"version\":\"2.0\",", "hbm.data", second_version,
+                 sizeof second_version, "hbm_sa",
+                 "hbm_samples time_ns=500000000 device=0 unit=2 mode=\"write\" bandwidth=640\n");
 }
 
 /* The second instant lies beyond the wrap of the 32-bit stamp. */
@@ -158,77 +144,228 @@ static void test_ddr(void)
 {
     const uint32_t all = UINT32_MAX;
     const uint32_t samples[][5] = {
-        {-SECOND_US, 9, 0, 0, all}, {0, MIB, 0, 0, all}, {0, MIB, 0, 1, all},
-        {0, MIB, 1, 0, all},        {0, MIB, 1, 0, 4},
+        {-SECOND_US, 9, 0, 0, all}, {0, 10, 0, 0, all}, {0, 10, 0, 1, all},
+        {0, 10, 1, 0, all},         {0, 10, 1, 0, 4},
     };
-    assert_reads("soc-310p", "ddr.data", samples, sizeof samples, NULL,
-                 "DDR/Read at 4294967297000: 64\nDDR/Write at 4294967297000: 32\n"
-                 "ddr: Average 64 32\n");
-    assert_reads("soc-310b", "ddr.data", samples, sizeof samples, NULL,
-                 "DDR/Read at 4294967297000: 32\nDDR/Write at 4294967297000: 16\n"
-                 "ddr: Average 32 16\n");
+    assert_reads(CHIP_310P, "", "ddr.data", samples, sizeof samples, "ddr",
+                 "ddr_samples time_ns=4294967296000 device=0 read=640 write=320\n"
+                 "ddr_summary device=0 read=640 write=320\n");
+    assert_reads(CHIP_310B, "", "ddr.data", samples, sizeof samples, "ddr_su",
+                 "ddr_summary device=0 read=320 write=160\n");
 }
 
 static void test_llc(void)
 {
     const uint32_t events[] = {0x00, 0x01, 0x03, 0x14, 0x21, 0x23, 0x35, 0x37};
-    const uint32_t counts[] = {256, 512, 1, 2, 30, 3, 10, 4};
+    const uint32_t counts[] = {4, 6, 1, 2, 30, 3, 10, 4};
     UnitSample samples[16];
     for (size_t i = 0; i < G_N_ELEMENTS(samples); i++)
         samples[i] = (UnitSample){i / 8 * SECOND_US, counts[i % 8], events[i % 8], 1};
-    assert_reads("soc-910b", "llc.data", samples, sizeof samples,
-                 (const char *[]){"llc_profiling", "write", NULL},
-                 "LLC 1 Write/Hit Rate at 1000: 25\nLLC 1 Write/Hit Rate at 1000001000: 25\n"
-                 "LLC 1 Write/Throughput at 1000001000: 3\n"
-                 "llc_read_write: write Average 25 3\nllc_read_write: write 1 25 3\n");
+    assert_reads(CHIP_910B, "\"llc_profiling\":\"write\",", "llc.data", samples, sizeof samples,
+                 "llc",
+                 "llc_samples time_ns=0 device=0 unit=1 mode=\"write\" hit_rate=25\n"
+                 "llc_samples time_ns=1000000000 device=0 unit=1 mode=\"write\" hit_rate=25 "
+                 "throughput=40960\n"
+                 "llc_summary device=0 hit_rate=25 throughput=40960 mode=\"write\"\n"
+                 "llc_summary device=0 unit=1 hit_rate=25 throughput=40960 mode=\"write\"\n");
 }
 
 static void test_memory(void)
 {
     const uint32_t usage[8] = {5, 1, 0, 0, 1024, 0, 2560};
-    assert_reads("soc-910b", "npu_mem.data", usage, sizeof usage, NULL,
-                 "Device/DDR at 6000: 1\nDevice/HBM at 6000: 2.5\nDevice/Memory at 6000: 3.5\n"
-                 "npu_mem: Device 1 2.5 3.5 6000\n");
-    const int64_t modules[][3] = {{45, 5, 2048}, {77, 6, -1}, {26, 7, 0}};
-    assert_reads("soc-910b", "npu_module_mem.data", modules, sizeof modules, NULL,
-                 "npu_module_mem: GE 1005 2 NPU:3\nnpu_module_mem: CUSTOM 1006 N/A NPU:3\n"
-                 "npu_module_mem: other 1007 0 NPU:3\n");
+    assert_reads(CHIP_910B, "", "npu_mem.data", usage, sizeof usage, "memory",
+                 "memory_samples time_ns=5000 device=0 owner=\"device\" ddr=1024 hbm=2560\n");
+    const uint64_t modules[][3] = {{45, builder_ticks(5), 2048},
+                                   {77, builder_ticks(6), -1},
+                                   {26, builder_ticks(7), 0},
+                                   {45, UINT64_C(1) << 60, 1}};
+    assert_reads(
+        CHIP_910B, "", "npu_module_mem.data", modules, sizeof modules, "module",
+        "module_memory_samples time_ns=5 device=0 module_id=45 module=\"GE\" reserved=2048\n"
+        "module_memory_samples time_ns=6 device=0 module_id=77 module=\"CUSTOM\"\n"
+        "module_memory_samples time_ns=7 device=0 module_id=26 module=\"other\" reserved=0\n"
+        "device_0/data/npu_module_mem.data.0.slice_0, offset 72: its time is more than a year "
+        "from the capture's\n");
+}
+
+/* A sample each millisecond, at 32 MB/s. */
+static UnitSample *steady_samples(size_t count)
+{
+    UnitSample *samples = g_new0(UnitSample, count);
+    for (size_t i = 0; i < count; i++)
+        samples[i] = (UnitSample){i * 1000, 1000};
+    return samples;
+}
+
+static guint count_lines(const char *text, const char *part)
+{
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    guint count = 0;
+    for (char **line = lines; *line; line++)
+        count += strstr(*line, part) != NULL;
+    return count;
+}
+
+/* However slices are cut, shortened or lost, a steady stream gives only its own rate. */
+static void test_no_row_is_made_up(void)
+{
+    enum {
+        SLICES = 5,
+        RECORDS = 100,
+        SIZE = sizeof(UnitSample)
+    };
+    g_autofree UnitSample *samples = steady_samples(SLICES * RECORDS);
+    g_autofree char *capture = new_capture(CHIP_910B, "");
+    g_autofree char *data = g_build_filename(capture, "device_0/data", NULL);
+    for (unsigned round = 0; round < 60; round++) {
+        bool splits = round % 3 == 1, marked = round % 3 != 2;
+        unsigned harmed = g_test_rand_int_range(0, SLICES - 1);
+        size_t start = 0, cut = g_test_rand_bit() ? g_test_rand_int_range(1, SIZE) : 0;
+        for (unsigned i = 0; i < SLICES; i++) {
+            size_t end = (i + 1) * RECORDS * SIZE -
+                         (splits && i + 1 < SLICES ? g_test_rand_int_range(1, SIZE) : 0);
+            if (i != harmed || cut)
+                put_slice(capture, "hbm.data", i, (char *)samples + start,
+                          end - start - (i == harmed ? cut : 0), marked ? end - start : 0);
+            start = end;
+        }
+        g_autofree char *text = read_tables(capture, (NpFilter){0}, "hbm_samples", NULL);
+        guint rows = count_lines(text, "hbm_samples");
+        g_assert_cmpuint(count_lines(text, "unit=0 mode=\"read\" bandwidth=32000000"), ==, rows);
+        g_assert_cmpuint(rows, >=, (SLICES - !cut) * RECORDS - 5);
+        test_remove(data);
+    }
+}
+
+static void test_host_lines_across_a_gap(void)
+{
+    g_autofree char *capture = new_capture(CHIP_910B, "");
+    const char *slices[] = {"time 1000000000\neth0: 0 0 0 0 0 0 0 0 0\r\n"
+                            "time 2000000000\neth0: 700 0 0 0 0 0 0 0 0\ntime 3000000000\n",
+                            NULL,
+                            "eth0: 9000 0 0 0 0 0 0 0 0\n"
+                            "time 8000000000\neth0: 9700 0 0 0 0 0 0 0 0\n"
+                            "time 9000000000\neth0: 10400 0 0 0 0 0 0 0 0\n"};
+    for (unsigned i = 0; i < G_N_ELEMENTS(slices); i += 2)
+        put_slice(capture, "host_network.data", i, slices[i], strlen(slices[i]), strlen(slices[i]));
+    g_autofree char *text = read_tables(capture, (NpFilter){0}, "host_network_samples", NULL);
+    g_assert_cmpuint(count_lines(text, "speed="), ==, 2);
+    g_assert_cmpuint(count_lines(text, "speed=700"), ==, 2);
+}
+
+static void test_window_skips(void)
+{
+    const size_t count = 400000, size = count * sizeof(UnitSample);
+    g_autofree UnitSample *samples = steady_samples(count);
+    g_autofree char *capture = new_capture(CHIP_910B, "");
+    const NpFilter window = {.from_ns = INT64_C(300000000000), .to_ns = INT64_C(300100000000)};
+    put_slice(capture, "hbm.data", 0, samples, size, size);
+    g_autofree char *text = read_tables(capture, window, "hbm_samples", "hbm");
+    g_assert_cmpuint(count_lines(text, "bandwidth=32000000"), ==, 101);
+    g_assert_cmpuint(bytes_read, <, size / 20);
+
+    /* Zeros where the search looks first must not send it the wrong way. */
+    memset(samples + count / 2 - 10, 0, 20 * sizeof *samples);
+    put_slice(capture, "hbm.data", 0, samples, size, size);
+    g_autofree char *early =
+        read_tables(capture, (NpFilter){1000000, 5000000}, "hbm_samples", NULL);
+    g_assert_cmpuint(count_lines(early, "bandwidth=32000000"), ==, 5);
+}
+
+#define L2_EVENTS "\"l2CacheTaskProfilingEvents\":\"0xfb,0xfc,0x9c\","
+
+/* Kernel i is named Op<i / ids> and has the task id i % ids. Its record has i victims. */
+static char *capture_of_laps(unsigned count, unsigned ids, unsigned first_record)
+{
+    g_autofree char *folder = test_folder();
+    Builder builder = builder_open(folder);
+    g_autofree uint64_t(*records)[9] = g_malloc0_n(count, sizeof *records);
+    for (unsigned i = 0; i < count; i++) {
+        const TaskId id = {2, i % ids};
+        const int64_t ns = 1000 * (int64_t)(i + 1);
+        if (i && id.task == 0) {
+            builder_host_flip(&builder, ns - 100, id, i / ids);
+            builder_device_flip(&builder, ns + 100, id, i / ids);
+        }
+        char name[16];
+        g_snprintf(name, sizeof name, "Op%u", i / ids);
+        builder_launch(&builder, ns, id, name);
+        builder_run(&builder, (NpSpan){ns + 200, ns + 700}, id);
+        npuprof_put_u16(records[i], 2, id.stream);
+        npuprof_put_u16(records[i], 4, id.task);
+        records[i][1] = 1;
+        records[i][3] = i;
+    }
+    char *capture = builder_close(&builder);
+    describe(capture, CHIP_910B, L2_EVENTS);
+    size_t size = (count - first_record) * sizeof *records;
+    put_slice(capture, "l2_cache.data", first_record > 0, records + first_record, size, size);
+    return capture;
 }
 
 static void test_l2_cache(void)
 {
-    const uint64_t ids = 2 << 16 | UINT64_C(9) << 32;
-    const uint64_t records[][9] = {{ids, 30, 10, 0, 4, 20}, {ids}};
-    assert_reads("soc-310p", "l2_cache.data", records, sizeof records,
-                 (const char *[]){"l2CacheTaskProfilingEvents", "0x78,0x79,0x77,0x71,0x6a", NULL},
-                 "l2_cache: 2 9 0.5 0.1 op9#0\nl2_cache: 2 9 N/A N/A op9#1\n");
+    g_autofree char *whole = capture_of_laps(3, 2, 0);
+    const char *last =
+        "task_l2_cache start_ns=3200 end_ns=3700 device=0 stream=2 task_id=0 victim_rate=2 "
+        "name=\"Op1\"\n";
+    g_autofree char *all = g_strconcat(
+        "task_l2_cache start_ns=1200 end_ns=1700 device=0 stream=2 task_id=0 victim_rate=0 "
+        "name=\"Op0\"\n"
+        "task_l2_cache start_ns=2200 end_ns=2700 device=0 stream=2 task_id=1 victim_rate=1 "
+        "name=\"Op0\"\n",
+        last, NULL);
+    assert_tables(whole, "task_l2", "l2_cache", all);
+    g_autofree char *windowed = read_tables(whole, (NpFilter){.from_ns = 3000}, "task_l2", "l2_c");
+    g_assert_cmpstr(windowed, ==, last);
+
+    /* Counting from the start of what is left would name the last record Op0. */
+    g_autofree char *aged = capture_of_laps(3, 2, 1);
+    assert_tables(
+        aged, "task_l2", "for certain",
+        "task_l2_cache start_ns=2200 end_ns=2700 device=0 stream=2 task_id=1 victim_rate=1 "
+        "name=\"Op0\"\n"
+        "task_l2_cache device=0 stream=2 task_id=0 victim_rate=2\n"
+        "device_0/l2_cache.data: 1 records match no task for certain, and name no operator\n");
+}
+
+/* More than the reader holds at once. Returns how many rows have a name, which must be right. */
+static guint count_named_laps(unsigned count, unsigned first_record)
+{
+    g_autofree char *capture = capture_of_laps(count, 65535, first_record);
+    g_autofree char *text = read_tables(capture, (NpFilter){0}, "task_l2", NULL);
+    guint rows = 0, named = 0;
+    for (char *line = text, *end; *line; line = end + 1, rows++) {
+        end = rawmemchr(line, '\n');
+        *end = '\0';
+        const char *name = strstr(line, "\"Op");
+        g_assert_cmpuint(strtoul(strstr(line, "rate=") + 5, NULL, 10), ==, first_record + rows);
+        if (name)
+            g_assert_cmpuint(strtoul(name + 3, NULL, 10), ==, (first_record + rows) / 65535);
+        named += name != NULL;
+    }
+    g_assert_cmpuint(rows, ==, count - first_record);
+    return named;
+}
+
+static void test_l2_cache_at_length(void)
+{
+    g_assert_cmpuint(count_named_laps(210000, 0), ==, 210000);
+    g_assert_cmpuint(count_named_laps(140000, 40000), <, 100000);
 }
 
 static void test_soc_counters(void)
 {
-    const char *metadata[] = {"l2CacheTaskProfilingEvents", "0x00,0x74,0x75", "npuEvents",
-                              "HA:0x0,0x74,0x75;SMMU:0x2,0x8a,0x8c,0x8d", NULL};
+    const char *events = "\"l2CacheTaskProfilingEvents\":\"0x00,0x74,0x75\","
+                         "\"npuEvents\":\"HA:0x0,0x74,0x75;SMMU:0x2,0x8a,0x8c,0x8d\",";
     const uint64_t ids = 2 << 16 | UINT64_C(0x10009) << 32;
     const uint64_t records[][10] = {{UINT64_C(1) << 48, ids, 40, 3, 7},
                                     {UINT64_C(2) << 48, ids, 1, 10, 4, 5}};
-    assert_reads("soc-950", "socpmu.data", records, sizeof records, metadata,
-                 "l2_cache: 2 65545 N/A 0.25 op65545#0\nsoc_pmu: 2 65545 0.9 0.1 op65545#0\n");
-    assert_reads("soc-910b", "socpmu.data", records, sizeof records[0], metadata,
-                 "l2_cache: 2 9 N/A N/A op9#0\n");
-}
-
-static void test_random_bytes(void)
-{
-    uint8_t bytes[4099];
-    const npuprof_table_ops *tables = np_plugin_descriptor(chip_plugin("soc-950"))->tables;
-    for (size_t i = 0; i < 2 * tables->reader_count; i++) {
-        for (size_t j = 0; j < sizeof bytes; j++)
-            bytes[j] = g_test_rand_int_range(0, 4) ? 0 : g_test_rand_int();
-        const char *metadata[] = {"version", i % 2 ? "2.0" : "1.0", NULL};
-        g_autofree char *output =
-            run_reader("soc-950", &tables->readers[i / 2], bytes, sizeof bytes, metadata);
-        test_assert_contains(output, "a record is cut short");
-    }
+    assert_reads(CHIP_950, events, "socpmu.data", records, sizeof records, "task_",
+                 "task_l2_cache device=0 stream=2 task_id=65545 victim_rate=0.25\n"
+                 "task_tlb device=0 stream=2 task_id=65545 hit_rate=0.9 miss_rate=0.1\n");
+    assert_reads(CHIP_910B, events, "socpmu.data", records, sizeof records[0], "task_",
+                 "task_l2_cache device=0 stream=2 task_id=9\n");
 }
 
 int main(int argc, char **argv)
@@ -238,8 +375,11 @@ int main(int argc, char **argv)
     g_test_add_func("/tables/ddr", test_ddr);
     g_test_add_func("/tables/llc", test_llc);
     g_test_add_func("/tables/memory", test_memory);
+    g_test_add_func("/tables/no-row-is-made-up", test_no_row_is_made_up);
+    g_test_add_func("/tables/host-lines-across-a-gap", test_host_lines_across_a_gap);
+    g_test_add_func("/tables/window-skips", test_window_skips);
     g_test_add_func("/tables/l2-cache", test_l2_cache);
+    g_test_add_func("/tables/l2-cache-at-length", test_l2_cache_at_length);
     g_test_add_func("/tables/soc-counters", test_soc_counters);
-    g_test_add_func("/tables/random-bytes", test_random_bytes);
     return g_test_run();
 }

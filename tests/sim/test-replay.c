@@ -97,9 +97,14 @@ static void test_reference_capture(const void *name)
 static void test_warm_up_stays_out(void)
 {
     g_autofree char *folder = test_reference("captures/pytorch/910B-add");
-    g_autofree char *torch_folder = folder ? test_glob_one("%s/*_ascend_pt", folder) : NULL;
-    if (torch_folder)
-        assert_replays(torch_folder);
+    if (!folder)
+        return;
+    g_autofree char *output = test_folder();
+    g_auto(TestRun) run = test_npuprof("replay", folder, "-o", output);
+    test_assert_status(run, 0);
+    g_auto(TestRun) rows = test_script(output, "npuprof export PROF_* -o out --only summary >&2; "
+                                               "tail -n +2 out/op_summary_*.csv | wc -l");
+    g_assert_cmpstr(rows.out, ==, "60\n");
 }
 
 static char *record_job(const char *soc, const char *option)

@@ -1,3 +1,5 @@
+#include <sys/stat.h>
+
 #include "base/error.h"
 #include "capture/read/folder.h"
 
@@ -82,6 +84,21 @@ NpCapture *np_capture_open(const char *path, GError **error)
     }
     np_capture_read_collector(capture);
     return g_steal_pointer(&capture);
+}
+
+NpStream *np_capture_file_stream(NpCapture *capture, const char *relative)
+{
+    g_autofree char *path = g_build_filename(capture->path, relative, NULL);
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return NULL;
+    NpStream *stream = np_folder_add_stream(capture->host, relative);
+    if (stream && stream->slices->len == 0) {
+        NpSlice slice = {g_steal_pointer(&path), .size = status.st_size, .closed = TRUE};
+        g_array_append_val(stream->slices, slice);
+        stream->tally->bytes = slice.size;
+    }
+    return stream;
 }
 
 void np_capture_free(NpCapture *capture)

@@ -93,6 +93,10 @@ NpCapture *np_capture_open(const char *path, GError **error);
 void np_capture_free(NpCapture *capture);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpCapture, np_capture_free)
 
+/* One file as a stream of the host, by its path from the capture's folder. NULL if there is none.
+ */
+NpStream *np_capture_file_stream(NpCapture *capture, const char *relative);
+
 const char *np_folder_info(const NpFolder *folder, const char *key);
 const char *np_folder_sample(const NpFolder *folder, const char *key);
 uint64_t np_folder_info_number(const NpFolder *folder, const char *key);

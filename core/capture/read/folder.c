@@ -111,7 +111,8 @@ NpStream *np_folder_add_stream(NpFolder *folder, const char *stem)
                                 folder->name, NP_MAX_STREAMS, name);
         return NULL;
     }
-    g_autofree char *label = g_build_filename(folder->name, name, NULL);
+    g_autofree char *label =
+        strchr(name, '/') ? g_strdup(name) : g_build_filename(folder->name, name, NULL);
     stream = g_new(NpStream, 1);
     *stream = (NpStream){
         .name = g_steal_pointer(&name),

@@ -1,5 +1,5 @@
 #pragma once
 
-#include <npuprof/tables.h>
+#include <npuprof/reader.h>
 
 extern const npuprof_table_ops aicpu_tables;

@@ -41,17 +41,10 @@ static const npuprof_module module = {
     .command = on_switch,
 };
 
-static const npuprof_stream_reader readers[] = {
-    {NULL, hccl_sum_by_type},
-    {NULL, hccl_sum_by_link},
-};
-
-static const npuprof_table_ops tables = {sizeof tables, readers, sizeof readers / sizeof *readers};
-
 const npuprof_plugin npuprof_plugin_descriptor = {
     .abi_version = NPUPROF_ABI_VERSION,
     .size = sizeof(npuprof_plugin),
     .name = "hccl",
     .module = &module,
-    .tables = &tables,
+    .tables = &hccl_tables,
 };

@@ -1,22 +1,46 @@
 #include "summaries.h"
 
+#include <npuprof/tables.h>
+
 #include <stdlib.h>
 #include <string.h>
 
 /* Collectives and transfers alike are sorted by key, and each run of equal keys is one row. */
 typedef struct {
+    int64_t numbers[3]; /* The device, then the two ranks or -1. */
     const char *names[3];
-    int64_t ranks[2];
     int64_t count;
     double bytes, total_ns, min_ns, max_ns;
 } Sum;
 
+/* The columns that both readers take, and then those that only the links' reader does. */
+enum {
+    START,
+    END,
+    DEVICE,
+    NAME,
+    LOCAL_RANK,
+    REMOTE_RANK,
+    TRANSPORT,
+    LINK,
+    BYTES,
+    KEY_COUNT
+};
+
+typedef struct {
+    int input;
+    size_t columns[KEY_COUNT];
+    Sum *items;
+    size_t count, room;
+    bool lacks_memory;
+} Sums;
+
 static int compare_keys(const void *left, const void *right)
 {
     const Sum *a = left, *b = right;
-    for (size_t i = 0; i < 2; i++) {
-        if (a->ranks[i] != b->ranks[i])
-            return a->ranks[i] < b->ranks[i] ? -1 : 1;
+    for (size_t i = 0; i < 3; i++) {
+        if (a->numbers[i] != b->numbers[i])
+            return a->numbers[i] < b->numbers[i] ? -1 : 1;
     }
     int order = 0;
     for (size_t i = 0; i < 3 && order == 0; i++)
@@ -27,139 +51,275 @@ static int compare_keys(const void *left, const void *right)
 static int compare_longest_first(const void *left, const void *right)
 {
     const Sum *a = left, *b = right;
-    if (a->total_ns != b->total_ns)
+    if (a->numbers[0] == b->numbers[0] && a->total_ns != b->total_ns)
         return a->total_ns < b->total_ns ? 1 : -1;
     return compare_keys(a, b);
 }
 
-/* Returns how many are left. */
-static size_t merge_equal_keys(Sum *sums, size_t count)
+static void merge_equal_keys(Sums *sums)
 {
-    qsort(sums, count, sizeof *sums, compare_keys);
+    Sum *items = sums->items;
+    if (sums->count)
+        qsort(items, sums->count, sizeof *items, compare_keys);
     size_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (kept == 0 || compare_keys(&sums[kept - 1], &sums[i]) != 0) {
-            sums[kept++] = sums[i];
+    for (size_t i = 0; i < sums->count; i++) {
+        if (kept == 0 || compare_keys(&items[kept - 1], &items[i]) != 0) {
+            items[kept++] = items[i];
             continue;
         }
-        Sum *sum = &sums[kept - 1];
-        sum->count += sums[i].count;
-        sum->bytes += sums[i].bytes;
-        sum->total_ns += sums[i].total_ns;
-        sum->min_ns = sums[i].min_ns < sum->min_ns ? sums[i].min_ns : sum->min_ns;
-        sum->max_ns = sums[i].max_ns > sum->max_ns ? sums[i].max_ns : sum->max_ns;
+        Sum *sum = &items[kept - 1];
+        sum->count += items[i].count;
+        sum->bytes += items[i].bytes;
+        sum->total_ns += items[i].total_ns;
+        sum->min_ns = items[i].min_ns < sum->min_ns ? items[i].min_ns : sum->min_ns;
+        sum->max_ns = items[i].max_ns > sum->max_ns ? items[i].max_ns : sum->max_ns;
     }
-    return kept;
+    sums->count = kept;
 }
 
-typedef struct {
-    Sum *items;
-    size_t count, room;
-} Sums;
-
-/* Merges before it grows, so memory follows the distinct keys. Returns 0 without memory. */
-static int add(Sums *sums, Sum one, int64_t start_ns, int64_t end_ns)
+/* Merges before it grows, so memory follows the distinct keys. */
+static void add(Sums *sums, Sum one, const npuprof_cell *row)
 {
     if (sums->count == sums->room) {
-        sums->count = sums->count ? merge_equal_keys(sums->items, sums->count) : 0;
+        merge_equal_keys(sums);
         size_t room = 2 * sums->count + 64;
         Sum *items = realloc(sums->items, room * sizeof *items);
+        sums->lacks_memory |= !items;
         if (!items)
-            return 0;
-        *sums = (Sums){items, sums->count, room};
+            return;
+        sums->items = items;
+        sums->room = room;
     }
+    one.numbers[0] = row[sums->columns[DEVICE]].integer;
     one.count = 1;
     one.total_ns = one.min_ns = one.max_ns =
-        (double)(int64_t)((uint64_t)end_ns - (uint64_t)start_ns);
+        (double)(int64_t)((uint64_t)row[sums->columns[END]].integer -
+                          (uint64_t)row[sums->columns[START]].integer);
     sums->items[sums->count++] = one;
-    return 1;
 }
 
-static npuprof_v1_cell microseconds(double ns)
+/* False if there is nothing to show. */
+static bool finish_sums(npuprof_reading *reading)
 {
-    return npuprof_cell_real(ns / 1000, 3);
+    Sums *sums = reading->state;
+    merge_equal_keys(sums);
+    if (sums->lacks_memory)
+        reading->problem(reading, "there is no memory for a summary of the collectives");
+    return sums->count && !sums->lacks_memory;
 }
 
-static void write_types(npuprof_reading *reading, Sum *sums, size_t count)
+static void free_sums(npuprof_reading *reading)
 {
-    static const char *const columns[] = {
-        "OP Type",      "Count",        "Total Time(us)", "Min Time(us)",
-        "Avg Time(us)", "Max Time(us)", "Ratio(%)",       NULL};
-    static const npuprof_v1_table table = {"communication_statistic", columns};
-    qsort(sums, count, sizeof *sums, compare_longest_first);
+    free(((Sums *)reading->state)->items);
+}
+
+static bool open_input(npuprof_reading *reading, const char *table, const char *const *keys)
+{
+    Sums *sums = reading->state;
+    sums->input = reading->input(reading, table, keys, sums->columns);
+    return sums->input != NPUPROF_NO_TABLE;
+}
+
+#define COUNT_COLUMN NPUPROF_COLUMN("count", INTEGER, COUNT, NONE)
+#define DURATION_COLUMN(key) NPUPROF_COLUMN(key, REAL, NS, NONE)
+
+/* By type */
+
+static bool open_types(npuprof_reading *reading)
+{
+    static const char *const keys[] = {"start_ns", "end_ns", "device", "type", NULL};
+    return open_input(reading, "collectives", keys);
+}
+
+static void take_collectives(npuprof_reading *reading, int64_t until_ns)
+{
+    (void)until_ns;
+    Sums *sums = reading->state;
+    npuprof_rows rows = reading->rows(reading, sums->input);
+    for (size_t i = 0; i < rows.count; i++) {
+        const npuprof_cell *row = npuprof_row_at(rows, i);
+        const char *type = reading->text_of(reading, row[sums->columns[NAME]]);
+        if (type)
+            add(sums, (Sum){.names = {type}}, row);
+    }
+}
+
+static double total_of_device(const Sum *first, const Sum *end)
+{
+    double total_ns = 0;
+    for (const Sum *sum = first; sum < end && sum->numbers[0] == first->numbers[0]; sum++)
+        total_ns += sum->total_ns;
+    return total_ns;
+}
+
+static void finish_types(npuprof_reading *reading)
+{
+    Sums *sums = reading->state;
+    if (!finish_sums(reading))
+        return;
+    qsort(sums->items, sums->count, sizeof(Sum), compare_longest_first);
+    const Sum *end = sums->items + sums->count;
     double all_ns = 0;
-    for (size_t i = 0; i < count; i++)
-        all_ns += sums[i].total_ns;
-    for (const Sum *sum = sums; sum < sums + count; sum++) {
-        const npuprof_v1_cell cells[] = {
-            npuprof_cell_text(sum->names[0]),
-            npuprof_cell_integer(sum->count),
-            microseconds(sum->total_ns),
-            microseconds(sum->min_ns),
-            microseconds(sum->total_ns / (double)sum->count),
-            microseconds(sum->max_ns),
-            npuprof_cell_real(100 * sum->total_ns / all_ns, 3),
+    for (const Sum *sum = sums->items; sum < end; sum++) {
+        if (sum == sums->items || sum[-1].numbers[0] != sum->numbers[0])
+            all_ns = total_of_device(sum, end);
+        const npuprof_cell cells[] = {
+            npuprof_integer(sum->numbers[0]), npuprof_text(reading, sum->names[0]),
+            npuprof_integer(sum->count),      npuprof_real(sum->total_ns),
+            npuprof_real(sum->min_ns),        npuprof_real(sum->total_ns / (double)sum->count),
+            npuprof_real(sum->max_ns),        npuprof_real(100 * sum->total_ns / all_ns),
         };
-        reading->row(reading, &table, NPUPROF_NO_TIME, cells);
+        reading->add_row(reading, 0, cells);
     }
 }
 
-void hccl_sum_by_type(npuprof_reading *reading)
+static const npuprof_column type_columns[] = {
+    NPUPROF_DEVICE_COLUMN,
+    NPUPROF_COLUMN("type", TEXT, NONE, NAME),
+    COUNT_COLUMN,
+    DURATION_COLUMN("total_ns"),
+    DURATION_COLUMN("min_ns"),
+    DURATION_COLUMN("mean_ns"),
+    DURATION_COLUMN("max_ns"),
+    NPUPROF_COLUMN("share", REAL, PERCENT, NONE),
+};
+static const npuprof_table type_tables[] = {{NPUPROF_TABLE("collective_types", type_columns)}};
+static const npuprof_field type_csv[] = {
+    NPUPROF_DEVICE_FIELD,
+    {"OP Type", "type"},
+    {"Count", "count"},
+    {"Total Time(us)", "total_ns / 1000"},
+    {"Min Time(us)", "min_ns / 1000"},
+    {"Avg Time(us)", "mean_ns / 1000"},
+    {"Max Time(us)", "max_ns / 1000"},
+    {"Ratio(%)", "share"},
+};
+static const npuprof_view type_views[] = {
+    {NPUPROF_VIEW(CSV, "collective_types", "communication_statistic", type_csv)}};
+
+static const npuprof_reader type_reader = {
+    .size = sizeof(npuprof_reader),
+    .state_size = sizeof(Sums),
+    NPUPROF_TABLES(type_tables),
+    NPUPROF_VIEWS(type_views),
+    .open = open_types,
+    .take = take_collectives,
+    .finish = finish_types,
+    .close = free_sums,
+};
+
+/* By link */
+
+/* HCCL's names for the numbers in its records. */
+static const char *const transports[] = {"SDMA", "RDMA", "LOCAL", "UB", "ROCE", NULL};
+static const char *const links[] = {"ON_CHIP", "HCCS",          "PCIE", "ROCE", "SIO",
+                                    "HCCS_SW", "STANDARD_ROCE", "UB",   "UBoE", NULL};
+
+static const char *name_in(const char *const *names, npuprof_cell number)
 {
-    Sums sums = {0};
-    int whole = 1;
-    const npuprof_collective *one;
-    for (size_t i = 0; whole && (one = reading->collective(reading, i)); i++) {
-        if (one->type)
-            whole = add(&sums, (Sum){.names = {one->type}}, one->start_ns, one->end_ns);
-    }
-    if (whole && sums.count > 0)
-        write_types(reading, sums.items, merge_equal_keys(sums.items, sums.count));
-    free(sums.items);
+    for (int64_t i = 0; names[i]; i++)
+        if (i == number.integer)
+            return names[i];
+    if (!npuprof_is_known(number))
+        return "INVALID_TYPE";
+    return number.integer == 255 ? "RESERVED" : NULL;
 }
 
-static npuprof_v1_cell rank(int64_t number)
+static bool open_links(npuprof_reading *reading)
 {
-    return number < 0 ? npuprof_cell_missing() : npuprof_cell_integer(number);
+    static const char *const keys[] = {"start_ns",   "end_ns",      "device",    "group_name",
+                                       "local_rank", "remote_rank", "transport", "link",
+                                       "bytes",      NULL};
+    return open_input(reading, "transfers", keys);
 }
 
-static void write_links(npuprof_reading *reading, const Sum *sums, size_t count)
+static int64_t rank_in(npuprof_cell cell)
 {
-    static const char *const columns[] = {
-        "Group", "Source Rank", "Destination Rank", "Transport",       "Link",
-        "Count", "Size(Byte)",  "Total Time(us)",   "Bandwidth(GB/s)", NULL};
-    static const npuprof_v1_table table = {"communication_links", columns};
-    for (const Sum *sum = sums; sum < sums + count; sum++) {
-        const npuprof_v1_cell cells[] = {
-            npuprof_cell_text(sum->names[0]),
-            rank(sum->ranks[0]),
-            rank(sum->ranks[1]),
-            npuprof_cell_text(sum->names[1]),
-            npuprof_cell_text(sum->names[2]),
-            npuprof_cell_integer(sum->count),
-            npuprof_cell_real(sum->bytes, 0),
-            microseconds(sum->total_ns),
-            npuprof_cell_real(sum->bytes / sum->total_ns, 3),
-        };
-        reading->row(reading, &table, NPUPROF_NO_TIME, cells);
-    }
+    return npuprof_is_known(cell) ? cell.integer : -1;
 }
 
-void hccl_sum_by_link(npuprof_reading *reading)
+static void take_transfers(npuprof_reading *reading, int64_t until_ns)
 {
-    Sums sums = {0};
-    int whole = 1;
-    const npuprof_transfer *one;
-    for (size_t i = 0; whole && (one = reading->transfer(reading, i)); i++) {
+    (void)until_ns;
+    Sums *sums = reading->state;
+    const size_t *at = sums->columns;
+    npuprof_rows rows = reading->rows(reading, sums->input);
+    for (size_t i = 0; i < rows.count; i++) {
+        const npuprof_cell *row = npuprof_row_at(rows, i);
+        if (row[at[BYTES]].integer == 0 || !npuprof_is_known(row[at[BYTES]]))
+            continue;
         const Sum link = {
-            .names = {one->group, one->transport, one->link},
-            .ranks = {one->source_rank, one->destination_rank},
-            .bytes = (double)one->bytes,
+            .numbers = {0, rank_in(row[at[LOCAL_RANK]]), rank_in(row[at[REMOTE_RANK]])},
+            .names = {reading->text_of(reading, row[at[NAME]]),
+                      name_in(transports, row[at[TRANSPORT]]), name_in(links, row[at[LINK]])},
+            .bytes = (double)(uint64_t)row[at[BYTES]].integer,
         };
-        if (one->bytes > 0)
-            whole = add(&sums, link, one->start_ns, one->end_ns);
+        add(sums, link, row);
     }
-    if (whole && sums.count > 0)
-        write_links(reading, sums.items, merge_equal_keys(sums.items, sums.count));
-    free(sums.items);
 }
+
+static npuprof_cell rank_cell(int64_t rank)
+{
+    return rank < 0 ? npuprof_unknown() : npuprof_integer(rank);
+}
+
+static void finish_links(npuprof_reading *reading)
+{
+    const Sums *sums = reading->state;
+    if (!finish_sums(reading))
+        return;
+    for (const Sum *sum = sums->items; sum < sums->items + sums->count; sum++) {
+        const npuprof_cell cells[] = {
+            npuprof_integer(sum->numbers[0]),     npuprof_text(reading, sum->names[0]),
+            rank_cell(sum->numbers[1]),           rank_cell(sum->numbers[2]),
+            npuprof_text(reading, sum->names[1]), npuprof_text(reading, sum->names[2]),
+            npuprof_integer(sum->count),          npuprof_real(sum->bytes),
+            npuprof_real(sum->total_ns),          npuprof_real(sum->bytes / sum->total_ns * 1e9),
+        };
+        reading->add_row(reading, 0, cells);
+    }
+}
+
+static const npuprof_column link_columns[] = {
+    NPUPROF_DEVICE_COLUMN,
+    NPUPROF_COLUMN("group_name", TEXT, NONE, NONE),
+    NPUPROF_COLUMN("local_rank", INTEGER, NONE, NONE),
+    NPUPROF_COLUMN("remote_rank", INTEGER, NONE, NONE),
+    NPUPROF_COLUMN("transport", TEXT, NONE, NONE),
+    NPUPROF_COLUMN("link", TEXT, NONE, NONE),
+    COUNT_COLUMN,
+    NPUPROF_COLUMN("bytes", REAL, BYTES, NONE),
+    DURATION_COLUMN("total_ns"),
+    NPUPROF_COLUMN("bandwidth", REAL, BYTES_PER_S, NONE),
+};
+static const npuprof_table link_tables[] = {{NPUPROF_TABLE("collective_links", link_columns)}};
+static const npuprof_field link_csv[] = {
+    NPUPROF_DEVICE_FIELD,
+    {"Group", "group_name"},
+    {"Source Rank", "local_rank"},
+    {"Destination Rank", "remote_rank"},
+    {"Transport", "transport"},
+    {"Link", "link"},
+    {"Count", "count"},
+    {"Size(Byte)", "bytes", NPUPROF_STYLE_ROUNDED},
+    {"Total Time(us)", "total_ns / 1000"},
+    {"Bandwidth(GB/s)", "bandwidth / 1e9"},
+};
+static const npuprof_view link_views[] = {
+    {NPUPROF_VIEW(CSV, "collective_links", "communication_links", link_csv)}};
+
+static const npuprof_reader link_reader = {
+    .size = sizeof(npuprof_reader),
+    .state_size = sizeof(Sums),
+    NPUPROF_TABLES(link_tables),
+    NPUPROF_VIEWS(link_views),
+    .open = open_links,
+    .take = take_transfers,
+    .finish = finish_links,
+    .close = free_sums,
+};
+
+static const npuprof_reader *const readers[] = {&type_reader, &link_reader, NULL};
+
+extern const npuprof_stream_reader v1_readers[];
+const npuprof_table_ops hccl_tables = {sizeof hccl_tables, readers, v1_readers, 2};

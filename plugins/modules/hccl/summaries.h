@@ -1,10 +1,6 @@
-/* The module's tables: readers for npuprof/tables.h. */
+/* Sums of each device's collectives by type, and of the bytes that they moved by link. */
 #pragma once
 
-#include <npuprof/tables.h>
+#include <npuprof/reader.h>
 
-/* communication_statistic: a device's collectives by type. */
-void hccl_sum_by_type(npuprof_reading *reading);
-
-/* communication_links: the bytes that its tasks moved, by group, ranks and link. */
-void hccl_sum_by_link(npuprof_reading *reading);
+extern const npuprof_table_ops hccl_tables;

@@ -207,24 +207,11 @@ static const npuprof_module module = {
     .stop = stop,
 };
 
-static const npuprof_stream_reader readers[] = {
-    {STREAM_CPU, read_cpu},
-    {STREAM_MEMORY, read_memory},
-    {STREAM_DISK, read_disk},
-    {STREAM_NETWORK, read_network},
-    {STREAM_SYSTEM_CPU, read_system_cpu},
-    {STREAM_SYSTEM_MEMORY, read_system_memory},
-    {STREAM_ALL_CPU, read_all_cpu},
-    {STREAM_ALL_MEMORY, read_all_memory},
-};
-
-static const npuprof_table_ops tables = {sizeof tables, readers, sizeof readers / sizeof *readers};
-
 const npuprof_plugin npuprof_plugin_descriptor = {
     .abi_version = NPUPROF_ABI_VERSION,
     .size = sizeof(npuprof_plugin),
     .name = "host-sys",
     .init = init,
     .module = &module,
-    .tables = &tables,
+    .tables = &host_tables,
 };

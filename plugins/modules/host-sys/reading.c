@@ -1,5 +1,7 @@
 #include "reading.h"
 
+#include <npuprof/tables.h>
+
 #include <math.h>
 #include <search.h>
 #include <stdlib.h>
@@ -8,11 +10,18 @@
 #define RECOMMENDED_PERCENTILE 0.98
 #define RECOMMENDED_LOAD 0.8
 
-void read_lines(npuprof_reading *reading, bool (*take)(void *state, const char *line), void *state)
+static const npuprof_reader *const readers[] = {
+    &cpu_reader,     &memory_reader,     &disk_reader,
+    &network_reader, &system_cpu_reader, &system_memory_reader,
+    &all_cpu_reader, &all_memory_reader, NULL,
+};
+
+extern const npuprof_stream_reader v1_readers[];
+const npuprof_table_ops host_tables = {sizeof host_tables, readers, v1_readers, 8};
+
+const char *damage_unless(bool is_sound)
 {
-    for (const char *line; (line = reading->read_line(reading));)
-        if (*line && !take(state, line))
-            reading->damaged(reading, strlen(line) + 1, "a line is not part of a host sample");
+    return is_sound ? NULL : "a line is not part of a host sample";
 }
 
 double metadata_number(npuprof_reading *reading, const char *key)
@@ -22,18 +31,14 @@ double metadata_number(npuprof_reading *reading, const char *key)
     return number > 0 ? number : NAN;
 }
 
-bool is_kept(npuprof_reading *reading, uint64_t monotonic_ns)
+npuprof_cell time_cell(npuprof_reading *reading, uint64_t monotonic_ns)
 {
-    return reading->keeps_time(
-        reading, reading->unix_ns(reading, NPUPROF_CLOCK_HOST_MONOTONIC, monotonic_ns));
+    return npuprof_integer(reading->unix_ns(reading, NPUPROF_CLOCK_HOST_MONOTONIC, monotonic_ns));
 }
 
-void plot(npuprof_reading *reading, const npuprof_track *track, uint64_t monotonic_ns, double value)
+bool is_kept(npuprof_reading *reading, uint64_t monotonic_ns)
 {
-    if (isfinite(value))
-        reading->sample(reading, track,
-                        reading->unix_ns(reading, NPUPROF_CLOCK_HOST_MONOTONIC, monotonic_ns),
-                        round(value * 1e6) / 1e6);
+    return npuprof_keeps_time(reading, time_cell(reading, monotonic_ns).integer);
 }
 
 /* The array with room for one more, or NULL with the old one intact. */
@@ -69,7 +74,7 @@ static int ascending(const void *left, const void *right)
     return (difference > 0) - (difference < 0);
 }
 
-void series_finish(Series *series, npuprof_v1_cell cells[2])
+void series_finish(Series *series, npuprof_cell cells[2])
 {
     double peak = series->count ? 0 : NAN;
     double usual = peak;
@@ -79,8 +84,12 @@ void series_finish(Series *series, npuprof_v1_cell cells[2])
         peak = series->positive[last];
         usual = series->positive[(size_t)ceil((double)last * RECOMMENDED_PERCENTILE)];
     }
-    cells[0] = npuprof_cell_real(peak, 3);
-    cells[1] = npuprof_cell_real(usual / RECOMMENDED_LOAD, 3);
+    cells[0] = npuprof_real(peak);
+    cells[1] = npuprof_real(usual / RECOMMENDED_LOAD);
+}
+
+void series_clear(Series *series)
+{
     free(series->positive);
     *series = (Series){0};
 }

@@ -1,20 +1,22 @@
 /* The readers of the streams, and what they share. NAN stands for what is unknown. */
 #pragma once
 
-#include <npuprof/tables.h>
-#include <stdbool.h>
+#include <npuprof/reader.h>
 
-void read_cpu(npuprof_reading *reading);
-void read_memory(npuprof_reading *reading);
-void read_disk(npuprof_reading *reading);
-void read_network(npuprof_reading *reading);
-void read_system_cpu(npuprof_reading *reading);
-void read_system_memory(npuprof_reading *reading);
-void read_all_cpu(npuprof_reading *reading);
-void read_all_memory(npuprof_reading *reading);
+extern const npuprof_reader cpu_reader, memory_reader, disk_reader, network_reader,
+    system_cpu_reader, system_memory_reader, all_cpu_reader, all_memory_reader;
+extern const npuprof_table_ops host_tables;
 
-/* Gives each line that is not empty to `take`. One that it refuses counts as damage. */
-void read_lines(npuprof_reading *reading, bool (*take)(void *state, const char *line), void *state);
+/* The members that every reader here has. */
+#define LINE_READER(name, State, all_tables, all_views)                                            \
+    .size = sizeof(npuprof_reader), .stream = (name), .flags = NPUPROF_READER_LINES,               \
+    .state_size = sizeof(State), NPUPROF_TABLES(all_tables), NPUPROF_VIEWS(all_views)
+
+#define REAL_COLUMN(key, unit) NPUPROF_COLUMN(key, REAL, unit, NONE)
+#define WHOLE NPUPROF_STYLE_ROUNDED /* To no decimals. */
+
+/* What `feed` returns for a line. */
+const char *damage_unless(bool is_sound);
 
 /* A positive number of the capture's metadata, or NAN. */
 double metadata_number(npuprof_reading *reading, const char *key);
@@ -22,9 +24,7 @@ double metadata_number(npuprof_reading *reading, const char *key);
 /* Whether the export's filters keep a sample of that time. */
 bool is_kept(npuprof_reading *reading, uint64_t monotonic_ns);
 
-/* Adds a point to a track, unless it is unknown. */
-void plot(npuprof_reading *reading, const npuprof_track *track, uint64_t monotonic_ns,
-          double value);
+npuprof_cell time_cell(npuprof_reading *reading, uint64_t monotonic_ns);
 
 /* Samples of one quantity. */
 typedef struct {
@@ -37,9 +37,10 @@ bool series_add(Series *series, double value);
 
 /*
  * Gives the peak and, by the vendor's rule, what to provide for: the 98th percentile of the
- * samples above zero, with a fifth left spare. Frees the samples.
+ * samples above zero, with a fifth left spare.
  */
-void series_finish(Series *series, npuprof_v1_cell cells[2]);
+void series_finish(Series *series, npuprof_cell cells[2]);
+void series_clear(Series *series);
 
 /* What is kept of each thread, CPU, network card or process. */
 typedef struct {

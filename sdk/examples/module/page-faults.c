@@ -1,9 +1,11 @@
 /*
  * An example module. At each START and STOP it records how many page faults the program has had,
- * and it turns these records into page_faults_<stamp>.csv.
+ * and it turns these records into a table, which every export then holds.
  */
 #include <npuprof/module.h>
+#include <npuprof/reader.h>
 #include <npuprof/tables.h>
+#include <string.h>
 #include <sys/resource.h>
 
 #define STREAM "page_faults.data"
@@ -54,12 +56,13 @@ static const npuprof_module module = {
 
 /* Reading, in `npuprof export`. */
 
+/* V1 */
 static const npuprof_v1_table table = {
     "page_faults",
     (const char *const[]){"Timestamp(us)", "Command", "Minor", "Major", NULL},
 };
 
-static void read_samples(npuprof_reading *reading)
+static void read_samples(npuprof_v1_reading *reading)
 {
     Sample sample;
     size_t size;
@@ -77,13 +80,50 @@ static void read_samples(npuprof_reading *reading)
         reading->damaged(reading, size, "the last record is cut short");
 }
 
-static const npuprof_stream_reader reader = {STREAM, read_samples};
-static const npuprof_table_ops tables = {sizeof tables, &reader, 1};
+static const npuprof_stream_reader v1_reader = {STREAM, read_samples};
+/* END V1 */
+static const npuprof_column columns[] = {
+    NPUPROF_TIME_COLUMN,
+    NPUPROF_COLUMN("command", TEXT, NONE, NONE),
+    NPUPROF_COLUMN("minor", INTEGER, COUNT, MEASURE),
+    NPUPROF_COLUMN("major", INTEGER, COUNT, MEASURE),
+};
+
+/* No view names this table, so it gets a CSV file, a database table and counter tracks. */
+static const npuprof_table tables[] = {{NPUPROF_TABLE("page_faults", columns)}};
+
+static const char *feed(npuprof_reading *reading, const void *record, size_t size)
+{
+    Sample sample;
+    memcpy(&sample, record, size);
+    bool is_start = sample.command == PROF_COMMANDHANDLE_TYPE_START;
+    if (!is_start && sample.command != PROF_COMMANDHANDLE_TYPE_STOP)
+        return "a sample has an impossible command";
+    const npuprof_cell cells[] = {
+        npuprof_integer(reading->unix_ns(reading, NPUPROF_CLOCK_HOST_TICKS, sample.time)),
+        npuprof_text(reading, is_start ? "start" : "stop"),
+        npuprof_integer(sample.minor),
+        npuprof_integer(sample.major),
+    };
+    reading->add_row(reading, 0, cells);
+    return NULL;
+}
+
+static const npuprof_reader reader = {
+    .size = sizeof reader,
+    .stream = STREAM,
+    .record_size = sizeof(Sample),
+    NPUPROF_TABLES(tables),
+    .feed = feed,
+};
+
+static const npuprof_reader *const readers[] = {&reader, NULL};
+static const npuprof_table_ops table_ops = {sizeof table_ops, readers, &v1_reader, 1};
 
 const npuprof_plugin npuprof_plugin_descriptor = {
     .abi_version = NPUPROF_ABI_VERSION,
     .size = sizeof(npuprof_plugin),
     .name = "page-faults",
     .module = &module,
-    .tables = &tables,
+    .tables = &table_ops,
 };

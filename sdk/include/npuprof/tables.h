@@ -8,6 +8,7 @@
 #ifndef NPUPROF_TABLES_H
 #define NPUPROF_TABLES_H
 
+#include <npuprof/reader.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -85,14 +86,6 @@ typedef struct {
     const char *series;  /* What the value is, such as "Read(MB/s)". */
 } npuprof_track;
 
-typedef enum {
-    NPUPROF_CLOCK_DEVICE_TICKS,
-    NPUPROF_CLOCK_DEVICE_MONOTONIC, /* ns, as the device's samplers stamp them. */
-    NPUPROF_CLOCK_HOST_TICKS,
-    NPUPROF_CLOCK_HOST_MONOTONIC, /* ns of CLOCK_MONOTONIC_RAW. */
-    NPUPROF_CLOCK_DEVICE_ELAPSED, /* ns since the device's clock was read at the start. */
-} npuprof_clock;
-
 /* One execution of a collective. */
 typedef struct {
     const char *type; /* Such as "hcom_allReduce_". NULL when the capture does not say. */
@@ -108,60 +101,54 @@ typedef struct {
 } npuprof_transfer;
 
 /* What the core hands to a reader, valid until it returns. Grows at the end. */
-typedef struct npuprof_reading npuprof_reading;
-struct npuprof_reading {
+typedef struct npuprof_v1_reading npuprof_v1_reading;
+struct npuprof_v1_reading {
     size_t size;
     int device;       /* -1 in the host's folder. */
     int chip_id;      /* The capture's platform_version, or -1. */
     int64_t begin_ns; /* The start of the collection, in Unix ns. */
 
     /* The stream's next bytes, across slices. Returns less than `size` only at its end. */
-    size_t (*read)(npuprof_reading *self, void *buffer, size_t size);
+    size_t (*read)(npuprof_v1_reading *self, void *buffer, size_t size);
     /* The next line of a text stream without its newline, valid until the next call, or NULL. */
-    const char *(*read_line)(npuprof_reading *self);
+    const char *(*read_line)(npuprof_v1_reading *self);
     /* Counts the last `size` bytes read as damaged. The export names file and offset, and exits 3.
      */
-    void (*damaged)(npuprof_reading *self, size_t size, const char *why);
+    void (*damaged)(npuprof_v1_reading *self, size_t size, const char *why);
 
     /* A top-level value of sample.json or info.json, or one of its DeviceInfo, as text; or NULL. */
-    const char *(*metadata)(npuprof_reading *self, const char *key);
-    int64_t (*unix_ns)(npuprof_reading *self, npuprof_clock clock, uint64_t value);
+    const char *(*metadata)(npuprof_v1_reading *self, const char *key);
+    int64_t (*unix_ns)(npuprof_v1_reading *self, npuprof_clock clock, uint64_t value);
     /* The operator that ran as this task of the device for the nth time, from 0; or NULL. */
-    const char *(*operator_name)(npuprof_reading *self, uint32_t stream, uint32_t task,
+    const char *(*operator_name)(npuprof_v1_reading *self, uint32_t stream, uint32_t task,
                                  uint32_t nth);
 
     /* Adds a row with one cell for each column. `unix_ns` is for the time filter. */
-    void (*row)(npuprof_reading *self, const npuprof_v1_table *table, int64_t unix_ns,
+    void (*row)(npuprof_v1_reading *self, const npuprof_v1_table *table, int64_t unix_ns,
                 const npuprof_v1_cell *cells);
-    void (*sample)(npuprof_reading *self, const npuprof_track *track, int64_t unix_ns,
+    void (*sample)(npuprof_v1_reading *self, const npuprof_track *track, int64_t unix_ns,
                    double value);
 
     /* The device's collectives and their tasks that pass the filters, by index; NULL past the end.
      * A result is valid until the next call, and its strings until the reader returns.
      */
-    const npuprof_collective *(*collective)(npuprof_reading *self, size_t index);
-    const npuprof_transfer *(*transfer)(npuprof_reading *self, size_t index);
+    const npuprof_collective *(*collective)(npuprof_v1_reading *self, size_t index);
+    const npuprof_transfer *(*transfer)(npuprof_v1_reading *self, size_t index);
 
     /* Whether the filters keep what happened then, or the nth execution of that operator's task. */
-    int (*keeps_time)(npuprof_reading *self, int64_t unix_ns);
-    int (*keeps_task)(npuprof_reading *self, uint32_t stream, uint32_t task, uint32_t nth);
+    int (*keeps_time)(npuprof_v1_reading *self, int64_t unix_ns);
+    int (*keeps_task)(npuprof_v1_reading *self, uint32_t stream, uint32_t task, uint32_t nth);
 };
 
-typedef struct {
+typedef struct npuprof_stream_reader {
     /*
      * The file name without device and slice: "hbm.data" for hbm.data.0.slice_3, "host_cpu.data"
      * for host_cpu.data.slice_0. The reader runs for each folder that has the stream.
      * NULL: it runs for each device that has collectives, and has no bytes to read.
      */
     const char *stream;
-    void (*read)(npuprof_reading *reading);
+    void (*read)(npuprof_v1_reading *reading);
 } npuprof_stream_reader;
-
-typedef struct npuprof_table_ops {
-    size_t size; /* sizeof(npuprof_table_ops) */
-    const npuprof_stream_reader *readers;
-    size_t reader_count;
-} npuprof_table_ops;
 
 #ifdef __cplusplus
 }

@@ -155,7 +155,8 @@ static gboolean move_bounds(const NpFolder *folder, const NpCapture *original, G
         int64_t unix_ns = np_timebase_ns(&folder->monotonic_clock, (uint64_t)monotonic_ns);
         g_autofree char *path = np_folder_file(folder->path, ".", folder->device, files[i]);
         g_autofree char *text = np_metadata_instant(i == 1, unix_ns, monotonic_ns);
-        if (!np_file_publish(path, text, error))
+        if (!np_file_replace(path, text, error) ||
+            !np_file_mark_published(path, strlen(text), error))
             return FALSE;
     }
     return TRUE;

@@ -1,17 +1,24 @@
-/* The tables and counter tracks of the streams that chips have in common. */
+/* The readers of the streams that chips have in common. */
 #ifndef NPUPROF_CHIP_READERS_H
 #define NPUPROF_CHIP_READERS_H
 
-#include <npuprof/tables.h>
+#include <npuprof/reader.h>
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
-/*
- * For the descriptor's `tables`: hbm, ddr, llc_read_write, npu_mem, npu_module_mem, l2_cache
- * and soc_pmu. They use the decoder's traits, and the manifest's [l2] and [memory].
- */
+/* They use the decoder's traits, and the manifest's [l2] and [memory]. */
+extern const npuprof_reader npuprof_hbm_reader, npuprof_ddr_reader, npuprof_llc_reader,
+    npuprof_memory_reader, npuprof_module_memory_reader, npuprof_l2_cache_reader,
+    npuprof_soc_counter_reader;
+
+/* To begin a list that has a chip's own readers too. */
+#define NPUPROF_CHIP_READERS                                                                       \
+    &npuprof_hbm_reader, &npuprof_ddr_reader, &npuprof_llc_reader, &npuprof_memory_reader,         \
+        &npuprof_module_memory_reader, &npuprof_l2_cache_reader, &npuprof_soc_counter_reader
+
+/* For the descriptor's `tables` of a chip that has only those. */
 extern const npuprof_table_ops npuprof_chip_tables;
 
 #ifdef __cplusplus

@@ -1,0 +1,276 @@
+/* A reader that is only fed is a source. One that takes rows is a stage. */
+#include "derive/readers.h"
+
+#include <fnmatch.h>
+#include <npuprof/plugin.h>
+
+#include "derive/readers/run.h"
+
+static void finish(NpReaderRun *run)
+{
+    while (run->framer && np_framer_read(run->framer))
+        continue;
+    if (run->reader.finish)
+        run->reader.finish(&run->api);
+    run->finished = true;
+}
+
+static int64_t read_source(void *self, NpChunk *chunk)
+{
+    NpReaderRun *run = self;
+    run->chunk = chunk;
+    run->earliest_ns = NP_END_OF_TIME;
+    if (!np_framer_read(run->framer))
+        finish(run);
+    run->chunk = NULL;
+    /* The earliest of the last rows is a promise that slight disorder does not break. */
+    if (!run->advances && run->earliest_ns != NP_END_OF_TIME)
+        run->until_ns = MAX(run->until_ns, run->earliest_ns);
+    return run->finished ? NP_END_OF_TIME : run->until_ns;
+}
+
+static bool is_wanted(const NpReaderRun *run)
+{
+    for (guint i = 0; i < run->outputs->len; i++) {
+        NpTableId table = g_array_index(run->outputs, NpReaderOutput, i).id;
+        if (np_pipeline_wants(run->readers->pipeline, table))
+            return true;
+    }
+    return false;
+}
+
+static void want_inputs(const NpReaderRun *run, NpPipeline *pipeline)
+{
+    for (guint i = 0; i < run->inputs->len; i++) {
+        const NpReaderInput *input = &g_array_index(run->inputs, NpReaderInput, i);
+        if (input->id >= np_pipeline_table_count(pipeline))
+            continue;
+        np_pipeline_want(pipeline, input->id);
+        for (guint c = 0; c < input->columns->len; c++)
+            np_pipeline_want_column(pipeline, input->id, g_array_index(input->columns, size_t, c));
+    }
+}
+
+static bool needs_second_pass(const NpReaderRun *run)
+{
+    return run->readers->windowed && (run->reader.flags & NPUPROF_READER_WHOLE_CAPTURE);
+}
+
+/* A stream is read for its damage even if nobody wants the rows. */
+static bool start_stage(void *self, NpPipeline *pipeline)
+{
+    NpReaderRun *run = self;
+    if (is_wanted(run) && !needs_second_pass(run))
+        want_inputs(run, pipeline);
+    return run->framer || is_wanted(run);
+}
+
+static void take(void *self, const NpChunk *chunk, void *prepared G_GNUC_UNUSED)
+{
+    NpReaderRun *run = self;
+    run->input_chunk = chunk;
+    run->reader.take(&run->api, chunk->until_ns);
+    run->input_chunk = NULL;
+}
+
+/* Gives the reader the core's rows from a pipeline of their own, which has no window. */
+static void take_whole_capture(NpReaderRun *run)
+{
+    static const NpNodeOps ops = {.take = take};
+    const uint32_t device = (uint32_t)run->folder->device;
+    NpAnalysisOptions options = run->readers->options;
+    options.filter = (NpFilter){.devices = &device, .device_count = run->folder->device >= 0};
+    options.progress = NULL;
+    g_autoptr(NpPipeline) pipeline = np_pipeline_new();
+    g_autoptr(GError) error = NULL;
+    NpCapture *capture = np_capture_open(run->readers->reading->capture->path, &error);
+    if (!capture || !np_reading_open(pipeline, capture, &options, &error)) {
+        run->api.problem(&run->api, error->message);
+        return;
+    }
+    want_inputs(run, pipeline);
+    np_pipeline_add(pipeline, &ops, run);
+    run->input_names = np_pipeline_names(pipeline);
+    np_pipeline_run(pipeline, 1);
+    run->input_names = NULL;
+}
+
+static void derive(void *self, NpChunk *chunk)
+{
+    NpReaderRun *run = self;
+    bool is_last = chunk->until_ns == NP_END_OF_TIME;
+    run->chunk = chunk;
+    if (is_wanted(run) && !needs_second_pass(run))
+        take(run, chunk, NULL);
+    else if (is_wanted(run) && is_last)
+        take_whole_capture(run);
+    if (is_last)
+        finish(run);
+    run->chunk = NULL;
+}
+
+static void free_run(void *self)
+{
+    NpReaderRun *run = self;
+    if (run->reader.close)
+        run->reader.close(&run->api);
+    g_clear_pointer(&run->framer, np_framer_free);
+    for (guint i = 0; i < run->inputs->len; i++) {
+        g_array_unref(g_array_index(run->inputs, NpReaderInput, i).columns);
+        g_array_unref(g_array_index(run->inputs, NpReaderInput, i).cells);
+    }
+    g_array_unref(run->inputs);
+    g_array_unref(run->outputs);
+    g_free(run->api.state);
+    g_free(run);
+}
+
+/* The element of an array whose elements begin with their size. */
+static const void *element_at(const void *array, size_t index)
+{
+    return (const char *)array + index * *(const size_t *)array;
+}
+
+static bool open_run(NpReaderRun *run)
+{
+    const npuprof_reader *reader = &run->reader;
+    for (size_t i = 0; i < reader->table_count && !run->failed; i++)
+        run->api.declare(&run->api, element_at(reader->tables, i));
+    if (run->failed)
+        return false;
+    for (size_t i = 0; i < reader->view_count; i++)
+        run->api.add_view(&run->api, element_at(reader->views, i));
+    if ((reader->open && !reader->open(&run->api)) || run->failed)
+        return false;
+    if (!run->stream)
+        return true;
+    if (!reader->record_size && !reader->measure && !(reader->flags & NPUPROF_READER_LINES)) {
+        run->api.problem(&run->api, "its plugin does not say how long a record is");
+        return false;
+    }
+    run->framer = np_framer_new(run->stream, reader, &run->api, reader->record_size);
+    if (run->readers->windowed)
+        np_framer_seek_window(run->framer);
+    return true;
+}
+
+static void add_run(NpReaderRun prototype, const NpFolder *folder, NpStream *stream)
+{
+    static const NpNodeOps source = {.read = read_source};
+    static const NpNodeOps stage = {.start = start_stage, .derive = derive};
+    NpReaderRun *run = g_new(NpReaderRun, 1);
+    *run = prototype;
+    run->folder = folder;
+    run->stream = stream;
+    run->outputs = g_array_new(FALSE, FALSE, sizeof(NpReaderOutput));
+    run->inputs = g_array_new(FALSE, FALSE, sizeof(NpReaderInput));
+    run->until_ns = INT64_MIN;
+    np_reader_run_offer_services(run);
+    g_ptr_array_add(run->readers->runs, run);
+    if (open_run(run))
+        np_pipeline_add(run->readers->pipeline, run->reader.take ? &stage : &source, run);
+}
+
+static void add_runs_in(NpReaderRun prototype, const NpFolder *folder)
+{
+    for (guint i = 0; i < folder->streams->len; i++) {
+        NpStream *stream = folder->streams->pdata[i];
+        if (fnmatch(prototype.reader.stream, stream->name, FNM_CASEFOLD) == 0)
+            add_run(prototype, folder, stream);
+    }
+}
+
+static void add_reader(NpReaderRun prototype)
+{
+    const NpReading *reading = prototype.readers->reading;
+    NpFolder *host = reading->capture->host;
+    const char *name = prototype.reader.stream;
+    if (name && !strchr(name, '/')) {
+        add_runs_in(prototype, host);
+        for (uint32_t d = 0; d < reading->device_count; d++)
+            add_runs_in(prototype, reading->devices[d].folder);
+        return;
+    }
+    NpStream *file = name ? np_capture_file_stream(reading->capture, name) : NULL;
+    if (file || !name)
+        add_run(prototype, host, file);
+}
+
+static void add_plugin(NpReaders *readers, const NpPlugin *plugin, bool stages)
+{
+    const npuprof_table_ops *tables = np_plugin_descriptor(plugin)->tables;
+    for (const npuprof_reader *const *given = tables ? tables->readers : NULL; given && *given;
+         given++) {
+        NpReaderRun prototype = {.readers = readers, .plugin = plugin};
+        memcpy(&prototype.reader, *given, MIN((*given)->size, sizeof prototype.reader));
+        if ((prototype.reader.take != NULL) == stages)
+            add_reader(prototype);
+    }
+}
+
+static GPtrArray *load_plugins(const NpReading *reading, NpRegistry *registry)
+{
+    GPtrArray *plugins = g_ptr_array_new();
+    if (reading->plugin)
+        g_ptr_array_add(plugins, (void *)reading->plugin);
+    for (NpPlugin *const *module = np_registry_modules(registry); *module; module++) {
+        g_autoptr(GError) error = NULL;
+        if (np_plugin_load(*module, &error))
+            g_ptr_array_add(plugins, *module);
+        else
+            np_completeness_note(reading->capture->completeness, "no tables from the module %s: %s",
+                                 np_plugin_name(*module), error->message);
+    }
+    return plugins;
+}
+
+/* In the last chunk no source runs any more, so the streams' tallies are this thread's. */
+static void finish_account(void *self, NpChunk *chunk)
+{
+    const NpReaders *readers = self;
+    if (chunk->until_ns != NP_END_OF_TIME)
+        return;
+    for (guint i = 0; i < readers->runs->len; i++) {
+        const NpReaderRun *run = readers->runs->pdata[i];
+        if (run->framer && run->finished)
+            np_framer_account(run->framer, run->stream);
+    }
+    np_completeness_sort(readers->reading->capture->completeness);
+}
+
+static void free_readers(void *self)
+{
+    NpReaders *readers = self;
+    g_ptr_array_unref(readers->runs);
+    g_ptr_array_unref(readers->tables);
+    if (readers->dictionary.names)
+        np_dictionary_clear(&readers->dictionary);
+    g_mutex_clear(&readers->lock);
+    g_free(readers);
+}
+
+void np_readers_add(NpPipeline *pipeline, const NpReading *reading,
+                    const NpAnalysisOptions *options, GPtrArray *views)
+{
+    static const NpNodeOps owner = {.derive = finish_account, .free = free_readers};
+    const NpFilter *filter = &options->filter;
+    NpReaders *readers = g_new(NpReaders, 1);
+    *readers = (NpReaders){
+        .pipeline = pipeline,
+        .reading = reading,
+        .options = *options,
+        .windowed = filter->by_step || filter->from_ns || filter->to_ns,
+        .first_table = np_pipeline_table_count(pipeline),
+        .views = views,
+        .runs = g_ptr_array_new_with_free_func(free_run),
+        .tables = g_ptr_array_new_with_free_func(g_free),
+    };
+    g_mutex_init(&readers->lock);
+    g_autoptr(GPtrArray) plugins = load_plugins(reading, options->plugins);
+    for (int stages = 0; stages <= 1; stages++) {
+        for (guint i = 0; i < plugins->len; i++)
+            add_plugin(readers, plugins->pdata[i], stages);
+    }
+    readers->views = NULL;
+    np_pipeline_add(pipeline, &owner, readers);
+}

@@ -1,0 +1,61 @@
+/* One run of a plugin's reader, and what all the runs over a capture share. Private to this folder.
+ */
+#pragma once
+
+#include <npuprof/reader.h>
+
+#include "analysis/reading.h"
+#include "capture/read/dictionary.h"
+#include "derive/readers/framer.h"
+
+typedef struct {
+    NpPipeline *pipeline;
+    const NpReading *reading;
+    NpAnalysisOptions options;
+    bool windowed;
+    NpTableId first_table; /* Those before it are the core's. */
+    GPtrArray *views;      /* The caller's, or NULL. Only used while readers are added. */
+    GPtrArray *runs;       /* NpReaderRun */
+    GPtrArray *tables;     /* Full-sized copies of the readers' declarations. */
+
+    GMutex lock; /* Guards the dictionary, which is read when a reader first asks for a hash. */
+    NpDictionary dictionary;
+} NpReaders;
+
+/* A table that a run adds to. */
+typedef struct {
+    NpTableId id;
+    size_t width;
+    size_t start, end; /* Its columns of those roles, or NP_NO_COLUMN. */
+} NpReaderOutput;
+
+/* A table that a run takes from. */
+typedef struct {
+    NpTableId id;
+    GArray *columns; /* size_t: those that it asked for. */
+    GArray *cells;   /* Its rows from another pipeline, with their texts' numbers changed. */
+} NpReaderInput;
+
+typedef struct {
+    npuprof_reading api; /* First, so that the services find the rest. */
+    npuprof_reader reader;
+    NpReaders *readers;
+    const NpPlugin *plugin;
+    const NpFolder *folder;
+    NpStream *stream; /* NULL for a reader that only takes rows. */
+    NpFramer *framer;
+    bool failed; /* One of its declarations is wrong, so it does not run. */
+
+    GArray *outputs; /* NpReaderOutput */
+    GArray *inputs;  /* NpReaderInput */
+    NpChunk *chunk;  /* That gets its rows, during a call. */
+    const NpChunk *input_chunk;
+    const NpNames *input_names; /* Of `input_chunk`, if that is another pipeline's; else NULL. */
+    int64_t earliest_ns;        /* Of the rows since it was last reset. */
+    int64_t until_ns;           /* Its watermark. */
+    bool advances;              /* The reader sets the watermark itself. */
+    bool finished;
+} NpReaderRun;
+
+/* Fills `api`. The members of the run that come before `framer` must be set. */
+void np_reader_run_offer_services(NpReaderRun *run);

@@ -1,0 +1,41 @@
+/*
+ * Finds the executions of records that have a task's ids and no time. Ids come again after a wrap
+ * and in a graph's replay, so the nth record of some ids belongs to their nth execution. A loss on
+ * either side breaks that count, and a record is then named only where no other name is possible.
+ */
+#pragma once
+
+#include <npuprof/chip/records.h>
+#include <npuprof/reader.h>
+
+typedef struct {
+    uint64_t key; /* The ids, as far as they tell tasks apart. */
+    npuprof_cell start, end, name;
+} TaskExecution;
+
+typedef struct {
+    TaskExecution execution; /* What is known of it. The key is first. */
+    npuprof_ids ids;
+    double rates[2];
+} TaskRecord;
+
+/* Holds a bounded number of both. It starts as zeros with `table` set. */
+typedef struct {
+    int table; /* Gets start, end, device, stream, task, the two rates and the name. */
+    TaskRecord *records;
+    TaskExecution *executions;
+    size_t record_count, execution_count;
+    bool lossy; /* Records or executions may be missing. */
+    uint64_t unmatched;
+} TaskRecords;
+
+void npuprof_add_task_record(npuprof_reading *reading, TaskRecords *held, npuprof_ids ids,
+                             const double rates[2]);
+
+/* From `take`, in the order of their starts. It reads on in the stream as far as it must. */
+void npuprof_add_execution(npuprof_reading *reading, TaskRecords *held, npuprof_ids ids,
+                           TaskExecution execution);
+
+/* Adds the remaining rows. */
+void npuprof_finish_task_records(npuprof_reading *reading, TaskRecords *held);
+void npuprof_free_task_records(TaskRecords *held);
