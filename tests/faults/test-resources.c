@@ -32,6 +32,17 @@ static const StepsCase shared_memory[] = {
      "await ready 1; exits 1 cp /dev/zero /dev/shm; touch go\n"
      "wait $pid; kernels 400",
      NEEDS_MOUNTS},
+    {"only-the-output-has-room",
+     "mount -t tmpfs -o size=1m small /var/tmp\n"
+     "mkdir volume; mount -t tmpfs -o size=200m large volume\n"
+     "mount --rbind /tmp /tmp; mount -o remount,bind,ro /tmp\n"
+     "cd $PWD/volume; unset TMPDIR\n"
+     "eval \"$(npuprof env --sim Ascend910B3)\"\n"
+     "exits 137 $JOB init open start kernels die\n"
+     "ls p/npuprof-pool-*; npuprof recover p | grep ': recovered'\n"
+     "mount -o remount,size=20m $PWD\n"
+     "record -- $JOB init open kernels end 2> said; grep 'recording in private memory' said",
+     NEEDS_MOUNTS},
     {"doctor-agrees",
      "export COLUMNS=200\n"
      "npuprof doctor | grep 'pool .*/var/tmp has room.*/dev/shm are left to the job'\n"

@@ -126,8 +126,8 @@ char *np_pool_file_create(NpPoolFile *address, const char *output, GError **erro
         if (path)
             return path;
     }
-    np_fail(error, NP_ERROR_FAILED, "%s, and no local disk can take the recording pool",
-            first_refusal->message);
+    g_propagate_prefixed_error(error, g_steal_pointer(&first_refusal),
+                               "no folder can take the recording pool: ");
     return NULL;
 }
 

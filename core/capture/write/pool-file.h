@@ -24,6 +24,7 @@ typedef struct {
             _Atomic uint64_t magic;        /* Stored once the owner's lock is held. */
             char boot_id[NP_BOOT_ID_SIZE]; /* The kernel's; "" in a pool of 0.1.0. */
             _Atomic uint8_t lacks_chunks;  /* Some chunk got no space here, and was private. */
+            char rest_of_line[55 - NP_BOOT_ID_SIZE];
             NpChunkHeader chunks[NP_CHUNKS];
             NpLedger ledger;
         };

@@ -116,7 +116,7 @@ static void check_pool(const NpSettings *settings)
     }
     np_finding(NP_WARNING, "pool", "set NPUPROF_POOL_DIR to a folder with more room",
                "%s, and no local disk has room, so a crash would lose the latest records",
-               first_refusal->message);
+               first_refusal ? first_refusal->message : "no folder was tried");
 }
 
 void np_check_machine(const NpSettings *settings)
