@@ -93,9 +93,19 @@ static size_t measure(NpStreamSorter *sorter, const NpBatch *batch)
 {
     memset(sorter->ends, 0, sizeof sorter->ends);
     uint16_t *destination = sorter->destinations;
+    /* Calls are the commonest entries, and their header alone decides their stream. */
+    const NpEntry *last_call = NULL;
+    uint16_t call_stream = NP_STREAM_NONE;
     for (const NpSpan *span = batch->spans; span < batch->spans + batch->count; span++) {
         for (const NpEntry *entry = span->begin; entry < span->end; entry = np_entry_next(entry)) {
-            *destination = np_router_stream(sorter->router, entry, np_entry_payload(entry));
+            if (entry->kind == NP_ENTRY_API &&
+                (!last_call || memcmp(entry, last_call, sizeof *entry) != 0)) {
+                last_call = entry;
+                call_stream = np_router_stream(sorter->router, entry, np_entry_payload(entry));
+            }
+            *destination = entry->kind == NP_ENTRY_API
+                               ? call_stream
+                               : np_router_stream(sorter->router, entry, np_entry_payload(entry));
             sorter->ends[*destination++] += entry->size - np_entry_preamble(entry);
         }
     }
@@ -148,7 +158,7 @@ void np_stream_sorter_end_runs(NpStreamSorter *sorter, uint32_t device)
 {
     g_autofree char *folder = g_strdup_printf("device_%u/", device);
     for (uint32_t stream = 0; stream < sorter->checkpoint.stream_count; stream++)
-        if (g_str_has_prefix(sorter->pool->ledger.streams[stream].name, folder))
+        if (g_str_has_prefix(sorter->router->ledger->streams[stream].name, folder))
             np_slices_end_run(sorter->slices, stream, &sorter->checkpoint.streams[stream]);
     commit(sorter);
 }
