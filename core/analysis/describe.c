@@ -259,7 +259,6 @@ static void describe_copy(Subject *subject)
     NpTask *task = subject->task;
     if (task->call == NP_NONE)
         return;
-    np_host_call(subject->host, subject->thread, task->call)->flow = true;
     subject->info.roles |= NP_TASK_FLOW;
     uint32_t whole = np_links_nearest(subject->host->copies, subject->nest.innermost, 0,
                                       subject->launch->time_ns);
@@ -307,6 +306,8 @@ static void describe_launched(Subject *subject)
         describe_transfer(subject);
     else if (type->roles & NP_TASK_COPY)
         describe_copy(subject);
+    if (subject->info.roles & NP_TASK_FLOW && task->call != NP_NONE)
+        np_host_call(subject->host, subject->thread, task->call)->flow = true;
 }
 
 void np_describe_task(NpJoin *join, NpTask *task, const NpLaunch *launch)

@@ -200,7 +200,8 @@ static int run(int argc, char **argv)
 {
     g_autoptr(GError) error = NULL;
     g_auto(Arguments) arguments = {.devices = g_array_new(FALSE, FALSE, sizeof(uint32_t))};
-    NpExportOptions options = {.formats = NP_FORMATS_DEFAULT, .write_extra = np_digest_write};
+    NpExportOptions options = {.formats = NP_FORMATS_DEFAULT,
+                               .add_sink = np_pipeline_add_digest_file};
     if (!parse(argc, argv, &arguments, &options, &error))
         return np_command_fail(&np_command_export, error);
 

@@ -25,7 +25,7 @@ int np_summarize(const NpSettings *settings, char *const *captures, NpFormats fo
         .formats = formats,
         .plugins = plugins,
         .fallback = np_settings_text(settings, "soc.fallback"),
-        .write_extra = np_digest_write,
+        .add_sink = np_pipeline_add_digest_file,
         .brief = TRUE,
     };
     const char *const *paths = (const char *const *)captures;

@@ -1,7 +1,15 @@
 #include "export/account.h"
 
 #include "base/text.h"
-#include "export/values.h"
+#include "derive/session.h"
+
+typedef struct {
+    NpPipeline *pipeline;
+    const NpReading *reading;
+    NpOutputFolder *folder;
+    GString *description;
+    uint64_t tasks, calls;
+} AccountSink;
 
 const char *np_capture_remark(const NpCapture *capture)
 {
@@ -49,28 +57,24 @@ static void describe_undecoded(GString *text, const NpFolder *folder)
     }
 }
 
-void np_describe_capture(GString *text, const NpProfile *profile)
+static void describe_capture(GString *text, const AccountSink *sink)
 {
-    const NpCapture *capture = profile->capture;
-    const char *product = np_product_name(profile);
-    uint64_t tasks = 0;
-    for (uint32_t d = 0; d < profile->device_count; d++) {
-        for (uint32_t i = 0; i < profile->devices[d].task_count; i++)
-            tasks += !profile->devices[d].tasks[i].parent;
-    }
+    const NpReading *reading = sink->reading;
+    const NpCapture *capture = reading->capture;
+    const char *product = np_reading_product(reading);
     append_printable(text, capture->path);
     g_string_append_c(text, '\n');
     append_printable(text, product ? product : "Host only");
     if (capture->simulated)
         g_string_append(text, " (simulated)");
-    append_amount(text, profile->device_count, "device");
-    append_amount(text, tasks, "task");
-    append_amount(text, profile->call_count, "host call");
+    append_amount(text, reading->device_count, "device");
+    append_amount(text, sink->tasks, "task");
+    append_amount(text, sink->calls, "host call");
     g_string_append(text, np_is_complete(capture->completeness) ? ". The capture is complete.\n"
                                                                 : ". The capture is INCOMPLETE.\n");
     describe_undecoded(text, capture->host);
-    for (uint32_t d = 0; d < profile->device_count; d++)
-        describe_undecoded(text, profile->devices[d].folder);
+    for (uint32_t d = 0; d < reading->device_count; d++)
+        describe_undecoded(text, reading->devices[d].folder);
 }
 
 static void append_count(GString *text, int64_t count, const char *if_unknown)
@@ -117,12 +121,36 @@ void np_describe_findings(GString *text, const NpCompleteness *completeness)
         g_string_append_printf(text, "note: %s\n", (const char *)completeness->notes->pdata[i]);
 }
 
-void np_write_account(const NpProfile *profile, NpOutputFolder *folder)
+static void write_account(const AccountSink *sink)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
-    np_describe_capture(text, profile);
-    np_describe_findings(text, profile->capture->completeness);
-    np_describe_streams(text, profile->capture->completeness);
-    g_autoptr(NpOutput) output = np_output_open_stamped(folder, "completeness", "txt");
+    describe_capture(sink->description, sink);
+    g_autoptr(GString) text = g_string_new(sink->description->str);
+    np_describe_findings(text, sink->reading->capture->completeness);
+    np_describe_streams(text, sink->reading->capture->completeness);
+    g_autofree char *name = np_output_file_name(sink->folder, "completeness", true, "txt");
+    g_autoptr(NpOutput) output = np_output_open(sink->folder, name);
     np_output_bytes(output, text->str, text->len);
+}
+
+static void take(void *self, const NpChunk *chunk, G_GNUC_UNUSED void *prepared)
+{
+    AccountSink *sink = self;
+    npuprof_rows tasks = np_chunk_rows(chunk, NP_TABLE_TASKS);
+    for (size_t i = 0; i < tasks.count; i++)
+        sink->tasks += !(npuprof_row_at(tasks, i)[NP_TASK_FLAGS].integer & NP_TASK_PARENT);
+    sink->calls += np_chunk_rows(chunk, NP_TABLE_CALLS).count;
+    if (np_output_folder_has_failed(sink->folder))
+        np_pipeline_stop(sink->pipeline);
+    else if (chunk->until_ns == NP_END_OF_TIME)
+        write_account(sink);
+}
+
+void np_add_account_sink(NpPipeline *pipeline, const NpReading *reading, NpOutputFolder *folder,
+                         GString *description)
+{
+    static const NpNodeOps ops = {.take = take, .free = g_free};
+    AccountSink sink = {pipeline, reading, folder, description};
+    np_pipeline_want(pipeline, NP_TABLE_TASKS);
+    np_pipeline_want(pipeline, NP_TABLE_CALLS);
+    np_pipeline_add(pipeline, &ops, g_memdup(&sink, sizeof sink));
 }

@@ -2,64 +2,30 @@
 
 #include <stdatomic.h>
 
-#include "base/text.h"
+#include "base/file.h"
 #include "export/account.h"
-#include "export/database/database.h"
-#include "export/parallel.h"
-#include "export/summary/summary.h"
-#include "export/timeline/timeline.h"
+#include "export/sinks.h"
 
-/* Reading's part of the progress bar. The writers share the rest. */
-#define READING_SHARE 0.4
-
-/* Each has one of the two functions. */
-typedef struct {
-    NpFormats formats;
-    void (*write)(const NpProfile *profile, NpOutputFolder *folder);
-    void (*write_with_readings)(const NpProfile *profile, const NpReadings *readings,
-                                NpOutputFolder *folder);
-} Writer;
-
-/* The slowest first, so that the threads finish together. */
-static const Writer writers[] = {
-    {NP_FORMAT_DATABASE, np_write_database},
-    {NP_FORMAT_PERFETTO, NULL, np_write_perfetto_timeline},
-    {NP_FORMAT_TIMELINE, NULL, np_write_json_timelines},
-    {NP_FORMAT_SUMMARY, np_write_op_summary},
-    {NP_FORMAT_SUMMARY, np_write_task_time},
-    {NP_FORMAT_SUMMARY, np_write_api_statistic},
-    {NP_FORMAT_SUMMARY, np_write_op_statistic},
-    {NP_FORMAT_SUMMARY, NULL, np_write_plugin_tables},
-    {NP_FORMAT_SUMMARY, np_write_mark_summary},
-    {NP_FORMAT_SUMMARY, np_write_step_trace},
-    {NP_FORMAT_SUMMARY, np_write_aicpu_summary},
-    {NP_FORMATS_DEFAULT | NP_FORMAT_PERFETTO, np_write_account},
-};
+/* The name of the main database and timeline. */
+#define MAIN_FILE "msprof"
 
 typedef struct {
     NpExportItem *item;
     const NpExportOptions *options;
-    unsigned threads;
     NpProgress *progress;
     int64_t capture_bytes;
-    _Atomic int64_t unread_bytes; /* Only for the bar: it orders nothing. */
+    _Atomic int64_t unread_bytes; /* Relaxed: it only moves the bar, and guards no data. */
 
-    char *folder_path;
     NpOutputFolder *folder;
-    NpOutputFolder *database_folder; /* The capture itself, when the export stays inside it. */
-    NpProfile *profile;
-    NpReadings *readings;
-    Writer chosen[G_N_ELEMENTS(writers) + 1];
-    size_t chosen_count;
+    NpTarget *target;
+    GString *description; /* Of the capture, from the account's sink. */
 } Export;
 
 static void export_clear(Export *export)
 {
-    g_clear_pointer(&export->readings, np_readings_free);
-    g_clear_pointer(&export->profile, np_profile_free);
-    g_clear_pointer(&export->database_folder, np_output_folder_free);
+    g_clear_pointer(&export->target, np_target_free);
     g_clear_pointer(&export->folder, np_output_folder_free);
-    g_free(export->folder_path);
+    g_string_free(export->description, TRUE);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Export, export_clear)
 
@@ -75,119 +41,124 @@ static gboolean has_chosen_device(const NpCapture *capture, const NpFilter *filt
     return filter->device_count == 0;
 }
 
+/* Without -o, the vendor keeps the database in the capture itself. */
+static NpOutputFolder *folder_of(const Export *export, const npuprof_file *file, bool is_database,
+                                 GError **error)
+{
+    const NpExportItem *item = export->item;
+    if (!file->folder && (item->output || !is_database))
+        return export->folder;
+    g_autofree char *path =
+        g_build_filename(item->output ? item->output : item->capture, file->folder, NULL);
+    return np_output_folder_attach(export->folder, path, error);
+}
+
 static gboolean open_folders(Export *export, GError **error)
 {
     const NpExportItem *item = export->item;
-    export->folder_path = item->output
-                              ? g_strdup(item->output)
-                              : g_build_filename(item->capture, NP_VENDOR_OUTPUT_FOLDER, NULL);
-    export->folder = np_output_folder_new(export->folder_path, error);
-    if (!export->folder)
-        return FALSE;
-    if (item->output || !(export->options->formats & NP_FORMAT_DATABASE))
-        return TRUE;
-    export->database_folder = np_output_folder_new(item->capture, error);
-    return export->database_folder != NULL;
+    g_autofree char *inside = g_build_filename(item->capture, NP_VENDOR_OUTPUT_FOLDER, NULL);
+    export->folder = np_output_folder_new(item->output ? item->output : inside, error);
+    return export->folder &&
+           (!(export->options->formats & NP_FORMAT_DATABASE) ||
+            folder_of(export, &(npuprof_file){0}, true, error)) &&
+           np_output_folder_claim_stamp(export->folder, error);
 }
 
 static void count_bytes_read(uint64_t bytes, void *user)
 {
     Export *export = user;
-    int64_t unread = atomic_fetch_sub(&export->unread_bytes, (int64_t)bytes);
+    int64_t unread =
+        atomic_fetch_sub_explicit(&export->unread_bytes, (int64_t)bytes, memory_order_relaxed);
     double counted = (double)CLAMP(unread, 0, (int64_t)bytes);
-    np_progress_add(export->progress, READING_SHARE * counted / (double)export->capture_bytes);
+    np_progress_add(export->progress, counted / (double)export->capture_bytes);
 }
 
-static gboolean analyse(Export *export, NpCapture *capture, GError **error)
+static gboolean open_target(Export *export, NpCapture *capture, unsigned threads, GError **error)
 {
     const NpExportOptions *options = export->options;
     export->capture_bytes = 1;
     for (guint i = 0; i < capture->completeness->tallies->len; i++)
         export->capture_bytes +=
             (int64_t)((const NpTally *)capture->completeness->tallies->pdata[i])->bytes;
-
     export->unread_bytes = export->capture_bytes;
 
     const NpAnalysisOptions analysis = {
         .plugins = options->plugins,
         .fallback = options->fallback,
         .filter = options->filter,
-        .one_thread = export->threads == 1,
+        .one_thread = threads == 1,
         .progress = count_bytes_read,
         .user = export,
     };
-    export->profile = np_analyse(capture, &analysis, error);
-    if (!export->profile)
-        return FALSE;
-    export->readings = np_readings_new(export->profile, options->plugins, &options->filter);
-    count_bytes_read((uint64_t) export->capture_bytes, export); /* What nothing had to read. */
+    export->target = np_target_open(capture, &analysis, error);
+    return export->target != NULL;
+}
+
+/* A sink for each file of the format, if that was asked for. */
+static gboolean add_sinks(const Export *export, NpFormats format, npuprof_view_kind kind,
+                          GError **error)
+{
+    if (!(export->options->formats & format))
+        return TRUE;
+    const NpTarget *target = export->target;
+    g_autoptr(GArray) files =
+        np_views_by_file(target->views, kind, kind == NPUPROF_VIEW_CSV ? NULL : MAIN_FILE);
+    for (guint i = 0; i < files->len; i++) {
+        const NpViewFile *file = &g_array_index(files, NpViewFile, i);
+        NpOutputFolder *folder =
+            folder_of(export, &file->file, format == NP_FORMAT_DATABASE, error);
+        if (!folder)
+            return FALSE;
+        if (format == NP_FORMAT_SUMMARY)
+            np_add_csv_sink(target, folder, file);
+        else if (format == NP_FORMAT_DATABASE)
+            np_add_database_sink(target, folder, file);
+        else if (format == NP_FORMAT_TIMELINE)
+            np_add_timeline_sink(target, folder, file, NP_TIMELINE_JSON);
+        else if (!(file->file.flags & NPUPROF_FILE_ALSO_IN_MAIN))
+            np_add_timeline_sink(target, folder, file, NP_TIMELINE_PERFETTO);
+    }
     return TRUE;
 }
 
-static void run_writer(size_t job, void *user)
+static gboolean write_files(Export *export, unsigned threads, GError **error)
 {
-    const Export *export = user;
-    const Writer *writer = &export->chosen[job];
-    gboolean apart = writer->formats == NP_FORMAT_DATABASE && export->database_folder;
-    NpOutputFolder *folder = apart ? export->database_folder : export->folder;
-    if (writer->write)
-        writer->write(export->profile, folder);
-    else
-        writer->write_with_readings(export->profile, export->readings, folder);
-    np_progress_add(export->progress, (1 - READING_SHARE) / (double)export->chosen_count);
-}
-
-static gboolean write_files(Export *export, GError **error)
-{
-    if (export->options->write_extra)
-        export->chosen[export->chosen_count++] = (Writer){.write = export->options->write_extra};
-    for (size_t i = 0; i < G_N_ELEMENTS(writers); i++) {
-        if (writers[i].formats & export->options->formats)
-            export->chosen[export->chosen_count++] = writers[i];
-    }
-    np_output_folder_set_remark(export->folder, np_capture_remark(export->profile->capture));
-    np_run_jobs(export->chosen_count, export->threads, run_writer, export);
-    if (export->database_folder && !np_output_folder_check(export->database_folder, error))
+    const NpTarget *target = export->target;
+    if (!add_sinks(export, NP_FORMAT_DATABASE, NPUPROF_VIEW_DATABASE, error) ||
+        !add_sinks(export, NP_FORMAT_PERFETTO, NPUPROF_VIEW_SLICES, error) ||
+        !add_sinks(export, NP_FORMAT_TIMELINE, NPUPROF_VIEW_SLICES, error) ||
+        !add_sinks(export, NP_FORMAT_SUMMARY, NPUPROF_VIEW_CSV, error))
         return FALSE;
-    return np_output_folder_commit(export->folder, error) &&
-           (!export->database_folder || np_output_folder_commit(export->database_folder, error));
-}
-
-static void describe_files(GString *text, const NpOutputFolder *folder, const char *path,
-                           gboolean listed)
-{
-    g_auto(GStrv) names = np_output_folder_names(folder);
-    g_autofree char *printable = np_text_printable(path);
-    guint count = g_strv_length(names);
-    g_string_append_printf(text, "%u file%s in %s\n", count, count == 1 ? "" : "s", printable);
-    for (guint i = 0; listed && i < count; i++)
-        g_string_append_printf(text, "  %s\n", names[i]);
+    np_add_account_sink(target->pipeline, target->reading, export->folder, export->description);
+    if (export->options->add_sink)
+        export->options->add_sink(target->pipeline, target->reading, export->folder);
+    np_pipeline_run(target->pipeline, threads);
+    count_bytes_read((uint64_t) export->capture_bytes, export); /* What nothing had to read. */
+    return np_output_folder_commit(export->folder, error);
 }
 
 static void describe(const Export *export)
 {
     NpExportItem *item = export->item;
-    const NpCompleteness *completeness = export->profile->capture->completeness;
+    const NpCompleteness *completeness = export->target->reading->capture->completeness;
     gboolean brief = export->options->brief;
     gboolean in_detail = !item->among_others && !brief;
 
     item->complete = np_is_complete(completeness);
     np_describe_findings(item->messages, completeness);
     if (!brief || !item->complete)
-        np_describe_capture(item->results, export->profile);
+        g_string_append(item->results, export->description->str);
     if (in_detail || !item->complete) {
         np_describe_streams(item->results, completeness);
         g_string_append_c(item->results, '\n');
     }
-    describe_files(item->results, export->folder, export->folder_path, in_detail);
-    if (export->database_folder)
-        describe_files(item->results, export->database_folder, item->capture, in_detail);
+    np_output_folder_describe(export->folder, item->results, in_detail);
 }
 
-void np_export_capture(NpExportItem *item, const NpExportOptions *options, unsigned threads,
-                       NpProgress *progress)
+static void export_capture(NpExportItem *item, const NpExportOptions *options, unsigned threads,
+                           NpProgress *progress)
 {
-    g_auto(Export) export = {item, options, threads, progress};
+    g_auto(Export) export = {item, options, progress, .description = g_string_new(NULL)};
     g_autoptr(NpCapture) capture = np_capture_open(item->capture, &item->error);
     if (!capture)
         return;
@@ -196,7 +167,31 @@ void np_export_capture(NpExportItem *item, const NpExportOptions *options, unsig
         return;
     }
     if (open_folders(&export, &item->error) &&
-        analyse(&export, g_steal_pointer(&capture), &item->error) &&
-        write_files(&export, &item->error))
+        open_target(&export, g_steal_pointer(&capture), threads, &item->error) &&
+        write_files(&export, threads, &item->error))
         describe(&export);
+}
+
+void np_export_capture(NpExportItem *item, const NpExportOptions *options, unsigned threads,
+                       NpProgress *progress)
+{
+    if (item->output) {
+        export_capture(item, options, threads, progress);
+        return;
+    }
+    /* What root writes into a user's capture must be that user's. */
+    G_GNUC_UNUSED g_auto(NpFileIdentity) own = np_act_as_owner(item->capture);
+    export_capture(item, options, threads, progress);
+}
+
+gboolean np_export_draw(NpTrace *trace, NpCapture *capture, const NpAnalysisOptions *options,
+                        unsigned threads, GError **error)
+{
+    g_autoptr(NpTarget) target = np_target_open(capture, options, error);
+    if (!target)
+        return FALSE;
+    g_autoptr(GArray) files = np_views_by_file(target->views, NPUPROF_VIEW_SLICES, MAIN_FILE);
+    np_add_trace_sink(target, trace, &g_array_index(files, NpViewFile, 0));
+    np_pipeline_run(target->pipeline, threads);
+    return TRUE;
 }

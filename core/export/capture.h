@@ -3,8 +3,12 @@
 
 #include "export/plan.h"
 #include "export/progress.h"
+#include "export/timeline/trace.h"
 
-/* Prints nothing: all that there is to say goes into `item`. A capture that has none of the devices
- * asked for is passed over in silence. */
+/* Fills in what came of the item. It has no results if the filter takes none of its devices. */
 void np_export_capture(NpExportItem *item, const NpExportOptions *options, unsigned threads,
                        NpProgress *progress);
+
+/* Takes over the capture and draws its main timeline. Unless that fails, closes the trace. */
+gboolean np_export_draw(NpTrace *trace, NpCapture *capture, const NpAnalysisOptions *options,
+                        unsigned threads, GError **error);

@@ -41,8 +41,9 @@ static void export_items(GPtrArray *items, const NpExportOptions *options)
     unsigned threads = np_useful_threads();
     G_GNUC_UNUSED g_autoptr(NpInterruptGuard) guard = np_interrupt_guard_new();
     g_autoptr(NpProgress) progress = np_progress_new("Exporting", items->len);
-    Batch batch = {items, options, MAX(threads / items->len, 1), progress};
-    np_run_jobs(items->len, threads, export_item, &batch);
+    unsigned at_once = np_captures_at_once(items->len, threads);
+    Batch batch = {items, options, threads / at_once, progress};
+    np_run_jobs(items->len, at_once, export_item, &batch);
 }
 
 static void log_messages(const NpExportItem *item)

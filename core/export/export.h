@@ -1,7 +1,7 @@
 /* Turns captures into summaries, timelines and databases. */
 #pragma once
 
-#include "analysis/analysis.h"
+#include "analysis/reading.h"
 #include "export/output.h"
 
 #define NP_VENDOR_OUTPUT_FOLDER "mindstudio_profiler_output"
@@ -25,8 +25,8 @@ typedef struct {
     NpRegistry *plugins;
     const char *fallback;   /* The setting soc.fallback, or NULL. */
     const char *pass_table; /* For operator dumps that do not record their events, or NULL. */
-    /* Optional: writes further files of each capture, on any thread. */
-    void (*write_extra)(const NpProfile *profile, NpOutputFolder *folder);
+    /* Optional: adds a sink that writes further files of each capture. Any thread. */
+    void (*add_sink)(NpPipeline *pipeline, const NpReading *reading, NpOutputFolder *folder);
     gboolean brief; /* A report follows: of a complete capture, say only where its files are. */
     unsigned shard, shards; /* Take every `shards`th capture, from number `shard`. 0: take all. */
 } NpExportOptions;

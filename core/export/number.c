@@ -36,13 +36,13 @@ static inline char *put_digits(char *at, uint64_t value, int count)
     return at + count;
 }
 
-static inline char *put_fraction(char *at, uint64_t fraction, int decimals, NpZeros zeros)
+static inline char *put_fraction(char *at, uint64_t fraction, int decimals, npuprof_zeros zeros)
 {
-    if (decimals == 0 || (fraction == 0 && zeros == NP_ZEROS_NONE))
+    if (decimals == 0 || (fraction == 0 && zeros == NPUPROF_ZEROS_NONE))
         return at;
     *at++ = '.';
     char *end = put_digits(at, fraction, decimals);
-    while (zeros != NP_ZEROS_ALL && end > at + 1 && end[-1] == '0')
+    while (zeros != NPUPROF_ZEROS_ALL && end > at + 1 && end[-1] == '0')
         end--;
     return end;
 }
@@ -67,13 +67,13 @@ char *np_format_signed(char *at, int64_t value)
     return np_format_unsigned(at, magnitude);
 }
 
-char *np_format_microseconds(char *at, int64_t ns, NpZeros zeros)
+char *np_format_microseconds(char *at, int64_t ns, npuprof_zeros zeros)
 {
     uint64_t magnitude = put_sign(&at, ns);
     return put_fraction(np_format_unsigned(at, magnitude / 1000), magnitude % 1000, 3, zeros);
 }
 
-char *np_format_real(char *at, double value, int decimals, NpZeros zeros)
+char *np_format_real(char *at, double value, int decimals, npuprof_zeros zeros)
 {
     double magnitude = fabs(value);
     if (G_UNLIKELY(magnitude >= 1e18))
@@ -91,4 +91,45 @@ char *np_format_real(char *at, double value, int decimals, NpZeros zeros)
         *at++ = '-';
     return put_fraction(np_format_unsigned(at, (uint64_t)whole), (uint64_t)fraction, decimals,
                         zeros);
+}
+
+/* As Python's repr, which turns to an exponent below 1e-4 and from 1e16. */
+static char *format_shortest(char *at, double value)
+{
+    /* Most values are a few decimals, and one division, which rounds correctly, proves that. */
+    double magnitude = fabs(value);
+    for (int decimals = 3; decimals <= 9 && (magnitude >= 1e-4 || value == 0); decimals += 6) {
+        double scale = (double)powers_of_ten[decimals], scaled = rint(magnitude * scale);
+        if (scaled < 1e15 && scaled / scale == magnitude) {
+            uint64_t digits = put_sign(&at, (int64_t)copysign(scaled, value));
+            return put_fraction(np_format_unsigned(at, digits / powers_of_ten[decimals]),
+                                digits % powers_of_ten[decimals], decimals, NPUPROF_ZEROS_ONE);
+        }
+    }
+    static const char *const formats[] = {"%.15g", "%.16g", "%.17g"};
+    for (size_t i = magnitude >= 1e15 && magnitude < 1e16; i < G_N_ELEMENTS(formats); i++) {
+        if (g_ascii_strtod(g_ascii_formatd(at, NP_NUMBER_ROOM, formats[i], value), NULL) == value)
+            break;
+    }
+    return strpbrk(at, ".e") ? at + strlen(at) : stpcpy(at + strlen(at), ".0");
+}
+
+char *np_format_number(char *at, npuprof_cell number, npuprof_type type, const npuprof_field *field,
+                       int plain_decimals)
+{
+    npuprof_style style = field->style;
+    bool is_time = style == NPUPROF_STYLE_TIME || style == NPUPROF_STYLE_DURATION;
+    npuprof_zeros zeros = style == NPUPROF_STYLE_TIME ? NPUPROF_ZEROS_ALL : field->zeros;
+    if (type != NPUPROF_TYPE_REAL) {
+        if (is_time)
+            return np_format_microseconds(at, number.integer, zeros);
+        return type == NPUPROF_TYPE_UNSIGNED ? np_format_unsigned(at, (uint64_t)number.integer)
+                                             : np_format_signed(at, number.integer);
+    }
+    if (is_time)
+        return np_format_real(at, number.real / 1000, 3, zeros);
+    if (style == NPUPROF_STYLE_SHORTEST)
+        return format_shortest(at, number.real);
+    bool given = field->decimals || style == NPUPROF_STYLE_ROUNDED;
+    return np_format_real(at, number.real, given ? field->decimals : plain_decimals, zeros);
 }

@@ -1,22 +1,21 @@
 /* Decimal text without printf, which would take most of an export's time. No NUL is added. */
 #pragma once
 
-#include <stdint.h>
+#include <npuprof/table.h>
+#include <npuprof/view.h>
 
 /* Room that any of these needs at `at`. Each returns the end of what it wrote. */
 #define NP_NUMBER_ROOM 48
-
-typedef enum {
-    NP_ZEROS_ALL,  /* 1.500, 10.000 */
-    NP_ZEROS_ONE,  /* 1.5, 10.0 */
-    NP_ZEROS_NONE, /* 1.5, 10 */
-} NpZeros;
 
 char *np_format_unsigned(char *at, uint64_t value);
 char *np_format_signed(char *at, int64_t value);
 
 /* Nanoseconds as microseconds, exactly. */
-char *np_format_microseconds(char *at, int64_t ns, NpZeros zeros);
+char *np_format_microseconds(char *at, int64_t ns, npuprof_zeros zeros);
 
 /* A finite value, rounded to 0 to 9 decimals. One too large for that gets an exponent. */
-char *np_format_real(char *at, double value, int decimals, NpZeros zeros);
+char *np_format_real(char *at, double value, int decimals, npuprof_zeros zeros);
+
+/* A known number in a field's style. `plain_decimals` are for a real whose field names none. */
+char *np_format_number(char *at, npuprof_cell number, npuprof_type type, const npuprof_field *field,
+                       int plain_decimals);

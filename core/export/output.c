@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/text.h"
 
 /* Large enough to make system calls rare, small enough to stay in the processor's cache. */
 #define BUFFER_SIZE ((size_t)256 * 1024)
@@ -17,13 +18,15 @@
 struct NpOutputFolder {
     char *path;
     char stamp[sizeof "YYYYMMDDhhmmss"];
-    char *remark;
-    GHashTable *hidden; /* A file's name to its path until the commit. */
+    GHashTable *hidden;   /* A file's name to its path until the commit. */
+    GPtrArray *temporary; /* The paths of files that are never committed. */
     GPtrArray *committed;
+    NpOutputFolder *first; /* Itself, or the one that it is attached to. It has stamp and error. */
+    NpOutputFolder *next;  /* Of the same export. */
     GError *error;
 };
 
-/* Guards the list, and each folder's `hidden` and `error`. Only libc's locks are taken under it. */
+/* Guards the list, and each folder's files and error. Only libc's locks are taken under it. */
 /* Recursive for np_output_abandon_all, which follows an allocation that failed. */
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static GQueue open_folders = G_QUEUE_INIT;
@@ -39,29 +42,90 @@ NpOutputFolder *np_output_folder_new(const char *path, GError **error)
     folder->path = g_strdup(path);
     folder->hidden = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     folder->committed = g_ptr_array_new_with_free_func(g_free);
+    folder->temporary = g_ptr_array_new_with_free_func(g_free);
+    folder->first = folder;
     pthread_mutex_lock(&lock);
-    struct tm now;
-    strftime(folder->stamp, sizeof folder->stamp, "%Y%m%d%H%M%S",
-             localtime_r(&(time_t){time(NULL)}, &now));
     g_queue_push_tail(&open_folders, folder);
     pthread_mutex_unlock(&lock);
     return folder;
 }
 
-const char *np_output_folder_stamp(const NpOutputFolder *folder)
+NpOutputFolder *np_output_folder_attach(NpOutputFolder *folder, const char *path, GError **error)
 {
-    return folder->stamp;
+    NpOutputFolder **link = &folder;
+    for (; *link; link = &(*link)->next) {
+        if (g_str_equal((*link)->path, path))
+            return *link;
+    }
+    *link = np_output_folder_new(path, error);
+    if (*link)
+        (*link)->first = folder;
+    return *link;
 }
 
-void np_output_folder_set_remark(NpOutputFolder *folder, const char *remark)
+/* Adds the last 14 characters before the extension of each name in the folder. */
+static void add_stamps(GHashTable *stamps, const NpOutputFolder *folder)
 {
-    g_free(folder->remark);
-    folder->remark = g_strdup(remark);
+    const size_t length = sizeof folder->stamp - 1;
+    g_autoptr(GDir) entries = g_dir_open(folder->path, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        size_t stem = strcspn(name, ".");
+        if (stem > length)
+            g_hash_table_add(stamps, g_strndup(name + stem - length, length));
+    }
 }
 
-const char *np_output_folder_remark(const NpOutputFolder *folder)
+static GHashTable *taken_stamps(const NpOutputFolder *folder)
 {
-    return folder->remark;
+    GHashTable *stamps = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (; folder; folder = folder->next)
+        add_stamps(stamps, folder);
+    return stamps;
+}
+
+/* Creates the hidden file that keeps the stamp from an export that runs beside this one. */
+static int lock_stamp(NpOutputFolder *folder)
+{
+    g_autofree char *path = g_strdup_printf("%s/.npuprof_%s", folder->path, folder->stamp);
+    pthread_mutex_lock(&lock);
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, NP_FILE_MODE);
+    int cause = fd < 0 ? errno : 0;
+    if (fd >= 0) {
+        close(fd);
+        g_ptr_array_add(folder->temporary, g_steal_pointer(&path));
+    }
+    pthread_mutex_unlock(&lock);
+    return cause;
+}
+
+gboolean np_output_folder_claim_stamp(NpOutputFolder *folder, GError **error)
+{
+    g_autoptr(GHashTable) taken = NULL;
+    for (time_t second = time(NULL);; second++) {
+        struct tm local;
+        pthread_mutex_lock(&lock); /* The first call reads the time zone. */
+        strftime(folder->stamp, sizeof folder->stamp, "%Y%m%d%H%M%S", localtime_r(&second, &local));
+        pthread_mutex_unlock(&lock);
+        int cause =
+            taken && g_hash_table_contains(taken, folder->stamp) ? EEXIST : lock_stamp(folder);
+        if (cause == EEXIST)
+            continue;
+        if (cause)
+            return np_fail(error, NP_ERROR_FAILED, "cannot write in %s: %s", folder->path,
+                           g_strerror(cause));
+        /* Only now: whoever held the stamp before has given its files their names. */
+        g_clear_pointer(&taken, g_hash_table_unref);
+        taken = taken_stamps(folder);
+        if (!g_hash_table_contains(taken, folder->stamp))
+            return TRUE;
+    }
+}
+
+char *np_output_file_name(const NpOutputFolder *folder, const char *name, bool stamped,
+                          const char *extension)
+{
+    return g_strconcat(name, stamped ? "_" : "", stamped ? folder->first->stamp : "", ".",
+                       extension, NULL);
 }
 
 static int compare_names(const void *left, const void *right)
@@ -69,20 +133,23 @@ static int compare_names(const void *left, const void *right)
     return strcmp(*(char *const *)left, *(char *const *)right);
 }
 
-GStrv np_output_folder_names(const NpOutputFolder *folder)
+void np_output_folder_describe(const NpOutputFolder *folder, GString *text, bool listed)
 {
-    GStrv names = g_new0(char *, folder->committed->len + 1);
-    for (guint i = 0; i < folder->committed->len; i++)
-        names[i] = g_strdup(folder->committed->pdata[i]);
-    qsort(names, folder->committed->len, sizeof *names, compare_names);
-    return names;
+    for (; folder; folder = folder->next) {
+        g_autofree char *printable = np_text_printable(folder->path);
+        guint count = folder->committed->len;
+        g_ptr_array_sort(folder->committed, compare_names);
+        g_string_append_printf(text, "%u file%s in %s\n", count, count == 1 ? "" : "s", printable);
+        for (guint i = 0; listed && i < count; i++)
+            g_string_append_printf(text, "  %s\n", (const char *)folder->committed->pdata[i]);
+    }
 }
 
 static void fail_locked(NpOutputFolder *folder, const char *name, const char *cause)
 {
-    if (!folder->error)
-        np_fail(&folder->error, NP_ERROR_FAILED, "cannot write %s/%s: %s", folder->path, name,
-                cause);
+    if (!folder->first->error)
+        np_fail(&folder->first->error, NP_ERROR_FAILED, "cannot write %s/%s: %s", folder->path,
+                name, cause);
 }
 
 void np_output_folder_fail(NpOutputFolder *folder, const char *name, const char *cause)
@@ -92,46 +159,52 @@ void np_output_folder_fail(NpOutputFolder *folder, const char *name, const char 
     pthread_mutex_unlock(&lock);
 }
 
-/* Returns the descriptor of a new hidden file, or -1. */
-static int create_hidden(NpOutputFolder *folder, const char *name, const char **hidden)
+bool np_output_folder_has_failed(const NpOutputFolder *folder)
 {
-    g_autofree char *path = g_strdup_printf("%s/.%s.XXXXXX", folder->path, name);
     pthread_mutex_lock(&lock);
-    gboolean taken = g_hash_table_contains(folder->hidden, name);
-    int fd = taken ? -1 : g_mkstemp_full(path, O_WRONLY | O_CLOEXEC, NP_FILE_MODE);
-    if (fd < 0) {
-        fail_locked(folder, name, taken ? "two tables have that name" : g_strerror(errno));
+    bool failed = folder->first->error != NULL;
+    pthread_mutex_unlock(&lock);
+    return failed;
+}
+
+static void create_hidden(NpOutput *output, bool is_scratch)
+{
+    NpOutputFolder *folder = output->folder;
+    g_autofree char *path = g_strdup_printf("%s/.%s.XXXXXX", folder->path, output->name);
+    pthread_mutex_lock(&lock);
+    bool taken = !is_scratch && g_hash_table_contains(folder->hidden, output->name);
+    output->fd = taken ? -1 : g_mkstemp_full(path, O_RDWR | O_CLOEXEC, NP_FILE_MODE);
+    output->hidden = output->fd < 0 ? NULL : path;
+    if (output->fd < 0)
+        fail_locked(folder, output->name, taken ? "two tables have that name" : g_strerror(errno));
+    else if (is_scratch)
+        g_ptr_array_add(folder->temporary, g_steal_pointer(&path));
+    else
+        g_hash_table_insert(folder->hidden, g_strdup(output->name), g_steal_pointer(&path));
+    pthread_mutex_unlock(&lock);
+}
+
+FILE *np_output_folder_take_back(NpOutputFolder *folder, const char *name)
+{
+    pthread_mutex_lock(&lock);
+    const char *hidden = g_hash_table_lookup(folder->hidden, name);
+    FILE *file = hidden ? fopen(hidden, "re") : NULL;
+    if (file) {
+        g_unlink(hidden);
+        g_hash_table_remove(folder->hidden, name);
     } else {
-        *hidden = path;
-        g_hash_table_insert(folder->hidden, g_strdup(name), g_steal_pointer(&path));
+        fail_locked(folder, name, g_strerror(errno));
     }
     pthread_mutex_unlock(&lock);
-    return fd;
+    return file;
 }
 
-const char *np_output_folder_reserve(NpOutputFolder *folder, const char *name)
-{
-    const char *hidden = NULL;
-    int fd = create_hidden(folder, name, &hidden);
-    if (fd >= 0)
-        close(fd);
-    return hidden;
-}
-
-gboolean np_output_folder_check(const NpOutputFolder *folder, GError **error)
-{
-    if (folder->error)
-        g_propagate_error(error, g_error_copy(folder->error));
-    return !folder->error;
-}
-
-gboolean np_output_folder_commit(NpOutputFolder *folder, GError **error)
+static void name_files(NpOutputFolder *folder)
 {
     GHashTableIter files;
     void *name, *hidden;
-    pthread_mutex_lock(&lock);
     g_hash_table_iter_init(&files, folder->hidden);
-    while (!folder->error && g_hash_table_iter_next(&files, &name, &hidden)) {
+    while (!folder->first->error && g_hash_table_iter_next(&files, &name, &hidden)) {
         g_autofree char *path = g_build_filename(folder->path, name, NULL);
         if (g_rename(hidden, path) != 0) {
             fail_locked(folder, name, g_strerror(errno));
@@ -140,8 +213,17 @@ gboolean np_output_folder_commit(NpOutputFolder *folder, GError **error)
             g_hash_table_iter_remove(&files);
         }
     }
+}
+
+gboolean np_output_folder_commit(NpOutputFolder *folder, GError **error)
+{
+    pthread_mutex_lock(&lock);
+    for (NpOutputFolder *each = folder; each; each = each->next)
+        name_files(each);
     pthread_mutex_unlock(&lock);
-    return np_output_folder_check(folder, error);
+    if (folder->error)
+        g_propagate_error(error, g_error_copy(folder->error));
+    return !folder->error;
 }
 
 static void remove_hidden(const NpOutputFolder *folder)
@@ -151,6 +233,8 @@ static void remove_hidden(const NpOutputFolder *folder)
     g_hash_table_iter_init(&files, folder->hidden);
     while (g_hash_table_iter_next(&files, NULL, &hidden))
         g_unlink(hidden);
+    for (guint i = 0; i < folder->temporary->len; i++)
+        g_unlink(folder->temporary->pdata[i]);
 }
 
 void np_output_abandon_all(void)
@@ -162,6 +246,7 @@ void np_output_abandon_all(void)
 
 void np_output_folder_free(NpOutputFolder *folder)
 {
+    g_clear_pointer(&folder->next, np_output_folder_free);
     pthread_mutex_lock(&lock);
     remove_hidden(folder);
     g_queue_remove(&open_folders, folder);
@@ -169,33 +254,43 @@ void np_output_folder_free(NpOutputFolder *folder)
     g_hash_table_unref(folder->hidden);
     g_ptr_array_unref(folder->committed);
     g_clear_error(&folder->error);
-    g_free(folder->remark);
+    g_ptr_array_unref(folder->temporary);
     g_free(folder->path);
     g_free(folder);
 }
 
-NpOutput *np_output_open(NpOutputFolder *folder, const char *name)
+NpOutput *np_output_in_memory(void)
 {
-    const char *hidden = NULL;
     NpOutput *output = g_new0(NpOutput, 1);
     output->at = output->buffer = g_malloc(BUFFER_SIZE);
     output->end = output->buffer + BUFFER_SIZE;
-    output->fd = create_hidden(folder, name, &hidden);
-    output->name = g_strdup(name);
-    output->folder = folder;
+    output->fd = -1;
     return output;
 }
 
-NpOutput *np_output_open_stamped(NpOutputFolder *folder, const char *kind, const char *extension)
+static NpOutput *open_hidden(NpOutputFolder *folder, const char *name, bool is_scratch)
 {
-    g_autofree char *name = g_strdup_printf("%s_%s.%s", kind, folder->stamp, extension);
-    return np_output_open(folder, name);
+    NpOutput *output = np_output_in_memory();
+    output->name = g_strdup(name);
+    output->folder = folder;
+    create_hidden(output, is_scratch);
+    return output;
 }
 
-void np_output_flush(NpOutput *output)
+NpOutput *np_output_open(NpOutputFolder *folder, const char *name)
 {
-    for (const char *next = output->buffer; next < output->at && output->fd >= 0;) {
-        ssize_t written = write(output->fd, next, (size_t)(output->at - next));
+    return open_hidden(folder, name, false);
+}
+
+NpOutput *np_output_open_scratch(NpOutputFolder *folder, const char *name)
+{
+    return open_hidden(folder, name, true);
+}
+
+static void write_all(NpOutput *output, const char *next, const char *end)
+{
+    while (next < end && output->fd >= 0) {
+        ssize_t written = write(output->fd, next, (size_t)(end - next));
         if (written >= 0) {
             next += written;
         } else if (errno != EINTR) {
@@ -204,23 +299,41 @@ void np_output_flush(NpOutput *output)
             output->fd = -1;
         }
     }
+}
+
+static void enlarge(NpOutput *output, size_t more)
+{
+    size_t size = np_output_size(output), room = size + size / 2 + more;
+    output->buffer = g_realloc(output->buffer, room);
+    output->at = output->buffer + size;
+    output->end = output->buffer + room;
+}
+
+void np_output_flush(NpOutput *output)
+{
+    if (!output->folder) {
+        enlarge(output, BUFFER_SIZE / 4);
+        return;
+    }
+    write_all(output, output->buffer, output->at);
     output->at = output->buffer;
 }
 
 void np_output_long_bytes(NpOutput *output, const char *bytes, size_t size)
 {
-    while (size > 0) {
+    if (output->folder)
         np_output_flush(output);
-        size_t part = MIN(size, BUFFER_SIZE);
-        output->at = mempcpy(output->at, bytes, part);
-        bytes += part;
-        size -= part;
-    }
+    else
+        enlarge(output, size);
+    if (output->folder && size > BUFFER_SIZE / 4)
+        write_all(output, bytes, bytes + size);
+    else
+        output->at = mempcpy(output->at, bytes, size);
 }
 
 void np_output_close(NpOutput *output)
 {
-    np_output_flush(output);
+    write_all(output, output->buffer, output->at);
     /* A network file system may report a failed write only now. */
     if (output->fd >= 0 && close(output->fd) != 0)
         np_output_folder_fail(output->folder, output->name, g_strerror(errno));

@@ -3,6 +3,7 @@
 
 #include <glib.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "export/number.h"
@@ -13,11 +14,20 @@ typedef struct NpOutputFolder NpOutputFolder;
 /* Makes the folder and its parents, and checks that it can be written. */
 NpOutputFolder *np_output_folder_new(const char *path, GError **error);
 
+/* A further folder of the same export: it shares the stamp, fails, commits and is freed with it. */
+NpOutputFolder *np_output_folder_attach(NpOutputFolder *folder, const char *path, GError **error);
+
+/*
+ * Takes the first second from now that no other export has in the names of its files, here or in
+ * an attached folder. Comes before the first stamped file.
+ */
+gboolean np_output_folder_claim_stamp(NpOutputFolder *folder, GError **error);
+
 /* Gives every file its name. Fails, naming none, if any write failed. Close the files first. */
 gboolean np_output_folder_commit(NpOutputFolder *folder, GError **error);
 
-/* Fails as the commit would, for one who commits several folders together. */
-gboolean np_output_folder_check(const NpOutputFolder *folder, GError **error);
+/* Whether the commit is bound to fail. Any thread. */
+bool np_output_folder_has_failed(const NpOutputFolder *folder);
 
 /* Removes whatever was not committed. */
 void np_output_folder_free(NpOutputFolder *folder);
@@ -26,21 +36,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpOutputFolder, np_output_folder_free)
 /* For a process about to die: removes all that is not committed, and stops further output. */
 void np_output_abandon_all(void);
 
-/* Local time of the export as YYYYMMDDhhmmss, for the names of files. */
-const char *np_output_folder_stamp(const NpOutputFolder *folder);
+/* NAME.EXTENSION, or NAME_<stamp>.EXTENSION with the local time as YYYYMMDDhhmmss. */
+char *np_output_file_name(const NpOutputFolder *folder, const char *name, bool stamped,
+                          const char *extension);
 
-/* Says that the data is simulated or incomplete: each CSV opened later repeats it in a column. */
-void np_output_folder_set_remark(NpOutputFolder *folder, const char *remark);
-const char *np_output_folder_remark(const NpOutputFolder *folder);
+/* Appends how many files were committed in each folder, and their names if `listed`. */
+void np_output_folder_describe(const NpOutputFolder *folder, GString *text, bool listed);
 
-/* The names committed, sorted. Ends with NULL; the caller frees it. */
-GStrv np_output_folder_names(const NpOutputFolder *folder);
-
-/*
- * For a file that a library writes: an empty file whose path the folder owns, or NULL after a
- * failure. `name` must not come from a capture. Any thread.
- */
-const char *np_output_folder_reserve(NpOutputFolder *folder, const char *name);
+/* Opens a closed file for reading and removes it, so that its name is free. NULL on failure. */
+FILE *np_output_folder_take_back(NpOutputFolder *folder, const char *name);
 
 /* Makes the commit fail with this cause, unless an earlier one is known. Any thread. */
 void np_output_folder_fail(NpOutputFolder *folder, const char *name, const char *cause);
@@ -51,15 +55,25 @@ typedef struct {
     char *buffer;
     int fd;
     char *name;
-    NpOutputFolder *folder;
+    const char *hidden;     /* Its path until the commit. The folder owns it; NULL on failure. */
+    NpOutputFolder *folder; /* NULL for one in memory. */
 } NpOutput;
 
+/* `name` must not come from a capture. */
 NpOutput *np_output_open(NpOutputFolder *folder, const char *name);
-/* KIND_<stamp>.EXTENSION */
-NpOutput *np_output_open_stamped(NpOutputFolder *folder, const char *kind, const char *extension);
+/* A file that is never committed. `fd` can read it too. `name` is only for messages. */
+NpOutput *np_output_open_scratch(NpOutputFolder *folder, const char *name);
+/* No file: the buffer grows, and holds np_output_size bytes. */
+NpOutput *np_output_in_memory(void);
 void np_output_close(NpOutput *output);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpOutput, np_output_close)
 
+static inline size_t np_output_size(const NpOutput *output)
+{
+    return (size_t)(output->at - output->buffer);
+}
+
+/* Makes room: writes the buffer out, or enlarges it if there is no file. */
 void np_output_flush(NpOutput *output);
 void np_output_long_bytes(NpOutput *output, const char *bytes, size_t size);
 
@@ -86,7 +100,8 @@ static inline void np_output_text(NpOutput *output, const char *text)
 
 static inline void np_output_char(NpOutput *output, char character)
 {
-    np_output_bytes(output, &character, 1);
+    *np_output_room(output, 1) = character;
+    output->at++;
 }
 
 static inline void np_output_integer(NpOutput *output, int64_t value)
@@ -99,12 +114,12 @@ static inline void np_output_unsigned(NpOutput *output, uint64_t value)
     output->at = np_format_unsigned(np_output_room(output, NP_NUMBER_ROOM), value);
 }
 
-static inline void np_output_microseconds(NpOutput *output, int64_t ns, NpZeros zeros)
+static inline void np_output_microseconds(NpOutput *output, int64_t ns, npuprof_zeros zeros)
 {
     output->at = np_format_microseconds(np_output_room(output, NP_NUMBER_ROOM), ns, zeros);
 }
 
-static inline void np_output_real(NpOutput *output, double value, int decimals, NpZeros zeros)
+static inline void np_output_real(NpOutput *output, double value, int decimals, npuprof_zeros zeros)
 {
     output->at = np_format_real(np_output_room(output, NP_NUMBER_ROOM), value, decimals, zeros);
 }

@@ -6,8 +6,11 @@
 
 #include "base/guest.h"
 
-/* Each thread may hold a whole profile, and by now the disk is the limit. */
+/* Each thread has a few chunks in memory, and by now the disk is the limit. */
 #define MAX_THREADS 16
+
+/* A capture keeps its names and what is in flight, and has work for about four threads. */
+#define MAX_CAPTURES 4
 
 typedef struct {
     atomic_size_t next; /* Only hands out numbers. Create and join order the jobs' data. */
@@ -45,4 +48,9 @@ unsigned np_useful_threads(void)
     if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
         return MAX_THREADS;
     return MIN((unsigned)CPU_COUNT(&allowed), MAX_THREADS);
+}
+
+unsigned np_captures_at_once(size_t count, unsigned threads)
+{
+    return (unsigned)CLAMP(MIN(count, threads), 1, MAX_CAPTURES);
 }

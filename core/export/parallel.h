@@ -8,3 +8,9 @@ void np_run_jobs(size_t count, unsigned threads, void (*run)(size_t job, void *u
 
 /* How many threads are worth starting here. */
 unsigned np_useful_threads(void);
+
+/*
+ * How many of these captures to read at once. They share the threads, and with those the chunks in
+ * flight, so that memory has one bound for any number of captures.
+ */
+unsigned np_captures_at_once(size_t count, unsigned threads);

@@ -72,7 +72,7 @@ json_object *np_json_new_real(double value)
     if (!isfinite(value))
         return NULL;
     char text[NP_NUMBER_ROOM + 1];
-    *np_format_real(text, value, 6, NP_ZEROS_ONE) = '\0';
+    *np_format_real(text, value, 6, NPUPROF_ZEROS_ONE) = '\0';
     return json_object_new_double_s(g_ascii_strtod(text, NULL), text);
 }
 

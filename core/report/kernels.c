@@ -31,8 +31,9 @@ static void add_cells(GArray *cells, const NpOperatorProfile *profile, const NpO
         add_cell(cells, (NpMixed){np_operator_row_name(row), NAN});
     }
     NP_EACH (const NpOperatorColumn, column, table->columns) {
-        NpValue value = np_operator_cell(profile, column, row);
-        add_cell(cells, (NpMixed){NULL, np_value_number(value), value.kind == NP_VALUE_COUNT});
+        NpDatum value = np_operator_cell(profile, column, row);
+        add_cell(cells,
+                 (NpMixed){NULL, np_value_number(value), value.type == NPUPROF_TYPE_UNSIGNED});
     }
 }
 

@@ -5,8 +5,8 @@
 
 #include "base/error.h"
 #include "capture/read/folder.h"
+#include "derive/readers.h"
 #include "export/export.h"
-#include "export/readings.h"
 #include "report/digest/file.h"
 #include "report/digest/sink.h"
 #include "report/json.h"
@@ -107,12 +107,12 @@ static NpDigest *digest_capture(const char *path, const NpReportOptions *options
         return digest;
     const NpAnalysisOptions analysis = {options->plugins, options->fallback,
                                         .one_thread = threads == 1};
-    g_autoptr(NpProfile) profile = np_analyse(g_steal_pointer(&capture), &analysis, error);
-    if (!profile)
-        return NULL;
-    np_readings_free(np_readings_new(profile, options->plugins, &analysis.filter));
     g_autoptr(NpPipeline) pipeline = np_pipeline_new();
-    const NpReading *reading = np_reading_of_profile(pipeline, profile);
+    const NpReading *reading =
+        np_reading_open(pipeline, g_steal_pointer(&capture), &analysis, error);
+    if (!reading)
+        return NULL;
+    np_readers_add(pipeline, reading, &analysis, NULL);
     np_pipeline_add_digest(pipeline, reading, keep_digest, (void *)&digest);
     np_pipeline_run(pipeline, threads);
     return digest;

@@ -5,7 +5,8 @@
 #include <math.h>
 
 #include "base/log.h"
-#include "export/timeline/timeline.h"
+#include "export/capture.h"
+#include "export/parallel.h"
 #include "report/words.h"
 #include "table/row-set.h"
 
@@ -53,21 +54,44 @@ static void add_track(NpTrace *trace, const NpTraceTrack *track)
 {
     Merger *merger = (Merger *)trace;
     NpTraceTrack *copy = keep(merger, g_new(NpTraceTrack, 1));
-    *copy = (NpTraceTrack){g_hash_table_lookup(merger->copies, track->process), track->tid,
-                           keep(merger, g_strdup(track->name)), merger->track_count++};
+    *copy =
+        (NpTraceTrack){g_hash_table_lookup(merger->copies, track->process), track->tid,
+                       keep(merger, g_strdup(track->name)), merger->track_count++, track->order};
     g_hash_table_insert(merger->copies, (void *)track, copy);
     merger->target->add_track(merger->target, copy);
+}
+
+static NpTraceFlow renumbered(Merger *merger, NpTraceFlow flow)
+{
+    flow.id = merger->earlier_flows + np_row_set_add(&merger->flows, &flow.id);
+    return flow;
 }
 
 static void add_slice(NpTrace *trace, const NpTraceTrack *track, const NpTraceSlice *slice)
 {
     Merger *merger = (Merger *)trace;
+    g_autofree NpTraceFlow *flows = g_new(NpTraceFlow, slice->flow_count);
+    for (size_t i = 0; i < slice->flow_count; i++)
+        flows[i] = renumbered(merger, slice->flows[i]);
     NpTraceSlice moved = *slice;
     moved.start_ns = shifted(merger, slice->start_ns);
     moved.end_ns = shifted(merger, slice->end_ns);
-    if (slice->flow.category)
-        moved.flow.id = merger->earlier_flows + np_row_set_add(&merger->flows, &slice->flow.id);
+    moved.flows = flows;
     merger->target->slice(merger->target, g_hash_table_lookup(merger->copies, track), &moved);
+}
+
+static NpTracePoint moved_point(const Merger *merger, NpTracePoint point)
+{
+    return (NpTracePoint){g_hash_table_lookup(merger->copies, point.track),
+                          shifted(merger, point.ns)};
+}
+
+static void add_arrow(NpTrace *trace, const NpTraceFlow *flow, NpTracePoint from, NpTracePoint to)
+{
+    Merger *merger = (Merger *)trace;
+    NpTraceFlow moved = renumbered(merger, *flow);
+    merger->target->arrow(merger->target, &moved, moved_point(merger, from),
+                          moved_point(merger, to));
 }
 
 static void add_sample(NpTrace *trace, const NpTraceProcess *process, const char *name,
@@ -105,12 +129,8 @@ static bool draw_from_records(Merger *merger, const NpDigest *digest,
     if (!capture || capture->start_ns != digest->start_unix_ns)
         return false;
     const NpAnalysisOptions analysis = {options->plugins, options->fallback};
-    g_autoptr(NpProfile) profile = np_analyse(g_steal_pointer(&capture), &analysis, NULL);
-    if (!profile)
-        return false;
-    g_autoptr(NpReadings) readings = np_readings_new(profile, options->plugins, &analysis.filter);
-    np_draw_profile(&merger->trace, profile, readings);
-    return true;
+    return np_export_draw(&merger->trace, g_steal_pointer(&capture), &analysis, np_useful_threads(),
+                          NULL);
 }
 
 /* A time that a damaged digest lacks counts as 0. */
@@ -203,7 +223,7 @@ void np_write_merged_timeline(NpOutput *output, const NpReport *report,
     g_autoptr(GHashTable) copies = g_hash_table_new(NULL, NULL);
     NpTrace *target = g_str_has_suffix(output->name, ".pftrace") ? np_perfetto_trace_new(output)
                                                                  : np_json_trace_new(output);
-    Merger merger = {{add_process, add_track, add_slice, add_sample, end_capture},
+    Merger merger = {{add_process, add_track, add_slice, add_sample, end_capture, add_arrow},
                      target,
                      owned,
                      copies,

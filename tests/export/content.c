@@ -137,6 +137,19 @@ sqlite3 *content_of_timeline(const char *path)
     return content;
 }
 
+void content_assert_valid_timeline(sqlite3 *timeline)
+{
+    assert_query(timeline,
+                 "SELECT a.name, b.name FROM placed a JOIN placed b USING (pid, tid) WHERE"
+                 " b.ts > a.ts AND b.ts < a.ts + a.dur AND b.ts + b.dur > a.ts + a.dur LIMIT 3",
+                 "");
+    assert_query(
+        timeline,
+        "SELECT name FROM placed f WHERE ph = 'f' AND 1 != (SELECT count(*) FROM placed s"
+        " WHERE s.flow = f.flow AND s.ph = 's' AND s.name = f.name AND s.ts <= f.ts) LIMIT 3",
+        "");
+}
+
 static void append_row(GString *text, sqlite3_stmt *statement)
 {
     for (int i = 0; i < sqlite3_column_count(statement); i++) {

@@ -19,6 +19,9 @@ sqlite3 *content_of_database(const char *path);
  */
 sqlite3 *content_of_timeline(const char *path);
 
+/* The slices of each track nest, and each arrow has a start that is not after its end. */
+void content_assert_valid_timeline(sqlite3 *timeline);
+
 void content_execute(sqlite3 *content, const char *sql);
 
 /* The rows of a query, with '|' between values and a newline after each. */

@@ -72,10 +72,12 @@ static void add_event(sqlite3 *content, uint64_t time_ns, Bytes event)
         args += field.number == 4;
     double value;
     memcpy(&value, &(uint64_t){find_field(event, 44).value}, sizeof value);
-    char *sql = sqlite3_mprintf(
-        "INSERT INTO events VALUES (%llu, %u, %u, %u, %u, %lld, %f)", (unsigned long long)time_ns,
-        (unsigned)find_field(event, 9).value, (unsigned)find_field(event, 11).value,
-        (unsigned)find_field(event, 10).value, args, (long long)find_field(event, 47).value, value);
+    char *sql = sqlite3_mprintf("INSERT INTO events VALUES (%llu, %u, %u, %u, %u, %lld, %f, %lld)",
+                                (unsigned long long)time_ns, (unsigned)find_field(event, 9).value,
+                                (unsigned)find_field(event, 11).value,
+                                (unsigned)find_field(event, 10).value, args,
+                                (long long)find_field(event, 47).value, value,
+                                (long long)find_field(find_field(event, 6).bytes, 6).value);
     content_execute(content, sql);
     sqlite3_free(sql);
 }
@@ -108,8 +110,9 @@ static void read_compressed(sqlite3 *content, Bytes deflated)
 sqlite3 *content_of_perfetto(const char *path)
 {
     sqlite3 *content = content_new();
-    content_execute(content, "CREATE TABLE texts (kind, id, text, PRIMARY KEY (kind, id));"
-                             "CREATE TABLE events (ts, type, track, name, args, flow, value)");
+    content_execute(content,
+                    "CREATE TABLE texts (kind, id, text, PRIMARY KEY (kind, id));"
+                    "CREATE TABLE events (ts, type, track, name, args, flow, value, legacy_flow)");
     gsize size = 0;
     g_autofree uint8_t *file = (uint8_t *)test_read(path, &size);
     Bytes trace = {file, file + size};
@@ -124,12 +127,15 @@ sqlite3 *content_of_perfetto(const char *path)
     content_execute(
         content,
         "CREATE TABLE edges AS SELECT rowid AS place, *, (type = 2) + sum(3 - 2 * type)"
-        " OVER (PARTITION BY track ORDER BY ts, rowid) AS depth FROM events WHERE type < 3;"
+        " OVER (PARTITION BY track ORDER BY ts, rowid) AS depth FROM events WHERE type IN (1, 2);"
         "CREATE TABLE slices AS SELECT t.text AS track, n.text AS name, ts, dur, args, flow FROM"
         " (SELECT *, lead(ts) OVER (PARTITION BY track, depth ORDER BY ts, place) - ts AS dur FROM "
         "edges) e"
         " JOIN texts t ON t.kind = 60 AND t.id = e.track JOIN texts n ON n.kind = 2 AND n.id = "
         "e.name WHERE type = 1;"
+        "CREATE TABLE arrows AS SELECT * FROM (SELECT lag(ts) OVER (PARTITION BY flow, legacy_flow"
+        " ORDER BY ts) AS start, ts AS end FROM events WHERE flow OR legacy_flow) WHERE start "
+        "NOTNULL;"
         "CREATE TABLE samples AS SELECT text AS track, ts, value FROM events"
         " JOIN texts ON kind = 60 AND id = track WHERE type = 4");
     return content;

@@ -3,5 +3,8 @@
 
 #include "export/content.h"
 
-/* slices(track, name, ts, dur, args, flow) and samples(track, ts, value). Tracks are names. */
+/*
+ * slices(track, name, ts, dur, args, flow), samples(track, ts, value) and arrows(start, end).
+ * Tracks are names.
+ */
 sqlite3 *content_of_perfetto(const char *path);

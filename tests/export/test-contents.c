@@ -51,12 +51,10 @@ static void assert_perfetto_equals_json(const char *output)
               " FROM placed WHERE ph = 'X' ORDER BY 1, 2, 3, 4, 5");
     assert_query(perfetto, "SELECT track, name, ts, dur, args FROM slices ORDER BY 1, 2, 3, 4, 5",
                  slices);
-    g_autofree char *flows = content_query(json, "SELECT min(ts), max(ts), count(*) FROM placed "
-                                                 "WHERE flow NOTNULL GROUP BY flow ORDER BY 1, 2");
-    assert_query(
-        perfetto,
-        "SELECT min(ts), max(ts), count(*) FROM slices WHERE flow GROUP BY flow ORDER BY 1, 2",
-        flows);
+    g_autofree char *arrows =
+        content_query(json, "SELECT s.ts, f.ts FROM placed f LEFT JOIN placed s ON s.flow = f.flow"
+                            " AND s.ph = 's' WHERE f.ph = 'f' ORDER BY 1, 2");
+    assert_query(perfetto, "SELECT start, end FROM arrows ORDER BY 1, 2", arrows);
     g_autofree char *samples =
         content_query(json, "SELECT name || ' ' || key, ts, value + 0.0 FROM placed JOIN args ON "
                             "event = id WHERE ph = 'C' ORDER BY 1, 2");

@@ -40,12 +40,13 @@ static const char *const timeline_queries[] = {
     " WHERE key = 'connection_id')"
     " SELECT t.thread, t.name, t.ts, c.name, c.ts FROM linked t"
     " LEFT JOIN linked c ON c.process = 'CANN' AND c.value = t.value ORDER BY 1, 2, 3",
-    /* Where each arrow ends, and the innermost call in which it starts. */
-    "SELECT f.process, f.thread, f.ts, f.cat, f.bp, s.name = f.name, s.thread, (SELECT max(ts) "
-    "FROM placed c"
+    /* Where each arrow ends. */
+    "SELECT process, thread, ts, cat, bp FROM placed WHERE ph = 'f' ORDER BY 1, 2, 3",
+    /* The innermost call in which it starts, where the vendor's has a start. */
+    "SELECT f.process, f.thread, f.ts, s.name = f.name, s.thread, (SELECT max(ts) FROM placed c"
     " WHERE c.ph = 'X' AND c.pid = s.pid AND c.tid = s.tid AND s.ts BETWEEN c.ts AND c.ts + c.dur)"
-    " FROM placed f LEFT JOIN placed s ON s.ph = 's' AND s.flow = f.flow WHERE f.ph = 'f' ORDER BY "
-    "1, 2, 3",
+    " FROM placed f JOIN placed s ON s.ph = 's' AND s.flow = f.flow WHERE f.ph = 'f' ORDER BY 1, "
+    "2, 3",
     "SELECT DISTINCT p.value, t.name, t.value FROM meta p JOIN meta t USING (pid)"
     " WHERE p.name = 'process_name' AND t.name IN ('thread_name', 'process_labels') ORDER BY 1, 2, "
     "3",
@@ -128,6 +129,10 @@ static void compare_timelines(const char *expected_folder, const char *output, i
     g_autofree char *actual_path = test_glob_one("%s/msprof_[0-9]*.json", output);
     g_autoptr(sqlite3) expected = content_of_timeline(expected_path);
     g_autoptr(sqlite3) actual = content_of_timeline(actual_path);
+    /* The vendor starts no arrow at the launch of a bare kernel, though it ends one. We do. */
+    content_execute(actual,
+                    "DELETE FROM placed WHERE ph = 's' AND (pid, tid, ts) IN"
+                    " (SELECT pid, tid, ts FROM placed WHERE name LIKE '%@aclrtLaunchKernel%')");
     for (size_t i = 0; i < G_N_ELEMENTS(timeline_queries); i++)
         assert_same(expected, actual, timeline_queries[i], slack_ns);
     for (size_t i = 0; slack_ns == ACCELERATED && i < G_N_ELEMENTS(accelerated_timeline_queries);
@@ -170,6 +175,13 @@ static void compare_databases(const char *expected_folder, const char *output, i
                    database_queries[3].query, slack_ns);
 }
 
+static void assert_valid_timeline(const char *output)
+{
+    g_autofree char *path = test_glob_one("%s/msprof_[0-9]*.json", output);
+    g_autoptr(sqlite3) timeline = content_of_timeline(path);
+    content_assert_valid_timeline(timeline);
+}
+
 static void test_capture(const void *data)
 {
     const Reference *reference = data;
@@ -183,6 +195,7 @@ static void test_capture(const void *data)
     g_auto(TestRun) export = test_npuprof("export", folder, "-o", output);
     test_assert_status(export, reference->status);
 
+    assert_valid_timeline(output);
     g_auto(TestRun) comparison = test_run(NULL, (const char *[]){judge, expected, output, NULL});
     test_assert_status(comparison, 0);
     test_assert_contains(comparison.out, " tables, 0 differences");

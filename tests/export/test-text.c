@@ -1,10 +1,12 @@
 /* Numbers, CSV cells and output files. */
 #include <glib/gstdio.h>
+#include <math.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "export/csv.h"
+#include "export/csv/cell.h"
+#include "export/csv/file.h"
 #include "export/interrupt.h"
 #include "support/support.h"
 
@@ -45,24 +47,44 @@ static void test_integers(void)
 
 static void test_decimals(void)
 {
-    assert_formats(np_format_microseconds(at, 1767225600000040960, NP_ZEROS_ALL),
+    assert_formats(np_format_microseconds(at, 1767225600000040960, NPUPROF_ZEROS_ALL),
                    "1767225600000040.960");
-    assert_formats(np_format_microseconds(at, 10000, NP_ZEROS_ONE), "10.0");
-    assert_formats(np_format_microseconds(at, 10000, NP_ZEROS_NONE), "10");
-    assert_formats(np_format_microseconds(at, -50, NP_ZEROS_NONE), "-0.05");
-    assert_formats(np_format_microseconds(at, INT64_MIN, NP_ZEROS_ALL), "-9223372036854775.808");
-    assert_formats(np_format_real(at, 0.99951, 3, NP_ZEROS_ONE), "1.0");
-    assert_formats(np_format_real(at, -0.0001, 3, NP_ZEROS_ONE), "0.0");
-    assert_formats(np_format_real(at, 2.6, 0, NP_ZEROS_ALL), "3");
-    assert_formats(np_format_real(at, -1e300, 3, NP_ZEROS_ALL), "-1.0000000000000001e+300");
+    assert_formats(np_format_microseconds(at, 10000, NPUPROF_ZEROS_ONE), "10.0");
+    assert_formats(np_format_microseconds(at, 10000, NPUPROF_ZEROS_NONE), "10");
+    assert_formats(np_format_microseconds(at, -50, NPUPROF_ZEROS_NONE), "-0.05");
+    assert_formats(np_format_microseconds(at, INT64_MIN, NPUPROF_ZEROS_ALL),
+                   "-9223372036854775.808");
+    assert_formats(np_format_real(at, 0.99951, 3, NPUPROF_ZEROS_ONE), "1.0");
+    assert_formats(np_format_real(at, -0.0001, 3, NPUPROF_ZEROS_ONE), "0.0");
+    assert_formats(np_format_real(at, 2.6, 0, NPUPROF_ZEROS_ALL), "3");
+    assert_formats(np_format_real(at, -1e300, 3, NPUPROF_ZEROS_ALL), "-1.0000000000000001e+300");
 
     for (int i = 0; i < 20000; i++) {
         double value = g_test_rand_double_range(-1, 1) * pow(10, g_test_rand_int_range(-6, 18));
         int decimals = g_test_rand_int_range(0, 10);
         char text[NP_NUMBER_ROOM];
-        *np_format_real(text, value, decimals, NP_ZEROS_ALL) = '\0';
+        *np_format_real(text, value, decimals, NPUPROF_ZEROS_ALL) = '\0';
         g_assert_cmpfloat(fabs(g_ascii_strtod(text, NULL) - value), <=,
                           0.500001 * pow(10, -decimals) + fabs(value) * 3e-16);
+    }
+}
+
+static void test_shortest(void)
+{
+    /* What Python's repr gives. */
+    static const char *const cases[] = {
+        "2.0",   "32.660000000000004", "0.0001", "1e-05",       "-0.125",
+        "1e+16", "1234567890123456.0", "0.0",    "0.1234567891"};
+    const npuprof_field field = {.style = NPUPROF_STYLE_SHORTEST};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+        assert_formats(np_format_number(at, npuprof_real(g_ascii_strtod(cases[i], NULL)),
+                                        NPUPROF_TYPE_REAL, &field, 0),
+                       cases[i]);
+    for (int i = 0; i < 20000; i++) {
+        double value = g_test_rand_int() / pow(10, g_test_rand_int_range(-9, 15));
+        char text[NP_NUMBER_ROOM];
+        *np_format_number(text, npuprof_real(value), NPUPROF_TYPE_REAL, &field, 0) = '\0';
+        g_assert_cmpfloat(g_ascii_strtod(text, NULL), ==, value);
     }
 }
 
@@ -72,7 +94,6 @@ static void test_cells_stay_text(void)
 {
     static const char *const cases[][2] = {
         {"Add", "Add"},
-        {NULL, "N/A"},
         {"", ""},
         {"a,b", "\"a,b\""},
         {"say \"hi\"", "\"say \"\"hi\"\"\""},
@@ -84,47 +105,45 @@ static void test_cells_stay_text(void)
         {"two\nlines\033[2J", "\"two?lines?[2J\""},
         {"算子", "\"算子\""},
     };
-    g_autofree char *path = test_folder();
-    g_autoptr(NpOutputFolder) folder = np_output_folder_new(path, NULL);
-    g_autoptr(GString) expected = g_string_new("Name\n");
-    NpCsv *csv = np_csv_new(folder, "cells.csv", one_column);
+    g_autoptr(NpOutput) output = np_output_in_memory();
+    g_autoptr(GString) expected = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        np_csv_text(csv, cases[i][0]);
-        np_csv_end_row(csv);
-        g_string_append_printf(expected, "%s\n", cases[i][1]);
+        np_csv_put_text(output, cases[i][0]);
+        g_string_append_printf(expected, "%s,", cases[i][1]);
     }
     g_autofree char *longer_than_a_buffer = g_strnfill(700000, 'x');
-    np_csv_quoted(csv, longer_than_a_buffer);
-    np_csv_end_row(csv);
-    g_string_append_printf(expected, "\"\"\"%s\"\"\"\n", longer_than_a_buffer);
-    np_csv_close(csv);
-    g_assert_true(np_output_folder_commit(folder, NULL));
-
-    g_autofree char *file = test_glob_one("%s/cells.csv", path);
-    g_autofree char *text = test_read(file, NULL);
-    g_assert_cmpstr(text, ==, expected->str);
+    np_csv_put_examined(output, longer_than_a_buffer, np_csv_examine(longer_than_a_buffer), true,
+                        false);
+    g_string_append_printf(expected, "\"\"\"%s\"\"\",", longer_than_a_buffer);
+    np_output_char(output, '\0');
+    g_assert_cmpstr(output->buffer, ==, expected->str);
 }
 
 static void test_rows_past_a_million(void)
 {
     g_autofree char *path = test_folder();
     g_autoptr(NpOutputFolder) folder = np_output_folder_new(path, NULL);
-    np_csv_close(np_csv_new_summary(folder, "empty", one_column));
-    NpCsv *csv = np_csv_new_summary(folder, "long", one_column);
+    g_assert_true(np_output_folder_claim_stamp(folder, NULL));
+    np_csv_file_close(np_csv_file_new(folder, &(npuprof_file){.name = "empty"}, one_column, NULL));
+    NpCsvFile *csv = np_csv_file_new(folder, &(npuprof_file){.name = "long"}, one_column, NULL);
+    g_autoptr(NpOutput) lines = np_output_in_memory();
     for (unsigned row = 0; row < 1000002; row++) {
-        np_csv_unsigned(csv, row);
-        np_csv_end_row(csv);
+        np_output_unsigned(lines, row);
+        np_output_char(lines, '\n');
     }
-    np_csv_close(csv);
+    np_csv_file_add(csv, lines->buffer, np_output_size(lines), 1000002);
+    np_csv_file_rewrite(csv, one_column, "late");
+    np_csv_file_close(csv);
     g_assert_true(np_output_folder_commit(folder, NULL));
 
     g_auto(GStrv) files = test_glob("%s/*", path);
     g_assert_cmpuint(g_strv_length(files), ==, 2);
     g_autofree char *first = test_read(files[0], NULL);
     g_autofree char *second = test_read(files[1], NULL);
-    g_assert_true(g_str_has_prefix(first, "Name\n0\n") && g_str_has_suffix(first, "\n999999\n"));
+    g_assert_true(g_str_has_prefix(first, "Name,Remark\n0,late\n") &&
+                  g_str_has_suffix(first, "\n999999,late\n"));
     test_assert_contains(files[1], "/long_slice_1_");
-    g_assert_cmpstr(second, ==, "Name\n1000000\n1000001\n");
+    g_assert_cmpstr(second, ==, "Name,Remark\n1000000,late\n1000001,late\n");
 }
 
 static void test_files_appear_together_or_never(void)
@@ -141,6 +160,29 @@ static void test_files_appear_together_or_never(void)
     test_assert_contains(error->message, "/bad: the disk is full");
     np_output_folder_free(folder);
     g_assert_no_errno(g_rmdir(path));
+}
+
+/* The first has ended, the second is still running, and a third must differ from both. */
+static void test_each_export_has_its_own_stamp(void)
+{
+    g_autofree char *path = test_folder();
+    NpOutputFolder *folders[3];
+    for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
+        folders[i] = np_output_folder_new(path, NULL);
+        g_assert_true(np_output_folder_claim_stamp(folders[i], NULL));
+        g_autofree char *name = np_output_file_name(folders[i], "table", true, "csv");
+        np_output_close(np_output_open(folders[i], name));
+        if (i == 1)
+            continue;
+        g_assert_true(np_output_folder_commit(folders[i], NULL));
+        np_output_folder_free(folders[i]);
+    }
+    g_assert_true(np_output_folder_commit(folders[1], NULL));
+    np_output_folder_free(folders[1]);
+    g_auto(GStrv) files = test_glob("%s/table_*.csv", path);
+    g_auto(GStrv) hidden = test_glob("%s/.[a-z]*", path);
+    g_assert_cmpuint(g_strv_length(files), ==, 3);
+    g_assert_null(hidden[0]);
 }
 
 static void test_interrupt_leaves_nothing(void)
@@ -167,6 +209,9 @@ int main(int argc, char **argv)
     test_init(&argc, &argv);
     g_test_add_func("/export/text/integers", test_integers);
     g_test_add_func("/export/text/decimals", test_decimals);
+    g_test_add_func("/export/text/shortest", test_shortest);
+    g_test_add_func("/export/text/each-export-has-its-own-stamp",
+                    test_each_export_has_its_own_stamp);
     g_test_add_func("/export/text/cells-stay-text", test_cells_stay_text);
     g_test_add_func("/export/text/rows-past-a-million", test_rows_past_a_million);
     g_test_add_func("/export/text/files-appear-together-or-never",

@@ -118,7 +118,7 @@ static void check_json_files(void)
 static gboolean export(NpFormats formats, NpFilter filter)
 {
     const NpExportOptions options = {formats, output, filter, plugins,
-                                     .write_extra = np_digest_write};
+                                     .add_sink = np_pipeline_add_digest_file};
     g_autoptr(GString) results = g_string_new(NULL);
     g_autoptr(GString) messages = g_string_new(NULL);
     g_autoptr(NpProgress) progress = np_progress_new("Exporting", 1);

@@ -1,11 +1,14 @@
 #include "export/operator/files.h"
 
 #include "base/strv.h"
-#include "export/csv.h"
+#include "export/csv/cell.h"
+#include "export/csv/file.h"
 #include "export/operator/instructions.h"
 #include "export/operator/table.h"
+#include "export/timeline/trace.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #define DECIMALS 6
 
@@ -15,42 +18,61 @@ typedef struct {
     const char *suffix;
 } Writing;
 
+/* A file, and the line that is being made for it. */
+typedef struct {
+    NpCsvFile *file;
+    NpOutput *line;
+} Csv;
+
 /* Every line of the vendor's ends with a comma, which is an empty last column. */
-static NpCsv *open_csv(const Writing *writing, const char *name, GPtrArray *headings)
+static Csv *open_csv(const Writing *writing, const char *name, GPtrArray *headings)
 {
-    g_autofree char *file = g_strconcat(name, writing->suffix, ".csv", NULL);
+    g_autofree char *stem = g_strconcat(name, writing->suffix, NULL);
     np_strv_add(headings, "");
     g_auto(GStrv) columns = np_strv_end(headings);
-    return np_csv_new(writing->folder, file, (const char *const *)columns);
+    const npuprof_file file = {.name = stem, .flags = NPUPROF_FILE_UNSTAMPED};
+    Csv csv = {np_csv_file_new(writing->folder, &file, (const char *const *)columns, NULL),
+               np_output_in_memory()};
+    return g_memdup(&csv, sizeof csv);
 }
 
-static void end_row(NpCsv *csv)
+static void close_csv(Csv *csv)
 {
-    np_csv_text(csv, "");
-    np_csv_end_row(csv);
+    np_csv_file_close(csv->file);
+    np_output_close(csv->line);
+    g_free(csv);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Csv, close_csv)
+
+static void end_row(const Csv *csv)
+{
+    np_output_char(csv->line, '\n');
+    np_csv_file_add(csv->file, csv->line->buffer, np_output_size(csv->line), 1);
+    csv->line->at = csv->line->buffer;
 }
 
-static void put_text(NpCsv *csv, const char *text)
+static void put_text(const Csv *csv, const char *text)
 {
-    np_csv_text(csv, text ? text : "NA");
+    np_csv_put_text(csv->line, text ? text : "NA");
 }
 
-static void put_number(NpCsv *csv, int64_t number)
+static void put_value(const Csv *csv, NpDatum value)
 {
-    if (number == NP_UNKNOWN)
-        put_text(csv, NULL);
+    static const npuprof_field format = {.decimals = DECIMALS, .zeros = NPUPROF_ZEROS_ALL};
+    if (npuprof_is_known(value.cell))
+        np_csv_put_number(csv->line, value, &format);
     else
-        np_csv_integer(csv, number);
+        put_text(csv, NULL);
 }
 
-static void put_value(NpCsv *csv, NpValue value)
+static void put_number(const Csv *csv, int64_t number)
 {
-    if (value.kind == NP_VALUE_COUNT)
-        np_csv_unsigned(csv, value.count);
-    else if (value.kind == NP_VALUE_REAL && isfinite(value.real))
-        np_csv_real(csv, value.real, DECIMALS, NP_ZEROS_ALL);
-    else
-        put_text(csv, NULL);
+    put_value(csv, np_datum_integer(number == NP_UNKNOWN ? NPUPROF_UNKNOWN : number));
+}
+
+static void put_count(const Csv *csv, uint64_t count)
+{
+    put_value(csv, (NpDatum){npuprof_integer((int64_t)count), NPUPROF_TYPE_UNSIGNED});
 }
 
 static void write_basic_info(const Writing *writing)
@@ -65,10 +87,10 @@ static void write_basic_info(const Writing *writing)
         np_strv_add(headings, "Mix Block Dim");
     np_strv_add(headings, "Device Id", "Pid", "Current Freq", "Rated Freq");
 
-    g_autoptr(NpCsv) csv = open_csv(writing, "OpBasicInfo", headings);
+    g_autoptr(Csv) csv = open_csv(writing, "OpBasicInfo", headings);
     put_text(csv, facts->name);
     put_text(csv, profile->type);
-    put_value(csv, (NpValue){NP_VALUE_REAL, .real = profile->duration_us});
+    put_value(csv, np_datum_real(profile->duration_us));
     put_number(csv, facts->blocks);
     if (can_mix)
         put_number(csv, mixed ? (int64_t)profile->rows_on[NPUPROF_SIDE_VECTOR] : NP_UNKNOWN);
@@ -90,7 +112,7 @@ static void write_table(const Writing *writing, const NpOperatorTable *table)
     for (unsigned column = 0; column < table->columns->len; column++)
         np_strv_add(headings, columns[column].heading);
 
-    g_autoptr(NpCsv) csv = open_csv(writing, table->name, headings);
+    g_autoptr(Csv) csv = open_csv(writing, table->name, headings);
     for (unsigned i = 0; i < profile->rows->len; i++) {
         const NpOperatorRow *row = profile->rows->pdata[i];
         if (named_rows) {
@@ -104,7 +126,7 @@ static void write_table(const Writing *writing, const NpOperatorTable *table)
     }
 }
 
-static void put_address(NpCsv *csv, int64_t address)
+static void put_address(const Csv *csv, int64_t address)
 {
     g_autofree char *text = address == NP_UNKNOWN ? NULL : g_strdup_printf("0x%" PRIx64, address);
     put_text(csv, text);
@@ -121,96 +143,95 @@ static void write_stalls(const Writing *writing)
     np_strv_addv(headings, (const char **)names);
     np_strv_add(headings, "Total");
 
-    g_autoptr(NpCsv) csv = open_csv(writing, np_metric_name(NP_METRIC_PC_SAMPLING), headings);
+    g_autoptr(Csv) csv = open_csv(writing, np_metric_name(NP_METRIC_PC_SAMPLING), headings);
     for (unsigned i = 0; i < stalls->len; i++) {
         const NpStallCounts *sums = &g_array_index(stalls, NpStallCounts, i);
         uint64_t total = 0;
         put_address(csv, (int64_t)sums->address);
         put_address(csv, sums->offset);
         for (size_t stall = 0; names[stall] && stall < NPUPROF_MAX_STALLS; stall++) {
-            np_csv_unsigned(csv, sums->counts[stall]);
+            put_count(csv, sums->counts[stall]);
             total += sums->counts[stall];
         }
-        np_csv_unsigned(csv, total);
+        put_count(csv, total);
         end_row(csv);
     }
 }
 
+/* A process for each kind of core, with a track for each pipe. */
 typedef struct {
     const Writing *writing;
-    NpOutput *output; /* NULL until the first slice. */
+    NpTrace *trace; /* NULL until the first slice. */
+    NpTraceProcess *processes;
+    NpTraceTrack *tracks;
+    unsigned pipe_count;
     bool timeless;
-} Trace;
+} Timeline;
 
-static void put_track_name(NpOutput *output, const char *kind, unsigned lane, unsigned pipe,
-                           const char *name)
+static void open_timeline(Timeline *timeline)
 {
-    g_autofree char *event = g_strdup_printf(
-        "{\"ph\":\"M\",\"name\":\"%s_name\",\"pid\":%u,\"tid\":%u,\"args\":{\"name\":\"%s\"}}",
-        kind, lane, pipe, name);
-    np_output_text(output, event);
-}
-
-static NpOutput *open_trace(const Writing *writing)
-{
+    const Writing *writing = timeline->writing;
     const npuprof_instr_format *format = writing->profile->chip->formulas->instructions;
     g_autofree char *file =
         g_strconcat(np_metric_name(NP_METRIC_PIPE_TIMELINE), writing->suffix, ".json", NULL);
-    NpOutput *output = np_output_open(writing->folder, file);
-    np_output_text(output, "{\"displayTimeUnit\":\"ns\",\"otherData\":{\"simulated\":");
-    np_output_text(output, writing->profile->record->simulation ? "true" : "false");
-    np_output_text(output, "},\"traceEvents\":[");
-    for (unsigned lane = 0; format->lanes[lane]; lane++) {
-        np_output_text(output, lane ? ",\n" : "\n");
-        put_track_name(output, "process", lane, 0, format->lanes[lane]);
-        for (unsigned pipe = 0; format->pipes[pipe]; pipe++) {
-            np_output_text(output, ",\n");
-            put_track_name(output, "thread", lane, pipe, format->pipes[pipe]);
+    NpTrace *trace = timeline->trace = np_json_kernel_trace_new(
+        np_output_open(writing->folder, file),
+        writing->profile->record->simulation ? "{\"simulated\":true}" : "{\"simulated\":false}");
+    unsigned lanes = g_strv_length((char **)format->lanes);
+    timeline->pipe_count = g_strv_length((char **)format->pipes);
+    timeline->processes = g_new(NpTraceProcess, lanes);
+    NpTraceTrack *track = timeline->tracks =
+        g_new(NpTraceTrack, (size_t)lanes * timeline->pipe_count);
+    for (unsigned lane = 0; lane < lanes; lane++) {
+        timeline->processes[lane] = (NpTraceProcess){lane, .name = format->lanes[lane]};
+        trace->add_process(trace, &timeline->processes[lane]);
+        for (unsigned pipe = 0; pipe < timeline->pipe_count; pipe++, track++) {
+            *track = (NpTraceTrack){&timeline->processes[lane], pipe, format->pipes[pipe]};
+            trace->add_track(trace, track);
         }
     }
-    return output;
+}
+
+static int64_t picoseconds(const NpOperatorProfile *profile, uint64_t cycles)
+{
+    return llround(MIN((double)cycles * 1e6 / (double)profile->facts.rated_mhz, 1e18));
 }
 
 static void put_slice(const NpPipeSlice *slice, void *data)
 {
-    Trace *trace = data;
-    const NpOperatorProfile *profile = trace->writing->profile;
-    double mhz = (double)profile->facts.rated_mhz;
-    trace->timeless = mhz <= 0;
-    if (trace->timeless)
+    Timeline *timeline = data;
+    const NpOperatorProfile *profile = timeline->writing->profile;
+    timeline->timeless = profile->facts.rated_mhz <= 0;
+    if (timeline->timeless)
         return;
-    NpOutput *output = trace->output = trace->output ? trace->output : open_trace(trace->writing);
-    np_output_text(output, slice->kind == NP_SLICE_MARK ? ",\n{\"ph\":\"i\",\"name\":\""
-                                                        : ",\n{\"ph\":\"X\",\"name\":\"");
-    if (slice->kind == NP_SLICE_BUSY) {
-        np_output_text(output, profile->chip->formulas->instructions->pipes[slice->pipe]);
-    } else {
-        np_output_text(output, slice->kind == NP_SLICE_MARK ? "MarkStamp" : "Region");
-        np_output_unsigned(output, slice->id);
-    }
-    np_output_text(output, "\",\"pid\":");
-    np_output_unsigned(output, slice->lane);
-    np_output_text(output, ",\"tid\":");
-    np_output_unsigned(output, slice->pipe);
-    np_output_text(output, ",\"ts\":");
-    np_output_real(output, (double)slice->start / mhz, DECIMALS, NP_ZEROS_NONE);
-    if (slice->kind != NP_SLICE_MARK) {
-        np_output_text(output, ",\"dur\":");
-        np_output_real(output, (double)(slice->end - slice->start) / mhz, DECIMALS, NP_ZEROS_NONE);
-    }
-    np_output_char(output, '}');
+    if (!timeline->trace)
+        open_timeline(timeline);
+    char numbered[sizeof "MarkStamp" + NP_NUMBER_ROOM];
+    *np_format_unsigned(stpcpy(numbered, slice->kind == NP_SLICE_MARK ? "MarkStamp" : "Region"),
+                        slice->id) = '\0';
+    int64_t start = picoseconds(profile, slice->start);
+    const NpTraceSlice drawn = {
+        slice->kind == NP_SLICE_BUSY ? profile->chip->formulas->instructions->pipes[slice->pipe]
+                                     : numbered,
+        .start_ns = start,
+        .end_ns = start + picoseconds(profile, slice->end - slice->start),
+        .is_instant = slice->kind == NP_SLICE_MARK,
+    };
+    timeline->trace->slice(timeline->trace,
+                           &timeline->tracks[slice->lane * timeline->pipe_count + slice->pipe],
+                           &drawn);
 }
 
 static void write_timeline(const Writing *writing)
 {
-    Trace trace = {writing};
-    np_operator_timeline(writing->profile, put_slice, &trace);
-    if (trace.timeless)
+    Timeline timeline = {writing};
+    np_operator_timeline(writing->profile, put_slice, &timeline);
+    if (timeline.timeless)
         np_operator_profile_complain(writing->profile, "no timeline: the rated clock is unknown");
-    if (!trace.output)
-        return;
-    np_output_text(trace.output, "\n]}\n");
-    np_output_close(trace.output);
+    if (timeline.trace)
+        timeline.trace->close(timeline.trace);
+    g_free(timeline.tracks);
+    g_free(timeline.processes);
 }
 
 gboolean np_operator_write_files(NpOperatorProfile *profile, const char *path, const char *suffix,

@@ -8,50 +8,55 @@
 #define NESTING_MAX 32
 #define BYTES_PER_GIB 1073741824.0F
 
-static const NpValue unknown = {NP_VALUE_UNKNOWN};
+static const NpDatum unknown = {{NPUPROF_UNKNOWN}};
 
-typedef NpValue (*Operation)(NpValue a, NpValue b, const NpFormulaInput *input);
+typedef NpDatum (*Operation)(NpDatum a, NpDatum b, const NpFormulaInput *input);
 
 /* A tree. A leaf's operation gets `constant` as its first operand. */
 struct NpFormula {
     Operation operation;
     NpFormula *operands[2];
-    NpValue constant;
+    NpDatum constant;
 };
 
-static NpValue count(uint64_t value)
+static NpDatum count(uint64_t value)
 {
-    return (NpValue){NP_VALUE_COUNT, .count = value};
+    return (NpDatum){npuprof_integer((int64_t)value), NPUPROF_TYPE_UNSIGNED};
 }
 
-static NpValue real(float value)
+static NpDatum real(float value)
 {
-    return isfinite(value) && value >= 0 ? (NpValue){NP_VALUE_REAL, .real = value} : unknown;
+    return isfinite(value) && value >= 0 ? np_datum_real(value) : unknown;
 }
 
-static float as_float(NpValue value)
+static uint64_t as_count(NpDatum value)
 {
-    return value.kind == NP_VALUE_COUNT ? (float)value.count : value.real;
+    return (uint64_t)value.cell.integer;
 }
 
-double np_value_number(NpValue value)
+static float as_float(NpDatum value)
 {
-    if (value.kind == NP_VALUE_UNKNOWN)
+    return value.type == NPUPROF_TYPE_REAL ? (float)value.cell.real : (float)as_count(value);
+}
+
+double np_value_number(NpDatum value)
+{
+    if (!npuprof_is_known(value.cell))
         return NAN;
-    return value.kind == NP_VALUE_COUNT ? (double)value.count : value.real;
+    return np_datum_number(value);
 }
 
 #define OPERATION(name)                                                                            \
-    static NpValue name(G_GNUC_UNUSED NpValue a, G_GNUC_UNUSED NpValue b,                          \
+    static NpDatum name(G_GNUC_UNUSED NpDatum a, G_GNUC_UNUSED NpDatum b,                          \
                         G_GNUC_UNUSED const NpFormulaInput *input)
 
 #define ARITHMETIC(name, sign, overflows)                                                          \
     OPERATION(name)                                                                                \
     {                                                                                              \
         uint64_t result;                                                                           \
-        if (a.kind == NP_VALUE_REAL || b.kind == NP_VALUE_REAL)                                    \
+        if (a.type == NPUPROF_TYPE_REAL || b.type == NPUPROF_TYPE_REAL)                            \
             return real(as_float(a) sign as_float(b));                                             \
-        return overflows(a.count, b.count, &result) ? unknown : count(result);                     \
+        return overflows(as_count(a), as_count(b), &result) ? unknown : count(result);             \
     }
 
 ARITHMETIC(add, +, __builtin_add_overflow)
@@ -60,9 +65,9 @@ ARITHMETIC(multiply, *, __builtin_mul_overflow)
 
 OPERATION(divide_down)
 {
-    if (a.kind == NP_VALUE_REAL || b.kind == NP_VALUE_REAL)
+    if (a.type == NPUPROF_TYPE_REAL || b.type == NPUPROF_TYPE_REAL)
         return unknown;
-    return count(b.count ? a.count / b.count : 0);
+    return count(as_count(b) ? as_count(a) / as_count(b) : 0);
 }
 
 OPERATION(constant)
@@ -73,13 +78,13 @@ OPERATION(constant)
 /* The constant is the pass in the upper half, and the place among the counters in the lower. */
 OPERATION(counter)
 {
-    return input->passes >> (a.count >> 32) & 1 ? count(input->counters[(uint32_t)a.count])
-                                                : unknown;
+    return input->passes >> (as_count(a) >> 32) & 1 ? count(input->counters[(uint32_t)as_count(a)])
+                                                    : unknown;
 }
 
 OPERATION(l2_counter)
 {
-    return input->l2 ? count(input->l2[a.count]) : unknown;
+    return input->l2 ? count(input->l2[as_count(a)]) : unknown;
 }
 
 OPERATION(cycles)
@@ -126,10 +131,10 @@ OPERATION(bandwidth)
 
 OPERATION(usage)
 {
-    NpValue reached = bandwidth(a, span(a, b, input), input);
-    if (reached.kind == NP_VALUE_UNKNOWN)
+    NpDatum reached = bandwidth(a, span(a, b, input), input);
+    if (!npuprof_is_known(reached.cell))
         return unknown;
-    return rate(real(fminf(reached.real, as_float(b)) * 100), b, input);
+    return rate(real(fminf(as_float(reached), as_float(b)) * 100), b, input);
 }
 
 static const struct {
@@ -142,12 +147,12 @@ static const struct {
     {"rate", 2, rate},     {"quotient", 2, quotient},   {"excess", 2, excess},
 };
 
-NpValue np_formula_evaluate(const NpFormula *formula, const NpFormulaInput *input)
+NpDatum np_formula_evaluate(const NpFormula *formula, const NpFormulaInput *input)
 {
-    NpValue values[2] = {formula->constant, unknown};
+    NpDatum values[2] = {formula->constant, unknown};
     for (size_t i = 0; i < 2 && formula->operands[i]; i++) {
         values[i] = np_formula_evaluate(formula->operands[i], input);
-        if (values[i].kind == NP_VALUE_UNKNOWN)
+        if (!npuprof_is_known(values[i].cell))
             return unknown;
     }
     return formula->operation(values[0], values[1], input);
@@ -179,7 +184,7 @@ static NpFormula *node(Operation operation, NpFormula *first, NpFormula *second)
     return formula;
 }
 
-static NpFormula *leaf(Operation operation, NpValue value)
+static NpFormula *leaf(Operation operation, NpDatum value)
 {
     NpFormula *formula = node(operation, NULL, NULL);
     formula->constant = value;
@@ -249,7 +254,7 @@ static NpFormula *parse_optional(Parser *parser)
     NpFormula *call = parse_call(parser, constant, 1);
     NpFormula *event = call->operands[0];
     if (event->operation == constant && !event->operands[0] &&
-        event->constant.kind == NP_VALUE_UNKNOWN)
+        !npuprof_is_known(event->constant.cell))
         event->constant = count(0);
     return call;
 }

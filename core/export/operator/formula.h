@@ -2,21 +2,10 @@
 #pragma once
 
 #include "operator/chip.h"
-
-typedef enum {
-    NP_VALUE_UNKNOWN,
-    NP_VALUE_COUNT,
-    NP_VALUE_REAL,
-} NpValueKind;
-
-typedef struct {
-    NpValueKind kind;
-    float real; /* Single precision, so that every printed digit is the vendor's. */
-    uint64_t count;
-} NpValue;
+#include "table/datum.h"
 
 /* NaN if it is unknown. */
-double np_value_number(NpValue value);
+double np_value_number(NpDatum value);
 
 /* What a formula is evaluated on: one row of one launch. */
 typedef struct {
@@ -38,4 +27,5 @@ NpFormula *np_formula_new(const char *text, const NpOperatorChip *chip, const Np
 void np_formula_free(NpFormula *formula);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpFormula, np_formula_free)
 
-NpValue np_formula_evaluate(const NpFormula *formula, const NpFormulaInput *input);
+/* An unsigned count, or a real in single precision, so that every printed digit is the vendor's. */
+NpDatum np_formula_evaluate(const NpFormula *formula, const NpFormulaInput *input);

@@ -13,11 +13,11 @@ static const struct {
     {NPUPROF_IF_NOT_ZERO, NPUPROF_ON_VECTOR},
 };
 
-NpValue np_operator_cell(const NpOperatorProfile *profile, const NpOperatorColumn *column,
+NpDatum np_operator_cell(const NpOperatorProfile *profile, const NpOperatorColumn *column,
                          const NpOperatorRow *row)
 {
     if (!column->formulas[row->side])
-        return (NpValue){NP_VALUE_UNKNOWN};
+        return np_datum_integer(NPUPROF_UNKNOWN);
     const NpFormulaInput input = np_operator_row_input(profile, row);
     return np_formula_evaluate(column->formulas[row->side], &input);
 }

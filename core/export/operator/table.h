@@ -17,5 +17,5 @@ typedef struct {
 /* NpOperatorTable, for each metric that was collected. None if the profile has no rows. */
 GPtrArray *np_operator_tables(const NpOperatorProfile *profile, GError **error);
 
-NpValue np_operator_cell(const NpOperatorProfile *profile, const NpOperatorColumn *column,
+NpDatum np_operator_cell(const NpOperatorProfile *profile, const NpOperatorColumn *column,
                          const NpOperatorRow *row);

@@ -1,99 +1,180 @@
 #include "export/timeline/canvas.h"
 
+#include "table/row-set.h"
+
 /* The vendor packs a pid from the program's, the layer and the device; 31 is the host. */
 #define PIDS_PER_PROGRAM 1024
 #define PIDS_PER_LAYER 32
 #define HOST_SLOT 31
 
+/* Above any thread id of Linux, stream or model. Further lanes count from here. */
+#define FIRST_LANE_TID 1000000000U
+
+/* A slice looks for room in the first lane and this many of the latest before it opens another. */
+#define LANES_SEARCHED 64
+
 typedef struct {
-    uint64_t key; /* First, for g_int64_hash. */
-    NpTraceProcess process;
-} ProcessEntry;
+    NpTraceTrack track;
+    int64_t last_start_ns;
+    int64_t *open_ends; /* Of the slices around that start, the outermost first. */
+    size_t depth, room;
+} Lane;
 
-static guint hash_track(const void *key)
+struct NpCanvasTrack {
+    GPtrArray *lanes;
+};
+
+/* A process or a track by its numbers, or the place of a group. */
+typedef struct {
+    uint64_t pid;
+    int64_t number;
+    union {
+        NpTraceProcess *process;
+        NpCanvasTrack *track;
+        uint32_t place;
+    };
+} Entry;
+
+struct NpCanvas {
+    NpTrace *trace;
+    NpRowSet processes, tracks, groups; /* Entry */
+    NpRowSet group_counts;              /* Entry, by pid. */
+    GStringChunk *names;
+    unsigned lane_count;
+};
+
+static NpRowSet entry_set(void)
 {
-    const NpTraceTrack *track = key;
-    return (guint)track->process->pid * 2654435761U + track->tid;
+    return np_row_set(sizeof(Entry), offsetof(Entry, process));
 }
 
-static gboolean same_track(const void *left, const void *right)
+NpCanvas *np_canvas_new(NpTrace *trace)
 {
-    const NpTraceTrack *a = left, *b = right;
-    return a->process == b->process && a->tid == b->tid;
-}
-
-NpCanvas *np_canvas_new(NpTrace *trace, const NpProfile *profile)
-{
-    NpCanvas *canvas = g_new0(NpCanvas, 1);
-    canvas->trace = trace;
-    canvas->profile = profile;
-    canvas->processes = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    canvas->tracks = g_hash_table_new_full(hash_track, same_track, g_free, NULL);
-    canvas->names = g_string_chunk_new(1024);
-    canvas->text = g_string_new(NULL);
+    NpCanvas *canvas = g_new(NpCanvas, 1);
+    *canvas = (NpCanvas){trace,       entry_set(), entry_set(),
+                         entry_set(), entry_set(), g_string_chunk_new(1024)};
     return canvas;
 }
 
 void np_canvas_free(NpCanvas *canvas)
 {
     canvas->trace->close(canvas->trace);
-    g_hash_table_unref(canvas->tracks);
-    g_hash_table_unref(canvas->processes);
+    for (guint i = 0; i < canvas->processes.rows->len; i++)
+        g_free(((Entry *)np_row_set_row(&canvas->processes, i))->process);
+    for (guint i = 0; i < canvas->tracks.rows->len; i++) {
+        NpCanvasTrack *track = ((Entry *)np_row_set_row(&canvas->tracks, i))->track;
+        g_ptr_array_unref(track->lanes);
+        g_free(track);
+    }
+    np_row_set_clear(&canvas->processes);
+    np_row_set_clear(&canvas->tracks);
+    np_row_set_clear(&canvas->groups);
+    np_row_set_clear(&canvas->group_counts);
     g_string_chunk_free(canvas->names);
-    g_string_free(canvas->text, TRUE);
     g_free(canvas);
 }
 
-static uint64_t pack_pid(uint32_t program, unsigned layer, int device)
+uint64_t np_layer_pid(uint32_t program, unsigned layer, int64_t device)
 {
     /* A device past the vendor's 31 continues as if under the next pid, and meets no other. */
-    uint64_t page = device == NP_HOST_FOLDER ? 0 : (unsigned)device / HOST_SLOT;
-    uint64_t slot = device == NP_HOST_FOLDER ? HOST_SLOT : (unsigned)device % HOST_SLOT;
+    uint64_t page = device == NP_HOST_DEVICE ? 0 : (uint32_t)device / HOST_SLOT;
+    uint64_t slot = device == NP_HOST_DEVICE ? HOST_SLOT : (uint32_t)device % HOST_SLOT;
     return (program + page) * PIDS_PER_PROGRAM + (uint64_t)layer * PIDS_PER_LAYER + slot;
 }
 
-const NpTraceProcess *np_canvas_process(NpCanvas *canvas, unsigned layer, int device,
-                                        const char *name)
+const NpTraceProcess *np_canvas_find_process(const NpCanvas *canvas, uint64_t pid)
 {
-    uint64_t pid = pack_pid(canvas->profile->capture->pid, layer, device);
-    ProcessEntry *entry = g_hash_table_lookup(canvas->processes, &pid);
-    if (entry)
-        return &entry->process;
-    g_autofree char *label =
-        device == NP_HOST_FOLDER ? g_strdup("CPU") : g_strdup_printf("NPU %d", device);
-    entry = g_new(ProcessEntry, 1);
-    entry->key = pid;
-    entry->process = (NpTraceProcess){pid, layer, g_string_chunk_insert(canvas->names, name),
-                                      g_string_chunk_insert(canvas->names, label)};
-    g_hash_table_add(canvas->processes, entry);
-    canvas->trace->add_process(canvas->trace, &entry->process);
-    return &entry->process;
+    const Entry *entry = np_row_set_lookup(&canvas->processes, &(Entry){pid});
+    return entry ? entry->process : NULL;
 }
 
-const NpTraceTrack *np_canvas_track(NpCanvas *canvas, const NpTraceProcess *process, uint32_t tid,
-                                    const char *name_format, ...)
+const NpTraceProcess *np_canvas_add_process(NpCanvas *canvas, uint64_t pid, unsigned layer,
+                                            int64_t device, const char *name)
 {
-    NpTraceTrack key = {.process = process, .tid = tid};
-    NpTraceTrack *track = g_hash_table_lookup(canvas->tracks, &key);
-    if (track)
-        return track;
-    va_list arguments;
-    va_start(arguments, name_format);
-    g_autofree char *name = g_strdup_vprintf(name_format, arguments);
-    va_end(arguments);
-    track = g_memdup(&key, sizeof key);
-    track->name = g_string_chunk_insert(canvas->names, name);
-    track->number = g_hash_table_size(canvas->tracks);
-    g_hash_table_add(canvas->tracks, track);
-    canvas->trace->add_track(canvas->trace, track);
+    g_autofree char *label = device == NP_HOST_DEVICE
+                                 ? g_strdup("CPU")
+                                 : g_strdup_printf("NPU %" G_GINT64_FORMAT, device);
+    NpTraceProcess *process = g_new(NpTraceProcess, 1);
+    *process = (NpTraceProcess){pid, layer, g_string_chunk_insert(canvas->names, name),
+                                g_string_chunk_insert(canvas->names, label)};
+    ((Entry *)np_row_set_get(&canvas->processes, &(Entry){pid}))->process = process;
+    canvas->trace->add_process(canvas->trace, process);
+    return process;
+}
+
+NpCanvasTrack *np_canvas_find_track(const NpCanvas *canvas, uint64_t pid, uint32_t tid)
+{
+    const Entry *entry = np_row_set_lookup(&canvas->tracks, &(Entry){pid, tid});
+    return entry ? entry->track : NULL;
+}
+
+static void free_lane(void *data)
+{
+    Lane *lane = data;
+    g_free(lane->open_ends);
+    g_free(lane);
+}
+
+static Lane *add_lane(NpCanvas *canvas, NpCanvasTrack *track, NpTraceTrack shown)
+{
+    Lane *lane = g_new(Lane, 1);
+    *lane = (Lane){shown, INT64_MIN};
+    lane->track.number = canvas->lane_count++;
+    g_ptr_array_add(track->lanes, lane);
+    canvas->trace->add_track(canvas->trace, &lane->track);
+    return lane;
+}
+
+NpCanvasTrack *np_canvas_add_track(NpCanvas *canvas, const NpTraceProcess *process, uint32_t tid,
+                                   const char *name)
+{
+    NpCanvasTrack *track = g_new(NpCanvasTrack, 1);
+    track->lanes = g_ptr_array_new_with_free_func(free_lane);
+    ((Entry *)np_row_set_get(&canvas->tracks, &(Entry){process->pid, tid}))->track = track;
+    add_lane(
+        canvas, track,
+        (NpTraceTrack){process, tid, g_string_chunk_insert(canvas->names, name), .order = tid});
     return track;
 }
 
-const char *np_canvas_printf(NpCanvas *canvas, const char *format, ...)
+uint32_t np_canvas_group(NpCanvas *canvas, uint64_t pid, int64_t group)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_string_vprintf(canvas->text, format, arguments);
-    va_end(arguments);
-    return canvas->text->str;
+    guint known = canvas->groups.rows->len;
+    Entry *entry = np_row_set_get(&canvas->groups, &(Entry){pid, group});
+    if (canvas->groups.rows->len > known)
+        entry->place = ((Entry *)np_row_set_get(&canvas->group_counts, &(Entry){pid}))->place++;
+    return entry->place;
+}
+
+static bool enter_lane(Lane *lane, int64_t start_ns, int64_t end_ns)
+{
+    size_t depth = lane->depth;
+    while (depth > 0 && lane->open_ends[depth - 1] <= start_ns)
+        depth--;
+    if (start_ns < lane->last_start_ns || (depth > 0 && lane->open_ends[depth - 1] < end_ns))
+        return false;
+    if (depth == lane->room) {
+        lane->room = 2 * lane->room + 8;
+        lane->open_ends = g_renew(int64_t, lane->open_ends, lane->room);
+    }
+    lane->open_ends[depth] = end_ns;
+    lane->depth = depth + 1;
+    lane->last_start_ns = start_ns;
+    return true;
+}
+
+const NpTraceTrack *np_canvas_place(NpCanvas *canvas, NpCanvasTrack *track, int64_t start_ns,
+                                    int64_t end_ns)
+{
+    Lane **lanes = (Lane **)track->lanes->pdata;
+    guint count = track->lanes->len, oldest_searched = count - MIN(count, LANES_SEARCHED);
+    for (guint i = 0; i < count; i = MAX(i + 1, oldest_searched)) {
+        if (enter_lane(lanes[i], start_ns, end_ns))
+            return &lanes[i]->track;
+    }
+    NpTraceTrack shown = lanes[0]->track;
+    shown.tid = FIRST_LANE_TID + canvas->lane_count;
+    Lane *lane = add_lane(canvas, track, shown);
+    enter_lane(lane, start_ns, end_ns);
+    return &lane->track;
 }

@@ -1,58 +1,39 @@
-/* One profile's place in a trace: its processes and tracks, each added when first used. */
+/*
+ * One capture's place in a trace. It adds processes and tracks when they are first used, and keeps
+ * the trace valid: slices that overlap without nesting go on further tracks of the same name.
+ */
 #pragma once
 
-#include "analysis/model.h"
 #include "export/timeline/trace.h"
 
-/* The order of the processes, as the vendor numbers it. Plugins bring their own. */
-typedef enum {
-    NP_LAYER_REMARK = 0,
-    NP_LAYER_MARKS = 6,
-    NP_LAYER_CALLS = 7,
-    NP_LAYER_TASKS = 14,
-    NP_LAYER_FREQUENCY = 15,
-    NP_LAYER_COMMUNICATION = 16,
-    NP_LAYER_OVERLAP = 31,
-} NpLayer;
+#define NP_HOST_DEVICE (-1)
 
-typedef struct {
-    NpTrace *trace;
-    const NpProfile *profile;
-    GHashTable *processes;
-    GHashTable *tracks;
-    GStringChunk *names;
-    GString *text; /* For composing a slice's name. */
-} NpCanvas;
+typedef struct NpCanvas NpCanvas;
+
+/* A track as a view names it: one track of the trace, or several where its slices overlap. */
+typedef struct NpCanvasTrack NpCanvasTrack;
 
 /* Takes over the trace, and closes it when it is freed. */
-NpCanvas *np_canvas_new(NpTrace *trace, const NpProfile *profile);
+NpCanvas *np_canvas_new(NpTrace *trace);
 void np_canvas_free(NpCanvas *canvas);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpCanvas, np_canvas_free)
 
-/* `device` is NP_HOST_FOLDER for the host. Names are used only the first time. */
-const NpTraceProcess *np_canvas_process(NpCanvas *canvas, unsigned layer, int device,
-                                        const char *name);
-const NpTraceTrack *np_canvas_track(NpCanvas *canvas, const NpTraceProcess *process, uint32_t tid,
-                                    const char *name_format, ...) G_GNUC_PRINTF(4, 5);
+/* The vendor's pid for a layer of the program's host or device. */
+uint64_t np_layer_pid(uint32_t program, unsigned layer, int64_t device);
 
-/* Valid until the next call. */
-const char *np_canvas_printf(NpCanvas *canvas, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* The first of each pair gives NULL until the second has been called. Names are copied. */
+const NpTraceProcess *np_canvas_find_process(const NpCanvas *canvas, uint64_t pid);
+const NpTraceProcess *np_canvas_add_process(NpCanvas *canvas, uint64_t pid, unsigned layer,
+                                            int64_t device, const char *name);
+NpCanvasTrack *np_canvas_find_track(const NpCanvas *canvas, uint64_t pid, uint32_t tid);
+NpCanvasTrack *np_canvas_add_track(NpCanvas *canvas, const NpTraceProcess *process, uint32_t tid,
+                                   const char *name);
 
-static inline void np_canvas_slice(NpCanvas *canvas, const NpTraceTrack *track, NpTraceSlice slice)
-{
-    canvas->trace->slice(canvas->trace, track, &slice);
-}
-
-/* The two members of a slice, from an array. */
-#define NP_ARGS(array) .args = (array), .arg_count = G_N_ELEMENTS(array)
+/* Numbers the groups of tracks in a process from 0, as they appear. */
+uint32_t np_canvas_group(NpCanvas *canvas, uint64_t pid, int64_t group);
 
 /*
- * The arrow between a call and what it launched, with the vendor's id. Past 16 digits Perfetto
- * cannot read a JSON id, and tells arrows apart only because their names have the id too.
+ * The track of the trace on which the slice nests; it must then be drawn there. Slices need the
+ * fewest tracks if they come by start, the outer one first.
  */
-static inline NpTraceFlow np_launch_flow(uint32_t call, gboolean ends_here)
-{
-    uint64_t id = (uint64_t)call << 32;
-    return (NpTraceFlow){call == NP_NONE ? NULL : "HostToDevice", "HostToDevice", id, id,
-                         ends_here};
-}
+const NpTraceTrack *np_canvas_place(NpCanvas *canvas, NpCanvasTrack *track, int64_t start_ns,
+                                    int64_t end_ns);

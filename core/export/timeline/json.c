@@ -1,14 +1,13 @@
 /* Chrome's trace events. Written by hand: json-c builds a tree, and these files reach gigabytes. */
 #include "export/timeline/trace.h"
 
-#include <math.h>
-
-#include "export/values.h"
+#include "table/time.h"
 
 typedef struct {
     NpTrace trace;
     NpOutput *output;
-    gboolean has_events;
+    bool has_events;
+    bool within_kernel;
 } JsonTrace;
 
 /* '<' and '>' are escaped as well, so that the text can stand inside a web page. */
@@ -31,40 +30,41 @@ static void put_escaped(NpOutput *output, const char *text)
     }
 }
 
-static void put_string(NpOutput *output, const char *text)
+/* Most texts are short, and are examined and copied in one pass. */
+static inline void put_string(NpOutput *output, const char *text)
 {
-    const char *end = text;
-    while (!needs_escape[(uint8_t)*end])
-        end++;
-    np_output_char(output, '"');
-    np_output_bytes(output, text, (size_t)(end - text));
-    if (*end)
-        put_escaped(output, end);
+    enum {
+        SHORT = 256
+    };
+    char *at = np_output_room(output, SHORT + 2);
+    *at++ = '"';
+    for (size_t length = 0;; at = np_output_room(output, SHORT + 1), length = 0) {
+        for (; length < SHORT && !needs_escape[(uint8_t)text[length]]; length++)
+            at[length] = text[length];
+        output->at = at + length;
+        text += length;
+        if (length < SHORT)
+            break;
+    }
+    if (G_UNLIKELY(*text))
+        put_escaped(output, text);
     np_output_char(output, '"');
 }
 
 static void put_arg(NpOutput *output, const NpTraceArg *arg)
 {
-    np_output_char(output, '"');
-    np_output_text(output, arg->key);
-    np_output_text(output, "\":");
-    switch (arg->kind) {
-    case NP_ARG_TEXT:
-        put_string(output, arg->text);
-        break;
-    case NP_ARG_INTEGER:
-        np_output_integer(output, arg->integer);
-        break;
-    case NP_ARG_REAL:
-        if (isfinite(arg->real))
-            np_output_real(output, arg->real, 9, NP_ZEROS_ONE);
-        else
-            put_string(output, "N/A");
-        break;
-    case NP_ARG_DURATION:
-        np_output_microseconds(output, arg->integer, NP_ZEROS_ONE);
-        break;
+    put_string(output, arg->key);
+    np_output_char(output, ':');
+    if (arg->value.text || !npuprof_is_known(arg->value.cell)) {
+        put_string(output, arg->value.text ? arg->value.text : "N/A");
+        return;
     }
+    bool as_string = arg->format->style == NPUPROF_STYLE_TIME;
+    char *at = np_output_room(output, NP_NUMBER_ROOM + 2);
+    *at = '"';
+    at = np_format_number(at + as_string, arg->value.cell, arg->value.type, arg->format, 9);
+    *at = '"';
+    output->at = at + as_string;
 }
 
 /* The last member of an event. */
@@ -80,7 +80,7 @@ static void end_with_args(NpOutput *output, const NpTraceArg *args, size_t count
 }
 
 /* Up to where the name's value goes. */
-static NpOutput *begin_event(NpTrace *trace)
+static inline NpOutput *begin_event(NpTrace *trace)
 {
     JsonTrace *self = (JsonTrace *)trace;
     if (self->has_events)
@@ -98,12 +98,23 @@ static void put_place(NpOutput *output, uint64_t pid, uint32_t tid)
     np_output_unsigned(output, tid);
 }
 
-/* A string, since a JSON number cannot hold Unix microseconds with three decimals. */
-static void put_time(NpOutput *output, int64_t time_ns)
+static void put_picoseconds(NpOutput *output, int64_t ps)
 {
-    np_output_text(output, ",\"ts\":\"");
-    np_output_microseconds(output, time_ns, NP_ZEROS_ALL);
-    np_output_char(output, '"');
+    np_output_real(output, (double)ps / 1e6, 6, NPUPROF_ZEROS_NONE);
+}
+
+static void put_time(const NpTrace *trace, int64_t time)
+{
+    const JsonTrace *self = (const JsonTrace *)trace;
+    if (self->within_kernel) {
+        np_output_text(self->output, ",\"ts\":");
+        put_picoseconds(self->output, time);
+        return;
+    }
+    /* A string, since a JSON number cannot hold Unix microseconds with three decimals. */
+    np_output_text(self->output, ",\"ts\":\"");
+    np_output_microseconds(self->output, time, NPUPROF_ZEROS_ALL);
+    np_output_char(self->output, '"');
 }
 
 static void put_category(NpOutput *output, const char *category)
@@ -113,41 +124,41 @@ static void put_category(NpOutput *output, const char *category)
 }
 
 static void write_metadata(NpTrace *trace, const char *name, uint64_t pid, uint32_t tid,
-                           NpTraceArg arg)
+                           const char *key, NpDatum value)
 {
     NpOutput *output = begin_event(trace);
     put_string(output, name);
     put_place(output, pid, tid);
     np_output_text(output, ",\"ph\":\"M\"");
-    end_with_args(output, &arg, 1);
+    end_with_args(output, &(NpTraceArg){key, value, &(npuprof_field){0}}, 1);
 }
 
 static void add_process(NpTrace *trace, const NpTraceProcess *process)
 {
-    write_metadata(trace, "process_name", process->pid, 0, np_arg_text("name", process->name));
-    write_metadata(trace, "process_labels", process->pid, 0, np_arg_text("labels", process->label));
-    write_metadata(trace, "process_sort_index", process->pid, 0,
-                   np_arg_integer("sort_index", process->layer));
+    uint64_t pid = process->pid;
+    write_metadata(trace, "process_name", pid, 0, "name", np_datum_text(process->name));
+    if (!process->label)
+        return;
+    write_metadata(trace, "process_labels", pid, 0, "labels", np_datum_text(process->label));
+    write_metadata(trace, "process_sort_index", pid, 0, "sort_index",
+                   np_datum_integer(process->layer));
 }
 
 static void add_track(NpTrace *trace, const NpTraceTrack *track)
 {
     uint64_t pid = track->process->pid;
-    write_metadata(trace, "thread_name", pid, track->tid, np_arg_text("name", track->name));
-    write_metadata(trace, "thread_sort_index", pid, track->tid,
-                   np_arg_integer("sort_index", track->tid));
+    write_metadata(trace, "thread_name", pid, track->tid, "name", np_datum_text(track->name));
+    if (track->process->label)
+        write_metadata(trace, "thread_sort_index", pid, track->tid, "sort_index",
+                       np_datum_integer(track->order));
 }
 
-static void write_flow(NpTrace *trace, const NpTraceTrack *track, const NpTraceSlice *slice)
+static void write_flow(NpTrace *trace, const NpTraceFlow *flow, NpTracePoint point)
 {
-    const NpTraceFlow *flow = &slice->flow;
     NpOutput *output = begin_event(trace);
-    np_output_char(output, '"');
-    np_output_text(output, flow->prefix);
-    np_output_unsigned(output, flow->number);
-    np_output_char(output, '"');
-    put_place(output, track->process->pid, track->tid);
-    put_time(output, slice->start_ns);
+    put_string(output, flow->name);
+    put_place(output, point.track->process->pid, point.track->tid);
+    put_time(trace, point.ns);
     put_category(output, flow->category);
     np_output_text(output, ",\"id\":\"");
     np_output_unsigned(output, flow->id);
@@ -157,20 +168,37 @@ static void write_flow(NpTrace *trace, const NpTraceTrack *track, const NpTraceS
         np_output_text(output, "\",\"ph\":\"s\"}");
 }
 
+static void write_arrow(NpTrace *trace, const NpTraceFlow *flow, G_GNUC_UNUSED NpTracePoint from,
+                        NpTracePoint to)
+{
+    write_flow(trace, flow, to);
+}
+
 static void write_slice(NpTrace *trace, const NpTraceTrack *track, const NpTraceSlice *slice)
 {
     NpOutput *output = begin_event(trace);
     put_string(output, slice->name);
     put_place(output, track->process->pid, track->tid);
-    put_time(output, slice->start_ns);
-    np_output_text(output, ",\"dur\":");
-    np_output_microseconds(output, np_elapsed(slice->start_ns, slice->end_ns), NP_ZEROS_ONE);
-    np_output_text(output, ",\"ph\":\"X\"");
+    put_time(trace, slice->start_ns);
+    if (slice->is_instant) {
+        np_output_text(output, ",\"ph\":\"i\"");
+    } else {
+        int64_t duration = np_elapsed(slice->start_ns, slice->end_ns);
+        np_output_text(output, ",\"dur\":");
+        if (((JsonTrace *)trace)->within_kernel)
+            put_picoseconds(output, duration);
+        else
+            np_output_microseconds(output, duration, NPUPROF_ZEROS_ONE);
+        np_output_text(output, ",\"ph\":\"X\"");
+    }
     if (slice->category)
         put_category(output, slice->category);
-    end_with_args(output, slice->args, slice->arg_count);
-    if (slice->flow.category)
-        write_flow(trace, track, slice);
+    if (((JsonTrace *)trace)->within_kernel && slice->arg_count == 0)
+        np_output_char(output, '}');
+    else
+        end_with_args(output, slice->args, slice->arg_count);
+    for (size_t i = 0; i < slice->flow_count; i++)
+        write_flow(trace, &slice->flows[i], (NpTracePoint){track, slice->start_ns});
 }
 
 static void write_sample(NpTrace *trace, const NpTraceProcess *process, const char *name,
@@ -179,18 +207,18 @@ static void write_sample(NpTrace *trace, const NpTraceProcess *process, const ch
     NpOutput *output = begin_event(trace);
     put_string(output, name);
     put_place(output, process->pid, 0);
-    put_time(output, time_ns);
+    put_time(trace, time_ns);
     np_output_text(output, ",\"ph\":\"C\",\"args\":{");
     put_string(output, series);
     np_output_char(output, ':');
-    np_output_real(output, value, 6, NP_ZEROS_NONE);
+    np_output_real(output, value, 6, NPUPROF_ZEROS_NONE);
     np_output_text(output, "}}");
 }
 
 static void close_trace(NpTrace *trace)
 {
     JsonTrace *self = (JsonTrace *)trace;
-    np_output_text(self->output, "\n]\n");
+    np_output_text(self->output, self->within_kernel ? "\n]}\n" : "\n]\n");
     np_output_close(self->output);
     g_free(self);
 }
@@ -198,8 +226,19 @@ static void close_trace(NpTrace *trace)
 NpTrace *np_json_trace_new(NpOutput *output)
 {
     JsonTrace *self = g_new0(JsonTrace, 1);
-    self->trace = (NpTrace){add_process, add_track, write_slice, write_sample, close_trace};
+    self->trace =
+        (NpTrace){add_process, add_track, write_slice, write_sample, close_trace, write_arrow};
     self->output = output;
     np_output_char(self->output, '[');
     return &self->trace;
+}
+
+NpTrace *np_json_kernel_trace_new(NpOutput *output, const char *other_data)
+{
+    np_output_text(output, "{\"displayTimeUnit\":\"ns\",\"otherData\":");
+    np_output_text(output, other_data);
+    np_output_text(output, ",\"traceEvents\":");
+    NpTrace *trace = np_json_trace_new(output);
+    ((JsonTrace *)trace)->within_kernel = true;
+    return trace;
 }

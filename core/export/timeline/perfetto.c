@@ -1,7 +1,6 @@
 /* Perfetto's trace: track events with interned names, in deflated runs of packets. */
 #include "export/timeline/trace.h"
 
-#include <math.h>
 #include <zlib.h>
 
 #include "export/timeline/protobuf.h"
@@ -33,6 +32,7 @@ enum {
 enum {
     EVENT_CATEGORY_IID = 3,
     EVENT_ANNOTATION = 4,
+    EVENT_LEGACY = 6,
     EVENT_TYPE = 9,
     EVENT_NAME_IID = 10,
     EVENT_TRACK = 11,
@@ -41,9 +41,16 @@ enum {
 };
 enum {
     ANNOTATION_NAME_IID = 1,
+    ANNOTATION_UNSIGNED = 3,
     ANNOTATION_INTEGER = 4,
     ANNOTATION_REAL = 5,
+    ANNOTATION_TEXT = 6,
     ANNOTATION_TEXT_IID = 17
+};
+enum {
+    LEGACY_PHASE = 2,
+    LEGACY_ID = 6,
+    LEGACY_BIND_TO_ENCLOSING = 12
 };
 enum {
     INTERNED_IID = 1,
@@ -53,6 +60,7 @@ enum {
 enum {
     TYPE_SLICE_BEGIN = 1,
     TYPE_SLICE_END = 2,
+    TYPE_INSTANT = 3,
     TYPE_COUNTER = 4
 };
 enum {
@@ -74,15 +82,8 @@ static const unsigned dictionary_fields[DICTIONARY_COUNT] = {
 /* Perfetto wants a compressed packet below 512 KiB. */
 #define RUN_BYTES ((size_t)256 * 1024)
 
-/* A slice looks for room in this many lanes before it opens another. */
-#define LANES_SEARCHED 64
-
-/* Slices of one Perfetto track must nest. Those that only overlap go to further lanes. */
-typedef struct {
-    uint64_t uuid;
-    int64_t last_start_ns;
-    GArray *open_ends; /* int64_t, the outermost first. */
-} Lane;
+/* Past this many interned texts, writer and reader forget them all, so that memory stays flat. */
+#define MAX_INTERNED 100000
 
 typedef struct {
     NpTrace trace;
@@ -93,8 +94,10 @@ typedef struct {
     GHashTable *dictionaries[DICTIONARY_COUNT]; /* A text to its iid. */
     GHashTable *processes;                      /* NpTraceProcess to its uuid. */
     GHashTable *counters;                       /* "pid name series" to its uuid. */
-    GPtrArray *lanes;                           /* For each track, a GArray of Lane. */
-    uint64_t last_uuid;
+    GArray *tracks;                             /* Each one's uuid. */
+    uint64_t last_uuid, last_arrow;
+    size_t last_iids[DICTIONARY_COUNT];
+    size_t interned_count; /* Since they were last forgotten. */
 } Perfetto;
 
 static void write_run(Perfetto *self)
@@ -142,7 +145,8 @@ static uint64_t intern(Perfetto *self, Dictionary dictionary, const char *text)
     size_t iid = GPOINTER_TO_SIZE(g_hash_table_lookup(known, text));
     if (iid)
         return iid;
-    iid = g_hash_table_size(known) + 1;
+    iid = ++self->last_iids[dictionary];
+    self->interned_count++;
     g_hash_table_insert(known, g_strdup(text), GSIZE_TO_POINTER(iid));
     size_t entry = np_proto_begin(self->interned, dictionary_fields[dictionary]);
     np_proto_number(self->interned, INTERNED_IID, iid);
@@ -188,47 +192,21 @@ static void add_process(NpTrace *trace, const NpTraceProcess *process)
     end_packet(self, packet);
 }
 
-static void clear_lane(void *lane)
+static void add_track(NpTrace *trace, const NpTraceTrack *track)
 {
-    g_array_unref(((Lane *)lane)->open_ends);
+    Perfetto *self = (Perfetto *)trace;
+    uint64_t uuid = describe_track(self, track->process, track->name, FALSE);
+    g_array_append_val(self->tracks, uuid);
 }
 
-static void add_track(NpTrace *trace, G_GNUC_UNUSED const NpTraceTrack *track)
+static void forget_interned(Perfetto *self)
 {
-    GArray *lanes = g_array_new(FALSE, FALSE, sizeof(Lane));
-    g_array_set_clear_func(lanes, clear_lane);
-    g_ptr_array_add(((Perfetto *)trace)->lanes, lanes);
-}
-
-static gboolean enter_lane(Lane *lane, int64_t start_ns, int64_t end_ns)
-{
-    if (start_ns < lane->last_start_ns)
-        return FALSE;
-    guint depth = lane->open_ends->len;
-    while (depth > 0 && g_array_index(lane->open_ends, int64_t, depth - 1) <= start_ns)
-        depth--;
-    if (depth > 0 && g_array_index(lane->open_ends, int64_t, depth - 1) < end_ns)
-        return FALSE;
-    g_array_set_size(lane->open_ends, depth + 1);
-    g_array_index(lane->open_ends, int64_t, depth) = end_ns;
-    lane->last_start_ns = start_ns;
-    return TRUE;
-}
-
-static uint64_t find_lane(Perfetto *self, const NpTraceTrack *track, int64_t start_ns,
-                          int64_t end_ns)
-{
-    GArray *lanes = self->lanes->pdata[track->number];
-    for (guint i = lanes->len - MIN(lanes->len, LANES_SEARCHED); i < lanes->len; i++) {
-        Lane *lane = &g_array_index(lanes, Lane, i);
-        if (enter_lane(lane, start_ns, end_ns))
-            return lane->uuid;
-    }
-    Lane lane = {describe_track(self, track->process, track->name, FALSE), start_ns,
-                 g_array_new(FALSE, FALSE, sizeof(int64_t))};
-    enter_lane(&lane, start_ns, end_ns);
-    g_array_append_val(lanes, lane);
-    return lane.uuid;
+    for (int i = 0; i < DICTIONARY_COUNT; i++)
+        g_hash_table_remove_all(self->dictionaries[i]);
+    self->interned_count = 0;
+    size_t packet = begin_packet(self);
+    np_proto_number(self->packets, PACKET_SEQUENCE_FLAGS, SEQUENCE_STATE_CLEARED);
+    end_packet(self, packet);
 }
 
 typedef struct {
@@ -240,7 +218,8 @@ static OpenEvent begin_event(Perfetto *self, unsigned type, uint64_t uuid, int64
     OpenEvent open = {.packet = begin_packet(self)};
     np_proto_number(self->packets, PACKET_TIMESTAMP, (uint64_t)MAX(time_ns, 0));
     open.event = np_proto_begin(self->packets, PACKET_TRACK_EVENT);
-    np_proto_number(self->packets, EVENT_TYPE, type);
+    if (type)
+        np_proto_number(self->packets, EVENT_TYPE, type);
     np_proto_number(self->packets, EVENT_TRACK, uuid);
     return open;
 }
@@ -251,44 +230,91 @@ static void end_event(Perfetto *self, OpenEvent open)
     end_packet(self, open.packet);
 }
 
+static void put_number(GString *out, NpDatum number, const npuprof_field *format)
+{
+    char text[NP_NUMBER_ROOM];
+    if (format->style == NPUPROF_STYLE_TIME)
+        np_proto_bytes(
+            out, ANNOTATION_TEXT, text,
+            (size_t)(np_format_number(text, number.cell, number.type, format, 0) - text));
+    else if (format->style == NPUPROF_STYLE_DURATION)
+        np_proto_fixed64(out, ANNOTATION_REAL, &(double){np_datum_number(number) / 1000});
+    else if (number.type == NPUPROF_TYPE_REAL)
+        np_proto_fixed64(out, ANNOTATION_REAL, &number.cell.real);
+    else
+        np_proto_number(
+            out, number.type == NPUPROF_TYPE_UNSIGNED ? ANNOTATION_UNSIGNED : ANNOTATION_INTEGER,
+            (uint64_t)number.cell.integer);
+}
+
 static void put_arg(Perfetto *self, const NpTraceArg *arg)
 {
     GString *out = self->packets;
     size_t annotation = np_proto_begin(out, EVENT_ANNOTATION);
     np_proto_number(out, ANNOTATION_NAME_IID, intern(self, KEYS, arg->key));
-    if (arg->kind == NP_ARG_INTEGER)
-        np_proto_number(out, ANNOTATION_INTEGER, (uint64_t)arg->integer);
-    else if (arg->kind == NP_ARG_DURATION)
-        np_proto_fixed64(out, ANNOTATION_REAL, &(double){(double)arg->integer / 1000});
-    else if (arg->kind == NP_ARG_REAL && isfinite(arg->real))
-        np_proto_fixed64(out, ANNOTATION_REAL, &arg->real);
-    else
+    if (arg->value.text || !npuprof_is_known(arg->value.cell))
         np_proto_number(out, ANNOTATION_TEXT_IID,
-                        intern(self, TEXTS, arg->kind == NP_ARG_TEXT ? arg->text : "N/A"));
+                        intern(self, TEXTS, arg->value.text ? arg->value.text : "N/A"));
+    else
+        put_number(out, arg->value, arg->format);
     np_proto_end(out, annotation);
+}
+
+static void put_names(Perfetto *self, const char *name, const char *category)
+{
+    np_proto_number(self->packets, EVENT_NAME_IID, intern(self, NAMES, name));
+    if (category)
+        np_proto_number(self->packets, EVENT_CATEGORY_IID, intern(self, CATEGORIES, category));
 }
 
 static void write_slice(NpTrace *trace, const NpTraceTrack *track, const NpTraceSlice *slice)
 {
     Perfetto *self = (Perfetto *)trace;
-    int64_t end_ns = MAX(slice->start_ns, slice->end_ns);
-    uint64_t uuid = find_lane(self, track, slice->start_ns, end_ns);
+    uint64_t uuid = g_array_index(self->tracks, uint64_t, track->number);
+    if (self->interned_count > MAX_INTERNED)
+        forget_interned(self);
 
-    OpenEvent begin = begin_event(self, TYPE_SLICE_BEGIN, uuid, slice->start_ns);
-    np_proto_number(self->packets, EVENT_NAME_IID, intern(self, NAMES, slice->name));
-    if (slice->category)
-        np_proto_number(self->packets, EVENT_CATEGORY_IID,
-                        intern(self, CATEGORIES, slice->category));
+    OpenEvent begin = begin_event(self, slice->is_instant ? TYPE_INSTANT : TYPE_SLICE_BEGIN, uuid,
+                                  slice->start_ns);
+    put_names(self, slice->name, slice->category);
     for (size_t i = 0; i < slice->arg_count; i++)
         put_arg(self, &slice->args[i]);
-    /* No end terminates its flow, since a graph's launch leads to each of its replays. */
-    if (slice->flow.category)
-        np_proto_fixed64(self->packets, EVENT_FLOW_ID, &(uint64_t){slice->flow.id + 1});
+    /* Here an id has no category. The high bits also keep it apart from those of legacy events. */
+    for (const NpTraceFlow *flow = slice->flows; flow && flow < slice->flows + slice->flow_count;
+         flow++)
+        np_proto_fixed64(
+            self->packets, EVENT_FLOW_ID,
+            &(uint64_t){flow->id ^ g_str_hash(flow->category) * UINT64_C(0x9E3779B97F4A7C15)});
     end_event(self, begin);
 
-    /* The reader sorts by time and keeps the order of equal times, so the end can follow at once.
-     */
-    end_event(self, begin_event(self, TYPE_SLICE_END, uuid, end_ns));
+    /* The reader sorts by time and keeps the order of equal times, so the end can come now. */
+    if (!slice->is_instant)
+        end_event(self, begin_event(self, TYPE_SLICE_END, uuid, slice->end_ns));
+}
+
+static void write_arrow_end(Perfetto *self, const char *category, NpTracePoint point, char phase)
+{
+    OpenEvent event =
+        begin_event(self, 0, g_array_index(self->tracks, uint64_t, point.track->number), point.ns);
+    put_names(self, category, category);
+    size_t legacy = np_proto_begin(self->packets, EVENT_LEGACY);
+    np_proto_number(self->packets, LEGACY_PHASE, (uint64_t)phase);
+    np_proto_number(self->packets, LEGACY_ID, self->last_arrow);
+    np_proto_number(self->packets, LEGACY_BIND_TO_ENCLOSING, 1);
+    np_proto_end(self->packets, legacy);
+    end_event(self, event);
+}
+
+/*
+ * A flow id on a third slice would lead there from the second. So this is an arrow of its own, in
+ * the one kind of event that can start at a slice that was written before.
+ */
+static void write_arrow(NpTrace *trace, const NpTraceFlow *flow, NpTracePoint from, NpTracePoint to)
+{
+    Perfetto *self = (Perfetto *)trace;
+    self->last_arrow++;
+    write_arrow_end(self, flow->category, from, 's');
+    write_arrow_end(self, flow->category, to, 'f');
 }
 
 static void write_sample(NpTrace *trace, const NpTraceProcess *process, const char *name,
@@ -318,7 +344,7 @@ static void close_trace(NpTrace *trace)
         g_hash_table_unref(self->dictionaries[i]);
     g_hash_table_unref(self->processes);
     g_hash_table_unref(self->counters);
-    g_ptr_array_unref(self->lanes);
+    g_array_unref(self->tracks);
     g_string_free(self->packets, TRUE);
     g_string_free(self->interned, TRUE);
     g_free(self);
@@ -327,7 +353,8 @@ static void close_trace(NpTrace *trace)
 NpTrace *np_perfetto_trace_new(NpOutput *output)
 {
     Perfetto *self = g_new0(Perfetto, 1);
-    self->trace = (NpTrace){add_process, add_track, write_slice, write_sample, close_trace};
+    self->trace =
+        (NpTrace){add_process, add_track, write_slice, write_sample, close_trace, write_arrow};
     self->output = output;
     self->packets = g_string_new(NULL);
     self->interned = g_string_new(NULL);
@@ -335,13 +362,11 @@ NpTrace *np_perfetto_trace_new(NpOutput *output)
         self->dictionaries[i] = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     self->processes = g_hash_table_new(NULL, NULL);
     self->counters = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    self->lanes = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    self->tracks = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     deflateInit(&self->deflater, Z_BEST_SPEED); /* A failure shows when it is used. */
 
     /* Left uncompressed: readers tell the format from the first packet. */
-    size_t packet = begin_packet(self);
-    np_proto_number(self->packets, PACKET_SEQUENCE_FLAGS, SEQUENCE_STATE_CLEARED);
-    end_packet(self, packet);
+    forget_interned(self);
     np_output_bytes(self->output, self->packets->str, self->packets->len);
     g_string_truncate(self->packets, 0);
     return &self->trace;

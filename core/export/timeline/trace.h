@@ -2,13 +2,14 @@
 #pragma once
 
 #include "export/output.h"
+#include "table/datum.h"
 
 /* A group of tracks. */
 typedef struct {
     uint64_t pid;
     unsigned layer; /* Its place from the top. */
     const char *name;
-    const char *label;
+    const char *label; /* NULL: none, and then its layer is not written either. */
 } NpTraceProcess;
 
 typedef struct {
@@ -16,44 +17,45 @@ typedef struct {
     uint32_t tid;
     const char *name;
     unsigned number; /* In its trace, from 0 in the order of adding. */
+    uint32_t order;  /* Its place among the tracks of its process. */
 } NpTraceTrack;
 
-typedef enum {
-    NP_ARG_TEXT,
-    NP_ARG_INTEGER,
-    NP_ARG_REAL,     /* Not finite: N/A. */
-    NP_ARG_DURATION, /* In ns, shown in us. */
-} NpTraceArgKind;
-
 typedef struct {
-    const char *key; /* Ours, so it needs no escaping. */
-    NpTraceArgKind kind;
-    union {
-        const char *text;
-        int64_t integer;
-        double real;
-    };
+    const char *key;
+    NpDatum value;
+    const npuprof_field *format; /* For a number. */
 } NpTraceArg;
 
 /* One end of an arrow between slices. */
 typedef struct {
-    const char *category; /* NULL: the slice has no arrow. */
-    const char *prefix;   /* Its name is this and `number`. Both texts are ours. */
-    uint64_t number;
+    const char *category;
+    const char *name;
     uint64_t id;
-    gboolean ends_here;
+    bool ends_here;
 } NpTraceFlow;
 
 typedef struct {
     const char *name;
-    const char *category; /* Ours, or NULL. */
+    const char *category; /* Or NULL. */
     int64_t start_ns, end_ns;
     const NpTraceArg *args;
     size_t arg_count;
-    NpTraceFlow flow;
+    /* Each arrow here has two ends at most, and does not end before it starts. */
+    const NpTraceFlow *flows;
+    size_t flow_count;
+    bool is_instant; /* Drawn as a point. */
 } NpTraceSlice;
 
-/* Processes and tracks are added before they are used, and stay valid until `close`. */
+/* Where a slice that is already in the trace begins. */
+typedef struct {
+    const NpTraceTrack *track;
+    int64_t ns;
+} NpTracePoint;
+
+/*
+ * Processes and tracks are added before they are used, and stay valid until `close`. The slices of
+ * a track must nest, and come by start with the outer one first: the canvas sees to that.
+ */
 typedef struct NpTrace NpTrace;
 struct NpTrace {
     void (*add_process)(NpTrace *self, const NpTraceProcess *process);
@@ -63,28 +65,16 @@ struct NpTrace {
     void (*sample)(NpTrace *self, const NpTraceProcess *process, const char *name,
                    const char *series, int64_t time_ns, double value);
     void (*close)(NpTrace *self);
+    /* A further end of the arrow that a slice at `from` has started. */
+    void (*arrow)(NpTrace *self, const NpTraceFlow *flow, NpTracePoint from, NpTracePoint to);
 };
 
 /* Each takes over `output`: Chrome's trace events as the vendor writes them, or Perfetto's own. */
 NpTrace *np_json_trace_new(NpOutput *output);
 NpTrace *np_perfetto_trace_new(NpOutput *output);
 
-static inline NpTraceArg np_arg_text(const char *key, const char *text)
-{
-    return (NpTraceArg){key, NP_ARG_TEXT, .text = text};
-}
-
-static inline NpTraceArg np_arg_integer(const char *key, int64_t integer)
-{
-    return (NpTraceArg){key, NP_ARG_INTEGER, .integer = integer};
-}
-
-static inline NpTraceArg np_arg_real(const char *key, double real)
-{
-    return (NpTraceArg){key, NP_ARG_REAL, .real = real};
-}
-
-static inline NpTraceArg np_arg_duration(const char *key, int64_t ns)
-{
-    return (NpTraceArg){key, NP_ARG_DURATION, .integer = ns};
-}
+/*
+ * Chrome's other form, an object with `other_data` as JSON, for what happens within a kernel. Its
+ * times are not Unix nanoseconds but picoseconds since the kernel began.
+ */
+NpTrace *np_json_kernel_trace_new(NpOutput *output, const char *other_data);

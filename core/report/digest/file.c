@@ -2,7 +2,6 @@
 
 #include <sys/stat.h>
 
-#include "analysis/analysis.h"
 #include "base/clock.h"
 #include "capture/read/folder.h"
 #include "report/digest/parts.h"
@@ -61,13 +60,6 @@ void np_pipeline_add_digest_file(NpPipeline *pipeline, const NpReading *reading,
                                  NpOutputFolder *folder)
 {
     np_pipeline_add_digest(pipeline, reading, write_digest, folder);
-}
-
-void np_digest_write(const NpProfile *profile, NpOutputFolder *folder)
-{
-    g_autoptr(NpPipeline) pipeline = np_pipeline_new();
-    np_pipeline_add_digest_file(pipeline, np_reading_of_profile(pipeline, profile), folder);
-    np_pipeline_run(pipeline, 1);
 }
 
 /* An incomplete capture may since have been recovered, or have got its plugin. */

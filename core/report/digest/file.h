@@ -5,8 +5,6 @@
 #include "export/output.h"
 #include "report/model/digest.h"
 
-struct NpProfile;
-
 #define NP_DIGEST_FILE "npuprof_digest.json"
 
 void np_pipeline_add_digest_file(NpPipeline *pipeline, const NpReading *reading,
@@ -14,6 +12,3 @@ void np_pipeline_add_digest_file(NpPipeline *pipeline, const NpReading *reading,
 
 /* Whether a digest still tells all about a capture, of which only the metadata has been read. */
 bool np_digest_is_current(const NpDigest *digest, const NpCapture *capture);
-
-/* The same, for an export that holds a whole profile. */
-void np_digest_write(const struct NpProfile *profile, NpOutputFolder *folder);

@@ -8,20 +8,19 @@
  * A VALUE is one or more choices with '|' between them. The first choice that is known counts:
  *
  *     start_ns                        a column, by its key
- *     end_ns - start_ns               a sum of columns and numbers; unknown if a column is
- *     bytes / 1024                    a column may be scaled, with '*' or '/' and a number
- *     'HBM {unit}/Read'               a text, with columns in braces; an unknown one reads N/A
+ *     bytes / (end_ns - start_ns)     + - * / and brackets; unknown if one of its columns is
+ *     'HBM {unit}/Read'               a text, with VALUEs in braces; an unknown one reads N/A
  *     device | 'host'                 a second choice, for rows in which the first is unknown
  *     'yes' if retry | 'no'           a choice that has a condition
- *     $pid * 4294967296 + thread      the capture's own: $pid, $rank and $program
+ *     $pid * 4294967296 + thread      the capture's own $pid, $rank, $program and $start_ns
  *
- * A sum is an integer, unless it has a real column, a '/', or a number with a point or exponent.
+ * Arithmetic gives an integer, unless it has a real column, a '/', or a number such as 1.0 or 1e9.
  *
  * A CONDITION is one or more tests with spaces between them, all of which must hold:
  *
- *     retry       known and not 0          level=5000    equal to a number
+ *     retry       known and not 0          level=5000    equal to a number; also '<'
  *     retry?      known                    mode='read'   equal to a text
- *     roles&4     has one of these bits    !TEST         the opposite of any of these
+ *     flags&4     has one of these bits    !TEST         the opposite of any of these
  */
 #ifndef NPUPROF_VIEW_H
 #define NPUPROF_VIEW_H
@@ -40,8 +39,9 @@ typedef enum {
     NPUPROF_STYLE_DURATION,  /* Nanoseconds, as microseconds. */
     NPUPROF_STYLE_ROUNDED,   /* To `decimals` places. */
     NPUPROF_STYLE_SHORTEST,  /* The fewest digits that give the same double, as Python prints. */
-    NPUPROF_STYLE_QUOTED,    /* A text inside quotes of its own, as the vendor writes shapes. */
     NPUPROF_STYLE_STRING_ID, /* In a database, a text as its id in STRING_IDS. Else PLAIN. */
+    NPUPROF_STYLE_QUOTED, /* As STRING_ID, but inside quotes of its own, like the vendor's shapes.
+                           */
 } npuprof_style;
 
 /* Which zeros end a fraction. */
@@ -53,14 +53,21 @@ typedef enum {
 
 /* A column of a CSV file or database table, an argument of a slice, or a series of a counter. */
 typedef struct {
-    /* In a database, a name and a type: "startNs INTEGER", or "id INTEGER PRIMARY KEY". */
+    /*
+     * In a database, a name and a type: "startNs INTEGER", or "id INTEGER PRIMARY KEY". In a
+     * timeline it may have VALUEs in braces.
+     */
     const char *heading;
     /* A VALUE. In a CSV file, "*" stands for the table's counter columns, with their headings. */
     const char *value;
     npuprof_style style;
     int decimals; /* 0 to 9. PLAIN takes 0 for 3 in a CSV file, and for 6 or more in a timeline. */
     npuprof_zeros zeros;
-    const char *when; /* A CONDITION without which an argument or series is left out; or NULL. */
+    /*
+     * A CONDITION without which an argument or a series is left out; or NULL. A column of a file
+     * is left out by a condition that names no column of the table.
+     */
+    const char *when;
     /* Optional: the name of an integer, such as a member of an enumeration. NULL keeps the number.
      */
     const char *(*name_of)(int64_t value);
@@ -120,13 +127,23 @@ typedef struct {
     unsigned layer;      /* The group's place from the top: 8 to 30, as the vendor numbers them. */
     const char *device;  /* The group's device. NULL or unknown: the host. */
     const char *pid;     /* NULL: made of the capture's pid, the layer and the device. */
-    const char *start;   /* Unix ns of a slice's start, or of a sample. */
+    const char *start;   /* Unix ns of a slice's start, or of a sample. NULL: only the track. */
     const char *end;     /* From here on, only for slices. */
     const char *track;   /* An integer that tells the group's tracks apart, and orders them. */
     const char *track_name;
     const char *category;
     const npuprof_arrow *arrows; /* Give these three with NPUPROF_ARROWS. */
     size_t arrow_count, arrow_size;
+    /* Optional. Tracks that share this VALUE stand together, and `track` counts to 1023 in them. */
+    const char *track_group;
+
+    /*
+     * For a CSV file whose lines differ in length. A row for which the CONDITION `continues` holds
+     * adds the last `repeated` fields to the line of the row before it. Other rows have only the
+     * fields before those.
+     */
+    const char *continues;
+    size_t repeated;
 } npuprof_view;
 
 #define NPUPROF_FIELDS(array)                                                                      \

@@ -1,0 +1,234 @@
+/* Turns rows into records as SQLite would store them, and numbers texts in the order of their use.
+ */
+#include "export/sinks.h"
+
+#include <math.h>
+
+#include "export/database/database.h"
+
+/* How SQLite would convert a value for a column. INTEGER converts as NUMERIC does. */
+typedef enum {
+    COLUMN_NUMERIC,
+    COLUMN_REAL,
+    COLUMN_TEXT,
+    COLUMN_KEY, /* An INTEGER PRIMARY KEY. */
+} ColumnKind;
+
+typedef struct {
+    const NpView *view;
+    NpDatabaseTable *table;
+    ColumnKind *kinds; /* For each field. */
+} Projection;
+
+typedef struct {
+    NpNames *names;
+    NpDatabase *database;
+    GPtrArray *views;
+    GArray *projections; /* Those of one table are together. */
+    GString *room;
+
+    NpDatabaseTable *strings;
+    GArray *ids, *quoted_ids; /* uint32_t by name: its id in STRING_IDS, or 0 if it has none yet. */
+    GArray *new_names;        /* NpName: they have ids, but no rows yet. */
+    uint32_t stored_count;
+} DatabaseSink;
+
+static inline uint32_t *id_slot(GArray *ids, NpName name)
+{
+    if (G_UNLIKELY(name >= ids->len))
+        g_array_set_size(ids, name + 1);
+    return &g_array_index(ids, uint32_t, name);
+}
+
+static inline uint32_t id_of_name(DatabaseSink *sink, NpName name)
+{
+    uint32_t *id = id_slot(sink->ids, name);
+    if (G_UNLIKELY(!*id)) {
+        g_array_append_val(sink->new_names, name);
+        *id = sink->stored_count + sink->new_names->len;
+    }
+    return *id;
+}
+
+static inline uint32_t id_of_text(DatabaseSink *sink, NpDatum text, bool quoted)
+{
+    NpName name = text.cell.integer == NP_COMPOSED ? np_names_add(sink->names, text.text)
+                                                   : (NpName)text.cell.integer;
+    if (!quoted || name == NP_NO_NAME)
+        return id_of_name(sink, name);
+    uint32_t *id = id_slot(sink->quoted_ids, name);
+    if (G_UNLIKELY(!*id)) {
+        g_autofree char *with_quotes = g_strconcat("\"", text.text, "\"", NULL);
+        *id = id_of_name(sink, np_names_add(sink->names, with_quotes));
+    }
+    return *id;
+}
+
+static void store_new_names(DatabaseSink *sink)
+{
+    NpRecord record = np_database_record(sink->database);
+    for (guint i = 0; i < sink->new_names->len; i++) {
+        np_record_null(record);
+        np_record_text(record,
+                       np_names_text(sink->names, g_array_index(sink->new_names, NpName, i)));
+        np_database_insert(sink->database, sink->strings, ++sink->stored_count);
+    }
+    g_array_set_size(sink->new_names, 0);
+}
+
+static void put_number_as_text(NpRecord record, NpDatum number)
+{
+    char text[NP_NUMBER_ROOM];
+    *np_format_number(text, number.cell, number.type,
+                      &(npuprof_field){.style = NPUPROF_STYLE_SHORTEST}, 0) = '\0';
+    np_record_text(record, text);
+}
+
+static inline bool is_whole(double value)
+{
+    return fabs(value) < 0x1p63 && (double)(int64_t)value == value;
+}
+
+static inline void store_row(DatabaseSink *sink, const Projection *projection, NpRecord record,
+                             const npuprof_cell *row)
+{
+    const NpView *view = projection->view;
+    int64_t key = NPUPROF_UNKNOWN;
+    for (size_t i = 0; i < view->field_count; i++) {
+        npuprof_style style = view->fields[i].declared.style;
+        ColumnKind kind = projection->kinds[i];
+        NpDatum datum = np_field_value(&view->fields[i], row, sink->room);
+        if (datum.text && (style == NPUPROF_STYLE_STRING_ID || style == NPUPROF_STYLE_QUOTED))
+            datum = np_datum_integer(id_of_text(sink, datum, style == NPUPROF_STYLE_QUOTED));
+        if (kind == COLUMN_KEY && datum.type <= NPUPROF_TYPE_UNSIGNED)
+            key = datum.cell.integer;
+
+        if (kind == COLUMN_KEY || !npuprof_is_known(datum.cell))
+            np_record_null(record);
+        else if (datum.text)
+            np_record_text(record, datum.text);
+        else if (kind == COLUMN_TEXT)
+            put_number_as_text(record, datum);
+        else if (datum.type != NPUPROF_TYPE_REAL)
+            np_record_integer(record, datum.cell.integer);
+        else if (kind == COLUMN_NUMERIC && is_whole(datum.cell.real))
+            np_record_integer(record, (int64_t)datum.cell.real);
+        else
+            np_record_real(record, datum.cell);
+    }
+    np_database_insert(sink->database, projection->table, key);
+}
+
+/* Row by row, so that the records that several views make of one row stay together. */
+static void store_rows(DatabaseSink *sink, const Projection *first, const Projection *end,
+                       npuprof_rows rows)
+{
+    NpRecord record = np_database_record(sink->database);
+    for (size_t i = 0; i < rows.count; i++) {
+        const npuprof_cell *row = npuprof_row_at(rows, i);
+        const char *where = NULL;
+        bool holds = true;
+        for (const Projection *projection = first; projection < end; projection++) {
+            if (projection->view->declared.where != where)
+                holds = np_holds(projection->view->where, row);
+            where = projection->view->declared.where;
+            if (holds)
+                store_row(sink, projection, record, row);
+        }
+    }
+}
+
+static void take(void *self, const NpChunk *chunk, G_GNUC_UNUSED void *prepared)
+{
+    DatabaseSink *sink = self;
+    const Projection *first = (const Projection *)sink->projections->data;
+    for (const Projection *end = first + sink->projections->len, *next = first; first < end;
+         first = next) {
+        while (next < end && next->view->table == first->view->table)
+            next++;
+        store_rows(sink, first, next, np_chunk_rows(chunk, first->view->table));
+    }
+    store_new_names(sink);
+    if (chunk->until_ns == NP_END_OF_TIME)
+        g_clear_pointer(&sink->database, np_database_finish);
+}
+
+static ColumnKind kind_of_column(const char *type)
+{
+    if (strstr(type, "PRIMARY KEY"))
+        return COLUMN_KEY;
+    if (strstr(type, "TEXT"))
+        return COLUMN_TEXT;
+    return strstr(type, "REAL") ? COLUMN_REAL : COLUMN_NUMERIC;
+}
+
+static void add_projection(DatabaseSink *sink, const NpView *view)
+{
+    Projection projection = {view, .kinds = g_new(ColumnKind, view->field_count)};
+    g_autoptr(GString) columns = g_string_new(NULL);
+    for (size_t i = 0; i < view->field_count; i++) {
+        const char *heading = view->fields[i].declared.heading;
+        int length = (int)strcspn(heading, " ");
+        /* In quotes, a name may be one of SQL's own words, such as "index". */
+        g_string_append_printf(columns, "%s\"%.*s\"%s", i ? ", " : "", length, heading,
+                               heading + length);
+        projection.kinds[i] = kind_of_column(heading + length);
+    }
+    projection.table =
+        np_database_table(sink->database, view->declared.name, columns->str, view->declared.index);
+    g_array_append_val(sink->projections, projection);
+}
+
+static int compare_tables(const void *left, const void *right)
+{
+    return (int)((const Projection *)left)->view->table -
+           (int)((const Projection *)right)->view->table;
+}
+
+static bool start(void *self, NpPipeline *pipeline)
+{
+    DatabaseSink *sink = self;
+    sink->strings =
+        np_database_table(sink->database, "STRING_IDS", "id INTEGER PRIMARY KEY, value TEXT", NULL);
+    for (guint i = 0; i < sink->views->len; i++)
+        add_projection(sink, sink->views->pdata[i]);
+    g_array_sort(sink->projections, compare_tables);
+    np_views_want(sink->views, pipeline);
+    /* So that the table is there for a join, even if nothing has a name. */
+    id_of_name(sink, NP_NO_NAME);
+    return true;
+}
+
+static void free_sink(void *self)
+{
+    DatabaseSink *sink = self;
+    g_clear_pointer(&sink->database, np_database_finish);
+    for (guint i = 0; i < sink->projections->len; i++)
+        g_free(g_array_index(sink->projections, Projection, i).kinds);
+    g_array_unref(sink->projections);
+    g_ptr_array_unref(sink->views);
+    g_array_unref(sink->ids);
+    g_array_unref(sink->quoted_ids);
+    g_array_unref(sink->new_names);
+    g_string_free(sink->room, TRUE);
+    g_free(sink);
+}
+
+void np_add_database_sink(const NpTarget *target, NpOutputFolder *folder, const NpViewFile *file)
+{
+    static const NpNodeOps ops = {.start = start, .take = take, .free = free_sink};
+    g_autofree char *name = np_output_file_name(folder, file->file.name,
+                                                !(file->file.flags & NPUPROF_FILE_UNSTAMPED), "db");
+    DatabaseSink *sink = g_new(DatabaseSink, 1);
+    *sink = (DatabaseSink){
+        .names = np_pipeline_names(target->pipeline),
+        .database = np_database_new(folder, name),
+        .views = g_ptr_array_ref(file->views),
+        .projections = g_array_new(FALSE, FALSE, sizeof(Projection)),
+        .room = g_string_new(NULL),
+        .ids = g_array_new(FALSE, TRUE, sizeof(uint32_t)),
+        .quoted_ids = g_array_new(FALSE, TRUE, sizeof(uint32_t)),
+        .new_names = g_array_new(FALSE, FALSE, sizeof(NpName)),
+    };
+    np_pipeline_add(target->pipeline, &ops, sink);
+}

@@ -1,0 +1,20 @@
+/*
+ * Pairs the ends of arrows as slices are drawn, so that a viewer has no reason to drop an arrow or
+ * to turn it round. Perfetto does the one to an end without a start, and the other, or both, to an
+ * end that lies before its start.
+ */
+#pragma once
+
+#include "export/timeline/canvas.h"
+
+typedef struct NpArrows NpArrows;
+
+NpArrows *np_arrows_new(NpCanvas *canvas, NpTrace *trace);
+void np_arrows_free(NpArrows *arrows);
+
+/*
+ * Draws the slice, with those of its flows that can be drawn now. An end waits for its start. If it
+ * turns out to be the earlier, as it is when a device's clock is a little behind, the arrow leaves
+ * from an instant just before it on the track of the start. Categories must outlive `arrows`.
+ */
+void np_arrows_draw(NpArrows *arrows, NpCanvasTrack *track, const NpTraceSlice *slice);

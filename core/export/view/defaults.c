@@ -1,0 +1,104 @@
+/* The views of a table that declares none, made from the roles and units of its columns. */
+#include "export/view/view.h"
+
+typedef struct {
+    NpViews *views;
+    const npuprof_table *table;
+    GArray *fields; /* npuprof_field, for the view being made. */
+} Defaults;
+
+static const char *key_of_role(const Defaults *defaults, npuprof_role role)
+{
+    size_t column = np_column_by_role(defaults->table, role);
+    return column == NP_NO_COLUMN ? NULL : defaults->table->columns[column].key;
+}
+
+/* Times are shown in microseconds, and a heading that is made of a key says so. */
+static void add_shown_field(const Defaults *defaults, const npuprof_column *column)
+{
+    npuprof_field field = np_field_of_column(column);
+    field.value = column->key;
+    field.heading = column->heading ? column->heading : column->key;
+    if (!column->heading &&
+        (column->unit == NPUPROF_UNIT_UNIX_NS || column->unit == NPUPROF_UNIT_NS)) {
+        size_t length = strlen(column->key) - (g_str_has_suffix(column->key, "_ns") ? 3 : 0);
+        field.heading = np_views_printf(defaults->views, "%.*s(us)", (int)length, column->key);
+    }
+    g_array_append_val(defaults->fields, field);
+}
+
+static gboolean add_view(const Defaults *defaults, npuprof_view view, GError **error)
+{
+    view.size = sizeof view;
+    view.table = defaults->table->name;
+    view.fields = (const npuprof_field *)defaults->fields->data;
+    view.field_count = defaults->fields->len;
+    view.field_size = sizeof(npuprof_field);
+    gboolean added = np_views_add(defaults->views, &view, error);
+    g_array_set_size(defaults->fields, 0);
+    return added;
+}
+
+static gboolean add_csv(const Defaults *defaults, GError **error)
+{
+    const char *device = key_of_role(defaults, NPUPROF_ROLE_DEVICE);
+    const npuprof_field first = {
+        "Device_id", device ? np_views_printf(defaults->views, "%s | 'host'", device) : "'host'"};
+    g_array_append_val(defaults->fields, first);
+    for (size_t i = 0; i < defaults->table->column_count; i++) {
+        if (defaults->table->columns[i].key != device)
+            add_shown_field(defaults, &defaults->table->columns[i]);
+    }
+    return add_view(defaults,
+                    (npuprof_view){.kind = NPUPROF_VIEW_CSV, .name = defaults->table->name}, error);
+}
+
+static gboolean add_database(const Defaults *defaults, GError **error)
+{
+    for (size_t i = 0; i < defaults->table->column_count; i++) {
+        const npuprof_column *column = &defaults->table->columns[i];
+        const npuprof_field field = {
+            np_views_printf(defaults->views, "%s %s", column->key,
+                            column->type == NPUPROF_TYPE_REAL ? "NUMERIC" : "INTEGER"),
+            column->key, NPUPROF_STYLE_STRING_ID};
+        g_array_append_val(defaults->fields, field);
+    }
+    g_autofree char *name = g_ascii_strup(defaults->table->name, -1);
+    return add_view(defaults,
+                    (npuprof_view){.kind = NPUPROF_VIEW_DATABASE,
+                                   .name = np_views_printf(defaults->views, "%s", name)},
+                    error);
+}
+
+static gboolean add_timeline(const Defaults *defaults, unsigned layer, GError **error)
+{
+    const npuprof_table *table = defaults->table;
+    const char *lane = key_of_role(defaults, NPUPROF_ROLE_LANE);
+    const char *name = key_of_role(defaults, NPUPROF_ROLE_NAME);
+    npuprof_view view = {
+        .process = np_views_printf(defaults->views, "'%s'", table->name),
+        .layer = layer,
+        .device = key_of_role(defaults, NPUPROF_ROLE_DEVICE),
+        .start = key_of_role(defaults, NPUPROF_ROLE_START),
+        .end = key_of_role(defaults, NPUPROF_ROLE_END),
+        .track_group = lane,
+    };
+    view.kind = view.end ? NPUPROF_VIEW_SLICES : NPUPROF_VIEW_COUNTER;
+    view.track_name =
+        lane ? np_views_printf(defaults->views, "'%s {%s}'", lane, lane) : view.process;
+    view.name = name && (view.end || !lane) ? name : view.track_name;
+    for (size_t i = 0; i < table->column_count; i++) {
+        npuprof_role role = table->columns[i].role;
+        if (role == NPUPROF_ROLE_MEASURE || (view.end && role == NPUPROF_ROLE_NONE))
+            add_shown_field(defaults, &table->columns[i]);
+    }
+    return !view.start || add_view(defaults, view, error);
+}
+
+gboolean np_views_add_defaults(NpViews *views, NpTableId table, unsigned layer, GError **error)
+{
+    g_autoptr(GArray) fields = g_array_new(FALSE, FALSE, sizeof(npuprof_field));
+    const Defaults defaults = {views, np_pipeline_table(views->pipeline, table), fields};
+    return add_csv(&defaults, error) && add_database(&defaults, error) &&
+           add_timeline(&defaults, layer, error);
+}

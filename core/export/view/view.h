@@ -1,0 +1,85 @@
+/* Views, checked and bound to the tables of one pipeline. */
+#pragma once
+
+#include <npuprof/view.h>
+
+#include "export/view/expression.h"
+
+typedef struct {
+    npuprof_field declared;
+    NpExpression *value, *when;
+    NpExpression *heading; /* Of a field of a timeline. */
+} NpField;
+
+typedef struct {
+    npuprof_arrow declared;
+    NpExpression *name, *id;
+} NpViewArrow;
+
+/* Each expression is that of the declaration's member of the same name, or NULL. */
+typedef struct {
+    npuprof_view declared; /* Its arrays and its file are replaced by the members below. */
+    npuprof_file file;     /* Without a name for the main timeline or database. */
+    NpTableId table;
+    bool *used; /* For each column of the table. */
+    NpField *fields;
+    size_t field_count;
+    NpViewArrow *arrows;
+    size_t arrow_count;
+    NpExpression *where, *continues;
+    NpExpression *name, *process, *device, *pid, *start, *end, *track, *track_name, *track_group;
+} NpView;
+
+typedef struct {
+    NpPipeline *pipeline;
+    const NpConstant *constants; /* Ends with a NULL key. Needed only while views are added. */
+    GPtrArray *list;             /* NpView, in the order of adding. */
+    GStringChunk *texts;
+} NpViews;
+
+NpViews *np_views_new(NpPipeline *pipeline, const NpConstant *constants);
+void np_views_free(NpViews *views);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpViews, np_views_free)
+
+/*
+ * Fails on a fault in the declaration, of which only the texts must outlive `views`. A view of a
+ * table that the pipeline lacks is ignored.
+ */
+gboolean np_views_add(NpViews *views, const npuprof_view *declared, GError **error);
+gboolean np_views_add_all(NpViews *views, const npuprof_view *declared, size_t count,
+                          GError **error);
+
+/* A text for a declaration that is made at run time. It lives as long as `views`. */
+const char *np_views_printf(NpViews *views, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Gives a table that has no view a CSV file, a database table, and slices or counters. */
+gboolean np_views_add_defaults(NpViews *views, NpTableId table, unsigned layer, GError **error);
+
+/* One output file and the views that it shows. */
+typedef struct {
+    npuprof_file file;
+    GPtrArray *views; /* NpView */
+} NpViewFile;
+
+/*
+ * The NpViewFile of one kind, where SLICES stands for COUNTER too. The main database or timeline
+ * is the first, with the name `main_name`, also if it has no view.
+ */
+GArray *np_views_by_file(const NpViews *views, npuprof_view_kind kind, const char *main_name);
+
+/* Asks the pipeline for the columns that these views use. */
+void np_views_want(const GPtrArray *list, NpPipeline *pipeline);
+
+/* The field's value in a row, after `name_of`. */
+static inline NpDatum np_field_value(const NpField *field, const npuprof_cell *row, GString *room)
+{
+    NpDatum datum = np_evaluate(field->value, row, room);
+    if (G_LIKELY(!field->declared.name_of) || datum.type > NPUPROF_TYPE_UNSIGNED ||
+        !npuprof_is_known(datum.cell))
+        return datum;
+    const char *name = field->declared.name_of(datum.cell.integer);
+    return np_datum_text(name ? name : np_evaluate_text(field->value, row, room));
+}
+
+/* The field that shows a column as its unit suggests. `heading` and `value` are left NULL. */
+npuprof_field np_field_of_column(const npuprof_column *column);

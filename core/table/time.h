@@ -1,0 +1,10 @@
+/* Arithmetic on the times in cells. */
+#pragma once
+
+#include <stdint.h>
+
+/* A damaged time can be anything, and must not overflow. */
+static inline int64_t np_elapsed(int64_t start_ns, int64_t end_ns)
+{
+    return (int64_t)((uint64_t)end_ns - (uint64_t)start_ns);
+}
