@@ -6,6 +6,28 @@
 
 #define COPY_TABLE(copy, table) memcpy(copy, table, MIN(sizeof *(copy), (table)->size))
 
+/* For a plugin that gives no sizes. An element that grows must keep its first size here. */
+#define FIRST_SIZE(type, last) ((offsetof(type, last) + sizeof(((type *)0)->last) + 7) / 8 * 8)
+
+/* An array with elements of our size, and a zeroed one after them. It lives as long as its plugin.
+ */
+static void *copy_array(const void *given, size_t count, size_t given_size, size_t size)
+{
+    char *copy = g_malloc0_n(count + 1, size);
+    for (size_t i = 0; i < count; i++)
+        memcpy(copy + i * size, (const char *)given + i * given_size, MIN(given_size, size));
+    return copy;
+}
+
+/* The same for a list whose elements begin with a name, and that a NULL name ends. */
+static void *copy_list(const void *given, size_t given_size, size_t size)
+{
+    size_t count = 0;
+    while (given && *(const char *const *)((const char *)given + count * given_size))
+        count++;
+    return given ? copy_array(given, count, given_size, size) : NULL;
+}
+
 static gboolean lacks(const char *part, GError **error)
 {
     return np_fail(error, NP_ERROR_INVALID, "it is incomplete: its descriptor lacks %s", part);
@@ -21,7 +43,8 @@ static gboolean check_version(const npuprof_plugin *exported, GError **error)
     if (exported->abi_version < NPUPROF_ABI_VERSION)
         return np_fail(error, NP_ERROR_UNSUPPORTED,
                        "it is too old: it has plugin ABI %u, and this npuprof needs %d; "
-                       "rebuild it against this SDK",
+                       "rebuild it against this SDK, after porting any readers of its own from "
+                       "npuprof/tables.h to npuprof/reader.h",
                        exported->abi_version, NPUPROF_ABI_VERSION);
     if (exported->size < offsetof(npuprof_plugin, tables))
         return np_fail(error, NP_ERROR_INVALID,
@@ -45,6 +68,10 @@ static gboolean adopt_decoder(NpDescriptor *copy, GError **error)
     copy->plugin.decoder = decoder;
     if (!decoder->open || !decoder->feed || !decoder->finish || !decoder->close)
         return lacks("the decoder's size, open, feed, finish or close", error);
+    if (decoder->streams)
+        decoder->streams = copy_array(decoder->streams, decoder->stream_count,
+                                      decoder->stream_size ?: FIRST_SIZE(npuprof_stream, format),
+                                      sizeof(npuprof_stream));
     for (size_t i = 0; i < decoder->stream_count; i++)
         if (!decoder->streams || !decoder->streams[i].name || !decoder->streams[i].record_size)
             return lacks("the name or the record size of a stream", error);
@@ -58,6 +85,20 @@ static gboolean adopt_decoder(NpDescriptor *copy, GError **error)
         return np_fail(error, NP_ERROR_UNSUPPORTED, "it has %u counter slots, and the limit is %d",
                        copy->traits.counter_slots, NPUPROF_MAX_COUNTERS);
     return TRUE;
+}
+
+static void adopt_metric_lists(npuprof_metrics *metrics)
+{
+    npuprof_metric_group *groups = copy_list(
+        metrics->groups, metrics->group_size ?: FIRST_SIZE(npuprof_metric_group, cube_utilization),
+        sizeof *groups);
+    for (npuprof_metric_group *group = groups; group->name; group++)
+        group->metrics =
+            copy_list(group->metrics, metrics->metric_size ?: FIRST_SIZE(npuprof_metric, divisor),
+                      sizeof(npuprof_metric));
+    metrics->groups = groups;
+    metrics->pipes = copy_list(metrics->pipes, metrics->pipe_size ?: FIRST_SIZE(npuprof_pipe, work),
+                               sizeof(npuprof_pipe));
 }
 
 static gboolean adopt_tables(NpDescriptor *copy, GError **error)
@@ -87,6 +128,7 @@ static gboolean adopt_soc(NpDescriptor *copy, GError **error)
         plugin->metrics = &copy->metrics;
         if (!copy->metrics.groups)
             return lacks("the metrics' size or groups", error);
+        adopt_metric_lists(&copy->metrics);
     }
     return plugin->decoder ? adopt_decoder(copy, error) : lacks("a decoder", error);
 }

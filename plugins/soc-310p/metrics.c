@@ -16,5 +16,5 @@ static const npuprof_metric_group groups[] = {
     {NULL},
 };
 
-const npuprof_metrics soc_310p_metrics = {sizeof(npuprof_metrics), groups,
+const npuprof_metrics soc_310p_metrics = {sizeof(npuprof_metrics), groups, NPUPROF_METRIC_SIZES,
                                           .pipes = npuprof_core_pipes};

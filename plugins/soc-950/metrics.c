@@ -83,6 +83,7 @@ static const npuprof_metric_group groups[] = {
 
 const npuprof_metrics soc_950_metrics = {
     .size = sizeof(npuprof_metrics),
+    NPUPROF_METRIC_SIZES,
     .groups = groups,
     .core_time_from_ticks = true,
     .pipes = npuprof_core_pipes,

@@ -1,7 +1,5 @@
 #include "readers.h"
 
-#include <npuprof/tables.h>
-
 bool npuprof_has_absolute_stamps(npuprof_reading *reading)
 {
     const char *version = reading->metadata(reading, "version");
@@ -22,5 +20,4 @@ int64_t npuprof_sample_time32(npuprof_reading *reading, uint64_t *last_us, uint3
 
 static const npuprof_reader *const readers[] = {NPUPROF_CHIP_READERS, NULL};
 
-extern const npuprof_stream_reader v1_readers[];
-const npuprof_table_ops npuprof_chip_tables = {sizeof npuprof_chip_tables, readers, v1_readers, 8};
+const npuprof_table_ops npuprof_chip_tables = {sizeof npuprof_chip_tables, readers};

@@ -92,8 +92,29 @@ __attribute__((visibility("default"))) const struct {
     const void *collect, *decoder, *metrics, *module;
     void *beyond[3];
 } oldest __asm__("npuprof_plugin_descriptor") = {
-    1, 56, NAME, init, &collect, &decoder, NULL, NULL, {POISON, POISON, POISON}};
+    2, 56, NAME, init, &collect, &decoder, NULL, NULL, {POISON, POISON, POISON}};
 #else
+#ifdef DEFECT_NEWEST
+/* Arrays from a later SDK, whose elements have a further member. */
+#define GROWN(type)                                                                                \
+    const struct {                                                                                 \
+        type known;                                                                                \
+        const char *later;                                                                         \
+    }
+
+static GROWN(npuprof_stream) streams[] = {{{"first.data", 1, 0, 64}, "x"},
+                                          {{"second.data", 2, 0, 64}, "x"}};
+static GROWN(npuprof_metric) columns[] = {{{"first"}, "x"}, {{"second"}, "x"}, {{NULL}, "x"}};
+static GROWN(npuprof_metric_group) groups[] = {
+    {{"First", &columns->known}, "x"}, {{"Second", &columns->known}, "x"}, {{NULL}, "x"}};
+static const npuprof_metrics metrics = {
+    sizeof metrics, &groups->known, .group_size = sizeof *groups, .metric_size = sizeof *columns};
+static const npuprof_decoder later_decoder = {
+    sizeof later_decoder,          &traits, &streams->known,        2,
+    npuprof_records_open,          feed,    npuprof_records_finish, npuprof_records_close,
+    .stream_size = sizeof *streams};
+#endif
+
 UNUSED static const npuprof_decoder decoder = {sizeof decoder,
                                                &traits,
                                                &stream,
@@ -111,7 +132,9 @@ UNUSED static const npuprof_decoder decoder = {sizeof decoder,
 const npuprof_plugin npuprof_plugin_descriptor = {
 #if defined DEFECT_TOO_NEW
     .abi_version = NPUPROF_ABI_VERSION + 1,
-#elif !defined DEFECT_TOO_OLD
+#elif defined DEFECT_TOO_OLD
+    .abi_version = 1,
+#else
     .abi_version = NPUPROF_ABI_VERSION,
 #endif
 #ifdef DEFECT_TOO_SHORT
@@ -126,7 +149,10 @@ const npuprof_plugin npuprof_plugin_descriptor = {
 #endif
     .init = init,
     .collect = &collect,
-#ifndef DEFECT_NO_DECODER
+#if defined DEFECT_NEWEST
+    .decoder = &later_decoder,
+    .metrics = &metrics,
+#elif !defined DEFECT_NO_DECODER
     .decoder = &decoder,
 #endif
 };

@@ -69,7 +69,7 @@ static void test_reasons(void)
 {
     static const char *const cases[][2] = {
         {"too_new", "too new"},
-        {"too_old", "too old"},
+        {"too_old", "ABI 1, and this npuprof needs 2; rebuild it against this SDK"},
         {"too_short", "has 32 bytes"},
         {"no_decoder", "lacks a decoder"},
         {"no_stop", "start or stop"},
@@ -106,6 +106,21 @@ static void test_bad_files(void)
             test_write_in(folder, cases[i][0], cases[i][1]);
         assert_fixture_gives(folder, cases[i][2]);
     }
+}
+
+static void test_grown_elements(void)
+{
+    g_autofree char *folder = test_folder();
+    place_fixture(folder, "newest");
+    g_autoptr(NpRegistry) registry = np_registry_new(folder);
+    g_autoptr(GError) error = NULL;
+    NpPlugin *plugin = np_registry_find_soc(registry, NULL, 99, NULL, &error);
+    g_assert_no_error(error);
+    g_assert_cmpstr(np_plugin_stream_of_channel(plugin, 2)->name, ==, "second.data");
+    const npuprof_metric_group *groups = np_plugin_metrics(plugin)->groups;
+    g_assert_cmpstr(groups[1].name, ==, "Second");
+    g_assert_cmpstr(groups[1].metrics[1].name, ==, "second");
+    g_assert_true(!groups[2].name && !groups[1].metrics[2].name);
 }
 
 static void test_oldest_descriptor(void)
@@ -235,6 +250,7 @@ int main(int argc, char **argv)
     g_test_add_func("/registry/reasons", test_reasons);
     g_test_add_func("/registry/bad-files", test_bad_files);
     g_test_add_func("/registry/oldest-descriptor", test_oldest_descriptor);
+    g_test_add_func("/registry/grown-elements", test_grown_elements);
     g_test_add_func("/registry/world-writable", test_world_writable);
     g_test_add_func("/registry/link-into-world-writable", test_link_into_world_writable);
     g_test_add_func("/registry/not-from-current-folder", test_not_from_current_folder);

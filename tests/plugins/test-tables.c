@@ -54,11 +54,12 @@ static void count_bytes(uint64_t bytes, void *total)
 }
 
 static uint64_t bytes_read;
+static const char *plugin_path; /* A further folder of plugins, or NULL. */
 
 /* The rows of the tables whose names match, then each problem and note with `about` in it. */
 static char *read_tables(const char *path, NpFilter filter, const char *tables, const char *about)
 {
-    g_autoptr(NpRegistry) plugins = np_registry_new(NULL);
+    g_autoptr(NpRegistry) plugins = np_registry_new(plugin_path);
     g_autoptr(NpPipeline) pipeline = np_pipeline_new();
     g_autoptr(GError) error = NULL;
     NpCapture *capture = np_capture_open(path, &error);
@@ -368,6 +369,44 @@ static void test_soc_counters(void)
                  "task_l2_cache device=0 stream=2 task_id=9\n");
 }
 
+static void append_note(GString *file, uint64_t hash, const char *text, uint32_t size)
+{
+    char header[14] = {0x7e, 0x7e};
+    npuprof_put_u32(header, 2, size);
+    npuprof_put_u64(header, 6, hash);
+    g_string_append(g_string_append_len(file, header, sizeof header), text);
+}
+
+static void test_framework_file(void)
+{
+    g_autofree char *plugins = test_folder();
+    place_fixture(plugins, "notes");
+    test_write_in(plugins, "notes.ini", "[plugin]\nkind = module\n");
+    g_autofree char *folder = test_folder();
+    Builder builder = builder_open(folder);
+    uint64_t hash = builder_hash(&builder, "aten::add");
+    g_autofree char *capture = builder_close(&builder);
+
+    g_autoptr(GString) file = g_string_new(NULL);
+    append_note(file, hash, "ab", 16);
+    append_note(file, 12, "long", 300000);
+    while (file->len < 16 + 300000)
+        g_string_append_c(file, '\0');
+    append_note(file, hash, "its length is wrong", 5000);
+    append_note(file, 0, "z", 15);
+    g_autofree char *path = g_build_filename(folder, "FRAMEWORK/notes", NULL);
+    test_write(path, file->str, (gssize)file->len);
+    plugin_path = plugins;
+    assert_tables(capture, "notes", "notes",
+                  "notes name=\"aten::add\" text=\"ab\" size=16\n"
+                  "notes name=\"12\" text=\"long\" size=300000\n"
+                  "notes text=\"z\" size=15\n"
+                  "notes_total bytes=300031\n"
+                  "../FRAMEWORK/notes, offset 300016: a record is cut short\n"
+                  "a reader of the plugin notes is left out: another table is named tasks\n");
+    plugin_path = NULL;
+}
+
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
@@ -381,5 +420,6 @@ int main(int argc, char **argv)
     g_test_add_func("/tables/l2-cache", test_l2_cache);
     g_test_add_func("/tables/l2-cache-at-length", test_l2_cache_at_length);
     g_test_add_func("/tables/soc-counters", test_soc_counters);
+    g_test_add_func("/tables/framework-file", test_framework_file);
     return g_test_run();
 }

@@ -122,7 +122,8 @@ static bool find_number(const char *text, const char *key, uint64_t *number)
         return false;
     char *end;
     *number = g_ascii_strtoull(found + strlen(key), &end, 10);
-    return *end == '\n' || *end == '\r';
+    end += strspn(end, " \t\r");
+    return *end == '\n';
 }
 
 static Anchor read_anchor(const NpFolder *folder, const char *file)

@@ -1,4 +1,4 @@
-shared_library('aicpu', 'module.c', 'tables.c', 'v1/tables.c',
+shared_library('aicpu', 'module.c', 'tables.c',
   name_prefix: '', dependencies: [sdk_headers, dl],
   gnu_symbol_visibility: 'hidden', link_args: guest_link_args,
   install: true, install_dir: plugin_dir)

@@ -1,8 +1,6 @@
 /* The data queue and GetNext records of aicpu.data. Its kernels and its damage are the core's. */
 #include "tables.h"
 
-#include <npuprof/tables.h>
-
 #include <npuprof/compat/prof_common.h>
 #include <string.h>
 
@@ -117,5 +115,4 @@ static const npuprof_reader reader = {
 
 static const npuprof_reader *const readers[] = {&reader, NULL};
 
-extern const npuprof_stream_reader v1_readers[];
-const npuprof_table_ops aicpu_tables = {sizeof aicpu_tables, readers, v1_readers, 1};
+const npuprof_table_ops aicpu_tables = {sizeof aicpu_tables, readers};

@@ -1,4 +1,4 @@
-shared_library('hccl', 'module.c', 'summaries.c', 'v1/summaries.c',
+shared_library('hccl', 'module.c', 'summaries.c',
   name_prefix: '', dependencies: sdk_headers,
   gnu_symbol_visibility: 'hidden', link_args: guest_link_args,
   install: true, install_dir: plugin_dir)

@@ -1,7 +1,5 @@
 #include "summaries.h"
 
-#include <npuprof/tables.h>
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -321,5 +319,4 @@ static const npuprof_reader link_reader = {
 
 static const npuprof_reader *const readers[] = {&type_reader, &link_reader, NULL};
 
-extern const npuprof_stream_reader v1_readers[];
-const npuprof_table_ops hccl_tables = {sizeof hccl_tables, readers, v1_readers, 2};
+const npuprof_table_ops hccl_tables = {sizeof hccl_tables, readers};

@@ -1,5 +1,5 @@
 shared_library('host-sys', 'module.c', 'sample.c', 'stat-line.c', 'read-process.c', 'read-system.c',
-  'reading.c', 'v1/read-process.c', 'v1/read-system.c', 'v1/reading.c',
+  'reading.c',
   name_prefix: '', dependencies: [sdk_headers, threads, libm],
   gnu_symbol_visibility: 'hidden', link_args: guest_link_args,
   install: true, install_dir: plugin_dir)

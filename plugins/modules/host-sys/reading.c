@@ -1,7 +1,5 @@
 #include "reading.h"
 
-#include <npuprof/tables.h>
-
 #include <math.h>
 #include <search.h>
 #include <stdlib.h>
@@ -16,8 +14,7 @@ static const npuprof_reader *const readers[] = {
     &all_cpu_reader, &all_memory_reader, NULL,
 };
 
-extern const npuprof_stream_reader v1_readers[];
-const npuprof_table_ops host_tables = {sizeof host_tables, readers, v1_readers, 8};
+const npuprof_table_ops host_tables = {sizeof host_tables, readers};
 
 const char *damage_unless(bool is_sound)
 {

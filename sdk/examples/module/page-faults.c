@@ -4,7 +4,6 @@
  */
 #include <npuprof/module.h>
 #include <npuprof/reader.h>
-#include <npuprof/tables.h>
 #include <string.h>
 #include <sys/resource.h>
 
@@ -56,32 +55,6 @@ static const npuprof_module module = {
 
 /* Reading, in `npuprof export`. */
 
-/* V1 */
-static const npuprof_v1_table table = {
-    "page_faults",
-    (const char *const[]){"Timestamp(us)", "Command", "Minor", "Major", NULL},
-};
-
-static void read_samples(npuprof_v1_reading *reading)
-{
-    Sample sample;
-    size_t size;
-    while ((size = reading->read(reading, &sample, sizeof sample)) == sizeof sample) {
-        int64_t time = reading->unix_ns(reading, NPUPROF_CLOCK_HOST_TICKS, sample.time);
-        npuprof_v1_cell cells[] = {
-            npuprof_cell_time(time),
-            npuprof_cell_text(sample.command == PROF_COMMANDHANDLE_TYPE_START ? "start" : "stop"),
-            npuprof_cell_integer(sample.minor),
-            npuprof_cell_integer(sample.major),
-        };
-        reading->row(reading, &table, time, cells);
-    }
-    if (size)
-        reading->damaged(reading, size, "the last record is cut short");
-}
-
-static const npuprof_stream_reader v1_reader = {STREAM, read_samples};
-/* END V1 */
 static const npuprof_column columns[] = {
     NPUPROF_TIME_COLUMN,
     NPUPROF_COLUMN("command", TEXT, NONE, NONE),
@@ -118,7 +91,7 @@ static const npuprof_reader reader = {
 };
 
 static const npuprof_reader *const readers[] = {&reader, NULL};
-static const npuprof_table_ops table_ops = {sizeof table_ops, readers, &v1_reader, 1};
+static const npuprof_table_ops table_ops = {sizeof table_ops, readers};
 
 const npuprof_plugin npuprof_plugin_descriptor = {
     .abi_version = NPUPROF_ABI_VERSION,

@@ -90,6 +90,7 @@ static const npuprof_pipe pipes[] = {NPUPROF_CORE_PIPES(""), NPUPROF_CORE_PIPES(
 
 static const npuprof_metrics metrics = {
     .size = sizeof metrics,
+    NPUPROF_METRIC_SIZES,
     .groups = groups,
     .unmeasured = "vec, vec_*_ratio, ub_read_bw, ub_write_bw, l0c_write_bw",
     .pipes = pipes,

@@ -175,7 +175,7 @@ typedef struct npuprof_decoder_ops {
     const npuprof_traits *traits;
     const npuprof_stream *streams;
     size_t stream_count;
-    /* `stream` is one of `streams`. NULL without memory. Nothing is allocated afterwards. */
+    /* `stream` equals one of `streams`. NULL without memory. Nothing is allocated afterwards. */
     void *(*open)(const npuprof_stream *stream, const npuprof_decoding *decoding);
     void (*feed)(void *state, const void *bytes, size_t size);
     /*
@@ -189,6 +189,9 @@ typedef struct npuprof_decoder_ops {
      * stream's `index`th record would have, with its mark and sequence number.
      */
     void (*stamp)(const npuprof_stream *stream, uint32_t index, void *record);
+    /* sizeof(npuprof_stream), so that a stream can grow at its end. 0: its size in this ABI's first
+     * SDK. */
+    size_t stream_size;
 } npuprof_decoder;
 
 #endif

@@ -75,7 +75,13 @@ typedef struct npuprof_metrics {
     const char *unmeasured;
     /* Or NULL. Reports name a pipe that is not here, but draw no conclusion from it. */
     const npuprof_pipe *pipes;
+    /* Set these with NPUPROF_METRIC_SIZES, so that the lists' elements can grow at their ends. */
+    size_t group_size, metric_size, pipe_size;
 } npuprof_metrics;
+
+#define NPUPROF_METRIC_SIZES                                                                       \
+    .group_size = sizeof(npuprof_metric_group), .metric_size = sizeof(npuprof_metric),             \
+    .pipe_size = sizeof(npuprof_pipe)
 
 /*
  * Reads a comma list of 16-bit events, hexadecimal after "0x" and otherwise decimal, that ends

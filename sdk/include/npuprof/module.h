@@ -1,6 +1,6 @@
 /*
  * A module plugin: a source of host data that takes part in every file capture. It is on the same
- * switch bus as ACL, GE and the runtime. To add tables to the exports, see tables.h.
+ * switch bus as ACL, GE and the runtime. To add tables to the exports, see reader.h.
  *
  * For one capture the order is: start, commands, stop. These never overlap, and a process has one
  * capture at a time, so a module may keep its state in static variables.

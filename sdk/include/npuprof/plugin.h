@@ -1,7 +1,7 @@
 /*
  * What a plugin exports: one constant descriptor. It links to nothing of npuprof.
  *
- * Every table starts with its size and grows only at its end, so a plugin built against an older
+ * Every struct has a known size and grows only at its end, so a plugin built against an older
  * SDK keeps loading. NPUPROF_ABI_VERSION changes only when that is no longer true.
  */
 #ifndef NPUPROF_PLUGIN_H
@@ -14,7 +14,7 @@
 extern "C" {
 #endif
 
-#define NPUPROF_ABI_VERSION 1
+#define NPUPROF_ABI_VERSION 2
 
 /* Whether a table, as its owner was compiled, reaches as far as `member`. */
 #define NPUPROF_HAS(table, member)                                                                 \
@@ -48,10 +48,10 @@ typedef struct npuprof_plugin {
     const struct npuprof_decoder_ops *decoder; /* decoder.h */
     const struct npuprof_metrics *metrics;     /* metrics.h */
 
-    const struct npuprof_module *module; /* module.h; a module plugin has this */
+    const struct npuprof_module *module; /* module.h; a module plugin has this or `tables` */
 
     /* The shortest descriptor that loads ends here. What follows is optional. */
-    const struct npuprof_table_ops *tables;                  /* tables.h */
+    const struct npuprof_table_ops *tables;                  /* reader.h */
     const struct npuprof_channel_ops *replay;                /* channels.h, for each replay pass */
     const struct npuprof_operator_metrics *operator_metrics; /* replay.h */
 } npuprof_plugin;

@@ -189,8 +189,6 @@ typedef struct npuprof_reader {
 typedef struct npuprof_table_ops {
     size_t size;                          /* sizeof(npuprof_table_ops) */
     const npuprof_reader *const *readers; /* Ends with NULL. */
-    const struct npuprof_stream_reader *v1_readers;
-    size_t v1_reader_count;
 } npuprof_table_ops;
 
 #ifdef __cplusplus

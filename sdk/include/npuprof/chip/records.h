@@ -76,7 +76,7 @@ void npuprof_records_stamp(const npuprof_stream *stream, uint32_t index, void *r
 #define NPUPROF_RECORDS_DECODER(traits, streams) \
     {sizeof(npuprof_decoder), &(traits), streams, sizeof(streams) / sizeof *(streams), \
      npuprof_records_open, npuprof_records_feed, npuprof_records_finish, npuprof_records_close, \
-     npuprof_records_stamp}
+     npuprof_records_stamp, sizeof *(streams)}
 // clang-format on
 
 /* The formats of the STARS scheduler with 16-bit task ids. */
