@@ -28,10 +28,11 @@ static void test_toy_stream(void)
     sqlite3 *database = NULL;
     g_autoptr(GString) rows = g_string_new(NULL);
     g_assert_cmpint(sqlite3_open(path, &database), ==, SQLITE_OK);
-    g_assert_cmpint(
-        sqlite3_exec(database, "SELECT minor FROM page_faults WHERE command = 'stop' AND minor > 0",
-                     keep_row, rows, NULL),
-        ==, SQLITE_OK);
+    g_assert_cmpint(sqlite3_exec(database,
+                                 "SELECT minor FROM page_faults JOIN STRING_IDS ON id = command "
+                                 "WHERE value = 'stop' AND minor > 0",
+                                 keep_row, rows, NULL),
+                    ==, SQLITE_OK);
     sqlite3_close(database);
     g_assert_cmpuint(rows->len, >, 1);
 
