@@ -63,10 +63,13 @@ static void match_key(TaskRecords *held, const Entry *records, size_t record_cou
                       const Entry *executions, bool at_end, size_t *matches)
 {
     size_t execution_count = count_equal(executions, records->key);
-    bool by_count = at_end ? record_count == execution_count : !held->lossy;
     npuprof_cell name = at_end && (record_count < execution_count || !held->lossy)
                             ? only_name(held, executions, execution_count)
                             : npuprof_unknown();
+    /* Where both began together, what one has more came as the collection stopped. */
+    bool by_count = at_end ? record_count == execution_count ||
+                                 (npuprof_is_known(name) && !held->lossy && held->began_together)
+                           : !held->lossy;
     for (size_t i = 0; i < record_count; i++) {
         matches[records[i].place] =
             by_count && i < execution_count ? executions[i].place : NO_EXECUTION;
@@ -126,6 +129,9 @@ static void drop_executions(TaskRecords *held, size_t first_live)
 static void release(npuprof_reading *reading, TaskRecords *held, size_t count, bool at_end)
 {
     held->lossy |= reading->may_lack_records;
+    if (!held->has_released && held->record_count && held->execution_count)
+        held->began_together = held->records->execution.key == held->executions->key;
+    held->has_released = true;
     size_t *matches = match(held, at_end);
     size_t last = 0;
     for (size_t i = 0; i < count; i++) {

@@ -26,6 +26,8 @@ typedef struct {
     TaskExecution *executions;
     size_t record_count, execution_count;
     bool lossy; /* Records or executions may be missing. */
+    bool has_released;
+    bool began_together; /* The first record has the first execution's ids. */
     uint64_t unmatched;
 } TaskRecords;
 

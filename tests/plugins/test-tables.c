@@ -8,6 +8,8 @@
 
 enum {
     SECOND_US = 1000000,
+    STEP_START = 60000,
+    STEP_END = 60001,
     CHIP_310P = 4,
     CHIP_910B = 5,
     CHIP_310B = 7,
@@ -330,6 +332,35 @@ static void test_l2_cache(void)
         "device_0/l2_cache.data: 1 records match no task for certain, and name no operator\n");
 }
 
+/* A second device runs the same step later, which must not widen the first one's rows. */
+static void test_l2_cache_by_step(void)
+{
+    g_autofree char *folder = test_folder();
+    Builder builder = builder_open(folder);
+    uint64_t records[4][9] = {{0}};
+    for (unsigned i = 0; i < G_N_ELEMENTS(records); i++) {
+        const int64_t ns = 1000 * (int64_t)(i + 1);
+        builder_keypoint(&builder, ns, STEP_START, i + 1, UINT32_MAX);
+        builder_run(&builder, (NpSpan){ns + 200, ns + 700}, (TaskId){2, i});
+        builder_launch(&builder, ns, (TaskId){2, i}, "Op");
+        builder_keypoint(&builder, ns + 800, STEP_END, i + 1, UINT32_MAX);
+        npuprof_put_u32(records[i], 2, 2 | i << 16);
+    }
+    g_autofree char *capture = builder_close(&builder);
+    put_slice(capture, "l2_cache.data", 0, records, sizeof records, 0);
+    g_auto(TestRun) run = test_script(
+        capture, "cp -r device_0 device_1; cd device_1; for f in *.0; do mv $f ${f%0}1; done\n"
+                 "for f in data/*; do mv $f ${f/.0./.1.}; done\n"
+                 "n=$(sed -n 's/cntvct: //p' dev_start.log.1)\n"
+                 "sed -i \"s/cntvct: .*/cntvct: $((n - 2000))/\" dev_start.log.1");
+    test_assert_status(run, 0);
+    const NpFilter step = {.by_step = true, .first_step = 1, .last_step = 1};
+    g_autofree char *text = read_tables(capture, step, "task_l2", NULL);
+    g_assert_cmpstr(
+        text, ==,
+        "task_l2_cache start_ns=1200 end_ns=1700 device=0 stream=2 task_id=0 name=\"Op\"\n");
+}
+
 /* More than the reader holds at once. Returns how many rows have a name, which must be right. */
 static guint count_named_laps(unsigned count, unsigned first_record)
 {
@@ -418,6 +449,7 @@ int main(int argc, char **argv)
     g_test_add_func("/tables/host-lines-across-a-gap", test_host_lines_across_a_gap);
     g_test_add_func("/tables/window-skips", test_window_skips);
     g_test_add_func("/tables/l2-cache", test_l2_cache);
+    g_test_add_func("/tables/l2-cache-by-step", test_l2_cache_by_step);
     g_test_add_func("/tables/l2-cache-at-length", test_l2_cache_at_length);
     g_test_add_func("/tables/soc-counters", test_soc_counters);
     g_test_add_func("/tables/framework-file", test_framework_file);

@@ -62,13 +62,23 @@ static bool start_stage(void *self, NpPipeline *pipeline)
     NpReaderRun *run = self;
     if (is_wanted(run) && !needs_second_pass(run))
         want_inputs(run, pipeline);
+    else if (is_wanted(run))
+        np_pipeline_want(pipeline, NP_TABLE_TASKS);
     return run->framer || is_wanted(run);
+}
+
+/* The core finds damage as it reads, on other threads. */
+static void learn_of_losses(NpReaderRun *run, NpCompleteness *completeness)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&completeness->lock);
+    run->api.may_lack_records |= completeness->problems->len > 0;
 }
 
 static void take(void *self, const NpChunk *chunk, void *prepared G_GNUC_UNUSED)
 {
     NpReaderRun *run = self;
     run->input_chunk = chunk;
+    learn_of_losses(run, run->input_account);
     run->reader.take(&run->api, chunk->until_ns);
     run->input_chunk = NULL;
 }
@@ -90,9 +100,28 @@ static void take_whole_capture(NpReaderRun *run)
     }
     want_inputs(run, pipeline);
     np_pipeline_add(pipeline, &ops, run);
+    if (run->folder->device != NP_HOST_FOLDER) {
+        run->api.window_start_ns = run->kept_tasks.start_ns;
+        run->api.window_end_ns = run->kept_tasks.end_ns;
+    }
     run->input_names = np_pipeline_names(pipeline);
+    run->input_account = capture->completeness;
     np_pipeline_run(pipeline, 1);
     run->input_names = NULL;
+    run->input_account = NULL;
+}
+
+/* Each device has its own times for a step, and the reading's window spans them all. */
+static void note_kept_tasks(NpReaderRun *run, const NpChunk *chunk)
+{
+    npuprof_rows tasks = np_chunk_rows(chunk, NP_TABLE_TASKS);
+    for (size_t i = 0; i < tasks.count; i++) {
+        const npuprof_cell *task = npuprof_row_at(tasks, i);
+        if (task[NP_TASK_DEVICE].integer != run->folder->device)
+            continue;
+        run->kept_tasks.start_ns = MIN(run->kept_tasks.start_ns, task[NP_TASK_END_NS].integer);
+        run->kept_tasks.end_ns = MAX(run->kept_tasks.end_ns, task[NP_TASK_START_NS].integer);
+    }
 }
 
 static void derive(void *self, NpChunk *chunk)
@@ -102,7 +131,9 @@ static void derive(void *self, NpChunk *chunk)
     run->chunk = chunk;
     if (is_wanted(run) && !needs_second_pass(run))
         take(run, chunk, NULL);
-    else if (is_wanted(run) && is_last)
+    else if (is_wanted(run))
+        note_kept_tasks(run, chunk);
+    if (is_wanted(run) && needs_second_pass(run) && is_last)
         take_whole_capture(run);
     if (is_last)
         finish(run);
@@ -165,6 +196,8 @@ static void add_run(NpReaderRun prototype, const NpFolder *folder, NpStream *str
     run->outputs = g_array_new(FALSE, FALSE, sizeof(NpReaderOutput));
     run->inputs = g_array_new(FALSE, FALSE, sizeof(NpReaderInput));
     run->until_ns = INT64_MIN;
+    run->input_account = folder->completeness;
+    run->kept_tasks = (NpSpan){INT64_MAX, INT64_MIN};
     np_reader_run_offer_services(run);
     g_ptr_array_add(run->readers->runs, run);
     if (open_run(run))

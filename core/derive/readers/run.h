@@ -51,9 +51,12 @@ typedef struct {
     NpChunk *chunk;  /* That gets its rows, during a call. */
     const NpChunk *input_chunk;
     const NpNames *input_names; /* Of `input_chunk`, if that is another pipeline's; else NULL. */
-    int64_t earliest_ns;        /* Of the rows since it was last reset. */
-    int64_t until_ns;           /* Its watermark. */
-    bool advances;              /* The reader sets the watermark itself. */
+    NpCompleteness *input_account;
+    /* From the first end to the last start: just its device's kept tasks overlap this. */
+    NpSpan kept_tasks;
+    int64_t earliest_ns; /* Of the rows since it was last reset. */
+    int64_t until_ns;    /* Its watermark. */
+    bool advances;       /* The reader sets the watermark itself. */
     bool finished;
 } NpReaderRun;
 

@@ -46,7 +46,9 @@ struct npuprof_reading {
     int64_t begin_ns;    /* The start of the collection. This and all times are Unix ns. */
     /* What the filters keep. The core drops rows outside it; a reader narrows its own sums. */
     int64_t window_start_ns, window_end_ns;
-    bool may_lack_records; /* The capture is known to have lost some, perhaps without a gap. */
+    /* The capture is known to have lost some, perhaps without a gap. `take` may find it newly set.
+     */
+    bool may_lack_records;
 
     /* A top-level value of sample.json or info.json, or one of its DeviceInfo, as text; or NULL. */
     const char *(*metadata)(npuprof_reading *self, const char *key);
