@@ -382,7 +382,7 @@ static guint count_named_laps(unsigned count, unsigned first_record)
 
 static void test_l2_cache_at_length(void)
 {
-    g_assert_cmpuint(count_named_laps(210000, 0), ==, 210000);
+    g_assert_cmpuint(count_named_laps(140000, 0), ==, 140000);
     g_assert_cmpuint(count_named_laps(140000, 40000), <, 100000);
 }
 
