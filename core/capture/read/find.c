@@ -128,14 +128,26 @@ static char *identity_of(const char *path)
     return g_strdup(g_checksum_get_string(sum));
 }
 
-/* -1 for a capture that cannot be opened. */
-static int64_t recorded_bytes(const char *path)
+/* How much of a collection a capture holds. */
+typedef struct {
+    int64_t bytes; /* Of its records: texts are left out, as their line ends may have changed. */
+    guint devices;
+    bool complete;
+} Extent;
+
+static Extent extent_of(const char *path)
 {
     g_autoptr(NpCapture) capture = np_capture_open(path, NULL);
-    int64_t bytes = capture ? 0 : -1;
-    for (guint i = 0; capture && i < capture->completeness->tallies->len; i++)
-        bytes += (int64_t)((const NpTally *)capture->completeness->tallies->pdata[i])->bytes;
-    return bytes;
+    if (!capture)
+        return (Extent){-1};
+    Extent extent = {0, capture->devices->len, np_is_complete(capture->completeness)};
+    for (guint i = 0; i < capture->completeness->tallies->len; i++) {
+        const NpTally *tally = capture->completeness->tallies->pdata[i];
+        if (!g_str_has_suffix(tally->stream, "_dic") &&
+            !g_str_has_prefix(tally->stream, "host/host_"))
+            extent.bytes += (int64_t)tally->bytes;
+    }
+    return extent;
 }
 
 void np_capture_drop_copies(GPtrArray *paths)
@@ -152,7 +164,14 @@ void np_capture_drop_copies(GPtrArray *paths)
         }
         void **kept = &paths->pdata[GPOINTER_TO_UINT(place)];
         void *copy = paths->pdata[i];
-        if (recorded_bytes(copy) > recorded_bytes(*kept)) {
+        Extent first = extent_of(*kept), second = extent_of(copy);
+        /* Two whole captures with other records are not copies, whatever their metadata says. */
+        if (first.complete && second.complete && first.devices == second.devices &&
+            first.bytes != second.bytes) {
+            i++;
+            continue;
+        }
+        if (second.bytes > first.bytes) {
             paths->pdata[i] = *kept;
             *kept = copy;
         }
