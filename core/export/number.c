@@ -4,36 +4,49 @@
 #include <math.h>
 #include <string.h>
 
-#define DECADE(tens)                                                                               \
-    tens "0" tens "1" tens "2" tens "3" tens "4" tens "5" tens "6" tens "7" tens "8" tens "9"
+static const uint64_t powers_of_ten[] = {1,      10,      100,      1000,      10000,
+                                         100000, 1000000, 10000000, 100000000, 1000000000};
 
-static const char digit_pairs[] = DECADE("0") DECADE("1") DECADE("2") DECADE("3") DECADE("4")
-    DECADE("5") DECADE("6") DECADE("7") DECADE("8") DECADE("9");
+#define E8 100000000
+#define ASCII_ZEROS UINT64_C(0x3030303030303030)
 
-#define E9 UINT64_C(1000000000)
-static const uint64_t powers_of_ten[] = {
-    1,         10,          100,         1000,         10000,         100000,
-    1000000,   10000000,    100000000,   E9,           E9 * 10,       E9 * 100,
-    E9 * 1000, E9 * 10000,  E9 * 100000, E9 * 1000000, E9 * 10000000, E9 * 100000000,
-    E9 *E9,    E9 *E9 * 10,
-};
-
-static inline int digit_count(uint64_t value)
+/*
+ * The eight digits of a value below 10^8, one to a byte with the first in the lowest. All are split
+ * at once: into halves, then pairs, then digits, each by a multiplication that divides exactly.
+ */
+static inline uint64_t eight_digits(uint64_t value)
 {
-    /* 1233 / 4096 is just above log10(2), so the guess is right or one short. */
-    int guess = (64 - __builtin_clzll(value | 1)) * 1233 >> 12;
-    return guess + ((value | 1) >= powers_of_ten[guess]);
+    uint64_t halves = value / 10000 | value % 10000 << 32;
+    uint64_t hundreds = (halves * 10486 >> 20) & UINT64_C(0x0000007F0000007F);
+    uint64_t pairs = hundreds | (halves - hundreds * 100) << 16;
+    uint64_t tens = (pairs * 103 >> 10) & UINT64_C(0x000F000F000F000F);
+    return tens | (pairs - tens * 10) << 8;
 }
 
-/* Exactly `count` digits, with zeros in front. */
-static inline char *put_digits(char *at, uint64_t value, int count)
+/* Writes eight bytes, of which the first `count` matter. */
+static inline char *put_digits(char *at, uint64_t digits, int count)
 {
-    int left = count;
-    for (; left >= 2; left -= 2, value /= 100)
-        memcpy(at + left - 2, digit_pairs + value % 100 * 2, 2);
-    if (left)
-        *at = (char)('0' + value);
+    memcpy(at, &(uint64_t){GUINT64_TO_LE(digits | ASCII_ZEROS)}, 8);
     return at + count;
+}
+
+static inline char *put_leading(char *at, uint64_t value)
+{
+    uint64_t digits = eight_digits(value);
+    int zeros = __builtin_ctzll(digits | UINT64_C(1) << 56) / 8;
+    return put_digits(at, digits >> 8 * zeros, 8 - zeros);
+}
+
+static inline char *put_unsigned(char *at, uint64_t value)
+{
+    if (value < E8)
+        return put_leading(at, value);
+    uint64_t high = value / E8;
+    if (high < E8)
+        at = put_leading(at, high);
+    else
+        at = put_digits(put_leading(at, high / E8), eight_digits(high % E8), 8);
+    return put_digits(at, eight_digits(value % E8), 8);
 }
 
 static inline char *put_fraction(char *at, uint64_t fraction, int decimals, npuprof_zeros zeros)
@@ -41,10 +54,16 @@ static inline char *put_fraction(char *at, uint64_t fraction, int decimals, npup
     if (decimals == 0 || (fraction == 0 && zeros == NPUPROF_ZEROS_NONE))
         return at;
     *at++ = '.';
-    char *end = put_digits(at, fraction, decimals);
-    while (zeros != NPUPROF_ZEROS_ALL && end > at + 1 && end[-1] == '0')
-        end--;
-    return end;
+    int fewest = 1;
+    if (G_UNLIKELY(decimals == 9)) {
+        *at++ = (char)('0' + fraction / E8);
+        fraction %= E8;
+        decimals = 8;
+        fewest = 0;
+    }
+    uint64_t digits = eight_digits(fraction) >> 8 * (8 - decimals);
+    int needed = digits ? 8 - __builtin_clzll(digits) / 8 : fewest;
+    return put_digits(at, digits, zeros == NPUPROF_ZEROS_ALL ? decimals : needed);
 }
 
 /* Writes the sign and returns the magnitude. */
@@ -58,19 +77,19 @@ static inline uint64_t put_sign(char **at, int64_t value)
 
 char *np_format_unsigned(char *at, uint64_t value)
 {
-    return put_digits(at, value, digit_count(value));
+    return put_unsigned(at, value);
 }
 
 char *np_format_signed(char *at, int64_t value)
 {
     uint64_t magnitude = put_sign(&at, value);
-    return np_format_unsigned(at, magnitude);
+    return put_unsigned(at, magnitude);
 }
 
 char *np_format_microseconds(char *at, int64_t ns, npuprof_zeros zeros)
 {
     uint64_t magnitude = put_sign(&at, ns);
-    return put_fraction(np_format_unsigned(at, magnitude / 1000), magnitude % 1000, 3, zeros);
+    return put_fraction(put_unsigned(at, magnitude / 1000), magnitude % 1000, 3, zeros);
 }
 
 char *np_format_real(char *at, double value, int decimals, npuprof_zeros zeros)
@@ -89,8 +108,7 @@ char *np_format_real(char *at, double value, int decimals, npuprof_zeros zeros)
     }
     if (value < 0 && (whole || fraction))
         *at++ = '-';
-    return put_fraction(np_format_unsigned(at, (uint64_t)whole), (uint64_t)fraction, decimals,
-                        zeros);
+    return put_fraction(put_unsigned(at, (uint64_t)whole), (uint64_t)fraction, decimals, zeros);
 }
 
 /* As Python's repr, which turns to an exponent below 1e-4 and from 1e16. */
@@ -102,7 +120,7 @@ static char *format_shortest(char *at, double value)
         double scale = (double)powers_of_ten[decimals], scaled = rint(magnitude * scale);
         if (scaled < 1e15 && scaled / scale == magnitude) {
             uint64_t digits = put_sign(&at, (int64_t)copysign(scaled, value));
-            return put_fraction(np_format_unsigned(at, digits / powers_of_ten[decimals]),
+            return put_fraction(put_unsigned(at, digits / powers_of_ten[decimals]),
                                 digits % powers_of_ten[decimals], decimals, NPUPROF_ZEROS_ONE);
         }
     }

@@ -19,12 +19,10 @@ static void insert_in_both(NpDatabase *ours, NpDatabaseTable *table, sqlite3_stm
     g_autofree char *text = g_strnfill(length, 'x');
     for (size_t i = 0; i < length; i += 97)
         text[i] = (char)g_test_rand_int_range('a', 'z');
-    NpRecord record = np_database_record(ours);
-    np_record_integer(record, integer);
-    np_record_null(record);
-    np_record_real(record, npuprof_real(real));
-    np_record_text(record, text);
-    np_database_insert(ours, table, key);
+    NpRecordBuffer *buffer = np_database_buffer(ours);
+    NpRecord record = np_record_null(np_record_integer(np_record_begin(buffer), integer));
+    record = np_record_text(buffer, np_record_real(record, npuprof_real(real)), text);
+    np_database_insert(ours, table, key, record);
 
     sqlite3_bind_int64(theirs, 1, integer);
     sqlite3_bind_int64(theirs, 2, key);

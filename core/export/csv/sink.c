@@ -54,16 +54,16 @@ typedef struct {
     GArray *waiting; /* Block */
 } CsvSink;
 
-static NpCsvText examine(const CsvSink *sink, NpDatum text)
+static inline NpCsvText examine(const CsvSink *sink, npuprof_cell cell, const char *text)
 {
-    if (text.cell.integer <= 0)
-        return np_csv_examine(text.text);
-    uint64_t name = (uint64_t)text.cell.integer;
+    if (cell.integer <= 0)
+        return np_csv_examine(text);
+    uint64_t name = (uint64_t)cell.integer;
     _Atomic uint64_t *slot = &sink->examined[name % EXAMINED_SLOTS];
     uint64_t known = atomic_load_explicit(slot, memory_order_relaxed);
     if (known >> 32 == name)
         return (NpCsvText){(uint32_t)known >> 5, known & 31};
-    NpCsvText found = np_csv_examine(text.text);
+    NpCsvText found = np_csv_examine(text);
     atomic_store_explicit(slot, name << 32 | found.length << 5 | found.needs, memory_order_relaxed);
     return found;
 }
@@ -75,7 +75,7 @@ static void put_cells(const CsvSink *sink, Formatted *formatted, const NpField *
     for (; field < end; field++) {
         NpDatum datum = np_field_value(field, row, formatted->room);
         if (datum.text)
-            np_csv_put_examined(output, datum.text, examine(sink, datum),
+            np_csv_put_examined(output, datum.text, examine(sink, datum.cell, datum.text),
                                 field->declared.style == NPUPROF_STYLE_QUOTED &&
                                     datum.cell.integer != NP_NO_NAME,
                                 sink->python);

@@ -17,7 +17,7 @@ struct NpDatabase {
     NpOutputFolder *folder;
     char *name;
     NpPageFile file, late_file;
-    NpRecord record, late_record;
+    NpRecordBuffer *buffer;
     GPtrArray *tables;
     sqlite3 *sqlite; /* Only at the end. */
 };
@@ -38,8 +38,7 @@ NpDatabase *np_database_new(NpOutputFolder *folder, const char *name)
         .folder = folder,
         .name = g_strdup(name),
         .file = np_page_file(np_output_open(folder, name)),
-        .record = {np_output_in_memory(), np_output_in_memory()},
-        .late_record = {np_output_in_memory(), np_output_in_memory()},
+        .buffer = np_record_buffer_new(),
         .tables = g_ptr_array_new_with_free_func(free_table),
     };
     return database;
@@ -64,42 +63,34 @@ NpDatabaseTable *np_database_table(NpDatabase *database, const char *name, const
     return table;
 }
 
-NpRecord np_database_record(const NpDatabase *database)
+NpRecordBuffer *np_database_buffer(const NpDatabase *database)
 {
-    return database->record;
+    return database->buffer;
 }
 
-static void move_bytes(NpOutput *to, NpOutput *from)
-{
-    np_output_bytes(to, from->buffer, np_output_size(from));
-    from->at = from->buffer;
-}
-
-static void insert_late(NpDatabase *database, NpDatabaseTable *table, int64_t key)
+static void insert_late(NpDatabase *database, NpDatabaseTable *table, int64_t key, NpRecord record)
 {
     if (!database->late_file.output)
         database->late_file =
             np_page_file(np_output_open_scratch(database->folder, database->name));
     if (!table->late_tree)
         table->late_tree = np_tree_new(&database->late_file);
-    np_record_integer(database->late_record, key);
-    move_bytes(database->late_record.types, database->record.types);
-    move_bytes(database->late_record.values, database->record.values);
-    np_tree_append(table->late_tree, ++table->late_count, database->late_record);
+    np_tree_append(table->late_tree, ++table->late_count, database->buffer,
+                   np_record_prepend(database->buffer, record, key));
 }
 
-void np_database_insert(NpDatabase *database, NpDatabaseTable *table, int64_t key)
+void np_database_insert(NpDatabase *database, NpDatabaseTable *table, int64_t key, NpRecord record)
 {
     if (key == NPUPROF_UNKNOWN)
         key = table->last_key + (table->last_key < NPUPROF_UNKNOWN - 1);
     if (G_UNLIKELY(!table->tree)) {
         table->tree = np_tree_new(&database->file);
     } else if (G_UNLIKELY(key <= table->last_key)) {
-        insert_late(database, table, key);
+        insert_late(database, table, key, record);
         return;
     }
     table->last_key = key;
-    np_tree_append(table->tree, key, database->record);
+    np_tree_append(table->tree, key, database->buffer, record);
 }
 
 static void check(const NpDatabase *database, int result)
@@ -212,10 +203,7 @@ void np_database_finish(NpDatabase *database)
     execute(database, "COMMIT");
     sqlite3_close(database->sqlite);
 
-    NpOutput *buffers[] = {database->record.types, database->record.values,
-                           database->late_record.types, database->late_record.values};
-    for (size_t i = 0; i < G_N_ELEMENTS(buffers); i++)
-        np_output_close(buffers[i]);
+    np_record_buffer_free(database->buffer);
     g_ptr_array_unref(database->tables);
     g_free(database->name);
     g_free(database);

@@ -16,13 +16,13 @@ NpDatabaseTable *np_database_table(NpDatabase *database, const char *name, const
                                    const char *index);
 
 /* Where a row's values go before it is inserted. */
-NpRecord np_database_record(const NpDatabase *database);
+NpRecordBuffer *np_database_buffer(const NpDatabase *database);
 
 /*
  * `key` is the value of the INTEGER PRIMARY KEY, whose place in the record holds NULL; or unknown
  * for the next free one. Of rows with the same key the first stays. Ascending keys are the fastest.
  */
-void np_database_insert(NpDatabase *database, NpDatabaseTable *table, int64_t key);
+void np_database_insert(NpDatabase *database, NpDatabaseTable *table, int64_t key, NpRecord record);
 
 /* Completes the file and frees the database. The folder's commit tells of any failure. */
 void np_database_finish(NpDatabase *database);

@@ -6,6 +6,7 @@
 #define INTERIOR_TYPE 5
 #define INTERIOR_HEADER_SIZE 12
 #define VARINT_ROOM 9
+#define NUMBERS_ROOM ((size_t)8 * (NP_MAX_RECORD_COLUMNS + 1))
 
 /* A cell has its pointer, a child's number and a key. */
 #define MAX_CHILDREN ((NP_PAGE_SIZE - INTERIOR_HEADER_SIZE) / (2 + 4 + VARINT_ROOM))
@@ -46,6 +47,26 @@ static void put_32(uint8_t *at, uint32_t value)
     memcpy(at, &(uint32_t){GUINT32_TO_BE(value)}, 4);
 }
 
+/* A varint has seven bits to a byte, the highest first, but a ninth byte has eight. */
+static inline size_t varint_size(uint64_t value)
+{
+    return value >> 56 ? 9 : (size_t)(70 - __builtin_clzll(value | 1)) / 7;
+}
+
+static inline uint8_t *put_varint(uint8_t *at, uint64_t value)
+{
+    if (G_LIKELY(value < 0x80)) {
+        *at = (uint8_t)value;
+        return at + 1;
+    }
+    size_t size = varint_size(value);
+    at[size - 1] = (uint8_t)(size == 9 ? value : value & 0x7F);
+    value >>= size == 9 ? 8 : 7;
+    for (size_t i = size - 1; i-- > 0; value >>= 7)
+        at[i] = (uint8_t)(value | 0x80);
+    return at + size;
+}
+
 static uint32_t page_after(uint32_t page)
 {
     return page + 1 + (page + 1 == LOCK_PAGE);
@@ -75,13 +96,38 @@ NpPageFile np_page_file(NpOutput *output)
     return file;
 }
 
-void np_record_text(NpRecord record, const char *text)
+NpRecordBuffer *np_record_buffer_new(void)
+{
+    NpRecordBuffer *buffer = g_new(NpRecordBuffer, 1);
+    buffer->room = NUMBERS_ROOM;
+    buffer->values = g_malloc(buffer->room);
+    return buffer;
+}
+
+void np_record_buffer_free(NpRecordBuffer *buffer)
+{
+    g_free(buffer->values);
+    g_free(buffer);
+}
+
+NpRecord np_record_text(NpRecordBuffer *buffer, NpRecord record, const char *text)
 {
     g_autofree char *mended = g_utf8_validate(text, -1, NULL) ? NULL : g_utf8_make_valid(text, -1);
-    size_t length = strlen(mended ? mended : text);
-    record.types->at = (char *)np_put_varint((uint8_t *)np_output_room(record.types, VARINT_ROOM),
-                                             13 + 2 * length);
-    np_output_bytes(record.values, mended ? mended : text, length);
+    size_t length = strlen(mended ? mended : text), used = (size_t)(record.value - buffer->values);
+    if (used + length + NUMBERS_ROOM > buffer->room) {
+        buffer->room = 2 * (used + length) + NUMBERS_ROOM;
+        buffer->values = g_realloc(buffer->values, buffer->room);
+    }
+    return (NpRecord){put_varint(record.type, 13 + 2 * length),
+                      mempcpy(buffer->values + used, mended ? mended : text, length)};
+}
+
+NpRecord np_record_prepend(NpRecordBuffer *buffer, NpRecord record, int64_t value)
+{
+    memmove(buffer->types + 1, buffer->types, (size_t)(record.type - buffer->types));
+    memmove(buffer->values + 8, buffer->values, (size_t)(record.value - buffer->values));
+    np_record_put(np_record_begin(buffer), 6, (uint64_t)value, 8);
+    return (NpRecord){record.type + 1, record.value + 8};
 }
 
 static void begin_page(Page *page, uint8_t type)
@@ -127,7 +173,7 @@ static void end_leaf(NpTree *tree)
     begin_page(&tree->page, LEAF_TYPE);
 }
 
-static uint8_t *add_leaf_cell(NpTree *tree, int64_t rowid, size_t size)
+static inline uint8_t *add_leaf_cell(NpTree *tree, int64_t rowid, size_t size)
 {
     if (G_UNLIKELY(tree->page.cells_start - tree->page.pointers_end < size + 2))
         end_leaf(tree);
@@ -149,46 +195,32 @@ static uint32_t write_overflow(NpPageFile *file, const uint8_t *bytes, size_t si
     return first;
 }
 
-/* Most parts of a cell are a few bytes, for which a call of memcpy costs more than the copy. */
-static inline uint8_t *copy_short(uint8_t *to, const void *from, size_t size)
+/* A record's header counts its own length, which has two bytes at most. */
+static inline size_t header_size(size_t types)
 {
-    const uint8_t *bytes = from;
-    if (size > 16)
-        return mempcpy(to, from, size);
-    if (size >= 8) {
-        memcpy(to, bytes, 8);
-        memcpy(to + size - 8, bytes + size - 8, 8);
-    } else if (size >= 4) {
-        memcpy(to, bytes, 4);
-        memcpy(to + size - 4, bytes + size - 4, 4);
-    } else if (size > 0) {
-        to[0] = bytes[0];
-        to[size / 2] = bytes[size / 2];
-        to[size - 1] = bytes[size - 1];
-    }
-    return to + size;
+    return types + (types < 127 ? 1 : 2);
 }
 
-void np_tree_append(NpTree *tree, int64_t rowid, NpRecord record)
+static inline void put_cell(uint8_t *at, int64_t rowid, const NpRecordBuffer *buffer, size_t types,
+                            size_t values)
 {
-    size_t types = np_output_size(record.types), values = np_output_size(record.values);
-    record.types->at = record.types->buffer;
-    record.values->at = record.values->buffer;
+    at = put_varint(put_varint(at, header_size(types) + values), (uint64_t)rowid);
+    memcpy(mempcpy(put_varint(at, header_size(types)), buffer->types, types), buffer->values,
+           values);
+}
 
-    /* The record's header counts its own length, which with 1,024 columns has two bytes at most. */
-    size_t header = types + (types < 127 ? 1 : 2), size = header + values;
-    uint8_t prefix[4 * VARINT_ROOM];
-    uint8_t *payload = np_put_varint(np_put_varint(prefix, size), (uint64_t)rowid);
-    size_t before = (size_t)(payload - prefix);
-    size_t prefix_size = (size_t)(np_put_varint(payload, header) - prefix);
+void np_tree_append(NpTree *tree, int64_t rowid, const NpRecordBuffer *buffer, NpRecord record)
+{
+    size_t types = (size_t)(record.type - buffer->types);
+    size_t values = (size_t)(record.value - buffer->values);
+    size_t size = header_size(types) + values;
+    size_t before = varint_size(size) + varint_size((uint64_t)rowid);
     if (G_LIKELY(size <= MAX_LOCAL)) {
-        uint8_t *at = copy_short(add_leaf_cell(tree, rowid, before + size), prefix, prefix_size);
-        copy_short(copy_short(at, record.types->buffer, types), record.values->buffer, values);
+        put_cell(add_leaf_cell(tree, rowid, before + size), rowid, buffer, types, values);
         return;
     }
     g_autofree uint8_t *whole = g_malloc(before + size);
-    memcpy(mempcpy(mempcpy(whole, prefix, prefix_size), record.types->buffer, types),
-           record.values->buffer, values);
+    put_cell(whole, rowid, buffer, types, values);
     size_t local = MIN_LOCAL + (size - MIN_LOCAL) % OVERFLOW_SIZE;
     local = local <= MAX_LOCAL ? local : MIN_LOCAL;
     uint32_t rest = write_overflow(tree->file, whole + before + local, size - local);
@@ -201,7 +233,7 @@ static Child write_interior(NpTree *tree, const Child *children, size_t count)
     for (size_t i = 0; i + 1 < count; i++) {
         uint8_t cell[4 + VARINT_ROOM];
         put_32(cell, children[i].page);
-        size_t size = (size_t)(np_put_varint(cell + 4, (uint64_t)children[i].last_rowid) - cell);
+        size_t size = (size_t)(put_varint(cell + 4, (uint64_t)children[i].last_rowid) - cell);
         memcpy(add_cell(&tree->page, size), cell, size);
     }
     put_32(tree->page.bytes + 8, children[count - 1].page);

@@ -23,6 +23,7 @@ typedef struct {
 typedef struct {
     NpNames *names;
     NpDatabase *database;
+    NpRecordBuffer *buffer; /* The database's. */
     GPtrArray *views;
     GArray *projections; /* Those of one table are together. */
     GString *room;
@@ -50,15 +51,16 @@ static inline uint32_t id_of_name(DatabaseSink *sink, NpName name)
     return *id;
 }
 
-static inline uint32_t id_of_text(DatabaseSink *sink, NpDatum text, bool quoted)
+static inline uint32_t id_of_text(DatabaseSink *sink, npuprof_cell cell, const char *text,
+                                  bool quoted)
 {
-    NpName name = text.cell.integer == NP_COMPOSED ? np_names_add(sink->names, text.text)
-                                                   : (NpName)text.cell.integer;
+    NpName name =
+        cell.integer == NP_COMPOSED ? np_names_add(sink->names, text) : (NpName)cell.integer;
     if (!quoted || name == NP_NO_NAME)
         return id_of_name(sink, name);
     uint32_t *id = id_slot(sink->quoted_ids, name);
     if (G_UNLIKELY(!*id)) {
-        g_autofree char *with_quotes = g_strconcat("\"", text.text, "\"", NULL);
+        g_autofree char *with_quotes = g_strconcat("\"", text, "\"", NULL);
         *id = id_of_name(sink, np_names_add(sink->names, with_quotes));
     }
     return *id;
@@ -66,22 +68,22 @@ static inline uint32_t id_of_text(DatabaseSink *sink, NpDatum text, bool quoted)
 
 static void store_new_names(DatabaseSink *sink)
 {
-    NpRecord record = np_database_record(sink->database);
     for (guint i = 0; i < sink->new_names->len; i++) {
-        np_record_null(record);
-        np_record_text(record,
-                       np_names_text(sink->names, g_array_index(sink->new_names, NpName, i)));
-        np_database_insert(sink->database, sink->strings, ++sink->stored_count);
+        const char *text = np_names_text(sink->names, g_array_index(sink->new_names, NpName, i));
+        np_database_insert(
+            sink->database, sink->strings, ++sink->stored_count,
+            np_record_text(sink->buffer, np_record_null(np_record_begin(sink->buffer)), text));
     }
     g_array_set_size(sink->new_names, 0);
 }
 
-static void put_number_as_text(NpRecord record, NpDatum number)
+static NpRecord put_number_as_text(NpRecordBuffer *buffer, NpRecord record, npuprof_cell number,
+                                   npuprof_type type)
 {
     char text[NP_NUMBER_ROOM];
-    *np_format_number(text, number.cell, number.type,
-                      &(npuprof_field){.style = NPUPROF_STYLE_SHORTEST}, 0) = '\0';
-    np_record_text(record, text);
+    *np_format_number(text, number, type, &(npuprof_field){.style = NPUPROF_STYLE_SHORTEST}, 0) =
+        '\0';
+    return np_record_text(buffer, record, text);
 }
 
 static inline bool is_whole(double value)
@@ -89,41 +91,47 @@ static inline bool is_whole(double value)
     return fabs(value) < 0x1p63 && (double)(int64_t)value == value;
 }
 
-static inline void store_row(DatabaseSink *sink, const Projection *projection, NpRecord record,
+static inline NpRecord put_value(DatabaseSink *sink, NpRecord record, const NpField *field,
+                                 ColumnKind kind, const npuprof_cell *row)
+{
+    NpDatum datum = np_field_value(field, row, sink->room);
+    npuprof_cell cell = datum.cell;
+    npuprof_style style = field->declared.style;
+    if (!npuprof_is_known(cell))
+        return np_record_null(record);
+    if (datum.text && (style == NPUPROF_STYLE_STRING_ID || style == NPUPROF_STYLE_QUOTED))
+        return np_record_integer(record,
+                                 id_of_text(sink, cell, datum.text, style == NPUPROF_STYLE_QUOTED));
+    if (datum.text)
+        return np_record_text(sink->buffer, record, datum.text);
+    if (kind == COLUMN_TEXT)
+        return put_number_as_text(sink->buffer, record, cell, datum.type);
+    if (datum.type != NPUPROF_TYPE_REAL)
+        return np_record_integer(record, cell.integer);
+    return kind == COLUMN_NUMERIC && is_whole(cell.real)
+               ? np_record_integer(record, (int64_t)cell.real)
+               : np_record_real(record, cell);
+}
+
+static inline void store_row(DatabaseSink *sink, const Projection *projection,
                              const npuprof_cell *row)
 {
-    const NpView *view = projection->view;
+    const NpField *field = projection->view->fields, *end = field + projection->view->field_count;
+    NpRecord record = np_record_begin(sink->buffer);
     int64_t key = NPUPROF_UNKNOWN;
-    for (size_t i = 0; i < view->field_count; i++) {
-        npuprof_style style = view->fields[i].declared.style;
-        ColumnKind kind = projection->kinds[i];
-        NpDatum datum = np_field_value(&view->fields[i], row, sink->room);
-        if (datum.text && (style == NPUPROF_STYLE_STRING_ID || style == NPUPROF_STYLE_QUOTED))
-            datum = np_datum_integer(id_of_text(sink, datum, style == NPUPROF_STYLE_QUOTED));
-        if (kind == COLUMN_KEY && datum.type <= NPUPROF_TYPE_UNSIGNED)
-            key = datum.cell.integer;
-
-        if (kind == COLUMN_KEY || !npuprof_is_known(datum.cell))
-            np_record_null(record);
-        else if (datum.text)
-            np_record_text(record, datum.text);
-        else if (kind == COLUMN_TEXT)
-            put_number_as_text(record, datum);
-        else if (datum.type != NPUPROF_TYPE_REAL)
-            np_record_integer(record, datum.cell.integer);
-        else if (kind == COLUMN_NUMERIC && is_whole(datum.cell.real))
-            np_record_integer(record, (int64_t)datum.cell.real);
-        else
-            np_record_real(record, datum.cell);
+    for (const ColumnKind *kind = projection->kinds; field < end; field++, kind++) {
+        if (*kind == COLUMN_KEY)
+            key = np_evaluate_integer(field->value, row);
+        record = *kind == COLUMN_KEY ? np_record_null(record)
+                                     : put_value(sink, record, field, *kind, row);
     }
-    np_database_insert(sink->database, projection->table, key);
+    np_database_insert(sink->database, projection->table, key, record);
 }
 
 /* Row by row, so that the records that several views make of one row stay together. */
 static void store_rows(DatabaseSink *sink, const Projection *first, const Projection *end,
                        npuprof_rows rows)
 {
-    NpRecord record = np_database_record(sink->database);
     for (size_t i = 0; i < rows.count; i++) {
         const npuprof_cell *row = npuprof_row_at(rows, i);
         const char *where = NULL;
@@ -133,7 +141,7 @@ static void store_rows(DatabaseSink *sink, const Projection *first, const Projec
                 holds = np_holds(projection->view->where, row);
             where = projection->view->declared.where;
             if (holds)
-                store_row(sink, projection, record, row);
+                store_row(sink, projection, row);
         }
     }
 }
@@ -188,6 +196,7 @@ static int compare_tables(const void *left, const void *right)
 static bool start(void *self, NpPipeline *pipeline)
 {
     DatabaseSink *sink = self;
+    sink->buffer = np_database_buffer(sink->database);
     sink->strings =
         np_database_table(sink->database, "STRING_IDS", "id INTEGER PRIMARY KEY, value TEXT", NULL);
     for (guint i = 0; i < sink->views->len; i++)

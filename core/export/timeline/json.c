@@ -53,8 +53,14 @@ static inline void put_string(NpOutput *output, const char *text)
 
 static void put_arg(NpOutput *output, const NpTraceArg *arg)
 {
-    put_string(output, arg->key);
-    np_output_char(output, ':');
+    if (arg->plain_key_length) {
+        char *key = np_output_room(output, arg->plain_key_length + 3);
+        *key = '"';
+        output->at = mempcpy(mempcpy(key + 1, arg->key, arg->plain_key_length), "\":", 2);
+    } else {
+        put_string(output, arg->key);
+        np_output_char(output, ':');
+    }
     if (arg->value.text || !npuprof_is_known(arg->value.cell)) {
         put_string(output, arg->value.text ? arg->value.text : "N/A");
         return;

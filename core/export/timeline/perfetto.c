@@ -85,6 +85,14 @@ static const unsigned dictionary_fields[DICTIONARY_COUNT] = {
 /* Past this many interned texts, writer and reader forget them all, so that memory stays flat. */
 #define MAX_INTERNED 100000
 
+#define RECENT_SLOTS 1024
+
+/* A text that stays where it is, and so can be known by its address. */
+typedef struct {
+    const char *text;
+    uint64_t iid;
+} Recent;
+
 typedef struct {
     NpTrace trace;
     NpOutput *output;
@@ -97,6 +105,7 @@ typedef struct {
     GArray *tracks;                             /* Each one's uuid. */
     uint64_t last_uuid, last_arrow;
     size_t last_iids[DICTIONARY_COUNT];
+    Recent recent[DICTIONARY_COUNT][RECENT_SLOTS];
     size_t interned_count; /* Since they were last forgotten. */
 } Perfetto;
 
@@ -155,6 +164,14 @@ static uint64_t intern(Perfetto *self, Dictionary dictionary, const char *text)
     return iid;
 }
 
+static inline uint64_t intern_lasting(Perfetto *self, Dictionary dictionary, const char *text)
+{
+    Recent *slot = &self->recent[dictionary][(uintptr_t)text % RECENT_SLOTS];
+    if (slot->text != text)
+        *slot = (Recent){text, intern(self, dictionary, text)};
+    return slot->iid;
+}
+
 /* Returns the uuid of a new track under the process. */
 static uint64_t describe_track(Perfetto *self, const NpTraceProcess *process, const char *name,
                                gboolean is_counter)
@@ -178,6 +195,8 @@ static void add_process(NpTrace *trace, const NpTraceProcess *process)
     Perfetto *self = (Perfetto *)trace;
     GString *out = self->packets;
     g_autofree char *name = g_strdup_printf("%s (%s)", process->name, process->label);
+    /* It may be of another capture, whose texts have the addresses of the last one's. */
+    memset(self->recent, 0, sizeof self->recent);
     g_hash_table_insert(self->processes, (void *)process, GSIZE_TO_POINTER(++self->last_uuid));
 
     size_t packet = begin_packet(self);
@@ -204,6 +223,7 @@ static void forget_interned(Perfetto *self)
     for (int i = 0; i < DICTIONARY_COUNT; i++)
         g_hash_table_remove_all(self->dictionaries[i]);
     self->interned_count = 0;
+    memset(self->recent, 0, sizeof self->recent);
     size_t packet = begin_packet(self);
     np_proto_number(self->packets, PACKET_SEQUENCE_FLAGS, SEQUENCE_STATE_CLEARED);
     end_packet(self, packet);
@@ -251,8 +271,12 @@ static void put_arg(Perfetto *self, const NpTraceArg *arg)
 {
     GString *out = self->packets;
     size_t annotation = np_proto_begin(out, EVENT_ANNOTATION);
-    np_proto_number(out, ANNOTATION_NAME_IID, intern(self, KEYS, arg->key));
-    if (arg->value.text || !npuprof_is_known(arg->value.cell))
+    np_proto_number(out, ANNOTATION_NAME_IID,
+                    arg->plain_key_length ? intern_lasting(self, KEYS, arg->key)
+                                          : intern(self, KEYS, arg->key));
+    if (arg->value.text && arg->value.cell.integer != NP_COMPOSED)
+        np_proto_number(out, ANNOTATION_TEXT_IID, intern_lasting(self, TEXTS, arg->value.text));
+    else if (arg->value.text || !npuprof_is_known(arg->value.cell))
         np_proto_number(out, ANNOTATION_TEXT_IID,
                         intern(self, TEXTS, arg->value.text ? arg->value.text : "N/A"));
     else

@@ -14,6 +14,7 @@ typedef struct {
     bool starts_later; /* Not at its row's start, so it may lie far ahead of its chunk. */
     size_t width;
     NpTraceArg *args;
+    size_t *plain_key_lengths; /* For each field. */
     NpTraceFlow *flows;
     GString **rooms; /* For the name, then each field's heading and value, then each arrow. */
     size_t room_count;
@@ -114,10 +115,16 @@ static size_t evaluate_args(const Layer *layer, const npuprof_cell *row)
     GString *const *room = layer->rooms + 1;
     const NpField *field = layer->view->fields;
     for (size_t i = 0; i < layer->view->field_count; i++, field++, room += 2) {
-        if (np_holds(field->when, row))
-            layer->args[count++] =
-                (NpTraceArg){np_evaluate(field->heading, row, room[0]).text,
-                             np_field_value(field, row, room[1]), &field->declared};
+        if (!np_holds(field->when, row))
+            continue;
+        NpTraceArg *arg = &layer->args[count++];
+        NpDatum value = np_field_value(field, row, room[1]);
+        arg->key = np_evaluate(field->heading, row, room[0]).text;
+        arg->value.cell = value.cell;
+        arg->value.type = value.type;
+        arg->value.text = value.text;
+        arg->format = &field->declared;
+        arg->plain_key_length = layer->plain_key_lengths[i];
     }
     return count;
 }
@@ -346,12 +353,23 @@ static void free_sink(void *self)
             g_string_free(layer->rooms[i], TRUE);
         g_free(layer->rooms);
         g_free(layer->args);
+        g_free(layer->plain_key_lengths);
         g_free(layer->flows);
     }
     g_free(sink->layers);
     g_sequence_free(sink->ahead);
     g_ptr_array_unref(sink->views);
     g_free(sink);
+}
+
+/* 0 for a heading that has a VALUE in it, or anything that a format might have to escape. */
+static size_t plain_length(const char *heading)
+{
+    size_t length = 0;
+    while (g_ascii_isalnum(heading[length]) ||
+           (heading[length] && strchr(" _()/%", heading[length])))
+        length++;
+    return heading[length] ? 0 : length;
 }
 
 static Layer new_layer(const NpView *view, const npuprof_table *table)
@@ -365,6 +383,9 @@ static Layer new_layer(const NpView *view, const npuprof_table *table)
         .flows = g_new(NpTraceFlow, view->arrow_count),
         .room_count = 1 + 2 * view->field_count + view->arrow_count,
     };
+    layer.plain_key_lengths = g_new(size_t, view->field_count);
+    for (size_t i = 0; i < view->field_count; i++)
+        layer.plain_key_lengths[i] = plain_length(view->fields[i].declared.heading);
     layer.rooms = g_new(GString *, layer.room_count);
     for (size_t i = 0; i < layer.room_count; i++)
         layer.rooms[i] = g_string_new(NULL);

@@ -24,6 +24,8 @@ typedef struct {
     const char *key;
     NpDatum value;
     const npuprof_field *format; /* For a number. */
+    /* Optional: the length of a key that needs no escaping, and that stays where it is. */
+    size_t plain_key_length;
 } NpTraceArg;
 
 /* One end of an arrow between slices. */

@@ -1,8 +1,10 @@
 #include "export/view/expression.h"
 
+#include <string.h>
+
 #include "export/number.h"
 
-static NpDatum calculate(char operation, NpDatum left, NpDatum right)
+static inline NpDatum calculate(char operation, NpDatum left, NpDatum right)
 {
     if (!npuprof_is_known(left.cell) || !npuprof_is_known(right.cell) || left.text || right.text)
         return np_datum_integer(NPUPROF_UNKNOWN);
@@ -15,13 +17,11 @@ static NpDatum calculate(char operation, NpDatum left, NpDatum right)
     /* Without a sign, because a damaged value can be anything and must not overflow. */
     uint64_t a = (uint64_t)left.cell.integer, b = (uint64_t)right.cell.integer;
     if (operation == '*')
-        left.cell.integer = (int64_t)(a * b);
-    else
-        left.cell.integer = (int64_t)(operation == '+' ? a + b : a - b);
-    return left;
+        return (NpDatum){{(int64_t)(a * b)}, left.type};
+    return (NpDatum){{(int64_t)(operation == '+' ? a + b : a - b)}, left.type};
 }
 
-static bool compare(char operation, NpDatum left, NpDatum right)
+static inline bool compare(char operation, NpDatum left, NpDatum right)
 {
     if (!npuprof_is_known(left.cell) || !npuprof_is_known(right.cell))
         return false;
@@ -55,11 +55,22 @@ bool np_test(const NpExpression *condition, const npuprof_cell *row)
     return npuprof_is_known(datum.cell) && datum.cell.integer != 0;
 }
 
-static void append_datum(GString *text, NpDatum datum)
+/* GLib's own append checks for more than this needs, and is called for each name of a timeline. */
+static inline void append_bytes(GString *text, const char *bytes, size_t size)
 {
-    char number[NP_NUMBER_ROOM], *end = number;
+    size_t before = text->len;
+    if (G_UNLIKELY(before + size >= text->allocated_len))
+        g_string_set_size(text, before + size);
+    *(char *)mempcpy(text->str + before, bytes, size) = '\0';
+    text->len = before + size;
+}
+
+static inline void append_datum(GString *text, NpDatum datum)
+{
+    char number[NP_NUMBER_ROOM], *end;
     if (!npuprof_is_known(datum.cell) || datum.text) {
-        g_string_append(text, datum.text ? datum.text : "N/A");
+        const char *shown = datum.text ? datum.text : "N/A";
+        append_bytes(text, shown, strlen(shown));
         return;
     }
     if (datum.type == NPUPROF_TYPE_REAL)
@@ -68,7 +79,7 @@ static void append_datum(GString *text, NpDatum datum)
         end = np_format_unsigned(number, (uint64_t)datum.cell.integer);
     else
         end = np_format_signed(number, datum.cell.integer);
-    g_string_append_len(text, number, end - number);
+    append_bytes(text, number, (size_t)(end - number));
 }
 
 /* What stands in braces cannot have quotes, so it composes no text of its own. */
@@ -84,22 +95,32 @@ static void append_joined(GString *text, const NpExpression *expression, const n
 
 NpDatum np_evaluate_tree(const NpExpression *expression, const npuprof_cell *row, GString *room)
 {
+    for (; expression->kind == NP_EXPRESSION_CHOICE; expression = expression->right) {
+        const NpExpression *choice = expression->left;
+        if (choice->kind == NP_EXPRESSION_IF && !np_test(choice->right, row))
+            continue;
+        NpDatum datum =
+            np_evaluate(choice->kind == NP_EXPRESSION_IF ? choice->left : choice, row, room);
+        if (npuprof_is_known(datum.cell))
+            return datum;
+    }
     const NpExpression *left = expression->left, *right = expression->right;
     switch (expression->kind) {
-    case NP_EXPRESSION_CHOICE: {
-        NpDatum first = np_evaluate(left, row, room);
-        return npuprof_is_known(first.cell) ? first : np_evaluate(right, row, room);
-    }
     case NP_EXPRESSION_IF:
-        return np_test(right, row) ? np_evaluate(left, row, room)
-                                   : np_datum_integer(NPUPROF_UNKNOWN);
+        if (!np_test(right, row))
+            return np_datum_integer(NPUPROF_UNKNOWN);
+        return np_evaluate(left, row, room);
     case NP_EXPRESSION_JOINED:
-        if (room)
-            append_joined(g_string_truncate(room, 0), expression, row);
-        return np_datum_text(room ? room->str : NULL);
-    default:
+        if (!room)
+            return np_datum_text(NULL);
+        room->len = 0;
+        append_joined(room, expression, row);
+        return np_datum_text(room->str);
+    case NP_EXPRESSION_OPERATION:
         return calculate(expression->operation, np_evaluate(left, row, NULL),
                          np_evaluate(right, row, NULL));
+    default:
+        return np_evaluate(expression, row, room);
     }
 }
 

@@ -47,20 +47,27 @@ void np_expression_free(NpExpression *expression);
 NpDatum np_evaluate_tree(const NpExpression *expression, const npuprof_cell *row, GString *room);
 
 /* A composed text is in `room`, which may be NULL if only numbers are of use. */
-static inline NpDatum np_evaluate(const NpExpression *expression, const npuprof_cell *row,
-                                  GString *room)
+static inline __attribute__((always_inline)) NpDatum
+np_evaluate(const NpExpression *expression, const npuprof_cell *row, GString *room)
 {
     if (expression->kind == NP_EXPRESSION_CHOICE && expression->left->kind == NP_EXPRESSION_COLUMN)
         expression =
             npuprof_is_known(row[expression->left->column]) ? expression->left : expression->right;
-    if (expression->kind == NP_EXPRESSION_CONSTANT)
-        return expression->constant;
-    if (expression->kind != NP_EXPRESSION_COLUMN)
-        return np_evaluate_tree(expression, row, room);
-    NpDatum datum = {row[expression->column], expression->constant.type};
-    if (datum.type == NPUPROF_TYPE_TEXT && npuprof_is_known(datum.cell))
-        datum.text = np_names_text(expression->names, (NpName)datum.cell.integer);
-    return datum;
+    /* Member by member, or the compiler moves the datum through memory, at thrice the cost. */
+    int64_t bits = expression->constant.cell.integer;
+    npuprof_type type = expression->constant.type;
+    const char *text = expression->constant.text;
+    if (expression->kind == NP_EXPRESSION_COLUMN) {
+        bits = row[expression->column].integer;
+        if (type == NPUPROF_TYPE_TEXT && bits != NPUPROF_UNKNOWN)
+            text = np_names_text(expression->names, (NpName)bits);
+    } else if (expression->kind != NP_EXPRESSION_CONSTANT) {
+        NpDatum datum = np_evaluate_tree(expression, row, room);
+        bits = datum.cell.integer;
+        type = datum.type;
+        text = datum.text;
+    }
+    return (NpDatum){{bits}, type, text};
 }
 
 /* NPUPROF_UNKNOWN for no expression, and for a real or a text. */

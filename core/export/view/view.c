@@ -114,6 +114,7 @@ static void bind_field(Binder *binder, npuprof_field declared)
     require(binder, kind != NPUPROF_VIEW_DATABASE || is_sql_column(declared.heading),
             "a column of a database has a name of letters, digits and '_', and then INTEGER, "
             "INTEGER PRIMARY KEY, NUMERIC, REAL or TEXT");
+    require(binder, view->field_count < MAX_FIELDS, "it has too many fields");
     NpExpression *when = bind(binder, np_condition_parse, declared.when);
     if (when && !is_timeline(kind)) {
         require(binder, when->kind == NP_EXPRESSION_CONSTANT,
@@ -145,6 +146,15 @@ npuprof_field np_field_of_column(const npuprof_column *column)
     }
 }
 
+const char *np_field_name(const NpField *field, const npuprof_cell *row, GString *room)
+{
+    int64_t value = np_evaluate_integer(field->value, row);
+    if (value == NPUPROF_UNKNOWN)
+        return NULL;
+    const char *name = field->declared.name_of(value);
+    return name ? name : np_evaluate_text(field->value, row, room);
+}
+
 static void bind_counter_columns(Binder *binder)
 {
     const npuprof_table *table = binder->scope.table;
@@ -162,7 +172,6 @@ static void bind_counter_columns(Binder *binder)
 static void bind_fields(Binder *binder)
 {
     const npuprof_view *declared = &binder->view->declared;
-    require(binder, declared->field_count <= MAX_FIELDS, "it has too many fields");
     for (size_t i = 0; i < declared->field_count && !binder->error; i++) {
         npuprof_field field;
         adopt(&field, sizeof field, (const char *)declared->fields + i * declared->field_size,

@@ -70,15 +70,18 @@ GArray *np_views_by_file(const NpViews *views, npuprof_view_kind kind, const cha
 /* Asks the pipeline for the columns that these views use. */
 void np_views_want(const GPtrArray *list, NpPipeline *pipeline);
 
+/* The name that a field's `name_of` gives its value in a row; NULL if that is no integer. */
+const char *np_field_name(const NpField *field, const npuprof_cell *row, GString *room);
+
 /* The field's value in a row, after `name_of`. */
-static inline NpDatum np_field_value(const NpField *field, const npuprof_cell *row, GString *room)
+static inline __attribute__((always_inline)) NpDatum
+np_field_value(const NpField *field, const npuprof_cell *row, GString *room)
 {
-    NpDatum datum = np_evaluate(field->value, row, room);
-    if (G_LIKELY(!field->declared.name_of) || datum.type > NPUPROF_TYPE_UNSIGNED ||
-        !npuprof_is_known(datum.cell))
-        return datum;
-    const char *name = field->declared.name_of(datum.cell.integer);
-    return np_datum_text(name ? name : np_evaluate_text(field->value, row, room));
+    const char *name = G_UNLIKELY(field->declared.name_of) ? np_field_name(field, row, room) : NULL;
+    NpDatum datum = np_evaluate(field->value, row, name ? NULL : room);
+    return (NpDatum){{name ? NP_COMPOSED : datum.cell.integer},
+                     name ? NPUPROF_TYPE_TEXT : datum.type,
+                     name ? name : datum.text};
 }
 
 /* The field that shows a column as its unit suggests. `heading` and `value` are left NULL. */
