@@ -4,8 +4,8 @@ output_sources += files(
   'plan.c', 'print.c', 'progress.c', 'target.c',
   'csv/cell.c', 'csv/file.c', 'csv/sink.c',
   'database/database.c', 'database/pages.c', 'database/sink.c',
-  'timeline/arrows.c', 'timeline/canvas.c', 'timeline/json.c', 'timeline/perfetto.c',
-  'timeline/sink.c',
+  'timeline/arrows.c', 'timeline/canvas.c', 'timeline/deflater.c', 'timeline/json.c',
+  'timeline/perfetto.c', 'timeline/sink.c',
   'vendor/constants.c', 'vendor/database.c', 'vendor/summaries.c', 'vendor/timeline.c',
   'view/defaults.c', 'view/expression.c', 'view/parser.c', 'view/view.c')
 subdir('operator')

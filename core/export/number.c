@@ -37,8 +37,10 @@ static inline char *put_leading(char *at, uint64_t value)
     return put_digits(at, digits >> 8 * zeros, 8 - zeros);
 }
 
-static inline char *put_unsigned(char *at, uint64_t value)
+static inline __attribute__((always_inline)) char *put_unsigned(char *at, uint64_t value)
 {
+    if (value < 10)
+        return put_digits(at, value, 1);
     if (value < E8)
         return put_leading(at, value);
     uint64_t high = value / E8;
@@ -49,7 +51,8 @@ static inline char *put_unsigned(char *at, uint64_t value)
     return put_digits(at, eight_digits(value % E8), 8);
 }
 
-static inline char *put_fraction(char *at, uint64_t fraction, int decimals, npuprof_zeros zeros)
+static inline __attribute__((always_inline)) char *put_fraction(char *at, uint64_t fraction,
+                                                                int decimals, npuprof_zeros zeros)
 {
     if (decimals == 0 || (fraction == 0 && zeros == NPUPROF_ZEROS_NONE))
         return at;
@@ -75,6 +78,22 @@ static inline uint64_t put_sign(char **at, int64_t value)
     return -(uint64_t)value;
 }
 
+/* Most cells of a summary: the digits on both sides of the point come from one split. */
+static inline char *put_thousandths(char *at, uint64_t value, npuprof_zeros zeros)
+{
+    if (G_UNLIKELY(value >= E8))
+        return put_fraction(put_unsigned(at, value / 1000), value % 1000, 3, zeros);
+    uint64_t digits = eight_digits(value), fraction = digits >> 40;
+    int leading = __builtin_ctzll(digits | UINT64_C(1) << 32) / 8;
+    at = put_digits(at, digits >> 8 * leading, 5 - leading);
+    *at = '.';
+    put_digits(at + 1, fraction, 3);
+    if (zeros == NPUPROF_ZEROS_ALL)
+        return at + 4;
+    int length = 9 - __builtin_clzll(fraction | 1) / 8;
+    return at + (fraction || zeros == NPUPROF_ZEROS_ONE ? length : 0);
+}
+
 char *np_format_unsigned(char *at, uint64_t value)
 {
     return put_unsigned(at, value);
@@ -89,10 +108,10 @@ char *np_format_signed(char *at, int64_t value)
 char *np_format_microseconds(char *at, int64_t ns, npuprof_zeros zeros)
 {
     uint64_t magnitude = put_sign(&at, ns);
-    return put_fraction(put_unsigned(at, magnitude / 1000), magnitude % 1000, 3, zeros);
+    return put_thousandths(at, magnitude, zeros);
 }
 
-char *np_format_real(char *at, double value, int decimals, npuprof_zeros zeros)
+static char *format_any_real(char *at, double value, int decimals, npuprof_zeros zeros)
 {
     double magnitude = fabs(value);
     if (G_UNLIKELY(magnitude >= 1e18))
@@ -109,6 +128,14 @@ char *np_format_real(char *at, double value, int decimals, npuprof_zeros zeros)
     if (value < 0 && (whole || fraction))
         *at++ = '-';
     return put_fraction(put_unsigned(at, (uint64_t)whole), (uint64_t)fraction, decimals, zeros);
+}
+
+char *np_format_real(char *at, double value, int decimals, npuprof_zeros zeros)
+{
+    if (decimals != 3 || !(value >= 0 && value < 1e15))
+        return format_any_real(at, value, decimals, zeros);
+    int64_t whole = (int64_t)value, halves = (int64_t)((value - (double)whole) * 2000);
+    return put_thousandths(at, (uint64_t)whole * 1000 + (uint64_t)(halves + 1) / 2, zeros);
 }
 
 /* As Python's repr, which turns to an exponent below 1e-4 and from 1e16. */

@@ -12,7 +12,7 @@ typedef struct {
 
 NpCsvText np_csv_examine(const char *text);
 
-/* The longest text that has been examined. */
+/* A longer text is cut to this, which no spreadsheet could show anyway. */
 #define NP_CSV_MAX_LENGTH ((1U << 27) - 1)
 
 /* `python` is NPUPROF_FILE_PYTHON_CSV, under which a text keeps its CR LF. */

@@ -11,6 +11,7 @@
 #include "export/account.h"
 #include "export/csv/cell.h"
 #include "export/csv/file.h"
+#include "export/queue.h"
 
 #define HOST (-1)
 #define EXAMINED_SLOTS 16384
@@ -44,7 +45,7 @@ typedef struct {
      * is one word, and what it says of its name never changes.
      */
     _Atomic uint64_t *examined;
-    GAsyncQueue *spare; /* Formatted, whose buffers are used again. */
+    NpQueue spare; /* Formatted, whose buffers are used again. */
 
     NpCsvFile *file;
     int64_t leading_device; /* Its lines go straight to the file. */
@@ -132,18 +133,17 @@ static int64_t format_block(const CsvSink *sink, Formatted *formatted, const NpV
     return next_device;
 }
 
-static void free_formatted(void *data)
+static void free_formatted(Formatted *formatted)
 {
-    Formatted *formatted = data;
     np_output_close(formatted->text);
     g_array_unref(formatted->blocks);
     g_string_free(formatted->room, TRUE);
     g_free(formatted);
 }
 
-static Formatted *new_formatted(const CsvSink *sink)
+static Formatted *new_formatted(CsvSink *sink)
 {
-    Formatted *formatted = g_async_queue_try_pop(sink->spare);
+    Formatted *formatted = np_queue_pop(&sink->spare, false);
     if (formatted)
         return formatted;
     formatted = g_new(Formatted, 1);
@@ -154,7 +154,7 @@ static Formatted *new_formatted(const CsvSink *sink)
 
 static void *prepare(void *self, const NpChunk *chunk)
 {
-    const CsvSink *sink = self;
+    CsvSink *sink = self;
     Formatted *formatted = NULL;
     for (guint i = 0; i < sink->views->len; i++) {
         const NpView *view = sink->views->pdata[i];
@@ -244,7 +244,7 @@ static void take(void *self, const NpChunk *chunk, void *prepared)
         sink->most_repeats = MAX(sink->most_repeats, formatted->most_repeats);
         formatted->text->at = formatted->text->buffer;
         g_array_set_size(formatted->blocks, 0);
-        g_async_queue_push(sink->spare, formatted);
+        np_queue_push(&sink->spare, formatted);
     }
     if (chunk->until_ns == NP_END_OF_TIME)
         finish(sink);
@@ -266,7 +266,8 @@ static void free_sink(void *self)
 {
     CsvSink *sink = self;
     g_ptr_array_unref(sink->views);
-    g_async_queue_unref(sink->spare);
+    for (Formatted *spare; (spare = np_queue_pop(&sink->spare, false));)
+        free_formatted(spare);
     g_array_unref(sink->waiting);
     g_free((void *)sink->examined);
     g_free(sink->ending);
@@ -285,7 +286,6 @@ void np_add_csv_sink(const NpTarget *target, NpOutputFolder *folder, const NpVie
         .views = g_ptr_array_ref(file->views),
         .python = file->file.flags & NPUPROF_FILE_PYTHON_CSV,
         .examined = g_malloc0(EXAMINED_SLOTS * sizeof *sink->examined),
-        .spare = g_async_queue_new_full(free_formatted),
         .leading_device = NPUPROF_UNKNOWN,
         .waiting = g_array_new(FALSE, FALSE, sizeof(Block)),
     };

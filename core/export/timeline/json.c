@@ -3,11 +3,22 @@
 
 #include "table/time.h"
 
+#define PLACE_SLOTS 64
+
+/* The members "pid" and "tid", which event after event repeats. */
+typedef struct {
+    uint64_t pid;
+    uint32_t tid;
+    uint32_t length; /* 0 in an empty slot. */
+    char text[64];
+} Place;
+
 typedef struct {
     NpTrace trace;
     NpOutput *output;
     bool has_events;
     bool within_kernel;
+    Place places[PLACE_SLOTS];
 } JsonTrace;
 
 /* '<' and '>' are escaped as well, so that the text can stand inside a web page. */
@@ -96,12 +107,18 @@ static inline NpOutput *begin_event(NpTrace *trace)
     return self->output;
 }
 
-static void put_place(NpOutput *output, uint64_t pid, uint32_t tid)
+static inline void put_place(NpTrace *trace, uint64_t pid, uint32_t tid)
 {
-    np_output_text(output, ",\"pid\":");
-    np_output_unsigned(output, pid);
-    np_output_text(output, ",\"tid\":");
-    np_output_unsigned(output, tid);
+    JsonTrace *self = (JsonTrace *)trace;
+    Place *place = &self->places[(pid / 8 + tid) % PLACE_SLOTS];
+    if (G_UNLIKELY(place->pid != pid || place->tid != tid || !place->length)) {
+        *place = (Place){pid, tid};
+        char *end = np_format_unsigned(stpcpy(place->text, ",\"pid\":"), pid);
+        end = np_format_unsigned(stpcpy(end, ",\"tid\":"), tid);
+        place->length = (uint32_t)(end - place->text);
+    }
+    memcpy(np_output_room(self->output, sizeof place->text), place->text, sizeof place->text);
+    self->output->at += place->length;
 }
 
 static void put_picoseconds(NpOutput *output, int64_t ps)
@@ -134,7 +151,7 @@ static void write_metadata(NpTrace *trace, const char *name, uint64_t pid, uint3
 {
     NpOutput *output = begin_event(trace);
     put_string(output, name);
-    put_place(output, pid, tid);
+    put_place(trace, pid, tid);
     np_output_text(output, ",\"ph\":\"M\"");
     end_with_args(output, &(NpTraceArg){key, value, &(npuprof_field){0}}, 1);
 }
@@ -163,7 +180,7 @@ static void write_flow(NpTrace *trace, const NpTraceFlow *flow, NpTracePoint poi
 {
     NpOutput *output = begin_event(trace);
     put_string(output, flow->name);
-    put_place(output, point.track->process->pid, point.track->tid);
+    put_place(trace, point.track->process->pid, point.track->tid);
     put_time(trace, point.ns);
     put_category(output, flow->category);
     np_output_text(output, ",\"id\":\"");
@@ -184,7 +201,7 @@ static void write_slice(NpTrace *trace, const NpTraceTrack *track, const NpTrace
 {
     NpOutput *output = begin_event(trace);
     put_string(output, slice->name);
-    put_place(output, track->process->pid, track->tid);
+    put_place(trace, track->process->pid, track->tid);
     put_time(trace, slice->start_ns);
     if (slice->is_instant) {
         np_output_text(output, ",\"ph\":\"i\"");
@@ -212,7 +229,7 @@ static void write_sample(NpTrace *trace, const NpTraceProcess *process, const ch
 {
     NpOutput *output = begin_event(trace);
     put_string(output, name);
-    put_place(output, process->pid, 0);
+    put_place(trace, process->pid, 0);
     put_time(trace, time_ns);
     np_output_text(output, ",\"ph\":\"C\",\"args\":{");
     put_string(output, series);

@@ -1,21 +1,16 @@
 /* Perfetto's trace: track events with interned names, in deflated runs of packets. */
 #include "export/timeline/trace.h"
 
-#include <zlib.h>
-
+#include "export/timeline/deflater.h"
 #include "export/timeline/protobuf.h"
 
 /* Field numbers of perfetto.protos, message by message. */
-enum {
-    TRACE_PACKET = 1
-};
 enum {
     PACKET_TIMESTAMP = 8,
     PACKET_SEQUENCE_ID = 10,
     PACKET_TRACK_EVENT = 11,
     PACKET_INTERNED_DATA = 12,
     PACKET_SEQUENCE_FLAGS = 13,
-    PACKET_COMPRESSED = 50,
     PACKET_TRACK_DESCRIPTOR = 60,
 };
 enum {
@@ -95,10 +90,9 @@ typedef struct {
 
 typedef struct {
     NpTrace trace;
-    NpOutput *output;
-    GString *packets;  /* Not yet compressed. */
-    GString *interned; /* New entries, for the packet being written. */
-    z_stream deflater;
+    NpDeflater *deflater;
+    GString *packets;                           /* Not yet compressed. */
+    GString *interned;                          /* New entries, for the packet being written. */
     GHashTable *dictionaries[DICTIONARY_COUNT]; /* A text to its iid. */
     GHashTable *processes;                      /* NpTraceProcess to its uuid. */
     GHashTable *counters;                       /* "pid name series" to its uuid. */
@@ -109,29 +103,9 @@ typedef struct {
     size_t interned_count; /* Since they were last forgotten. */
 } Perfetto;
 
-static void write_run(Perfetto *self)
-{
-    size_t room = deflateBound(&self->deflater, self->packets->len);
-    g_autofree Bytef *deflated = g_malloc(room);
-    deflateReset(&self->deflater);
-    self->deflater.next_in = (Bytef *)self->packets->str;
-    self->deflater.avail_in = (uInt)self->packets->len;
-    self->deflater.next_out = deflated;
-    self->deflater.avail_out = (uInt)room;
-    if (deflate(&self->deflater, Z_FINISH) != Z_STREAM_END)
-        np_output_folder_fail(self->output->folder, self->output->name, "zlib failed");
-
-    GString *out = g_string_truncate(self->packets, 0);
-    size_t packet = np_proto_begin(out, TRACE_PACKET);
-    np_proto_bytes(out, PACKET_COMPRESSED, deflated, self->deflater.total_out);
-    np_proto_end(out, packet);
-    np_output_bytes(self->output, out->str, out->len);
-    g_string_truncate(out, 0);
-}
-
 static size_t begin_packet(Perfetto *self)
 {
-    size_t packet = np_proto_begin(self->packets, TRACE_PACKET);
+    size_t packet = np_proto_begin(self->packets, NP_TRACE_PACKET);
     np_proto_number(self->packets, PACKET_SEQUENCE_ID, 1);
     return packet;
 }
@@ -145,7 +119,7 @@ static void end_packet(Perfetto *self, size_t packet)
     }
     np_proto_end(self->packets, packet);
     if (self->packets->len >= RUN_BYTES)
-        write_run(self);
+        self->packets = np_deflater_add(self->deflater, self->packets);
 }
 
 static uint64_t intern(Perfetto *self, Dictionary dictionary, const char *text)
@@ -233,7 +207,7 @@ typedef struct {
     size_t packet, event;
 } OpenEvent;
 
-static OpenEvent begin_event(Perfetto *self, unsigned type, uint64_t uuid, int64_t time_ns)
+static inline OpenEvent begin_event(Perfetto *self, unsigned type, uint64_t uuid, int64_t time_ns)
 {
     OpenEvent open = {.packet = begin_packet(self)};
     np_proto_number(self->packets, PACKET_TIMESTAMP, (uint64_t)MAX(time_ns, 0));
@@ -361,9 +335,8 @@ static void close_trace(NpTrace *trace)
 {
     Perfetto *self = (Perfetto *)trace;
     if (self->packets->len > 0)
-        write_run(self);
-    np_output_close(self->output);
-    deflateEnd(&self->deflater);
+        self->packets = np_deflater_add(self->deflater, self->packets);
+    np_deflater_close(self->deflater);
     for (int i = 0; i < DICTIONARY_COUNT; i++)
         g_hash_table_unref(self->dictionaries[i]);
     g_hash_table_unref(self->processes);
@@ -379,7 +352,6 @@ NpTrace *np_perfetto_trace_new(NpOutput *output)
     Perfetto *self = g_new0(Perfetto, 1);
     self->trace =
         (NpTrace){add_process, add_track, write_slice, write_sample, close_trace, write_arrow};
-    self->output = output;
     self->packets = g_string_new(NULL);
     self->interned = g_string_new(NULL);
     for (int i = 0; i < DICTIONARY_COUNT; i++)
@@ -387,11 +359,11 @@ NpTrace *np_perfetto_trace_new(NpOutput *output)
     self->processes = g_hash_table_new(NULL, NULL);
     self->counters = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     self->tracks = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    deflateInit(&self->deflater, Z_BEST_SPEED); /* A failure shows when it is used. */
 
     /* Left uncompressed: readers tell the format from the first packet. */
     forget_interned(self);
-    np_output_bytes(self->output, self->packets->str, self->packets->len);
+    np_output_bytes(output, self->packets->str, self->packets->len);
     g_string_truncate(self->packets, 0);
+    self->deflater = np_deflater_new(output);
     return &self->trace;
 }
