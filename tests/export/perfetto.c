@@ -89,7 +89,8 @@ static void read_packet(sqlite3 *content, Bytes packet)
         add_text(content, entry.number, find_field(entry.bytes, 1).value,
                  find_field(entry.bytes, 2).bytes);
     Field track = find_field(packet, 60);
-    if (find_field(track.bytes, 2).number)
+    /* Slices must be on threads, or Perfetto drops the arrows that are legacy events. */
+    if (find_field(track.bytes, 4).number || find_field(track.bytes, 8).number)
         add_text(content, 60, find_field(track.bytes, 1).value, find_field(track.bytes, 2).bytes);
     Field event = find_field(packet, 11);
     if (event.number)

@@ -17,12 +17,18 @@ enum {
     TRACK_UUID = 1,
     TRACK_NAME = 2,
     TRACK_PROCESS = 3,
+    TRACK_THREAD = 4,
     TRACK_PARENT = 5,
     TRACK_COUNTER = 8
 };
 enum {
     PROCESS_PID = 1,
     PROCESS_NAME = 6
+};
+enum {
+    THREAD_PID = 1,
+    THREAD_TID = 2,
+    THREAD_NAME = 5
 };
 enum {
     EVENT_CATEGORY_IID = 3,
@@ -80,6 +86,11 @@ static const unsigned dictionary_fields[DICTIONARY_COUNT] = {
 /* Past this many interned texts, writer and reader forget them all, so that memory stays flat. */
 #define MAX_INTERNED 100000
 
+/* Threads count from here, so that none has the id of a process. */
+#define FIRST_TID 1000000
+/* A process's uuid is this and its pid. Those of tracks count from 1. */
+#define PROCESS_UUIDS (UINT64_C(1) << 32)
+
 #define RECENT_SLOTS 1024
 
 /* A text that stays where it is, and so can be known by its address. */
@@ -94,7 +105,7 @@ typedef struct {
     GString *packets;                           /* Not yet compressed. */
     GString *interned;                          /* New entries, for the packet being written. */
     GHashTable *dictionaries[DICTIONARY_COUNT]; /* A text to its iid. */
-    GHashTable *processes;                      /* NpTraceProcess to its uuid. */
+    GHashTable *processes;                      /* NpTraceProcess to its pid. */
     GHashTable *counters;                       /* "pid name series" to its uuid. */
     GArray *tracks;                             /* Each one's uuid. */
     uint64_t last_uuid, last_arrow;
@@ -154,11 +165,19 @@ static uint64_t describe_track(Perfetto *self, const NpTraceProcess *process, co
     size_t packet = begin_packet(self);
     size_t track = np_proto_begin(out, PACKET_TRACK_DESCRIPTOR);
     np_proto_number(out, TRACK_UUID, ++self->last_uuid);
-    np_proto_number(out, TRACK_PARENT,
-                    GPOINTER_TO_SIZE(g_hash_table_lookup(self->processes, process)));
+    size_t pid = GPOINTER_TO_SIZE(g_hash_table_lookup(self->processes, process));
+    np_proto_number(out, TRACK_PARENT, PROCESS_UUIDS + pid);
     np_proto_text(out, TRACK_NAME, name);
-    if (is_counter)
+    if (is_counter) {
         np_proto_bytes(out, TRACK_COUNTER, "", 0);
+    } else {
+        /* Perfetto takes the events of write_arrow only on the track of a thread. */
+        size_t thread = np_proto_begin(out, TRACK_THREAD);
+        np_proto_number(out, THREAD_PID, pid);
+        np_proto_number(out, THREAD_TID, FIRST_TID + self->tracks->len);
+        np_proto_text(out, THREAD_NAME, name);
+        np_proto_end(out, thread);
+    }
     np_proto_end(out, track);
     end_packet(self, packet);
     return self->last_uuid;
@@ -168,17 +187,18 @@ static void add_process(NpTrace *trace, const NpTraceProcess *process)
 {
     Perfetto *self = (Perfetto *)trace;
     GString *out = self->packets;
+    /* The JSON's pids can pass the 31 bits that a pid has here. */
+    size_t pid = g_hash_table_size(self->processes) + 1;
     g_autofree char *name = g_strdup_printf("%s (%s)", process->name, process->label);
     /* It may be of another capture, whose texts have the addresses of the last one's. */
     memset(self->recent, 0, sizeof self->recent);
-    g_hash_table_insert(self->processes, (void *)process, GSIZE_TO_POINTER(++self->last_uuid));
+    g_hash_table_insert(self->processes, (void *)process, GSIZE_TO_POINTER(pid));
 
     size_t packet = begin_packet(self);
     size_t track = np_proto_begin(out, PACKET_TRACK_DESCRIPTOR);
-    np_proto_number(out, TRACK_UUID, self->last_uuid);
+    np_proto_number(out, TRACK_UUID, PROCESS_UUIDS + pid);
     size_t descriptor = np_proto_begin(out, TRACK_PROCESS);
-    /* The JSON's pids can pass the 31 bits that this field has. */
-    np_proto_number(out, PROCESS_PID, g_hash_table_size(self->processes));
+    np_proto_number(out, PROCESS_PID, pid);
     np_proto_text(out, PROCESS_NAME, name);
     np_proto_end(out, descriptor);
     np_proto_end(out, track);
