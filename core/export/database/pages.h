@@ -1,6 +1,6 @@
 /*
  * Writes the tables of a new SQLite file as pages, from the first to the last, as sqlite.org's
- * "Database File Format" lays them out. That is ten times as fast as INSERT. SQLite itself then
+ * "Database File Format" lays them out. That is several times as fast as INSERT. SQLite itself then
  * adds the schema and the indexes. One thread.
  */
 #pragma once

@@ -1,6 +1,7 @@
 /*
  * Times `npuprof export` from the raw capture. NPUPROF_BENCH_VENDOR_ANALYZER may name the vendor's
  * msprof.py, which then runs on the real capture and on the job. Arguments choose sections by name.
+ * NPUPROF_BENCH_BASELINE may name the `npuprof` of another release, against which each time is set.
  */
 #include <stdio.h>
 
@@ -9,6 +10,8 @@
 
 #define SUMMARIES "summary"
 #define USUAL "summary,timeline,db"
+#define SUMMARIES_GOAL "goal 1.6 times as fast as 0.1.0"
+#define USUAL_GOAL "goal 1.4 times as fast as 0.1.0, in 128 MB"
 
 static const Workload large = {"200,000 tasks", 200000, 1, 1, 50};
 static const Workload huge = {"2 million tasks", 2000000, 1, 1, 50};
@@ -25,9 +28,9 @@ static BenchRun run_well(const char *const *environment, const char *const *argv
 }
 
 /* The median time and the highest peak. */
-static BenchRun time_export(const char *capture, const char *formats, size_t rounds)
+static BenchRun time_command(const char *npuprof, const char *capture, const char *formats,
+                             size_t rounds)
 {
-    g_autofree char *npuprof = test_installed("bin/npuprof");
     g_autofree double *seconds = g_new(double, rounds);
     BenchRun result = {0};
     for (size_t i = 0; i < rounds; i++) {
@@ -42,11 +45,24 @@ static BenchRun time_export(const char *capture, const char *formats, size_t rou
     return result;
 }
 
+static BenchRun time_export(const char *capture, const char *formats, size_t rounds)
+{
+    g_autofree char *npuprof = test_installed("bin/npuprof");
+    return time_command(npuprof, capture, formats, rounds);
+}
+
 static BenchRun report_export(const char *capture, const char *formats, size_t rounds,
                               const char *goal)
 {
     BenchRun run = time_export(capture, formats, rounds);
     bench_result(formats, run.seconds * 1000, "ms", "peak %4.0f MiB  %s", run.peak_mib, goal);
+    const char *baseline = g_getenv("NPUPROF_BENCH_BASELINE");
+    if (baseline) {
+        BenchRun other = time_command(baseline, capture, formats, rounds);
+        bench_result("  the baseline", other.seconds * 1000, "ms",
+                     "peak %4.0f MiB  %.2f times our time", other.peak_mib,
+                     other.seconds / run.seconds);
+    }
     return run;
 }
 
@@ -102,11 +118,11 @@ static void bench_real(void)
 static void bench_large(void)
 {
     g_autofree char *capture = write_workload(&large);
-    report_export(capture, SUMMARIES, 3, "goal 550 ms");
+    report_export(capture, SUMMARIES, 3, SUMMARIES_GOAL);
     report_export(capture, "timeline", 3, "");
     report_export(capture, "db", 3, "");
     report_export(capture, "perfetto", 3, "");
-    report_export(capture, USUAL, 3, "goal 2800 ms, 150 MiB");
+    report_export(capture, USUAL, 3, USUAL_GOAL);
     test_remove(capture);
 }
 
@@ -120,7 +136,7 @@ static void bench_huge(void)
         BenchRun tenth = time_export(folder, formats[i], 3);
         BenchRun run = time_export(capture, formats[i], 1);
         bench_result(formats[i], run.seconds * 1000, "ms",
-                     "peak %4.0f MiB  %.1f times a tenth's; goal 12, 488 MiB", run.peak_mib,
+                     "peak %4.0f MiB  %.1f times a tenth's; goal 12, 128 MB", run.peak_mib,
                      run.seconds / tenth.seconds);
     }
     test_remove(capture);
@@ -157,8 +173,8 @@ static void bench_job(void)
     g_autofree char *folder = test_folder();
     record_job(folder, 0, "--tasks=200000", NULL);
     g_autofree char *capture = test_glob_one("%s/PROF_*", folder);
-    report_vendor(capture, SUMMARIES, report_export(capture, SUMMARIES, 3, "goal 550 ms"));
-    report_export(capture, USUAL, 3, "goal 2800 ms, 150 MiB");
+    report_vendor(capture, SUMMARIES, report_export(capture, SUMMARIES, 3, SUMMARIES_GOAL));
+    report_export(capture, USUAL, 3, USUAL_GOAL);
     report_export(capture, "perfetto", 3, "");
     test_remove(folder);
 }
