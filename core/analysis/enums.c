@@ -20,14 +20,6 @@ static const NpEnumEntry acl_families[] = {
     {6, "ACL_ASCENDC"}, {7, "HOST_HCCL"}, {9, "ACL_DVPP"}, {10, "ACL_GRAPH"}, {11, "ACL_ATB"}, {0},
 };
 
-static const NpEnumEntry runtime_task_types[] = {
-    {0, "KERNEL_AICORE"}, {1, "KERNEL_AICPU"}, {2, "EVENT_RECORD"}, {3, "EVENT_WAIT"},
-    {5, "MEMCPY_ASYNC"}, {6, "MAINTENANCE"}, {13, "MODEL_EXECUTE"}, {14, "NOTIFY_WAIT"},
-    {15, "NOTIFY_RECORD"}, {26, "PROFILER_TRACE_EX"}, {50, "STARS_COMMON"}, {52, "FFTS_PLUS"},
-    {64, "PROFILING_ENABLE"}, {65, "PROFILING_DISABLE"}, {66, "KERNEL_AIVEC"}, {98, "FLIP_TASK"},
-    {108, "KERNEL_MIX_AIC"}, {109, "KERNEL_MIX_AIV"}, {0},
-};
-
 static const NpEnumEntry op_task_types[] = {
     {0, "AI_CORE"}, {1, "AI_CPU"}, {2, "AI_VECTOR_CORE"}, {3, "WRITE_BACK"}, {4, "MIX_AIC"},
     {5, "MIX_AIV"}, {6, "FFTS_PLUS"}, {7, "DSA_SQE"}, {8, "DVPP"}, {9, "COMMUNICATION"},
@@ -109,7 +101,6 @@ static const NpEnumEntry copy_directions[] = {
 static const NpEnumEntry *const sets[] = {
     [NP_ENUM_LEVEL] = levels,
     [NP_ENUM_ACL_FAMILY] = acl_families,
-    [NP_ENUM_RUNTIME_TASK_TYPE] = runtime_task_types,
     [NP_ENUM_OP_TASK_TYPE] = op_task_types,
     [NP_ENUM_DATA_TYPE] = data_types,
     [NP_ENUM_FORMAT] = formats,

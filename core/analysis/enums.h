@@ -6,7 +6,6 @@
 typedef enum {
     NP_ENUM_LEVEL,
     NP_ENUM_ACL_FAMILY,
-    NP_ENUM_RUNTIME_TASK_TYPE, /* The common ones, for a capture that lost its dictionary. */
     NP_ENUM_OP_TASK_TYPE,
     NP_ENUM_DATA_TYPE,
     NP_ENUM_FORMAT,

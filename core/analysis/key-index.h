@@ -1,7 +1,7 @@
 /* Finds the items of an array that have a given stream, task and context. */
 #pragma once
 
-#include "analysis/pairing.h"
+#include "analysis/rules/task-key.h"
 
 typedef struct {
     const char *keys; /* The first item's NpTaskKey. The items must not move. */

@@ -52,6 +52,12 @@ bool np_links_have_owner(const NpLinks *links, uint32_t owner)
     return count > 0 && g_array_index(links, NpLink, count - 1).owner == owner;
 }
 
+guint np_links_next_part(const NpLinks *links, guint place)
+{
+    const NpLink *link = &g_array_index(links, NpLink, place);
+    return count_up_to(links, (NpLink){link->owner, link->part, INT64_MAX});
+}
+
 uint32_t np_links_nearest(const NpLinks *links, uint32_t owner, uint32_t part, int64_t time_ns)
 {
     guint count = count_up_to(links, (NpLink){owner, part, time_ns});

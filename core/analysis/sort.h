@@ -16,3 +16,24 @@ static inline void np_sort_array(GArray *array, NpPrecedes *precedes)
 
 /* For items whose first member is an int64_t time. */
 bool np_is_earlier(const void *a, const void *b, const void *user);
+
+/*
+ * The same for the hottest arrays, with the comparison inlined. It sorts by insertion while items
+ * move by no more than a few places on average.
+ */
+#define NP_SORT_NEARLY_SORTED(Type, array, length, precedes)                                       \
+    do {                                                                                           \
+        __typeof__(Type) *items = (array);                                                         \
+        size_t item_count = (length), moves = 0;                                                   \
+        for (size_t next = 1; next < item_count && moves <= 8 * item_count; next++) {              \
+            if (!precedes(&items[next], &items[next - 1], NULL))                                   \
+                continue;                                                                          \
+            Type moved = items[next];                                                              \
+            size_t place = next;                                                                   \
+            for (; place > 0 && precedes(&moved, &items[place - 1], NULL); place--, moves++)       \
+                items[place] = items[place - 1];                                                   \
+            items[place] = moved;                                                                  \
+        }                                                                                          \
+        if (moves > 8 * item_count)                                                                \
+            np_sort(items, item_count, sizeof(Type), precedes, NULL);                              \
+    } while (0)

@@ -131,7 +131,9 @@ enum { NP_CALL_COLUMNS(NP_COLUMN_INDEX) NP_CALL_WIDTH };
     /* When the host had handed it over: the end of the call that launched or replayed it. */ \
     X(NP_TASK_LAUNCHED_NS, launched_ns, INTEGER, UNIX_NS, NONE) \
     /* The core clock at its end. */ \
-    X(NP_TASK_MHZ, mhz, INTEGER, MHZ, NONE)
+    X(NP_TASK_MHZ, mhz, INTEGER, MHZ, NONE) \
+    /* The id of the step in which it starts; on a device without steps, of the iteration. */ \
+    X(NP_TASK_STEP, step, UNSIGNED, NONE, NONE)
 enum { NP_TASK_COLUMNS(NP_COLUMN_INDEX) NP_TASK_WIDTH };
 
 /* One execution of a collective; a device's come by start. */
@@ -164,7 +166,8 @@ enum { NP_TASK_COLUMNS(NP_COLUMN_INDEX) NP_TASK_WIDTH };
     X(NP_COLLECTIVE_DATA_TYPE, data_type, INTEGER, NONE, NONE) \
     X(NP_COLLECTIVE_COUNT, count, INTEGER, NONE, NONE) \
     X(NP_COLLECTIVE_RELAY, relay, INTEGER, NONE, NONE) \
-    X(NP_COLLECTIVE_RETRY, retry, INTEGER, NONE, NONE)
+    X(NP_COLLECTIVE_RETRY, retry, INTEGER, NONE, NONE) \
+    X(NP_COLLECTIVE_STEP, step, UNSIGNED, NONE, NONE)
 enum { NP_COLLECTIVE_COLUMNS(NP_COLUMN_INDEX) NP_COLLECTIVE_WIDTH };
 
 /* One execution of a task of a collective. They come with their collective, and by start within

@@ -1,6 +1,6 @@
 #include "live/join.h"
 
-#include "analysis/pairing.h"
+#include "analysis/rules/pairing.h"
 #include "base/clock.h"
 #include "live/fifo.h"
 #include "live/map.h"

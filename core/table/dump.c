@@ -18,7 +18,7 @@ static void print_cell(const Dump *dump, GString *line, const npuprof_column *co
             g_strescape(np_names_text(np_pipeline_names(dump->pipeline), np_cell_name(cell)), NULL);
         g_string_append_printf(line, "\"%s\"", escaped);
     } else if (column->type == NPUPROF_TYPE_REAL) {
-        g_string_append_printf(line, "%.9g", cell.real);
+        g_string_append_printf(line, "%.15g", cell.real);
     } else if (column->type == NPUPROF_TYPE_UNSIGNED) {
         g_string_append_printf(line, "%" PRIu64, (uint64_t)cell.integer);
     } else {

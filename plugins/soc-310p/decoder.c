@@ -11,7 +11,8 @@ enum {
     STREAM_COUNT = 2048
 };
 
-static const npuprof_task_types task_types = {NPUPROF_COMMON_TASK_TYPES, {"SDMA_SQE"}};
+static const npuprof_task_types task_types = {NPUPROF_COMMON_TASK_TYPES,
+                                              {"SDMA_SQE", NPUPROF_TASK_COPY}};
 
 static npuprof_ids hardware_ids(const uint8_t *record, size_t stream_offset)
 {

@@ -27,8 +27,9 @@ enum {
 // clang-format off
 static const npuprof_task_types entry_types = {
     NPUPROF_COMMON_TASK_TYPES,
-    {"VQ6_SQE"}, {"TOF_SQE"}, {"SDMA_SQE"}, {"VPC_SQE"}, {"JPEGE_SQE"}, {"JPEGD_SQE"}, {"DSA_SQE"},
-    {"ROCCE_SQE"}, {"PCIE_DMA_SQE"}, {"HOST_CPU_SQE"}, {"CDQM_SQE"}, {"C_CORE_SQE"},
+    {"VQ6_SQE"}, {"TOF_SQE"}, {"SDMA_SQE", NPUPROF_TASK_COPY}, {"VPC_SQE"}, {"JPEGE_SQE"},
+    {"JPEGD_SQE"}, {"DSA_SQE"}, {"ROCCE_SQE"}, {"PCIE_DMA_SQE", NPUPROF_TASK_COPY},
+    {"HOST_CPU_SQE"}, {"CDQM_SQE"}, {"C_CORE_SQE"},
 };
 // clang-format on
 
@@ -40,7 +41,7 @@ static const npuprof_task_types subtask_types = {
     [5] = {"Write Value"},
     [6] = {"MIX_AIC", NPUPROF_TASK_AI_CORE},
     [7] = {"MIX_AIV", NPUPROF_TASK_AI_CORE},
-    [8] = {"SDMA"},
+    [8] = {"SDMA", NPUPROF_TASK_COPY},
     [9] = {"Data Context"},
     [10] = {"Invalidate Data Context"},
     [11] = {"Writeback Data Context"},

@@ -4,15 +4,27 @@
  */
 #pragma once
 
-#include "analysis/analysis.h"
+#include <npuprof/compat/prof_records.h>
+
+#include "analysis/reading.h"
+#include "analysis/rules/task-key.h"
 
 #define BUILDER_START_NS INT64_C(1767225600000000000)
 #define BUILDER_MHZ 1000 /* The rated core clock: a cycle is a nanosecond. */
 
 enum {
+    NP_LEVEL_RUNTIME = MSPROF_REPORT_RUNTIME_LEVEL,
+    NP_LEVEL_COMMUNICATION = MSPROF_REPORT_HCCL_NODE_LEVEL,
+    NP_LEVEL_NODE = MSPROF_REPORT_NODE_LEVEL,
+    NP_LEVEL_MODEL = MSPROF_REPORT_MODEL_LEVEL,
+    NP_LEVEL_ACL = MSPROF_REPORT_ACL_LEVEL,
+};
+enum {
     TRACK_AICORE = 0,
     TRACK_AICPU = 1,
     TRACK_COPY = 5,
+    TRACK_MAINTENANCE = 6,
+    TRACK_MODEL_EXECUTE = 13,
     TRACK_NOTIFY_WAIT = 14,
     TRACK_FFTS_PLUS = 52
 };

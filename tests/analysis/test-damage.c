@@ -18,10 +18,10 @@ static void test_healthy(const void *name)
     g_autofree char *path = find_reference_capture(name);
     if (!path)
         return;
-    g_autoptr(NpProfile) profile = analyse(path);
-    assert_complete(profile);
-    g_assert_cmpuint(profile->devices->task_count, >, 0);
-    const NpCompleteness *completeness = profile->capture->completeness;
+    g_autoptr(Dump) dump = analyse(path);
+    assert_complete(dump);
+    g_assert_cmpuint(count_rows(dump, "tasks"), >, 0);
+    const NpCompleteness *completeness = dump->capture->completeness;
     g_assert_cmpuint(completeness->notes->len, ==, 0);
     for (guint i = 0; i < completeness->tallies->len; i++) {
         const NpTally *tally = completeness->tallies->pdata[i];
@@ -37,40 +37,65 @@ static void test_truly_incomplete(void)
     g_autofree char *killed = find_reference_capture("real/310B-no-device-data");
     if (!hung)
         return;
-    g_autoptr(NpProfile) first = analyse(hung);
+    g_autoptr(Dump) first = analyse(hung);
     g_assert_cmpint(tally_of(first, "device_0/stars_soc.data")->unmatched, ==, 1);
     assert_problem(first, "counters were asked for, but the device delivered none");
-    g_autoptr(NpProfile) second = analyse(killed);
+    g_autoptr(Dump) second = analyse(killed);
     assert_problem(second, "there is no task log");
     assert_problem(second, "type_info_dic: missing");
     assert_problem(second, "end_info is missing");
-    g_assert_cmpuint(second->call_count, ==, 35);
+    g_assert_cmpuint(count_rows(second, "calls"), ==, 35);
 }
 
-static bool is_same_task(const NpTask *a, const NpTask *b)
+static bool is_same_task(const char *a, const char *b)
 {
-    return a->start_ns == b->start_ns && a->end_ns == b->end_ns && a->stream == b->stream &&
-           a->id == b->id && a->context == b->context;
+    const char *const keys[] = {"start_ns", "end_ns", "stream", "task_id", "context"};
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        if (number_in(a, keys[i]) != number_in(b, keys[i]))
+            return false;
+    return true;
+}
+
+/* The counter columns end a row, and begin with a side's total time or cycles. */
+static const char *counters_in(const char *task)
+{
+    return strstr(task, "total_") ?: "";
+}
+
+static bool is_unharmed(const char *a, const char *b)
+{
+    const char *const keys[] = {"name", "shown_type", "blocks"};
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        if (text_in(a, keys[i]) != text_in(b, keys[i]))
+            return false;
+    return ((number_in(a, "flags") ^ number_in(b, "flags")) & ~NP_TASK_REPLAY) == 0 &&
+           g_str_equal(counters_in(a), counters_in(b));
 }
 
 /* Executions whose tasks are gone or differ in anything. No task may be made up. */
-static uint32_t count_harmed(const NpProfile *whole, const NpProfile *damaged)
+static uint32_t count_harmed(const Dump *whole, const Dump *damaged)
 {
-    const NpDevice *left = damaged->devices;
-    const NpTask *last_harmed = NULL;
+    const char *last = NULL;
     uint32_t harmed = 0;
     uint32_t next = 0;
-    for (uint32_t i = 0; i < whole->devices->task_count; i++) {
-        const NpTask *task = &whole->devices->tasks[i];
-        bool present = next < left->task_count && is_same_task(task, &left->tasks[next]);
-        if (present && digest_of(whole, task) == digest_of(damaged, &left->tasks[next++]))
+    for (uint32_t i = 0; i < count_rows(whole, "tasks"); i++) {
+        const char *task = task_of(whole, i);
+        bool present =
+            next < count_rows(damaged, "tasks") && is_same_task(task, task_of(damaged, next));
+        if (present && is_unharmed(task, task_of(damaged, next++)))
             continue;
-        harmed += !last_harmed || last_harmed->id != task->id ||
-                  last_harmed->stream != task->stream || last_harmed->end_ns < task->start_ns;
-        last_harmed = task;
+        harmed += !last || number_in(last, "task_id") != number_in(task, "task_id") ||
+                  number_in(last, "stream") != number_in(task, "stream") ||
+                  number_in(last, "end_ns") < number_in(task, "start_ns");
+        last = task;
     }
-    g_assert_cmpuint(next, ==, left->task_count);
+    g_assert_cmpuint(next, ==, count_rows(damaged, "tasks"));
     return harmed;
+}
+
+static int64_t duration_of(const char *task)
+{
+    return number_in(task, "end_ns") - number_in(task, "start_ns");
 }
 
 typedef enum {
@@ -93,8 +118,8 @@ static void write_harmed(const char *file, const char *bytes, size_t size, size_
     test_write(file, copy->data, copy->len);
 }
 
-static void harm_each_record(const char *path, const NpProfile *whole, const char *name,
-                             size_t record, size_t most)
+static void harm_each_record(const char *path, const Dump *whole, const char *name, size_t record,
+                             size_t most)
 {
     g_autofree char *file = g_build_filename(path, name, NULL);
     gsize size;
@@ -103,11 +128,11 @@ static void harm_each_record(const char *path, const NpProfile *whole, const cha
     for (size_t i = 0; i < MIN(count, most); i++) {
         size_t at = record * (count <= most ? i : (size_t)g_test_rand_int_range(0, (int)count));
         write_harmed(file, bytes, size, at, record, g_test_rand_int_range(0, HARM_COUNT));
-        g_autoptr(NpProfile) damaged = analyse(path);
+        g_autoptr(Dump) damaged = analyse(path);
         g_autofree char *place = g_strdup_printf("%s, offset %zu:", name, at);
         assert_problem(damaged, place);
         g_assert_cmpuint(count_harmed(whole, damaged), <=, 1);
-        g_assert_cmpuint(damaged->call_count + 1, >=, whole->call_count);
+        g_assert_cmpuint(count_rows(damaged, "calls") + 1, >=, count_rows(whole, "calls"));
     }
     test_write(file, bytes, size);
 }
@@ -119,7 +144,7 @@ static void test_one_record(const void *name)
     if (!path)
         return;
     remove_files(path, "*/data/*.done");
-    g_autoptr(NpProfile) whole = analyse(path);
+    g_autoptr(Dump) whole = analyse(path);
     size_t most = g_test_slow() || g_str_equal(name, SMALL) ? SIZE_MAX : 25;
     harm_each_record(path, whole, TASK_LOG, 64, most);
     harm_each_record(path, whole, COUNTERS, 128, most);
@@ -178,6 +203,8 @@ static const Fault faults[] = {
     {"torn-names", "echo 'junk' >> host/data/unaging.additional.hash_dic.slice_0", "is no entry",
      0},
     {"no-type-names", "rm host/data/*type_info_dic*", "type_info_dic: missing", 0},
+    {"undecoded-33-GiB", "truncate -s 33G device_0/data/other.data.0.slice_1", "slice 0 is missing",
+     0},
     {"no-device-info", "rm device_0/info.json.0", "device_0/info.json.0: cannot be read", 0},
     {"cut-sample", "truncate -s 50 device_0/sample.json",
      "device_0/sample.json, offset 50: no whole JSON", 0},
@@ -195,15 +222,15 @@ static void test_fault(const void *data)
 {
     const Fault *fault = data;
     g_autofree char *path = build_capture();
-    g_autoptr(NpProfile) whole = analyse(path);
+    g_autoptr(Dump) whole = analyse(path);
     assert_complete(whole);
     run_script(path, fault->script);
-    g_autoptr(NpProfile) damaged = analyse(path);
+    g_autoptr(Dump) damaged = analyse(path);
     assert_problem(damaged, fault->problem);
     assert_consistent(damaged);
     if (fault->harmed < TASKS)
-        g_assert_cmpuint(damaged->call_count, ==, TASKS);
-    if (damaged->device_count > 0)
+        g_assert_cmpuint(count_rows(damaged, "calls"), ==, TASKS);
+    if (damaged->reading->device_count > 0)
         g_assert_cmpuint(count_harmed(whole, damaged), ==, fault->harmed);
 }
 
@@ -211,8 +238,8 @@ static void test_aged_partners(void)
 {
     g_autofree char *path = build_capture();
     run_script(path, "rm host/data/aging.compact.task_track.slice_0");
-    g_autoptr(NpProfile) profile = analyse(path);
-    const GPtrArray *notes = profile->capture->completeness->notes;
+    g_autoptr(Dump) dump = analyse(path);
+    const GPtrArray *notes = dump->capture->completeness->notes;
     guint explained = 0;
     for (guint i = 0; i < notes->len; i++)
         explained += g_pattern_match_simple("*no launch record: *aged out", notes->pdata[i]);
@@ -231,13 +258,12 @@ static void test_loss_between_replays(void)
     builder_edge(&builder, 7000, (TaskId){2, 0}, NP_NONE, true);
     g_autofree char *path = builder_close(&builder);
     run_script(path, "f=" TASK_LOG "; (head -c 256 $f; tail -c +385 $f) > t; mv t $f");
-    g_autoptr(NpProfile) profile = analyse(path);
-    assert_problem(profile, "at least 2 records were lost");
-    const NpTask *tasks = profile->devices->tasks;
-    g_assert_cmpuint(profile->devices->task_count, ==, 5);
-    g_assert_cmpstr(name_of(profile, 0), ==, "Long");
+    g_autoptr(Dump) dump = analyse(path);
+    assert_problem(dump, "at least 2 records were lost");
+    g_assert_cmpuint(count_rows(dump, "tasks"), ==, 5);
+    g_assert_cmpstr(name_of(dump, 0), ==, "Long");
     for (int i = 1; i < 5; i++)
-        g_assert_cmpint(tasks[i].end_ns - tasks[i].start_ns, ==, 500);
+        g_assert_cmpint(duration_of(task_of(dump, i)), ==, 500);
 }
 
 static void test_capture_of_a_running_job(void)
@@ -250,13 +276,15 @@ static void test_capture_of_a_running_job(void)
     builder_run(&builder, (NpSpan){5000, 6000}, (TaskId){1, 8});
     builder_edge(&builder, 7000, (TaskId){1, 9}, NP_NONE, false);
     g_autofree char *path = builder_close(&builder);
-    g_autoptr(NpProfile) maybe_cut = analyse(path);
+    g_autoptr(Dump) maybe_cut = analyse(path);
     assert_problem(maybe_cut, "offset 320: task 9 of stream 1 has no end");
 
     run_script(path, "echo filesize:384 > " TASK_LOG ".done");
-    g_autoptr(NpProfile) closed = analyse(path);
+    g_autoptr(Dump) closed = analyse(path);
     assert_complete(closed);
     g_assert_cmpuint(closed->capture->completeness->notes->len, ==, 3);
+    g_assert_cmpuint(count_rows(closed, "unfinished"), ==, 1);
+    assert_fields(row_of(closed, "unfinished", 0), "start_ns=7000 stream=1 task_id=9 name=Kernel");
 }
 
 /* A 310P's counters have no time. Task 1 is replayed, and task 2 runs once. */
@@ -280,10 +308,10 @@ static void test_counters_by_order(void)
     builder_track(&builder, 20, (TaskId){0, 2}, TRACK_AICORE);
     g_autofree char *path = builder_close(&builder);
     run_script(path, "sed -i 's/version\":\"5/version\":\"4/' */info.json*");
-    g_autoptr(NpProfile) whole = analyse(path);
+    g_autoptr(Dump) whole = analyse(path);
     assert_complete(whole);
     for (uint32_t i = 0; i < G_N_ELEMENTS(tasks); i++)
-        g_assert_cmpfloat(counter_of(whole, i, "total_cycles"), ==, 100 + i);
+        g_assert_cmpfloat(real_in(task_of(whole, i), "total_cycles"), ==, 100 + i);
 
     harm_each_record(path, whole, ORDERED_COUNTERS, 128, SIZE_MAX);
     harm_each_record(path, whole, "device_0/data/hwts.data.0.slice_0", 64, SIZE_MAX);
@@ -291,18 +319,18 @@ static void test_counters_by_order(void)
     /* The last record is cut off too, which leaves no trace, so no end is sure. */
     run_script(path, "f=" ORDERED_COUNTERS "; rm -f $f.done; truncate -s -128 $f; "
                      "dd if=/dev/zero of=$f bs=128 count=1 conv=notrunc");
-    g_autoptr(NpProfile) damaged = analyse(path);
+    g_autoptr(Dump) damaged = analyse(path);
     for (uint32_t i = 0; i < G_N_ELEMENTS(tasks); i++)
-        g_assert_true(isnan(counter_of(damaged, i, "total_cycles")) == (tasks[i] == 1));
+        g_assert_true(isnan(real_in(task_of(damaged, i), "total_cycles")) == (tasks[i] == 1));
 }
 
 static void test_metadata_from_an_editor(void)
 {
     g_autofree char *path = build_capture();
-    g_autoptr(NpProfile) whole = analyse(path);
+    g_autoptr(Dump) whole = analyse(path);
     run_script(path, "for f in */info.json* */sample.json; do "
                      "printf '\\357\\273\\277%s\\r\\n' \"$(cat $f)\" > t; mv t $f; done");
-    g_autoptr(NpProfile) saved = analyse(path);
+    g_autoptr(Dump) saved = analyse(path);
     assert_complete(saved);
     g_assert_cmpuint(count_harmed(whole, saved), ==, 0);
 }
@@ -311,39 +339,32 @@ static void test_no_anchor(void)
 {
     g_autofree char *path = build_capture();
     remove_files(path, "device_0/dev_start.log.0");
-    g_autoptr(NpProfile) profile = analyse(path);
-    assert_problem(profile, "its clock has no anchor");
-    const NpTask *last = &profile->devices->tasks[TASKS - 1];
-    g_assert_cmpint(last->end_ns - last->start_ns, ==, 500);
-    g_assert_cmpstr(name_of(profile, TASKS - 1), ==, "Odd");
+    g_autoptr(Dump) dump = analyse(path);
+    assert_problem(dump, "its clock has no anchor");
+    g_assert_cmpint(duration_of(task_of(dump, TASKS - 1)), ==, 500);
+    g_assert_cmpstr(name_of(dump, TASKS - 1), ==, "Odd");
 }
 
 static void test_unknown_chip(void)
 {
     g_autofree char *path = build_capture();
     run_script(path, "sed -i 's/version\":\"5/version\":\"99/' */info.json*");
-    g_autoptr(NpProfile) profile = analyse(path);
-    assert_problem(profile, "only the host's side can be read");
-    assert_problem(profile, "99");
-    g_assert_cmpuint(profile->call_count, ==, TASKS);
-    g_assert_cmpuint(profile->devices->task_count, ==, 0);
-    assert_consistent(profile);
-    g_assert_false(tally_of(profile, "device_0/stars_soc.data")->decoded);
+    g_autoptr(Dump) dump = analyse(path);
+    assert_problem(dump, "only the host's side can be read");
+    assert_problem(dump, "99");
+    g_assert_cmpuint(count_rows(dump, "calls"), ==, TASKS);
+    g_assert_cmpuint(count_rows(dump, "tasks"), ==, 0);
+    assert_consistent(dump);
+    g_assert_false(tally_of(dump, "device_0/stars_soc.data")->decoded);
 }
 
 static void test_refusals(void)
 {
-    const char *const cases[][2] = {
-        {"truncate -s 33G " CALLS, "more than 32 GiB"},
-        {"rm */info.json*", "none of its folders has a readable info.json"},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autofree char *path = build_capture();
-        g_autoptr(GError) error = NULL;
-        run_script(path, cases[i][0]);
-        g_assert_null(try_analyse(path, (NpFilter){0}, &error));
-        test_assert_contains(error->message, cases[i][1]);
-    }
+    g_autofree char *path = build_capture();
+    g_autoptr(GError) error = NULL;
+    run_script(path, "rm */info.json*");
+    g_assert_null(try_analyse(path, (NpFilter){0}, &error));
+    test_assert_contains(error->message, "none of its folders has a readable info.json");
 }
 
 static void test_collector_counts(void)
@@ -356,17 +377,17 @@ static void test_collector_counts(void)
     g_ptr_array_add(account->problems, g_strdup("channel 53 was \033busy"));
     account->ending = NP_ENDING_RECOVERED;
     g_assert_true(np_account_write(account, path, NULL));
-    g_autoptr(NpProfile) profile = analyse(path);
-    const NpTally *tally = tally_of(profile, "host/aging.api_event.data");
+    g_autoptr(Dump) dump = analyse(path);
+    const NpTally *tally = tally_of(dump, "host/aging.api_event.data");
     g_assert_cmpint(tally->kept, ==, TASKS);
     g_assert_cmpint(tally->dropped, ==, 7);
     g_assert_cmpint(tally->reported, ==, TASKS + 7);
-    assert_problem(profile, "7 records were dropped");
-    assert_problem(profile, "channel 53 was ?busy");
-    assert_problem(profile, "the job died");
+    assert_problem(dump, "7 records were dropped");
+    assert_problem(dump, "channel 53 was ?busy");
+    assert_problem(dump, "the job died");
 }
 
-/* Bytes that no check can tell from true ones must still give a profile that holds together. */
+/* Bytes that no check can tell from true ones must still give tables that hold together. */
 static void test_random_bytes(const void *name)
 {
     g_autofree char *path = copy_reference_capture(name);
@@ -384,8 +405,8 @@ static void test_random_bytes(const void *name)
             changed[g_test_rand_int_range(0, (int)size)] =
                 (char)(g_test_rand_bit() ? g_test_rand_int() : '9');
         test_write(file, changed, size);
-        g_autoptr(NpProfile) profile = analyse(path);
-        assert_consistent(profile);
+        g_autoptr(Dump) dump = analyse(path);
+        assert_consistent(dump);
         test_write(file, bytes, size);
     }
 }

@@ -1,8 +1,7 @@
-/* What follows from the tasks: collectives, iterations, marks, overlap, and the filters. */
+/* What follows from the tasks: collectives, iterations, marks, and the filters. */
 #include <npuprof/bytes.h>
 
 #include "analysis/check.h"
-#include "analysis/overlap.h"
 
 #define US INT64_C(1000)
 
@@ -50,23 +49,18 @@ static void test_collectives(void)
     run_in_a_row(&builder, 10 * US, 1, 7);
     run_in_a_row(&builder, 20 * US, 2, 1);
     run_in_a_row(&builder, 30 * US, 1, 7);
-    g_autoptr(NpProfile) profile = close_and_analyse(&builder);
-    assert_complete(profile);
+    g_autoptr(Dump) dump = close_and_analyse(&builder);
+    assert_complete(dump);
 
-    const NpDevice *device = profile->devices;
     const char *names[] = {"hcom_allReduce__042_0_1", "hcom_allReduce__042_1_1",
                            "hcom_allReduce__042_0_2"};
-    g_assert_cmpuint(device->collectives->len, ==, 3);
+    g_assert_cmpuint(count_rows(dump, "collectives"), ==, 3);
     for (guint i = 0; i < 3; i++)
-        g_assert_cmpstr(np_name(profile, g_array_index(device->collectives, NpCollective, i).name),
-                        ==, names[i]);
-    const NpCollective *first = &g_array_index(device->collectives, NpCollective, 0);
-    g_assert_cmpint(first->start_ns, ==, BUILDER_START_NS + 11 * US);
-    g_assert_cmpint(first->end_ns, ==, BUILDER_START_NS + 17 * US);
-    g_assert_cmpint(first->wait_ns, ==, 4 * US);
-    g_assert_cmpuint(device->collective_tasks->len, ==, 15);
-    g_assert_cmpfloat(g_array_index(device->collective_tasks, NpCollectiveTask, 1).gb_per_s, ==, 2);
-    g_assert_cmpfloat(g_array_index(device->collective_tasks, NpCollectiveTask, 2).gb_per_s, ==, 2);
+        g_assert_cmpstr(text_in(row_of(dump, "collectives", i), "name"), ==, names[i]);
+    assert_fields(row_of(dump, "collectives", 0), "start_ns=11000 end_ns=17000 wait_ns=4000");
+    g_assert_cmpuint(count_rows(dump, "transfers"), ==, 15);
+    assert_fields(row_of(dump, "transfers", 1), "bandwidth=2000000000");
+    assert_fields(row_of(dump, "transfers", 2), "bandwidth=2000000000");
 }
 
 static void test_iterations(void)
@@ -76,22 +70,13 @@ static void test_iterations(void)
     Builder builder = new_builder();
     for (size_t i = 0; i < G_N_ELEMENTS(points); i++)
         builder_keypoint(&builder, (int64_t)(i + 1) * US, points[i], 0, 9);
-    g_autoptr(NpProfile) profile = close_and_analyse(&builder);
-    const NpDevice *device = profile->devices;
-    g_assert_cmpuint(device->iterations->len, ==, 2);
-    const NpIteration *first = &g_array_index(device->iterations, NpIteration, 0);
-    const NpIteration *second = first + 1;
-    g_assert_cmpint(first->end_ns - first->start_ns, ==, 5 * US);
-    g_assert_cmpint(first->backward_ns - first->forward_ns, ==, 3 * US);
-    g_assert_cmpint(first->previous_end_ns, ==, NP_NO_TIME);
-    g_assert_cmpuint(first->reduce_count, ==, 1);
-    g_assert_cmpint(g_array_index(device->iteration_spans, NpSpan, first->first_reduce).start_ns,
-                    ==, BUILDER_START_NS + 3 * US);
-    g_assert_cmpuint(second->id, ==, 2);
-    g_assert_cmpuint(second->model, ==, 9);
-    g_assert_cmpint(second->forward_ns - second->previous_end_ns, ==, 3 * US);
-    g_assert_cmpuint(second->reduce_count, ==, 0);
-    g_assert_cmpuint(second->get_next_count, ==, 1);
+    g_autoptr(Dump) dump = close_and_analyse(&builder);
+    g_assert_cmpuint(count_rows(dump, "steps"), ==, 2);
+    assert_fields(row_of(dump, "steps", 0), "start_ns=1000 end_ns=6000 forward_ns=2000 "
+                                            "backward_ns=5000 previous_end_ns= reduces=1");
+    assert_fields(row_of(dump, "step_spans", 0), "start_ns=3000 step=1 is_reduce=1");
+    assert_fields(row_of(dump, "steps", 1),
+                  "id=2 model=9 forward_ns=9000 previous_end_ns=6000 reduces=0 get_nexts=1");
 }
 
 static void test_long_mark_with_device_times(void)
@@ -109,61 +94,34 @@ static void test_long_mark_with_device_times(void)
     builder_keypoint(&builder, 1000, 12, 77, NP_NONE);
     builder_keypoint(&builder, 1500, 11, 78, NP_NONE);
     builder_keypoint(&builder, 4000, 12, 77, NP_NONE);
-    g_autoptr(NpProfile) profile = close_and_analyse(&builder);
-    g_assert_cmpuint(profile->marks->len, ==, 1);
-    const NpMark *mark = &g_array_index(profile->marks, NpMark, 0);
-    g_assert_cmpstr(np_name(profile, mark->message), ==, "aabbcc");
-    g_assert_cmpint(mark->end_ns - mark->start_ns, ==, 200);
-    g_assert_cmpint(mark->device_end_ns - mark->device_start_ns, ==, 3000);
+    g_autoptr(Dump) dump = close_and_analyse(&builder);
+    g_assert_cmpuint(count_rows(dump, "marks"), ==, 1);
+    assert_fields(row_of(dump, "marks", 0), "message=aabbcc start_ns=100 end_ns=300 "
+                                            "device_start_ns=1000 device_end_ns=4000");
 }
 
-enum {
-    SLOTS = 400,
-    FIRST_SLOT_NS = 1000000
-};
-
-static void paint(uint8_t *slots, NpSpan span, int kind)
-{
-    for (int64_t time = span.start_ns; time < span.end_ns; time++)
-        slots[time - FIRST_SLOT_NS] |= 1 << kind;
-}
-
-static void paint_visited(NpOverlapKind kind, NpSpan span, void *user)
-{
-    uint8_t *slots = user;
-    span = (NpSpan){span.start_ns - BUILDER_START_NS, span.end_ns - BUILDER_START_NS};
-    /* Spans of a kind neither touch nor come out of order. */
-    for (int64_t slot = span.start_ns - FIRST_SLOT_NS - 1; slot < SLOTS; slot++)
-        g_assert_false(slots[slot] & 1 << kind);
-    paint(slots, span, kind);
-}
-
-static void test_overlap(void)
+/* The task log has these tasks in no order at all. The stages after the join rely on one. */
+static void test_order(void)
 {
     const Step wait = {TYPE_MASTER, TRACK_NOTIFY_WAIT};
-    uint8_t expected[SLOTS] = {0};
-    NpSpan window = {INT64_MAX, 0};
     Builder builder = new_builder();
     for (uint16_t i = 1; i <= 40; i++) {
-        int64_t start = FIRST_SLOT_NS + g_test_rand_int_range(1, SLOTS - 20);
-        NpSpan span = {start, start + g_test_rand_int_range(1, 20)};
+        int64_t start = 1000 * US + g_test_rand_int_range(1, 380);
         if (i % 2)
             builder_launch(&builder, i * US, (TaskId){i, 0}, "Kernel");
         else
             launch_collective(&builder, i * US, i, &wait, 1);
-        builder_run(&builder, span, (TaskId){i, 0});
-        paint(expected, span, i % 2 ? NP_OVERLAP_COMPUTING : NP_OVERLAP_COMMUNICATION);
-        window = (NpSpan){MIN(window.start_ns, span.start_ns), MAX(window.end_ns, span.end_ns)};
+        builder_run(&builder, (NpSpan){start, start + g_test_rand_int_range(1, 20)},
+                    (TaskId){i, 0});
     }
-    for (int64_t time = window.start_ns; time < window.end_ns; time++) {
-        uint8_t *slot = &expected[time - FIRST_SLOT_NS];
-        if (!(*slot & 1 << NP_OVERLAP_COMPUTING))
-            *slot |= 1 << (*slot ? NP_OVERLAP_EXPOSED : NP_OVERLAP_FREE);
-    }
-    g_autoptr(NpProfile) profile = close_and_analyse(&builder);
-    uint8_t visited[SLOTS] = {0};
-    np_overlap_visit(profile, profile->devices, paint_visited, visited);
-    g_assert_cmpmem(visited, SLOTS, expected, SLOTS);
+    g_autoptr(Dump) dump = close_and_analyse(&builder);
+    assert_tasks_in_order(dump);
+    for (guint i = 0; i < 40; i++)
+        g_assert_true(has_flag(task_of(dump, i), NP_TASK_COMPUTING) ==
+                      number_in(task_of(dump, i), "stream") % 2);
+    for (guint i = 1; i < 20; i++)
+        g_assert_cmpint(number_in(row_of(dump, "collectives", i - 1), "start_ns"), <=,
+                        number_in(row_of(dump, "collectives", i), "start_ns"));
 }
 
 /* Step n lasts from n x 100 us, and holds a kernel named n, launched early, and a collective. */
@@ -185,20 +143,19 @@ static char *build_steps(void)
 
 static void assert_steps_3_and_4(const char *path, NpFilter filter)
 {
-    g_autoptr(NpProfile) profile = try_analyse(path, filter, NULL);
-    const NpDevice *device = profile->devices;
-    assert_complete(profile);
-    g_assert_cmpuint(device->task_count, ==, 4);
-    g_assert_cmpuint(device->iterations->len, ==, 2);
-    g_assert_cmpuint(profile->call_count, ==, 4);
-    g_assert_cmpstr(np_name(profile, np_profile_call(profile, device->tasks[2].call, NULL)->item),
-                    ==, "4");
-    const NpCollectiveTask *member = &g_array_index(device->collective_tasks, NpCollectiveTask, 1);
-    const NpCollective *collective =
-        &g_array_index(device->collectives, NpCollective, member->collective);
-    g_assert_cmpstr(np_name(profile, collective->name), ==, "hcom_allReduce__042_3_1");
-    g_assert_cmpuint(member->task, ==, 3);
-    g_assert_cmpuint(collective->call, ==, device->tasks[3].call);
+    g_autoptr(Dump) dump = try_analyse(path, filter, NULL);
+    assert_complete(dump);
+    g_assert_cmpuint(count_rows(dump, "tasks"), ==, 4);
+    g_assert_cmpuint(count_rows(dump, "steps"), ==, 2);
+    g_assert_cmpuint(count_rows(dump, "calls"), ==, 4);
+    assert_fields(call_of(dump, task_of(dump, 2)), "item=4");
+    assert_fields(task_of(dump, 2), "step=4");
+    const char *collective = row_of(dump, "collectives", 1);
+    const char *transfer = row_of(dump, "transfers", 1);
+    assert_fields(collective, "name=hcom_allReduce__042_3_1 step=4");
+    g_assert_cmpint(number_in(transfer, "collective"), ==, number_in(collective, "id"));
+    g_assert_cmpint(number_in(transfer, "global_id"), ==, number_in(task_of(dump, 3), "global_id"));
+    g_assert_cmpint(number_in(collective, "call"), ==, number_in(task_of(dump, 3), "call"));
 }
 
 static void test_filters(void)
@@ -207,9 +164,9 @@ static void test_filters(void)
     assert_steps_3_and_4(path, (NpFilter){.by_step = true, .first_step = 3, .last_step = 4});
     assert_steps_3_and_4(path, (NpFilter){.from_ns = 301 * US + 500, .to_ns = 403 * US + 500});
 
-    g_autoptr(NpProfile) other =
+    g_autoptr(Dump) other =
         try_analyse(path, (NpFilter){.devices = &(uint32_t){1}, .device_count = 1}, NULL);
-    g_assert_cmpuint(other->device_count, ==, 0);
+    g_assert_cmpuint(other->reading->device_count, ==, 0);
     assert_complete(other);
 
     g_autoptr(GError) error = NULL;
@@ -224,7 +181,7 @@ int main(int argc, char **argv)
     g_test_add_func("/derived/collectives", test_collectives);
     g_test_add_func("/derived/iterations", test_iterations);
     g_test_add_func("/derived/long-mark-with-device-times", test_long_mark_with_device_times);
-    g_test_add_func("/derived/overlap", test_overlap);
+    g_test_add_func("/derived/order", test_order);
     g_test_add_func("/derived/filters", test_filters);
     return g_test_run();
 }

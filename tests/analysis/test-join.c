@@ -7,11 +7,6 @@
 #define US INT64_C(1000)
 #define MS INT64_C(1000000)
 
-static const NpTaskInfo *info_of(const NpProfile *profile, uint32_t task)
-{
-    return np_task_info(profile, &profile->devices->tasks[task]);
-}
-
 static void test_described_kernel(void)
 {
     Builder builder = new_builder();
@@ -21,21 +16,17 @@ static void test_described_kernel(void)
                  1); /* A step's stamp has no name. */
     builder_run(&builder, (NpSpan){2000, 2700}, (TaskId){3, 9});
     builder_counters(&builder, (NpSpan){2000, 2700}, (TaskId){3, 9}, NP_NONE, 12000, false);
-    g_autoptr(NpProfile) profile = close_and_analyse(&builder);
-    assert_complete(profile);
+    g_autoptr(Dump) dump = close_and_analyse(&builder);
+    assert_complete(dump);
 
-    const NpTask *task = profile->devices->tasks;
-    const NpTaskInfo *info = info_of(profile, 0);
-    g_assert_cmpint(task->start_ns, ==, BUILDER_START_NS + 2000);
-    g_assert_cmpint(task->end_ns, ==, BUILDER_START_NS + 2700);
-    g_assert_true(np_task_is_operator(profile, task));
-    g_assert_cmpstr(np_name(profile, info->shown_type), ==, "AI_CORE");
-    g_assert_cmpstr(np_name(profile, info->op_state), ==, "dynamic");
-    g_assert_cmpstr(np_name(profile, info->inputs.shapes), ==, "8,64;64");
-    g_assert_cmpstr(np_name(profile, info->outputs.data_types), ==, "DT_BF16");
-    g_assert_cmpstr(np_name(profile, info->outputs.formats), ==, "FRACTAL_NZ");
-    g_assert_cmpstr(np_name(profile, np_profile_call(profile, task->call, NULL)->item), ==, "Add");
-    g_assert_cmpfloat(counter_of(profile, 0, "aicore_time(us)"), ==, 600);
+    const char *task = task_of(dump, 0);
+    assert_fields(task, "start_ns=2000 end_ns=2700 shown_type=AI_CORE op_state=dynamic hf32=NO "
+                        "input_shapes=8,64;64 output_data_types=DT_BF16 output_formats=FRACTAL_NZ "
+                        "launch_thread=1 launch_ns=1050 launched_ns=1100 aic_total_time=600");
+    g_assert_true(has_flag(task, NP_TASK_OPERATOR));
+    assert_fields(call_of(dump, task), "item=Add has_arrow=1");
+    g_assert_cmpint(number_in(call_of(dump, task), "parent"), ==,
+                    number_in(find_row(dump, "calls", "name=aclnnOperator"), "id"));
 }
 
 enum {
@@ -66,15 +57,15 @@ static char *build_wraps(void)
 }
 
 /* Returns how many tasks at the start have no name. Every other has its own. */
-static uint32_t check_wraps(const NpProfile *profile)
+static uint32_t check_wraps(const Dump *dump)
 {
-    g_assert_cmpuint(profile->devices->task_count, ==, WRAPPED_TASKS);
+    g_assert_cmpuint(count_rows(dump, "tasks"), ==, WRAPPED_TASKS);
     uint32_t unnamed = 0;
-    while (info_of(profile, unnamed)->name == NP_NO_NAME)
+    while (!name_of(dump, unnamed))
         unnamed++;
     for (uint32_t i = unnamed; i < WRAPPED_TASKS; i++) {
-        g_assert_cmpint(name_of(profile, i)[0], ==, 'a' + i % NAMES);
-        g_assert_false(profile->devices->tasks[i].replay);
+        g_assert_cmpint(name_of(dump, i)[0], ==, 'a' + i % NAMES);
+        g_assert_false(has_flag(task_of(dump, i), NP_TASK_REPLAY));
     }
     return unnamed;
 }
@@ -82,20 +73,20 @@ static uint32_t check_wraps(const NpProfile *profile)
 static void test_three_wraps(void)
 {
     g_autofree char *path = build_wraps();
-    g_autoptr(NpProfile) whole = analyse(path);
+    g_autoptr(Dump) whole = analyse(path);
     assert_complete(whole);
     g_assert_cmpuint(check_wraps(whole), ==, 0);
     for (uint32_t i = 0; i < WRAPPED_TASKS; i++)
-        g_assert_cmpuint(whole->devices->tasks[i].batch, ==, i / WRAP);
+        g_assert_cmpint(number_in(task_of(whole, i), "batch"), ==, i / WRAP);
 
     /* A storage limit takes the host's first flip, and leaves the device's. */
     remove_files(path, "host/data/aging.compact.task_track.slice_[0-4]");
-    g_autoptr(NpProfile) aged = analyse(path);
+    g_autoptr(Dump) aged = analyse(path);
     assert_problem(aged, "slices 0 to 4 are missing; a storage limit");
     g_assert_cmpuint(check_wraps(aged), ==, 5 * (1 << 20) / 64 - 1);
 
     remove_files(path, "device_0/data/ts_track*");
-    g_autoptr(NpProfile) flipless = analyse(path);
+    g_autoptr(Dump) flipless = analyse(path);
     g_assert_cmpuint(check_wraps(flipless), ==, 5 * (1 << 20) / 64 - 1);
 }
 
@@ -118,14 +109,15 @@ static void test_device_wide_ids(void)
     }
     g_autofree char *path = builder_close(&builder);
     run_script(path, "sed -i 's/version\":\"5/version\":\"15/' */info.json*");
-    g_autoptr(NpProfile) profile = analyse(path);
-    assert_complete(profile);
+    g_autoptr(Dump) dump = analyse(path);
+    assert_complete(dump);
     for (uint32_t i = 0; i < 3; i++) {
-        const NpTask *task = &profile->devices->tasks[i];
-        g_assert_cmpstr(name_of(profile, i), ==, names[i]);
-        g_assert_cmpuint(task->id, ==, i << 16 | 5);
-        g_assert_cmpuint(task->stream, ==, 7 + i);
-        g_assert_cmpint(task->end_ns - task->start_ns, ==, (5 - 2 * i) * US);
+        const char *task = task_of(dump, i);
+        g_assert_cmpstr(name_of(dump, i), ==, names[i]);
+        g_assert_cmpint(number_in(task, "task_id"), ==, i << 16 | 5);
+        g_assert_cmpint(number_in(task, "stream"), ==, 7 + i);
+        g_assert_cmpint(number_in(task, "end_ns") - number_in(task, "start_ns"), ==,
+                        (5 - 2 * i) * US);
     }
 }
 
@@ -143,12 +135,11 @@ static void test_two_devices(void)
     g_autofree char *path = builder_close(&builder);
     run_script(path, "cp -r device_0 device_1; cd device_1; for f in *.0; do mv $f ${f%0}1; done; "
                      "mv data/* data/stars_soc.data.1.slice_0");
-    g_autoptr(NpProfile) profile = analyse(path);
-    assert_complete(profile);
-    const NpTask *second = profile->devices[1].tasks;
-    g_assert_cmpstr(name_of(profile, 0), ==, "First");
-    g_assert_cmpstr(np_name(profile, np_task_info(profile, second)->name), ==, "Second");
-    g_assert_cmpuint(second->global_id, !=, profile->devices->tasks->global_id);
+    g_autoptr(Dump) dump = analyse(path);
+    assert_complete(dump);
+    const char *first = find_row(dump, "tasks", "device=0 name=First");
+    const char *second = find_row(dump, "tasks", "device=1 name=Second");
+    g_assert_cmpint(number_in(first, "global_id"), !=, number_in(second, "global_id"));
 }
 
 static void test_reused_stream(void)
@@ -162,10 +153,10 @@ static void test_reused_stream(void)
         builder_run(&builder, (NpSpan){(i + 9) * US, (i + 9) * US + 100}, (TaskId){4, 0});
         builder_device_flip(&builder, (i + 9) * US + 500, (TaskId){4, 65535}, 65535);
     }
-    g_autoptr(NpProfile) profile = close_and_analyse(&builder);
-    assert_complete(profile);
+    g_autoptr(Dump) dump = close_and_analyse(&builder);
+    assert_complete(dump);
     for (uint32_t i = 0; i < 3; i++)
-        g_assert_cmpstr(name_of(profile, i), ==, names[i]);
+        g_assert_cmpstr(name_of(dump, i), ==, names[i]);
 }
 
 static void test_graph_replay(void)
@@ -181,18 +172,19 @@ static void test_graph_replay(void)
         builder_run(&builder, span, (TaskId){1, i % 2 * 2});
         builder_counters(&builder, span, (TaskId){1, i % 2 * 2}, NP_NONE, 1000 + i, false);
     }
-    g_autoptr(NpProfile) profile = close_and_analyse(&builder);
-    assert_complete(profile);
-    g_assert_cmpuint(profile->call_count, ==, 4);
-    const NpTask *tasks = profile->devices->tasks;
-    g_assert_cmpuint(tasks[0].global_id, !=, tasks[1].global_id);
+    g_autoptr(Dump) dump = close_and_analyse(&builder);
+    assert_complete(dump);
+    g_assert_cmpuint(count_rows(dump, "calls"), ==, 4);
+    const int64_t ids[] = {number_in(task_of(dump, 0), "global_id"),
+                           number_in(task_of(dump, 1), "global_id")};
+    g_assert_cmpint(ids[0], !=, ids[1]);
     for (uint32_t i = 0; i < 200; i++) {
-        g_assert_cmpstr(name_of(profile, i), ==, i % 2 ? "Tail" : "Head");
-        g_assert_cmpuint(info_of(profile, i)->model, ==, 17);
-        g_assert_cmpstr(np_name(profile, info_of(profile, i)->op_state), ==, "static");
-        g_assert_cmpuint(tasks[i].global_id, ==, tasks[i % 2].global_id);
-        g_assert_cmpint(tasks[i].replay, ==, i >= 2);
-        g_assert_cmpfloat(counter_of(profile, i, "aic_total_cycles"), ==, 1000 + i);
+        const char *task = task_of(dump, i);
+        g_assert_cmpstr(name_of(dump, i), ==, i % 2 ? "Tail" : "Head");
+        assert_fields(task, "model=17 op_state=static launched_ns=");
+        g_assert_cmpint(number_in(task, "global_id"), ==, ids[i % 2]);
+        g_assert_cmpint(has_flag(task, NP_TASK_REPLAY), ==, i >= 2);
+        g_assert_cmpint(number_in(task, "aic_total_cycles"), ==, 1000 + i);
     }
 }
 
@@ -211,11 +203,9 @@ static void test_captured_stream(void)
     builder_track(&builder, 200, (TaskId){6, 2}, TRACK_NOTIFY_WAIT);
     builder_run(&builder, (NpSpan){1000, 1100}, (TaskId){6, 1});
     builder_run(&builder, (NpSpan){1100, 1200}, (TaskId){6, 2});
-    g_autoptr(NpProfile) profile = close_and_analyse(&builder);
-    g_assert_cmpstr(name_of(profile, 0), ==, "Captured");
-    g_assert_cmpstr(np_name(profile, info_of(profile, 0)->task_type), ==, "AI_VECTOR_CORE");
-    g_assert_cmpuint(info_of(profile, 0)->blocks, ==, 8);
-    g_assert_cmpuint(info_of(profile, 1)->model, ==, 23);
+    g_autoptr(Dump) dump = close_and_analyse(&builder);
+    assert_fields(task_of(dump, 0), "name=Captured task_type=AI_VECTOR_CORE blocks=8");
+    assert_fields(task_of(dump, 1), "model=23");
 }
 
 static void test_operators_of_one_node(void)
@@ -238,13 +228,13 @@ static void test_operators_of_one_node(void)
         builder_edge(&builder, 2150 + 100 * i, (TaskId){1, 1}, i, true);
     }
     builder_edge(&builder, 3000, (TaskId){1, 1}, NP_NONE, true);
-    g_autoptr(NpProfile) profile = close_and_analyse(&builder);
-    assert_complete(profile);
-    g_assert_true(profile->devices->tasks[0].parent);
-    g_assert_false(np_task_is_operator(profile, &profile->devices->tasks[0]));
+    g_autoptr(Dump) dump = close_and_analyse(&builder);
+    assert_complete(dump);
+    g_assert_true(has_flag(task_of(dump, 0), NP_TASK_PARENT));
+    g_assert_false(has_flag(task_of(dump, 0), NP_TASK_OPERATOR));
     for (uint32_t i = 0; i < 3; i++) {
-        g_assert_cmpint(name_of(profile, i + 1)[0], ==, 'x' + i);
-        g_assert_cmpuint(info_of(profile, i + 1)->blocks, ==, 10 + i);
+        g_assert_cmpint(name_of(dump, i + 1)[0], ==, 'x' + i);
+        g_assert_cmpint(number_in(task_of(dump, i + 1), "blocks"), ==, 10 + i);
     }
 }
 
@@ -263,20 +253,20 @@ static void test_mixed_kernel_sums_blocks(void)
         builder_counters(&builder, (NpSpan){2020, 2800}, id, 0, large + block, true);
     builder_counters(&builder, (NpSpan){2020, 2890}, id, 0, 1600, false);
     g_autofree char *path = builder_close(&builder);
-    g_autoptr(NpProfile) profile = analyse(path);
-    assert_complete(profile);
-    g_assert_cmpuint(info_of(profile, 1)->mix_blocks, ==, 4);
-    g_assert_cmpfloat(counter_of(profile, 1, "aic_total_cycles"), ==, 1600);
-    g_assert_cmpfloat(counter_of(profile, 1, "aiv_total_cycles"), ==, (double)(4 * large + 6));
+    g_autoptr(Dump) dump = analyse(path);
+    assert_complete(dump);
+    g_assert_cmpint(number_in(task_of(dump, 1), "mix_blocks"), ==, 4);
+    g_assert_cmpfloat(real_in(task_of(dump, 1), "aic_total_cycles"), ==, 1600);
+    g_assert_cmpfloat(real_in(task_of(dump, 1), "aiv_total_cycles"), ==, (double)(4 * large + 6));
 
     g_autofree char *file = test_glob_one("%s/device_0/data/ffts_profile*", path);
     gsize size;
     g_autofree char *bytes = test_read(file, &size);
     memset(bytes + 128, 0, 128);
     test_write(file, bytes, size);
-    g_autoptr(NpProfile) damaged = analyse(path);
-    g_assert_cmpfloat(counter_of(damaged, 1, "aic_total_cycles"), ==, 1600);
-    g_assert_true(isnan(counter_of(damaged, 1, "aiv_total_cycles")));
+    g_autoptr(Dump) damaged = analyse(path);
+    g_assert_cmpfloat(real_in(task_of(damaged, 1), "aic_total_cycles"), ==, 1600);
+    g_assert_true(isnan(real_in(task_of(damaged, 1), "aiv_total_cycles")));
 }
 
 static void test_frequency_change(void)
@@ -295,13 +285,12 @@ static void test_frequency_change(void)
         builder_run(&builder, span, (TaskId){1, i});
         builder_counters(&builder, span, (TaskId){1, i}, NP_NONE, 20000, false);
     }
-    g_autoptr(NpProfile) profile = close_and_analyse(&builder);
-    g_assert_cmpfloat(counter_of(profile, 0, "aicore_time(us)"), ==, 500);
-    g_assert_cmpfloat(counter_of(profile, 1, "aicore_time(us)"), ==, 2000);
-    const GArray *frequencies = profile->devices->frequencies;
-    g_assert_cmpuint(frequencies->len, ==, 3);
-    g_assert_cmpint(g_array_index(frequencies, NpFrequency, 0).time_ns, ==, profile->start_ns);
-    g_assert_cmpint(g_array_index(frequencies, NpFrequency, 2).time_ns, ==, profile->end_ns);
+    g_autoptr(Dump) dump = close_and_analyse(&builder);
+    g_assert_cmpfloat(real_in(task_of(dump, 0), "aic_total_time"), ==, 500);
+    g_assert_cmpfloat(real_in(task_of(dump, 1), "aic_total_time"), ==, 2000);
+    g_assert_cmpuint(count_rows(dump, "frequencies"), ==, 3);
+    assert_fields(row_of(dump, "frequencies", 0), "time_ns=0 mhz=2000");
+    assert_fields(row_of(dump, "frequencies", 2), "time_ns=100000000000 mhz=500");
 }
 
 static void test_ai_cpu_kernel(void)
@@ -317,13 +306,11 @@ static void test_ai_cpu_kernel(void)
     npuprof_put_u32(record, 24, 5 | 7 << 16);
     npuprof_put_u64(record, 40, builder_ticks(2000));
     npuprof_put_u64(record, 80, builder_ticks(8000));
-    g_autoptr(NpProfile) profile = close_and_analyse(&builder);
-    assert_complete(profile);
-    g_assert_true(info_of(profile, 0)->roles & NP_TASK_AI_CPU);
-    g_assert_cmpuint(profile->devices->ai_cpu_kernels->len, ==, 1);
-    const NpAiCpuKernel *timed = &g_array_index(profile->devices->ai_cpu_kernels, NpAiCpuKernel, 0);
-    g_assert_cmpint(timed->end_ns - timed->start_ns, ==, 6000);
-    g_assert_cmpstr(name_of(profile, timed->task), ==, "Unique");
+    g_autoptr(Dump) dump = close_and_analyse(&builder);
+    assert_complete(dump);
+    g_assert_true(has_flag(task_of(dump, 0), NP_TASK_AI_CPU));
+    g_assert_cmpuint(count_rows(dump, "ai_cpu_kernels"), ==, 1);
+    assert_fields(row_of(dump, "ai_cpu_kernels", 0), "start_ns=2000 end_ns=8000 name=Unique");
 }
 
 static void test_copy_in_parts(void)
@@ -337,17 +324,14 @@ static void test_copy_in_parts(void)
         builder_track(&builder, 200 + i, (TaskId){1, i}, TRACK_COPY);
         builder_run(&builder, (NpSpan){(i + 1) * US, (i + 2) * US}, (TaskId){1, i});
     }
-    g_autoptr(NpProfile) profile = close_and_analyse(&builder);
+    g_autoptr(Dump) dump = close_and_analyse(&builder);
     for (int i = 0; i < 3; i++) {
-        const NpTask *task = &profile->devices->tasks[i];
-        g_assert_true(task->copy);
-        g_assert_cmpuint(g_array_index(profile->copies, NpCopy, task->detail).bytes, ==,
-                         i < 2 ? 100 : 50);
-        g_assert_true(np_profile_call(profile, task->call, NULL)->flow);
+        assert_fields(task_of(dump, i), i < 2 ? "copy_bytes=100" : "copy_bytes=50");
+        assert_fields(call_of(dump, task_of(dump, i)), "has_arrow=1");
     }
 }
 
-/* More calls lie in the model's than a link to the outer call can span. */
+/* The model's call lasts through many of the host's batches, and its record comes last. */
 static void test_threads_and_long_calls(void)
 {
     Builder builder = new_builder();
@@ -365,19 +349,18 @@ static void test_threads_and_long_calls(void)
         npuprof_put_u64(event, 24, UINT64_MAX);
         npuprof_put_u64(event, 32, 3);
     }
-    g_autoptr(NpProfile) profile = close_and_analyse(&builder);
-    assert_complete(profile);
+    g_autoptr(Dump) dump = close_and_analyse(&builder);
+    assert_complete(dump);
     for (uint32_t i = 0; i < 50; i++) {
-        const NpThread *thread;
-        np_profile_call(profile, profile->devices->tasks[i].call, &thread);
-        g_assert_cmpuint(thread->id, ==, i + 1);
-        g_assert_cmpuint(g_ascii_strtoull(name_of(profile, i), NULL, 10), ==, i + 1);
-        g_assert_cmpuint(info_of(profile, i)->model, ==, i == 0 ? 3 : NP_NONE);
+        const char *task = task_of(dump, i);
+        g_assert_cmpint(number_in(task, "call_thread"), ==, i + 1);
+        g_assert_cmpuint(g_ascii_strtoull(name_of(dump, i), NULL, 10), ==, i + 1);
+        assert_fields(task, i == 0 ? "model=3" : "model=");
     }
 }
 
 /* Of tasks 0 to 9, `unlaunched` has no launch and `unrun` no edges. */
-static NpProfile *analyse_holes(int unlaunched, int unrun)
+static Dump *analyse_holes(int unlaunched, int unrun)
 {
     Builder builder = new_builder();
     for (int i = 0; i < 10; i++) {
@@ -391,11 +374,11 @@ static NpProfile *analyse_holes(int unlaunched, int unrun)
 
 static void test_holes(void)
 {
-    g_autoptr(NpProfile) at_the_ends = analyse_holes(0, 9);
+    g_autoptr(Dump) at_the_ends = analyse_holes(0, 9);
     assert_complete(at_the_ends);
     g_assert_cmpuint(at_the_ends->capture->completeness->notes->len, ==, 2);
 
-    g_autoptr(NpProfile) inside = analyse_holes(3, 6);
+    g_autoptr(Dump) inside = analyse_holes(3, 6);
     assert_problem(inside, "with no launch record: 1, first task 3 of stream 1");
     assert_problem(inside, "not in the task log: 1, first task 6 of stream 1");
     g_assert_cmpint(tally_of(inside, "host/aging.compact.task_track")->unmatched, ==, 1);

@@ -1,6 +1,7 @@
 /* The analysis's containers and pairing, against plain ways of doing the same. */
 #include "analysis/key-index.h"
 #include "analysis/links.h"
+#include "analysis/rules/pairing.h"
 #include "analysis/sort.h"
 #include "support/support.h"
 

@@ -31,16 +31,14 @@ static int run_job(const char *library, const char *output)
 
 static void assert_all_calls(const char *path)
 {
-    g_autoptr(NpProfile) profile = analyse(path);
-    assert_problem(profile, "the job died: all that it reported is here");
-    const NpTally *tally = tally_of(profile, "host/aging.api_event.data");
+    g_autoptr(Dump) dump = analyse(path);
+    assert_problem(dump, "the job died: all that it reported is here");
+    const NpTally *tally = tally_of(dump, "host/aging.api_event.data");
     g_assert_cmpint(tally->kept, ==, CALLS);
     g_assert_cmpint(tally->reported, ==, CALLS);
     g_assert_cmpint(tally->damaged, ==, 0);
-    g_assert_cmpuint(profile->call_count, ==, CALLS);
-    const NpCall *last = np_profile_call(profile, CALLS - 1, NULL);
-    g_assert_cmpstr(np_name(profile, last->item), ==, "last");
-    g_assert_cmpstr(np_name(profile, np_call_name(profile, last)), ==, "launch");
+    g_assert_cmpuint(count_rows(dump, "calls"), ==, CALLS);
+    assert_fields(row_of(dump, "calls", CALLS - 1), "item=last name=launch");
 }
 
 static void test_killed_job(const void *program)
@@ -57,7 +55,7 @@ static void test_killed_job(const void *program)
     g_assert_cmpint(waitpid(job, &status, WUNTRACED), ==, job);
     g_assert_true(WIFSTOPPED(status));
     g_autofree char *path = test_glob_one("%s/PROF_*", folder);
-    g_autoptr(NpProfile) running = analyse(path);
+    g_autoptr(Dump) running = analyse(path);
     kill(job, SIGKILL);
     g_assert_cmpint(waitpid(job, &status, 0), ==, job);
     assert_problem(running, "the job is still running");

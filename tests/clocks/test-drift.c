@@ -72,7 +72,7 @@ static void test_warm_up(void)
 static void test_warm_up_on_host_counter(void)
 {
     g_setenv("NPUPROF_SIM_HOST_COUNTER", "1", TRUE);
-    check_warm_up("grep -c ^0, out/task_time_*.csv");
+    check_warm_up("grep -c ^0, out/op_summary_*.csv");
 }
 
 static void test_finding(void)

@@ -95,10 +95,10 @@ static gboolean names_a_pool(void)
 
 static gboolean only_analyse(NpFilter filter)
 {
-    g_autoptr(NpProfile) profile = try_analyse(capture, filter, NULL);
-    if (profile)
-        assert_consistent(profile);
-    return profile && profile->device_count > 0 && profile->devices->task_count > 0;
+    g_autoptr(Dump) dump = try_analyse(capture, filter, NULL);
+    if (dump)
+        assert_consistent(dump);
+    return dump && count_rows(dump, "tasks") > 0;
 }
 
 static void check_json_files(void)

@@ -3,6 +3,6 @@ tests += {
                  'suite': 'threads'},
   'sim-device': {'sources': files('test-device.c', 'fixture.c'), 'dependencies': sim_runtime,
                  'suite': 'threads'},
-  'sim-samples': {'sources': files('test-samples.c')},
-  'replay': {'sources': files('test-replay.c')},
+  'sim-samples': {'sources': files('test-samples.c'), 'dependencies': analysis_support},
+  'replay': {'sources': files('test-replay.c'), 'dependencies': analysis_support},
 }

@@ -3,7 +3,6 @@
 
 #include "capture/read/stream.h"
 
-#include <math.h>
 #include <unistd.h>
 
 static void append_piece(const NpPiece *piece, void *bytes)
@@ -30,39 +29,20 @@ static void assert_same_streams(const NpFolder *original, const NpFolder *copy)
     }
 }
 
-static void assert_same_counters(NpProfile *const profiles[2], uint32_t device, uint32_t task)
+/* A replay has its own times. Counter columns end a row, and begin with a side's totals. */
+static void assert_same_tasks(const Dump *original, const Dump *copy, uint32_t device)
 {
-    double values[2][NP_MAX_COLUMNS];
-    size_t counts[2];
-    const NpColumn *columns[2];
-    bool counted[2];
-    for (int i = 0; i < 2; i++) {
-        const NpDevice *own = &profiles[i]->devices[device];
-        columns[i] = np_counter_columns(own, &counts[i]);
-        counted[i] = np_task_counters(profiles[i], own, &own->tasks[task], values[i]);
-    }
-    g_assert_true(counts[0] == counts[1] && counted[0] == counted[1]);
-    for (size_t i = 0; counted[0] && i < counts[0]; i++) {
-        g_assert_cmpstr(columns[0][i].heading, ==, columns[1][i].heading);
-        if (!isnan(values[0][i]) || !isnan(values[1][i]))
-            g_assert_cmpfloat(values[1][i], ==, values[0][i]);
-    }
-}
-
-static void assert_same_tasks(NpProfile *const profiles[2], uint32_t device)
-{
-    const NpDevice *original = &profiles[0]->devices[device], *copy = &profiles[1]->devices[device];
-    g_assert_cmpuint(copy->task_count, ==, original->task_count);
-    g_assert_cmpuint(copy->task_count, >, 0);
-    for (uint32_t i = 0; i < original->task_count; i++) {
-        const NpTask *was = &original->tasks[i], *is = &copy->tasks[i];
-        const NpTaskInfo *old = np_task_info(profiles[0], was),
-                         *new = np_task_info(profiles[1], is);
-        g_assert_true(was->stream == is->stream && was->id == is->id && old->roles == new->roles);
-        g_assert_cmpstr(np_name(profiles[1], new->name), ==, np_name(profiles[0], old->name));
-        g_assert_cmpstr(np_name(profiles[1], new->op_type), ==, np_name(profiles[0], old->op_type));
-        g_assert_cmpint(is->end_ns - is->start_ns, ==, was->end_ns - was->start_ns);
-        assert_same_counters(profiles, device, i);
+    const char *const keys[] = {"stream", "task_id", "flags", "name", "type"};
+    g_autoptr(GPtrArray) old = tasks_of_device(original, device);
+    g_autoptr(GPtrArray) new = tasks_of_device(copy, device);
+    g_assert_cmpuint(new->len, ==, old->len);
+    g_assert_cmpuint(new->len, >, 0);
+    for (guint i = 0; i < old->len; i++) {
+        const char *was = old->pdata[i], *is = new->pdata[i];
+        for (size_t k = 0; k < G_N_ELEMENTS(keys); k++)
+            g_assert_cmpstr(text_in(is, keys[k]), ==, text_in(was, keys[k]));
+        g_assert_cmpint(duration_in(is), ==, duration_in(was));
+        g_assert_cmpstr(strstr(is, "total_"), ==, strstr(was, "total_"));
     }
 }
 
@@ -73,15 +53,15 @@ static void assert_replays(const char *folder)
     test_assert_status(run, 0);
     g_assert_cmpstr(run.err, ==, "");
 
-    g_autoptr(NpProfile) original = complete_profile(folder);
-    g_autoptr(NpProfile) copy = complete_profile(output);
+    g_autoptr(Dump) original = complete_profile(folder);
+    g_autoptr(Dump) copy = complete_profile(output);
     test_assert_contains(run.out, copy->capture->path);
     g_assert_nonnull(copy->capture->simulated);
-    g_assert_cmpuint(copy->call_count, ==, original->call_count);
-    g_assert_cmpuint(copy->device_count, ==, original->device_count);
-    for (uint32_t i = 0; i < original->device_count; i++) {
-        assert_same_tasks((NpProfile *const[]){original, copy}, i);
-        assert_same_streams(original->devices[i].folder, copy->devices[i].folder);
+    g_assert_cmpuint(count_rows(copy, "calls"), ==, count_rows(original, "calls"));
+    g_assert_cmpuint(copy->reading->device_count, ==, original->reading->device_count);
+    for (uint32_t i = 0; i < original->reading->device_count; i++) {
+        assert_same_tasks(original, copy, original->reading->devices[i].id);
+        assert_same_streams(original->reading->devices[i].folder, copy->reading->devices[i].folder);
     }
 }
 

@@ -11,8 +11,8 @@ enum {
 #define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* `options` go into the "profiler" object of acl.json. */
-static NpProfile *train_with(const char *options, const char *const *environment,
-                             const char *const *arguments)
+static Dump *train_with(const char *options, const char *const *environment,
+                        const char *const *arguments)
 {
     g_autofree char *folder = test_folder();
     g_autofree char *path = g_build_filename(folder, "acl.json", NULL);
@@ -31,100 +31,90 @@ static NpProfile *train_with(const char *options, const char *const *environment
 }
 #define train(...) train_with("", NULL, LIST(__VA_ARGS__))
 
-static unsigned count_operators(const NpProfile *profile, const NpDevice *device)
+static unsigned count_operators(const Dump *dump, uint32_t device)
 {
+    g_autoptr(GPtrArray) tasks = tasks_of_device(dump, dump->reading->devices[device].id);
     unsigned count = 0;
-    for (uint32_t i = 0; i < device->task_count; i++)
-        count += np_task_is_operator(profile, &device->tasks[i]);
+    for (guint i = 0; i < tasks->len; i++)
+        count += has_flag(tasks->pdata[i], NP_TASK_OPERATOR);
     return count;
 }
 
-static const NpTask *last_named(const NpProfile *profile, const char *name)
+static const char *last_named(const Dump *dump, const char *name)
 {
-    const NpDevice *device = &profile->devices[0];
-    for (uint32_t i = device->task_count; i-- > 0;) {
-        const NpTask *task = &device->tasks[i];
-        if (np_task_is_operator(profile, task) &&
-            g_str_equal(np_name(profile, np_task_info(profile, task)->name), name))
-            return task;
-    }
+    for (guint i = count_rows(dump, "tasks"); i-- > 0;)
+        if (has_flag(task_of(dump, i), NP_TASK_OPERATOR) && g_str_equal(name_of(dump, i), name))
+            return task_of(dump, i);
     g_error("no operator is named %s", name);
 }
 
-static double duration_of(const NpProfile *profile, const char *name)
+static double duration_of(const Dump *dump, const char *name)
 {
-    const NpTask *task = last_named(profile, name);
-    return task->end_ns - task->start_ns;
+    return (double)duration_in(last_named(dump, name));
 }
 
-static double ratio_of(const NpProfile *profile, const char *name, const char *part)
+static double ratio_of(const Dump *dump, const char *name, const char *part)
 {
-    double values[NP_MAX_COLUMNS];
-    size_t count;
-    const NpColumn *columns = np_counter_columns(&profile->devices[0], &count);
-    g_assert_true(
-        np_task_counters(profile, &profile->devices[0], last_named(profile, name), values));
-    for (size_t i = 0; i < count; i++)
+    const NpColumn *columns = dump->reading->counters;
+    for (size_t i = 0; i < dump->reading->counter_count; i++)
         if (columns[i].heading && strstr(columns[i].heading, part) &&
             g_str_has_suffix(columns[i].heading, "_ratio"))
-            return values[i];
+            return real_in(last_named(dump, name), columns[i].name);
     g_error("no heading holds %s", part);
 }
 
 static void test_every_chip(const void *soc)
 {
     g_autofree char *setting = g_strconcat("NPUPROF_SIM_SOC=", soc, NULL);
-    g_autoptr(NpProfile) profile =
+    g_autoptr(Dump) dump =
         train_with(", \"aicpu\": \"on\", \"msproftx\": \"on\"",
                    LIST(setting, "NPUPROF_SIM_FIRST_TASK=65400"), LIST("--steps=5"));
-    const NpDevice *device = &profile->devices[0];
-    g_assert_nonnull(profile->capture->simulated);
-    g_assert_cmpuint(count_operators(profile, device), ==, OPERATORS);
-    g_assert_cmpuint(device->collectives->len, ==, STEPS * LAYERS);
-    g_assert_cmpuint(device->iterations->len, ==, STEPS);
-    g_assert_cmpuint(device->ai_cpu_kernels->len, ==, STEPS);
-    g_assert_cmpuint(profile->marks->len, ==, STEPS);
-    g_assert_cmpfloat_with_epsilon(ratio_of(profile, "layer3/qkv", "scalar") +
-                                       ratio_of(profile, "layer3/attention", "scalar"),
+    g_assert_nonnull(dump->capture->simulated);
+    g_assert_cmpuint(count_operators(dump, 0), ==, OPERATORS);
+    g_assert_cmpuint(count_rows(dump, "collectives"), ==, STEPS * LAYERS);
+    g_assert_cmpuint(count_rows(dump, "steps"), ==, STEPS);
+    g_assert_cmpuint(count_rows(dump, "ai_cpu_kernels"), ==, STEPS);
+    g_assert_cmpuint(count_rows(dump, "marks"), ==, STEPS);
+    g_assert_cmpfloat_with_epsilon(ratio_of(dump, "layer3/qkv", "scalar") +
+                                       ratio_of(dump, "layer3/attention", "scalar"),
                                    0.12 + 0.22, 0.001);
 }
 
 static void test_large_job(const void *option)
 {
-    g_autoptr(NpProfile) profile = train("--tasks=20000", option);
-    const NpDevice *device = &profile->devices[0];
-    g_assert_cmpuint(device->task_count, >=, 20000);
-    g_assert_cmpuint(device->task_count, <, 24000);
-    g_assert_cmpuint(count_operators(profile, device), ==,
-                     device->collectives->len / (strstr(option, "graph") ? 1 : LAYERS) * 61);
+    g_autoptr(Dump) dump = train("--tasks=20000", option);
+    g_assert_cmpuint(count_rows(dump, "tasks"), >=, 20000);
+    g_assert_cmpuint(count_rows(dump, "tasks"), <, 24000);
+    g_assert_cmpuint(count_operators(dump, 0), ==,
+                     count_rows(dump, "collectives") / (strstr(option, "graph") ? 1 : LAYERS) * 61);
     if (strstr(option, "names"))
-        last_named(profile, "node_9999");
+        last_named(dump, "node_9999");
 }
 
 static void test_devices(void)
 {
-    g_autoptr(NpProfile) profile =
+    g_autoptr(Dump) dump =
         train_with("", LIST("NPUPROF_SIM_DEVICES=1:4,3:7,5:2", "ASCEND_RT_VISIBLE_DEVICES=5,3"),
                    LIST("--devices=2"));
-    g_assert_cmpuint(profile->device_count, ==, 2);
+    g_assert_cmpuint(dump->reading->device_count, ==, 2);
     for (uint32_t i = 0; i < 2; i++) {
-        g_assert_cmpuint(profile->devices[i].id, ==, 3 + 2 * i);
-        g_assert_cmpuint(count_operators(profile, &profile->devices[i]), ==, OPERATORS);
+        g_assert_cmpuint(dump->reading->devices[i].id, ==, 3 + 2 * i);
+        g_assert_cmpuint(count_operators(dump, i), ==, OPERATORS);
     }
 }
 
 static void test_traits(void)
 {
-    g_autoptr(NpProfile) plain = train("--steps=2");
-    g_autoptr(NpProfile) odd = train("--steps=2", "--memory-bound", "--aicpu-fallback",
-                                     "--few-blocks", "--drop-clock", "--slow=Swish");
+    g_autoptr(Dump) plain = train("--steps=2");
+    g_autoptr(Dump) odd = train("--steps=2", "--memory-bound", "--aicpu-fallback", "--few-blocks",
+                                "--drop-clock", "--slow=Swish");
     g_assert_cmpfloat(ratio_of(plain, "layer0/qkv", "mte2"), <, 0.5);
     g_assert_cmpfloat(ratio_of(odd, "layer0/qkv", "mte2"), >, 0.9);
-    g_assert_false(np_task_info(plain, last_named(plain, "layer0/heads"))->roles & NP_TASK_AI_CPU);
-    g_assert_true(np_task_info(odd, last_named(odd, "layer0/heads"))->roles & NP_TASK_AI_CPU);
-    g_assert_cmpuint(np_task_info(plain, last_named(plain, "layer0/qkv"))->blocks, ==, 20);
-    g_assert_cmpuint(np_task_info(odd, last_named(odd, "layer0/qkv"))->blocks, ==, 2);
-    g_assert_cmpuint(np_device_mhz(odd->devices, last_named(odd, "layer0/qkv")->end_ns), ==, 900);
+    g_assert_false(has_flag(last_named(plain, "layer0/heads"), NP_TASK_AI_CPU));
+    g_assert_true(has_flag(last_named(odd, "layer0/heads"), NP_TASK_AI_CPU));
+    g_assert_cmpuint(number_in(last_named(plain, "layer0/qkv"), "blocks"), ==, 20);
+    g_assert_cmpuint(number_in(last_named(odd, "layer0/qkv"), "blocks"), ==, 2);
+    g_assert_cmpuint(number_in(last_named(odd, "layer0/qkv"), "mhz"), ==, 900);
     g_assert_cmpfloat_with_epsilon(
         duration_of(odd, "layer0/qkv") / duration_of(plain, "layer0/qkv"), 2, 0.1);
     g_assert_cmpfloat_with_epsilon(
@@ -133,20 +123,20 @@ static void test_traits(void)
 
 static void test_launch_bound(void)
 {
-    g_autoptr(NpProfile) profile = train("--launch-rate=100000");
-    const NpDevice *device = &profile->devices[0];
+    g_autoptr(Dump) dump = train("--launch-rate=100000");
     int64_t busy = 0;
-    for (uint32_t i = 0; i < device->task_count; i++)
-        if (np_task_is_operator(profile, &device->tasks[i]))
-            busy += device->tasks[i].end_ns - device->tasks[i].start_ns;
-    int64_t span = device->tasks[device->task_count - 1].end_ns - device->tasks[0].start_ns;
+    for (uint32_t i = 0; i < count_rows(dump, "tasks"); i++)
+        if (has_flag(task_of(dump, i), NP_TASK_OPERATOR))
+            busy += duration_in(task_of(dump, i));
+    int64_t span = number_in(task_of(dump, count_rows(dump, "tasks") - 1), "end_ns") -
+                   number_in(task_of(dump, 0), "start_ns");
     g_assert_cmpint(busy, <, span / 5);
 }
 
 static int64_t last_wait(const char *rank)
 {
-    g_autoptr(NpProfile) profile = train_with("", LIST(rank), LIST("--straggler=5", "--steps=1"));
-    return g_array_index(profile->devices[0].collectives, NpCollective, LAYERS - 1).wait_ns;
+    g_autoptr(Dump) dump = train_with("", LIST(rank), LIST("--straggler=5", "--steps=1"));
+    return number_in(row_of(dump, "collectives", LAYERS - 1), "wait_ns");
 }
 
 static void test_straggler(void)
@@ -175,27 +165,27 @@ static void test_kernels(void)
                     "increment_in_place: ok\nmatmul_all_reduce: ok\n");
 }
 
-static GStrv lines_of_table(const NpProfile *profile, const char *name)
+static GStrv lines_of_table(const Dump *dump, const char *name)
 {
-    g_autofree char *path = test_glob_one("%s/*/%s_2*.csv", profile->capture->path, name);
+    g_autofree char *path = test_glob_one("%s/*/%s_2*.csv", dump->capture->path, name);
     g_autofree char *text = test_read(path, NULL);
     return g_strsplit(g_strchomp(text), "\n", -1);
 }
 
 static void test_system_tables(void)
 {
-    g_autoptr(NpProfile) profile =
+    g_autoptr(Dump) dump =
         train_with(", \"sys_hardware_mem_freq\": 100, \"llc_profiling\": \"write\"",
                    LIST("NPUPROF_SIM_DEVICES=2"), LIST("--devices=2", "--steps=15"));
-    g_auto(TestRun) run = test_npuprof("export", profile->capture->path, "--only", "summary");
+    g_auto(TestRun) run = test_npuprof("export", dump->capture->path, "--only", "summary");
     test_assert_status(run, 0);
 
-    g_auto(GStrv) cache = lines_of_table(profile, "llc_read_write");
+    g_auto(GStrv) cache = lines_of_table(dump, "llc_read_write");
     g_assert_true(g_str_has_prefix(cache[1], "0,write,Average,"));
     g_assert_cmpfloat_with_epsilon(g_ascii_strtod(cache[1] + strlen("0,write,Average,"), NULL), 65,
                                    5);
 
-    g_auto(GStrv) memory = lines_of_table(profile, "npu_mem");
+    g_auto(GStrv) memory = lines_of_table(dump, "npu_mem");
     g_assert_true(memory[1][0] == '0' && memory[g_strv_length(memory) - 1][0] == '1');
     for (guint i = 2; memory[i]; i++)
         g_assert_cmpint(memory[i][0], >=, memory[i - 1][0]);

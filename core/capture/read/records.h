@@ -3,7 +3,7 @@
 
 #include <npuprof/compat/prof_records.h>
 
-#include "capture/read/capture.h"
+#include "capture/read/stream.h"
 
 #define NP_RECORD_MAGIC MSPROF_REPORT_DATA_MAGIC_NUM
 
@@ -25,6 +25,22 @@ typedef const char *NpRecordVisitor(const uint8_t *record, size_t size, void *us
 
 /* `size` 0: each record tells the length of its payload. Counts kept and damaged records. */
 void np_records_read(NpStream *stream, size_t size, NpRecordVisitor *visit, void *user);
+
+/* Sound records of one size, end to end. */
+typedef struct {
+    const uint8_t *bytes;
+    size_t count;
+    size_t size;
+    uint64_t offset; /* In the stream. */
+} NpRecordRun;
+
+typedef void NpRecordRunVisitor(NpRecordRun run, void *user);
+
+/* The same for what a new window reads, many records at a time. All of them count as kept. */
+void np_records_read_runs(NpWindow *window, size_t size, NpRecordRunVisitor *visit, void *user);
+
+/* Counts a record that was kept as damaged instead. */
+void np_records_reject(NpStream *stream, uint64_t offset, const char *cause);
 
 /* From a name such as "aging.compact.task_track". 0 where records vary, or for another name. */
 size_t np_record_size(const char *stream_name);

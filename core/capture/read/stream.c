@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #define MAX_LISTED 10
+#define QUIET UINT_MAX /* As the number of places listed, in a quiet copy. */
 
 static const NpSlice *slice_at(const NpStream *stream, guint index)
 {
@@ -47,79 +48,146 @@ void np_stream_damage(NpStream *stream, uint64_t offset, uint64_t records, const
     np_stream_problem(stream, offset, cause);
 }
 
+uint64_t np_stream_size(const NpStream *stream)
+{
+    uint64_t size = 0;
+    for (guint i = 0; i < stream->slices->len; i++)
+        size += slice_at(stream, i)->size;
+    return size;
+}
+
+NpStream *np_stream_quiet_copy(const NpStream *stream)
+{
+    NpStream *copy = g_new(NpStream, 1);
+    *copy = *stream;
+    copy->slices = g_array_new(FALSE, FALSE, sizeof(NpSlice));
+    g_array_append_vals(copy->slices, stream->slices->data, stream->slices->len);
+    copy->tally = g_memdup(stream->tally, sizeof *stream->tally);
+    copy->listed = QUIET;
+    return copy;
+}
+
+void np_stream_free_copy(NpStream *copy)
+{
+    g_array_unref(copy->slices);
+    g_free(copy->tally);
+    g_free(copy);
+}
+
+void np_stream_advance_progress(const NpStream *stream, uint64_t bytes)
+{
+    const NpReadProgress *progress = stream->folder->progress;
+    if (progress->advance && stream->listed != QUIET)
+        progress->advance(bytes, progress->user);
+}
+
+void np_stream_file_close(NpStreamFile *file)
+{
+    if (file->fd >= 0)
+        close(file->fd);
+    file->fd = -1;
+}
+
+/* The slice that holds the offset, or NULL. Sets `after_gap` on the way into one that has it. */
+static const NpSlice *find_slice(NpStreamFile *file, uint64_t offset, gboolean *after_gap)
+{
+    const NpStream *stream = file->stream;
+    while (offset < file->slice_offset) {
+        np_stream_file_close(file);
+        file->slice_offset -= slice_at(stream, --file->slice)->size;
+    }
+    while (file->slice < stream->slices->len) {
+        const NpSlice *slice = slice_at(stream, file->slice);
+        if (offset - file->slice_offset < slice->size)
+            return slice;
+        np_stream_file_close(file);
+        file->slice_offset += slice->size;
+        *after_gap |= ++file->slice < stream->slices->len && slice[1].after_gap;
+    }
+    return NULL;
+}
+
+/* Reads no further than the end of `slice`, which find_slice gave for the offset. */
+static ssize_t read_slice(NpStreamFile *file, const NpSlice *slice, uint64_t offset, void *into,
+                          size_t size)
+{
+    offset -= file->slice_offset;
+    size = MIN(size, slice->size - offset);
+    if (slice->bytes) {
+        memcpy(into, slice->bytes + offset, size);
+        return (ssize_t)size;
+    }
+    if (file->fd < 0)
+        file->fd = open(slice->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    return file->fd < 0 ? -1 : TEMP_FAILURE_RETRY(pread(file->fd, into, size, (off_t)offset));
+}
+
+gboolean np_stream_file_read(NpStreamFile *file, uint64_t offset, void *into, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        gboolean after_gap = FALSE;
+        const NpSlice *slice = find_slice(file, offset + done, &after_gap);
+        errno = 0;
+        ssize_t got =
+            slice ? read_slice(file, slice, offset + done, (char *)into + done, size - done) : 0;
+        if (got <= 0)
+            return FALSE;
+        done += (size_t)got;
+    }
+    return TRUE;
+}
+
 NpWindow np_window_open(NpStream *stream)
 {
     stream->tally->decoded = TRUE;
-    return (NpWindow){
-        .bytes = g_malloc(NP_WINDOW_SIZE), .run_ends = TRUE, .stream = stream, .fd = -1};
-}
-
-static void leave_slice(NpWindow *window)
-{
-    if (window->fd >= 0)
-        close(window->fd);
-    window->fd = -1;
-    window->slice++;
-    window->slice_read = 0;
+    return (NpWindow){.bytes = g_malloc(NP_WINDOW_SIZE),
+                      .run_ends = TRUE,
+                      .end = UINT64_MAX,
+                      .counts_progress = TRUE,
+                      .stream = stream,
+                      .file = {stream, -1}};
 }
 
 void np_window_close(NpWindow *window)
 {
-    leave_slice(window);
+    np_stream_file_close(&window->file);
     g_clear_pointer(&window->bytes, g_free);
-}
-
-static ssize_t read_slice(NpWindow *window, const NpSlice *slice, size_t size)
-{
-    uint8_t *into = window->bytes + window->size;
-    if (slice->bytes) {
-        memcpy(into, slice->bytes + window->slice_read, size);
-        return (ssize_t)size;
-    }
-    if (window->fd < 0)
-        window->fd = open(slice->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    return window->fd < 0 ? -1 : TEMP_FAILURE_RETRY(read(window->fd, into, size));
 }
 
 /* The slice ends here, so that later offsets still name the right file. */
 static void give_up_slice(NpWindow *window, const char *cause)
 {
     NpStream *stream = window->stream;
-    NpSlice *slice = &g_array_index(stream->slices, NpSlice, window->slice);
+    NpSlice *slice = &g_array_index(stream->slices, NpSlice, window->file.slice);
     g_autofree char *line = g_strconcat("cannot be read: ", cause, NULL);
     np_stream_problem(stream, window->offset + window->size, line);
-    slice->size = window->slice_read;
-    if (window->slice + 1 < stream->slices->len)
+    slice->size = window->offset + window->size - window->file.slice_offset;
+    if (window->file.slice + 1 < stream->slices->len)
         slice[1].after_gap = TRUE;
 }
 
-/* False when the run is at its end. */
+/* False when the run is at its end. A gap before the window's first byte ends nothing. */
 static gboolean fill(NpWindow *window)
 {
-    const NpStream *stream = window->stream;
-    const NpReadProgress *progress = stream->folder->progress;
-    while (window->slice < stream->slices->len) {
-        const NpSlice *slice = slice_at(stream, window->slice);
-        if (window->slice_read == slice->size) {
-            leave_slice(window);
-            if (window->slice < stream->slices->len && slice[1].after_gap)
-                return FALSE;
-            continue;
-        }
-        size_t wanted = MIN(NP_WINDOW_SIZE - window->size, slice->size - window->slice_read);
+    for (;;) {
+        uint64_t offset = window->offset + window->size;
+        gboolean after_gap = FALSE;
+        const NpSlice *slice = find_slice(&window->file, offset, &after_gap);
+        if (!slice || offset >= window->end || (after_gap && window->size > 0))
+            return FALSE;
+        size_t wanted = MIN(NP_WINDOW_SIZE - window->size, window->end - offset);
         if (wanted == 0)
             return TRUE;
-        ssize_t got = read_slice(window, slice, wanted);
+        ssize_t got =
+            read_slice(&window->file, slice, offset, window->bytes + window->size, wanted);
         if (got <= 0) {
             give_up_slice(window, got < 0 ? g_strerror(errno) : "it has become shorter");
             continue;
         }
         window->size += (size_t)got;
-        window->slice_read += (size_t)got;
-        if (progress->advance)
-            progress->advance((uint64_t)got, progress->user);
+        if (window->counts_progress)
+            np_stream_advance_progress(window->stream, (uint64_t)got);
     }
-    return FALSE;
 }
 
 gboolean np_window_advance(NpWindow *window, size_t used)
@@ -129,9 +197,7 @@ gboolean np_window_advance(NpWindow *window, size_t used)
     window->size -= used;
     window->offset += used;
     memmove(window->bytes, window->bytes + used, window->size);
-    do
-        window->run_ends = !fill(window);
-    while (window->size == 0 && window->slice < window->stream->slices->len);
+    window->run_ends = !fill(window);
     return window->size > 0;
 }
 

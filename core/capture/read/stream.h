@@ -25,6 +25,28 @@ void np_stream_problem(NpStream *stream, uint64_t offset, const char *cause);
 /* Whether records are known to be missing from it. FALSE for NULL. */
 gboolean np_stream_has_losses(const NpStream *stream);
 
+/* The bytes in its slices. */
+uint64_t np_stream_size(const NpStream *stream);
+
+/* A copy for a pass that must leave no trace: it has its own tally, and reports nothing. */
+NpStream *np_stream_quiet_copy(const NpStream *stream);
+void np_stream_free_copy(NpStream *copy);
+
+/* Tells the capture's progress that so many bytes of the stream are done with. */
+void np_stream_advance_progress(const NpStream *stream, uint64_t bytes);
+
+/* Reads a stream at any offset. Start it as {stream, -1}. */
+typedef struct {
+    const NpStream *stream;
+    int fd;
+    guint slice;
+    uint64_t slice_offset; /* Of that slice's first byte, in the stream. */
+} NpStreamFile;
+
+/* FALSE, with errno, unless all of the bytes were read. It is 0 if a file has become shorter. */
+gboolean np_stream_file_read(NpStreamFile *file, uint64_t offset, void *into, size_t size);
+void np_stream_file_close(NpStreamFile *file);
+
 #define NP_WINDOW_SIZE ((size_t)128 * 1024)
 
 /* For readers that look ahead. A run is a part of the stream with no gap in it. */
@@ -34,13 +56,16 @@ typedef struct {
     uint64_t offset;   /* Of bytes[0] in the stream. */
     gboolean run_ends; /* With these bytes. Otherwise the window is full. */
 
+    /* These two may be changed before the first bytes are read. */
+    uint64_t end;             /* The stream seems to end at this offset. */
+    gboolean counts_progress; /* FALSE for bytes that will be read again. */
+
     NpStream *stream;
-    guint slice;
-    uint64_t slice_read;
-    int fd;
+    NpStreamFile file;
 } NpWindow;
 
-/* An empty window before the first byte. Marks the stream as decoded. */
+/* An empty window before the first byte, or wherever `offset` is then set. Marks the stream as
+ * decoded. */
 NpWindow np_window_open(NpStream *stream);
 void np_window_close(NpWindow *window);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NpWindow, np_window_close)

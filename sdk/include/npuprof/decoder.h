@@ -41,6 +41,7 @@ typedef enum npuprof_task_class {
     NPUPROF_TASK_AI_CORE, /* Cube, vector or mixed. */
     NPUPROF_TASK_AI_CPU,
     NPUPROF_TASK_PLACEHOLDER, /* A healthy capture may have no host track for it. */
+    NPUPROF_TASK_COPY,        /* A DMA engine. */
 } npuprof_task_class;
 
 typedef struct npuprof_edge {

@@ -1,6 +1,7 @@
 /*
- * Times the analysis alone, from the files to the joined profile. Each step runs in a process of
- * its own, so that its peak memory is its own: `write N FOLDER` makes capture N, `read PATH` reads.
+ * Times the analysis alone, from the files to the rows of every table. Each step runs in a process
+ * of its own, so that its peak memory is its own: `write N FOLDER` makes capture N, `read PATH`
+ * reads.
  */
 #include "analysis/check.h"
 #include "bench/analysis/workload.h"
@@ -39,6 +40,32 @@ static void measure(const char *program, size_t number)
     run_step((const char *[]){"rm", "-r", path, NULL});
 }
 
+static bool want_all(void *self G_GNUC_UNUSED, NpPipeline *pipeline)
+{
+    for (NpTableId table = 0; table < np_pipeline_table_count(pipeline); table++)
+        for (size_t column = 0; column < np_pipeline_table(pipeline, table)->column_count; column++)
+            np_pipeline_want_column(pipeline, table, column);
+    return true;
+}
+
+static void discard(void *self G_GNUC_UNUSED, const NpChunk *chunk G_GNUC_UNUSED,
+                    void *prepared G_GNUC_UNUSED)
+{
+}
+
+static void read_tables(const char *path)
+{
+    static const NpNodeOps sink = {.start = want_all, .take = discard};
+    g_autoptr(NpRegistry) plugins = np_registry_new(NULL);
+    g_autoptr(NpPipeline) pipeline = np_pipeline_new();
+    NpCapture *capture = np_capture_open(path, NULL);
+    g_assert_nonnull(capture);
+    g_assert_nonnull(np_reading_open(pipeline, capture, &(NpAnalysisOptions){plugins}, NULL));
+    np_pipeline_add(pipeline, &sink, NULL);
+    np_pipeline_run(pipeline, g_get_num_processors());
+    g_assert_true(np_is_complete(capture->completeness));
+}
+
 int main(int argc, char **argv)
 {
     bench_init(&argc, &argv);
@@ -46,8 +73,7 @@ int main(int argc, char **argv)
         size_t number = g_ascii_strtoull(argv[2], NULL, 10) % G_N_ELEMENTS(workloads);
         g_free(workload_write(&workloads[number], argv[3]));
     } else if (argc == 3 && g_str_equal(argv[1], "read")) {
-        g_autoptr(NpProfile) profile = analyse(argv[2]);
-        assert_complete(profile);
+        read_tables(argv[2]);
     } else {
         bench_heading("Analysis, without writing any output");
         for (size_t i = 0; i < G_N_ELEMENTS(workloads); i++)

@@ -1,0 +1,28 @@
+/* The counter columns of a device's tasks, by the formulas of its chip's plugin. */
+#pragma once
+
+#include "analysis/device/batch.h"
+#include "analysis/reading.h"
+
+/* NULL if the device was not asked to count for each task, or the plugin has no formulas. */
+NpColumns *np_counter_columns_new(const NpPlugin *plugin, const NpDeviceInfo *device);
+
+/* Whether the capture's settings ask for counters. */
+bool np_counters_are_asked(const NpFolder *folder);
+
+/* What the formulas need of a task, beside its counters. */
+typedef struct {
+    uint32_t blocks; /* These two may be NP_NONE. */
+    uint32_t mix_blocks;
+    uint32_t mhz;
+} NpCountedTask;
+
+static inline bool np_execution_has_counters(const NpExecution *execution)
+{
+    return execution->counters[0] || execution->counters[NP_COUNTERS_OF_VECTOR];
+}
+
+/* For an execution that has counters. Fills one value for each column, NAN where it is unknown. */
+void np_counter_values(const NpColumns *columns, const npuprof_traits *traits,
+                       const NpDeviceBatch *batch, const NpExecution *execution, NpCountedTask task,
+                       double values[NP_MAX_COLUMNS]);

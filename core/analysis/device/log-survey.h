@@ -1,0 +1,30 @@
+/*
+ * What only the whole of a task log can tell. Tasks come out in the order of their starts, so a
+ * long or hung one would hold up all that run meanwhile; the survey looks up its end instead. It
+ * is made only for a log that has such a task, or a loss.
+ */
+#pragma once
+
+#include "analysis/device/edges.h"
+
+/* A task is long if its edges are further apart in the log than this. */
+#define NP_LONG_TASK_BYTES ((uint64_t)1 << 20)
+
+typedef struct {
+    uint64_t start_offset;
+    NpExecution execution;
+    bool spans_loss;
+    bool is_taken; /* For the survey's user. */
+} NpLongTask;
+
+typedef struct {
+    NpRowSet
+        long_tasks; /* NpLongTask, by its start's offset. A start that has no end is not here. */
+    NpRowSet spanning;
+} NpLogSurvey;
+
+NpLogSurvey *np_log_survey_new(const NpDeviceInput *input, const NpPass *pass, NpNames *names);
+void np_log_survey_free(NpLogSurvey *survey);
+
+/* For a task that spans a loss. Where its key repeats, its edges may be of two executions. */
+bool np_log_survey_is_doubtful(const NpLogSurvey *survey, NpTaskKey key);

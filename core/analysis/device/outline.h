@@ -1,0 +1,46 @@
+/* What is read of a device once, before any pass: its flips, its clock speeds, where its steps are.
+ */
+#pragma once
+
+#include "analysis/device/counters.h"
+#include "analysis/reading.h"
+
+typedef struct {
+    int64_t time_ns;
+    uint32_t mhz;
+} NpClockSpeed;
+
+/* A range of the program's own whose two keypoints lie far apart in their stream. */
+typedef struct {
+    uint64_t id;
+    int64_t end_ns;
+} NpLongRange;
+
+#define NP_LONG_RANGE_POINTS 8192
+
+typedef struct {
+    NpDeviceInfo info;
+    NpDeviceInput input;
+    NpColumns *columns; /* NULL if its counters are not read. */
+    NpCounterOrder counter_order;
+
+    GArray *flips;   /* NpFlip */
+    bool lost_flips; /* Their stream is not whole. */
+    GArray *speeds;  /* NpClockSpeed: at the start, and at each change. */
+    bool has_block_counts;
+    bool has_step_points; /* Of steps or of iterations. */
+    bool has_steps;
+    bool has_mark_points;
+    NpRowSet long_ranges; /* NpLongRange, by id. */
+    NpSpan chosen_steps;  /* Those of the filter. It ends before it starts if there are none. */
+    NpSpan window;        /* What the filter keeps of this device. */
+} NpDeviceOutline;
+
+/* Damage goes to the capture's account. It leaves `window` to the caller. */
+NpDeviceOutline *np_device_outline_new(const NpCapture *capture, const NpPlugin *plugin,
+                                       const NpDeviceInfo *info, bool wide_stream_ids,
+                                       const NpFilter *filter);
+void np_device_outline_free(void *outline);
+
+/* The core frequency at that time: the rated one unless a change was recorded. */
+uint32_t np_device_outline_mhz(const NpDeviceOutline *outline, int64_t time_ns, guint *hint);

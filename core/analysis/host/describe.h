@@ -1,0 +1,39 @@
+/* What a launched task is, by its track and by the calls and records around that. One thread. */
+#pragma once
+
+#include "analysis/host/calls.h"
+
+/* A launch whose calls may hold records that are yet to be read. */
+struct NpPendingLaunch {
+    NpHostLaunch *launch;
+    uint64_t ticks;
+    uint32_t op_type; /* As in NpTaskType. */
+    /* It holds these, which may be NULL. */
+    NpScope *node;
+    NpScope *communication;
+    NpScope *copy;       /* The innermost call, of a copy. */
+    NpScope *annotation; /* See host/annotations.h. */
+};
+
+typedef struct {
+    NpHostInput *input;
+    NpOpenCalls *calls;
+    bool has_descriptions; /* The capture describes some of its operators. */
+    uint64_t annotations_used;
+
+    NpRowSet types;
+    GByteArray *name_traits;
+    NpName states[2]; /* By is_static. */
+    NpName flags[2];
+    NpName task_types[MSPROF_GE_TASK_TYPE_INVALID + 1];
+} NpDescriber;
+
+NpDescriber np_describer(NpHostInput *input, NpOpenCalls *calls);
+void np_describer_clear(NpDescriber *describer);
+
+/* Fills both from the track, as far as it and the open calls tell. False if it is a flip. */
+bool np_describer_begin(NpDescriber *describer, const NpTrackRecord *record, bool is_static,
+                        NpCallNest nest, NpPendingLaunch *pending, NpHostLaunch *launch);
+
+/* Completes the launch, once the records of its calls are read, and lets go of their scopes. */
+void np_describer_finish(NpDescriber *describer, NpPendingLaunch *pending);

@@ -1,0 +1,96 @@
+/* What is read of the host's folder once, before any pass: its names, and what it says of graphs.
+ */
+#pragma once
+
+#include "analysis/host/tensors.h"
+#include "analysis/links.h"
+#include "analysis/pass.h"
+#include "analysis/record-clock.h"
+#include "analysis/rules/task-types.h"
+#include "capture/read/dictionary.h"
+
+#define NP_CALLS_STREAM "api_event.data"
+#define NP_TRACKS_STREAM "compact.task_track"
+#define NP_BASIC_INFO_STREAM "compact.node_basic_info"
+
+/* The task type of an operator that the vendor's enumeration lacks: a collective's AI CPU part. */
+#define NP_OP_HCCL_AI_CPU 256
+
+/* What the framework's records say of one operator. */
+typedef struct {
+    NpName name;
+    NpName op_type;
+    NpName attributes;
+    NpTensorLists tensors;
+    uint32_t task_type; /* NP_ENUM_OP_TASK_TYPE, or NP_NONE. */
+    uint32_t block_dim;
+    uint32_t op_flag;
+    bool described; /* Whether its basic info is known. */
+    bool is_static;
+} NpOperatorInfo;
+
+typedef struct {
+    NpOperatorInfo info;
+    uint32_t model;
+} NpCapturedOperator;
+
+/* The dictionary and the tensors' texts change as they are used, by one thread at a time. */
+typedef struct {
+    const NpCapture *capture;
+    const NpFolder *folder;
+    const npuprof_traits *traits; /* NULL without a plugin. */
+    NpNames *names;
+    NpDictionary dictionary;
+    NpTensorTexts *tensor_texts;
+
+    NpRecordClock clock;
+    uint64_t first_ticks, last_ticks; /* A time outside these cannot be true, */
+    uint64_t first_begin_ticks;       /* nor can a call that lasts from before this, */
+    uint64_t start_ticks;             /* into the collection. */
+
+    NpSpan seen; /* About when its calls begin and end; either may be NP_NO_TIME. */
+
+    bool wide_stream_ids;
+    GArray *captured_operators; /* NpCapturedOperator */
+    NpLinks *captured_tasks;    /* (np_stream_key, task) to one of those. */
+    NpLinks *captured_streams;  /* (np_stream_key, 0) to a model. */
+    NpLinks *schedule_streams;  /* (stream, 0), of those that run communication on the AI CPU. */
+    GHashTable *logical_streams;
+} NpHostInput;
+
+static inline uint32_t np_stream_key(uint32_t device, uint32_t stream)
+{
+    return device << 16 | (stream & UINT16_MAX);
+}
+
+NpHostInput *np_host_input_new(const NpCapture *capture, const npuprof_traits *traits,
+                               NpNames *names);
+void np_host_input_free(NpHostInput *input);
+
+/* The stream of a name such as "compact.task_track", or NULL. Static ones hold loaded graphs. */
+NpStream *np_host_input_stream(const NpHostInput *input, const char *name, bool is_static);
+
+/* The same, but whichever there is, and the aging one if there are both. */
+NpStream *np_host_input_any_stream(const NpHostInput *input, const char *name);
+
+/* The runtime's name for a type of task, else the usual one, else NULL. Any thread. */
+const char *np_host_input_type_name(const NpHostInput *input, uint32_t number);
+
+/* The stream that a graph knows a physical stream by: itself if there is none. Any thread. */
+uint32_t np_host_input_logical_stream(const NpHostInput *input, uint32_t stream);
+
+/* An NpProbe for a stream of records of a fixed size. */
+typedef struct {
+    NpHostInput *input;
+    const NpStream *stream;
+} NpHostProbe;
+int64_t np_host_probe(uint64_t offset, void *probe);
+
+/* Any thread. */
+static inline int64_t np_host_input_ns(const NpHostInput *input, uint64_t ticks)
+{
+    return np_timebase_ns(&input->clock.base, ticks);
+}
+
+/* The first ticks of that time or later, for any time at all. */
+uint64_t np_host_input_ticks(const NpHostInput *input, int64_t time_ns);

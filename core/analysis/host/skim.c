@@ -1,0 +1,254 @@
+/* The first reading of a host stream: it accounts for every record, and keeps only the zones. */
+#include "analysis/host/zones.h"
+#include "analysis/sort.h"
+#include "capture/read/records.h"
+
+/* Zones grow with their stream, so that there are about so many at most. */
+#define MOST_ZONES 32768
+#define MIN_ZONE_SIZE ((uint64_t)64 * 1024)
+#define MAX_ZONE_SIZE ((uint64_t)512 * 1024)
+
+/* A call is written at its end, so one that spans a window may lie far behind it in the file. */
+#define CALL_SLACK_FACTOR 16
+#define TAIL_CALLS 8192
+
+#define USUAL_TYPES 256
+
+/* Two events with the same key are a call. */
+typedef struct {
+    struct EventKey {
+        uint64_t item;
+        uint32_t level, type, thread, request;
+    } key;
+    uint64_t offset;
+    uint64_t ticks;
+} Event;
+
+typedef struct {
+    NpHostCursor *cursor;
+    uint64_t zone_size;
+    NpZone zone;
+    uint64_t previous_ticks;
+    uint64_t samples[3]; /* The times at the zone's beginning, middle and end. */
+    GHashTable *events;  /* Event: those that wait for their second. */
+    bool has_events;
+    int8_t is_flip[USUAL_TYPES]; /* By type: -1 until it is known. */
+} Skim;
+
+static void close_zone(Skim *skim, uint64_t next_offset)
+{
+    NpHostCursor *cursor = skim->cursor;
+    const uint64_t *at = skim->samples;
+    uint64_t usual = MAX(MIN(at[0], at[1]), MIN(MAX(at[0], at[1]), at[2]));
+    if (skim->zone.first_ticks != UINT64_MAX) {
+        g_array_append_val(cursor->zones, skim->zone);
+        g_array_append_val(cursor->usual_ticks, usual);
+    }
+    skim->zone = (NpZone){UINT64_MAX, next_offset};
+    skim->previous_ticks = 0;
+}
+
+static guint hash_event(const void *key)
+{
+    return np_hash_bytes(key, sizeof(struct EventKey));
+}
+
+static gboolean events_equal(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(struct EventKey)) == 0;
+}
+
+static void pair_event(Skim *skim, const NpCallRecord *record, uint64_t offset)
+{
+    Event event = {{record->call.itemId, record->call.level, record->call.type,
+                    record->call.threadId, record->call.reserve},
+                   offset,
+                   record->call.beginTime};
+    const Event *other = g_hash_table_lookup(skim->events, &event);
+    skim->has_events = true;
+    if (!other) {
+        g_hash_table_add(skim->events, g_memdup(&event, sizeof event));
+        return;
+    }
+    NpEventEnd end = other->ticks <= event.ticks ? (NpEventEnd){other->offset, event.ticks}
+                                                 : (NpEventEnd){offset, other->ticks};
+    g_array_append_val(skim->cursor->event_ends, end);
+    g_hash_table_remove(skim->events, &event);
+}
+
+static bool is_flip_type(const NpHostInput *input, uint32_t number)
+{
+    return np_task_type(np_host_input_type_name(input, number) ?: "").traits & NP_TYPE_FLIP;
+}
+
+static void note_flip(Skim *skim, const NpTrackRecord *record)
+{
+    const NpHostInput *input = skim->cursor->input;
+    uint32_t type = (uint32_t)record->track.taskType;
+    if (type < USUAL_TYPES && skim->is_flip[type] < 0)
+        skim->is_flip[type] = (int8_t)is_flip_type(input, type);
+    if (type < USUAL_TYPES ? !skim->is_flip[type] : !is_flip_type(input, type))
+        return;
+    NpHostFlip flip = {{np_host_input_ns(input, record->header.ticks), record->track.streamId,
+                        record->track.taskId & UINT16_MAX,
+                        np_track_flip_count(record) == NPUPROF_STREAM_DESTROYED},
+                       record->track.deviceId};
+    g_array_append_val(skim->cursor->flips, flip);
+}
+
+static inline bool is_true_call(const NpHostCursor *cursor, NpRecordTimes times)
+{
+    const NpHostInput *input = cursor->input;
+    /* The call that turns profiling on has no beginning. */
+    if (times.ticks == 0 || times.end_ticks == MSPROF_EVENT_FLAG)
+        return times.ticks ? np_is_true_time(input, times.ticks) : times.end_ticks != 0;
+    return times.ticks >= input->first_ticks && times.ticks <= times.end_ticks &&
+           times.end_ticks <= input->last_ticks &&
+           (times.ticks >= input->first_begin_ticks || times.end_ticks < input->start_ticks ||
+            cursor->is_static);
+}
+
+/* Returns NULL, or why the record is damaged. */
+static inline const char *check(const NpHostCursor *cursor, NpHostKind kind, const void *record,
+                                NpRecordTimes times)
+{
+    if (kind == NP_HOST_CALL)
+        return is_true_call(cursor, times) ? NULL : NP_BAD_TIME;
+    if (kind == NP_HOST_TENSORS &&
+        ((const NpTensorsRecord *)record)->info.tensorNum > MSPROF_GE_TENSOR_DATA_NUM)
+        return "it lists more tensors than it can hold";
+    if (kind == NP_HOST_CONTEXTS &&
+        ((const NpContextsRecord *)record)->info.ctxIdNum > MSPROF_CTX_ID_MAX_NUM)
+        return "it lists more contexts than it can hold";
+    if (kind == NP_HOST_MARK && np_is_mark_segment(record))
+        return NULL;
+    return times.ticks >= cursor->input->first_ticks && times.end_ticks <= cursor->input->last_ticks
+               ? NULL
+               : NP_BAD_TIME;
+}
+
+static inline __attribute__((always_inline)) void skim_records(Skim *skim, NpRecordRun run,
+                                                               NpHostKind kind)
+{
+    const NpHostCursor *cursor = skim->cursor;
+    NpZone *zone = &skim->zone;
+    if (run.offset != zone->offset + zone->size)
+        close_zone(skim, run.offset);
+    for (size_t at = 0; at < run.count * run.size; at += run.size) {
+        const void *record = run.bytes + at;
+        if (zone->size >= skim->zone_size &&
+            (kind != NP_HOST_MARK || !np_is_mark_segment(record) || zone->size > MAX_ZONE_SIZE))
+            close_zone(skim, run.offset + at);
+        NpRecordTimes times = np_record_times(cursor, kind, record, skim->previous_ticks);
+        const char *fault = check(cursor, kind, record, times);
+        if (fault) {
+            np_records_reject(cursor->stream, run.offset + at, fault);
+            close_zone(skim, run.offset + at + run.size);
+            continue;
+        }
+        zone->size += run.size;
+        skim->previous_ticks = times.ticks;
+        if (kind == NP_HOST_CALL && times.end_ticks == MSPROF_EVENT_FLAG && times.ticks)
+            pair_event(skim, record, run.offset + at);
+        if (!np_is_in_pass(cursor, times))
+            continue;
+        if (kind == NP_HOST_TRACK)
+            note_flip(skim, record);
+        if (zone->first_ticks == UINT64_MAX)
+            skim->samples[0] = skim->samples[1] = times.ticks;
+        skim->samples[zone->size <= skim->zone_size / 2 ? 1 : 2] = skim->samples[2] = times.ticks;
+        zone->first_ticks = MIN(zone->first_ticks, times.ticks);
+    }
+}
+
+/* The two densest streams get loops of their own. */
+static void skim_run(NpRecordRun run, void *user)
+{
+    Skim *skim = user;
+    if (skim->cursor->kind == NP_HOST_CALL)
+        skim_records(skim, run, NP_HOST_CALL);
+    else if (skim->cursor->kind == NP_HOST_TRACK)
+        skim_records(skim, run, NP_HOST_TRACK);
+    else
+        skim_records(skim, run, skim->cursor->kind);
+}
+
+static void skim_bytes(Skim *skim, NpStream *stream, NpByteRange range)
+{
+    g_auto(NpWindow) window = np_window_open(stream);
+    window.offset = range.from;
+    window.end = range.to;
+    window.counts_progress = FALSE;
+    np_records_read_runs(&window, skim->cursor->record_size, skim_run, skim);
+    close_zone(skim, 0);
+}
+
+static void forget_skim(Skim *skim)
+{
+    NpHostCursor *cursor = skim->cursor;
+    g_array_set_size(cursor->zones, 0);
+    g_array_set_size(cursor->usual_ticks, 0);
+    g_array_set_size(cursor->event_ends, 0);
+    g_hash_table_remove_all(skim->events);
+}
+
+/* Calls that last until the program ends lie at the end of the file. */
+static void skim_calls_and_tail(Skim *skim, NpByteRange range)
+{
+    NpHostCursor *cursor = skim->cursor;
+    uint64_t records = np_stream_size(cursor->stream) / cursor->record_size;
+    uint64_t tail = (records - MIN(records, TAIL_CALLS)) * cursor->record_size;
+    skim_bytes(skim, cursor->stream, range);
+    if (range.to != UINT64_MAX)
+        skim_bytes(skim, cursor->stream, (NpByteRange){MAX(tail, range.to), UINT64_MAX});
+}
+
+/* Whether an event begins or ends a call shows only by counting from the first. */
+static void skim_calls(Skim *skim, NpByteRange range)
+{
+    NpStream *stream = skim->cursor->stream;
+    NpTally tally = *stream->tally;
+    skim_calls_and_tail(skim, range);
+    if (!skim->has_events || (range.from == 0 && range.to == UINT64_MAX))
+        return;
+    forget_skim(skim);
+    *stream->tally = tally;
+    skim_bytes(skim, stream, (NpByteRange){0, UINT64_MAX});
+}
+
+static bool first_word_precedes(const void *a, const void *b, const void *user G_GNUC_UNUSED)
+{
+    return *(const uint64_t *)a < *(const uint64_t *)b;
+}
+
+void np_host_cursor_skim(NpHostCursor *cursor, const NpPass *pass)
+{
+    NpStream *stream = cursor->stream;
+    g_autoptr(GHashTable) events = g_hash_table_new_full(hash_event, events_equal, g_free, NULL);
+    Skim skim = {
+        .cursor = cursor,
+        .zone_size = CLAMP(np_stream_size(stream) / MOST_ZONES, MIN_ZONE_SIZE, MAX_ZONE_SIZE),
+        .zone.first_ticks = UINT64_MAX,
+        .events = events,
+    };
+    memset(skim.is_flip, -1, sizeof skim.is_flip);
+
+    /* A range is written at its end too, and a mark's header has no time to seek by. */
+    NpPass own = *pass;
+    if (cursor->is_static || cursor->kind == NP_HOST_MARK)
+        own.span = NP_ALL_TIME;
+    if (cursor->kind == NP_HOST_CALL)
+        own.slack_divisor /= CALL_SLACK_FACTOR;
+    NpHostProbe probe = {(NpHostInput *)cursor->input, stream};
+    NpByteRange range =
+        np_pass_find_bytes(&own, stream, cursor->record_size, np_host_probe, &probe);
+    if (cursor->kind == NP_HOST_CALL)
+        skim_calls(&skim, range);
+    else
+        skim_bytes(&skim, stream, range);
+
+    stream->tally->unmatched += g_hash_table_size(events);
+    np_sort_array(cursor->zones, first_word_precedes);
+    np_sort_array(cursor->usual_ticks, first_word_precedes);
+    np_sort_array(cursor->event_ends, first_word_precedes);
+}

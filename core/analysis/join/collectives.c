@@ -1,0 +1,414 @@
+#include "analysis/join/collectives.h"
+
+#include <inttypes.h>
+
+#include "analysis/sort.h"
+
+#define RDMA_SEND_PAYLOAD 1
+
+/* A collective holds back the rows of at most so many tasks, and has at most so many members. */
+#define PATIENCE_TASKS 32768
+#define MOST_MEMBERS 131072
+
+typedef struct {
+    NpGroupKey key;
+    int64_t count;
+    GQueue unnumbered; /* NpLaunchedCollective, in the order of their launches. */
+} Group;
+
+/* A node call with communication calls in it. */
+struct NpLaunchedCollective {
+    int64_t call_id;
+    NpCollectives *owner;
+    unsigned references; /* Its launches and its runs. */
+    Group *group;
+    GList link;       /* Its data is NULL unless it is among the group's unnumbered. */
+    int64_t sequence; /* Or -1 until it has one. */
+    uint32_t launch_count;
+    bool in_graph;
+    bool has_run;
+    const NpStreamState *stream; /* These two are of its first launch. */
+    int64_t launch_ns;
+    GSList *runs; /* NpCollectiveRun: the open ones. */
+};
+
+struct NpCollectives {
+    NpNames *names;
+    NpName notify_wait;
+    int64_t capture_start_ns;
+    GHashTable *groups;   /* Group */
+    GHashTable *launched; /* NpLaunchedCollective, by its call's id. */
+    GQueue open;          /* NpCollectiveRun, by its first member's start. */
+    GQueue ended;         /* The same, by its own start. */
+};
+
+NpGroupKey np_group_key(uint64_t hash, const char *call_item)
+{
+    return (NpGroupKey){hash, strstr(call_item, "AicpuKernel") != NULL};
+}
+
+static gboolean groups_equal(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(NpGroupKey)) == 0;
+}
+
+static Group *get_group(NpCollectives *collectives, NpGroupKey key)
+{
+    Group *group = g_hash_table_lookup(collectives->groups, &key);
+    if (!group) {
+        group = g_new(Group, 1);
+        *group = (Group){key};
+        g_hash_table_add(collectives->groups, group);
+    }
+    return group;
+}
+
+NpCollectives *np_collectives_new(NpNames *names, int64_t capture_start_ns, const GArray *earlier)
+{
+    NpCollectives *collectives = g_new(NpCollectives, 1);
+    *collectives = (NpCollectives){
+        .names = names,
+        .notify_wait = np_names_add(names, "Notify_Wait"),
+        .capture_start_ns = capture_start_ns,
+        .groups = g_hash_table_new_full(g_int64_hash, groups_equal, g_free, NULL),
+        .launched = g_hash_table_new(g_int64_hash, g_int64_equal),
+    };
+    for (guint i = 0; earlier && i < earlier->len; i++) {
+        NpGroupCount counted = g_array_index(earlier, NpGroupCount, i);
+        get_group(collectives, counted.key)->count = counted.count;
+    }
+    return collectives;
+}
+
+void np_collectives_free(NpCollectives *collectives)
+{
+    g_hash_table_unref(collectives->groups);
+    g_hash_table_unref(collectives->launched);
+    g_free(collectives);
+}
+
+static void leave_unnumbered(NpLaunchedCollective *collective)
+{
+    if (g_steal_pointer(&collective->link.data))
+        g_queue_unlink(&collective->group->unnumbered, &collective->link);
+}
+
+void np_launched_collective_release(NpLaunchedCollective *collective)
+{
+    if (--collective->references > 0)
+        return;
+    leave_unnumbered(collective);
+    g_hash_table_remove(collective->owner->launched, collective);
+    g_slist_free(collective->runs);
+    g_free(collective);
+}
+
+void np_collective_run_free(NpCollectiveRun *run)
+{
+    np_launched_collective_release(run->launched);
+    g_array_unref(run->members);
+    g_free(run);
+}
+
+void np_collectives_drop_runs(NpCollectives *collectives)
+{
+    for (GList *link; (link = g_queue_pop_head_link(&collectives->open)
+                                  ?: g_queue_pop_head_link(&collectives->ended));)
+        np_collective_run_free(link->data);
+}
+
+static int compare_contexts(const void *context, const void *transfer)
+{
+    uint32_t a = *(const uint32_t *)context, b = ((const NpTransferInfo *)transfer)->context;
+    return (a > b) - (a < b);
+}
+
+const NpTransferInfo *np_communication_transfer(const NpCommunication *communication,
+                                                uint32_t context)
+{
+    const NpTransferInfo *found =
+        bsearch(&context, communication->transfers, communication->transfer_count,
+                sizeof *communication->transfers, compare_contexts);
+    return found ?: &communication->bare;
+}
+
+/* Its tasks name its group; where they do not, its own record may. */
+static NpCollectiveDetails details_of(const NpCommunication *communication,
+                                      const NpTransferInfo *transfer)
+{
+    NpCollectiveDetails details = communication->collective;
+    if (transfer->group_hash != 0 || !details.described) {
+        details.group = transfer->group;
+        details.group_hash = transfer->group_hash;
+    }
+    return details;
+}
+
+static const NpTransferInfo *first_transfer(const NpCommunication *communication)
+{
+    return communication->transfer_count ? communication->transfers : &communication->bare;
+}
+
+void np_collectives_note_launch(NpCollectives *collectives, NpKnownLaunch *launch)
+{
+    const NpHostLaunch *host = &launch->host;
+    NpLaunchedCollective *collective = g_hash_table_lookup(collectives->launched, &host->call.id);
+    if (!collective) {
+        uint64_t hash =
+            details_of(host->communication, first_transfer(host->communication)).group_hash;
+        collective = g_new(NpLaunchedCollective, 1);
+        *collective = (NpLaunchedCollective){
+            .call_id = host->call.id,
+            .owner = collectives,
+            .group = get_group(collectives, np_group_key(hash, np_names_text(collectives->names,
+                                                                             host->call.item))),
+            .link.data = collective,
+            .sequence = -1,
+            .in_graph = host->in_graph,
+            .stream = launch->stream,
+            .launch_ns = host->indexed.time_ns,
+        };
+        g_hash_table_add(collectives->launched, collective);
+        g_queue_push_tail_link(&collective->group->unnumbered, &collective->link);
+    }
+    collective->references++;
+    collective->launch_count += !(host->traits & NP_TYPE_MAINTENANCE);
+    launch->collective = collective;
+}
+
+static NpCollectiveRun *get_run(NpCollectives *collectives, const NpKnownLaunch *launch,
+                                uint32_t number, int64_t start_ns, uint64_t task_count)
+{
+    NpLaunchedCollective *launched = launch->collective;
+    for (const GSList *item = launched->runs; item; item = item->next)
+        if (((NpCollectiveRun *)item->data)->execution == number)
+            return item->data;
+    NpCollectiveRun *run = g_new(NpCollectiveRun, 1);
+    *run = (NpCollectiveRun){
+        .execution = number,
+        .in_graph = launched->in_graph || number > 1,
+        .call = launch->host.call,
+        .members = g_array_new(FALSE, FALSE, sizeof(NpCollectiveMember)),
+        .launched = launched,
+        .link.data = run,
+        .first_start_ns = start_ns,
+        .last_end_ns = start_ns,
+        .task_count = task_count,
+    };
+    launched->references++;
+    launched->runs = g_slist_prepend(launched->runs, run);
+    g_queue_push_tail_link(&collectives->open, &run->link);
+    return run;
+}
+
+void np_collectives_add_execution(NpCollectives *collectives, const NpKnownLaunch *launch,
+                                  const NpExecution *execution, uint32_t number,
+                                  const NpCollectiveMember *member, uint64_t task_count)
+{
+    NpCollectiveRun *run = get_run(collectives, launch, number, execution->start_ns, task_count);
+    run->active_count = task_count;
+    run->last_end_ns = MAX(run->last_end_ns, execution->end_ns);
+    run->launches_run += execution->key.context == NP_NONE;
+    run->launched->has_run |= execution->end_ns > collectives->capture_start_ns;
+    if (!member)
+        return;
+    if (run->members->len == 0) {
+        run->model = launch->host.model;
+        run->details = details_of(launch->host.communication, &member->transfer);
+    }
+    g_array_append_vals(run->members, member, 1);
+}
+
+static NpCollectiveMember *member_at(const NpCollectiveRun *run, guint number)
+{
+    return &g_array_index(run->members, NpCollectiveMember, number);
+}
+
+static void measure(const NpCollectives *collectives, NpCollectiveRun *run)
+{
+    bool has_master = false;
+    for (guint i = 0; i < run->members->len; i++)
+        has_master |= member_at(run, i)->transfer.is_master;
+    run->span = (NpSpan){INT64_MAX, INT64_MIN};
+    for (guint i = 0; i < run->members->len; i++) {
+        const NpCollectiveMember *member = member_at(run, i);
+        if (has_master && !member->transfer.is_master)
+            continue;
+        run->span = (NpSpan){MIN(run->span.start_ns, member->span.start_ns),
+                             MAX(run->span.end_ns, member->span.end_ns)};
+        if (member->waits || member->transfer.name == collectives->notify_wait)
+            run->wait_ns +=
+                MIN(member->span.end_ns - member->span.start_ns, INT64_MAX - 1 - run->wait_ns);
+    }
+}
+
+/*
+ * A group's collectives are numbered in the order of their launches. One that is yet to run keeps
+ * its place, unless its stream has passed it: it then ran outside the capture.
+ */
+static void give_sequence(NpLaunchedCollective *collective)
+{
+    Group *group = collective->group;
+    while (collective->link.data && group->unnumbered.head->data != collective) {
+        NpLaunchedCollective *earlier = group->unnumbered.head->data;
+        leave_unnumbered(earlier);
+        if (earlier->in_graph || earlier->has_run ||
+            earlier->stream->passed_ns < earlier->launch_ns)
+            earlier->sequence = group->count++;
+    }
+    leave_unnumbered(collective);
+    if (collective->sequence < 0)
+        collective->sequence = group->count++;
+}
+
+static NpName make_name(NpNames *names, NpName item, uint64_t group_hash, int64_t sequence,
+                        uint32_t execution)
+{
+    g_autofree char *text =
+        g_strdup_printf("%s_%0*" PRIu64 "_%" PRId64 "_%" PRIu32, np_names_text(names, item),
+                        group_hash < 1000 ? 1 : 3, group_hash % 1000, sequence, execution);
+    return np_names_add(names, text);
+}
+
+NpName np_collectives_name(NpCollectives *collectives, const NpKnownLaunch *launch,
+                           uint32_t execution)
+{
+    give_sequence(launch->collective);
+    return make_name(collectives->names, launch->host.call.item,
+                     launch->collective->group->key.hash, launch->collective->sequence, execution);
+}
+
+static double bandwidth(double bytes, int64_t start_ns, int64_t end_ns)
+{
+    return end_ns > start_ns ? bytes / (double)(end_ns - start_ns) : 0;
+}
+
+static bool is_payload(const NpCollectiveMember *member)
+{
+    return member->transfer.rdma_kind == RDMA_SEND_PAYLOAD;
+}
+
+/* An RDMA send only posts its payload: that has arrived when the notifies after it are done. */
+static void share_bandwidth(NpCollectiveMember **plane, guint count, guint notifies)
+{
+    for (guint first = 0, end; first < count; first = end + 1) {
+        double bytes = 0;
+        for (end = first; end < count && is_payload(plane[end]); end++)
+            bytes += (double)plane[end]->transfer.bytes;
+        guint closing = end + notifies - 1;
+        for (guint i = first; i < end && closing < count; i++)
+            plane[i]->bytes_per_ns =
+                bandwidth(bytes, plane[first]->span.start_ns, plane[closing]->span.end_ns);
+    }
+}
+
+static bool plane_precedes(const void *a, const void *b, const void *user G_GNUC_UNUSED)
+{
+    return (*(NpCollectiveMember *const *)a)->transfer.plane <
+           (*(NpCollectiveMember *const *)b)->transfer.plane;
+}
+
+static void find_bandwidths(const NpCollectives *collectives, const NpCollectiveRun *run)
+{
+    guint count = run->members->len;
+    bool has_payloads = false;
+    for (guint i = 0; i < count; i++) {
+        NpCollectiveMember *member = member_at(run, i);
+        member->bytes_per_ns =
+            bandwidth((double)member->transfer.bytes, member->span.start_ns, member->span.end_ns);
+        has_payloads |= is_payload(member);
+    }
+    if (!has_payloads)
+        return;
+    g_autofree NpCollectiveMember **members = g_new(NpCollectiveMember *, count);
+    for (guint i = 0; i < count; i++)
+        members[i] = member_at(run, i);
+    const char *text = np_names_text(collectives->names, run->call.item);
+    guint notifies = strcasestr(text, "send") || strcasestr(text, "receive") ? 2 : 4;
+    np_sort(members, count, sizeof *members, plane_precedes, NULL);
+    for (guint first = 0, end = 1; end <= count; end++) {
+        if (end == count || plane_precedes(&members[first], &members[end], NULL)) {
+            share_bandwidth(members + first, end - first, notifies);
+            first = end;
+        }
+    }
+}
+
+static void end_run(NpCollectives *collectives, NpCollectiveRun *run)
+{
+    NpLaunchedCollective *launched = run->launched;
+    g_queue_unlink(&collectives->open, &run->link);
+    launched->runs = g_slist_remove(launched->runs, run);
+    if (run->members->len == 0) {
+        np_collective_run_free(run);
+        return;
+    }
+    measure(collectives, run);
+    if (run->span.end_ns > collectives->capture_start_ns)
+        give_sequence(launched);
+    else if (!launched->in_graph)
+        leave_unnumbered(launched);
+    run->sequence = launched->sequence < 0 ? launched->group->count - 1 : launched->sequence;
+    find_bandwidths(collectives, run);
+
+    GList *before = collectives->ended.tail;
+    while (before && ((NpCollectiveRun *)before->data)->span.start_ns > run->span.start_ns)
+        before = before->prev;
+    g_queue_insert_after_link(&collectives->ended, before, &run->link);
+}
+
+static bool is_complete(const NpCollectiveRun *run, NpJoinProgress progress)
+{
+    return progress.device_ns == NP_END_OF_TIME || run->members->len >= MOST_MEMBERS ||
+           (run->launches_run >= run->launched->launch_count &&
+            run->call.end_ns < progress.host_ns && run->last_end_ns < progress.device_ns);
+}
+
+/* If none of its tasks has run for a while, those that it still lacks were lost. */
+static bool is_active(const NpCollectiveRun *run, NpJoinProgress progress)
+{
+    return run->last_end_ns >= progress.device_ns ||
+           progress.task_count - run->active_count < PATIENCE_TASKS / 2;
+}
+
+int64_t np_collectives_settle(NpCollectives *collectives, NpJoinProgress progress)
+{
+    int64_t settled_ns = progress.device_ns;
+    for (GList *link = collectives->open.head, *next; link; link = next) {
+        NpCollectiveRun *run = link->data;
+        next = link->next;
+        bool is_overdue = progress.task_count - run->task_count > PATIENCE_TASKS ||
+                          (progress.is_overdue && !run->is_late);
+        progress.is_overdue &= run->is_late;
+        if (is_complete(run, progress) || (is_overdue && !is_active(run, progress))) {
+            end_run(collectives, run);
+            continue;
+        }
+        run->is_late |= is_overdue;
+        if (run->last_end_ns >= progress.device_ns)
+            run->active_count = progress.task_count;
+        if (!run->is_late)
+            settled_ns = MIN(settled_ns, run->first_start_ns);
+    }
+    return settled_ns;
+}
+
+bool np_collectives_are_open(const NpCollectives *collectives, int64_t time_ns)
+{
+    const GList *first = collectives->open.head;
+    return first && ((NpCollectiveRun *)first->data)->first_start_ns <= time_ns;
+}
+
+int64_t np_collectives_next_start(const NpCollectives *collectives)
+{
+    const GList *first = collectives->ended.head;
+    return first ? ((NpCollectiveRun *)first->data)->span.start_ns : NP_END_OF_TIME;
+}
+
+NpCollectiveRun *np_collectives_take(NpCollectives *collectives)
+{
+    NpCollectiveRun *run = g_queue_pop_head_link(&collectives->ended)->data;
+    run->name = make_name(collectives->names, run->call.item, run->details.group_hash,
+                          run->sequence, run->execution);
+    return run;
+}

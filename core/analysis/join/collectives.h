@@ -1,0 +1,106 @@
+/* Gathers one device's communication tasks into collectives, and names those alike on every rank.
+ */
+#pragma once
+
+#include "analysis/join/launches.h"
+
+/* Collectives are counted by group, those on the AI CPU apart. */
+typedef struct {
+    uint64_t hash;
+    uint64_t on_ai_cpu;
+} NpGroupKey;
+
+/* So many collectives of a group were launched before a pass's span. */
+typedef struct {
+    NpGroupKey key;
+    int64_t count;
+} NpGroupCount;
+
+NpGroupKey np_group_key(uint64_t hash, const char *call_item);
+
+/* One execution of a task of a collective. */
+typedef struct {
+    NpSpan span;
+    int64_t global_id;
+    uint32_t stream;
+    uint32_t task;
+    uint32_t context;
+    bool waits; /* For another rank. */
+    bool is_kept;
+    double bytes_per_ns;
+    NpTransferInfo transfer;
+} NpCollectiveMember;
+
+/* One execution of a collective. Its user reads the first part, once it has been taken. */
+typedef struct {
+    NpSpan span; /* From its first master task to its last; with no master task, over all. */
+    int64_t wait_ns;
+    NpName name;
+    int64_t sequence;
+    uint32_t execution; /* From 1. */
+    uint32_t model;
+    bool in_graph;
+    NpHostCall call;
+    NpCollectiveDetails details; /* With its group, whether described or not. */
+    GArray *members;             /* NpCollectiveMember, by start. */
+
+    NpLaunchedCollective *launched;
+    GList link;
+    int64_t first_start_ns, last_end_ns; /* Of any member. */
+    uint32_t launches_run;
+    uint64_t task_count;   /* Of the device, when it began, */
+    uint64_t active_count; /* and when one of its tasks last ran. */
+    bool is_late;          /* It lasts too long to hold back the rows after it. */
+} NpCollectiveRun;
+
+typedef struct NpCollectives NpCollectives;
+
+/* `earlier` holds NpGroupCount, or is NULL. */
+NpCollectives *np_collectives_new(NpNames *names, int64_t capture_start_ns, const GArray *earlier);
+
+/* Its launches must have been released. */
+void np_collectives_free(NpCollectives *collectives);
+
+/* Drops the runs that were not taken, which hold their collectives. */
+void np_collectives_drop_runs(NpCollectives *collectives);
+
+/* For a launch that is part of a collective. Sets its `collective`. */
+void np_collectives_note_launch(NpCollectives *collectives, NpKnownLaunch *launch);
+void np_launched_collective_release(NpLaunchedCollective *collective);
+
+/*
+ * For each execution of such a launch, in the order of their starts. `member` is NULL for a task
+ * whose subtasks stand for it. `task_count` counts all of the device's executions so far.
+ */
+void np_collectives_add_execution(NpCollectives *collectives, const NpKnownLaunch *launch,
+                                  const NpExecution *execution, uint32_t number,
+                                  const NpCollectiveMember *member, uint64_t task_count);
+
+/* What the host said of the task with that context, or else what is known without. */
+const NpTransferInfo *np_communication_transfer(const NpCommunication *communication,
+                                                uint32_t context);
+
+/* How far the join has come. */
+typedef struct {
+    int64_t device_ns; /* Every execution that starts before this has been added. */
+    int64_t host_ns;   /* The same for launches. */
+    uint64_t task_count;
+    bool is_overdue; /* Patience with the oldest open collective is at an end. */
+} NpJoinProgress;
+
+/* Ends the runs that are complete. Returns the time before which no open one can start. */
+int64_t np_collectives_settle(NpCollectives *collectives, NpJoinProgress progress);
+
+/* Whether one that began by that time has not ended. */
+bool np_collectives_are_open(const NpCollectives *collectives, int64_t time_ns);
+
+/* The start of the next run to be taken, or NP_END_OF_TIME. */
+int64_t np_collectives_next_start(const NpCollectives *collectives);
+
+/* The ended run that starts first. The caller frees it. */
+NpCollectiveRun *np_collectives_take(NpCollectives *collectives);
+void np_collective_run_free(NpCollectiveRun *run);
+
+/* The name that the collective of a launch has, or would have, in that execution. */
+NpName np_collectives_name(NpCollectives *collectives, const NpKnownLaunch *launch,
+                           uint32_t execution);

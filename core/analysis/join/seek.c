@@ -1,0 +1,106 @@
+#include "analysis/join/seek.h"
+
+#include "analysis/join/earlier-collectives.h"
+
+/* A capture that is smaller is read whole in a few milliseconds, and then has a whole account. */
+#define MIN_BYTES_TO_SEEK ((uint64_t)32 << 20)
+
+/* Each trial has a margin of one part in so many of the capture, in time and again in bytes. */
+static const unsigned divisors[] = {512, 32};
+
+static uint64_t bytes_of(const NpCapture *capture)
+{
+    uint64_t bytes = 0;
+    for (guint i = 0; i < capture->completeness->tallies->len; i++)
+        bytes += ((NpTally *)capture->completeness->tallies->pdata[i])->bytes;
+    return bytes;
+}
+
+/* The time that the capture's records span, which its metadata may not tell. */
+static NpSpan recorded_span(const NpJoinSetup *setup)
+{
+    NpSpan span = {setup->input->capture->start_ns, setup->input->seen.end_ns};
+    for (guint i = 0; i < setup->outlines->len; i++)
+        span.end_ns =
+            MAX(span.end_ns, ((NpDeviceOutline *)setup->outlines->pdata[i])->input.seen.end_ns);
+    span.end_ns = MAX(span.end_ns, span.start_ns);
+    return span;
+}
+
+static bool can_skip_start(const NpJoinSetup *setup)
+{
+    for (guint i = 0; i < setup->outlines->len; i++) {
+        const NpDeviceOutline *outline = setup->outlines->pdata[i];
+        if (outline->counter_order == NP_COUNTERS_IN_TURN)
+            return false;
+    }
+    return true;
+}
+
+static bool has_anchors(const NpJoinSetup *setup)
+{
+    for (guint i = 0; i < setup->outlines->len; i++)
+        if (!((NpDeviceOutline *)setup->outlines->pdata[i])->info.folder->device_anchored)
+            return false;
+    return setup->input->folder->host_anchored;
+}
+
+typedef struct {
+    bool needs_more, needs_start, keeps_collectives;
+} Findings;
+
+static Findings try_pass(const NpJoinSetup *setup, NpPass pass)
+{
+    pass.quiet = true;
+    NpMerge *merge = np_merge_new(setup, &pass);
+    const NpJoinState *state = np_merge_state(merge);
+    NpRowWriter nowhere = {.filter = &setup->filter};
+    while (np_merge_read(merge, &nowhere) != NP_END_OF_TIME && !state->needs_more)
+        ;
+    Findings findings = {state->needs_more, state->needs_start, state->keeps_collectives};
+    np_merge_free(merge);
+    return findings;
+}
+
+/* Collectives are numbered from the start. No record tells which device's an earlier one was. */
+static void number_collectives(NpJoinSetup *setup, NpPass *pass, Findings findings)
+{
+    if (pass->span.start_ns == INT64_MIN || !findings.keeps_collectives)
+        return;
+    if (findings.needs_start || setup->input->capture->devices->len > 1)
+        pass->span.start_ns = INT64_MIN;
+    else
+        setup->earlier_collectives = np_count_earlier_collectives(setup->input, pass);
+}
+
+NpPass np_plan_pass(NpJoinSetup *setup, bool threaded)
+{
+    const NpCapture *capture = setup->input->capture;
+    NpSpan window = setup->window, recorded = recorded_span(setup);
+    NpPass whole = {NP_ALL_TIME, .threaded = threaded};
+    bool is_narrowed = window.start_ns > capture->start_ns || window.end_ns != INT64_MAX;
+    if (!is_narrowed || window.start_ns > window.end_ns || bytes_of(capture) < MIN_BYTES_TO_SEEK ||
+        !has_anchors(setup))
+        return whole;
+    whole.partial = window.end_ns < recorded.end_ns;
+
+    /* A trial costs as much as the window, so it does not pay for a large one. */
+    int64_t length_ns = recorded.end_ns - recorded.start_ns;
+    if (MIN(window.end_ns, recorded.end_ns) - window.start_ns > length_ns / 3)
+        return whole;
+    for (size_t i = 0; i < G_N_ELEMENTS(divisors); i++) {
+        int64_t margin_ns = length_ns / divisors[i];
+        NpPass pass = {NP_ALL_TIME, .partial = true, .threaded = threaded,
+                       .slack_divisor = divisors[i]};
+        if (can_skip_start(setup) && window.start_ns - margin_ns > recorded.start_ns)
+            pass.span.start_ns = window.start_ns - margin_ns;
+        if (window.end_ns < recorded.end_ns - margin_ns)
+            pass.span.end_ns = window.end_ns + margin_ns;
+        Findings findings = try_pass(setup, pass);
+        if (!findings.needs_more) {
+            number_collectives(setup, &pass, findings);
+            return pass;
+        }
+    }
+    return whole;
+}

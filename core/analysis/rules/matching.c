@@ -1,0 +1,127 @@
+#include "analysis/rules/matching.h"
+
+#include <stdlib.h>
+
+#define FIRST_CAPACITY 256
+
+/* Consecutive tasks fall in consecutive buckets, which the processor fetches ahead. */
+static NpIndexedLaunch **bucket_of(const NpLaunchIndex *index, NpTaskKey key, uint32_t batch)
+{
+    uint32_t origin = key.stream * 0x9E3779B1U + batch * 0x85EBCA6BU;
+    return &index->buckets[(origin + key.task) & (index->capacity - 1)];
+}
+
+static NpIndexedLaunch **home_of(const NpLaunchIndex *index, const NpIndexedLaunch *launch)
+{
+    return bucket_of(index, launch->key, launch->by_batch ? launch->batch : 0);
+}
+
+static void push(NpLaunchIndex *index, NpIndexedLaunch *launch)
+{
+    NpIndexedLaunch **bucket = home_of(index, launch);
+    launch->newer = NULL;
+    launch->older = *bucket;
+    if (*bucket)
+        (*bucket)->newer = launch;
+    *bucket = launch;
+}
+
+static void grow(NpLaunchIndex *index)
+{
+    NpLaunchIndex old = *index;
+    size_t capacity = old.capacity ? 4 * old.capacity : FIRST_CAPACITY;
+    NpIndexedLaunch **buckets = calloc(capacity, sizeof *buckets);
+    if (!buckets)
+        return;
+    *index = (NpLaunchIndex){buckets, capacity, old.count};
+    for (size_t i = 0; i < old.capacity; i++) {
+        NpIndexedLaunch *launch = old.buckets[i];
+        while (launch && launch->older)
+            launch = launch->older;
+        while (launch) {
+            NpIndexedLaunch *newer = launch->newer;
+            push(index, launch);
+            launch = newer;
+        }
+    }
+    free(old.buckets);
+}
+
+bool np_launch_index_add(NpLaunchIndex *index, NpIndexedLaunch *launch)
+{
+    if (index->count >= index->capacity)
+        grow(index);
+    if (!index->buckets)
+        return false;
+    push(index, launch);
+    index->count++;
+    return true;
+}
+
+void np_launch_index_remove(NpLaunchIndex *index, NpIndexedLaunch *launch)
+{
+    *(launch->newer ? &launch->newer->older : home_of(index, launch)) = launch->older;
+    if (launch->older)
+        launch->older->newer = launch->newer;
+    index->count--;
+}
+
+void np_launch_index_clear(NpLaunchIndex *index)
+{
+    free(index->buckets);
+    *index = (NpLaunchIndex){0};
+}
+
+NpIndexedLaunch *np_launch_index_older(const NpIndexedLaunch *launch)
+{
+    NpIndexedLaunch *older = launch->older;
+    while (older && !np_task_keys_equal(older->key, launch->key))
+        older = older->older;
+    return older;
+}
+
+/* The only launch of a batch is its task's whatever the clocks say. */
+static NpIndexedLaunch *find(const NpLaunchIndex *index, const NpMatchQuery *query)
+{
+    NpIndexedLaunch *before = NULL, *after = NULL;
+    size_t later = 0;
+    for (NpIndexedLaunch *launch =
+             *bucket_of(index, query->key, query->by_batch ? query->batch : 0);
+         launch && !before; launch = launch->older) {
+        if (!np_task_keys_equal(launch->key, query->key) ||
+            (query->by_batch && launch->batch != query->batch))
+            continue;
+        *(launch->time_ns <= query->start_ns ? &before : &after) = launch;
+        later += !before;
+    }
+    if (!after)
+        return before;
+    int64_t early_ns = after->time_ns - query->start_ns;
+    if (!before)
+        return early_ns <= query->clock_error_ns || (query->by_batch && later == 1) ? after : NULL;
+    return early_ns <= query->clock_error_ns && early_ns < query->start_ns - before->time_ns
+               ? after
+               : before;
+}
+
+bool np_launch_index_match(NpLaunchIndex *index, const NpMatchQuery *query,
+                           NpIndexedLaunch **launch)
+{
+    NpIndexedLaunch *found = index->buckets ? find(index, query) : NULL;
+    if (!query->overdue) {
+        int64_t seen_ns = query->host_until_ns;
+        int64_t error_ns = query->clock_error_ns;
+        if (found && found->time_ns <= query->start_ns &&
+            query->start_ns - found->time_ns < error_ns)
+            error_ns = query->start_ns - found->time_ns;
+        if (seen_ns <= query->start_ns + error_ns || (!found && query->by_batch))
+            return false;
+    }
+    /* A launch that ran in another batch is not this task's: its own record is lost. */
+    if (found && found->has_run && found->batch != query->batch)
+        found = NULL;
+    if (found)
+        found->batch = query->batch;
+    *launch = found;
+    return true;
+}
