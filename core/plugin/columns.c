@@ -238,20 +238,21 @@ NpColumns *np_columns_new(const NpPlugin *plugin, const NpColumnSetup *setup)
     const npuprof_traits *traits = np_plugin_decoder(plugin)->traits;
     g_autoptr(NpColumns) columns = g_new0(NpColumns, 1);
     columns->names = g_string_chunk_new(1024);
-    columns->two_core_kinds = traits->two_core_kinds;
+    columns->two_core_kinds = traits->two_core_kinds && !setup->one_core;
     columns->metrics = metrics;
     columns->rated_mhz = setup->rated_mhz;
     columns->counter_mhz = setup->counter_mhz;
     memcpy(columns->cores, setup->cores, sizeof columns->cores);
 
     const npuprof_metric_group *groups[NPUPROF_SIDE_COUNT] = {NULL};
-    for (int side = 0; side < (traits->two_core_kinds ? NPUPROF_SIDE_COUNT : 1); side++) {
+    for (int side = 0; side < (columns->two_core_kinds ? NPUPROF_SIDE_COUNT : 1); side++) {
         EventList list;
         list.count = npuprof_parse_events(setup->events[side] ? setup->events[side] : "",
                                           list.events, traits->counter_slots);
         if (list.count < 0)
             continue;
-        add_totals(columns, side);
+        if (!setup->one_core)
+            add_totals(columns, side);
         groups[side] = find_group(metrics, setup->group[side]);
         if (groups[side])
             add_group(columns, side, groups[side], &list);

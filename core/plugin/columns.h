@@ -31,6 +31,7 @@ typedef struct {
     uint32_t cores[NPUPROF_SIDE_COUNT];
     double rated_mhz;
     double counter_mhz;
+    bool one_core; /* The first side's entries are of one core: all its metrics, and no totals. */
 } NpColumnSetup;
 
 /* The keys under which a plugin describes each side's group and events. */

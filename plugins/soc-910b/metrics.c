@@ -36,7 +36,7 @@ static const npuprof_metric memory_access[] = {
 };
 
 static const npuprof_metric_group groups[] = {
-    {"PipeUtilization", npuprof_pipe_metrics, .cube_utilization = true},
+    {"PipeUtilization", npuprof_pipe_metrics, {"mte2", "mac", "vec"}, .cube_utilization = true},
     {"PipeUtilizationExct", cube_pipes, .cube_utilization = true},
     {"ArithmeticUtilization", arithmetic},
     {"Memory", memory},

@@ -71,7 +71,7 @@ static const npuprof_metric l2_cache[] = {
 };
 
 static const npuprof_metric_group groups[] = {
-    {"PipeUtilization", pipes, .cube_utilization = true},
+    {"PipeUtilization", pipes, {"mte2", "mac", "vec"}, .cube_utilization = true},
     {"ArithmeticUtilization", arithmetic},
     {"Memory", memory},
     {"MemoryL0", memory_l0},

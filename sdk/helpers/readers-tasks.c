@@ -1,4 +1,4 @@
-/* The streams with a record for each task: the L2 cache's counters and the SMMU's. */
+/* The streams with a record for each task: the L2 cache's counters, and the SMMU's. */
 #include "readers.h"
 #include "task-records.h"
 
@@ -7,7 +7,8 @@
 enum {
     SLOTS = 8,
     SOC_RECORD_CACHE = 1,
-    SOC_RECORD_SMMU = 2
+    SOC_RECORD_SMMU = 2,
+    SOC_RECORD_PAGE_FAULTS = 4
 };
 
 /* A bit for each slot that holds one of the `wanted` events; 0 unless all were collected. */
@@ -45,10 +46,11 @@ static const char *unit_events(const char *text, const char *prefix)
     return found ? found + strlen(prefix) : NULL;
 }
 
-/* The tables, each of two rates whose terms are masks of slots. */
+/* The tables. The first two have two rates each, whose terms are masks of slots. */
 enum {
     CACHE,
     TRANSLATION,
+    PAGE_FAULTS,
     KIND_COUNT
 };
 
@@ -93,6 +95,7 @@ static bool open_rates(npuprof_reading *reading)
                                         find_slots(events, "0x8c,0x8d"),
                                         find_slots(events, "0x2"),
                                         {.table = TRANSLATION}};
+    state->rates[PAGE_FAULTS].held.table = PAGE_FAULTS;
     state->tasks = reading->input(reading, "tasks", keys, state->columns);
     return true;
 }
@@ -124,6 +127,9 @@ static const char *feed_soc_counters(npuprof_reading *reading, const void *recor
     if (unit == SOC_RECORD_CACHE || unit == SOC_RECORD_SMMU)
         add_rates(reading, unit == SOC_RECORD_CACHE ? CACHE : TRANSLATION, ids,
                   (const uint8_t *)record + 16);
+    if (unit == SOC_RECORD_PAGE_FAULTS)
+        npuprof_add_task_record(reading, &((TaskRates *)reading->state)->rates[PAGE_FAULTS].held,
+                                ids, (const double[2]){(double)npuprof_u64(record, 16)});
     return NULL;
 }
 
@@ -140,7 +146,8 @@ static void take_tasks(npuprof_reading *reading, int64_t until_ns)
     TaskRates *state = reading->state;
     const size_t *at = state->columns;
     /* The stream's first records show which kinds it has. Only those need the tasks. */
-    if (!state->rates[CACHE].held.records && !state->rates[TRANSLATION].held.records)
+    if (!state->rates[CACHE].held.records && !state->rates[TRANSLATION].held.records &&
+        !state->rates[PAGE_FAULTS].held.records)
         reading->read_on(reading);
     npuprof_rows tasks = reading->rows(reading, state->tasks);
     for (size_t i = 0; i < tasks.count; i++) {
@@ -173,17 +180,22 @@ static void close_rates(npuprof_reading *reading)
         npuprof_free_task_records(&((TaskRates *)reading->state)->rates[kind].held);
 }
 
-#define RATE_COLUMNS(first, second)                                                                \
+#define TASK_COLUMNS                                                                               \
     NPUPROF_COLUMN("start_ns", INTEGER, UNIX_NS, START),                                           \
         NPUPROF_COLUMN("end_ns", INTEGER, UNIX_NS, END), NPUPROF_DEVICE_COLUMN,                    \
         NPUPROF_COLUMN("stream", INTEGER, NONE, LANE),                                             \
-        NPUPROF_COLUMN("task_id", INTEGER, NONE, NONE), NPUPROF_COLUMN(first, REAL, RATIO, NONE),  \
-        NPUPROF_COLUMN(second, REAL, RATIO, NONE), NPUPROF_COLUMN("name", TEXT, NONE, NAME)
+        NPUPROF_COLUMN("task_id", INTEGER, NONE, NONE), NPUPROF_COLUMN("name", TEXT, NONE, NAME)
+#define RATE_COLUMNS(first, second)                                                                \
+    TASK_COLUMNS, NPUPROF_COLUMN(first, REAL, RATIO, NONE),                                        \
+        NPUPROF_COLUMN(second, REAL, RATIO, NONE)
 
 static const npuprof_column cache_columns[] = {RATE_COLUMNS("hit_rate", "victim_rate")};
 static const npuprof_column translation_columns[] = {RATE_COLUMNS("hit_rate", "miss_rate")};
+static const npuprof_column fault_columns[] = {TASK_COLUMNS,
+                                               NPUPROF_COLUMN("faults", REAL, COUNT, NONE)};
 static const npuprof_table tables[] = {{NPUPROF_TABLE("task_l2_cache", cache_columns)},
-                                       {NPUPROF_TABLE("task_tlb", translation_columns)}};
+                                       {NPUPROF_TABLE("task_tlb", translation_columns)},
+                                       {NPUPROF_TABLE("task_page_faults", fault_columns)}};
 static const npuprof_field cache_csv[] = {
     NPUPROF_DEVICE_FIELD,
     {"Stream Id", "stream"},
@@ -200,7 +212,19 @@ static const npuprof_field translation_csv[] = {
     {"TLB Miss Rate", "miss_rate", NPUPROF_STYLE_ROUNDED, 6},
     {"Op Name", "name"},
 };
+static const npuprof_field fault_csv[] = {
+    {"Device Id", "device"},
+    {"Stream Id", "stream"},
+    {"Task Id", "task_id"},
+    {"Page Fault Num", "faults", NPUPROF_STYLE_ROUNDED, 0, NPUPROF_ZEROS_NONE},
+    {"Op Name", "name"},
+};
+static const npuprof_field fault_series[] = {{"count", "faults"}};
 static const npuprof_view views[] = {
+    {NPUPROF_VIEW(CSV, "task_page_faults", "page_fault", fault_csv)},
+    {NPUPROF_WHOLE_TABLE(DATABASE, "task_page_faults", "PAGE_FAULT")},
+    {NPUPROF_VIEW(COUNTER, "task_page_faults", "'Page Faults'", fault_series),
+     .process = "'NPU MEM'", .layer = LAYER_NPU_MEMORY, .device = "device", .start = "start_ns"},
     {NPUPROF_VIEW(CSV, "task_l2_cache", "l2_cache", cache_csv)},
     {NPUPROF_VIEW(CSV, "task_tlb", "soc_pmu", translation_csv)},
 };

@@ -4,8 +4,6 @@
  */
 #include "readers.h"
 
-#include <math.h>
-
 enum {
     READ,
     WRITE,
@@ -24,28 +22,8 @@ enum {
     SUMMARY
 };
 
-#define IN_MB " / 1048576"
 #define UNIT_COLUMN NPUPROF_COLUMN("unit", INTEGER, NONE, LANE)
 #define MODE_COLUMN NPUPROF_COLUMN("mode", TEXT, NONE, LANE)
-#define RATE_COLUMN(key) NPUPROF_COLUMN(key, REAL, BYTES_PER_S, MEASURE)
-
-typedef struct {
-    double sum;
-    uint64_t count;
-} Mean;
-
-static void mean_add(Mean *mean, double value)
-{
-    if (isfinite(value)) {
-        mean->sum += value;
-        mean->count++;
-    }
-}
-
-static double mean_of(Mean mean)
-{
-    return mean.count ? mean.sum / mean.count : NAN;
-}
 
 typedef enum {
     LLC_ACCESSES,
@@ -93,19 +71,12 @@ static void forget_last_samples(npuprof_reading *reading)
     memset(traffic->instants, 0, sizeof traffic->instants);
 }
 
-/* NAN without an interval. Samples that were dropped leave no gap, only a longer interval. */
+/* NAN without an interval. */
 static double bytes_per_second(npuprof_reading *reading, double bytes, int64_t previous_ns,
                                int64_t now_ns)
 {
     Traffic *traffic = reading->state;
-    if (!previous_ns || now_ns <= previous_ns)
-        return NAN;
-    uint64_t interval_ns = (uint64_t)now_ns - (uint64_t)previous_ns;
-    if (reading->may_lack_records && traffic->interval_ns &&
-        interval_ns > 1.75 * traffic->interval_ns)
-        return NAN;
-    traffic->interval_ns = interval_ns;
-    return bytes * 1e9 / interval_ns;
+    return bytes / npuprof_sample_seconds(reading, &traffic->interval_ns, previous_ns, now_ns);
 }
 
 /* A figure's cell. It counts in the summary if the window keeps it. */
@@ -227,8 +198,8 @@ static const npuprof_field hbm_database[] = {
 static const npuprof_view hbm_views[] = {
     {NPUPROF_VIEW(CSV, "hbm_summary", "hbm", bandwidth_csv)},
     {NPUPROF_VIEW(DATABASE, "hbm_samples", "HBM", hbm_database)},
-    {DEVICE_COUNTER("hbm_samples", "'HBM {unit}/Read' if mode='read' | 'HBM {unit}/Write'",
-                    hbm_series, "HBM", LAYER_HBM)},
+    {NPUPROF_DEVICE_COUNTER("hbm_samples", "'HBM {unit}/Read' if mode='read' | 'HBM {unit}/Write'",
+                            hbm_series, "HBM", LAYER_HBM)},
 };
 
 const npuprof_reader npuprof_hbm_reader = {
@@ -306,8 +277,8 @@ static const npuprof_field ddr_database[] = {{"deviceId INTEGER", "device"},
 static const npuprof_view ddr_views[] = {
     {NPUPROF_VIEW(CSV, "ddr_summary", "ddr", bandwidth_csv)},
     {NPUPROF_VIEW(DATABASE, "ddr_samples", "DDR", ddr_database)},
-    {DEVICE_COUNTER("ddr_samples", "'DDR/Read'", ddr_read, "DDR", LAYER_DDR)},
-    {DEVICE_COUNTER("ddr_samples", "'DDR/Write'", ddr_write, "DDR", LAYER_DDR)},
+    {NPUPROF_DEVICE_COUNTER("ddr_samples", "'DDR/Read'", ddr_read, "DDR", LAYER_DDR)},
+    {NPUPROF_DEVICE_COUNTER("ddr_samples", "'DDR/Write'", ddr_write, "DDR", LAYER_DDR)},
 };
 
 const npuprof_reader npuprof_ddr_reader = {
@@ -428,8 +399,9 @@ static const npuprof_field llc_database[] = {
 static const npuprof_view llc_views[] = {
     {NPUPROF_VIEW(CSV, "llc_summary", "llc_read_write", llc_csv)},
     {NPUPROF_VIEW(DATABASE, "llc_samples", "LLC", llc_database)},
-    {DEVICE_COUNTER("llc_samples", LLC_TRACK("Hit Rate"), llc_hits, "LLC", LAYER_LLC)},
-    {DEVICE_COUNTER("llc_samples", LLC_TRACK("Throughput"), llc_throughput, "LLC", LAYER_LLC)},
+    {NPUPROF_DEVICE_COUNTER("llc_samples", LLC_TRACK("Hit Rate"), llc_hits, "LLC", LAYER_LLC)},
+    {NPUPROF_DEVICE_COUNTER("llc_samples", LLC_TRACK("Throughput"), llc_throughput, "LLC",
+                            LAYER_LLC)},
 };
 
 const npuprof_reader npuprof_llc_reader = {

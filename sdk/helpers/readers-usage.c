@@ -43,8 +43,8 @@ static const char *feed_memory(npuprof_reading *reading, const void *record, siz
 #define DDR_KB "ddr / 1024"
 #define HBM_KB "hbm / 1024"
 #define MEMORY_COUNTER(kind, fields)                                                               \
-    DEVICE_COUNTER("memory_samples", "'APP/" kind "' if owner='app' | 'Device/" kind "'", fields,  \
-                   "NPU MEM", LAYER_NPU_MEMORY)
+    NPUPROF_DEVICE_COUNTER("memory_samples", "'APP/" kind "' if owner='app' | 'Device/" kind "'",  \
+                           fields, "NPU MEM", LAYER_NPU_MEMORY)
 
 static const npuprof_column memory_columns[] = {
     NPUPROF_TIME_COLUMN,

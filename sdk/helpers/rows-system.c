@@ -178,6 +178,8 @@ static bool prepare_scheduler_cpu(npuprof_task *task, npuprof_start *start)
     npuprof_block_add(start, EVENT_COUNT);
     npuprof_block_add(start, EVENT_INSTRUCTIONS);
     npuprof_block_add(start, EVENT_CYCLES);
+    if (on)
+        task->describe(task, "ts_cpu_profiling_events", "0x8,0x11");
     return on;
 }
 

@@ -107,9 +107,9 @@ static void add_row(npuprof_reading *reading, TaskRecords *held, const TaskRecor
         reading->device,
         npuprof_integer(record->ids.stream),
         npuprof_integer(record->ids.task),
+        execution->name,
         npuprof_real(record->rates[0]),
         npuprof_real(record->rates[1]),
-        execution->name,
     };
     if (timed || !windowed)
         reading->add_row(reading, held->table, cells);

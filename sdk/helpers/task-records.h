@@ -21,7 +21,7 @@ typedef struct {
 
 /* Holds a bounded number of both. It starts as zeros with `table` set. */
 typedef struct {
-    int table; /* Gets start, end, device, stream, task, the two rates and the name. */
+    int table; /* Gets start, end, device, stream, task, name, and one or both rates. */
     TaskRecord *records;
     TaskExecution *executions;
     size_t record_count, execution_count;

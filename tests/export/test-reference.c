@@ -133,6 +133,11 @@ static void compare_timelines(const char *expected_folder, const char *output, i
     content_execute(actual,
                     "DELETE FROM placed WHERE ph = 's' AND (pid, tid, ts) IN"
                     " (SELECT pid, tid, ts FROM placed WHERE name LIKE '%@aclrtLaunchKernel%')");
+    /* Only its Python engine draws voltages. The streams' tests compare them. */
+    content_execute(
+        actual,
+        "DELETE FROM placed WHERE process = 'Voltage Info';"
+        "DELETE FROM meta WHERE pid IN (SELECT pid FROM meta WHERE value = 'Voltage Info')");
     for (size_t i = 0; i < G_N_ELEMENTS(timeline_queries); i++)
         assert_same(expected, actual, timeline_queries[i], slack_ns);
     for (size_t i = 0; slack_ns == ACCELERATED && i < G_N_ELEMENTS(accelerated_timeline_queries);

@@ -13,6 +13,7 @@ typedef struct {
     const npuprof_reader *reader;
     size_t record_size;
     uint8_t variant;
+    GPtrArray *types; /* A GByteArray for each table, with its columns' types. */
 } Reading;
 
 static const char *metadata(npuprof_reading *self, const char *key)
@@ -31,6 +32,16 @@ static const char *metadata(npuprof_reading *self, const char *key)
     for (size_t i = 0; i < G_N_ELEMENTS(choices); i++)
         if (g_str_equal(key, choices[i].key))
             return choices[i].values[((Reading *)self)->variant >> 2 * i & 3];
+    /* Without these, some readers would find nothing to do. */
+    static const char *const constants[][2] = {{"ai_core_profiling_mode", "sample-based"},
+                                               {"aiv_profiling_mode", "sample-based"},
+                                               {"aic_frequency", "1800"},
+                                               {"qosEvents", "A,,B"},
+                                               {"ai_cpu", "1,2,99"},
+                                               {"ctrl_cpu", "0"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(constants); i++)
+        if (g_str_equal(key, constants[i][0]))
+            return constants[i][1];
     return NULL;
 }
 
@@ -54,15 +65,42 @@ static npuprof_cell text(npuprof_reading *self G_GNUC_UNUSED, const char *bytes,
 
 static void check_row(npuprof_reading *self, int number, const npuprof_cell *cells)
 {
-    const npuprof_reader *reader = ((Reading *)self)->reader;
-    g_assert_cmpuint(number, <, reader->table_count);
-    const npuprof_table *table = &reader->tables[number];
-    for (size_t i = 0; i < table->column_count; i++) {
-        if (npuprof_is_known(cells[i]) && table->columns[i].type == NPUPROF_TYPE_TEXT)
+    const GPtrArray *tables = ((Reading *)self)->types;
+    g_assert_cmpuint(number, <, tables->len);
+    const GByteArray *types = tables->pdata[number];
+    for (size_t i = 0; i < types->len; i++) {
+        if (npuprof_is_known(cells[i]) && types->data[i] == NPUPROF_TYPE_TEXT)
             g_assert_cmpint(cells[i].integer, ==, SOME_TEXT);
-        if (npuprof_is_known(cells[i]) && table->columns[i].type == NPUPROF_TYPE_REAL)
+        if (npuprof_is_known(cells[i]) && types->data[i] == NPUPROF_TYPE_REAL)
             g_assert_true(isfinite(cells[i].real));
     }
+}
+
+static int declare(npuprof_reading *self, const npuprof_table *table)
+{
+    GPtrArray *tables = ((Reading *)self)->types;
+    GByteArray *types = g_byte_array_new();
+    for (size_t i = 0; i < table->column_count; i++)
+        g_byte_array_append(types, &(uint8_t){table->columns[i].type}, 1);
+    g_ptr_array_add(tables, types);
+    return (int)tables->len - 1;
+}
+
+static void ignore_view(npuprof_reading *self G_GNUC_UNUSED, const npuprof_view *view G_GNUC_UNUSED)
+{
+}
+
+static void ignore_advance(npuprof_reading *self G_GNUC_UNUSED, int64_t ns G_GNUC_UNUSED)
+{
+}
+
+static size_t one_metric(npuprof_reading *self G_GNUC_UNUSED, int side G_GNUC_UNUSED,
+                         uint64_t cycles, const uint64_t *counters, npuprof_core_metric *metrics,
+                         size_t capacity G_GNUC_UNUSED)
+{
+    *metrics = (npuprof_core_metric){NPUPROF_COLUMN("ratio", REAL, NONE, COUNTER),
+                                     (double)counters[0] / (double)cycles};
+    return 1;
 }
 
 static void set_record_size(npuprof_reading *self, size_t size)
@@ -108,9 +146,12 @@ gboolean run_table_reader(const npuprof_reader *reader, uint8_t variant, size_t 
 {
     g_autofree void *state = g_malloc0(reader->state_size);
     Reading reading = {.reader = reader, .record_size = reader->record_size, .variant = variant};
+    g_autoptr(GPtrArray) types = reading.types =
+        g_ptr_array_new_with_free_func((GDestroyNotify)g_byte_array_unref);
     reading.api = (npuprof_reading){
         .size = sizeof reading.api,
         .state = state,
+        .stream = reader->stream,
         .window_start_ns = INT64_MIN,
         .window_end_ns = INT64_MAX,
         .metadata = metadata,
@@ -119,10 +160,16 @@ gboolean run_table_reader(const npuprof_reader *reader, uint8_t variant, size_t 
         .text = text,
         .add_row = check_row,
         .set_record_size = set_record_size,
+        .declare = declare,
+        .add_view = ignore_view,
+        .advance = ignore_advance,
+        .core_metrics = one_metric,
         .input = no_input,
         .note = check_sentence,
         .problem = check_sentence,
     };
+    for (size_t i = 0; i < reader->table_count; i++)
+        declare(&reading.api, &reader->tables[i]);
     g_assert_true(!reader->open || reader->open(&reading.api));
     gboolean sound = feed_stream(&reading, gap, bytes, size);
     if (reader->finish)

@@ -111,8 +111,8 @@ static void test_910b(void)
 static void test_910b_system(void)
 {
     g_autofree char *log = record("Ascend910B3", "0x072418", SYSTEM_FLAGS "--sys-io-profiling=on");
-    assert_order(log,
-                 "1 8 6 135 136 137 138 139 140 141 4 3 9 129 130 131 142 132 10 44 47 50 52 53");
+    assert_order(
+        log, "1 8 6 135 136 137 138 139 140 141 4 3 9 129 130 131 142 132 133 10 44 47 50 52 53");
     assert_system_starts(log);
     assert_start(log, 1, PERIPHERAL, 20, 20, "0=20,0xffffffff,2,0,1");
     assert_start(log, 4, PERIPHERAL, 10, 0, "");
@@ -207,7 +207,7 @@ static void test_950_options(void)
     assert_start(log, 146, PERIPHERAL, 20, 0, "");
     assert_start(log, 50, TS, 0, 44, "0=1 24=1,1 40=1");
     assert_start(log, 52, PERIPHERAL, 0, 84,
-                 "0=1,20 8=1,20000 16=1,20000 24=1,20000 32=1,10000 56=20000");
+                 "0=1,20 8=1,20000 16=1,20000 24=1,20000 32=1,10000 56=20000,3,0x20100");
     assert_start(log, 54, TS, 10, 88,
                  "0=3 4=0xa,10,0xff,2 20:0x323,0x324 40=0xa,10,0xffff,2 56:0x323,0x324");
     assert_start(log, 134, TS, 0, 44, "0:0,44 4:3,12 8=2 12:1,2 20:1,20 24=1 28:0x74");

@@ -309,15 +309,14 @@ static char *capture_of_laps(unsigned count, unsigned ids, unsigned first_record
 static void test_l2_cache(void)
 {
     g_autofree char *whole = capture_of_laps(3, 2, 0);
-    const char *last =
-        "task_l2_cache start_ns=3200 end_ns=3700 device=0 stream=2 task_id=0 victim_rate=2 "
-        "name=\"Op1\"\n";
-    g_autofree char *all = g_strconcat(
-        "task_l2_cache start_ns=1200 end_ns=1700 device=0 stream=2 task_id=0 victim_rate=0 "
-        "name=\"Op0\"\n"
-        "task_l2_cache start_ns=2200 end_ns=2700 device=0 stream=2 task_id=1 victim_rate=1 "
-        "name=\"Op0\"\n",
-        last, NULL);
+    const char *last = "task_l2_cache start_ns=3200 end_ns=3700 device=0 stream=2 task_id=0 "
+                       "name=\"Op1\" victim_rate=2\n";
+    g_autofree char *all =
+        g_strconcat("task_l2_cache start_ns=1200 end_ns=1700 device=0 stream=2 task_id=0 "
+                    "name=\"Op0\" victim_rate=0\n"
+                    "task_l2_cache start_ns=2200 end_ns=2700 device=0 stream=2 task_id=1 "
+                    "name=\"Op0\" victim_rate=1\n",
+                    last, NULL);
     assert_tables(whole, "task_l2", "l2_cache", all);
     g_autofree char *windowed = read_tables(whole, (NpFilter){.from_ns = 3000}, "task_l2", "l2_c");
     g_assert_cmpstr(windowed, ==, last);
@@ -326,8 +325,8 @@ static void test_l2_cache(void)
     g_autofree char *aged = capture_of_laps(3, 2, 1);
     assert_tables(
         aged, "task_l2", "for certain",
-        "task_l2_cache start_ns=2200 end_ns=2700 device=0 stream=2 task_id=1 victim_rate=1 "
-        "name=\"Op0\"\n"
+        "task_l2_cache start_ns=2200 end_ns=2700 device=0 stream=2 task_id=1 "
+        "name=\"Op0\" victim_rate=1\n"
         "task_l2_cache device=0 stream=2 task_id=0 victim_rate=2\n"
         "device_0/l2_cache.data: 1 records match no task for certain, and name no operator\n");
 }

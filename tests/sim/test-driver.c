@@ -163,7 +163,7 @@ static void test_some_data_waits_for_stop(void)
     start(FREQUENCY, NULL, 0);
     g_assert_cmpuint(flush(0, FREQUENCY), ==, 0);
     g_autoptr(GByteArray) bytes = stop_and_read(FREQUENCY);
-    g_assert_cmpuint(bytes->len, ==, 888);
+    g_assert_cmpuint(bytes->len, ==, 3 * 888); /* The clock, and two voltages. */
     g_assert_cmpuint(npuprof_u32(bytes->data, 16), ==, 1800);
 }
 

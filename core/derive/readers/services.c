@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "capture/write/account.h"
 #include "derive/readers/run.h"
+#include "plugin/columns.h"
 
 /* As for the core's records: a row further from the start of the capture is damage. */
 #define FARTHEST_NS (INT64_C(366) * 86400 * NP_NS_PER_S)
@@ -288,6 +289,41 @@ static void advance(npuprof_reading *self, int64_t ns)
     run->advances = true;
 }
 
+static size_t core_metrics(npuprof_reading *self, int side, uint64_t cycles,
+                           const uint64_t *counters, npuprof_core_metric *metrics, size_t capacity)
+{
+    const NpPlugin *chip = run_of(self)->readers->reading->plugin;
+    const NpColumnKeys *keys = &np_column_keys[side == NPUPROF_SIDE_VECTOR];
+    const char *mhz =
+        metadata(self, side == NPUPROF_SIDE_VECTOR ? "aiv_frequency" : "aic_frequency");
+    const NpColumnSetup setup = {{metadata(self, keys->group)},
+                                 {metadata(self, keys->events)},
+                                 .rated_mhz = mhz ? g_ascii_strtod(mhz, NULL) : 0,
+                                 .one_core = true};
+    g_autoptr(NpColumns) columns = chip ? np_columns_new(chip, &setup) : NULL;
+    if (!columns)
+        return 0;
+    NpSideCounters sides[NPUPROF_SIDE_COUNT] = {{cycles}};
+    memcpy(sides[0].values, counters,
+           MIN(np_plugin_decoder(chip)->traits->counter_slots, NPUPROF_MAX_COUNTERS) *
+               sizeof *counters);
+    double values[NP_MAX_COLUMNS];
+    np_columns_evaluate(columns, sides, 0, values);
+    size_t total, count = 0;
+    const NpColumn *list = np_columns_list(columns, &total);
+    for (size_t i = 0; i < total && count < capacity; i++) {
+        if (list[i].unit != NP_COLUMN_COUNT && list[i].unit != NP_COLUMN_NUMBER)
+            continue; /* These need a task's duration. */
+        g_autofree char *key = g_ascii_strdown(list[i].name ?: list[i].heading, -1);
+        metrics[count++] = (npuprof_core_metric){{keep_text(names_of(self), key), NPUPROF_TYPE_REAL,
+                                                  NPUPROF_UNIT_NONE, NPUPROF_ROLE_COUNTER,
+                                                  keep_text(names_of(self), list[i].heading)},
+                                                 values[i],
+                                                 !list[i].name};
+    }
+    return count;
+}
+
 void np_reader_run_offer_services(NpReaderRun *run)
 {
     const NpReading *reading = run->readers->reading;
@@ -319,5 +355,6 @@ void np_reader_run_offer_services(NpReaderRun *run)
         .advance = advance,
         .note = note,
         .problem = problem,
+        .core_metrics = core_metrics,
     };
 }

@@ -39,7 +39,7 @@ static gboolean add_view(const Defaults *defaults, npuprof_view view, GError **e
     return added;
 }
 
-static gboolean add_csv(const Defaults *defaults, GError **error)
+static void add_csv_fields(const Defaults *defaults)
 {
     const char *device = key_of_role(defaults, NPUPROF_ROLE_DEVICE);
     const npuprof_field first = {
@@ -49,11 +49,9 @@ static gboolean add_csv(const Defaults *defaults, GError **error)
         if (defaults->table->columns[i].key != device)
             add_shown_field(defaults, &defaults->table->columns[i]);
     }
-    return add_view(defaults,
-                    (npuprof_view){.kind = NPUPROF_VIEW_CSV, .name = defaults->table->name}, error);
 }
 
-static gboolean add_database(const Defaults *defaults, GError **error)
+static void add_database_fields(const Defaults *defaults)
 {
     for (size_t i = 0; i < defaults->table->column_count; i++) {
         const npuprof_column *column = &defaults->table->columns[i];
@@ -63,11 +61,6 @@ static gboolean add_database(const Defaults *defaults, GError **error)
             column->key, NPUPROF_STYLE_STRING_ID};
         g_array_append_val(defaults->fields, field);
     }
-    g_autofree char *name = g_ascii_strup(defaults->table->name, -1);
-    return add_view(defaults,
-                    (npuprof_view){.kind = NPUPROF_VIEW_DATABASE,
-                                   .name = np_views_printf(defaults->views, "%s", name)},
-                    error);
 }
 
 static gboolean add_timeline(const Defaults *defaults, unsigned layer, GError **error)
@@ -95,10 +88,26 @@ static gboolean add_timeline(const Defaults *defaults, unsigned layer, GError **
     return !view.start || add_view(defaults, view, error);
 }
 
+gboolean np_views_add_whole_table(NpViews *views, NpTableId table, const npuprof_view *declared,
+                                  GError **error)
+{
+    g_autoptr(GArray) fields = g_array_new(FALSE, FALSE, sizeof(npuprof_field));
+    const Defaults defaults = {views, np_pipeline_table(views->pipeline, table), fields};
+    npuprof_view view = {0};
+    memcpy(&view, declared, MIN(declared->size, sizeof view));
+    (view.kind == NPUPROF_VIEW_CSV ? add_csv_fields : add_database_fields)(&defaults);
+    return add_view(&defaults, view, error);
+}
+
 gboolean np_views_add_defaults(NpViews *views, NpTableId table, unsigned layer, GError **error)
 {
     g_autoptr(GArray) fields = g_array_new(FALSE, FALSE, sizeof(npuprof_field));
     const Defaults defaults = {views, np_pipeline_table(views->pipeline, table), fields};
-    return add_csv(&defaults, error) && add_database(&defaults, error) &&
+    const char *name = defaults.table->name;
+    g_autofree char *capitals = g_ascii_strup(name, -1);
+    const npuprof_view files[] = {
+        {sizeof *files, NPUPROF_VIEW_CSV, name, name},
+        {sizeof *files, NPUPROF_VIEW_DATABASE, name, np_views_printf(views, "%s", capitals)}};
+    return np_views_add_all(views, files, G_N_ELEMENTS(files), error) &&
            add_timeline(&defaults, layer, error);
 }

@@ -82,8 +82,10 @@ static void expect(Parser *parser, const char *closing)
 static NpExpression *parse_template(Parser *parser, const char *stops)
 {
     NpExpression *whole = NULL;
-    for (;; expect(parser, "}")) {
+    while (true) {
         size_t length = strcspn(parser->at, stops);
+        bool doubled = g_str_has_prefix(parser->at + length, "{{");
+        length += doubled;
         if (length > 0 || !whole) {
             NpExpression *text = text_constant(parser, parser->at, length);
             whole = whole ? combine(NP_EXPRESSION_JOINED, 0, whole, text) : text;
@@ -92,9 +94,12 @@ static NpExpression *parse_template(Parser *parser, const char *stops)
         if (*parser->at != '{')
             return whole;
         parser->at++;
+        if (doubled)
+            continue;
         if (parser->at[strcspn(parser->at, "'}")] == '\'')
             np_expression_free(fail(parser, "braces cannot hold quotes"));
         whole = combine(NP_EXPRESSION_JOINED, 0, whole, parse_value(parser));
+        expect(parser, "}");
     }
 }
 

@@ -5,7 +5,8 @@
 #include "base/error.h"
 
 #define MAX_FIELDS 1024
-#define MAX_LAYER 31
+/* Those past 31 take the pids of the next program's first layers, which no output uses. */
+#define MAX_LAYER 37
 
 typedef NpExpression *Parse(const char *text, const NpScope *scope, GError **error);
 
@@ -188,7 +189,7 @@ static void bind_timeline(Binder *binder)
     NpView *view = binder->view;
     const npuprof_view *declared = &view->declared;
     require(binder, declared->process && declared->layer <= MAX_LAYER,
-            "it needs a process, and a layer below 32");
+            "it needs a process, and a layer below 38");
     require(binder, declared->name || !declared->start, "it needs a name");
     require(binder, declared->kind != NPUPROF_VIEW_SLICES || declared->track_name,
             "it needs a track_name");
@@ -259,6 +260,8 @@ gboolean np_views_add(NpViews *views, const npuprof_view *declared, GError **err
         declared->table ? np_pipeline_find(views->pipeline, declared->table) : NP_NO_TABLE;
     if (id == NP_NO_TABLE)
         return TRUE;
+    if (!declared->fields && !is_timeline(declared->kind))
+        return np_views_add_whole_table(views, id, declared, error);
     const npuprof_table *table = np_pipeline_table(views->pipeline, id);
     NpView *view = g_new0(NpView, 1);
     adopt(&view->declared, sizeof view->declared, declared, declared->size);

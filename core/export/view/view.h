@@ -52,6 +52,10 @@ gboolean np_views_add_all(NpViews *views, const npuprof_view *declared, size_t c
 /* A text for a declaration that is made at run time. It lives as long as `views`. */
 const char *np_views_printf(NpViews *views, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* For a view of a file that has no fields: it gets one for each column. */
+gboolean np_views_add_whole_table(NpViews *views, NpTableId table, const npuprof_view *declared,
+                                  GError **error);
+
 /* Gives a table that has no view a CSV file, a database table, and slices or counters. */
 gboolean np_views_add_defaults(NpViews *views, NpTableId table, unsigned layer, GError **error);
 

@@ -47,7 +47,8 @@ typedef struct npuprof_metric {
 typedef struct npuprof_metric_group {
     const char *name; /* As in the aic_metrics setting. NULL ends the list. */
     const npuprof_metric *metrics;
-    /* With one kind of core: the transfer, cube and vector pipes, which give memory_bound. */
+    /* With one kind of core, or for one core: the transfer, cube and vector pipes, which give
+     * memory_bound. */
     const char *memory_bound[3];
     bool cube_utilization; /* The summary ends with that column. */
 } npuprof_metric_group;

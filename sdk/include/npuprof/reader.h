@@ -35,6 +35,12 @@ enum {
 
 #define NPUPROF_NO_TABLE (-1)
 
+typedef struct npuprof_core_metric {
+    npuprof_column column; /* Real, with the role COUNTER. Its texts last as long as the reading. */
+    double value;          /* NaN if it cannot be known. */
+    bool of_ratios;        /* It is computed from other metrics, which are ratios to the cycles. */
+} npuprof_core_metric;
+
 /* One run of a reader, and the core's services for it. Valid until `close`. Grows at the end. */
 typedef struct npuprof_reading npuprof_reading;
 struct npuprof_reading {
@@ -97,6 +103,13 @@ struct npuprof_reading {
     /* A sentence for the user. A problem says that something is missing, and makes the status 3. */
     void (*note)(npuprof_reading *self, const char *sentence);
     void (*problem)(npuprof_reading *self, const char *sentence);
+
+    /*
+     * Applies the capture's metric group (metrics.h) to the counters of one core, which is of that
+     * npuprof_side. Leaves out the times. Returns the number of metrics, which are always the same.
+     */
+    size_t (*core_metrics)(npuprof_reading *self, int side, uint64_t cycles,
+                           const uint64_t *counters, npuprof_core_metric *metrics, size_t capacity);
 };
 
 static inline npuprof_cell npuprof_text(npuprof_reading *reading, const char *text)
@@ -186,6 +199,9 @@ typedef struct npuprof_reader {
 // clang-format on
 #define NPUPROF_VIEW(kind, table, name, fields)                                                    \
     sizeof(npuprof_view), NPUPROF_VIEW_##kind, (table), (name), NPUPROF_FIELDS(fields)
+/* A CSV file or a database table with all the columns, under their headings or keys. */
+#define NPUPROF_WHOLE_TABLE(kind, table, name)                                                     \
+    sizeof(npuprof_view), NPUPROF_VIEW_##kind, (table), (name)
 
 /* What a plugin's descriptor points to. */
 typedef struct npuprof_table_ops {

@@ -10,6 +10,7 @@
  *     start_ns                        a column, by its key
  *     bytes / (end_ns - start_ns)     + - * / and brackets; unknown if one of its columns is
  *     'HBM {unit}/Read'               a text, with VALUEs in braces; an unknown one reads N/A
+ *     '{{"unit": {unit}}'             two opening braces stand for one
  *     device | 'host'                 a second choice, for rows in which the first is unknown
  *     'yes' if retry | 'no'           a choice that has a condition
  *     $pid * 4294967296 + thread      the capture's own $pid, $rank, $program and $start_ns
@@ -114,7 +115,8 @@ typedef struct {
      * Of a slice or a counter, a VALUE.
      */
     const char *name;
-    const npuprof_field *fields; /* Give these three with NPUPROF_FIELDS. */
+    const npuprof_field
+        *fields; /* Give these three with NPUPROF_FIELDS. NULL in a file: all columns. */
     size_t field_count, field_size;
     const char *where;        /* A CONDITION that picks the rows; NULL for all. */
     const npuprof_file *file; /* NULL: the CSV file of that name, the main timeline or database. */
@@ -124,7 +126,7 @@ typedef struct {
 
     /* In a timeline. All texts but `category` are VALUEs. Rows with unknown times are left out. */
     const char *process; /* The name of the group of tracks: "'HBM'". */
-    unsigned layer;      /* The group's place from the top: 8 to 30, as the vendor numbers them. */
+    unsigned layer;      /* The group's place from the top: 8 to 37, as the vendor numbers them. */
     const char *device;  /* The group's device. NULL or unknown: the host. */
     const char *pid;     /* NULL: made of the capture's pid, the layer and the device. */
     const char *start;   /* Unix ns of a slice's start, or of a sample. NULL: only the track. */

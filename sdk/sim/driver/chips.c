@@ -25,7 +25,8 @@ static const SimEvents ten_slot_events = {
 };
 
 // clang-format off
-static const SimChannelRange channels_910a[] = {{1, 1}, {43, 47}, {0}};
+static const SimChannelRange channels_910a[] = {
+    {1, 1}, {3, 4}, {6, 10}, {43, 47}, {129, 131}, {142, 142}, {0}};
 static const SimChannelRange channels_310p[] = {
     {3, 3}, {7, 10}, {43, 47}, {130, 132}, {135, 142}, {0}};
 static const SimChannelRange channels_310b[] = {
@@ -38,20 +39,21 @@ static const SimChannelRange channels_950[] = {
     {151, 151}, {0}};
 
 static const SimFamily family_910a = {
-    .chip_id = 1, .counter_khz = 100000, .log = SIM_LOG_HWTS,
+    .chip_id = 1, .counter_khz = 100000, .log = SIM_LOG_HWTS, .ai_cpu_on_track = true,
     .events = &eight_slot_events, .channels = channels_910a};
 static const SimFamily family_310p = {
-    .chip_id = 4, .architecture = 1, .counter_khz = 38400, .log = SIM_LOG_HWTS,
+    .chip_id = 4, .architecture = 1, .counter_khz = 38400, .log = SIM_LOG_HWTS, .low_power_kinds = 1,
     .events = &eight_slot_events, .channels = channels_310p};
 static const SimFamily family_310b = {
     .chip_id = 7, .architecture = 2, .counter_khz = 47999, .log = SIM_LOG_STARS,
+    .low_power_kinds = 1,
     .events = &eight_slot_events, .channels = channels_310b};
 static const SimFamily family_910b = {
-    .chip_id = 5, .counter_khz = 49999, .log = SIM_LOG_STARS,
+    .chip_id = 5, .counter_khz = 49999, .log = SIM_LOG_STARS, .has_qos = true, .low_power_kinds = 3,
     .split_cores = true, .wide_ids = true, .knows_soc_string = true, .first_vector_core = 25,
     .events = &eight_slot_events, .channels = channels_910b};
 static const SimFamily family_950 = {
-    .chip_id = 15, .counter_khz = 1000000, .log = SIM_LOG_STARS_V6,
+    .chip_id = 15, .counter_khz = 1000000, .log = SIM_LOG_STARS_V6, .has_qos = true,
     .split_cores = true, .host_pull = true, .knows_soc_string = true, .first_vector_core = 36,
     .events = &ten_slot_events, .channels = channels_950};
 

@@ -43,6 +43,9 @@ typedef struct {
     bool wide_ids;    /* Mixed kernels exchange their stream and task words. */
     bool host_pull;
     bool knows_soc_string;
+    bool has_qos;
+    uint8_t low_power_kinds; /* On their channel: none, the core clock, or two voltages too. */
+    bool ai_cpu_on_track; /* The scheduler's track has the AI CPU's tasks, and the log does not. */
     uint8_t first_vector_core; /* Its number in sampled counters. */
     const SimEvents *events;
     const SimChannelRange *channels; /* Ascending, to a range that starts at 0. */

@@ -4,7 +4,9 @@
 enum {
     QUERY_LATENCY_NS = 4000,
     SOC_NAME_SIZE = 32,
-    MODULE_TYPE_LAST = MODULE_TYPE_VECTOR_CORE
+    MODULE_TYPE_LAST = MODULE_TYPE_VECTOR_CORE,
+    MODULE_TYPE_QOS = 9,
+    INFO_TYPE_QOS_CONFIG = 33,
 };
 
 #define QUERY(module, info) ((module) << 16 | (info))
@@ -173,6 +175,9 @@ int halGetDeviceInfoByBuff(uint32_t device_id, int32_t module, int32_t info, voi
     int result = check_optional_query(device, buffer);
     if (result != PROF_OK)
         return result;
+    if (module == MODULE_TYPE_QOS && info == INFO_TYPE_QOS_CONFIG &&
+        sim_machine.part.family->has_qos)
+        return sim_answer_qos_query(buffer, size ? MAX(*size, 0) : 0);
     if (module != MODULE_TYPE_AICORE || info != INFO_TYPE_CURRENT_FREQ)
         return DRV_ERROR_NOT_SUPPORT;
     if (!size || *size < (int32_t)sizeof device->mhz)

@@ -8,9 +8,13 @@
 
 enum {
     SIM_CHANNEL_HBM = 1,
+    SIM_CHANNEL_PCIE = 3,
+    SIM_CHANNEL_NIC = 4,
+    SIM_CHANNEL_DVPP = 6,
     SIM_CHANNEL_DDR = 7,
     SIM_CHANNEL_LLC = 8,
     SIM_CHANNEL_HCCS = 9,
+    SIM_CHANNEL_SCHEDULER_CPU = 10,
     SIM_CHANNEL_FIRST_TRACE = 11,
     SIM_CHANNEL_LAST_TRACE = 28,
     SIM_CHANNEL_AICORE = 43,
@@ -18,20 +22,27 @@ enum {
     SIM_CHANNEL_HWTS_LOG = 45,
     SIM_CHANNEL_L2 = 47,
     SIM_CHANNEL_STARS_LOG = 50,
+    SIM_CHANNEL_SOC_SAMPLES = 52,
     SIM_CHANNEL_FFTS_TASK = 53,
     SIM_CHANNEL_FFTS_SAMPLE = 54,
+    SIM_CHANNEL_ROCE = 129,
     SIM_CHANNEL_APP_MEMORY = 130,
     SIM_CHANNEL_DEVICE_MEMORY = 131,
     SIM_CHANNEL_FREQUENCY = 132,
+    SIM_CHANNEL_QOS = 133,
     SIM_CHANNEL_SOC_PMU = 134,
     SIM_CHANNEL_MODULE_MEMORY = 142,
     SIM_CHANNEL_AICPU = 143,
     SIM_CHANNEL_CUSTOM_AICPU = 144,
     SIM_CHANNEL_ADPROF = 145,
+    SIM_CHANNEL_UNIFIED_BUS = 146,
+    SIM_CHANNEL_CCU_INSTRUCTIONS = 147,
+    SIM_CHANNEL_CCU_CHANNELS = 148,
 };
 
 #define SIM_US UINT64_C(1000)
 #define SIM_MS UINT64_C(1000000)
+#define SIM_S UINT64_C(1000000000)
 
 enum {
     SIM_QUEUE_DEPTH = 2048
@@ -92,6 +103,7 @@ struct SimDevice {
     uint64_t ticks_at_epoch;
     uint32_t mhz;
     bool lost;
+    bool samples_system, samples_processes; /* What its system sampler was started for. */
     SimChannel channels[PROF_CHANNEL_MAX];
 
     unsigned attachments; /* To the event scheduler. The groups go with the last. */
@@ -156,6 +168,9 @@ void sim_device_advance(SimDevice *device, uint64_t now);
 
 /* events.c: a process on the device has registered the channel, and looks for its host. */
 void sim_channel_appears(SimChannel *channel);
+
+/* records-soc.c: the driver's answer about the memory's QoS streams, in place. */
+int sim_answer_qos_query(uint8_t *query, size_t size);
 
 /* faults.c */
 bool sim_faults_parse(const char *text);

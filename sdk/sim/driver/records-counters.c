@@ -168,24 +168,30 @@ static void record_l2(SimChannel *channel, const SimTask *task)
     sim_emit(channel, record, sizeof record);
 }
 
-/* The request is a list of items. Those of type 1 (cache) and 2 (SMMU) get a record each. */
+/* The request is a list of items. Each gets a record, but for the network on the chip. */
 static void record_soc_pmu(SimChannel *channel, const SimTask *task)
 {
     enum {
         HEADER_SIZE = 4,
-        ITEM_SIZE = 24
+        ITEM_NOC = 3,
+        ITEM_PAGE_FAULTS = 4
     };
-    for (size_t at = HEADER_SIZE; at + ITEM_SIZE <= channel->request_size; at += ITEM_SIZE) {
+    for (size_t at = HEADER_SIZE; at + HEADER_SIZE < channel->request_size;
+         at += HEADER_SIZE + npuprof_u16(channel->request, at + 2)) {
         uint16_t type = npuprof_u16(channel->request, at);
-        if (type != 1 && type != 2)
-            return;
-        Request request = {channel, task, sim_leading_side(task)};
-        read_events(&request, at + 8, 2, npuprof_u32(channel->request, at + 4), 8);
         uint8_t record[80] = {0};
         npuprof_put_u16(record, 10, task->stream);
         npuprof_put_u32(record, 12, task->id);
         npuprof_put_u16(record, is_v6() ? 6 : 14, type);
-        put_counters(record, 16, &request, WHOLE_TASK);
+        if (type == ITEM_PAGE_FAULTS) {
+            npuprof_put_u64(record, 16, task->blocks);
+        } else if (type < ITEM_NOC && at + 24 <= channel->request_size) {
+            Request request = {channel, task, sim_leading_side(task)};
+            read_events(&request, at + 8, 2, npuprof_u32(channel->request, at + 4), 8);
+            put_counters(record, 16, &request, WHOLE_TASK);
+        } else {
+            continue;
+        }
         sim_emit(channel, record, sizeof record);
     }
 }

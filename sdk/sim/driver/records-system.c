@@ -1,7 +1,5 @@
-/* Channels that a timer drives: memory traffic and use, links, and the clock of the cores. */
+/* Channels that a timer drives: memory traffic and use, and the clock of the cores. */
 #include "records.h"
-
-#include <inttypes.h>
 
 enum {
     MEMORY_UNITS = 4
@@ -84,53 +82,66 @@ static void sample_module_memory(SimChannel *channel, uint64_t now)
     }
 }
 
-static void sample_hccs(SimChannel *channel, uint64_t now)
-{
-    char line[80];
-    int length =
-        g_snprintf(line, sizeof line, "%" PRIu64 " %" PRIu64 " %" PRIu64 "\n",
-                   microseconds_on(channel, now), channel->samples * 4096, channel->samples * 2048);
-    sim_emit(channel, line, length);
-}
-
-static void (*const samplers[PROF_CHANNEL_MAX])(SimChannel *channel, uint64_t now) = {
-    [SIM_CHANNEL_HBM] = sample_bandwidth,
-    [SIM_CHANNEL_DDR] = sample_bandwidth,
-    [SIM_CHANNEL_LLC] = sample_llc,
-    [SIM_CHANNEL_HCCS] = sample_hccs,
-    [SIM_CHANNEL_AICORE] = sim_record_core_samples,
-    [SIM_CHANNEL_FFTS_SAMPLE] = sim_record_core_samples,
-    [SIM_CHANNEL_APP_MEMORY] = sample_memory,
-    [SIM_CHANNEL_DEVICE_MEMORY] = sample_memory,
-    [SIM_CHANNEL_MODULE_MEMORY] = sample_module_memory,
+static const struct {
+    void (*record)(SimChannel *channel, uint64_t now);
+    uint64_t (*period)(SimChannel *channel); /* NULL: that of the start call. */
+} samplers[PROF_CHANNEL_MAX] = {
+    [SIM_CHANNEL_HBM] = {sample_bandwidth},
+    [SIM_CHANNEL_PCIE] = {sim_record_pcie},
+    [SIM_CHANNEL_NIC] = {sim_record_network},
+    [SIM_CHANNEL_DVPP] = {sim_record_dvpp},
+    [SIM_CHANNEL_DDR] = {sample_bandwidth},
+    [SIM_CHANNEL_LLC] = {sample_llc},
+    [SIM_CHANNEL_HCCS] = {sim_record_hccs},
+    [SIM_CHANNEL_SCHEDULER_CPU] = {sim_record_scheduler_cpu},
+    [SIM_CHANNEL_AICORE] = {sim_record_core_samples, sim_core_sample_period},
+    [SIM_CHANNEL_SOC_SAMPLES] = {sim_record_soc_samples, sim_soc_sample_period},
+    [SIM_CHANNEL_FFTS_SAMPLE] = {sim_record_core_samples, sim_core_sample_period},
+    [SIM_CHANNEL_ROCE] = {sim_record_network},
+    [SIM_CHANNEL_APP_MEMORY] = {sample_memory},
+    [SIM_CHANNEL_DEVICE_MEMORY] = {sample_memory},
+    [SIM_CHANNEL_QOS] = {sim_record_qos, sim_qos_period},
+    [SIM_CHANNEL_MODULE_MEMORY] = {sample_module_memory},
+    [SIM_CHANNEL_ADPROF] = {sim_record_device_system},
+    [SIM_CHANNEL_UNIFIED_BUS] = {sim_record_unified_bus},
 };
 
 void sim_record_sample(SimChannel *channel, uint64_t now)
 {
     channel->samples++;
-    samplers[channel->id](channel, now);
+    samplers[channel->id].record(channel, now);
+}
+
+/* The kinds are the core clock in MHz, and the voltages of the cores and of the bus in mV. */
+static void record_change(SimDevice *device, uint64_t time, uint32_t kind, uint32_t value)
+{
+    SimChannel *channel = sim_producing(device, SIM_CHANNEL_FREQUENCY);
+    if (!channel || kind >= sim_machine.part.family->low_power_kinds)
+        return;
+    uint8_t record[888] = {1};
+    npuprof_put_u32(record, 4, kind);
+    npuprof_put_u64(record, 8, sim_ticks(device, time));
+    npuprof_put_u32(record, 16, value);
+    sim_emit(channel, record, sizeof record);
 }
 
 void sim_record_frequency(SimDevice *device, uint64_t time)
 {
-    SimChannel *channel = sim_producing(device, SIM_CHANNEL_FREQUENCY);
-    if (!channel)
-        return;
-    uint8_t record[888] = {1};
-    npuprof_put_u64(record, 8, sim_ticks(device, time));
-    npuprof_put_u32(record, 16, device->mhz);
-    sim_emit(channel, record, sizeof record);
+    record_change(device, time, 0, device->mhz);
 }
 
 void sim_record_channel_start(SimChannel *channel)
 {
     SimDevice *device = channel->device;
-    if (channel->id == SIM_CHANNEL_FREQUENCY) /* Its first entry predates the capture. */
-        sim_record_frequency(device, channel->started - 1000 * SIM_MS);
-    if (samplers[channel->id] == sim_record_core_samples) {
-        channel->period = sim_core_sample_period(channel);
+    const uint32_t first_values[] = {device->mhz, 775, 930};
+    /* The first entries predate the capture. */
+    for (uint32_t kind = 0;
+         channel->id == SIM_CHANNEL_FREQUENCY && kind < G_N_ELEMENTS(first_values); kind++)
+        record_change(device, channel->started - SIM_S, kind, first_values[kind]);
+    if (samplers[channel->id].period)
+        channel->period = samplers[channel->id].period(channel);
+    if (samplers[channel->id].record == sim_record_core_samples)
         device->sampled_cycles = device->kernel_cycles;
-    }
-    if (samplers[channel->id] && channel->period)
+    if (samplers[channel->id].record && channel->period)
         channel->next_sample = channel->started + channel->period;
 }

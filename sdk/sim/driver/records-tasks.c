@@ -14,7 +14,11 @@ enum {
     FUNCTION_BLOCK = 36
 };
 enum {
+    FIRST_QUEUE = 61
+};
+enum {
     TAG_KEYPOINT = 10,
+    TAG_TASK_STATE = 12,
     TAG_FLIP = 14
 };
 
@@ -78,6 +82,8 @@ static void log_stars(SimChannel *channel, const SimTask *task, unsigned functio
     uint8_t record[64] = {0};
     sim_put_stars_header(record, channel, function, task);
     npuprof_put_u64(record, 8, ticks);
+    if (sim_machine.part.family->log == SIM_LOG_STARS_V6) /* Its queue, as a real 950 numbers it. */
+        npuprof_put_u16(record, 18, (FIRST_QUEUE + task->stream) % 1024 << 6);
     if (function >= FUNCTION_SUBTASK) {
         record[16] = 6;                       /* MIX_AIC, in context 0 */
         npuprof_put_u16(record, 20, 4 << 13); /* FFTS+ */
@@ -133,6 +139,15 @@ static void track_keypoint(SimChannel *channel, const SimTask *task, uint64_t ti
     sim_emit(channel, record, sizeof record);
 }
 
+static void track_ai_cpu_state(SimChannel *channel, const SimTask *task, bool end, uint64_t ticks)
+{
+    uint8_t record[40] = {1, TAG_TASK_STATE, sizeof record, [20] = 1, [22] = end ? 2 : 0};
+    npuprof_put_u64(record, 8, ticks);
+    npuprof_put_u16(record, 16, task->stream);
+    npuprof_put_u16(record, 18, task->id);
+    sim_emit(channel, record, sizeof record);
+}
+
 static void track_flip(SimChannel *channel, const SimTask *task, uint64_t ticks)
 {
     uint8_t record[40] = {1, TAG_FLIP, sizeof record, [20] = 98};
@@ -173,7 +188,11 @@ void sim_record_task_edge(SimDevice *device, const SimTask *task, bool end)
     SimChannel *hwts = sim_producing(device, SIM_CHANNEL_HWTS_LOG);
     SimChannel *stars = sim_producing(device, SIM_CHANNEL_STARS_LOG);
     SimChannel *aicpu = sim_producing(device, SIM_CHANNEL_AICPU);
-    if (hwts)
+    SimChannel *track = sim_producing(device, SIM_CHANNEL_SCHEDULER);
+    bool on_track = task->kind == SIM_TASK_AICPU && sim_machine.part.family->ai_cpu_on_track;
+    if (on_track && track)
+        track_ai_cpu_state(track, task, end, ticks);
+    if (hwts && !on_track)
         log_hwts(hwts, task, end, ticks);
     if (stars)
         log_stars_edge(stars, task, end, ticks);

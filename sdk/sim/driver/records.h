@@ -30,6 +30,25 @@ void sim_record_core_samples(SimChannel *channel, uint64_t now);
 
 void sim_record_instructions(SimDevice *device, const SimTask *task);
 
+/* What a timer drives. A period function reads it from the start request; 0 is off. */
+
+/* records-adprof.c */
+void sim_record_device_system(SimChannel *channel, uint64_t now);
+
+/* records-links.c */
+void sim_record_hccs(SimChannel *channel, uint64_t now);
+void sim_record_network(SimChannel *channel, uint64_t now);
+void sim_record_pcie(SimChannel *channel, uint64_t now);
+void sim_record_unified_bus(SimChannel *channel, uint64_t now);
+void sim_record_dvpp(SimChannel *channel, uint64_t now);
+void sim_record_scheduler_cpu(SimChannel *channel, uint64_t now);
+
+/* records-soc.c */
+uint64_t sim_soc_sample_period(SimChannel *channel);
+void sim_record_soc_samples(SimChannel *channel, uint64_t now);
+uint64_t sim_qos_period(SimChannel *channel);
+void sim_record_qos(SimChannel *channel, uint64_t now);
+
 /* records-system.c */
 
 void sim_record_channel_start(SimChannel *channel);

@@ -71,7 +71,7 @@ static void report_id_encoding(void)
 {
     const SimFamily *family = sim_family();
     const struct MsprofStreamExpandSpecInfo wide = {.expandStatus = 1};
-    if (family && family->wide_ids)
+    if (family && (family->wide_ids || family->log == SIM_LOG_STARS_V6))
         sim_report_compact(true, MSPROF_REPORT_RUNTIME_LEVEL, RECORD_WIDE_IDS, 0, &wide,
                            sizeof wide);
 }

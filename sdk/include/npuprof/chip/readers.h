@@ -8,18 +8,39 @@
 extern "C" {
 #endif
 
-/* They use the decoder's traits, and the manifest's [l2] and [memory]. */
+/* They use the decoder's traits, and the manifest's [l2], [memory], [links] and [core_samples]. */
 extern const npuprof_reader npuprof_hbm_reader, npuprof_ddr_reader, npuprof_llc_reader,
     npuprof_memory_reader, npuprof_module_memory_reader, npuprof_l2_cache_reader,
-    npuprof_soc_counter_reader;
+    npuprof_soc_counter_reader, npuprof_hccs_reader, npuprof_pcie_reader, npuprof_nic_reader,
+    npuprof_roce_reader, npuprof_adapter_reader, npuprof_qos_reader, npuprof_voltage_reader,
+    npuprof_core_sample_reader, npuprof_cube_sample_reader, npuprof_vector_sample_reader,
+    npuprof_device_cpus_reader, npuprof_device_memory_reader, npuprof_device_process_reader,
+    npuprof_device_process_memory_reader, npuprof_dvpp_reader, npuprof_scheduler_cpu_reader;
 
 /* To begin a list that has a chip's own readers too. */
 #define NPUPROF_CHIP_READERS                                                                       \
     &npuprof_hbm_reader, &npuprof_ddr_reader, &npuprof_llc_reader, &npuprof_memory_reader,         \
-        &npuprof_module_memory_reader, &npuprof_l2_cache_reader, &npuprof_soc_counter_reader
+        &npuprof_module_memory_reader, &npuprof_l2_cache_reader, &npuprof_soc_counter_reader,      \
+        &npuprof_hccs_reader, &npuprof_pcie_reader, &npuprof_nic_reader, &npuprof_roce_reader,     \
+        &npuprof_adapter_reader, &npuprof_qos_reader, &npuprof_voltage_reader,                     \
+        &npuprof_core_sample_reader, &npuprof_cube_sample_reader, &npuprof_vector_sample_reader,   \
+        &npuprof_device_cpus_reader, &npuprof_device_memory_reader,                                \
+        &npuprof_device_process_reader, &npuprof_device_process_memory_reader,                     \
+        &npuprof_dvpp_reader, &npuprof_scheduler_cpu_reader
 
-/* For the descriptor's `tables` of a chip that has only those. */
+/* Not in that list, since a chip may have its own in its place: see soc-samples.h. */
+extern const npuprof_reader npuprof_soc_sample_reader;
+
+/* For the descriptor's `tables` of a chip that has only all of those. */
 extern const npuprof_table_ops npuprof_chip_tables;
+
+/* A view that plots a device's samples, by their column time_ns, in a group of tracks. */
+#define NPUPROF_DEVICE_COUNTER(table, name, fields, group, place)                                  \
+    NPUPROF_VIEW(COUNTER, table, name, fields), .process = "'" group "'", .layer = (place),        \
+                                                .device = "device", .start = "time_ns"
+
+/* For `measure`, in a stream whose records have `size` bytes and the STARS scheduler's mark. */
+size_t npuprof_measure_stars(const void *bytes, size_t available, size_t size);
 
 #ifdef __cplusplus
 }
