@@ -1,5 +1,7 @@
 #include "cli/command.h"
 
+#include <stdbool.h>
+
 #include "base/error.h"
 #include "base/log.h"
 
@@ -12,6 +14,36 @@ GOptionContext *np_command_options(const NpCommand *command, const GOptionEntry 
     if (entries)
         g_option_context_add_main_entries(context, entries, NULL);
     return context;
+}
+
+/* The value that argv[i] gives to the flag, or NULL. */
+static const char *value_at(const GOptionEntry *entry, char **argv, int i)
+{
+    g_autofree char *flag = g_strconcat("--", entry->long_name, NULL);
+    const char letter[] = {'-', entry->short_name, '\0'};
+    if (g_str_equal(argv[i], flag) || (entry->short_name && g_str_equal(argv[i], letter)))
+        return argv[i + 1];
+    bool is_joined = g_str_has_prefix(argv[i], flag) && argv[i][strlen(flag)] == '=';
+    return is_joined ? argv[i] + strlen(flag) + 1 : NULL;
+}
+
+gboolean np_refuse_conflicts(const GOptionEntry *entries, int argc, char **argv, GError **error)
+{
+    for (const GOptionEntry *entry = entries; entry && entry->long_name; entry++) {
+        if (entry->arg == G_OPTION_ARG_NONE || entry->arg == G_OPTION_ARG_STRING_ARRAY ||
+            entry->arg == G_OPTION_ARG_FILENAME_ARRAY)
+            continue;
+        const char *first = NULL;
+        for (int i = 1; i < argc && !g_str_equal(argv[i], "--"); i++) {
+            const char *value = value_at(entry, argv, i);
+            if (first && value && !g_str_equal(first, value))
+                return np_fail(error, NP_ERROR_USAGE,
+                               "--%s takes one value, but got both '%s' and '%s'", entry->long_name,
+                               first, value);
+            first = first ? first : value;
+        }
+    }
+    return TRUE;
 }
 
 int np_command_misused(const NpCommand *command, const char *format, ...)

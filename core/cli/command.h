@@ -35,6 +35,12 @@ extern const NpCommand np_command_env;
 /* A parser whose --help shows the command's summary and example. The caller frees it. */
 GOptionContext *np_command_options(const NpCommand *command, const GOptionEntry *entries);
 
+/*
+ * Fails if a flag that takes one value is given different ones, of which the parser would silently
+ * take the last. Call it before parsing. `entries` may be NULL.
+ */
+gboolean np_refuse_conflicts(const GOptionEntry *entries, int argc, char **argv, GError **error);
+
 /* Prints the error and returns its exit status. Wrong usage also points to --help. */
 int np_command_fail(const NpCommand *command, const GError *error);
 

@@ -183,7 +183,8 @@ static gboolean parse(int argc, char **argv, Arguments *arguments, NpExportOptio
         {NULL},
     };
     g_autoptr(GOptionContext) context = np_command_options(&np_command_export, entries);
-    if (!g_option_context_parse(context, &argc, &argv, error))
+    if (!np_refuse_conflicts(entries, argc, argv, error) ||
+        !g_option_context_parse(context, &argc, &argv, error))
         return FALSE;
     if (!arguments->captures)
         return np_fail(error, NP_ERROR_USAGE, "name a capture, or a folder above some");

@@ -53,7 +53,9 @@ gboolean np_report_flags_parse(NpReportFlags *flags, const NpCommand *command,
     };
     g_autoptr(GOptionContext) context = np_command_options(command, own);
     g_option_context_add_main_entries(context, entries, NULL);
-    if (!g_option_context_parse(context, &argc, &argv, error))
+    if (!np_refuse_conflicts(own, argc, argv, error) ||
+        !np_refuse_conflicts(entries, argc, argv, error) ||
+        !g_option_context_parse(context, &argc, &argv, error))
         return FALSE;
     if (flags->by && !find_grouping(flags, error))
         return FALSE;

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "capture/problems.h"
 #include "collect/channel.h"
 #include "driver/driver.h"
 
@@ -218,7 +219,7 @@ static void check_health(NpDeviceTask *task)
     uint32_t status = DRV_STATUS_WORK;
     if (driver->drvDeviceStatus && driver->drvDeviceStatus(task->device.facts.id, &status) == 0 &&
         (status == DRV_STATUS_EXCEPTION || status == DRV_STATUS_LINK_LOST))
-        report_device_problem(task, "it failed or was lost, so its last data is missing");
+        report_device_problem(task, NP_PROBLEM_DEVICE_LOST);
 }
 
 void np_device_task_stop(NpDeviceTask *task)

@@ -66,7 +66,7 @@ static NpComparedCalls *calls_of(const NpTotalsRow *row)
 
 /* One of the two may be NULL, with `absence` as the outcome. */
 static void add_operator(const NpComparison *comparison, const NpTotalsRow *before,
-                         const NpTotalsRow *after, NpOutcome absence, double gated_ns)
+                         const NpTotalsRow *after, NpOutcome absence)
 {
     NpOperatorChange *row = np_list_add(comparison->operators, &np_operator_change_schema);
     const NpTotalsRow *either = after ? after : before;
@@ -81,8 +81,6 @@ static void add_operator(const NpComparison *comparison, const NpTotalsRow *befo
     row->effect_ns = after ? after->total_ns : -either->total_ns;
     if (before && after)
         row->effect_ns = round(row->effect_ns - mean_of(row->before) * after->count);
-    if (after && after->total_ns >= gated_ns)
-        gate(comparison, np_or_unknown(row->name), row->change, row->noise);
 }
 
 static int most_telling_first(const void *left, const void *right)
@@ -105,43 +103,55 @@ static void compare_operators(const NpComparison *comparison, const NpTotals *be
     g_autoptr(GHashTable) unmatched = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     NP_EACH (NpTotalsRow, row, before->rows)
         g_hash_table_insert(unmatched, key_of(row), row);
-    double gated_ns = GATED_SHARE * after->total_ns;
     NP_EACH (const NpTotalsRow, row, after->rows) {
         g_autofree char *key = key_of(row);
         add_operator(comparison, g_hash_table_lookup(unmatched, key), row,
-                     before->truncated ? NP_OUTCOME_UNLISTED : NP_OUTCOME_NEW, gated_ns);
+                     before->truncated ? NP_OUTCOME_UNLISTED : NP_OUTCOME_NEW);
         g_hash_table_remove(unmatched, key);
     }
     g_autoptr(GList) gone = g_hash_table_get_values(unmatched);
     for (const GList *link = gone; link; link = link->next)
         add_operator(comparison, link->data, NULL,
-                     after->truncated ? NP_OUTCOME_UNLISTED : NP_OUTCOME_VANISHED, gated_ns);
+                     after->truncated ? NP_OUTCOME_UNLISTED : NP_OUTCOME_VANISHED);
     g_array_sort(comparison->operators, most_telling_first);
 }
+
+typedef struct {
+    double compute_ns, exposed_ns, idle_ns, operator_ns;
+} Times;
 
 /* Of all devices together. */
 typedef struct {
     NpComparedCalls steps;
-    double compute_ns, exposed_ns, idle_ns, operator_ns;
+    Times whole;
+    Times in_steps; /* Unknown in the results of 0.1.0. */
 } Overall;
+
+static void add_steps(Overall *overall, NpGroup *durations, const NpSteps *steps)
+{
+    NpGroup more = np_group_of(steps->count, steps->total_ns, steps->spread_ns);
+    np_group_merge(durations, &more, false);
+    overall->in_steps.compute_ns += steps->compute_ns;
+    overall->in_steps.exposed_ns += steps->exposed_ns;
+    overall->in_steps.idle_ns += steps->idle_ns;
+    overall->in_steps.operator_ns += steps->operator_ns;
+}
 
 static Overall overall_of(const NpReport *report)
 {
     const NpTotals *operators = &report->lists[NP_LIST_OPERATORS];
-    Overall overall = {{0}, NAN, NAN, NAN, operators->count > 0 ? operators->total_ns : NAN};
+    Overall overall = {.whole = {NAN, NAN, NAN, operators->count > 0 ? operators->total_ns : NAN}};
+    Times *whole = &overall.whole;
     NpGroup steps = {0};
     NP_EACH (const NpDigest, capture, report->captures) {
         NP_EACH (const NpDeviceDigest, device, capture->devices) {
             if (device->time) {
-                overall.compute_ns = fmax(overall.compute_ns, 0) + device->time->compute_ns;
-                overall.exposed_ns = fmax(overall.exposed_ns, 0) + device->time->exposed_ns;
-                overall.idle_ns = fmax(overall.idle_ns, 0) + device->time->idle_ns;
+                whole->compute_ns = fmax(whole->compute_ns, 0) + device->time->compute_ns;
+                whole->exposed_ns = fmax(whole->exposed_ns, 0) + device->time->exposed_ns;
+                whole->idle_ns = fmax(whole->idle_ns, 0) + device->time->idle_ns;
             }
-            if (!device->steps)
-                continue;
-            NpGroup more = np_group_of(device->steps->count, device->steps->total_ns,
-                                       device->steps->spread_ns);
-            np_group_merge(&steps, &more, false);
+            if (device->steps)
+                add_steps(&overall, &steps, device->steps);
         }
     }
     overall.steps = (NpComparedCalls){.count = (double)steps.count,
@@ -168,24 +178,57 @@ static double add_total(const NpComparison *comparison, const char *name, double
     return change;
 }
 
+/*
+ * What operator time would have been before, with as many calls as after. Operators that only one
+ * side has are scaled like those that both have.
+ */
+static double at_equal_calls(const NpComparison *comparison, double before_ns)
+{
+    double shared_ns = 0, scaled_ns = 0;
+    NP_EACH (const NpOperatorChange, row, comparison->operators) {
+        if (row->before && row->after) {
+            shared_ns += row->before->total_ns;
+            scaled_ns += mean_of(row->before) * row->after->count;
+        }
+    }
+    if (shared_ns > 0)
+        return before_ns * scaled_ns / shared_ns;
+    return before_ns * comparison->after.operators / comparison->before.operators;
+}
+
 static void compare_totals(NpComparison *comparison, Overall before, Overall after)
 {
     comparison->per_step = before.steps.count > 0 && after.steps.count > 0;
     double steps_before = comparison->per_step ? before.steps.count : 1;
     double steps_after = comparison->per_step ? after.steps.count : 1;
+    bool in_steps =
+        comparison->per_step && before.in_steps.operator_ns > 0 && after.in_steps.operator_ns > 0;
+    const Times *old = in_steps ? &before.in_steps : &before.whole;
+    const Times *new = in_steps ? &after.in_steps : &after.whole;
     double noise = noise_between(&before.steps, &after.steps);
     gate(comparison, "Step time",
          add_total(comparison, "Step time", mean_of(&before.steps), mean_of(&after.steps), noise),
          noise);
-    gate(comparison, "Operator time",
-         add_total(comparison, "Operator time", before.operator_ns / steps_before,
-                   after.operator_ns / steps_after, NAN),
-         NAN);
-    add_total(comparison, "Compute", before.compute_ns / steps_before,
-              after.compute_ns / steps_after, NAN);
-    add_total(comparison, "Exposed communication", before.exposed_ns / steps_before,
-              after.exposed_ns / steps_after, NAN);
-    add_total(comparison, "Idle", before.idle_ns / steps_before, after.idle_ns / steps_after, NAN);
+    double change = add_total(comparison, "Operator time", old->operator_ns / steps_before,
+                              new->operator_ns / steps_after, NAN);
+    double expected_ns = at_equal_calls(comparison, old->operator_ns);
+    if (!comparison->per_step && fabs(expected_ns - old->operator_ns) >= 1)
+        change = add_total(comparison, "Operator time at equal calls", expected_ns,
+                           new->operator_ns, NAN);
+    gate(comparison, "Operator time", change, NAN);
+    add_total(comparison, "Compute", old->compute_ns / steps_before, new->compute_ns / steps_after,
+              NAN);
+    add_total(comparison, "Exposed communication", old->exposed_ns / steps_before,
+              new->exposed_ns / steps_after, NAN);
+    add_total(comparison, "Idle", old->idle_ns / steps_before, new->idle_ns / steps_after, NAN);
+}
+
+static void gate_operators(const NpComparison *comparison, double operator_ns)
+{
+    NP_EACH (const NpOperatorChange, row, comparison->operators) {
+        if (row->after && row->after->total_ns >= GATED_SHARE * operator_ns)
+            gate(comparison, np_or_unknown(row->name), row->change, row->noise);
+    }
 }
 
 static bool has_types(const NpReport *report)
@@ -228,7 +271,6 @@ NpComparison *np_compare(const NpReport *before, const NpReport *after, NpListId
     comparison->before = describe_input(before);
     comparison->after = describe_input(after);
     comparison->fail_over = fail_over;
-    compare_totals(comparison, overall_of(before), overall_of(after));
 
     /* Level 0 has no types, and other words for the kinds of core. */
     comparison->names_only = has_types(before) != has_types(after);
@@ -238,6 +280,8 @@ NpComparison *np_compare(const NpReport *before, const NpReport *after, NpListId
     } else {
         compare_operators(comparison, &before->lists[list], &after->lists[list]);
     }
+    compare_totals(comparison, overall_of(before), overall_of(after));
+    gate_operators(comparison, after->lists[list].total_ns);
     np_record_settle(&np_comparison_schema, comparison);
     return comparison;
 }

@@ -8,6 +8,7 @@
 #include "report/kernels.h"
 #include "report/model/totals.h"
 #include "report/ranks/ranks.h"
+#include "report/ranks/runs.h"
 #include "report/sources.h"
 
 /* Digests wait in memory to be merged in order, so only so many are loaded for each thread. */
@@ -43,13 +44,21 @@ static Assembly assembly_new(const NpReportOptions *options)
     return assembly;
 }
 
+/* A thousand ranks must not each hold the room of a whole list. */
+static void keep_first_row(NpTotals *list)
+{
+    np_list_cut(list->rows, &np_totals_row_schema, 1);
+    g_autoptr(GArray) roomy = list->rows;
+    list->rows = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(NpTotalsRow)), roomy->data,
+                                     roomy->len);
+}
+
 static void add_digest(Assembly *assembly, NpDigest *digest)
 {
     NpReport *report = assembly->report;
     for (NpListId list = 0; list < NP_LISTS; list++) {
         np_totals_merge_add(assembly->lists[list], &digest->lists[list]);
-        np_totals_clear(&digest->lists[list]);
-        np_record_init(&np_totals_schema, &digest->lists[list]);
+        keep_first_row(&digest->lists[list]);
     }
     NP_EACH (NpPipe, pipe, digest->pipes) {
         if (pipe->name && !np_find_pipe(report->pipes, pipe->name))
@@ -116,11 +125,12 @@ static void add_sources(Assembly *assembly, GArray *sources)
     unsigned threads = np_useful_threads();
     g_autoptr(NpProgress) progress = np_progress_new("Reading", sources->len);
     assembly->progress = progress;
-    assembly->threads_each = sources->len ? MAX(threads / sources->len, 1) : 1;
+    unsigned at_once = MAX(np_captures_at_once(sources->len, threads), 1);
+    assembly->threads_each = MAX(threads / at_once, 1);
     for (guint first = 0, count; first < sources->len; first += count) {
-        count = MIN(sources->len - first, threads * BATCH_PER_THREAD);
+        count = MIN(sources->len - first, at_once * BATCH_PER_THREAD);
         assembly->batch = &g_array_index(sources, NpReportSource, first);
-        np_run_jobs(count, threads, load_source, assembly);
+        np_run_jobs(count, at_once, load_source, assembly);
         for (guint i = 0; i < count; i++)
             add_source(assembly, &assembly->batch[i]);
     }
@@ -178,7 +188,9 @@ static void finish(Assembly *assembly)
     count_kernels(assembly);
     for (NpListId list = 0; list < NP_LISTS; list++)
         np_totals_merge_finish(assembly->lists[list], &report->lists[list]);
-    np_report_ranks(report);
+    np_report_runs(report);
+    if (report->runs->len == 0)
+        np_report_ranks(report);
     np_findings_conclude(report);
     np_record_settle(&np_report_schema, report);
 }

@@ -10,6 +10,7 @@ typedef struct {
     const char *folder;
     unsigned ranks;
     const char *const *options;
+    bool in_windows;
 } Job;
 
 static void record_rank(size_t rank, void *user)
@@ -21,8 +22,9 @@ static void record_rank(size_t rank, void *user)
     g_autofree char *rank_id = g_strdup_printf("RANK_ID=%zu", rank);
     g_autofree char *rank_size = g_strdup_printf("RANK_SIZE=%u", job->ranks);
     g_autoptr(GPtrArray) command = np_strv_new();
-    np_strv_add(command, npuprof, "record", "--no-summary", "--sim", "Ascend910B3", "-o", output,
-                "--", program);
+    np_strv_add(command, npuprof, "record", "--no-summary", "--sim", "Ascend910B3",
+                job->in_windows && rank % 2 ? "--delay=1" : "--task-time=l1", "-o", output, "--",
+                program);
     np_strv_addv(command, (const char **)job->options);
     g_auto(GStrv) argv = np_strv_end(command);
     g_auto(TestRun) run = test_run(OPTIONS(rank_id, rank_size), (const char *const *)argv);
@@ -34,6 +36,38 @@ char *jobs_new(unsigned ranks, const char *const *options)
     char *folder = test_folder();
     np_run_jobs(ranks, JOBS_AT_ONCE, record_rank, &(Job){folder, ranks, options});
     return folder;
+}
+
+char *jobs_new_in_windows(unsigned ranks, const char *const *options)
+{
+    char *folder = test_folder();
+    np_run_jobs(ranks, JOBS_AT_ONCE, record_rank, &(Job){folder, ranks, options, true});
+    return folder;
+}
+
+static int by_text(const void *a, const void *b)
+{
+    return g_strcmp0(*(const char *const *)a, *(const char *const *)b);
+}
+
+void assert_findings(json_object *report, const char *ids)
+{
+    g_autoptr(GPtrArray) found = g_ptr_array_new();
+    NP_JSON_EACH (finding, at(report, "/findings"))
+        g_ptr_array_add(found, (void *)np_json_text(finding, "id"));
+    g_ptr_array_sort(found, by_text);
+    g_ptr_array_add(found, NULL);
+    g_autofree char *text = g_strjoinv(" ", (char **)found->pdata);
+    if (!g_str_equal(text, ids))
+        g_error("the findings are not '%s': %s", ids, np_json_print(at(report, "/findings"), true));
+}
+
+const char *evidence_of(json_object *report, const char *id)
+{
+    json_object *finding = item_with(at(report, "/findings"), "id", id);
+    if (!finding)
+        g_error("%s is not among %s", id, np_json_print(at(report, "/findings"), true));
+    return np_json_text(finding, "evidence");
 }
 
 json_object *result_of(int status, const char *const *arguments)

@@ -9,6 +9,15 @@
 /* Records sample-train with its options. Returns a new folder, with rank<N> in it for each rank. */
 char *jobs_new(unsigned ranks, const char *const *options);
 
+/* The same, but the odd ranks' captures begin a second into the job. */
+char *jobs_new_in_windows(unsigned ranks, const char *const *options);
+
+/* `ids` are those of all the report's findings, sorted and with spaces between them. */
+void assert_findings(json_object *report, const char *ids);
+
+/* Of the finding with that id, which must be there. */
+const char *evidence_of(json_object *report, const char *id);
+
 /* Runs the command, asserts its status, and parses what it prints. */
 json_object *result_of(int status, const char *const *arguments);
 #define report_of(status, ...) result_of(status, OPTIONS("report", "--json", __VA_ARGS__))

@@ -289,12 +289,14 @@ static void test_two_runs_in_a_folder(void)
     g_free(sample_write(first, 2));
     g_free(sample_write(second, 3));
     g_autoptr(json_object) report = report_of(0, folder);
-    json_object *row = item_with(at(report, "/operator_names/rows"), "name", "Op2");
-    assert_json(row, "/total_ns", "40000");
-    assert_json(row, "/median_ns", "20000");
-    assert_json(report, "/ranks/clock/uncertainty_ns", "null");
+    assert_json(report, "/ranks", "null");
+    assert_json(report, "/runs/0/label", "\"a\"");
+    assert_json(report, "/runs/0/operator_ns", "30000");
+    assert_json(report, "/runs/1/label", "\"b\"");
+    assert_json(report, "/runs/1/operator_ns", "60000");
     g_auto(TestRun) run = test_npuprof("report", folder);
-    test_assert_contains(run.out, "If these are separate runs");
+    test_assert_contains(run.out, "2 separate runs");
+    g_assert_null(strstr(run.out, "Top operators"));
 }
 
 static void test_errors(void)
@@ -316,6 +318,10 @@ static void test_errors(void)
         {OPTIONS("report", empty), 1, "no capture in"},
         {OPTIONS("report", "no/such/folder"), 1, "no/such/folder"},
         {OPTIONS("report", other), 1, "not a result of npuprof"},
+        {OPTIONS("diff", capture, capture, "--rank", "0", "--rank=5"), 2, "both '0' and '5'"},
+        {OPTIONS("report", capture, "--html=a", "--html", "b"), 2, "--html takes one value"},
+        {OPTIONS("export", capture, "-o", empty, "--output=b"), 2, "--output takes one value"},
+        {OPTIONS("report", capture, "--top=3", "--top", "3"), 0, ""},
         {OPTIONS("diff", capture), 2, "two things"},
         {OPTIONS("diff", capture, capture, "--fail-over=nan"), 2, "--fail-over takes"},
         {OPTIONS("diff", capture, capture, "--fail-over=-1"), 2, "--fail-over takes"},

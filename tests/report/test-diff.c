@@ -91,6 +91,32 @@ static void test_gate(void)
     test_assert_contains(run.err, "holds no operator");
 }
 
+static void test_more_calls_alone(void)
+{
+    g_autofree char *before = CAPTURE({"Big", 10, 100}, {"Small", 10, 10});
+    g_autofree char *longer = CAPTURE({"Big", 30, 100}, {"Small", 20, 10});
+    g_autofree char *shorter = CAPTURE({"Big", 4, 100}, {"Small", 4, 10}, {"Added", 4, 50});
+    assert_gate(before, longer, "1", NULL);
+    assert_gate(before, shorter, "5", "Operator time");
+}
+
+/* The task log is cut in slices, and the first ones are gone as under a storage limit. */
+static void test_aged_out_steps(void)
+{
+    g_autofree char *before = jobs_new(1, OPTIONS("--tasks=60000"));
+    g_auto(TestRun) saved = test_npuprof("report", "--json", before);
+    g_autofree char *baseline = test_new_file("saved.json", saved.out);
+    g_auto(GStrv) first = test_glob("%s/*/*/device_0/data/stars_soc*slice_[01]*", before);
+    for (char **slice = first; *slice; slice++)
+        test_remove(*slice);
+    g_autoptr(json_object) aged = report_of(3, before), whole = report_of(0, baseline);
+    g_assert_cmpfloat(number_at(aged, "/captures/0/devices/0/steps/count"), <,
+                      0.6 * number_at(whole, "/captures/0/devices/0/steps/count"));
+    g_autoptr(json_object) diff = diff_of(3, before, baseline);
+    json_object *total = item_with(at(diff, "/totals"), "name", "Operator time");
+    g_assert_cmpfloat_with_epsilon(number_at(total, "/change"), 0, 0.01);
+}
+
 static void test_simulated_change(void)
 {
     g_autofree char *before = jobs_new(1, OPTIONS("--steps=2"));
@@ -161,5 +187,7 @@ int main(int argc, char **argv)
     g_test_add_func("/diff/more-names-than-are-listed", test_more_names_than_are_listed);
     g_test_add_func("/diff/levels-differ", test_levels_differ);
     g_test_add_func("/diff/incomplete", test_incomplete);
+    g_test_add_func("/diff/more-calls-alone", test_more_calls_alone);
+    g_test_add_func("/diff/aged-out-steps", test_aged_out_steps);
     return g_test_run();
 }

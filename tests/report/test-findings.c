@@ -40,6 +40,55 @@ static void test_healthy(const void *option)
     test_assert_contains(run.out, "nothing stands out");
 }
 
+static void test_stall(const void *drift)
+{
+    g_setenv("NPUPROF_SIM_DRIFT_PPM", drift, TRUE);
+    g_autofree char *folder = jobs_new(1, OPTIONS("--steps=12", "--stall=7"));
+    g_unsetenv("NPUPROF_SIM_DRIFT_PPM");
+    g_autofree char *window = test_folder();
+    g_auto(TestRun) export =
+        test_npuprof("export", folder, "-o", window, "--only=summary", "--step=6-11");
+    test_assert_status(export, 0);
+    for (const char *const *input = OPTIONS(folder, window); *input; input++) {
+        g_autoptr(json_object) report = report_of(0, *input);
+        assert_json(report, "/findings/0/id", "\"stall\"");
+        test_assert_contains(evidence_of(report, "stall"), "host was outside any recorded call");
+        test_assert_contains(evidence_of(report, "slow-step"), "for step 7: ");
+        test_assert_contains(evidence_of(report, "slow-step"), "of it the device was idle");
+    }
+}
+
+/* The host sleeps between the replays, so it is never ahead. */
+static void test_graph_replays(void)
+{
+    g_autofree char *folder = test_folder();
+    g_auto(TestRun) run =
+        test_npuprof("record", "--no-summary", "--sim", "Ascend910B3", "-o", folder, "--", REPLAYS);
+    test_assert_status(run, 0);
+    g_autoptr(json_object) report = report_of(0, folder);
+    json_object *device = at(report, "/captures/0/devices/0");
+    g_assert_cmpfloat(number_at(device, "/time/starved_gaps"), >=, 49);
+    g_assert_cmpuint(np_json_length(at(device, "/gaps")), ==, 10);
+    NP_JSON_EACH (gap, at(device, "/gaps"))
+        g_assert_false(g_str_has_prefix(np_json_text(gap, "host"), "ahead"));
+    test_assert_contains(evidence_of(report, "host-pauses"), "Between bursts of work");
+}
+
+static void test_lost_device(void)
+{
+    g_autofree char *folder = test_folder(), *npuprof = test_installed("bin/npuprof");
+    g_autofree char *job = test_installed("lib/npuprof/sim/sample-train");
+    g_auto(TestRun) run = test_run(OPTIONS("NPUPROF_SIM_FAULTS=lost#40"),
+                                   OPTIONS(npuprof, "record", "--no-summary", "--sim",
+                                           "Ascend910B3", "-o", folder, "--", job, "--steps=3"));
+    g_assert_cmpint(run.status, !=, 0);
+    g_autoptr(json_object) report = report_of(3, folder);
+    assert_json(report, "/findings/0/id", "\"dead-device\"");
+    test_assert_contains(evidence_of(report, "dead-device"), "failed or was lost");
+    test_assert_contains(evidence_of(report, "dead-device"), "It was running layer");
+    test_assert_contains(np_json_as_text(at(report, "/captures/0/problems/0")), "was lost");
+}
+
 /* What a hint names is missing without it. */
 static void test_hints(void)
 {
@@ -71,5 +120,9 @@ int main(int argc, char **argv)
     g_test_add_data_func("/report/findings/none", NULL, test_healthy);
     g_test_add_data_func("/report/findings/none-in-a-graph", "--graph", test_healthy);
     g_test_add_func("/report/findings/hints", test_hints);
+    g_test_add_data_func("/report/findings/stall-on-a-fast-clock", "100", test_stall);
+    g_test_add_data_func("/report/findings/stall-on-a-slow-clock", "-100", test_stall);
+    g_test_add_func("/report/findings/graph-replays", test_graph_replays);
+    g_test_add_func("/report/findings/lost-device", test_lost_device);
     return g_test_run();
 }

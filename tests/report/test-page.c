@@ -90,8 +90,9 @@ static void test_ranks_and_kernels(void)
         "\"Longest idle gaps\",\"Collectives\",\"Host APIs\",\"Completeness\"]");
     assert_json(seen, "/lanes", "3");
     assert_json(seen, "/tables", "[\"PipeUtilization\"]");
-    const char *const phrases[] = {"Straggler. Rank 2 ", "Simulated", "with an uncertainty of",
-                                   "add_vector: vector kernel", "aiv_mte2_ratio"};
+    const char *const phrases[] = {"Straggler. Rank 2 ", "This data is simulated",
+                                   "with an uncertainty of", "add_vector: vector kernel",
+                                   "aiv_mte2_ratio"};
     for (size_t i = 0; i < G_N_ELEMENTS(phrases); i++)
         test_assert_contains(np_json_text(seen, "text"), phrases[i]);
 }

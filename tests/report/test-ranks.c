@@ -7,6 +7,7 @@
 #include "export/sample.h"
 #include "report/jobs.h"
 #include "report/ranks/matching.h"
+#include "report/statistics.h"
 
 #define SMALL "--steps=2", "--layers=2"
 
@@ -206,16 +207,18 @@ static void test_sampled_collectives(void)
 /* Each text is a device's sample, as in a digest. The first is the reference. */
 static NpStanding *match(const char *const *texts)
 {
-    g_autoptr(GPtrArray) samples = g_ptr_array_new();
-    for (; *texts; texts++) {
-        g_autoptr(json_object) parsed = json_tokener_parse(*texts);
-        g_ptr_array_add(samples, np_record_new(&np_collective_sample_schema));
-        np_record_from_json(&np_collective_sample_schema, samples->pdata[samples->len - 1], parsed);
+    guint count = g_strv_length((char **)texts);
+    g_autofree NpRankSample *ranks = g_new0(NpRankSample, count);
+    for (guint i = 0; i < count; i++) {
+        g_autoptr(json_object) parsed = json_tokener_parse(texts[i]);
+        NpCollectiveSample *sample = np_record_new(&np_collective_sample_schema);
+        np_record_from_json(&np_collective_sample_schema, sample, parsed);
+        ranks[i].sample = sample;
     }
-    NpStanding *standings =
-        np_match_collectives((const NpCollectiveSample **)samples->pdata, samples->len, 0);
-    for (guint i = 0; i < samples->len; i++)
-        np_record_free(&np_collective_sample_schema, samples->pdata[i]);
+    NpStanding *standings = g_new(NpStanding, count);
+    g_assert_true(np_match_collectives(ranks, count, 0, standings));
+    for (guint i = 0; i < count; i++)
+        np_record_free(&np_collective_sample_schema, (void *)ranks[i].sample);
     return standings;
 }
 
@@ -238,6 +241,121 @@ static void test_chain_of_groups(void)
     g_assert_cmpfloat(standings[2].delay_ns, ==, 80);
 }
 
+static void test_straggler_in_a_window(void)
+{
+    g_autofree char *folder = jobs_new_in_windows(4, OPTIONS("--steps=500", "--straggler=2"));
+    g_autoptr(json_object) report = report_of(0, folder);
+    assert_json(report, "/ranks/straggler", "2");
+    assert_json(report, "/ranks/unmatched", "true");
+    assert_json(report, "/ranks/clock/uncertainty_ns", "null");
+    assert_json(report, "/ranks/rows/1/clock_offset_ns", "null");
+    g_auto(TestRun) run = test_npuprof("report", folder);
+    g_assert_null(strstr(run.out, "are aligned"));
+}
+
+enum {
+    MADE_UP_RANKS = 4,
+    PER_STEP = 4,
+    IN_WINDOW = 200,
+    NOBODY = -1
+};
+
+typedef struct {
+    int straggler;
+    bool windows_differ, ids_differ;
+    double jitter_ns; /* Of the time between collectives. */
+} MadeUpJob;
+
+/* `ends_ns` are the job's true times. Where windows differ, all but rank 1's hold a stall. */
+static NpCollectiveSample *made_up_sample(const MadeUpJob *job, int rank, const double *ends_ns)
+{
+    NpCollectiveSample *sample = np_record_new(&np_collective_sample_schema);
+    int first = job->windows_differ ? rank * g_test_rand_int_range(1, 20) : 0;
+    double rate = 1 + g_test_rand_double_range(-100e-6, 100e-6);
+    for (uint64_t i = 0; i < IN_WINDOW; i++) {
+        uint64_t number = first + i;
+        bool waits = number % PER_STEP == 0 && job->straggler != NOBODY && rank != job->straggler;
+        double wait_ns = g_test_rand_int_range(2000, 20000) + (waits ? 900e3 : 0);
+        wait_ns += job->windows_differ && rank != 1 && i == 7 ? 200e6 : 0;
+        g_array_append_val(sample->keys, i);
+        np_doubles_add(sample->ends_ns, round((ends_ns[number] - ends_ns[first]) * rate));
+        np_doubles_add(sample->waits_ns, wait_ns);
+        np_doubles_add(sample->durations_ns, wait_ns + 100e3);
+        np_doubles_add(sample->task_ids, (double)(number * (job->ids_differ ? 5 + rank : 5)));
+    }
+    return sample;
+}
+
+static void check_made_up(MadeUpJob job)
+{
+    double ends_ns[2 * IN_WINDOW] = {0};
+    for (size_t i = 1; i < G_N_ELEMENTS(ends_ns); i++)
+        ends_ns[i] = ends_ns[i - 1] + 50e6 + job.jitter_ns * g_test_rand_double();
+    NpRankSample ranks[MADE_UP_RANKS];
+    NpStanding standings[MADE_UP_RANKS];
+    for (int rank = 0; rank < MADE_UP_RANKS; rank++)
+        ranks[rank] = (NpRankSample){made_up_sample(&job, rank, ends_ns), rank * 30e9};
+    g_assert_cmpint(np_match_collectives(ranks, MADE_UP_RANKS, 0, standings), ==,
+                    !job.windows_differ);
+    for (int rank = 0; rank < MADE_UP_RANKS; rank++) {
+        double lost = standings[rank].delay_ns / (900e3 * IN_WINDOW / PER_STEP);
+        g_assert_cmpfloat_with_epsilon(lost, rank == job.straggler, 0.25);
+        g_assert_cmpint(!!isnan(standings[rank].shift_ns), ==, job.windows_differ && rank > 0);
+        np_record_free(&np_collective_sample_schema, (void *)ranks[rank].sample);
+    }
+}
+
+/* With drift and with hosts' clocks that are far apart. */
+static void test_made_up_windows(void)
+{
+    for (int straggler = NOBODY; straggler < MADE_UP_RANKS; straggler++) {
+        for (int differ = 0; differ <= 1; differ++) {
+            check_made_up((MadeUpJob){straggler, differ});
+            check_made_up((MadeUpJob){straggler, differ, .jitter_ns = 2e6});
+            check_made_up((MadeUpJob){straggler, differ, .ids_differ = true, .jitter_ns = 2e6});
+        }
+    }
+}
+
+static void test_slow_link(void)
+{
+    g_autofree char *folder = jobs_new(4, OPTIONS("--steps=3", "--slow-link=2"));
+    g_autoptr(json_object) report = report_of(0, folder);
+    assert_json(report, "/findings/0/id", "\"slow-link\"");
+    test_assert_contains(evidence_of(report, "slow-link"),
+                         "Rank 2 (device 0) sends to rank 3 of its group at 5 GB/s, and the usual "
+                         "HCCS link carries 20 GB/s");
+}
+
+/* The ranks run the same kernels, so all of them have the medians of one. */
+static void test_healthy_job_and_its_medians(void)
+{
+    g_autofree char *folder = jobs_new(3, OPTIONS("--steps=3")), *results = test_folder();
+    g_auto(TestRun) export = test_npuprof("export", folder, "-o", results, "--only", "summary");
+    test_assert_status(export, 0);
+    g_autoptr(json_object) all = report_of(0, results), one = report_of(0, folder, "--rank=1");
+    assert_findings(all, "");
+    assert_json(all, "/runs", "[]");
+    g_assert_cmpfloat_with_epsilon(number_at(all, "/operators/rows/0/median_ns") /
+                                       number_at(one, "/operators/rows/0/median_ns"),
+                                   1, 0.005);
+    g_assert_cmpfloat_with_epsilon(number_at(all, "/operators/rows/0/p99_ns") /
+                                       number_at(one, "/operators/rows/0/p99_ns"),
+                                   1, 0.005);
+}
+
+static void test_two_jobs_in_a_folder(void)
+{
+    g_autofree char *first = jobs_new(2, OPTIONS(SMALL, "--straggler=1"));
+    g_autofree char *second = jobs_new(2, OPTIONS(SMALL));
+    g_autoptr(json_object) report = report_of(0, first, second);
+    g_assert_cmpuint(np_json_length(at(report, "/runs")), ==, 2);
+    assert_json(report, "/runs/1/captures", "2");
+    assert_json(report, "/captures/2/run", "1");
+    g_assert_true(g_str_has_suffix(second, np_json_as_text(at(report, "/runs/1/label"))));
+    g_assert_null(item_with(at(report, "/findings"), "id", "straggler"));
+}
+
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
@@ -249,5 +367,10 @@ int main(int argc, char **argv)
     g_test_add_func("/report/ranks/devices-of-one-process", test_devices_of_one_process);
     g_test_add_func("/report/ranks/sampled-collectives", test_sampled_collectives);
     g_test_add_func("/report/ranks/chain-of-groups", test_chain_of_groups);
+    g_test_add_func("/report/ranks/straggler-in-a-window", test_straggler_in_a_window);
+    g_test_add_func("/report/ranks/made-up-windows", test_made_up_windows);
+    g_test_add_func("/report/ranks/slow-link", test_slow_link);
+    g_test_add_func("/report/ranks/healthy-job-and-its-medians", test_healthy_job_and_its_medians);
+    g_test_add_func("/report/ranks/two-jobs-in-a-folder", test_two_jobs_in_a_folder);
     return g_test_run();
 }

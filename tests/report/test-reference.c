@@ -13,7 +13,8 @@ static const Reference references[] = {
     {"real/910B-ascendc-matmul", 0, TRUE}, {"real/910B-torch-matmul", 0, TRUE},
     {"real/910B-pypto-mul", 0, TRUE},      {"real/910B-div", 0, TRUE},
     {"real/310B-addcmul", 0, TRUE},        {"real/310B-lpnorm-no-pmu", 3},
-    {"real/310B-spence-no-node-info"},     {"synthetic/910B-training"},
+    {"real/310B-spence-no-node-info"},     {"real-streams/910B-l2-cache", 0, TRUE},
+    {"real-streams/950-simt", 0, TRUE},    {"synthetic/910B-training"},
     {"synthetic/310P-inference"},          {"synthetic/950-training"},
 };
 
@@ -49,66 +50,33 @@ static void load_csv(sqlite3 *content, const char *folder, const char *name)
 #define OURS(path) "(SELECT value AS ours FROM report, json_each(tree, '$." path "'))"
 #define DEVICE(path) "(SELECT tree ->> '$.captures[0].devices[0]." path "' FROM report)"
 
-static const char tables[] = "CREATE TABLE ops AS SELECT line, " CELL(
-    "Op Name") " AS name, coalesce(" CELL("OP Type") ", " CELL("Op Name") ") AS type, " UNIX_NS("Ta"
-                                                                                                "sk"
-                                                                                                " S"
-                                                                                                "ta"
-                                                                                                "rt"
-                                                                                                " T"
-                                                                                                "im"
-                                                                                                "e("
-                                                                                                "us"
-                                                                                                ")") " AS start, " NS("Task Duration(us)") " AS ns, " CELL("Task Type") " AS core"
-                                                                                                                                                                        " FROM op_summary WHERE " CELL("Task ID") " NOTNULL;"
-                                                                                                                                                                                                                  "CREATE TABLE tasks "
-                                                                                                                                                                                                                  "AS SELECT " CELL(
-                                                                                                                                                                                                                      "ker"
-                                                                                                                                                                                                                      "nel"
-                                                                                                                                                                                                                      "_ty"
-                                                                                                                                                                                                                      "pe") " AS core, " UNIX_NS("task_start(us)") " AS start, " UNIX_NS("task_stop(us)") " AS stop, " CELL("stream_id") " AS stream, " CELL("task_id") " AS "
-                                                                                                                                                                                                                                                                                                                                                                        "id "
-                                                                                                                                                                                                                                                                                                                                                                        "FROM "
-                                                                                                                                                                                                                                                                                                                                                                        "task_"
-                                                                                                                                                                                                                                                                                                                                                                        "time;"
-                                                                                                                                                                                                                                                                                                                                                                        /* At
-                                                                                                                                                                                                                                                                                                                                                                           level
-                                                                                                                                                                                                                                                                                                                                                                           0
-                                                                                                                                                                                                                                                                                                                                                                           only
-                                                                                                                                                                                                                                                                                                                                                                           task_time
-                                                                                                                                                                                                                                                                                                                                                                           knows
-                                                                                                                                                                                                                                                                                                                                                                           the
-                                                                                                                                                                                                                                                                                                                                                                           core.
-                                                                                                                                                                                                                                                                                                                                                                         */
-                                                                                                                                                                                                                                                                                                                                                                        "CREATE"
-                                                                                                                                                                                                                                                                                                                                                                        " INDEX"
-                                                                                                                                                                                                                                                                                                                                                                        " task_"
-                                                                                                                                                                                                                                                                                                                                                                        "ids "
-                                                                                                                                                                                                                                                                                                                                                                        "ON "
-                                                                                                                                                                                                                                                                                                                                                                        "tasks("
-                                                                                                                                                                                                                                                                                                                                                                        "stream"
-                                                                                                                                                                                                                                                                                                                                                                        ", id);"
-                                                                                                                                                                                                                                                                                                                                                                        "UPDATE"
-                                                                                                                                                                                                                                                                                                                                                                        " ops "
-                                                                                                                                                                                                                                                                                                                                                                        "SET "
-                                                                                                                                                                                                                                                                                                                                                                        "core "
-                                                                                                                                                                                                                                                                                                                                                                        "= "
-                                                                                                                                                                                                                                                                                                                                                                        "(SELEC"
-                                                                                                                                                                                                                                                                                                                                                                        "T "
-                                                                                                                                                                                                                                                                                                                                                                        "core "
-                                                                                                                                                                                                                                                                                                                                                                        "FROM "
-                                                                                                                                                                                                                                                                                                                                                                        "tasks "
-                                                                                                                                                                                                                                                                                                                                                                        "WHERE "
-                                                                                                                                                                                                                                                                                                                                                                        "stream"
-                                                                                                                                                                                                                                                                                                                                                                        " ="
-                                                                                                                                                                                                                                                                                                                                                                        " " CELL("Stream ID") " AND id = " CELL(
-                                                                                                                                                                                                                                                                                                                                                                            "Ta"
-                                                                                                                                                                                                                                                                                                                                                                            "sk"
-                                                                                                                                                                                                                                                                                                                                                                            " I"
-                                                                                                                                                                                                                                                                                                                                                                            "D") ") WHERE core ISNULL;"
-                                                                                                                                                                                                                                                                                                                                                                                 "CREATE TABLE span AS SELECT min(start) AS first, max(stop) AS last FROM tasks WHERE core NOT LIKE 'PROFILING_%ABLE';"
-                                                                                                                                                                                                                                                                                                                                                                                 "CREATE TABLE gaps AS SELECT * FROM (SELECT coalesce(max(start + ns) OVER (ORDER BY start ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING),"
-                                                                                                                                                                                                                                                                                                                                                                                 " (SELECT first FROM span)) AS since, start AS until, name FROM (SELECT start, ns, name FROM ops UNION ALL SELECT last, 0, NULL FROM span)) WHERE until > since;";
+// clang-format off
+static const char tables[] =
+    "CREATE TABLE ops AS SELECT line, " CELL("Op Name") " AS name,"
+    " coalesce(" CELL("OP Type") ", " CELL("Op Name") ") AS type,"
+    " " UNIX_NS("Task Start Time(us)") " AS start, " NS("Task Duration(us)") " AS ns,"
+    " " CELL("Task Type") " AS core FROM op_summary WHERE " CELL("Task ID") " NOTNULL;"
+
+    "CREATE TABLE tasks AS SELECT " CELL("kernel_type") " AS core,"
+    " " UNIX_NS("task_start(us)") " AS start, " UNIX_NS("task_stop(us)") " AS stop,"
+    " " CELL("stream_id") " AS stream, " CELL("task_id") " AS id FROM task_time;"
+    "CREATE INDEX task_ids ON tasks(stream, id);"
+
+    /* At level 0 only task_time knows the core. */
+    "UPDATE ops SET core = (SELECT core FROM tasks WHERE stream = " CELL("Stream ID")
+    " AND id = " CELL("Task ID") ") WHERE core ISNULL;"
+
+    /* All that ran: operators and collectives, and the kernels and copies that are neither. */
+    "CREATE TABLE work AS SELECT " UNIX_NS("Task Start Time(us)") " AS start,"
+    " " NS("Task Duration(us)") " AS ns, " CELL("Op Name") " AS name FROM op_summary;"
+    "INSERT INTO work SELECT start, stop - start, core FROM tasks"
+    " WHERE (core LIKE 'KERNEL%' OR core = 'MEMCPY_ASYNC') AND NOT EXISTS (SELECT 1 FROM ops"
+    " WHERE stream = " CELL("Stream ID") " AND id = " CELL("Task ID") ");"
+
+    "CREATE TABLE span AS SELECT min(start) AS first, max(start + ns) AS last FROM work;"
+    "CREATE TABLE gaps AS SELECT * FROM (SELECT max(start + ns) OVER (ORDER BY start ROWS BETWEEN"
+    " UNBOUNDED PRECEDING AND 1 PRECEDING) AS since, start AS until, name FROM work)"
+    " WHERE until > since;";
 
 #define GROUPS(by)                                                                                 \
     "(SELECT " by                                                                                  \
@@ -132,52 +100,38 @@ static const char tables[] = "CREATE TABLE ops AS SELECT line, " CELL(
 static const char *const checks[] = {
     OPERATORS_DIFFER("operators", "type"),
     OPERATORS_DIFFER("operator_names", "name"),
-    "SELECT * FROM op_statistic LEFT JOIN " OURS("operators.rows") " ON ours ->> 'name' = " CELL(
-        "O"
-        "P"
-        " "
-        "T"
-        "y"
-        "p"
-        "e") " AND ours ->> 'core' = " CELL("Core Type") " WHERE NOT coalesce(abs(" CELL("Ratio(%)") " - 100.0 * (ours ->> 'total_ns') "
-                                                                                                     "/ (SELECT tree ->> "
-                                                                                                     "'$.operators.total_ns' FROM "
-                                                                                                     "report)) < 0.002, 0)",
-    "SELECT * FROM " OURS(
-        "operators.rows") " FULL JOIN (SELECT type AS name, core, key, max(busy) AS busy FROM"
-                          " (SELECT ops.type, core, key, sum(value * ns) / sum(ns) AS busy FROM "
-                          "ops, json_each(line) WHERE value NOTNULL AND key LIKE '%_ratio'"
-                          " AND line ->> ('$.\"' || replace(key, '_ratio', '_time(us)') || '\"') "
-                          "NOTNULL GROUP BY 1, 2, 3) GROUP BY 1, 2) ON name = ours ->> 'name' AND "
-                          "core = ours ->> 'core'"
-                          " WHERE key IS NOT (ours ->> 'pipe') || '_ratio' OR abs(busy - (ours ->> "
-                          "'pipe_busy')) > 0.001",
-    "SELECT * FROM " OURS("host_apis.rows") " FULL JOIN api_statistic ON ours ->> 'name' = " CELL("API Name") " AND ours ->> 'level' = " CELL("Level") " WHERE NOT coalesce(ours ->> 'count' = " CELL(
-        "Count") " + 0 AND abs((ours ->> 'total_ns') - " NS("Time(us)") ") <= " CELL("Count") " + 1"
-                                                                                              " AND"
-                                                                                              " abs"
-                                                                                              "(("
-                                                                                              "ours"
-                                                                                              " ->>"
-                                                                                              " '"
-                                                                                              "max_"
-                                                                                              "ns')"
-                                                                                              " -"
-                                                                                              " " NS("Max(us)") ") <= 2 AND abs((ours ->> 'mean_ns') - " NS(
-                                                                                                  "Avg(us)") ") <= 2, 0)",
+
+    "SELECT * FROM op_statistic LEFT JOIN " OURS("operators.rows")
+    " ON ours ->> 'name' = " CELL("OP Type") " AND ours ->> 'core' = " CELL("Core Type")
+    " WHERE NOT coalesce(abs(" CELL("Ratio(%)") " - 100.0 * (ours ->> 'total_ns')"
+    " / (SELECT tree ->> '$.operators.total_ns' FROM report)) < 0.002, 0)",
+
+    "SELECT * FROM " OURS("operators.rows") " FULL JOIN"
+    " (SELECT type AS name, core, key, max(busy) AS busy FROM"
+    " (SELECT ops.type, core, key, sum(value * ns) / sum(ns) AS busy FROM ops, json_each(line)"
+    " WHERE value NOTNULL AND key LIKE '%_ratio'"
+    " AND line ->> ('$.\"' || replace(key, '_ratio', '_time(us)') || '\"') NOTNULL"
+    " GROUP BY 1, 2, 3) GROUP BY 1, 2) ON name = ours ->> 'name' AND core = ours ->> 'core'"
+    " WHERE key IS NOT (ours ->> 'pipe') || '_ratio' OR abs(busy - (ours ->> 'pipe_busy')) > 0.001",
+
+    "SELECT * FROM " OURS("host_apis.rows") " FULL JOIN api_statistic"
+    " ON ours ->> 'name' = " CELL("API Name") " AND ours ->> 'level' = " CELL("Level")
+    " WHERE NOT coalesce(ours ->> 'count' = " CELL("Count") " + 0"
+    " AND abs((ours ->> 'total_ns') - " NS("Time(us)") ") <= " CELL("Count") " + 1"
+    " AND abs((ours ->> 'max_ns') - " NS("Max(us)") ") <= 2"
+    " AND abs((ours ->> 'mean_ns') - " NS("Avg(us)") ") <= 2, 0)",
+
     "SELECT count(*) AS n FROM tasks HAVING n != " DEVICE("tasks"),
-    "SELECT * FROM span WHERE abs(coalesce(last - first, 0) - coalesce(" DEVICE(
-        "time.span_ns") ", 0)) > 300",
-    "SELECT count(*) AS n, sum(" NS("Task Duration(us)") ") AS total FROM op_summary WHERE " CELL(
-        "Task ID") " ISNULL"
-                   " HAVING n != " DEVICE(
-                       "collectives") " OR abs(total - (SELECT tree ->> '$.collectives.total_ns' "
-                                      "FROM report)) > n",
-    "SELECT * FROM " OURS(
-        "captures[0].devices[0].steps.durations_ns") " WHERE NOT EXISTS (SELECT 1 FROM step_trace "
-                                                     "WHERE abs(" NS("Iteration Time(us)") " - "
-                                                                                           "ours) "
-                                                                                           "<= 2)",
+
+    "SELECT * FROM span"
+    " WHERE abs(coalesce(last - first, 0) - coalesce(" DEVICE("time.span_ns") ", 0)) > 300",
+
+    "SELECT count(*) AS n, sum(" NS("Task Duration(us)") ") AS total FROM op_summary"
+    " WHERE " CELL("Task ID") " ISNULL HAVING n != " DEVICE("collectives")
+    " OR abs(total - (SELECT tree ->> '$.collectives.total_ns' FROM report)) > n",
+
+    "SELECT * FROM " OURS("captures[0].devices[0].steps.durations_ns") " WHERE NOT EXISTS"
+    " (SELECT 1 FROM step_trace WHERE abs(" NS("Iteration Time(us)") " - ours) <= 2)",
 };
 
 static const char *const plain_checks[] = {
@@ -194,6 +148,8 @@ static const char *const plain_checks[] = {
     " OR abs(since - (SELECT tree ->> '$.captures[0].start_unix_ns' FROM report) - (ours ->> "
     "'start_ns')) > 300))",
 };
+
+// clang-format on
 
 static sqlite3 *load(const char *folder, int status)
 {
@@ -241,11 +197,14 @@ static void test_overlap(void)
     g_autofree char *path = g_build_filename(folder, "expected/msprof.db", NULL);
     g_autoptr(sqlite3) vendor = content_of_database(path);
     g_autoptr(json_object) report = report_of(0, folder);
+    json_object *time = at(report, "/captures/0/devices/0/time");
+    /* The vendor counts copies as free time. */
+    np_json_set_whole(time, "idle_ns", number_at(time, "/idle_ns") + number_at(time, "/copy_ns"));
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
         g_autofree char *sql =
             g_strdup_printf("SELECT abs(sum(endNs - startNs) - %.0f) <= count(*) FROM "
                             "OVERLAP_ANALYSIS WHERE type = %zu",
-                            np_json_number(at(report, "/captures/0/devices/0/time"), kinds[i]), i);
+                            np_json_number(time, kinds[i]), i);
         assert_query(vendor, sql, "1\n");
     }
 }

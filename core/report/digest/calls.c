@@ -12,7 +12,7 @@ static void take(void *calls, const NpDigesting *digesting G_GNUC_UNUSED, const 
 {
     NP_EACH_ROW (call, chunk, NP_TABLE_CALLS)
         np_aggregate_add(calls, (npuprof_cell[]){call[NP_CALL_NAME], call[NP_CALL_LEVEL_NAME]},
-                         np_between(call[NP_CALL_START_NS].integer, call[NP_CALL_END_NS].integer));
+                         np_elapsed(call[NP_CALL_START_NS].integer, call[NP_CALL_END_NS].integer));
 }
 
 static void finish(void *calls, const NpDigesting *digesting)

@@ -1,12 +1,14 @@
 /* The list of collectives, each device's rank, and the sample that ranks are compared by. */
 #include "report/digest/parts.h"
 #include "report/model/totals.h"
+#include "report/words.h"
 
 #define SAMPLE_SIZE 2048
 #define KEY_BITS 52 /* Exact in a JSON number. */
 
 typedef struct {
-    uint64_t key;
+    uint64_t key, kind;
+    double task_id;
     NpSpan span;
     int64_t wait_ns;
 } Sampled;
@@ -27,6 +29,7 @@ typedef struct {
 static void *start(const NpDigesting *digesting)
 {
     np_pipeline_want(digesting->pipeline, NP_TABLE_COLLECTIVES);
+    np_pipeline_want(digesting->pipeline, NP_TABLE_TRANSFERS);
     uint32_t count = digesting->reading->device_count;
     Collectives *collectives = g_malloc(sizeof *collectives + count * sizeof(Device));
     collectives->by_type = np_aggregate_new((NpAggregateLayout){NP_KEY_CELLS});
@@ -62,20 +65,42 @@ static void thin_sample(const Device *device)
     g_array_set_size(device->sample, kept);
 }
 
-/* A send and its receive have different names, so they cannot be compared. */
-static void add_to_sample(Device *device, const char *name, const npuprof_cell *row)
+/* Of a collective's first task. Drops the transfers before that, which are of earlier rows. */
+static double find_task_id(npuprof_rows *transfers, npuprof_cell collective)
 {
-    Sampled sampled = {
-        key_of((uint64_t)row[NP_COLLECTIVE_GROUP_HASH].integer, name),
-        {row[NP_COLLECTIVE_START_NS].integer, row[NP_COLLECTIVE_END_NS].integer},
-        row[NP_COLLECTIVE_WAIT_NS].integer,
-    };
-    if (sampled.key < key_limit(device) && row[NP_COLLECTIVE_SEQUENCE].integer >= 0 &&
-        !strcasestr(name, "send") && !strcasestr(name, "receive"))
-        g_array_append_val(device->sample, sampled);
+    for (size_t i = 0; i < transfers->count; i++) {
+        const npuprof_cell *transfer = npuprof_row_at(*transfers, i);
+        if (transfer[NP_TRANSFER_COLLECTIVE].integer == collective.integer) {
+            *transfers = (npuprof_rows){transfer, transfers->count - i, transfers->width};
+            return (double)transfer[NP_TRANSFER_TASK_ID].integer;
+        }
+    }
+    return NAN;
 }
 
-static void add_to_device(Device *device, const NpDigesting *digesting, const npuprof_cell *row)
+/* A send and its receive have different names, so they cannot be compared. */
+static void add_to_sample(Device *device, const NpDigesting *digesting, const npuprof_cell *row,
+                          npuprof_rows *transfers)
+{
+    const char *name = np_or_unknown(np_cell_text(digesting, row[NP_COLLECTIVE_NAME]));
+    uint64_t group = (uint64_t)row[NP_COLLECTIVE_GROUP_HASH].integer, key = key_of(group, name);
+    if (key >= key_limit(device) || row[NP_COLLECTIVE_SEQUENCE].integer < 0 ||
+        strcasestr(name, "send") || strcasestr(name, "receive"))
+        return;
+    /* Sizes can change a little from step to step, so only their power of two counts. */
+    Sampled sampled = {
+        .key = key,
+        .kind = key_of(group + g_bit_storage((gulong)row[NP_COLLECTIVE_COUNT].integer),
+                       np_or_unknown(np_cell_text(digesting, row[NP_COLLECTIVE_TYPE]))),
+        .task_id = find_task_id(transfers, row[NP_COLLECTIVE_ID]),
+        .span = {row[NP_COLLECTIVE_START_NS].integer, row[NP_COLLECTIVE_END_NS].integer},
+        .wait_ns = row[NP_COLLECTIVE_WAIT_NS].integer,
+    };
+    g_array_append_val(device->sample, sampled);
+}
+
+static void add_to_device(Device *device, const NpDigesting *digesting, const npuprof_cell *row,
+                          npuprof_rows *transfers)
 {
     npuprof_cell rank = row[NP_COLLECTIVE_GROUP_RANK], size = row[NP_COLLECTIVE_GROUP_SIZE];
     device->count++;
@@ -85,9 +110,7 @@ static void add_to_device(Device *device, const NpDigesting *digesting, const np
         device->group_rank = rank.integer;
         device->group_size = size.integer;
     }
-    const char *name = np_cell_text(digesting, row[NP_COLLECTIVE_NAME]);
-    if (name)
-        add_to_sample(device, name, row);
+    add_to_sample(device, digesting, row, transfers);
     if (device->count > SAMPLE_SIZE && (device->count & (device->count - 1)) == 0)
         thin_sample(device);
 }
@@ -95,13 +118,14 @@ static void add_to_device(Device *device, const NpDigesting *digesting, const np
 static void take(void *state, const NpDigesting *digesting, const NpChunk *chunk)
 {
     Collectives *collectives = state;
+    npuprof_rows transfers = np_chunk_rows(chunk, NP_TABLE_TRANSFERS);
     NP_EACH_ROW (row, chunk, NP_TABLE_COLLECTIVES) {
         np_aggregate_add(
             collectives->by_type, (npuprof_cell[]){row[NP_COLLECTIVE_TYPE], npuprof_unknown()},
-            np_between(row[NP_COLLECTIVE_START_NS].integer, row[NP_COLLECTIVE_END_NS].integer));
+            np_elapsed(row[NP_COLLECTIVE_START_NS].integer, row[NP_COLLECTIVE_END_NS].integer));
         uint32_t device = np_device_index(digesting, row[NP_COLLECTIVE_DEVICE]);
         if (device < collectives->device_count)
-            add_to_device(&collectives->devices[device], digesting, row);
+            add_to_device(&collectives->devices[device], digesting, row, &transfers);
     }
 }
 
@@ -111,6 +135,8 @@ static void describe_sample(NpCollectiveSample *sample, const NpDigesting *diges
     thin_sample(device);
     NP_EACH (const Sampled, sampled, device->sample) {
         g_array_append_vals(sample->keys, &sampled->key, 1);
+        g_array_append_vals(sample->kinds, &sampled->kind, 1);
+        np_doubles_add(sample->task_ids, sampled->task_id);
         np_doubles_add(sample->ends_ns, np_since_start(digesting, sampled->span.end_ns));
         np_doubles_add(sample->durations_ns, np_span_ns(sampled->span));
         np_doubles_add(sample->waits_ns, (double)sampled->wait_ns);

@@ -47,10 +47,13 @@ NpCurvePoint np_curve_at(const NpCurve *curve, int64_t time_ns)
 {
     const NpCurvePoint *stretch =
         bsearch(&time_ns, curve->points, curve->count - 1, sizeof *stretch, compare_with_stretch);
+    NpCurvePoint point = curve->points[time_ns < curve->points->time_ns ? 0 : curve->count - 1];
+    point.time_ns = time_ns;
     if (!stretch)
-        return curve->points[time_ns < curve->points->time_ns ? 0 : curve->count - 1];
-    NpCurvePoint point = {time_ns};
+        return point;
     double share = distance(stretch, &point) / distance(stretch, stretch + 1);
+    point.operator_ns =
+        stretch[0].operator_ns + share * (stretch[1].operator_ns - stretch[0].operator_ns);
     for (NpWork work = 0; work < NP_WORK_KINDS; work++)
         point.done_ns[work] = stretch[0].done_ns[work] +
                               share * (stretch[1].done_ns[work] - stretch[0].done_ns[work]);

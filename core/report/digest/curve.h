@@ -11,12 +11,14 @@
 typedef enum {
     NP_WORK_COMPUTE,
     NP_WORK_COMMUNICATION,
+    NP_WORK_COPY,
     NP_WORK_KINDS,
 } NpWork;
 
 typedef struct {
     int64_t time_ns;
     double done_ns[NP_WORK_KINDS];
+    double operator_ns; /* The sum of the durations of the operators that have begun. */
 } NpCurvePoint;
 
 typedef struct {
@@ -27,5 +29,6 @@ typedef struct {
 /* Times must not go back. */
 void np_curve_add(NpCurve *curve, const NpCurvePoint *point);
 
-/* Between two points it is linear, and outside them flat. The curve must have a point. */
+/* Between two points it is linear, and outside them nothing is done. The curve must have a point.
+ */
 NpCurvePoint np_curve_at(const NpCurve *curve, int64_t time_ns);

@@ -31,12 +31,15 @@ static void hint_if(const NpDigest *digest, bool applies, const char *text)
 static void finish(void *state, const NpDigesting *digesting)
 {
     const NpDigest *digest = digesting->digest;
-    bool ran = false, has_steps = false, has_operators = digest->lists[NP_LIST_OPERATORS].count > 0;
+    bool ran = false, has_tasks = false, has_steps = false,
+         has_operators = digest->lists[NP_LIST_OPERATORS].count > 0;
     NP_EACH (const NpDeviceDigest, device, digest->devices) {
         ran |= device->time != NULL;
+        has_tasks |= device->tasks > 0;
         has_steps |= device->steps != NULL;
     }
-    hint_if(digest, !has_operators,
+    /* Where records are lost, that is the cause, and no option helps. */
+    hint_if(digest, !has_tasks && digest->complete,
             "Operators: record with --task-time=l1. If that was on, 'npuprof doctor' checks the "
             "driver and the plugin.");
     hint_if(digest, has_operators && !digest->has_types,

@@ -6,6 +6,8 @@
 #include "report/model/totals.h"
 
 #define MAX_PIPES 16
+#define BUSY_PIPE 0.6
+#define UNUSED_PIPE 0.005
 
 enum {
     KEY_TYPE,
@@ -82,19 +84,50 @@ static void take(void *state, const NpDigesting *digesting G_GNUC_UNUSED, const 
     }
 }
 
+static const NpColumn *pipe_column(const Operators *operators, const NpDigesting *digesting,
+                                   size_t pipe)
+{
+    return &digesting->reading->counters[operators->pipes[pipe]];
+}
+
+/*
+ * The scalar unit issues the work of the other pipes, and counts as busy while it waits for them.
+ * A cube core that does nothing else, as in PyPTO's mixed kernels, waits for the vector cores.
+ */
+static bool scalar_may_wait(const Operators *operators, const NpDigesting *digesting,
+                            const NpColumn *scalar, const double *sums)
+{
+    double others = 0, own_side = 0;
+    bool has_other_side = false;
+    for (size_t pipe = 0; pipe < operators->pipe_count; pipe++) {
+        const NpColumn *column = pipe_column(operators, digesting, pipe);
+        double busy = column->pipe.role == NPUPROF_PIPE_SCALAR
+                          ? 0
+                          : sums[SUM_PIPES + pipe] / sums[SUM_COUNTED_NS];
+        others = MAX(others, busy);
+        own_side = column->side == scalar->side ? MAX(own_side, busy) : own_side;
+        has_other_side |= column->side != scalar->side;
+    }
+    return others >= BUSY_PIPE ||
+           (has_other_side && scalar->side == NPUPROF_SIDE_CUBE && own_side < UNUSED_PIPE);
+}
+
 static void set_busiest_pipe(const Operators *operators, const NpDigesting *digesting,
                              NpTotalsRow *row, const double *sums)
 {
-    const npuprof_pipe *busiest = NULL;
+    const NpColumn *column = NULL;
     double busy_ns = 0;
     for (size_t pipe = 0; pipe < operators->pipe_count; pipe++) {
         if (sums[SUM_PIPES + pipe] > busy_ns) {
             busy_ns = sums[SUM_PIPES + pipe];
-            busiest = &digesting->reading->counters[operators->pipes[pipe]].pipe;
+            column = pipe_column(operators, digesting, pipe);
         }
     }
-    if (!busiest)
+    if (!column)
         return;
+    const npuprof_pipe *busiest = &column->pipe;
+    row->pipe_may_wait =
+        busiest->role == NPUPROF_PIPE_SCALAR && scalar_may_wait(operators, digesting, column, sums);
     row->pipe = g_strdup(busiest->name);
     row->pipe_busy = busy_ns / sums[SUM_COUNTED_NS];
     if (!np_find_pipe(digesting->digest->pipes, busiest->name))

@@ -8,6 +8,7 @@
 
 #include "report/digest/sink.h"
 #include "report/statistics.h"
+#include "table/time.h"
 
 typedef struct {
     NpPipeline *pipeline;
@@ -26,30 +27,24 @@ typedef struct {
 } NpDigestPart;
 
 extern const NpDigestPart np_part_origin, np_part_steps, np_part_time, np_part_collectives,
-    np_part_operators, np_part_calls, np_part_hints;
+    np_part_operators, np_part_calls, np_part_links, np_part_unfinished, np_part_hints;
 
 /* Of all the capture's streams. */
 double np_stream_bytes(const NpCapture *capture);
 
-/* A damaged time can be anything, and must not overflow. */
-static inline int64_t np_between(int64_t start_ns, int64_t end_ns)
-{
-    return (int64_t)((uint64_t)end_ns - (uint64_t)start_ns);
-}
-
 static inline double np_span_ns(NpSpan span)
 {
-    return (double)np_between(span.start_ns, span.end_ns);
+    return (double)np_elapsed(span.start_ns, span.end_ns);
 }
 
 static inline int64_t np_task_ns(const npuprof_cell *task)
 {
-    return np_between(task[NP_TASK_START_NS].integer, task[NP_TASK_END_NS].integer);
+    return np_elapsed(task[NP_TASK_START_NS].integer, task[NP_TASK_END_NS].integer);
 }
 
 static inline double np_since_start(const NpDigesting *digesting, int64_t time_ns)
 {
-    return (double)np_between(digesting->reading->capture->start_ns, time_ns);
+    return (double)np_elapsed(digesting->reading->capture->start_ns, time_ns);
 }
 
 /* NULL if it is unknown. */

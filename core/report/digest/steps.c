@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
     bool present; /* Also if none of them has both its times. */
     NpGroup durations;
+    NpSpan range;
     GArray *slowest; /* Step: of each run of `run` neighbours. */
     uint64_t run;
 } Series;
@@ -24,16 +25,32 @@ enum {
 };
 
 typedef struct {
+    bool has_aged;
     uint32_t count;
-    Series series[]; /* KINDS for each device. */
+    int64_t *first_operators_ns; /* For each device, or NP_END_OF_TIME. */
+    Series series[];             /* KINDS for each device. */
 } Steps;
+
+static bool has_aged(const NpCompleteness *completeness)
+{
+    for (guint i = 0; i < completeness->tallies->len; i++) {
+        if (((const NpTally *)completeness->tallies->pdata[i])->aged_out != 0)
+            return true;
+    }
+    return false;
+}
 
 static void *start(const NpDigesting *digesting)
 {
     np_pipeline_want(digesting->pipeline, NP_TABLE_STEPS);
+    np_pipeline_want(digesting->pipeline, NP_TABLE_TASKS);
     uint32_t count = KINDS * digesting->reading->device_count;
     Steps *steps = g_malloc(sizeof *steps + count * sizeof(Series));
+    steps->has_aged = has_aged(digesting->reading->capture->completeness);
     steps->count = count;
+    steps->first_operators_ns = g_new(int64_t, count / KINDS);
+    for (uint32_t d = 0; d < count / KINDS; d++)
+        steps->first_operators_ns[d] = NP_END_OF_TIME;
     for (uint32_t i = 0; i < count; i++)
         steps->series[i] = (Series){.slowest = g_array_new(FALSE, FALSE, sizeof(Step)), .run = 1};
     return steps;
@@ -69,17 +86,36 @@ static void add_step(Series *series, const Step *step)
         g_array_append_vals(slowest, step, 1);
     else
         keep_slower(&g_array_index(slowest, Step, slowest->len - 1), step);
-    np_group_add(&series->durations, np_between(step->span.start_ns, step->span.end_ns), true);
+    if (series->durations.count == 0)
+        series->range = step->span;
+    series->range = (NpSpan){MIN(series->range.start_ns, step->span.start_ns),
+                             MAX(series->range.end_ns, step->span.end_ns)};
+    np_group_add(&series->durations, np_elapsed(step->span.start_ns, step->span.end_ns), true);
 }
 
+static void find_first_operators(Steps *steps, const NpDigesting *digesting, const NpChunk *chunk)
+{
+    NP_EACH_ROW (task, chunk, NP_TABLE_TASKS) {
+        uint32_t d = np_device_index(digesting, task[NP_TASK_DEVICE]);
+        if (d < digesting->reading->device_count && task[NP_TASK_FLAGS].integer & NP_TASK_OPERATOR)
+            steps->first_operators_ns[d] =
+                MIN(steps->first_operators_ns[d], task[NP_TASK_START_NS].integer);
+    }
+}
+
+/* The small records of steps outlast those of their tasks. A step without its tasks is left out. */
 static void take(void *state, const NpDigesting *digesting, const NpChunk *chunk)
 {
+    Steps *steps = state;
+    if (steps->has_aged)
+        find_first_operators(steps, digesting, chunk);
     NP_EACH_ROW (row, chunk, NP_TABLE_STEPS) {
         uint32_t device = np_device_index(digesting, row[NP_STEP_DEVICE]);
-        if (device == digesting->reading->device_count)
+        if (device == digesting->reading->device_count ||
+            (steps->has_aged && row[NP_STEP_START_NS].integer < steps->first_operators_ns[device]))
             continue;
         size_t kind = npuprof_is_known(row[NP_STEP_MODEL]) ? ITERATIONS : MARKED;
-        Series *series = &((Steps *)state)->series[KINDS * (size_t)device + kind];
+        Series *series = &steps->series[KINDS * (size_t)device + kind];
         series->present = true;
         if (npuprof_is_known(row[NP_STEP_START_NS]) && npuprof_is_known(row[NP_STEP_END_NS]))
             add_step(series, &(Step){(uint64_t)row[NP_STEP_ID].integer,
@@ -100,6 +136,8 @@ static NpSteps *describe(const NpDigesting *digesting, const Series *series, con
     steps->min_ns = (double)durations->min;
     steps->max_ns = (double)durations->max;
     steps->spread_ns = np_group_spread(durations);
+    steps->start_ns = np_since_start(digesting, series->range.start_ns);
+    steps->end_ns = np_since_start(digesting, series->range.end_ns);
     thin(series->slowest, (series->slowest->len + STEPS_LISTED - 1) / STEPS_LISTED);
     Step slowest = g_array_index(series->slowest, Step, 0);
     NP_EACH (const Step, step, series->slowest) {
@@ -129,6 +167,7 @@ static void free_steps(void *state)
         np_group_clear(&steps->series[i].durations);
         g_array_unref(steps->series[i].slowest);
     }
+    g_free(steps->first_operators_ns);
     g_free(steps);
 }
 

@@ -1,8 +1,15 @@
 #include "report/findings/rules.h"
 
+/* The first are causes of what others show, so a report has them first. The rest go by their time.
+ */
 static const NpRule *const rules[] = {
-    &np_rule_straggler,     &np_rule_launch_bound,    &np_rule_exposed_communication,
-    &np_rule_memory_bound,  &np_rule_ai_cpu_fallback, &np_rule_unused_cores,
+    &np_rule_dead_device,     &np_rule_slow_link,
+    &np_rule_stall,           &np_rule_straggler,
+#define CAUSES 4
+    &np_rule_slow_step,       &np_rule_launch_bound,
+    &np_rule_host_pauses,     &np_rule_exposed_communication,
+    &np_rule_memory_bound,    &np_rule_scalar_bound,
+    &np_rule_ai_cpu_fallback, &np_rule_unused_cores,
     &np_rule_dropped_clock,
 };
 
@@ -35,13 +42,25 @@ bool np_inquiry_has(const NpInquiry *inquiry, const NpRule *rule)
     return find_by_id(inquiry->digest->findings, rule->id) != NULL;
 }
 
-static void *start(const NpDigesting *digesting)
+bool np_may_lack_tasks(const NpDigest *digest)
 {
-    np_pipeline_want(digesting->pipeline, NP_TABLE_TASKS);
-    return g_new0(NpSuspects, G_N_ELEMENTS(rules));
+    const NpLostRecords *records = &digest->records;
+    return digest->problems->len > 0 && !(records->dropped + records->damaged == 0 &&
+                                          (records->unmatched == 0 || records->aged_out != 0));
 }
 
-static void add_suspect(NpSuspects *suspects, const NpDeviceInfo *device, const npuprof_cell *task)
+NpWord np_device_label(const NpDeviceDigest *device)
+{
+    NpWord label;
+    if (isnan(device->rank))
+        g_snprintf(label.text, sizeof label.text, "Device %.0f", device->id);
+    else
+        g_snprintf(label.text, sizeof label.text, "Rank %.0f (device %.0f)", device->rank,
+                   device->id);
+    return label;
+}
+
+void np_suspects_add(NpSuspects *suspects, const NpDeviceInfo *device, const npuprof_cell *task)
 {
     suspects->total_ns += (double)np_task_ns(task);
     if (!suspects->device || np_task_ns(task) > np_task_ns(suspects->longest)) {
@@ -50,34 +69,62 @@ static void add_suspect(NpSuspects *suspects, const NpDeviceInfo *device, const 
     }
 }
 
-static void take(void *state, const NpDigesting *digesting, const NpChunk *chunk)
+NpSuspects np_inquiry_suspects(const NpInquiry *inquiry)
 {
-    NpSuspects *suspects = state;
+    const NpSuspects *of_devices = inquiry->states;
+    NpSuspects all = {0};
+    double total_ns = 0;
+    for (guint d = 0; d < inquiry->digest->devices->len; d++) {
+        if (of_devices[d].device)
+            np_suspects_add(&all, of_devices[d].device, of_devices[d].longest);
+        total_ns += of_devices[d].total_ns;
+    }
+    all.total_ns = total_ns;
+    return all;
+}
+
+/* The part's state is a list with each rule's states. */
+static void *start(const NpDigesting *digesting)
+{
+    np_pipeline_want(digesting->pipeline, NP_TABLE_TASKS);
+    GPtrArray *states = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
+        g_ptr_array_add(states,
+                        g_malloc0_n(digesting->reading->device_count, rules[i]->state_size));
+    return states;
+}
+
+static void show_operators(const NpRule *rule, char *states, const NpDigesting *digesting,
+                           const NpChunk *chunk)
+{
     NP_EACH_ROW (task, chunk, NP_TABLE_TASKS) {
-        uint32_t index = np_device_index(digesting, task[NP_TASK_DEVICE]);
-        if (!(task[NP_TASK_FLAGS].integer & NP_TASK_OPERATOR) ||
-            index == digesting->reading->device_count)
-            continue;
-        const NpDeviceInfo *device = &digesting->reading->devices[index];
-        for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
-            if (rules[i]->suspects && rules[i]->suspects(digesting, device, task))
-                add_suspect(&suspects[i], device, task);
-        }
+        uint32_t d = np_device_index(digesting, task[NP_TASK_DEVICE]);
+        if (task[NP_TASK_FLAGS].integer & NP_TASK_OPERATOR && d < digesting->reading->device_count)
+            rule->see(states + d * rule->state_size, digesting, &digesting->reading->devices[d],
+                      task);
     }
 }
 
-static void finish(void *state, const NpDigesting *digesting)
+static void take(void *states, const NpDigesting *digesting, const NpChunk *chunk)
 {
-    const NpSuspects *suspects = state;
+    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
+        if (rules[i]->see)
+            show_operators(rules[i], ((GPtrArray *)states)->pdata[i], digesting, chunk);
+    }
+}
+
+static void finish(void *states, const NpDigesting *digesting)
+{
     const NpDigest *digest = digesting->digest;
     for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
         if (rules[i]->check_capture)
-            rules[i]->check_capture(&(NpInquiry){rules[i], digesting, digest, &suspects[i],
+            rules[i]->check_capture(&(NpInquiry){rules[i], digesting, digest,
+                                                 ((GPtrArray *)states)->pdata[i],
                                                  digest->lists[NP_LIST_OPERATORS].total_ns});
     }
 }
 
-const NpDigestPart np_part_findings = {start, take, finish, g_free};
+const NpDigestPart np_part_findings = {start, take, finish, (GDestroyNotify)g_ptr_array_unref};
 
 void np_findings_merge(NpReport *report, GArray *findings, size_t capture)
 {
@@ -95,11 +142,18 @@ void np_findings_merge(NpReport *report, GArray *findings, size_t capture)
     }
 }
 
-/* What is about all ranks comes first, since it causes what each of them shows. */
+static int urgency_of(const NpFinding *finding)
+{
+    int place = 0;
+    while (place < CAUSES && !g_str_equal(rules[place]->id, finding->id))
+        place++;
+    return place;
+}
+
 static int most_urgent_first(const void *left, const void *right)
 {
     const NpFinding *a = left, *b = right;
-    int order = !isnan(a->captures) - !isnan(b->captures);
+    int order = urgency_of(a) - urgency_of(b);
     if (!order)
         order = np_compare_descending(a->time_ns, b->time_ns);
     return order ? order : strcmp(a->id, b->id);
@@ -108,7 +162,7 @@ static int most_urgent_first(const void *left, const void *right)
 void np_findings_conclude(NpReport *report)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
-        if (rules[i]->check_job)
+        if (rules[i]->check_job && report->runs->len == 0)
             rules[i]->check_job(rules[i], report);
     }
     g_array_sort(report->findings, most_urgent_first);

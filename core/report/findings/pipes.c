@@ -3,6 +3,7 @@
 
 #define BOUND_SHARE 0.3 /* Of operator time. */
 #define MEMORY_PIPE_BUSY 0.6
+#define SCALAR_PIPE_BUSY 0.9
 
 /* `what` begins a sentence about the operators whose busiest pipe has that role. */
 static void check_pipes(const NpInquiry *inquiry, npuprof_pipe_role role, double least_busy,
@@ -12,7 +13,7 @@ static void check_pipes(const NpInquiry *inquiry, npuprof_pipe_role role, double
     double bound_ns = 0;
     NP_EACH (const NpTotalsRow, row, inquiry->digest->lists[NP_LIST_OPERATORS].rows) {
         const NpPipe *pipe = np_find_pipe(inquiry->digest->pipes, row->pipe);
-        if (pipe && pipe->role == role && row->pipe_busy >= least_busy) {
+        if (pipe && pipe->role == role && row->pipe_busy >= least_busy && !row->pipe_may_wait) {
             bound_ns += row->total_ns;
             largest = largest ? largest : row;
         }
@@ -36,4 +37,18 @@ const NpRule np_rule_memory_bound = {
     .title = "Memory-bound",
     .advice = "Fuse them or use narrower types; 'npuprof op' shows which path is full.",
     .check_capture = check_memory,
+};
+
+static void check_scalar(const NpInquiry *inquiry)
+{
+    check_pipes(inquiry, NPUPROF_PIPE_SCALAR, SCALAR_PIPE_BUSY,
+                "Operators that mostly run scalar code");
+}
+
+const NpRule np_rule_scalar_bound = {
+    .id = "scalar-bound",
+    .title = "Scalar-bound",
+    .advice = "Replace loops over single elements with vector or matrix instructions, and use "
+              "larger tiles.",
+    .check_capture = check_scalar,
 };

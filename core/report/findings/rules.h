@@ -10,34 +10,30 @@
 
 typedef struct NpRule NpRule;
 
-/* The operators that a rule suspects. */
-typedef struct {
-    double total_ns;
-    const NpDeviceInfo *device;          /* Of the longest; NULL if there is none. */
-    npuprof_cell longest[NP_TASK_WIDTH]; /* Its row of `tasks`. */
-} NpSuspects;
-
 /* What a rule is given once a capture has been read. */
 typedef struct {
     const NpRule *rule;
     const NpDigesting *digesting;
     const NpDigest *digest;
-    const NpSuspects *suspects;
+    void *states;       /* The rule's own, one for each device. */
     double operator_ns; /* The sum of all operators' durations. */
 } NpInquiry;
 
 struct NpRule {
     const char *id, *title, *advice;
-    /* Optional. It is asked about every execution of an operator, so it must be quick. */
-    bool (*suspects)(const NpDigesting *digesting, const NpDeviceInfo *device,
-                     const npuprof_cell *task);
+    /* Optional. It sees every execution of an operator, with its device's state, at first zeros. */
+    void (*see)(void *state, const NpDigesting *digesting, const NpDeviceInfo *device,
+                const npuprof_cell *task);
+    size_t state_size;
     /* A rule has one of these: it is about one capture, or about all ranks. */
     void (*check_capture)(const NpInquiry *inquiry);
     void (*check_job)(const NpRule *rule, NpReport *report);
 };
 
-extern const NpRule np_rule_straggler, np_rule_launch_bound, np_rule_exposed_communication,
-    np_rule_memory_bound, np_rule_ai_cpu_fallback, np_rule_unused_cores, np_rule_dropped_clock;
+extern const NpRule np_rule_dead_device, np_rule_slow_link, np_rule_straggler, np_rule_stall,
+    np_rule_slow_step, np_rule_launch_bound, np_rule_host_pauses, np_rule_exposed_communication,
+    np_rule_memory_bound, np_rule_scalar_bound, np_rule_ai_cpu_fallback, np_rule_unused_cores,
+    np_rule_dropped_clock;
 
 extern const NpDigestPart np_part_findings;
 
@@ -50,16 +46,27 @@ void np_finding_add(GArray *findings, const NpRule *rule, double time_ns, double
 /* Whether a rule earlier in the table has found something in this capture. */
 bool np_inquiry_has(const NpInquiry *inquiry, const NpRule *rule);
 
-/* The suspects' share of operator time. */
-static inline double np_suspects_share(const NpInquiry *inquiry)
-{
-    return inquiry->suspects->total_ns / inquiry->operator_ns;
-}
+/* Whether tasks may be missing from the midst of the capture, where they would look like idling. */
+bool np_may_lack_tasks(const NpDigest *digest);
 
-static inline const char *np_longest_suspect(const NpInquiry *inquiry)
+/* "Device 0" or "Rank 3 (device 0)". */
+NpWord np_device_label(const NpDeviceDigest *device);
+
+/* The operators that a rule suspects. It serves as a rule's state. */
+typedef struct {
+    double total_ns;
+    const NpDeviceInfo *device;          /* Of the longest; NULL if there is none. */
+    npuprof_cell longest[NP_TASK_WIDTH]; /* Its row of `tasks`. */
+} NpSuspects;
+
+void np_suspects_add(NpSuspects *suspects, const NpDeviceInfo *device, const npuprof_cell *task);
+
+/* Of all devices, for a rule whose state is NpSuspects. */
+NpSuspects np_inquiry_suspects(const NpInquiry *inquiry);
+
+static inline const char *np_longest_suspect(const NpInquiry *inquiry, const NpSuspects *suspects)
 {
-    return np_or_unknown(
-        np_cell_text(inquiry->digesting, np_type_or_name(inquiry->suspects->longest)));
+    return np_or_unknown(np_cell_text(inquiry->digesting, np_type_or_name(suspects->longest)));
 }
 
 /* Moves a capture's findings to the report's, which keeps the worst of each kind. */

@@ -16,6 +16,7 @@ static NpDeviceTime sum_of_times(const NpDigest *digest)
             continue;
         sum.compute_ns += time->compute_ns;
         sum.exposed_ns += time->exposed_ns;
+        sum.copy_ns += time->copy_ns;
         sum.communication_ns += time->communication_ns;
         sum.starved_ns += time->starved_ns;
         sum.longest_starved_ns += time->longest_starved_ns;
@@ -24,38 +25,71 @@ static NpDeviceTime sum_of_times(const NpDigest *digest)
     return sum;
 }
 
-/* Each device's longest wait is left out, since one pause does not show a slow host. */
+/* The waits for the host, without each device's longest: one pause does not show a slow host. */
+typedef struct {
+    double ns, count, longest_ns, share;
+    bool is_constant; /* There is one for every few operators. */
+} Starvation;
+
+static Starvation measure_starvation(const NpDigest *digest)
+{
+    NpDeviceTime time = sum_of_times(digest);
+    Starvation waits = {time.starved_ns - time.longest_starved_ns,
+                        time.starved_gaps - digest->devices->len, time.longest_starved_ns};
+    double busy_ns = time.compute_ns + time.exposed_ns + time.copy_ns;
+    waits.share = waits.count >= FEWEST_STARVED_GAPS ? waits.ns / (waits.ns + busy_ns) : 0;
+    waits.is_constant =
+        waits.count >= digest->lists[NP_LIST_OPERATORS].count * STARVED_GAPS_PER_OPERATOR;
+    return waits;
+}
+
 static void check_launches(const NpInquiry *inquiry)
 {
-    NpDeviceTime time = sum_of_times(inquiry->digest);
-    double starved_ns = time.starved_ns - time.longest_starved_ns;
-    double gaps = time.starved_gaps - inquiry->digest->devices->len;
-    double share = starved_ns / (starved_ns + time.compute_ns + time.exposed_ns);
+    Starvation waits = measure_starvation(inquiry->digest);
     double operators = inquiry->digest->lists[NP_LIST_OPERATORS].count;
-    if (share >= STARVED_SHARE &&
-        gaps >= MAX(FEWEST_STARVED_GAPS, operators * STARVED_GAPS_PER_OPERATOR))
-        np_inquiry_find(inquiry, starved_ns, share,
-                        "The device waits for the host's next launch %s of the time: %.0f waits of "
-                        "%s on average, between operators of %s. That leaves out the longest "
-                        "wait, %s.",
-                        np_percent(share).text, gaps, np_duration(starved_ns / gaps).text,
-                        np_duration(inquiry->operator_ns / operators).text,
-                        np_duration(time.longest_starved_ns).text);
+    if (waits.share >= STARVED_SHARE && waits.is_constant)
+        np_inquiry_find(
+            inquiry, waits.ns, waits.share,
+            "The device waits for the host's next launch %s of the time: %.0f waits of "
+            "%s on average, between operators of %s. That leaves out the longest "
+            "wait, %s.",
+            np_percent(waits.share).text, waits.count, np_duration(waits.ns / waits.count).text,
+            np_duration(inquiry->operator_ns / operators).text, np_duration(waits.longest_ns).text);
 }
 
 const NpRule np_rule_launch_bound = {
     .id = "launch-bound",
     .title = "Launch-bound",
-    .advice = "Replay a graph, fuse small operators or use larger batches.",
+    .advice = "Replay a graph, fuse small operators, use larger batches or synchronise less often.",
     .check_capture = check_launches,
+};
+
+static void check_pauses(const NpInquiry *inquiry)
+{
+    Starvation waits = measure_starvation(inquiry->digest);
+    if (waits.share >= STARVED_SHARE && !waits.is_constant)
+        np_inquiry_find(inquiry, waits.ns, waits.share,
+                        "Between bursts of work, the device waits for the host %s of the time: "
+                        "%.0f waits of %s on average. That leaves out the longest wait, %s.",
+                        np_percent(waits.share).text, waits.count,
+                        np_duration(waits.ns / waits.count).text,
+                        np_duration(waits.longest_ns).text);
+}
+
+const NpRule np_rule_host_pauses = {
+    .id = "host-pauses",
+    .title = "Host pauses",
+    .advice = "Prepare the next batch while the device works, and synchronise less often.",
+    .check_capture = check_pauses,
 };
 
 /* A device that has nothing to compute cannot hide its communication either. */
 static void check_communication(const NpInquiry *inquiry)
 {
     NpDeviceTime time = sum_of_times(inquiry->digest);
-    double share = time.exposed_ns / (time.exposed_ns + time.compute_ns);
-    if (share >= EXPOSED_SHARE && !np_inquiry_has(inquiry, &np_rule_launch_bound))
+    double share = time.exposed_ns / (time.exposed_ns + time.compute_ns + time.copy_ns);
+    if (share >= EXPOSED_SHARE && !np_inquiry_has(inquiry, &np_rule_launch_bound) &&
+        !np_inquiry_has(inquiry, &np_rule_host_pauses))
         np_inquiry_find(
             inquiry, time.exposed_ns, share,
             "For %s of the collectives' %s nothing was computed: %s of the device's busy time.",

@@ -41,10 +41,13 @@ const NpSchema np_pipe_schema = NP_RECORD(NpPipe,
     NP_TEXT(NpPipe, work));
 
 const NpSchema np_device_time_schema = NP_RECORD(NpDeviceTime,
+    NP_WHOLE(NpDeviceTime, start_up_ns),
+    NP_WHOLE(NpDeviceTime, start_up_compute_ns),
     NP_WHOLE(NpDeviceTime, start_ns),
     NP_WHOLE(NpDeviceTime, span_ns),
     NP_WHOLE(NpDeviceTime, compute_ns),
     NP_WHOLE(NpDeviceTime, exposed_ns),
+    NP_WHOLE(NpDeviceTime, copy_ns),
     NP_WHOLE(NpDeviceTime, idle_ns),
     NP_WHOLE(NpDeviceTime, communication_ns),
     NP_WHOLE(NpDeviceTime, starved_ns),
@@ -53,7 +56,8 @@ const NpSchema np_device_time_schema = NP_RECORD(NpDeviceTime,
 
 const NpSchema np_activity_schema = NP_RECORD(NpActivity,
     NP_LIST(NpActivity, compute, np_whole_schema),
-    NP_LIST(NpActivity, exposed, np_whole_schema));
+    NP_LIST(NpActivity, exposed, np_whole_schema),
+    NP_LIST(NpActivity, copy, np_whole_schema));
 
 const NpSchema np_gap_schema = NP_RECORD(NpGap,
     NP_WHOLE(NpGap, start_ns),
@@ -72,6 +76,12 @@ const NpSchema np_steps_schema = NP_RECORD(NpSteps,
     NP_WHOLE(NpSteps, max_ns),
     NP_WHOLE(NpSteps, spread_ns),
     NP_UNSIGNED(NpSteps, slowest),
+    NP_WHOLE(NpSteps, start_ns),
+    NP_WHOLE(NpSteps, end_ns),
+    NP_WHOLE(NpSteps, compute_ns),
+    NP_WHOLE(NpSteps, exposed_ns),
+    NP_WHOLE(NpSteps, idle_ns),
+    NP_WHOLE(NpSteps, operator_ns),
     NP_LIST(NpSteps, ids, np_unsigned_schema),
     NP_LIST(NpSteps, starts_ns, np_whole_schema),
     NP_LIST(NpSteps, durations_ns, np_whole_schema));
@@ -81,7 +91,24 @@ const NpSchema np_collective_sample_schema = NP_RECORD(NpCollectiveSample,
     NP_LIST(NpCollectiveSample, ends_ns, np_whole_schema),
     NP_LIST(NpCollectiveSample, durations_ns, np_whole_schema),
     NP_LIST(NpCollectiveSample, waits_ns, np_whole_schema),
+    NP_LIST(NpCollectiveSample, kinds, np_unsigned_schema),
+    NP_LIST(NpCollectiveSample, task_ids, np_whole_schema),
     NP_REAL(NpCollectiveSample, one_in));
+
+const NpSchema np_peer_link_schema = NP_RECORD(NpPeerLink,
+    NP_WHOLE(NpPeerLink, peer),
+    NP_TEXT(NpPeerLink, kind),
+    NP_WHOLE(NpPeerLink, count),
+    NP_WHOLE(NpPeerLink, mean_bytes),
+    NP_WHOLE(NpPeerLink, median_ns));
+
+const NpSchema np_unfinished_task_schema = NP_RECORD(NpUnfinishedTask,
+    NP_TEXT(NpUnfinishedTask, name),
+    NP_TEXT(NpUnfinishedTask, collective),
+    NP_FLAG(NpUnfinishedTask, is_kernel),
+    NP_WHOLE(NpUnfinishedTask, stream),
+    NP_WHOLE(NpUnfinishedTask, start_ns),
+    NP_WHOLE(NpUnfinishedTask, last_seen_ns));
 
 const NpSchema np_device_digest_schema = NP_RECORD(NpDeviceDigest,
     NP_WHOLE(NpDeviceDigest, id),
@@ -95,7 +122,11 @@ const NpSchema np_device_digest_schema = NP_RECORD(NpDeviceDigest,
     NP_OPTIONAL(NpDeviceDigest, time, np_device_time_schema),
     NP_OPTIONAL(NpDeviceDigest, activity, np_activity_schema),
     NP_LIST(NpDeviceDigest, gaps, np_gap_schema),
-    NP_OPTIONAL(NpDeviceDigest, steps, np_steps_schema));
+    NP_OPTIONAL(NpDeviceDigest, steps, np_steps_schema),
+    NP_OPTIONAL(NpDeviceDigest, start_up_gap, np_gap_schema),
+    NP_LIST(NpDeviceDigest, links, np_peer_link_schema),
+    NP_LIST(NpDeviceDigest, unfinished, np_unfinished_task_schema),
+    NP_FLAG(NpDeviceDigest, lost));
 
 const NpSchema np_finding_schema = NP_RECORD(NpFinding,
     NP_TEXT(NpFinding, id),
@@ -120,6 +151,7 @@ const NpSchema np_digest_schema = NP_RECORD(NpDigest,
     NP_TEXT(NpDigest, host),
     NP_TEXT(NpDigest, program),
     NP_WHOLE(NpDigest, pid),
+    NP_FIELD_OF(NpDigest, run, double, &np_whole_schema, NP_WRITE_IF_KNOWN),
     NP_TEXT(NpDigest, chip),
     NP_FLAG(NpDigest, simulated),
     NP_FLAG(NpDigest, has_types),

@@ -11,6 +11,7 @@
 
 #define NP_REPORT_SCHEMA 1
 #define NP_MAX_LISTED 2000 /* Rows of a list of totals. */
+#define NP_GAPS_LISTED 10
 
 /* The executions of an operator, a collective or a host function. */
 typedef struct {
@@ -22,6 +23,7 @@ typedef struct {
     double spread_ns; /* The standard deviation among executions with the same input shapes. */
     char *pipe;       /* The busiest. */
     double pipe_busy;
+    bool pipe_may_wait; /* It may be busy only with waiting for others. This is not stored. */
     bool ai_cpu;
     char *histogram; /* Of the durations, as np_histogram_print() gives it. */
 } NpTotalsRow;
@@ -48,15 +50,16 @@ typedef struct {
 } NpPipe;
 
 typedef struct {
+    double start_up_ns, start_up_compute_ns; /* Before the span. The rest is of the span alone. */
     double start_ns, span_ns;
-    double compute_ns, exposed_ns, idle_ns;              /* These add up to the span. */
+    double compute_ns, exposed_ns, copy_ns, idle_ns;     /* These add up to the span. */
     double communication_ns;                             /* Hidden or not. */
     double starved_ns, longest_starved_ns, starved_gaps; /* Of the gaps before a late launch. */
 } NpDeviceTime;
 
 /* Lists of doubles: the percent of each of the span's equal parts. */
 typedef struct {
-    GArray *compute, *exposed;
+    GArray *compute, *exposed, *copy;
 } NpActivity;
 
 typedef struct {
@@ -71,6 +74,8 @@ typedef struct {
     char *kind; /* "step" or "iteration". */
     double count, total_ns, median_ns, min_ns, max_ns, spread_ns;
     uint64_t slowest;
+    /* From the first one's start to the last one's end, and what ran in that time. */
+    double start_ns, end_ns, compute_ns, exposed_ns, idle_ns, operator_ns;
     /* Of many steps, the slowest of each run of neighbours. */
     GArray *ids;                      /* uint64_t */
     GArray *starts_ns, *durations_ns; /* double */
@@ -80,16 +85,37 @@ typedef struct {
 typedef struct {
     GArray *keys;                              /* uint64_t: of its group and its number there. */
     GArray *ends_ns, *durations_ns, *waits_ns; /* double */
+    /* The digests of 0.1.0 lack these two. */
+    GArray *kinds;    /* uint64_t: of its group, its type and its size. */
+    GArray *task_ids; /* double: of its first task. */
     double one_in;
 } NpCollectiveSample;
+
+/* A device's transfers of about one size to one peer. */
+typedef struct {
+    double peer; /* A rank in its group. */
+    char *kind;  /* Such as "HCCS". */
+    double count, mean_bytes, median_ns;
+} NpPeerLink;
+
+/* A task that was still running when its device's log ended. */
+typedef struct {
+    char *name, *collective;
+    bool is_kernel;
+    double stream, start_ns, last_seen_ns;
+} NpUnfinishedTask;
 
 typedef struct {
     double id, tasks, rank, group_size, collectives, wait_ns;
     NpCollectiveSample sample;
-    NpDeviceTime *time; /* These three may be NULL. */
+    NpDeviceTime *time; /* These four may be NULL. */
     NpActivity *activity;
     NpSteps *steps;
-    GArray *gaps; /* NpGap, the longest first. */
+    NpGap *start_up_gap; /* The longest before the span. */
+    GArray *gaps;        /* NpGap, the longest first. */
+    GArray *links;       /* NpPeerLink, the busiest first. */
+    GArray *unfinished;  /* NpUnfinishedTask, the likeliest cause of a hang first. */
+    bool lost;
 } NpDeviceDigest;
 
 typedef struct {
@@ -108,6 +134,7 @@ typedef struct {
     int64_t changed_unix_ns; /* When a file of the capture last changed. */
     char *npuprof, *path, *host, *program, *chip;
     double pid;
+    double run; /* In a report of separate runs: its index in NpReport.runs. */
     bool simulated, has_types, filtered, complete;
     int64_t start_unix_ns;
     double duration_ns, bytes, host_calls;
@@ -116,7 +143,7 @@ typedef struct {
     double problems_omitted;
     GArray *devices; /* NpDeviceDigest */
 
-    /* A report merges these, and leaves them empty in its captures. */
+    /* A report merges these, and keeps only the first row of each list here. */
     NpTotals lists[NP_LISTS];
     GArray *pipes;    /* NpPipe */
     GArray *findings; /* NpFinding */
@@ -125,7 +152,8 @@ typedef struct {
 
 extern const NpSchema np_totals_row_schema, np_totals_schema, np_pipe_schema, np_device_time_schema,
     np_activity_schema, np_gap_schema, np_steps_schema, np_collective_sample_schema,
-    np_device_digest_schema, np_finding_schema, np_digest_schema;
+    np_peer_link_schema, np_unfinished_task_schema, np_device_digest_schema, np_finding_schema,
+    np_digest_schema;
 
 /* These lists write only some members of their rows. */
 extern const NpSchema np_collectives_schema, np_host_apis_schema;

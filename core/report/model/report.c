@@ -35,7 +35,22 @@ const NpSchema np_ranks_schema = NP_RECORD(NpRanks,
     NP_LIST(NpRanks, repeated, np_whole_schema),
     NP_WHOLE(NpRanks, expected),
     NP_WHOLE(NpRanks, straggler),
+    NP_FLAG(NpRanks, unmatched),
     NP_LIST(NpRanks, rows, np_rank_schema));
+
+const NpSchema np_run_schema = NP_RECORD(NpRun,
+    NP_TEXT(NpRun, label),
+    NP_TEXT(NpRun, program),
+    NP_TEXT(NpRun, top_operator),
+    NP_FLAG(NpRun, complete),
+    NP_WHOLE(NpRun, captures),
+    NP_WHOLE(NpRun, operators),
+    NP_WHOLE(NpRun, operator_ns),
+    NP_WHOLE(NpRun, span_ns),
+    NP_WHOLE(NpRun, compute_ns),
+    NP_WHOLE(NpRun, exposed_ns),
+    NP_WHOLE(NpRun, idle_ns),
+    NP_WHOLE(NpRun, step_ns));
 
 const NpSchema np_kernel_load_schema = NP_RECORD(NpKernelLoad,
     NP_TEXT(NpKernelLoad, name),
@@ -83,6 +98,7 @@ const NpSchema np_report_schema = NP_RECORD(NpReport,
     NP_LIST(NpReport, captures, np_digest_schema),
     NP_LIST(NpReport, kernels, np_kernel_schema),
     NP_OPTIONAL(NpReport, ranks, np_ranks_schema),
+    NP_LIST(NpReport, runs, np_run_schema),
     NP_LIST_FIELDS(NpReport, NP_WRITE_ALWAYS),
     NP_LIST(NpReport, pipes, np_pipe_schema));
 

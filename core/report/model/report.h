@@ -30,8 +30,17 @@ typedef struct {
     NpCommonClock clock;
     GArray *missing, *incomplete, *repeated; /* Ranks, as doubles. */
     double expected, straggler;
-    GArray *rows; /* NpRank, by rank. */
+    bool unmatched; /* Their waits were compared without matching their collectives. */
+    GArray *rows;   /* NpRank, by rank. */
 } NpRanks;
+
+/* One of several separate runs. Its times are sums over its devices. */
+typedef struct {
+    char *label, *program, *top_operator;
+    bool complete;
+    double captures, operators, operator_ns;
+    double span_ns, compute_ns, exposed_ns, idle_ns, step_ns;
+} NpRun;
 
 /* A pipe or a memory path of a kernel. */
 typedef struct {
@@ -69,14 +78,15 @@ typedef struct {
     GArray *unreadable; /* NpUnreadable */
     GArray *captures;   /* NpDigest */
     GArray *kernels;    /* NpKernel */
-    NpRanks *ranks;     /* NULL for fewer than two devices. */
+    NpRanks *ranks;     /* NULL for fewer than two devices, and for separate runs. */
+    GArray *runs;       /* NpRun. Empty unless there are several. */
     NpTotals lists[NP_LISTS];
     GArray *pipes; /* NpPipe */
 } NpReport;
 
-extern const NpSchema np_rank_schema, np_ranks_schema, np_kernel_load_schema, np_kernel_row_schema,
-    np_kernel_table_schema, np_kernel_tables_schema, np_kernel_schema, np_unreadable_schema,
-    np_report_schema;
+extern const NpSchema np_rank_schema, np_ranks_schema, np_run_schema, np_kernel_load_schema,
+    np_kernel_row_schema, np_kernel_table_schema, np_kernel_tables_schema, np_kernel_schema,
+    np_unreadable_schema, np_report_schema;
 
 static inline void np_report_free(NpReport *report)
 {

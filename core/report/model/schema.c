@@ -74,6 +74,15 @@ void *np_list_add(GArray *list, const NpSchema *schema)
     return item;
 }
 
+void np_list_cut(GArray *list, const NpSchema *schema, guint count)
+{
+    if (list->len <= count)
+        return;
+    for (guint i = count; i < list->len; i++)
+        np_record_clear(schema, item_at(list, i));
+    g_array_set_size(list, count);
+}
+
 void np_list_add_once(GArray *texts, const char *text)
 {
     NP_EACH (char *, known, texts) {

@@ -94,6 +94,9 @@ void np_record_free(const NpSchema *schema, void *record);
 /* Adds a new record to a list, and returns it. It stays in place until the next is added. */
 void *np_list_add(GArray *list, const NpSchema *schema);
 
+/* Drops the items after the first `count`. */
+void np_list_cut(GArray *list, const NpSchema *schema, guint count);
+
 /* Adds a copy of the text, unless the list has it. */
 void np_list_add_once(GArray *texts, const char *text);
 

@@ -60,26 +60,36 @@ static void set_standings(const NpReport *report, NpRanks *ranks, const GPtrArra
     clock->reference = rows[reference].rank;
     clock->origin_unix_ns = start_of(report, &rows[reference]);
     clock->unaligned = 0;
-    g_autofree NpStanding *standings =
-        np_match_collectives((const NpCollectiveSample **)samples->pdata, samples->len, reference);
+    g_autofree NpRankSample *inputs = g_new(NpRankSample, samples->len);
+    for (size_t i = 0; i < samples->len; i++)
+        inputs[i] =
+            (NpRankSample){samples->pdata[i],
+                           (double)np_elapsed(clock->origin_unix_ns, start_of(report, &rows[i]))};
+    g_autofree NpStanding *standings = g_new(NpStanding, samples->len);
+    ranks->unmatched = !np_match_collectives(inputs, samples->len, reference, standings);
     for (size_t i = 0; i < samples->len; i++) {
         const NpStanding *standing = &standings[i];
         NpRank *row = &rows[i];
-        double by_wall_clock_ns = (double)np_between(clock->origin_unix_ns, start_of(report, row));
+        double by_wall_clock_ns = inputs[i].wall_shift_ns;
         row->delay_ns = standing->delay_ns;
         row->compared = (double)standing->shared;
-        row->came_last = (double)standing->last;
+        row->came_last = standing->last;
         row->clock_offset_ns = by_wall_clock_ns - standing->shift_ns;
         row->clock_uncertainty_ns = standing->uncertainty_ns;
         row->shift_ns = isnan(standing->shift_ns) ? by_wall_clock_ns : standing->shift_ns;
         clock->unaligned += !!isnan(standing->shift_ns);
-        if (i != reference)
+        if (i != reference && !ranks->unmatched)
             clock->uncertainty_ns = fmax(clock->uncertainty_ns, standing->uncertainty_ns);
     }
 }
 
-static char *describe_clock(const NpCommonClock *clock)
+static char *describe_clock(const NpCommonClock *clock, bool unmatched)
 {
+    if (unmatched)
+        return g_strdup_printf(
+            "The captures do not seem to begin at the same collective, so waits are compared by "
+            "their means. For %.0f rank%s the host's clock stands, and the uncertainty is unknown.",
+            clock->unaligned, np_plural(clock->unaligned));
     if (isnan(clock->uncertainty_ns))
         return g_strdup("The ranks share no collective, so each keeps its host's clock: the "
                         "uncertainty is unknown.");
@@ -133,7 +143,7 @@ void np_report_ranks(NpReport *report)
     }
     set_standings(report, ranks, samples);
     np_record_settle(&np_ranks_schema, ranks);
-    ranks->clock.text = describe_clock(&ranks->clock);
+    ranks->clock.text = describe_clock(&ranks->clock, ranks->unmatched);
     g_array_sort(ranks->rows, by_rank);
     find_absent(report, ranks);
     report->ranks = ranks;

@@ -1,13 +1,17 @@
 /* A device: the split of its time, and its steps. */
 #include "report/sections/parts.h"
 
+#define NOTABLE_START_UP_NS 1e6
+
 static const struct {
     size_t offset;
     NpPortion portion;
+    bool is_rare; /* It is left out where there is none. */
 } shares[] = {
     {offsetof(NpDeviceTime, compute_ns), {"compute", 0, "compute", "█", "#", NP_STYLE_GOOD}},
     {offsetof(NpDeviceTime, exposed_ns),
      {"exposed communication", 0, "exposed", "▒", "=", NP_STYLE_COMMUNICATION}},
+    {offsetof(NpDeviceTime, copy_ns), {"copies", 0, "copy", "▓", "+", NP_STYLE_PLAIN}, true},
     {offsetof(NpDeviceTime, idle_ns), {"idle", 0, "idle", "░", ".", NP_STYLE_FAINT}},
 };
 
@@ -17,11 +21,13 @@ void np_show_time_split(NpDisplay *display, const NpDeviceTime *time)
     NpPortion portions[G_N_ELEMENTS(shares)];
     size_t count = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(shares); i++) {
+        double ns = time ? G_STRUCT_MEMBER(double, time, shares[i].offset) : INFINITY;
+        if (shares[i].is_rare && !(ns > 0))
+            continue;
         NpPortion *portion = &portions[count++];
         *portion = shares[i].portion;
         if (!time)
             continue;
-        double ns = G_STRUCT_MEMBER(double, time, shares[i].offset);
         portion->share = ns / time->span_ns;
         portion->label = g_strdup_printf("%s %s (%s)", portion->label, np_duration(ns).text,
                                          np_percent(portion->share).text);
@@ -50,6 +56,22 @@ static void show_steps(NpDisplay *display, const NpSteps *steps)
         np_show_step_chart(display, steps);
 }
 
+/* A short one is only the first task's launch. */
+static void show_start_up(NpDisplay *display, const NpDeviceDigest *device)
+{
+    const NpGap *gap = device->start_up_gap;
+    if (!(device->time->start_up_ns >= NOTABLE_START_UP_NS))
+        return;
+    np_show_words(display, NP_STYLE_PLAIN, "  Start-up, which is left out above: %s.",
+                  np_duration(device->time->start_up_ns).text);
+    if (gap)
+        np_show_words(display, NP_STYLE_PLAIN, " Its longest wait, %s, came before %s.",
+                      np_duration(gap->duration_ns).text, np_or_unknown(gap->next));
+    if (gap && gap->host)
+        np_show_words(display, NP_STYLE_PLAIN, " The host was %s.", gap->host);
+    np_show_end_line(display);
+}
+
 static void show_device(NpDisplay *display, const NpDeviceDigest *device)
 {
     const NpDeviceTime *time = device->time;
@@ -58,7 +80,8 @@ static void show_device(NpDisplay *display, const NpDeviceDigest *device)
     if (!isnan(device->rank))
         np_show_words(display, NP_STYLE_HEADING, ", rank %s", np_whole(device->rank).text);
     if (!time) {
-        np_show_line(display, NP_STYLE_PLAIN, ": no work was recorded");
+        np_show_line(display, NP_STYLE_PLAIN, ": no work was recorded%s",
+                     device->tasks > 0 ? ", only tasks that control the device" : "");
         return;
     }
     np_show_line(display, NP_STYLE_PLAIN, ": %s task%s in %s", np_whole(device->tasks).text,
@@ -69,6 +92,7 @@ static void show_device(NpDisplay *display, const NpDeviceDigest *device)
                      "The same over time, since the start of the capture:");
         np_show_lanes(display, &(NpLane){.start_ns = time->start_ns, .device = device}, 1, 0);
     }
+    show_start_up(display, device);
     if (device->collectives > 0)
         np_show_line(display, NP_STYLE_PLAIN,
                      "  %.0f collective%s in %s, of which %s waiting for other ranks",
@@ -77,11 +101,27 @@ static void show_device(NpDisplay *display, const NpDeviceDigest *device)
     show_steps(display, device->steps);
 }
 
-/* Of several devices, a terminal has only the table of ranks. */
+static void show_runs_devices(NpDisplay *display, const NpReport *report)
+{
+    NP_EACH (const NpDigest, capture, report->captures) {
+        NP_EACH (const NpDeviceDigest, device, capture->devices) {
+            g_autofree char *label =
+                g_strdup_printf("%s: rank %s, device %s", np_run_label(report, capture),
+                                np_whole(device->rank).text, np_whole(device->id).text);
+            display->ops->choice(display, "Of", label);
+            show_device(display, device);
+        }
+    }
+}
+
+/* Of several devices, a terminal has only the table of ranks or runs. */
 void np_show_devices(NpDisplay *display, const NpReport *report,
                      const NpShowOptions *options G_GNUC_UNUSED)
 {
-    if (!report->ranks) {
+    if (report->runs->len > 0) {
+        if (display->is_page)
+            show_runs_devices(display, report);
+    } else if (!report->ranks) {
         NP_EACH (const NpDigest, capture, report->captures) {
             NP_EACH (const NpDeviceDigest, device, capture->devices)
                 show_device(display, device);

@@ -1,12 +1,18 @@
 /* What stands out, and what would fill the gaps in the report. */
 #include "report/sections/parts.h"
 
-static void show_finding(NpDisplay *display, const NpFinding *finding, guint captures)
+static void show_finding(NpDisplay *display, const NpReport *report, const NpFinding *finding)
 {
+    guint captures = report->captures->len;
     np_show_words(display, NP_STYLE_NOTABLE, "%s%s.", display->is_page ? "" : "* ",
                   np_or_unknown(finding->title));
     np_show_words(display, NP_STYLE_PLAIN, " %s", np_or_unknown(finding->evidence));
-    if (captures > 1 && !isnan(finding->captures))
+    if (report->runs->len > 0)
+        np_show_words(display, NP_STYLE_PLAIN,
+                      " (These figures are of %s; seen in %s of %u captures.)",
+                      np_run_label(report, np_list_at(report->captures, finding->capture)),
+                      np_whole(finding->captures).text, captures);
+    else if (captures > 1 && !isnan(finding->captures))
         np_show_words(display, NP_STYLE_PLAIN,
                       " (Seen in %s of %u captures; these are the worst figures.)",
                       np_whole(finding->captures).text, captures);
@@ -22,12 +28,15 @@ void np_show_findings(NpDisplay *display, const NpReport *report,
     if (!display->is_page) {
         np_show_end_line(display);
         np_show_words(display, NP_STYLE_HEADING, "Findings");
-        np_show_line(display, NP_STYLE_PLAIN, "%s", none ? ": nothing stands out." : "");
-    } else if (none) {
-        np_show_line(display, NP_STYLE_FAINT, "Nothing stands out.");
+        np_show_words(display, NP_STYLE_PLAIN, "%s", none ? ":" : "");
     }
+    if (none)
+        np_show_words(display, NP_STYLE_PLAIN, "%s stands out%s.",
+                      display->is_page ? "Nothing" : " nothing",
+                      report->complete ? "" : " in what is left");
+    np_show_end_line(display);
     NP_EACH (const NpFinding, finding, report->findings)
-        show_finding(display, finding, report->captures->len);
+        show_finding(display, report, finding);
 }
 
 void np_show_hints(NpDisplay *display, const NpReport *report,

@@ -12,7 +12,9 @@ static void show_origin(NpDisplay *display, const NpReport *report)
 {
     const NpDigest *capture = np_list_at(report->captures, 0);
     guint missing = report->ranks ? report->ranks->missing->len : 0;
-    if (report->captures->len > 1) {
+    if (report->runs->len > 0) {
+        np_show_line(display, NP_STYLE_HEADING, "%u separate runs", report->runs->len);
+    } else if (report->captures->len > 1) {
         np_show_words(display, NP_STYLE_HEADING, "%u captures", report->captures->len);
         if (missing)
             np_show_words(display, NP_STYLE_BAD, ", with %u rank%s missing", missing,
@@ -61,23 +63,6 @@ static void show_losses(NpDisplay *display, const NpReport *report)
                      count - PROBLEMS_SHOWN, display->is_page ? "below" : "--json or --html");
 }
 
-/* Recording twice into one folder gives captures that are no ranks of one job. */
-static void suggest_one_run(NpDisplay *display, const NpReport *report)
-{
-    const NpRanks *ranks = report->ranks;
-    if (report->captures->len < 2 ||
-        (ranks && !isnan(ranks->expected) && ranks->repeated->len == 0))
-        return;
-    const NpDigest *latest = np_list_at(report->captures, 0);
-    NP_EACH (const NpDigest, capture, report->captures) {
-        if (capture->start_unix_ns > latest->start_unix_ns)
-            latest = capture;
-    }
-    np_show_line(display, NP_STYLE_NOTABLE,
-                 "If these are separate runs, report one by its folder. The latest is %s",
-                 np_or_unknown(latest->path));
-}
-
 void np_show_header(NpDisplay *display, const NpReport *report,
                     const NpShowOptions *options G_GNUC_UNUSED)
 {
@@ -102,7 +87,6 @@ void np_show_header(NpDisplay *display, const NpReport *report,
         np_show_line(display, NP_STYLE_PLAIN, "Complete: no record is lost or damaged.");
     else
         show_losses(display, report);
-    suggest_one_run(display, report);
 }
 
 static void add_lines(NpGrid *grid, const char *kind, const GArray *lines, const char *path)

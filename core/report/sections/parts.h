@@ -9,9 +9,12 @@
 /* It shows nothing where it does not apply. */
 typedef void NpSection(NpDisplay *display, const NpReport *report, const NpShowOptions *options);
 
-NpSection np_show_header, np_show_findings, np_show_ranks, np_show_devices, np_show_operators,
-    np_show_kernels, np_show_gaps, np_show_collectives, np_show_host_apis, np_show_completeness,
-    np_show_hints;
+NpSection np_show_header, np_show_findings, np_show_runs, np_show_ranks, np_show_devices,
+    np_show_operators, np_show_kernels, np_show_gaps, np_show_collectives, np_show_host_apis,
+    np_show_completeness, np_show_hints;
+
+/* Of the run that the capture belongs to. */
+const char *np_run_label(const NpReport *report, const NpDigest *capture);
 
 /* Such as "Rank 3". The caller frees it. */
 char *np_rank_label(const NpRank *rank);

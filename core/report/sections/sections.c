@@ -7,33 +7,42 @@ static const struct {
     /* A terminal shows them by this number, and the findings late, where the eye lands. 0: never.
      */
     int terminal_place;
+    bool adds_up; /* It sums the captures, which means nothing for separate runs. */
 } sections[] = {
     {NULL, np_show_header, 10},
     {"Findings", np_show_findings, 70},
+    {"Runs", np_show_runs, 15},
     {"Ranks", np_show_ranks, 20},
     {"Where the device's time went", np_show_devices, 30},
-    {"Operators", np_show_operators, 40},
+    {"Operators", np_show_operators, 40, true},
     {"Kernels", np_show_kernels, 90},
-    {"Longest idle gaps", np_show_gaps, 50},
-    {"Collectives", np_show_collectives, 0},
-    {"Host APIs", np_show_host_apis, 60},
+    {"Longest idle gaps", np_show_gaps, 50, true},
+    {"Collectives", np_show_collectives, 0, true},
+    {"Host APIs", np_show_host_apis, 60, true},
     {"Completeness", np_show_completeness, 0},
     {NULL, np_show_hints, 80},
 };
 
 #define LAST_PLACE 100
 
+static void show_section(size_t i, NpDisplay *display, const NpReport *report,
+                         const NpShowOptions *options)
+{
+    if (sections[i].adds_up && report->runs->len > 0)
+        return;
+    if (sections[i].title && display->is_page)
+        display->ops->section(display, sections[i].title);
+    sections[i].show(display, report, options);
+}
+
 void np_show_report(NpDisplay *display, const NpReport *report, const NpShowOptions *options)
 {
-    for (size_t i = 0; display->is_page && i < G_N_ELEMENTS(sections); i++) {
-        if (sections[i].title)
-            display->ops->section(display, sections[i].title);
-        sections[i].show(display, report, options);
-    }
+    for (size_t i = 0; display->is_page && i < G_N_ELEMENTS(sections); i++)
+        show_section(i, display, report, options);
     for (int place = 1; !display->is_page && place <= LAST_PLACE; place++) {
         for (size_t i = 0; i < G_N_ELEMENTS(sections); i++) {
             if (sections[i].terminal_place == place)
-                sections[i].show(display, report, options);
+                show_section(i, display, report, options);
         }
     }
 }

@@ -56,6 +56,7 @@ typedef struct {
     char name[NAME_SIZE];
     uint32_t rank, ranks;
     uint64_t wait;
+    uint32_t slowdown; /* Of its link. */
 } Communicator;
 
 typedef struct {
@@ -157,10 +158,12 @@ static HcclResult run(Collective collective, uint64_t count, int32_t data_type, 
 
     uint64_t bytes = count * element_sizes[data_type];
     uint64_t wait = HANDSHAKE_NS + operation.communicator->wait;
-    bool done = run_task(&operation, "Notify_Wait", SIM_TASK_NOTIFY_WAIT, wait, 0) &&
-                run_task(&operation, collectives[collective].reduces ? "Reduce_Inline" : "Memcpy",
-                         SIM_TASK_COPY, 100 + bytes / LINK_BYTES_PER_NS, bytes) &&
-                run_task(&operation, "Notify_Record", SIM_TASK_NOTIFY_RECORD, 100, 0);
+    bool done =
+        run_task(&operation, "Notify_Wait", SIM_TASK_NOTIFY_WAIT, wait, 0) &&
+        run_task(&operation, collectives[collective].reduces ? "Reduce_Inline" : "Memcpy",
+                 SIM_TASK_COPY, 100 + bytes * operation.communicator->slowdown / LINK_BYTES_PER_NS,
+                 bytes) &&
+        run_task(&operation, "Notify_Record", SIM_TASK_NOTIFY_RECORD, 100, 0);
     return done ? 0 : HCCL_E_RUNTIME;
 }
 
@@ -170,7 +173,7 @@ HcclResult HcclCommInitRootInfo(uint32_t ranks, const void *root_info SIM_UNUSED
     if (rank >= ranks || !comm)
         return HCCL_E_PARA;
     Communicator *communicator = *comm = g_new(Communicator, 1);
-    *communicator = (Communicator){"hccl_world_group", rank, ranks};
+    *communicator = (Communicator){"hccl_world_group", rank, ranks, .slowdown = 1};
     return 0;
 }
 
@@ -199,6 +202,11 @@ HcclResult HcclGetRankSize(HcclComm comm, uint32_t *ranks)
 void npuprof_sim_hccl_set_wait(HcclComm comm, uint64_t nanoseconds)
 {
     ((Communicator *)comm)->wait = nanoseconds;
+}
+
+void npuprof_sim_hccl_slow_link(HcclComm comm, uint32_t factor)
+{
+    ((Communicator *)comm)->slowdown = factor;
 }
 
 HcclResult HcclAllReduce(void *send SIM_UNUSED, void *receive SIM_UNUSED, uint64_t count,

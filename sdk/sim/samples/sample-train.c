@@ -19,15 +19,18 @@ enum {
     OTHER_TASKS_PER_STEP = 6,
     OTHER_TASKS_PER_REPLAY = 9,
     LAUNCHES_PER_BURST = 256,
+    STALL_US = 200000,
+    SLOW_LINK_FACTOR = 4,
     MOST_STALLS = 5, /* After this many, the reader counts as broken and is not waited for. */
 };
 
 static struct {
-    int steps, layers, tasks, streams, devices, names, launch_rate, straggler, rank, ranks;
+    int steps, layers, tasks, streams, devices, names, launch_rate, straggler, slow_link, stall,
+        rank, ranks;
     gboolean graph, drop_clock;
     char *acl_json;
     NetworkTraits traits;
-} options = {.steps = 5, .layers = 4, .streams = 1, .devices = 1, .straggler = -1};
+} options = {.steps = 5, .layers = 4, .streams = 1, .devices = 1, .straggler = -1, .slow_link = -1};
 
 /* What runs on one device. */
 typedef struct {
@@ -156,6 +159,10 @@ static void run_step(Job *job, int step)
     launch(job, &job->input, main_stream);
     CHECK(aclrtMemcpyAsync(job->batch, BATCH_BYTES, tokens, BATCH_BYTES, ACL_MEMCPY_HOST_TO_DEVICE,
                            main_stream));
+    if (step + 1 == options.stall) {
+        CHECK(aclrtSynchronizeDevice());
+        g_usleep(STALL_US);
+    }
     if (options.graph)
         run_graph(job);
     else
@@ -199,6 +206,8 @@ static void set_up(Job *job)
     CHECK(aclrtCreateEvent(&job->event));
     CHECK(aclrtMalloc(&job->batch, 2 * GRADIENT_ELEMENTS, 0));
     CHECK(HcclCommInitRootInfo(options.ranks, NULL, rank_of(job), &job->group));
+    if (options.slow_link == rank_of(job))
+        npuprof_sim_hccl_slow_link(job->group, SLOW_LINK_FACTOR);
     build_network(job);
     if (options.graph)
         CHECK(aclmdlLoadFromMem(&job->model, sizeof job->model, &job->model_id));
@@ -260,6 +269,8 @@ static bool parse_options(int argc, char **argv, GError **error)
         NUMBER("names", names, "Use N distinct operator names"),
         NUMBER("launch-rate", launch_rate, "Launch at most N short kernels a second"),
         NUMBER("straggler", straggler, "Make rank N hold up the others"),
+        NUMBER("slow-link", slow_link, "Make rank N send at a quarter of the speed"),
+        NUMBER("stall", stall, "Make the host sleep for 200 ms in step N"),
         FLAG("graph", &options.graph, "Load the kernels as a model and replay it"),
         FLAG("memory-bound", &traits->memory_bound, "Make the memory pipes the busiest"),
         FLAG("aicpu-fallback", &traits->aicpu_fallback, "Run Transpose on the AI CPU"),

@@ -1,0 +1,64 @@
+/* Shares out one device's time, from its tasks and collectives in the order of their starts. */
+#pragma once
+
+#include "report/digest/curve.h"
+#include "report/digest/host.h"
+#include "report/digest/launch-clock.h"
+#include "table/row-set.h"
+
+/* More than a digest lists, since some may turn out to belong to the start-up. */
+#define NP_SWEEP_GAPS 32
+
+/* The task that ends a gap. */
+typedef struct {
+    int64_t start_ns;
+    npuprof_cell name;
+    NpLaunchTiming launch;
+} NpNextTask;
+
+typedef struct {
+    NpSpan span;
+    int64_t clock_offset_ns; /* Of the device from the host, when it began. */
+    NpNextTask next;
+    NpHostActivity *host;
+} NpSweptGap;
+
+/* Sums from the device's first task up to `now`. */
+typedef struct {
+    NpCurvePoint now;
+    double communication_ns, starved_ns, starved_gaps;
+    uint64_t kernels;
+} NpSweptSums;
+
+typedef struct {
+    NpSpan window; /* Time outside it is left out. */
+    uint64_t tasks;
+    NpCurve curve; /* Empty until the first task. */
+    NpSweptSums sums;
+    int64_t until_ns[NP_WORK_KINDS]; /* The end of each kind of work that has begun. */
+    NpLaunchClock clock;
+    NpNextTask latest; /* The first of the tasks that began last. */
+    int64_t offset_before_latest_ns;
+
+    /* NpSweptSums where the steady state may begin: at the first work, and after first calls. */
+    GArray *beginnings;
+    bool may_start_up;
+    NpRowSet kernels_seen;
+
+    NpSweptGap open;                /* The one that may have begun after the last chunk's work. */
+    NpSweptGap gaps[NP_SWEEP_GAPS]; /* The longest first. */
+    size_t gap_count;
+} NpSweep;
+
+NpSweep np_sweep(const NpReading *reading);
+void np_sweep_clear(NpSweep *sweep);
+
+/* Of a task and a collective that start together, the task comes first. */
+void np_sweep_add_task(NpSweep *sweep, const npuprof_cell *task);
+void np_sweep_add_collective(NpSweep *sweep, const npuprof_cell *collective);
+
+/* Returns the time from which it may still need the host's calls. */
+int64_t np_sweep_end_chunk(NpSweep *sweep, const NpRecentCalls *calls, int64_t until_ns);
+
+/* After the last chunk: the sums at the start of the steady state, or NULL if no work ran. */
+const NpSweptSums *np_sweep_steady_start(const NpSweep *sweep);

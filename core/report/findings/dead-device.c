@@ -1,0 +1,62 @@
+/* A device that was lost, or that stopped finishing its tasks. */
+#include "report/findings/rules.h"
+
+/* Silence from which a device counts as dead. Stopping a capture takes far less. */
+#define SILENT_NS 2e9
+#define SILENT_FACTOR 10 /* Times the longest operator that did finish. */
+
+static double longest_operator_ns(const NpDigest *digest)
+{
+    double ns = 0;
+    NP_EACH (const NpTotalsRow, row, digest->lists[NP_LIST_OPERATORS].rows)
+        ns = MAX(ns, row->max_ns);
+    return ns;
+}
+
+/* Without the collector's word, a log that was cut short would look the same. */
+static bool is_dead(const NpDigest *digest, const NpDeviceDigest *device)
+{
+    const NpUnfinishedTask *task = np_list_at(device->unfinished, 0);
+    return device->lost ||
+           (task && !digest->filtered && digest->records.dropped + digest->records.damaged == 0 &&
+            digest->duration_ns - task->last_seen_ns >=
+                MAX(SILENT_NS, SILENT_FACTOR * longest_operator_ns(digest)));
+}
+
+static char *describe_task(const NpUnfinishedTask *task)
+{
+    if (!task)
+        return g_strdup("Its log does not show what it was running.");
+    return g_strdup_printf("It was running %s%s%s on stream %s, since %s into the capture.",
+                           np_or_unknown(task->name), task->collective ? " of " : "",
+                           task->collective ? task->collective : "", np_whole(task->stream).text,
+                           np_duration(task->start_ns).text);
+}
+
+static void check(const NpInquiry *inquiry)
+{
+    const NpDigest *digest = inquiry->digest;
+    NP_EACH (const NpDeviceDigest, device, digest->devices) {
+        if (!is_dead(digest, device))
+            continue;
+        const NpUnfinishedTask *task = np_list_at(device->unfinished, 0);
+        double silent_ns = task ? digest->duration_ns - task->last_seen_ns : NAN;
+        g_autofree char *running = describe_task(task);
+        g_autofree char *fate =
+            device->lost ? g_strdup("failed or was lost")
+                         : g_strdup_printf("finished nothing in the last %s of the capture",
+                                           np_duration(silent_ns).text);
+        /* Of several ranks the report keeps the largest share, and a lost device is the cause. */
+        np_inquiry_find(inquiry, silent_ns, device->lost ? 1 : silent_ns / digest->duration_ns,
+                        "%s %s. %s", np_device_label(device).text, fate, running);
+        return;
+    }
+}
+
+const NpRule np_rule_dead_device = {
+    .id = "dead-device",
+    .title = "Dead device",
+    .advice = "See the device's log and npu-smi. If it was in a collective, another rank may not "
+              "have joined that.",
+    .check_capture = check,
+};

@@ -1,0 +1,115 @@
+/* A job that is held up once in a while: a stall, or a slow step. */
+#include "report/findings/rules.h"
+
+#define STALL_NS 100e6
+#define STALL_FACTOR                                                                               \
+    10 /* Times the shortest of the listed gaps, which stands for the usual one.                   \
+        */
+
+#define FEWEST_STEPS 5
+#define SLOW_STEP_FACTOR 5   /* Times the median. */
+#define SLOW_STEP_SHARE 0.01 /* What it lost, of all steps' time. */
+
+static const NpGap *find_stall(const NpDeviceDigest *device)
+{
+    const NpGap *longest = np_list_at(device->gaps, 0);
+    if (!longest || longest->duration_ns < STALL_NS)
+        return NULL;
+    const NpGap *shortest = np_list_at(device->gaps, device->gaps->len - 1);
+    bool is_routine = device->gaps->len == NP_GAPS_LISTED &&
+                      longest->duration_ns < STALL_FACTOR * shortest->duration_ns;
+    return is_routine ? NULL : longest;
+}
+
+/* Where records are missing, a gap may only be the place of their tasks. */
+static void check_stalls(const NpInquiry *inquiry)
+{
+    const NpDeviceDigest *worst = NULL;
+    NP_EACH (const NpDeviceDigest, device, inquiry->digest->devices) {
+        if (find_stall(device) &&
+            (!worst || find_stall(device)->duration_ns > find_stall(worst)->duration_ns))
+            worst = device;
+    }
+    if (!worst || np_may_lack_tasks(inquiry->digest))
+        return;
+    const NpGap *gap = find_stall(worst);
+    np_inquiry_find(inquiry, gap->duration_ns, gap->duration_ns / worst->time->span_ns,
+                    "%s did nothing for %s, from %s into the capture until %s started. %s%s.",
+                    np_device_label(worst).text, np_duration(gap->duration_ns).text,
+                    np_duration(gap->start_ns).text, np_or_unknown(gap->next),
+                    gap->host ? "The host was " : "The host's calls were not recorded",
+                    gap->host ? gap->host : "");
+}
+
+const NpRule np_rule_stall = {
+    .id = "stall",
+    .title = "Stall",
+    .advice = "Open that time in a timeline. Outside CANN's calls, look at data loading, "
+              "checkpoints and garbage collection.",
+    .check_capture = check_stalls,
+};
+
+typedef struct {
+    const NpDeviceDigest *device;
+    uint64_t id;
+    double start_ns, duration_ns;
+} Step;
+
+/* A step that holds a wait of the start-up is slow for a reason that the report gives already. */
+static bool holds_start_up(const NpDeviceDigest *device, const Step *step)
+{
+    return device->time && device->time->start_ns - step->start_ns > device->steps->median_ns;
+}
+
+static void keep_slowest(Step *slowest, const NpDeviceDigest *device)
+{
+    const NpSteps *steps = device->steps;
+    for (guint i = 0; steps && steps->count >= FEWEST_STEPS && i < steps->ids->len; i++) {
+        Step step = {device, g_array_index(steps->ids, uint64_t, i),
+                     g_array_index(steps->starts_ns, double, i),
+                     g_array_index(steps->durations_ns, double, i)};
+        if (step.duration_ns > slowest->duration_ns && !holds_start_up(device, &step) &&
+            step.duration_ns >= SLOW_STEP_FACTOR * steps->median_ns &&
+            step.duration_ns - steps->median_ns >= SLOW_STEP_SHARE * steps->total_ns)
+            *slowest = step;
+    }
+}
+
+/* The longest of the listed gaps that lies in it, or NULL. */
+static const NpGap *gap_in(const Step *step)
+{
+    NP_EACH (const NpGap, gap, step->device->gaps) {
+        double middle_ns = gap->start_ns + gap->duration_ns / 2 - step->start_ns;
+        if (middle_ns >= 0 && middle_ns <= step->duration_ns)
+            return gap;
+    }
+    return NULL;
+}
+
+static void check_steps(const NpInquiry *inquiry)
+{
+    Step step = {0};
+    NP_EACH (const NpDeviceDigest, device, inquiry->digest->devices)
+        keep_slowest(&step, device);
+    if (!step.device)
+        return;
+    const NpSteps *steps = step.device->steps;
+    const NpGap *gap = np_may_lack_tasks(inquiry->digest) ? NULL : gap_in(&step);
+    double lost_ns = step.duration_ns - steps->median_ns;
+    g_autofree char *cause = gap && gap->duration_ns >= lost_ns / 2
+                                 ? g_strdup_printf(" For %s of it the device was idle.",
+                                                   np_duration(gap->duration_ns).text)
+                                 : g_strdup("");
+    np_inquiry_find(inquiry, lost_ns, lost_ns / steps->total_ns,
+                    "%s took %s for %s %" G_GUINT64_FORMAT ": %.0f times the median of %s.%s",
+                    np_device_label(step.device).text, np_duration(step.duration_ns).text,
+                    steps->kind, step.id, step.duration_ns / steps->median_ns,
+                    np_duration(steps->median_ns).text, cause);
+}
+
+const NpRule np_rule_slow_step = {
+    .id = "slow-step",
+    .title = "Slow step",
+    .advice = "Export it with --step, and compare it with a usual one.",
+    .check_capture = check_steps,
+};

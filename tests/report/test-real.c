@@ -1,0 +1,90 @@
+/*
+ * What the report concludes of each capture from real hardware. The idle shares are worked out from
+ * the kernels in the vendor's CSV files, and each comment gives what those show.
+ */
+#include <math.h>
+
+#include "report/jobs.h"
+
+typedef struct {
+    const char *name;
+    int status;
+    double idle_percent; /* NaN where no work ran. */
+    const char *findings;
+    const char *says; /* Somewhere in the text. */
+} Real;
+
+static const Real captures[] = {
+    /* One kernel, with its scalar pipe at 63% and no other above 20%. */
+    {"real/310B-addcmul", 0, 0, "", "scalar_exe runs scalar code"},
+    /* These two logs hold only the tasks that switch the profiler on and off. */
+    {"real/310B-lpnorm-no-pmu", 3, NAN, "", "no work was recorded"},
+    {"real/310B-spence-no-node-info", 0, NAN, "", "no work was recorded"},
+    {"real/310B-no-device-data", 3, NAN, "", "there is no task log"},
+    /* The scalar pipe is at 100%, and all others at 0. */
+    {"real/910B-ascendc-matmul", 0, 0.01, "scalar-bound", "aiv_scalar busy 100.0%"},
+    /* Scalar at 98% and vector at 43%, in 20 blocks. */
+    {"real/910B-div", 0, 0.46, "scalar-bound unused-cores", "on 20 of 40 cores"},
+    /* The AI CPU's kernels overlap the mixed one, whose cube side only waits. */
+    {"real/910B-pypto-mul", 0, 1.17, "", "Start-up, which is left out above: 2.96 s"},
+    /* Kernels of 5.4 us, with 515 gaps of over 3 us. */
+    {"real/910B-torch-matmul", 0, 66.71, "launch-bound", "in aclnnMatmulGetWorkspaceSize"},
+    /* Each kernel of 287 us is followed by a synchronisation, and a gap of about 110 us. */
+    {"real-streams/910B-l2-cache", 0, 27.16, "launch-bound", "in aclrtSynchronizeStream"},
+    /* Its type is AI_CORE, but only the vector cores have cycles. */
+    {"real-streams/950-simt", 0, 0, "unused-cores", "on 8 of 56 cores"},
+    /* Kernels of 2 us in one block, with a gap after each. */
+    {"pytorch/910B-add", 0, 98.99, "launch-bound unused-cores", "on 1 of 40 cores"},
+    /* Add runs on the AI CPU, and nothing else meanwhile. */
+    {"pytorch/910B-aicpu", 0, 91.44, "ai-cpu-fallback launch-bound", "For 1.04 ms only"},
+};
+
+static char *reference_folder(const char *name)
+{
+    g_autofree char *relative = g_build_filename("captures", name, NULL);
+    return test_reference(relative);
+}
+
+static void test_capture(const void *data)
+{
+    const Real *real = data;
+    g_autofree char *folder = reference_folder(real->name);
+    if (!folder)
+        return;
+    g_autoptr(json_object) report = report_of(real->status, folder);
+    assert_findings(report, real->findings);
+    json_object *time = at(report, "/captures/0/devices/0/time");
+    if (isnan(real->idle_percent))
+        g_assert_null(time);
+    else
+        g_assert_cmpfloat_with_epsilon(100 * number_at(time, "/idle_ns") /
+                                           number_at(time, "/span_ns"),
+                                       real->idle_percent, 0.02);
+
+    g_auto(TestRun) run = test_npuprof("report", folder);
+    g_autoptr(GRegex) spaces = g_regex_new("\\s+", 0, 0, NULL);
+    g_autofree char *text = g_regex_replace_literal(spaces, run.out, -1, 0, " ", 0, NULL);
+    test_assert_contains(text, real->says);
+    g_assert_null(strstr(text, "Operators: record with"));
+}
+
+/* Its AI CPU kernels take a third of operator time, but they lay out collectives. */
+static void test_collectives_on_the_ai_cpu(void)
+{
+    g_autofree char *folder = reference_folder("synthetic/910B-aicpu-collectives");
+    if (!folder)
+        return;
+    g_autoptr(json_object) report = report_of(0, folder);
+    assert_findings(report, "exposed-communication");
+}
+
+int main(int argc, char **argv)
+{
+    test_init(&argc, &argv);
+    for (size_t i = 0; i < G_N_ELEMENTS(captures); i++) {
+        g_autofree char *name = g_strconcat("/report/", captures[i].name, NULL);
+        g_test_add_data_func(name, &captures[i], test_capture);
+    }
+    g_test_add_func("/report/collectives-on-the-ai-cpu", test_collectives_on_the_ai_cpu);
+    return g_test_run();
+}
