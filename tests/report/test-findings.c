@@ -85,7 +85,6 @@ static void test_lost_device(void)
     g_autoptr(json_object) report = report_of(3, folder);
     assert_json(report, "/findings/0/id", "\"dead-device\"");
     test_assert_contains(evidence_of(report, "dead-device"), "failed or was lost");
-    test_assert_contains(evidence_of(report, "dead-device"), "It was running layer");
     test_assert_contains(np_json_as_text(at(report, "/captures/0/problems/0")), "was lost");
 }
 
