@@ -49,7 +49,7 @@ gboolean np_device_identify(uint32_t id, const NpSettings *settings, NpServedDev
         return np_fail(error, NP_ERROR_INVALID, "device ids end at %d", PROF_DEVICE_MAX - 1);
     if (!np_driver_describe(id, facts, error))
         return FALSE;
-    g_autoptr(NpRegistry) registry = np_registry_new(np_settings_text(settings, "plugins.path"));
+    NpRegistry *registry = np_registry_shared(np_settings_text(settings, "plugins.path"));
     device->plugin = np_registry_find_soc(registry, facts->soc, (int)facts->chip_id,
                                           np_settings_text(settings, "soc.fallback"), error);
     if (!device->plugin)

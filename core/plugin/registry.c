@@ -8,6 +8,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -94,6 +95,27 @@ void np_registry_free(NpRegistry *registry)
     g_ptr_array_unref(registry->all);
     g_ptr_array_unref(registry->modules);
     g_free(registry);
+}
+
+typedef struct Shared {
+    struct Shared *next;
+    char *search_path;
+    NpRegistry *registry;
+} Shared;
+
+/* Threads that come here together may each add one, which costs less than a lock that a fork sees.
+ */
+NpRegistry *np_registry_shared(const char *search_path)
+{
+    static Shared *_Atomic newest;
+    for (const Shared *each = newest; each; each = each->next)
+        if (g_strcmp0(each->search_path, search_path) == 0)
+            return each->registry;
+    Shared *added = g_new(Shared, 1);
+    *added = (Shared){newest, g_strdup(search_path), np_registry_new(search_path)};
+    while (!atomic_compare_exchange_weak(&newest, &added->next, added))
+        continue;
+    return added->registry;
 }
 
 NpPlugin *const *np_registry_all(NpRegistry *registry)

@@ -30,6 +30,10 @@ NpRegistry *np_registry_new(const char *search_path);
 void np_registry_free(NpRegistry *registry);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpRegistry, np_registry_free)
 
+/* The process's own registry for `search_path`. Its folders are read once, and it is never freed.
+ */
+NpRegistry *np_registry_shared(const char *search_path);
+
 /*
  * The loaded plugin for a chip. The SoC string decides (NULL or empty if unknown), else the chip
  * id, else the plugin named `fallback` (the setting soc.fallback; NULL or empty for none).

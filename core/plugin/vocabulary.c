@@ -13,9 +13,9 @@ enum {
     MOST_EVENTS = 64 /* More than any chip counts; its plugin applies the true limit. */
 };
 
-static NpRegistry *open_registry(const NpSettings *settings)
+static NpPlugin *const *all_plugins(const NpSettings *settings)
 {
-    return np_registry_new(np_settings_text(settings, "plugins.path"));
+    return np_registry_all(np_registry_shared(np_settings_text(settings, "plugins.path")));
 }
 
 static bool is_among(const char *word, char *const *words)
@@ -27,9 +27,8 @@ static bool is_among(const char *word, char *const *words)
 
 static GStrv metric_groups(const NpSettings *settings)
 {
-    g_autoptr(NpRegistry) registry = open_registry(settings);
     g_autoptr(GPtrArray) all = np_strv_new();
-    for (NpPlugin *const *plugin = np_registry_all(registry); *plugin; plugin++) {
+    for (NpPlugin *const *plugin = all_plugins(settings); *plugin; plugin++) {
         g_auto(GStrv) groups = np_plugin_list(*plugin, "soc", "metric_groups");
         if (groups)
             np_strv_addv(all, (const char **)groups);
@@ -60,10 +59,9 @@ static gboolean check_metrics(const NpSettings *settings, const char *key, GErro
 
 static GStrv module_names(const NpSettings *settings)
 {
-    g_autoptr(NpRegistry) registry = open_registry(settings);
     g_autoptr(GPtrArray) names = np_strv_new();
     np_strv_add(names, "acl", "ge", "runtime", "hccl", "aicpu", "others");
-    for (NpPlugin *const *plugin = np_registry_all(registry); *plugin; plugin++)
+    for (NpPlugin *const *plugin = all_plugins(settings); *plugin; plugin++)
         if (np_plugin_kind(*plugin) != NP_PLUGIN_SOC)
             np_strv_add(names, np_plugin_name(*plugin));
     return np_strv_end(names);

@@ -129,7 +129,7 @@ void np_modules_start(const NpSettings *settings, NpFileCapture *capture)
     hosting.dropped_ranges = np_mstx_dropped_ranges();
     hosting.takes_marks = false;
     hosting.started = g_array_new(FALSE, FALSE, sizeof(npuprof_module));
-    g_autoptr(NpRegistry) registry = np_registry_new(setting("plugins.path"));
+    NpRegistry *registry = np_registry_shared(setting("plugins.path"));
     for (NpPlugin *const *plugin = np_registry_modules(registry); *plugin; plugin++)
         if (is_needed(*plugin))
             start_module(*plugin);
