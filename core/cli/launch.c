@@ -70,6 +70,7 @@ GStrv np_launch_environment(const char *sim_soc)
         environment = g_environ_setenv(environment, "NPUPROF_SIM_SOC", sim_soc, TRUE);
     }
     /* The search path alone would lose to a job script that sources set_env.sh, and to DT_RPATH. */
+    environment = np_launch_preload(environment, "libpreload-mspti.so");
     environment = np_launch_preload(environment, "libpreload-msprofiler.so");
     environment = np_launch_preload(environment, "libpreload-profapi.so");
     g_autofree char *marks = np_installed_path("lib/npuprof/compat/libprofapi.so");

@@ -72,6 +72,40 @@ static void test_rpath(void)
     g_assert_cmpstr(run.out, ==, "77 1\n0 0\n");
 }
 
+/* CANN's libmspti.so would start a collector of its own, to which the runtime does not report. */
+static void test_mspti(void)
+{
+    g_auto(TestRun) run = run_script(
+        "mkdir cann\n"
+        "echo 'int msptiActivityEnable(int kind) { return 77; } int aclrtMalloc;' >cann.c\n"
+        "cc -shared -fPIC cann.c -Wl,-soname,libmspti.so -o cann/libmspti.so\n"
+        "cat >client.c <<END\n"
+        "#include <dlfcn.h>\n"
+        "#include <stdio.h>\n"
+        "#include <mspti.h>\n"
+        "int main(void) {\n"
+        "#ifdef LINKED\n"
+        "  __typeof__(&msptiActivityEnable) enable = msptiActivityEnable;\n"
+        "#else\n"
+        "  if (dlsym(dlopen(0, RTLD_NOW), \"aclrtMalloc\")) return 1;\n"
+        "  __typeof__(&msptiActivityEnable) enable = dlsym(dlopen(\"libmspti.so\", MODE), "
+        "\"msptiActivityEnable\");\n"
+        "#endif\n"
+        "  printf(\"%d \", enable(MSPTI_ACTIVITY_KIND_MEMORY));\n"
+        "}\n"
+        "END\n"
+        "build() { cc " SANITIZER " -I$PREFIX/include/npuprof/compat client.c \"$@\" -ldl; }\n"
+        "build -o rpath -DLINKED -Lcann -lmspti -Wl,--disable-new-dtags,-rpath,$PWD/cann\n"
+        "build -o linked -DLINKED -Lcann -lmspti\n"
+        "build -o local -DMODE=RTLD_NOW; build -o global -DMODE='RTLD_NOW|RTLD_GLOBAL'\n"
+        "./rpath\n"
+        "eval \"$(npuprof env --sim Ascend910B3)\"; export ASAN_OPTIONS=detect_leaks=0\n"
+        "./rpath; ./linked\n"
+        "LD_LIBRARY_PATH=$PWD/cann:$LD_LIBRARY_PATH; ./linked; ./local; ./global");
+    /* 6 is our MSPTI_ERROR_WITHOUT_LD_PRELOAD: the runtime's calls do not pass through ours. */
+    g_assert_cmpstr(run.out, ==, "77 6 0 6 6 0 ");
+}
+
 /* A GLib of ours would take the place of the one that a subprocess brings. */
 static void test_inert_in_subprocesses(const void *launcher)
 {
@@ -108,6 +142,7 @@ int main(int argc, char **argv)
     g_test_add_func("/loading/env-before-set-env", test_env_before_set_env);
     g_test_add_func("/loading/op-before-set-env", test_op_before_set_env);
     g_test_add_func("/loading/rpath", test_rpath);
+    g_test_add_func("/loading/mspti", test_mspti);
     g_test_add_data_func("/loading/inert/record", "npuprof record --", test_inert_in_subprocesses);
     g_test_add_data_func("/loading/inert/op", "npuprof op --", test_inert_in_subprocesses);
     g_test_add_data_func("/loading/inert/env", "eval \"$(npuprof env)\";",

@@ -37,41 +37,75 @@ static uint64_t forget_allocation(const void *address)
     return bytes;
 }
 
+typedef struct {
+    int (*aclrtGetDevice)(int32_t *device);
+    int (*aclrtStreamGetId)(void *stream, int32_t *id);
+    int (*aclrtGetFunctionName)(void *kernel, uint32_t room, char *name);
+} Acl;
+
+typedef struct {
+    int (*HcclGetRankSize)(void *group, uint32_t *ranks);
+    int (*HcclGetCommName)(void *group, char *name);
+} Hccl;
+
+static const Acl *acl(void)
+{
+    static const npuprof_symbol symbols[] = {
+        NPUPROF_OPTIONAL(Acl, aclrtGetDevice),
+        NPUPROF_OPTIONAL(Acl, aclrtStreamGetId),
+        NPUPROF_OPTIONAL(Acl, aclrtGetFunctionName),
+    };
+    static NpRealTable table = {ACL_LIBRARY, symbols, G_N_ELEMENTS(symbols)};
+    return np_real_table(&table);
+}
+
+static const Hccl *hccl(void)
+{
+    static const npuprof_symbol symbols[] = {
+        NPUPROF_OPTIONAL(Hccl, HcclGetRankSize),
+        NPUPROF_OPTIONAL(Hccl, HcclGetCommName),
+    };
+    static NpRealTable table = {HCCL_LIBRARY, symbols, G_N_ELEMENTS(symbols)};
+    return np_real_table(&table);
+}
+
+/* Whether the function exists and succeeds. The call is not one of the job's records. */
+#define ASK(library, name, ...)                                                                    \
+    ({                                                                                             \
+        NP_OWN_CALL_SCOPE;                                                                         \
+        (library) && (library)->name && (library)->name(__VA_ARGS__) == 0;                         \
+    })
+
 static uint32_t current_device(void)
 {
-    static NpReal real = {ACL_LIBRARY, "aclrtGetDevice"};
-    NP_OWN_CALL_SCOPE;
-    int (*get)(int32_t *) = np_real(&real);
     int32_t device;
-    return get && get(&device) == 0 ? (uint32_t)device : MSPTI_INVALID_DEVICE_ID;
+    return ASK(acl(), aclrtGetDevice, &device) ? (uint32_t)device : MSPTI_INVALID_DEVICE_ID;
 }
 
 static uint32_t stream_id(void *stream)
 {
-    static NpReal real = {ACL_LIBRARY, "aclrtStreamGetId"};
-    NP_OWN_CALL_SCOPE;
-    int (*get)(void *, int32_t *) = stream ? np_real(&real) : NULL;
     int32_t id;
-    return get && get(stream, &id) == 0 ? (uint32_t)id : MSPTI_INVALID_STREAM_ID;
+    return stream && ASK(acl(), aclrtStreamGetId, stream, &id) ? (uint32_t)id
+                                                               : MSPTI_INVALID_STREAM_ID;
 }
 
 static const char *kernel_name(void *kernel, CallState *state)
 {
-    static NpReal real = {ACL_LIBRARY, "aclrtGetFunctionName"};
-    NP_OWN_CALL_SCOPE;
-    int (*get)(void *, uint32_t, char *) = kernel ? np_real(&real) : NULL;
-    return get && get(kernel, sizeof state->kernel_name, state->kernel_name) == 0
-               ? state->kernel_name
+    char *name = state->kernel_name;
+    return kernel && ASK(acl(), aclrtGetFunctionName, kernel, sizeof state->kernel_name, name)
+               ? name
                : "";
 }
 
 static uint32_t rank_count(void *group)
 {
-    static NpReal real = {HCCL_LIBRARY, "HcclGetRankSize"};
-    NP_OWN_CALL_SCOPE;
-    int (*get)(void *, uint32_t *) = np_real(&real);
     uint32_t ranks;
-    return get && get(group, &ranks) == 0 ? ranks : 0;
+    return ASK(hccl(), HcclGetRankSize, group, &ranks) ? ranks : 0;
+}
+
+static const char *group_name(void *group, char name[GROUP_NAME_SIZE + 1])
+{
+    return ASK(hccl(), HcclGetCommName, group, name) ? name : "";
 }
 
 static uint64_t bytes_of(uint64_t count, int32_t type)
@@ -96,13 +130,9 @@ static uint64_t traffic_bytes(const Traffic *traffic, void *group)
 
 static uint64_t begin_collective(const Call *call)
 {
-    static NpReal real = {HCCL_LIBRARY, "HcclGetCommName"};
     NP_OWN_CALL_SCOPE;
-    int (*get)(void *, char *) = np_real(&real);
     char name[GROUP_NAME_SIZE + 1] = "";
-    if (get && get(call->group, name) != 0)
-        name[0] = '\0';
-    return np_activity_begin_hccl(call->real->name, name,
+    return np_activity_begin_hccl(call->real->name, group_name(call->group, name),
                                   traffic_bytes(&call->traffic, call->group), call->stream);
 }
 

@@ -29,19 +29,26 @@ static _Atomic uint64_t switches[MSPTI_CB_DOMAIN_SIZE]; /* A bit for each id. Th
 
 static _Thread_local bool in_callback;
 
+/* Whether aclrtMalloc, looked up through `handle`, is this library's or is forwarded to it. */
+static bool leads_here(void *handle)
+{
+    void *found = handle ? dlsym(handle, "aclrtMalloc") : NULL;
+    if (handle)
+        dlclose(handle);
+    dlerror();
+    Dl_info theirs, ours;
+    return found && dladdr(found, &theirs) && dladdr(subscribers, &ours) &&
+           (theirs.dli_fbase == ours.dli_fbase ||
+            g_str_has_suffix(theirs.dli_fname, "/libpreload-mspti-by-name.so"));
+}
+
 bool calls_are_interposed(void)
 {
+    /* The preloaded library may be CANN's. Linking ours ahead of the runtime does as well. */
     const char *preload = getenv("LD_PRELOAD");
-    if (preload && strstr(preload, "libmspti.so"))
-        return true;
-    /* Linking it ahead of the runtime does as well. */
-    void *program = dlopen(NULL, RTLD_LAZY);
-    void *first = dlsym(program, "aclrtMalloc");
-    dlerror();
-    dlclose(program);
-    Dl_info theirs, ours;
-    return first && dladdr(first, &theirs) && dladdr(subscribers, &ours) &&
-           theirs.dli_fbase == ours.dli_fbase;
+    return (preload && strstr(preload, "libmspti.so") &&
+            leads_here(dlopen("libmspti.so", RTLD_LAZY | RTLD_NOLOAD))) ||
+           leads_here(dlopen(NULL, RTLD_LAZY));
 }
 
 static void warn_of_foreign_collector(void)

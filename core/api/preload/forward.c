@@ -2,8 +2,8 @@
  * A library for LD_PRELOAD that has the soname and the functions of one of ours. A preloaded
  * library answers every later request for its soname, ahead of DT_RPATH and LD_LIBRARY_PATH.
  *
- * Every subprocess of a job inherits it, so it needs only libc and opens nothing when it is loaded.
- * The real library, and GLib with it, is opened by the first call.
+ * Every subprocess of a job inherits it, so it needs only libc. The real library, and GLib with it,
+ * is opened by the first call.
  *
  * The build defines TARGET, the real library's path from this folder; FUNCTIONS, a header with a
  * FUNCTION(name) for each of its exports; and ABSENT, the result of a call that has nowhere to go.
@@ -20,8 +20,9 @@
 
 /*
  * The functions take integers and pointers, which both supported ABIs pass alike and a callee with
- * fewer parameters ignores. The profiling interfaces need six at most. Those are all in registers,
- * so forwarding a report call is one jump. The runtime's launches need twelve.
+ * fewer parameters ignores. The profiling interfaces need six at most, as clang-tidy checks in
+ * api/host. Those are all in registers, so forwarding a report call is one jump. The runtime's
+ * launches need twelve.
  */
 typedef uintptr_t Word;
 #ifdef TWELVE_WORDS
@@ -46,19 +47,38 @@ static const npuprof_symbol symbols[] = {
 #undef FUNCTION
 };
 
-/* If the real library cannot be opened, calls go on to the next definition, if there is one. */
-static void *open_target(void)
+static void *open_from_own_folder(const char *relative_path)
 {
     Dl_info own;
     char path[PATH_MAX];
     const char *slash = dladdr(symbols, &own) ? strrchr(own.dli_fname, '/') : NULL;
     if (!slash)
-        return RTLD_NEXT;
-    snprintf(path, sizeof path, "%.*s/" TARGET, (int)(slash - own.dli_fname), own.dli_fname);
-    void *library = dlopen(path, RTLD_NOW);
+        return NULL;
+    snprintf(path, sizeof path, "%.*s/%s", (int)(slash - own.dli_fname), own.dli_fname,
+             relative_path);
+    return dlopen(path, RTLD_NOW);
+}
+
+#ifdef ALSO_LOAD
+/* Another forwarder, which is to answer later requests for its soname and define nothing globally.
+ */
+__attribute__((constructor)) static void load_other_forwarder(void)
+{
+    int saved_errno = errno;
+    if (!open_from_own_folder(ALSO_LOAD))
+        dlerror(); /* Or the host would find our message there. */
+    errno = saved_errno;
+}
+#endif
+
+/* If the real library cannot be opened, calls go on to the next definition, if there is one. */
+static void *open_target(void)
+{
+    void *library = open_from_own_folder(TARGET);
     static atomic_flag reported = ATOMIC_FLAG_INIT;
     if (!library && !atomic_flag_test_and_set(&reported))
-        dprintf(STDERR_FILENO, "npuprof: the program runs without the profiler: %s\n", dlerror());
+        dprintf(STDERR_FILENO, "npuprof: the program runs without the profiler: %s\n",
+                dlerror() ?: TARGET);
     return library ? library : RTLD_NEXT;
 }
 
