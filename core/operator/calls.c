@@ -142,6 +142,8 @@ static int launch_collective(const Scope *scope, const NpCall *own, const NpLaun
 int np_op_launch(const NpIntercepted *call, const NpLaunch *launch)
 {
     ENTER(scope);
+    if (np_op_is_forked())
+        np_op_name_forked_child();
     if (!scope.request)
         return np_call_make(&call->call);
     /* Captured kernels have not run yet, and what is launched elsewhere may need their results. */

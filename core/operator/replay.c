@@ -65,8 +65,15 @@ static void note_drop(void *data, G_GNUC_UNUSED const NpEntry *header,
     atomic_store(&((Replay *)data)->dropped, true);
 }
 
+static void note_refusal(NpBusClient *client, const char *sentence)
+{
+    const Replay *replay = (Replay *)((char *)client - offsetof(Replay, bus));
+    record_missing(replay->work, "the start of a module", sentence);
+}
+
 static gboolean begin_listening(Replay *replay, GError **error)
 {
+    replay->bus.refused = note_refusal;
     replay->consumer = np_consumer_new(note_drop, replay, error);
     if (replay->consumer)
         np_bus_start(&replay->bus, NP_DEVICE_SET(replay->device), replay->plan->switch_bits);

@@ -13,6 +13,9 @@
 #include <npuprof/hal.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -58,6 +61,21 @@ static void leave_in_child(G_GNUC_UNUSED NpLifecycle *self)
 bool np_op_is_forked(void)
 {
     return session.forked || np_in_forked_child();
+}
+
+void np_op_name_forked_child(void)
+{
+    static _Atomic pid_t named; /* A child of this child has yet to be. */
+    const char *folder = secure_getenv("NPUPROF_OP_FOLDER");
+    pid_t self = getpid();
+    if (!folder || atomic_exchange(&named, self) == self)
+        return;
+    char sentence[256];
+    snprintf(sentence, sizeof sentence,
+             "the kernels of process %d are not profiled: it was forked with a device open; "
+             "fork before opening one, or use the start method spawn",
+             (int)self);
+    np_op_folder_note(folder, NP_NOTE_FAILED, sentence);
 }
 
 static void watch_device(G_GNUC_UNUSED NpLifecycle *self, uint32_t device, bool open)

@@ -9,6 +9,9 @@ const NpOpRequest *np_op_request(void);
 /* True in such a child, where our locks may be held for good. */
 bool np_op_is_forked(void);
 
+/* For a launch in such a child. Tells the command, once, that its kernels are left out. */
+void np_op_name_forked_child(void);
+
 /*
  * The program's calls share a device's gate, and a replay closes it to other threads. It is the
  * outermost lock: nobody takes it under the control lock.

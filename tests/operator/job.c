@@ -500,12 +500,15 @@ static void flooding(char **arguments)
     launch_once(kernel, 1);
 }
 
-static void forking(G_GNUC_UNUSED char **arguments)
+/* With an argument, the child launches a kernel too. */
+static void forking(char **arguments)
 {
     Job *job = job_new(plain_kernel("forking"), 1);
     launch(job);
     check(job);
     pid_t child = fork();
+    if (child == 0 && arguments[0])
+        launch(job);
     if (child == 0)
         _exit(rtFree(job->counter));
     int status;

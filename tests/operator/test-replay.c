@@ -295,6 +295,10 @@ static void test_fork(void)
     test_assert_status(op.run, 0);
     assert_launches(&op, ".");
 
+    g_auto(OpRun) launching = op_run(CHIP_910B, ONE_PASS "--launch-count=9", "forking launch");
+    test_assert_status(launching.run, 3);
+    test_assert_contains(launching.run.err, "are not profiled: it was forked with a device open");
+
     g_auto(OpRun) worker = op_run(CHIP_910B, ONE_PASS, "worker");
     test_assert_status(worker.run, 0);
     assert_launches(&worker, ".");

@@ -64,6 +64,14 @@ static void test_channel_switched_off(void)
     }
 }
 
+static void test_refused_start(void)
+{
+    g_auto(OpRun) op = op_run(CHIP_910B, "--aic-metrics=BasicInfo", NULL, "refuse");
+    test_assert_status(op.run, 3);
+    test_assert_contains(op.run.err,
+                         "the start of a module is missing: module 7 (runtime) refused");
+}
+
 /* Without --sim, the command learns the chip from the driver. The program must not be run. */
 static void test_chips_that_are_not_served(void)
 {
@@ -100,6 +108,7 @@ int main(int argc, char **argv)
     g_test_add_data_func("/surroundings/beside-a-capture/910b", CHIP_910B, test_beside_a_capture);
     g_test_add_data_func("/surroundings/beside-a-capture/950", CHIP_950, test_beside_a_capture);
     g_test_add_func("/surroundings/channel-switched-off", test_channel_switched_off);
+    g_test_add_func("/surroundings/refused-start", test_refused_start);
     g_test_add_func("/surroundings/chips-that-are-not-served", test_chips_that_are_not_served);
     g_test_add_func("/surroundings/function-from-acl-handle", test_function_from_acl_handle);
     return g_test_run();

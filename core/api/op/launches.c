@@ -66,6 +66,11 @@ LAUNCH(aclrtLaunchSIMTKernelWithArgsArrayImpl, HANDLE(w0), blocks_in_grid(w1, w2
 INTERPOSE_WORDS(rtFftsPlusTaskLaunch, np_op_launch_opaque(&call, "FFTS+ tasks"))
 INTERPOSE_WORDS(rtFftsPlusTaskLaunchWithFlag, np_op_launch_opaque(&call, "FFTS+ tasks"))
 INTERPOSE_WORDS(rtFusionLaunch, np_op_launch_opaque(&call, "fused tasks"))
+INTERPOSE_WORDS(rtCCULaunch, np_op_launch_opaque(&call, "CCU tasks"))
+
+/* Earlier calls have set up these launches, or a list of attributes describes them. */
+INTERPOSE_WORDS(rtLaunch, np_op_launch_opaque(&call, "launches by rtLaunch"))
+INTERPOSE_WORDS(rtLaunchKernelExByFuncHandle, np_op_launch_opaque(&call, "launches by rtLaunchKernelExByFuncHandle"))
 
 INTERPOSE_WORDS(rtAicpuKernelLaunchExWithArgs, np_op_launch_on_aicpu(&call))
 // clang-format on

@@ -32,7 +32,7 @@ TRANSFER(rtModelExecuteSync) TRANSFER(rtsModelExecute) TRANSFER(rtsModelExecuteA
 TRANSFER(rtAicpuKernelLaunchWithFlag) TRANSFER(rtCpuKernelLaunchWithFlag)
 TRANSFER(rtsLaunchCpuKernel) TRANSFER(rtKernelLaunchEx) TRANSFER(rtKernelLaunchFwk)
 TRANSFER(rtStarsTaskLaunch) TRANSFER(rtStarsTaskLaunchWithFlag) TRANSFER(rtMultipleTaskInfoLaunch)
-TRANSFER(rtGeneralCtrl)
+TRANSFER(rtMultipleTaskInfoLaunchWithFlag) TRANSFER(rtGeneralCtrl)
 TRANSFER(aclrtReduceAsyncImpl) TRANSFER(aclrtValueWriteImpl) TRANSFER(aclrtValueWaitImpl)
 TRANSFER(aclrtRandomNumAsyncImpl) TRANSFER(aclmdlRIExecuteImpl) TRANSFER(aclmdlRIExecuteAsyncImpl)
 
