@@ -86,6 +86,69 @@ static void test_finding(void)
     test_assert_contains(run.out, "\"launch-bound\"");
 }
 
+/* Prints when the last task began, counted from the start of the capture in the folder $1. */
+#define LAST_START                                                                                 \
+    "last_start() {\n"                                                                             \
+    "  npuprof export $1 -o $1.out --only summary >&2\n"                                           \
+    "  task=$(grep -hoE '[0-9]{16}\\.[0-9]{3}' $1.out/op_summary_*.csv | sort | tail -1)\n"        \
+    "  start=$(grep -hoE '[0-9]{16}' $1/PROF_*/host/start_info | head -1)\n"                       \
+    "  echo $((${task%.*} - start))\n"                                                             \
+    "}\n"
+
+/* The last of the job's tasks is 500 microseconds from where the stated frequency would put it. */
+static void test_replay(void)
+{
+    g_autofree char *folder = test_folder();
+    g_auto(TestRun) run = test_script(
+        folder, LAST_START
+        "NPUPROF_SIM_DRIFT_PPM=5000 npuprof record -o prof --no-summary --sim Ascend910B3 "
+        "-- \"$PREFIX/lib/npuprof/sim/sample-train\" --tasks 100 --launch-rate 1000 >&2\n"
+        "npuprof replay prof -o again >&2\n"
+        "echo $(($(last_start again) - $(last_start prof)))");
+    test_assert_status(run, 0);
+    g_assert_true(g_regex_match_simple("^-?[0-2]$", run.out, 0, 0));
+}
+
+/*
+ * A real capture is made an hour old: its clocks were first compared an hour earlier, and the
+ * device's counter has since run `ppm` faster than stated. Prints how far the kernels have moved at
+ * most, in microseconds, without anchors and with them.
+ */
+static void test_aged_real_capture(const void *ppm)
+{
+    static const char script[] =
+        "cp -r \"$original\"/PROF_* aged; chmod -R u+w aged; cd aged/device_0\n"
+        "value() { sed -n \"s/^$1: *//p\" $2.log.0; }\n"
+        "hz() { grep -oE \"\\\"$1\\\": *\\\"[0-9.]+\" info.json.0 | head -1 | tr -dc 0-9. |\n"
+        "       awk '{ printf \"%.0f\", $1 * 1e6 }'; }\n"
+        "host=$(value cntvct host_start) raw=$(value clock_monotonic_raw host_start)\n"
+        "later=$(value cntvct_diff host_start) device=$(value cntvct dev_start)\n"
+        "host_hz=$(hz Frequency) device_hz=$(hz hwts_frequency)\n"
+        "anchor() { echo $((host + later + $1 * host_hz)) $((raw + $1 * 1000000000)) \\\n"
+        "                $((device + $1 * device_hz * (1000000 + $2) / 1000000)) 0 0; }\n"
+        "{ anchor -3600 $ppm; anchor 0 0; anchor 60 0; } >../../anchors\n"
+        "read then_host then_raw then_device rest <../../anchors\n"
+        "sed -i \"s/$host/$((then_host - later))/; s/$raw/$then_raw/\" host_start.log.0\n"
+        "sed -i s/$device/$then_device/ dev_start.log.0; rm -f *_start.log.0.done; cd ../..\n"
+        "starts() { npuprof export \"$1\" -o $2 --only summary >&2 || true\n"
+        "           grep -hoE '[0-9]{16}\\.[0-9]{3}' $2/op_summary_*.csv | cut -c8- >$2.txt; }\n"
+        "moved() { starts aged $1; paste was.txt $1.txt | awk '{ d = $1 > $2 ? $1 - $2 : $2 - $1 "
+        "}\n"
+        "          d > most { most = d } END { print NR ? int(most) : \"none\" }'; }\n"
+        "starts \"$original\" was; moved straight\n"
+        "mv anchors aged/device_0/npuprof_anchors.0; moved followed";
+    g_autofree char *original = test_reference("captures/real/910B-div");
+    if (!original)
+        return;
+    g_autofree char *folder = test_folder();
+    g_autofree char *whole =
+        g_strdup_printf("original='%s' ppm=%s\n%s", original, (const char *)ppm, script);
+    g_auto(TestRun) run = test_script(folder, whole);
+    test_assert_status(run, 0);
+    g_test_message("%s", run.out);
+    g_assert_true(g_regex_match_simple("^[0-9]{6,}\n[0-4]\n$", run.out, 0, 0));
+}
+
 static void die_after_a_kernel(void)
 {
     set_drift("5000");
@@ -176,6 +239,9 @@ int main(int argc, char **argv)
     rig_add("/drift/warmup-loses-first-kernels", test_warm_up, NULL);
     rig_add("/drift/warm-up-on-host-counter", test_warm_up_on_host_counter, NULL);
     g_test_add_func("/drift/drift-hides-finding", test_finding);
+    g_test_add_func("/drift/replay", test_replay);
+    g_test_add_data_func("/drift/aged-real-capture/fast", "100", test_aged_real_capture);
+    g_test_add_data_func("/drift/aged-real-capture/slow", "-100", test_aged_real_capture);
     rig_add("/drift/killed-job", test_killed_job, NULL);
     rig_add("/drift/live-fast", test_live_fast, NULL);
     rig_add("/drift/live-slow", test_live_slow, NULL);

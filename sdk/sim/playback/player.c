@@ -162,6 +162,31 @@ static gboolean move_bounds(const NpFolder *folder, const NpCapture *original, G
     return TRUE;
 }
 
+/*
+ * The simulator's counter runs at the stated rate, but the played ticks drifted as the original's
+ * did. So the new capture gets the original's anchors, moved as the host's records were.
+ */
+static gboolean move_anchors(const NpFolder *copy, const NpFolder *device,
+                             const NpCapture *original, GError **error)
+{
+    g_autofree char *from = np_folder_file(device->path, ".", device->device, NP_ANCHORS_FILE);
+    g_autofree char *stored = np_file_read_small(from, NP_METADATA_SIZE_MAX, NULL);
+    if (!stored || !device->device_clock.segments)
+        return TRUE;
+    g_autoptr(GArray) anchors = np_anchors_parse(stored, strlen(stored), &(int64_t){0});
+    for (guint i = 0; i < anchors->len; i++) {
+        NpAnchor *anchor = &g_array_index(anchors, NpAnchor, i);
+        int64_t was_ns = np_timebase_ns(&original->host->host_clock, anchor->host_ticks);
+        anchor->host_ticks = sim_epoch() + was_ns - epoch_ns(original);
+        anchor->monotonic_raw_ns = (int64_t)anchor->host_ticks;
+        anchor->device_monotonic_ns = (int64_t)np_timebase_ticks(
+            &copy->sampler_clock, np_timebase_ns(&copy->monotonic_clock, anchor->host_ticks));
+    }
+    g_autofree char *to = np_folder_file(copy->path, ".", copy->device, NP_ANCHORS_FILE);
+    g_autofree char *text = np_anchors_format(anchors);
+    return np_file_replace(to, text, error);
+}
+
 static gboolean finish_recording(NpCapture *capture, const char *recorded, GError **error)
 {
     if (!*recorded)
@@ -169,8 +194,10 @@ static gboolean finish_recording(NpCapture *capture, const char *recorded, GErro
     g_autoptr(NpCapture) copy = np_capture_open(recorded, error);
     if (!copy || !move_bounds(copy->host, capture, error))
         return FALSE;
-    for (guint i = 0; i < copy->devices->len; i++) {
-        if (!move_bounds(copy->devices->pdata[i], capture, error))
+    for (guint i = 0; i < MIN(copy->devices->len, capture->devices->len); i++) {
+        const NpFolder *device = copy->devices->pdata[i];
+        if (!move_bounds(device, capture, error) ||
+            !move_anchors(device, capture->devices->pdata[i], capture, error))
             return FALSE;
     }
     note_unplayed_streams(capture->host);
