@@ -1,6 +1,7 @@
 /* Programs on the simulator whose consumers come and go, and which fork and exit in many ways. */
 #include "client.h"
 
+#include "collect/descriptions.h"
 #include "control/marks/mstx.h"
 #include "control/marks/open-ranges.h"
 
@@ -121,11 +122,35 @@ static void late_capture(void)
     assert_count(KIND(KERNEL), 3 * JOB_OPS);
 }
 
-static void late_subscription(void)
+/* Fills the store of descriptions with reports that no consumer is given or can tie to a task. */
+static void overflow_descriptions(void)
+{
+    static const struct MsprofAdditionalInfo report = {MSPROF_REPORT_DATA_MAGIC_NUM,
+                                                       MSPROF_REPORT_HCCL_NODE_LEVEL, 9999};
+    for (size_t i = 0; i < 128 * MIB / sizeof report; i++)
+        np_descriptions_add(NP_ENTRY_ADDITIONAL, &report, sizeof report);
+}
+
+static void capture_after_overflow(void)
 {
     begin(0);
+    client_start(MIB, KIND(KERNEL));
+    overflow_descriptions();
+    stop_capture(start_capture());
+}
+
+static void client_after_overflow(void)
+{
+    begin(0);
+    start_capture();
+    overflow_descriptions();
+    client_start(MIB, KIND(KERNEL));
+    g_assert_cmpuint(client_lost(), ==, 1);
+}
+
+static void subscribe_to_model(void)
+{
     uint32_t model, count;
-    aclprofConfig *capture = start_capture();
     OK(aclmdlLoadFromMem(&job_model, sizeof job_model, &model));
     int ends[2];
     OK(pipe(ends));
@@ -134,11 +159,24 @@ static void late_subscription(void)
     OK(aclmdlExecute(model, NULL, NULL));
     OK(aclprofModelUnSubscribe(model));
     aclprofDestroySubscribeConfig(config);
-    stop_capture(capture);
 
     _Alignas(8) char records[4096];
     OK(aclprofGetOpNum(records, read(ends[0], records, sizeof records), &count));
     g_assert_cmpuint(count, ==, JOB_OPS + 1); /* The last is the iteration. */
+}
+
+static void subscription(void)
+{
+    begin(0);
+    subscribe_to_model();
+}
+
+static void late_subscription(void)
+{
+    begin(0);
+    aclprofConfig *capture = start_capture();
+    subscribe_to_model();
+    stop_capture(capture);
 }
 
 /* The new stream has the ids of the graph's, and the first of them goes to a MAINTENANCE task. */
@@ -358,7 +396,8 @@ int main(int argc, char **argv)
         ROW(maintenance), ROW(refused_client), ROW(own_calls), ROW(exit_after_python),
         ROW(exit_after_unsubscribing), ROW(workers), ROW(fork_after_probe), ROW(fork_during_delay),
         ROW(fork_and_launch), ROW(fork_data_loader), ROW(failed_exec), ROW(exit_in_signal_handler),
-        ROW(fork_under_client), ROW(leak_ranges),
+        ROW(fork_under_client), ROW(leak_ranges), ROW(subscription),
+        ROW(capture_after_overflow), ROW(client_after_overflow),
     };
     // clang-format on
     for (size_t i = 0; argc == 2 && i < G_N_ELEMENTS(jobs); i++) {

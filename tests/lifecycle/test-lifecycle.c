@@ -22,10 +22,14 @@ static const Case cases[] = {
     {"/refused-start/capture", "NPUPROF_SIM_FAULTS=refuse " RECORD "-- $JOB run_kernels", 3, 8,
      "module 7 (runtime) refused to start profiling, with code 507000"},
     {"/refused-start/mspti", PLAIN "$JOB refused_client", 0, 0, "module 7 (runtime) refused"},
+    {"/refused-start/subscription", "export NPUPROF_SIM_FAULTS=refuse; " PLAIN "$JOB subscription",
+     0, 0, "module 7 (runtime) refused"},
     {"/mspti-misses-graph-beside-capture", PLAIN "$JOB late_client"},
     {"/loaded-graphs/late-kind", PLAIN "$JOB late_kind"},
     {"/loaded-graphs/late-capture", PLAIN "$JOB late_capture" EXPORT, 0, 8},
     {"/loaded-graphs/late-subscription", PLAIN "$JOB late_subscription"},
+    {"/loaded-graphs/too-many/capture", PLAIN "$JOB capture_after_overflow" EXPORT, 3, 0, "graphs"},
+    {"/loaded-graphs/too-many/mspti", PLAIN "$JOB client_after_overflow", 0, 0, "graphs"},
     {"/maintenance-is-no-kernel", PLAIN "$JOB maintenance"},
     {"/dropped-ranges-are-counted", RECORD "--msproftx=on -- $JOB leak_ranges", 3, 0,
      "mstx ranges were dropped"},
@@ -85,6 +89,16 @@ static void test_case(const void *data)
     }
 }
 
+/* The runtime turns AI CPU profiling off at the client's STOP. Two of the job's kernels run there.
+ */
+static void test_stop_leaves_aicpu_on(void)
+{
+    g_autofree char *folder = test_folder();
+    g_auto(TestRun) run = run_in(folder, RECORD "--aicpu=on -- $JOB client_comes_and_goes");
+    test_assert_status(run, 0);
+    g_assert_cmpuint(count_in_exports(folder, "aicpu", "layer/unique"), ==, 2);
+}
+
 /* A handler may have interrupted anything, so the capture is left for recovery. */
 static void test_exit_in_signal_handler(void)
 {
@@ -132,6 +146,7 @@ int main(int argc, char **argv)
     test_init(&argc, &argv);
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
         g_test_add_data_func(cases[i].path, &cases[i], test_case);
+    g_test_add_func("/stop-silences-others/aicpu", test_stop_leaves_aicpu_on);
     g_test_add_func("/quick-exit/signal-handler", test_exit_in_signal_handler);
     g_test_add_func("/mspti-python-exit/real-python", test_real_python);
     return g_test_run();

@@ -89,6 +89,10 @@ static int32_t obey(uint32_t kind, void *data, uint32_t size)
     if (command->profSwitch & PROF_OP_TIMESTAMP_MASK)
         for (uint32_t i = 0; i < MIN(command->devNums, MSPROF_MAX_DEV_NUM); i++)
             sim_device_offer_channel(command->devIdList[i], CHANNEL_AICPU);
+    /* Whatever bits a STOP names, the runtime turns AI CPU profiling off on its devices. */
+    if (command->type == PROF_COMMANDHANDLE_TYPE_STOP)
+        for (uint32_t i = 0; i < MIN(command->devNums, MSPROF_MAX_DEV_NUM); i++)
+            sim_runtime_module.bits[MIN(command->devIdList[i], SIM_HOST)] &= ~PROF_AICPU_TRACE_MASK;
     int refusal = RT_ERROR_NONE;
     if (start)
         sim_fault("refuse", SIM_ANY, SIM_ANY, &refusal);
