@@ -1,6 +1,5 @@
 #include "control/lifecycle.h"
 
-#include "base/clock.h"
 #include "base/guest.h"
 #include "base/log.h"
 #include "collect/descriptions.h"
@@ -8,22 +7,15 @@
 #include "control/bus/devices.h"
 #include "control/lock.h"
 
-#include <dlfcn.h>
-#include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum {
-    EXIT_WAIT_MS = 5000,
-    /* A watchdog calls _exit when the device hangs, so a stop must not hold it up for long. */
-    QUICK_EXIT_WAIT_S = 5,
+    EXIT_WAIT_MS = 5000
 };
 
 /* In the order of enrolment. It only grows, under the table lock, and is read without a lock. */
 static NpLifecycle *_Atomic consumers;
-
-/* A child of vfork shares our memory but not this, and runs no fork handler. */
-static pid_t own_pid;
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a variable.
 #define FOR_EACH_CONSUMER(each) for (NpLifecycle *each = consumers; (each); (each) = (each)->next)
@@ -60,54 +52,11 @@ static void guard_exit(NpLifecycle *lifecycle)
         np_log("the program must end its profiling itself: there is no room for an exit handler");
 }
 
-/* A handler runs with its signal blocked, unless it asked otherwise. */
-static bool may_be_in_signal_handler(void)
-{
-    sigset_t blocked;
-    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
-    for (int number = 1; number < NSIG; number++) {
-        struct sigaction action;
-        if (sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_DFL &&
-            action.sa_handler != SIG_IGN && sigismember(&blocked, number))
-            return true;
-    }
-    return false;
-}
-
-static void *end_quickly(void *unused)
+void np_lifecycle_end_quickly(void)
 {
     FOR_EACH_CONSUMER (each)
         if (each->ends_at_quick_exit)
             end_consumer(each);
-    return unused;
-}
-
-/*
- * A signal handler may have interrupted malloc or one of our locks, so there the captures are left
- * for recovery. Otherwise they end on another thread, which the caller can give up on.
- */
-static void run_quick_exit(void)
-{
-    bool capturing = (NpAudience)np_gate.listeners != 0;
-    pthread_t thread;
-    if (!capturing || getpid() != own_pid || np_control_is_held() || may_be_in_signal_handler() ||
-        !np_thread_start(&thread, "npuprof-exit", end_quickly, NULL))
-        return;
-    struct timespec deadline =
-        np_timespec(np_clock_ns(CLOCK_REALTIME) + QUICK_EXIT_WAIT_S * NP_NS_PER_S);
-    pthread_timedjoin_np(thread, NULL, &deadline);
-}
-
-/* The hook is in the library that the launchers preload. Without that, _exit is a death. */
-static void guard_quick_exit(void)
-{
-    own_pid = getpid();
-    at_quick_exit(run_quick_exit);
-    void (*_Atomic *hook)(void) = dlsym(RTLD_DEFAULT, "npuprof_before_exit");
-    if (hook)
-        *hook = run_quick_exit;
-    else
-        dlerror();
 }
 
 /* False if it was there already. */
@@ -125,12 +74,8 @@ static bool append(NpLifecycle *lifecycle)
 
 void np_lifecycle_enrol(NpLifecycle *lifecycle)
 {
-    static atomic_flag quick_exit_guarded = ATOMIC_FLAG_INIT;
-    if (!append(lifecycle))
-        return;
-    guard_exit(lifecycle);
-    if (lifecycle->ends_at_quick_exit && !atomic_flag_test_and_set(&quick_exit_guarded))
-        guard_quick_exit();
+    if (append(lifecycle))
+        guard_exit(lifecycle);
 }
 
 void np_lifecycle_start(NpLifecycle *lifecycle)
@@ -166,7 +111,6 @@ void np_lifecycle_notify_device(uint32_t device, bool open)
 
 static void tell_of_fork(void)
 {
-    own_pid = getpid();
     FOR_EACH_CONSUMER (each)
         if (each->fork)
             each->fork(each);

@@ -46,5 +46,8 @@ void np_lifecycle_enrol(NpLifecycle *lifecycle);
 void np_lifecycle_start(NpLifecycle *lifecycle);
 void np_lifecycle_stop(NpLifecycle *lifecycle);
 
+/* Runs `exit` for those that end at a quick exit. See quick-exit.h. */
+void np_lifecycle_end_quickly(void);
+
 /* Takes the runtime's notification, and tells the consumers. */
 void np_lifecycle_notify_device(uint32_t device, bool open);

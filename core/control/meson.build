@@ -1,4 +1,5 @@
-engine_sources += files('aicpu.c', 'chip.c', 'lock.c', 'lifecycle.c', 'runtime.c', 'thread-id.c')
+engine_sources += files('aicpu.c', 'chip.c', 'lock.c', 'lifecycle.c', 'quick-exit.c',
+                        'runtime.c', 'thread-id.c')
 engine_sources += files('bus/bus.c', 'bus/callbacks.c', 'bus/devices.c')
 engine_sources += files('marks/mstx.c', 'marks/mstx-domains.c',
                         'marks/open-ranges.c', 'marks/stamps.c')

@@ -380,6 +380,51 @@ static void exit_in_signal_handler(void)
     raise(SIGTERM);
 }
 
+static void exit_in_crash_handler(void)
+{
+    run_kernels();
+    signal(SIGSEGV, exit_at_once);
+    raise(SIGSEGV);
+}
+
+static atomic_bool told_to_end;
+
+/* The parent sends SIGTERM once its worker has run kernels. Returns the worker's wait status. */
+static int terminate(void (*handler)(int number))
+{
+    int ready[2], status;
+    OK(pipe(ready));
+    pid_t worker = fork();
+    if (worker == 0) {
+        signal(SIGTERM, handler);
+        aclrtStream stream = begin(0);
+        job_run(stream, KERNELS);
+        g_assert_cmpint(write(ready[1], "", 1), ==, 1);
+        WAIT_FOR(told_to_end);
+        job_run(stream, KERNELS);
+        exit(0);
+    }
+    g_assert_cmpint(read(ready[0], &status, 1), ==, 1);
+    OK(kill(worker, SIGTERM));
+    g_assert_cmpint(waitpid(worker, &status, 0), ==, worker);
+    return status;
+}
+
+static void terminate_worker(void)
+{
+    g_assert_cmpint(terminate(SIG_DFL), ==, SIGTERM);
+}
+
+static void note_signal(int number G_GNUC_UNUSED)
+{
+    told_to_end = true;
+}
+
+static void terminate_worker_with_handler(void)
+{
+    g_assert_cmpint(terminate(note_signal), ==, 0);
+}
+
 int main(int argc, char **argv)
 {
 #define ROW(name)                                                                                  \
@@ -397,7 +442,8 @@ int main(int argc, char **argv)
         ROW(exit_after_unsubscribing), ROW(workers), ROW(fork_after_probe), ROW(fork_during_delay),
         ROW(fork_and_launch), ROW(fork_data_loader), ROW(failed_exec), ROW(exit_in_signal_handler),
         ROW(fork_under_client), ROW(leak_ranges), ROW(subscription),
-        ROW(capture_after_overflow), ROW(client_after_overflow),
+        ROW(capture_after_overflow), ROW(client_after_overflow), ROW(exit_in_crash_handler),
+        ROW(terminate_worker), ROW(terminate_worker_with_handler),
     };
     // clang-format on
     for (size_t i = 0; argc == 2 && i < G_N_ELEMENTS(jobs); i++) {

@@ -39,6 +39,9 @@ static const Case cases[] = {
      "8 MSPTI records were never"},
     {"/forked-workers-lose-kernels", RECORD "-- $JOB workers", 0, 24},
     {"/quick-exit/vfork", RECORD "-- $JOB failed_exec", 0, 8},
+    {"/quick-exit/signal-handler", RECORD "-- $JOB exit_in_signal_handler", 0, 8},
+    {"/quick-exit/terminated", RECORD "-- $JOB terminate_worker", 0, 8},
+    {"/quick-exit/outlives-sigterm", RECORD "-- $JOB terminate_worker_with_handler", 0, 16},
     {"/forked-after-init", RECORD "-- $JOB fork_after_probe", 0, 16},
     {"/forked-after-init/delay", RECORD "--delay 1 -- $JOB fork_during_delay", 0, 16},
     {"/forked-after-init/named", RECORD "-- $JOB fork_and_launch", 3, 8, "is not recorded"},
@@ -99,11 +102,11 @@ static void test_stop_leaves_aicpu_on(void)
     g_assert_cmpuint(count_in_exports(folder, "aicpu", "layer/unique"), ==, 2);
 }
 
-/* A handler may have interrupted anything, so the capture is left for recovery. */
-static void test_exit_in_signal_handler(void)
+/* The runtime may be what crashed, so the capture is left for recovery. */
+static void test_exit_in_crash_handler(void)
 {
     g_autofree char *folder = test_folder();
-    g_auto(TestRun) run = run_in(folder, RECORD "-- $JOB exit_in_signal_handler");
+    g_auto(TestRun) run = run_in(folder, RECORD "-- $JOB exit_in_crash_handler");
     test_assert_status(run, 3);
     test_assert_contains(run.err, "which its process did not finish");
 }
@@ -147,7 +150,7 @@ int main(int argc, char **argv)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
         g_test_add_data_func(cases[i].path, &cases[i], test_case);
     g_test_add_func("/stop-silences-others/aicpu", test_stop_leaves_aicpu_on);
-    g_test_add_func("/quick-exit/signal-handler", test_exit_in_signal_handler);
+    g_test_add_func("/quick-exit/crash-handler", test_exit_in_crash_handler);
     g_test_add_func("/mspti-python-exit/real-python", test_real_python);
     return g_test_run();
 }

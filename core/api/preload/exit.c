@@ -9,7 +9,7 @@
 
 #define EXPORTED __attribute__((visibility("default")))
 
-/* The engine finds this by its name and sets it. See control/lifecycle.c. */
+/* The engine finds this by its name and sets it. See control/quick-exit.c. */
 EXPORTED extern void (*_Atomic npuprof_before_exit)(void);
 void (*_Atomic npuprof_before_exit)(void);
 

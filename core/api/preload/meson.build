@@ -5,7 +5,8 @@ preload_args = ['-fno-sanitize=all']
 # The file's name, its soname, the real library's path from here, that library, the prefix of the
 # functions to forward, definitions, and further sources.
 foreach row : [
-  ['profapi', 'profapi', '../compat/libprofapi.so', profapi_library, '', ['-DABSENT=0'], ['exit.c']],
+  ['profapi', 'profapi', '../compat/libprofapi.so', profapi_library, '', ['-DABSENT=0'],
+   ['exit.c', 'kill.c']],
   ['msprofiler', 'msprofiler', '../compat/libmsprofiler.so', msprofiler_library, '', ['-DABSENT=0'], []],
   # 107000 is the runtime's "invalid parameter", and 999 is MSPTI_ERROR_INNER.
   ['npuprof-op', 'npuprof-op', '../libnpuprof-op.so', op_library, '',

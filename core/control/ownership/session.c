@@ -11,6 +11,7 @@
 #include "control/marks/stamps.h"
 #include "control/ownership/modules.h"
 #include "control/ownership/unrecorded.h"
+#include "control/quick-exit.h"
 
 #include <stdlib.h>
 
@@ -111,6 +112,7 @@ static bool make_capture(NpSession *session)
     session->path = path;
     np_tables_unlock();
 
+    np_quick_exit_add_capture();
     join_bus(session);
     if (!owner->background)
         start_modules(session);
@@ -195,7 +197,10 @@ void np_session_stop(NpSession *session)
         switch_off(session);
     if (np_session_asker(session) && !owner_of(session)->background)
         stop_modules();
-    g_clear_pointer(&session->capture, np_file_capture_stop);
+    if (session->capture) {
+        np_file_capture_stop(g_steal_pointer(&session->capture));
+        np_quick_exit_remove_capture();
+    }
     session->changing = false;
     forget(session);
 }
