@@ -100,6 +100,64 @@ static void test_function_from_acl_handle(void)
     test_assert_contains(op.run.out, "results are right\nlooked_up: vector kernel");
 }
 
+/*
+ * The simulator lacks most of the runtime's functions, so a stand-in defines all that op interposes
+ * for any parameter list. Each must get its words once and unchanged, and give back its result. The
+ * words are addresses of zeros, and 0 where they are read as a 32-bit size.
+ */
+static void test_every_interposer_forwards(void)
+{
+    static const char script[] =
+        "nm -D --defined-only $PREFIX/lib/npuprof/libnpuprof-op.so |\n"
+        "  awk '$3 ~ /^(rt|acl)/ && $3 !~ /(Create|Destroy)Binary/ { print \"F(\" $3 \")\" }' "
+        ">list\n"
+        "cat >both.c <<'END'\n"
+        "#include <stdio.h>\n"
+        "#include <sys/mman.h>\n"
+        "#define EACH(f) f(0), f(1), f(2), f(3), f(4), f(5), f(6), f(7), f(8), f(9), f(10), f(11)\n"
+        "#define WORD(i) (zeros + (i##L << 32))\n"
+        "#define PARAMETER(i) char *w##i\n"
+        "#define CHECK(i) (same &= w##i == WORD(i))\n"
+        "extern char *zeros; extern int calls;\n"
+        "#ifdef STAND_IN\n"
+        "char *zeros; int calls;\n"
+        "#define F(f) int f(EACH(PARAMETER)) { int same = 1; EACH(CHECK); calls++; return 6 + "
+        "same; }\n"
+        "#include \"list\"\n"
+        "#else\n"
+        "int rtSetDevice(int), right;\n"
+        "int main(void) {\n"
+        "  zeros = mmap(0, 13L << 32, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, "
+        "0);\n"
+        "  zeros += -(unsigned long)zeros & 0xffffffff;\n"
+        "  if (rtSetDevice(0)) return 2;\n"
+        "#define F(f) int f(EACH(PARAMETER)); calls = 0; if (f(EACH(WORD)) == 7 && calls == 1) "
+        "right++; else puts(#f);\n"
+        "#include \"list\"\n"
+        "  printf(\"%d\\n\", right);\n"
+        "}\n"
+        "#endif\n"
+        "END\n"
+        "cc -shared -fPIC -DSTAND_IN both.c -o libstand-in.so\n"
+        "sim=$PREFIX/lib/npuprof/sim\n"
+        "cc both.c -o caller $PWD/libstand-in.so -L$sim -lruntime -Wl,-rpath-link,$sim\n"
+        "npuprof op --sim " CHIP_910B " --kernel-name=none -- ./caller >right || true\n"
+        "test $(wc -l <list) -gt 200; wc -l <list | diff - right";
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+    const gboolean can_compile = FALSE;
+#else
+    const gboolean can_compile = !test_is_emulated();
+#endif
+    if (!can_compile) {
+        g_test_skip("this machine's compiler makes no program that can load these libraries");
+        return;
+    }
+    g_autofree char *folder = test_folder();
+    g_auto(TestRun) run = test_script(folder, script);
+    test_assert_status(run, 0);
+    test_assert_contains(run.err, "(fused tasks, which cannot be profiled)");
+}
+
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
@@ -111,5 +169,6 @@ int main(int argc, char **argv)
     g_test_add_func("/surroundings/refused-start", test_refused_start);
     g_test_add_func("/surroundings/chips-that-are-not-served", test_chips_that_are_not_served);
     g_test_add_func("/surroundings/function-from-acl-handle", test_function_from_acl_handle);
+    g_test_add_func("/surroundings/every-interposer-forwards", test_every_interposer_forwards);
     return g_test_run();
 }
