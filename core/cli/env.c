@@ -12,8 +12,11 @@ static void print_variable(GStrv environment, const char *name)
 static int run(int argc, char **argv)
 {
     g_autofree char *sim_soc = NULL;
+    gboolean parse_only = FALSE;
     const GOptionEntry entries[] = {
         {"sim", 0, 0, G_OPTION_ARG_STRING, &sim_soc, "Load the simulator too, as this chip", "SOC"},
+        {"parse-only", 0, 0, G_OPTION_ARG_NONE, &parse_only,
+         "Leave collection to CANN: only msprof's exports and torch_npu's parser become ours"},
         {NULL},
     };
     g_autoptr(GOptionContext) options = np_command_options(&np_command_env, entries);
@@ -22,20 +25,31 @@ static int run(int argc, char **argv)
         return np_command_fail(&np_command_env, error);
     if (argc > 1)
         return np_command_misused(&np_command_env, "'%s' is not an option", argv[1]);
+    if (parse_only && sim_soc)
+        return np_command_misused(&np_command_env,
+                                  "--sim needs our collector, which --parse-only leaves out");
 
-    g_auto(GStrv) environment = np_launch_environment(sim_soc);
-    print_variable(environment, "LD_LIBRARY_PATH");
-    print_variable(environment, "LD_PRELOAD");
-    print_variable(environment, "MSTX_INJECTION_PATH");
+    g_auto(GStrv) environment = np_launch_hook_python(np_launch_environment(sim_soc));
+    environment = np_launch_prepend(environment, "PATH", NP_MSPROF_FOLDER);
+    environment =
+        g_environ_setenv(environment, NP_PARSE_VARIABLE, parse_only ? NP_PARSE_ONLY : "on", TRUE);
+    if (!parse_only) {
+        print_variable(environment, "LD_LIBRARY_PATH");
+        print_variable(environment, "LD_PRELOAD");
+        print_variable(environment, "MSTX_INJECTION_PATH");
+    }
     if (sim_soc)
         print_variable(environment, "NPUPROF_SIM_SOC");
+    print_variable(environment, "PATH");
+    print_variable(environment, "PYTHONPATH");
+    print_variable(environment, NP_PARSE_VARIABLE);
     return NP_EXIT_OK;
 }
 
 const NpCommand np_command_env = {
     .name = "env",
     .arguments = "",
-    .summary = "Print the shell variables that load our libraries",
+    .summary = "Print the shell variables that put npuprof in the place of the vendor's tools",
     .example = "eval \"$(npuprof env)\"",
     .run = run,
 };

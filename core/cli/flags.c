@@ -1,6 +1,7 @@
 #include "cli/flags.h"
 
 #include "base/error.h"
+#include "base/log.h"
 #include "config/vendor.h"
 #include "plugin/vocabulary.h"
 
@@ -12,41 +13,62 @@ struct NpFlags {
     GPtrArray *texts; /* That the parser's entries point to. */
 };
 
+/* Flags that msprof accepts beside a program, and that have no effect on what it collects. */
 static const struct {
     const char *name;
-    const char *remedy;
-} unserved[] = {
-    {"pid", "use 'npuprof attach PID'"},
-    {"sys-devices", "give the --sys-* flags to a recording of a program on those devices"},
+    const char *remedy; /* NULL if there is nothing to say. */
+} ignored[] = {
+    {"model-execution"},
+    {"python-path"},
+    {"clear"},
+    {"sys-devices", "the --sys-* flags cover the devices of a program"},
     {"sys-period", "use --duration"},
-    {"model-execution", "msprof has retired it, and --task-time covers models"},
     {"parse", "use 'npuprof export'"},
     {"export", "use 'npuprof export'"},
     {"query", "use 'npuprof report'"},
-    {"analyze", "use 'npuprof report'"},
+    {"analyze", "use 'npuprof export'"},
     {"type", "use 'npuprof export --only'"},
     {"summary-format", "summaries are CSV, and 'npuprof report --json' gives JSON"},
     {"iteration-id", "use 'npuprof export --step'"},
-    {"model-id", "an export covers every model"},
+    {"model-id", "a capture covers every model"},
     {"reports", "use 'npuprof export --only'"},
     {"rule", "use 'npuprof export'"},
-    {"clear", "a capture's raw data is never deleted for you"},
-    {"python-path", "no Python is needed"},
 };
 
-static gboolean refuse_unserved(const char *flag, const char *value, void *data, GError **error)
+static gboolean ignore_flag(const char *flag, const char *value, G_GNUC_UNUSED void *data,
+                            G_GNUC_UNUSED GError **error)
 {
-    (void)value, (void)data;
     size_t i = 0;
-    while (!g_str_equal(flag + 2, unserved[i].name))
+    while (!g_str_equal(flag + 2, ignored[i].name))
         i++;
-    return np_fail(error, NP_ERROR_USAGE, "msprof's %s is not served: %s", flag,
-                   unserved[i].remedy);
+    if (ignored[i].remedy && !g_str_equal(value, "off"))
+        np_log("msprof's %s is ignored: %s", flag, ignored[i].remedy);
+    return TRUE;
+}
+
+static gboolean refuse_pid(const char *flag, G_GNUC_UNUSED const char *value,
+                           G_GNUC_UNUSED void *data, GError **error)
+{
+    return np_fail(error, NP_ERROR_USAGE, "msprof's %s is not served: use 'npuprof attach PID'",
+                   flag);
 }
 
 char *np_flag_name(const NpSetting *setting)
 {
     return g_strdelimit(g_strdup(np_setting_vendor_name(setting)), "_", '-');
+}
+
+gboolean np_flag_exists(const char *name)
+{
+    for (const NpSetting *setting = np_setting_table; setting->key; setting++) {
+        g_autofree char *flag = np_flag_name(setting);
+        if (setting->traits & NP_SETTING_FLAG && g_str_equal(flag, name))
+            return TRUE;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(ignored); i++)
+        if (g_str_equal(ignored[i].name, name))
+            return TRUE;
+    return g_str_equal(name, "task-trace");
 }
 
 static char *keep(NpFlags *flags, char *text)
@@ -111,9 +133,12 @@ NpFlags *np_flags_new(GOptionContext *options)
             add_setting(flags, options, setting);
     add_entry(options, (GOptionEntry){"task-trace", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME,
                                       &flags->task_trace});
-    for (size_t i = 0; i < G_N_ELEMENTS(unserved); i++)
-        add_entry(options, (GOptionEntry){unserved[i].name, 0, G_OPTION_FLAG_HIDDEN,
-                                          G_OPTION_ARG_CALLBACK, (void *)refuse_unserved});
+    for (size_t i = 0; i < G_N_ELEMENTS(ignored); i++)
+        add_entry(options,
+                  (GOptionEntry){ignored[i].name, 0, G_OPTION_FLAG_HIDDEN | G_OPTION_FLAG_FILENAME,
+                                 G_OPTION_ARG_CALLBACK, (void *)ignore_flag});
+    add_entry(options, (GOptionEntry){"pid", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_CALLBACK,
+                                      (void *)refuse_pid});
     return flags;
 }
 

@@ -20,3 +20,6 @@ GStrv np_flags_pass_config(const NpFlags *flags, GStrv environment);
 
 /* A setting's flag without its dashes. The caller frees it. */
 char *np_flag_name(const NpSetting *setting);
+
+/* Whether the parser takes a flag of msprof's by this name, which has no dashes in front. */
+gboolean np_flag_exists(const char *name);

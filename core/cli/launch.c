@@ -4,12 +4,12 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/paths.h"
+#include "base/strv.h"
 #include "capture/write/journal.h"
 #include "capture/write/recover.h"
 #include "config/vendor.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <string.h>
@@ -17,7 +17,6 @@
 #include <unistd.h>
 
 #define HIGHEST_PID (1 << 22)
-#define STRAGGLER_PATIENCE_S 2 /* A job's workers often end just after their parent. */
 
 char **np_launch_parse(GOptionContext *options, int argc, char **argv, GError **error)
 {
@@ -30,6 +29,27 @@ char **np_launch_parse(GOptionContext *options, int argc, char **argv, GError **
         return program;
     np_fail(error, NP_ERROR_USAGE, "name the program to run, after --");
     return NULL;
+}
+
+gboolean np_launch_is_interpreter(const char *program)
+{
+    g_autofree char *name = g_path_get_basename(program);
+    return g_str_equal(name, "bash") || g_str_equal(name, "sh") || g_str_has_prefix(name, "python");
+}
+
+GStrv np_launch_application(const char *command, GError **error)
+{
+    GStrv words = NULL;
+    if (!g_shell_parse_argv(command, NULL, &words, NULL)) {
+        np_fail(error, NP_ERROR_USAGE, "--application is empty, or has an unclosed quote");
+        return NULL;
+    }
+    if (!strchr(words[0], '/') && !np_launch_is_interpreter(words[0]) &&
+        g_file_test(words[0], G_FILE_TEST_IS_REGULAR) && access(words[0], X_OK) == 0) {
+        g_autofree char *bare = words[0];
+        words[0] = g_strconcat("./", bare, NULL);
+    }
+    return words;
 }
 
 static GStrv put_first(GStrv environment, const char *variable, const char *first)
@@ -78,8 +98,35 @@ GStrv np_launch_environment(const char *sim_soc)
     return np_launch_prepend(environment, "LD_LIBRARY_PATH", "lib/npuprof/compat");
 }
 
-static gboolean spawn(pid_t *child, char *const *argv, char *const *environment,
-                      const sigset_t *mask, GError **error)
+GStrv np_launch_hook_python(GStrv environment)
+{
+    return np_launch_prepend(environment, "PYTHONPATH", "lib/npuprof/python");
+}
+
+static GStrv take_libraries_out(GStrv environment, const char *variable, const char *separators)
+{
+    const char *old = g_environ_getenv(environment, variable);
+    g_auto(GStrv) items = g_strsplit_set(old ? old : "", separators, -1);
+    g_autoptr(GPtrArray) kept = np_strv_new();
+    for (char **item = items; *item; item++)
+        if (!strstr(*item, "/lib/npuprof/compat") && !strstr(*item, "/lib/npuprof/preload") &&
+            !g_str_has_prefix(*item, "libpreload-"))
+            np_strv_add(kept, *item);
+    g_auto(GStrv) rest = np_strv_end(kept);
+    g_autofree char *list = g_strjoinv(":", rest);
+    return *list ? g_environ_setenv(environment, variable, list, TRUE)
+                 : g_environ_unsetenv(environment, variable);
+}
+
+GStrv np_launch_without_libraries(GStrv environment)
+{
+    environment = take_libraries_out(environment, "LD_PRELOAD", ": ");
+    environment = take_libraries_out(environment, "LD_LIBRARY_PATH", ":");
+    return take_libraries_out(environment, "MSTX_INJECTION_PATH", ":");
+}
+
+gboolean np_launch_spawn(pid_t *child, char *const *argv, char *const *environment,
+                         const sigset_t *mask, GError **error)
 {
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
@@ -121,7 +168,7 @@ int np_launch_run(char *const *argv, char *const *environment, GError **error)
     pthread_sigmask(SIG_BLOCK, &signals, &before);
 
     pid_t child = 0;
-    int status = spawn(&child, argv, environment, &before, error)
+    int status = np_launch_spawn(&child, argv, environment, &before, error)
                      ? wait_passing_signals(child, argv[0], &signals)
                      : -1;
     /* A Ctrl-C that ended the program must not also cost its summary. */
@@ -160,19 +207,24 @@ static bool is_being_written(const char *capture)
     return journal && journal->state == NP_JOURNAL_RUNNING;
 }
 
-GStrv np_launch_find_captures(const NpSettings *settings, int patience_s)
+void np_launch_await_captures(char *const *captures, int patience_s)
 {
-    GStrv captures = np_settings_take_announced_captures(settings);
     gint64 deadline = g_get_monotonic_time() + patience_s * G_TIME_SPAN_SECOND;
-    for (char **capture = captures; *capture; capture++) {
+    for (char *const *capture = captures; *capture; capture++) {
         while (is_being_written(*capture) && g_get_monotonic_time() < deadline)
             g_usleep(10 * G_TIME_SPAN_MILLISECOND);
         recover_if_needed(*capture);
     }
+}
+
+GStrv np_launch_find_captures(const NpSettings *settings, int patience_s)
+{
+    GStrv captures = np_settings_take_announced_captures(settings);
+    np_launch_await_captures(captures, patience_s);
     return captures;
 }
 
-static GStrv add_settings(GStrv environment, const NpSettings *settings)
+GStrv np_launch_add_settings(GStrv environment, const NpSettings *settings)
 {
     g_autofree char *parameters = np_settings_to_parameter_text(settings);
     environment = g_environ_setenv(environment, "PROFILER_SAMPLECONFIG", parameters, TRUE);
@@ -189,9 +241,9 @@ int np_launch_record(NpSettings *settings, char *const *argv, char *const *envir
 {
     if (!np_launch_prepare_output(settings, error))
         return -1;
-    g_auto(GStrv) profiled = add_settings(g_strdupv((char **)environment), settings);
+    g_auto(GStrv) profiled = np_launch_add_settings(g_strdupv((char **)environment), settings);
     int status = np_launch_run(argv, profiled, error);
     if (status >= 0)
-        *captures = np_launch_find_captures(settings, STRAGGLER_PATIENCE_S);
+        *captures = np_launch_find_captures(settings, NP_STRAGGLER_PATIENCE_S);
     return status;
 }

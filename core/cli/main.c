@@ -1,5 +1,6 @@
 #include "base/log.h"
 #include "cli/command.h"
+#include "cli/msprof/msprof.h"
 #include "export/output.h"
 
 #include <errno.h>
@@ -34,6 +35,8 @@ static int dispatch(int argc, char **argv)
         puts("npuprof " NPUPROF_VERSION);
         return NP_EXIT_OK;
     }
+    if (g_str_equal(argv[0], "msprof"))
+        return np_msprof_run(argc, argv);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
         if (g_str_equal(argv[0], commands[i]->name)) {
             g_autofree char *name = g_strconcat("npuprof ", argv[0], NULL);

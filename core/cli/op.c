@@ -1,3 +1,5 @@
+#include "cli/op.h"
+
 #include "base/error.h"
 #include "base/log.h"
 #include "base/paths.h"
@@ -13,6 +15,9 @@
 #include <unistd.h>
 
 #define NAMES_SHOWN_MAX 50
+#define SIMULATOR_REFUSAL                                                                          \
+    "'msprof op simulator', which is not served: it needs CANN's model of the cores (--sim only "  \
+    "imitates a driver)"
 
 typedef struct {
     char *output, *sim, *application;
@@ -42,10 +47,13 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Job, job_clear)
 static gboolean refuse_flag(const char *flag, G_GNUC_UNUSED const char *value,
                             G_GNUC_UNUSED void *data, GError **error)
 {
+    static const char *const of_simulator[] = {"--soc-version", "--export", "--timeout", NULL};
     if (g_str_equal(flag, "--config"))
         return np_fail(error, NP_ERROR_USAGE,
                        "--config: a bare kernel object cannot be launched; name a program that "
                        "launches it (settings go in NPUPROF_CONFIG)");
+    if (g_strv_contains(of_simulator, flag))
+        return np_fail(error, NP_ERROR_USAGE, "%s belongs to " SIMULATOR_REFUSAL, flag);
     return np_fail(error, NP_ERROR_USAGE,
                    "%s belongs to the metrics that need an instrumented kernel", flag);
 }
@@ -58,15 +66,15 @@ static gboolean accept_flag(G_GNUC_UNUSED const char *flag, G_GNUC_UNUSED const 
 
 static gboolean choose_program(Job *job, char **words, GError **error)
 {
+    if (g_strcmp0(*words, "simulator") == 0)
+        return np_fail(error, NP_ERROR_USAGE, "this is " SIMULATOR_REFUSAL);
     words += g_strcmp0(*words, "--") == 0;
     if (!job->application == !*words)
         return np_fail(error, NP_ERROR_USAGE,
                        "name the program to run, either after -- or with --application");
-    if (job->application)
-        return g_shell_parse_argv(job->application, NULL, &job->program, NULL) ||
-               np_fail(error, NP_ERROR_USAGE, "--application is empty or has an open quote");
-    job->program = g_strdupv(words);
-    return TRUE;
+    job->program =
+        job->application ? np_launch_application(job->application, error) : g_strdupv(words);
+    return job->program != NULL;
 }
 
 #define VENDOR_FLAG(name, handler)                                                                 \
@@ -88,6 +96,9 @@ static gboolean parse(Job *job, int argc, char **argv, GError **error)
         VENDOR_FLAG("core-id", refuse_flag),
         VENDOR_FLAG("custom-input", refuse_flag),
         VENDOR_FLAG("instr-timeline-pipe", refuse_flag),
+        VENDOR_FLAG("soc-version", refuse_flag),
+        VENDOR_FLAG("export", refuse_flag),
+        VENDOR_FLAG("timeout", refuse_flag),
         {0},
     };
     g_autoptr(GOptionContext) context = np_command_options(&np_command_op, entries);
@@ -242,7 +253,13 @@ static int report(const Job *job)
     return status == NP_EXIT_OK && *failures ? NP_EXIT_INCOMPLETE : status;
 }
 
-static int run(int argc, char **argv)
+gboolean np_op_check_arguments(int argc, char **argv, GError **error)
+{
+    g_auto(Job) job = {0};
+    return parse(&job, argc, argv, error);
+}
+
+int np_op_run(int argc, char **argv, int *program_status)
 {
     g_auto(Job) job = {0};
     g_autoptr(GError) error = NULL;
@@ -253,8 +270,15 @@ static int run(int argc, char **argv)
         rmdir(job.folder);
         return np_command_fail(&np_command_op, error);
     }
-    int own_status = report(&job);
-    return status ? status : own_status;
+    *program_status = status;
+    return report(&job);
+}
+
+static int run(int argc, char **argv)
+{
+    int program_status = 0;
+    int status = np_op_run(argc, argv, &program_status);
+    return program_status ? program_status : status;
 }
 
 const NpCommand np_command_op = {

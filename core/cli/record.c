@@ -1,9 +1,12 @@
+#include "cli/record.h"
+
 #include "base/error.h"
 #include "base/log.h"
 #include "cli/background.h"
 #include "cli/command.h"
 #include "cli/flags.h"
 #include "cli/launch.h"
+#include "cli/pytorch.h"
 #include "cli/summary.h"
 
 #include <stdio.h>
@@ -12,10 +15,13 @@
 #define BACKGROUND_PATIENCE_S 3
 
 typedef struct {
+    NpRecording *recording;
     char *sim_soc;
     char *application;
     char *variables;
     gboolean no_summary;
+    gboolean pytorch;
+    gboolean pytorch_stacks;
 } Request;
 
 static void request_clear(Request *request)
@@ -39,8 +45,8 @@ static GStrv parse(GOptionContext *options, const Request *request, int argc, ch
         g_propagate_error(error, g_steal_pointer(&fault));
     else if (trailing)
         np_fail(error, NP_ERROR_USAGE, "name the program once: after --, or with --application");
-    else if (!g_shell_parse_argv(request->application, NULL, &program, NULL))
-        np_fail(error, NP_ERROR_USAGE, "--application is empty, or has an unclosed quote");
+    else
+        program = np_launch_application(request->application, error);
     return program;
 }
 
@@ -66,8 +72,15 @@ static void settle_waiting(NpSettings *settings)
         np_log("nothing is collected until you run 'npuprof attach PID' with the program's pid");
 }
 
-static int explain_no_capture(const NpSettings *settings, const char *program)
+static int explain_no_capture(const Request *request, const NpSettings *settings,
+                              const char *program)
 {
+    if (request->pytorch) {
+        np_log("no capture was made: no Python of %s used a device through torch_npu, or it "
+               "dropped our folder from PYTHONPATH, or it ran a torch_npu.profiler of its own",
+               program);
+        return NP_EXIT_FAILED;
+    }
     if (np_settings_flag(settings, "collect.dynamic"))
         return NP_EXIT_OK;
     if (np_settings_flag(settings, "collect.delay")) {
@@ -92,7 +105,9 @@ static int conclude(const Request *request, const NpSettings *settings, const ch
                     char *const *captures)
 {
     if (!*captures)
-        return explain_no_capture(settings, program);
+        return explain_no_capture(request, settings, program);
+    if (request->recording->conclude)
+        return request->recording->conclude(captures, request->recording->user);
     if (request->no_summary) {
         for (char *const *capture = captures; *capture; capture++)
             puts(*capture);
@@ -102,14 +117,47 @@ static int conclude(const Request *request, const NpSettings *settings, const ch
     return np_summarize(settings, captures, NP_FORMAT_SUMMARY);
 }
 
-static int run(int argc, char **argv)
+static GStrv make_environment(const Request *request, const NpFlags *flags,
+                              const NpSettings *settings)
 {
-    g_auto(Request) request = {0};
+    GStrv environment = np_flags_pass_config(flags, np_launch_environment(request->sim_soc));
+    /* Without --pytorch, the hook only says when we have turned torch_npu's profiler off. */
+    environment = np_launch_hook_python(environment);
+    return request->pytorch ? np_pytorch_environment(environment, settings, request->pytorch_stacks)
+                            : np_launch_add_settings(environment, settings);
+}
+
+static int collect(const Request *request, const NpSettings *settings, const char *program)
+{
+    GStrv (*find_captures)(const NpSettings *, int) =
+        request->pytorch ? np_pytorch_find_captures : np_launch_find_captures;
+    g_auto(GStrv) captures = find_captures(settings, NP_STRAGGLER_PATIENCE_S);
+    gboolean goes_on = np_runs_in_background(settings, *captures ? 0 : BACKGROUND_PATIENCE_S);
+    if (!*captures) {
+        g_strfreev(captures);
+        captures = find_captures(settings, 0);
+    }
+    int status =
+        goes_on && !*captures ? NP_EXIT_OK : conclude(request, settings, program, captures);
+    if (goes_on)
+        np_log("%s left processes running in the background. What they record goes to %s; run "
+               "'npuprof report' on that folder when they have ended",
+               program, np_settings_text(settings, "output.dir"));
+    return status;
+}
+
+int np_record_run(int argc, char **argv, NpRecording *recording)
+{
+    g_auto(Request) request = {recording};
     const GOptionEntry entries[] = {
         {"sim", 0, 0, G_OPTION_ARG_STRING, &request.sim_soc,
          "Run on the simulator, as this chip ('npuprof plugins' lists them)", "SOC"},
         {"no-summary", 0, 0, G_OPTION_ARG_NONE, &request.no_summary,
          "Export nothing, and only print the captures' paths"},
+        {"pytorch", 0, 0, G_OPTION_ARG_NONE, &request.pytorch,
+         "Record PyTorch's operators too, through torch_npu's profiler"},
+        {"pytorch-stacks", 0, 0, G_OPTION_ARG_NONE, &request.pytorch_stacks,
+         "As --pytorch, with Python's stacks and modules, which slow the host down"},
         {"application", 0, 0, G_OPTION_ARG_FILENAME, &request.application,
          "The program and its arguments in one word, as for msprof", "COMMAND"},
         {"environment", 0, 0, G_OPTION_ARG_FILENAME, &request.variables,
@@ -123,27 +171,25 @@ static int run(int argc, char **argv)
     if (!program || !set_variables(request.variables, &error))
         return np_command_fail(&np_command_record, error);
     g_autoptr(NpSettings) settings = np_flags_settings(flags, &error);
-    if (!settings)
+    request.pytorch |= request.pytorch_stacks;
+    if (!settings || (request.pytorch && !np_pytorch_check(settings, &error)) ||
+        !np_launch_prepare_output(settings, &error))
         return np_command_fail(&np_command_record, error);
     settle_waiting(settings);
 
-    g_auto(GStrv) environment = np_flags_pass_config(flags, np_launch_environment(request.sim_soc));
-    g_auto(GStrv) captures = NULL;
-    int status = np_launch_record(settings, program, environment, &captures, &error);
+    g_auto(GStrv) environment = make_environment(&request, flags, settings);
+    int status = np_launch_run(program, environment, &error);
     if (status < 0)
         return np_command_fail(&np_command_record, error);
-    gboolean goes_on = np_runs_in_background(settings, *captures ? 0 : BACKGROUND_PATIENCE_S);
-    if (!*captures) {
-        g_strfreev(captures);
-        captures = np_launch_find_captures(settings, 0);
-    }
-    int own_status =
-        goes_on && !*captures ? NP_EXIT_OK : conclude(&request, settings, program[0], captures);
-    if (goes_on)
-        np_log("%s left processes running in the background. What they record goes to %s; run "
-               "'npuprof report' on that folder when they have ended",
-               program[0], np_settings_text(settings, "output.dir"));
-    return status ? status : own_status;
+    recording->program_status = status;
+    return collect(&request, settings, program[0]);
+}
+
+static int run(int argc, char **argv)
+{
+    NpRecording recording = {0};
+    int status = np_record_run(argc, argv, &recording);
+    return recording.program_status ? recording.program_status : status;
 }
 
 const NpCommand np_command_record = {

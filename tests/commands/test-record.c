@@ -138,7 +138,7 @@ static void test_refusals(void)
         {{"--aiv-metrics=pipeutilisation", "true"}, 2, "did you mean 'PipeUtilization'?"},
         {{"--aic-metrics=Custom:zz", "true"}, 2, "must list events"},
         {{"--duration=5", "true"}, 1, "no device within the 5 s"},
-        {{"--sys-devices=all", "true"}, 2, "--sys-devices is not served"},
+        {{"--pid=1", "true"}, 2, "--pid is not served"},
         {{"--mstx-domain-include=a", "--mstx-domain-exclude=b", "true"}, 2, "not both"},
         {{"--application=true", "true"}, 2, "name the program once"},
         {{"--environment=A", "true"}, 2, "is not NAME=VALUE"},
