@@ -57,7 +57,7 @@ static const StepsCase msprof_cases[] = {
                               "exits 255 msprof --export=on --output=missing\n"
                               "exits 255 msprof --pid=1 " RUN},
     {"incomplete-capture-is-0",
-     "exits 137 record --no-summary -- $JOB init open kernels die\n" ON_SIMULATOR
+     "NPUPROF_SIM_FAULTS=drop@50#20 exits 3 record --no-summary -- " RUN "\n" ON_SIMULATOR
      "exits 3 npuprof export p -o o; msprof --export=on --output=p\n"
      "ls p/*/mindstudio_profiler_output/op_summary_*"},
     {"layout-for-torch-npu",
@@ -90,9 +90,10 @@ static const StepsCase msprof_cases[] = {
      "touch go; wait; [ $(ls -d p/PROF_* | wc -l) = 2 ]\n"
      "echo start | exits 255 msprof --dynamic=on --pid=$! --output=p"},
     {"attach-to-own-program",
-     ON_SIMULATOR "export NPUPROF_SOCKET_DIR=$PWD\n"
-                  "{ await ready 1; echo start; echo stop; await ls p/*/host/end_info >&2\n"
-                  "  touch go; } | msprof --dynamic=on --output=p $JOB init open wait end"},
+     ON_SIMULATOR "export NPUPROF_SOCKET_DIR=$PWD; set -o pipefail\n"
+                  "stopped() { ls p/*/host/end_info >&2; }\n"
+                  "{ await ready 1; echo start; echo stop; await stopped; touch go; } |\n"
+                  "  msprof --dynamic=on --output=p $JOB init open wait end\n"},
     {"refuses-by-name", WITH_CAPTURE
      "for flag in --reports=layers.json --no-such=1 --summary-format=json; do\n"
      "  exits 255 msprof --export=on --output=p $flag 2> said; grep \"^npuprof: ${flag%=*}\" said\n"
