@@ -78,19 +78,34 @@ static inline uint64_t put_sign(char **at, int64_t value)
     return -(uint64_t)value;
 }
 
-/* Most cells of a summary: the digits on both sides of the point come from one split. */
-static inline char *put_thousandths(char *at, uint64_t value, npuprof_zeros zeros)
+#define TEN(first)                                                                                 \
+    first "0", first "1", first "2", first "3", first "4", first "5", first "6", first "7",        \
+        first "8", first "9"
+#define HUNDRED(first)                                                                             \
+    TEN(first "0"), TEN(first "1"), TEN(first "2"), TEN(first "3"), TEN(first "4"),                \
+        TEN(first "5"), TEN(first "6"), TEN(first "7"), TEN(first "8"), TEN(first "9")
+
+/* ".000" to ".999". The last entry is there because the reading of a part can begin inside one. */
+static const char thousandths[1001][4] = {
+    HUNDRED(".0"), HUNDRED(".1"), HUNDRED(".2"), HUNDRED(".3"), HUNDRED(".4"),
+    HUNDRED(".5"), HUNDRED(".6"), HUNDRED(".7"), HUNDRED(".8"), HUNDRED(".9")};
+
+/* Most cells of a summary. */
+static inline __attribute__((always_inline)) char *
+put_thousandths(char *at, uint64_t whole, uint64_t fraction, npuprof_zeros zeros)
 {
-    if (G_UNLIKELY(value >= E8))
-        return put_fraction(put_unsigned(at, value / 1000), value % 1000, 3, zeros);
-    uint64_t digits = eight_digits(value), fraction = digits >> 40;
-    int leading = __builtin_ctzll(digits | UINT64_C(1) << 32) / 8;
-    at = put_digits(at, digits >> 8 * leading, 5 - leading);
-    *at = '.';
-    put_digits(at + 1, fraction, 3);
+    if (whole < 1000) {
+        size_t length = 1 + (size_t)(whole >= 10) + (whole >= 100);
+        memcpy(at, (const char *)thousandths + 4 * whole + 4 - length, 4);
+        at += length;
+    } else {
+        at = put_unsigned(at, whole);
+    }
+    const char *text = thousandths[fraction];
+    memcpy(at, text, 4);
     if (zeros == NPUPROF_ZEROS_ALL)
         return at + 4;
-    int length = 9 - __builtin_clzll(fraction | 1) / 8;
+    int length = 4 - (text[3] == '0') - ((text[3] == '0') & (text[2] == '0'));
     return at + (fraction || zeros == NPUPROF_ZEROS_ONE ? length : 0);
 }
 
@@ -108,10 +123,11 @@ char *np_format_signed(char *at, int64_t value)
 char *np_format_microseconds(char *at, int64_t ns, npuprof_zeros zeros)
 {
     uint64_t magnitude = put_sign(&at, ns);
-    return put_thousandths(at, magnitude, zeros);
+    return put_thousandths(at, magnitude / 1000, magnitude % 1000, zeros);
 }
 
-static char *format_any_real(char *at, double value, int decimals, npuprof_zeros zeros)
+static __attribute__((noinline)) char *format_any_real(char *at, double value, int decimals,
+                                                       npuprof_zeros zeros)
 {
     double magnitude = fabs(value);
     if (G_UNLIKELY(magnitude >= 1e18))
@@ -130,16 +146,27 @@ static char *format_any_real(char *at, double value, int decimals, npuprof_zeros
     return put_fraction(put_unsigned(at, (uint64_t)whole), (uint64_t)fraction, decimals, zeros);
 }
 
+static inline __attribute__((always_inline)) char *put_real(char *at, double value, int decimals,
+                                                            npuprof_zeros zeros)
+{
+    if (!(value >= 0 && value < 1e15) || (decimals != 3 && decimals != 0))
+        return format_any_real(at, value, decimals, zeros);
+    int64_t whole = (int64_t)value;
+    double rest = value - (double)whole;
+    if (decimals == 0)
+        return put_unsigned(at, (uint64_t)whole + (rest >= 0.5));
+    uint64_t fraction = (uint64_t)((int64_t)(rest * 2000) + 1) / 2;
+    bool carries = fraction == 1000;
+    return put_thousandths(at, (uint64_t)whole + carries, carries ? 0 : fraction, zeros);
+}
+
 char *np_format_real(char *at, double value, int decimals, npuprof_zeros zeros)
 {
-    if (decimals != 3 || !(value >= 0 && value < 1e15))
-        return format_any_real(at, value, decimals, zeros);
-    int64_t whole = (int64_t)value, halves = (int64_t)((value - (double)whole) * 2000);
-    return put_thousandths(at, (uint64_t)whole * 1000 + (uint64_t)(halves + 1) / 2, zeros);
+    return put_real(at, value, decimals, zeros);
 }
 
 /* As Python's repr, which turns to an exponent below 1e-4 and from 1e16. */
-static char *format_shortest(char *at, double value)
+static __attribute__((noinline)) char *format_shortest(char *at, double value)
 {
     /* Most values are a few decimals, and one division, which rounds correctly, proves that. */
     double magnitude = fabs(value);
@@ -172,9 +199,9 @@ char *np_format_number(char *at, npuprof_cell number, npuprof_type type, const n
                                              : np_format_signed(at, number.integer);
     }
     if (is_time)
-        return np_format_real(at, number.real / 1000, 3, zeros);
+        return put_real(at, number.real / 1000, 3, zeros);
     if (style == NPUPROF_STYLE_SHORTEST)
         return format_shortest(at, number.real);
     bool given = field->decimals || style == NPUPROF_STYLE_ROUNDED;
-    return np_format_real(at, number.real, given ? field->decimals : plain_decimals, zeros);
+    return put_real(at, number.real, given ? field->decimals : plain_decimals, zeros);
 }

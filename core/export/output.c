@@ -218,7 +218,8 @@ static void name_files(NpOutputFolder *folder)
 gboolean np_output_folder_commit(NpOutputFolder *folder, GError **error)
 {
     pthread_mutex_lock(&lock);
-    for (NpOutputFolder *each = folder; each; each = each->next)
+    name_files(folder);
+    for (NpOutputFolder *each = folder->next; each; each = each->next)
         name_files(each);
     pthread_mutex_unlock(&lock);
     if (folder->error)

@@ -11,7 +11,7 @@ typedef struct NpCsvFile NpCsvFile;
  * NAME_<stamp>.csv goes on in NAME_slice_<n>_<stamp>.csv, from 1, and has no file without lines.
  * `headings` ends with NULL. `remark`, or NULL, is what the lines will end with. All is copied.
  */
-NpCsvFile *np_csv_file_new(NpOutputFolder *folder, const npuprof_file *file,
+NpCsvFile *np_csv_file_new(NpOutputFolder *folder, const npuprof_file *declared,
                            const char *const *headings, const char *remark);
 
 /* Adds `count` whole lines. */

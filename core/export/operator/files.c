@@ -31,9 +31,10 @@ static Csv *open_csv(const Writing *writing, const char *name, GPtrArray *headin
     np_strv_add(headings, "");
     g_auto(GStrv) columns = np_strv_end(headings);
     const npuprof_file file = {.name = stem, .flags = NPUPROF_FILE_UNSTAMPED};
-    Csv csv = {np_csv_file_new(writing->folder, &file, (const char *const *)columns, NULL),
-               np_output_in_memory()};
-    return g_memdup(&csv, sizeof csv);
+    Csv *csv = g_new(Csv, 1);
+    *csv = (Csv){np_csv_file_new(writing->folder, &file, (const char *const *)columns, NULL),
+                 np_output_in_memory()};
+    return csv;
 }
 
 static void close_csv(Csv *csv)

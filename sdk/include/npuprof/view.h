@@ -126,7 +126,7 @@ typedef struct {
 
     /* In a timeline. All texts but `category` are VALUEs. Rows with unknown times are left out. */
     const char *process; /* The name of the group of tracks: "'HBM'". */
-    unsigned layer;      /* The group's place from the top: 8 to 37, as the vendor numbers them. */
+    size_t layer;        /* The group's place from the top: 8 to 37, as the vendor numbers them. */
     const char *device;  /* The group's device. NULL or unknown: the host. */
     const char *pid;     /* NULL: made of the capture's pid, the layer and the device. */
     const char *start;   /* Unix ns of a slice's start, or of a sample. NULL: only the track. */
