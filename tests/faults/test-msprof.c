@@ -70,9 +70,10 @@ static const StepsCase msprof_cases[] = {
     {"outlives-the-first-csv",
      WITH_CAPTURE "msprof --export=on --output=$(echo p/PROF_*) > said; ended=$(date +%s%3N)\n"
                   "made=$(stat -c %.3Z p/*/*/op_summary_*); (( ended - ${made/./} >= 300 ))"},
-    {"export-db", WITH_CAPTURE "msprof --export=on --type=db --output=p --task-time=on 2> said\n"
-                               "ls p/*/msprof_*.db; exits 2 ls p/*/*/op_summary_*\n"
-                               "grep -- '--task-time has no effect' said"},
+    {"export-db",
+     WITH_CAPTURE "msprof --export=on --type=text --type=db --output=p --task-time=on 2> said\n"
+                  "ls p/*/msprof_*.db; exits 2 ls p/*/*/op_summary_*\n"
+                  "grep -- '--task-time has no effect' said"},
     {"query",
      "record --no-summary -- $PREFIX/lib/npuprof/sim/sample-train --steps 7\n" ON_SIMULATOR
      "msprof --query=on --output=p > table; msprof --parse=on --output=p | cmp - table\n"

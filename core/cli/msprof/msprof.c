@@ -53,10 +53,10 @@ static char **borrow(const GPtrArray *words)
 static int export(char *const *captures, const NpMsprofRequest *request)
 {
     g_autoptr(GPtrArray) words = np_strv_new();
-    np_strv_add(words, "export", "--only=summary,timeline,db");
+    const char *formats = request->only_database ? "db" : "summary,timeline,db";
+    np_strv_add(words, "export", "--only",
+                request->mode == NP_MSPROF_ANALYZE ? "analyze" : formats);
     add_all(words, request->export);
-    if (request->mode == NP_MSPROF_ANALYZE)
-        np_strv_add(words, "--only=analyze");
     np_strv_addv(words, (const char *const *)captures);
     g_autofree char **argv = borrow(words);
     return np_command_export.run((int)words->len, argv);

@@ -18,7 +18,7 @@ typedef struct {
     NpMsprofMode selects; /* The mode that it asks for, or 0. */
     unsigned modes;       /* Those in which it counts. The others ignore it with a warning. */
     gboolean collects;    /* It goes to `record` or `attach` as it is. */
-    const char *exports;  /* What it gives `export`; the value follows a trailing '='. */
+    const char *exports;  /* The flag of `export` that gets its value, with the "=". */
     const char *unserved; /* What to do instead, if we do not serve it. */
 } Flag;
 
@@ -42,7 +42,7 @@ static const Flag flags[] = {
     {"export", "on", NP_MSPROF_EXPORT, NP_MSPROF_EXPORT},
     {"export", "off", 0, ANY_MODE},
     {"type", "text", 0, ANY_MODE},
-    {"type", "db", 0, EXPORTING | NP_MSPROF_ANALYZE, .exports = "--only=db"},
+    {"type", "db", 0, EXPORTING | NP_MSPROF_ANALYZE},
     {"summary-format", "csv", 0, ANY_MODE},
     {"summary-format", "json", 0, NP_MSPROF_EXPORT,
      .unserved = "summaries are CSV, and 'npuprof report --json' gives JSON"},
@@ -97,7 +97,10 @@ static const Flag *find_flag(const char *name, const char *value, GError **error
     return NULL;
 }
 
-/* As with the vendor, every flag has a value, and the first other word begins the program. */
+/*
+ * As with the vendor, every flag has a value, the last of a name counts, and the first other word
+ * begins the program.
+ */
 static gboolean split(char *const *words, GArray *all, NpMsprofRequest *request, GError **error)
 {
     while (*words && g_str_has_prefix(*words, "--") && !g_str_equal(*words, "--")) {
@@ -107,6 +110,9 @@ static gboolean split(char *const *words, GArray *all, NpMsprofRequest *request,
             return np_fail(error, NP_ERROR_USAGE, "%s needs a value", word);
         Given given = {g_strndup(word + 2, strcspn(word + 2, "=")), equals ? equals + 1 : *words++};
         given.flag = find_flag(given.name, given.value, error);
+        for (guint i = all->len; i-- > 0;)
+            if (g_str_equal(g_array_index(all, Given, i).name, given.name))
+                g_array_remove_index(all, i);
         g_array_append_val(all, given);
         if (!given.flag)
             return FALSE;
@@ -146,16 +152,15 @@ static gboolean translate(const Given *given, NpMsprofRequest *request, GError *
     if (flag->collects)
         g_ptr_array_add(request->collection, g_strdup_printf("--%s=%s", given->name, given->value));
     if (flag->exports)
-        g_ptr_array_add(request->export,
-                        g_strconcat(flag->exports,
-                                    g_str_has_suffix(flag->exports, "=") ? given->value : "",
-                                    NULL));
+        g_ptr_array_add(request->export, g_strconcat(flag->exports, given->value, NULL));
     if (g_str_equal(given->name, "output"))
         request->output = given->value;
     else if (g_str_equal(given->name, "pid"))
         request->pid = given->value;
     else if (g_str_equal(given->name, "application"))
         request->application = given->value;
+    else if (g_str_equal(given->name, "type"))
+        request->only_database = g_str_equal(given->value, "db");
     return TRUE;
 }
 

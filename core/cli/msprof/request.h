@@ -21,6 +21,7 @@ typedef struct {
     const char *pid;
     char *const *trailing; /* The program and its arguments. */
     const char *application;
+    gboolean only_database;
     GPtrArray *collection; /* Flags for `record` or `attach`. */
     GPtrArray *export;     /* Flags for `export`. */
 } NpMsprofRequest;
