@@ -86,14 +86,16 @@ static GHashTable *taken_stamps(const NpOutputFolder *folder)
 /* Creates the hidden file that keeps the stamp from an export that runs beside this one. */
 static int lock_stamp(NpOutputFolder *folder)
 {
-    g_autofree char *path = g_strdup_printf("%s/.npuprof_%s", folder->path, folder->stamp);
+    char *path = g_strdup_printf("%s/.npuprof_%s", folder->path, folder->stamp);
     pthread_mutex_lock(&lock);
+    /* Listed before it exists, so that it is removed even if the listing runs out of memory. */
+    g_ptr_array_add(folder->temporary, path);
     int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, NP_FILE_MODE);
     int cause = fd < 0 ? errno : 0;
-    if (fd >= 0) {
+    if (fd >= 0)
         close(fd);
-        g_ptr_array_add(folder->temporary, g_steal_pointer(&path));
-    }
+    else
+        g_ptr_array_remove(folder->temporary, path);
     pthread_mutex_unlock(&lock);
     return cause;
 }
