@@ -57,6 +57,10 @@ struct NpColumns {
     uint32_t cores[NPUPROF_SIDE_COUNT];
     double rated_mhz;
     double counter_mhz;
+
+    /* Each side's columns end here, and the rest use both. Most kernels leave one side idle. */
+    size_t side_ends[NPUPROF_SIDE_COUNT];
+    double idle_values[NP_MAX_COLUMNS];
 };
 
 /* The column that each formula gives. A pipe's time comes before it. */
@@ -230,6 +234,8 @@ static const npuprof_metric_group *find_group(const npuprof_metrics *metrics, co
     return NULL;
 }
 
+static void evaluate(const NpColumns *columns, size_t first, size_t end, const NpSideCounters *ran, int64_t task_duration_ns, double *values);
+
 NpColumns *np_columns_new(const NpPlugin *plugin, const NpColumnSetup *setup)
 {
     const npuprof_metrics *metrics = np_plugin_metrics(plugin);
@@ -258,7 +264,10 @@ NpColumns *np_columns_new(const NpPlugin *plugin, const NpColumnSetup *setup)
             add_group(columns, side, groups[side], &list);
         else
             add_plain_counts(columns, side, &list);
+        for (int later = side; later < NPUPROF_SIDE_COUNT; later++)
+            columns->side_ends[later] = columns->count;
     }
+    evaluate(columns, 0, columns->count, &(NpSideCounters){0}, 0, columns->idle_values);
     if (groups[NPUPROF_SIDE_CUBE])
         add_verdicts(columns, groups[NPUPROF_SIDE_CUBE]);
     return columns->count ? g_steal_pointer(&columns) : NULL;
@@ -321,25 +330,25 @@ static double utilization(const NpColumns *columns, const NpSideCounters *ran, i
     return known_quotient(100.0 * ran->cycles, available);
 }
 
-void np_columns_evaluate(const NpColumns *columns, const NpSideCounters sides[NPUPROF_SIDE_COUNT],
-                         int64_t task_duration_ns, double *values)
+/* Fills the values of some columns of one side. */
+static void evaluate(const NpColumns *columns, size_t first, size_t end, const NpSideCounters *ran, int64_t task_duration_ns, double *values)
 {
-    double time_ns = 0; /* Of the current side, whose first column it is. */
-    for (size_t i = 0; i < columns->count; i++) {
+    const double cycles = ran->cycles;
+    double time_ns = 0; /* A side's first column. */
+    for (size_t i = first; i < end; i++) {
         const Recipe *recipe = &columns->recipes[i];
         npuprof_side side = columns->list[i].side;
-        const NpSideCounters *ran = &sides[side];
         double sum = 0;
         for (unsigned term = 0; term < recipe->term_count; term++)
             sum += recipe->factors[term] * ran->values[recipe->slots[term]];
-        double ratio = ran->cycles ? sum / ran->cycles : 0;
+        double ratio = cycles > 0 ? sum / cycles : 0;
 
         switch (recipe->source) {
         case SOURCE_CORE_TIME:
             values[i] = time_ns = core_time_ns(columns, side, ran);
             break;
         case SOURCE_CYCLES:
-            values[i] = ran->cycles;
+            values[i] = cycles;
             break;
         case SOURCE_SUM:
             values[i] = sum;
@@ -374,4 +383,28 @@ void np_columns_evaluate(const NpColumns *columns, const NpSideCounters sides[NP
             break;
         }
     }
+}
+
+static bool is_idle(const NpSideCounters *side)
+{
+    uint64_t any = side->cycles | side->ticks;
+    if (any)
+        return false;
+    for (size_t i = 0; i < NPUPROF_MAX_COUNTERS; i++)
+        any |= side->values[i];
+    return !any;
+}
+
+void np_columns_evaluate(const NpColumns *columns, const NpSideCounters sides[NPUPROF_SIDE_COUNT],
+                         int64_t task_duration_ns, double *values)
+{
+    size_t first = 0;
+    for (int side = 0; side < NPUPROF_SIDE_COUNT; first = columns->side_ends[side++]) {
+        size_t end = columns->side_ends[side];
+        if (is_idle(&sides[side]))
+            memcpy(values + first, columns->idle_values + first, (end - first) * sizeof *values);
+        else
+            evaluate(columns, first, end, &sides[side], task_duration_ns, values);
+    }
+    evaluate(columns, first, columns->count, &sides[NPUPROF_SIDE_CUBE], task_duration_ns, values);
 }

@@ -41,8 +41,8 @@ static uint64_t load_side(const npuprof_traits *traits, const NpDeviceBatch *bat
         return 0;
     const uint64_t *words = batch->words + execution->counters[set] - 1;
     into->cycles = words[NP_COUNTER_CYCLES];
-    memcpy(into->values, words + NP_COUNTER_VALUES,
-           MIN(traits->counter_slots, NPUPROF_MAX_COUNTERS) * sizeof *words);
+    for (uint32_t i = 0; i < MIN(traits->counter_slots, NPUPROF_MAX_COUNTERS); i++)
+        into->values[i] = words[NP_COUNTER_VALUES + i];
     if (set & NP_COUNTERS_OF_BLOCKS)
         return words[NP_COUNTER_EXTENT];
     into->ticks = words[NP_COUNTER_EXTENT];
@@ -71,7 +71,7 @@ static bool may_lack_records(const npuprof_traits *traits, const NpDeviceBatch *
 }
 
 void np_counter_values(const NpColumns *columns, const npuprof_traits *traits,
-                       const NpDeviceBatch *batch, const NpExecution *execution, NpCountedTask task,
+                       const NpDeviceBatch *batch, const NpExecution *execution, const NpCountedTask *task,
                        double values[NP_MAX_COLUMNS])
 {
     npuprof_side leader = execution->counters[0] ? NPUPROF_SIDE_CUBE : NPUPROF_SIDE_VECTOR;
@@ -79,12 +79,12 @@ void np_counter_values(const NpColumns *columns, const npuprof_traits *traits,
     NpSideCounters sides[NPUPROF_SIDE_COUNT] = {0};
     load_side(traits, batch, execution, leader, false, &sides[leader]);
     uint64_t records =
-        load_side(traits, batch, execution, follower, task.mix_blocks != 0, &sides[follower]);
-    sides[leader].blocks = task.blocks == NP_NONE ? 0 : task.blocks;
+        load_side(traits, batch, execution, follower, task->mix_blocks != 0, &sides[follower]);
+    sides[leader].blocks = task->blocks == NP_NONE ? 0 : task->blocks;
     if (records > 0)
-        sides[follower].blocks = task.mix_blocks == NP_NONE ? 0 : task.mix_blocks;
-    sides[leader].mhz = sides[follower].mhz = task.mhz;
+        sides[follower].blocks = task->mix_blocks == NP_NONE ? 0 : task->mix_blocks;
+    sides[leader].mhz = sides[follower].mhz = task->mhz;
     np_columns_evaluate(columns, sides, execution->end_ns - execution->start_ns, values);
-    if (may_lack_records(traits, batch, execution, task.mix_blocks, records))
+    if (may_lack_records(traits, batch, execution, task->mix_blocks, records))
         forget_side(columns, follower, values);
 }

@@ -109,8 +109,8 @@ static NpName name_item(NpOpenCalls *calls, const NpFunction *function, uint64_t
     if (function->level == MSPROF_REPORT_HCCL_NODE_LEVEL ||
         (function->level == MSPROF_REPORT_NODE_LEVEL &&
          function->type == MSPROF_REPORT_NODE_LAUNCH_TYPE))
-        return np_dictionary_name(&calls->input->dictionary, item);
-    return np_dictionary_label(&calls->input->dictionary, item);
+        return np_host_input_name(calls->input, item, true);
+    return np_host_input_name(calls->input, item, false);
 }
 
 /* At the limit, the calls that have ended go; if none has, the outermost does. */
@@ -130,8 +130,7 @@ static void make_room(NpOpenCalls *calls, NpHostThread *thread, uint64_t ticks)
             (--thread->depth - dropped) * sizeof *thread->open);
 }
 
-const NpHostCall *np_open_calls_begin(NpOpenCalls *calls, const NpHostCursor *cursor,
-                                      const NpDueRecord *due)
+void np_open_calls_begin(NpOpenCalls *calls, const NpHostCursor *cursor, const NpDueRecord *due, NpHostCall *call)
 {
     const NpCallRecord *record = np_host_cursor_record(cursor, due);
     NpHostThread *thread = np_open_calls_thread(calls, record->call.threadId);
@@ -147,21 +146,23 @@ const NpHostCall *np_open_calls_begin(NpOpenCalls *calls, const NpHostCursor *cu
     int64_t end_ns = np_host_input_ns(calls->input, due->end_ticks);
     if (function->loads_model)
         thread->load_end_ns = MAX(thread->load_end_ns, end_ns);
+    NpName item = name_item(calls, function, record->call.itemId);
+    int64_t start_ns = np_host_input_ns(calls->input, due->ticks);
     NpOpenCall *open = &thread->open[thread->depth++];
-    *open = (NpOpenCall){
-        .call.start_ns = np_host_input_ns(calls->input, due->ticks),
-        .call.end_ns = end_ns,
-        .call.id = calls->count++,
-        .call.parent = around > 0 ? thread->open[around - 1].call.id : NPUPROF_UNKNOWN,
-        .call.function = function,
-        .call.thread = thread->id,
-        .call.item = name_item(calls, function, record->call.itemId),
-        .call.has_arrow = function->has_arrow,
-        .call.in_model_load = end_ns <= thread->load_end_ns,
-        .end_ticks = due->end_ticks,
-        .is_static = cursor->is_static,
+    open->call = *call = (NpHostCall){
+        .start_ns = start_ns,
+        .end_ns = end_ns,
+        .id = calls->count++,
+        .parent = around > 0 ? thread->open[around - 1].call.id : NPUPROF_UNKNOWN,
+        .function = function,
+        .thread = thread->id,
+        .item = item,
+        .has_arrow = function->has_arrow,
+        .in_model_load = end_ns <= thread->load_end_ns,
     };
-    return &open->call;
+    open->end_ticks = due->end_ticks;
+    open->scope = NULL;
+    open->is_static = cursor->is_static;
 }
 
 static void enter(NpCallNest *nest, NpOpenCall *open)

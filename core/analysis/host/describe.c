@@ -52,7 +52,11 @@ void np_describer_clear(NpDescriber *describer)
 
 static const Type *find_type(NpDescriber *describer, uint32_t number)
 {
-    Type *type = np_row_set_get(&describer->types, &number);
+    Type *type = describer->types.rows->len ? np_row_set_row(&describer->types, describer->last_type) : NULL;
+    if (type && type->number == number)
+        return type;
+    describer->last_type = np_row_set_add(&describer->types, &number);
+    type = np_row_set_row(&describer->types, describer->last_type);
     if (type->name != NP_NO_NAME)
         return type;
     NpNames *names = describer->input->names;
@@ -143,8 +147,7 @@ bool np_describer_begin(NpDescriber *describer, const NpTrackRecord *record, boo
     };
     if (record->header.length >= NP_TRACK_LENGTH_WITH_KERNEL)
         launch->kernel_name =
-            (traits & NP_TYPE_COMPUTES ? np_dictionary_name : np_dictionary_label)(
-                &input->dictionary, record->track.kernelName);
+            np_host_input_name(input, record->track.kernelName, traits & NP_TYPE_COMPUTES);
     if (record->header.length == NP_TRACK_LENGTH_WITH_EXTRA && traits & NP_TYPE_COMPUTES)
         read_extra(input->names, record, launch);
     find_model(input, nest, launch);
@@ -153,7 +156,6 @@ bool np_describer_begin(NpDescriber *describer, const NpTrackRecord *record, boo
     NpOpenCalls *calls = describer->calls;
     *pending = (NpPendingLaunch){
         .launch = launch,
-        .ticks = record->header.ticks,
         .op_type = type->type.op_type,
         .node = np_scope_hold(np_open_call_scope(calls, nest.node)),
         .communication = np_scope_hold(np_open_call_scope(calls, nest.communication)),

@@ -6,7 +6,8 @@
 /* A launch whose calls may hold records that are yet to be read. */
 struct NpPendingLaunch {
     NpHostLaunch *launch;
-    uint64_t ticks;
+    const NpHostThread *thread;
+    uint64_t open_until_ticks; /* When the last call ends that may describe it. */
     uint32_t op_type; /* As in NpTaskType. */
     /* It holds these, which may be NULL. */
     NpScope *node;
@@ -22,6 +23,7 @@ typedef struct {
     uint64_t annotations_used;
 
     NpRowSet types;
+    uint32_t last_type; /* The row that was used last. */
     GByteArray *name_traits;
     NpName states[2]; /* By is_static. */
     NpName flags[2];

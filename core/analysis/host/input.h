@@ -34,6 +34,8 @@ typedef struct {
     uint32_t model;
 } NpCapturedOperator;
 
+#define NP_CACHED_NAMES 1024
+
 /* The dictionary and the tensors' texts change as they are used, by one thread at a time. */
 typedef struct {
     const NpCapture *capture;
@@ -41,6 +43,10 @@ typedef struct {
     const npuprof_traits *traits; /* NULL without a plugin. */
     NpNames *names;
     NpDictionary dictionary;
+    struct NpCachedName {
+        uint64_t hash;
+        NpName name;
+    } cached_names[NP_CACHED_NAMES];
     NpTensorTexts *tensor_texts;
 
     NpRecordClock clock;
@@ -72,6 +78,15 @@ NpStream *np_host_input_stream(const NpHostInput *input, const char *name, bool 
 
 /* The same, but whichever there is, and the aging one if there are both. */
 NpStream *np_host_input_any_stream(const NpHostInput *input, const char *name);
+
+/* As np_dictionary_name if `required`, else as np_dictionary_label. A launch asks several times. */
+static inline NpName np_host_input_name(NpHostInput *input, uint64_t hash, bool required)
+{
+    struct NpCachedName *cached = &input->cached_names[(hash ^ hash >> 32) % NP_CACHED_NAMES];
+    if (cached->hash != hash)
+        *cached = (struct NpCachedName){hash, (required ? np_dictionary_name : np_dictionary_label)(&input->dictionary, hash)};
+    return cached->name;
+}
 
 /* The runtime's name for a type of task, else the usual one, else NULL. Any thread. */
 const char *np_host_input_type_name(const NpHostInput *input, uint32_t number);

@@ -64,7 +64,7 @@ static NpHostMark read_mark(NpHostInput *input, const NpMarkRecord *record)
         .payload_type = (uint32_t)STAMP(record).payloadType,
         .message_type = STAMP(record).messageType,
         .domain =
-            extended ? np_dictionary_label(&input->dictionary, STAMP(record).domain) : NP_NO_NAME,
+            extended ? np_host_input_name(input, STAMP(record).domain, false) : NP_NO_NAME,
         .extended = extended,
     };
 }

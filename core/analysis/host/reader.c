@@ -8,9 +8,12 @@
 
 #define MAX_CURSORS (2 * NP_HOST_KINDS)
 
-/* A launch waits for the end of its node call, but no longer than it takes to read so many batches.
+/* A launch waits for the end of its node call and for its annotation, but no longer than it takes to read so many batches.
  */
 #define PATIENCE_BATCHES 8
+
+/* A record is fetched into the cache so many records before its turn. */
+#define PREFETCHED 4
 
 /* Smaller streams are not worth a thread. */
 #define BYTES_PER_SKIMMER ((uint64_t)4 << 20)
@@ -20,7 +23,7 @@ typedef struct {
     NpHostBatch *batch;
     NpPendingLaunch *launches;
     uint64_t number;
-    uint64_t open_until_ticks; /* When the last call ends that describes one of its launches. */
+    size_t described; /* So many of its launches are. */
 } Pending;
 
 struct NpHostReader {
@@ -33,6 +36,7 @@ struct NpHostReader {
     NpOpenCalls *calls;
     NpDescriber describer;
     GQueue pending;
+    bool may_have_annotations;
     uint64_t batch_count;
     uint64_t swept_ticks;
     bool has_launches;
@@ -99,13 +103,15 @@ NpHostReader *np_host_reader_new(NpHostInput *input, const NpPass *pass)
     }
     skim(reader);
     reader->describer.has_descriptions = find_cursor(reader, NP_HOST_BASIC_INFO) != NULL;
+    reader->may_have_annotations =
+        np_host_input_stream(input, np_host_kind_stream(NP_HOST_TENSORS), true) != NULL;
     return reader;
 }
 
 static NpHostBatch *finish_batch(NpHostReader *reader)
 {
     g_autofree Pending *pending = g_queue_pop_head(&reader->pending);
-    for (size_t i = 0; i < pending->batch->launch_count; i++)
+    for (size_t i = pending->described; i < pending->batch->launch_count; i++)
         np_describer_finish(&reader->describer, &pending->launches[i]);
     g_free(pending->launches);
     return pending->batch;
@@ -155,6 +161,20 @@ static NpHostThread *forget_finished_kernel(const NpHostReader *reader, NpHostTh
     return thread;
 }
 
+/* Describes launches in their order as soon as their calls have ended, while those are in the cache. */
+static void describe_until(NpHostReader *reader, uint64_t ticks)
+{
+    for (const GList *link = reader->pending.head; link; link = link->next) {
+        Pending *pending = link->data;
+        for (; pending->described < pending->batch->launch_count; pending->described++) {
+            NpPendingLaunch *launch = &pending->launches[pending->described];
+            if (launch->open_until_ticks >= ticks || (launch->thread->last_kernel == launch && launch->thread->last_kernel_batch == pending->number))
+                return;
+            np_describer_finish(&reader->describer, launch);
+        }
+    }
+}
+
 static void add_launch(NpHostReader *reader, Pending *pending, const NpTrackRecord *record,
                        bool is_static, NpHostThread *thread, NpCallNest nest)
 {
@@ -163,6 +183,8 @@ static void add_launch(NpHostReader *reader, Pending *pending, const NpTrackReco
     NpPendingLaunch *waiting = &pending->launches[batch->launch_count];
     if (!np_describer_begin(&reader->describer, record, is_static, nest, waiting, launch))
         return;
+    waiting->thread = thread;
+    waiting->open_until_ticks = record->header.ticks;
     batch->launch_count++;
     reader->has_launches = true;
 
@@ -172,15 +194,16 @@ static void add_launch(NpHostReader *reader, Pending *pending, const NpTrackReco
             give_arrow(reader, &open->call);
         launch->call = open->call;
         if (nest.node || waiting->copy)
-            pending->open_until_ticks = MAX(pending->open_until_ticks, open->end_ticks);
+            waiting->open_until_ticks = open->end_ticks;
     }
-    if (launch->traits & NP_TYPE_COMPUTES && !is_static) {
+    if (reader->may_have_annotations && launch->traits & NP_TYPE_COMPUTES && !is_static) {
         if (thread->annotation)
             np_annotations_offer(&reader->describer, forget_finished_kernel(reader, thread),
                                  waiting);
         thread->last_kernel = waiting;
         thread->last_kernel_batch = pending->number;
     }
+    describe_until(reader, record->header.ticks);
 }
 
 static void add_to_scope(NpHostInput *input, NpScope *scope, const NpHostCursor *cursor,
@@ -255,10 +278,11 @@ static void merge(NpHostReader *reader, Pending *pending, Lane *lanes, size_t co
         for (Lane *lane = lanes + 1; lane < lanes + count; lane++)
             first = lane->ticks < first->ticks ? lane : first;
         if (first->cursor->kind == NP_HOST_CALL)
-            batch->calls[batch->call_count++] =
-                *np_open_calls_begin(reader->calls, first->cursor, first->next);
+            np_open_calls_begin(reader->calls, first->cursor, first->next, &batch->calls[batch->call_count++]);
         else
             add_record(reader, pending, first->cursor, first->next);
+        if (first->end - first->next > PREFETCHED)
+            __builtin_prefetch(np_host_cursor_record(first->cursor, first->next + PREFETCHED));
         if (++first->next < first->end)
             first->ticks = first->next->ticks;
         else
@@ -296,16 +320,16 @@ static void sweep(NpHostReader *reader)
         (Pending){batch, g_new(NpPendingLaunch, counts[NP_HOST_TRACK]), reader->batch_count++};
     g_queue_push_tail(&reader->pending, pending);
     merge(reader, pending, lanes, lane_count);
+    describe_until(reader, until_ticks);
     reader->swept_ticks = until_ticks;
 }
 
-/* A batch always waits for the next, which may hold a launch's annotation or a call's launch. */
+/* A batch always waits for the next, which may hold a launch that gives one of its calls an arrow. */
 static bool is_ready(const NpHostReader *reader)
 {
     guint count = reader->pending.length;
-    return count > PATIENCE_BATCHES ||
-           (count > 1 &&
-            ((Pending *)reader->pending.head->data)->open_until_ticks < reader->swept_ticks);
+    const Pending *first = count > 1 ? reader->pending.head->data : NULL;
+    return first && (count > PATIENCE_BATCHES || first->described == first->batch->launch_count);
 }
 
 void *np_host_reader_next(void *self)

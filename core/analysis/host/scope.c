@@ -90,7 +90,7 @@ NpScopeOperator *np_scope_first_operator(const NpScope *scope)
 
 static NpScopeOperator *get_operator(NpScope *scope, NpHostInput *input, uint64_t hash)
 {
-    NpName name = np_dictionary_name(&input->dictionary, hash) ?: scope->item;
+    NpName name = np_host_input_name(input, hash, true) ?: scope->item;
     NpScopeOperator *found = np_scope_find_operator(scope, name);
     if (found)
         return found;
@@ -115,7 +115,7 @@ void np_scope_add_basic_info(NpScope *scope, NpHostInput *input, const NpBasicIn
     info->described = true;
     info->is_static = is_static;
     info->task_type = record->info.taskType;
-    info->op_type = np_dictionary_name(&input->dictionary, record->info.opType);
+    info->op_type = np_host_input_name(input, record->info.opType, true);
     info->block_dim = record->info.blockDim;
     info->op_flag = record->info.opFlag;
 }
@@ -123,7 +123,7 @@ void np_scope_add_basic_info(NpScope *scope, NpHostInput *input, const NpBasicIn
 void np_scope_add_attributes(NpScope *scope, NpHostInput *input, const NpAttributesRecord *record)
 {
     get_operator(scope, input, record->info.opName)->info.attributes =
-        np_dictionary_label(&input->dictionary, record->info.hashId);
+        np_host_input_name(input, record->info.hashId, false);
 }
 
 /* Records with one time continue a list. The next with another time begins it again. */
@@ -181,7 +181,7 @@ void *np_timed_values_next(NpTimedValues *values, int64_t time_ns, guint *place,
 
 void np_scope_add_contexts(NpScope *scope, NpHostInput *input, const NpContextsRecord *record)
 {
-    NpName name = np_dictionary_name(&input->dictionary, record->info.opName);
+    NpName name = np_host_input_name(input, record->info.opName, true);
     int64_t time_ns = np_host_input_ns(input, record->header.ticks);
     for (uint32_t i = 0; i < MIN(record->info.ctxIdNum, MSPROF_CTX_ID_MAX_NUM); i++)
         add_value(&scope->contexts, record->info.ctxIds[i], time_ns, &name, sizeof name);
@@ -197,8 +197,8 @@ void np_scope_add_transfer(NpScope *scope, NpHostInput *input, const NpTransferR
 {
     NpTransferInfo transfer = {
         .context = record->info.ctxId,
-        .name = np_dictionary_label(&input->dictionary, record->info.itemId),
-        .group = np_dictionary_label(&input->dictionary, record->info.groupName),
+        .name = np_host_input_name(input, record->info.itemId, false),
+        .group = np_host_input_name(input, record->info.groupName, false),
         .local_rank = record->info.localRank,
         .remote_rank = record->info.remoteRank,
         .rank_count = record->info.rankSize,
@@ -225,8 +225,8 @@ void np_scope_add_collective(NpScope *scope, NpHostInput *input, const NpCollect
         .described = true,
         .relay = record->info.relay,
         .retry = record->info.retry,
-        .group = np_dictionary_label(&input->dictionary, record->info.groupName),
-        .algorithm = np_dictionary_label(&input->dictionary, record->info.algType),
+        .group = np_host_input_name(input, record->info.groupName, false),
+        .algorithm = np_host_input_name(input, record->info.algType, false),
         .data_type = record->info.dataType,
         .group_hash = record->info.groupName,
         .count = record->info.count,

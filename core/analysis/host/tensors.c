@@ -1,9 +1,9 @@
 #include "analysis/host/tensors.h"
 
+#include <npuprof/bytes.h>
 #include <npuprof/compat/prof_records.h>
 
 #include "analysis/enums.h"
-#include "table/row-set.h"
 
 /* The cache starts again beyond this, since junk after a tensor's last dimension can vary. */
 #define MAX_CACHED_BYTES ((size_t)8 << 20)
@@ -22,10 +22,19 @@ struct NpTensorTexts {
     size_t cached_bytes;
 };
 
+/* This runs for every launch, and unlike in np_hash_bytes no product waits for the one before. */
 static guint hash_entry(const void *key)
 {
     const Entry *entry = key;
-    return np_hash_bytes(entry->tensors, entry->size);
+    const char *bytes = (const char *)entry->tensors;
+    uint64_t sum = npuprof_u32(bytes, entry->size - sizeof(uint32_t));
+    uint64_t factor = UINT64_C(0x9E3779B97F4A7C15);
+    for (size_t at = 0; at + sizeof sum <= entry->size; at += sizeof sum) {
+        unsigned __int128 product = (unsigned __int128)npuprof_u64(bytes, at) * factor;
+        sum += (uint64_t)product ^ (uint64_t)(product >> 64);
+        factor += UINT64_C(0xBF58476D1CE4E5B8);
+    }
+    return (guint)(sum ^ sum >> 32);
 }
 
 static gboolean entries_equal(const void *first, const void *second)

@@ -120,7 +120,7 @@ static uint32_t flags_without_launch(const NpExecution *execution)
     }
 }
 
-static NpMatch describe(NpKnownLaunch *launch, const NpExecution *execution)
+static void describe(NpKnownLaunch *launch, const NpExecution *execution, NpMatch *match)
 {
     bool counts_sides = launch->device->input->traits->two_core_kinds;
     const NpHostLaunch *host = &launch->host;
@@ -138,8 +138,12 @@ static NpMatch describe(NpKnownLaunch *launch, const NpExecution *execution)
     bool on_cube = execution->counters[0], on_vector = execution->counters[NP_COUNTERS_OF_VECTOR];
     if (counts_sides && on_cube != on_vector)
         flags = on_vector ? flags | NP_TASK_VECTOR_LED : flags & ~(uint32_t)NP_TASK_VECTOR_LED;
-    return (NpMatch){launch, kernel, .flags = flags, .name = kernel ? kernel->name : NP_NO_NAME,
-                     .replay.time_ns = NP_NO_TIME};
+    match->launch = launch;
+    match->kernel = kernel;
+    match->global_id = 0;
+    match->flags = flags;
+    match->name = kernel ? kernel->name : NP_NO_NAME;
+    match->replay.time_ns = NP_NO_TIME;
 }
 
 static void note_replay(NpDeviceJoin *device, const NpHostLaunch *launch)
@@ -218,7 +222,7 @@ static bool match_execution(NpDeviceJoin *device, const NpExecution *execution, 
         launch = np_launch_store_missing(&device->state->store, &device->launches, &query);
         launch->host.indexed.has_run = true;
     }
-    *match = describe(launch, execution);
+    describe(launch, execution, match);
     if (is_maintenance)
         match->flags &= ~(uint32_t)NP_TASK_UNEXPLAINED;
     NpRuns *runs = np_known_launch_runs(launch, execution->key.context);
@@ -295,7 +299,9 @@ NpMatch np_device_join_describe_unfinished(NpDeviceJoin *device, const NpExecuti
     NpKnownLaunch *launch = (NpKnownLaunch *)found;
     if (launch->host.subtasks)
         running.key.context = launch->host.subtasks->context;
-    return describe(launch, &running);
+    NpMatch match = {0};
+    describe(launch, &running, &match);
+    return match;
 }
 
 void np_device_join_stop(NpDeviceJoin *device)

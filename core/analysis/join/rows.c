@@ -3,6 +3,10 @@
 #include "analysis/device/counter-values.h"
 #include "analysis/rules/layouts.h"
 
+/* A launch is fetched into the cache so many tasks before its row. */
+#define PREFETCHED 4
+#define CACHE_LINE 64
+
 static npuprof_cell only_if(bool known, int64_t value)
 {
     return npuprof_integer(known ? value : NPUPROF_UNKNOWN);
@@ -201,7 +205,7 @@ static NpCountedTask count_blocks(NpDeviceJoin *device, const NpExecution *execu
 
 static void set_counters(const NpRowWriter *writer, const NpDeviceJoin *device,
                          const NpDeviceBatch *batch, const NpExecution *execution,
-                         NpCountedTask task, npuprof_cell *cells)
+                         const NpCountedTask *task, npuprof_cell *cells)
 {
     const NpDeviceOutline *outline = device->outline;
     size_t count = 0;
@@ -250,7 +254,7 @@ static void write_task(const NpRowWriter *writer, NpDeviceJoin *device, const Np
     row[NP_TASK_STEP] = step;
     set_launch(row, match);
     set_kernel(row, kernel);
-    set_counters(writer, device, batch, execution, counted, row + NP_TASK_WIDTH);
+    set_counters(writer, device, batch, execution, &counted, row + NP_TASK_WIDTH);
 }
 
 static void write_transfer(npuprof_cell *row, const npuprof_cell *collective,
@@ -402,6 +406,12 @@ static void write_speeds(const NpRowWriter *writer, NpDeviceJoin *device, int64_
     }
 }
 
+static void prefetch_launch(const NpKnownLaunch *launch)
+{
+    for (size_t at = 0; launch && at < sizeof *launch; at += CACHE_LINE)
+        __builtin_prefetch((const char *)launch + at);
+}
+
 void np_write_device(const NpRowWriter *writer, NpDeviceJoin *device, int64_t until_ns)
 {
     NpJoinState *state = device->state;
@@ -417,6 +427,8 @@ void np_write_device(const NpRowWriter *writer, NpDeviceJoin *device, int64_t un
                 write_collectives(writer, device, execution->start_ns);
                 collective_ns = np_collectives_next_start(device->collectives);
             }
+            if (matched->written + PREFETCHED < matched->matched)
+                prefetch_launch(match[PREFETCHED].launch);
             if (match->launch) {
                 write_task(writer, device, batch, execution, match);
                 np_launch_store_release(&state->store, match->launch);
