@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <locale.h>
+#include <malloc.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -73,6 +74,17 @@ static void on_abort(int number G_GNUC_UNUSED, siginfo_t *signal, void *context 
     raise(SIGABRT);
 }
 
+/*
+ * Readers make and free batches of about a megabyte all the time. Left to itself, malloc hands
+ * those back to the kernel and takes them again, and raises its threshold for larger blocks without
+ * end.
+ */
+static void tune_malloc(void)
+{
+    mallopt(M_MMAP_THRESHOLD, 2 << 20);
+    mallopt(M_TRIM_THRESHOLD, 8 << 20);
+}
+
 static void watch_memory(void)
 {
     g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, on_fatal_error, NULL);
@@ -101,6 +113,7 @@ int main(int argc, char **argv)
 {
     /* Only the character set: numbers in the outputs never follow the locale. */
     setlocale(LC_CTYPE, "");
+    tune_malloc();
     watch_memory();
     survive_closed_pipes();
     if (argc < 2) {

@@ -1,7 +1,5 @@
 #include "cli/report-flags.h"
 
-#include <malloc.h>
-
 #include "base/error.h"
 #include "config/settings.h"
 #include "export/print.h"
@@ -63,8 +61,6 @@ gboolean np_report_flags_parse(NpReportFlags *flags, const NpCommand *command,
         return np_fail(error, NP_ERROR_USAGE, "--top takes a number from 1, and --rank one from 0");
     if (!flags->paths)
         return np_fail(error, NP_ERROR_USAGE, "name what to read: %s", command->arguments);
-    /* Left to itself, malloc raises this after one capture, and the next then takes more memory. */
-    mallopt(M_MMAP_THRESHOLD, 1 << 20);
     return find_plugins(flags, error);
 }
 

@@ -234,7 +234,8 @@ static const npuprof_metric_group *find_group(const npuprof_metrics *metrics, co
     return NULL;
 }
 
-static void evaluate(const NpColumns *columns, size_t first, size_t end, const NpSideCounters *ran, int64_t task_duration_ns, double *values);
+static void evaluate(const NpColumns *columns, size_t first, size_t end, const NpSideCounters *ran,
+                     int64_t task_duration_ns, double *values);
 
 NpColumns *np_columns_new(const NpPlugin *plugin, const NpColumnSetup *setup)
 {
@@ -331,7 +332,8 @@ static double utilization(const NpColumns *columns, const NpSideCounters *ran, i
 }
 
 /* Fills the values of some columns of one side. */
-static void evaluate(const NpColumns *columns, size_t first, size_t end, const NpSideCounters *ran, int64_t task_duration_ns, double *values)
+static void evaluate(const NpColumns *columns, size_t first, size_t end, const NpSideCounters *ran,
+                     int64_t task_duration_ns, double *values)
 {
     const double cycles = ran->cycles;
     double time_ns = 0; /* A side's first column. */

@@ -71,8 +71,8 @@ static bool may_lack_records(const npuprof_traits *traits, const NpDeviceBatch *
 }
 
 void np_counter_values(const NpColumns *columns, const npuprof_traits *traits,
-                       const NpDeviceBatch *batch, const NpExecution *execution, const NpCountedTask *task,
-                       double values[NP_MAX_COLUMNS])
+                       const NpDeviceBatch *batch, const NpExecution *execution,
+                       const NpCountedTask *task, double values[NP_MAX_COLUMNS])
 {
     npuprof_side leader = execution->counters[0] ? NPUPROF_SIDE_CUBE : NPUPROF_SIDE_VECTOR;
     npuprof_side follower = leader == NPUPROF_SIDE_CUBE ? NPUPROF_SIDE_VECTOR : NPUPROF_SIDE_CUBE;

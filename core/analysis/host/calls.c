@@ -130,7 +130,8 @@ static void make_room(NpOpenCalls *calls, NpHostThread *thread, uint64_t ticks)
             (--thread->depth - dropped) * sizeof *thread->open);
 }
 
-void np_open_calls_begin(NpOpenCalls *calls, const NpHostCursor *cursor, const NpDueRecord *due, NpHostCall *call)
+void np_open_calls_begin(NpOpenCalls *calls, const NpHostCursor *cursor, const NpDueRecord *due,
+                         NpHostCall *call)
 {
     const NpCallRecord *record = np_host_cursor_record(cursor, due);
     NpHostThread *thread = np_open_calls_thread(calls, record->call.threadId);

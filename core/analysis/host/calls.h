@@ -60,7 +60,8 @@ static inline NpHostThread *np_open_calls_thread(NpOpenCalls *calls, uint32_t id
 }
 
 /* Calls and instants must come in the order of their times. */
-void np_open_calls_begin(NpOpenCalls *calls, const NpHostCursor *cursor, const NpDueRecord *due, NpHostCall *call);
+void np_open_calls_begin(NpOpenCalls *calls, const NpHostCursor *cursor, const NpDueRecord *due,
+                         NpHostCall *call);
 NpCallNest np_open_calls_nest(NpOpenCalls *calls, NpHostThread *thread, uint64_t ticks);
 
 /* The call's scope, which it holds while it is open. NULL for NULL. */

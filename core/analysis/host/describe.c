@@ -52,7 +52,8 @@ void np_describer_clear(NpDescriber *describer)
 
 static const Type *find_type(NpDescriber *describer, uint32_t number)
 {
-    Type *type = describer->types.rows->len ? np_row_set_row(&describer->types, describer->last_type) : NULL;
+    Type *type =
+        describer->types.rows->len ? np_row_set_row(&describer->types, describer->last_type) : NULL;
     if (type && type->number == number)
         return type;
     describer->last_type = np_row_set_add(&describer->types, &number);

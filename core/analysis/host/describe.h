@@ -8,7 +8,7 @@ struct NpPendingLaunch {
     NpHostLaunch *launch;
     const NpHostThread *thread;
     uint64_t open_until_ticks; /* When the last call ends that may describe it. */
-    uint32_t op_type; /* As in NpTaskType. */
+    uint32_t op_type;          /* As in NpTaskType. */
     /* It holds these, which may be NULL. */
     NpScope *node;
     NpScope *communication;

@@ -84,7 +84,8 @@ static inline NpName np_host_input_name(NpHostInput *input, uint64_t hash, bool 
 {
     struct NpCachedName *cached = &input->cached_names[(hash ^ hash >> 32) % NP_CACHED_NAMES];
     if (cached->hash != hash)
-        *cached = (struct NpCachedName){hash, (required ? np_dictionary_name : np_dictionary_label)(&input->dictionary, hash)};
+        *cached = (struct NpCachedName){
+            hash, (required ? np_dictionary_name : np_dictionary_label)(&input->dictionary, hash)};
     return cached->name;
 }
 

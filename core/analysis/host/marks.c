@@ -63,8 +63,7 @@ static NpHostMark read_mark(NpHostInput *input, const NpMarkRecord *record)
         .category = STAMP(record).category,
         .payload_type = (uint32_t)STAMP(record).payloadType,
         .message_type = STAMP(record).messageType,
-        .domain =
-            extended ? np_host_input_name(input, STAMP(record).domain, false) : NP_NO_NAME,
+        .domain = extended ? np_host_input_name(input, STAMP(record).domain, false) : NP_NO_NAME,
         .extended = extended,
     };
 }

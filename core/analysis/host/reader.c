@@ -8,7 +8,8 @@
 
 #define MAX_CURSORS (2 * NP_HOST_KINDS)
 
-/* A launch waits for the end of its node call and for its annotation, but no longer than it takes to read so many batches.
+/* A launch waits for the end of its node call and for its annotation, but no longer than it takes
+ * to read so many batches.
  */
 #define PATIENCE_BATCHES 8
 
@@ -161,14 +162,17 @@ static NpHostThread *forget_finished_kernel(const NpHostReader *reader, NpHostTh
     return thread;
 }
 
-/* Describes launches in their order as soon as their calls have ended, while those are in the cache. */
+/* Describes launches in their order as soon as their calls have ended, while those are in the
+ * cache. */
 static void describe_until(NpHostReader *reader, uint64_t ticks)
 {
     for (const GList *link = reader->pending.head; link; link = link->next) {
         Pending *pending = link->data;
         for (; pending->described < pending->batch->launch_count; pending->described++) {
             NpPendingLaunch *launch = &pending->launches[pending->described];
-            if (launch->open_until_ticks >= ticks || (launch->thread->last_kernel == launch && launch->thread->last_kernel_batch == pending->number))
+            if (launch->open_until_ticks >= ticks ||
+                (launch->thread->last_kernel == launch &&
+                 launch->thread->last_kernel_batch == pending->number))
                 return;
             np_describer_finish(&reader->describer, launch);
         }
@@ -278,7 +282,8 @@ static void merge(NpHostReader *reader, Pending *pending, Lane *lanes, size_t co
         for (Lane *lane = lanes + 1; lane < lanes + count; lane++)
             first = lane->ticks < first->ticks ? lane : first;
         if (first->cursor->kind == NP_HOST_CALL)
-            np_open_calls_begin(reader->calls, first->cursor, first->next, &batch->calls[batch->call_count++]);
+            np_open_calls_begin(reader->calls, first->cursor, first->next,
+                                &batch->calls[batch->call_count++]);
         else
             add_record(reader, pending, first->cursor, first->next);
         if (first->end - first->next > PREFETCHED)
@@ -324,7 +329,8 @@ static void sweep(NpHostReader *reader)
     reader->swept_ticks = until_ticks;
 }
 
-/* A batch always waits for the next, which may hold a launch that gives one of its calls an arrow. */
+/* A batch always waits for the next, which may hold a launch that gives one of its calls an arrow.
+ */
 static bool is_ready(const NpHostReader *reader)
 {
     guint count = reader->pending.length;

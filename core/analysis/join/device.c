@@ -195,7 +195,8 @@ static void keep(NpDeviceJoin *device, const NpExecution *execution, NpMatch *ma
     else
         runs->global_id = ++state->last_global_id;
     match->global_id = runs->global_id - 1;
-    if ((launch->host.in_graph || runs->count > 1) &&
+    match->in_graph = launch->host.in_graph || runs->count > 1;
+    if (match->in_graph &&
         device->replay.time_ns >= (launch->is_missing ? NP_NO_TIME : launch->host.indexed.time_ns))
         match->replay = device->replay;
     launch->references++;

@@ -22,6 +22,7 @@ typedef struct {
     int64_t global_id;
     uint32_t flags; /* NpTaskRole bits. */
     NpName name;
+    bool in_graph;
     NpReplay replay; /* For a task of a graph. */
 } NpMatch;
 

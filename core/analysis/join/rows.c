@@ -158,7 +158,7 @@ static void set_launch(npuprof_cell *row, const NpMatch *match)
     row[NP_TASK_REPLAY_NS] = instant(replay->time_ns);
     row[NP_TASK_REPLAY_CALL] = only_if(is_replayed, replay->call);
     /* When a graph was built says nothing of when its tasks were handed over. */
-    if (is_replayed || launch->in_graph || match->flags & NP_TASK_REPLAY)
+    if (match->in_graph)
         row[NP_TASK_LAUNCHED_NS] = only_if(is_replayed, replay->launched_ns);
     else
         row[NP_TASK_LAUNCHED_NS] = row[call->function ? NP_TASK_CALL_END_NS : NP_TASK_LAUNCH_NS];

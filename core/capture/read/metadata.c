@@ -13,6 +13,9 @@
 #define LATEST_NS (INT64_C(1) << 62)
 
 /* One reading of a counter and of the monotonic clock beside it. */
+/* NTP sets the wall clock when it is 128 ms off, and otherwise slews it by up to 500 ppm. */
+#define CLOCK_STEP_NS (100 * NP_NS_PER_MS)
+
 typedef struct {
     bool known;
     int64_t monotonic_ns;
@@ -26,6 +29,7 @@ typedef struct {
     int64_t start_monotonic_ns;
     Anchor host;
     Anchor device;
+    int64_t end_monotonic_ns; /* 0 if not known. */
 } Clocks;
 
 static GHashTable *new_values(void)
@@ -165,6 +169,7 @@ static Clocks read_clocks(NpFolder *folder)
     if (g_file_test(end_path, G_FILE_TEST_EXISTS)) {
         g_autoptr(GHashTable) end = read_json(folder, "end_info");
         parse_time(g_hash_table_lookup(end, "collectionTimeEnd"), NP_NS_PER_US, &folder->end_ns);
+        parse_time(g_hash_table_lookup(end, "clockMonotonicRaw"), 1, &clocks.end_monotonic_ns);
     }
     return clocks;
 }
@@ -281,6 +286,26 @@ static void borrow(NpFolder **folders, Clocks *clocks, guint count, guint needy)
         own->start_ns = own->start_monotonic_ns = own->host.monotonic_ns;
 }
 
+/* Replaces a reading of the wall clock that is further from the monotonic clock's than slewing
+ * explains. */
+static void follow_monotonic(const Clocks *origin, int64_t monotonic_ns, int64_t *unix_ns)
+{
+    int64_t elapsed_ns = monotonic_ns - origin->start_monotonic_ns, expected_ns;
+    if (!__builtin_add_overflow(origin->start_ns, elapsed_ns, &expected_ns) && expected_ns > 0 &&
+        llabs(*unix_ns - expected_ns) > CLOCK_STEP_NS + llabs(elapsed_ns) / 1000)
+        *unix_ns = expected_ns;
+}
+
+/* The wall clock may be set while a job runs, so only the host's first reading of it counts. */
+static void undo_clock_steps(NpFolder *folder, Clocks *clocks, const Clocks *host)
+{
+    if (!host->started)
+        return;
+    follow_monotonic(host, clocks->start_monotonic_ns, &clocks->start_ns);
+    if (folder->end_ns && clocks->end_monotonic_ns > clocks->start_monotonic_ns)
+        follow_monotonic(host, clocks->end_monotonic_ns, &folder->end_ns);
+}
+
 static int parse_id(const char *text)
 {
     gint64 id;
@@ -345,6 +370,7 @@ gboolean np_capture_read_metadata(NpCapture *capture, GError **error)
     }
     for (guint i = 0; i < count; i++) {
         borrow(folders, clocks, count, i);
+        undo_clock_steps(folders[i], &clocks[i], &clocks[0]);
         set_clocks(folders[i], &clocks[i]);
         correct_drift(folders[i], capture->host);
         set_channels_on(folders[i]);

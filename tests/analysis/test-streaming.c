@@ -1,0 +1,213 @@
+/* Captures that take many batches: what lies far apart in their files still finds each other. */
+#include <npuprof/bytes.h>
+
+#include "analysis/check.h"
+
+#define US INT64_C(1000)
+
+enum {
+    PERIOD_NS = 20000,
+    LAG_NS = 3000000
+};
+
+static int64_t launch_ns(int task)
+{
+    return (int64_t)(task + 1) * PERIOD_NS;
+}
+
+static const char *kernel_name(int task)
+{
+    static const char *const names[] = {"a", "b", "c", "d", "e", "f", "g"};
+    return names[task % G_N_ELEMENTS(names)];
+}
+
+static void run_kernel(Builder *builder, int task, TaskId id)
+{
+    NpSpan span = {launch_ns(task) + LAG_NS, launch_ns(task) + LAG_NS + 5000};
+    builder_run(builder, span, id);
+    builder_counters(builder, span, id, NP_NONE, 1000 + task, false);
+}
+
+static void launch_collective(Builder *builder, int64_t time, TaskId first, int tasks)
+{
+    uint64_t name = builder_hash(builder, "hcom_allReduce_");
+    for (int i = 0; i < tasks; i++) {
+        int64_t begin = time + 10 + INT64_C(100) * i;
+        builder_call(builder, NP_LEVEL_COMMUNICATION, TYPE_MASTER, (NpSpan){begin, begin + 50},
+                     name);
+        builder_track(builder, begin + 10, (TaskId){first.stream, first.task + i},
+                      TRACK_NOTIFY_WAIT);
+        uint8_t *info =
+            builder_record(builder, "additional.hccl_info", NP_LEVEL_COMMUNICATION, begin + 10);
+        npuprof_put_u64(info, 40, 7042);
+        npuprof_put_u32(info, 68, NP_NONE);
+    }
+    builder_call(builder, NP_LEVEL_NODE, TYPE_LAUNCH, (NpSpan){time, time + 900}, name);
+}
+
+/* Each thread keeps its records back for a while of its own, up to the whole capture. */
+static void test_threads_in_batches(void)
+{
+    enum {
+        TASKS = 20000,
+        THREADS = 5
+    };
+    int next[THREADS] = {0, 1, 2, 3, 4};
+    Builder builder = new_builder();
+    for (int left = TASKS; left > 0;) {
+        int thread = g_test_rand_int_range(0, THREADS);
+        builder.thread = thread;
+        for (int batch = 1 << g_test_rand_int_range(0, 12); batch > 0 && next[thread] < TASKS;
+             batch--, left--) {
+            builder_launch(&builder, launch_ns(next[thread]), (TaskId){1, next[thread]},
+                           kernel_name(next[thread]));
+            next[thread] += THREADS;
+        }
+    }
+    for (int i = 0; i < TASKS; i++)
+        run_kernel(&builder, i, (TaskId){1, i});
+    g_autoptr(Dump) dump = close_and_analyse(&builder);
+    assert_complete(dump);
+    g_assert_cmpuint(count_rows(dump, "tasks"), ==, TASKS);
+    for (int i = 0; i < TASKS; i++) {
+        g_assert_cmpstr(name_of(dump, i), ==, kernel_name(i));
+        g_assert_cmpstr(text_in(task_of(dump, i), "input_shapes"), ==, "8,64;64");
+        g_assert_cmpint(number_in(task_of(dump, i), "aic_total_cycles"), ==, 1000 + i);
+        g_assert_cmpint(number_in(row_of(dump, "calls", i), "start_ns"), ==, launch_ns(i));
+    }
+}
+
+/* A kernel, a collective and a hung task last while more tasks run than the join ever holds. */
+static void test_long_and_hung_tasks(void)
+{
+    enum {
+        TASKS = 45000
+    };
+    const int64_t end = launch_ns(TASKS) + LAG_NS;
+    Builder builder = new_builder();
+    builder_launch(&builder, 1 * US, (TaskId){2, 0}, "Long");
+    builder_launch(&builder, 2 * US, (TaskId){2, 1}, "Queued");
+    builder_launch(&builder, 3 * US, (TaskId){3, 0}, "Hung");
+    launch_collective(&builder, 4 * US, (TaskId){4, 0}, 2);
+    for (uint16_t stream = 2; stream <= 4; stream++)
+        builder_edge(&builder, 10 * US + stream, (TaskId){stream, 0}, NP_NONE, false);
+    for (int i = 0; i < TASKS; i++) {
+        npuprof_put_u64(builder_track(&builder, launch_ns(i), (TaskId){1, i}, TRACK_AICORE), 40,
+                        builder_hash(&builder, kernel_name(i)));
+        run_kernel(&builder, i, (TaskId){1, i});
+    }
+    builder_edge(&builder, end, (TaskId){2, 0}, NP_NONE, true);
+    builder_counters(&builder, (NpSpan){20 * US, end}, (TaskId){2, 0}, NP_NONE, 77, false);
+    builder_edge(&builder, end, (TaskId){4, 0}, NP_NONE, true);
+    builder_run(&builder, (NpSpan){end + US, end + 2 * US}, (TaskId){4, 1});
+    builder_run(&builder, (NpSpan){end + 3 * US, end + 4 * US}, (TaskId){2, 1});
+    g_autoptr(Dump) dump = close_and_analyse(&builder);
+
+    assert_tasks_in_order(dump);
+    g_assert_cmpuint(count_rows(dump, "tasks"), ==, TASKS + 4);
+    assert_fields(task_of(dump, 0), "name=Long aic_total_cycles=77");
+    g_assert_cmpint(number_in(task_of(dump, 0), "end_ns"), ==, end);
+    assert_fields(task_of(dump, TASKS + 3), "name=Queued");
+    g_assert_cmpuint(count_rows(dump, "collectives"), ==, 1);
+    g_assert_cmpint(number_in(row_of(dump, "collectives", 0), "end_ns"), ==, end + 2 * US);
+    g_assert_cmpuint(count_rows(dump, "unfinished"), ==, 1);
+    assert_fields(row_of(dump, "unfinished", 0), "name=Hung stream=3 start_ns=10003");
+    g_assert_cmpint(tally_of(dump, "device_0/ffts_profile.data")->unmatched, ==, 0);
+    g_assert_cmpint(tally_of(dump, "device_0/stars_soc.data")->unmatched, ==, 1);
+}
+
+enum {
+    STEPS = 1000,
+    STEP_TASKS = 50,
+    FIRST_ID = 40000 /* So that the ids wrap before the middle. */
+};
+
+/* With `graph`, every step also replays a kernel that was launched once, at the very start. */
+static char *build_steps(bool graph)
+{
+    Builder builder = new_builder();
+    if (graph)
+        builder_launch(&builder, 100, (TaskId){3, 0}, "Replayed");
+    for (int i = 0; i < STEPS * STEP_TASKS; i++) {
+        int64_t time = launch_ns(i);
+        int step = i / STEP_TASKS + 1;
+        TaskId id = {1, (FIRST_ID + i) % 65535};
+        if (id.task == 0) {
+            builder_host_flip(&builder, time - 1, id, 1);
+            builder_device_flip(&builder, time + LAG_NS - 1, id, 1);
+        }
+        if (i % STEP_TASKS == 0)
+            builder_keypoint(&builder, time + LAG_NS, 60000, step, NP_NONE);
+        builder_launch(&builder, time, id, kernel_name(i));
+        run_kernel(&builder, i, id);
+        if (i % STEP_TASKS != STEP_TASKS - 1)
+            continue;
+        launch_collective(&builder, time + US, (TaskId){2, step}, 1);
+        builder_run(&builder, (NpSpan){time + LAG_NS + 6 * US, time + LAG_NS + 7 * US},
+                    (TaskId){2, step});
+        if (graph)
+            builder_run(&builder, (NpSpan){time + LAG_NS + 8 * US, time + LAG_NS + 9 * US},
+                        (TaskId){3, 0});
+        builder_keypoint(&builder, time + LAG_NS + 10 * US, 60001, step, NP_NONE);
+    }
+    builder.thread = 2;
+    builder_call(&builder, NP_LEVEL_ACL, TYPE_ACL_COPY,
+                 (NpSpan){500, launch_ns(STEPS * STEP_TASKS) + LAG_NS}, 0);
+    return builder_close(&builder);
+}
+
+static void assert_same_rows(const Dump *whole, const Dump *part, const char *table, int step)
+{
+    guint next = 0;
+    for (guint i = 0; i < count_rows(whole, table); i++) {
+        if (number_in(row_of(whole, table, i), "step") != step)
+            continue;
+        g_autofree char *expected = without_ids(row_of(whole, table, i));
+        g_autofree char *found = without_ids(row_of(part, table, next++));
+        g_assert_cmpstr(found, ==, expected);
+    }
+    g_assert_cmpuint(next, >, 0);
+    g_assert_cmpuint(next, ==, count_rows(part, table));
+}
+
+static Dump *analyse_step(const char *path, const Dump *whole, int step)
+{
+    Dump *part =
+        try_analyse(path, (NpFilter){.by_step = true, .first_step = step, .last_step = step}, NULL);
+    assert_complete(part);
+    assert_consistent(part);
+    assert_same_rows(whole, part, "tasks", step);
+    assert_same_rows(whole, part, "collectives", step);
+    g_assert_cmpuint(count_rows(part, "steps"), ==, 1);
+    assert_fields(find_row(part, "calls", "thread=2"), "start_ns=500");
+    return part;
+}
+
+static void test_one_step(void)
+{
+    g_autofree char *path = build_steps(false);
+    g_autoptr(Dump) whole = analyse(path);
+    const int steps[] = {1, 511, g_test_rand_int_range(2, STEPS), STEPS};
+    for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {
+        g_autoptr(Dump) part = analyse_step(path, whole, steps[i]);
+        g_assert_cmpuint(part->bytes_read, <, whole->bytes_read / 4);
+    }
+}
+
+static void test_step_with_early_launch(void)
+{
+    g_autofree char *path = build_steps(true);
+    g_autoptr(Dump) whole = analyse(path);
+    g_autoptr(Dump) part = analyse_step(path, whole, 900);
+    assert_fields(call_of(part, find_row(part, "tasks", "name=Replayed")), "start_ns=100");
+}
+
+int main(int argc, char **argv)
+{
+    test_init(&argc, &argv);
+    g_test_add_func("/streaming/threads-in-batches", test_threads_in_batches);
+    g_test_add_func("/streaming/long-and-hung-tasks", test_long_and_hung_tasks);
+    g_test_add_func("/streaming/one-step", test_one_step);
+    g_test_add_func("/streaming/step-with-early-launch", test_step_with_early_launch);
+    return g_test_run();
+}
