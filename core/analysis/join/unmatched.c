@@ -154,13 +154,13 @@ static void account_for_tasks(const NpUnmatched *unmatched, const NpHostInput *h
             "host/aging." NP_TRACKS_STREAM ": missing, so no task of %s has a name", folder->name);
     report(unmatched, &unmatched->without_launch, task_log, tracks, "with no launch record",
            "were launched outside the capture or by the device itself");
-    if (unmatched->has_counters)
+    if (unmatched->has_counters || unmatched->outline->counter_order == NP_COUNTERS_IN_TURN)
         report(unmatched, &unmatched->without_counters, NULL, counter_log, "with no counters",
                "ran as counting began or ended");
     if (unmatched->without_description > 0)
         np_completeness_note(folder->completeness,
                              "%s: kernels with no description: %" PRIu64
-                             ", which are listed without their type and shapes",
+                             ", which are listed without their type",
                              folder->name, unmatched->without_description);
 }
 
