@@ -86,6 +86,7 @@ static void test_lost_device(void)
     assert_json(report, "/findings/0/id", "\"dead-device\"");
     test_assert_contains(evidence_of(report, "dead-device"), "failed or was lost");
     test_assert_contains(np_json_as_text(at(report, "/captures/0/problems/0")), "was lost");
+    g_assert_null(strstr(np_json_print(report, false), "ran outside the capture"));
 }
 
 /* What a hint names is missing without it. */

@@ -159,6 +159,49 @@ static void test_one_exported_step(void)
     assert_json(report, DEVICE "/time/span_ns", "90000");
 }
 
+/* The capture lasts 100 s, and its log ends within the first. */
+static void test_hung_kernel(void)
+{
+    g_autofree char *folder = test_folder();
+    Builder builder = sample_begin(folder, 4);
+    builder_launch(&builder, 500 * US, (TaskId){1, 5}, "Stuck");
+    builder_edge(&builder, 510 * US, (TaskId){1, 5}, NP_NONE, false);
+    g_autofree char *capture = builder_close(&builder);
+
+    /* Until the log is marked as finished, it may only have been cut short. */
+    g_autoptr(json_object) cut = report_of(3, capture);
+    assert_findings(cut, "");
+    g_autofree char *log = test_glob_one("%s/device_0/data/stars_soc*", capture);
+    g_autofree char *done = g_strconcat(log, ".done", NULL);
+    test_write(done, "filesize:576\n", -1);
+    g_autoptr(json_object) report = report_of(0, capture);
+    assert_findings(report, "dead-device");
+    test_assert_contains(evidence_of(report, "dead-device"),
+                         "finished nothing in the last 100 s of the capture. Its log ends while "
+                         "Stuck was running on stream 1, since 510 us");
+}
+
+/* A lost file is named before what follows from it, and its time is no stall. */
+static void test_lost_slices(void)
+{
+    g_autofree char *folder = test_folder();
+    Builder builder = builder_open(folder);
+    builder.slice_size = 64000;
+    for (int64_t i = 1; i < 3000; i++)
+        add_kernel(&builder, "Op", i, i * MS - 5 * US, (NpSpan){i * MS, (i + 1) * MS});
+    g_autofree char *capture = builder_close(&builder);
+    g_auto(GStrv) lost = test_glob("%s/device_0/data/stars_soc*slice_2*", capture);
+    for (char **file = lost; *file; file++)
+        test_remove(*file);
+    g_autoptr(json_object) report = report_of(3, capture);
+    json_object *problems = at(report, "/captures/0/problems");
+    test_assert_contains(np_json_as_text(np_json_at(problems, 0)), "slice 2 is missing");
+    test_assert_contains(np_json_as_text(np_json_at(problems, np_json_length(problems) - 1)),
+                         "launched but not in the task log");
+    g_assert_cmpfloat(number_at(report, DEVICE "/gaps/0/duration_ns"), >, 400 * MS);
+    assert_findings(report, "");
+}
+
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
@@ -170,5 +213,7 @@ int main(int argc, char **argv)
     g_test_add_func("/report/time/gap-with-many-calls", test_gap_with_many_calls);
     g_test_add_func("/report/time/activity-of-a-long-job", test_activity_of_a_long_job);
     g_test_add_func("/report/time/one-exported-step", test_one_exported_step);
+    g_test_add_func("/report/time/hung-kernel", test_hung_kernel);
+    g_test_add_func("/report/time/lost-slices", test_lost_slices);
     return g_test_run();
 }

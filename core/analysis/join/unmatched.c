@@ -111,11 +111,13 @@ void np_unmatched_add_task(NpUnmatched *unmatched, uint32_t stream, uint32_t tas
         add_by_id(unmatched, task);
 }
 
-static const char *other_cause(const NpStream *lacking)
+/* Whether records are missing from the stream for a reason other than their age. */
+static bool has_lost_records(const NpStream *stream)
 {
-    if (lacking && lacking->tally->aged_out)
-        return ", or whose records aged out";
-    return np_stream_has_losses(lacking) ? ", or whose records are among those lost" : "";
+    return stream &&
+           (stream->tally->cut_short ||
+            (np_stream_has_losses(stream) && !stream->tally->aged_out) ||
+            np_completeness_lost_device(stream->folder->completeness, stream->folder->device));
 }
 
 /* Records of `having` lack their partners in `lacking`. Either may be NULL. */
@@ -128,11 +130,18 @@ static void report(const NpUnmatched *unmatched, const NpHoles *holes, const NpS
     if (having)
         having->tally->unmatched += (int64_t)(holes->lost + at_edges);
     if (holes->lost > 0)
-        np_completeness_problem(folder->completeness, "%s: kernels %s: %" PRIu64 ", first %s",
-                                folder->name, lack, holes->lost, example);
-    if (at_edges > 0)
+        np_completeness_problem_in(folder->completeness, NP_PROBLEM_IN_JOIN,
+                                   "%s: kernels %s: %" PRIu64 ", first %s", folder->name, lack,
+                                   holes->lost, example);
+    if (at_edges > 0 && has_lost_records(lacking))
+        np_completeness_note(folder->completeness,
+                             "%s: kernels %s: %" PRIu64 ", as records are missing from %s",
+                             folder->name, lack, at_edges, lacking->tally->stream);
+    else if (at_edges > 0)
         np_completeness_note(folder->completeness, "%s: kernels %s: %" PRIu64 ", which %s%s",
-                             folder->name, lack, at_edges, harmless, other_cause(lacking));
+                             folder->name, lack, at_edges, harmless,
+                             lacking && lacking->tally->aged_out ? ", or whose records aged out"
+                                                                 : "");
 }
 
 /* Whether a stream may be absent merely because nothing happened in the time. */

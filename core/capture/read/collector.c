@@ -76,7 +76,8 @@ static void add_counts(NpCapture *capture, const NpAccountStream *counts)
                                 "%s: the oldest %" PRId64
                                 " %s were deleted to hold the storage limit",
                                 tally->stream, aged_out, unit);
-    if (tally->bytes < counts->kept)
+    tally->cut_short = tally->bytes < counts->kept;
+    if (tally->cut_short)
         np_completeness_problem(capture->completeness,
                                 "%s: its files hold %" PRIu64 " of the %" PRIu64
                                 " bytes that were written",

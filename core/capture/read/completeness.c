@@ -1,6 +1,7 @@
 #include "capture/read/completeness.h"
 
 #include "base/text.h"
+#include "capture/problems.h"
 
 #define MAX_LINES 1000
 
@@ -16,6 +17,7 @@ NpCompleteness *np_completeness_new(void)
     completeness->tallies = g_ptr_array_new_with_free_func(free_tally);
     completeness->problems = g_ptr_array_new_with_free_func(g_free);
     completeness->notes = g_ptr_array_new_with_free_func(g_free);
+    completeness->scopes = g_hash_table_new(NULL, NULL);
     g_mutex_init(&completeness->lock);
     return completeness;
 }
@@ -27,6 +29,7 @@ void np_completeness_free(NpCompleteness *completeness)
     g_ptr_array_unref(completeness->tallies);
     g_ptr_array_unref(completeness->problems);
     g_ptr_array_unref(completeness->notes);
+    g_hash_table_unref(completeness->scopes);
     g_mutex_clear(&completeness->lock);
     g_free(completeness);
 }
@@ -47,22 +50,35 @@ NpTally *np_completeness_tally(NpCompleteness *completeness, const char *stream)
     return tally;
 }
 
-static void add_line(NpCompleteness *completeness, GPtrArray *lines, const char *format,
-                     va_list arguments)
+static void add_line(NpCompleteness *completeness, GPtrArray *lines, NpProblemScope scope,
+                     const char *format, va_list arguments)
 {
     g_autofree char *line = g_strdup_vprintf(format, arguments);
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&completeness->lock);
-    if (lines->len < MAX_LINES)
-        g_ptr_array_add(lines, np_text_printable(line));
-    else if (lines == completeness->problems)
-        completeness->unlisted++;
+    if (lines->len >= MAX_LINES) {
+        completeness->unlisted += lines == completeness->problems;
+        return;
+    }
+    char *printable = np_text_printable(line);
+    g_ptr_array_add(lines, printable);
+    if (scope != NP_PROBLEM_OF_WHOLE)
+        g_hash_table_insert(completeness->scopes, printable, GINT_TO_POINTER(scope));
 }
 
 void np_completeness_problem(NpCompleteness *completeness, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    add_line(completeness, completeness->problems, format, arguments);
+    add_line(completeness, completeness->problems, NP_PROBLEM_OF_WHOLE, format, arguments);
+    va_end(arguments);
+}
+
+void np_completeness_problem_in(NpCompleteness *completeness, NpProblemScope scope,
+                                const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    add_line(completeness, completeness->problems, scope, format, arguments);
     va_end(arguments);
 }
 
@@ -70,13 +86,30 @@ void np_completeness_note(NpCompleteness *completeness, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    add_line(completeness, completeness->notes, format, arguments);
+    add_line(completeness, completeness->notes, NP_PROBLEM_OF_WHOLE, format, arguments);
     va_end(arguments);
 }
 
-static int compare_lines(const void *a, const void *b)
+gboolean np_completeness_lost_device(NpCompleteness *completeness, int device)
 {
-    return strverscmp(*(char *const *)a, *(char *const *)b);
+    g_autofree char *line = g_strdup_printf("device %d: " NP_PROBLEM_DEVICE_LOST, device);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&completeness->lock);
+    return g_ptr_array_find_with_equal_func(completeness->problems, line, g_str_equal, NULL);
+}
+
+/* A lost device is the cause of all else. */
+static int place_of(const char *line, GHashTable *scopes)
+{
+    return g_str_has_suffix(line, NP_PROBLEM_DEVICE_LOST)
+               ? -1
+               : GPOINTER_TO_INT(g_hash_table_lookup(scopes, line));
+}
+
+static int compare_lines(const void *left, const void *right, void *scopes)
+{
+    const char *a = *(char *const *)left, *b = *(char *const *)right;
+    int order = place_of(a, scopes) - place_of(b, scopes);
+    return order ? order : strverscmp(a, b);
 }
 
 static int compare_tallies(const void *a, const void *b)
@@ -87,8 +120,8 @@ static int compare_tallies(const void *a, const void *b)
 void np_completeness_sort(NpCompleteness *completeness)
 {
     g_ptr_array_sort(completeness->tallies, compare_tallies);
-    g_ptr_array_sort(completeness->problems, compare_lines);
-    g_ptr_array_sort(completeness->notes, compare_lines);
+    g_ptr_array_sort_with_data(completeness->problems, compare_lines, completeness->scopes);
+    g_ptr_array_sort_with_data(completeness->notes, compare_lines, completeness->scopes);
 }
 
 gboolean np_is_complete(const NpCompleteness *completeness)

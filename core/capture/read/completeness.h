@@ -8,15 +8,16 @@
 
 /* Counts are records. One thread at a time works on a tally. */
 typedef struct {
-    char *stream;      /* Such as "host/aging.api_event.data" or "device_0/stars_soc.data". */
-    int64_t reported;  /* By the collector's own count, or NP_UNKNOWN_COUNT. */
-    int64_t kept;      /* Sound records in the files, or NP_UNKNOWN_COUNT if not decoded. */
-    int64_t dropped;   /* By the collector, or on the device as sequence numbers show. */
-    int64_t aged_out;  /* Deleted under a storage limit. NP_UNKNOWN_COUNT: some were. */
-    int64_t damaged;   /* Unreadable. */
-    int64_t unmatched; /* Sound, but the record that belongs with it is missing. */
-    uint64_t bytes;    /* In the files. */
-    gboolean decoded;  /* FALSE: collected, but nothing has read it. */
+    char *stream;       /* Such as "host/aging.api_event.data" or "device_0/stars_soc.data". */
+    int64_t reported;   /* By the collector's own count, or NP_UNKNOWN_COUNT. */
+    int64_t kept;       /* Sound records in the files, or NP_UNKNOWN_COUNT if not decoded. */
+    int64_t dropped;    /* By the collector, or on the device as sequence numbers show. */
+    int64_t aged_out;   /* Deleted under a storage limit. NP_UNKNOWN_COUNT: some were. */
+    int64_t damaged;    /* Unreadable. */
+    int64_t unmatched;  /* Sound, but the record that belongs with it is missing. */
+    uint64_t bytes;     /* In the files. */
+    gboolean cut_short; /* The files hold fewer bytes than the collector wrote. */
+    gboolean decoded;   /* FALSE: collected, but nothing has read it. */
 } NpTally;
 
 typedef struct {
@@ -24,6 +25,7 @@ typedef struct {
     GPtrArray *problems; /* Printable lines, with file and offset. Any makes it incomplete. */
     GPtrArray *notes;    /* Printable lines that explain something, but mean no loss. */
     uint64_t unlisted;   /* Problems beyond those listed. */
+    GHashTable *scopes;  /* From a problem to its NpProblemScope, unless that is the widest. */
     GMutex lock;         /* Guards all of the above while threads read. Taken last. */
 } NpCompleteness;
 
@@ -34,6 +36,20 @@ void np_completeness_free(NpCompleteness *completeness);
 NpTally *np_completeness_tally(NpCompleteness *completeness, const char *stream);
 void np_completeness_problem(NpCompleteness *completeness, const char *format, ...)
     G_GNUC_PRINTF(2, 3);
+
+/* Problems are listed in this order, so that a cause comes before its symptoms. */
+typedef enum {
+    NP_PROBLEM_OF_WHOLE, /* Of a stream, a folder or a device: what np_completeness_problem adds. */
+    NP_PROBLEM_AT_PLACE, /* At an offset in a file. */
+    NP_PROBLEM_IN_JOIN,  /* Sound records whose partners are missing. */
+} NpProblemScope;
+
+void np_completeness_problem_in(NpCompleteness *completeness, NpProblemScope scope,
+                                const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Whether the collector found that the device had failed or was lost. Any thread. */
+gboolean np_completeness_lost_device(NpCompleteness *completeness, int device);
+
 void np_completeness_note(NpCompleteness *completeness, const char *format, ...)
     G_GNUC_PRINTF(2, 3);
 

@@ -34,12 +34,13 @@ void np_stream_problem(NpStream *stream, uint64_t offset, const char *cause)
     if (stream->listed > MAX_LISTED)
         return;
     if (stream->listed++ == MAX_LISTED) {
-        np_completeness_problem(completeness, "%s: further places are counted, but not listed",
-                                stream->tally->stream);
+        np_completeness_problem_in(completeness, NP_PROBLEM_AT_PLACE,
+                                   "%s: further places are counted, but not listed",
+                                   stream->tally->stream);
         return;
     }
     g_autofree char *place = np_stream_place(stream, offset);
-    np_completeness_problem(completeness, "%s: %s", place, cause);
+    np_completeness_problem_in(completeness, NP_PROBLEM_AT_PLACE, "%s: %s", place, cause);
 }
 
 void np_stream_damage(NpStream *stream, uint64_t offset, uint64_t records, const char *cause)

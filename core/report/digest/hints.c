@@ -49,7 +49,7 @@ static void finish(void *state, const NpDigesting *digesting)
             "--aic-metrics=PipeUtilization.");
     hint_if(digest, digest->host_calls == 0,
             "Host calls: record with --ascendcl=on --runtime-api=on.");
-    hint_if(digest, ran && !has_steps,
+    hint_if(digest, ran && !has_steps && !np_may_lack_tasks(digest),
             "Steps: the program must run a model or mark them, as with aclprofGetStepTimestamp.");
 }
 

@@ -168,6 +168,7 @@ static void finish(void *state, const NpDigesting *digesting)
         device->tasks = (double)sweep->tasks;
         if (!steady)
             continue;
+        device->last_work = g_strdup(np_cell_text(digesting, sweep->latest.name));
         device->time = describe_time(digesting, sweep, steady);
         device->activity =
             describe_activity(&sweep->curve, steady->now.time_ns, device->time->span_ns);

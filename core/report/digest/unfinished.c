@@ -1,5 +1,4 @@
 /* What each device was still running when its log ended, and whether it had been lost. */
-#include "capture/problems.h"
 #include "report/digest/parts.h"
 
 #define UNFINISHED_LISTED 16
@@ -41,26 +40,13 @@ static int likeliest_cause_first(const void *left, const void *right)
     return order ? order : np_compare_descending(b->start_ns, a->start_ns);
 }
 
-/* If the collector found the device lost, that moves to the front: it causes the other problems. */
-static bool bring_loss_forward(GArray *problems, double device)
-{
-    g_autofree char *line = g_strdup_printf("device %.0f: " NP_PROBLEM_DEVICE_LOST, device);
-    for (guint i = 0; i < problems->len; i++) {
-        char *problem = g_array_index(problems, char *, i);
-        if (g_str_equal(problem, line)) {
-            g_array_prepend_vals(g_array_remove_index(problems, i), (void *)&problem, 1);
-            return true;
-        }
-    }
-    return false;
-}
-
 static void finish(void *state G_GNUC_UNUSED, const NpDigesting *digesting)
 {
     NP_EACH (NpDeviceDigest, device, digesting->digest->devices) {
         g_array_sort(device->unfinished, likeliest_cause_first);
         np_list_cut(device->unfinished, &np_unfinished_task_schema, UNFINISHED_LISTED);
-        device->lost = bring_loss_forward(digesting->digest->problems, device->id);
+        device->lost =
+            np_completeness_lost_device(digesting->reading->capture->completeness, (int)device->id);
     }
 }
 

@@ -17,20 +17,24 @@ static double longest_operator_ns(const NpDigest *digest)
 static bool is_dead(const NpDigest *digest, const NpDeviceDigest *device)
 {
     const NpUnfinishedTask *task = np_list_at(device->unfinished, 0);
-    return device->lost ||
-           (task && !digest->filtered && digest->records.dropped + digest->records.damaged == 0 &&
-            digest->duration_ns - task->last_seen_ns >=
-                MAX(SILENT_NS, SILENT_FACTOR * longest_operator_ns(digest)));
+    return device->lost || (task && !digest->filtered && !np_may_lack_tasks(digest) &&
+                            digest->duration_ns - task->last_seen_ns >=
+                                MAX(SILENT_NS, SILENT_FACTOR * longest_operator_ns(digest)));
 }
 
-static char *describe_task(const NpUnfinishedTask *task)
+/* A lost device can take its last records with it, so this speaks only of the log. */
+static char *describe_end(const NpDeviceDigest *device)
 {
-    if (!task)
-        return g_strdup("Its log does not show what it was running.");
-    return g_strdup_printf("It was running %s%s%s on stream %s, since %s into the capture.",
-                           np_or_unknown(task->name), task->collective ? " of " : "",
-                           task->collective ? task->collective : "", np_whole(task->stream).text,
-                           np_duration(task->start_ns).text);
+    const NpUnfinishedTask *task = np_list_at(device->unfinished, 0);
+    if (task && (task->is_kernel || task->collective || !device->last_work))
+        return g_strdup_printf(
+            "Its log ends while %s%s%s was running on stream %s, since %s into the capture.",
+            np_or_unknown(task->name), task->collective ? " of " : "",
+            task->collective ? task->collective : "", np_whole(task->stream).text,
+            np_duration(task->start_ns).text);
+    if (device->last_work)
+        return g_strdup_printf("The last work in its log is %s.", device->last_work);
+    return g_strdup("Its log shows no work.");
 }
 
 static void check(const NpInquiry *inquiry)
@@ -41,7 +45,7 @@ static void check(const NpInquiry *inquiry)
             continue;
         const NpUnfinishedTask *task = np_list_at(device->unfinished, 0);
         double silent_ns = task ? digest->duration_ns - task->last_seen_ns : NAN;
-        g_autofree char *running = describe_task(task);
+        g_autofree char *running = describe_end(device);
         g_autofree char *fate =
             device->lost ? g_strdup("failed or was lost")
                          : g_strdup_printf("finished nothing in the last %s of the capture",

@@ -42,13 +42,6 @@ bool np_inquiry_has(const NpInquiry *inquiry, const NpRule *rule)
     return find_by_id(inquiry->digest->findings, rule->id) != NULL;
 }
 
-bool np_may_lack_tasks(const NpDigest *digest)
-{
-    const NpLostRecords *records = &digest->records;
-    return digest->problems->len > 0 && !(records->dropped + records->damaged == 0 &&
-                                          (records->unmatched == 0 || records->aged_out != 0));
-}
-
 NpWord np_device_label(const NpDeviceDigest *device)
 {
     NpWord label;

@@ -46,9 +46,6 @@ void np_finding_add(GArray *findings, const NpRule *rule, double time_ns, double
 /* Whether a rule earlier in the table has found something in this capture. */
 bool np_inquiry_has(const NpInquiry *inquiry, const NpRule *rule);
 
-/* Whether tasks may be missing from the midst of the capture, where they would look like idling. */
-bool np_may_lack_tasks(const NpDigest *digest);
-
 /* "Device 0" or "Rank 3 (device 0)". */
 NpWord np_device_label(const NpDeviceDigest *device);
 

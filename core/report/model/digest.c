@@ -126,6 +126,7 @@ const NpSchema np_device_digest_schema = NP_RECORD(NpDeviceDigest,
     NP_OPTIONAL(NpDeviceDigest, start_up_gap, np_gap_schema),
     NP_LIST(NpDeviceDigest, links, np_peer_link_schema),
     NP_LIST(NpDeviceDigest, unfinished, np_unfinished_task_schema),
+    NP_TEXT(NpDeviceDigest, last_work),
     NP_FLAG(NpDeviceDigest, lost));
 
 const NpSchema np_finding_schema = NP_RECORD(NpFinding,
@@ -182,4 +183,11 @@ const NpPipe *np_find_pipe(const GArray *pipes, const char *name)
             return pipe;
     }
     return NULL;
+}
+
+bool np_may_lack_tasks(const NpDigest *digest)
+{
+    const NpLostRecords *records = &digest->records;
+    return digest->problems->len > 0 && !(records->dropped + records->damaged == 0 &&
+                                          (records->unmatched == 0 || records->aged_out != 0));
 }

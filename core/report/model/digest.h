@@ -115,6 +115,7 @@ typedef struct {
     GArray *gaps;        /* NpGap, the longest first. */
     GArray *links;       /* NpPeerLink, the busiest first. */
     GArray *unfinished;  /* NpUnfinishedTask, the likeliest cause of a hang first. */
+    char *last_work;     /* The last task of its work that finished. */
     bool lost;
 } NpDeviceDigest;
 
@@ -177,6 +178,9 @@ static inline void np_totals_clear(NpTotals *totals)
     np_record_clear(&np_totals_schema, totals);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NpTotals, np_totals_clear)
+
+/* Whether tasks may be missing from the midst of the capture, where they would look like idling. */
+bool np_may_lack_tasks(const NpDigest *digest);
 
 /* The pipe of that name in a list of NpPipe, or NULL. */
 const NpPipe *np_find_pipe(const GArray *pipes, const char *name);

@@ -61,6 +61,12 @@ static void show_losses(NpDisplay *display, const NpReport *report)
     if (count > PROBLEMS_SHOWN)
         np_show_line(display, NP_STYLE_FAINT, "  and %.0f more problems; see %s",
                      count - PROBLEMS_SHOWN, display->is_page ? "below" : "--json or --html");
+    bool lacks_tasks = false;
+    NP_EACH (const NpDigest, capture, report->captures)
+        lacks_tasks |= np_may_lack_tasks(capture);
+    if (lacks_tasks)
+        np_show_line(display, NP_STYLE_PLAIN,
+                     "  The time of any task that is missing counts as idle.");
 }
 
 void np_show_header(NpDisplay *display, const NpReport *report,
