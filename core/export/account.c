@@ -1,6 +1,7 @@
 #include "export/account.h"
 
 #include "base/text.h"
+#include "capture/read/input.h"
 #include "derive/session.h"
 
 typedef struct {
@@ -62,7 +63,7 @@ static void describe_capture(GString *text, const AccountSink *sink)
     const NpReading *reading = sink->reading;
     const NpCapture *capture = reading->capture;
     const char *product = np_reading_product(reading);
-    append_printable(text, capture->path);
+    append_printable(text, np_input_path(capture));
     g_string_append_c(text, '\n');
     append_printable(text, product ? product : "Host only");
     if (capture->simulated)

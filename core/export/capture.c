@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 
 #include "base/file.h"
+#include "capture/read/input.h"
 #include "export/account.h"
 #include "export/sinks.h"
 
@@ -53,10 +54,10 @@ static NpOutputFolder *folder_of(const Export *export, const npuprof_file *file,
     return np_output_folder_attach(export->folder, path, error);
 }
 
-static gboolean open_folders(Export *export, GError **error)
+static gboolean open_folders(Export *export, const NpCapture *capture, GError **error)
 {
     const NpExportItem *item = export->item;
-    g_autofree char *inside = g_build_filename(item->capture, NP_VENDOR_OUTPUT_FOLDER, NULL);
+    g_autofree char *inside = g_build_filename(capture->path, NP_VENDOR_OUTPUT_FOLDER, NULL);
     export->folder = np_output_folder_new(item->output ? item->output : inside, error);
     return export->folder &&
            (!(export->options->formats & NP_FORMAT_DATABASE) ||
@@ -94,22 +95,37 @@ static gboolean open_target(Export *export, NpCapture *capture, unsigned threads
     return export->target != NULL;
 }
 
+/* The main file, or the one that takes its place. */
+static const NpViewFile *whole_file(const GArray *files)
+{
+    for (guint i = files->len; i-- > 1;) {
+        if (g_array_index(files, NpViewFile, i).file.flags & NPUPROF_FILE_INCLUDES_MAIN)
+            return &g_array_index(files, NpViewFile, i);
+    }
+    return &g_array_index(files, NpViewFile, 0);
+}
+
 /* A sink for each file of the format, if that was asked for. */
 static gboolean add_sinks(const Export *export, NpFormats format, npuprof_view_kind kind,
                           GError **error)
 {
-    if (!(export->options->formats & format))
-        return TRUE;
     const NpTarget *target = export->target;
-    g_autoptr(GArray) files =
-        np_views_by_file(target->views, kind, kind == NPUPROF_VIEW_CSV ? NULL : MAIN_FILE);
-    for (guint i = 0; i < files->len; i++) {
+    bool has_main = kind != NPUPROF_VIEW_CSV && kind != NPUPROF_VIEW_TEXT;
+    g_autoptr(GArray) files = np_views_by_file(target->views, kind, has_main ? MAIN_FILE : NULL);
+    bool replaced = has_main && whole_file(files) != (const NpViewFile *)files->data;
+    for (guint i = replaced; i < files->len; i++) {
         const NpViewFile *file = &g_array_index(files, NpViewFile, i);
+        bool marks_end = file->file.flags & NPUPROF_FILE_MARKS_THE_END;
+        if ((!marks_end && !(export->options->formats & format)) ||
+            (replaced && file->file.flags & NPUPROF_FILE_ALSO_IN_MAIN))
+            continue;
         NpOutputFolder *folder =
             folder_of(export, &file->file, format == NP_FORMAT_DATABASE, error);
         if (!folder)
             return FALSE;
-        if (format == NP_FORMAT_SUMMARY)
+        if (kind == NPUPROF_VIEW_TEXT)
+            np_add_text_sink(target, folder, file);
+        else if (format == NP_FORMAT_SUMMARY)
             np_add_csv_sink(target, folder, file);
         else if (format == NP_FORMAT_DATABASE)
             np_add_database_sink(target, folder, file);
@@ -127,7 +143,8 @@ static gboolean write_files(Export *export, unsigned threads, GError **error)
     if (!add_sinks(export, NP_FORMAT_DATABASE, NPUPROF_VIEW_DATABASE, error) ||
         !add_sinks(export, NP_FORMAT_PERFETTO, NPUPROF_VIEW_SLICES, error) ||
         !add_sinks(export, NP_FORMAT_TIMELINE, NPUPROF_VIEW_SLICES, error) ||
-        !add_sinks(export, NP_FORMAT_SUMMARY, NPUPROF_VIEW_CSV, error))
+        !add_sinks(export, NP_FORMAT_SUMMARY, NPUPROF_VIEW_CSV, error) ||
+        !add_sinks(export, NP_FORMAT_SUMMARY, NPUPROF_VIEW_TEXT, error))
         return FALSE;
     np_add_account_sink(target->pipeline, target->reading, export->folder, export->description);
     if (export->options->add_sink)
@@ -159,14 +176,14 @@ static void export_capture(NpExportItem *item, const NpExportOptions *options, u
                            NpProgress *progress)
 {
     g_auto(Export) export = {item, options, progress, .description = g_string_new(NULL)};
-    g_autoptr(NpCapture) capture = np_capture_open(item->capture, &item->error);
+    g_autoptr(NpCapture) capture = np_input_open(options->plugins, item->capture, &item->error);
     if (!capture)
         return;
     if (!has_chosen_device(capture, &options->filter)) {
         np_progress_add(progress, 1);
         return;
     }
-    if (open_folders(&export, &item->error) &&
+    if (open_folders(&export, capture, &item->error) &&
         open_target(&export, g_steal_pointer(&capture), threads, &item->error) &&
         write_files(&export, threads, &item->error))
         describe(&export);
@@ -191,7 +208,7 @@ gboolean np_export_draw(NpTrace *trace, NpCapture *capture, const NpAnalysisOpti
     if (!target)
         return FALSE;
     g_autoptr(GArray) files = np_views_by_file(target->views, NPUPROF_VIEW_SLICES, MAIN_FILE);
-    np_add_trace_sink(target, trace, &g_array_index(files, NpViewFile, 0));
+    np_add_trace_sink(target, trace, whole_file(files));
     np_pipeline_run(target->pipeline, threads);
     return TRUE;
 }

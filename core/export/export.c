@@ -2,10 +2,10 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "base/parallel.h"
 #include "export/capture.h"
 #include "export/interrupt.h"
 #include "export/operator/export.h"
-#include "export/parallel.h"
 #include "export/print.h"
 
 typedef struct {

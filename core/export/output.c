@@ -16,6 +16,7 @@
 #define BUFFER_SIZE ((size_t)256 * 1024)
 
 struct NpOutputFolder {
+    const char *end_mark; /* The name of the file that is committed last, or NULL. */
     char *path;
     char stamp[sizeof "YYYYMMDDhhmmss"];
     GHashTable *hidden;   /* A file's name to its path until the commit. */
@@ -201,12 +202,20 @@ FILE *np_output_folder_take_back(NpOutputFolder *folder, const char *name)
     return file;
 }
 
-static void name_files(NpOutputFolder *folder)
+void np_output_folder_mark_end(NpOutputFolder *folder, const char *name)
+{
+    folder->end_mark = g_intern_string(name);
+    np_output_close(np_output_open(folder, name));
+}
+
+static void name_files(NpOutputFolder *folder, const char *except)
 {
     GHashTableIter files;
     void *name, *hidden;
     g_hash_table_iter_init(&files, folder->hidden);
     while (!folder->first->error && g_hash_table_iter_next(&files, &name, &hidden)) {
+        if (g_strcmp0(name, except) == 0)
+            continue;
         g_autofree char *path = g_build_filename(folder->path, name, NULL);
         if (g_rename(hidden, path) != 0) {
             fail_locked(folder, name, g_strerror(errno));
@@ -220,9 +229,12 @@ static void name_files(NpOutputFolder *folder)
 gboolean np_output_folder_commit(NpOutputFolder *folder, GError **error)
 {
     pthread_mutex_lock(&lock);
-    name_files(folder);
-    for (NpOutputFolder *each = folder->next; each; each = each->next)
-        name_files(each);
+    for (int last = 0; last <= 1; last++) {
+        NpOutputFolder *each = folder;
+        do
+            name_files(each, last ? NULL : each->end_mark);
+        while ((each = each->next));
+    }
     pthread_mutex_unlock(&lock);
     if (folder->error)
         g_propagate_error(error, g_error_copy(folder->error));

@@ -26,6 +26,9 @@ gboolean np_output_folder_claim_stamp(NpOutputFolder *folder, GError **error);
 /* Gives every file its name. Fails, naming none, if any write failed. Close the files first. */
 gboolean np_output_folder_commit(NpOutputFolder *folder, GError **error);
 
+/* Adds an empty file that gets its name after all others of the folder. */
+void np_output_folder_mark_end(NpOutputFolder *folder, const char *name);
+
 /* Whether the commit is bound to fail. Any thread. */
 bool np_output_folder_has_failed(const NpOutputFolder *folder);
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "capture/read/input.h"
 #include "export/operator/export.h"
 
 static void free_item(void *data)
@@ -49,9 +50,10 @@ static NpExportItem *new_item(const char *root, const char *capture, gboolean is
     return item;
 }
 
-static gboolean add_captures(GPtrArray *items, const char *root, GHashTable *taken, GError **error)
+static gboolean add_captures(GPtrArray *items, NpRegistry *plugins, const char *root,
+                             GHashTable *taken, GError **error)
 {
-    g_autoptr(GPtrArray) captures = np_capture_find(root, error);
+    g_autoptr(GPtrArray) captures = np_input_find(plugins, root, error);
     if (!captures)
         return FALSE;
     g_auto(GStrv) dumps = np_operator_find_folders(root);
@@ -70,7 +72,7 @@ GPtrArray *np_export_plan(const char *const *paths, const NpExportOptions *optio
     g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(free_item);
     g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (; *paths; paths++) {
-        if (!add_captures(all, *paths, taken, error))
+        if (!add_captures(all, options->plugins, *paths, taken, error))
             return NULL;
     }
 

@@ -6,6 +6,7 @@
 #include "export/timeline/trace.h"
 
 void np_add_csv_sink(const NpTarget *target, NpOutputFolder *folder, const NpViewFile *file);
+void np_add_text_sink(const NpTarget *target, NpOutputFolder *folder, const NpViewFile *file);
 void np_add_database_sink(const NpTarget *target, NpOutputFolder *folder, const NpViewFile *file);
 
 typedef enum {

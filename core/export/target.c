@@ -1,5 +1,6 @@
 #include "export/target.h"
 
+#include "derive/input.h"
 #include "derive/operators.h"
 #include "derive/overlap.h"
 #include "derive/readers.h"
@@ -60,7 +61,7 @@ NpTarget *np_target_open(NpCapture *capture, const NpAnalysisOptions *options, G
 {
     g_autoptr(NpTarget) target = g_new0(NpTarget, 1);
     NpPipeline *pipeline = target->pipeline = np_pipeline_new();
-    const NpReading *reading = target->reading = np_reading_open(pipeline, capture, options, error);
+    const NpReading *reading = target->reading = np_input_read(pipeline, capture, options, error);
     if (!reading)
         return NULL;
     np_pipeline_add_operators(pipeline, reading);

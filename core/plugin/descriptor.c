@@ -108,10 +108,16 @@ static gboolean adopt_tables(NpDescriptor *copy, GError **error)
     for (const npuprof_reader *const *given = copy->tables.readers; given && *given; given++) {
         npuprof_reader reader = {0};
         COPY_TABLE(&reader, *given);
-        if (reader.stream ? !reader.feed : !reader.take)
+        if (reader.stream ? !reader.feed : !reader.take && !reader.produce && !reader.open)
             return lacks("a reader's size, or both its stream with feed and its take", error);
         if ((reader.table_count && !reader.tables) || (reader.view_count && !reader.views))
             return lacks("the tables or views that a reader counts", error);
+    }
+    for (const npuprof_reader *const *given = copy->tables.survey_files; given && *given; given++) {
+        npuprof_reader reader = {0};
+        COPY_TABLE(&reader, *given);
+        if (!reader.stream || !reader.feed)
+            return lacks("the stream or the feed of a survey's file", error);
     }
     return TRUE;
 }

@@ -1,8 +1,8 @@
 #include "report/report.h"
 
 #include "base/error.h"
+#include "base/parallel.h"
 #include "export/operator/export.h"
-#include "export/parallel.h"
 #include "export/progress.h"
 #include "report/findings/rules.h"
 #include "report/kernels.h"
@@ -156,7 +156,7 @@ static gboolean look_into(Assembly *assembly, GArray *sources, const char *path,
     const NpOperatorReaderOptions reading = {options->plugins, options->fallback,
                                              options->pass_table};
     guint known = sources->len;
-    if (!np_sources_find(sources, path, error))
+    if (!np_sources_find(sources, options->plugins, path, error))
         return FALSE;
     g_auto(GStrv) dumps = np_operator_find_folders(path);
     for (char **dump = dumps; *dump && options->rank == NP_ALL_RANKS; dump++) {

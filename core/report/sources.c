@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "capture/read/folder.h"
+#include "derive/input.h"
 #include "derive/readers.h"
 #include "export/export.h"
 #include "report/digest/file.h"
@@ -41,9 +42,9 @@ static void find_stored(GArray *sources, const char *folder, int depth)
     }
 }
 
-gboolean np_sources_find(GArray *sources, const char *path, GError **error)
+gboolean np_sources_find(GArray *sources, NpRegistry *plugins, const char *path, GError **error)
 {
-    g_autoptr(GPtrArray) captures = np_capture_find(path, error);
+    g_autoptr(GPtrArray) captures = np_input_find(plugins, path, error);
     if (!captures)
         return FALSE;
     np_capture_drop_copies(captures);
@@ -101,15 +102,15 @@ static void keep_digest(NpDigest *digest, const NpReading *reading G_GNUC_UNUSED
 static NpDigest *digest_capture(const char *path, const NpReportOptions *options, unsigned threads,
                                 GError **error)
 {
-    g_autoptr(NpCapture) capture = np_capture_open(path, error);
-    NpDigest *digest = capture ? digest_left_inside(capture) : NULL;
+    g_autoptr(NpCapture) capture = np_input_open(options->plugins, path, error);
+    /* A digest cannot tell whether a framework's files have changed. */
+    NpDigest *digest = capture && !capture->claimant ? digest_left_inside(capture) : NULL;
     if (!capture || digest)
         return digest;
     const NpAnalysisOptions analysis = {options->plugins, options->fallback,
                                         .one_thread = threads == 1};
     g_autoptr(NpPipeline) pipeline = np_pipeline_new();
-    const NpReading *reading =
-        np_reading_open(pipeline, g_steal_pointer(&capture), &analysis, error);
+    const NpReading *reading = np_input_read(pipeline, g_steal_pointer(&capture), &analysis, error);
     if (!reading)
         return NULL;
     np_readers_add(pipeline, reading, &analysis, NULL);

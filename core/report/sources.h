@@ -13,7 +13,7 @@ typedef struct {
 GArray *np_sources_new(void);
 
 /* Adds the captures at or below `path`; where there is none, the stored digests. */
-gboolean np_sources_find(GArray *sources, const char *path, GError **error);
+gboolean np_sources_find(GArray *sources, NpRegistry *plugins, const char *path, GError **error);
 
 /* Any thread. */
 void np_source_load(NpReportSource *source, const NpReportOptions *options, unsigned threads);

@@ -5,8 +5,9 @@
 #include <math.h>
 
 #include "base/log.h"
+#include "base/parallel.h"
+#include "capture/read/input.h"
 #include "export/capture.h"
-#include "export/parallel.h"
 #include "report/words.h"
 #include "table/row-set.h"
 
@@ -125,7 +126,8 @@ static void begin_place(Merger *merger, const char *title, int64_t shift_ns,
 static bool draw_from_records(Merger *merger, const NpDigest *digest,
                               const NpReportOptions *options)
 {
-    g_autoptr(NpCapture) capture = digest->path ? np_capture_open(digest->path, NULL) : NULL;
+    g_autoptr(NpCapture) capture =
+        digest->path ? np_input_open(options->plugins, digest->path, NULL) : NULL;
     if (!capture || capture->start_ns != digest->start_unix_ns)
         return false;
     const NpAnalysisOptions analysis = {options->plugins, options->fallback};

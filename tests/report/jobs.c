@@ -1,7 +1,7 @@
 #include "report/jobs.h"
 
+#include "base/parallel.h"
 #include "base/strv.h"
-#include "export/parallel.h"
 
 /* A job mostly waits for its simulated device. */
 #define JOBS_AT_ONCE 4

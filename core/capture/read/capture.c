@@ -1,5 +1,6 @@
 #include <sys/stat.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "capture/read/folder.h"
 
@@ -63,14 +64,32 @@ static gboolean add_devices(NpCapture *capture, GError **error)
     return TRUE;
 }
 
-NpCapture *np_capture_open(const char *path, GError **error)
+static NpCapture *new_capture(const char *path)
 {
-    g_autoptr(NpCapture) capture = g_new0(NpCapture, 1);
+    NpCapture *capture = g_new0(NpCapture, 1);
     capture->path = g_strdup(path);
     capture->completeness = np_completeness_new();
     capture->devices = g_ptr_array_new_with_free_func(free_folder);
     capture->pool_bytes = g_ptr_array_new_with_free_func((GDestroyNotify)g_byte_array_unref);
     capture->host = new_folder(capture, "host", NP_HOST_FOLDER);
+    return capture;
+}
+
+NpCapture *np_capture_new_empty(const char *path)
+{
+    NpCapture *capture = new_capture(path);
+    capture->is_empty = true;
+    capture->chip_id = capture->rank = -1;
+    NpFolder *host = capture->host;
+    host->info = g_hash_table_new(g_str_hash, g_str_equal);
+    host->sample = g_hash_table_ref(host->info);
+    host->host_clock = host->monotonic_clock = np_timebase(0, 0, NP_NS_PER_S);
+    return capture;
+}
+
+NpCapture *np_capture_open(const char *path, GError **error)
+{
+    g_autoptr(NpCapture) capture = new_capture(path);
     if (!add_devices(capture, error))
         return NULL;
     const GPtrArray *problems = capture->completeness->problems;
@@ -86,9 +105,9 @@ NpCapture *np_capture_open(const char *path, GError **error)
     return g_steal_pointer(&capture);
 }
 
-NpStream *np_capture_file_stream(NpCapture *capture, const char *relative)
+NpStream *np_capture_file_stream(NpCapture *capture, const char *folder, const char *relative)
 {
-    g_autofree char *path = g_build_filename(capture->path, relative, NULL);
+    g_autofree char *path = g_build_filename(folder, relative, NULL);
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return NULL;
@@ -106,6 +125,7 @@ void np_capture_free(NpCapture *capture)
     if (!capture)
         return;
     g_free(capture->path);
+    g_free(capture->input_folder);
     free_folder(capture->host);
     g_ptr_array_unref(capture->devices);
     g_ptr_array_unref(capture->pool_bytes);

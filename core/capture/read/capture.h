@@ -2,6 +2,8 @@
  */
 #pragma once
 
+#include <stdbool.h>
+
 #include "capture/read/completeness.h"
 #include "capture/read/timebase.h"
 
@@ -80,6 +82,13 @@ typedef struct {
 
     NpReadProgress progress;
     GPtrArray *pool_bytes; /* GByteArray: what slices point into. */
+
+    /* The rest is for a capture in a folder that a plugin claims (input.h), and otherwise 0. */
+    char *input_folder;
+    const struct NpPlugin *claimant;
+    bool is_empty;           /* The folder has no capture, and `path` is the folder itself. */
+    uint32_t job_pid;        /* As the framework knows it, which a container can make differ. */
+    struct NpSurvey *survey; /* Once it is being read. The pipeline owns it. */
 } NpCapture;
 
 /* Sorted paths of the captures at or below `path`: empty if there is none. NULL if unreadable. */
@@ -93,9 +102,8 @@ NpCapture *np_capture_open(const char *path, GError **error);
 void np_capture_free(NpCapture *capture);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpCapture, np_capture_free)
 
-/* One file as a stream of the host, by its path from the capture's folder. NULL if there is none.
- */
-NpStream *np_capture_file_stream(NpCapture *capture, const char *relative);
+/* One file as a stream of the host, by its path from `folder`. NULL if there is none. */
+NpStream *np_capture_file_stream(NpCapture *capture, const char *folder, const char *relative);
 
 const char *np_folder_info(const NpFolder *folder, const char *key);
 const char *np_folder_sample(const NpFolder *folder, const char *key);

@@ -58,21 +58,33 @@ static void say_left_out(const char *path, const char *cause)
     np_log("any capture in %s is left out: %s", printable, cause);
 }
 
+typedef struct {
+    NpClaim *claim; /* Or NULL. */
+    void *user;
+    GHashTable *seen;
+    GPtrArray *found;
+} Search;
+
 /* A PROF_* folder that cannot be listed counts, so that opening it says what is wrong. */
-static void look_into(const char *path, GHashTable *seen, GPtrArray *found, GPtrArray *deeper)
+static void look_into(const char *path, const Search *search, GPtrArray *deeper)
 {
     g_autofree char *name = g_path_get_basename(path);
     bool named_as_capture = g_str_has_prefix(name, "PROF_");
     if (named_as_capture && !g_file_test(path, G_FILE_TEST_EXISTS))
         say_left_out(path, "it is a link to nothing");
-    if (!is_new_folder(seen, path))
+    if (!is_new_folder(search->seen, path))
         return;
     g_autoptr(GPtrArray) entries = np_list_folder(path);
     int cause = errno;
     if (entries ? np_is_capture(path) : named_as_capture) {
-        g_ptr_array_add(found, g_strdup(path));
+        g_ptr_array_add(search->found, g_strdup(path));
         return;
     }
+    g_autofree char *inside = NULL;
+    if (search->claim && search->claim(path, &inside, search->user))
+        g_ptr_array_add(search->found, g_strdup(path));
+    if (inside)
+        is_new_folder(search->seen, inside);
     if (!entries)
         say_left_out(path, g_strerror(cause));
     else if (named_as_capture && entries->len == 0)
@@ -84,6 +96,11 @@ static void look_into(const char *path, GHashTable *seen, GPtrArray *found, GPtr
 }
 
 GPtrArray *np_capture_find(const char *path, GError **error)
+{
+    return np_capture_find_with_claims(path, NULL, NULL, error);
+}
+
+GPtrArray *np_capture_find_with_claims(const char *path, NpClaim *claim, void *user, GError **error)
 {
     g_autoptr(GPtrArray) entries = np_list_folder(path);
     if (!entries) {
@@ -97,7 +114,7 @@ GPtrArray *np_capture_find(const char *path, GError **error)
     for (int depth = 0; depth <= MAX_DEPTH && level->len > 0; depth++) {
         GPtrArray *deeper = g_ptr_array_new_with_free_func(g_free);
         for (guint i = 0; i < level->len; i++)
-            look_into(level->pdata[i], seen, found, deeper);
+            look_into(level->pdata[i], &(Search){claim, user, seen, found}, deeper);
         g_ptr_array_unref(level);
         level = deeper;
     }

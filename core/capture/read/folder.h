@@ -18,6 +18,17 @@ bool np_folder_parse_name(const char *name, int *device);
 /* Whether the folder has a host or device folder of a capture, in whatever case. */
 bool np_is_capture(const char *path);
 
+/*
+ * As np_capture_find, but a folder that `claim` accepts is found in place of the capture in it,
+ * whose path `claim` gives if there is one.
+ */
+typedef bool NpClaim(const char *folder, char **capture, void *user);
+GPtrArray *np_capture_find_with_claims(const char *path, NpClaim *claim, void *user,
+                                       GError **error);
+
+/* One without streams, metadata or a date. */
+NpCapture *np_capture_new_empty(const char *path);
+
 /* The path of a metadata file that has the device's id at its end. */
 char *np_folder_file(const char *capture, const char *folder, int device, const char *file);
 

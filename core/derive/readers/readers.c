@@ -4,7 +4,7 @@
 #include <fnmatch.h>
 #include <npuprof/plugin.h>
 
-#include "derive/readers/run.h"
+#include "derive/readers/survey.h"
 
 static void finish(NpReaderRun *run)
 {
@@ -20,7 +20,7 @@ static int64_t read_source(void *self, NpChunk *chunk)
     NpReaderRun *run = self;
     run->chunk = chunk;
     run->earliest_ns = NP_END_OF_TIME;
-    if (!np_framer_read(run->framer))
+    if (!(run->framer ? np_framer_read(run->framer) : run->reader.produce(&run->api)))
         finish(run);
     run->chunk = NULL;
     /* The earliest of the last rows is a promise that slight disorder does not break. */
@@ -56,6 +56,12 @@ static bool needs_second_pass(const NpReaderRun *run)
     return run->readers->windowed && (run->reader.flags & NPUPROF_READER_WHOLE_CAPTURE);
 }
 
+static bool start_source(void *self, G_GNUC_UNUSED NpPipeline *pipeline)
+{
+    const NpReaderRun *run = self;
+    return run->framer || is_wanted(run);
+}
+
 /* A stream is read for its damage even if nobody wants the rows. */
 static bool start_stage(void *self, NpPipeline *pipeline)
 {
@@ -83,10 +89,18 @@ static void take(void *self, const NpChunk *chunk, void *prepared G_GNUC_UNUSED)
     run->input_chunk = NULL;
 }
 
+void np_reader_run_take_from(NpReaderRun *run, NpPipeline *pipeline)
+{
+    static const NpNodeOps ops = {.take = take};
+    want_inputs(run, pipeline);
+    if (run->reader.take)
+        np_pipeline_add(pipeline, &ops, run);
+    run->input_names = np_pipeline_names(pipeline);
+}
+
 /* Gives the reader the core's rows from a pipeline of their own, which has no window. */
 static void take_whole_capture(NpReaderRun *run)
 {
-    static const NpNodeOps ops = {.take = take};
     const uint32_t device = (uint32_t)run->folder->device;
     NpAnalysisOptions options = run->readers->options;
     options.filter = (NpFilter){.devices = &device, .device_count = run->folder->device >= 0};
@@ -98,13 +112,11 @@ static void take_whole_capture(NpReaderRun *run)
         run->api.problem(&run->api, error->message);
         return;
     }
-    want_inputs(run, pipeline);
-    np_pipeline_add(pipeline, &ops, run);
+    np_reader_run_take_from(run, pipeline);
     if (run->folder->device != NP_HOST_FOLDER) {
         run->api.window_start_ns = run->kept_tasks.start_ns;
         run->api.window_end_ns = run->kept_tasks.end_ns;
     }
-    run->input_names = np_pipeline_names(pipeline);
     run->input_account = capture->completeness;
     np_pipeline_run(pipeline, 1);
     run->input_names = NULL;
@@ -140,9 +152,8 @@ static void derive(void *self, NpChunk *chunk)
     run->chunk = NULL;
 }
 
-static void free_run(void *self)
+void np_reader_run_free(NpReaderRun *run)
 {
-    NpReaderRun *run = self;
     if (run->reader.close)
         run->reader.close(&run->api);
     g_clear_pointer(&run->framer, np_framer_free);
@@ -162,7 +173,7 @@ static const void *element_at(const void *array, size_t index)
     return (const char *)array + index * *(const size_t *)array;
 }
 
-static bool open_run(NpReaderRun *run)
+bool np_reader_run_open(NpReaderRun *run)
 {
     const npuprof_reader *reader = &run->reader;
     for (size_t i = 0; i < reader->table_count && !run->failed; i++)
@@ -185,10 +196,8 @@ static bool open_run(NpReaderRun *run)
     return true;
 }
 
-static void add_run(NpReaderRun prototype, const NpFolder *folder, NpStream *stream)
+NpReaderRun *np_reader_run_new(NpReaderRun prototype, const NpFolder *folder, NpStream *stream)
 {
-    static const NpNodeOps source = {.read = read_source};
-    static const NpNodeOps stage = {.start = start_stage, .derive = derive};
     NpReaderRun *run = g_new(NpReaderRun, 1);
     *run = prototype;
     run->folder = folder;
@@ -199,8 +208,16 @@ static void add_run(NpReaderRun prototype, const NpFolder *folder, NpStream *str
     run->input_account = folder->completeness;
     run->kept_tasks = (NpSpan){INT64_MAX, INT64_MIN};
     np_reader_run_offer_services(run);
+    return run;
+}
+
+static void add_run(NpReaderRun prototype, const NpFolder *folder, NpStream *stream)
+{
+    static const NpNodeOps source = {.start = start_source, .read = read_source};
+    static const NpNodeOps stage = {.start = start_stage, .derive = derive};
+    NpReaderRun *run = np_reader_run_new(prototype, folder, stream);
     g_ptr_array_add(run->readers->runs, run);
-    if (open_run(run))
+    if (np_reader_run_open(run) && (run->framer || run->reader.take || run->reader.produce))
         np_pipeline_add(run->readers->pipeline, run->reader.take ? &stage : &source, run);
 }
 
@@ -224,7 +241,8 @@ static void add_reader(NpReaderRun prototype)
             add_runs_in(prototype, reading->devices[d].folder);
         return;
     }
-    NpStream *file = name ? np_capture_file_stream(reading->capture, name) : NULL;
+    NpStream *file =
+        name ? np_capture_file_stream(reading->capture, reading->capture->path, name) : NULL;
     if (file || !name)
         add_run(prototype, host, file);
 }
@@ -248,12 +266,20 @@ static GPtrArray *load_plugins(const NpReading *reading, NpRegistry *registry)
         g_ptr_array_add(plugins, (void *)reading->plugin);
     for (NpPlugin *const *module = np_registry_modules(registry); *module; module++) {
         g_autoptr(GError) error = NULL;
+        if (np_plugin_value(*module, "input", "holds") ||
+            np_plugin_value(*module, "input", "names"))
+            continue;
         if (np_plugin_load(*module, &error))
             g_ptr_array_add(plugins, *module);
         else
             np_completeness_note(reading->capture->completeness, "no tables from the module %s: %s",
                                  np_plugin_name(*module), error->message);
     }
+    /* It comes last, so that it can take the tables of all others. */
+    const NpCapture *capture = reading->capture;
+    if (capture->survey &&
+        (capture->survey->run || !np_plugin_descriptor(capture->claimant)->tables->survey))
+        g_ptr_array_add(plugins, (void *)capture->claimant);
     return plugins;
 }
 
@@ -290,12 +316,13 @@ void np_readers_add(NpPipeline *pipeline, const NpReading *reading,
     NpReaders *readers = g_new(NpReaders, 1);
     *readers = (NpReaders){
         .pipeline = pipeline,
+        .names = np_pipeline_names(pipeline),
         .reading = reading,
         .options = *options,
         .windowed = filter->by_step || filter->from_ns || filter->to_ns,
         .first_table = np_pipeline_table_count(pipeline),
         .views = views,
-        .runs = g_ptr_array_new_with_free_func(free_run),
+        .runs = g_ptr_array_new_with_free_func((GDestroyNotify)np_reader_run_free),
         .tables = g_ptr_array_new_with_free_func(g_free),
     };
     g_mutex_init(&readers->lock);

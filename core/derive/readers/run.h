@@ -10,6 +10,8 @@
 
 typedef struct {
     NpPipeline *pipeline;
+    NpNames *names; /* Its own, but for a survey those of the pipeline that comes after it. */
+    struct NpSurvey *survey; /* Only for a survey's own runs. */
     const NpReading *reading;
     NpAnalysisOptions options;
     bool windowed;
@@ -27,6 +29,7 @@ typedef struct {
     NpTableId id;
     size_t width;
     size_t start, end; /* Its columns of those roles, or NP_NO_COLUMN. */
+    size_t step;       /* Its column of that key if rows are picked by it; else NP_NO_COLUMN. */
 } NpReaderOutput;
 
 /* A table that a run takes from. */
@@ -59,6 +62,15 @@ typedef struct {
     bool advances;       /* The reader sets the watermark itself. */
     bool finished;
 } NpReaderRun;
+
+/* `prototype` has the members before `folder`. */
+NpReaderRun *np_reader_run_new(NpReaderRun prototype, const NpFolder *folder, NpStream *stream);
+/* False if the reader is not to run. */
+bool np_reader_run_open(NpReaderRun *run);
+void np_reader_run_free(NpReaderRun *run);
+
+/* Makes the run a sink of a pipeline other than that of its texts. */
+void np_reader_run_take_from(NpReaderRun *run, NpPipeline *pipeline);
 
 /* Fills `api`. The members of the run that come before `framer` must be set. */
 void np_reader_run_offer_services(NpReaderRun *run);

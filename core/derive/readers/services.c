@@ -1,7 +1,7 @@
 /* What a reader can ask of the core: the functions of npuprof_reading. */
 #include "base/clock.h"
 #include "capture/write/account.h"
-#include "derive/readers/run.h"
+#include "derive/readers/survey.h"
 #include "plugin/columns.h"
 
 /* As for the core's records: a row further from the start of the capture is damage. */
@@ -11,6 +11,10 @@
 G_STATIC_ASSERT((int)NPUPROF_TASK_IS_OPERATOR == (int)NP_TASK_OPERATOR);
 G_STATIC_ASSERT((int)NPUPROF_TASK_IS_COMMUNICATION == (int)NP_TASK_COMMUNICATION);
 G_STATIC_ASSERT((int)NPUPROF_TASK_IS_AI_CPU == (int)NP_TASK_AI_CPU);
+G_STATIC_ASSERT((int)NPUPROF_TASK_HAS_ARROW == (int)NP_TASK_FLOW);
+G_STATIC_ASSERT((int)NPUPROF_TASK_IS_COPY == (int)NP_TASK_COPY);
+G_STATIC_ASSERT((int)NPUPROF_TASK_IS_PARENT == (int)NP_TASK_PARENT);
+G_STATIC_ASSERT((int)NPUPROF_TASK_IS_REPLAY == (int)NP_TASK_REPLAY);
 G_STATIC_ASSERT((int)NPUPROF_TASK_IS_AI_CORE == (int)NP_TASK_AI_CORE);
 
 static NpReaderRun *run_of(npuprof_reading *self)
@@ -20,7 +24,7 @@ static NpReaderRun *run_of(npuprof_reading *self)
 
 static NpNames *names_of(npuprof_reading *self)
 {
-    return np_pipeline_names(run_of(self)->readers->pipeline);
+    return run_of(self)->readers->names;
 }
 
 static const char *metadata(npuprof_reading *self, const char *key)
@@ -99,6 +103,11 @@ static void problem(npuprof_reading *self, const char *sentence)
 
 static bool keeps_row(NpReaderRun *run, const NpReaderOutput *output, const npuprof_cell *cells)
 {
+    const NpFilter *filter = &run->readers->options.filter;
+    if (output->step != NP_NO_COLUMN &&
+        ((uint64_t)cells[output->step].integer < filter->first_step ||
+         (uint64_t)cells[output->step].integer > filter->last_step))
+        return false;
     if (output->start == NP_NO_COLUMN || !npuprof_is_known(cells[output->start]))
         return true;
     int64_t start_ns = cells[output->start].integer;
@@ -188,6 +197,15 @@ static int refuse_table(NpReaderRun *run, const char *cause)
     return NPUPROF_NO_TABLE;
 }
 
+/* The host can be steps ahead of the device, so a framework's rows have a window of their own. */
+static int64_t selected_steps_start(const NpReaderRun *run)
+{
+    const NpCapture *capture = run->readers->reading->capture;
+    return capture->survey && run->plugin == capture->claimant
+               ? np_given_steps_host_start(capture->survey->steps)
+               : NP_END_OF_TIME;
+}
+
 static int declare(npuprof_reading *self, const npuprof_table *given)
 {
     NpReaderRun *run = run_of(self);
@@ -196,9 +214,11 @@ static int declare(npuprof_reading *self, const npuprof_table *given)
     if (!table)
         return refuse_table(run, "a table needs its sizes and 1 to 1024 distinct columns, and its "
                                  "name and their keys may have only a-z, 0-9 and '_'");
-    NpReaderOutput output = {np_pipeline_find(readers->pipeline, table->name), table->column_count,
-                             np_column_by_role(table, NPUPROF_ROLE_START),
-                             np_column_by_role(table, NPUPROF_ROLE_END)};
+    NpReaderOutput output = {
+        np_pipeline_find(readers->pipeline, table->name), table->column_count,
+        np_column_by_role(table, NPUPROF_ROLE_START), np_column_by_role(table, NPUPROF_ROLE_END),
+        selected_steps_start(run) != NP_END_OF_TIME ? np_column_by_key(table, "step")
+                                                    : NP_NO_COLUMN};
     if (output.id == NP_NO_TABLE) {
         output.id = np_pipeline_declare(readers->pipeline, table);
         g_ptr_array_add(readers->tables, g_steal_pointer(&table));
@@ -271,7 +291,7 @@ static npuprof_rows rows(npuprof_reading *self, int number)
     const NpReaderInput *from = &g_array_index(run->inputs, NpReaderInput, number);
     if (!run->input_names)
         return np_chunk_rows(run->input_chunk, from->id);
-    if (from->id >= NP_CORE_TABLES)
+    if (from->id >= NP_CORE_TABLES && !run->readers->survey)
         return (npuprof_rows){0};
     return renumber_texts(run, from, np_chunk_rows(run->input_chunk, from->id));
 }
@@ -357,4 +377,13 @@ void np_reader_run_offer_services(NpReaderRun *run)
         .problem = problem,
         .core_metrics = core_metrics,
     };
+    const NpCapture *capture = reading->capture;
+    if (run->plugin != capture->claimant)
+        return;
+    run->api.input_folder = capture->input_folder;
+    run->api.has_capture = !capture->is_empty;
+    run->api.survey =
+        capture->survey && capture->survey->run ? capture->survey->run->api.state : NULL;
+    if (!run->readers->options.filter.from_ns)
+        run->api.window_start_ns = MIN(run->api.window_start_ns, selected_steps_start(run));
 }

@@ -82,7 +82,7 @@ static void put_cells(const CsvSink *sink, Formatted *formatted, const NpField *
                                 sink->python);
         else if (npuprof_is_known(datum.cell))
             np_csv_put_number(output, datum, &field->declared);
-        else if (sink->python)
+        else if (sink->python && !(sink->declared.flags & NPUPROF_FILE_SPELLS_UNKNOWN))
             np_output_char(output, ',');
         else
             np_output_bytes(output, "N/A,", 4);

@@ -193,6 +193,18 @@ static int compare_tables(const void *left, const void *right)
            (int)((const Projection *)right)->view->table;
 }
 
+static bool has_string_ids(const GPtrArray *views)
+{
+    for (guint v = 0; v < views->len; v++) {
+        const NpView *view = views->pdata[v];
+        for (size_t i = 0; i < view->field_count; i++) {
+            if (view->fields[i].declared.style == NPUPROF_STYLE_STRING_ID)
+                return true;
+        }
+    }
+    return false;
+}
+
 static bool start(void *self, NpPipeline *pipeline)
 {
     DatabaseSink *sink = self;
@@ -204,7 +216,8 @@ static bool start(void *self, NpPipeline *pipeline)
     g_array_sort(sink->projections, compare_tables);
     np_views_want(sink->views, pipeline);
     /* So that the table is there for a join, even if nothing has a name. */
-    id_of_name(sink, NP_NO_NAME);
+    if (has_string_ids(sink->views))
+        id_of_name(sink, NP_NO_NAME);
     return true;
 }
 
@@ -226,8 +239,11 @@ static void free_sink(void *self)
 void np_add_database_sink(const NpTarget *target, NpOutputFolder *folder, const NpViewFile *file)
 {
     static const NpNodeOps ops = {.start = start, .take = take, .free = free_sink};
-    g_autofree char *name = np_output_file_name(folder, file->file.name,
-                                                !(file->file.flags & NPUPROF_FILE_UNSTAMPED), "db");
+    int rank = file->file.flags & NPUPROF_FILE_BY_RANK ? target->reading->capture->rank : -1;
+    g_autofree char *stem =
+        rank < 0 ? g_strdup(file->file.name) : g_strdup_printf("%s_%d", file->file.name, rank);
+    g_autofree char *name =
+        np_output_file_name(folder, stem, !(file->file.flags & NPUPROF_FILE_UNSTAMPED), "db");
     DatabaseSink *sink = g_new(DatabaseSink, 1);
     *sink = (DatabaseSink){
         .names = np_pipeline_names(target->pipeline),

@@ -30,6 +30,7 @@ typedef struct {
 struct NpArrows {
     NpCanvas *canvas;
     NpTrace *trace;
+    bool keeps_skew;
     NpRowSet known; /* Arrow */
     guint next_sweep;
     uint32_t clock;
@@ -37,12 +38,13 @@ struct NpArrows {
     GArray *carried, *apart; /* NpTraceFlow: the present slice's, by how they are drawn. */
 };
 
-NpArrows *np_arrows_new(NpCanvas *canvas, NpTrace *trace)
+NpArrows *np_arrows_new(NpCanvas *canvas, NpTrace *trace, bool keeps_skew)
 {
     NpArrows *arrows = g_new(NpArrows, 1);
     *arrows = (NpArrows){
         .canvas = canvas,
         .trace = trace,
+        .keeps_skew = keeps_skew,
         .known = np_row_set(sizeof(Arrow), sizeof(Key)),
         .next_sweep = 2 * ADDED_BETWEEN_SWEEPS,
         .spare_id = FIRST_SPARE_ID,
@@ -108,12 +110,13 @@ static int64_t earliest_end(const Arrow *arrow)
 }
 
 /* Returns whether the slice carries the flow. If not, or if ends wait, `draw_apart` has work. */
-static bool note_flow(Arrow *arrow, const NpTraceFlow *flow, NpTracePoint here)
+static bool note_flow(const NpArrows *arrows, Arrow *arrow, const NpTraceFlow *flow,
+                      NpTracePoint here)
 {
     if (flow->ends_here)
         return arrow->ends++ == 0 && arrow->start.track && arrow->start.ns <= here.ns;
     arrow->start = here;
-    return earliest_end(arrow) > here.ns;
+    return arrows->keeps_skew || earliest_end(arrow) > here.ns;
 }
 
 static void draw_apart(NpArrows *arrows, NpTraceFlow flow, NpTracePoint here)
@@ -123,13 +126,13 @@ static void draw_apart(NpArrows *arrows, NpTraceFlow flow, NpTracePoint here)
     if (flow.ends_here && !start.track) {
         arrow->waiting = g_slist_prepend(arrow->waiting, g_memdup(&here, sizeof here));
     } else if (flow.ends_here) {
-        if (here.ns < start.ns) {
+        if (here.ns < start.ns && !arrows->keeps_skew) {
             flow.id = arrows->spare_id += 4;
             start = start_early(arrows, flow, start, here.ns);
         }
         arrows->trace->arrow(arrows->trace, &flow, start, here);
     } else {
-        if (earliest_end(arrow) <= start.ns)
+        if (earliest_end(arrow) <= start.ns && !arrows->keeps_skew)
             arrow->start = start_early(arrows, flow, start, earliest_end(arrow));
         flow.ends_here = true;
         for (const GSList *end = arrow->waiting; end; end = end->next)
@@ -152,7 +155,7 @@ void np_arrows_draw(NpArrows *arrows, NpCanvasTrack *track, const NpTraceSlice *
     g_array_set_size(arrows->apart, 0);
     for (const NpTraceFlow *flow = slice->flows; flow < slice->flows + slice->flow_count; flow++) {
         Arrow *arrow = arrow_of(arrows, flow);
-        bool carried = note_flow(arrow, flow, here);
+        bool carried = note_flow(arrows, arrow, flow, here);
         if (carried)
             g_array_append_vals(arrows->carried, flow, 1);
         if (!carried || arrow->waiting)
@@ -164,4 +167,11 @@ void np_arrows_draw(NpArrows *arrows, NpCanvasTrack *track, const NpTraceSlice *
     arrows->trace->slice(arrows->trace, here.track, &drawn);
     for (guint i = 0; i < arrows->apart->len; i++)
         draw_apart(arrows, g_array_index(arrows->apart, NpTraceFlow, i), here);
+}
+
+void np_arrows_end(NpArrows *arrows, const NpCanvasTrack *track, const NpTraceFlow *flow,
+                   int64_t ns)
+{
+    arrow_of(arrows, flow)->ends++;
+    draw_apart(arrows, *flow, (NpTracePoint){np_canvas_first_lane(track), ns});
 }

@@ -9,7 +9,8 @@
 
 typedef struct NpArrows NpArrows;
 
-NpArrows *np_arrows_new(NpCanvas *canvas, NpTrace *trace);
+/* With `keeps_skew`, an arrow that ends before it starts is drawn as it is. */
+NpArrows *np_arrows_new(NpCanvas *canvas, NpTrace *trace, bool keeps_skew);
 void np_arrows_free(NpArrows *arrows);
 
 /*
@@ -18,3 +19,7 @@ void np_arrows_free(NpArrows *arrows);
  * from an instant just before it on the track of the start. Categories must outlive `arrows`.
  */
 void np_arrows_draw(NpArrows *arrows, NpCanvasTrack *track, const NpTraceSlice *slice);
+
+/* Ends an arrow at a slice that is drawn by others, and starts at that time on that track. */
+void np_arrows_end(NpArrows *arrows, const NpCanvasTrack *track, const NpTraceFlow *flow,
+                   int64_t ns);

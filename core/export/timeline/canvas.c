@@ -178,3 +178,8 @@ const NpTraceTrack *np_canvas_place(NpCanvas *canvas, NpCanvasTrack *track, int6
     enter_lane(lane, start_ns, end_ns);
     return &lane->track;
 }
+
+const NpTraceTrack *np_canvas_first_lane(const NpCanvasTrack *track)
+{
+    return &((const Lane *)track->lanes->pdata[0])->track;
+}

@@ -37,3 +37,6 @@ uint32_t np_canvas_group(NpCanvas *canvas, uint64_t pid, int64_t group);
  */
 const NpTraceTrack *np_canvas_place(NpCanvas *canvas, NpCanvasTrack *track, int64_t start_ns,
                                     int64_t end_ns);
+
+/* The track of the trace that has its slices where they do not overlap. */
+const NpTraceTrack *np_canvas_first_lane(const NpCanvasTrack *track);

@@ -54,7 +54,9 @@ static void open_canvas(TimelineSink *sink)
         sink->trace = json ? np_json_trace_new(output) : np_perfetto_trace_new(output);
     }
     sink->canvas = np_canvas_new(sink->trace);
-    sink->arrows = np_arrows_new(sink->canvas, sink->trace);
+    sink->arrows = np_arrows_new(sink->canvas, sink->trace,
+                                 sink->folder && sink->format == NP_TIMELINE_JSON &&
+                                     sink->file.flags & NPUPROF_FILE_KEEPS_SKEW);
 }
 
 static int64_t device_of(const NpView *view, const npuprof_cell *row)
@@ -149,6 +151,13 @@ static void draw_slice(TimelineSink *sink, const Slice *slice)
 {
     Layer *layer = slice->layer;
     NpCanvasTrack *track = track_of(sink, layer, slice->row);
+    if (!layer->view->end) {
+        for (size_t i = 0, count = evaluate_flows(layer, slice->row); i < count; i++) {
+            if (layer->flows[i].ends_here)
+                np_arrows_end(sink->arrows, track, &layer->flows[i], slice->start_ns);
+        }
+        return;
+    }
     const NpTraceSlice drawn = {
         .name = np_evaluate_text(layer->view->name, slice->row, layer->rooms[0]),
         .category = layer->view->declared.category,
@@ -225,7 +234,7 @@ static size_t list_slices(Layer *layer, npuprof_rows rows, Slice *slices)
         if (!np_holds(view->where, row))
             continue;
         int64_t start_ns = np_evaluate_integer(view->start, row);
-        int64_t end_ns = np_evaluate_integer(view->end, row);
+        int64_t end_ns = view->end ? np_evaluate_integer(view->end, row) : start_ns;
         if (start_ns == NPUPROF_UNKNOWN || end_ns == NPUPROF_UNKNOWN)
             continue;
         slices[count] = (Slice){start_ns, MAX(start_ns, end_ns), layer, row};

@@ -220,7 +220,7 @@ static void bind_view(Binder *binder)
 {
     NpView *view = binder->view;
     const npuprof_view *declared = &view->declared;
-    require(binder, declared->kind <= NPUPROF_VIEW_COUNTER, "its kind is not known");
+    require(binder, declared->kind <= NPUPROF_VIEW_TEXT, "its kind is not known");
     if (declared->file)
         adopt(&view->file, sizeof view->file, declared->file, declared->file->size);
     if (declared->kind == NPUPROF_VIEW_CSV && !view->file.name)
@@ -228,7 +228,10 @@ static void bind_view(Binder *binder)
     require(binder,
             (!view->file.name || is_made_of_words(view->file.name, "")) &&
                 (!view->file.folder || is_made_of_words(view->file.folder, "")) &&
-                (is_timeline(declared->kind) || is_made_of_words(declared->name, "")) &&
+                (!view->file.extension || is_made_of_words(view->file.extension, "")) &&
+                (is_timeline(declared->kind) ||
+                 is_made_of_words(
+                     declared->kind == NPUPROF_VIEW_TEXT ? view->file.name : declared->name, "")) &&
                 (!declared->index || is_made_of_words(declared->index, " (,)")),
             "a name may have only letters, digits and '_'");
     view->where = bind(binder, np_condition_parse, declared->where);
@@ -236,7 +239,7 @@ static void bind_view(Binder *binder)
     bind_fields(binder);
     if (is_timeline(declared->kind))
         bind_timeline(binder);
-    else
+    else if (!(view->file.flags & NPUPROF_FILE_MARKS_THE_END))
         require(binder, view->field_count > declared->repeated, "it needs a field");
 }
 
@@ -254,7 +257,7 @@ static bool clashes(const NpView *a, const NpView *b)
     return !same;
 }
 
-gboolean np_views_add(NpViews *views, const npuprof_view *declared, GError **error)
+static gboolean add_view(NpViews *views, const npuprof_view *declared, GError **error)
 {
     NpTableId id =
         declared->table ? np_pipeline_find(views->pipeline, declared->table) : NP_NO_TABLE;
@@ -280,6 +283,53 @@ gboolean np_views_add(NpViews *views, const npuprof_view *declared, GError **err
     }
     g_ptr_array_add(views->list, view);
     return TRUE;
+}
+
+/* The fields of a view that is like `model`. */
+static GArray *fields_like(const npuprof_view *declared, const NpView *model)
+{
+    GArray *fields = g_array_new(FALSE, FALSE, sizeof(npuprof_field));
+    for (size_t i = 0; i < model->field_count; i++)
+        g_array_append_val(fields, model->fields[i].declared);
+    for (guint i = 0, added = 0; i < declared->field_count; i++) {
+        npuprof_field field;
+        adopt(&field, sizeof field, (const char *)declared->fields + i * declared->field_size,
+              declared->field_size);
+        if (!field.value || *field.value != '@') {
+            g_array_insert_val(fields, added++, field);
+            continue;
+        }
+        for (size_t m = 0; m < model->field_count; m++) {
+            if (g_str_equal(model->fields[m].declared.heading, field.value + 1))
+                g_array_index(fields, npuprof_field, added + m).heading = field.heading;
+        }
+    }
+    return fields;
+}
+
+gboolean np_views_add(NpViews *views, const npuprof_view *declared, GError **error)
+{
+    npuprof_view view;
+    adopt(&view, sizeof view, declared, declared->size);
+    if (!view.like)
+        return add_view(views, declared, error);
+    gboolean added = TRUE;
+    for (guint i = 0, count = views->list->len; added && i < count; i++) {
+        const NpView *model = views->list->pdata[i];
+        if (model->declared.kind != NPUPROF_VIEW_CSV || model->file.folder ||
+            !g_str_equal(model->file.name, view.like))
+            continue;
+        g_autoptr(GArray) fields = fields_like(&view, model);
+        npuprof_view copy = model->declared;
+        copy.size = sizeof copy;
+        copy.name = view.name;
+        copy.file = view.file;
+        copy.fields = (const npuprof_field *)fields->data;
+        copy.field_count = fields->len;
+        copy.field_size = sizeof(npuprof_field);
+        added = add_view(views, &copy, error);
+    }
+    return added;
 }
 
 gboolean np_views_add_all(NpViews *views, const npuprof_view *declared, size_t count,

@@ -1,4 +1,5 @@
 /* What the capture is of, and what it lacks. */
+#include "capture/read/input.h"
 #include "report/digest/parts.h"
 
 double np_stream_bytes(const NpCapture *capture)
@@ -53,7 +54,7 @@ static void finish(void *state G_GNUC_UNUSED, const NpDigesting *digesting)
     NpDigest *digest = digesting->digest;
     digest->digest_schema = NP_REPORT_SCHEMA;
     digest->npuprof = g_strdup(NPUPROF_VERSION);
-    digest->path = g_canonicalize_filename(capture->path, NULL);
+    digest->path = g_canonicalize_filename(np_input_path(capture), NULL);
     digest->host = g_strdup(capture->hostname);
     digest->program = g_strdup(capture->program);
     digest->pid = capture->pid;

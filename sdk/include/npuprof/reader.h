@@ -30,8 +30,32 @@ enum {
     NPUPROF_TASK_IS_OPERATOR = 1 << 1, /* It has a row in op_summary. */
     NPUPROF_TASK_IS_COMMUNICATION = 1 << 3,
     NPUPROF_TASK_IS_AI_CPU = 1 << 5,
+    NPUPROF_TASK_HAS_ARROW = 1 << 6, /* From the call that launched it. */
+    NPUPROF_TASK_IS_COPY = 1 << 7,
     NPUPROF_TASK_IS_AI_CORE = 1 << 9,
+    NPUPROF_TASK_IS_PARENT = 1 << 11, /* Its subtasks stand for it. */
+    NPUPROF_TASK_IS_REPLAY = 1 << 12, /* Its launch has run before, as in a graph. */
 };
+
+/* What a framework's files say of the job. A member that is 0, or a rank of -1, says nothing. */
+typedef struct npuprof_job {
+    size_t size;
+    uint32_t pid;
+    int rank;
+    /* For a folder without a capture. The second is the first on NPUPROF_CLOCK_HOST_MONOTONIC. */
+    int64_t start_ns, start_monotonic_ns, end_ns;
+} npuprof_job;
+
+/* A framework's step on one device. Those of a device do not overlap. */
+typedef struct npuprof_framework_step {
+    size_t size;
+    uint64_t id;
+    uint32_t device;
+    int64_t host_start_ns;
+    int64_t start_ns, end_ns;
+    /* A task launched within these is the step's wherever it runs. None: the first is greater. */
+    int64_t first_launch_ns, last_launch_ns;
+} npuprof_framework_step;
 
 #define NPUPROF_NO_TABLE (-1)
 
@@ -110,6 +134,14 @@ struct npuprof_reading {
      */
     size_t (*core_metrics)(npuprof_reading *self, int side, uint64_t cycles,
                            const uint64_t *counters, npuprof_core_metric *metrics, size_t capacity);
+
+    /* The rest is for a plugin whose manifest claims the input. */
+    const char *input_folder;
+    bool has_capture; /* False if the folder holds no PROF_* folder. */
+    void *survey;     /* For its readers: the state of its survey, which has finished. */
+    /* These two are only for the survey's `open` and `finish`. */
+    void (*describe)(npuprof_reading *self, const npuprof_job *job);
+    void (*add_step)(npuprof_reading *self, const npuprof_framework_step *step);
 };
 
 static inline npuprof_cell npuprof_text(npuprof_reading *reading, const char *text)
@@ -182,6 +214,11 @@ typedef struct npuprof_reader {
      * what lies more than a few thousand records outside it.
      */
     int64_t (*time_of)(npuprof_reading *reading, const void *record);
+    /*
+     * For a reader with neither stream nor `take`, which has its rows from its plugin's survey.
+     * Adds a few thousand of them, and returns false when there are no more.
+     */
+    bool (*produce)(npuprof_reading *reading);
 } npuprof_reader;
 
 /* Each element begins with its size, which is how the core steps through the array. */
@@ -207,6 +244,17 @@ typedef struct npuprof_reader {
 typedef struct npuprof_table_ops {
     size_t size;                          /* sizeof(npuprof_table_ops) */
     const npuprof_reader *const *readers; /* Ends with NULL. */
+
+    /*
+     * A plugin with an [input] section in its manifest runs only for the folders that it claims,
+     * and may look over all of one before its readers open. The survey is a reader without stream
+     * or tables. It takes rows of the whole capture, whatever the window, and its `device` is the
+     * capture's if that has only one. Meanwhile each of `survey_files` is fed its file, a path from
+     * the claimed folder. They all have the survey's `state`, and run at once: each must keep to
+     * its own part of it. Then comes the survey's `finish`, and its `close` after the readers'.
+     */
+    const npuprof_reader *survey;
+    const npuprof_reader *const *survey_files; /* Ends with NULL. */
 } npuprof_table_ops;
 
 #ifdef __cplusplus

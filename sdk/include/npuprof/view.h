@@ -14,6 +14,7 @@
  *     device | 'host'                 a second choice, for rows in which the first is unknown
  *     'yes' if retry | 'no'           a choice that has a condition
  *     $pid * 4294967296 + thread      the capture's own $pid, $rank, $program and $start_ns
+ *     $job_pid                        the pid in a framework's records; else as $pid
  *
  * Arithmetic gives an integer, unless it has a real column, a '/', or a number such as 1.0 or 1e9.
  *
@@ -87,15 +88,23 @@ typedef enum {
     /* A CSV file as Python writes it: CR LF, empty cells for unknown, and never split. */
     NPUPROF_FILE_PYTHON_CSV = 1 << 1,
     NPUPROF_FILE_ALSO_IN_MAIN = 1 << 2,  /* Its views are in the main timeline or database too. */
-    NPUPROF_FILE_INCLUDES_MAIN = 1 << 3, /* It also holds the views of the main one. */
+    NPUPROF_FILE_INCLUDES_MAIN = 1 << 3, /* It holds the main one's views too, and replaces it. */
+    NPUPROF_FILE_SPELLS_UNKNOWN = 1
+                                  << 4, /* A Python CSV file that has N/A for unknown after all. */
+    NPUPROF_FILE_BY_RANK = 1 << 5,      /* A database: NAME_<rank>.db if the rank is known. */
+    /* An empty text file that is always written, and appears after all others. */
+    NPUPROF_FILE_MARKS_THE_END = 1 << 6,
+    /* A JSON timeline to which no event is added for an arrow that ends before it starts. */
+    NPUPROF_FILE_KEEPS_SKEW = 1 << 7,
 } npuprof_file_flag;
 
 /* A file other than the usual one. Views share it if folder, name and kind of file are the same. */
 typedef struct {
-    size_t size;        /* sizeof(npuprof_file) */
-    const char *name;   /* Without an extension. Of letters, digits and '_', like `folder`. */
-    const char *folder; /* Beside the usual output folder; NULL for that one. */
-    unsigned flags;     /* npuprof_file_flag bits. */
+    size_t size;           /* sizeof(npuprof_file) */
+    const char *name;      /* Without an extension. Of letters, digits and '_', like `folder`. */
+    const char *folder;    /* Beside the usual output folder; NULL for that one. */
+    unsigned flags;        /* npuprof_file_flag bits. */
+    const char *extension; /* Of a text file; NULL for "txt". */
 } npuprof_file;
 
 typedef enum {
@@ -103,6 +112,8 @@ typedef enum {
     NPUPROF_VIEW_DATABASE, /* Views with the same name fill the same table. */
     NPUPROF_VIEW_SLICES,   /* A slice for each row, with the fields as its arguments. */
     NPUPROF_VIEW_COUNTER,  /* A sample for each row and each field whose value is known. */
+    /* A line for each row: each field's heading, then its value. The last has no line break. */
+    NPUPROF_VIEW_TEXT,
 } npuprof_view_kind;
 
 /* Grows at the end, as do the elements of its arrays. Members that do not apply stay 0. */
@@ -130,7 +141,7 @@ typedef struct {
     const char *device;  /* The group's device. NULL or unknown: the host. */
     const char *pid;     /* NULL: made of the capture's pid, the layer and the device. */
     const char *start;   /* Unix ns of a slice's start, or of a sample. NULL: only the track. */
-    const char *end;     /* From here on, only for slices. */
+    const char *end;     /* From here on, only for slices. NULL: only the ends of its arrows. */
     const char *track;   /* An integer that tells the group's tracks apart, and orders them. */
     const char *track_name;
     const char *category;
@@ -146,6 +157,12 @@ typedef struct {
      */
     const char *continues;
     size_t repeated;
+
+    /*
+     * For a CSV file: the name of another, whose table, rows and columns it takes. A field with the
+     * value "@HEADING" renames that column, and any other comes first. Ignored if there is none.
+     */
+    const char *like;
 } npuprof_view;
 
 #define NPUPROF_FIELDS(array)                                                                      \

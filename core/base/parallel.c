@@ -1,4 +1,4 @@
-#include "export/parallel.h"
+#include "base/parallel.h"
 
 #include <glib.h>
 #include <sched.h>

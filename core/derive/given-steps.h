@@ -1,0 +1,25 @@
+/* Steps that a framework knows of, and the capture does not. */
+#pragma once
+
+#include <npuprof/reader.h>
+
+#include "analysis/reading.h"
+
+typedef struct NpGivenSteps NpGivenSteps;
+
+NpGivenSteps *np_given_steps_new(void);
+void np_given_steps_free(NpGivenSteps *steps);
+void np_given_steps_add(NpGivenSteps *steps, const npuprof_framework_step *step);
+
+/*
+ * Once all are added. If there are any, it turns a filter by step into one by time, and fails if
+ * none of the steps that the filter names is there.
+ */
+gboolean np_given_steps_select(NpGivenSteps *steps, const NpCapture *capture, NpFilter *filter,
+                               GError **error);
+
+/* When the host began the first selected step; NP_END_OF_TIME if the filter named none. */
+int64_t np_given_steps_host_start(const NpGivenSteps *steps);
+
+/* Fills the column `step` of the chunk's tasks and collectives. */
+void np_given_steps_apply(const NpGivenSteps *steps, NpChunk *chunk);

@@ -1,0 +1,64 @@
+#include "derive/input.h"
+
+#include "derive/readers/survey.h"
+
+/* For a folder in which only the framework recorded: the core's tables stay empty. */
+static void free_empty_reading(void *self)
+{
+    NpReading *reading = self;
+    np_capture_free(reading->capture);
+    g_free(reading);
+}
+
+static int64_t read_nothing(G_GNUC_UNUSED void *self, G_GNUC_UNUSED NpChunk *chunk)
+{
+    return NP_END_OF_TIME;
+}
+
+static const NpReading *open_empty_reading(NpPipeline *pipeline, NpCapture *capture,
+                                           const NpFilter *filter)
+{
+    static const NpNodeOps ops = {.read = read_nothing, .free = free_empty_reading};
+    NpReading *reading = g_new(NpReading, 1);
+    *reading = (NpReading){
+        .capture = capture,
+        .window = {capture->start_ns + filter->from_ns,
+                   filter->to_ns ? capture->start_ns + filter->to_ns : NP_END_OF_TIME},
+        .end_ns = MAX(capture->start_ns, capture->end_ns),
+    };
+    for (NpTableId id = 0; id < NP_CORE_TABLES; id++)
+        np_pipeline_declare(pipeline, &np_core_tables[id]);
+    np_pipeline_add(pipeline, &ops, reading);
+    return reading;
+}
+
+static void derive_steps(void *self, NpChunk *chunk)
+{
+    np_given_steps_apply(((NpSurvey *)self)->steps, chunk);
+}
+
+static void free_survey(void *self)
+{
+    np_survey_free(self);
+}
+
+const NpReading *np_input_read(NpPipeline *pipeline, NpCapture *capture,
+                               const NpAnalysisOptions *options, GError **error)
+{
+    static const NpNodeOps ops = {.derive = derive_steps, .free = free_survey};
+    if (!capture->claimant)
+        return np_reading_open(pipeline, capture, options, error);
+    g_autoptr(NpSurvey) survey = np_survey_run(pipeline, capture, options);
+    NpAnalysisOptions narrowed = *options;
+    if (!np_given_steps_select(survey->steps, capture, &narrowed.filter, error)) {
+        np_capture_free(capture);
+        return NULL;
+    }
+    capture->survey = survey;
+    const NpReading *reading = capture->is_empty
+                                   ? open_empty_reading(pipeline, capture, &narrowed.filter)
+                                   : np_reading_open(pipeline, capture, &narrowed, error);
+    if (reading)
+        np_pipeline_add(pipeline, &ops, g_steal_pointer(&survey));
+    return reading;
+}

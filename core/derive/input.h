@@ -1,0 +1,13 @@
+/* The one way from an opened input to the core's tables, for every command that reads. */
+#pragma once
+
+#include "analysis/reading.h"
+#include "capture/read/input.h"
+
+/*
+ * As np_reading_open, for what np_input_open gave. Of a framework's folder it first runs the
+ * plugin's survey, whose steps then take the place of the capture's own. np_readers_add adds that
+ * plugin's tables with the others.
+ */
+const NpReading *np_input_read(NpPipeline *pipeline, NpCapture *capture,
+                               const NpAnalysisOptions *options, GError **error);

@@ -1,0 +1,19 @@
+/* The first pass over a folder that a plugin claims: npuprof_table_ops.survey. */
+#pragma once
+
+#include "derive/given-steps.h"
+#include "derive/readers/run.h"
+
+typedef struct NpSurvey {
+    NpGivenSteps *steps;
+    NpReaderRun *run; /* NULL if the plugin has no survey, or it failed. */
+
+    /* What the run's services work on. */
+    NpReaders readers;
+    NpReading reading;
+} NpSurvey;
+
+/* Its texts become those of `pipeline`, to which it adds nothing. Damage goes to the account. */
+NpSurvey *np_survey_run(NpPipeline *pipeline, NpCapture *capture, const NpAnalysisOptions *options);
+void np_survey_free(NpSurvey *survey);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpSurvey, np_survey_free)
