@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include "base/log.h"
 #include "base/paths.h"
 #include "cli/command.h"
@@ -25,32 +27,48 @@ static NpSettings *demo_settings(const char *output, GError **error)
     return g_steal_pointer(&settings);
 }
 
-static int show(NpSettings *settings, const char *soc)
+/* `pytorch` is NULL, or the folder of a PyTorch job, which the capture goes into. */
+static int show(NpSettings *settings, const char *soc, char *pytorch)
 {
-    g_autofree char *job = np_installed_path("lib/npuprof/sim/sample-train");
+    g_autofree char *job = np_installed_path(pytorch ? "lib/npuprof/sim/sample-pytorch"
+                                                     : "lib/npuprof/sim/sample-train");
     g_auto(GStrv) environment = np_launch_environment(soc ? soc : "");
     g_auto(GStrv) captures = NULL;
     g_autoptr(GError) error = NULL;
     np_log("profiling a training job on the simulator; its figures say nothing about hardware");
-    int status = np_launch_record(settings, (char *[]){job, NULL}, environment, &captures, &error);
+    int status =
+        np_launch_record(settings, (char *[]){job, pytorch, NULL}, environment, &captures, &error);
     if (status < 0)
         return np_command_fail(&np_command_demo, error);
     if (status > 0 || !*captures) {
         np_log("the sample job %s", status ? "failed" : "made no capture");
         return NP_EXIT_FAILED;
     }
-    return np_summarize(settings, captures, NP_FORMATS_DEFAULT);
+    return np_summarize(settings, pytorch ? (char *[]){pytorch, NULL} : captures,
+                        NP_FORMATS_DEFAULT);
+}
+
+/* Named as torch_npu.profiler would name it. */
+static char *pytorch_folder(const char *output)
+{
+    g_autoptr(GDateTime) now = g_date_time_new_now_local();
+    g_autofree char *stamp = g_date_time_format(now, "%Y%m%d%H%M%S");
+    return g_strdup_printf("%s/demo_%d_%s%03d_ascend_pt", output ? output : DEFAULT_OUTPUT,
+                           getpid(), stamp, g_date_time_get_microsecond(now) / 1000);
 }
 
 static int run(int argc, char **argv)
 {
     g_autofree char *output = NULL;
     g_autofree char *soc = NULL;
+    gboolean pytorch = FALSE;
     const GOptionEntry entries[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
          "The folder for the capture [" DEFAULT_OUTPUT "]", "DIR"},
         {"soc", 0, 0, G_OPTION_ARG_STRING, &soc,
          "The chip to simulate ('npuprof plugins' lists them)", "SOC"},
+        {"pytorch", 0, 0, G_OPTION_ARG_NONE, &pytorch, "Simulate a job under torch_npu.profiler",
+         NULL},
         {NULL},
     };
     g_autoptr(GOptionContext) options = np_command_options(&np_command_demo, entries);
@@ -59,8 +77,9 @@ static int run(int argc, char **argv)
         return np_command_fail(&np_command_demo, error);
     if (argc > 1)
         return np_command_misused(&np_command_demo, "'%s' is not an option", argv[1]);
-    g_autoptr(NpSettings) settings = demo_settings(output, &error);
-    return settings ? show(settings, soc) : np_command_fail(&np_command_demo, error);
+    g_autofree char *folder = pytorch ? pytorch_folder(output) : NULL;
+    g_autoptr(NpSettings) settings = demo_settings(folder ? folder : output, &error);
+    return settings ? show(settings, soc, folder) : np_command_fail(&np_command_demo, error);
 }
 
 const NpCommand np_command_demo = {

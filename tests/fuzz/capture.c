@@ -7,8 +7,6 @@
 #include "report/digest/file.h"
 #include "report/files.h"
 
-#include <json.h>
-
 /* The archive follows. */
 typedef struct {
     uint8_t job;
@@ -101,20 +99,6 @@ static gboolean only_analyse(NpFilter filter)
     return dump && count_rows(dump, "tasks") > 0;
 }
 
-static void check_json_files(void)
-{
-    g_auto(GStrv) paths = test_glob("%s/*.json", output);
-    for (char **path = paths; *path; path++) {
-        gsize size;
-        g_autofree char *text = test_read(*path, &size);
-        json_tokener *tokener = json_tokener_new();
-        json_tokener_set_flags(tokener, JSON_TOKENER_STRICT | JSON_TOKENER_VALIDATE_UTF8);
-        json_object_put(json_tokener_parse_ex(tokener, text, (int)size + 1));
-        g_assert_cmpstr(json_tokener_error_desc(json_tokener_get_error(tokener)), ==, "success");
-        json_tokener_free(tokener);
-    }
-}
-
 static gboolean export(NpFormats formats, NpFilter filter)
 {
     const NpExportOptions options = {formats, output, filter, plugins,
@@ -127,7 +111,7 @@ static gboolean export(NpFormats formats, NpFilter filter)
     np_export_capture(&item, &options, 1, progress);
     g_autoptr(GError) error = item.error;
     fuzz_assert_printable(results->str);
-    check_json_files();
+    fuzz_assert_json_files(output);
     return !error;
 }
 

@@ -12,6 +12,7 @@ fuzz_targets = {
   'capture': {'source': 'capture.c', 'mutator': archive_mutator},
   'operator': {'source': 'operator.c', 'mutator': archive_mutator},
   'pool': {'source': 'pool.c'},
+  'pytorch': {'source': 'pytorch.c', 'mutator': archive_mutator, 'uses': framework_writer},
   'settings': {'source': 'settings.c'},
 }
 foreach name : ['soc-310b', 'soc-310p', 'soc-910b', 'soc-950']
@@ -20,11 +21,12 @@ endforeach
 
 foreach name, target : fuzz_targets
   tests += {'fuzz-' + name: {'sources': files(target['source'], 'quick-test.c'),
-                             'c_args': target.get('c_args', []), 'dependencies': fuzz_support}}
+                             'c_args': target.get('c_args', []),
+                             'dependencies': [fuzz_support, target.get('uses', [])]}}
   if get_option('fuzzers')
     executable('fuzz-' + name, target['source'],
       c_args: target.get('c_args', []),
-      dependencies: fuzz_support,
+      dependencies: [fuzz_support, target.get('uses', [])],
       link_whole: [libfuzzer_entry, target.get('mutator', [])],
       link_args: '-fsanitize=fuzzer')
   endif

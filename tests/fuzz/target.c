@@ -1,5 +1,7 @@
 #include "fuzz/target.h"
+
 #include "capture/write/files.h"
+#include <json.h>
 
 #include <glib/gstdio.h>
 
@@ -40,4 +42,18 @@ NpRegistry *fuzz_load_plugins(void)
     for (NpPlugin *const *plugin = np_registry_all(plugins); *plugin; plugin++)
         g_assert_true(np_plugin_load(*plugin, NULL));
     return plugins;
+}
+
+void fuzz_assert_json_files(const char *folder)
+{
+    g_auto(GStrv) paths = test_glob("%s/*.json", folder);
+    for (char **path = paths; *path; path++) {
+        gsize size;
+        g_autofree char *text = test_read(*path, &size);
+        json_tokener *tokener = json_tokener_new();
+        json_tokener_set_flags(tokener, JSON_TOKENER_STRICT | JSON_TOKENER_VALIDATE_UTF8);
+        json_object_put(json_tokener_parse_ex(tokener, text, (int)size + 1));
+        g_assert_cmpstr(json_tokener_error_desc(json_tokener_get_error(tokener)), ==, "success");
+        json_tokener_free(tokener);
+    }
 }

@@ -31,5 +31,8 @@ gboolean fuzz_write(const char *path, const void *bytes, size_t size);
 /* Asserts that text for a terminal is UTF-8 and has no control character but newlines. */
 void fuzz_assert_printable(const char *text);
 
+/* Asserts that each *.json file in the folder is strict JSON. */
+void fuzz_assert_json_files(const char *folder);
+
 /* A registry with every plugin loaded, since libFuzzer looks for code to cover when it starts. */
 NpRegistry *fuzz_load_plugins(void);

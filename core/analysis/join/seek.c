@@ -82,6 +82,9 @@ NpPass np_plan_pass(NpJoinSetup *setup, bool threaded)
     if (!is_narrowed || window.start_ns > window.end_ns || bytes_of(capture) < MIN_BYTES_TO_SEEK ||
         !has_anchors(setup))
         return whole;
+    /* A survey has read everything, and knows the calls by the ids that a whole pass gives them. */
+    if (capture->survey)
+        return whole;
     whole.partial = window.end_ns < recorded.end_ns;
 
     /* A trial costs as much as the window, so it does not pay for a large one. */

@@ -110,14 +110,23 @@ static void read_all(NpSurvey *survey, NpPipeline *tables, const npuprof_reader 
     }
 }
 
+static void note_unread_files(NpCapture *capture)
+{
+    g_autoptr(GPtrArray) claimed = np_input_claimed_files(capture->claimant, capture->input_folder);
+    for (guint i = 0; i < claimed->len; i++) {
+        const NpStream *file =
+            np_capture_file_stream(capture, capture->input_folder, claimed->pdata[i]);
+        if (file && !file->tally->decoded)
+            np_completeness_note(capture->completeness,
+                                 "%s: left out, as the plugin %s does not know this file",
+                                 file->tally->stream, np_plugin_name(capture->claimant));
+    }
+}
+
 NpSurvey *np_survey_run(NpPipeline *pipeline, NpCapture *capture, const NpAnalysisOptions *options)
 {
     NpSurvey *survey = g_new0(NpSurvey, 1);
     survey->steps = np_given_steps_new();
-    /* A file that no reader takes then shows in the account as not decoded. */
-    g_autoptr(GPtrArray) claimed = np_input_claimed_files(capture->claimant, capture->input_folder);
-    for (guint i = 0; i < claimed->len; i++)
-        np_capture_file_stream(capture, capture->input_folder, claimed->pdata[i]);
     const npuprof_table_ops *ops = np_plugin_descriptor(capture->claimant)->tables;
     if (!ops || !ops->survey)
         return survey;
@@ -144,6 +153,7 @@ NpSurvey *np_survey_run(NpPipeline *pipeline, NpCapture *capture, const NpAnalys
     /* The join is next, which needs the memory more. */
     survey->readers.pipeline = pipeline;
     g_clear_pointer(&tables, np_pipeline_free);
+    note_unread_files(capture);
     if (run->reader.finish)
         run->reader.finish(&run->api);
     return survey;
