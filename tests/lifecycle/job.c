@@ -275,6 +275,35 @@ static void exit_after_unsubscribing(void)
     client.on_complete = abort;
 }
 
+static atomic_int callback_stage;
+
+static void linger(void *data G_GNUC_UNUSED, msptiCallbackDomain domain G_GNUC_UNUSED,
+                   msptiCallbackId id G_GNUC_UNUSED, const msptiCallbackData *call G_GNUC_UNUSED)
+{
+    callback_stage = 1;
+    g_usleep(100000);
+    callback_stage = 2;
+}
+
+static void *set_device(void *unused)
+{
+    OK(aclrtSetDevice(0));
+    return unused;
+}
+
+static void unsubscribe_during_callback(void)
+{
+    begin(0);
+    msptiSubscriberHandle subscriber;
+    OK(msptiSubscribe(&subscriber, linger, NULL));
+    OK(msptiEnableDomain(1, subscriber, MSPTI_CB_DOMAIN_RUNTIME));
+    GThread *thread = g_thread_new("caller", set_device, NULL);
+    WAIT_FOR(callback_stage);
+    OK(msptiUnsubscribe(subscriber));
+    g_assert_cmpint(callback_stage, ==, 2);
+    g_thread_join(thread);
+}
+
 static void in_children(int count, void (*run)(int index))
 {
     for (int i = 0; i < count; i++) {
@@ -444,6 +473,7 @@ int main(int argc, char **argv)
         ROW(fork_under_client), ROW(leak_ranges), ROW(subscription),
         ROW(capture_after_overflow), ROW(client_after_overflow), ROW(exit_in_crash_handler),
         ROW(terminate_worker), ROW(terminate_worker_with_handler),
+        ROW(unsubscribe_during_callback),
     };
     // clang-format on
     for (size_t i = 0; argc == 2 && i < G_N_ELEMENTS(jobs); i++) {

@@ -37,6 +37,7 @@ static const Case cases[] = {
     {"/mspti-python-exit", PLAIN "$JOB exit_after_python", 0, 0, "8 MSPTI records were never"},
     {"/mspti-python-exit/unsubscribed", PLAIN "$JOB exit_after_unsubscribing", 0, 0,
      "8 MSPTI records were never"},
+    {"/unsubscribe-awaits-callback", PLAIN "$JOB unsubscribe_during_callback"},
     {"/forked-workers-lose-kernels", RECORD "-- $JOB workers", 0, 24},
     {"/quick-exit/vfork", RECORD "-- $JOB failed_exec", 0, 8},
     {"/quick-exit/signal-handler", RECORD "-- $JOB exit_in_signal_handler", 0, 8},

@@ -13,6 +13,7 @@
 #include <string.h>
 
 #define ID_LIMIT 64
+#define CALLBACK_PATIENCE_MS 1000
 
 struct msptiSubscriber_st {
     _Atomic msptiCallbackFunc callback;
@@ -28,6 +29,7 @@ static _Atomic msptiSubscriberHandle current;
 static _Atomic uint64_t switches[MSPTI_CB_DOMAIN_SIZE]; /* A bit for each id. They order nothing. */
 
 static _Thread_local bool in_callback;
+static atomic_uint calling; /* Threads that may have read `current`, and have not returned since. */
 
 /* Whether aclrtMalloc, looked up through `handle`, is this library's or is forwarded to it. */
 static bool leads_here(void *handle)
@@ -100,6 +102,14 @@ static msptiResult unsubscribe(msptiSubscriberHandle subscriber)
     return MSPTI_SUCCESS;
 }
 
+/* The client may free its data next. The limit is for a callback that needs the caller's lock. */
+static void await_callbacks(void)
+{
+    for (int waited = 0; calling > in_callback && !current && waited < CALLBACK_PATIENCE_MS;
+         waited++)
+        g_usleep(1000);
+}
+
 msptiResult msptiUnsubscribe(msptiSubscriberHandle subscriber)
 {
     NP_KEEP_ERRNO;
@@ -107,6 +117,7 @@ msptiResult msptiUnsubscribe(msptiSubscriberHandle subscriber)
         return MSPTI_SUCCESS;
     msptiResult result = unsubscribe(subscriber);
     np_activity_await_detached(); /* Outside the control lock, which the callback may need. */
+    await_callbacks();
     return result;
 }
 
@@ -149,11 +160,14 @@ bool callback_is_enabled(msptiCallbackDomain domain, msptiCallbackId id)
 
 void callback_invoke(msptiCallbackDomain domain, msptiCallbackId id, const msptiCallbackData *data)
 {
+    if (!callback_is_enabled(domain, id))
+        return;
+    calling++;
     msptiSubscriberHandle subscriber = current;
     msptiCallbackFunc callback = subscriber ? subscriber->callback : NULL;
-    if (!callback || !callback_is_enabled(domain, id))
-        return;
     in_callback = true;
-    callback(subscriber->userdata, domain, id, data);
+    if (callback && switches[domain] >> id & 1)
+        callback(subscriber->userdata, domain, id, data);
     in_callback = false;
+    calling--;
 }
