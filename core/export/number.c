@@ -178,6 +178,18 @@ static __attribute__((noinline)) char *format_shortest(char *at, double value)
                                 digits % powers_of_ten[decimals], decimals, NPUPROF_ZEROS_ONE);
         }
     }
+    /* Blocks of 512 bytes, in MiB: below 2^19, no shorter text gives the same double. */
+    double blocks = magnitude * 2048;
+    if (blocks >= 1 && blocks < 0x1p30 && blocks == rint(blocks)) {
+        uint64_t count = put_sign(&at, (int64_t)copysign(blocks, value));
+        at = put_unsigned(at, count / 2048);
+        char *point = at;
+        at = put_unsigned(at, (2048 + count % 2048) * 48828125); /* 5^11; a 1 keeps the zeros. */
+        *point = '.';
+        while (at[-1] == '0' && at > point + 2)
+            at--;
+        return at;
+    }
     static const char *const formats[] = {"%.15g", "%.16g", "%.17g"};
     for (size_t i = magnitude >= 1e15 && magnitude < 1e16; i < G_N_ELEMENTS(formats); i++) {
         if (g_ascii_strtod(g_ascii_formatd(at, NP_NUMBER_ROOM, formats[i], value), NULL) == value)

@@ -72,9 +72,19 @@ static void test_decimals(void)
 static void test_shortest(void)
 {
     /* What Python's repr gives. */
-    static const char *const cases[] = {
-        "2.0",   "32.660000000000004", "0.0001", "1e-05",       "-0.125",
-        "1e+16", "1234567890123456.0", "0.0",    "0.1234567891"};
+    static const char *const cases[] = {"2.0",
+                                        "32.660000000000004",
+                                        "0.0001",
+                                        "1e-05",
+                                        "-0.125",
+                                        "1e+16",
+                                        "1234567890123456.0",
+                                        "0.0",
+                                        "0.1234567891",
+                                        "64.12548828125",
+                                        "-0.00048828125",
+                                        "61440.00048828125",
+                                        "524287.99951171875"};
     const npuprof_field field = {.style = NPUPROF_STYLE_SHORTEST};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
         assert_formats(np_format_number(at, npuprof_real(g_ascii_strtod(cases[i], NULL)),

@@ -27,38 +27,48 @@ static const bool needs_escape[256] = {
     ['<'] = true,      ['>'] = true, [127 ... 255] = true,
 };
 
-static void put_escaped(NpOutput *output, const char *text)
+/* Writes the character at which plain text stops, and returns what follows it. */
+static const char *put_escaped(NpOutput *output, const char *text)
 {
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
-        gunichar character = g_utf8_get_char(at);
-        char code[sizeof "\\u0000"];
-        if (character < 0xA0 && needs_escape[character])
-            np_output_bytes(output, code,
-                            (size_t)g_snprintf(code, sizeof code, "\\u%04x", character));
-        else
-            np_output_bytes(output, at, (size_t)(g_utf8_next_char(at) - at));
+    static const char letters[128] = {['\n'] = 'n', ['\r'] = 'r', ['"'] = '"', ['\\'] = '\\'};
+    static const char digits[] = "0123456789abcdef";
+    gunichar character =
+        (uint8_t)*text < 128 ? (uint8_t)*text : g_utf8_get_char_validated(text, -1);
+    if (character > 0x10FFFF) {
+        np_output_text(output, "\uFFFD");
+        return text + 1;
     }
+    const char *next = g_utf8_next_char(text);
+    if (character >= 0xA0)
+        np_output_bytes(output, text, (size_t)(next - text));
+    else if (character < 128 && letters[character])
+        np_output_bytes(output, (char[]){'\\', letters[character]}, 2);
+    else
+        np_output_bytes(
+            output, (char[]){'\\', 'u', '0', '0', digits[character >> 4], digits[character & 15]},
+            6);
+    return next;
 }
 
-/* Most texts are short, and are examined and copied in one pass. */
+/* Plain text is examined and copied in one pass, a piece at a time. */
 static inline void put_string(NpOutput *output, const char *text)
 {
     enum {
-        SHORT = 256
+        PIECE = 256
     };
-    char *at = np_output_room(output, SHORT + 2);
-    *at++ = '"';
-    for (size_t length = 0;; at = np_output_room(output, SHORT + 1), length = 0) {
-        for (; length < SHORT && !needs_escape[(uint8_t)text[length]]; length++)
+    np_output_char(output, '"');
+    for (;;) {
+        char *at = np_output_room(output, PIECE);
+        size_t length = 0;
+        for (; length < PIECE && !needs_escape[(uint8_t)text[length]]; length++)
             at[length] = text[length];
         output->at = at + length;
         text += length;
-        if (length < SHORT)
+        if (G_LIKELY(!*text))
             break;
+        if (length < PIECE)
+            text = put_escaped(output, text);
     }
-    if (G_UNLIKELY(*text))
-        put_escaped(output, text);
     np_output_char(output, '"');
 }
 
