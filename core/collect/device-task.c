@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "capture/problems.h"
 #include "collect/channel.h"
+#include "collect/system-sampler.h"
 #include "driver/driver.h"
 
 #include <stdatomic.h>
@@ -17,6 +18,8 @@ struct NpDeviceTask {
     bool has_list;
     bool listed[PROF_CHANNEL_MAX];
     NpChannelUse *channels[PROF_CHANNEL_MAX];
+    uint32_t sampler_channel; /* That of the system sampler, while `sampler_pid` is not 0. */
+    int32_t sampler_pid;
     GHashTable *asked; /* The settings that the plugin read. */
 };
 
@@ -103,6 +106,32 @@ static npuprof_open_result skip_switched_off(NpDeviceTask *task, uint32_t channe
     return NPUPROF_SKIPPED;
 }
 
+static void close_channel(npuprof_task *view, uint32_t channel)
+{
+    NpDeviceTask *task = (NpDeviceTask *)view;
+    if (channel < PROF_CHANNEL_MAX)
+        g_clear_pointer(&task->channels[channel], np_channel_close);
+    if (task->sampler_pid && channel == task->sampler_channel) {
+        np_system_sampler_stop(task->device.facts.id, task->sampler_pid);
+        task->sampler_pid = 0;
+    }
+}
+
+/* Its channel is already awaited, so the sampler finds the event group that it looks for. */
+static npuprof_open_result start_system_sampler(NpDeviceTask *task, uint32_t channel)
+{
+    g_autoptr(GError) error = NULL;
+    task->sampler_channel = channel;
+    task->sampler_pid =
+        np_system_sampler_start(task->device.facts.id, task->options.settings, &error);
+    if (task->sampler_pid)
+        return NPUPROF_OPENED;
+    g_prefix_error(&error, "cannot start the sampler of its CPUs and memory: ");
+    report_device_problem(task, error->message);
+    close_channel(&task->view, channel);
+    return NPUPROF_FAILED;
+}
+
 static npuprof_open_result open_channel(npuprof_task *view, const npuprof_channel *wanted)
 {
     NpDeviceTask *task = (NpDeviceTask *)view;
@@ -127,14 +156,9 @@ static npuprof_open_result open_channel(npuprof_task *view, const npuprof_channe
     NpChannelUser user = {is_read ? np_consumer_audience(options->consumer) : 0, report_problem,
                           task};
     task->channels[id] = np_channel_open(device, &spec, listed, user);
+    if (task->channels[id] && !listed && (wanted->flags & NPUPROF_CHANNEL_SYSTEM_SAMPLER))
+        return start_system_sampler(task, id);
     return task->channels[id] ? NPUPROF_OPENED : NPUPROF_FAILED;
-}
-
-static void close_channel(npuprof_task *view, uint32_t channel)
-{
-    NpDeviceTask *task = (NpDeviceTask *)view;
-    if (channel < PROF_CHANNEL_MAX)
-        g_clear_pointer(&task->channels[channel], np_channel_close);
 }
 
 static void describe(npuprof_task *view, const char *key, const char *value)

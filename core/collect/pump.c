@@ -5,6 +5,7 @@
 #include "base/guest.h"
 #include "collect/device-names.h"
 #include "collect/pool.h"
+#include "collect/system-sampler.h"
 #include "driver/driver.h"
 
 enum {
@@ -20,6 +21,7 @@ typedef struct {
     NpAudience audience;
     uint32_t record_size;
     bool carries_names;
+    bool carries_files; /* Its records are the system sampler's packets. */
     NpPumpCounts counts;
     char carried[];
 } Source;
@@ -34,12 +36,35 @@ static NpLane lane;
 static pthread_t thread;
 static atomic_bool stopping; /* A flag only: the join orders the rest. */
 
+static bool find_room(size_t size)
+{
+    return np_lane_has_room(&lane, size) || np_pool_refill(&lane, NP_CHUNK_DEVICE) == NP_REFILLED;
+}
+
+/* A damaged packet goes whole, and without a name. */
+static void record_file_pieces(const Source *source, const uint8_t *packets, size_t size)
+{
+    _Alignas(NpFilePiece) char room[sizeof(NpFilePiece) + NP_SAMPLER_PACKET_SIZE];
+    NpFilePiece *piece = (NpFilePiece *)room;
+    for (const uint8_t *packet = packets; packet < packets + size;
+         packet += NP_SAMPLER_PACKET_SIZE) {
+        *piece = (NpFilePiece){source->device, source->channel};
+        int length = np_system_sampler_unpack(packet, piece);
+        if (length < 0)
+            memcpy(piece->bytes, packet, length = NP_SAMPLER_PACKET_SIZE);
+        NpEntry header = {sizeof *piece + length, NP_ENTRY_FILE_PIECE, false, source->audience};
+        if (find_room(header.size))
+            np_lane_append(&lane, header, piece);
+        else
+            np_pool_drop(&header, piece);
+    }
+}
+
 /* Reads straight into the pool, so that data is safe from a crash once it has left the driver. */
 static size_t read_once(Source *source)
 {
     static _Alignas(NpStreamData) char spill[NP_PAYLOAD_MAX];
-    bool has_room = np_lane_has_room(&lane, READ_SIZE_MIN) ||
-                    np_pool_refill(&lane, NP_CHUNK_DEVICE) == NP_REFILLED;
+    bool has_room = !source->carries_files && find_room(READ_SIZE_MIN);
     NpStreamData *data = (NpStreamData *)(has_room ? lane.cursor + sizeof(NpEntry) : spill);
     size_t capacity = (has_room ? lane.limit : spill + sizeof spill) - (char *)data->bytes;
 
@@ -59,6 +84,10 @@ static size_t read_once(Source *source)
     memcpy(source->carried, data->bytes + size, source->counts.torn);
     if (source->carries_names)
         size = np_take_device_names(data->bytes, size);
+    if (source->carries_files) {
+        record_file_pieces(source, data->bytes, size);
+        return result;
+    }
 
     data->device = source->device;
     data->channel = source->channel;
@@ -139,13 +168,17 @@ gboolean np_pump_add(uint32_t device, const npuprof_channel *channel)
 {
     uint32_t record_size =
         channel->record_size <= RECORD_SIZE_MAX ? MAX(channel->record_size, 1) : 1;
+    bool carries_files = channel->flags & NPUPROF_CHANNEL_SYSTEM_SAMPLER;
+    if (carries_files)
+        record_size = NP_SAMPLER_PACKET_SIZE;
     Source *source = g_try_malloc0(sizeof *source + record_size);
     if (!source)
         return FALSE;
     *source = (Source){.device = device,
                        .channel = channel->id,
                        .record_size = record_size,
-                       .carries_names = np_channel_carries_names(channel)};
+                       .carries_names = np_channel_carries_names(channel),
+                       .carries_files = carries_files};
     pthread_mutex_lock(&lock);
     sources[device][channel->id] = source;
     running = running ?: g_ptr_array_new_with_free_func(g_free);

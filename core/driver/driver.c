@@ -26,6 +26,7 @@ static const npuprof_symbol symbols[] = {
     NPUPROF_OPTIONAL(NpDriver, halGetSocVersion),
     NPUPROF_OPTIONAL(NpDriver, halGetAPIVersion),
     NPUPROF_OPTIONAL(NpDriver, halGetDeviceSplitMode),
+    NPUPROF_OPTIONAL(NpDriver, drvDeviceGetPhyIdByIndex),
     NPUPROF_OPTIONAL(NpDriver, drvDeviceStatus),
     NPUPROF_OPTIONAL(NpDriver, halQueryDevpid),
     NPUPROF_OPTIONAL(NpDriver, halEschedAttachDevice),

@@ -20,6 +20,7 @@ typedef struct {
     __typeof__(halGetSocVersion) *halGetSocVersion;
     __typeof__(halGetAPIVersion) *halGetAPIVersion;
     __typeof__(halGetDeviceSplitMode) *halGetDeviceSplitMode;
+    __typeof__(drvDeviceGetPhyIdByIndex) *drvDeviceGetPhyIdByIndex;
     __typeof__(drvDeviceStatus) *drvDeviceStatus;
     __typeof__(halQueryDevpid) *halQueryDevpid;
     __typeof__(halEschedAttachDevice) *halEschedAttachDevice;

@@ -2,6 +2,7 @@
 
 #include "driver/driver.h"
 
+#include <string.h>
 #include <unistd.h>
 
 static const struct {
@@ -10,6 +11,7 @@ static const struct {
 } groups[] = {
     {PROF_CHANNEL_AICPU, PROF_AICPU_GROUP},
     {PROF_CHANNEL_CUS_AICPU, PROF_CUS_AICPU_GROUP},
+    {PROF_CHANNEL_ADPROF, PROF_ADPROF_GROUP},
 };
 
 /* The vendor's collector attaches to the scheduler only after this. */
@@ -39,7 +41,8 @@ static int find_or_create(const NpDriver *driver, NpEventGroup *group)
 
 static void open_if_bound(const NpDriver *driver, NpEventGroup *group)
 {
-    if (!is_bound(driver, group->device))
+    /* The system sampler runs without an AI CPU process. */
+    if (strcmp(group->name, PROF_ADPROF_GROUP) != 0 && !is_bound(driver, group->device))
         return;
     group->failure = driver->halEschedAttachDevice(group->device);
     if (!group->failure) {

@@ -188,8 +188,7 @@ static bool prepare_device_system(npuprof_task *task, npuprof_start *start)
     (void)start;
     return npuprof_has_device_processes(task) &&
            (npuprof_sampler_period_us(task, NPUPROF_SAMPLER_SYSTEM) |
-            npuprof_sampler_period_us(task, NPUPROF_SAMPLER_PROCESSES) |
-            npuprof_sampler_period_us(task, NPUPROF_SAMPLER_CPU));
+            npuprof_sampler_period_us(task, NPUPROF_SAMPLER_PROCESSES));
 }
 
 // clang-format off
@@ -225,7 +224,7 @@ const npuprof_row npuprof_row_scheduler_cpu = {
 };
 
 const npuprof_row npuprof_row_device_system = {
-    {145, PROF_PERIPHERAL_TYPE, 40, NPUPROF_CHANNEL_FLUSH, "adprof.data"},
+    {145, PROF_PERIPHERAL_TYPE, 40,
+     NPUPROF_CHANNEL_FLUSH | NPUPROF_CHANNEL_LATE | NPUPROF_CHANNEL_SYSTEM_SAMPLER, "adprof.data"},
     prepare_device_system,
-    .provides = "samples of the device's CPUs",
 };

@@ -18,6 +18,8 @@ typedef enum {
     NP_ENTRY_TYPE_NAME,
     /* NpStreamData. */
     NP_ENTRY_STREAM,
+    /* NpFilePiece. */
+    NP_ENTRY_FILE_PIECE,
     /* From here on, a live consumer's own kinds. Only their audience reads them. */
     NP_ENTRY_PRIVATE = 32,
 } NpEntryKind;
@@ -39,6 +41,14 @@ typedef struct {
     uint32_t channel;
     uint8_t bytes[];
 } NpStreamData;
+
+/* Some bytes of a file that a process on the device writes, and sends through a channel. */
+typedef struct {
+    uint32_t device;
+    uint32_t channel;
+    char name[64];
+    uint8_t bytes[];
+} NpFilePiece;
 
 static inline size_t np_entry_extent(size_t payload_size)
 {

@@ -71,7 +71,8 @@ static GPtrArray *unwritten_entries(NpPoolFile *pool)
             NpEntry *entry = (NpEntry *)(np_chunk_bytes(pool, chunk) + offset);
             offset += np_entry_extent(entry->size);
             gboolean is_line = entry->kind == NP_ENTRY_NAME || entry->kind == NP_ENTRY_TYPE_NAME;
-            if (offset <= used && (is_line || entry->size >= RECORD_HEADER_SIZE))
+            if (offset <= used &&
+                (is_line || entry->size >= MAX(RECORD_HEADER_SIZE, np_entry_preamble(entry))))
                 g_ptr_array_add(entries, entry);
         }
     }

@@ -7,7 +7,8 @@
 enum {
     ROUTES = 1 << NP_ROUTE_BITS,
     TYPE_NAME_MAX = 64,
-    FIXED_STREAMS = 16
+    FIXED_STREAMS = 16,
+    SPARED_BY_FILES = NP_STREAMS_MAX / 4, /* A device's processes may come and go without end. */
 };
 
 /* Guards additions to streams and routes. It is taken under the pool's lock, and takes none. */
@@ -94,19 +95,24 @@ static bool is_file_name(const char *name, const char *punctuation)
     return true;
 }
 
-bool np_ledger_add_channel(NpLedger *ledger, uint32_t device, uint32_t channel, const char *name,
-                           uint32_t record_size)
+static uint32_t ensure_named_stream(NpLedger *ledger, uint32_t device, const char *name,
+                                    uint32_t record_size, uint32_t spare)
 {
     if (!is_file_name(name, "_.-"))
-        return false;
+        return NP_STREAM_NONE;
     char path[sizeof ledger->streams->name];
     if (device == NP_HOST_DEVICE)
         snprintf(path, sizeof path, "host/data/%s", name);
     else
         snprintf(path, sizeof path, "device_%u/data/%s.%u", device, name, device);
+    return ensure_stream(ledger, path, record_size, spare);
+}
 
+bool np_ledger_add_channel(NpLedger *ledger, uint32_t device, uint32_t channel, const char *name,
+                           uint32_t record_size)
+{
     pthread_mutex_lock(&books_lock);
-    uint32_t stream = ensure_stream(ledger, path, record_size, FIXED_STREAMS);
+    uint32_t stream = ensure_named_stream(ledger, device, name, record_size, FIXED_STREAMS);
     bool added = stream != NP_STREAM_NONE &&
                  set_route(ledger, route_key(NP_ENTRY_STREAM, false, device, channel), stream);
     pthread_mutex_unlock(&books_lock);
@@ -172,14 +178,27 @@ static void reroute_type(const NpRouter *router, const char *line, uint32_t size
                 add_report_route(router, kind, aging, level, type);
 }
 
+/* A file that cannot have a stream of its own goes to its channel's, which is never decoded. */
+static uint32_t route_file(NpLedger *ledger, const NpFilePiece *piece)
+{
+    uint32_t packed =
+        look_up(ledger, route_key(NP_ENTRY_STREAM, false, piece->device, piece->channel));
+    if (packed == NP_STREAM_NONE || !memchr(piece->name, '\0', sizeof piece->name))
+        return packed;
+    pthread_mutex_lock(&books_lock);
+    uint32_t stream = ensure_named_stream(ledger, piece->device, piece->name, 0, SPARED_BY_FILES);
+    pthread_mutex_unlock(&books_lock);
+    return stream == NP_STREAM_NONE ? packed : stream;
+}
+
 uint32_t np_router_stream(const NpRouter *router, const NpEntry *entry, const void *payload)
 {
     NpLedger *ledger = router->ledger;
-    if (!(entry->audience & ledger->audience) || entry->kind > NP_ENTRY_STREAM ||
+    if (!(entry->audience & ledger->audience) || entry->kind > NP_ENTRY_FILE_PIECE ||
         (ledger->muted_kinds >> entry->kind & 1))
         return NP_STREAM_NONE;
     if (atomic_load_explicit(&ledger->warming_up, memory_order_relaxed) &&
-        (entry->aging || entry->kind == NP_ENTRY_STREAM))
+        (entry->aging || entry->kind >= NP_ENTRY_STREAM))
         return NP_STREAM_NONE;
 
     const NpStreamData *data = payload;
@@ -191,6 +210,8 @@ uint32_t np_router_stream(const NpRouter *router, const NpEntry *entry, const vo
         return NP_STREAM_TYPE_NAMES;
     case NP_ENTRY_STREAM:
         return look_up(ledger, route_key(NP_ENTRY_STREAM, false, data->device, data->channel));
+    case NP_ENTRY_FILE_PIECE:
+        return route_file(ledger, payload);
     default:
         return route_report(router, entry, payload);
     }

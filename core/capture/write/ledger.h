@@ -101,6 +101,8 @@ uint32_t np_router_stream(const NpRouter *router, const NpEntry *entry, const vo
 /* How much of the payload's start is not for the file. */
 static inline uint32_t np_entry_preamble(const NpEntry *entry)
 {
+    if (entry->kind == NP_ENTRY_FILE_PIECE)
+        return sizeof(NpFilePiece);
     return entry->kind == NP_ENTRY_STREAM ? sizeof(NpStreamData) : 0;
 }
 

@@ -107,6 +107,16 @@ static char *finish(json_object *object)
     return text;
 }
 
+/* As "2,3,4". The device's system sampler is read by these lists. */
+static void add_cpu_list(json_object *object, const char *key, int64_t first, int64_t count)
+{
+    const int64_t most_cpus = 1024;
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (int64_t i = 0; first >= 0 && i < MIN(count, most_cpus); i++)
+        g_string_append_printf(list, "%s%" PRId64, i ? "," : "", first + i);
+    add_text(object, key, "%s", list->str);
+}
+
 static json_object *describe_device(const npuprof_device *device)
 {
     json_object *object = json_object_new_object();
@@ -119,6 +129,10 @@ static json_object *describe_device(const npuprof_device *device)
     for (size_t i = 0; i < G_N_ELEMENTS(device_queries); i++)
         add_number(object, device_queries[i].key,
                    np_driver_query(device->id, device_queries[i].module, device_queries[i].info));
+    add_cpu_list(object, "ctrl_cpu", 0,
+                 np_driver_query(device->id, MODULE_TYPE_CCPU, INFO_TYPE_CORE_NUM));
+    add_cpu_list(object, "ai_cpu", np_driver_query(device->id, MODULE_TYPE_AICPU, INFO_TYPE_ID),
+                 np_driver_query(device->id, MODULE_TYPE_AICPU, INFO_TYPE_CORE_NUM));
     return object;
 }
 

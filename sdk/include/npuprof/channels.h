@@ -39,6 +39,8 @@ enum {
     NPUPROF_CHANNEL_UNLISTED = 1 << 3,
     /* Its data goes through write_instr. */
     NPUPROF_CHANNEL_INSTR = 1 << 4,
+    /* CANN's system sampler serves it. The core starts that, and saves each file that it sends. */
+    NPUPROF_CHANNEL_SYSTEM_SAMPLER = 1 << 5,
 };
 
 /* Copied during `open`. */

@@ -164,9 +164,11 @@ struct prof_data_report_para {
 /* The event scheduler, by which the AI CPU tells the host that its channel exists. */
 #define PROF_AICPU_GROUP "prof_aicpu_grp"
 #define PROF_CUS_AICPU_GROUP "prof_cus_grp"
+#define PROF_ADPROF_GROUP "prof_adprof_grp"
 enum {
     PROF_CHANNEL_AICPU = 143,
     PROF_CHANNEL_CUS_AICPU = 144,
+    PROF_CHANNEL_ADPROF = 145,
     DEVDRV_PROCESS_CP1 = 0, /* The AI CPU's scheduler. */
     GRP_TYPE_BIND_CP_CPU = 2,
     QUERY_TYPE_LOCAL_GRP_ID = 0,

@@ -161,6 +161,22 @@ void sim_device_offer_channel(uint32_t device, uint32_t id)
         post(group_of(channel), EVENT_USR_START);
 }
 
+/* It ends at once if the host has no group to announce its channel to. */
+void sim_device_run_sampler(uint32_t device, bool system, bool processes)
+{
+    SIM_LOCK_SCOPE();
+    SimChannel *channel = sim_channel(device, SIM_CHANNEL_ADPROF);
+    if (!channel)
+        return;
+    SimEventGroup *group = group_named(channel->device, PROF_ADPROF_GROUP);
+    channel->device->samples_system = system;
+    channel->device->samples_processes = processes;
+    channel->offered = (system || processes) && group;
+    sim_log("sampler device=%u system=%d processes=%d", device, system, processes);
+    if (channel->offered)
+        post(group, EVENT_USR_START);
+}
+
 bool sim_device_found_host(uint32_t device)
 {
     SIM_LOCK_SCOPE();

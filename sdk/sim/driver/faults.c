@@ -34,6 +34,7 @@ static const Fault known[] = {
     {"refuse", 507000},
     {"maintenance"},
     {"malloc"},
+    {"sampler"},
 };
 
 static Fault faults[32];

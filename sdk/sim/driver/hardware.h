@@ -55,6 +55,9 @@ uint64_t sim_device_ticks(uint32_t device, uint64_t time);
 /* Lists a channel that a process on the device serves. */
 void sim_device_offer_channel(uint32_t device, uint32_t id);
 
+/* Starts the system sampler for one or both of its parts; with neither, ends it. */
+void sim_device_run_sampler(uint32_t device, bool system, bool processes);
+
 /* Whether the AI CPU found the host's event group when it registered its channel. */
 bool sim_device_found_host(uint32_t device);
 

@@ -6,5 +6,6 @@ sim_driver_library = shared_library('ascend_hal',
   dependencies: [sim_headers, glib, threads],
   kwargs: sim_library)
 sim_driver = declare_dependency(link_with: sim_driver_library, dependencies: sim_headers)
+shared_library('tsdclient', 'tsd.c', dependencies: [sim_driver, glib], kwargs: sim_library)
 
 subdir('minimal')
