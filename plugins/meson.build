@@ -1,4 +1,5 @@
 subdir('soc-310p')
+subdir('soc-910a')
 subdir('soc-910b')
 subdir('soc-950')
 subdir('modules/aicpu')

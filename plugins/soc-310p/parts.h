@@ -1,7 +1,7 @@
 /* What the plugin's files share. */
 #pragma once
 
-#include <npuprof/chip/rows.h>
+#include <npuprof/chip/hwts.h>
 #include <npuprof/decoder.h>
 #include <npuprof/metrics.h>
 #include <npuprof/replay.h>
@@ -11,6 +11,3 @@ extern const npuprof_decoder soc_310p_decoder;
 extern const npuprof_metrics soc_310p_metrics;
 extern const npuprof_channel_ops soc_310p_replay;
 extern const npuprof_operator_metrics soc_310p_operator_metrics;
-
-void soc_310p_add_counter_block(npuprof_start *start, bool sampled, uint32_t cores,
-                                const npuprof_event_list *list, uint32_t tag);

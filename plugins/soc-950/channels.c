@@ -52,7 +52,6 @@ static bool prepare_soc_samplers(npuprof_task *task, npuprof_start *start)
 {
     enum {
         POWER_OFFSET = 32,
-
         BLOCK_SIZE = 84
     };
     bool on = npuprof_fill_soc_samplers(task, start, 1);

@@ -2,6 +2,7 @@
 #include "parts.h"
 
 #include <npuprof/chip/records.h>
+#include <npuprof/chip/soc-samples.h>
 
 enum {
     FUNCTION_TASK_START = 0,
@@ -100,6 +101,25 @@ static const char *decode_aicpu(npuprof_batch *batch, const uint8_t *record)
     return npuprof_decode_aicpu(batch, record, aicpu_ids);
 }
 
+/* The device's clock is that of its slower die, so that the throttling of either shows. */
+static const char *decode_clock(npuprof_batch *batch, const uint8_t *record)
+{
+    uint32_t mhz = (record[0] & 0x3f) == NPUPROF_SOC_POWER ? soc_950_die_mhz(record) : 0;
+    if (!mhz)
+        return NULL;
+    batch->state[soc_950_die(record)] = mhz;
+    for (size_t die = 0; die < SOC_950_CORE_DIES; die++)
+        if (batch->state[die] && batch->state[die] < mhz)
+            mhz = batch->state[die];
+    uint32_t *told = &batch->state[SOC_950_CORE_DIES];
+    if (mhz != *told)
+        npuprof_emit(batch, NPUPROF_EVENT_FREQUENCY, (npuprof_ids){0}, npuprof_u64(record, 8))
+            ->frequency.mhz = *told = mhz;
+    return NULL;
+}
+
+static const npuprof_format clocks = {0xffff0000, 0x6bd30000, 0x3c0, 0x6bd30000 | NPUPROF_SOC_POWER,
+                                      decode_clock};
 static const npuprof_format task_log = {NPUPROF_MARK_STARS, decode_task_log};
 static const npuprof_format counters = {NPUPROF_MARK_STARS, decode_counters};
 static const npuprof_format track = {NPUPROF_MARK_TRACK, decode_track};
@@ -120,6 +140,7 @@ static const npuprof_stream streams[] = {
     {"ffts_profile.data", 53, NPUPROF_STREAM_COUNTERS, 128, &counters},
     {"ts_track.data", 44, NPUPROF_STREAM_TRACK, 40, &track},
     {"lpmFreqConv.data", 132, NPUPROF_STREAM_FREQUENCY, 888, &npuprof_frequency_format},
+    {"stars_soc_profile.data", 52, NPUPROF_STREAM_FREQUENCY, NPUPROF_SOC_SAMPLE_SIZE, &clocks},
     {"aicpu.data", 143, NPUPROF_STREAM_AICPU, 256, &aicpu},
 };
 

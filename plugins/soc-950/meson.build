@@ -1,4 +1,5 @@
 subdir('operator')
-shared_library('soc-950', 'channels.c', 'decoder.c', 'metrics.c', 'plugin.c', operator_sources,
+shared_library('soc-950', 'ccu.c', 'ccu-records.c', 'channels.c', 'decoder.c', 'metrics.c',
+  'pipes.c', 'plugin.c', 'readers.c', 'recent.c', 'task-parts.c', operator_sources,
   kwargs: chip_plugin)
 install_data('soc-950.ini', install_dir: plugin_dir)

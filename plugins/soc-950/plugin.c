@@ -1,6 +1,5 @@
 #include "parts.h"
 
-#include <npuprof/chip/readers.h>
 #include <npuprof/chip/rows.h>
 
 const npuprof_plugin npuprof_plugin_descriptor = {
@@ -11,7 +10,7 @@ const npuprof_plugin npuprof_plugin_descriptor = {
     .collect = &soc_950_collect,
     .decoder = &soc_950_decoder,
     .metrics = &soc_950_metrics,
-    .tables = &npuprof_chip_tables,
+    .tables = &soc_950_tables,
     .replay = &soc_950_replay,
     .operator_metrics = &soc_950_operator_metrics,
 };

@@ -283,11 +283,11 @@ static void close_scheduler(npuprof_reading *reading)
 static void finish_scheduler(npuprof_reading *reading)
 {
     static const char *const names[MAX_EVENT + 1] = {
-        [EVENT_INSTRUCTIONS] = "InstRetired", [EVENT_CYCLES] = "CpuCycles"};
+        [EVENT_INSTRUCTIONS] = "Inst_retired", [EVENT_CYCLES] = "Cpu_cycles"};
     Scheduler *scheduler = reading->state;
     if (reading->window_start_ns != INT64_MIN)
         reading->note(reading, "its samples have no known time, so its tables are of them all");
-    for (size_t event = 0; event <= MAX_EVENT; event++) {
+    for (size_t event = MAX_EVENT + 1; event-- > 0;) { /* Cycles first, as the vendor has them. */
         const npuprof_cell cells[] = {reading->device, hexadecimal(reading, event),
                                       npuprof_text(reading, names[event]),
                                       npuprof_integer((int64_t)scheduler->counts[event])};

@@ -363,13 +363,19 @@ static bool open_process_memory(npuprof_reading *reading)
     return open_system(reading, &format);
 }
 
+/* The vendor's means are whole kilobytes and pages. */
+static double whole_part(double value)
+{
+    return value < 0x1p63 ? (double)(int64_t)value : value;
+}
+
 static void finish_memory(npuprof_reading *reading)
 {
     const System *system = reading->state;
     end_block(reading);
     double means[MEMORY_FIGURE_COUNT];
     for (size_t i = 0; i < MEMORY_FIGURE_COUNT; i++)
-        means[i] = mean_of(system->means[i]);
+        means[i] = whole_part(mean_of(system->means[i]));
     if (system->means[0].count)
         add_memory_row(reading, SUMMARY, means);
 }

@@ -226,4 +226,6 @@ void npuprof_records_stamp(const npuprof_stream *stream, uint32_t index, void *r
     uint32_t first = format->example ? format->example : npuprof_u32(record, 0);
     uint32_t kept = first & ~(format->mark_mask | mask);
     npuprof_put_u32(record, 0, kept | format->mark | (index * (mask & -mask) & mask));
+    if (format->complete_example)
+        format->complete_example(record);
 }

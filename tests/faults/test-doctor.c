@@ -42,7 +42,7 @@ static void test_problems(void)
     static const struct {
         const char *variable, *finding;
     } cases[] = {
-        {"NPUPROF_SIM_SOC=Ascend910A", "PROBLEM  device 0"},
+        {"NPUPROF_SIM_SOC=Ascend610", "PROBLEM  device 0"},
         {"NPUPROF_SIM_FAULTS=start@50=-10", "PROBLEM  channels"},
         {"NPUPROF_SIM_FAULTS=list", "cannot list its channels"},
         {"NPUPROF_SIM_DRIFT_PPM=10000", "PROBLEM  device 0    the device counter"},

@@ -184,7 +184,7 @@ static void test_optional_functions_absent(void)
 
 static void test_chip_without_plugin(void)
 {
-    g_auto(Outcome) outcome = profile("NPUPROF_SIM_SOC=Ascend910A", NULL, "1");
+    g_auto(Outcome) outcome = profile("NPUPROF_SIM_SOC=Ascend610", NULL, "1");
     test_assert_status(outcome.job, 0);
     test_assert_contains(outcome.job.err, "recording the host only");
     g_assert_cmpstr(strchr(outcome.job.err, '\n'), ==, "\n");

@@ -15,7 +15,7 @@ fuzz_targets = {
   'pytorch': {'source': 'pytorch.c', 'mutator': archive_mutator, 'uses': framework_writer},
   'settings': {'source': 'settings.c'},
 }
-foreach name : ['soc-310b', 'soc-310p', 'soc-910b', 'soc-950']
+foreach name : ['soc-310b', 'soc-310p', 'soc-910a', 'soc-910b', 'soc-950']
   fuzz_targets += {name: {'source': 'chip.c', 'c_args': '-DPLUGIN="@0@"'.format(name)}}
 endforeach
 

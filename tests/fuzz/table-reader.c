@@ -38,7 +38,8 @@ static const char *metadata(npuprof_reading *self, const char *key)
                                                {"aic_frequency", "1800"},
                                                {"qosEvents", "A,,B"},
                                                {"ai_cpu", "1,2,99"},
-                                               {"ctrl_cpu", "0"}};
+                                               {"ctrl_cpu", "0"},
+                                               {"taskBlock", "on"}};
     for (size_t i = 0; i < G_N_ELEMENTS(constants); i++)
         if (g_str_equal(key, constants[i][0]))
             return constants[i][1];
@@ -61,6 +62,11 @@ static npuprof_cell text(npuprof_reading *self G_GNUC_UNUSED, const char *bytes,
 {
     g_autofree char *copy = bytes && size != SIZE_MAX ? g_strndup(bytes, size) : g_strdup(bytes);
     return copy ? npuprof_integer(SOME_TEXT) : npuprof_unknown();
+}
+
+static npuprof_cell text_of_hash(npuprof_reading *self G_GNUC_UNUSED, uint64_t hash)
+{
+    return hash ? npuprof_integer(SOME_TEXT) : npuprof_unknown();
 }
 
 static void check_row(npuprof_reading *self, int number, const npuprof_cell *cells)
@@ -158,6 +164,7 @@ gboolean run_table_reader(const npuprof_reader *reader, uint8_t variant, size_t 
         .manifest = manifest,
         .unix_ns = unix_ns,
         .text = text,
+        .text_of_hash = text_of_hash,
         .add_row = check_row,
         .set_record_size = set_record_size,
         .declare = declare,

@@ -38,7 +38,7 @@ static void test_chip(gconstpointer soc)
 
 static void test_unserved_chip(void)
 {
-    job_use_machine("Ascend910A", 1);
+    job_use_machine("Ascend610", 1);
     client_start(MIB, KIND(KERNEL) | KIND(MARKER));
     aclrtStream stream = job_open(0);
     mstxMarkA("host", NULL);

@@ -346,9 +346,9 @@ static void test_wrong_usage(void)
         test_assert_contains(op.run.err, cases[i][1]);
         g_assert_null(op.folder);
     }
-    g_auto(OpRun) unserved = op_run("Ascend910A");
+    g_auto(OpRun) unserved = op_run("Ascend610");
     test_assert_status(unserved.run, 1);
-    test_assert_contains(unserved.run.err, "Ascend910A");
+    test_assert_contains(unserved.run.err, "Ascend610");
 }
 
 static void test_application_flag_and_status(void)

@@ -77,7 +77,7 @@ static void test_chips_that_are_not_served(void)
 {
     static const char *const cases[][2] = {
         {"NPUPROF_SIM_SOC=Ascend310B1", "its plugin, soc-310b, has no replay passes"},
-        {"NPUPROF_SIM_SOC=Ascend910A", "no plugin serves "},
+        {"NPUPROF_SIM_SOC=Ascend610", "no plugin serves "},
     };
     g_autofree char *npuprof = test_installed("bin/npuprof");
     g_autofree char *driver = test_installed("lib/npuprof/sim");

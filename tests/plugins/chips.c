@@ -1,6 +1,6 @@
 #include "chips.h"
 
-const char *const chip_names[] = {"soc-310b", "soc-310p", "soc-910b", "soc-950", NULL};
+const char *const chip_names[] = {"soc-310b", "soc-310p", "soc-910a", "soc-910b", "soc-950", NULL};
 
 NpPlugin *chip_plugin(const char *name)
 {

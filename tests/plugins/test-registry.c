@@ -39,12 +39,14 @@ static void test_matching(void)
         {NULL, 5, NULL, "soc-910b"},
         {"", 15, NULL, "soc-950"},
         {"AscendNext", 4, NULL, "soc-310p"},
-        {"Ascend910B", 1, NULL, "no plugin serves Ascend910B, chip id 1; "},
+        {"Ascend910B", 1, NULL, "soc-910a"},
+        {"Ascend910ProB", 1, NULL, "soc-910a"},
+        {"Ascend610", 2, NULL, "no plugin serves Ascend610, chip id 2; "},
         {"Ascend310", 0, "", "no plugin serves Ascend310, chip id 0; "},
         {NULL, 16, NULL, "no plugin serves chip id 16; "},
-        {"Ascend910A", 1, "soc-910b", "soc-910b"},
-        {NULL, 1, "soc-911", "no plugin serves chip id 1, and the fallback 'soc-911' is no"},
-        {NULL, 1, "mstx", "no plugin serves chip id 1, and the fallback 'mstx' is no"},
+        {"Ascend610", 2, "soc-910b", "soc-910b"},
+        {NULL, 2, "soc-911", "no plugin serves chip id 2, and the fallback 'soc-911' is no"},
+        {NULL, 2, "mstx", "no plugin serves chip id 2, and the fallback 'mstx' is no"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *outcome = choose(NULL, cases[i].soc, cases[i].chip_id, cases[i].fallback);

@@ -107,6 +107,8 @@ static void check_gap(NpDecoderSetup setup)
     if (setup.stream->role != NPUPROF_STREAM_TASK_LOG &&
         setup.stream->role != NPUPROF_STREAM_COUNTERS)
         return;
+    if (g_str_equal(setup.stream->name, "ts_track.data")) /* Its records are not numbered. */
+        return;
     size_t size = setup.stream->record_size;
     for (uint32_t missing = 1; missing < 16; missing++) {
         g_auto(Sample) sample = make_sample(setup, missing);

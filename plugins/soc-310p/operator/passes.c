@@ -9,7 +9,7 @@ enum {
 static bool prepare_counters(npuprof_task *task, npuprof_start *start)
 {
     const npuprof_event_list list = npuprof_replay_events(task, NPUPROF_SIDE_CUBE, COUNTER_SLOTS);
-    soc_310p_add_counter_block(start, false, 0, &list, 0);
+    npuprof_block_add_hwts_counters(start, false, 0, &list, 0);
     return npuprof_replay_counts(task, start);
 }
 

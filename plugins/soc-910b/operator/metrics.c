@@ -10,7 +10,7 @@
 /* The events of the data types count instructions, so each type gets its share of the pipe. */
 #define VECTOR_TYPE(name, count) NPUPROF_RATIO_COLUMN(VECTOR, name, "vec * (" count ") / e1")
 #define WAIT_FLAG(id, event) \
-    NPUPROF_TIME_COLUMN(BOTH | NPUPROF_IF_NOT_ZERO, "scalar_wait_id" #id, "e" #event)
+    NPUPROF_CYCLE_TIME_COLUMN(BOTH | NPUPROF_IF_NOT_ZERO, "scalar_wait_id" #id, "e" #event)
 
 static const npuprof_operator_term terms[] = {
     {"cube", "e10", NPUPROF_TERM_PIPE, CUBE},
@@ -49,16 +49,16 @@ static const npuprof_operator_column pipes[] = {
     NPUPROF_ACTIVE_BANDWIDTH_COLUMN(CUBE, "fixpipe", "128 * e524"),
     {BOTH, "icache_miss_rate", "quotient(e85, e84)"},
     NPUPROF_PIPE_COLUMNS(BOTH, "scalar"),
-    NPUPROF_TIME_COLUMN(BOTH, "scalar_single", "e112"),
-    NPUPROF_TIME_COLUMN(BOTH, "scalar_dual", "e113"),
-    NPUPROF_TIME_COLUMN(CUBE, "scalar_mte1_stall", "e107"),
-    NPUPROF_TIME_COLUMN(BOTH, "scalar_mte2_stall", "e108"),
-    NPUPROF_TIME_COLUMN(BOTH, "scalar_mte3_stall", "e109"),
-    NPUPROF_TIME_COLUMN(CUBE, "scalar_cube_stall", "e110"),
-    NPUPROF_TIME_COLUMN(VECTOR, "scalar_stall_by_ub", "e106"),
-    NPUPROF_TIME_COLUMN(VECTOR, "scalar_vector_stall", "e111"),
-    NPUPROF_TIME_COLUMN(BOTH, "scalar_wait_ib", "e114"),
-    NPUPROF_TIME_COLUMN(BOTH, "scalar_wait", "e87"),
+    NPUPROF_CYCLE_TIME_COLUMN(BOTH, "scalar_single", "e112"),
+    NPUPROF_CYCLE_TIME_COLUMN(BOTH, "scalar_dual", "e113"),
+    NPUPROF_CYCLE_TIME_COLUMN(CUBE, "scalar_mte1_stall", "e107"),
+    NPUPROF_CYCLE_TIME_COLUMN(BOTH, "scalar_mte2_stall", "e108"),
+    NPUPROF_CYCLE_TIME_COLUMN(BOTH, "scalar_mte3_stall", "e109"),
+    NPUPROF_CYCLE_TIME_COLUMN(CUBE, "scalar_cube_stall", "e110"),
+    NPUPROF_CYCLE_TIME_COLUMN(VECTOR, "scalar_stall_by_ub", "e106"),
+    NPUPROF_CYCLE_TIME_COLUMN(VECTOR, "scalar_vector_stall", "e111"),
+    NPUPROF_CYCLE_TIME_COLUMN(BOTH, "scalar_wait_ib", "e114"),
+    NPUPROF_CYCLE_TIME_COLUMN(BOTH, "scalar_wait", "e87"),
     /* The vendor sorts these headings as text. */
     WAIT_FLAG(0, 1792), WAIT_FLAG(10, 1782), WAIT_FLAG(11, 1783), WAIT_FLAG(12, 1784),
     WAIT_FLAG(13, 1785), WAIT_FLAG(14, 1786), WAIT_FLAG(15, 1787), WAIT_FLAG(1, 1793),

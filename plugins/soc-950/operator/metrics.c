@@ -11,7 +11,7 @@
 // clang-format off
 /* On this chip a ratio is of the core's own cycles, in a mixed kernel too. */
 #define RATIO(flags, name, count) {flags, name "_ratio", "rate(" count ", cycles)"}
-#define PIPE(flags, pipe) NPUPROF_TIME_COLUMN(flags, pipe, pipe), RATIO(flags, pipe, pipe)
+#define PIPE(flags, pipe) NPUPROF_CYCLE_TIME_COLUMN(flags, pipe, pipe), RATIO(flags, pipe, pipe)
 
 static const npuprof_operator_term terms[] = {
     {"cube", "e810", NPUPROF_TERM_PIPE, CUBE},

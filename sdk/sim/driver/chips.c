@@ -41,6 +41,10 @@ static const SimChannelRange channels_950[] = {
 static const SimFamily family_910a = {
     .chip_id = 1, .counter_khz = 100000, .log = SIM_LOG_HWTS, .ai_cpu_on_track = true,
     .events = &eight_slot_events, .channels = channels_910a};
+/* No shipped plugin serves it. */
+static const SimFamily family_610 = {
+    .chip_id = 2, .counter_khz = 38400, .log = SIM_LOG_HWTS,
+    .events = &eight_slot_events, .channels = channels_310p};
 static const SimFamily family_310p = {
     .chip_id = 4, .architecture = 1, .counter_khz = 38400, .log = SIM_LOG_HWTS, .low_power_kinds = 1,
     .events = &eight_slot_events, .channels = channels_310p};
@@ -54,12 +58,14 @@ static const SimFamily family_910b = {
     .events = &eight_slot_events, .channels = channels_910b};
 static const SimFamily family_950 = {
     .chip_id = 15, .counter_khz = 1000000, .log = SIM_LOG_STARS_V6, .has_qos = true,
+    .has_ccu = true,
     .split_cores = true, .host_pull = true, .knows_soc_string = true, .first_vector_core = 36,
     .events = &ten_slot_events, .channels = channels_950};
 
 /* The first match wins. The first pattern of a family's first part is a plain name. */
 static const SimPart parts[] = {
     {"Ascend910A Ascend910B Ascend910Pro? Ascend910PremiumA", &family_910a, 0, 32, 0, 1000},
+    {"Ascend610",                       &family_610,  0,  10, 8,  1000},
     {"Ascend310P3 Ascend310P",          &family_310p, 0,  8,  7,  1060},
     {"Ascend310P1",                     &family_310p, 0,  10, 8,  1060},
     {"Ascend310P5",                     &family_310p, 0,  8,  7,  800},

@@ -21,6 +21,7 @@ typedef enum {
     SIM_TASK_KEYPOINT,
     SIM_TASK_MAINTENANCE,
     SIM_TASK_FLIP,
+    SIM_TASK_CCU,
     SIM_TASK_KIND_COUNT,
 } SimTaskKind;
 
@@ -43,7 +44,7 @@ typedef struct {
     bool wide_ids;    /* Mixed kernels exchange their stream and task words. */
     bool host_pull;
     bool knows_soc_string;
-    bool has_qos;
+    bool has_qos, has_ccu;
     uint8_t low_power_kinds; /* On their channel: none, the core clock, or two voltages too. */
     bool ai_cpu_on_track; /* The scheduler's track has the AI CPU's tasks, and the log does not. */
     uint8_t first_vector_core; /* Its number in sampled counters. */

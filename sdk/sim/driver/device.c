@@ -43,6 +43,8 @@ static SimEdge pop_edge(SimDevice *device)
 static void end_task(SimDevice *device, const SimTask *task)
 {
     sim_record_task_edge(device, task, true);
+    if (task->kind == SIM_TASK_CCU)
+        sim_record_ccu(device, task);
     if (task->kind != SIM_TASK_KERNEL)
         return;
     sim_record_counters(device, task);
@@ -89,6 +91,8 @@ bool sim_device_submit(uint32_t device_id, SimTask *task, uint64_t not_before)
     uint64_t now = sim_now();
     bool is_kernel = task->kind == SIM_TASK_KERNEL;
     uint64_t duration = is_kernel ? sim_kernel_duration(task, device->mhz) : task->duration;
+    task->fused = is_kernel && sim_machine.part.family->has_ccu &&
+                  sim_fault_locked("fuse", device_id, SIM_ANY, NULL);
     task->start = MAX(now + DOORBELL_NS, not_before + DISPATCH_NS);
     task->end = MAX(task->start + duration, task->until);
     if (is_kernel || task->kind == SIM_TASK_AICPU)

@@ -35,6 +35,7 @@ static const Fault known[] = {
     {"maintenance"},
     {"malloc"},
     {"sampler"},
+    {"fuse"},
 };
 
 static Fault faults[32];

@@ -13,6 +13,14 @@ enum {
     SIM_ANY = -1
 };
 
+/* The instructions and the channels of every collective on the CCU. */
+enum {
+    SIM_CCU_WAIT = 104,
+    SIM_CCU_LOOP = 120,
+    SIM_CCU_FIRST_CHANNEL = 4,
+    SIM_CCU_CHANNELS = 2
+};
+
 typedef struct {
     SimTaskKind kind;
     uint16_t stream;
@@ -24,6 +32,7 @@ typedef struct {
     npuprof_sim_kernel kernel;
     uint32_t blocks;
     uintptr_t code_address;
+    bool fused; /* The CCU works beside the cores. */
 
     uint64_t index, model; /* Of a keypoint. */
     uint16_t point;        /* Of a keypoint; for a flip, the number of flips. */

@@ -1,6 +1,7 @@
 sim_driver_library = shared_library('ascend_hal',
   'chips.c', 'clock.c', 'cost.c', 'device.c', 'events.c', 'faults.c', 'info.c', 'link.c', 'log.c',
-  'machine.c', 'poll.c', 'prof.c', 'records-adprof.c', 'records-counters.c',
+  'machine.c', 'poll.c', 'prof.c', 'records-adprof.c', 'records-ccu.c',
+  'records-counters.c',
   'records-instructions.c', 'records-links.c', 'records-soc.c', 'records-system.c',
   'records-tasks.c', 'ring.c', 'sampler.c',
   dependencies: [sim_headers, glib, threads],

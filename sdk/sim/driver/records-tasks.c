@@ -10,6 +10,7 @@ enum {
 };
 
 enum {
+    FUNCTION_FUSED_PART = 22,
     FUNCTION_SUBTASK = 34,
     FUNCTION_BLOCK = 36
 };
@@ -34,6 +35,7 @@ static const uint8_t entry_types[SIM_TASK_KIND_COUNT][3] = {
     [SIM_TASK_MODEL_EXECUTE] = {3, 3,  3},
     [SIM_TASK_KEYPOINT]      = {3, 3,  3},
     [SIM_TASK_MAINTENANCE]   = {4, 4,  6},
+    [SIM_TASK_CCU]           = {0, 0,  16},
 };
 // clang-format on
 
@@ -41,7 +43,7 @@ static unsigned entry_type(const SimTask *task)
 {
     SimLogFormat log = sim_machine.part.family->log;
     if (task->kind == SIM_TASK_KERNEL && log == SIM_LOG_STARS_V6)
-        return task->kernel.kind == NPUPROF_SIM_VECTOR;
+        return task->fused ? 2 : task->kernel.kind == NPUPROF_SIM_VECTOR;
     return entry_types[task->kind][log];
 }
 
@@ -107,6 +109,19 @@ static void log_blocks(SimChannel *channel, const SimTask *task)
     }
 }
 
+/* A bit says where each part runs: on the cores, and as mission 1 on die 0's CCU. */
+static void log_fused_parts(SimChannel *channel, const SimTask *task, bool end, uint64_t ticks)
+{
+    static const uint16_t parts[] = {1 << 2, 1 << 3 | 1 << 5};
+    for (size_t i = 0; task->fused && i < G_N_ELEMENTS(parts); i++) {
+        uint8_t record[32] = {0};
+        sim_put_stars_header(record, channel, FUNCTION_FUSED_PART + end, task);
+        npuprof_put_u64(record, 8, ticks);
+        npuprof_put_u16(record, 16, parts[i]);
+        sim_emit(channel, record, sizeof record);
+    }
+}
+
 static void log_stars_edge(SimChannel *channel, const SimTask *task, bool end, uint64_t ticks)
 {
     bool v6 = sim_machine.part.family->log == SIM_LOG_STARS_V6;
@@ -115,8 +130,12 @@ static void log_stars_edge(SimChannel *channel, const SimTask *task, bool end, u
         log_stars(channel, task, FUNCTION_SUBTASK + 1, ticks - 1);
     if (end && v6 && task->kind == SIM_TASK_KERNEL && is_switched_on(channel, STARS_BLOCKS_AT))
         log_blocks(channel, task);
+    if (end)
+        log_fused_parts(channel, task, true, ticks - 1);
     if (is_switched_on(channel, STARS_TASKS_AT))
         log_stars(channel, task, end, ticks);
+    if (!end)
+        log_fused_parts(channel, task, false, ticks + 1);
     if (!end && subtask)
         log_stars(channel, task, FUNCTION_SUBTASK, ticks + 1);
 }
@@ -139,13 +158,16 @@ static void track_keypoint(SimChannel *channel, const SimTask *task, uint64_t ti
     sim_emit(channel, record, sizeof record);
 }
 
+/* The states are 0, received; 1, started; and 2, ended. */
 static void track_ai_cpu_state(SimChannel *channel, const SimTask *task, bool end, uint64_t ticks)
 {
-    uint8_t record[40] = {1, TAG_TASK_STATE, sizeof record, [20] = 1, [22] = end ? 2 : 0};
-    npuprof_put_u64(record, 8, ticks);
-    npuprof_put_u16(record, 16, task->stream);
-    npuprof_put_u16(record, 18, task->id);
-    sim_emit(channel, record, sizeof record);
+    for (uint8_t state = end ? 2 : 0; state <= 1 + end; state++) {
+        uint8_t record[40] = {1, TAG_TASK_STATE, sizeof record, [20] = 1, [22] = state};
+        npuprof_put_u64(record, 8, ticks - (state == 0));
+        npuprof_put_u16(record, 16, task->stream);
+        npuprof_put_u16(record, 18, task->id);
+        sim_emit(channel, record, sizeof record);
+    }
 }
 
 static void track_flip(SimChannel *channel, const SimTask *task, uint64_t ticks)

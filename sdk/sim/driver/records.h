@@ -26,6 +26,10 @@ void sim_record_counters(SimDevice *device, const SimTask *task);
 uint64_t sim_core_sample_period(SimChannel *channel);
 void sim_record_core_samples(SimChannel *channel, uint64_t now);
 
+/* records-ccu.c */
+
+void sim_record_ccu(SimDevice *device, const SimTask *task);
+
 /* records-instructions.c */
 
 void sim_record_instructions(SimDevice *device, const SimTask *task);

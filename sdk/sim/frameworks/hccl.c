@@ -1,4 +1,5 @@
 /* HCCL: a collective is a wait for the peers, a transfer and a notification. */
+#include "hccl-ccu.h"
 #include "runtime.h"
 
 #include <npuprof/sim/hccl.h>
@@ -65,9 +66,12 @@ typedef struct {
     int32_t data_type;
 } Operation;
 
-static SimTypeName names[COLLECTIVE_COUNT + 3] = {
+static SimTypeName names[COLLECTIVE_COUNT + 6] = {
     [COLLECTIVE_COUNT] = {MSPROF_REPORT_HCCL_NODE_LEVEL, TASK_INFO_TYPE, "hccl_info"},
     {MSPROF_REPORT_NODE_LEVEL, MSPROF_REPORT_NODE_HCCL_OP_INFO_TYPE, "hccl_op_info"},
+    {MSPROF_REPORT_HCCL_NODE_LEVEL, SIM_CCU_TASK_INFO, "ccu_task_info"},
+    {MSPROF_REPORT_HCCL_NODE_LEVEL, SIM_CCU_WAIT_SIGNAL_INFO, "ccu_wait_signal_info"},
+    {MSPROF_REPORT_HCCL_NODE_LEVEL, SIM_CCU_GROUP_INFO, "ccu_group_info"},
 };
 
 static SimModule module = {names};
@@ -127,6 +131,21 @@ static bool run_task(const Operation *operation, const char *name, SimTaskKind k
     return sim_stream_submit(operation->stream, &work) == RT_ERROR_NONE;
 }
 
+static bool run_on_ccu(const Operation *operation, bool reduces, uint64_t wait, uint64_t bytes)
+{
+    const Communicator *group = operation->communicator;
+    SIM_CALL_SCOPE(wants(operation, PROF_TASK_TIME_MASK), MSPROF_REPORT_HCCL_NODE_LEVEL,
+                   MSPROF_REPORT_HCCL_MASTER_TYPE);
+    if (call.begin) {
+        call.item = sim_hash("Ccu");
+        report_task(operation, &call, bytes);
+    }
+    const SimCcuCollective collective = {
+        group->name,          group->rank, group->ranks, bytes, wait + bytes / LINK_BYTES_PER_NS,
+        operation->data_type, reduces};
+    return sim_ccu_run(operation->stream, &collective, wants(operation, PROF_TASK_TIME_L1_MASK));
+}
+
 static void report_node(const Operation *operation, const SimCall *node, uint64_t count)
 {
     const struct MsprofHCCLOPInfo info = {.dataType = operation->data_type,
@@ -158,6 +177,10 @@ static HcclResult run(Collective collective, uint64_t count, int32_t data_type, 
 
     uint64_t bytes = count * element_sizes[data_type];
     uint64_t wait = HANDSHAKE_NS + operation.communicator->wait;
+    if (sim_ccu_is_chosen(operation.stream))
+        return run_on_ccu(&operation, collectives[collective].reduces, wait, bytes)
+                   ? 0
+                   : HCCL_E_RUNTIME;
     bool done =
         run_task(&operation, "Notify_Wait", SIM_TASK_NOTIFY_WAIT, wait, 0) &&
         run_task(&operation, collectives[collective].reduces ? "Reduce_Inline" : "Memcpy",

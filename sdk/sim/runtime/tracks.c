@@ -20,6 +20,7 @@ enum {
     TRACK_NOTIFY_WAIT = 14,
     TRACK_NOTIFY_RECORD = 15,
     TRACK_KEYPOINT = 26,
+    TRACK_CCU = 30,
     TRACK_AIVEC = 66,
     TRACK_FLIP = 98,
     TRACK_MIX_AIC = 108,
@@ -44,6 +45,7 @@ static const SimTypeName names[] = {
     NAME(TRACK_NOTIFY_WAIT, "NOTIFY_WAIT"),
     NAME(TRACK_NOTIFY_RECORD, "NOTIFY_RECORD"),
     NAME(TRACK_KEYPOINT, "PROFILER_TRACE_EX"),
+    NAME(TRACK_CCU, "CCU_LAUNCH"),
     NAME(TRACK_AIVEC, "KERNEL_AIVEC"),
     NAME(TRACK_FLIP, "FLIP_TASK"),
     NAME(TRACK_MIX_AIC, "KERNEL_MIX_AIC"),
@@ -144,6 +146,7 @@ void sim_report_track(const SimStream *stream, const SimTask *task, bool lasting
         [SIM_TASK_KEYPOINT] = TRACK_KEYPOINT,
         [SIM_TASK_MAINTENANCE] = TRACK_MAINTENANCE,
         [SIM_TASK_FLIP] = TRACK_FLIP,
+        [SIM_TASK_CCU] = TRACK_CCU,
     };
     const SimContext *context = stream->context;
     if (!sim_module_wants(&sim_runtime_module, context->device, PROF_TASK_TIME_MASK))

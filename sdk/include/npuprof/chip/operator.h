@@ -41,10 +41,10 @@ extern const npuprof_row npuprof_row_replay_l2; /* 47 */
 // clang-format off
 #define NPUPROF_CORE_TIME_COLUMNS \
     {NPUPROF_ON_BOTH, "time(us)", "time(cycles)"}, {NPUPROF_ON_BOTH, "total_cycles", "cycles"}
-#define NPUPROF_TIME_COLUMN(flags, name, cycles) {flags, name "_time(us)", "time(" cycles ")"}
+#define NPUPROF_CYCLE_TIME_COLUMN(flags, name, cycles) {flags, name "_time(us)", "time(" cycles ")"}
 #define NPUPROF_RATIO_COLUMN(flags, name, cycles) {flags, name "_ratio", "ratio(" cycles ")"}
 #define NPUPROF_PIPE_COLUMNS(flags, pipe) \
-    NPUPROF_TIME_COLUMN(flags, pipe, pipe), NPUPROF_RATIO_COLUMN(flags, pipe, pipe)
+    NPUPROF_CYCLE_TIME_COLUMN(flags, pipe, pipe), NPUPROF_RATIO_COLUMN(flags, pipe, pipe)
 #define NPUPROF_BANDWIDTH_COLUMN(flags, name, bytes) \
     {flags, name "(GB/s)", "bandwidth(" bytes ", span)"}
 #define NPUPROF_ACTIVE_BANDWIDTH_COLUMN(flags, pipe, bytes) \

@@ -19,6 +19,7 @@ typedef struct npuprof_batch {
     uint64_t offset; /* Of the record in hand. */
     size_t count;
     npuprof_event events[NPUPROF_BATCH_EVENTS];
+    uint32_t state[4]; /* What a format keeps from one record to the next. Zeros at first. */
 } npuprof_batch;
 
 void npuprof_batch_deliver(npuprof_batch *batch);
@@ -56,6 +57,8 @@ typedef struct npuprof_format {
     uint32_t example;
     /* Emits the record's events. Returns NULL; or why it is damaged, having emitted nothing. */
     const char *(*decode)(npuprof_batch *batch, const uint8_t *record);
+    /* Optional, for the kit too: sets the further fields without which a record gives no event. */
+    void (*complete_example)(uint8_t *record);
 } npuprof_format;
 
 /* The first members of a format, for the records that hardware and the scheduler write. */

@@ -1,0 +1,2 @@
+shared_library('soc-910a', 'plugin.c', kwargs: chip_plugin)
+install_data('soc-910a.ini', install_dir: plugin_dir)
