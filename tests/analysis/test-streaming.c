@@ -116,6 +116,21 @@ static void test_long_and_hung_tasks(void)
     g_assert_cmpint(tally_of(dump, "device_0/stars_soc.data")->unmatched, ==, 1);
 }
 
+/* The log goes back in time by many batches. Its tasks then come late, but they come. */
+static void test_repeated_piece_of_log(void)
+{
+    enum {
+        TASKS = 9000
+    };
+    Builder builder = new_builder();
+    for (int i = 0; i < 3 * TASKS; i++) {
+        int task = i < TASKS ? i : i - TASKS;
+        builder_run(&builder, (NpSpan){launch_ns(task), launch_ns(task) + US}, (TaskId){1, task});
+    }
+    g_autoptr(Dump) dump = close_and_analyse(&builder);
+    g_assert_cmpuint(count_rows(dump, "tasks"), ==, 3 * TASKS);
+}
+
 enum {
     STEPS = 1000,
     STEP_TASKS = 50,
@@ -207,6 +222,7 @@ int main(int argc, char **argv)
     test_init(&argc, &argv);
     g_test_add_func("/streaming/threads-in-batches", test_threads_in_batches);
     g_test_add_func("/streaming/long-and-hung-tasks", test_long_and_hung_tasks);
+    g_test_add_func("/streaming/repeated-piece-of-log", test_repeated_piece_of_log);
     g_test_add_func("/streaming/one-step", test_one_step);
     g_test_add_func("/streaming/step-with-early-launch", test_step_with_early_launch);
     return g_test_run();

@@ -138,7 +138,7 @@ static void load_zone(NpHostCursor *cursor, NpZone *zone, uint64_t until_ticks)
     }
     cursor->zones_read++;
     if (!zone->was_read)
-        np_stream_advance_progress(cursor->stream, zone->size);
+        np_stream_advance_progress(cursor->stream, zone->size / 2);
     zone->was_read = true;
     if (!np_stream_file_read(&cursor->file, zone->offset, cursor->bytes + place, zone->size)) {
         /* A job that still runs may have deleted the slice since the skim. */

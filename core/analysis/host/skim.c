@@ -165,6 +165,8 @@ static inline __attribute__((always_inline)) void skim_records(Skim *skim, NpRec
 static void skim_run(NpRecordRun run, void *user)
 {
     Skim *skim = user;
+    /* The loading of these records is the other half of the work on them. */
+    np_stream_advance_progress(skim->cursor->stream, run.count * run.size / 2);
     if (skim->cursor->kind == NP_HOST_CALL)
         skim_records(skim, run, NP_HOST_CALL);
     else if (skim->cursor->kind == NP_HOST_TRACK)

@@ -315,7 +315,10 @@ static int64_t next_until_ns(NpMerge *merge)
 {
     int64_t window_start_ns = merge->state.window.start_ns;
     for (int advances = 0;; advances++) {
-        int64_t limit_ns = MAX(chunk_limit_ns(merge), merge->written_ns + 1);
+        int64_t limit_ns = chunk_limit_ns(merge);
+        /* Rows that come late, as from a repeated piece of a log, set no limit. */
+        if (limit_ns <= merge->written_ns)
+            limit_ns = settled_ns(merge);
         int64_t until_ns = MIN(limit_ns, settled_ns(merge));
         if (merge->written_ns < window_start_ns && until_ns >= window_start_ns)
             return window_start_ns;
