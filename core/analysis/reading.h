@@ -24,6 +24,7 @@ typedef struct {
     /* Optional. Called from any thread with the bytes read since its last call. */
     void (*progress)(uint64_t bytes, void *user);
     void *user;
+    bool as_msprof; /* Only for the views; see NpExportOptions. */
 } NpAnalysisOptions;
 
 typedef struct {

@@ -179,6 +179,7 @@ static gboolean parse(int argc, char **argv, Arguments *arguments, NpExportOptio
          "For operator dumps that do not record their events", "INI"},
         {"config", 0, 0, G_OPTION_ARG_FILENAME, &arguments->config,
          "Settings, for the plugins' path", "INI"},
+        {"as-msprof", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &options->as_msprof},
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &arguments->captures},
         {NULL},
     };

@@ -90,6 +90,7 @@ static gboolean open_target(Export *export, NpCapture *capture, unsigned threads
         .one_thread = threads == 1,
         .progress = count_bytes_read,
         .user = export,
+        .as_msprof = options->as_msprof,
     };
     export->target = np_target_open(capture, &analysis, error);
     return export->target != NULL;
@@ -112,6 +113,8 @@ static gboolean add_sinks(const Export *export, NpFormats format, npuprof_view_k
     const NpTarget *target = export->target;
     bool has_main = kind != NPUPROF_VIEW_CSV && kind != NPUPROF_VIEW_TEXT;
     g_autoptr(GArray) files = np_views_by_file(target->views, kind, has_main ? MAIN_FILE : NULL);
+    if (kind == NPUPROF_VIEW_SLICES && export->options->as_msprof)
+        g_array_index(files, NpViewFile, 0).file.flags |= NPUPROF_FILE_KEEPS_SKEW;
     bool replaced = has_main && whole_file(files) != (const NpViewFile *)files->data;
     for (guint i = replaced; i < files->len; i++) {
         const NpViewFile *file = &g_array_index(files, NpViewFile, i);

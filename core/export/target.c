@@ -74,7 +74,7 @@ NpTarget *np_target_open(NpCapture *capture, const NpAnalysisOptions *options, G
     np_readers_add(pipeline, reading, options, plugin_views);
     np_pipeline_add_session(pipeline, reading);
 
-    g_autofree NpConstant *constants = np_vendor_constants(reading);
+    g_autofree NpConstant *constants = np_vendor_constants(reading, options->as_msprof);
     target->views = np_views_new(pipeline, constants);
     if (!np_add_summary_views(target->views, error) ||
         !np_add_timeline_views(target->views, error) ||

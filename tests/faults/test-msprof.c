@@ -116,6 +116,39 @@ static const StepsCase msprof_cases[] = {
      "exits 7 msprof --output=p app; exits 7 msprof op app\n" ON_SIMULATOR "msprof " RUN},
 };
 
+/* The text of one file of a real capture's export. NULL if the test is skipped. */
+static char *export_real(const char *capture, const char *pattern)
+{
+    g_autofree char *source = test_reference(capture);
+    if (!source)
+        return NULL;
+    g_autofree char *folder = test_folder();
+    g_autofree char *script = g_strdup_printf(
+        "cp -r --no-preserve=mode '%s' p\n" ON_SIMULATOR "msprof --export=on --output=p > said\n"
+        "find p -path '*/PROF_*/mindstudio_profiler_output/%s' -exec cat {} +",
+        source, pattern);
+    g_auto(TestRun) run = test_script(folder, script);
+    test_assert_status(run, 0);
+    return g_steal_pointer(&run.out);
+}
+
+/* torch_npu joins by the time of the launch, which clock skew here puts after the kernel's. */
+static void test_arrows_start_at_their_launch(void)
+{
+    g_autofree char *timeline = export_real("captures/pytorch/910B-add", "msprof_*.json");
+    if (!timeline)
+        return;
+    test_assert_contains(timeline, "\"ts\":\"1763430613887952.420\",\"cat\":\"HostToDevice\"");
+    g_assert_null(strstr(timeline, "clock skew"));
+}
+
+static void test_unknown_blocks_are_0(void)
+{
+    g_autofree char *summary = export_real("captures/real/910B-ascendc-matmul", "op_summary_*");
+    if (summary)
+        test_assert_contains(summary, ",80884.240,0,0,0,N/A,");
+}
+
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
@@ -123,5 +156,7 @@ int main(int argc, char **argv)
         return 77; /* This machine's shell tools cannot load the preloaded libraries. */
     steps_add_cases("vendor-flags", record_cases, G_N_ELEMENTS(record_cases));
     steps_add_cases("msprof", msprof_cases, G_N_ELEMENTS(msprof_cases));
+    g_test_add_func("/msprof/arrows-start-at-their-launch", test_arrows_start_at_their_launch);
+    g_test_add_func("/msprof/unknown-blocks-are-0", test_unknown_blocks_are_0);
     return g_test_run();
 }

@@ -50,6 +50,10 @@ def one(pattern):
     return path
 
 
+def sorted_lines(path):
+    return sorted(line.rstrip(",") for line in path.read_text().splitlines())
+
+
 def skip_if_sanitized():
     if os.environ["SANITIZED"]:
         print("Python cannot load a sanitized library")
@@ -74,6 +78,77 @@ def test_hook_is_off_without_env():
     result = python(IMPORTABLE, PROFILED, "run(tensorboard_trace_handler('p'))")
     assert result.stdout.startswith("own parser")
     assert not matches("p/*/ASCEND_PROFILER_OUTPUT")
+
+
+def simulate_job():
+    subprocess.run(["npuprof", "demo", "--pytorch", "-o", "p"], check=True, capture_output=True)
+    folder = one("p/*_ascend_pt")
+    (folder / "ASCEND_PROFILER_OUTPUT").rename("exported")
+    return folder
+
+
+def test_hook_parses_in_a_daemon():
+    program = """
+        import multiprocessing
+        handler = tensorboard_trace_handler('p', async_mode=True)
+        context = multiprocessing.get_context('fork')
+        worker = context.Process(target=run, args=[handler], daemon=True)
+        worker.start()
+        worker.join()
+    """
+    assert python(PARSE_ONLY, PROFILED, program).stdout == ""
+    assert len(one("p/*/ASCEND_PROFILER_OUTPUT/kernel_details.csv").read_text().splitlines()) == 51
+
+
+def test_hook_serves_single_files():
+    folder = simulate_job()
+    program = f"""
+        NpuProfiler.analyse('{folder}', 'export_chrome_trace', 'out/trace.json')
+        NpuProfiler.analyse('{folder}', 'export_stack', 'out/cpu.txt', metric='self_cpu_time_total')
+        NpuProfiler.analyse('{folder}', 'export_stack', 'out/npu.log', metric='self_npu_time_total')
+    """
+    assert python(PARSE_ONLY, PROFILED, program).stdout == ""
+    same = {
+        "trace.json": "trace_view.json",
+        "cpu.log": "stacks_cpu.log",
+        "npu.log": "stacks_npu.log",
+    }
+    assert sorted(os.listdir("out")) == sorted(same)
+    for ours, exported in same.items():
+        assert sorted_lines(Path("out", ours)) == sorted_lines(Path("exported", exported))
+    assert not (folder / "ASCEND_PROFILER_OUTPUT").exists()
+
+
+def test_hook_serves_offline_analysis():
+    output = simulate_job() / "ASCEND_PROFILER_OUTPUT"
+    python(
+        PARSE_ONLY, PROFILED, "NpuProfiler.analyse('p', max_process_number=2, export_type=['db'])"
+    )
+    assert (output / "analysis.db").exists()
+    assert not (output / "kernel_details.csv").exists()
+
+
+def test_analyse():
+    folder = simulate_job()
+    python(IMPORTABLE, "import npuprof; assert npuprof.analyse('p')")
+    for name in "kernel_details.csv", "operator_details.csv":
+        ours = folder / "ASCEND_PROFILER_OUTPUT" / name
+        assert ours.read_bytes() == Path("exported", name).read_bytes()
+    with open(folder / "FRAMEWORK/torch.op_range", "ab") as records:
+        records.write(b"torn")
+    result = python(IMPORTABLE, "import npuprof; assert not npuprof.analyse('p')")
+    assert "torch.op_range" in result.stderr
+
+
+def test_trace_handler():
+    program = """
+        import npuprof, pathlib
+        run(npuprof.tensorboard_trace_handler(pathlib.Path('p'), 'rank0', async_mode=True))
+        run(npuprof.tensorboard_trace_handler('raw', analyse_flag=False))
+    """
+    assert python(IMPORTABLE, PROFILED, program).stdout == ""
+    one("p/rank0_*/ASCEND_PROFILER_OUTPUT/kernel_details.csv")
+    assert one("raw/*") and not matches("raw/*/ASCEND_PROFILER_OUTPUT")
 
 
 def test_changed_entry_point_is_left_alone():
@@ -125,6 +200,7 @@ def test_record_pytorch():
     assert config["experimental_config"]["aic_metrics"] == "memory"
     for key in "record_shapes", "profile_memory", "with_stack", "with_modules":
         assert config["common_config"][key]
+    one("p/*/ASCEND_PROFILER_OUTPUT/kernel_details.csv")
     assert "Add" in result.stdout
     assert "own parser" not in result.stdout
 

@@ -54,7 +54,7 @@ static int export(char *const *captures, const NpMsprofRequest *request)
 {
     g_autoptr(GPtrArray) words = np_strv_new();
     const char *formats = request->only_database ? "db" : "summary,timeline,db";
-    np_strv_add(words, "export", "--only",
+    np_strv_add(words, "export", "--as-msprof", "--only",
                 request->mode == NP_MSPROF_ANALYZE ? "analyze" : formats);
     add_all(words, request->export);
     np_strv_addv(words, (const char *const *)captures);
