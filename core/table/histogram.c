@@ -73,7 +73,7 @@ static void add_many(NpHistogram **histogram, int64_t value, uint64_t count)
     uint64_t held = np_histogram_count(self);
     if (held + count > NP_HISTOGRAM_EXACT) {
         *histogram = g_new0(NpHistogram, 1);
-        for (uint64_t i = 0; i < held; i++)
+        for (uint64_t i = 0; self && i < held; i++)
             count_in_bucket(histogram, self->values[i], 1);
         count_in_bucket(histogram, value, count);
         g_free(self);

@@ -225,12 +225,13 @@ static NpStanding *match(const char *const *texts)
 /* 0 shares collectives with 2, 2 with 1, and 3 with nobody. */
 static void test_chain_of_groups(void)
 {
+    // clang-format off
     g_autofree NpStanding *standings = match(
         OPTIONS("{'keys':[1,2], 'ends_ns':[1000,2000], 'durations_ns':[60,60], 'waits_ns':[50,50]}",
                 "{'keys':[3], 'ends_ns':[100], 'durations_ns':[30], 'waits_ns':[0]}",
-                "{'keys':[1,2,3], 'ends_ns':[1502,2498,3000], 'durations_ns':[20,20,37], "
-                "'waits_ns':[10,10,7]}",
+                "{'keys':[1,2,3],'ends_ns':[1502,2498,3000],'durations_ns':[20,20,37],'waits_ns':[10,10,7]}",
                 "{'keys':[9], 'ends_ns':[5], 'durations_ns':[1], 'waits_ns':[0]}"));
+    // clang-format on
     g_assert_cmpfloat(standings[2].shift_ns, ==, -500);
     g_assert_cmpfloat(standings[2].uncertainty_ns, ==, 10 + 2);
     g_assert_cmpfloat(standings[1].shift_ns, ==, 2400);

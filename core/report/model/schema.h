@@ -59,6 +59,7 @@ extern const NpSchema np_whole_schema, np_real_schema, np_integer_schema, np_uns
 
 /* For the tables of fields. A member's name is its key, and its C type is checked. */
 // clang-format off
+/* NOLINTBEGIN(bugprone-macro-parentheses): types and names cannot stand in parentheses. */
 #define NP_FIELD_OF(T, member, type, schema, use) \
     {#member, _Generic(((T *)0)->member, type: offsetof(T, member)), schema, use}
 #define NP_WHOLE(T, member) NP_FIELD_OF(T, member, double, &np_whole_schema, NP_WRITE_ALWAYS)
@@ -79,7 +80,6 @@ extern const NpSchema np_whole_schema, np_real_schema, np_integer_schema, np_uns
 #define NP_RECORD(T, ...) {NP_FIELD_RECORD, sizeof(T), (const NpField[]){__VA_ARGS__, {NULL}}, NULL}
 
 /* A loop over a list, with a pointer to each item. */
-/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define NP_EACH(T, item, list) \
     for (T *item = (T *)(list)->data; item && item < (T *)(list)->data + (list)->len; item++)
 /* NOLINTEND(bugprone-macro-parentheses) */

@@ -13,7 +13,7 @@ typedef struct {
 static const Job jobs[] = {
     {"large", "200,000 tasks", 1, 3, {"--tasks=200000"}},
     {"huge",
-     "2 million tasks; the goal is 12 times the above, in 488 MiB",
+     "2 million tasks; the goal is 12 times the above, in 128 MB",
      1,
      3,
      {"--tasks=2000000"}},
