@@ -145,6 +145,24 @@ static void test_tree(void)
     content_assert_valid_timeline(trace);
 }
 
+/* A step begins inside the frame of __enter__, and outlasts it. */
+static void test_range_across_frames(void)
+{
+    g_autofree char *folder = new_folder();
+    FrameworkWriter *writer = framework_writer_new(folder, LAYOUT_7_1, PID, START);
+    write_call(writer, AT(1), MAIN, "profiler.py(1): __enter__", 0);
+    write_return(writer, AT(3), MAIN);
+    write_mark(writer, ENQUEUE_START, AT(4), MAIN, 9, "aclnnMm");
+    write_mark(writer, ENQUEUE_END, AT(5), MAIN, 9, "aclnnMm");
+    range(writer, "ProfilerStep#1", MAIN, 2, 9);
+    finish(writer, -1);
+    g_autofree char *output = export_pytorch(folder, NULL, 0, NULL);
+    g_autoptr(sqlite3) trace = content_of_trace(output);
+    assert_query(trace, "SELECT tid FROM events WHERE ph = 'X'", "700\n700\n700\n");
+    g_autofree char *json = output_file(output, "trace_view.json");
+    test_assert_contains(json, "\"id\":9,\"bp\":\"e\",\"ph\":\"s\"}");
+}
+
 static void test_names_stay_text(void)
 {
     g_autofree char *folder = new_folder();
@@ -294,6 +312,7 @@ int main(int argc, char **argv)
         g_test_add_data_func(name, GINT_TO_POINTER(layout), test_layout);
     }
     g_test_add_func("/pytorch/tree", test_tree);
+    g_test_add_func("/pytorch/range-across-frames", test_range_across_frames);
     g_test_add_func("/pytorch/names-stay-text", test_names_stay_text);
     g_test_add_func("/pytorch/killed", test_killed);
     g_test_add_func("/pytorch/info-as-saved", test_info_as_saved);

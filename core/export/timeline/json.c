@@ -193,6 +193,13 @@ static void write_flow(NpTrace *trace, const NpTraceFlow *flow, NpTracePoint poi
     put_place(trace, point.track->process->pid, point.track->tid);
     put_time(trace, point.ns);
     put_category(output, flow->category);
+    if (flow->has_number) {
+        np_output_text(output, ",\"id\":");
+        np_output_unsigned(output, flow->id);
+        np_output_text(output, ",\"bp\":\"e\",\"ph\":");
+        np_output_bytes(output, flow->ends_here ? "\"f\"}" : "\"s\"}", 4);
+        return;
+    }
     np_output_text(output, ",\"id\":\"");
     np_output_unsigned(output, flow->id);
     if (flow->ends_here)

@@ -43,6 +43,11 @@ typedef struct {
     NpArrows *arrows;
 } TimelineSink;
 
+static bool is_json_file(const TimelineSink *sink)
+{
+    return sink->folder && sink->format == NP_TIMELINE_JSON;
+}
+
 static void open_canvas(TimelineSink *sink)
 {
     if (!sink->trace) {
@@ -55,8 +60,7 @@ static void open_canvas(TimelineSink *sink)
     }
     sink->canvas = np_canvas_new(sink->trace);
     sink->arrows = np_arrows_new(sink->canvas, sink->trace,
-                                 sink->folder && sink->format == NP_TIMELINE_JSON &&
-                                     sink->file.flags & NPUPROF_FILE_KEEPS_SKEW);
+                                 is_json_file(sink) && sink->file.flags & NPUPROF_FILE_KEEPS_SKEW);
 }
 
 static int64_t device_of(const NpView *view, const npuprof_cell *row)
@@ -142,7 +146,7 @@ static size_t evaluate_flows(const Layer *layer, const npuprof_cell *row)
             layer->flows[count++] = (NpTraceFlow){
                 arrow->declared.category,
                 np_evaluate_text(arrow->name, row, layer->rooms[1 + 2 * view->field_count + i]),
-                (uint64_t)id, arrow->declared.ends_here};
+                (uint64_t)id, arrow->declared.ends_here, arrow->declared.has_number};
     }
     return count;
 }
@@ -168,7 +172,10 @@ static void draw_slice(TimelineSink *sink, const Slice *slice)
         .flows = layer->flows,
         .flow_count = evaluate_flows(layer, slice->row),
     };
-    np_arrows_draw(sink->arrows, track, &drawn);
+    if (layer->view->declared.may_overlap && drawn.flow_count == 0 && is_json_file(sink))
+        sink->trace->slice(sink->trace, np_canvas_first_lane(track), &drawn);
+    else
+        np_arrows_draw(sink->arrows, track, &drawn);
 }
 
 static void draw_samples(TimelineSink *sink, const Layer *layer, const npuprof_cell *row)

@@ -86,13 +86,13 @@ static const npuprof_field frame_args[] = {{"Python id", "id"},
 #define TO_BACKWARD "fwdbwd", "'fwdbwd'"
 
 static const npuprof_arrow operator_arrows[] = {
-    {TO_DEVICE, "id if tasks"},
-    {TO_BACKWARD, "sequence if has_gradient_arrow !forward_thread"},
-    {TO_BACKWARD, "sequence if has_gradient_arrow forward_thread", true},
+    {TO_DEVICE, "id if tasks", false, true},
+    {TO_BACKWARD, "sequence if has_gradient_arrow !forward_thread", false, true},
+    {TO_BACKWARD, "sequence if has_gradient_arrow forward_thread", true, true},
 };
-static const npuprof_arrow task_arrows[] = {{TO_DEVICE, "operator_id", true}};
-static const npuprof_arrow enqueue_arrows[] = {{THROUGH_QUEUE}};
-static const npuprof_arrow dequeue_arrows[] = {{THROUGH_QUEUE, true}};
+static const npuprof_arrow task_arrows[] = {{TO_DEVICE, "operator_id", true, true}};
+static const npuprof_arrow enqueue_arrows[] = {{THROUGH_QUEUE, false, true}};
+static const npuprof_arrow dequeue_arrows[] = {{THROUGH_QUEUE, true, true}};
 
 #define QUEUE_NAME "'Dequeue@{name}' if is_dequeue | 'Enqueue@{name}'"
 #define ID NPUPROF_STYLE_STRING_ID
@@ -148,7 +148,7 @@ static const npuprof_view views[] = {
      .file = &device_stacks},
 
     {SLICES("python_frames", "name"), NPUPROF_FIELDS(frame_args), IN_PYTHON,
-     .category = "python_function"},
+     .category = "python_function", .may_overlap = true},
     {SLICES("framework_operators", "name"), NPUPROF_FIELDS(operator_args), IN_PYTHON,
      .category = "cpu_op", NPUPROF_ARROWS(operator_arrows)},
     {SLICES("queue_calls", "'Enqueue@{name}'"), NPUPROF_FIELDS(queue_args), .where = "!is_dequeue",

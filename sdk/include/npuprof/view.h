@@ -81,6 +81,7 @@ typedef struct {
     const char *name; /* A VALUE, which must be the same at both ends. */
     const char *id;   /* A VALUE that is an integer. Unknown: this slice has no such arrow. */
     int ends_here;    /* One slice starts an arrow, and any number may end it. */
+    int has_number;   /* In JSON its id is a number, as PyTorch writes it, and not a string. */
 } npuprof_arrow;
 
 typedef enum {
@@ -163,6 +164,10 @@ typedef struct {
      * value "@HEADING" renames that column, and any other comes first. Ignored if there is none.
      */
     const char *like;
+
+    /* In a JSON timeline, its slices stay on their track where they do not nest, and move no other.
+     */
+    int may_overlap;
 } npuprof_view;
 
 #define NPUPROF_FIELDS(array)                                                                      \
