@@ -9,7 +9,7 @@
 #define MAX_ZONE_SIZE ((uint64_t)512 * 1024)
 
 /* A call is written at its end, so one that spans a window may lie far behind it in the file. */
-#define CALL_SLACK_FACTOR 16
+#define CALL_SLACK_DIVISOR 32
 #define TAIL_CALLS 8192
 
 #define USUAL_TYPES 256
@@ -240,7 +240,7 @@ void np_host_cursor_skim(NpHostCursor *cursor, const NpPass *pass)
     if (cursor->is_static || cursor->kind == NP_HOST_MARK)
         own.span = NP_ALL_TIME;
     if (cursor->kind == NP_HOST_CALL)
-        own.slack_divisor /= CALL_SLACK_FACTOR;
+        own.slack_divisor = MIN(own.slack_divisor, CALL_SLACK_DIVISOR);
     NpHostProbe probe = {(NpHostInput *)cursor->input, stream};
     NpByteRange range =
         np_pass_find_bytes(&own, stream, cursor->record_size, np_host_probe, &probe);

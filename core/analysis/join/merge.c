@@ -323,7 +323,10 @@ static int64_t next_until_ns(NpMerge *merge)
         if (merge->written_ns < window_start_ns && until_ns >= window_start_ns)
             return window_start_ns;
         bool is_first = merge->written_ns == window_start_ns;
-        bool is_enough = advances >= ADVANCES_FOR_CHUNK || (until_ns == limit_ns && !is_first);
+        bool is_enough =
+            advances >= ADVANCES_FOR_CHUNK ||
+            (merge->state.pass.partial && settled_ns(merge) > merge->state.window.end_ns) ||
+            (until_ns == limit_ns && !is_first);
         if (settled_ns(merge) == NP_END_OF_TIME || (until_ns > merge->written_ns && is_enough))
             return until_ns;
         advance(merge);

@@ -6,7 +6,10 @@
 #define MIN_BYTES_TO_SEEK ((uint64_t)32 << 20)
 
 /* Each trial has a margin of one part in so many of the capture, in time and again in bytes. */
-static const unsigned divisors[] = {512, 32};
+static const unsigned divisors[] = {1024, 256, 64, 16};
+
+/* A stream's queue holds 2,048 tasks, so a launch is often that many before its task. */
+#define QUEUED_LOG_BYTES ((uint64_t)384 * 1024)
 
 static uint64_t bytes_of(const NpCapture *capture)
 {
@@ -25,6 +28,18 @@ static NpSpan recorded_span(const NpJoinSetup *setup)
             MAX(span.end_ns, ((NpDeviceOutline *)setup->outlines->pdata[i])->input.seen.end_ns);
     span.end_ns = MAX(span.end_ns, span.start_ns);
     return span;
+}
+
+/* About how long the host may run ahead of the devices, by the size of their task logs. */
+static int64_t usual_lead_ns(const NpJoinSetup *setup, int64_t length_ns)
+{
+    uint64_t bytes = QUEUED_LOG_BYTES;
+    for (guint i = 0; i < setup->outlines->len; i++) {
+        const NpDeviceOutline *outline = setup->outlines->pdata[i];
+        const NpStream *log = np_device_input_stream(&outline->input, NPUPROF_STREAM_TASK_LOG);
+        bytes = MAX(bytes, log ? log->tally->bytes : 0);
+    }
+    return length_ns / (int64_t)MAX(bytes / QUEUED_LOG_BYTES, 64);
 }
 
 static bool can_skip_start(const NpJoinSetup *setup)
@@ -93,15 +108,22 @@ NpPass np_plan_pass(NpJoinSetup *setup, bool threaded)
         return whole;
     for (size_t i = 0; i < G_N_ELEMENTS(divisors); i++) {
         int64_t margin_ns = length_ns / divisors[i];
-        NpPass pass = {NP_ALL_TIME, .partial = true, .threaded = threaded,
-                       .slack_divisor = divisors[i]};
-        if (can_skip_start(setup) && window.start_ns - margin_ns > recorded.start_ns)
-            pass.span.start_ns = window.start_ns - margin_ns;
+        int64_t from_ns = window.start_ns - margin_ns - usual_lead_ns(setup, length_ns);
+        NpPass pass = {NP_ALL_TIME, .partial = true, .slack_divisor = divisors[i]};
+        if (can_skip_start(setup) && from_ns > recorded.start_ns)
+            pass.span.start_ns = from_ns;
         if (window.end_ns < recorded.end_ns - margin_ns)
             pass.span.end_ns = window.end_ns + margin_ns;
+        /* Threads read ahead past the window's end, which would cost a short pass most. */
+        double share = (double)(MIN(pass.span.end_ns, recorded.end_ns) -
+                                MAX(pass.span.start_ns, recorded.start_ns)) /
+                       (double)MAX(length_ns, 1);
+        pass.threaded = threaded && share * (double)bytes_of(capture) > MIN_BYTES_TO_SEEK;
         Findings findings = try_pass(setup, pass);
         if (!findings.needs_more) {
             number_collectives(setup, &pass, findings);
+            pass.threaded |=
+                threaded && pass.span.start_ns == INT64_MIN && from_ns > recorded.start_ns;
             return pass;
         }
     }
