@@ -1,8 +1,9 @@
 # Each folder uses only those listed before it.
 core_include = include_directories('.')
 
-engine_sources = []
-output_sources = [] # What only the command needs stays out of the profiled program.
+engine_sources = [] # What runs in the profiled program.
+reader_sources = [] # What turns a capture's files into tables.
+output_sources = [] # What is made of the tables, and all else that only the command needs.
 subdir('base')
 subdir('table')
 subdir('config')
@@ -27,10 +28,18 @@ engine_library = shared_library('npuprof', engine_sources,
               '-Wl,--version-script=' + meson.current_source_dir() / 'engine.map'],
   link_depends: 'engine.map',
   install: true, install_dir: private_dir)
-engine = declare_dependency(link_with: engine_library, include_directories: core_include,
-  compile_args: engine_c_args, dependencies: engine_dependencies)
+core_headers = declare_dependency(include_directories: core_include, compile_args: engine_c_args,
+  dependencies: engine_dependencies)
+engine = declare_dependency(link_with: engine_library, dependencies: core_headers)
 
-output_dependencies = [engine, sqlite]
+# The engine exports only what engine.map lists, so whatever reads captures links an archive. It has
+# the engine's objects too, for settings and plugins. A recording must go through the shared object.
+reader_library = static_library('npuprof-reader', reader_sources,
+  objects: engine_library.extract_all_objects(recursive: false),
+  dependencies: [core_headers, inih, ltdl])
+reader = declare_dependency(link_with: reader_library, dependencies: core_headers)
+
+output_dependencies = [core_headers, sqlite]
 subdir('derive')
 subdir('export')
 subdir('report')

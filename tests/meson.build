@@ -5,14 +5,25 @@ test('stage', find_program('meson'),
          '--only-changed', '--quiet'],
   priority: 1000, is_parallel: false)
 
+# Tests look into the engine, so theirs exports everything, and the reader too. It has the real one's
+# name, so the adapters that a test loads share it. The samples use the installed engine.
+open_engine = declare_dependency(
+  link_with: shared_library('npuprof', link_whole: reader_library,
+    dependencies: [core_headers, inih, ltdl],
+    link_args: [guest_link_args, '-Wl,-Bsymbolic-functions',
+                '-Wl,--version-script=' + meson.current_source_dir() / 'support/open-engine.map']),
+  dependencies: core_headers)
+# The old kind of rpath puts it ahead of the real one, which Meson has on LD_LIBRARY_PATH.
+prefer_open_engine = '-Wl,--disable-new-dtags'
+
 support = declare_dependency(
   link_with: static_library('test-support', 'support/support.c',
     c_args: ['-DTEST_PREFIX="@0@"'.format(stage_dir + get_option('prefix')),
              '-DTEST_EMULATED=@0@'.format(meson.is_cross_build().to_int()),
              '-DTEST_SOURCE_DIR="@0@"'.format(meson.project_source_root())],
-    dependencies: engine),
+    dependencies: open_engine),
   include_directories: include_directories('.'),
-  dependencies: engine)
+  dependencies: open_engine)
 
 # A folder adds its programs: tests += {'name': {'sources': files(...), ...}}. Optional keys:
 # dependencies, c_args, depends, and suite ('threads' also runs under ThreadSanitizer).
@@ -54,6 +65,7 @@ foreach name, program : tests
   test(name,
     executable('test-' + name, program['sources'],
       c_args: program.get('c_args', []),
+      link_args: prefer_open_engine,
       dependencies: [support, program.get('dependencies', [])]),
     depends: program.get('depends', []),
     suite: program.get('suite', []),

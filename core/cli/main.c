@@ -1,4 +1,5 @@
 #include "base/log.h"
+#include "base/paths.h"
 #include "cli/command.h"
 #include "cli/msprof/msprof.h"
 #include "export/output.h"
@@ -109,10 +110,21 @@ static gboolean reader_has_left(void)
     return poll(&output, 1, 0) == 1 && (output.revents & POLLERR);
 }
 
+/* The command is PREFIX/bin/npuprof, however it was called. */
+static void find_installation(void)
+{
+    g_autofree char *command = g_file_read_link("/proc/self/exe", NULL);
+    if (!command)
+        return;
+    g_autofree char *prefix = g_canonicalize_filename("../..", command);
+    np_set_installed_prefix(prefix);
+}
+
 int main(int argc, char **argv)
 {
     /* Only the character set: numbers in the outputs never follow the locale. */
     setlocale(LC_CTYPE, "");
+    find_installation();
     tune_malloc();
     watch_memory();
     survive_closed_pipes();

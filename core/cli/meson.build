@@ -4,7 +4,8 @@ npuprof = executable('npuprof',
   'replay.c', 'demo.c', 'config.c', 'plugins.c', 'env.c', 'pytorch.c',
   'msprof/msprof.c', 'msprof/next.c', 'msprof/prompt.c', 'msprof/query.c', 'msprof/request.c',
   'doctor/doctor.c', 'doctor/finding.c', 'doctor/machine.c', 'doctor/devices.c',
-  dependencies: output,
+  dependencies: [output, reader],
+  # The portable tarball keeps its bundled libraries there.
   install: true, install_dir: 'bin', install_rpath: '$ORIGIN/../lib/npuprof')
 
 # torch_npu insists on this layout around msprof.

@@ -1,2 +1,2 @@
-engine_sources += files('aggregate.c', 'dump.c', 'histogram.c', 'names.c', 'pipeline.c',
+reader_sources += files('aggregate.c', 'dump.c', 'histogram.c', 'names.c', 'pipeline.c',
   'row-set.c', 'scheduler.c')

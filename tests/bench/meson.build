@@ -1,5 +1,6 @@
 bench = declare_dependency(
   link_with: static_library('bench', 'bench.c', dependencies: support),
+  link_args: prefer_open_engine,
   dependencies: support)
 
 subdir('analysis')

@@ -133,6 +133,41 @@ static void test_prefix_with_a_space(void)
     g_assert_null(strstr(run.err, "LD_PRELOAD"));
 }
 
+/* Defines `symbols OPTION FILE...`, which lists the names of ours that nm finds. */
+#define WITH_SYMBOLS                                                                               \
+    "symbols() { nm \"$@\" | grep -oE '\\bnp_[a-z0-9_]+' | sort -u; }\n"                           \
+    "lib=$PREFIX/lib/npuprof\n"
+
+static void test_engine_exports_what_adapters_use(void)
+{
+    g_auto(TestRun) run =
+        run_script(WITH_SYMBOLS "symbols -Du $lib/compat/*.so $lib/libnpuprof-op.so |\n"
+                                "    grep -v np_preload_next >used # A forwarder has that one.\n"
+                                "nm -D --defined-only $lib/libnpuprof.so |\n"
+                                "    awk '$2 != \"A\" { sub(/@.*/, \"\", $3); print $3 }' |\n"
+                                "    sort >exported\n"
+                                "grep -q np_gate exported; diff used exported >&2");
+}
+
+static void test_engine_holds_no_reader(void)
+{
+    g_auto(TestRun) run = run_script(
+        WITH_SYMBOLS
+        "offline='^np_(capture_open|stream_read|reading_open|pipeline_run|export)$'\n"
+        "symbols --defined-only $PREFIX/bin/npuprof | grep -cE \"$offline\"\n"
+        "symbols --defined-only $lib/libnpuprof.so | grep -E \"$offline|^np_pool_refill$\"");
+    g_assert_cmpstr(run.out, ==, "5\nnp_pool_refill\n");
+}
+
+/* The player shares a process with the engine, so its copy of the core may have no recorder. */
+static void test_one_engine_in_a_replay(void)
+{
+    g_auto(TestRun) run = run_script(
+        WITH_SYMBOLS "symbols --defined-only $lib/sim/{libnpuprof-playback.so,play-capture} |\n"
+                     "    grep -E '^np_(capture_open|gate|pool_refill|main_session)$'");
+    g_assert_cmpstr(run.out, ==, "np_capture_open\n");
+}
+
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
@@ -148,5 +183,8 @@ int main(int argc, char **argv)
     g_test_add_data_func("/loading/inert/env", "eval \"$(npuprof env)\";",
                          test_inert_in_subprocesses);
     g_test_add_func("/loading/prefix-with-a-space", test_prefix_with_a_space);
+    g_test_add_func("/loading/engine/exports", test_engine_exports_what_adapters_use);
+    g_test_add_func("/loading/engine/no-reader", test_engine_holds_no_reader);
+    g_test_add_func("/loading/engine/one-in-a-replay", test_one_engine_in_a_replay);
     return g_test_run();
 }

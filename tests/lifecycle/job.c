@@ -1,6 +1,7 @@
 /* Programs on the simulator whose consumers come and go, and which fork and exit in many ways. */
 #include "client.h"
 
+#include "base/paths.h"
 #include "collect/descriptions.h"
 #include "control/marks/mstx.h"
 #include "control/marks/open-ranges.h"
@@ -476,6 +477,8 @@ int main(int argc, char **argv)
         ROW(unsubscribe_during_callback),
     };
     // clang-format on
+    /* This program has the tests' engine, which lies outside the installation. */
+    np_set_installed_prefix(g_getenv("PREFIX") ?: "/");
     for (size_t i = 0; argc == 2 && i < G_N_ELEMENTS(jobs); i++) {
         if (g_str_equal(argv[1], jobs[i].name)) {
             jobs[i].run();

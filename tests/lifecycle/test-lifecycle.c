@@ -54,11 +54,10 @@ static const Case cases[] = {
 static TestRun run_in(const char *folder, const char *script)
 {
     /*
-     * The job must use the installed engine, which finds the plugins beside it. In a forked child,
-     * what the parent's threads held looks lost to the leak checker.
+     * In a forked child, what the parent's threads held looks lost to the leak checker.
      */
     g_autofree char *whole =
-        g_strconcat("export LD_LIBRARY_PATH=$PREFIX/lib/npuprof; "
+        g_strconcat("export PREFIX; "
                     "export JOB=" JOB " NPUPROF_SIM_DEVICES=3 LSAN_OPTIONS=detect_leaks=0; ",
                     script, NULL);
     return test_script(folder, whole);
