@@ -287,7 +287,7 @@ static void finish_scheduler(npuprof_reading *reading)
     Scheduler *scheduler = reading->state;
     if (reading->window_start_ns != INT64_MIN)
         reading->note(reading, "its samples have no known time, so its tables are of them all");
-    for (size_t event = MAX_EVENT + 1; event-- > 0;) { /* Cycles first, as the vendor has them. */
+    for (size_t event = 0; event <= MAX_EVENT; event++) {
         const npuprof_cell cells[] = {reading->device, hexadecimal(reading, event),
                                       npuprof_text(reading, names[event]),
                                       npuprof_integer((int64_t)scheduler->counts[event])};

@@ -3,7 +3,9 @@
 #include "fuzz/target.h"
 #include "plugin/registry.h"
 #include "plugin/transcript.h"
+#include "streams/made-up.h"
 
+#include <fnmatch.h>
 #include <npuprof/plugin.h>
 
 /* The stream's bytes follow. */
@@ -57,6 +59,16 @@ static NpDecoderSetup setup_of(Header header)
                             header.options & WIDE_STREAM_IDS, header.options & LIVE};
 }
 
+/* Empty where no samples are made up for the reader. */
+static GString *seed_of(const npuprof_reader *reader)
+{
+    for (const MadeUpStream *stream = made_up_streams; stream->name; stream++)
+        if (fnmatch(reader->stream, stream->name, 0) == 0 &&
+            (!stream->counter_slots || stream->counter_slots == decoder->traits->counter_slots))
+            return made_up_bytes(stream, 3);
+    return g_string_new(NULL);
+}
+
 void fuzz_make_seeds(GPtrArray *seeds)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
@@ -70,8 +82,11 @@ void fuzz_make_seeds(GPtrArray *seeds)
                           SEED_RECORDS * setup.stream->record_size);
         }
     }
-    for (; header.stream < stream_count(); header.stream++)
-        fuzz_add_seed(seeds, &header, sizeof header, "", 0);
+    for (header.first_piece = 0; header.stream < stream_count(); header.stream++) {
+        const npuprof_reader *reader = readers->pdata[header.stream - decoder->stream_count];
+        g_autoptr(GString) bytes = seed_of(reader);
+        fuzz_add_seed(seeds, &header, sizeof header, bytes->str, bytes->len);
+    }
 }
 
 static void check_event(const npuprof_event *event, size_t size)

@@ -1,5 +1,6 @@
 fuzz_support = declare_dependency(
   link_with: static_library('fuzz-support', 'archive.c', 'table-reader.c', 'target.c',
+    '../streams/made-up.c',
     dependencies: support),
   dependencies: [support, output, analysis_support])
 

@@ -28,7 +28,7 @@ static void emit_text(SimChannel *channel, GString *text)
 /* A running total that has grown steadily since a while before the channel started. */
 static uint64_t total(const SimChannel *channel, uint64_t now, uint64_t per_ms)
 {
-    return (1000 * SIM_MS + now - channel->started) / SIM_US * per_ms / 1000;
+    return (uint64_t)((double)(SIM_S + now - channel->started) / SIM_MS * (double)per_ms);
 }
 
 void sim_record_hccs(SimChannel *channel, uint64_t now)
