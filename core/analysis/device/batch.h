@@ -65,7 +65,7 @@ typedef struct {
 
 /* Takes over `executions`, an array of NpExecution in order. */
 NpDeviceBatch *np_device_batch_new(GArray *executions, int64_t until_ns);
-void np_device_batch_free(void *batch);
+void np_device_batch_free(void *data);
 
 /* An execution and the batch that it is in; or NULL for both. */
 typedef struct {

@@ -40,7 +40,7 @@ typedef struct {
 NpDeviceOutline *np_device_outline_new(const NpCapture *capture, const NpPlugin *plugin,
                                        const NpDeviceInfo *info, bool wide_stream_ids,
                                        const NpFilter *filter);
-void np_device_outline_free(void *outline);
+void np_device_outline_free(void *data);
 
 /* The core frequency at that time: the rated one unless a change was recorded. */
 uint32_t np_device_outline_mhz(const NpDeviceOutline *outline, int64_t time_ns, guint *hint);

@@ -21,7 +21,7 @@ NpTaskReader *np_task_reader_new(const NpDeviceOutline *outline, const NpPass *p
 void np_task_reader_free(NpTaskReader *reader);
 
 /* The next NpDeviceBatch, or NULL after the one that lasts until NP_END_OF_TIME. */
-void *np_task_reader_next(void *reader);
+void *np_task_reader_next(void *self);
 
 /* Once reading has stopped: tells the capture's account what the device's records lack. */
 void np_task_reader_account(NpTaskReader *reader);

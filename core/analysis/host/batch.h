@@ -151,4 +151,4 @@ typedef struct {
     size_t mark_count;
 } NpHostBatch;
 
-void np_host_batch_free(void *batch);
+void np_host_batch_free(void *data);

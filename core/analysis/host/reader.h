@@ -17,7 +17,7 @@ void np_host_reader_flips(const NpHostReader *reader, uint32_t device, GArray *f
 bool np_host_reader_lost_tracks(const NpHostReader *reader);
 
 /* The next NpHostBatch, or NULL after the one that lasts until NP_END_OF_TIME. */
-void *np_host_reader_next(void *reader);
+void *np_host_reader_next(void *self);
 
 /* Once reading has stopped: tells the capture's account what the host's records lack. */
 void np_host_reader_account(NpHostReader *reader);
