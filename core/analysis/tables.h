@@ -199,7 +199,13 @@ enum { NP_COLLECTIVE_COLUMNS(NP_COLUMN_INDEX) NP_COLLECTIVE_WIDTH };
     X(NP_TRANSFER_NOTIFY_ID, notify_id, UNSIGNED, NONE, NONE) \
     X(NP_TRANSFER_BYTES, bytes, INTEGER, BYTES, NONE) \
     X(NP_TRANSFER_ESTIMATED_US, estimated_us, REAL, NONE, NONE) \
-    X(NP_TRANSFER_BANDWIDTH, bandwidth, REAL, BYTES_PER_S, NONE)
+    X(NP_TRANSFER_BANDWIDTH, bandwidth, REAL, BYTES_PER_S, NONE) \
+    /* What it moved, and the time until that had arrived. RDMA payloads that follow each other \
+     * count together, at the first. Unknown for the others, and if no arrival was recorded. */ \
+    X(NP_TRANSFER_TRANSIT_BYTES, transit_bytes, INTEGER, BYTES, NONE) \
+    X(NP_TRANSFER_TRANSIT_NS, transit_ns, INTEGER, NS, NONE) \
+    /* 1 for a Notify_Wait, unless it waits for an RDMA payload to arrive. */ \
+    X(NP_TRANSFER_IS_WAIT, is_wait, INTEGER, NONE, NONE)
 enum { NP_TRANSFER_COLUMNS(NP_COLUMN_INDEX) NP_TRANSFER_WIDTH };
 
 /* A step, or an iteration of a model. A device's come by end, and can lag behind the watermark. */

@@ -34,9 +34,8 @@ static gboolean parse_formats(const char *text, NpFormats *formats, GError **err
         const char *name;
         NpFormats format;
     } known[] = {
-        {"summary", NP_FORMAT_SUMMARY},
-        {"timeline", NP_FORMAT_TIMELINE},
-        {"db", NP_FORMAT_DATABASE},
+        {"summary", NP_FORMAT_SUMMARY},   {"timeline", NP_FORMAT_TIMELINE},
+        {"db", NP_FORMAT_DATABASE},       {"analyze", NP_FORMAT_ANALYSIS},
         {"perfetto", NP_FORMAT_PERFETTO},
     };
     *formats = 0;
@@ -51,8 +50,9 @@ static gboolean parse_formats(const char *text, NpFormats *formats, GError **err
         }
     }
     if (recognised == 0 || recognised != g_strv_length(words))
-        return np_fail(error, NP_ERROR_USAGE,
-                       "--only takes a list of summary, timeline, db and perfetto, not '%s'", text);
+        return np_fail(
+            error, NP_ERROR_USAGE,
+            "--only takes a list of summary, timeline, db, analyze and perfetto, not '%s'", text);
     return TRUE;
 }
 
@@ -167,7 +167,7 @@ static gboolean parse(int argc, char **argv, Arguments *arguments, NpExportOptio
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &arguments->output,
          "Write here, and not in the capture", "DIR"},
         {"only", 0, 0, G_OPTION_ARG_STRING, &arguments->only,
-         "Of summary,timeline,db,perfetto (default: the first three)", "LIST"},
+         "Of summary,timeline,db,analyze,perfetto (default: all but the last)", "LIST"},
         {"from", 0, 0, G_OPTION_ARG_STRING, &arguments->from,
          "Start of a window, such as 1.5s into the capture", "TIME"},
         {"to", 0, 0, G_OPTION_ARG_STRING, &arguments->to, "End of the window", "TIME"},

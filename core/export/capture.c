@@ -51,6 +51,8 @@ static NpOutputFolder *folder_of(const Export *export, const npuprof_file *file,
         return export->folder;
     g_autofree char *path =
         g_build_filename(item->output ? item->output : item->capture, file->folder, NULL);
+    if (file->flags & NPUPROF_FILE_ANALYSIS)
+        return np_output_folder_attach_lazily(export->folder, path);
     return np_output_folder_attach(export->folder, path, error);
 }
 
@@ -111,7 +113,7 @@ static gboolean add_sinks(const Export *export, NpFormats format, npuprof_view_k
                           GError **error)
 {
     const NpTarget *target = export->target;
-    bool has_main = kind != NPUPROF_VIEW_CSV && kind != NPUPROF_VIEW_TEXT;
+    bool has_main = kind == NPUPROF_VIEW_DATABASE || kind == NPUPROF_VIEW_SLICES;
     g_autoptr(GArray) files = np_views_by_file(target->views, kind, has_main ? MAIN_FILE : NULL);
     if (kind == NPUPROF_VIEW_SLICES && export->options->as_msprof)
         g_array_index(files, NpViewFile, 0).file.flags |= NPUPROF_FILE_KEEPS_SKEW;
@@ -119,7 +121,8 @@ static gboolean add_sinks(const Export *export, NpFormats format, npuprof_view_k
     for (guint i = replaced; i < files->len; i++) {
         const NpViewFile *file = &g_array_index(files, NpViewFile, i);
         bool marks_end = file->file.flags & NPUPROF_FILE_MARKS_THE_END;
-        if ((!marks_end && !(export->options->formats & format)) ||
+        NpFormats choice = file->file.flags & NPUPROF_FILE_ANALYSIS ? NP_FORMAT_ANALYSIS : format;
+        if ((!marks_end && !(export->options->formats & choice)) ||
             (replaced && file->file.flags & NPUPROF_FILE_ALSO_IN_MAIN))
             continue;
         NpOutputFolder *folder =
@@ -128,6 +131,8 @@ static gboolean add_sinks(const Export *export, NpFormats format, npuprof_view_k
             return FALSE;
         if (kind == NPUPROF_VIEW_TEXT)
             np_add_text_sink(target, folder, file);
+        else if (kind == NPUPROF_VIEW_JSON)
+            np_add_json_sink(target, folder, file);
         else if (format == NP_FORMAT_SUMMARY)
             np_add_csv_sink(target, folder, file);
         else if (format == NP_FORMAT_DATABASE)
@@ -144,6 +149,7 @@ static gboolean write_files(Export *export, unsigned threads, GError **error)
 {
     const NpTarget *target = export->target;
     if (!add_sinks(export, NP_FORMAT_DATABASE, NPUPROF_VIEW_DATABASE, error) ||
+        !add_sinks(export, NP_FORMAT_SUMMARY, NPUPROF_VIEW_JSON, error) ||
         !add_sinks(export, NP_FORMAT_PERFETTO, NPUPROF_VIEW_SLICES, error) ||
         !add_sinks(export, NP_FORMAT_TIMELINE, NPUPROF_VIEW_SLICES, error) ||
         !add_sinks(export, NP_FORMAT_SUMMARY, NPUPROF_VIEW_CSV, error) ||

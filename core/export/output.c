@@ -32,13 +32,16 @@ struct NpOutputFolder {
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static GQueue open_folders = G_QUEUE_INIT;
 
-NpOutputFolder *np_output_folder_new(const char *path, GError **error)
+static gboolean make_folder(const char *path, GError **error)
 {
-    if (g_mkdir_with_parents(path, NP_FOLDER_MODE) != 0 || access(path, W_OK | X_OK) != 0) {
-        np_fail(error, NP_ERROR_FAILED, "cannot write in %s: %s; choose another folder with -o",
-                path, g_strerror(errno));
-        return NULL;
-    }
+    if (g_mkdir_with_parents(path, NP_FOLDER_MODE) == 0 && access(path, W_OK | X_OK) == 0)
+        return TRUE;
+    return np_fail(error, NP_ERROR_FAILED, "cannot write in %s: %s; choose another folder with -o",
+                   path, g_strerror(errno));
+}
+
+static NpOutputFolder *new_folder(const char *path)
+{
     NpOutputFolder *folder = g_new0(NpOutputFolder, 1);
     folder->path = g_strdup(path);
     folder->hidden = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
@@ -51,17 +54,26 @@ NpOutputFolder *np_output_folder_new(const char *path, GError **error)
     return folder;
 }
 
-NpOutputFolder *np_output_folder_attach(NpOutputFolder *folder, const char *path, GError **error)
+NpOutputFolder *np_output_folder_new(const char *path, GError **error)
+{
+    return make_folder(path, error) ? new_folder(path) : NULL;
+}
+
+NpOutputFolder *np_output_folder_attach_lazily(NpOutputFolder *folder, const char *path)
 {
     NpOutputFolder **link = &folder;
     for (; *link; link = &(*link)->next) {
         if (g_str_equal((*link)->path, path))
             return *link;
     }
-    *link = np_output_folder_new(path, error);
-    if (*link)
-        (*link)->first = folder;
+    *link = new_folder(path);
+    (*link)->first = folder;
     return *link;
+}
+
+NpOutputFolder *np_output_folder_attach(NpOutputFolder *folder, const char *path, GError **error)
+{
+    return make_folder(path, error) ? np_output_folder_attach_lazily(folder, path) : NULL;
 }
 
 /* Adds the last 14 characters before the extension of each name in the folder. */
@@ -141,6 +153,8 @@ void np_output_folder_describe(const NpOutputFolder *folder, GString *text, bool
     for (; folder; folder = folder->next) {
         g_autofree char *printable = np_text_printable(folder->path);
         guint count = folder->committed->len;
+        if (count == 0 && folder != folder->first)
+            continue;
         g_ptr_array_sort(folder->committed, compare_names);
         g_string_append_printf(text, "%u file%s in %s\n", count, count == 1 ? "" : "s", printable);
         for (guint i = 0; listed && i < count; i++)
@@ -288,6 +302,7 @@ static NpOutput *open_hidden(NpOutputFolder *folder, const char *name, bool is_s
     NpOutput *output = np_output_in_memory();
     output->name = g_strdup(name);
     output->folder = folder;
+    g_mkdir_with_parents(folder->path, NP_FOLDER_MODE); /* If this fails, so does the next step. */
     create_hidden(output, is_scratch);
     return output;
 }

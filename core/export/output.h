@@ -17,6 +17,9 @@ NpOutputFolder *np_output_folder_new(const char *path, GError **error);
 /* A further folder of the same export: it shares the stamp, fails, commits and is freed with it. */
 NpOutputFolder *np_output_folder_attach(NpOutputFolder *folder, const char *path, GError **error);
 
+/* The same, but the folder is made only when a file is opened in it. */
+NpOutputFolder *np_output_folder_attach_lazily(NpOutputFolder *folder, const char *path);
+
 /*
  * Takes the first second from now that no other export has in the names of its files, here or in
  * an attached folder. Comes before the first stamped file.

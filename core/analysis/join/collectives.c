@@ -288,17 +288,28 @@ static bool is_payload(const NpCollectiveMember *member)
     return member->transfer.rdma_kind == RDMA_SEND_PAYLOAD;
 }
 
+static void set_transit(NpCollectiveMember *member, double bytes, int64_t ns)
+{
+    member->transit_bytes = (int64_t)MIN(bytes, 0x1p62);
+    member->transit_ns = ns;
+}
+
 /* An RDMA send only posts its payload: that has arrived when the notifies after it are done. */
 static void share_bandwidth(NpCollectiveMember **plane, guint count, guint notifies)
 {
-    for (guint first = 0, end; first < count; first = end + 1) {
+    for (guint first = 0, end; first < count; first = MAX(end, first + 1)) {
         double bytes = 0;
         for (end = first; end < count && is_payload(plane[end]); end++)
             bytes += (double)plane[end]->transfer.bytes;
-        guint closing = end + notifies - 1;
-        for (guint i = first; i < end && closing < count; i++)
-            plane[i]->bytes_per_ns =
-                bandwidth(bytes, plane[first]->span.start_ns, plane[closing]->span.end_ns);
+        if (end == first || end + notifies > count)
+            continue;
+        int64_t start_ns = plane[first]->span.start_ns;
+        int64_t end_ns = plane[end + notifies - 1]->span.end_ns;
+        set_transit(plane[first], bytes, end_ns - start_ns);
+        for (guint i = first; i < end; i++)
+            plane[i]->bytes_per_ns = bandwidth(bytes, start_ns, end_ns);
+        for (guint last = end + notifies; end < last; end++)
+            plane[end]->confirms_payload = true;
     }
 }
 
@@ -316,7 +327,13 @@ static void find_bandwidths(const NpCollectives *collectives, const NpCollective
         NpCollectiveMember *member = member_at(run, i);
         member->bytes_per_ns =
             bandwidth((double)member->transfer.bytes, member->span.start_ns, member->span.end_ns);
-        has_payloads |= is_payload(member);
+        member->is_notify_wait = member->transfer.name == collectives->notify_wait;
+        member->transit_bytes = member->transit_ns = NPUPROF_UNKNOWN;
+        if (is_payload(member))
+            has_payloads = true;
+        else
+            set_transit(member, (double)member->transfer.bytes,
+                        member->span.end_ns - member->span.start_ns);
     }
     if (!has_payloads)
         return;

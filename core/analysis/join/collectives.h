@@ -27,7 +27,10 @@ typedef struct {
     uint32_t context;
     bool waits; /* For another rank. */
     bool is_kept;
+    bool is_notify_wait;
+    bool confirms_payload; /* It is one of the notifies that follow an RDMA payload. */
     double bytes_per_ns;
+    int64_t transit_bytes, transit_ns; /* As in the table `transfers`. */
     NpTransferInfo transfer;
 } NpCollectiveMember;
 

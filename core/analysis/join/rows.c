@@ -285,6 +285,9 @@ static void write_transfer(npuprof_cell *row, const npuprof_cell *collective,
     row[NP_TRANSFER_BYTES].integer = (int64_t)transfer->bytes;
     row[NP_TRANSFER_ESTIMATED_US] = npuprof_real(transfer->estimated_us);
     row[NP_TRANSFER_BANDWIDTH] = npuprof_real(member->bytes_per_ns * 1e9);
+    row[NP_TRANSFER_TRANSIT_BYTES].integer = member->transit_bytes;
+    row[NP_TRANSFER_TRANSIT_NS].integer = member->transit_ns;
+    row[NP_TRANSFER_IS_WAIT].integer = member->is_notify_wait && !member->confirms_payload;
 }
 
 static void write_collective(const NpRowWriter *writer, NpDeviceJoin *device,

@@ -22,7 +22,10 @@ typedef struct {
 
 typedef struct {
     NpNames *names;
-    NpDatabase *database;
+    NpOutputFolder *folder;
+    char *name;
+    bool needs_rows;        /* The file is not made without one. */
+    NpDatabase *database;   /* NULL until it is made. */
     NpRecordBuffer *buffer; /* The database's. */
     GPtrArray *views;
     GArray *projections; /* Those of one table are together. */
@@ -146,9 +149,8 @@ static void store_rows(DatabaseSink *sink, const Projection *first, const Projec
     }
 }
 
-static void take(void *self, const NpChunk *chunk, G_GNUC_UNUSED void *prepared)
+static void store_chunk(DatabaseSink *sink, const NpChunk *chunk)
 {
-    DatabaseSink *sink = self;
     const Projection *first = (const Projection *)sink->projections->data;
     for (const Projection *end = first + sink->projections->len, *next = first; first < end;
          first = next) {
@@ -205,20 +207,38 @@ static bool has_string_ids(const GPtrArray *views)
     return false;
 }
 
-static bool start(void *self, NpPipeline *pipeline)
+static void make_database(DatabaseSink *sink)
 {
-    DatabaseSink *sink = self;
+    sink->database = np_database_new(sink->folder, sink->name);
     sink->buffer = np_database_buffer(sink->database);
     sink->strings =
         np_database_table(sink->database, "STRING_IDS", "id INTEGER PRIMARY KEY, value TEXT", NULL);
     for (guint i = 0; i < sink->views->len; i++)
         add_projection(sink, sink->views->pdata[i]);
     g_array_sort(sink->projections, compare_tables);
-    np_views_want(sink->views, pipeline);
     /* So that the table is there for a join, even if nothing has a name. */
     if (has_string_ids(sink->views))
         id_of_name(sink, NP_NO_NAME);
+}
+
+static bool start(void *self, NpPipeline *pipeline)
+{
+    DatabaseSink *sink = self;
+    if (!sink->needs_rows)
+        make_database(sink);
+    np_views_want(sink->views, pipeline);
     return true;
+}
+
+static void take(void *self, const NpChunk *chunk, G_GNUC_UNUSED void *prepared)
+{
+    DatabaseSink *sink = self;
+    for (guint i = 0; !sink->database && i < sink->views->len; i++) {
+        if (np_chunk_rows(chunk, ((const NpView *)sink->views->pdata[i])->table).count > 0)
+            make_database(sink);
+    }
+    if (sink->database)
+        store_chunk(sink, chunk);
 }
 
 static void free_sink(void *self)
@@ -233,6 +253,7 @@ static void free_sink(void *self)
     g_array_unref(sink->quoted_ids);
     g_array_unref(sink->new_names);
     g_string_free(sink->room, TRUE);
+    g_free(sink->name);
     g_free(sink);
 }
 
@@ -247,7 +268,9 @@ void np_add_database_sink(const NpTarget *target, NpOutputFolder *folder, const 
     DatabaseSink *sink = g_new(DatabaseSink, 1);
     *sink = (DatabaseSink){
         .names = np_pipeline_names(target->pipeline),
-        .database = np_database_new(folder, name),
+        .folder = folder,
+        .name = g_steal_pointer(&name),
+        .needs_rows = file->file.flags & NPUPROF_FILE_ANALYSIS,
         .views = g_ptr_array_ref(file->views),
         .projections = g_array_new(FALSE, FALSE, sizeof(Projection)),
         .room = g_string_new(NULL),

@@ -1,6 +1,7 @@
 /* Chrome's trace events. Written by hand: json-c builds a tree, and these files reach gigabytes. */
 #include "export/timeline/trace.h"
 
+#include "export/json-text.h"
 #include "table/time.h"
 
 #define PLACE_SLOTS 64
@@ -21,57 +22,6 @@ typedef struct {
     Place places[PLACE_SLOTS];
 } JsonTrace;
 
-/* '<' and '>' are escaped as well, so that the text can stand inside a web page. */
-static const bool needs_escape[256] = {
-    [0 ... 31] = true, ['"'] = true, ['\\'] = true,
-    ['<'] = true,      ['>'] = true, [127 ... 255] = true,
-};
-
-/* Writes the character at which plain text stops, and returns what follows it. */
-static const char *put_escaped(NpOutput *output, const char *text)
-{
-    static const char letters[128] = {['\n'] = 'n', ['\r'] = 'r', ['"'] = '"', ['\\'] = '\\'};
-    static const char digits[] = "0123456789abcdef";
-    gunichar character =
-        (uint8_t)*text < 128 ? (uint8_t)*text : g_utf8_get_char_validated(text, -1);
-    if (character > 0x10FFFF) {
-        np_output_text(output, "\uFFFD");
-        return text + 1;
-    }
-    const char *next = g_utf8_next_char(text);
-    if (character >= 0xA0)
-        np_output_bytes(output, text, (size_t)(next - text));
-    else if (character < 128 && letters[character])
-        np_output_bytes(output, (char[]){'\\', letters[character]}, 2);
-    else
-        np_output_bytes(
-            output, (char[]){'\\', 'u', '0', '0', digits[character >> 4], digits[character & 15]},
-            6);
-    return next;
-}
-
-/* Plain text is examined and copied in one pass, a piece at a time. */
-static inline void put_string(NpOutput *output, const char *text)
-{
-    enum {
-        PIECE = 256
-    };
-    np_output_char(output, '"');
-    for (;;) {
-        char *at = np_output_room(output, PIECE);
-        size_t length = 0;
-        for (; length < PIECE && !needs_escape[(uint8_t)text[length]]; length++)
-            at[length] = text[length];
-        output->at = at + length;
-        text += length;
-        if (G_LIKELY(!*text))
-            break;
-        if (length < PIECE)
-            text = put_escaped(output, text);
-    }
-    np_output_char(output, '"');
-}
-
 static void put_arg(NpOutput *output, const NpTraceArg *arg)
 {
     if (arg->plain_key_length) {
@@ -79,11 +29,11 @@ static void put_arg(NpOutput *output, const NpTraceArg *arg)
         *key = '"';
         output->at = mempcpy(mempcpy(key + 1, arg->key, arg->plain_key_length), "\":", 2);
     } else {
-        put_string(output, arg->key);
+        np_json_put_string(output, arg->key);
         np_output_char(output, ':');
     }
     if (arg->value.text || !npuprof_is_known(arg->value.cell)) {
-        put_string(output, arg->value.text ? arg->value.text : "N/A");
+        np_json_put_string(output, arg->value.text ? arg->value.text : "N/A");
         return;
     }
     bool as_string = arg->format->style == NPUPROF_STYLE_TIME;
@@ -153,14 +103,14 @@ static void put_time(const NpTrace *trace, int64_t time)
 static void put_category(NpOutput *output, const char *category)
 {
     np_output_text(output, ",\"cat\":");
-    put_string(output, category);
+    np_json_put_string(output, category);
 }
 
 static void write_metadata(NpTrace *trace, const char *name, uint64_t pid, uint32_t tid,
                            const char *key, NpDatum value)
 {
     NpOutput *output = begin_event(trace);
-    put_string(output, name);
+    np_json_put_string(output, name);
     put_place(trace, pid, tid);
     np_output_text(output, ",\"ph\":\"M\"");
     end_with_args(output, &(NpTraceArg){key, value, &(npuprof_field){0}}, 1);
@@ -189,7 +139,7 @@ static void add_track(NpTrace *trace, const NpTraceTrack *track)
 static void write_flow(NpTrace *trace, const NpTraceFlow *flow, NpTracePoint point)
 {
     NpOutput *output = begin_event(trace);
-    put_string(output, flow->name);
+    np_json_put_string(output, flow->name);
     put_place(trace, point.track->process->pid, point.track->tid);
     put_time(trace, point.ns);
     put_category(output, flow->category);
@@ -217,7 +167,7 @@ static void write_arrow(NpTrace *trace, const NpTraceFlow *flow, G_GNUC_UNUSED N
 static void write_slice(NpTrace *trace, const NpTraceTrack *track, const NpTraceSlice *slice)
 {
     NpOutput *output = begin_event(trace);
-    put_string(output, slice->name);
+    np_json_put_string(output, slice->name);
     put_place(trace, track->process->pid, track->tid);
     put_time(trace, slice->start_ns);
     if (slice->is_instant) {
@@ -245,11 +195,11 @@ static void write_sample(NpTrace *trace, const NpTraceProcess *process, const ch
                          const char *series, int64_t time_ns, double value)
 {
     NpOutput *output = begin_event(trace);
-    put_string(output, name);
+    np_json_put_string(output, name);
     put_place(trace, process->pid, 0);
     put_time(trace, time_ns);
     np_output_text(output, ",\"ph\":\"C\",\"args\":{");
-    put_string(output, series);
+    np_json_put_string(output, series);
     np_output_char(output, ':');
     np_output_real(output, value, 6, NPUPROF_ZEROS_NONE);
     np_output_text(output, "}}");

@@ -35,6 +35,8 @@ static void free_view(void *data)
                                    view->track,  view->track_name, view->track_group};
     for (size_t i = 0; i < G_N_ELEMENTS(expressions); i++)
         np_expression_free(expressions[i]);
+    for (size_t i = 0; i < view->path_length; i++)
+        np_expression_free(view->path[i]);
     g_free(view->fields);
     g_free(view->arrows);
     g_free(view->used);
@@ -216,11 +218,21 @@ static void bind_timeline(Binder *binder)
     }
 }
 
+static void bind_path(Binder *binder)
+{
+    NpView *view = binder->view;
+    g_auto(GStrv) keys = g_strsplit(view->declared.name ?: "", " > ", -1);
+    require(binder, view->file.name, "it needs a file");
+    require(binder, g_strv_length(keys) <= NP_MAX_PATH_KEYS, "its path has too many keys");
+    for (char **key = keys; *key && !binder->error; key++)
+        view->path[view->path_length++] = bind(binder, np_value_parse, *key);
+}
+
 static void bind_view(Binder *binder)
 {
     NpView *view = binder->view;
     const npuprof_view *declared = &view->declared;
-    require(binder, declared->kind <= NPUPROF_VIEW_TEXT, "its kind is not known");
+    require(binder, declared->kind <= NPUPROF_VIEW_JSON, "its kind is not known");
     if (declared->file)
         adopt(&view->file, sizeof view->file, declared->file, declared->file->size);
     if (declared->kind == NPUPROF_VIEW_CSV && !view->file.name)
@@ -229,7 +241,7 @@ static void bind_view(Binder *binder)
             (!view->file.name || is_made_of_words(view->file.name, "")) &&
                 (!view->file.folder || is_made_of_words(view->file.folder, "")) &&
                 (!view->file.extension || is_made_of_words(view->file.extension, "")) &&
-                (is_timeline(declared->kind) ||
+                (is_timeline(declared->kind) || declared->kind == NPUPROF_VIEW_JSON ||
                  is_made_of_words(
                      declared->kind == NPUPROF_VIEW_TEXT ? view->file.name : declared->name, "")) &&
                 (!declared->index || is_made_of_words(declared->index, " (,)")),
@@ -239,6 +251,8 @@ static void bind_view(Binder *binder)
     bind_fields(binder);
     if (is_timeline(declared->kind))
         bind_timeline(binder);
+    else if (declared->kind == NPUPROF_VIEW_JSON)
+        bind_path(binder);
     else if (!(view->file.flags & NPUPROF_FILE_MARKS_THE_END))
         require(binder, view->field_count > declared->repeated, "it needs a field");
 }
@@ -247,8 +261,8 @@ static void bind_view(Binder *binder)
 static bool clashes(const NpView *a, const NpView *b)
 {
     npuprof_view_kind kind = a->declared.kind;
-    if (kind != b->declared.kind || is_timeline(kind) || g_strcmp0(a->file.name, b->file.name) ||
-        g_strcmp0(a->file.folder, b->file.folder) ||
+    if (kind != b->declared.kind || is_timeline(kind) || kind == NPUPROF_VIEW_JSON ||
+        g_strcmp0(a->file.name, b->file.name) || g_strcmp0(a->file.folder, b->file.folder) ||
         (kind == NPUPROF_VIEW_DATABASE && g_ascii_strcasecmp(a->declared.name, b->declared.name)))
         return false;
     bool same = a->field_count == b->field_count && a->declared.repeated == b->declared.repeated;
@@ -263,7 +277,7 @@ static gboolean add_view(NpViews *views, const npuprof_view *declared, GError **
         declared->table ? np_pipeline_find(views->pipeline, declared->table) : NP_NO_TABLE;
     if (id == NP_NO_TABLE)
         return TRUE;
-    if (!declared->fields && !is_timeline(declared->kind))
+    if (!declared->fields && !is_timeline(declared->kind) && declared->kind != NPUPROF_VIEW_JSON)
         return np_views_add_whole_table(views, id, declared, error);
     const npuprof_table *table = np_pipeline_table(views->pipeline, id);
     NpView *view = g_new0(NpView, 1);

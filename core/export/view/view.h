@@ -5,6 +5,8 @@
 
 #include "export/view/expression.h"
 
+#define NP_MAX_PATH_KEYS 8
+
 typedef struct {
     npuprof_field declared;
     NpExpression *value, *when;
@@ -28,6 +30,8 @@ typedef struct {
     size_t arrow_count;
     NpExpression *where, *continues;
     NpExpression *name, *process, *device, *pid, *start, *end, *track, *track_name, *track_group;
+    NpExpression *path[NP_MAX_PATH_KEYS]; /* The keys in the name of a JSON view. */
+    size_t path_length;
 } NpView;
 
 typedef struct {

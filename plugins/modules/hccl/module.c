@@ -1,7 +1,7 @@
 /* The collectives' module. HCCL itself reports the records; this names and sums them. */
 #include <npuprof/module.h>
 
-#include "summaries.h"
+#include "readers.h"
 
 /* A record's file is named after its type, and readers know these files by name alone. */
 static const struct {
@@ -41,10 +41,14 @@ static const npuprof_module module = {
     .command = on_switch,
 };
 
+static const npuprof_reader *const readers[] = {&hccl_type_reader, &hccl_link_reader,
+                                                &hccl_analysis_reader, NULL};
+static const npuprof_table_ops tables = {sizeof tables, readers};
+
 const npuprof_plugin npuprof_plugin_descriptor = {
     .abi_version = NPUPROF_ABI_VERSION,
     .size = sizeof(npuprof_plugin),
     .name = "hccl",
     .module = &module,
-    .tables = &hccl_tables,
+    .tables = &tables,
 };

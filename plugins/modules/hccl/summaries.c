@@ -1,4 +1,5 @@
-#include "summaries.h"
+/* Sums of each device's collectives by type, and of the bytes that they moved by link. */
+#include "readers.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -8,7 +9,8 @@ typedef struct {
     int64_t numbers[3]; /* The device, then the two ranks or -1. */
     const char *names[3];
     int64_t count;
-    double bytes, total_ns, min_ns, max_ns;
+    double total_ns, min_ns, max_ns;
+    double bytes, timed_bytes; /* The second leaves out those whose arrival was not recorded. */
 } Sum;
 
 /* The columns that both readers take, and then those that only the links' reader does. */
@@ -22,6 +24,8 @@ enum {
     TRANSPORT,
     LINK,
     BYTES,
+    TRANSIT_BYTES,
+    TRANSIT_NS,
     KEY_COUNT
 };
 
@@ -68,6 +72,7 @@ static void merge_equal_keys(Sums *sums)
         Sum *sum = &items[kept - 1];
         sum->count += items[i].count;
         sum->bytes += items[i].bytes;
+        sum->timed_bytes += items[i].timed_bytes;
         sum->total_ns += items[i].total_ns;
         sum->min_ns = items[i].min_ns < sum->min_ns ? items[i].min_ns : sum->min_ns;
         sum->max_ns = items[i].max_ns > sum->max_ns ? items[i].max_ns : sum->max_ns;
@@ -90,9 +95,7 @@ static void add(Sums *sums, Sum one, const npuprof_cell *row)
     }
     one.numbers[0] = row[sums->columns[DEVICE]].integer;
     one.count = 1;
-    one.total_ns = one.min_ns = one.max_ns =
-        (double)(int64_t)((uint64_t)row[sums->columns[END]].integer -
-                          (uint64_t)row[sums->columns[START]].integer);
+    one.min_ns = one.max_ns = one.total_ns;
     sums->items[sums->count++] = one;
 }
 
@@ -137,8 +140,10 @@ static void take_collectives(npuprof_reading *reading, int64_t until_ns)
     for (size_t i = 0; i < rows.count; i++) {
         const npuprof_cell *row = npuprof_row_at(rows, i);
         const char *type = reading->text_of(reading, row[sums->columns[NAME]]);
+        uint64_t ns =
+            (uint64_t)row[sums->columns[END]].integer - (uint64_t)row[sums->columns[START]].integer;
         if (type)
-            add(sums, (Sum){.names = {type}}, row);
+            add(sums, (Sum){.names = {type}, .total_ns = (double)(int64_t)ns}, row);
     }
 }
 
@@ -195,7 +200,7 @@ static const npuprof_field type_csv[] = {
 static const npuprof_view type_views[] = {
     {NPUPROF_VIEW(CSV, "collective_types", "communication_statistic", type_csv)}};
 
-static const npuprof_reader type_reader = {
+const npuprof_reader hccl_type_reader = {
     .size = sizeof(npuprof_reader),
     .state_size = sizeof(Sums),
     NPUPROF_TABLES(type_tables),
@@ -225,9 +230,9 @@ static const char *name_in(const char *const *names, npuprof_cell number)
 
 static bool open_links(npuprof_reading *reading)
 {
-    static const char *const keys[] = {"start_ns",   "end_ns",      "device",    "group_name",
-                                       "local_rank", "remote_rank", "transport", "link",
-                                       "bytes",      NULL};
+    static const char *const keys[] = {"start_ns",   "end_ns",        "device",     "group_name",
+                                       "local_rank", "remote_rank",   "transport",  "link",
+                                       "bytes",      "transit_bytes", "transit_ns", NULL};
     return open_input(reading, "transfers", keys);
 }
 
@@ -246,11 +251,14 @@ static void take_transfers(npuprof_reading *reading, int64_t until_ns)
         const npuprof_cell *row = npuprof_row_at(rows, i);
         if (row[at[BYTES]].integer == 0 || !npuprof_is_known(row[at[BYTES]]))
             continue;
+        bool is_timed = npuprof_is_known(row[at[TRANSIT_NS]]);
         const Sum link = {
             .numbers = {0, rank_in(row[at[LOCAL_RANK]]), rank_in(row[at[REMOTE_RANK]])},
             .names = {reading->text_of(reading, row[at[NAME]]),
                       name_in(transports, row[at[TRANSPORT]]), name_in(links, row[at[LINK]])},
             .bytes = (double)(uint64_t)row[at[BYTES]].integer,
+            .timed_bytes = is_timed ? (double)row[at[TRANSIT_BYTES]].integer : 0,
+            .total_ns = is_timed ? (double)row[at[TRANSIT_NS]].integer : 0,
         };
         add(sums, link, row);
     }
@@ -268,11 +276,16 @@ static void finish_links(npuprof_reading *reading)
         return;
     for (const Sum *sum = sums->items; sum < sums->items + sums->count; sum++) {
         const npuprof_cell cells[] = {
-            npuprof_integer(sum->numbers[0]),     npuprof_text(reading, sum->names[0]),
-            rank_cell(sum->numbers[1]),           rank_cell(sum->numbers[2]),
-            npuprof_text(reading, sum->names[1]), npuprof_text(reading, sum->names[2]),
-            npuprof_integer(sum->count),          npuprof_real(sum->bytes),
-            npuprof_real(sum->total_ns),          npuprof_real(sum->bytes / sum->total_ns * 1e9),
+            npuprof_integer(sum->numbers[0]),
+            npuprof_text(reading, sum->names[0]),
+            rank_cell(sum->numbers[1]),
+            rank_cell(sum->numbers[2]),
+            npuprof_text(reading, sum->names[1]),
+            npuprof_text(reading, sum->names[2]),
+            npuprof_integer(sum->count),
+            npuprof_real(sum->bytes),
+            npuprof_real(sum->total_ns),
+            npuprof_real(sum->timed_bytes / sum->total_ns * 1e9),
         };
         reading->add_row(reading, 0, cells);
     }
@@ -306,7 +319,7 @@ static const npuprof_field link_csv[] = {
 static const npuprof_view link_views[] = {
     {NPUPROF_VIEW(CSV, "collective_links", "communication_links", link_csv)}};
 
-static const npuprof_reader link_reader = {
+const npuprof_reader hccl_link_reader = {
     .size = sizeof(npuprof_reader),
     .state_size = sizeof(Sums),
     NPUPROF_TABLES(link_tables),
@@ -316,7 +329,3 @@ static const npuprof_reader link_reader = {
     .finish = finish_links,
     .close = free_sums,
 };
-
-static const npuprof_reader *const readers[] = {&type_reader, &link_reader, NULL};
-
-const npuprof_table_ops hccl_tables = {sizeof hccl_tables, readers};

@@ -97,6 +97,8 @@ typedef enum {
     NPUPROF_FILE_MARKS_THE_END = 1 << 6,
     /* A JSON timeline to which no event is added for an arrow that ends before it starts. */
     NPUPROF_FILE_KEEPS_SKEW = 1 << 7,
+    /* A JSON file or database that `--only analyze` chooses. It is not made without a row. */
+    NPUPROF_FILE_ANALYSIS = 1 << 8,
 } npuprof_file_flag;
 
 /* A file other than the usual one. Views share it if folder, name and kind of file are the same. */
@@ -115,6 +117,13 @@ typedef enum {
     NPUPROF_VIEW_COUNTER,  /* A sample for each row and each field whose value is known. */
     /* A line for each row: each field's heading, then its value. The last has no line break. */
     NPUPROF_VIEW_TEXT,
+    /*
+     * Nested objects. `name` is a path of up to 8 VALUEs with " > " between them, which are the
+     * keys that lead to an object, and the fields are its members. Empty headings make it an array.
+     * Each row goes through its file's views in turn, and rows that share a key must follow each
+     * other.
+     */
+    NPUPROF_VIEW_JSON,
 } npuprof_view_kind;
 
 /* Grows at the end, as do the elements of its arrays. Members that do not apply stay 0. */

@@ -1,0 +1,437 @@
+/*
+ * Where each collective's time went, and what it moved over which links. The definitions are those
+ * of msparser/cluster/ in Ascend/msprof, because msprof-analyze and torch_npu read the result.
+ */
+#include "analysis-tables.h"
+#include "readers.h"
+
+#include <glib.h>
+#include <inttypes.h>
+#include <math.h>
+
+/* The files list the classes before LOCAL, in this order. SDMA also sums HCCS, PCIE and SIO. */
+typedef enum {
+    CLASS_RDMA,
+    CLASS_HCCS,
+    CLASS_PCIE,
+    CLASS_SDMA,
+    CLASS_SIO,
+    CLASS_LOCAL,
+    CLASS_COUNT,
+} LinkClass;
+
+static const struct {
+    const char *name;
+    double large_bytes; /* A transfer above this size counts as large. */
+} classes[CLASS_COUNT] = {{"RDMA", 0.5e6},    {"HCCS", 32e6}, {"PCIE", 32e6},
+                          {"SDMA", INFINITY}, {"SIO", 32e6},  {"LOCAL", INFINITY}};
+
+/* A sum of transfers of one size, or between two ranks. */
+typedef struct {
+    int64_t key[2]; /* The size and 0, or the local and the remote rank. */
+    LinkClass class;
+    int64_t count;
+    double bytes, ns;
+} Traffic;
+
+/* Sums in the order in which their keys first came. */
+typedef struct {
+    GArray *list;       /* Traffic */
+    GHashTable *places; /* A key to its place in the list. NULL while that is short. */
+} TrafficSet;
+
+/* Of one collective, or of all. */
+typedef struct {
+    double elapsed_ns, transit_ns, wait_ns, synchronization_ns;
+    TrafficSet sizes[CLASS_LOCAL];
+    TrafficSet links;
+} Sums;
+
+enum {
+    ID,
+    DEVICE,
+    NAME,
+    GROUP_HASH,
+    COLLECTIVE_KEYS
+};
+enum {
+    OWNER,
+    START,
+    END,
+    TASK_NAME,
+    PLANE,
+    IS_MASTER,
+    IS_WAIT,
+    LOCAL_RANK,
+    REMOTE_RANK,
+    TRANSPORT,
+    LINK,
+    RDMA_KIND,
+    TRANSIT_BYTES,
+    TRANSIT_NS,
+    TRANSFER_KEYS
+};
+
+typedef struct {
+    int collectives, transfers;
+    size_t collective_at[COLLECTIVE_KEYS], at[TRANSFER_KEYS];
+    npuprof_cell class_names[CLASS_COUNT], copy_name, reduce_name;
+    npuprof_cell device; /* The files have no place for a device, so they describe only this one. */
+    bool has_other_devices;
+    Sums one, all;
+} Analysis;
+
+#define SHORT_LIST 16
+
+static guint hash_key(const void *key)
+{
+    return g_int64_hash(key) * 65599 + g_int64_hash((const int64_t *)key + 1);
+}
+
+static gboolean keys_equal(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof((Traffic *)0)->key) == 0;
+}
+
+static Traffic *traffic_at(const TrafficSet *set, guint place)
+{
+    return &g_array_index(set->list, Traffic, place);
+}
+
+static guint traffic_count(const TrafficSet *set)
+{
+    return set->list ? set->list->len : 0;
+}
+
+static Traffic *find_traffic(TrafficSet *set, const int64_t *key)
+{
+    guint count = traffic_count(set);
+    if (count <= SHORT_LIST) {
+        for (guint i = 0; i < count; i++)
+            if (keys_equal(traffic_at(set, i)->key, key))
+                return traffic_at(set, i);
+        return NULL;
+    }
+    if (!set->places)
+        set->places = g_hash_table_new_full(hash_key, keys_equal, g_free, NULL);
+    for (guint i = g_hash_table_size(set->places); i < count; i++)
+        g_hash_table_insert(set->places, g_memdup(traffic_at(set, i)->key, 2 * sizeof *key),
+                            GUINT_TO_POINTER(i + 1));
+    guint place = GPOINTER_TO_UINT(g_hash_table_lookup(set->places, key));
+    return place ? traffic_at(set, place - 1) : NULL;
+}
+
+static void add_traffic(TrafficSet *set, Traffic more)
+{
+    Traffic *sum = find_traffic(set, more.key);
+    if (!set->list)
+        set->list = g_array_new(FALSE, FALSE, sizeof(Traffic));
+    if (!sum) {
+        g_array_append_val(set->list, more);
+        return;
+    }
+    sum->class = more.class;
+    sum->count += more.count;
+    sum->bytes += more.bytes;
+    sum->ns += more.ns;
+}
+
+static void move_traffic(TrafficSet *to, TrafficSet *from)
+{
+    for (guint i = 0; i < traffic_count(from); i++)
+        add_traffic(to, *traffic_at(from, i));
+    if (from->list)
+        g_array_set_size(from->list, 0);
+    g_clear_pointer(&from->places, g_hash_table_unref);
+}
+
+static void clear_traffic(TrafficSet *set)
+{
+    g_clear_pointer(&set->list, g_array_unref);
+    g_clear_pointer(&set->places, g_hash_table_unref);
+}
+
+static void move_sums(Sums *to, Sums *from)
+{
+    to->elapsed_ns += from->elapsed_ns;
+    to->transit_ns += from->transit_ns;
+    to->wait_ns += from->wait_ns;
+    to->synchronization_ns += from->synchronization_ns;
+    from->elapsed_ns = from->transit_ns = from->wait_ns = from->synchronization_ns = 0;
+    for (size_t i = 0; i < CLASS_LOCAL; i++)
+        move_traffic(&to->sizes[i], &from->sizes[i]);
+    move_traffic(&to->links, &from->links);
+}
+
+/* To four decimals. The files' readers need a number, so it is 0 where it is not defined. */
+static npuprof_cell ratio(double dividend, double divisor)
+{
+    return npuprof_real(divisor > 0 ? rint(dividend / divisor * 1e4) / 1e4 : 0);
+}
+
+static void begin_row(npuprof_cell *row, size_t width, const npuprof_cell *collective)
+{
+    for (size_t i = 0; i < width; i++)
+        row[i] = collective && i < COLLECTIVE_WIDTH ? collective[i] : npuprof_unknown();
+}
+
+static void write_times(npuprof_reading *reading, const npuprof_cell *collective, const Sums *sums)
+{
+    npuprof_cell row[COMMUNICATION_WIDTH];
+    begin_row(row, COMMUNICATION_WIDTH, collective);
+    row[COMMUNICATION_PART].integer = PART_TIMES;
+    row[COMMUNICATION_ELAPSED_NS].real = sums->elapsed_ns;
+    row[COMMUNICATION_TRANSIT_NS].real = sums->transit_ns;
+    row[COMMUNICATION_WAIT_NS].real = sums->wait_ns;
+    row[COMMUNICATION_SYNCHRONIZATION_NS].real = sums->synchronization_ns;
+    row[COMMUNICATION_WAIT_RATIO] = ratio(sums->wait_ns, sums->wait_ns + sums->transit_ns);
+    row[COMMUNICATION_SYNCHRONIZATION_RATIO] =
+        ratio(sums->synchronization_ns, sums->synchronization_ns + sums->transit_ns);
+    reading->add_row(reading, COMMUNICATION_TABLE, row);
+}
+
+static void write_class(npuprof_reading *reading, const npuprof_cell *collective, const Sums *sums,
+                        LinkClass class)
+{
+    Traffic total = {0};
+    int64_t large_count = 0;
+    for (LinkClass part = 0; part < CLASS_LOCAL; part++) {
+        bool counts = part == class || (class == CLASS_SDMA && part != CLASS_RDMA);
+        for (guint i = 0; counts && i < traffic_count(&sums->sizes[part]); i++) {
+            const Traffic *size = traffic_at(&sums->sizes[part], i);
+            total.count += size->count;
+            total.bytes += size->bytes;
+            total.ns += size->ns;
+            large_count += (double)size->key[0] > classes[class].large_bytes ? size->count : 0;
+        }
+    }
+    guint size_count = class == CLASS_SDMA && !collective ? 0 : traffic_count(&sums->sizes[class]);
+    npuprof_cell row[COMMUNICATION_WIDTH];
+    begin_row(row, COMMUNICATION_WIDTH, collective);
+    row[COMMUNICATION_PART].integer = PART_CLASS;
+    row[COMMUNICATION_TRANSPORT] = ((const Analysis *)reading->state)->class_names[class];
+    row[COMMUNICATION_BYTES].real = total.bytes;
+    row[COMMUNICATION_TRANSIT_NS].real = total.ns;
+    row[COMMUNICATION_GB_PER_S] = ratio(total.bytes, total.ns);
+    row[COMMUNICATION_LARGE_RATIO] = ratio((double)large_count, (double)total.count);
+    row[COMMUNICATION_IS_STORED].integer = size_count == 0 && total.bytes > 0;
+    reading->add_row(reading, COMMUNICATION_TABLE, row);
+
+    row[COMMUNICATION_PART].integer = PART_SIZE;
+    row[COMMUNICATION_IS_STORED].integer = 1;
+    for (guint i = 0; i < size_count; i++) {
+        const Traffic *size = traffic_at(&sums->sizes[class], i);
+        row[COMMUNICATION_SIZE_BYTES].real = (double)size->key[0];
+        row[COMMUNICATION_SIZE_COUNT].integer = size->count;
+        row[COMMUNICATION_SIZE_NS].real = size->ns;
+        reading->add_row(reading, COMMUNICATION_TABLE, row);
+    }
+}
+
+static void write_links(npuprof_reading *reading, const npuprof_cell *collective,
+                        const TrafficSet *links)
+{
+    const Analysis *analysis = reading->state;
+    npuprof_cell row[MATRIX_WIDTH];
+    begin_row(row, MATRIX_WIDTH, collective);
+    if (traffic_count(links) == 0)
+        reading->add_row(reading, MATRIX_TABLE, row);
+    for (guint i = 0; i < traffic_count(links); i++) {
+        const Traffic *link = traffic_at(links, i);
+        row[MATRIX_LOCAL_RANK].integer = link->key[0];
+        row[MATRIX_REMOTE_RANK].integer = link->key[1];
+        row[MATRIX_TRANSPORT] =
+            link->class == CLASS_SDMA ? npuprof_unknown() : analysis->class_names[link->class];
+        row[MATRIX_BYTES].real = link->bytes;
+        row[MATRIX_TRANSIT_NS].real = link->ns;
+        row[MATRIX_GB_PER_S] = ratio(link->bytes, link->ns);
+        reading->add_row(reading, MATRIX_TABLE, row);
+    }
+}
+
+/* `collective` has the rows' first cells, and is NULL for the totals. */
+static void write_sums(npuprof_reading *reading, const npuprof_cell *collective, const Sums *sums)
+{
+    write_times(reading, collective, sums);
+    for (LinkClass class = 0; class < CLASS_LOCAL; class ++)
+        write_class(reading, collective, sums, class);
+    write_links(reading, collective, &sums->links);
+}
+
+/* CLASS_COUNT if the task does not begin a transfer. */
+static LinkClass class_of(const Analysis *analysis, const npuprof_cell *task)
+{
+    const size_t *at = analysis->at;
+    int64_t name = task[at[TASK_NAME]].integer;
+    if (!npuprof_is_known(task[at[TRANSIT_NS]]))
+        return CLASS_COUNT;
+    if (task[at[RDMA_KIND]].integer == RDMA_SEND_PAYLOAD)
+        return CLASS_RDMA;
+    if (task[at[TRANSPORT]].integer != TRANSPORT_SDMA ||
+        (name != analysis->copy_name.integer && name != analysis->reduce_name.integer))
+        return CLASS_COUNT;
+    switch (task[at[LINK]].integer) {
+    case LINK_ON_CHIP:
+        return CLASS_LOCAL;
+    case LINK_HCCS:
+    case LINK_HCCS_SWITCH:
+        return CLASS_HCCS;
+    case LINK_PCIE:
+        return CLASS_PCIE;
+    case LINK_SIO:
+        return CLASS_SIO;
+    default:
+        return CLASS_SDMA;
+    }
+}
+
+static void add_transfer(Analysis *analysis, const npuprof_cell *task, LinkClass class)
+{
+    const size_t *at = analysis->at;
+    int64_t bytes = task[at[TRANSIT_BYTES]].integer;
+    Traffic traffic = {{bytes}, class, 1, (double)bytes, (double)task[at[TRANSIT_NS]].integer};
+    if (class != CLASS_LOCAL)
+        add_traffic(&analysis->one.sizes[class], traffic);
+    npuprof_cell local = task[at[LOCAL_RANK]], remote = task[at[REMOTE_RANK]];
+    traffic.key[0] = local.integer;
+    traffic.key[1] = npuprof_is_known(remote) ? remote.integer : local.integer;
+    if (npuprof_is_known(local))
+        add_traffic(&analysis->one.links, traffic);
+}
+
+/* The times are those of the first master task's plane. The transfers are those of every plane. */
+static void add_tasks(Analysis *analysis, npuprof_rows tasks, const npuprof_cell *master)
+{
+    const size_t *at = analysis->at;
+    Sums *sums = &analysis->one;
+    int64_t start_ns = INT64_MAX, end_ns = INT64_MIN;
+    bool has_transferred = false;
+    for (size_t i = 0; i < tasks.count; i++) {
+        const npuprof_cell *task = npuprof_row_at(tasks, i);
+        LinkClass class = class_of(analysis, task);
+        if (class != CLASS_COUNT)
+            add_transfer(analysis, task, class);
+        if (task[at[PLANE]].integer != master[at[PLANE]].integer)
+            continue;
+        start_ns = MIN(start_ns, task[at[START]].integer);
+        end_ns = MAX(end_ns, task[at[END]].integer);
+        if (class < CLASS_LOCAL) {
+            sums->transit_ns += (double)task[at[TRANSIT_NS]].integer;
+            has_transferred = true;
+        } else if (task[at[IS_WAIT]].integer) {
+            double wait_ns = (double)(task[at[END]].integer - task[at[START]].integer);
+            sums->wait_ns += wait_ns;
+            sums->synchronization_ns += has_transferred ? 0 : wait_ns;
+        }
+    }
+    sums->elapsed_ns = (double)(end_ns - start_ns);
+}
+
+/* NULL if HCCL described none of the tasks, as at level 0. Without a master, the first task. */
+static const npuprof_cell *first_master(const size_t *at, npuprof_rows tasks)
+{
+    const npuprof_cell *master = NULL;
+    bool is_described = false;
+    for (size_t i = tasks.count; i-- > 0;) {
+        const npuprof_cell *task = npuprof_row_at(tasks, i);
+        is_described |= npuprof_is_known(task[at[LOCAL_RANK]]);
+        if (task[at[IS_MASTER]].integer)
+            master = task;
+    }
+    if (!is_described)
+        return NULL;
+    return master ? master : tasks.cells;
+}
+
+static void add_collective(npuprof_reading *reading, const npuprof_cell *row, npuprof_rows tasks)
+{
+    Analysis *analysis = reading->state;
+    const size_t *at = analysis->collective_at;
+    while (tasks.count > 0 && tasks.cells[analysis->at[START]].integer < reading->begin_ns)
+        tasks = (npuprof_rows){tasks.cells + tasks.width, tasks.count - 1, tasks.width};
+    const npuprof_cell *master = first_master(analysis->at, tasks);
+    if (!master)
+        return;
+    if (!npuprof_is_known(analysis->device))
+        analysis->device = row[at[DEVICE]];
+    if (analysis->device.integer != row[at[DEVICE]].integer) {
+        analysis->has_other_devices = true;
+        return;
+    }
+    const npuprof_cell collective[COLLECTIVE_WIDTH] = {master[analysis->at[START]], row[at[DEVICE]],
+                                                       row[at[NAME]], row[at[GROUP_HASH]]};
+    add_tasks(analysis, tasks, master);
+    write_sums(reading, collective, &analysis->one);
+    move_sums(&analysis->all, &analysis->one);
+}
+
+/* A collective's tasks come in the same batch as it does, and in the same order. */
+static void take(npuprof_reading *reading, G_GNUC_UNUSED int64_t until_ns)
+{
+    const Analysis *analysis = reading->state;
+    npuprof_rows collectives = reading->rows(reading, analysis->collectives);
+    npuprof_rows tasks = reading->rows(reading, analysis->transfers);
+    for (size_t i = 0, first = 0, end = 0; i < collectives.count; i++, first = end) {
+        const npuprof_cell *row = npuprof_row_at(collectives, i);
+        int64_t id = row[analysis->collective_at[ID]].integer;
+        while (end < tasks.count && npuprof_row_at(tasks, end)[analysis->at[OWNER]].integer == id)
+            end++;
+        if (end > first)
+            add_collective(reading, row,
+                           (npuprof_rows){npuprof_row_at(tasks, first), end - first, tasks.width});
+    }
+}
+
+static void finish(npuprof_reading *reading)
+{
+    const Analysis *analysis = reading->state;
+    if (npuprof_is_known(analysis->device))
+        write_sums(reading, NULL, &analysis->all);
+    if (!analysis->has_other_devices)
+        return;
+    g_autofree char *note = g_strdup_printf("the analysis of communication is of device %" PRId64
+                                            "; choose another with --device",
+                                            analysis->device.integer);
+    reading->note(reading, note);
+}
+
+static bool open_analysis(npuprof_reading *reading)
+{
+    static const char *const collective_keys[] = {"id", "device", "name", "group_hash", NULL};
+    static const char *const transfer_keys[] = {
+        "collective", "start_ns",  "end_ns",        "name",        "plane",
+        "is_master",  "is_wait",   "local_rank",    "remote_rank", "transport",
+        "link",       "rdma_kind", "transit_bytes", "transit_ns",  NULL};
+    Analysis *analysis = reading->state;
+    analysis->device = npuprof_unknown();
+    analysis->copy_name = npuprof_text(reading, "Memcpy");
+    analysis->reduce_name = npuprof_text(reading, "Reduce_Inline");
+    for (size_t i = 0; i < CLASS_COUNT; i++)
+        analysis->class_names[i] = npuprof_text(reading, classes[i].name);
+    analysis->collectives =
+        reading->input(reading, "collectives", collective_keys, analysis->collective_at);
+    analysis->transfers = reading->input(reading, "transfers", transfer_keys, analysis->at);
+    return analysis->collectives != NPUPROF_NO_TABLE && analysis->transfers != NPUPROF_NO_TABLE;
+}
+
+static void close_analysis(npuprof_reading *reading)
+{
+    Analysis *analysis = reading->state;
+    for (size_t i = 0; i < CLASS_LOCAL; i++) {
+        clear_traffic(&analysis->one.sizes[i]);
+        clear_traffic(&analysis->all.sizes[i]);
+    }
+    clear_traffic(&analysis->one.links);
+    clear_traffic(&analysis->all.links);
+}
+
+const npuprof_reader hccl_analysis_reader = {
+    .size = sizeof(npuprof_reader),
+    .state_size = sizeof(Analysis),
+    NPUPROF_TABLES(hccl_analysis_tables),
+    NPUPROF_VIEWS(hccl_analysis_views),
+    .open = open_analysis,
+    .take = take,
+    .finish = finish,
+    .close = close_analysis,
+};
