@@ -153,7 +153,8 @@ enum { NP_TASK_COLUMNS(NP_COLUMN_INDEX) NP_TASK_WIDTH };
     X(NP_COLLECTIVE_SEQUENCE, sequence, INTEGER, NONE, NONE) \
     /* From 1: a graph runs it many times. */ \
     X(NP_COLLECTIVE_EXECUTION, execution, INTEGER, NONE, NONE) \
-    /* What its master tasks spent waiting for other ranks. */ \
+    /* What its main stream spent waiting for other ranks. Unknown if the AI CPU expanded it, and \
+     * those tasks were not recorded. */ \
     X(NP_COLLECTIVE_WAIT_NS, wait_ns, INTEGER, NS, NONE) \
     X(NP_COLLECTIVE_CALL, call, INTEGER, NONE, NONE) \
     X(NP_COLLECTIVE_CALL_THREAD, call_thread, INTEGER, NONE, NONE) \
@@ -167,7 +168,11 @@ enum { NP_TASK_COLUMNS(NP_COLUMN_INDEX) NP_TASK_WIDTH };
     X(NP_COLLECTIVE_COUNT, count, INTEGER, NONE, NONE) \
     X(NP_COLLECTIVE_RELAY, relay, INTEGER, NONE, NONE) \
     X(NP_COLLECTIVE_RETRY, retry, INTEGER, NONE, NONE) \
-    X(NP_COLLECTIVE_STEP, step, UNSIGNED, NONE, NONE)
+    X(NP_COLLECTIVE_STEP, step, UNSIGNED, NONE, NONE) \
+    /* 1 if a kernel on the AI CPU made its tasks. */ \
+    X(NP_COLLECTIVE_IS_EXPANDED, is_expanded, INTEGER, NONE, NONE) \
+    /* 1 for MC2, where that kernel is fused with a compute kernel, and is the operator. */ \
+    X(NP_COLLECTIVE_IS_FUSED, is_fused, INTEGER, NONE, NONE)
 enum { NP_COLLECTIVE_COLUMNS(NP_COLUMN_INDEX) NP_COLLECTIVE_WIDTH };
 
 /* One execution of a task of a collective. They come with their collective, and by start within

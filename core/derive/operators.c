@@ -42,7 +42,8 @@ static void add_collectives_before(const Operators *operators, NpChunk *chunk, D
     npuprof_rows rows = np_chunk_rows(chunk, NP_TABLE_COLLECTIVES);
     for (; device->next_collective < rows.count; device->next_collective++) {
         const npuprof_cell *collective = npuprof_row_at(rows, device->next_collective);
-        if (collective[NP_COLLECTIVE_DEVICE].integer != device->id)
+        if (collective[NP_COLLECTIVE_DEVICE].integer != device->id ||
+            collective[NP_COLLECTIVE_IS_FUSED].integer)
             continue;
         if (collective[NP_COLLECTIVE_START_NS].integer >= ns)
             return;

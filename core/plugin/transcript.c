@@ -24,6 +24,9 @@ static void keep_events(void *user, const npuprof_event *events, size_t count)
                    listener->counter_slots * sizeof *kept.counters);
             kept.event.counters.values = NULL;
         }
+        if (events[i].kind == NPUPROF_EVENT_COLLECTIVE ||
+            events[i].kind == NPUPROF_EVENT_COLLECTIVE_TASK)
+            kept.event.payload = NULL;
         g_array_append_val(listener->events, kept);
     }
 }

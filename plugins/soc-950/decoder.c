@@ -25,7 +25,7 @@ static const npuprof_task_types entry_types = {
     {"AICPU_H", NPUPROF_TASK_AI_CPU},
     {"AICPU_D", NPUPROF_TASK_AI_CPU},
     {"NOTIFY_RECORD_SQE"},
-    {"NOTIFY_WAIT_SQE"},
+    {"NOTIFY_WAIT_SQE", NPUPROF_TASK_NOTIFY_WAIT},
     {"WRITE_VALUE_SQE"},
     {"UBDMA", NPUPROF_TASK_COPY},
     {"ASYNCDMA", NPUPROF_TASK_COPY},
@@ -35,7 +35,7 @@ static const npuprof_task_types entry_types = {
     {"JPEGD_SQE"},
     {"CMO_SQE"},
     {"CCU_SQE"},
-    [20] = {"CONDITION_SQE"},
+    [20] = {"CONDITION_SQE", NPUPROF_TASK_CONDITION},
     {"END_SQE"},
 };
 
@@ -98,7 +98,8 @@ static npuprof_ids aicpu_ids(const npuprof_batch *batch, const uint8_t *ids)
 
 static const char *decode_aicpu(npuprof_batch *batch, const uint8_t *record)
 {
-    return npuprof_decode_aicpu(batch, record, aicpu_ids);
+    const char *damage = npuprof_decode_aicpu(batch, record, aicpu_ids);
+    return damage ? damage : npuprof_decode_expansion(batch, record, NULL);
 }
 
 /* The device's clock is that of its slower die, so that the throttling of either shows. */

@@ -5,6 +5,10 @@ enum {
     TRACK_STREAMS = 2048,
     AICPU_LEVEL = 6000, /* The stream also carries names and collectives. */
     AICPU_KERNEL = 0,
+    AICPU_COLLECTIVE = 10,
+    AICPU_COLLECTIVE_EDGE = 12,
+    AICPU_COLLECTIVE_TASKS = 13,
+    COLLECTIVE_TASK_SIZE = 116,
     FREQUENCY_ENTRIES = 55,
 };
 
@@ -91,6 +95,50 @@ const char *npuprof_decode_aicpu(npuprof_batch *batch, const uint8_t *record,
     event->aicpu.compute_us = npuprof_u64(record, 56) - npuprof_u64(record, 48);
     event->aicpu.copy_us = npuprof_u64(record, 64) - npuprof_u64(record, 56);
     event->aicpu.dispatch_us = npuprof_u32(record, 132);
+    return NULL;
+}
+
+/* For a record that has 16 bits of stream and 32 of task, each in its own place. */
+static npuprof_ids long_ids(const npuprof_batch *batch, const uint8_t *stream, const uint8_t *task,
+                            npuprof_id_reader read_ids)
+{
+    const uint8_t pair[] = {stream[0], stream[1], task[0], task[1]};
+    return read_ids ? read_ids(batch, pair)
+                    : (npuprof_ids){npuprof_u16(stream, 0), npuprof_u32(task, 0)};
+}
+
+static npuprof_ids short_ids(const npuprof_batch *batch, const uint8_t *ids,
+                             npuprof_id_reader read_ids)
+{
+    return read_ids ? read_ids(batch, ids) : (npuprof_ids){NPUPROF_NO_STREAM, npuprof_u32(ids, 0)};
+}
+
+const char *npuprof_decode_expansion(npuprof_batch *batch, const uint8_t *record,
+                                     npuprof_id_reader read_ids)
+{
+    uint32_t type = npuprof_u16(record, 2) == AICPU_LEVEL ? npuprof_u32(record, 4) : AICPU_KERNEL;
+    uint64_t tick = npuprof_u64(record, 16);
+    const uint8_t *payload = record + 24;
+    if (type == AICPU_COLLECTIVE) {
+        npuprof_ids kernel = long_ids(batch, payload + 30, payload + 32, read_ids);
+        npuprof_emit(batch, NPUPROF_EVENT_COLLECTIVE, kernel, tick)->payload = payload;
+    } else if (type == AICPU_COLLECTIVE_EDGE) {
+        uint16_t which = npuprof_u16(payload, 8);
+        if (which > 1)
+            return "an edge of a collective is neither its first task nor its last";
+        npuprof_ids edge = short_ids(batch, payload + 4, read_ids);
+        npuprof_emit(batch, NPUPROF_EVENT_COLLECTIVE_EDGE, short_ids(batch, payload, read_ids),
+                     tick)
+            ->collective_edge = (npuprof_collective_edge){edge.stream, edge.task, which == 1};
+    }
+    /* The header of two tasks may have no time. A task without a group is an unused place. */
+    for (int i = 0; type == AICPU_COLLECTIVE_TASKS && i < 2; i++, payload += COLLECTIVE_TASK_SIZE) {
+        if (npuprof_u64(payload, 16) != 0)
+            npuprof_emit(batch, NPUPROF_EVENT_COLLECTIVE_TASK,
+                         long_ids(batch, payload + 96, payload + 88, read_ids),
+                         npuprof_u64(payload, 48))
+                ->payload = payload;
+    }
     return NULL;
 }
 

@@ -29,7 +29,7 @@ static const npuprof_task_types entry_types = {
     NPUPROF_COMMON_TASK_TYPES,
     {"VQ6_SQE"}, {"TOF_SQE"}, {"SDMA_SQE", NPUPROF_TASK_COPY}, {"VPC_SQE"}, {"JPEGE_SQE"},
     {"JPEGD_SQE"}, {"DSA_SQE"}, {"ROCCE_SQE"}, {"PCIE_DMA_SQE", NPUPROF_TASK_COPY},
-    {"HOST_CPU_SQE"}, {"CDQM_SQE"}, {"C_CORE_SQE"},
+    {"HOST_CPU_SQE"}, {"CDQM_SQE"}, {"C_CORE_SQE", NPUPROF_TASK_CONDITION},
 };
 // clang-format on
 
@@ -141,7 +141,8 @@ static const char *decode_track(npuprof_batch *batch, const uint8_t *record)
 
 static const char *decode_aicpu(npuprof_batch *batch, const uint8_t *record)
 {
-    return npuprof_decode_aicpu(batch, record, kernel_ids);
+    const char *damage = npuprof_decode_aicpu(batch, record, kernel_ids);
+    return damage ? damage : npuprof_decode_expansion(batch, record, kernel_ids);
 }
 
 const npuprof_format npuprof_stars_task_log = {NPUPROF_MARK_STARS, decode_task_log};

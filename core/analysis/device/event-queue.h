@@ -12,10 +12,18 @@ typedef struct NpEventQueue NpEventQueue;
 
 NpEventQueue *np_event_queue_new(const NpDeviceInput *input, const NpPass *pass,
                                  npuprof_stream_role role, npuprof_event_kind kind);
+
+/* Makes an item of an event, but for the int64_t time that it begins with. False leaves it out. */
+typedef bool NpEventConverter(const NpDeviceInput *input, const npuprof_event *event, void *item);
+
+/* A queue of other items than NpTimedEvent. */
+NpEventQueue *np_event_queue_new_of(const NpDeviceInput *input, const NpPass *pass,
+                                    npuprof_stream_role role, size_t item_size,
+                                    NpEventConverter *convert);
 void np_event_queue_free(NpEventQueue *queue);
 
 /* Takes the next event if it is before that time; else NULL. Valid until the queue's next use. */
-const NpTimedEvent *np_event_queue_take(NpEventQueue *queue, int64_t before_ns);
+const void *np_event_queue_take(NpEventQueue *queue, int64_t before_ns);
 
 /* A time before which there are some events, but not many; or NP_END_OF_TIME. */
 int64_t np_event_queue_horizon(NpEventQueue *queue);

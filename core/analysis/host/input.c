@@ -9,6 +9,7 @@
 typedef struct {
     NpHostInput *input;
     bool is_static;
+    NpLinks *copied_streams; /* Further `schedule_streams`, which graphs have made of those. */
 } Reader;
 
 NpStream *np_host_input_stream(const NpHostInput *input, const char *name, bool is_static)
@@ -36,6 +37,15 @@ uint32_t np_host_input_logical_stream(const NpHostInput *input, uint32_t stream)
                                       &logical))
         return stream;
     return GPOINTER_TO_UINT(logical);
+}
+
+const NpStreamGroup *np_host_input_group(const NpHostInput *input, const NpLinks *streams,
+                                         uint32_t stream, int64_t time_ns)
+{
+    uint32_t number = np_links_latest(streams, stream, 0, time_ns);
+    if (number == NP_NONE)
+        number = np_links_nearest(streams, stream, 0, time_ns);
+    return number == NP_NONE ? NULL : &g_array_index(input->stream_groups, NpStreamGroup, number);
 }
 
 uint64_t np_host_input_ticks(const NpHostInput *input, int64_t time_ns)
@@ -120,12 +130,15 @@ static void find_true_times(NpHostInput *input)
 
 static void read_records(NpHostInput *input, const char *name, NpRecordVisitor *visit)
 {
+    g_autoptr(GArray) copied_streams = np_links_new();
     for (int is_static = true; is_static >= 0; is_static--) {
         NpStream *stream = np_host_input_stream(input, name, is_static);
         if (stream)
             np_records_read(stream, np_record_size(stream->name), visit,
-                            &(Reader){input, is_static});
+                            &(Reader){input, is_static, copied_streams});
     }
+    g_array_append_vals(input->schedule_streams, copied_streams->data, copied_streams->len);
+    np_links_sort(input->schedule_streams);
 }
 
 static const char *read_stream_spec(const uint8_t *bytes, size_t size G_GNUC_UNUSED, void *user)
@@ -152,7 +165,17 @@ static const char *read_schedule_stream(const uint8_t *bytes, size_t size G_GNUC
     const NpScheduleRecord *record = (const void *)bytes;
     if (record->stream_count > G_N_ELEMENTS(record->streams))
         return "it lists more streams than it can hold";
-    np_links_add(((Reader *)user)->input->schedule_streams, (NpLink){record->ai_cpu_stream});
+    NpHostInput *input = ((Reader *)user)->input;
+    NpLink link = {record->ai_cpu_stream, .value = input->stream_groups->len};
+    if (!np_record_time(&input->clock, record->header.ticks, &link.time_ns))
+        link.time_ns = input->capture->start_ns;
+    NpStreamGroup group = {record->group, record->rank, record->rank_count};
+    g_array_append_val(input->stream_groups, group);
+    np_links_add(input->schedule_streams, link);
+    for (uint32_t i = 0; i < record->stream_count; i++) {
+        link.owner = record->streams[i];
+        np_links_add(input->expansion_streams, link);
+    }
     return NULL;
 }
 
@@ -198,6 +221,11 @@ static const char *read_captured_stream(const uint8_t *bytes, size_t size G_GNUC
     np_links_add(input->captured_streams,
                  (NpLink){np_stream_key(record->info.deviceId, record->info.modelStreamId), 0,
                           time_ns, destroyed ? NP_NONE : record->info.modelId});
+    uint32_t group =
+        np_links_nearest(input->schedule_streams, record->info.originalStreamId, 0, time_ns);
+    if (!destroyed && group != NP_NONE)
+        np_links_add(((Reader *)user)->copied_streams,
+                     (NpLink){record->info.modelStreamId, 0, time_ns, group});
     return NULL;
 }
 
@@ -217,7 +245,9 @@ NpHostInput *np_host_input_new(const NpCapture *capture, const npuprof_traits *t
         .captured_operators = g_array_new(FALSE, FALSE, sizeof(NpCapturedOperator)),
         .captured_tasks = np_links_new(),
         .captured_streams = np_links_new(),
+        .stream_groups = g_array_new(FALSE, FALSE, sizeof(NpStreamGroup)),
         .schedule_streams = np_links_new(),
+        .expansion_streams = np_links_new(),
         .logical_streams = g_hash_table_new(NULL, NULL),
     };
     fix_clock(input);
@@ -230,7 +260,7 @@ NpHostInput *np_host_input_new(const NpCapture *capture, const npuprof_traits *t
     read_records(input, "compact.capture_stream_info", read_captured_stream);
     np_links_sort(input->captured_tasks);
     np_links_sort(input->captured_streams);
-    np_links_sort(input->schedule_streams);
+    np_links_sort(input->expansion_streams);
     return input;
 }
 
@@ -241,7 +271,9 @@ void np_host_input_free(NpHostInput *input)
     g_array_unref(input->captured_operators);
     g_array_unref(input->captured_tasks);
     g_array_unref(input->captured_streams);
+    g_array_unref(input->stream_groups);
     g_array_unref(input->schedule_streams);
+    g_array_unref(input->expansion_streams);
     g_hash_table_unref(input->logical_streams);
     g_free(input);
 }

@@ -36,6 +36,12 @@ typedef struct {
 
 #define NP_CACHED_NAMES 1024
 
+/* A group of ranks, for which the AI CPU expands collectives. */
+typedef struct {
+    uint64_t hash;
+    uint32_t rank, rank_count;
+} NpStreamGroup;
+
 /* The dictionary and the tensors' texts change as they are used, by one thread at a time. */
 typedef struct {
     const NpCapture *capture;
@@ -60,7 +66,9 @@ typedef struct {
     GArray *captured_operators; /* NpCapturedOperator */
     NpLinks *captured_tasks;    /* (np_stream_key, task) to one of those. */
     NpLinks *captured_streams;  /* (np_stream_key, 0) to a model. */
-    NpLinks *schedule_streams;  /* (stream, 0), of those that run communication on the AI CPU. */
+    GArray *stream_groups;      /* NpStreamGroup */
+    NpLinks *schedule_streams;  /* (stream, 0) to one of those, whose kernels the stream runs, */
+    NpLinks *expansion_streams; /* and the same for the tasks that the kernels make. */
     GHashTable *logical_streams;
 } NpHostInput;
 
@@ -94,6 +102,10 @@ const char *np_host_input_type_name(const NpHostInput *input, uint32_t number);
 
 /* The stream that a graph knows a physical stream by: itself if there is none. Any thread. */
 uint32_t np_host_input_logical_stream(const NpHostInput *input, uint32_t stream);
+
+/* The group that a stream has at that time, by one of the two links; or NULL. Any thread. */
+const NpStreamGroup *np_host_input_group(const NpHostInput *input, const NpLinks *streams,
+                                         uint32_t stream, int64_t time_ns);
 
 /* An NpProbe for a stream of records of a fixed size. */
 typedef struct {

@@ -18,8 +18,10 @@ typedef struct {
 
 /* A node call with communication calls in it. */
 struct NpLaunchedCollective {
-    int64_t call_id;
+    int64_t call_id; /* NPUPROF_UNKNOWN for a fused one, which has only one launch. */
     NpCollectives *owner;
+    NpHostCall call;
+    uint32_t last_ended; /* The latest of its executions that has. */
     unsigned references; /* Its launches and its runs. */
     Group *group;
     GList link;       /* Its data is NULL unless it is among the group's unnumbered. */
@@ -98,7 +100,8 @@ void np_launched_collective_release(NpLaunchedCollective *collective)
     if (--collective->references > 0)
         return;
     leave_unnumbered(collective);
-    g_hash_table_remove(collective->owner->launched, collective);
+    if (collective->call_id != NPUPROF_UNKNOWN)
+        g_hash_table_remove(collective->owner->launched, collective);
     g_slist_free(collective->runs);
     g_free(collective);
 }
@@ -149,6 +152,25 @@ static const NpTransferInfo *first_transfer(const NpCommunication *communication
     return communication->transfer_count ? communication->transfers : &communication->bare;
 }
 
+static NpLaunchedCollective *new_launched(NpCollectives *collectives, const NpKnownLaunch *launch,
+                                          int64_t call_id, NpGroupKey group)
+{
+    NpLaunchedCollective *collective = g_new(NpLaunchedCollective, 1);
+    *collective = (NpLaunchedCollective){
+        .call_id = call_id,
+        .owner = collectives,
+        .call = launch->host.call,
+        .group = get_group(collectives, group),
+        .link.data = collective,
+        .sequence = -1,
+        .in_graph = launch->host.in_graph,
+        .stream = launch->stream,
+        .launch_ns = launch->host.indexed.time_ns,
+    };
+    g_queue_push_tail_link(&collective->group->unnumbered, &collective->link);
+    return collective;
+}
+
 void np_collectives_note_launch(NpCollectives *collectives, NpKnownLaunch *launch)
 {
     const NpHostLaunch *host = &launch->host;
@@ -156,30 +178,18 @@ void np_collectives_note_launch(NpCollectives *collectives, NpKnownLaunch *launc
     if (!collective) {
         uint64_t hash =
             details_of(host->communication, first_transfer(host->communication)).group_hash;
-        collective = g_new(NpLaunchedCollective, 1);
-        *collective = (NpLaunchedCollective){
-            .call_id = host->call.id,
-            .owner = collectives,
-            .group = get_group(collectives, np_group_key(hash, np_names_text(collectives->names,
-                                                                             host->call.item))),
-            .link.data = collective,
-            .sequence = -1,
-            .in_graph = host->in_graph,
-            .stream = launch->stream,
-            .launch_ns = host->indexed.time_ns,
-        };
+        NpGroupKey group = np_group_key(hash, np_names_text(collectives->names, host->call.item));
+        collective = new_launched(collectives, launch, host->call.id, group);
         g_hash_table_add(collectives->launched, collective);
-        g_queue_push_tail_link(&collective->group->unnumbered, &collective->link);
     }
     collective->references++;
     collective->launch_count += !(host->traits & NP_TYPE_MAINTENANCE);
     launch->collective = collective;
 }
 
-static NpCollectiveRun *get_run(NpCollectives *collectives, const NpKnownLaunch *launch,
+static NpCollectiveRun *get_run(NpCollectives *collectives, NpLaunchedCollective *launched,
                                 uint32_t number, int64_t start_ns, uint64_t task_count)
 {
-    NpLaunchedCollective *launched = launch->collective;
     for (const GSList *item = launched->runs; item; item = item->next)
         if (((NpCollectiveRun *)item->data)->execution == number)
             return item->data;
@@ -187,9 +197,10 @@ static NpCollectiveRun *get_run(NpCollectives *collectives, const NpKnownLaunch 
     *run = (NpCollectiveRun){
         .execution = number,
         .in_graph = launched->in_graph || number > 1,
-        .call = launch->host.call,
+        .call = launched->call,
         .members = g_array_new(FALSE, FALSE, sizeof(NpCollectiveMember)),
         .launched = launched,
+        .item = launched->call.item,
         .link.data = run,
         .first_start_ns = start_ns,
         .last_end_ns = start_ns,
@@ -205,7 +216,8 @@ void np_collectives_add_execution(NpCollectives *collectives, const NpKnownLaunc
                                   const NpExecution *execution, uint32_t number,
                                   const NpCollectiveMember *member, uint64_t task_count)
 {
-    NpCollectiveRun *run = get_run(collectives, launch, number, execution->start_ns, task_count);
+    NpCollectiveRun *run =
+        get_run(collectives, launch->collective, number, execution->start_ns, task_count);
     run->active_count = task_count;
     run->last_end_ns = MAX(run->last_end_ns, execution->end_ns);
     run->launches_run += execution->key.context == NP_NONE;
@@ -219,27 +231,106 @@ void np_collectives_add_execution(NpCollectives *collectives, const NpKnownLaunc
     g_array_append_vals(run->members, member, 1);
 }
 
+/* The kernel may run before the collective's first task on the user's stream does. */
+bool np_collectives_hold_outer(NpCollectives *collectives, const NpKnownLaunch *kernel,
+                               const NpExecution *execution, uint32_t number, uint64_t task_count,
+                               NpCollectiveRun **held)
+{
+    const NpHostCall *call = &kernel->host.call;
+    NpLaunchedCollective *outer =
+        call->function ? g_hash_table_lookup(collectives->launched, &call->parent) : NULL;
+    if (!outer || number <= outer->last_ended)
+        return outer != NULL;
+    NpCollectiveRun *run = get_run(collectives, outer, number, execution->start_ns, task_count);
+    if (!run->is_held) {
+        run->is_held = run->is_expanded = true;
+        run->details.group_hash = run->details.group_hash ?: outer->group->key.hash;
+        *held = run;
+    }
+    return true;
+}
+
+NpCollectiveRun *np_collectives_hold_fused(NpCollectives *collectives, NpKnownLaunch *kernel,
+                                           NpName name, const NpCollectiveDetails *details,
+                                           const NpExecution *execution, uint32_t number,
+                                           uint64_t task_count)
+{
+    if (!kernel->collective) {
+        kernel->collective = new_launched(collectives, kernel, NPUPROF_UNKNOWN,
+                                          (NpGroupKey){details->group_hash, true});
+        kernel->collective->references++;
+        kernel->collective->has_run = true;
+    }
+    NpCollectiveRun *run =
+        get_run(collectives, kernel->collective, number, execution->start_ns, task_count);
+    if (run->is_held)
+        return NULL;
+    run->is_held = run->is_expanded = run->is_fused = true;
+    run->item = name;
+    run->model = kernel->host.kernel.model;
+    run->details = *details;
+    return run;
+}
+
+/* Only the device knows whether it had to try again. */
+void np_collective_run_describe(NpCollectiveRun *run, const NpCollectiveDetails *details)
+{
+    NpCollectiveDetails of_host = run->details;
+    if (!of_host.described) {
+        run->details = *details;
+        run->details.op_type = of_host.op_type;
+        run->details.group = of_host.group;
+        run->details.group_hash = of_host.group_hash;
+    }
+    run->details.relay = details->relay;
+    run->details.retry = details->retry;
+}
+
+static bool starts_earlier(const void *a, const void *b, const void *user G_GNUC_UNUSED)
+{
+    return ((const NpCollectiveMember *)a)->span.start_ns <
+           ((const NpCollectiveMember *)b)->span.start_ns;
+}
+
+void np_collective_run_release(NpCollectiveRun *run, const NpCollectiveMember *tasks, guint count)
+{
+    if (run->is_fused || run->members->len > 0)
+        g_array_append_vals(run->members, tasks, count);
+    np_sort_array(run->members, starts_earlier);
+    run->is_held = false;
+}
+
 static NpCollectiveMember *member_at(const NpCollectiveRun *run, guint number)
 {
     return &g_array_index(run->members, NpCollectiveMember, number);
 }
 
-static void measure(const NpCollectives *collectives, NpCollectiveRun *run)
+static bool waits_for_ranks(const NpCollectiveMember *member)
 {
-    bool has_master = false;
+    return (member->waits || member->is_notify_wait) && !member->confirms_payload &&
+           !member->waits_for_kernel;
+}
+
+/* The user's stream waits for all of an expanded collective. It has the span, but not the waits. */
+static void measure(NpCollectiveRun *run)
+{
+    bool has_master[2] = {false}; /* Among the host's tasks, and among the AI CPU's. */
     for (guint i = 0; i < run->members->len; i++)
-        has_master |= member_at(run, i)->transfer.is_master;
+        has_master[member_at(run, i)->is_expanded] |= member_at(run, i)->transfer.is_master;
     run->span = (NpSpan){INT64_MAX, INT64_MIN};
     for (guint i = 0; i < run->members->len; i++) {
         const NpCollectiveMember *member = member_at(run, i);
-        if (has_master && !member->transfer.is_master)
+        if (has_master[member->is_expanded] && !member->transfer.is_master)
             continue;
-        run->span = (NpSpan){MIN(run->span.start_ns, member->span.start_ns),
-                             MAX(run->span.end_ns, member->span.end_ns)};
-        if (member->waits || member->transfer.name == collectives->notify_wait)
+        if (member->is_expanded == run->is_fused)
+            run->span = (NpSpan){MIN(run->span.start_ns, member->span.start_ns),
+                                 MAX(run->span.end_ns, member->span.end_ns)};
+        if (member->is_expanded == run->is_expanded && waits_for_ranks(member))
             run->wait_ns +=
                 MIN(member->span.end_ns - member->span.start_ns, INT64_MAX - 1 - run->wait_ns);
     }
+    if (run->is_expanded && !has_master[true])
+        run->wait_ns = NPUPROF_UNKNOWN;
 }
 
 /*
@@ -340,7 +431,7 @@ static void find_bandwidths(const NpCollectives *collectives, const NpCollective
     g_autofree NpCollectiveMember **members = g_new(NpCollectiveMember *, count);
     for (guint i = 0; i < count; i++)
         members[i] = member_at(run, i);
-    const char *text = np_names_text(collectives->names, run->call.item);
+    const char *text = np_names_text(collectives->names, run->item);
     guint notifies = strcasestr(text, "send") || strcasestr(text, "receive") ? 2 : 4;
     np_sort(members, count, sizeof *members, plane_precedes, NULL);
     for (guint first = 0, end = 1; end <= count; end++) {
@@ -356,17 +447,18 @@ static void end_run(NpCollectives *collectives, NpCollectiveRun *run)
     NpLaunchedCollective *launched = run->launched;
     g_queue_unlink(&collectives->open, &run->link);
     launched->runs = g_slist_remove(launched->runs, run);
+    launched->last_ended = MAX(launched->last_ended, run->execution);
     if (run->members->len == 0) {
         np_collective_run_free(run);
         return;
     }
-    measure(collectives, run);
+    find_bandwidths(collectives, run);
+    measure(run);
     if (run->span.end_ns > collectives->capture_start_ns)
         give_sequence(launched);
     else if (!launched->in_graph)
         leave_unnumbered(launched);
     run->sequence = launched->sequence < 0 ? launched->group->count - 1 : launched->sequence;
-    find_bandwidths(collectives, run);
 
     GList *before = collectives->ended.tail;
     while (before && ((NpCollectiveRun *)before->data)->span.start_ns > run->span.start_ns)
@@ -378,7 +470,8 @@ static bool is_complete(const NpCollectiveRun *run, NpJoinProgress progress)
 {
     return progress.device_ns == NP_END_OF_TIME || run->members->len >= MOST_MEMBERS ||
            (run->launches_run >= run->launched->launch_count &&
-            run->call.end_ns < progress.host_ns && run->last_end_ns < progress.device_ns);
+            (run->is_fused || run->call.end_ns < progress.host_ns) &&
+            run->last_end_ns < progress.device_ns);
 }
 
 /* If none of its tasks has run for a while, those that it still lacks were lost. */
@@ -397,7 +490,8 @@ int64_t np_collectives_settle(NpCollectives *collectives, NpJoinProgress progres
         bool is_overdue = progress.task_count - run->task_count > PATIENCE_TASKS ||
                           (progress.is_overdue && !run->is_late);
         progress.is_overdue &= run->is_late;
-        if (is_complete(run, progress) || (is_overdue && !is_active(run, progress))) {
+        if (!run->is_held &&
+            (is_complete(run, progress) || (is_overdue && !is_active(run, progress)))) {
             end_run(collectives, run);
             continue;
         }
@@ -425,7 +519,7 @@ int64_t np_collectives_next_start(const NpCollectives *collectives)
 NpCollectiveRun *np_collectives_take(NpCollectives *collectives)
 {
     NpCollectiveRun *run = g_queue_pop_head_link(&collectives->ended)->data;
-    run->name = make_name(collectives->names, run->call.item, run->details.group_hash,
-                          run->sequence, run->execution);
+    run->name = make_name(collectives->names, run->item, run->details.group_hash, run->sequence,
+                          run->execution);
     return run;
 }

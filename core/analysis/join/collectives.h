@@ -25,7 +25,10 @@ typedef struct {
     uint32_t stream;
     uint32_t task;
     uint32_t context;
-    bool waits; /* For another rank. */
+    bool waits;            /* For another rank. */
+    bool waits_for_kernel; /* For the compute kernel that it is fused with. */
+    bool is_expanded;      /* The AI CPU made it, */
+    bool lacks_record;     /* and has not described it, so it gets no row. */
     bool is_kept;
     bool is_notify_wait;
     bool confirms_payload; /* It is one of the notifies that follow an RDMA payload. */
@@ -36,18 +39,22 @@ typedef struct {
 
 /* One execution of a collective. Its user reads the first part, once it has been taken. */
 typedef struct {
-    NpSpan span; /* From its first master task to its last; with no master task, over all. */
-    int64_t wait_ns;
+    NpSpan span;     /* From its first master task to its last; with no master task, over all. */
+    int64_t wait_ns; /* Or NPUPROF_UNKNOWN. */
     NpName name;
     int64_t sequence;
     uint32_t execution; /* From 1. */
     uint32_t model;
     bool in_graph;
+    bool is_expanded; /* A kernel on the AI CPU makes its tasks, */
+    bool is_fused;    /* and is itself the collective, as in MC2. */
     NpHostCall call;
     NpCollectiveDetails details; /* With its group, whether described or not. */
     GArray *members;             /* NpCollectiveMember, by start. */
 
     NpLaunchedCollective *launched;
+    NpName item;  /* What its name begins with. */
+    bool is_held; /* The AI CPU's tasks are yet to come. */
     GList link;
     int64_t first_start_ns, last_end_ns; /* Of any member. */
     uint32_t launches_run;
@@ -78,6 +85,26 @@ void np_launched_collective_release(NpLaunchedCollective *collective);
 void np_collectives_add_execution(NpCollectives *collectives, const NpKnownLaunch *launch,
                                   const NpExecution *execution, uint32_t number,
                                   const NpCollectiveMember *member, uint64_t task_count);
+
+/*
+ * For the execution of a kernel on the AI CPU. Returns whether its call lies in a collective's. If
+ * that has not ended, `held` is set to its run, and it stays open until it is released.
+ */
+bool np_collectives_hold_outer(NpCollectives *collectives, const NpKnownLaunch *kernel,
+                               const NpExecution *execution, uint32_t number, uint64_t task_count,
+                               NpCollectiveRun **held);
+
+/* The same for a kernel that is a collective of its own. */
+NpCollectiveRun *np_collectives_hold_fused(NpCollectives *collectives, NpKnownLaunch *kernel,
+                                           NpName name, const NpCollectiveDetails *details,
+                                           const NpExecution *execution, uint32_t number,
+                                           uint64_t task_count);
+
+/* Adds what the AI CPU says of a held run to what the host does. */
+void np_collective_run_describe(NpCollectiveRun *run, const NpCollectiveDetails *details);
+
+/* Gives a held run the tasks that the AI CPU made for it. */
+void np_collective_run_release(NpCollectiveRun *run, const NpCollectiveMember *tasks, guint count);
 
 /* What the host said of the task with that context, or else what is known without. */
 const NpTransferInfo *np_communication_transfer(const NpCommunication *communication,

@@ -45,6 +45,7 @@ NpDeviceJoin *np_device_join_new(NpJoinState *state, const NpDeviceOutline *outl
         .replay.time_ns = NP_NO_TIME,
         .last_kept_end_ns = INT64_MIN,
     };
+    device->expansions = np_expansions_new(input, &outline->input, pass, device->collectives);
     if (!pass->quiet && outline->has_step_points)
         device->steps = np_step_finder_new(&outline->input, outline->has_steps);
     if (!pass->quiet && outline->has_block_counts)
@@ -172,6 +173,12 @@ static void add_to_collective(NpDeviceJoin *device, const NpExecution *execution
                                  execution->is_parent ? NULL : &member, device->task_count);
 }
 
+static bool expands_collective(const NpMatch *match)
+{
+    const uint32_t both = NP_TASK_SCHEDULE | NP_TASK_AI_CPU;
+    return (match->flags & both) == both && !match->launch->host.communication;
+}
+
 static void check_span(NpJoinState *state, const NpKnownLaunch *launch,
                        const NpExecution *execution)
 {
@@ -202,7 +209,7 @@ static void keep(NpDeviceJoin *device, const NpExecution *execution, NpMatch *ma
     launch->references++;
     device->last_kept_end_ns = MAX(device->last_kept_end_ns, execution->end_ns);
     np_keep_call(state, &launch->host.call);
-    if (state->pass.quiet)
+    if (state->pass.quiet && !(launch->is_missing && match->flags & NP_TASK_COMMUNICATION))
         check_span(state, launch, execution);
 }
 
@@ -226,6 +233,13 @@ static bool match_execution(NpDeviceJoin *device, const NpExecution *execution, 
     describe(launch, execution, match);
     if (is_maintenance)
         match->flags &= ~(uint32_t)NP_TASK_UNEXPLAINED;
+    NpCollectiveMember expanded;
+    bool is_expanded = !found && execution->key.context == NP_NONE &&
+                       np_expansions_describe(device->expansions, execution, &expanded);
+    if (is_expanded) {
+        match->flags = (match->flags & ~(uint32_t)NP_TASK_UNEXPLAINED) | NP_TASK_COMMUNICATION;
+        launch->stream = np_device_launches_stream(&device->launches, expanded.stream);
+    }
     NpRuns *runs = np_known_launch_runs(launch, execution->key.context);
     uint32_t number = ++runs->count;
     if (launch->host.traits & NP_TYPE_REPLAYS)
@@ -240,8 +254,16 @@ static bool match_execution(NpDeviceJoin *device, const NpExecution *execution, 
     }
     if (is_kept)
         keep(device, execution, match, runs);
-    if (launch->collective)
+    if (is_expanded) {
+        expanded.global_id = match->global_id;
+        expanded.is_kept = is_kept && !expanded.lacks_record;
+        np_expansions_add_task(device->expansions, execution, &expanded);
+    } else if (launch->host.communication && launch->collective) {
         add_to_collective(device, execution, match, number, is_kept);
+    } else if (expands_collective(match)) {
+        np_expansions_add_kernel(device->expansions, launch, match->kernel, execution, number,
+                                 device->task_count);
+    }
     if (!is_kept)
         match->launch = NULL;
     device->task_count++;
@@ -284,6 +306,7 @@ void np_device_join_settle(NpDeviceJoin *device, bool is_overdue)
 {
     NpJoinProgress progress = {device->matched_ns, device->state->host_until_ns, device->task_count,
                                is_overdue};
+    np_expansions_settle(device->expansions, device->matched_ns);
     device->settled_ns = np_collectives_settle(device->collectives, progress);
 }
 
@@ -314,6 +337,7 @@ void np_device_join_stop(NpDeviceJoin *device)
                 np_launch_store_release(&device->state->store, left->matches[i].launch);
         np_device_batch_free(left->batch);
     }
+    g_clear_pointer(&device->expansions, np_expansions_free);
     np_collectives_drop_runs(device->collectives);
 }
 

@@ -4,7 +4,7 @@
 #include "analysis/device/lookups.h"
 #include "analysis/device/reader.h"
 #include "analysis/device/steps.h"
-#include "analysis/join/collectives.h"
+#include "analysis/join/expansions.h"
 #include "analysis/read-ahead.h"
 
 /* The launch that started a graph. */
@@ -74,6 +74,7 @@ typedef struct {
     NpDeviceLaunches launches;
     NpUnmatched unmatched;
     NpCollectives *collectives;
+    NpExpansions *expansions;
     NpStepFinder *steps; /* These three may be NULL. */
     NpBlockCounts *block_counts;
     NpMarkPoints *mark_points;

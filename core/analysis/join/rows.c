@@ -309,9 +309,9 @@ static void write_collective(const NpRowWriter *writer, NpDeviceJoin *device,
     row[NP_COLLECTIVE_SEQUENCE].integer = run->sequence;
     row[NP_COLLECTIVE_EXECUTION].integer = run->execution;
     row[NP_COLLECTIVE_WAIT_NS].integer = run->wait_ns;
-    row[NP_COLLECTIVE_CALL].integer = run->call.id;
-    row[NP_COLLECTIVE_CALL_THREAD].integer = run->call.thread;
-    row[NP_COLLECTIVE_CALL_START_NS].integer = run->call.start_ns;
+    row[NP_COLLECTIVE_CALL] = only_if(run->call.function, run->call.id);
+    row[NP_COLLECTIVE_CALL_THREAD] = only_if(run->call.function, run->call.thread);
+    row[NP_COLLECTIVE_CALL_START_NS] = only_if(run->call.function, run->call.start_ns);
     row[NP_COLLECTIVE_MODEL] = number(run->model);
     row[NP_COLLECTIVE_GROUP_RANK] = number(members->transfer.local_rank);
     row[NP_COLLECTIVE_GROUP_SIZE] = number(members->transfer.rank_count);
@@ -321,6 +321,8 @@ static void write_collective(const NpRowWriter *writer, NpDeviceJoin *device,
     row[NP_COLLECTIVE_RELAY] = only_if(details->described, details->relay);
     row[NP_COLLECTIVE_RETRY] = only_if(details->described, details->retry);
     row[NP_COLLECTIVE_STEP] = step;
+    row[NP_COLLECTIVE_IS_EXPANDED].integer = run->is_expanded;
+    row[NP_COLLECTIVE_IS_FUSED].integer = run->is_fused;
     for (guint i = 0; writer->wants[NP_TABLE_TRANSFERS] && i < run->members->len; i++)
         if (members[i].is_kept)
             write_transfer(add_row(writer, NP_TABLE_TRANSFERS), row, &members[i]);
@@ -333,7 +335,7 @@ static void write_collectives(const NpRowWriter *writer, NpDeviceJoin *device, i
         NpCollectiveRun *run = np_collectives_take(device->collectives);
         if (np_spans_overlap(run->span, device->outline->window)) {
             state->keeps_collectives = true;
-            state->needs_start |= run->in_graph;
+            state->needs_start |= run->in_graph || run->is_fused;
             state->needs_more |=
                 !run->in_graph && (run->call.start_ns < state->pass.span.start_ns ||
                                    run->call.end_ns >= state->pass.span.end_ns);

@@ -104,6 +104,7 @@ NpDictionary np_dictionary_read(const NpFolder *host, NpNames *names)
         .names = names,
         .hashes = np_row_set(sizeof(Entry), sizeof(uint64_t)),
         .types = np_row_set(sizeof(Entry), sizeof(uint64_t)),
+        .unknown = np_row_set(sizeof(Entry), sizeof(uint64_t)),
     };
     read_entries((Reader){np_folder_stream(host, NP_HASH_STREAM), names, &dictionary.hashes});
     read_entries((Reader){np_folder_stream(host, NP_TYPE_STREAM), names, &dictionary.types, true});
@@ -114,15 +115,18 @@ void np_dictionary_clear(NpDictionary *dictionary)
 {
     np_row_set_clear(&dictionary->hashes);
     np_row_set_clear(&dictionary->types);
+    np_row_set_clear(&dictionary->unknown);
 }
 
 static NpName look_up(NpDictionary *dictionary, uint64_t hash, bool required)
 {
     if (hash == 0 || hash == UINT64_MAX)
         return NP_NO_NAME;
-    uint32_t known = dictionary->hashes.rows->len;
-    Entry *entry = np_row_set_get(&dictionary->hashes, &hash);
-    if (dictionary->hashes.rows->len > known) {
+    Entry *entry = np_row_set_lookup(&dictionary->hashes, &hash);
+    if (entry)
+        return entry->name;
+    entry = np_row_set_get(&dictionary->unknown, &hash);
+    if (entry->name == NP_NO_NAME) {
         entry->name = np_names_add_number(dictionary->names, hash);
         dictionary->missing_names += required;
     }
@@ -137,6 +141,14 @@ NpName np_dictionary_name(NpDictionary *dictionary, uint64_t hash)
 NpName np_dictionary_label(NpDictionary *dictionary, uint64_t hash)
 {
     return look_up(dictionary, hash, false);
+}
+
+NpName np_dictionary_peek(const NpDictionary *dictionary, uint64_t hash)
+{
+    if (hash == 0 || hash == UINT64_MAX)
+        return NP_NO_NAME;
+    const Entry *entry = np_row_set_lookup(&dictionary->hashes, &hash);
+    return entry ? entry->name : np_names_add_number(dictionary->names, hash);
 }
 
 NpName np_dictionary_type(const NpDictionary *dictionary, uint32_t level, uint32_t type)

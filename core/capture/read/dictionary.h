@@ -12,6 +12,7 @@ typedef struct {
     NpNames *names;
     NpRowSet hashes;
     NpRowSet types;
+    NpRowSet unknown; /* The hashes that were asked for in vain. Only this changes after reading. */
     uint64_t missing_names; /* Distinct hashes that np_dictionary_name could not find. */
 } NpDictionary;
 
@@ -24,6 +25,9 @@ NpName np_dictionary_name(NpDictionary *dictionary, uint64_t hash);
 
 /* The same, for a hash that a healthy capture need not explain. */
 NpName np_dictionary_label(NpDictionary *dictionary, uint64_t hash);
+
+/* As np_dictionary_label, but for any thread, also beside those two. */
+NpName np_dictionary_peek(const NpDictionary *dictionary, uint64_t hash);
 
 /* NP_NO_NAME for a type that nobody registered. */
 NpName np_dictionary_type(const NpDictionary *dictionary, uint32_t level, uint32_t type);

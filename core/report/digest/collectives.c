@@ -10,7 +10,7 @@ typedef struct {
     uint64_t key, kind;
     double task_id;
     NpSpan span;
-    int64_t wait_ns;
+    double wait_ns;
 } Sampled;
 
 typedef struct {
@@ -78,6 +78,13 @@ static double find_task_id(npuprof_rows *transfers, npuprof_cell collective)
     return NAN;
 }
 
+/* NAN if the AI CPU expanded it into tasks that were not recorded. */
+static double wait_of(const npuprof_cell *row)
+{
+    npuprof_cell wait = row[NP_COLLECTIVE_WAIT_NS];
+    return npuprof_is_known(wait) ? (double)wait.integer : NAN;
+}
+
 /* A send and its receive have different names, so they cannot be compared. */
 static void add_to_sample(Device *device, const NpDigesting *digesting, const npuprof_cell *row,
                           npuprof_rows *transfers)
@@ -94,7 +101,7 @@ static void add_to_sample(Device *device, const NpDigesting *digesting, const np
                        np_or_unknown(np_cell_text(digesting, row[NP_COLLECTIVE_TYPE]))),
         .task_id = find_task_id(transfers, row[NP_COLLECTIVE_ID]),
         .span = {row[NP_COLLECTIVE_START_NS].integer, row[NP_COLLECTIVE_END_NS].integer},
-        .wait_ns = row[NP_COLLECTIVE_WAIT_NS].integer,
+        .wait_ns = wait_of(row),
     };
     g_array_append_val(device->sample, sampled);
 }
@@ -104,7 +111,7 @@ static void add_to_device(Device *device, const NpDigesting *digesting, const np
 {
     npuprof_cell rank = row[NP_COLLECTIVE_GROUP_RANK], size = row[NP_COLLECTIVE_GROUP_SIZE];
     device->count++;
-    device->wait_ns += (double)row[NP_COLLECTIVE_WAIT_NS].integer;
+    device->wait_ns += wait_of(row);
     if (npuprof_is_known(size) && rank.integer < size.integer &&
         size.integer > device->group_size) {
         device->group_rank = rank.integer;
@@ -139,7 +146,7 @@ static void describe_sample(NpCollectiveSample *sample, const NpDigesting *diges
         np_doubles_add(sample->task_ids, sampled->task_id);
         np_doubles_add(sample->ends_ns, np_since_start(digesting, sampled->span.end_ns));
         np_doubles_add(sample->durations_ns, np_span_ns(sampled->span));
-        np_doubles_add(sample->waits_ns, (double)sampled->wait_ns);
+        np_doubles_add(sample->waits_ns, sampled->wait_ns);
     }
     sample->one_in = MAX((double)device->count / SAMPLE_SIZE, 1);
 }

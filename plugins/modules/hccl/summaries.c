@@ -13,13 +13,14 @@ typedef struct {
     double bytes, timed_bytes; /* The second leaves out those whose arrival was not recorded. */
 } Sum;
 
-/* The columns that both readers take, and then those that only the links' reader does. */
+/* The columns that both readers take, and then those that only one does. */
 enum {
     START,
     END,
     DEVICE,
     NAME,
-    LOCAL_RANK,
+    IS_FUSED,
+    LOCAL_RANK = IS_FUSED,
     REMOTE_RANK,
     TRANSPORT,
     LINK,
@@ -128,7 +129,7 @@ static bool open_input(npuprof_reading *reading, const char *table, const char *
 
 static bool open_types(npuprof_reading *reading)
 {
-    static const char *const keys[] = {"start_ns", "end_ns", "device", "type", NULL};
+    static const char *const keys[] = {"start_ns", "end_ns", "device", "type", "is_fused", NULL};
     return open_input(reading, "collectives", keys);
 }
 
@@ -142,7 +143,8 @@ static void take_collectives(npuprof_reading *reading, int64_t until_ns)
         const char *type = reading->text_of(reading, row[sums->columns[NAME]]);
         uint64_t ns =
             (uint64_t)row[sums->columns[END]].integer - (uint64_t)row[sums->columns[START]].integer;
-        if (type)
+        /* MC2 has a compute kernel too, and is listed among the operators. */
+        if (type && !row[sums->columns[IS_FUSED]].integer)
             add(sums, (Sum){.names = {type}, .total_ns = (double)(int64_t)ns}, row);
     }
 }

@@ -27,6 +27,10 @@ typedef enum npuprof_event_kind {
     NPUPROF_EVENT_AICPU_KERNEL, /* aicpu; the tick is the start. The task log has its edges too. */
     NPUPROF_EVENT_DAMAGE,       /* damage: bytes from `offset` were skipped */
     NPUPROF_EVENT_GAP,          /* gap: records are missing before `offset` */
+    /* These three are of a collective that a kernel on the AI CPU expands into tasks. */
+    NPUPROF_EVENT_COLLECTIVE,      /* payload: MsprofAicpuHcclOpInfo. The ids are the kernel's. */
+    NPUPROF_EVENT_COLLECTIVE_EDGE, /* collective_edge. The ids are the kernel's. */
+    NPUPROF_EVENT_COLLECTIVE_TASK, /* payload: MsprofAicpuHcclTaskInfo, at the time of queueing. */
 } npuprof_event_kind;
 
 typedef enum npuprof_side {
@@ -42,6 +46,8 @@ typedef enum npuprof_task_class {
     NPUPROF_TASK_AI_CPU,
     NPUPROF_TASK_PLACEHOLDER, /* A healthy capture may have no host track for it. */
     NPUPROF_TASK_COPY,        /* A DMA engine. */
+    NPUPROF_TASK_NOTIFY_WAIT,
+    NPUPROF_TASK_CONDITION, /* Waits for a value in memory, as MC2 does for its compute kernel. */
 } npuprof_task_class;
 
 typedef struct npuprof_edge {
@@ -85,6 +91,12 @@ typedef struct npuprof_aicpu_kernel {
     uint32_t compute_us, copy_us, dispatch_us;
 } npuprof_aicpu_kernel;
 
+/* The first or the last task on the collective's main stream. */
+typedef struct npuprof_collective_edge {
+    uint32_t stream, task;
+    bool is_last;
+} npuprof_collective_edge;
+
 typedef struct npuprof_damage {
     uint64_t size;
     const char *reason; /* Static text, such as "no valid record". */
@@ -112,6 +124,8 @@ typedef struct npuprof_event {
         npuprof_aicpu_kernel aicpu;
         npuprof_damage damage;
         npuprof_gap gap;
+        npuprof_collective_edge collective_edge;
+        const void *payload; /* Unaligned; valid only during the delivery. */
     };
 } npuprof_event;
 

@@ -108,8 +108,8 @@ const char *npuprof_decode_edge(npuprof_batch *batch, const uint8_t *record, boo
 #define NPUPROF_COMMON_TASK_TYPES \
     {"AI_CORE", NPUPROF_TASK_AI_CORE}, {"AI_CPU", NPUPROF_TASK_AI_CPU}, \
     {"AIV_SQE", NPUPROF_TASK_AI_CORE}, {"PLACE_HOLDER_SQE", NPUPROF_TASK_PLACEHOLDER}, \
-    {"EVENT_RECORD_SQE"}, {"EVENT_WAIT_SQE"}, {"NOTIFY_RECORD_SQE"}, {"NOTIFY_WAIT_SQE"}, \
-    {"WRITE_VALUE_SQE"}
+    {"EVENT_RECORD_SQE"}, {"EVENT_WAIT_SQE"}, {"NOTIFY_RECORD_SQE"}, \
+    {"NOTIFY_WAIT_SQE", NPUPROF_TASK_NOTIFY_WAIT}, {"WRITE_VALUE_SQE"}
 // clang-format on
 
 /* Reads the stream and the task from the four bytes at `ids`. */
@@ -132,6 +132,13 @@ const char *npuprof_decode_track(npuprof_batch *batch, const uint8_t *record,
 
 const char *npuprof_decode_aicpu(npuprof_batch *batch, const uint8_t *record,
                                  npuprof_id_reader read_ids);
+
+/*
+ * The records in aicpu.data of the collectives that it expands. `read_ids` is NULL where task ids
+ * are unique on the device.
+ */
+const char *npuprof_decode_expansion(npuprof_batch *batch, const uint8_t *record,
+                                     npuprof_id_reader read_ids);
 
 #ifdef __cplusplus
 }

@@ -136,6 +136,66 @@ struct MsprofHcclInfo {
 #pragma pack(pop)
 #pragma pack(push, 1)
 
+/* A collective that a kernel on the AI CPU expands. The ids are that kernel's. */
+struct MsprofAicpuHcclOpInfo {
+    struct MsprofHCCLOPInfo info;
+    uint32_t rankSize;
+    uint16_t streamId;
+    uint32_t taskId;
+};
+
+/* The first (type 0) or the last (type 1) task on such a collective's main stream. */
+struct MsprofAicpuHcclMainStreamTask {
+    uint16_t aicpuStreamId;
+    uint16_t aicpuTaskId;
+    uint16_t streamId;
+    uint16_t taskId;
+    uint16_t type;
+};
+
+/* One of its tasks. A record holds two, of which one with the group 0 is unused. */
+struct MsprofAicpuHcclTaskInfo {
+    uint64_t itemId;
+    uint64_t cclTag;
+    uint64_t groupName;
+    uint32_t localRank;
+    uint32_t remoteRank;
+    uint32_t rankSize;
+    uint32_t stage;
+    uint64_t notifyID;
+    uint64_t timeStamp;
+    double durationEstimated;
+    uint64_t srcAddr;
+    uint64_t dstAddr;
+    uint64_t dataSize;
+    uint32_t taskId;
+    uint32_t reserve;
+    uint16_t streamId;
+    uint16_t planeID;
+    uint8_t opType;
+    uint8_t dataType;
+    uint8_t linkType;
+    uint8_t transportType;
+    uint8_t rdmaType;
+    uint8_t role;
+    uint8_t workFlowMode;
+    uint8_t reserves[9];
+};
+
+/* A turn of MC2: the ticks at which its phases begin and end, and then a MsprofAicpuMc2Turn. */
+#define MSPROF_MC2_COMMUNICATION_TICKS 7
+#define MSPROF_MC2_COMPUTE_TICKS 3
+
+struct MsprofAicpuMc2Turn {
+    uint64_t dataLen;
+    uint32_t deviceId;
+    uint16_t streamId;
+    uint16_t taskId;
+    uint8_t version;
+    uint8_t turns;
+    uint8_t currentTurn;
+};
+
 #define MSPROF_GE_FUSION_OP_NUM 8
 
 struct ProfFusionOpInfo {
