@@ -8,6 +8,7 @@ import json
 import multiprocessing.util
 import os
 import sys
+import threading
 from typing import Any
 
 from ._command import log
@@ -27,7 +28,6 @@ class Recording:
         self._trace_handler = profiler.tensorboard_trace_handler
         self._initialise = profiler.profile.__init__
         self._settings = json.loads(os.environ["NPUPROF_PYTORCH"])
-        self._with_stacks = os.environ.get("NPUPROF_PYTORCH_STACKS") == "on"
         self._profile: Any = None
         self._pid = 0
         self._has_given_way = False
@@ -62,20 +62,31 @@ class Recording:
         if self._has_given_way:
             return
         profiler, settings = self._profiler, self._settings
+        # torch_npu keeps the operators only if it is stopped on the thread that started it.
+        has_operators = threading.current_thread() is threading.main_thread()
+        if not has_operators:
+            log(
+                "no operators are recorded, since the device was first used off the main thread; "
+                "call torch.npu.init() before starting threads"
+            )
+        with_stacks = has_operators and os.environ.get("NPUPROF_PYTORCH_STACKS") == "on"
         try:
+            activities = [profiler.ProfilerActivity.NPU]
+            if has_operators:
+                activities.append(profiler.ProfilerActivity.CPU)
             # The command finds its folders by this name, and exports them itself.
             worker_name = f"run{settings['msprofBinPid']}"
             profile = profiler.profile.__new__(profiler.profile)
             self._initialise(
                 profile,
-                activities=[profiler.ProfilerActivity.CPU, profiler.ProfilerActivity.NPU],
+                activities=activities,
                 on_trace_ready=self._trace_handler(
                     settings["result_dir"], worker_name, analyse_flag=False
                 ),
                 record_shapes=True,
                 profile_memory=settings["taskMemory"] == "on",
-                with_stack=self._with_stacks,
-                with_modules=self._with_stacks,
+                with_stack=with_stacks,
+                with_modules=with_stacks,
                 experimental_config=self._experimental_config(),
             )
             profile.start()
@@ -91,6 +102,8 @@ class Recording:
     def _stop(self) -> None:
         if self._profile and self._pid == os.getpid():
             profile, self._profile = self._profile, None
-            # Otherwise it warns that the schedule was cut short.
+            # Ends the cycle as a schedule would. A bare stop warns that data may be missing.
             profile.current_action = self._profiler.ProfilerAction.RECORD_AND_SAVE
+            profile.schedule = lambda _step: self._profiler.ProfilerAction.NONE
+            profile.step()
             profile.stop()

@@ -223,6 +223,13 @@ def test_record_pytorch_in_forked_workers():
     assert len(matches("p/*/profiler_info.json")) == 2
 
 
+def test_record_pytorch_off_the_main_thread():
+    program = "import threading, torch_npu; threading.Thread(target=torch_npu.npu.init).start()"
+    result = python(RECORD + " --pytorch", program)
+    assert "no operators are recorded" in result.stderr
+    assert "ProfilerActivity.CPU" not in one("p/*/profiler_info.json").read_text()
+
+
 def test_record_pytorch_gives_way():
     program = "torch_npu.npu.init(); run(tensorboard_trace_handler('own'))"
     result = python(RECORD + " --pytorch", PROFILED, program)

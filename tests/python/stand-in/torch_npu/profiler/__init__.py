@@ -10,7 +10,7 @@ from .. import npu
 from .analysis._npu_profiler import NpuProfiler
 
 ProfilerActivity = SimpleNamespace(CPU="ProfilerActivity.CPU", NPU="ProfilerActivity.NPU")
-ProfilerAction = SimpleNamespace(RECORD_AND_SAVE=3)
+ProfilerAction = SimpleNamespace(NONE=0, RECORD_AND_SAVE=3)
 ProfilerLevel = SimpleNamespace(Level0="Level0", Level1="Level1")
 AiCMetrics = SimpleNamespace(PipeUtilization="pipes", Memory="memory", AiCoreNone="none")
 
@@ -44,6 +44,9 @@ class profile:
         folder = Path(_place["folder"], f"{_place['worker']}_{os.getpid()}_1_ascend_pt").resolve()
         folder.mkdir(parents=True)
         self.prof_if = SimpleNamespace(prof_path=str(folder))
+
+    def step(self):
+        pass
 
     def stop(self):
         folder = self.prof_if.prof_path
