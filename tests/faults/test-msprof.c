@@ -74,6 +74,10 @@ static const StepsCase msprof_cases[] = {
      WITH_CAPTURE "msprof --export=on --type=text --type=db --output=p --task-time=on 2> said\n"
                   "ls p/*/msprof_*.db; exits 2 ls p/*/*/op_summary_*\n"
                   "grep -- '--task-time has no effect' said"},
+    {"analyze", "record --no-summary -- $PREFIX/lib/npuprof/sim/sample-train\n" ON_SIMULATOR
+                "msprof --analyze=on --type=db --rule=communication --output=p\n"
+                "ls p/*/analyze/communication{.json,_matrix.json,_analyzer.db}; exits 2 ls "
+                "p/*/*/op_summary_*"},
     {"query",
      "record --no-summary -- $PREFIX/lib/npuprof/sim/sample-train --steps 7\n" ON_SIMULATOR
      "msprof --query=on --output=p > table; msprof --parse=on --output=p | cmp - table\n"

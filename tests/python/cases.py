@@ -130,7 +130,7 @@ def test_hook_serves_offline_analysis():
 
 def test_analyse():
     folder = simulate_job()
-    python(IMPORTABLE, "import npuprof; assert npuprof.analyse('p')")
+    python(IMPORTABLE, "import npuprof; assert npuprof.analyse('p', export_type='text')")
     for name in "kernel_details.csv", "operator_details.csv":
         ours = folder / "ASCEND_PROFILER_OUTPUT" / name
         assert ours.read_bytes() == Path("exported", name).read_bytes()
