@@ -309,7 +309,7 @@ static const npuprof_field step_arguments[] = {
     {"deviceId NUMERIC", "device"}, {"globalTaskId NUMERIC", "global_id"}, \
     {"name NUMERIC", "name", NPUPROF_STYLE_STRING_ID}, \
     {"startNs NUMERIC", "start_ns"}, {"endNs NUMERIC", "end_ns"}, \
-    {"args NUMERIC", arguments, NPUPROF_STYLE_STRING_ID}}
+    {"args NUMERIC", arguments, NPUPROF_STYLE_UNSHARED_ID}}
 static const npuprof_field wait_database[] = STEP_FIELDS(
     MASK_JSON ",\"Maximum Delay Channel\":{slowest_channel},"
               "\"Maximum Channel Delay\":{slowest_delay_ticks}}' if slowest_channel? | "

@@ -152,8 +152,7 @@ gboolean run_table_reader(const npuprof_reader *reader, uint8_t variant, size_t 
 {
     g_autofree void *state = g_malloc0(reader->state_size);
     Reading reading = {.reader = reader, .record_size = reader->record_size, .variant = variant};
-    g_autoptr(GPtrArray) types = reading.types =
-        g_ptr_array_new_with_free_func((GDestroyNotify)g_byte_array_unref);
+    reading.types = g_ptr_array_new_with_free_func((GDestroyNotify)g_byte_array_unref);
     reading.api = (npuprof_reading){
         .size = sizeof reading.api,
         .state = state,
@@ -183,5 +182,6 @@ gboolean run_table_reader(const npuprof_reader *reader, uint8_t variant, size_t 
         reader->finish(&reading.api);
     if (reader->close)
         reader->close(&reading.api);
+    g_ptr_array_unref(reading.types);
     return sound;
 }

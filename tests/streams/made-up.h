@@ -11,7 +11,7 @@ typedef struct {
     int chip_id;
     /* Appends the sample with this number, from 1. */
     void (*append)(GString *bytes, uint64_t number);
-    unsigned counter_slots; /* Where the layout depends on them; else 0. */
+    size_t counter_slots; /* Where the layout depends on them; else 0. */
 } MadeUpStream;
 
 /* It ends with a NULL name. */

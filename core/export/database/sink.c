@@ -33,7 +33,8 @@ typedef struct {
 
     NpDatabaseTable *strings;
     GArray *ids, *quoted_ids; /* uint32_t by name: its id in STRING_IDS, or 0 if it has none yet. */
-    GArray *new_names;        /* NpName: they have ids, but no rows yet. */
+    GPtrArray *new_texts;     /* They have ids, but no rows yet. */
+    GStringChunk *unshared;   /* Holds those of them that are no name. */
     uint32_t stored_count;
 } DatabaseSink;
 
@@ -44,13 +45,17 @@ static inline uint32_t *id_slot(GArray *ids, NpName name)
     return &g_array_index(ids, uint32_t, name);
 }
 
+static inline uint32_t new_id(DatabaseSink *sink, const char *text)
+{
+    g_ptr_array_add(sink->new_texts, (char *)text);
+    return sink->stored_count + sink->new_texts->len;
+}
+
 static inline uint32_t id_of_name(DatabaseSink *sink, NpName name)
 {
     uint32_t *id = id_slot(sink->ids, name);
-    if (G_UNLIKELY(!*id)) {
-        g_array_append_val(sink->new_names, name);
-        *id = sink->stored_count + sink->new_names->len;
-    }
+    if (G_UNLIKELY(!*id))
+        *id = new_id(sink, np_names_text(sink->names, name));
     return *id;
 }
 
@@ -71,13 +76,14 @@ static inline uint32_t id_of_text(DatabaseSink *sink, npuprof_cell cell, const c
 
 static void store_new_names(DatabaseSink *sink)
 {
-    for (guint i = 0; i < sink->new_names->len; i++) {
-        const char *text = np_names_text(sink->names, g_array_index(sink->new_names, NpName, i));
+    for (guint i = 0; i < sink->new_texts->len; i++) {
+        const char *text = sink->new_texts->pdata[i];
         np_database_insert(
             sink->database, sink->strings, ++sink->stored_count,
             np_record_text(sink->buffer, np_record_null(np_record_begin(sink->buffer)), text));
     }
-    g_array_set_size(sink->new_names, 0);
+    g_ptr_array_set_size(sink->new_texts, 0);
+    g_string_chunk_clear(sink->unshared);
 }
 
 static NpRecord put_number_as_text(NpRecordBuffer *buffer, NpRecord record, npuprof_cell number,
@@ -102,6 +108,9 @@ static inline NpRecord put_value(DatabaseSink *sink, NpRecord record, const NpFi
     npuprof_style style = field->declared.style;
     if (!npuprof_is_known(cell))
         return np_record_null(record);
+    if (datum.text && style == NPUPROF_STYLE_UNSHARED_ID)
+        return np_record_integer(record,
+                                 new_id(sink, g_string_chunk_insert(sink->unshared, datum.text)));
     if (datum.text && (style == NPUPROF_STYLE_STRING_ID || style == NPUPROF_STYLE_QUOTED))
         return np_record_integer(record,
                                  id_of_text(sink, cell, datum.text, style == NPUPROF_STYLE_QUOTED));
@@ -251,7 +260,8 @@ static void free_sink(void *self)
     g_ptr_array_unref(sink->views);
     g_array_unref(sink->ids);
     g_array_unref(sink->quoted_ids);
-    g_array_unref(sink->new_names);
+    g_ptr_array_unref(sink->new_texts);
+    g_string_chunk_free(sink->unshared);
     g_string_free(sink->room, TRUE);
     g_free(sink->name);
     g_free(sink);
@@ -276,7 +286,8 @@ void np_add_database_sink(const NpTarget *target, NpOutputFolder *folder, const 
         .room = g_string_new(NULL),
         .ids = g_array_new(FALSE, TRUE, sizeof(uint32_t)),
         .quoted_ids = g_array_new(FALSE, TRUE, sizeof(uint32_t)),
-        .new_names = g_array_new(FALSE, FALSE, sizeof(NpName)),
+        .new_texts = g_ptr_array_new(),
+        .unshared = g_string_chunk_new(4096),
     };
     np_pipeline_add(target->pipeline, &ops, sink);
 }

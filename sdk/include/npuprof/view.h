@@ -44,6 +44,8 @@ typedef enum {
     NPUPROF_STYLE_STRING_ID, /* In a database, a text as its id in STRING_IDS. Else PLAIN. */
     NPUPROF_STYLE_QUOTED, /* As STRING_ID, but inside quotes of its own, like the vendor's shapes.
                            */
+    /* As STRING_ID, with a new id each time: for texts that seldom repeat, so none is kept. */
+    NPUPROF_STYLE_UNSHARED_ID,
 } npuprof_style;
 
 /* Which zeros end a fraction. */
@@ -127,6 +129,7 @@ typedef enum {
 } npuprof_view_kind;
 
 /* Grows at the end, as do the elements of its arrays. Members that do not apply stay 0. */
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order is part of the ABI.
 typedef struct {
     size_t size; /* sizeof(npuprof_view) */
     npuprof_view_kind kind;

@@ -169,7 +169,7 @@ int sim_answer_qos_query(uint8_t *query, size_t size)
         return DRV_ERROR_INVALID_VALUE;
     uint16_t question = npuprof_u16(query, QUESTION_AT), found = 0;
     char *name = (char *)query + NAME_AT;
-    for (uint8_t id = 0; id < G_N_ELEMENTS(streams); id++) {
+    for (size_t id = 0; id < G_N_ELEMENTS(streams); id++) {
         if (question == NAME_OF_ID && query[IDS_AT] == id)
             found = g_strlcpy(name, streams[id], NAME_SIZE) > 0;
         if (question == ALL_IDS ||
