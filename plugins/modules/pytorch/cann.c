@@ -12,6 +12,8 @@ typedef enum {
     FROM_MARKS,
     FROM_MEMORY,
     FROM_MODULES,
+    FROM_GE_EVENTS,
+    FROM_GE_BLOCKS,
     INPUT_COUNT,
 } InputName;
 
@@ -21,6 +23,7 @@ typedef struct {
 } Launch;
 
 struct CannInputs {
+    npuprof_reading *reading;
     int numbers[INPUT_COUNT];
     size_t columns[INPUT_COUNT][MOST_KEYS];
     npuprof_cell ai_core, app;
@@ -137,6 +140,42 @@ static void take_module(const Profile *profile, const npuprof_cell *cells)
                               .component = text_in(cells[3])});
 }
 
+static const char *const ge_event_keys[] = {"time_ns", "device", "allocated", "reserved", NULL};
+
+static void take_ge_event(const Profile *profile, const npuprof_cell *cells)
+{
+    if (npuprof_is_known(cells[0]) && npuprof_is_known(cells[1]))
+        add_sample(profile->sorted[GE_SAMPLES], cells[0].integer,
+                   (MemorySample){.time_ns = cells[0].integer,
+                                  .totals = {cells[2].integer, cells[3].integer, NPUPROF_UNKNOWN},
+                                  .device = (uint32_t)cells[1].integer});
+}
+
+static const char *const ge_block_keys[] = {
+    "start_ns",        "end_ns",         "device",        "name",         "bytes",
+    "start_allocated", "start_reserved", "end_allocated", "end_reserved", NULL};
+
+static void take_ge_block(const Profile *profile, const npuprof_cell *cells)
+{
+    npuprof_reading *reading = profile->cann->reading;
+    g_autofree char *name = g_strconcat("cann::", reading->text_of(reading, cells[3]), NULL);
+    const Block block = {
+        .start_ns = cells[0].integer,
+        .order = sorter_count(profile->sorted[GE_BLOCKS]),
+        .free_ns = cells[1].integer,
+        .return_ns = NPUPROF_UNKNOWN,
+        .bytes = cells[4].integer,
+        .at_start = {cells[5].integer, cells[6].integer, NPUPROF_UNKNOWN},
+        .at_end = {cells[7].integer, cells[8].integer, NPUPROF_UNKNOWN},
+        .stream = NPUPROF_UNKNOWN,
+        .operator_id = NONE,
+        .name = text_in(npuprof_text(reading, name)),
+        .step = NONE,
+        .device = (uint32_t)cells[2].integer,
+    };
+    sorter_add(profile->sorted[GE_BLOCKS], &block);
+}
+
 static const struct {
     const char *table;
     const char *const *keys;
@@ -148,6 +187,8 @@ static const struct {
     [FROM_MARKS] = {"marks", mark_keys, take_mark, true},
     [FROM_MEMORY] = {"memory_samples", memory_keys, take_memory},
     [FROM_MODULES] = {"module_memory_samples", module_keys, take_module},
+    [FROM_GE_EVENTS] = {"operator_memory_events", ge_event_keys, take_ge_event},
+    [FROM_GE_BLOCKS] = {"operator_memory_blocks", ge_block_keys, take_ge_block},
 };
 
 CannInputs *open_cann_inputs(npuprof_reading *reading)
@@ -156,6 +197,7 @@ CannInputs *open_cann_inputs(npuprof_reading *reading)
         g_build_filename(reading->input_folder, "FRAMEWORK", "torch.op_range", NULL);
     bool has_operators = g_file_test(ranges, G_FILE_TEST_EXISTS);
     CannInputs *cann = g_new0(CannInputs, 1);
+    cann->reading = reading;
     cann->ai_core = npuprof_text(reading, "AI_CORE");
     cann->app = npuprof_text(reading, "app");
     for (size_t i = 0; i < INPUT_COUNT; i++)
