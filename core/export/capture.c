@@ -17,6 +17,7 @@ typedef struct {
     int64_t capture_bytes;
     _Atomic int64_t unread_bytes; /* Relaxed: it only moves the bar, and guards no data. */
 
+    const NpCapture *capture;
     NpOutputFolder *folder;
     NpTarget *target;
     GString *description; /* Of the capture, from the account's sink. */
@@ -49,8 +50,13 @@ static NpOutputFolder *folder_of(const Export *export, const npuprof_file *file,
     const NpExportItem *item = export->item;
     if (!file->folder && (item->output || !is_database))
         return export->folder;
+    const NpCapture *capture = export->capture;
+    bool is_frameworks =
+        capture->claimant && file->folder &&
+        g_strcmp0(file->folder, np_plugin_value(capture->claimant, "input", "output")) == 0;
+    const char *inside = is_frameworks ? capture->input_folder : capture->path;
     g_autofree char *path =
-        g_build_filename(item->output ? item->output : item->capture, file->folder, NULL);
+        g_build_filename(item->output ? item->output : inside, file->folder, NULL);
     if (file->flags & NPUPROF_FILE_ANALYSIS)
         return np_output_folder_attach_lazily(export->folder, path);
     return np_output_folder_attach(export->folder, path, error);
@@ -59,6 +65,7 @@ static NpOutputFolder *folder_of(const Export *export, const npuprof_file *file,
 static gboolean open_folders(Export *export, const NpCapture *capture, GError **error)
 {
     const NpExportItem *item = export->item;
+    export->capture = capture;
     g_autofree char *inside = g_build_filename(capture->path, NP_VENDOR_OUTPUT_FOLDER, NULL);
     export->folder = np_output_folder_new(item->output ? item->output : inside, error);
     return export->folder &&

@@ -126,7 +126,7 @@ static void test_places(void)
         "npuprof export ..\n"
         "npuprof export .\n"
         "test \"$before\" = \"$(raw)\"\n"
-        "ls PROF_*/mindstudio_profiler_output/op_summary_*.csv\n"
+        "ls PROF_*/mindstudio_profiler_output/op_summary_*.csv PROF_*/analyze/communication.json\n"
         "ls "
         "ASCEND_PROFILER_OUTPUT/"
         "{ascend_pytorch_profiler_5.db,analysis.db,analyse.done,stacks_npu.log}\n"

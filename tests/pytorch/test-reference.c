@@ -80,9 +80,7 @@ static void assert_same_tables(const Outputs *outputs, const char *file, const c
     g_autofree char *actual_path = g_build_filename(outputs->actual, file, NULL);
     g_autoptr(sqlite3) expected = content_of_database(expected_path);
     g_autoptr(sqlite3) actual = content_of_database(actual_path);
-    assert_same(expected, actual,
-                "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE "
-                "'CommAnalyzer%' ORDER BY 1",
+    assert_same(expected, actual, "SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY 1",
                 0);
     for (; *queries; queries++)
         assert_same(expected, actual, *queries, 0);
@@ -141,7 +139,41 @@ static const char *const main_queries[] = {
     NULL,
 };
 
-static const char *const analysis_queries[] = {"SELECT * FROM StepTraceTime", NULL};
+static const char *const analysis_queries[] = {
+    "SELECT * FROM StepTraceTime",
+    "SELECT hccl_op_name, group_name, round(start_timestamp / 10), round(elapse_time, 6), "
+    "round(transit_time, 6), "
+    "round(wait_time, 6), round(synchronization_time, 6), round(idle_time, 6), step, type FROM "
+    "CommAnalyzerTime ORDER BY 3",
+    "SELECT hccl_op_name, group_name, transport_type, round(transit_size, 6), round(transit_time, "
+    "6), bandwidth, "
+    "large_packet_ratio, package_size, count, round(total_duration, 6), step, type FROM "
+    "CommAnalyzerBandwidth ORDER BY 1, 3, 8",
+    "SELECT hccl_op_name, group_name, src_rank, dst_rank, transport_type, round(transit_size, 6), "
+    "round(transit_time, 6), "
+    "bandwidth, step, type, op_name FROM CommAnalyzerMatrix ORDER BY step, 1, 3, 4",
+    NULL,
+};
+
+/* Every leaf, and every object that is empty. Unix microseconds in a double are good to a quarter.
+ */
+static void assert_same_json(const Outputs *outputs, const char *file)
+{
+    g_autoptr(sqlite3) expected = content_new();
+    g_autoptr(sqlite3) actual = content_new();
+    const char *folders[] = {outputs->expected, outputs->actual};
+    for (size_t i = 0; i < 2; i++) {
+        g_autofree char *text = output_file(folders[i], file);
+        char *sql = sqlite3_mprintf("CREATE TABLE tree AS SELECT * FROM json_tree(%Q)", text);
+        content_execute(i ? actual : expected, sql);
+        sqlite3_free(sql);
+    }
+    assert_same(
+        expected, actual,
+        "SELECT fullkey, CASE WHEN type NOT IN ('integer', 'real') THEN atom WHEN atom > 1e15 THEN "
+        "round(atom / 10) ELSE round(atom, 6) END FROM tree ORDER BY 1",
+        0);
+}
 
 static void assert_same_stacks(const Outputs *outputs, const char *file)
 {
@@ -170,6 +202,8 @@ static void test_synthetic(void)
         "step_trace_time [] Communication(Not Overlapped and Exclude Receive): 89.14, expected 0\n"
         "9 tables, 3 differences\n");
     assert_same_events(&outputs);
+    assert_same_json(&outputs, "communication.json");
+    assert_same_json(&outputs, "communication_matrix.json");
     assert_same_stacks(&outputs, "stacks_cpu.log");
     assert_same_stacks(&outputs, "stacks_npu.log");
     assert_same_tables(&outputs, "ascend_pytorch_profiler_0.db", main_queries);

@@ -275,11 +275,6 @@ static GPtrArray *load_plugins(const NpReading *reading, NpRegistry *registry)
             np_completeness_note(reading->capture->completeness, "no tables from the module %s: %s",
                                  np_plugin_name(*module), error->message);
     }
-    /* It comes last, so that it can take the tables of all others. */
-    const NpCapture *capture = reading->capture;
-    if (capture->survey &&
-        (capture->survey->run || !np_plugin_descriptor(capture->claimant)->tables->survey))
-        g_ptr_array_add(plugins, (void *)capture->claimant);
     return plugins;
 }
 
@@ -331,6 +326,13 @@ void np_readers_add(NpPipeline *pipeline, const NpReading *reading,
         for (guint i = 0; i < plugins->len; i++)
             add_plugin(readers, plugins->pdata[i], stages);
     }
+    /* The plugin that claims the input comes last, so that it finds the tables of all others. */
+    const NpCapture *capture = reading->capture;
+    bool is_surveyed =
+        capture->survey &&
+        (capture->survey->run || !np_plugin_descriptor(capture->claimant)->tables->survey);
+    for (int stages = 0; is_surveyed && stages <= 1; stages++)
+        add_plugin(readers, capture->claimant, stages);
     readers->views = NULL;
     np_pipeline_add(pipeline, &owner, readers);
 }

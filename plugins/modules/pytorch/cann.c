@@ -1,5 +1,7 @@
 /* What the first pass takes from the tables of the PROF_* folder. */
-#include "profile.h"
+#include <string.h>
+
+#include "communication.h"
 
 #define MOST_KEYS 20
 
@@ -14,6 +16,8 @@ typedef enum {
     FROM_MODULES,
     FROM_GE_EVENTS,
     FROM_GE_BLOCKS,
+    FROM_USAGE,
+    FROM_LINKS,
     INPUT_COUNT,
 } InputName;
 
@@ -176,6 +180,26 @@ static void take_ge_block(const Profile *profile, const npuprof_cell *cells)
     sorter_add(profile->sorted[GE_BLOCKS], &block);
 }
 
+/* A row without a name is of that plugin's own totals. */
+static void add_collective_row(Sorter *rows, const npuprof_cell *cells, size_t width)
+{
+    if (!npuprof_is_known(cells[COLLECTIVE_NAME]) || !npuprof_is_known(cells[COLLECTIVE_START_NS]))
+        return;
+    CollectiveRow row = {{cells[COLLECTIVE_START_NS].integer, sorter_count(rows)}};
+    memcpy(row.cells, cells, width * sizeof *cells);
+    sorter_add(rows, &row);
+}
+
+static void take_usage(const Profile *profile, const npuprof_cell *cells)
+{
+    add_collective_row(profile->sorted[COLLECTIVE_USAGE], cells, USAGE_WIDTH);
+}
+
+static void take_link(const Profile *profile, const npuprof_cell *cells)
+{
+    add_collective_row(profile->sorted[COLLECTIVE_LINKS], cells, LINK_WIDTH);
+}
+
 static const struct {
     const char *table;
     const char *const *keys;
@@ -187,6 +211,8 @@ static const struct {
     [FROM_MARKS] = {"marks", mark_keys, take_mark, true},
     [FROM_MEMORY] = {"memory_samples", memory_keys, take_memory},
     [FROM_MODULES] = {"module_memory_samples", module_keys, take_module},
+    [FROM_USAGE] = {"_communication", usage_keys, take_usage},
+    [FROM_LINKS] = {"_communication_matrix", link_keys, take_link},
     [FROM_GE_EVENTS] = {"operator_memory_events", ge_event_keys, take_ge_event},
     [FROM_GE_BLOCKS] = {"operator_memory_blocks", ge_block_keys, take_ge_block},
 };

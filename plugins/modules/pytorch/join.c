@@ -4,6 +4,7 @@
  * queue's thread that is an entry, which leads back to the operator that put it in.
  */
 #include "blocks.h"
+#include "communication.h"
 #include "steps.h"
 #include "texts.h"
 
@@ -272,6 +273,11 @@ static void take_task(Join *join, const void *record)
     bool is_mark = task->kind & TASK_IS_MARK;
     if (!is_mark)
         add_task_to_step(join->profile, task, request.step);
+    if (task->kind & TASK_IS_COLLECTIVE && request.step != NONE) {
+        const CollectiveStep step = {task->start_ns, task->device, request.step};
+        sorter_add(join->profile->sorted[USAGE_STEPS], &step);
+        sorter_add(join->profile->sorted[LINK_STEPS], &step);
+    }
     if (!request.node)
         return;
     Operator *owner = &request.node->op;

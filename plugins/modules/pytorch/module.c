@@ -11,8 +11,13 @@ const npuprof_file main_database =
     OUTPUT_FILE("ascend_pytorch_profiler", NPUPROF_FILE_INCLUDES_MAIN | NPUPROF_FILE_BY_RANK, NULL);
 const npuprof_file analysis_database = OUTPUT_FILE("analysis", 0, NULL);
 
-static const npuprof_reader *const readers[] = {&operator_reader, &memory_reader, &step_time_reader,
-                                                &passed_reader, NULL};
+static const npuprof_reader *const readers[] = {&operator_reader,
+                                                &memory_reader,
+                                                &step_time_reader,
+                                                &communication_reader,
+                                                &matrix_reader,
+                                                &passed_reader,
+                                                NULL};
 
 static const npuprof_table_ops tables = {
     .size = sizeof tables,

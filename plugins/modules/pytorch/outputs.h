@@ -23,3 +23,5 @@ extern const npuprof_reader operator_reader;
 extern const npuprof_reader memory_reader;
 extern const npuprof_reader step_time_reader;
 extern const npuprof_reader passed_reader;
+extern const npuprof_reader communication_reader;
+extern const npuprof_reader matrix_reader;

@@ -228,6 +228,8 @@ typedef enum {
     GE_SAMPLES,
     MODULE_SAMPLES,
     GE_BLOCKS,
+    COLLECTIVE_USAGE,
+    COLLECTIVE_LINKS,
     /* From the join. */
     FRAMES,
     OPERATORS,
@@ -235,6 +237,8 @@ typedef enum {
     BLOCKS,
     SEQUENCED,
     GRADIENT_LINKS,
+    USAGE_STEPS, /* These two are alike, one for each reader of collectives. */
+    LINK_STEPS,
     SORTER_COUNT,
 } SorterName;
 

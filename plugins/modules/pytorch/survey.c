@@ -1,4 +1,5 @@
 /* The first pass: reads FRAMEWORK/ beside CANN's tasks, and then joins them. */
+#include "communication.h"
 #include "outputs.h"
 #include "steps.h"
 #include "texts.h"
@@ -15,12 +16,16 @@ static const size_t record_sizes[SORTER_COUNT] = {
     [GE_SAMPLES] = sizeof(MemorySample),
     [MODULE_SAMPLES] = sizeof(MemorySample),
     [GE_BLOCKS] = sizeof(Block),
+    [COLLECTIVE_USAGE] = sizeof(CollectiveRow),
+    [COLLECTIVE_LINKS] = sizeof(CollectiveRow),
     [FRAMES] = sizeof(Frame),
     [OPERATORS] = sizeof(Operator),
     [OWNED_TASKS] = sizeof(OwnedTask),
     [BLOCKS] = sizeof(Block),
     [SEQUENCED] = sizeof(Sequenced),
     [GRADIENT_LINKS] = sizeof(GradientLink),
+    [USAGE_STEPS] = sizeof(CollectiveStep),
+    [LINK_STEPS] = sizeof(CollectiveStep),
 };
 
 static bool open_survey(npuprof_reading *reading)

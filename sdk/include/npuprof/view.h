@@ -179,7 +179,7 @@ typedef struct {
 
     /* In a JSON timeline, its slices stay on their track where they do not nest, and move no other.
      */
-    int may_overlap;
+    size_t may_overlap;
 } npuprof_view;
 
 #define NPUPROF_FIELDS(array)                                                                      \
