@@ -430,12 +430,15 @@ int main(int argc, char **argv)
     const char *const synthetic[] = {"synthetic/910B-training", "synthetic/310P-inference",
                                      "synthetic/950-training", NULL};
     const char *const others[] = {"real/310B-spence-no-node-info", "synthetic/910B-memory", NULL};
+    const char *const expanded[] = {"synthetic/910B-aicpu-collectives", "synthetic/910B-graph",
+                                    NULL};
     test_init(&argc, &argv);
     add_tests("/healthy", with_counters, test_healthy);
     add_tests("/healthy", synthetic, test_healthy);
     add_tests("/healthy", others, test_healthy);
     add_tests("/one-record", with_counters, test_one_record);
     add_tests("/random-bytes", synthetic, test_random_bytes);
+    add_tests("/random-bytes", expanded, test_random_bytes);
     for (size_t i = 0; i < G_N_ELEMENTS(faults); i++) {
         g_autofree char *path = g_build_filename("/fault", faults[i].name, NULL);
         g_test_add_data_func(path, &faults[i], test_fault);

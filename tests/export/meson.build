@@ -10,6 +10,7 @@ tests += {
   'export-text': {'sources': files('test-text.c'), 'dependencies': output},
   'export-views': {'sources': files('test-views.c'), 'dependencies': export_support,
                    'suite': 'threads'},
+  'export-collectives': {'sources': files('test-collectives.c'), 'dependencies': export_support},
   'export-pages': {'sources': files('test-pages.c'), 'dependencies': export_support},
   'export-reference': {'sources': files('test-reference.c'), 'dependencies': export_support},
   'export-command': {'sources': files('test-command.c'), 'dependencies': export_support,

@@ -21,7 +21,8 @@ enum {
 };
 
 static const NpFormats exports[JOB_COUNT - JOB_FIRST_EXPORT] = {
-    NP_FORMAT_SUMMARY, NP_FORMAT_TIMELINE, NP_FORMAT_PERFETTO, NP_FORMAT_DATABASE};
+    NP_FORMAT_SUMMARY | NP_FORMAT_ANALYSIS, NP_FORMAT_TIMELINE, NP_FORMAT_PERFETTO,
+    NP_FORMAT_DATABASE};
 
 static const NpFilter filters[] = {
     {0},
@@ -70,6 +71,7 @@ void fuzz_make_seeds(GPtrArray *seeds)
         {"Ascend910B3", "--msproftx=on --aicpu=on", ""},
         {"Ascend910B3", "--l2=on --sys-hardware-mem=on --host-sys=cpu,mem,disk,network", ""},
         {"Ascend950PR_9589", "--task-block=on", "--graph"},
+        {"Ascend910B3", "--task-time=l1", "--mc2"},
         {"Ascend310P3", "--l2=on", ""},
         {"Ascend310B1", "", ""},
     };

@@ -16,7 +16,8 @@ enum {
     LINK_HCCS_SWITCH,
 };
 enum {
-    RDMA_SEND_PAYLOAD = 1
+    RDMA_SEND_NOTIFY,
+    RDMA_SEND_PAYLOAD,
 };
 
 extern const npuprof_reader hccl_type_reader;     /* Each device's collectives, summed by type. */

@@ -27,6 +27,7 @@ enum {
     BYTES,
     TRANSIT_BYTES,
     TRANSIT_NS,
+    RDMA_KIND,
     KEY_COUNT
 };
 
@@ -234,7 +235,8 @@ static bool open_links(npuprof_reading *reading)
 {
     static const char *const keys[] = {"start_ns",   "end_ns",        "device",     "group_name",
                                        "local_rank", "remote_rank",   "transport",  "link",
-                                       "bytes",      "transit_bytes", "transit_ns", NULL};
+                                       "bytes",      "transit_bytes", "transit_ns", "rdma_kind",
+                                       NULL};
     return open_input(reading, "transfers", keys);
 }
 
@@ -252,6 +254,10 @@ static void take_transfers(npuprof_reading *reading, int64_t until_ns)
     for (size_t i = 0; i < rows.count; i++) {
         const npuprof_cell *row = npuprof_row_at(rows, i);
         if (row[at[BYTES]].integer == 0 || !npuprof_is_known(row[at[BYTES]]))
+            continue;
+        /* The few bytes of a notify carry no data, and its time is part of its payload's. */
+        if (row[at[TRANSPORT]].integer == TRANSPORT_RDMA &&
+            row[at[RDMA_KIND]].integer == RDMA_SEND_NOTIFY)
             continue;
         bool is_timed = npuprof_is_known(row[at[TRANSIT_NS]]);
         const Sum link = {

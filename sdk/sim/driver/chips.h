@@ -22,6 +22,7 @@ typedef enum {
     SIM_TASK_MAINTENANCE,
     SIM_TASK_FLIP,
     SIM_TASK_CCU,
+    SIM_TASK_CONDITION,
     SIM_TASK_KIND_COUNT,
 } SimTaskKind;
 

@@ -36,6 +36,7 @@ static const uint8_t entry_types[SIM_TASK_KIND_COUNT][3] = {
     [SIM_TASK_KEYPOINT]      = {3, 3,  3},
     [SIM_TASK_MAINTENANCE]   = {4, 4,  6},
     [SIM_TASK_CCU]           = {0, 0,  16},
+    [SIM_TASK_CONDITION]     = {7, 20, 20},
 };
 // clang-format on
 

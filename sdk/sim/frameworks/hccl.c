@@ -1,4 +1,5 @@
-/* HCCL: a collective is a wait for the peers, a transfer and a notification. */
+/* HCCL: a collective is a wait for the peers, a local copy, a transfer and a notification. */
+#include "hccl-aicpu.h"
 #include "hccl-ccu.h"
 #include "runtime.h"
 
@@ -11,7 +12,9 @@ enum {
     TASK_INFO_TYPE = 0
 };
 enum {
+    LINK_ON_CHIP = 0,
     LINK_HCCS = 1,
+    LOCAL_COPY_NS = 100,
     HANDSHAKE_NS = 2000,
     LINK_BYTES_PER_NS = 20,
     NAME_SIZE = 128
@@ -58,17 +61,21 @@ typedef struct {
     uint32_t rank, ranks;
     uint64_t wait;
     uint32_t slowdown; /* Of its link. */
+    bool fuses;
+    SimExpansionStreams streams;
 } Communicator;
 
 typedef struct {
-    const Communicator *communicator;
+    Communicator *communicator;
     SimStream *stream;
     int32_t data_type;
+    bool is_local; /* Its tasks stay on the chip. */
 } Operation;
 
-static SimTypeName names[COLLECTIVE_COUNT + 6] = {
+static SimTypeName names[COLLECTIVE_COUNT + 7] = {
     [COLLECTIVE_COUNT] = {MSPROF_REPORT_HCCL_NODE_LEVEL, TASK_INFO_TYPE, "hccl_info"},
     {MSPROF_REPORT_NODE_LEVEL, MSPROF_REPORT_NODE_HCCL_OP_INFO_TYPE, "hccl_op_info"},
+    {MSPROF_REPORT_NODE_LEVEL, 12, "mc2_comm_info"},
     {MSPROF_REPORT_HCCL_NODE_LEVEL, SIM_CCU_TASK_INFO, "ccu_task_info"},
     {MSPROF_REPORT_HCCL_NODE_LEVEL, SIM_CCU_WAIT_SIGNAL_INFO, "ccu_wait_signal_info"},
     {MSPROF_REPORT_HCCL_NODE_LEVEL, SIM_CCU_GROUP_INFO, "ccu_group_info"},
@@ -104,7 +111,7 @@ static void report_task(const Operation *operation, const SimCall *call, uint64_
         .cclTag = sim_hash(group->name),
         .groupName = sim_hash(group->name),
         .localRank = group->rank,
-        .remoteRank = (group->rank + 1) % group->ranks,
+        .remoteRank = (group->rank + !operation->is_local) % group->ranks,
         .rankSize = group->ranks,
         .workFlowMode = 1,
         .ctxId = UINT32_MAX,
@@ -112,14 +119,13 @@ static void report_task(const Operation *operation, const SimCall *call, uint64_
         .durationEstimated = (HANDSHAKE_NS + (double)bytes / LINK_BYTES_PER_NS) / 1000,
         .dataSize = bytes,
         .dataType = operation->data_type,
-        .linkType = LINK_HCCS,
+        .linkType = operation->is_local ? LINK_ON_CHIP : LINK_HCCS,
         .rdmaType = UINT32_MAX,
     };
     sim_report_additional(false, call->level, TASK_INFO_TYPE, call->begin + 1, &info, sizeof info);
 }
 
-static bool run_task(const Operation *operation, const char *name, SimTaskKind kind,
-                     uint64_t duration, uint64_t bytes)
+static bool run_task(const Operation *operation, const char *name, SimTask task, uint64_t bytes)
 {
     SIM_CALL_SCOPE(wants(operation, PROF_TASK_TIME_MASK), MSPROF_REPORT_HCCL_NODE_LEVEL,
                    MSPROF_REPORT_HCCL_MASTER_TYPE);
@@ -127,7 +133,7 @@ static bool run_task(const Operation *operation, const char *name, SimTaskKind k
         call.item = sim_hash(name);
         report_task(operation, &call, bytes);
     }
-    SimWork work = {{kind, .duration = duration}};
+    SimWork work = {task};
     return sim_stream_submit(operation->stream, &work) == RT_ERROR_NONE;
 }
 
@@ -144,6 +150,32 @@ static bool run_on_ccu(const Operation *operation, bool reduces, uint64_t wait, 
         group->name,          group->rank, group->ranks, bytes, wait + bytes / LINK_BYTES_PER_NS,
         operation->data_type, reduces};
     return sim_ccu_run(operation->stream, &collective, wants(operation, PROF_TASK_TIME_L1_MASK));
+}
+
+/* The user's stream lets the group's streams begin, and waits until they are done. */
+static bool run_on_ai_cpu(const Operation *operation, const SimExpansion *expansion)
+{
+    if (!run_task(operation, "Notify_Record", (SimTask){SIM_TASK_NOTIFY_RECORD, .duration = 100},
+                  0))
+        return false;
+    uint64_t end = sim_expansion_run(operation->stream, expansion);
+    return end && run_task(operation, "Notify_Wait",
+                           (SimTask){SIM_TASK_NOTIFY_WAIT, .duration = 100, .until = end + 100}, 0);
+}
+
+/* Analyzers tell which rank of a group a process is by its local copy. */
+static bool run_on_host(const Operation *operation, const SimExpansion *work)
+{
+    Operation local = *operation;
+    local.is_local = true;
+    return run_task(operation, "Notify_Wait",
+                    (SimTask){SIM_TASK_NOTIFY_WAIT, .duration = work->wait}, 0) &&
+           run_task(&local, "Memcpy", (SimTask){SIM_TASK_COPY, .duration = LOCAL_COPY_NS},
+                    MIN(work->bytes, 65536)) &&
+           run_task(operation, work->reduces ? "Reduce_Inline" : "Memcpy",
+                    (SimTask){SIM_TASK_COPY, .duration = work->transfer}, work->bytes) &&
+           run_task(operation, "Notify_Record", (SimTask){SIM_TASK_NOTIFY_RECORD, .duration = 100},
+                    0);
 }
 
 static void report_node(const Operation *operation, const SimCall *node, uint64_t count)
@@ -168,6 +200,24 @@ static HcclResult run(Collective collective, uint64_t count, int32_t data_type, 
         return HCCL_E_PARA;
     SIM_CALL_SCOPE(wants(&operation, PROF_ACL_API_MASK), MSPROF_REPORT_ACL_LEVEL,
                    names[collective].type);
+    Communicator *group = comm;
+    uint64_t bytes = count * element_sizes[data_type];
+    const SimExpansion work = {
+        .module = &module,
+        .streams = &group->streams,
+        .group = group->name,
+        .kernel = "hcclAicpuKernel",
+        .rank = group->rank,
+        .ranks = group->ranks,
+        .count = count,
+        .bytes = bytes,
+        .wait = HANDSHAKE_NS + group->wait,
+        .transfer = 100 + bytes * group->slowdown / LINK_BYTES_PER_NS,
+        .data_type = data_type,
+        .reduces = collectives[collective].reduces,
+    };
+    if (group->fuses && collective == ALL_REDUCE && !sim_stream_is_captured(operation.stream))
+        return sim_expansion_run_fused(operation.stream, &work) ? 0 : HCCL_E_RUNTIME;
     g_auto(SimCall) node = sim_call_begin(wants(&operation, PROF_TASK_TIME_MASK),
                                           MSPROF_REPORT_NODE_LEVEL, MSPROF_REPORT_NODE_LAUNCH_TYPE);
     if (node.begin) {
@@ -175,18 +225,13 @@ static HcclResult run(Collective collective, uint64_t count, int32_t data_type, 
         report_node(&operation, &node, count);
     }
 
-    uint64_t bytes = count * element_sizes[data_type];
-    uint64_t wait = HANDSHAKE_NS + operation.communicator->wait;
+    bool done;
     if (sim_ccu_is_chosen(operation.stream))
-        return run_on_ccu(&operation, collectives[collective].reduces, wait, bytes)
-                   ? 0
-                   : HCCL_E_RUNTIME;
-    bool done =
-        run_task(&operation, "Notify_Wait", SIM_TASK_NOTIFY_WAIT, wait, 0) &&
-        run_task(&operation, collectives[collective].reduces ? "Reduce_Inline" : "Memcpy",
-                 SIM_TASK_COPY, 100 + bytes * operation.communicator->slowdown / LINK_BYTES_PER_NS,
-                 bytes) &&
-        run_task(&operation, "Notify_Record", SIM_TASK_NOTIFY_RECORD, 100, 0);
+        done = run_on_ccu(&operation, work.reduces, work.wait, bytes);
+    else if (sim_expansion_is_chosen(operation.stream))
+        done = run_on_ai_cpu(&operation, &work);
+    else
+        done = run_on_host(&operation, &work);
     return done ? 0 : HCCL_E_RUNTIME;
 }
 
@@ -225,6 +270,11 @@ HcclResult HcclGetRankSize(HcclComm comm, uint32_t *ranks)
 void npuprof_sim_hccl_set_wait(HcclComm comm, uint64_t nanoseconds)
 {
     ((Communicator *)comm)->wait = nanoseconds;
+}
+
+void npuprof_sim_hccl_fuse(HcclComm comm)
+{
+    ((Communicator *)comm)->fuses = true;
 }
 
 void npuprof_sim_hccl_slow_link(HcclComm comm, uint32_t factor)

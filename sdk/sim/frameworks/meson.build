@@ -10,7 +10,7 @@ sim_acl_library = shared_library('ascendcl', 'acl.c',
   link_with: [sim_acl_impl, sim_ge_library],
   dependencies: sim_runtime_inside,
   kwargs: sim_library)
-sim_hccl_library = shared_library('hccl', 'hccl.c', 'hccl-ccu.c',
+sim_hccl_library = shared_library('hccl', 'hccl.c', 'hccl-aicpu.c', 'hccl-ccu.c',
   dependencies: sim_runtime_inside,
   kwargs: sim_library)
 sim_mstx_library = shared_library('ms_tools_ext', 'mstx.c',

@@ -58,8 +58,10 @@ void sim_aicpu_boot(void)
  */
 static bool is_tracing(const SimContext *context, uint64_t feature)
 {
+    bool of_hccl = feature & (ADPROF_TASK_TIME_L0 | ADPROF_TASK_TIME_L1);
     if (!devprof.AdprofRegisterCallback ||
-        !sim_module_wants(&sim_runtime_module, context->device, PROF_AICPU_TRACE_MASK))
+        !sim_module_wants(&sim_runtime_module, context->device,
+                          of_hccl ? PROF_TASK_TIME_MASK : PROF_AICPU_TRACE_MASK))
         return false;
     unsigned starts = sim_runtime_module.starts;
     if (atomic_exchange(&waited_for_start[context->device], starts) != starts)
@@ -115,6 +117,13 @@ void sim_aicpu_report_kernel(const SimContext *context, const SimTask *task)
     report(MSPROF_REPORT_AICPU_NODE_TYPE, end, &node, sizeof node);
     if (g_str_has_prefix(task->kernel.name, "GetNext"))
         report_dequeue(start_us, end_us, end);
+}
+
+void sim_aicpu_report_collective(const SimContext *context, uint64_t feature, uint32_t type,
+                                 uint64_t ticks, const void *payload, size_t size)
+{
+    if (is_tracing(context, feature))
+        report(type, ticks, payload, size);
 }
 
 void sim_aicpu_report_model(const SimContext *context, uint32_t model, uint64_t iteration, bool end)

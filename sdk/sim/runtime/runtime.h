@@ -150,5 +150,8 @@ void sim_report_capture(const SimModel *model, bool destroyed);
 
 void sim_aicpu_boot(void);
 void sim_aicpu_report_kernel(const SimContext *context, const SimTask *task);
+/* `feature` is the level of task time, as an ADPROF_* bit, from which HCCL makes the record. */
+void sim_aicpu_report_collective(const SimContext *context, uint64_t feature, uint32_t type,
+                                 uint64_t ticks, const void *payload, size_t size);
 void sim_aicpu_report_model(const SimContext *context, uint32_t model, uint64_t iteration,
                             bool end);

@@ -27,7 +27,7 @@ enum {
 static struct {
     int steps, layers, tasks, streams, devices, names, launch_rate, straggler, slow_link, stall,
         rank, ranks;
-    gboolean graph, drop_clock;
+    gboolean graph, drop_clock, mc2;
     char *acl_json;
     NetworkTraits traits;
 } options = {.steps = 5, .layers = 4, .streams = 1, .devices = 1, .straggler = -1, .slow_link = -1};
@@ -208,6 +208,8 @@ static void set_up(Job *job)
     CHECK(HcclCommInitRootInfo(options.ranks, NULL, rank_of(job), &job->group));
     if (options.slow_link == rank_of(job))
         npuprof_sim_hccl_slow_link(job->group, SLOW_LINK_FACTOR);
+    if (options.mc2)
+        npuprof_sim_hccl_fuse(job->group);
     build_network(job);
     if (options.graph)
         CHECK(aclmdlLoadFromMem(&job->model, sizeof job->model, &job->model_id));
@@ -272,6 +274,7 @@ static bool parse_options(int argc, char **argv, GError **error)
         NUMBER("slow-link", slow_link, "Make rank N send at a quarter of the speed"),
         NUMBER("stall", stall, "Make the host sleep for 200 ms in step N"),
         FLAG("graph", &options.graph, "Load the kernels as a model and replay it"),
+        FLAG("mc2", &options.mc2, "Fuse each all-reduce with a matrix product"),
         FLAG("memory-bound", &traits->memory_bound, "Make the memory pipes the busiest"),
         FLAG("aicpu-fallback", &traits->aicpu_fallback, "Run Transpose on the AI CPU"),
         FLAG("few-blocks", &traits->few_blocks, "Leave most cores unused"),

@@ -33,6 +33,9 @@ void npuprof_sim_hccl_set_wait(HcclComm comm, uint64_t nanoseconds);
 /* Makes this rank's later transfers take that many times as long. */
 void npuprof_sim_hccl_slow_link(HcclComm comm, uint32_t factor);
 
+/* Each HcclAllReduce of the group then runs as MC2, fused with a matrix product. */
+void npuprof_sim_hccl_fuse(HcclComm comm);
+
 HcclResult HcclAllReduce(void *send, void *receive, uint64_t count, int32_t type, int32_t op,
                          HcclComm comm, void *stream);
 HcclResult HcclBroadcast(void *buffer, uint64_t count, int32_t type, uint32_t root, HcclComm comm,
