@@ -100,8 +100,10 @@ static void test_timeline(const void *name)
     const char *const queries[] = {
         "SELECT thread, name, ts, ts + dur FROM placed WHERE ph = 'X' AND process = 'Communication'"
         " ORDER BY 1, 2, 3",
+        /* For the AI CPU's RDMA, the vendor's timeline contradicts its own analyze/ files. */
         "SELECT thread, name, key, ts, value FROM placed JOIN args ON event = id WHERE ph = 'X'"
-        " AND thread LIKE 'Plane%' ORDER BY 1, 2, 3, 4",
+        " AND thread LIKE 'Plane%' AND NOT (name = 'RDMASend' AND key = 'bandwidth(GB/s)') ORDER "
+        "BY 1, 2, 3, 4",
         "SELECT name, ts, ts + dur FROM placed WHERE ph = 'X' AND process = 'Ascend Hardware'"
         " ORDER BY 1, 2",
         "SELECT ts, ts + dur FROM placed WHERE ph = 'X' AND process = 'Overlap Analysis'"
@@ -123,6 +125,12 @@ static void test_beyond_vendor(void)
                  "SELECT value FROM COMMUNICATION_OP JOIN STRING_IDS ON id = opName WHERE retry",
                  "hcom_allReduce__612_2_1\n");
     assert_query(database, "SELECT count(*) FROM HOST_INFO WHERE hostUid ISNULL", "0\n");
+    g_autoptr(sqlite3) timeline = output_timeline(output);
+    assert_query(
+        timeline,
+        "SELECT printf('%.4f', value) FROM placed JOIN args ON event = id WHERE name = 'RDMASend'"
+        " AND key = 'bandwidth(GB/s)' ORDER BY ts LIMIT 1",
+        "11.9156\n");
     /* 1 MiB arrives twice, in 48.5 and 48.68 us. The doorbells take less than one. */
     g_autofree char *links = output_text(output, "communication_links", "csv");
     g_assert_true(g_regex_match_simple(",2,5,RDMA,[^\n]*,97\\.18,21\\.58\n", links, 0, 0));
