@@ -206,8 +206,8 @@ static void test_filters_narrow_plugin_tables(void)
                      "--steps=3", "--graph");
     test_assert_status(run, 0);
     g_autofree char *capture = test_glob_one("%s/PROF_*", folder);
-    g_auto(Exported) whole = export(capture, 0, "--only=summary", NULL);
-    g_auto(Exported) step = export(capture, 0, "--only=summary", "--step=2");
+    g_auto(Exported) whole = export(capture, 0, NULL, NULL);
+    g_auto(Exported) step = export(capture, 0, "--step=2", NULL);
     g_auto(GStrv) all = table_lines(&whole, "l2_cache"), some = table_lines(&step, "l2_cache");
     guint in_a_step = (g_strv_length(all) - 1) / STEPS;
     g_assert_cmpuint(in_a_step, >, 0);
@@ -215,7 +215,7 @@ static void test_filters_narrow_plugin_tables(void)
     for (guint i = 1; i <= in_a_step; i++)
         g_assert_cmpstr(some[i], ==, all[in_a_step + i]);
 
-    g_auto(Exported) late = export(capture, 0, "--only=summary", "--from=1000s");
+    g_auto(Exported) late = export(capture, 0, "--from=1000s", NULL);
     assert_csv_has(late.output, "hbm", ",Average,N/A,N/A");
     assert_csv_has(late.output, "host_mem_usage", ",N/A,N/A");
     assert_csv_has(late.output, "sys_mem", "N/A,N/A,N/A,N/A,N/A,N/A");
