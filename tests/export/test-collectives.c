@@ -72,15 +72,16 @@ static void test_analysis(const void *name)
     g_autoptr(sqlite3) expected = content_of_database(theirs);
     g_autoptr(sqlite3) actual = content_of_database(ours);
     const char *const queries[] = {
-        "SELECT hccl_op_name, group_name, printf('%.6f %.6f %.6f %.6f %.6f', elapse_time,"
-        " transit_time, wait_time, synchronization_time, idle_time) FROM CommAnalyzerTime ORDER BY "
-        "1",
-        "SELECT hccl_op_name, transport_type, printf('%.6f %.6f %.4f %.4f %.6f %d %.6f', "
-        "transit_size,"
-        " transit_time, bandwidth, large_packet_ratio, package_size, count, total_duration)"
-        " FROM CommAnalyzerBandwidth ORDER BY 1, 2, 3",
-        "SELECT hccl_op_name, src_rank, dst_rank, transport_type, printf('%.6f %.6f %.4f',"
-        " transit_size, transit_time, bandwidth) FROM CommAnalyzerMatrix ORDER BY 1, 2, 3",
+        ("SELECT hccl_op_name, group_name, printf('%.6f %.6f %.6f %.6f %.6f', elapse_time,"
+         " transit_time, wait_time, synchronization_time, idle_time) FROM CommAnalyzerTime ORDER "
+         "BY "
+         "1"),
+        ("SELECT hccl_op_name, transport_type, printf('%.6f %.6f %.4f %.4f %.6f %d %.6f', "
+         "transit_size,"
+         " transit_time, bandwidth, large_packet_ratio, package_size, count, total_duration)"
+         " FROM CommAnalyzerBandwidth ORDER BY 1, 2, 3"),
+        ("SELECT hccl_op_name, src_rank, dst_rank, transport_type, printf('%.6f %.6f %.4f',"
+         " transit_size, transit_time, bandwidth) FROM CommAnalyzerMatrix ORDER BY 1, 2, 3"),
     };
     for (size_t i = 0; i < (strstr(name, "ccu") ? 1 : G_N_ELEMENTS(queries)); i++)
         assert_same_rows(expected, actual, queries[i], 0);
