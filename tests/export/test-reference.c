@@ -25,6 +25,7 @@ static const Reference references[] = {
     {"real/310B-spence-no-node-info"},
     {"synthetic/910B-training", 0, ACCELERATED, TRUE},
     {"synthetic/910B-memory"},
+    {"synthetic/910B-model-memory"},
     {"synthetic/910B-aicpu-collectives"},
     {"synthetic/910B-graph"},
     {"synthetic/310P-inference"},

@@ -69,6 +69,18 @@ static npuprof_cell text_of_hash(npuprof_reading *self G_GNUC_UNUSED, uint64_t h
     return hash ? npuprof_integer(SOME_TEXT) : npuprof_unknown();
 }
 
+static const char *text_of(npuprof_reading *self G_GNUC_UNUSED, npuprof_cell cell)
+{
+    return npuprof_is_known(cell) ? "text" : NULL;
+}
+
+static const npuprof_table *any_table(npuprof_reading *self G_GNUC_UNUSED,
+                                      const char *name G_GNUC_UNUSED)
+{
+    static const npuprof_table table = {sizeof table};
+    return &table;
+}
+
 static void check_row(npuprof_reading *self, int number, const npuprof_cell *cells)
 {
     const GPtrArray *tables = ((Reading *)self)->types;
@@ -163,6 +175,8 @@ gboolean run_table_reader(const npuprof_reader *reader, uint8_t variant, size_t 
         .manifest = manifest,
         .unix_ns = unix_ns,
         .text = text,
+        .text_of = text_of,
+        .find_table = any_table,
         .text_of_hash = text_of_hash,
         .add_row = check_row,
         .set_record_size = set_record_size,

@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <npuprof/bytes.h>
+#include <npuprof/compat/prof_common.h>
 #include <stdio.h>
 
 /* Every clock counts nanoseconds, and reads this at the start of the capture. */
@@ -214,6 +215,40 @@ static void process_memory(GString *bytes, uint64_t number)
     g_string_append(bytes, "30 20 10 0 0 0 0\n");
 }
 
+static void add_node_record(GString *bytes, uint64_t number, uint32_t type, const void *payload,
+                            size_t size)
+{
+    struct MsprofAdditionalInfo record = {MSPROF_REPORT_DATA_MAGIC_NUM,
+                                          MSPROF_REPORT_NODE_LEVEL,
+                                          type,
+                                          1,
+                                          (uint32_t)size,
+                                          time_of(number)};
+    memcpy(record.data, payload, size);
+    g_string_append_len(bytes, (const char *)&record, sizeof record);
+}
+
+/* Each block has an address of its own, and is released by the next record. */
+static void operator_memory(GString *bytes, uint64_t number)
+{
+    bool allocates = number % 2;
+    const struct MsprofMemoryInfo info = {(number + 1) / 2, allocates ? 2048 : -2048, 7,
+                                          allocates ? 3072 : 1024, 4096};
+    add_node_record(bytes, number, MSPROF_REPORT_NODE_TASK_MEMORY_TYPE, &info, sizeof info);
+}
+
+static void static_memory(GString *bytes, uint64_t number)
+{
+    const struct MsprofStaticOpMem plan = {1536, 7, number, number + 1, .graphId = 3};
+    add_node_record(bytes, number, MSPROF_REPORT_NODE_STATIC_OP_MEM_TYPE, &plan, sizeof plan);
+}
+
+static void fusion(GString *bytes, uint64_t number)
+{
+    const struct ProfFusionOpInfo info = {7, 2, 1024, 2048, 0, 512, 3584, {8, 9}};
+    add_node_record(bytes, number, MSPROF_REPORT_NODE_FUSION_OP_INFO_TYPE, &info, sizeof info);
+}
+
 const MadeUpStream made_up_streams[] = {
     {"hccs.data", 5, hccs},
     {"pcie.data", 4, pcie},
@@ -238,6 +273,9 @@ const MadeUpStream made_up_streams[] = {
     {"Memory.data", 5, memory},
     {"7-CpuUsage.data", 5, process},
     {"7-Memory.data", 5, process_memory},
+    {"aging.additional.task_memory_info", 5, operator_memory},
+    {"unaging.additional.static_op_mem", 5, static_memory},
+    {"unaging.additional.fusion_op_info", 5, fusion},
     {NULL},
 };
 
@@ -287,6 +325,16 @@ static void write_metadata(const char *folder, const char *suffix, int chip_id, 
                   "\"aiv_profiling_events\":\"0xa\"}");
 }
 
+static bool is_of_host(const MadeUpStream *stream)
+{
+    return strstr(stream->name, "aging.") != NULL;
+}
+
+const char *made_up_file_suffix(const MadeUpStream *stream)
+{
+    return is_of_host(stream) ? ".slice_0" : ".0.slice_0";
+}
+
 char *made_up_capture(const MadeUpStream *stream, uint64_t samples)
 {
     g_autofree char *parent = test_folder();
@@ -297,7 +345,8 @@ char *made_up_capture(const MadeUpStream *stream, uint64_t samples)
     write_metadata(device, ".0", stream->chip_id, samples);
 
     /* In pieces, so that a benchmark's own memory stays small. */
-    g_autofree char *path = g_strdup_printf("%s/data/%s.0.slice_0", device, stream->name);
+    g_autofree char *path = g_strdup_printf("%s/data/%s%s", is_of_host(stream) ? host : device,
+                                            stream->name, made_up_file_suffix(stream));
     g_autoptr(GString) bytes = g_string_new(NULL);
     test_write(path, "", 0);
     FILE *file = fopen(path, "we");

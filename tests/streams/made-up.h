@@ -19,5 +19,8 @@ extern const MadeUpStream made_up_streams[];
 
 GString *made_up_bytes(const MadeUpStream *stream, uint64_t samples);
 
-/* Writes a capture with that one stream on device 0, and returns its folder. */
+/* What follows a stream's name in that of its file. */
+const char *made_up_file_suffix(const MadeUpStream *stream);
+
+/* Writes a capture with that one stream, on device 0 or the host, and returns its folder. */
 char *made_up_capture(const MadeUpStream *stream, uint64_t samples);

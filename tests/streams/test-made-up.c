@@ -63,6 +63,12 @@ static const struct {
     {"Memory.data", 5, "sys_mem", "0,900,400,N/A,N/A,"},
     {"7-CpuUsage.data", 5, "process_cpu_usage", "0,7,\"'=a) b\",25.0\n"},
     {"7-Memory.data", 5, "process_mem", "0,7,a,30,20,10\n"},
+    {"aging.additional.task_memory_info", 5, "operator_memory",
+     "\t,10000.0,3.0,4.0,1.0,4.0,NPU:0\n",
+     "SELECT count(*), sum(size), max(globalTid) FROM NPU_OP_MEM", "10|20480|4294967297\n"},
+    {"unaging.additional.static_op_mem", 5, "static_op_mem", "host,7,0,3,10,11,1.5\n"},
+    {"unaging.additional.fusion_op_info", 5, "fusion_op",
+     "host,N/A,N/A,7,8;9,1.0,2.0,0.0,0.5,3.5\n"},
 };
 
 static sqlite3 *database_in(const char *output)
@@ -101,7 +107,7 @@ static void test_numbers(const void *data)
 
 static TestRun export_with(const char *capture, const GString *bytes, const char *output)
 {
-    g_autofree char *path = test_glob_one("%s/device_0/data/*.slice_0", capture);
+    g_autofree char *path = test_glob_one("%s/*/data/*.slice_0", capture);
     test_write(path, bytes->str, (gssize)bytes->len);
     return test_npuprof("export", capture, "-o", output);
 }
@@ -111,7 +117,8 @@ static void test_damage(const void *data)
     const MadeUpStream *stream = data;
     g_autofree char *capture = made_up_capture(stream, SAMPLES);
     g_autofree char *output = test_folder();
-    g_autofree char *file = g_strdup_printf("%s.0.slice_0, offset ", stream->name);
+    g_autofree char *file =
+        g_strdup_printf("%s%s, offset ", stream->name, made_up_file_suffix(stream));
     g_autoptr(GString) bytes = made_up_bytes(stream, SAMPLES);
     g_auto(TestRun) cut = export_with(capture, g_string_truncate(bytes, bytes->len - 3), output);
     test_assert_status(cut, 3);

@@ -10,7 +10,12 @@ enum {
     FAILED = -1,
     STEP_INFO_TYPE = 65542,
     FORMAT_ND = 2,
-    MIX_RATIO = 2
+    TYPE_FLOAT16 = 1,
+    TYPE_BF16 = 27,
+    MIX_RATIO = 2,
+    FUSED_EVERY = 4, /* Every fourth node is fused with a cast. */
+    WORKSPACE_BYTES = 32 << 10,
+    POOL_BYTES = 1 << 30,
 };
 enum {
     POINT_MODEL_START = 0,
@@ -19,6 +24,8 @@ enum {
 };
 
 #define NO_MODEL UINT32_MAX
+#define TO_THE_END (UINT32_MAX - 1)
+#define POOL_ADDRESS UINT64_C(0x12c000000000)
 
 typedef struct {
     const npuprof_sim_model *source;
@@ -188,6 +195,80 @@ int npuprof_sim_ge_mark_step(uint64_t step, bool end, void *stream_handle)
                   : ACL_ERROR_RT_CONTEXT_NULL;
 }
 
+static uint64_t tensor_bytes(const npuprof_sim_op *op, bool outputs)
+{
+    uint64_t total = 0;
+    for (size_t i = 0; i < op->tensor_count; i++) {
+        const npuprof_sim_tensor *tensor = &op->tensors[i];
+        bool is_half = tensor->data_type == TYPE_FLOAT16 || tensor->data_type == TYPE_BF16;
+        uint64_t bytes = is_half ? 2 : 4;
+        for (size_t d = 0; d < G_N_ELEMENTS(tensor->shape) && tensor->shape[d]; d++)
+            bytes *= tensor->shape[d];
+        total += tensor->output == outputs ? bytes : 0;
+    }
+    return total;
+}
+
+static void report_fusion(const npuprof_sim_model *model)
+{
+    for (size_t i = 1; i < model->op_count; i += FUSED_EVERY) {
+        const npuprof_sim_op *op = &model->ops[i];
+        g_autofree char *cast = g_strconcat(op->name, "_cast", NULL);
+        uint64_t input = tensor_bytes(op, false), output = tensor_bytes(op, true);
+        const struct ProfFusionOpInfo info = {
+            .opName = sim_hash(op->name),
+            .fusionOpNum = 2,
+            .inputMemsize = input,
+            .outputMemsize = output,
+            .workspaceMemSize = WORKSPACE_BYTES,
+            .totalMemSize = input + output + WORKSPACE_BYTES,
+            .fusionOpId = {sim_hash(op->name), sim_hash(cast)},
+        };
+        sim_report_additional(true, MSPROF_REPORT_NODE_LEVEL,
+                              MSPROF_REPORT_NODE_FUSION_OP_INFO_TYPE, 0, &info, sizeof info);
+    }
+}
+
+/* Each node's output lives until the next node has run. The graph's total comes last. */
+static void report_static_memory(const npuprof_sim_model *model, uint32_t graph)
+{
+    uint64_t total = 0;
+    for (size_t i = 0; i < model->op_count; i++)
+        total += tensor_bytes(&model->ops[i], true);
+    for (size_t i = 0; i <= model->op_count; i++) {
+        bool is_node = i < model->op_count;
+        const struct MsprofStaticOpMem plan = {
+            .size = (int64_t)(is_node ? tensor_bytes(&model->ops[i], true) : total),
+            .opName = is_node ? sim_hash(model->ops[i].name) : 0,
+            .lifeStart = is_node ? i : 0,
+            .lifeEnd = i + 1 < model->op_count ? i + 1 : TO_THE_END,
+            .totalAllocateMemory = total,
+            .graphId = graph,
+        };
+        sim_report_additional(true, MSPROF_REPORT_NODE_LEVEL, MSPROF_REPORT_NODE_STATIC_OP_MEM_TYPE,
+                              0, &plan, sizeof plan);
+    }
+}
+
+/* Every node takes a workspace from the pool before a run, and gives it back after. */
+static void report_workspaces(const LoadedModel *model, bool releases)
+{
+    const SimContext *context = model->tasks->stream->context;
+    size_t count = wants(context, PROF_TASK_MEMORY_MASK) ? model->source->op_count : 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct MsprofMemoryInfo info = {
+            .addr = POOL_ADDRESS + (uint64_t)model->tasks->id * POOL_BYTES + i * WORKSPACE_BYTES,
+            .size = releases ? -WORKSPACE_BYTES : WORKSPACE_BYTES,
+            .nodeId = sim_hash(model->source->ops[i].name),
+            .totalAllocateMemory = (releases ? count - 1 - i : i + 1) * WORKSPACE_BYTES,
+            .totalReserveMemory = POOL_BYTES,
+            .deviceId = (uint32_t)context->device,
+        };
+        sim_report_additional(false, MSPROF_REPORT_NODE_LEVEL, MSPROF_REPORT_NODE_TASK_MEMORY_TYPE,
+                              0, &info, sizeof info);
+    }
+}
+
 /* Once in each epoch of the switch. */
 static void describe(const LoadedModel *model)
 {
@@ -207,6 +288,10 @@ static void describe(const LoadedModel *model)
         SIM_UNUSED g_auto(SimCall) node = begin_node(context, &model->source->ops[i], task, true);
         sim_report_track(tasks->stream, task, true);
     }
+    if (wants(context, PROF_TASK_TIME_L1_MASK))
+        report_fusion(model->source);
+    if (wants(context, PROF_TASK_MEMORY_MASK))
+        report_static_memory(model->source, tasks->id);
     sim_report_event(MSPROF_REPORT_MODEL_LEVEL, MSPROF_REPORT_MODEL_LOAD_TYPE, tasks->id);
 }
 
@@ -262,7 +347,9 @@ int npuprof_sim_ge_execute(uint32_t id, void *stream_handle)
     uint64_t iteration = ++model->iterations;
     sim_aicpu_report_model(stream->context, id, iteration, false);
     mark(stream, iteration, id, POINT_MODEL_START);
+    report_workspaces(model, false);
     int result = rtModelExecute(model->tasks, stream, 0);
+    report_workspaces(model, true);
     mark(stream, iteration, id, POINT_MODEL_END);
     sim_aicpu_report_model(stream->context, id, iteration, true);
     return result;

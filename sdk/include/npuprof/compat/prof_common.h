@@ -225,6 +225,16 @@ struct MsprofMemoryInfo {
     uint32_t deviceType;
 };
 
+struct MsprofStaticOpMem {
+    int64_t size;
+    uint64_t opName; /* 0 for the total of the graph. */
+    uint64_t lifeStart;
+    uint64_t lifeEnd;
+    uint64_t totalAllocateMemory;
+    uint64_t dynOpName;
+    uint32_t graphId;
+};
+
 #define MSPROF_PHYSIC_STREAM_ID_MAX_NUM 56
 
 struct MsprofLogicStreamInfo {
