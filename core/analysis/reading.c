@@ -93,7 +93,44 @@ static const NpPlugin *find_plugin(const NpCapture *capture, const NpAnalysisOpt
     return plugin;
 }
 
-static bool is_wanted(const NpFilter *filter, uint32_t device)
+static bool has_tasks(const NpFolder *folder, const npuprof_decoder *decoder)
+{
+    for (size_t i = 0; i < decoder->stream_count; i++) {
+        const npuprof_stream *stream = &decoder->streams[i];
+        if ((stream->role == NPUPROF_STREAM_TASK_LOG || stream->role == NPUPROF_STREAM_TRACK) &&
+            np_folder_stream(folder, stream->name))
+            return true;
+    }
+    return false;
+}
+
+/* In system mode, which has a period, the vendor writes host/ only for the host's samplers. */
+static bool needs_host(const NpFolder *device, const NpPlugin *plugin)
+{
+    const char *process = np_folder_sample(device, "host_sys");
+    const char *usage = np_folder_sample(device, "hostSysUsage");
+    const char *period = np_folder_sample(device, "profiling_period");
+    if ((process && *process) || (usage && *usage))
+        return true;
+    if (period)
+        return g_ascii_strtoll(period, NULL, 10) <= 0;
+    /* npuprof writes it always, with the account of what was lost. */
+    return !plugin || np_folder_sample(device, NP_SAMPLE_CHANNELS_ON) ||
+           has_tasks(device, np_plugin_decoder(plugin));
+}
+
+static void check_host_folder(const NpCapture *capture, const NpPlugin *plugin)
+{
+    if (capture->is_empty || g_file_test(capture->host->path, G_FILE_TEST_IS_DIR))
+        return;
+    bool needed = false;
+    for (guint i = 0; i < capture->devices->len; i++)
+        needed |= needs_host(capture->devices->pdata[i], plugin);
+    if (needed)
+        np_completeness_problem(capture->completeness, "host: the folder is missing");
+}
+
+bool np_filter_keeps_device(const NpFilter *filter, uint32_t device)
 {
     for (size_t i = 0; i < filter->device_count; i++)
         if (filter->devices[i] == device)
@@ -129,7 +166,7 @@ static void open_devices(Source *source, const NpFilter *filter)
             .cube_cores = (uint32_t)np_folder_info_number(folder, "ai_core_num"),
             .vector_cores = (uint32_t)np_folder_info_number(folder, "aiv_num"),
         };
-        if (!is_wanted(filter, info.id))
+        if (!np_filter_keeps_device(filter, info.id))
             continue;
         g_array_append_val(source->devices, info);
         if (plugin && can_read_device(folder))
@@ -167,6 +204,11 @@ static gboolean find_windows(NpJoinSetup *setup, GError **error)
         outline->window = intersect(asked, own);
         steps = (NpSpan){MIN(steps.start_ns, own.start_ns), MAX(steps.end_ns, own.end_ns)};
     }
+    if (filter->by_model && steps.start_ns > steps.end_ns)
+        return np_fail(error, NP_ERROR_INVALID,
+                       "%s has no such iteration of model %" PRIu32
+                       "; step_trace lists those that it has",
+                       capture->path, filter->model);
     if (filter->by_step && steps.start_ns > steps.end_ns)
         return np_fail(error, NP_ERROR_INVALID,
                        "%s has no step from %" PRIu64 " to %" PRIu64
@@ -227,6 +269,7 @@ const NpReading *np_reading_open(NpPipeline *pipeline, NpCapture *capture,
     static const NpNodeOps ops = {.start = start, .read = read_chunk, .free = free_source};
     capture->progress = (NpReadProgress){options->progress, options->user};
     const NpPlugin *plugin = find_plugin(capture, options);
+    check_host_folder(capture, plugin);
     const npuprof_traits *traits = plugin ? np_plugin_decoder(plugin)->traits : NULL;
     Source *source = g_new(Source, 1);
     *source = (Source){
@@ -248,6 +291,10 @@ const NpReading *np_reading_open(NpPipeline *pipeline, NpCapture *capture,
     declare_tables(source, pipeline);
     source->writer =
         (NpRowWriter){.filter = &source->setup.filter, .counter_count = source->counters->len};
+    source->reading.filter = &source->setup.filter;
+    if (options->filter.by_model)
+        source->reading.model_name =
+            np_host_input_model_name(source->setup.input, options->filter.model);
     source->reading.window = source->setup.window;
     source->reading.devices = (const NpDeviceInfo *)source->devices->data;
     source->reading.device_count = source->devices->len;

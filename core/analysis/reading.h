@@ -12,9 +12,13 @@ typedef struct {
     bool by_step;
     uint64_t first_step; /* Ids of steps or iterations, inclusive. */
     uint64_t last_step;
+    bool by_model; /* With `by_step`: the ids are of its iterations, and only its tasks are kept. */
+    uint32_t model;
     const uint32_t *devices; /* None: all. */
     size_t device_count;
 } NpFilter;
+
+bool np_filter_keeps_device(const NpFilter *filter, uint32_t device);
 
 typedef struct {
     NpRegistry *plugins;
@@ -42,6 +46,9 @@ typedef struct {
     NpSpan window;          /* What the filter keeps: to NP_END_OF_TIME if it has no end. */
     /* Of the capture, or of its last record if the job never stopped. Final in the last chunk. */
     int64_t end_ns;
+
+    const NpFilter *filter;
+    const char *model_name; /* Of the model that the filter names, or NULL. */
 
     const NpDeviceInfo *devices; /* Those that the filter keeps, by id. */
     uint32_t device_count;

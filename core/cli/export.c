@@ -11,16 +11,16 @@
 #include "report/digest/file.h"
 
 typedef struct {
-    char *output, *only, *config, *from, *to, *step, *device, *shard, *pass_table;
+    char *output, *only, *config, *from, *to, *step, *model, *device, *shard, *pass_table;
     GStrv captures;
     GArray *devices; /* uint32_t, for the filter. */
 } Arguments;
 
 static void arguments_clear(Arguments *arguments)
 {
-    char *texts[] = {arguments->output, arguments->only,  arguments->config,
-                     arguments->from,   arguments->to,    arguments->step,
-                     arguments->device, arguments->shard, arguments->pass_table};
+    char *texts[] = {arguments->output,     arguments->only, arguments->config, arguments->from,
+                     arguments->to,         arguments->step, arguments->device, arguments->shard,
+                     arguments->pass_table, arguments->model};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_strfreev(arguments->captures);
@@ -98,6 +98,21 @@ static gboolean parse_steps(const char *text, NpFilter *filter, GError **error)
                    text);
 }
 
+/* The vendor's files give steps, which belong to no model, the highest id. */
+static gboolean parse_model(const char *text, NpFilter *filter, GError **error)
+{
+    uint64_t id = 0;
+    if (!parse_number(text, UINT32_MAX, &id))
+        return np_fail(error, NP_ERROR_USAGE, "--model takes a Model ID of step_trace, not '%s'",
+                       text);
+    filter->by_model = id != UINT32_MAX;
+    filter->model = (uint32_t)id;
+    if (!filter->by_step)
+        filter->last_step = UINT64_MAX;
+    filter->by_step = true;
+    return TRUE;
+}
+
 static gboolean parse_devices(const char *text, GArray *devices, GError **error)
 {
     g_auto(GStrv) words = g_strsplit(text, ",", -1);
@@ -114,6 +129,7 @@ static gboolean parse_filter(const Arguments *arguments, NpFilter *filter, GErro
     if ((arguments->from && !parse_time("--from", arguments->from, &filter->from_ns, error)) ||
         (arguments->to && !parse_time("--to", arguments->to, &filter->to_ns, error)) ||
         (arguments->step && !parse_steps(arguments->step, filter, error)) ||
+        (arguments->model && !parse_model(arguments->model, filter, error)) ||
         (arguments->device && !parse_devices(arguments->device, arguments->devices, error)))
         return FALSE;
     if (arguments->to && filter->to_ns <= filter->from_ns)
@@ -172,6 +188,8 @@ static gboolean parse(int argc, char **argv, Arguments *arguments, NpExportOptio
          "Start of a window, such as 1.5s into the capture", "TIME"},
         {"to", 0, 0, G_OPTION_ARG_STRING, &arguments->to, "End of the window", "TIME"},
         {"step", 0, 0, G_OPTION_ARG_STRING, &arguments->step, "Only this step, or these", "N[-M]"},
+        {"model", 0, 0, G_OPTION_ARG_STRING, &arguments->model,
+         "Only this model; --step then counts its iterations", "ID"},
         {"device", 0, 0, G_OPTION_ARG_STRING, &arguments->device, "Only these devices", "LIST"},
         {"shard", 0, 0, G_OPTION_ARG_STRING, &arguments->shard,
          "Take this process's share of the captures", "auto|I/N"},

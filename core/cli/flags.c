@@ -30,7 +30,7 @@ static const struct {
     {"type", "use 'npuprof export --only'"},
     {"summary-format", "summaries are CSV, and 'npuprof report --json' gives JSON"},
     {"iteration-id", "use 'npuprof export --step'"},
-    {"model-id", "a capture covers every model"},
+    {"model-id", "use 'npuprof export --model'"},
     {"reports", "use 'npuprof export --only'"},
     {"rule", "use 'npuprof export'"},
 };
@@ -116,7 +116,20 @@ static void add_setting(NpFlags *flags, GOptionContext *options, const NpSetting
                        });
 }
 
+static bool has_entry(const GOptionEntry *entries, const char *name)
+{
+    for (; entries && entries->long_name; entries++)
+        if (g_str_equal(entries->long_name, name))
+            return true;
+    return false;
+}
+
 NpFlags *np_flags_new(GOptionContext *options)
+{
+    return np_flags_new_beside(options, NULL);
+}
+
+NpFlags *np_flags_new_beside(GOptionContext *options, const GOptionEntry *own)
 {
     NpFlags *flags = g_new0(NpFlags, 1);
     while (np_setting_table[flags->count].key)
@@ -134,9 +147,10 @@ NpFlags *np_flags_new(GOptionContext *options)
     add_entry(options, (GOptionEntry){"task-trace", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME,
                                       &flags->task_trace});
     for (size_t i = 0; i < G_N_ELEMENTS(ignored); i++)
-        add_entry(options,
-                  (GOptionEntry){ignored[i].name, 0, G_OPTION_FLAG_HIDDEN | G_OPTION_FLAG_FILENAME,
-                                 G_OPTION_ARG_CALLBACK, (void *)ignore_flag});
+        if (!has_entry(own, ignored[i].name))
+            add_entry(options, (GOptionEntry){ignored[i].name, 0,
+                                              G_OPTION_FLAG_HIDDEN | G_OPTION_FLAG_FILENAME,
+                                              G_OPTION_ARG_CALLBACK, (void *)ignore_flag});
     add_entry(options, (GOptionEntry){"pid", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_CALLBACK,
                                       (void *)refuse_pid});
     return flags;

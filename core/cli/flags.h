@@ -9,6 +9,8 @@ typedef struct NpFlags NpFlags;
 
 /* Adds them to a parser. Keep the result for as long as the parser is used. */
 NpFlags *np_flags_new(GOptionContext *options);
+/* The same, for a command whose `own` entries serve some flags that the others ignore. */
+NpFlags *np_flags_new_beside(GOptionContext *options, const GOptionEntry *own);
 void np_flags_free(NpFlags *flags);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpFlags, np_flags_free)
 

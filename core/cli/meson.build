@@ -1,12 +1,15 @@
 npuprof = executable('npuprof',
   'main.c', 'command.c', 'launch.c', 'flags.c', 'reference.c', 'summary.c', 'report-flags.c',
   'record.c', 'attach.c', 'op.c', 'export.c', 'report.c', 'diff.c', 'recover.c', 'background.c',
-  'replay.c', 'demo.c', 'config.c', 'plugins.c', 'env.c', 'pytorch.c',
+  'replay.c', 'demo.c', 'config.c', 'plugins.c', 'env.c', 'system-mode.c', 'pytorch.c',
   'msprof/msprof.c', 'msprof/next.c', 'msprof/prompt.c', 'msprof/query.c', 'msprof/request.c',
   'doctor/doctor.c', 'doctor/finding.c', 'doctor/machine.c', 'doctor/devices.c',
   dependencies: [output, reader],
   # The portable tarball keeps its bundled libraries there.
   install: true, install_dir: 'bin', install_rpath: '$ORIGIN/../lib/npuprof')
+
+executable('sample-system', 'sample-system.c', dependencies: engine, link_with: profapi_library,
+  install: true, install_dir: private_dir, install_rpath: '$ORIGIN:$ORIGIN/compat')
 
 # torch_npu insists on this layout around msprof.
 install_data('msprof/msprof', install_dir: compat_dir / 'tools/profiler/bin',

@@ -8,8 +8,10 @@
 #include "cli/launch.h"
 #include "cli/pytorch.h"
 #include "cli/summary.h"
+#include "cli/system-mode.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 /* How long a program that made no capture gets for the processes that it left behind. */
 #define BACKGROUND_PATIENCE_S 3
@@ -19,6 +21,8 @@ typedef struct {
     char *sim_soc;
     char *application;
     char *variables;
+    char *period;
+    char *devices;
     gboolean no_summary;
     gboolean pytorch;
     gboolean pytorch_stacks;
@@ -29,16 +33,28 @@ static void request_clear(Request *request)
     g_free(request->sim_soc);
     g_free(request->application);
     g_free(request->variables);
+    g_free(request->period);
+    g_free(request->devices);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, request_clear)
 
-/* The program is either the end of the command line or, as msprof also has it, one flag. */
+/*
+ * The program is either the end of the command line or, as msprof also has it, one flag. In system
+ * mode there is none, and the result is empty.
+ */
 static GStrv parse(GOptionContext *options, const Request *request, int argc, char **argv,
                    GError **error)
 {
     g_autoptr(GError) fault = NULL;
     char **trailing = np_launch_parse(options, argc, argv, &fault);
     GStrv program = NULL;
+    bool for_system = request->period || request->devices;
+    if (for_system && (trailing || request->application))
+        np_log(
+            "--sys-period and --sys-devices are ignored: with a program, the --sys-* flags cover "
+            "its devices, and --duration limits the time");
+    else if (for_system && fault->domain != G_OPTION_ERROR)
+        return g_new0(char *, 1);
     if (!request->application && trailing)
         return g_strdupv(trailing);
     if (!request->application || (fault && fault->domain == G_OPTION_ERROR))
@@ -162,17 +178,27 @@ int np_record_run(int argc, char **argv, NpRecording *recording)
          "The program and its arguments in one word, as for msprof", "COMMAND"},
         {"environment", 0, 0, G_OPTION_ARG_FILENAME, &request.variables,
          "Variables for the program", "NAME=VALUE;..."},
+        {"sys-period", 0, 0, G_OPTION_ARG_FILENAME, &request.period,
+         "Without a program: run the samplers for this long", "SECONDS"},
+        {"sys-devices", 0, 0, G_OPTION_ARG_FILENAME, &request.devices,
+         "Without a program: the devices to sample", "all|LIST"},
         {NULL},
     };
     g_autoptr(GOptionContext) options = np_command_options(&np_command_record, entries);
-    g_autoptr(NpFlags) flags = np_flags_new(options);
+    g_autoptr(NpFlags) flags = np_flags_new_beside(options, entries);
     g_autoptr(GError) error = NULL;
     g_auto(GStrv) program = parse(options, &request, argc, argv, &error);
     if (!program || !set_variables(request.variables, &error))
         return np_command_fail(&np_command_record, error);
     g_autoptr(NpSettings) settings = np_flags_settings(flags, &error);
     request.pytorch |= request.pytorch_stacks;
-    if (!settings || (request.pytorch && !np_pytorch_check(settings, &error)) ||
+    bool system_mode = !*program;
+    if (settings && system_mode) {
+        g_strfreev(program);
+        program = np_system_mode_prepare(settings, request.period, request.devices, &error);
+        request.pytorch = FALSE;
+    }
+    if (!settings || !program || (request.pytorch && !np_pytorch_check(settings, &error)) ||
         !np_launch_prepare_output(settings, &error))
         return np_command_fail(&np_command_record, error);
     settle_waiting(settings);
@@ -181,6 +207,8 @@ int np_record_run(int argc, char **argv, NpRecording *recording)
     int status = np_launch_run(program, environment, &error);
     if (status < 0)
         return np_command_fail(&np_command_record, error);
+    if (system_mode && status == EXIT_FAILURE)
+        return NP_EXIT_FAILED; /* It has said why. */
     recording->program_status = status;
     return collect(&request, settings, program[0]);
 }

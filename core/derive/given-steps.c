@@ -56,7 +56,7 @@ gboolean np_given_steps_select(NpGivenSteps *steps, const NpCapture *capture, Np
 {
     g_array_sort(steps->running, compare_starts);
     g_array_sort(steps->launching, compare_starts);
-    if (!filter->by_step || (steps->running->len == 0 && !capture->is_empty))
+    if (!filter->by_step || filter->by_model || (steps->running->len == 0 && !capture->is_empty))
         return TRUE;
     NpSpan window = {INT64_MAX, INT64_MIN};
     const Stretch *all = (const Stretch *)steps->running->data;

@@ -9,6 +9,7 @@ tests += {
   'module-hosting': {'sources': files('test-hosting.c'), 'dependencies': rig,
                      'c_args': '-DEXAMPLE_DIR="@0@"'.format(example_module_dir),
                      'depends': example_module},
+  'module-models': {'sources': files('test-models.c'), 'dependencies': export_support},
   'module-mstx': {'sources': files('test-mstx.c'), 'dependencies': [rig, sim_runtime],
                   'suite': 'threads'},
 }

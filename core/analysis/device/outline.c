@@ -106,6 +106,8 @@ static NpSpan find_chosen_steps(const NpDeviceOutline *outline, const NpFilter *
     bool has_steps = false;
     NpStepFinder *finder = np_step_finder_new(&outline->input, outline->has_steps);
     for (const NpStep *step; (step = np_step_finder_next(finder, NP_END_OF_TIME));) {
+        if (filter->by_model && step->model != filter->model)
+            continue;
         NpSpan *span = &spans[step->model == NP_NONE];
         has_steps |= step->model == NP_NONE;
         if (step->id >= filter->first_step && step->id <= filter->last_step)
@@ -125,6 +127,7 @@ NpDeviceOutline *np_device_outline_new(const NpCapture *capture, const NpPlugin 
         .info = *info,
         .input = np_device_input(capture, info->folder, np_plugin_decoder(plugin), wide_stream_ids),
         .columns = np_counter_columns_new(plugin, info),
+        .chosen_model = filter->by_model ? filter->model : NP_NONE,
         .flips = g_array_new(FALSE, FALSE, sizeof(NpFlip)),
         .speeds = g_array_new(FALSE, FALSE, sizeof(NpClockSpeed)),
         .long_ranges = np_row_set(sizeof(NpLongRange), sizeof(uint64_t)),

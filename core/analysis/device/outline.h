@@ -31,10 +31,19 @@ typedef struct {
     bool has_step_points; /* Of steps or of iterations. */
     bool has_steps;
     bool has_mark_points;
-    NpRowSet long_ranges; /* NpLongRange, by id. */
-    NpSpan chosen_steps;  /* Those of the filter. It ends before it starts if there are none. */
-    NpSpan window;        /* What the filter keeps of this device. */
+    NpRowSet long_ranges;  /* NpLongRange, by id. */
+    uint32_t chosen_model; /* That of the filter, or NP_NONE. */
+    NpSpan chosen_steps;   /* Those of the filter. It ends before it starts if there are none. */
+    NpSpan window;         /* What the filter keeps of this device. */
 } NpDeviceOutline;
+
+/* Whether the filter keeps what runs in that span for that model, which may be NP_NONE. */
+static inline bool np_device_outline_keeps(const NpDeviceOutline *outline, NpSpan span,
+                                           uint32_t model)
+{
+    return np_spans_overlap(span, outline->window) &&
+           (outline->chosen_model == NP_NONE || model == outline->chosen_model);
+}
 
 /* Damage goes to the capture's account. It leaves `window` to the caller. */
 NpDeviceOutline *np_device_outline_new(const NpCapture *capture, const NpPlugin *plugin,

@@ -264,6 +264,32 @@ NpHostInput *np_host_input_new(const NpCapture *capture, const npuprof_traits *t
     return input;
 }
 
+typedef struct {
+    uint32_t model;
+    uint64_t name; /* A hash. */
+} ModelName;
+
+static const char *read_model_name(const uint8_t *bytes, size_t size G_GNUC_UNUSED, void *user)
+{
+    const struct MsprofGraphIdInfo *info = (const void *)(bytes + sizeof(NpRecordHeader));
+    ModelName *wanted = user;
+    if (info->modelId == wanted->model)
+        wanted->name = info->modelName;
+    return NULL;
+}
+
+const char *np_host_input_model_name(NpHostInput *input, uint32_t model)
+{
+    ModelName wanted = {model};
+    for (int is_static = true; is_static >= 0; is_static--) {
+        NpStream *stream = np_host_input_stream(input, "additional.graph_id_map", is_static);
+        if (stream)
+            np_records_read(stream, np_record_size(stream->name), read_model_name, &wanted);
+    }
+    return wanted.name ? np_names_text(input->names, np_host_input_name(input, wanted.name, false))
+                       : NULL;
+}
+
 void np_host_input_free(NpHostInput *input)
 {
     np_dictionary_clear(&input->dictionary);

@@ -107,6 +107,9 @@ uint32_t np_host_input_logical_stream(const NpHostInput *input, uint32_t stream)
 const NpStreamGroup *np_host_input_group(const NpHostInput *input, const NpLinks *streams,
                                          uint32_t stream, int64_t time_ns);
 
+/* What GE calls a model, or NULL. Only before the reading begins. */
+const char *np_host_input_model_name(NpHostInput *input, uint32_t model);
+
 /* An NpProbe for a stream of records of a fixed size. */
 typedef struct {
     NpHostInput *input;

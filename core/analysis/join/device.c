@@ -246,7 +246,8 @@ static bool match_execution(NpDeviceJoin *device, const NpExecution *execution, 
         note_replay(device, &launch->host);
 
     bool is_kept =
-        np_spans_overlap((NpSpan){execution->start_ns, execution->end_ns}, device->outline->window);
+        np_device_outline_keeps(device->outline, (NpSpan){execution->start_ns, execution->end_ns},
+                                match->kernel ? match->kernel->model : launch->host.model);
     if (is_kept || !device->state->pass.partial) {
         np_unmatched_add_task(&device->unmatched, launch->host.stream, execution->key.task,
                               match->flags | (number > 1 ? NP_TASK_REPLAY : 0));

@@ -109,6 +109,8 @@ static bool is_step_kept(const NpFilter *filter, const NpStep *step, NpSpan wind
 {
     bool touches = step->span.end_ns == window.start_ns || step->span.start_ns == window.end_ns;
     bool is_chosen = step->id >= filter->first_step && step->id <= filter->last_step;
+    if (filter->by_model && step->model != filter->model)
+        return false;
     return np_spans_overlap(step->span, window) && (!filter->by_step || !touches || is_chosen);
 }
 
@@ -333,7 +335,7 @@ static void write_collectives(const NpRowWriter *writer, NpDeviceJoin *device, i
     NpJoinState *state = device->state;
     while (np_collectives_next_start(device->collectives) < before_ns) {
         NpCollectiveRun *run = np_collectives_take(device->collectives);
-        if (np_spans_overlap(run->span, device->outline->window)) {
+        if (np_device_outline_keeps(device->outline, run->span, run->model)) {
             state->keeps_collectives = true;
             state->needs_start |= run->in_graph || run->is_fused;
             state->needs_more |=

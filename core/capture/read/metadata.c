@@ -346,7 +346,9 @@ static void describe_capture(NpCapture *capture, NpFolder *const *folders, guint
 static Clocks read_folder(NpFolder *folder)
 {
     if (!g_file_test(folder->path, G_FILE_TEST_IS_DIR)) {
-        np_completeness_problem(folder->completeness, "%s: the folder is missing", folder->name);
+        if (folder->device != NP_HOST_FOLDER) /* np_reading_open knows if the host's is needed. */
+            np_completeness_problem(folder->completeness, "%s: the folder is missing",
+                                    folder->name);
         folder->info = new_values();
         folder->sample = new_values();
         return (Clocks){0};

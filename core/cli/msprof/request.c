@@ -32,10 +32,8 @@ static const Flag flags[] = {
     {"dynamic", "off", 0, ANY_MODE, .collects = TRUE},
     {"pid", NULL, 0, ANY_MODE},
 
-    {"sys-devices", NULL, NP_MSPROF_SYSTEM, NP_MSPROF_SYSTEM,
-     .unserved = "give the --sys-* flags to a recording of a program on those devices"},
-    {"sys-period", NULL, 0, NP_MSPROF_SYSTEM,
-     .unserved = "name a program, and limit its recording with --duration"},
+    {"sys-devices", NULL, NP_MSPROF_SYSTEM, NP_MSPROF_SYSTEM, .collects = TRUE},
+    {"sys-period", NULL, 0, NP_MSPROF_SYSTEM, .collects = TRUE},
     {"host-sys", NULL, NP_MSPROF_SYSTEM, NP_MSPROF_COLLECTING, .collects = TRUE},
     {"host-sys-usage", NULL, NP_MSPROF_SYSTEM, NP_MSPROF_COLLECTING, .collects = TRUE},
 
@@ -46,8 +44,8 @@ static const Flag flags[] = {
     {"summary-format", "csv", 0, ANY_MODE},
     {"summary-format", "json", 0, NP_MSPROF_EXPORT,
      .unserved = "summaries are CSV, and 'npuprof report --json' gives JSON"},
-    {"iteration-id", NULL, 0, NP_MSPROF_EXPORT, .unserved = "use 'npuprof export --step'"},
-    {"model-id", NULL, 0, NP_MSPROF_EXPORT, .unserved = "an export covers every model"},
+    {"iteration-id", NULL, 0, NP_MSPROF_EXPORT, .exports = "--step="},
+    {"model-id", NULL, 0, NP_MSPROF_EXPORT, .exports = "--model="},
     {"reports", NULL, 0, NP_MSPROF_EXPORT, .unserved = "a timeline has all its layers"},
     /* It removes the vendor's intermediate databases, of which we make none. */
     {"clear", "on", 0, ANY_MODE},
@@ -135,8 +133,8 @@ static gboolean choose_mode(const GArray *all, NpMsprofRequest *request, GError 
     request->mode = asked;
     return __builtin_popcount(asked) == 1 ||
            np_fail(error, NP_ERROR_USAGE,
-                   "name a program, or give one of --export=on, --analyze=on, --parse=on and "
-                   "--query=on");
+                   "name a program, or give one of --sys-devices, --export=on, --analyze=on, "
+                   "--parse=on and --query=on");
 }
 
 static gboolean translate(const Given *given, NpMsprofRequest *request, GError **error)
@@ -198,6 +196,8 @@ void np_msprof_print_help(void)
          "  msprof [--output=DIR] [FLAG...] PROGRAM [ARGUMENT...]\n"
          "  msprof [--output=DIR] [FLAG...] --application=COMMAND\n"
          "  msprof [--output=DIR] [FLAG...] --dynamic=on (--pid=PID | PROGRAM [ARGUMENT...])\n"
+         "  msprof [--output=DIR] [FLAG...] --sys-period=SECONDS --sys-devices=all|LIST\n"
+         "  msprof --output=DIR --export=on --model-id=M --iteration-id=I\n"
          "  msprof --output=DIR (--export=on | --analyze=on | --parse=on | --query=on)\n"
          "  msprof op [FLAG...] PROGRAM [ARGUMENT...]\n\n"
          "  --type  What to export: text(which will also export the database) or db\n\n"

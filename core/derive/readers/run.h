@@ -30,6 +30,7 @@ typedef struct {
     size_t width;
     size_t start, end; /* Its columns of those roles, or NP_NO_COLUMN. */
     size_t step;       /* Its column of that key if rows are picked by it; else NP_NO_COLUMN. */
+    size_t device;     /* Likewise, its column of that role. */
 } NpReaderOutput;
 
 /* A table that a run takes from. */

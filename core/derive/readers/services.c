@@ -108,6 +108,9 @@ static bool keeps_row(NpReaderRun *run, const NpReaderOutput *output, const npup
         ((uint64_t)cells[output->step].integer < filter->first_step ||
          (uint64_t)cells[output->step].integer > filter->last_step))
         return false;
+    if (output->device != NP_NO_COLUMN && npuprof_is_known(cells[output->device]) &&
+        !np_filter_keeps_device(filter, (uint32_t)cells[output->device].integer))
+        return false;
     if (output->start == NP_NO_COLUMN || !npuprof_is_known(cells[output->start]))
         return true;
     int64_t start_ns = cells[output->start].integer;
@@ -218,7 +221,11 @@ static int declare(npuprof_reading *self, const npuprof_table *given)
         np_pipeline_find(readers->pipeline, table->name), table->column_count,
         np_column_by_role(table, NPUPROF_ROLE_START), np_column_by_role(table, NPUPROF_ROLE_END),
         selected_steps_start(run) != NP_END_OF_TIME ? np_column_by_key(table, "step")
-                                                    : NP_NO_COLUMN};
+                                                    : NP_NO_COLUMN,
+        /* The host's streams hold the records of all devices. */
+        run->stream && run->folder->device == NP_HOST_FOLDER
+            ? np_column_by_role(table, NPUPROF_ROLE_DEVICE)
+            : NP_NO_COLUMN};
     if (output.id == NP_NO_TABLE) {
         output.id = np_pipeline_declare(readers->pipeline, table);
         g_ptr_array_add(readers->tables, g_steal_pointer(&table));
@@ -348,6 +355,11 @@ void np_reader_run_offer_services(NpReaderRun *run)
 {
     const NpReading *reading = run->readers->reading;
     bool on_device = run->folder->device != NP_HOST_FOLDER;
+    /* The host runs ahead of a model's iterations, so their times do not select its records. */
+    const NpFilter *filter = &run->readers->options.filter;
+    bool stays_whole =
+        run->stream && !on_device && filter->by_model && !filter->from_ns && !filter->to_ns;
+    bool windowed = run->readers->windowed && !stays_whole;
     run->api = (npuprof_reading){
         .size = sizeof run->api,
         .state = g_malloc0(run->reader.state_size),
@@ -355,8 +367,8 @@ void np_reader_run_offer_services(NpReaderRun *run)
         .device = on_device ? npuprof_integer(run->folder->device) : npuprof_unknown(),
         .chip_id = reading->capture->chip_id,
         .begin_ns = run->folder->start_ns,
-        .window_start_ns = run->readers->windowed ? reading->window.start_ns : INT64_MIN,
-        .window_end_ns = run->readers->windowed ? reading->window.end_ns : INT64_MAX,
+        .window_start_ns = windowed ? reading->window.start_ns : INT64_MIN,
+        .window_end_ns = windowed ? reading->window.end_ns : INT64_MAX,
         .may_lack_records = !np_is_complete(reading->capture->completeness),
         .metadata = metadata,
         .manifest = manifest,
