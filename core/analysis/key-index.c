@@ -1,6 +1,7 @@
 #include "analysis/key-index.h"
 
 #include "analysis/sort.h"
+#include "base/search.h"
 
 static NpTaskKey key_of(const NpKeyIndex *index, uint32_t item)
 {
@@ -60,19 +61,17 @@ void np_key_index_clear(NpKeyIndex *index)
     g_clear_pointer(&index->starts, g_free);
 }
 
-/* The first place whose key is not before `key`, or with `past` is after it. */
-static uint32_t search(const NpKeyIndex *index, uint32_t low, uint32_t high, NpTaskKey key,
-                       bool past)
+typedef struct {
+    const NpKeyIndex *index;
+    NpTaskKey key;
+    bool past; /* The key's own items count as before it. */
+} KeySearch;
+
+static bool is_before_key(size_t place, const void *user)
 {
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        NpTaskKey held = key_of(index, index->order[middle]);
-        if (past ? !key_precedes(key, held) : key_precedes(held, key))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    const KeySearch *search = user;
+    NpTaskKey held = key_of(search->index, search->index->order[place]);
+    return search->past ? !key_precedes(search->key, held) : key_precedes(held, search->key);
 }
 
 static bool has_key(const NpKeyIndex *index, uint32_t place, NpTaskKey key)
@@ -87,20 +86,30 @@ NpKeyGroup np_key_index_find(const NpKeyIndex *index, NpTaskKey key)
     if (bucket[0] < bucket[1] && has_key(index, bucket[0], key) &&
         has_key(index, bucket[1] - 1, key))
         return (NpKeyGroup){index->order + bucket[0], bucket[1] - bucket[0]};
-    uint32_t first = search(index, bucket[0], bucket[1], key, false);
-    return (NpKeyGroup){index->order + first, search(index, first, bucket[1], key, true) - first};
+    uint32_t first =
+        np_partition_point(bucket[0], bucket[1], is_before_key, &(KeySearch){index, key, false});
+    uint32_t end =
+        np_partition_point(first, bucket[1], is_before_key, &(KeySearch){index, key, true});
+    return (NpKeyGroup){index->order + first, end - first};
+}
+
+typedef struct {
+    NpKeyGroup group;
+    const char *items;
+    size_t stride;
+    int64_t time_ns;
+} TimeSearch;
+
+static bool is_up_to_time(size_t place, const void *user)
+{
+    const TimeSearch *search = user;
+    return !np_is_earlier(&search->time_ns,
+                          search->items + search->group.items[place] * search->stride, NULL);
 }
 
 uint32_t np_key_group_count_up_to(NpKeyGroup group, const void *items, size_t stride,
                                   int64_t time_ns)
 {
-    uint32_t low = 0;
-    for (uint32_t high = group.count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (np_is_earlier(&time_ns, (const char *)items + group.items[middle] * stride, NULL))
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
+    return np_partition_point(0, group.count, is_up_to_time,
+                              &(TimeSearch){group, items, stride, time_ns});
 }

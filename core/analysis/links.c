@@ -1,6 +1,7 @@
 #include "analysis/links.h"
 
 #include "analysis/sort.h"
+#include "base/search.h"
 
 static bool link_precedes(const void *first, const void *second, const void *user G_GNUC_UNUSED)
 {
@@ -26,17 +27,20 @@ void np_links_sort(NpLinks *links)
     np_sort_array(links, link_precedes);
 }
 
+typedef struct {
+    const NpLinks *links;
+    NpLink wanted;
+} Search;
+
+static bool is_up_to(size_t place, const void *user)
+{
+    const Search *search = user;
+    return !link_precedes(&search->wanted, &g_array_index(search->links, NpLink, place), NULL);
+}
+
 static guint count_up_to(const NpLinks *links, NpLink wanted)
 {
-    guint low = 0;
-    for (guint high = links->len; low < high;) {
-        guint middle = low + (high - low) / 2;
-        if (link_precedes(&wanted, &g_array_index(links, NpLink, middle), NULL))
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
+    return np_partition_point(0, links->len, is_up_to, &(Search){links, wanted});
 }
 
 /* `place` may be out of range on either side. */

@@ -26,11 +26,11 @@ typedef enum {
 typedef struct {
     const NpEntry *begin;
     const NpEntry *end;
-} NpSpan;
+} NpEntrySpan;
 
 /* Each thread's entries come in its order, and each channel's. Threads have no common order. */
 typedef struct {
-    const NpSpan *spans;
+    const NpEntrySpan *spans;
     size_t count;
     /* With this batch, all has been taken that was recorded before a mark <= `through`. */
     uint64_t through;

@@ -1,6 +1,7 @@
 #include "collect/descriptions.h"
 
 #include "base/fork.h"
+#include "capture/layouts.h"
 
 #include <glib.h>
 #include <npuprof/compat/prof_records.h>
@@ -11,11 +12,6 @@
 
 /* Address space only: pages come in as they are used. A task takes 72 bytes, or 700 with shapes. */
 #define CAPACITY ((size_t)128 << 20)
-
-enum {
-    TASK_TRACK_TYPE = 802,
-    CAPTURE_STREAM_INFO_TYPE = 803,
-};
 
 typedef struct {
     _Atomic uint32_t size; /* Of the report, which follows. Released when that is complete. */
@@ -137,7 +133,7 @@ static GHashTable *find_destroyed(size_t end)
     GHashTable *destroyed = g_hash_table_new(NULL, NULL);
     for (size_t offset = 0; offset < end; offset += extent_of(header_at(offset)->size)) {
         const struct MsprofCompactInfo *report =
-            runtime_report(header_at(offset), CAPTURE_STREAM_INFO_TYPE);
+            runtime_report(header_at(offset), NP_CAPTURED_STREAM_TYPE);
         const struct MsprofCaptureStreamInfo *info = report ? (void *)report->data.info : NULL;
         if (info && info->captureStatus)
             g_hash_table_insert(destroyed, stream_key(info->deviceId, info->modelStreamId),
@@ -149,7 +145,7 @@ static GHashTable *find_destroyed(size_t end)
 /* Such a task would lend its name to whatever has its ids now. */
 static bool is_stale_task(size_t offset, GHashTable *destroyed)
 {
-    const struct MsprofCompactInfo *report = runtime_report(header_at(offset), TASK_TRACK_TYPE);
+    const struct MsprofCompactInfo *report = runtime_report(header_at(offset), NP_TRACK_TYPE);
     if (!report)
         return false;
     const struct MsprofRuntimeTrack *track = &report->data.runtimeTrack;

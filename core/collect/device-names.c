@@ -1,10 +1,10 @@
 #include "collect/device-names.h"
 
-#include "capture/read/records.h"
+#include "capture/layouts.h"
 #include "collect/names.h"
 
 #include <glib.h>
-#include <npuprof/bytes.h>
+#include <string.h>
 
 /* An additional record of level 0, whose payload is a list of whole names. */
 enum {
@@ -28,10 +28,10 @@ static void intern_between(const char *text, const char *separator)
  * CANN 8.5 puts colons between the names, and later releases commas. A name may hold the other
  * character, so both readings are kept: the wrong one's pieces have hashes that nothing asks for.
  */
-static void intern_names(const uint8_t *record)
+static void intern_names(const NpRecordHeader *header)
 {
-    size_t length = MIN(npuprof_u32(record, NP_RECORD_LENGTH), RECORD_SIZE - NP_RECORD_PAYLOAD);
-    g_autofree char *payload = g_strndup((const char *)record + NP_RECORD_PAYLOAD, length);
+    size_t length = MIN(header->length, RECORD_SIZE - sizeof *header);
+    g_autofree char *payload = g_strndup((const char *)(header + 1), length);
     const char *text = payload;
     if (g_str_has_prefix(text, NP_DEVICE_NAMES_MARK))
         text += strlen(NP_DEVICE_NAMES_MARK);
@@ -44,9 +44,9 @@ size_t np_take_device_names(uint8_t *records, size_t size)
 {
     size_t kept = 0;
     for (const uint8_t *record = records; record < records + size; record += RECORD_SIZE) {
-        if (npuprof_u16(record, 0) == NP_RECORD_MAGIC &&
-            npuprof_u16(record, NP_RECORD_LEVEL) == 0) {
-            intern_names(record);
+        const NpRecordHeader *header = (const void *)record;
+        if (header->magic == MSPROF_REPORT_DATA_MAGIC_NUM && header->level == 0) {
+            intern_names(header);
         } else {
             memmove(records + kept, record, RECORD_SIZE);
             kept += RECORD_SIZE;

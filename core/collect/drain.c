@@ -19,7 +19,7 @@ typedef struct {
 static void read_entries(void *data, const NpBatch *batch)
 {
     const EntryWalk walk = *(EntryWalk *)data;
-    for (const NpSpan *span = batch->spans; span < batch->spans + batch->count; span++)
+    for (const NpEntrySpan *span = batch->spans; span < batch->spans + batch->count; span++)
         for (const NpEntry *entry = span->begin; entry < span->end; entry = np_entry_next(entry))
             if (entry->audience & walk.audience)
                 walk.read(walk.data, entry);

@@ -57,7 +57,7 @@ struct NpConsumer {
     Delay delays[NP_FROM_ALL]; /* By source. */
     NpSources batch_sources;
     size_t batch_count;
-    NpSpan spans[ALL_CHUNKS];
+    NpEntrySpan spans[ALL_CHUNKS];
 };
 
 NpGate np_gate;
@@ -503,7 +503,7 @@ NpBatch np_consumer_take(NpConsumer *consumer, NpSources sources)
             break;
         if (from == to)
             continue;
-        consumer->spans[count++] = (NpSpan){entry_at(chunk, from), entry_at(chunk, to)};
+        consumer->spans[count++] = (NpEntrySpan){entry_at(chunk, from), entry_at(chunk, to)};
         chunk->taken[consumer->slot] = to;
         chunk->pinned |= self;
         chunk->owed &= chunk->sealed ? ~self : present;

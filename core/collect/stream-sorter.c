@@ -96,7 +96,7 @@ static size_t measure(NpStreamSorter *sorter, const NpBatch *batch)
     /* Calls are the commonest entries, and their header alone decides their stream. */
     const NpEntry *last_call = NULL;
     uint16_t call_stream = NP_STREAM_NONE;
-    for (const NpSpan *span = batch->spans; span < batch->spans + batch->count; span++) {
+    for (const NpEntrySpan *span = batch->spans; span < batch->spans + batch->count; span++) {
         for (const NpEntry *entry = span->begin; entry < span->end; entry = np_entry_next(entry)) {
             if (entry->kind == NP_ENTRY_API &&
                 (!last_call || memcmp(entry, last_call, sizeof *entry) != 0)) {
@@ -122,7 +122,7 @@ static size_t measure(NpStreamSorter *sorter, const NpBatch *batch)
 static void sort(NpStreamSorter *sorter, const NpBatch *batch)
 {
     const uint16_t *destination = sorter->destinations;
-    for (const NpSpan *span = batch->spans; span < batch->spans + batch->count; span++) {
+    for (const NpEntrySpan *span = batch->spans; span < batch->spans + batch->count; span++) {
         for (const NpEntry *entry = span->begin; entry < span->end; entry = np_entry_next(entry)) {
             uint16_t stream = *destination++;
             if (stream == NP_STREAM_NONE)

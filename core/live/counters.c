@@ -1,8 +1,9 @@
 #include "live/counters.h"
 
 #include "base/log.h"
+#include "base/map.h"
+#include "capture/layouts.h"
 #include "collect/host-clock.h"
-#include "live/map.h"
 #include "plugin/columns.h"
 
 #include <inttypes.h>
@@ -10,6 +11,7 @@
 #include <stdlib.h>
 
 #define MOST_RECORDS (1 << 17)
+#define KEPT_SPEEDS 64
 
 typedef struct Record {
     struct Record *next;
@@ -34,12 +36,27 @@ typedef struct {
     bool is_passed; /* One of a later run follows them. */
 } Claim;
 
+/* The cores' measured clock, from this tick on. */
+typedef struct {
+    uint64_t tick;
+    uint32_t mhz;
+} Speed;
+
+/* The places of the columns that a subscription's record has fields for, or NP_MAX_COLUMNS. */
+typedef struct {
+    size_t cube_operations, vector_operations;
+    size_t time[NPUPROF_SIDE_COUNT];
+} Places;
+
 struct NpLiveCounters {
     const NpServedDevice *device;
     const npuprof_traits *traits;
     size_t slots;
     GHashTable *described;
     NpColumns *columns; /* Set before the channel starts, and read only once a record has come. */
+    Places places;
+    Speed speeds[KEPT_SPEEDS]; /* A ring of the latest. */
+    size_t speed_count;
     NpMap queues;
     size_t record_count;
     bool out_of_step;
@@ -98,6 +115,24 @@ void np_live_counters_describe(NpLiveCounters *counters, const char *key, const 
     g_hash_table_insert(counters->described, g_strdup(key), g_strdup(value));
 }
 
+/* The record's fields are defined as the vendor's columns of these names. */
+static Places find_places(const NpColumns *columns)
+{
+    Places places = {NP_MAX_COLUMNS, NP_MAX_COLUMNS, {NP_MAX_COLUMNS, NP_MAX_COLUMNS}};
+    size_t count;
+    const NpColumn *list = np_columns_list(columns, &count);
+    for (size_t i = 0; i < count; i++) {
+        const char *name = list[i].heading && list[i].name ? list[i].name : "";
+        if (g_str_has_suffix(name, "cube_fops"))
+            places.cube_operations = i;
+        else if (g_str_has_suffix(name, "vector_fops"))
+            places.vector_operations = i;
+        else if (g_str_has_suffix(name, "total_time"))
+            places.time[list[i].side] = i;
+    }
+    return places;
+}
+
 void np_live_counters_prepare(NpLiveCounters *counters)
 {
     if (counters->columns)
@@ -111,6 +146,8 @@ void np_live_counters_prepare(NpLiveCounters *counters)
         setup.events[side] = g_hash_table_lookup(counters->described, np_column_keys[side].events);
     }
     counters->columns = np_columns_new(counters->device->plugin, &setup);
+    if (counters->columns)
+        counters->places = find_places(counters->columns);
 }
 
 void np_live_counters_note_loss(NpLiveCounters *counters)
@@ -118,16 +155,11 @@ void np_live_counters_note_loss(NpLiveCounters *counters)
     counters->out_of_step = true;
 }
 
-static uint64_t key_of(const NpLiveCounters *counters, uint32_t stream, uint32_t task)
-{
-    return np_map_key(counters->traits->device_wide_task_ids ? 0 : stream, task);
-}
-
 static bool add_record(NpLiveCounters *counters, const npuprof_event *event, uint64_t now)
 {
     if (counters->record_count == MOST_RECORDS)
         return false;
-    Queue *queue = np_map_put(&counters->queues, key_of(counters, event->stream, event->task));
+    Queue *queue = np_map_put(&counters->queues, np_map_key(event->stream, event->task));
     size_t size = counters->slots * sizeof(uint64_t);
     Record *record = queue ? malloc(sizeof *record + size) : NULL;
     if (!record)
@@ -150,6 +182,9 @@ void np_live_counters_add(NpLiveCounters *counters, const npuprof_event *events,
 {
     uint64_t now = np_host_ticks();
     for (const npuprof_event *event = events; event < events + count; event++) {
+        if (event->kind == NPUPROF_EVENT_FREQUENCY && event->frequency.mhz)
+            counters->speeds[counters->speed_count++ % KEPT_SPEEDS] =
+                (Speed){event->tick, event->frequency.mhz};
         bool is_needed =
             event->kind == NPUPROF_EVENT_TASK_COUNTERS ||
             (event->kind == NPUPROF_EVENT_BLOCK_COUNTERS && counters->traits->follower_from_blocks);
@@ -161,7 +196,7 @@ void np_live_counters_add(NpLiveCounters *counters, const npuprof_event *events,
 }
 
 /* A replay may start on the tick at which the one before it ends. */
-static bool is_of_earlier_run(const Record *record, Queue *queue, const NpRun *run)
+static bool is_of_earlier_run(const Record *record, Queue *queue, const NpLiveRun *run)
 {
     if (record->end_tick)
         return record->end_tick <= run->start_tick;
@@ -172,7 +207,7 @@ static bool is_of_earlier_run(const Record *record, Queue *queue, const NpRun *r
     return is_late;
 }
 
-static Claim claim_records(NpLiveCounters *counters, Queue *queue, const NpRun *run)
+static Claim claim_records(NpLiveCounters *counters, Queue *queue, const NpLiveRun *run)
 {
     while (queue->first && is_of_earlier_run(queue->first, queue, run))
         drop_first(counters, queue);
@@ -199,51 +234,48 @@ static uint64_t whole(double value)
     return value > 0 && value < 0x1p63 ? (uint64_t)llround(value) : 0;
 }
 
+/* As in the exports: the clock that was last measured before that tick, or 0 for the rated one. */
+static uint32_t mhz_at(const NpLiveCounters *counters, uint64_t tick)
+{
+    for (size_t age = 1; age <= MIN(counters->speed_count, KEPT_SPEEDS); age++) {
+        const Speed *speed = &counters->speeds[(counters->speed_count - age) % KEPT_SPEEDS];
+        if (speed->tick <= tick)
+            return speed->mhz;
+    }
+    return 0;
+}
+
 /* A mixed kernel's following side counts only when all of its `followers` records have come. */
 static NpCoreWork evaluate(const NpLiveCounters *counters, const Record *record, Claim claim,
-                           uint32_t blocks, size_t followers)
+                           uint32_t blocks, size_t followers, uint32_t mhz)
 {
     const Record *leader = claim.leader;
     NpSideCounters sides[NPUPROF_SIDE_COUNT] = {0};
     sides[leader->side].blocks = blocks;
+    sides[leader->side].mhz = mhz;
     for (size_t i = 0; i < claim.count; i++, record = record->next)
         if (record == leader || (record->side != leader->side && claim.count > followers))
             add_to_side(counters, record, &sides[record->side]);
 
-    double values[NP_MAX_COLUMNS];
+    double values[NP_MAX_COLUMNS + 1];
+    values[NP_MAX_COLUMNS] = 0;
     np_columns_evaluate(counters->columns, sides, 0, values);
-    NpCoreWork work = {0};
-    size_t count;
-    const NpColumn *columns = np_columns_list(counters->columns, &count);
-    for (size_t i = 0; i < count; i++) {
-        const char *name = columns[i].heading && columns[i].name ? columns[i].name : "";
-        if (g_str_has_suffix(name, "cube_fops"))
-            work.cube_operations = whole(values[i]);
-        else if (g_str_has_suffix(name, "vector_fops"))
-            work.vector_operations = whole(values[i]);
-        else if (columns[i].side == leader->side && g_str_has_suffix(name, "total_time"))
-            work.time_ns = whole(values[i]);
-    }
+    const Places *places = &counters->places;
+    NpCoreWork work = {.time_ns = whole(values[places->time[leader->side]]),
+                       .cube_operations = whole(values[places->cube_operations]),
+                       .vector_operations = whole(values[places->vector_operations])};
     if (leader->end_tick) /* Unlike cycles, this holds whatever the cores' clock was. */
         work.time_ns = whole((double)(leader->end_tick - leader->start_tick) * 1e6 /
                              counters->device->facts.counter_khz);
     return work;
 }
 
-static size_t follower_records(const NpLiveCounters *counters, uint32_t blocks, uint32_t mix_ratio)
-{
-    if (!counters->traits->two_core_kinds)
-        return 0;
-    return counters->traits->follower_from_blocks ? (size_t)blocks * mix_ratio : mix_ratio > 0;
-}
-
-bool np_live_counters_take(NpLiveCounters *counters, const NpRun *run, uint32_t block_dim,
+bool np_live_counters_take(NpLiveCounters *counters, const NpLiveRun *run, uint32_t block_dim,
                            bool overdue, NpCoreWork *work)
 {
-    uint32_t blocks = block_dim & UINT16_MAX;
-    size_t followers = follower_records(counters, blocks, block_dim >> 16);
-    Queue *queue =
-        np_map_put(&counters->queues, key_of(counters, run->launch.stream, run->launch.task));
+    uint32_t blocks = np_block_count(block_dim);
+    size_t followers = np_follower_records(counters->traits, blocks * np_mix_ratio(block_dim));
+    Queue *queue = np_map_put(&counters->queues, np_map_key(run->key.stream, run->key.task));
     Claim claim = queue ? claim_records(counters, queue, run) : (Claim){.is_passed = true};
     if (!overdue && !claim.is_passed && !(claim.leader && claim.count > followers))
         return false;
@@ -252,7 +284,8 @@ bool np_live_counters_take(NpLiveCounters *counters, const NpRun *run, uint32_t 
     bool is_sure =
         claim.leader && (claim.leader->end_tick || !run->launch.repeats || !counters->out_of_step);
     if (is_sure && counters->columns)
-        *work = evaluate(counters, queue->first, claim, blocks, followers);
+        *work = evaluate(counters, queue->first, claim, blocks, followers,
+                         mhz_at(counters, run->end_tick));
     else
         counters->runs_without++;
     if (!queue)

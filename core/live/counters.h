@@ -22,6 +22,7 @@ void np_live_counters_free(NpLiveCounters *counters);
 void np_live_counters_describe(NpLiveCounters *counters, const char *key, const char *value);
 void np_live_counters_prepare(NpLiveCounters *counters);
 
+/* Takes counter records, and changes of the cores' clock. */
 void np_live_counters_add(NpLiveCounters *counters, const npuprof_event *events, size_t count);
 
 /* Records are missing from this channel or from the task log, so their orders no longer agree. */
@@ -31,5 +32,5 @@ void np_live_counters_note_loss(NpLiveCounters *counters);
  * `block_dim` is as the host reported it, or 0. False, with nothing taken, while records may still
  * come and the run is not `overdue`.
  */
-bool np_live_counters_take(NpLiveCounters *counters, const NpRun *run, uint32_t block_dim,
+bool np_live_counters_take(NpLiveCounters *counters, const NpLiveRun *run, uint32_t block_dim,
                            bool overdue, NpCoreWork *work);

@@ -44,7 +44,7 @@ static bool read_round(NpFeed *feed, bool flush)
 
     bool waiting = false;
     for (NpDeviceSet left = feed->devices; left;) {
-        NpJoin *join = np_source_join(feed->sources[np_device_set_take(&left)]);
+        NpLiveJoin *join = np_source_join(feed->sources[np_device_set_take(&left)]);
         np_join_settle(join, feed->round, flush);
         waiting |= np_join_is_waiting(join);
     }
@@ -114,9 +114,10 @@ void np_feed_stop(NpFeed *feed)
     pthread_join(feed->thread, NULL);
     set_consumer(feed, NULL);
     np_consumer_free(consumer);
+    np_history_clear(&feed->history);
 }
 
-static void set_source(NpFeed *feed, uint32_t device, NpSource *source)
+static void set_source(NpFeed *feed, uint32_t device, NpLiveSource *source)
 {
     pthread_mutex_lock(&feed->reading);
     feed->sources[device] = source;
@@ -136,7 +137,7 @@ bool np_feed_open_device(NpFeed *feed, uint32_t device, const char *metrics)
         return true;
 
     g_autoptr(GError) error = NULL;
-    NpSource *source = np_source_new(device, metrics, &feed->ops->join, &error);
+    NpLiveSource *source = np_source_new(device, metrics, &feed->ops->join, &error);
     if (source) {
         pthread_mutex_lock(&feed->channels);
         set_source(feed, device, source);
@@ -153,7 +154,7 @@ bool np_feed_open_device(NpFeed *feed, uint32_t device, const char *metrics)
 
 void np_feed_close_device(NpFeed *feed, uint32_t device)
 {
-    NpSource *source = feed->sources[device];
+    NpLiveSource *source = feed->sources[device];
     if (!source)
         return;
     pthread_mutex_lock(&feed->channels);
@@ -164,9 +165,9 @@ void np_feed_close_device(NpFeed *feed, uint32_t device)
     np_source_free(source);
 }
 
-void np_feed_add_launch(NpFeed *feed, const NpLaunch *launch)
+void np_feed_add_launch(NpFeed *feed, const NpLiveLaunch *launch)
 {
-    const NpSource *source = feed->sources[launch->device];
+    const NpLiveSource *source = feed->sources[launch->device];
     if (source)
         np_join_add_launch(np_source_join(source), launch);
     else if (launch->wanted)

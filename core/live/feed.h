@@ -9,6 +9,7 @@
 
 #include "collect/record.h"
 #include "control/bus/bus.h"
+#include "live/reports.h"
 #include "live/source.h"
 
 #include <pthread.h>
@@ -20,18 +21,20 @@ typedef struct {
     void (*host_read)(uint64_t ticks);
     /* A round is over: time to pass on what it gave. */
     void (*publish)(void);
-    NpJoinOps join;
+    NpLiveJoinOps join;
 } NpFeedOps;
 
 typedef struct {
     const NpFeedOps *ops;
     /* 0 while stopped. Released once the consumer exists; acquired before recording. */
     _Atomic NpAudience audience;
-    NpTimebase host_clock; /* For the operations. */
+    /* For the operations. Each feed reads at its own pace, so it has its own history. */
+    NpTimebase host_clock;
+    NpHistory history;
 
     /* The rest is the feed's own. What changes often is last, far from what recording reads. */
     NpConsumer *consumer; /* Written under the control lock and `reading`, like `sources`. */
-    NpSource *sources[MSPROF_MAX_DEV_NUM];
+    NpLiveSource *sources[MSPROF_MAX_DEV_NUM];
     _Atomic NpDeviceSet devices; /* Those with a source. It orders nothing. */
     pthread_t thread;
     pthread_mutex_t channels; /* Guards starting, draining and stopping them, and `sources` too. */
@@ -45,7 +48,7 @@ typedef struct {
 
 // clang-format off
 #define NP_FEED(operations) \
-    {.ops = (operations), .channels = PTHREAD_MUTEX_INITIALIZER, \
+    {.ops = (operations), .history = NP_HISTORY, .channels = PTHREAD_MUTEX_INITIALIZER, \
      .reading = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP}
 // clang-format on
 
@@ -76,7 +79,7 @@ static inline void np_feed_record(NpFeed *feed, uint8_t kind, const void *payloa
 }
 
 /* For the `entry` operation. */
-void np_feed_add_launch(NpFeed *feed, const NpLaunch *launch);
+void np_feed_add_launch(NpFeed *feed, const NpLiveLaunch *launch);
 
 /* Any thread. Brings what the devices hold into the pool. */
 void np_feed_drain_devices(NpFeed *feed);

@@ -1,135 +1,166 @@
 #include "live/history.h"
 
+#include "analysis/rules/calls.h"
+#include "base/search.h"
+
 #include <stdlib.h>
 
 #define MOST_PASSING (1 << 18)
 #define MOST_LASTING (1 << 21)
-/* How many finished inner calls may lie between a time and the beginning of its call. */
-#define NESTING 16
 
-/* Forgets the older half of what is not lasting. Returns how many passing moments stay. */
-static size_t halve(NpTimeline *timeline)
+/* Forgets the older half of what is not lasting. Returns how many of those stay. */
+static size_t halve(NpThreadHistory *list)
 {
     size_t passing = 0;
-    for (size_t i = 0; i < timeline->count; i++)
-        passing += !timeline->moments[i].lasting;
+    for (size_t i = 0; i < list->count; i++)
+        passing += !list->reports[i].lasting;
     size_t to_forget = (passing + 1) / 2;
     size_t kept = 0;
-    for (size_t i = 0; i < timeline->count; i++) {
-        if (to_forget && !timeline->moments[i].lasting)
+    for (size_t i = 0; i < list->count; i++) {
+        if (to_forget && !list->reports[i].lasting)
             to_forget--;
         else
-            timeline->moments[kept++] = timeline->moments[i];
+            list->reports[kept++] = list->reports[i];
     }
-    timeline->count = kept;
+    list->count = kept;
     return passing / 2;
 }
 
 static bool keep_unless_empty(void *value)
 {
-    NpTimeline *timeline = value;
-    if (!timeline->count)
-        free(timeline->moments);
-    return timeline->count > 0;
+    NpThreadHistory *list = value;
+    if (!list->count)
+        free(list->reports);
+    return list->count > 0;
 }
 
 static void forget_old(NpHistory *history)
 {
     history->passing = 0;
     size_t cursor = 0;
-    for (NpTimeline *timeline; (timeline = np_map_next(&history->timelines, &cursor));)
-        history->passing += halve(timeline);
-    np_map_filter(&history->timelines, keep_unless_empty);
+    for (NpThreadHistory *list; (list = np_map_next(&history->threads, &cursor));)
+        history->passing += halve(list);
+    np_map_filter(&history->threads, keep_unless_empty);
 }
 
-static bool make_room(NpTimeline *timeline)
+static bool make_room(NpThreadHistory *list)
 {
-    if (timeline->count < timeline->capacity)
+    if (list->count < list->capacity)
         return true;
-    size_t capacity = timeline->capacity * 2 + 4;
-    NpMoment *moments = realloc(timeline->moments, capacity * sizeof *moments);
-    if (moments)
-        *timeline = (NpTimeline){moments, timeline->count, capacity};
-    return moments != NULL;
+    size_t capacity = list->capacity * 2 + 4;
+    NpPastReport *reports = realloc(list->reports, capacity * sizeof *reports);
+    if (reports)
+        *list = (NpThreadHistory){reports, list->count, capacity};
+    return reports != NULL;
 }
 
-bool np_history_add(NpHistory *history, uint32_t thread, uint32_t sort, const NpMoment *moment)
+/* The last of the first `count` that lasts until `time`. They all begin by then. */
+static NpPastReport *last_spanning(const NpThreadHistory *list, size_t count, uint64_t time)
 {
-    if (history->passing >= MOST_PASSING)
-        forget_old(history);
-    if (moment->lasting && history->lasting >= MOST_LASTING)
-        return false;
-    NpTimeline *timeline = np_map_put(&history->timelines, np_map_key(sort, thread));
-    if (!timeline || !make_room(timeline))
-        return false;
-    size_t place = timeline->count++;
-    for (; place && timeline->moments[place - 1].begin > moment->begin; place--)
-        timeline->moments[place] = timeline->moments[place - 1];
-    timeline->moments[place] = *moment;
-    history->lasting += moment->lasting;
-    history->passing += !moment->lasting;
-    return true;
-}
-
-static NpTimeline timeline_of(const NpHistory *history, uint32_t thread, uint32_t sort)
-{
-    const NpTimeline *timeline = np_map_find(&history->timelines, np_map_key(sort, thread));
-    return timeline ? *timeline : (NpTimeline){0};
-}
-
-/* How many begin at or before `time`. */
-static size_t count_until(NpTimeline timeline, uint64_t time)
-{
-    size_t low = 0, high = timeline.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (timeline.moments[middle].begin <= time)
-            low = middle + 1;
-        else
-            high = middle;
+    for (int tries = NP_MAX_CALL_DEPTH; count && tries; tries--) {
+        NpPastReport *report = &list->reports[--count];
+        if (report->end >= time)
+            return report;
+        if (!report->is_nested)
+            break;
     }
-    return low;
-}
-
-NpMoment *np_history_around(const NpHistory *history, uint32_t thread, uint32_t sort, uint64_t time)
-{
-    NpTimeline timeline = timeline_of(history, thread, sort);
-    size_t place = count_until(timeline, time);
-    for (int tries = NESTING; place && tries; tries--)
-        if (timeline.moments[--place].end >= time)
-            return &timeline.moments[place];
     return NULL;
 }
 
-NpMoment *np_history_first_in(const NpHistory *history, uint32_t thread, uint32_t sort,
-                              const NpMoment *span)
+/* Whether this is the second event of a call, which it then ends. */
+static bool ends_open_call(const NpHistory *history, const NpPastReport *event)
 {
-    NpTimeline timeline = timeline_of(history, thread, sort);
-    size_t place = span->begin ? count_until(timeline, span->begin - 1) : 0;
-    bool found = place < timeline.count && timeline.moments[place].begin <= span->end;
-    return found ? &timeline.moments[place] : NULL;
+    NpPastReport *open = np_history_around(history, event->thread, event->kind, event->begin);
+    /* A model's id and a node's name are both the call's item, and lie in the same place. */
+    if (!open || open->end != MSPROF_EVENT_FLAG || open->model.id != event->model.id ||
+        (event->kind == NP_PAST_MODEL && open->model.call_type != event->model.call_type))
+        return false;
+    open->end = event->begin;
+    return true;
 }
 
-NpMoment *np_history_last_in(const NpHistory *history, uint32_t thread, uint32_t sort,
-                             const NpMoment *span)
+bool np_history_add(NpHistory *history, const NpPastReport *report)
 {
-    NpTimeline timeline = timeline_of(history, thread, sort);
-    size_t place = count_until(timeline, span->end);
-    bool found = place && timeline.moments[place - 1].begin >= span->begin;
-    return found ? &timeline.moments[place - 1] : NULL;
+    if (report->end == MSPROF_EVENT_FLAG && ends_open_call(history, report))
+        return true;
+    if (history->passing >= MOST_PASSING)
+        forget_old(history);
+    if (report->lasting && history->lasting >= MOST_LASTING)
+        return false;
+    NpThreadHistory *list = np_map_put(&history->threads, np_map_key(report->kind, report->thread));
+    if (!list || !make_room(list))
+        return false;
+    size_t place = list->count++;
+    for (; place && list->reports[place - 1].begin > report->begin; place--) {
+        list->reports[place] = list->reports[place - 1];
+        list->reports[place].is_nested |= list->reports[place].begin <= report->end;
+    }
+    list->reports[place] = *report;
+    list->reports[place].is_nested = last_spanning(list, place, report->begin) != NULL;
+    history->lasting += report->lasting;
+    history->passing += !report->lasting;
+    return true;
 }
 
-bool np_history_is_past(const NpHistory *history, uint32_t thread, uint32_t sort, uint64_t time)
+static NpThreadHistory list_of(const NpHistory *history, uint32_t thread, NpPastKind kind)
 {
-    NpTimeline timeline = timeline_of(history, thread, sort);
-    return timeline.count && timeline.moments[timeline.count - 1].begin > time;
+    const NpThreadHistory *list = np_map_find(&history->threads, np_map_key(kind, thread));
+    return list ? *list : (NpThreadHistory){0};
+}
+
+typedef struct {
+    const NpPastReport *reports;
+    uint64_t time;
+} Search;
+
+static bool begins_by(size_t index, const void *user)
+{
+    const Search *search = user;
+    return search->reports[index].begin <= search->time;
+}
+
+/* How many begin at or before `time`. */
+static size_t count_until(NpThreadHistory list, uint64_t time)
+{
+    return np_partition_point(0, list.count, begins_by, &(Search){list.reports, time});
+}
+
+NpPastReport *np_history_around(const NpHistory *history, uint32_t thread, NpPastKind kind,
+                                uint64_t time)
+{
+    NpThreadHistory list = list_of(history, thread, kind);
+    return last_spanning(&list, count_until(list, time), time);
+}
+
+NpPastReport *np_history_first_in(const NpHistory *history, NpPastKind kind,
+                                  const NpPastReport *span)
+{
+    NpThreadHistory list = list_of(history, span->thread, kind);
+    size_t place = span->begin ? count_until(list, span->begin - 1) : 0;
+    bool found = place < list.count && list.reports[place].begin <= span->end;
+    return found ? &list.reports[place] : NULL;
+}
+
+NpPastReport *np_history_last_in(const NpHistory *history, NpPastKind kind,
+                                 const NpPastReport *span)
+{
+    NpThreadHistory list = list_of(history, span->thread, kind);
+    size_t place = count_until(list, span->end);
+    bool found = place && list.reports[place - 1].begin >= span->begin;
+    return found ? &list.reports[place - 1] : NULL;
+}
+
+bool np_history_is_past(const NpHistory *history, uint32_t thread, uint64_t time)
+{
+    NpThreadHistory list = list_of(history, thread, NP_PAST_NODE);
+    return list.count && list.reports[list.count - 1].begin > time;
 }
 
 void np_history_clear(NpHistory *history)
 {
     size_t cursor = 0;
-    for (NpTimeline *timeline; (timeline = np_map_next(&history->timelines, &cursor));)
-        free(timeline->moments);
-    np_map_clear(&history->timelines);
+    for (NpThreadHistory *list; (list = np_map_next(&history->threads, &cursor));)
+        free(list->reports);
+    np_map_clear(&history->threads);
     history->passing = history->lasting = 0;
 }

@@ -2,8 +2,8 @@
 
 #include "analysis/rules/pairing.h"
 #include "base/clock.h"
+#include "base/map.h"
 #include "live/fifo.h"
-#include "live/map.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -19,7 +19,7 @@
 #define STRAGGLER_NS (5 * NP_NS_PER_S)
 
 typedef struct {
-    NpRun run; /* Until `launched`, its launch has only the stream and the task. */
+    NpLiveRun run; /* It has no launch until `launched`. */
     int64_t round;
     uint64_t runs_before; /* Of a straggler: join->runs when it became one. */
     bool launched;
@@ -35,11 +35,11 @@ typedef struct {
     uint64_t start, end;
 } Ticks;
 
-struct NpJoin {
+struct NpLiveJoin {
     const NpLiveDevice *device;
-    const NpJoinOps *ops;
+    const NpLiveJoinOps *ops;
     NpPairing *pairing;
-    NpLaunches *launches;
+    NpLiveLaunches *launches;
     NpMap subtasks; /* Ticks, by stream and task, until the task itself ends. */
     NpFifo waiting; /* Pending: the first lacks something from the host, and holds the rest up. */
     NpFifo stragglers; /* Pending: overdue, and no longer in the way. */
@@ -47,29 +47,29 @@ struct NpJoin {
     uint64_t runs;
     uint64_t missing_edges;
     uint64_t unpaired_edges;
-    /* After a long loss an old launch can pass for a new one that is unread, so runs wait a round.
-     */
+    /* After a loss, an old launch can pass for one that is unread, so runs wait a round. */
     int64_t loss_round;
     int64_t settled_round;
 };
 
-NpJoin *np_join_new(const NpLiveDevice *device, const npuprof_traits *traits, const NpJoinOps *ops)
+NpLiveJoin *np_join_new(const NpLiveDevice *device, const npuprof_traits *traits,
+                        const NpLiveJoinOps *ops)
 {
-    NpJoin *join = malloc(sizeof *join);
+    NpLiveJoin *join = malloc(sizeof *join);
     if (!join)
         return NULL;
-    *join = (NpJoin){.device = device,
-                     .ops = ops,
-                     .pairing = np_pairing_new(MOST_IN_FLIGHT),
-                     .launches = np_launches_new(traits->device_wide_task_ids),
-                     .subtasks = NP_MAP(Ticks, MOST_IN_FLIGHT)};
+    *join = (NpLiveJoin){.device = device,
+                         .ops = ops,
+                         .pairing = np_pairing_new(MOST_IN_FLIGHT),
+                         .launches = np_launches_new(traits, device->host_hz),
+                         .subtasks = NP_MAP(Ticks, MOST_IN_FLIGHT)};
     if (join->pairing && join->launches)
         return join;
     np_join_free(join);
     return NULL;
 }
 
-void np_join_free(NpJoin *join)
+void np_join_free(NpLiveJoin *join)
 {
     if (!join)
         return;
@@ -85,15 +85,14 @@ void np_join_free(NpJoin *join)
 }
 
 /* Whether it is done with. */
-static bool offer(NpJoin *join, Pending *pending, bool overdue)
+static bool offer(NpLiveJoin *join, Pending *pending, bool overdue)
 {
-    NpRun *run = &pending->run;
+    NpLiveRun *run = &pending->run;
     if (!overdue && pending->round == join->loss_round && join->settled_round <= join->loss_round)
         return false;
     if (!pending->launched) {
-        uint64_t ended = (uint64_t)np_timebase_ns(&join->device->host_ticks, run->end_tick);
-        pending->launched = np_launches_take(join->launches, run->launch.stream, run->launch.task,
-                                             ended, &run->launch);
+        uint64_t started = (uint64_t)np_timebase_ns(&join->device->host_ticks, run->start_tick);
+        pending->launched = np_launches_take(join->launches, run->key, started, &run->launch);
     }
     if (pending->launched && pending->spans_gap && run->launch.repeats) {
         join->unpaired_edges += 2;
@@ -104,7 +103,7 @@ static bool offer(NpJoin *join, Pending *pending, bool overdue)
     return taken;
 }
 
-static void set_aside(NpJoin *join, Pending *pending)
+static void set_aside(NpLiveJoin *join, Pending *pending)
 {
     if (join->stragglers.size == MOST_STRAGGLERS * sizeof *pending)
         np_fifo_drop(&join->stragglers, sizeof *pending);
@@ -113,7 +112,7 @@ static void set_aside(NpJoin *join, Pending *pending)
 }
 
 /* Lets out the waiting runs that are ready, or that came before `overdue_before`. */
-static void release_waiting(NpJoin *join, int64_t overdue_before)
+static void release_waiting(NpLiveJoin *join, int64_t overdue_before)
 {
     for (Pending pending; join->waiting.size; np_fifo_drop(&join->waiting, sizeof pending)) {
         np_fifo_peek(&join->waiting, &pending, sizeof pending);
@@ -129,7 +128,7 @@ static void release_waiting(NpJoin *join, int64_t overdue_before)
 }
 
 /* Offers each again. Those of stream `flipped` that lack a launch can get no true one any more. */
-static void retry_stragglers(NpJoin *join, int64_t round, uint32_t flipped)
+static void retry_stragglers(NpLiveJoin *join, int64_t round, uint32_t flipped)
 {
     Pending pending;
     for (size_t left = join->stragglers.size / sizeof pending; left; left--) {
@@ -137,21 +136,20 @@ static void retry_stragglers(NpJoin *join, int64_t round, uint32_t flipped)
         if (round - pending.round > STRAGGLER_NS ||
             join->runs - pending.runs_before > STRAGGLER_RUNS)
             continue;
-        if (!offer(join, &pending, true) &&
-            (pending.launched || pending.run.launch.stream != flipped))
+        if (!offer(join, &pending, true) && (pending.launched || pending.run.key.stream != flipped))
             np_fifo_push(&join->stragglers, &pending, sizeof pending, SIZE_MAX);
     }
 }
 
-void np_join_add_launch(NpJoin *join, const NpLaunch *launch)
+void np_join_add_launch(NpLiveJoin *join, const NpLiveLaunch *launch)
 {
-    if (launch->kind == NP_LAUNCH_FLIP)
+    if (launch->traits & NP_TYPE_FLIP)
         retry_stragglers(join, 0, launch->stream);
     else
         np_launches_add(join->launches, launch);
 }
 
-static void add_run(NpJoin *join, NpTaskKey key, Ticks ticks, bool spans_gap, int64_t round)
+static void add_run(NpLiveJoin *join, NpTaskKey key, Ticks ticks, bool spans_gap, int64_t round)
 {
     Ticks *inner = np_map_find(&join->subtasks, np_map_key(key.stream, key.task));
     if (inner) {
@@ -159,9 +157,7 @@ static void add_run(NpJoin *join, NpTaskKey key, Ticks ticks, bool spans_gap, in
             ticks = *inner;
         np_map_remove(&join->subtasks, inner);
     }
-    Pending pending = {.run = {.launch = {.stream = (uint16_t)key.stream, .task = key.task},
-                               .start_tick = ticks.start,
-                               .end_tick = ticks.end},
+    Pending pending = {.run = {.key = key, .start_tick = ticks.start, .end_tick = ticks.end},
                        .round = round,
                        .spans_gap = spans_gap};
     if (!join->waiting.size && offer(join, &pending, false))
@@ -171,20 +167,20 @@ static void add_run(NpJoin *join, NpTaskKey key, Ticks ticks, bool spans_gap, in
         set_aside(join, &pending);
 }
 
-static void add_subtask(NpJoin *join, NpTaskKey key, Ticks ticks)
+static void add_subtask(NpLiveJoin *join, NpTaskKey key, Ticks ticks)
 {
     Ticks *all = np_map_put(&join->subtasks, np_map_key(key.stream, key.task));
     if (all)
         *all = all->end ? (Ticks){MIN(all->start, ticks.start), MAX(all->end, ticks.end)} : ticks;
 }
 
-static void note_loss(NpJoin *join, int64_t round)
+static void note_loss(NpLiveJoin *join, int64_t round)
 {
     join->loss_round = round;
     np_launches_note_loss(join->launches);
 }
 
-static void add_edge(NpJoin *join, const npuprof_event *event, int64_t round)
+static void add_edge(NpLiveJoin *join, const npuprof_event *event, int64_t round)
 {
     NpEdge edge = {.key = {event->stream, event->task, event->context},
                    .ticks = event->tick,
@@ -206,7 +202,8 @@ static void add_edge(NpJoin *join, const npuprof_event *event, int64_t round)
     }
 }
 
-void np_join_add_keypoints(NpJoin *join, const npuprof_event *events, size_t count, int64_t round)
+void np_join_add_keypoints(NpLiveJoin *join, const npuprof_event *events, size_t count,
+                           int64_t round)
 {
     for (const npuprof_event *event = events; event < events + count; event++)
         if (event->kind == NPUPROF_EVENT_KEYPOINT &&
@@ -215,7 +212,7 @@ void np_join_add_keypoints(NpJoin *join, const npuprof_event *events, size_t cou
             join->ops->lost(1);
 }
 
-void np_join_add_events(NpJoin *join, const npuprof_event *events, size_t count, int64_t round)
+void np_join_add_events(NpLiveJoin *join, const npuprof_event *events, size_t count, int64_t round)
 {
     release_waiting(join, INT64_MIN);
     for (const npuprof_event *event = events; event < events + count; event++) {
@@ -240,7 +237,7 @@ void np_join_add_events(NpJoin *join, const npuprof_event *events, size_t count,
     }
 }
 
-static void release_keypoints(NpJoin *join, int64_t round)
+static void release_keypoints(NpLiveJoin *join, int64_t round)
 {
     for (Keypoint keypoint; join->keypoints.size; np_fifo_drop(&join->keypoints, sizeof keypoint)) {
         np_fifo_peek(&join->keypoints, &keypoint, sizeof keypoint);
@@ -250,7 +247,7 @@ static void release_keypoints(NpJoin *join, int64_t round)
     }
 }
 
-void np_join_settle(NpJoin *join, int64_t round, bool flush)
+void np_join_settle(NpLiveJoin *join, int64_t round, bool flush)
 {
     join->settled_round = round;
     retry_stragglers(join, round, UINT32_MAX);
@@ -263,7 +260,7 @@ void np_join_settle(NpJoin *join, int64_t round, bool flush)
         join->ops->lost(lost);
 }
 
-bool np_join_is_waiting(const NpJoin *join)
+bool np_join_is_waiting(const NpLiveJoin *join)
 {
     return join->waiting.size || join->keypoints.size;
 }

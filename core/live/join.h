@@ -1,6 +1,7 @@
 /*
  * Joins one device's events to the host's launches as both arrive, in either order. Tasks come out
- * in the device's order. One thread at a time.
+ * in the device's order. The rules are those of analysis/rules; the patience is a live
+ * consumer's, which waits by the wall clock, in bounded memory. One thread at a time.
  */
 #pragma once
 
@@ -11,17 +12,19 @@
 
 /* One run of a task. Where it has subtasks, the ticks span those, as in the exports. */
 typedef struct {
-    NpLaunch launch;
+    NpTaskKey key;
+    NpLiveLaunch launch;
     uint64_t start_tick;
     uint64_t end_tick;
-} NpRun;
+} NpLiveRun;
 
 typedef struct NpLiveCounters NpLiveCounters;
 
 typedef struct {
     uint32_t id;
-    NpTimebase uptime;        /* To nanoseconds since the counter was 0. */
-    NpTimebase clock;         /* To Unix time. */
+    NpTimebase uptime; /* To nanoseconds since the counter was 0. */
+    NpTimebase clock;  /* To Unix time. */
+    uint64_t host_hz;
     NpTimebase host_ticks;    /* To host ticks, in place of nanoseconds. */
     NpLiveCounters *counters; /* NULL unless they were asked for. */
 } NpLiveDevice;
@@ -31,33 +34,35 @@ typedef struct {
      * False says that the host has yet to report more about this launch. Later runs then wait for
      * it until it is `overdue`; after that it is offered again, out of order, for a while.
      */
-    bool (*run)(const NpLiveDevice *device, const NpRun *run, bool overdue);
+    bool (*run)(const NpLiveDevice *device, const NpLiveRun *run, bool overdue);
     /* It comes after all that the host had recorded when the device produced it. */
     void (*keypoint)(const NpLiveDevice *device, const npuprof_event *event);
     /* Wanted launches, graph replays and keypoints that will never come out. Any thread. */
     void (*lost)(uint64_t count);
     /* Optional. Wanted launches that had not been seen to end when the join was freed. */
     void (*unfinished)(uint64_t count);
-} NpJoinOps;
+} NpLiveJoinOps;
 
-typedef struct NpJoin NpJoin;
+typedef struct NpLiveJoin NpLiveJoin;
 
 /* The arguments must outlive it. NULL without memory. */
-NpJoin *np_join_new(const NpLiveDevice *device, const npuprof_traits *traits, const NpJoinOps *ops);
-void np_join_free(NpJoin *join);
+NpLiveJoin *np_join_new(const NpLiveDevice *device, const npuprof_traits *traits,
+                        const NpLiveJoinOps *ops);
+void np_join_free(NpLiveJoin *join);
 
-void np_join_add_launch(NpJoin *join, const NpLaunch *launch);
+void np_join_add_launch(NpLiveJoin *join, const NpLiveLaunch *launch);
 
 /* `round` is when the current round of reading began, in nanoseconds. It ascends. */
-void np_join_add_events(NpJoin *join, const npuprof_event *events, size_t count, int64_t round);
+void np_join_add_events(NpLiveJoin *join, const npuprof_event *events, size_t count, int64_t round);
 /* The same for a stream without task edges, whose gaps say nothing about tasks. */
-void np_join_add_keypoints(NpJoin *join, const npuprof_event *events, size_t count, int64_t round);
+void np_join_add_keypoints(NpLiveJoin *join, const npuprof_event *events, size_t count,
+                           int64_t round);
 
 /*
  * Ends a round in which all was added that the host had recorded when it began. With `flush`,
  * nothing from an earlier round goes on waiting.
  */
-void np_join_settle(NpJoin *join, int64_t round, bool flush);
+void np_join_settle(NpLiveJoin *join, int64_t round, bool flush);
 
 /* Whether a flush needs one more round. */
-bool np_join_is_waiting(const NpJoin *join);
+bool np_join_is_waiting(const NpLiveJoin *join);

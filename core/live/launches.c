@@ -1,33 +1,31 @@
-/*
- * Task ids are used again, so a key can have several launches, oldest first. A stream runs its
- * tasks in order, which tells when the oldest has been missed and must not name a later task.
- */
+/* A stream runs its tasks in order, which tells when a launch will not be seen to run any more. */
 #include "live/launches.h"
 
-#include "collect/names.h"
-#include "live/map.h"
+#include "analysis/rules/matching.h"
+#include "base/map.h"
+#include "capture/read/timebase.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-#define TASK_TRACK_TYPE 802
-#define MOST_DEVICES 64
-#define FIRST_CAPACITY 256
+#define LAUNCHES_IN_BLOCK 256
 #define MOST_LAUNCHES (1u << 20)
 #define MOST_STREAMS 65536
 /* Two threads may stamp their launches out of order, though never by this many. */
 #define REORDER_MARGIN 4096
+/* A live consumer keeps anchoring the clocks, so they differ by far less than a capture's may. */
+#define CLOCK_ERROR_NS 100000
 
 typedef struct {
-    NpLaunch launch;
-    uint32_t next; /* In its bucket, or among the free nodes. Node 0 is none. */
+    NpIndexedLaunch indexed; /* A spare node is linked through `older`. */
+    NpLiveLaunch launch;
 } Node;
 
-typedef struct {
-    uint32_t first, last;
-} Bucket;
+typedef struct Block {
+    struct Block *previous;
+    Node nodes[LAUNCHES_IN_BLOCK];
+} Block;
 
-/* Host times of launches that have run. */
+/* Host times of a stream's launches that have run. */
 typedef struct {
     uint64_t latest;
     uint64_t checkpoint;
@@ -35,237 +33,166 @@ typedef struct {
     uint32_t count;
 } Progress;
 
-struct NpLaunches {
-    bool device_wide_ids;
+struct NpLiveLaunches {
+    const npuprof_traits *traits;
+    NpTimebase host_uptime;
     bool ever_lossy;
     bool newly_lossy;
     bool has_wanted_graph;
-    Node *nodes;
-    Bucket *buckets;
-    uint32_t capacity; /* Of both. */
-    uint32_t first_unused;
-    uint32_t first_free;
-    uint32_t adds_before_sweep;
+    NpLaunchIndex index;
+    Block *blocks;
+    NpIndexedLaunch *spare;
+    size_t adds_since_sweep;
     NpMap streams; /* Progress */
     uint64_t lost;
     uint64_t explained; /* Missing tasks that are accounted for, wanted or not. */
 };
 
-bool np_launch_from_report(const struct MsprofCompactInfo *report, bool aging, NpLaunch *launch)
+NpLiveLaunches *np_launches_new(const npuprof_traits *traits, uint64_t host_hz)
 {
-    const struct MsprofRuntimeTrack *track = &report->data.runtimeTrack;
-    if (report->level != MSPROF_REPORT_RUNTIME_LEVEL || report->type != TASK_TRACK_TYPE ||
-        track->deviceId >= MOST_DEVICES)
-        return false;
-    const char *type = np_type_lookup(MSPROF_REPORT_RUNTIME_LEVEL, (uint32_t)track->taskType);
-    *launch = (NpLaunch){
-        .time = report->timeStamp,
-        .name = track->kernelName,
-        .type = type ? type : "",
-        .thread = report->threadId,
-        .task = track->taskId,
-        .stream = track->streamId,
-        .device = (uint8_t)track->deviceId,
-        .repeats = !aging,
-    };
-    if (strncmp(launch->type, "KERNEL", strlen("KERNEL")) == 0)
-        launch->kind = NP_LAUNCH_KERNEL;
-    else if (strcmp(launch->type, "FLIP_TASK") == 0)
-        launch->kind = NP_LAUNCH_FLIP;
-    else if (strcmp(launch->type, "MAINTENANCE") == 0)
-        launch->kind = NP_LAUNCH_MAINTENANCE;
-    return true;
+    NpLiveLaunches *launches = malloc(sizeof *launches);
+    if (launches)
+        *launches = (NpLiveLaunches){.traits = traits,
+                                     .host_uptime = np_timebase(0, 0, host_hz),
+                                     .streams = NP_MAP(Progress, MOST_STREAMS)};
+    return launches;
 }
 
-/* Consecutive tasks fall in consecutive buckets, which the processor fetches ahead. */
-static Bucket *bucket_of(const NpLaunches *launches, uint32_t stream, uint32_t task)
-{
-    uint32_t origin = launches->device_wide_ids ? 0 : stream * 0x9E3779B1u;
-    return &launches->buckets[(origin + task) & (launches->capacity - 1)];
-}
-
-static void append(NpLaunches *launches, uint32_t index)
-{
-    Node *node = &launches->nodes[index];
-    Bucket *bucket = bucket_of(launches, node->launch.stream, node->launch.task);
-    node->next = 0;
-    if (bucket->first)
-        launches->nodes[bucket->last].next = index;
-    else
-        bucket->first = index;
-    bucket->last = index;
-}
-
-static bool grow(NpLaunches *launches)
-{
-    uint32_t old_capacity = launches->capacity;
-    uint32_t capacity = old_capacity ? old_capacity * 2 : FIRST_CAPACITY;
-    Node *nodes =
-        capacity > MOST_LAUNCHES ? NULL : realloc(launches->nodes, capacity * sizeof *nodes);
-    if (!nodes)
-        return false;
-    launches->nodes = nodes;
-    Bucket *old = launches->buckets;
-    Bucket *buckets = calloc(capacity, sizeof *buckets);
-    if (!buckets)
-        return false;
-    launches->buckets = buckets;
-    launches->capacity = capacity;
-    for (uint32_t i = 0; i < old_capacity; i++) {
-        for (uint32_t index = old[i].first, next; index; index = next) {
-            next = nodes[index].next;
-            append(launches, index);
-        }
-    }
-    free(old);
-    return true;
-}
-
-NpLaunches *np_launches_new(bool device_wide_ids)
-{
-    NpLaunches *launches = malloc(sizeof *launches);
-    if (!launches)
-        return NULL;
-    *launches = (NpLaunches){.device_wide_ids = device_wide_ids,
-                             .first_unused = 1,
-                             .streams = NP_MAP(Progress, MOST_STREAMS)};
-    if (grow(launches))
-        return launches;
-    np_launches_free(launches);
-    return NULL;
-}
-
-void np_launches_free(NpLaunches *launches)
+void np_launches_free(NpLiveLaunches *launches)
 {
     if (!launches)
         return;
+    for (Block *block = launches->blocks, *previous; block; block = previous) {
+        previous = block->previous;
+        free(block);
+    }
+    np_launch_index_clear(&launches->index);
     np_map_clear(&launches->streams);
-    free(launches->buckets);
-    free(launches->nodes);
     free(launches);
 }
 
-/* A place in a bucket. */
-typedef struct {
-    Bucket *bucket;
-    uint32_t previous;
-    uint32_t index;
-} Cursor;
-
-static void advance(const NpLaunches *launches, Cursor *cursor)
+static void make_spare(NpLiveLaunches *launches, Node *node)
 {
-    cursor->previous = cursor->index;
-    cursor->index = launches->nodes[cursor->index].next;
+    node->indexed.older = launches->spare;
+    launches->spare = &node->indexed;
 }
 
-/* Frees the cursor's node and moves on to the next. */
-static void remove_node(NpLaunches *launches, Cursor *cursor)
+static void forget(NpLiveLaunches *launches, Node *node)
 {
-    Node *node = &launches->nodes[cursor->index];
-    uint32_t next = node->next;
-    if (cursor->previous)
-        launches->nodes[cursor->previous].next = next;
-    else
-        cursor->bucket->first = next;
-    if (!next)
-        cursor->bucket->last = cursor->previous;
-    node->next = launches->first_free;
-    launches->first_free = cursor->index;
-    cursor->index = next;
+    np_launch_index_remove(&launches->index, &node->indexed);
+    make_spare(launches, node);
 }
 
-static bool is_owed(const NpLaunch *launch)
+static bool is_owed(const NpLiveLaunch *launch)
 {
     return launch->wanted && !launch->repeats;
 }
 
-static void give_up(NpLaunches *launches, Cursor *cursor)
+static void give_up(NpLiveLaunches *launches, Node *node)
 {
-    const NpLaunch *launch = &launches->nodes[cursor->index].launch;
+    const NpLiveLaunch *launch = &node->launch;
     launches->lost += is_owed(launch);
     /* Other tasks may have no records in a healthy log. */
-    launches->explained += !launch->repeats && launch->kind == NP_LAUNCH_KERNEL;
-    remove_node(launches, cursor);
+    launches->explained += !launch->repeats && launch->traits & NP_TYPE_KERNEL;
+    forget(launches, node);
 }
 
 /* Whether its stream has passed it: by a margin, unless records are known to be missing. */
-static bool is_missed(const NpLaunches *launches, const NpLaunch *launch, const Progress *done)
+static bool is_missed(const NpLiveLaunches *launches, const NpLiveLaunch *launch,
+                      const Progress *done)
 {
     return done && !launch->repeats &&
            launch->time < (launches->newly_lossy ? done->latest : done->long_ago);
 }
 
-static void sweep(NpLaunches *launches)
+static void give_up_if_missed(NpIndexedLaunch *indexed, void *user)
 {
-    for (uint32_t i = 0; i < launches->capacity; i++) {
-        Cursor cursor = {&launches->buckets[i], 0, launches->buckets[i].first};
-        while (cursor.index) {
-            const NpLaunch *launch = &launches->nodes[cursor.index].launch;
-            if (is_missed(launches, launch, np_map_find(&launches->streams, launch->stream)))
-                give_up(launches, &cursor);
-            else
-                advance(launches, &cursor);
-        }
-    }
+    NpLiveLaunches *launches = user;
+    Node *node = (Node *)indexed;
+    if (is_missed(launches, &node->launch, np_map_find(&launches->streams, node->launch.stream)))
+        give_up(launches, node);
+}
+
+static void sweep(NpLiveLaunches *launches)
+{
+    np_launch_index_visit(&launches->index, give_up_if_missed, launches);
     launches->newly_lossy = false;
-    launches->adds_before_sweep = launches->capacity;
+    launches->adds_since_sweep = 0;
 }
 
-static uint32_t new_node(NpLaunches *launches)
+static void add_block(NpLiveLaunches *launches)
 {
-    bool full = !launches->first_free && launches->first_unused == launches->capacity;
-    if (launches->adds_before_sweep)
-        launches->adds_before_sweep--;
-    else if (full && launches->streams.count)
-        sweep(launches);
-
-    uint32_t index = launches->first_free;
-    if (index) {
-        launches->first_free = launches->nodes[index].next;
-        return index;
-    }
-    return full && !grow(launches) ? 0 : launches->first_unused++;
-}
-
-void np_launches_add(NpLaunches *launches, const NpLaunch *launch)
-{
-    uint32_t index = new_node(launches);
-    if (!index) {
-        launches->lost += launch->wanted;
+    Block *block = launches->index.count < MOST_LAUNCHES ? malloc(sizeof *block) : NULL;
+    if (!block)
         return;
-    }
-    launches->has_wanted_graph |= launch->repeats && (launch->wanted || launch->communicates);
-    launches->nodes[index].launch = *launch;
-    if (!launches->device_wide_ids)
-        launches->nodes[index].launch.task &= UINT16_MAX; /* The rest counts flips. */
-    append(launches, index);
+    block->previous = launches->blocks;
+    launches->blocks = block;
+    for (size_t i = LAUNCHES_IN_BLOCK; i-- > 0;)
+        make_spare(launches, &block->nodes[i]);
 }
 
-/* Moves on, if need be, to a launch with this key. NULL at the bucket's end. */
-static const NpLaunch *seek(const NpLaunches *launches, Cursor *cursor, uint32_t stream,
-                            uint32_t task)
+/* A sweep visits every bucket, so as many additions lie between two of them. */
+static Node *new_node(NpLiveLaunches *launches)
 {
-    for (; cursor->index; advance(launches, cursor)) {
-        const NpLaunch *launch = &launches->nodes[cursor->index].launch;
-        if (launch->task == task && (launches->device_wide_ids || launch->stream == stream))
-            return launch;
-    }
-    return NULL;
+    launches->adds_since_sweep++;
+    if (!launches->spare && launches->streams.count &&
+        launches->adds_since_sweep > launches->index.capacity)
+        sweep(launches);
+    if (!launches->spare)
+        add_block(launches);
+    NpIndexedLaunch *spare = launches->spare;
+    if (spare)
+        launches->spare = spare->older;
+    return (Node *)spare;
 }
 
-/* Whether a task that ended at `ended` cannot be the launch at the cursor. */
-static bool is_outdated(const NpLaunches *launches, Cursor cursor, const Progress *done,
-                        uint64_t ended)
+void np_launches_add(NpLiveLaunches *launches, const NpLiveLaunch *launch)
 {
-    const NpLaunch *launch = &launches->nodes[cursor.index].launch;
-    bool passed = !launch->repeats && done && launch->time < done->latest;
-    if (is_missed(launches, launch, done))
-        return !launches->device_wide_ids;
-    if (!passed && !launch->repeats && !launches->ever_lossy)
+    Node *node = new_node(launches);
+    if (node) {
+        node->indexed = (NpIndexedLaunch){
+            .time_ns = np_timebase_ns(&launches->host_uptime, launch->time),
+            .key = np_task_key(launches->traits, launch->stream, launch->task),
+            .repeats = launch->repeats,
+        };
+        node->launch = *launch;
+        launches->has_wanted_graph |= launch->repeats && (launch->wanted || launch->communicates);
+        if (np_launch_index_add(&launches->index, &node->indexed))
+            return;
+        make_spare(launches, node);
+    }
+    launches->lost += launch->wanted;
+}
+
+/*
+ * A launch leaves the index when it has run, so all that are left count as one batch. Whether to
+ * wait for the host is the caller's decision.
+ */
+static Node *match(NpLiveLaunches *launches, NpTaskKey key, uint64_t started)
+{
+    NpMatchQuery query = {.key = key,
+                          .by_batch = true,
+                          .in_turn = !launches->ever_lossy,
+                          .start_ns = np_timebase_ns(&launches->host_uptime, started),
+                          .clock_error_ns = CLOCK_ERROR_NS,
+                          .overdue = true};
+    NpIndexedLaunch *found;
+    np_launch_index_match(&launches->index, &query, &found);
+    if (!found && !query.in_turn) { /* The clocks cannot tell, so the order has to. */
+        query.in_turn = true;
+        np_launch_index_match(&launches->index, &query, &found);
+    }
+    return (Node *)found;
+}
+
+/* Whether its stream has passed it, and its id has been or can have been used again. */
+static bool is_outdated(const NpLiveLaunches *launches, const Node *node, const Progress *done)
+{
+    if (node->launch.repeats || !done || node->launch.time >= done->latest)
         return false;
-    advance(launches, &cursor);
-    const NpLaunch *successor = seek(launches, &cursor, launch->stream, launch->task);
-    return successor && (passed || successor->time <= ended);
+    if (is_missed(launches, &node->launch, done))
+        return np_task_key_has_stream(node->indexed.key);
+    return np_launch_index_newer(&node->indexed) != NULL;
 }
 
 static void note_progress(Progress *done, uint64_t time)
@@ -278,20 +205,20 @@ static void note_progress(Progress *done, uint64_t time)
     }
 }
 
-bool np_launches_take(NpLaunches *launches, uint32_t stream, uint32_t task, uint64_t ended,
-                      NpLaunch *launch)
+bool np_launches_take(NpLiveLaunches *launches, NpTaskKey key, uint64_t started,
+                      NpLiveLaunch *launch)
 {
-    Bucket *bucket = bucket_of(launches, stream, task);
-    Cursor cursor = {bucket, 0, bucket->first};
-    for (const NpLaunch *found; (found = seek(launches, &cursor, stream, task));) {
-        Progress *done = np_map_put(&launches->streams, found->stream);
-        if (is_outdated(launches, cursor, done, ended)) {
-            give_up(launches, &cursor);
+    for (Node *node; (node = match(launches, key, started));) {
+        Progress *done = np_map_put(&launches->streams, node->launch.stream);
+        if (is_outdated(launches, node, done)) {
+            give_up(launches, node);
             continue;
         }
-        *launch = *found;
-        if (!found->repeats) {
-            remove_node(launches, &cursor);
+        for (NpIndexedLaunch *older; (older = np_launch_index_older(&node->indexed));)
+            give_up(launches, (Node *)older);
+        *launch = node->launch;
+        if (!launch->repeats) {
+            forget(launches, node);
             if (done)
                 note_progress(done, launch->time);
         }
@@ -300,12 +227,12 @@ bool np_launches_take(NpLaunches *launches, uint32_t stream, uint32_t task, uint
     return false;
 }
 
-void np_launches_note_loss(NpLaunches *launches)
+void np_launches_note_loss(NpLiveLaunches *launches)
 {
     launches->ever_lossy = launches->newly_lossy = true;
 }
 
-void np_launches_write_off(NpLaunches *launches, uint64_t missing_tasks)
+void np_launches_write_off(NpLiveLaunches *launches, uint64_t missing_tasks)
 {
     if (launches->newly_lossy)
         sweep(launches);
@@ -314,17 +241,19 @@ void np_launches_write_off(NpLaunches *launches, uint64_t missing_tasks)
     launches->explained = missing_tasks;
 }
 
-uint64_t np_launches_count_wanted(const NpLaunches *launches)
+static void count_if_owed(NpIndexedLaunch *indexed, void *count)
+{
+    *(uint64_t *)count += is_owed(&((const Node *)indexed)->launch);
+}
+
+uint64_t np_launches_count_wanted(const NpLiveLaunches *launches)
 {
     uint64_t count = 0;
-    for (uint32_t i = 0; i < launches->capacity; i++)
-        for (uint32_t index = launches->buckets[i].first; index;
-             index = launches->nodes[index].next)
-            count += is_owed(&launches->nodes[index].launch);
+    np_launch_index_visit(&launches->index, count_if_owed, &count);
     return count;
 }
 
-uint64_t np_launches_take_lost(NpLaunches *launches)
+uint64_t np_launches_take_lost(NpLiveLaunches *launches)
 {
     uint64_t lost = launches->lost;
     launches->lost = 0;

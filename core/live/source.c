@@ -6,36 +6,30 @@
 #include "collect/host-clock.h"
 #include "config/vendor.h"
 #include "live/counters.h"
+#include "live/reports.h"
+#include "plugin/decoding.h"
 #include "plugin/registry.h"
 
 #include <npuprof/hal.h>
 #include <stdlib.h>
 
-#define EXPAND_STREAM_SPEC_TYPE 804
-
-struct NpSource {
+struct NpLiveSource {
     NpServedDevice device;
     NpLiveDevice live;
     const npuprof_decoder *decoder;
     NpSettings *settings;
     NpDeviceTask *task;
-    NpJoin *join;
+    NpLiveJoin *join;
     GArray *anchors;
-    npuprof_decoding decoding;
-    void *decoders[PROF_CHANNEL_MAX];
+    NpDecoding decodings[PROF_CHANNEL_MAX];
     uint8_t roles[PROF_CHANNEL_MAX]; /* Of the channels that have a decoder. */
     npuprof_stream_role role;        /* Of the bytes that are being decoded, like `round`. */
     int64_t round;
 };
 
-/* The runtime reports it before its first task. The pool orders it before that task's records. */
-static atomic_bool wide_stream_ids;
-
-void np_source_note_report(const void *report)
+static uint64_t host_hz(void)
 {
-    const struct MsprofCompactInfo *info = report;
-    if (info->level == MSPROF_REPORT_RUNTIME_LEVEL && info->type == EXPAND_STREAM_SPEC_TYPE)
-        wide_stream_ids = info->data.streamExpandInfo.expandStatus == 1;
+    return np_host_counter_khz() ? np_host_counter_khz() * UINT64_C(1000) : NP_NS_PER_S;
 }
 
 /* They open just the channels which a source reads. */
@@ -66,10 +60,14 @@ static NpSettings *new_settings(const char *metrics)
 
 static void pass_events(void *user, const npuprof_event *events, size_t count)
 {
-    NpSource *source = user;
+    NpLiveSource *source = user;
     NpLiveCounters *counters = source->live.counters;
     if (source->role == NPUPROF_STREAM_TRACK) {
         np_join_add_keypoints(source->join, events, count, source->round);
+        return;
+    }
+    if (source->role == NPUPROF_STREAM_FREQUENCY) {
+        np_live_counters_add(counters, events, count);
         return;
     }
     for (size_t i = 0; counters && i < count; i++)
@@ -81,38 +79,41 @@ static void pass_events(void *user, const npuprof_event *events, size_t count)
         np_join_add_events(source->join, events, count, source->round);
 }
 
-static bool open_decoders(NpSource *source)
+static bool open_decoders(NpLiveSource *source)
 {
     const npuprof_decoder *decoder = source->decoder;
-    source->decoding = (npuprof_decoding){.deliver = pass_events, .user = source, .live = true};
+    npuprof_decoding options = {.deliver = pass_events, .user = source, .live = true};
     for (size_t i = 0; i < decoder->stream_count; i++) {
         const npuprof_stream *stream = &decoder->streams[i];
+        bool for_counters =
+            stream->role == NPUPROF_STREAM_COUNTERS || stream->role == NPUPROF_STREAM_FREQUENCY;
         bool needed = stream->role == NPUPROF_STREAM_TASK_LOG ||
                       stream->role == NPUPROF_STREAM_TRACK ||
-                      (stream->role == NPUPROF_STREAM_COUNTERS && source->live.counters);
-        if (!needed || stream->channel >= PROF_CHANNEL_MAX || source->decoders[stream->channel])
+                      (for_counters && source->live.counters);
+        if (!needed || stream->channel >= PROF_CHANNEL_MAX ||
+            source->decodings[stream->channel].state)
             continue;
         source->roles[stream->channel] = (uint8_t)stream->role;
-        source->decoders[stream->channel] = decoder->open(stream, &source->decoding);
-        if (!source->decoders[stream->channel])
+        if (!np_decoding_open(&source->decodings[stream->channel], decoder, stream, options))
             return false;
     }
     return true;
 }
 
-NpSource *np_source_new(uint32_t device, const char *metrics, const NpJoinOps *ops, GError **error)
+NpLiveSource *np_source_new(uint32_t device, const char *metrics, const NpLiveJoinOps *ops,
+                            GError **error)
 {
     g_autoptr(NpSettings) settings = new_settings(metrics);
     NpServedDevice identified;
     if (!np_device_identify(device, settings, &identified, error))
         return NULL;
-    NpSource *source = malloc(sizeof *source);
+    NpLiveSource *source = malloc(sizeof *source);
     if (source) {
-        *source = (NpSource){.device = identified,
-                             .live = {.id = device},
-                             .anchors = np_anchors_new(),
-                             .decoder = np_plugin_decoder(identified.plugin),
-                             .settings = g_steal_pointer(&settings)};
+        *source = (NpLiveSource){.device = identified,
+                                 .live = {.id = device, .host_hz = host_hz()},
+                                 .anchors = np_anchors_new(),
+                                 .decoder = np_plugin_decoder(identified.plugin),
+                                 .settings = g_steal_pointer(&settings)};
         source->live.counters = metrics ? np_live_counters_new(&source->device) : NULL;
         source->join = np_join_new(&source->live, source->decoder->traits, ops);
         if (source->join && (!metrics || source->live.counters) && open_decoders(source))
@@ -123,11 +124,10 @@ NpSource *np_source_new(uint32_t device, const char *metrics, const NpJoinOps *o
     return NULL;
 }
 
-void np_source_free(NpSource *source)
+void np_source_free(NpLiveSource *source)
 {
     for (size_t i = 0; i < PROF_CHANNEL_MAX; i++)
-        if (source->decoders[i])
-            source->decoder->close(source->decoders[i]);
+        np_decoding_close(&source->decodings[i]);
     np_join_free(source->join);
     np_live_counters_free(source->live.counters);
     np_timebase_clear(&source->live.clock);
@@ -138,7 +138,7 @@ void np_source_free(NpSource *source)
 
 static void note_description(void *data, const char *key, const char *value)
 {
-    const NpSource *source = data;
+    const NpLiveSource *source = data;
     if (source->live.counters)
         np_live_counters_describe(source->live.counters, key, value);
 }
@@ -146,12 +146,13 @@ static void note_description(void *data, const char *key, const char *value)
 static void note_opening(void *data, uint32_t device, const npuprof_channel *channel)
 {
     (void)device;
-    const NpSource *source = data;
-    if (source->decoders[channel->id] && source->roles[channel->id] == NPUPROF_STREAM_COUNTERS)
+    const NpLiveSource *source = data;
+    if (source->decodings[channel->id].state &&
+        source->roles[channel->id] == NPUPROF_STREAM_COUNTERS)
         np_live_counters_prepare(source->live.counters);
 }
 
-gboolean np_source_start(NpSource *source, NpConsumer *consumer, GError **error)
+gboolean np_source_start(NpLiveSource *source, NpConsumer *consumer, GError **error)
 {
     NpDeviceTaskOptions options = {.consumer = consumer,
                                    .device = &source->device,
@@ -163,39 +164,35 @@ gboolean np_source_start(NpSource *source, NpConsumer *consumer, GError **error)
     return source->task != NULL;
 }
 
-void np_source_drain(NpSource *source)
+void np_source_drain(NpLiveSource *source)
 {
     if (source->task)
         np_device_task_flush(source->task);
 }
 
-void np_source_stop(NpSource *source)
+void np_source_stop(NpLiveSource *source)
 {
     g_clear_pointer(&source->task, np_device_task_free);
 }
 
-NpJoin *np_source_join(const NpSource *source)
+NpLiveJoin *np_source_join(const NpLiveSource *source)
 {
     return source->join;
 }
 
-void np_source_decode(NpSource *source, const NpEntry *entry, int64_t round)
+void np_source_decode(NpLiveSource *source, const NpEntry *entry, int64_t round)
 {
     const NpStreamData *data = np_entry_payload(entry);
-    if (data->channel >= PROF_CHANNEL_MAX || !source->decoders[data->channel])
+    if (data->channel >= PROF_CHANNEL_MAX || !source->decodings[data->channel].state)
         return;
     source->role = source->roles[data->channel];
     source->round = round;
-    source->decoding.wide_stream_ids = wide_stream_ids;
-    source->decoder->feed(source->decoders[data->channel], data->bytes, entry->size - sizeof *data);
+    NpDecoding *decoding = &source->decodings[data->channel];
+    decoding->options.wide_stream_ids = np_reports_have_wide_stream_ids();
+    np_decoding_feed(decoding, data->bytes, entry->size - sizeof *data);
 }
 
-static uint64_t host_hz(void)
-{
-    return np_host_counter_khz() ? np_host_counter_khz() * UINT64_C(1000) : NP_NS_PER_S;
-}
-
-void np_source_set_clock(NpSource *source, const NpTimebase *host_clock)
+void np_source_set_clock(NpLiveSource *source, const NpTimebase *host_clock)
 {
     NpLiveDevice *live = &source->live;
     NpAnchor anchor = np_device_anchor(live->id);

@@ -1,6 +1,7 @@
 #include "operator/chip.h"
 
 #include "base/error.h"
+#include "plugin/decoding.h"
 
 #include <math.h>
 #include <npuprof/plugin.h>
@@ -131,12 +132,5 @@ bool np_operator_chip_decode(const NpOperatorChip *chip, npuprof_stream_role rol
     if (stream == end)
         return false;
     Delivery delivery = {handler, data, stream->record_size};
-    const npuprof_decoding decoding = {.deliver = deliver, .user = &delivery};
-    void *state = decoder->open(stream, &decoding);
-    if (!state)
-        return false;
-    decoder->feed(state, bytes, size);
-    decoder->finish(state);
-    decoder->close(state);
-    return true;
+    return np_decode_bytes(decoder, stream, (npuprof_decoding){deliver, &delivery}, bytes, size);
 }

@@ -1,5 +1,7 @@
 #include "plugin/transcript.h"
 
+#include "plugin/decoding.h"
+
 #include <string.h>
 
 typedef struct {
@@ -37,19 +39,19 @@ GArray *np_transcribe(const NpDecoderSetup *setup, const uint8_t *bytes, size_t 
     const npuprof_decoder *decoder = setup->decoder;
     Listener listener = {g_array_new(FALSE, FALSE, sizeof(NpKeptEvent)),
                          decoder->traits->counter_slots};
-    const npuprof_decoding decoding = {keep_events, &listener, setup->wide_stream_ids, setup->live};
-    void *state = decoder->open(setup->stream, &decoding);
-    if (!state)
+    const npuprof_decoding options = {keep_events, &listener, setup->wide_stream_ids, setup->live};
+    NpDecoding decoding;
+    if (!np_decoding_open(&decoding, decoder, setup->stream, options))
         return listener.events;
     for (size_t done = 0, next = first; done < size; done += next, next = piece) {
         next = MIN(next, size - done);
         /* Wiped afterwards, to expose a decoder that keeps a pointer into it. */
         g_autofree uint8_t *copy = memcpy(g_malloc(MAX(next, 1)), bytes + done, next);
-        decoder->feed(state, copy, next);
+        np_decoding_feed(&decoding, copy, next);
         explicit_bzero(copy, next);
     }
-    decoder->finish(state);
-    decoder->close(state);
+    np_decoding_finish(&decoding);
+    np_decoding_close(&decoding);
     return listener.events;
 }
 

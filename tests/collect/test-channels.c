@@ -33,7 +33,7 @@ typedef struct {
 
 static void read_batch(Listener *listener, NpBatch batch)
 {
-    for (const NpSpan *span = batch.spans; span < batch.spans + batch.count; span++) {
+    for (const NpEntrySpan *span = batch.spans; span < batch.spans + batch.count; span++) {
         for (const NpEntry *entry = span->begin; entry < span->end; entry = np_entry_next(entry)) {
             const NpStreamData *data = np_entry_payload(entry);
             if (!(entry->audience & np_consumer_audience(listener->consumer)) ||

@@ -46,7 +46,7 @@ static void open_reader(Reader *reader)
 /* An entry is its producer's id, then its number in every other word. */
 static void read_batch(Reader *reader, const NpBatch *batch)
 {
-    for (const NpSpan *span = batch->spans; span < batch->spans + batch->count; span++) {
+    for (const NpEntrySpan *span = batch->spans; span < batch->spans + batch->count; span++) {
         for (const NpEntry *entry = span->begin; entry < span->end; entry = np_entry_next(entry)) {
             if (!(entry->audience & np_consumer_audience(reader->consumer)))
                 continue;

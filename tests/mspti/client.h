@@ -79,3 +79,4 @@ void add_process_tests(void);
 void add_subscription_tests(void);
 void add_counter_tests(void);
 void add_loss_tests(void);
+void add_agreement_tests(void);

@@ -17,6 +17,8 @@ enum {
     CPU
 };
 
+static uint32_t core_mhz; /* What the cores change to once the job is subscribed to, or 0. */
+
 /* The operators of a model that runs ROUNDS times. */
 static GArray *subscribe_to_job(aclrtStream stream, aclprofAicoreMetrics metrics)
 {
@@ -24,6 +26,7 @@ static GArray *subscribe_to_job(aclrtStream stream, aclprofAicoreMetrics metrics
     Line line;
     open_line(&line, false, metrics);
     OK(aclprofModelSubscribe(model, line.config));
+    npuprof_sim_set_core_mhz(0, core_mhz);
     job_execute(model, ROUNDS, stream);
     OK(aclprofModelUnSubscribe(model));
     OK(aclmdlUnload(model));
@@ -73,11 +76,14 @@ static double counter_cell(GStrv lines, guint row, const char *heading_end)
     return 0;
 }
 
-static void test_beside_a_capture(gconstpointer soc)
+/* The cores run at `mhz`, or with 0 at their rated clock. */
+static void compare_with_capture(const char *soc, uint32_t mhz)
 {
     g_autofree char *folder = test_folder();
     aclrtStream stream = start_capture(soc, folder, ARITHMETIC);
+    core_mhz = mhz;
     g_autoptr(GArray) ops = subscribe_to_job(stream, ARITHMETIC);
+    core_mhz = 0;
     g_auto(GStrv) lines = stop_capture(folder, stream);
     g_assert_cmpuint(g_strv_length(lines), ==, ops->len + 1);
     g_assert_cmpuint(OP(ops, CUBE).cube_fops, >, 0);
@@ -89,6 +95,17 @@ static void test_beside_a_capture(gconstpointer soc)
         g_assert_cmpfloat_with_epsilon(ProfGetOpExecutionTime(BYTES(ops), i), time_us * 1000, 50);
         g_assert_true((time_us > 0) == (i % JOB_OPS != CPU));
     }
+}
+
+static void test_beside_a_capture(gconstpointer soc)
+{
+    compare_with_capture(soc, 0);
+}
+
+/* This chip's records have no times, so cycles must be divided by the right clock. */
+static void test_slowed_cores(void)
+{
+    compare_with_capture("Ascend310P3", 500);
 }
 
 /* The capture keeps its counters, and the subscription its times. */
@@ -204,6 +221,7 @@ void add_counter_tests(void)
     g_test_add_data_func("/counters/910b", "Ascend910B3", test_beside_a_capture);
     g_test_add_data_func("/counters/310p", "Ascend310P3", test_beside_a_capture);
     g_test_add_data_func("/counters/950", "Ascend950PR_9599", test_beside_a_capture);
+    g_test_add_func("/counters/slowed-cores", test_slowed_cores);
     g_test_add_func("/counters/other-events", test_other_events);
     g_test_add_func("/counters/planted", test_planted);
     g_test_add_data_func("/counters/lost-on-910b", "Ascend910B3", test_lost_record);

@@ -22,6 +22,7 @@ void made_up_launch(uint32_t device, uint16_t stream, uint32_t task, uint64_t na
         .level = MSPROF_REPORT_RUNTIME_LEVEL,
         .type = TASK_TRACK,
         .threadId = np_current_thread_id(),
+        .dataLen = sizeof(struct MsprofRuntimeTrack),
         .timeStamp = MsprofSysCycleTime(),
         .data.runtimeTrack = {(uint16_t)device, stream, task, .kernelName = name},
     };

@@ -12,7 +12,7 @@ tests += {
   'mspti': {
     'sources': files('test-mspti.c', 'client.c', 'line.c', 'buffers.c', 'counters.c',
                      'interposers.c', 'kernels.c', 'losses.c', 'markers.c', 'process.c',
-                     'subscriptions.c'),
+                     'subscriptions.c', 'agreement.c'),
     'dependencies': [mspti_client, sim_playback],
     'c_args': '-DLOADER="@0@"'.format(mspti_loader.full_path()),
     'depends': mspti_loader,

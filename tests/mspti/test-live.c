@@ -65,21 +65,28 @@ static void test_fifo(void)
     np_fifo_clear(&fifo);
 }
 
+static void add_node(NpHistory *history, uint64_t begin, uint64_t end, bool lasting)
+{
+    NpPastReport node = {begin, end, 1, NP_PAST_NODE, lasting, .node = {.name = begin}};
+    g_assert_true(np_history_add(history, &node));
+}
+
 static void test_history(void)
 {
     NpHistory history = NP_HISTORY;
-    g_assert_true(np_history_add(&history, 1, 0, &(NpMoment){20, 30, {2}, true}));
-    g_assert_true(np_history_add(&history, 1, 0, &(NpMoment){10, 50, {1}, true}));
+    for (uint64_t time = 20; time < 420; time += 4) /* Inner calls are reported first. */
+        add_node(&history, time, time + 2, true);
+    add_node(&history, 10, 500, true);
     const uint64_t latest = 600000;
-    for (uint64_t time = 100; time <= latest; time++)
-        g_assert_true(np_history_add(&history, 1, 0, &(NpMoment){time, time}));
-    g_assert_cmpuint(np_history_around(&history, 1, 0, 25)->values[0], ==, 2);
-    g_assert_cmpuint(np_history_around(&history, 1, 0, 40)->values[0], ==, 1);
-    g_assert_null(np_history_around(&history, 2, 0, 40));
-    g_assert_null(np_history_around(&history, 1, 0, 100));
-    NpMoment recent = {latest - 100000, latest - 1};
-    g_assert_cmpuint(np_history_first_in(&history, 1, 0, &recent)->begin, ==, recent.begin);
-    g_assert_cmpuint(np_history_last_in(&history, 1, 0, &recent)->begin, ==, recent.end);
+    for (uint64_t time = 1000; time <= latest; time++)
+        add_node(&history, time, time, false);
+    g_assert_cmpuint(np_history_around(&history, 1, NP_PAST_NODE, 21)->node.name, ==, 20);
+    g_assert_cmpuint(np_history_around(&history, 1, NP_PAST_NODE, 450)->node.name, ==, 10);
+    g_assert_null(np_history_around(&history, 2, NP_PAST_NODE, 450));
+    g_assert_null(np_history_around(&history, 1, NP_PAST_NODE, 1000));
+    NpPastReport recent = {latest - 100000, latest - 1, 1};
+    g_assert_cmpuint(np_history_first_in(&history, NP_PAST_NODE, &recent)->begin, ==, recent.begin);
+    g_assert_cmpuint(np_history_last_in(&history, NP_PAST_NODE, &recent)->begin, ==, recent.end);
     np_history_clear(&history);
 }
 
@@ -89,7 +96,7 @@ static struct {
     int64_t round;
 } outcome;
 
-static bool take_run(const NpLiveDevice *device, const NpRun *run, bool overdue)
+static bool take_run(const NpLiveDevice *device, const NpLiveRun *run, bool overdue)
 {
     (void)device, (void)overdue;
     g_assert_cmpuint(run->launch.name, ==, run->start_tick);
@@ -105,28 +112,29 @@ static void count_lost(uint64_t count)
     outcome.lost += count;
 }
 
-static NpJoin *new_join(void)
+static NpLiveJoin *new_join(void)
 {
-    static const NpJoinOps ops = {.run = take_run, .lost = count_lost};
-    static NpLiveDevice device;
+    static const NpLiveJoinOps ops = {.run = take_run, .lost = count_lost};
+    static NpLiveDevice device = {.host_hz = NP_NS_PER_S};
+    static const npuprof_traits traits;
     device.host_ticks = np_timebase(0, 0, NP_NS_PER_S);
     memset(&outcome, 0, sizeof outcome);
     outcome.round = 1;
-    return np_join_new(&device, &(npuprof_traits){0}, &ops);
+    return np_join_new(&device, &traits, &ops);
 }
 
-static void launch(NpJoin *join, uint64_t number, uint32_t task, bool repeats)
+static void launch(NpLiveJoin *join, uint64_t number, uint32_t task, bool repeats)
 {
-    np_join_add_launch(join, &(NpLaunch){.time = number,
-                                         .name = number,
-                                         .task = task,
-                                         .kind = NP_LAUNCH_KERNEL,
-                                         .repeats = repeats,
-                                         .wanted = true});
+    np_join_add_launch(join, &(NpLiveLaunch){.time = number,
+                                             .name = number,
+                                             .task = task,
+                                             .traits = NP_TYPE_KERNEL,
+                                             .repeats = repeats,
+                                             .wanted = true});
 }
 
 /* `edges` has bit 0 for the start and bit 1 for the end. */
-static void execute(NpJoin *join, uint64_t number, uint32_t task, unsigned edges)
+static void execute(NpLiveJoin *join, uint64_t number, uint32_t task, unsigned edges)
 {
     npuprof_event event = {
         .task = task & UINT16_MAX, .context = NPUPROF_NO_CONTEXT, .tick = number};
@@ -144,7 +152,7 @@ static void test_join(void)
         HOLE = 100000,
         HOLE_END = 170000
     };
-    NpJoin *join = new_join();
+    NpLiveJoin *join = new_join();
     uint64_t launched = 0, executed = 0, damaged = 0;
     while (executed < TASKS) {
         for (int n = g_test_rand_int_range(0, 2000); n && launched < MIN(executed + 20000, TASKS);
@@ -172,7 +180,7 @@ static void test_join(void)
 
 static void test_graph_id_reused(void)
 {
-    NpJoin *join = new_join();
+    NpLiveJoin *join = new_join();
     launch(join, 10, 7, true);
     launch(join, 20, 7, false);
     execute(join, 10, 7, 3);
@@ -186,10 +194,10 @@ static void test_graph_id_reused(void)
 /* A task from before the consumer's time must not take the launch of its id's next user. */
 static void test_stream_reused(void)
 {
-    NpJoin *join = new_join();
+    NpLiveJoin *join = new_join();
     execute(join, 10, 7, 3);
     np_join_settle(join, 2, true);
-    np_join_add_launch(join, &(NpLaunch){.kind = NP_LAUNCH_FLIP});
+    np_join_add_launch(join, &(NpLiveLaunch){.traits = NP_TYPE_FLIP});
     launch(join, 20, 7, false);
     np_join_settle(join, 3, true);
     execute(join, 20, 7, 3);
@@ -200,7 +208,7 @@ static void test_stream_reused(void)
 /* The end of one replay and the start of the next are missing: what is left is no run. */
 static void test_replays_not_merged(void)
 {
-    NpJoin *join = new_join();
+    NpLiveJoin *join = new_join();
     launch(join, 10, 7, true);
     const npuprof_event events[] = {
         {NPUPROF_EVENT_TASK_START, .task = 7, .context = NPUPROF_NO_CONTEXT, .tick = 10},

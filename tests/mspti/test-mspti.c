@@ -13,5 +13,6 @@ int main(int argc, char **argv)
     add_subscription_tests();
     add_counter_tests();
     add_loss_tests();
+    add_agreement_tests();
     return g_test_run();
 }

@@ -67,7 +67,7 @@ static bool may_lack_records(const npuprof_traits *traits, const NpDeviceBatch *
     if (mix_blocks == NP_NONE)
         return execution->beside_loss && execution->key.context != NP_NONE &&
                records < batch->most_blocks;
-    return records < (traits->follower_from_blocks ? mix_blocks : MIN(mix_blocks, 1));
+    return records < np_follower_records(traits, mix_blocks);
 }
 
 void np_counter_values(const NpColumns *columns, const npuprof_traits *traits,

@@ -65,22 +65,15 @@ static void note_times(void *user, const npuprof_event *events, size_t count)
 static int64_t probe_time(uint64_t offset, void *user)
 {
     Probe *probe = user;
-    const npuprof_decoder *decoder = probe->input->decoder;
     size_t size = MIN((uint64_t)NP_PROBE_RECORDS * probe->format->record_size,
                       np_stream_size(probe->stream) - offset);
     g_autofree void *bytes = g_malloc(size);
     NpStreamFile file = {probe->stream, -1};
-    npuprof_decoding decoding = {note_times, probe, probe->input->wide_stream_ids};
-    void *state = np_stream_file_read(&file, offset, bytes, size)
-                      ? decoder->open(probe->format, &decoding)
-                      : NULL;
-    np_stream_file_close(&file);
+    npuprof_decoding options = {note_times, probe, probe->input->wide_stream_ids};
     probe->count = 0;
-    if (state) {
-        decoder->feed(state, bytes, size);
-        decoder->finish(state);
-        decoder->close(state);
-    }
+    if (np_stream_file_read(&file, offset, bytes, size))
+        np_decode_bytes(probe->input->decoder, probe->format, options, bytes, size);
+    np_stream_file_close(&file);
     return np_median_time(probe->times, probe->count);
 }
 
@@ -200,8 +193,8 @@ static void begin_stream(NpEventCursor *cursor, const npuprof_stream *format, Np
     cursor->after_loss = false;
     cursor->fed = cursor->skipped = cursor->window_fed = 0;
     cursor->lost = 0;
-    cursor->state = cursor->input->decoder->open(format, &cursor->decoding);
-    if (!cursor->state) {
+    npuprof_decoding options = {deliver, cursor, cursor->input->wide_stream_ids};
+    if (!np_decoding_open(&cursor->decoding, cursor->input->decoder, format, options)) {
         np_stream_problem(cursor->stream, 0, "there is no memory to decode it");
         return;
     }
@@ -220,18 +213,19 @@ static void begin_stream(NpEventCursor *cursor, const npuprof_stream *format, Np
 static void begin_next_stream(NpEventCursor *cursor)
 {
     const npuprof_decoder *decoder = cursor->input->decoder;
-    for (; !cursor->state && cursor->next_format < decoder->stream_count; cursor->next_format++) {
+    for (; !cursor->decoding.state && cursor->next_format < decoder->stream_count;
+         cursor->next_format++) {
         NpStream *stream = stream_of(cursor->input, cursor->next_format, cursor->role);
         if (stream)
             begin_stream(cursor, &decoder->streams[cursor->next_format], stream);
     }
-    cursor->ended = !cursor->state;
+    cursor->ended = !cursor->decoding.state;
 }
 
 static void end_stream(NpEventCursor *cursor)
 {
     NpTally *tally = cursor->stream->tally;
-    cursor->input->decoder->close(g_steal_pointer(&cursor->state));
+    np_decoding_close(&cursor->decoding);
     np_window_close(&cursor->window);
     tally->kept =
         (int64_t)((cursor->fed - MIN(cursor->skipped, cursor->fed)) / cursor->record_size);
@@ -246,12 +240,8 @@ NpEventCursor *np_event_cursor_new(const NpDeviceInput *input, const NpPass *pas
                                    npuprof_stream_role role, NpEventHandler *handle, void *user)
 {
     NpEventCursor *cursor = g_new(NpEventCursor, 1);
-    *cursor = (NpEventCursor){.input = input,
-                              .pass = *pass,
-                              .role = role,
-                              .handle = handle,
-                              .user = user,
-                              .decoding = {deliver, cursor, input->wide_stream_ids}};
+    *cursor = (NpEventCursor){
+        .input = input, .pass = *pass, .role = role, .handle = handle, .user = user};
     cursor->pass.quiet |= role == NPUPROF_STREAM_TASK_LOG && is_shared_log(input);
     begin_next_stream(cursor);
     return cursor;
@@ -263,10 +253,10 @@ static bool read_on(NpEventCursor *cursor)
     NpWindow *window = &cursor->window;
     bool run_ended = window->run_ends && window->size > 0;
     if (run_ended)
-        cursor->input->decoder->finish(cursor->state);
+        np_decoding_finish(&cursor->decoding);
     cursor->window_fed = 0;
     if (!np_window_advance(window, window->size)) {
-        cursor->input->decoder->finish(cursor->state);
+        np_decoding_finish(&cursor->decoding);
         return false;
     }
     if (run_ended)
@@ -284,7 +274,7 @@ bool np_event_cursor_feed(NpEventCursor *cursor, uint64_t bytes)
             continue;
         }
         size_t size = MIN(bytes, window->size - cursor->window_fed);
-        cursor->input->decoder->feed(cursor->state, window->bytes + cursor->window_fed, size);
+        np_decoding_feed(&cursor->decoding, window->bytes + cursor->window_fed, size);
         cursor->window_fed += size;
         cursor->fed += size;
         bytes -= size;
@@ -294,7 +284,7 @@ bool np_event_cursor_feed(NpEventCursor *cursor, uint64_t bytes)
 
 void np_event_cursor_free(NpEventCursor *cursor)
 {
-    if (cursor->state)
+    if (cursor->decoding.state)
         end_stream(cursor);
     if (cursor->stream && cursor->pass.quiet)
         np_stream_free_copy(cursor->stream);

@@ -2,10 +2,9 @@
  */
 #pragma once
 
-#include <npuprof/decoder.h>
-
 #include "analysis/pass.h"
 #include "analysis/record-clock.h"
+#include "plugin/decoding.h"
 
 /* What is needed to decode a device's streams. Any thread may use it. */
 typedef struct {
@@ -57,8 +56,7 @@ typedef struct {
     void *user;
     size_t next_format;
     uint32_t record_size;
-    npuprof_decoding decoding;
-    void *state;
+    NpDecoding decoding;
     NpWindow window;
     size_t window_fed;
     uint64_t skipped; /* Bytes that held no record. */

@@ -165,13 +165,13 @@ static void note_activity(NpTaskLog *log, const NpExecution *executions, guint c
 /* A stream runs in order, so a task with a later one on its stream has only lost its end. */
 static void keep_last_of_each_stream(NpTaskLog *log)
 {
-    bool has_streams = !log->input.decoder->traits->device_wide_task_ids;
     np_sort_array(log->unfinished, np_is_earlier);
     guint kept = 0;
     for (guint i = 0; i < log->unfinished->len; i++) {
         NpExecution running = g_array_index(log->unfinished, NpExecution, i);
         const Activity *stream = np_row_set_lookup(&log->streams, &running.key.stream);
-        if (!has_streams || !stream || running.start_ns >= stream->last_start_ns)
+        if (!np_task_key_has_stream(running.key) || !stream ||
+            running.start_ns >= stream->last_start_ns)
             g_array_index(log->unfinished, NpExecution, kept++) = running;
     }
     g_array_set_size(log->unfinished, kept);
@@ -219,7 +219,7 @@ static bool straddles_capture(const NpTaskLog *log, const NpEdge *edge)
         (np_stream_has_losses(file) || log->edges->cursor->lost > 0 ||
          (!edge->is_end && !g_array_index(file->slices, NpSlice, file->slices->len - 1).closed)))
         return false;
-    if (!stream || log->input.decoder->traits->device_wide_task_ids)
+    if (!stream || !np_task_key_has_stream(edge->key))
         return true;
     return edge->is_end ? time_ns <= stream->first_start_ns ||
                               (follows_seek && time_ns < log->pass.span.start_ns)

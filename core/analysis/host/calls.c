@@ -1,9 +1,7 @@
 #include "analysis/host/calls.h"
 
 #include "analysis/enums.h"
-
-/* Calls that overlap without nesting could pile up without end. */
-#define MAX_DEPTH 256
+#include "analysis/rules/calls.h"
 
 static guint hash_function(const void *key)
 {
@@ -80,7 +78,7 @@ static NpFunction *new_function(const NpHostInput *input, uint32_t level, uint32
                     : type_name,
         .has_arrow = level == MSPROF_REPORT_NODE_LEVEL || g_str_equal(name, "aclrtRecordEvent") ||
                      g_str_equal(name, "aclrtStreamWaitEvent"),
-        .is_master = type == MSPROF_REPORT_HCCL_MASTER_TYPE || g_str_equal(name, "master"),
+        .is_master = np_is_master_call(type, name),
         .is_step = g_str_equal(name, "step_info"),
         .loads_model = g_str_equal(name, "ModelLoad"),
     };
@@ -116,7 +114,7 @@ static NpName name_item(NpOpenCalls *calls, const NpFunction *function, uint64_t
 /* At the limit, the calls that have ended go; if none has, the outermost does. */
 static void make_room(NpOpenCalls *calls, NpHostThread *thread, uint64_t ticks)
 {
-    if (thread->capacity < MAX_DEPTH) {
+    if (thread->capacity < NP_MAX_CALL_DEPTH) {
         thread->capacity = MAX(2 * thread->capacity, 4);
         thread->open = g_renew(NpOpenCall, thread->open, thread->capacity);
         return;

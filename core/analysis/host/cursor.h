@@ -7,7 +7,7 @@
 #pragma once
 
 #include "analysis/host/input.h"
-#include "analysis/rules/layouts.h"
+#include "capture/layouts.h"
 
 /* Of two records with the same time, the one that is listed first here is dealt with first. */
 typedef enum {

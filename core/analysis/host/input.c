@@ -1,6 +1,6 @@
 #include "analysis/host/input.h"
 
-#include "analysis/rules/layouts.h"
+#include "capture/layouts.h"
 #include "capture/read/records.h"
 
 /* Profiling is on for a while before the collection is said to begin, but no call is older. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/host/batch.h"
-#include "analysis/rules/layouts.h"
+#include "capture/layouts.h"
 
 typedef struct {
     NpOperatorInfo info;

@@ -200,11 +200,14 @@ void np_launch_store_drain(NpLaunchStore *store)
         retire(store, pop(&store->latest));
 }
 
+static void release_indexed(NpIndexedLaunch *launch, void *store)
+{
+    np_launch_store_release(store, (NpKnownLaunch *)launch);
+}
+
 static void release_all(NpLaunchStore *store, NpLaunchIndex *index)
 {
-    for (size_t i = 0; i < index->capacity; i++)
-        for (NpIndexedLaunch *launch = index->buckets[i]; launch; launch = launch->older)
-            np_launch_store_release(store, (NpKnownLaunch *)launch);
+    np_launch_index_visit(index, release_indexed, store);
     np_launch_index_clear(index);
 }
 

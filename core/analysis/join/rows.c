@@ -1,7 +1,7 @@
 #include "analysis/join/rows.h"
 
 #include "analysis/device/counter-values.h"
-#include "analysis/rules/layouts.h"
+#include "capture/layouts.h"
 
 /* A launch is fetched into the cache so many tasks before its row. */
 #define PREFETCHED 4

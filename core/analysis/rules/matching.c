@@ -80,9 +80,42 @@ NpIndexedLaunch *np_launch_index_older(const NpIndexedLaunch *launch)
     return older;
 }
 
+NpIndexedLaunch *np_launch_index_newer(const NpIndexedLaunch *launch)
+{
+    NpIndexedLaunch *newer = launch->newer;
+    while (newer && !np_task_keys_equal(newer->key, launch->key))
+        newer = newer->newer;
+    return newer;
+}
+
+void np_launch_index_visit(const NpLaunchIndex *index,
+                           void (*visit)(NpIndexedLaunch *launch, void *user), void *user)
+{
+    for (size_t i = 0; i < index->capacity; i++) {
+        for (NpIndexedLaunch *launch = index->buckets[i], *older; launch; launch = older) {
+            older = launch->older;
+            visit(launch, user);
+        }
+    }
+}
+
+static NpIndexedLaunch *find_oldest(const NpLaunchIndex *index, const NpMatchQuery *query)
+{
+    NpIndexedLaunch *oldest = NULL;
+    for (NpIndexedLaunch *launch =
+             *bucket_of(index, query->key, query->by_batch ? query->batch : 0);
+         launch; launch = launch->older)
+        if (np_task_keys_equal(launch->key, query->key))
+            oldest = launch;
+    return oldest;
+}
+
 /* The only launch of a batch is its task's whatever the clocks say. */
 static NpIndexedLaunch *find(const NpLaunchIndex *index, const NpMatchQuery *query)
 {
+    NpIndexedLaunch *oldest = query->in_turn ? find_oldest(index, query) : NULL;
+    if (oldest && !oldest->repeats)
+        return oldest;
     NpIndexedLaunch *before = NULL, *after = NULL;
     size_t later = 0;
     for (NpIndexedLaunch *launch =
@@ -98,7 +131,8 @@ static NpIndexedLaunch *find(const NpLaunchIndex *index, const NpMatchQuery *que
         return before;
     int64_t early_ns = after->time_ns - query->start_ns;
     if (!before)
-        return early_ns <= query->clock_error_ns || (query->by_batch && later == 1) ? after : NULL;
+        return early_ns <= query->clock_error_ns || (query->by_batch && later == 1) ? after
+                                                                                    : oldest;
     return early_ns <= query->clock_error_ns && early_ns < query->start_ns - before->time_ns
                ? after
                : before;

@@ -23,6 +23,7 @@ typedef struct NpIndexedLaunch {
     uint32_t batch;
     bool by_batch; /* Both sides saw the same flips of its stream, so batches can be compared. */
     bool has_run;
+    bool repeats; /* It is of a graph. Only a query `in_turn` looks at this. */
 } NpIndexedLaunch;
 
 /* The launches of one device. Start it zeroed. One thread at a time. */
@@ -37,13 +38,20 @@ bool np_launch_index_add(NpLaunchIndex *index, NpIndexedLaunch *launch);
 void np_launch_index_remove(NpLaunchIndex *index, NpIndexedLaunch *launch);
 void np_launch_index_clear(NpLaunchIndex *index);
 
-/* Any indexed launch but `launch` itself that has its key and is older; or NULL. */
+/* The next older, or newer, indexed launch with the same key; or NULL. */
 NpIndexedLaunch *np_launch_index_older(const NpIndexedLaunch *launch);
+NpIndexedLaunch *np_launch_index_newer(const NpIndexedLaunch *launch);
+
+/* Shows every launch, in no order. `visit` may remove the one that it is shown. */
+void np_launch_index_visit(const NpLaunchIndex *index,
+                           void (*visit)(NpIndexedLaunch *launch, void *user), void *user);
 
 typedef struct {
     NpTaskKey key; /* Of the whole task. */
     uint32_t batch;
     bool by_batch;
+    /* No record is missing and launches leave once they have run, so the oldest is the next. */
+    bool in_turn;
     int64_t start_ns;
     int64_t clock_error_ns; /* By so much, it may seem to start before its launch. */
 

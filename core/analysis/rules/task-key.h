@@ -23,6 +23,20 @@ static inline NpTaskKey np_task_key(const npuprof_traits *traits, uint32_t strea
     return (NpTaskKey){stream, task & UINT16_MAX, NP_NONE};
 }
 
+/* False on a chip whose task ids are unique on the device. */
+static inline bool np_task_key_has_stream(NpTaskKey key)
+{
+    return key.stream != NPUPROF_NO_STREAM;
+}
+
+/* How many counter records a mixed kernel's following side gives, if it has so many blocks. */
+static inline uint32_t np_follower_records(const npuprof_traits *traits, uint32_t mix_blocks)
+{
+    if (!traits->two_core_kinds)
+        return 0;
+    return traits->follower_from_blocks ? mix_blocks : mix_blocks > 0;
+}
+
 static inline bool np_task_keys_equal(NpTaskKey a, NpTaskKey b)
 {
     return a.task == b.task && a.stream == b.stream && a.context == b.context;

@@ -36,11 +36,13 @@ static const struct {
 
 NpTaskType np_task_type(const char *name)
 {
+    NpTaskType type = {0, NP_NONE};
     for (size_t i = 0; i < TYPE_COUNT; i++)
         if (strcmp(name, types[i].name) == 0)
-            return types[i].type;
-    bool is_kernel = strncmp(name, KERNEL_PREFIX, strlen(KERNEL_PREFIX)) == 0;
-    return (NpTaskType){is_kernel ? NP_TYPE_COMPUTES : 0, NP_NONE};
+            type = types[i].type;
+    if (strncmp(name, KERNEL_PREFIX, strlen(KERNEL_PREFIX)) == 0)
+        type.traits |= NP_TYPE_KERNEL | NP_TYPE_COMPUTES;
+    return type;
 }
 
 const char *np_task_type_default_name(uint32_t number)

@@ -16,6 +16,7 @@ typedef enum {
     NP_TYPE_PROFILER = 1 << 9,     /* Switches profiling on or off. */
     NP_TYPE_FLIP = 1 << 10,        /* No task: its stream's ids begin anew. */
     NP_TYPE_MAINTENANCE = 1 << 11, /* The runtime's own business, which still takes a task id. */
+    NP_TYPE_KERNEL = 1 << 12,      /* MSPTI lists it, with a node call or without. */
 } NpTaskTypeTrait;
 
 typedef struct {

@@ -3,10 +3,10 @@
 #include "api/mspti/callbacks.h"
 #include "base/guest.h"
 #include "base/log.h"
+#include "base/map.h"
 #include "collect/host-clock.h"
 #include "collect/record.h"
 #include "live/activity/activity.h"
-#include "live/map.h"
 
 #define ACL_ERROR_INTERNAL 500000
 #define HCCL_ERROR_INTERNAL 4

@@ -1,23 +1,22 @@
 /* The records of a host stream, found again after any damage. */
 #pragma once
 
-#include <npuprof/compat/prof_records.h>
-
+#include "capture/layouts.h"
 #include "capture/read/stream.h"
 
 #define NP_RECORD_MAGIC MSPROF_REPORT_DATA_MAGIC_NUM
 
 /* Where every host record has these. */
 enum {
-    NP_RECORD_LEVEL = 2,
-    NP_RECORD_TYPE = 4,
-    NP_RECORD_THREAD = 8
+    NP_RECORD_LEVEL = offsetof(NpRecordHeader, level),
+    NP_RECORD_TYPE = offsetof(NpRecordHeader, type),
+    NP_RECORD_THREAD = offsetof(NpRecordHeader, thread)
 };
 /* And where all but calls and events have these. */
 enum {
-    NP_RECORD_LENGTH = 12,
-    NP_RECORD_TIME = 16,
-    NP_RECORD_PAYLOAD = 24
+    NP_RECORD_LENGTH = offsetof(NpRecordHeader, length),
+    NP_RECORD_TIME = offsetof(NpRecordHeader, ticks),
+    NP_RECORD_PAYLOAD = sizeof(NpRecordHeader)
 };
 
 /* Returns NULL, or why the record is damaged. */

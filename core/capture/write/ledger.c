@@ -1,8 +1,10 @@
 #include "capture/write/ledger.h"
 
-#include <npuprof/bytes.h>
+#include "capture/layouts.h"
+
 #include <pthread.h>
 #include <stdio.h>
+#include <string.h>
 
 enum {
     ROUTES = 1 << NP_ROUTE_BITS,
@@ -157,8 +159,8 @@ static uint32_t route_report(const NpRouter *router, const NpEntry *entry, const
 {
     bool typed = !report_streams[entry->kind].name;
     bool aging = entry->aging && entry->kind != NP_ENTRY_VARIABLE;
-    uint16_t level = typed ? npuprof_u16(record, 2) : 0;
-    uint32_t type = typed ? npuprof_u32(record, 4) : 0;
+    uint16_t level = typed ? ((const NpRecordHeader *)record)->level : 0;
+    uint32_t type = typed ? ((const NpRecordHeader *)record)->type : 0;
     uint32_t stream = look_up(router->ledger, route_key(entry->kind, aging, level, type));
     if (G_LIKELY(stream != NP_STREAM_NONE))
         return stream;

@@ -42,15 +42,10 @@ const char *np_assembly_name(uint64_t hash)
 
 static void read_call(const NpCallEntry *call)
 {
-    uint32_t kinds = call->kinds & ~NP_KIND(COMMUNICATION);
-    if (kinds != call->kinds)
-        np_collectives_add_call(call);
-    if (!kinds)
-        return;
     const char *name = call->level == MSPROF_REPORT_NODE_LEVEL
                            ? np_name_lookup(call->item)
                            : np_type_lookup(call->level, call->type);
-    for (; kinds && name && *name; kinds &= kinds - 1) {
+    for (uint32_t kinds = call->kinds; kinds && name && *name; kinds &= kinds - 1) {
         msptiActivityApi *record = np_assembly_new_record(sizeof *record);
         record->kind = __builtin_ctz(kinds);
         record->start = np_assembly_unix_ns(call->begin);
@@ -62,9 +57,9 @@ static void read_call(const NpCallEntry *call)
     }
 }
 
-static void read_launch(const NpLaunch *launch)
+static void read_launch(const NpLiveLaunch *launch)
 {
-    if (launch->communicates && launch->kind != NP_LAUNCH_FLIP)
+    if (launch->communicates)
         np_collectives_add_launch(launch);
     np_feed_add_launch(&np_activity_feed, launch);
 }
@@ -102,8 +97,8 @@ void np_assembly_read(const NpEntry *entry)
     case NP_ENTRY_LAUNCH:
         read_launch(&((const NpLaunchEntry *)payload)->launch);
         break;
-    case NP_ENTRY_COLLECTIVE:
-        np_collectives_add_description(payload);
+    case NP_ENTRY_PAST:
+        np_collectives_add_report(&((const NpPastEntry *)payload)->report);
         break;
     case NP_ENTRY_HCCL:
         np_markers_add_hccl(payload);
@@ -116,7 +111,7 @@ void np_assembly_read(const NpEntry *entry)
     }
 }
 
-static void add_kernel(const NpLiveDevice *device, const NpRun *run)
+static void add_kernel(const NpLiveDevice *device, const NpLiveRun *run)
 {
     msptiActivityKernel *record = np_assembly_new_record(sizeof *record);
     record->kind = MSPTI_ACTIVITY_KIND_KERNEL;
@@ -129,14 +124,14 @@ static void add_kernel(const NpLiveDevice *device, const NpRun *run)
     record->name = np_assembly_name(run->launch.name);
 }
 
-static bool read_run(const NpLiveDevice *device, const NpRun *run, bool overdue)
+static bool read_run(const NpLiveDevice *device, const NpLiveRun *run, bool overdue)
 {
-    const NpLaunch *launch = &run->launch;
+    const NpLiveLaunch *launch = &run->launch;
     bool wanted = launch->wanted;
     bool communication = launch->communicates;
     if (launch->repeats) { /* A replay makes no call of its own, so it goes by the present. */
         uint32_t kinds = np_activity_kinds();
-        wanted = launch->kind == NP_LAUNCH_KERNEL && (kinds & NP_KIND(KERNEL));
+        wanted = launch->traits & NP_TYPE_KERNEL && (kinds & NP_KIND(KERNEL));
         communication = communication && (kinds & NP_KIND(COMMUNICATION));
     }
     if (communication && !np_collectives_add_run(device, run) && !(wanted && overdue))

@@ -27,7 +27,7 @@ void np_order_admit(const NpEntry *entry);
 void np_order_resume(uint64_t read_until);
 void np_order_reset(void);
 
-/* markers.c: marks, ranges, their twins on the device, and the ranges around HCCL calls. */
+/* markers.c: marks, ranges, their markers on the device, and the ranges around HCCL calls. */
 bool np_markers_is_open(uint64_t id);
 void np_markers_add(const NpMarkEntry *mark, size_t text_length);
 void np_markers_add_hccl(const NpHcclEntry *call);
@@ -38,9 +38,8 @@ void np_markers_reset(void); /* What is still awaited from a device counts as lo
 const char *np_text_keep(const char *text, size_t length);
 
 /* collectives.c */
-void np_collectives_add_call(const NpCallEntry *call);
-void np_collectives_add_launch(const NpLaunch *launch);
-void np_collectives_add_description(const NpCollectiveEntry *entry);
+void np_collectives_add_report(const NpPastReport *report);
+void np_collectives_add_launch(const NpLiveLaunch *launch);
 /* False if it cannot be told yet whether the run is part of a collective. */
-bool np_collectives_add_run(const NpLiveDevice *device, const NpRun *run);
+bool np_collectives_add_run(const NpLiveDevice *device, const NpLiveRun *run);
 void np_collectives_reset(void); /* Those that have not ended count as lost. */

@@ -14,7 +14,7 @@ enum {
     NP_ENTRY_MARK = NP_ENTRY_PRIVATE,
     NP_ENTRY_CALL,
     NP_ENTRY_LAUNCH,
-    NP_ENTRY_COLLECTIVE,
+    NP_ENTRY_PAST,
     NP_ENTRY_HCCL,
     NP_ENTRY_RECORD,
 };
@@ -37,8 +37,7 @@ typedef struct {
     uint32_t reported_thread;
     uint32_t type;
     uint16_t level;
-    uint16_t kinds : 15; /* Those that wanted it. */
-    uint16_t lasting : 1;
+    uint16_t kinds; /* Those that wanted it. */
     uint64_t begin, end;
     uint64_t item;
     uint64_t correlation;
@@ -46,14 +45,13 @@ typedef struct {
 
 typedef struct {
     uint32_t thread;
-    NpLaunch launch;
+    NpLiveLaunch launch;
 } NpLaunchEntry;
 
 typedef struct {
     uint32_t thread;
-    bool lasting;
-    struct MsprofCompactInfo report;
-} NpCollectiveEntry;
+    NpPastReport report;
+} NpPastEntry;
 
 typedef struct {
     uint32_t thread;
@@ -78,11 +76,8 @@ typedef struct {
 extern NpFeed np_activity_feed;
 
 /* The recording side's ways in. */
-extern NpTap np_activity_tap;
+extern NpReportListener np_activity_listener;
 bool np_activity_mark(const npuprof_mark *mark);
-
-/* Records the graphs that were described before the present kinds were on. See descriptions.h. */
-bool np_activity_recall_graphs(void);
 
 /* Passes an entry to the feed, after waiting for a client that is far behind. */
 void np_activity_record(uint8_t kind, const void *payload, uint32_t size);

@@ -1,8 +1,8 @@
 #include "live/activity/assembly.h"
 
+#include "base/map.h"
 #include "control/runtime.h"
 #include "live/activity/delivery.h"
-#include "live/map.h"
 
 #define MOST_OPEN (1 << 20)
 #define WITH_DEVICE(flag) ((flag) << 3)
@@ -13,7 +13,7 @@ typedef struct {
     uint8_t awaited;
     bool closed; /* No more will be awaited. */
     uint64_t start_ns;
-} Twin;
+} DeviceMarker;
 
 typedef struct {
     NpHcclEntry call;
@@ -23,7 +23,7 @@ typedef struct {
 
 /* All by id. */
 static NpMap open_ranges = NP_MAP(uint64_t, MOST_OPEN); /* The Unix time of the start. */
-static NpMap twins = NP_MAP(Twin, MOST_OPEN);
+static NpMap device_markers = NP_MAP(DeviceMarker, MOST_OPEN);
 static NpMap hccl_ranges = NP_MAP(HcclRange, MOST_OPEN);
 
 bool np_markers_is_open(uint64_t id)
@@ -64,20 +64,20 @@ static void add_end(const NpMarkEntry *mark)
         new_host_marker(mark, MSPTI_ACTIVITY_FLAG_MARKER_END, MAX(end_ns, *start_ns));
     np_map_remove(&open_ranges, start_ns);
 
-    Twin *twin = mark->on_stream ? np_map_find(&twins, mark->id) : NULL;
-    if (!twin)
+    DeviceMarker *marker = mark->on_stream ? np_map_find(&device_markers, mark->id) : NULL;
+    if (!marker)
         return;
-    twin->closed = true;
-    twin->awaited += !mark->hidden;
-    if (!twin->awaited)
-        np_map_remove(&twins, twin);
+    marker->closed = true;
+    marker->awaited += !mark->hidden;
+    if (!marker->awaited)
+        np_map_remove(&device_markers, marker);
 }
 
-static void await_twin(uint64_t id, msptiActivityFlag flag, bool closed)
+static void await_device_marker(uint64_t id, msptiActivityFlag flag, bool closed)
 {
-    Twin *twin = np_map_put(&twins, id);
-    if (twin)
-        *twin = (Twin){.next = WITH_DEVICE(flag), .awaited = 1, .closed = closed};
+    DeviceMarker *marker = np_map_put(&device_markers, id);
+    if (marker)
+        *marker = (DeviceMarker){.next = WITH_DEVICE(flag), .awaited = 1, .closed = closed};
     else
         np_delivery_lose(closed ? 1 : 2);
 }
@@ -103,21 +103,22 @@ void np_markers_add(const NpMarkEntry *mark, size_t text_length)
     if (start_ns)
         *start_ns = record->timestamp;
     if (mark->on_stream)
-        await_twin(mark->id, flag, instant);
+        await_device_marker(mark->id, flag, instant);
 }
 
-static void add_twin(Twin *twin, const NpLiveDevice *device, const npuprof_event *event)
+static void add_device_marker(DeviceMarker *marker, const NpLiveDevice *device,
+                              const npuprof_event *event)
 {
     uint64_t time_ns = (uint64_t)np_timebase_ns(&device->clock, event->tick);
     msptiActivityMarker *record =
-        new_marker(twin->next, event->keypoint.index, MAX(time_ns, twin->start_ns));
+        new_marker(marker->next, event->keypoint.index, MAX(time_ns, marker->start_ns));
     record->sourceKind = MSPTI_ACTIVITY_SOURCE_KIND_DEVICE;
     record->objectId.ds.deviceId = device->id;
     record->objectId.ds.streamId = event->stream;
-    twin->next = MSPTI_ACTIVITY_FLAG_MARKER_END_WITH_DEVICE;
-    twin->start_ns = time_ns;
-    if (!--twin->awaited && twin->closed)
-        np_map_remove(&twins, twin);
+    marker->next = MSPTI_ACTIVITY_FLAG_MARKER_END_WITH_DEVICE;
+    marker->start_ns = time_ns;
+    if (!--marker->awaited && marker->closed)
+        np_map_remove(&device_markers, marker);
 }
 
 void np_markers_add_hccl(const NpHcclEntry *call)
@@ -153,10 +154,10 @@ void np_markers_add_keypoint(const NpLiveDevice *device, const npuprof_event *ev
 {
     if (event->keypoint.point != NP_TAG_MARK && event->keypoint.point != NP_TAG_RANGE)
         return;
-    Twin *twin = np_map_find(&twins, event->keypoint.index);
+    DeviceMarker *marker = np_map_find(&device_markers, event->keypoint.index);
     HcclRange *range = np_map_find(&hccl_ranges, event->keypoint.index);
-    if (twin && twin->awaited)
-        add_twin(twin, device, event);
+    if (marker && marker->awaited)
+        add_device_marker(marker, device, event);
     else if (range)
         add_hccl_edge(range, device, event);
 }
@@ -164,10 +165,10 @@ void np_markers_add_keypoint(const NpLiveDevice *device, const npuprof_event *ev
 void np_markers_reset(void)
 {
     size_t cursor = 0;
-    for (const Twin *twin; (twin = np_map_next(&twins, &cursor));)
-        np_delivery_lose(twin->awaited);
+    for (const DeviceMarker *marker; (marker = np_map_next(&device_markers, &cursor));)
+        np_delivery_lose(marker->awaited);
     np_delivery_lose(hccl_ranges.count);
     np_map_clear(&open_ranges);
-    np_map_clear(&twins);
+    np_map_clear(&device_markers);
     np_map_clear(&hccl_ranges);
 }

@@ -1,7 +1,6 @@
 /* On the program's threads: decides what is wanted at the time of the call, and copies it. */
 #include "live/activity/entries.h"
 
-#include "collect/descriptions.h"
 #include "collect/names.h"
 #include "control/marks/mstx.h"
 #include "control/runtime.h"
@@ -35,32 +34,32 @@ static uint32_t kinds_of_call(const struct MsprofApi *call, uint32_t kinds)
         return kinds & NP_KIND(ACL_API);
     case MSPROF_REPORT_HCCL_NODE_LEVEL:
         communicating = true;
-        return kinds & NP_KIND(COMMUNICATION);
+        return 0;
     case MSPROF_REPORT_NODE_LEVEL:
-        if (call->type != MSPROF_REPORT_NODE_LAUNCH_TYPE)
-            return kinds & (NP_KIND(API) | NP_KIND(NODE_API));
-        if (communicating && (kinds & NP_KIND(COMMUNICATION)))
-            np_activity_new_correlation();
-        communicating = false;
-        return kinds & (NP_KIND(API) | NP_KIND(NODE_API) | NP_KIND(COMMUNICATION));
+        if (call->type == MSPROF_REPORT_NODE_LAUNCH_TYPE) {
+            if (communicating && (kinds & NP_KIND(COMMUNICATION)))
+                np_activity_new_correlation();
+            communicating = false;
+        }
+        return kinds & (NP_KIND(API) | NP_KIND(NODE_API));
     default:
         return 0;
     }
 }
 
-static void record_call(const struct MsprofApi *call, bool aging, uint32_t enabled)
+/* A recalled call was made before the client asked, so it only serves to find collectives. */
+static void record_call(const struct MsprofApi *call, bool recalled)
 {
     if (call->endTime == MSPROF_EVENT_FLAG)
         return;
-    uint32_t kinds = kinds_of_call(call, enabled);
-    if (!kinds)
+    uint32_t kinds = kinds_of_call(call, np_activity_kinds());
+    if (!kinds || recalled)
         return;
     NpCallEntry entry = {.thread = np_current_thread_id(),
                          .reported_thread = call->threadId,
                          .type = call->type,
                          .level = call->level,
                          .kinds = kinds,
-                         .lasting = !aging,
                          .begin = call->beginTime,
                          .end = call->endTime,
                          .item = call->itemId,
@@ -68,57 +67,34 @@ static void record_call(const struct MsprofApi *call, bool aging, uint32_t enabl
     record_entry(NP_ENTRY_CALL, &entry, sizeof entry);
 }
 
-static void record_compact(const struct MsprofCompactInfo *report, bool aging)
+/* Unwanted launches are passed on too, or their tasks would hold the others up. */
+static void record_launch(const NpLiveLaunch *launch)
 {
     uint32_t kinds = np_activity_kinds();
-    NpLaunchEntry entry = {.thread = np_current_thread_id()};
-    NpLaunch *launch = &entry.launch;
-    /* Unwanted launches are passed on too, or their tasks would hold the others up. */
-    if (np_launch_from_report(report, aging, launch)) {
-        if (!(kinds & DEVICE_KINDS) && !np_activity_gate.uses_devices)
-            return;
-        launch->wanted = launch->kind == NP_LAUNCH_KERNEL && (kinds & NP_KIND(KERNEL));
-        launch->communicates =
-            (kinds & NP_KIND(COMMUNICATION)) && launch->kind != NP_LAUNCH_MAINTENANCE;
-        if (launch->wanted)
-            launch->correlation = np_activity_new_correlation();
-        record_entry(NP_ENTRY_LAUNCH, &entry, sizeof entry);
-    } else if ((kinds & NP_KIND(COMMUNICATION)) && report->level == MSPROF_REPORT_NODE_LEVEL &&
-               report->type == MSPROF_REPORT_NODE_HCCL_OP_INFO_TYPE) {
-        NpCollectiveEntry collective = {entry.thread, !aging, *report};
-        record_entry(NP_ENTRY_COLLECTIVE, &collective, sizeof collective);
-    }
+    if (!(kinds & DEVICE_KINDS) && !np_activity_gate.uses_devices)
+        return;
+    NpLaunchEntry entry = {np_current_thread_id(), *launch};
+    entry.launch.wanted = launch->traits & NP_TYPE_KERNEL && kinds & NP_KIND(KERNEL);
+    entry.launch.communicates =
+        kinds & NP_KIND(COMMUNICATION) && !(launch->traits & (NP_TYPE_MAINTENANCE | NP_TYPE_FLIP));
+    if (entry.launch.wanted)
+        entry.launch.correlation = np_activity_new_correlation();
+    record_entry(NP_ENTRY_LAUNCH, &entry, sizeof entry);
 }
 
-static void record_report(NpEntryKind kind, bool aging, const void *record, uint32_t call_kinds)
+static void record_past(const NpPastReport *report)
 {
-    if (kind == NP_ENTRY_API) {
-        record_call(record, aging, call_kinds);
-    } else if (kind == NP_ENTRY_COMPACT) {
-        np_source_note_report(record);
-        record_compact(record, aging);
-    }
+    if (!(np_activity_kinds() & NP_KIND(COMMUNICATION)) || report->kind == NP_PAST_MODEL ||
+        report->kind == NP_PAST_OPERATOR)
+        return;
+    NpPastEntry entry = {np_current_thread_id(), *report};
+    if (report->kind == NP_PAST_NODE)
+        entry.report.node.correlation = np_activity_last_correlation();
+    record_entry(NP_ENTRY_PAST, &entry, sizeof entry);
 }
 
-static void see_report(NpEntryKind kind, bool aging, const void *record,
-                       uint32_t size G_GNUC_UNUSED)
-{
-    record_report(kind, aging, record, np_activity_kinds());
-}
-
-NpTap np_activity_tap = {.see = see_report};
-
-/* Its calls were made before the client asked, so they only serve to find collectives. */
-static void recall_report(void *unused G_GNUC_UNUSED, NpEntryKind kind, const void *record,
-                          uint32_t size G_GNUC_UNUSED)
-{
-    record_report(kind, false, record, np_activity_kinds() & NP_KIND(COMMUNICATION));
-}
-
-bool np_activity_recall_graphs(void)
-{
-    return np_descriptions_replay(recall_report, NULL);
-}
+NpReportListener np_activity_listener = {
+    .call = record_call, .launch = record_launch, .past = record_past};
 
 bool np_activity_set_domain(const char *name, bool enabled)
 {

@@ -109,7 +109,7 @@ static void stop(void)
     if (devices && !session.exiting)
         np_bus_stop(&bus, devices, NP_ALL_BITS);
     np_mstx_remove_sink(np_activity_mark);
-    np_tap_remove(&np_activity_tap);
+    np_reports_remove_listener(&np_activity_listener);
     np_feed_stop(&np_activity_feed);
     np_delivery_stop();
     np_assembly_reset();
@@ -145,12 +145,12 @@ static bool serve(uint32_t kinds)
     if (added & TASK_KINDS)
         np_activity_gate.uses_devices = true;
     if (bits_of(added))
-        np_tap_add(&np_activity_tap);
+        np_reports_add_listener(&np_activity_listener);
     /* Channels first, so that each wanted launch is seen to run; modules last, as they report. */
     for (NpDeviceSet open = added & CHANNEL_KINDS ? np_devices_open() : 0; open;)
         np_feed_open_device(&np_activity_feed, np_device_set_take(&open), NULL);
     np_activity_gate.kinds = kinds;
-    if (added & TASK_KINDS && !np_activity_recall_graphs()) {
+    if (added & TASK_KINDS && !np_reports_recall_graphs(&np_activity_listener)) {
         np_log(NP_DESCRIPTIONS_MISSING);
         np_delivery_lose(1);
     }

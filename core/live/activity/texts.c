@@ -1,8 +1,8 @@
 /* Marker texts. Clients keep the pointers, so each distinct text is stored once, for good. */
 #include "live/activity/assembly.h"
 
+#include "base/map.h"
 #include "collect/names.h"
-#include "live/map.h"
 
 #include <stdlib.h>
 
@@ -46,7 +46,7 @@ const char *np_text_keep(const char *text, size_t length)
         return latest;
     /* Texts with one hash take the keys that follow it. */
     for (uint64_t key = np_name_hash(text, length);; key++) {
-        const char **kept = np_map_put(&texts, key & INT64_MAX);
+        const char **kept = np_map_put(&texts, key);
         if (kept && !*kept)
             *kept = store(text, length);
         if (!kept || !*kept)

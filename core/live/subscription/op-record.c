@@ -1,7 +1,7 @@
 #include "live/subscription/op-record.h"
 
 #include "base/fork.h"
-#include "live/map.h"
+#include "base/map.h"
 
 #include <npuprof/bytes.h>
 #include <pthread.h>
@@ -49,25 +49,20 @@ bool np_op_record_at(const void *bytes, size_t size, uint32_t index, NpOpRecord 
 /* Held around nothing else. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static NpMap names_by_number = NP_MAP(NpOpNames, MOST_NAMES);
-static NpMap numbers = NP_MAP(uint64_t, MOST_NAMES); /* By a hash, or the keys that follow it. */
+static NpMap numbers = NP_MAP(uint64_t, MOST_NAMES); /* By both pointers. */
 
 static uint64_t find_or_add(NpOpNames names)
 {
-    for (uint64_t key = (uintptr_t)names.name ^ (uintptr_t)names.type << 24;; key++) {
-        uint64_t *number = np_map_put(&numbers, key & INT64_MAX);
-        if (!number)
-            return 0;
-        if (!*number) {
-            NpOpNames *added = np_map_put(&names_by_number, names_by_number.count + 1);
-            if (!added)
-                return 0;
+    uint64_t *number =
+        np_map_put_wide(&numbers, (NpMapKey){(uintptr_t)names.type, (uintptr_t)names.name});
+    if (number && !*number) {
+        NpOpNames *added = np_map_put(&names_by_number, names_by_number.count + 1);
+        if (added) {
             *added = names;
-            return *number = names_by_number.count;
+            *number = names_by_number.count;
         }
-        const NpOpNames *known = np_map_find(&names_by_number, *number);
-        if (known->name == names.name && known->type == names.type)
-            return *number;
     }
+    return number ? *number : 0;
 }
 
 uint64_t np_op_names_number(NpOpNames names)

@@ -86,6 +86,19 @@ NP_RECORD(NpCapturedOperatorRecord,
 #define NP_TRACK_LENGTH_WITH_KERNEL offsetof(struct MsprofRuntimeTrack, extInfo)
 #define NP_TRACK_LENGTH_WITH_EXTRA sizeof(struct MsprofRuntimeTrack)
 
+/* The types of the runtime's own records, which CANN's headers leave out. */
+enum {
+    NP_TRACK_TYPE = 802,
+    NP_CAPTURED_STREAM_TYPE = 803,
+    NP_STREAM_SPEC_TYPE = 804,
+};
+
+/* A hash, or 0. */
+static inline uint64_t np_track_kernel_name(const NpTrackRecord *record)
+{
+    return record->header.length >= NP_TRACK_LENGTH_WITH_KERNEL ? record->track.kernelName : 0;
+}
+
 /* A block dimension holds the count of blocks, and above it the ratio of a mixed kernel's sides. */
 static inline uint16_t np_block_count(uint32_t block_dim)
 {

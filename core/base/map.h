@@ -1,5 +1,4 @@
-/* A bounded map from 64-bit keys to values of one size. Lack of memory is a result, not an abort.
- */
+/* A bounded map to values of one size. Lack of memory is a result, not an abort. */
 #pragma once
 
 #include <stdbool.h>
@@ -18,11 +17,27 @@ typedef struct {
 #define NP_MAP(type, most) {.value_size = sizeof(type), .limit = (most)}
 // clang-format on
 
-/* Values are 8-byte aligned, and move when a key is added or removed. UINT64_MAX is no key. */
-void *np_map_find(const NpMap *map, uint64_t key);
+/* `first` is never UINT64_MAX. */
+typedef struct {
+    uint64_t first, second;
+} NpMapKey;
+
+/* Values are 8-byte aligned, and move when a key is added or removed. */
+void *np_map_find_wide(const NpMap *map, NpMapKey key);
 
 /* The key's value, zeroed if it is new. NULL at the limit, or without memory. */
-void *np_map_put(NpMap *map, uint64_t key);
+void *np_map_put_wide(NpMap *map, NpMapKey key);
+
+/* The same for keys of one word. */
+static inline void *np_map_find(const NpMap *map, uint64_t key)
+{
+    return np_map_find_wide(map, (NpMapKey){0, key});
+}
+
+static inline void *np_map_put(NpMap *map, uint64_t key)
+{
+    return np_map_put_wide(map, (NpMapKey){0, key});
+}
 
 /* `value` is what np_map_find or np_map_put gave. */
 void np_map_remove(NpMap *map, void *value);
