@@ -1,5 +1,6 @@
 #include "live/counters.h"
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/map.h"
 #include "capture/layouts.h"
@@ -12,10 +13,13 @@
 
 #define MOST_RECORDS (1 << 17)
 #define KEPT_SPEEDS 64
+/* Changes of the cores' clock come on a channel of their own, whose period is half of this. */
+#define SPEED_DELAY_NS (200 * NP_NS_PER_MS)
 
 typedef struct Record {
     struct Record *next;
     uint64_t read_at;              /* Host ticks. */
+    int64_t read_ns;               /* The same on the monotonic clock. */
     uint64_t start_tick, end_tick; /* 0 on a chip whose records have no time. */
     uint64_t cycles;
     uint8_t side;
@@ -155,7 +159,8 @@ void np_live_counters_note_loss(NpLiveCounters *counters)
     counters->out_of_step = true;
 }
 
-static bool add_record(NpLiveCounters *counters, const npuprof_event *event, uint64_t now)
+static bool add_record(NpLiveCounters *counters, const npuprof_event *event, uint64_t now,
+                       int64_t now_ns)
 {
     if (counters->record_count == MOST_RECORDS)
         return false;
@@ -166,6 +171,7 @@ static bool add_record(NpLiveCounters *counters, const npuprof_event *event, uin
         return false;
     const npuprof_counters *given = &event->counters;
     *record = (Record){.read_at = now,
+                       .read_ns = now_ns,
                        .start_tick = given->start_tick,
                        .end_tick = event->tick,
                        .cycles = given->cycles,
@@ -181,6 +187,7 @@ static bool add_record(NpLiveCounters *counters, const npuprof_event *event, uin
 void np_live_counters_add(NpLiveCounters *counters, const npuprof_event *events, size_t count)
 {
     uint64_t now = np_host_ticks();
+    int64_t now_ns = np_clock_ns(CLOCK_MONOTONIC);
     for (const npuprof_event *event = events; event < events + count; event++) {
         if (event->kind == NPUPROF_EVENT_FREQUENCY && event->frequency.mhz)
             counters->speeds[counters->speed_count++ % KEPT_SPEEDS] =
@@ -188,7 +195,7 @@ void np_live_counters_add(NpLiveCounters *counters, const npuprof_event *events,
         bool is_needed =
             event->kind == NPUPROF_EVENT_TASK_COUNTERS ||
             (event->kind == NPUPROF_EVENT_BLOCK_COUNTERS && counters->traits->follower_from_blocks);
-        if (is_needed && !add_record(counters, event, now)) {
+        if (is_needed && !add_record(counters, event, now, now_ns)) {
             drop_all(counters); /* It is full of records that no task has claimed. */
             counters->out_of_step = true;
         }
@@ -278,6 +285,9 @@ bool np_live_counters_take(NpLiveCounters *counters, const NpLiveRun *run, uint3
     Queue *queue = np_map_put(&counters->queues, np_map_key(run->key.stream, run->key.task));
     Claim claim = queue ? claim_records(counters, queue, run) : (Claim){.is_passed = true};
     if (!overdue && !claim.is_passed && !(claim.leader && claim.count > followers))
+        return false;
+    if (!overdue && claim.leader && !claim.leader->end_tick &&
+        np_clock_ns(CLOCK_MONOTONIC) - claim.leader->read_ns < SPEED_DELAY_NS)
         return false;
 
     /* Without times, only the order tells one replay's record from another's. */

@@ -6,6 +6,8 @@
 #include "collect/names.h"
 #include "collect/record.h"
 
+#include <glib.h>
+
 #define CACHED_TYPES 256
 
 /* Every listener that was ever added. Reports walk the list without a lock. */
