@@ -3,7 +3,6 @@
 
 #include "analysis/rules/matching.h"
 #include "base/map.h"
-#include "capture/read/timebase.h"
 
 #include <stdlib.h>
 
@@ -13,12 +12,22 @@
 /* Two threads may stamp their launches out of order, though never by this many. */
 #define REORDER_MARGIN 4096
 /* A live consumer keeps anchoring the clocks, so they differ by far less than a capture's may. */
-#define CLOCK_ERROR_NS 100000
+#define CLOCK_ERRORS_IN_A_SECOND 10000
 
+/* An NpLiveLaunch, packed, since a million may wait. The index gets host ticks as its times. */
 typedef struct {
     NpIndexedLaunch indexed; /* A spare node is linked through `older`. */
-    NpLiveLaunch launch;
+    uint64_t name;
+    const char *type;
+    uint64_t correlation;
+    uint32_t thread;
+    uint16_t stream;
+    uint16_t traits : 14;
+    uint16_t wanted : 1;
+    uint16_t communicates : 1;
 } Node;
+
+_Static_assert(NP_TYPE_KERNEL < 1 << 14, "the last trait fits in a node");
 
 typedef struct Block {
     struct Block *previous;
@@ -35,7 +44,7 @@ typedef struct {
 
 struct NpLiveLaunches {
     const npuprof_traits *traits;
-    NpTimebase host_uptime;
+    int64_t clock_error; /* Host ticks. */
     bool ever_lossy;
     bool newly_lossy;
     bool has_wanted_graph;
@@ -53,7 +62,7 @@ NpLiveLaunches *np_launches_new(const npuprof_traits *traits, uint64_t host_hz)
     NpLiveLaunches *launches = malloc(sizeof *launches);
     if (launches)
         *launches = (NpLiveLaunches){.traits = traits,
-                                     .host_uptime = np_timebase(0, 0, host_hz),
+                                     .clock_error = (int64_t)(host_hz / CLOCK_ERRORS_IN_A_SECOND),
                                      .streams = NP_MAP(Progress, MOST_STREAMS)};
     return launches;
 }
@@ -83,33 +92,36 @@ static void forget(NpLiveLaunches *launches, Node *node)
     make_spare(launches, node);
 }
 
-static bool is_owed(const NpLiveLaunch *launch)
+static bool is_owed(const Node *node)
 {
-    return launch->wanted && !launch->repeats;
+    return node->wanted && !node->indexed.repeats;
+}
+
+static uint64_t time_of(const Node *node)
+{
+    return (uint64_t)node->indexed.time_ns;
 }
 
 static void give_up(NpLiveLaunches *launches, Node *node)
 {
-    const NpLiveLaunch *launch = &node->launch;
-    launches->lost += is_owed(launch);
+    launches->lost += is_owed(node);
     /* Other tasks may have no records in a healthy log. */
-    launches->explained += !launch->repeats && launch->traits & NP_TYPE_KERNEL;
+    launches->explained += !node->indexed.repeats && node->traits & NP_TYPE_KERNEL;
     forget(launches, node);
 }
 
 /* Whether its stream has passed it: by a margin, unless records are known to be missing. */
-static bool is_missed(const NpLiveLaunches *launches, const NpLiveLaunch *launch,
-                      const Progress *done)
+static bool is_missed(const NpLiveLaunches *launches, const Node *node, const Progress *done)
 {
-    return done && !launch->repeats &&
-           launch->time < (launches->newly_lossy ? done->latest : done->long_ago);
+    return done && !node->indexed.repeats &&
+           time_of(node) < (launches->newly_lossy ? done->latest : done->long_ago);
 }
 
 static void give_up_if_missed(NpIndexedLaunch *indexed, void *user)
 {
     NpLiveLaunches *launches = user;
     Node *node = (Node *)indexed;
-    if (is_missed(launches, &node->launch, np_map_find(&launches->streams, node->launch.stream)))
+    if (is_missed(launches, node, np_map_find(&launches->streams, node->stream)))
         give_up(launches, node);
 }
 
@@ -150,12 +162,19 @@ void np_launches_add(NpLiveLaunches *launches, const NpLiveLaunch *launch)
 {
     Node *node = new_node(launches);
     if (node) {
-        node->indexed = (NpIndexedLaunch){
-            .time_ns = np_timebase_ns(&launches->host_uptime, launch->time),
-            .key = np_task_key(launches->traits, launch->stream, launch->task),
-            .repeats = launch->repeats,
+        *node = (Node){
+            .indexed = {.time_ns = (int64_t)launch->time,
+                        .key = np_task_key(launches->traits, launch->stream, launch->task),
+                        .repeats = launch->repeats},
+            .name = launch->name,
+            .type = launch->type,
+            .correlation = launch->correlation,
+            .thread = launch->thread,
+            .stream = launch->stream,
+            .traits = launch->traits,
+            .wanted = launch->wanted,
+            .communicates = launch->communicates,
         };
-        node->launch = *launch;
         launches->has_wanted_graph |= launch->repeats && (launch->wanted || launch->communicates);
         if (np_launch_index_add(&launches->index, &node->indexed))
             return;
@@ -173,8 +192,8 @@ static Node *match(NpLiveLaunches *launches, NpTaskKey key, uint64_t started)
     NpMatchQuery query = {.key = key,
                           .by_batch = true,
                           .in_turn = !launches->ever_lossy,
-                          .start_ns = np_timebase_ns(&launches->host_uptime, started),
-                          .clock_error_ns = CLOCK_ERROR_NS,
+                          .start_ns = (int64_t)started,
+                          .clock_error_ns = launches->clock_error,
                           .overdue = true};
     NpIndexedLaunch *found;
     np_launch_index_match(&launches->index, &query, &found);
@@ -188,9 +207,9 @@ static Node *match(NpLiveLaunches *launches, NpTaskKey key, uint64_t started)
 /* Whether its stream has passed it, and its id has been or can have been used again. */
 static bool is_outdated(const NpLiveLaunches *launches, const Node *node, const Progress *done)
 {
-    if (node->launch.repeats || !done || node->launch.time >= done->latest)
+    if (node->indexed.repeats || !done || time_of(node) >= done->latest)
         return false;
-    if (is_missed(launches, &node->launch, done))
+    if (is_missed(launches, node, done))
         return np_task_key_has_stream(node->indexed.key);
     return np_launch_index_newer(&node->indexed) != NULL;
 }
@@ -205,18 +224,33 @@ static void note_progress(Progress *done, uint64_t time)
     }
 }
 
+static NpLiveLaunch unpack(const Node *node)
+{
+    return (NpLiveLaunch){.time = time_of(node),
+                          .name = node->name,
+                          .type = node->type,
+                          .correlation = node->correlation,
+                          .thread = node->thread,
+                          .task = node->indexed.key.task,
+                          .stream = node->stream,
+                          .traits = node->traits,
+                          .repeats = node->indexed.repeats,
+                          .wanted = node->wanted,
+                          .communicates = node->communicates};
+}
+
 bool np_launches_take(NpLiveLaunches *launches, NpTaskKey key, uint64_t started,
                       NpLiveLaunch *launch)
 {
     for (Node *node; (node = match(launches, key, started));) {
-        Progress *done = np_map_put(&launches->streams, node->launch.stream);
+        Progress *done = np_map_put(&launches->streams, node->stream);
         if (is_outdated(launches, node, done)) {
             give_up(launches, node);
             continue;
         }
         for (NpIndexedLaunch *older; (older = np_launch_index_older(&node->indexed));)
             give_up(launches, (Node *)older);
-        *launch = node->launch;
+        *launch = unpack(node);
         if (!launch->repeats) {
             forget(launches, node);
             if (done)
@@ -243,7 +277,7 @@ void np_launches_write_off(NpLiveLaunches *launches, uint64_t missing_tasks)
 
 static void count_if_owed(NpIndexedLaunch *indexed, void *count)
 {
-    *(uint64_t *)count += is_owed(&((const Node *)indexed)->launch);
+    *(uint64_t *)count += is_owed((const Node *)indexed);
 }
 
 uint64_t np_launches_count_wanted(const NpLiveLaunches *launches)

@@ -14,10 +14,10 @@ typedef struct {
     const char *type;
     uint64_t correlation;
     uint32_t thread;
-    uint32_t task; /* As the host reported it. */
+    uint32_t task; /* As the host reported it, or once it has run as in its key. */
     uint16_t stream;
-    uint16_t traits; /* The NpTaskTypeTrait bits of its type. */
-    uint8_t device;
+    uint16_t traits;   /* The NpTaskTypeTrait bits of its type. */
+    uint8_t device;    /* Only until it is added to its device's launches. */
     bool repeats;      /* Part of a graph, so it runs any number of times. */
     bool wanted;       /* It counts as lost if it is never seen running. */
     bool communicates; /* It may be part of a collective that is wanted. */

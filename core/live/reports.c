@@ -11,7 +11,9 @@
 #define CACHED_TYPES 256
 
 /* Every listener that was ever added. Reports walk the list without a lock. */
-static NpReportListener *_Atomic listeners;
+static struct {
+    _Alignas(64) NpReportListener *_Atomic first; /* On a cache line that nobody else writes. */
+} listeners;
 
 /* The runtime reports it before its first task. The pool orders it before that task's records. */
 static atomic_bool wide_stream_ids;
@@ -70,7 +72,7 @@ static NpPastReport *add_description(const NpRecordHeader *header, NpPastKind ki
     return &parsed->past;
 }
 
-static void parse_compact(const void *record, bool aging, Parsed *parsed)
+static G_GNUC_NO_INLINE void parse_compact(const void *record, bool aging, Parsed *parsed)
 {
     const NpRecordHeader *header = record;
     if (header->level == MSPROF_REPORT_RUNTIME_LEVEL) {
@@ -152,22 +154,22 @@ static void see_report(NpEntryKind kind, bool aging, const void *record,
 {
     Parsed parsed;
     parse(kind, aging, record, &parsed);
-    for (const NpReportListener *each = listeners; each; each = each->next)
+    for (const NpReportListener *each = listeners.first; each; each = each->next)
         if (each->active)
             show(each, &parsed, false);
 }
 
 static void set_listener(NpReportListener *listener, bool active)
 {
-    static NpTap tap = {.see = see_report};
+    static _Alignas(64) NpTap tap = {.see = see_report};
     listener->active = active;
-    NpReportListener *_Atomic *link = &listeners;
+    NpReportListener *_Atomic *link = &listeners.first;
     while (*link && *link != listener)
         link = &(*link)->next;
     *link = listener;
 
     bool any = false;
-    for (const NpReportListener *each = listeners; each; each = each->next)
+    for (const NpReportListener *each = listeners.first; each; each = each->next)
         any = any || each->active;
     (any ? np_tap_add : np_tap_remove)(&tap);
 }

@@ -14,7 +14,7 @@
 /* A call that has begun may still run after it is removed, so a listener is in static storage. */
 typedef struct NpReportListener {
     /* Optional. Every call, before it goes to `past`. It is `recalled` if it was made earlier. */
-    void (*call)(const struct MsprofApi *call, bool recalled);
+    _Alignas(64) void (*call)(const struct MsprofApi *call, bool recalled);
     /* A task for an NPU, or a flip. */
     void (*launch)(const NpLiveLaunch *launch);
     /* A call or a description that a history can hold. */

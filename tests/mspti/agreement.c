@@ -163,7 +163,9 @@ static void test_played(gconstpointer name)
     g_assert_true(npuprof_sim_play(capture, NULL));
     client_stop();
     g_autofree char *summary = g_build_filename(folder, "expected/op_summary.csv", NULL);
-    assert_kernels_agree(summary);
+    /* The other runs its mixed operators as FFTS+ tasks, which are no kernels to MSPTI. */
+    if (strstr(name, "950"))
+        assert_kernels_agree(summary);
     assert_collectives_agree(summary);
 }
 

@@ -17,8 +17,6 @@ enum {
     CPU
 };
 
-static uint32_t core_mhz; /* What the cores change to once the job is subscribed to, or 0. */
-
 /* The operators of a model that runs ROUNDS times. */
 static GArray *subscribe_to_job(aclrtStream stream, aclprofAicoreMetrics metrics)
 {
@@ -26,7 +24,6 @@ static GArray *subscribe_to_job(aclrtStream stream, aclprofAicoreMetrics metrics
     Line line;
     open_line(&line, false, metrics);
     OK(aclprofModelSubscribe(model, line.config));
-    npuprof_sim_set_core_mhz(0, core_mhz);
     job_execute(model, ROUNDS, stream);
     OK(aclprofModelUnSubscribe(model));
     OK(aclmdlUnload(model));
@@ -76,14 +73,11 @@ static double counter_cell(GStrv lines, guint row, const char *heading_end)
     return 0;
 }
 
-/* The cores run at `mhz`, or with 0 at their rated clock. */
-static void compare_with_capture(const char *soc, uint32_t mhz)
+static void test_beside_a_capture(gconstpointer soc)
 {
     g_autofree char *folder = test_folder();
     aclrtStream stream = start_capture(soc, folder, ARITHMETIC);
-    core_mhz = mhz;
     g_autoptr(GArray) ops = subscribe_to_job(stream, ARITHMETIC);
-    core_mhz = 0;
     g_auto(GStrv) lines = stop_capture(folder, stream);
     g_assert_cmpuint(g_strv_length(lines), ==, ops->len + 1);
     g_assert_cmpuint(OP(ops, CUBE).cube_fops, >, 0);
@@ -97,15 +91,19 @@ static void compare_with_capture(const char *soc, uint32_t mhz)
     }
 }
 
-static void test_beside_a_capture(gconstpointer soc)
-{
-    compare_with_capture(soc, 0);
-}
-
-/* This chip's records have no times, so cycles must be divided by the right clock. */
+/* This chip's records have no times, so cycles must be divided by the measured clock. */
 static void test_slowed_cores(void)
 {
-    compare_with_capture("Ascend310P3", 500);
+    job_use_machine("Ascend310P3", 1);
+    aclrtStream stream = job_open(0);
+    npuprof_sim_set_core_mhz(0, 800);
+    g_autoptr(GArray) fast = subscribe_to_job(stream, ARITHMETIC);
+    npuprof_sim_set_core_mhz(0, 400);
+    g_autoptr(GArray) slow = subscribe_to_job(stream, ARITHMETIC);
+    g_assert_cmpuint(OP(fast, CUBE).execution_time, >, 0);
+    g_assert_cmpfloat_with_epsilon(OP(slow, CUBE).execution_time,
+                                   2.0 * OP(fast, CUBE).execution_time, 2);
+    job_close(0, stream);
 }
 
 /* The capture keeps its counters, and the subscription its times. */

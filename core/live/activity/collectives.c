@@ -24,14 +24,15 @@ void np_collectives_add_report(const NpPastReport *report)
 
 void np_collectives_add_launch(const NpLiveLaunch *launch)
 {
-    np_history_add(history,
-                   &(NpPastReport){launch->time, launch->time, launch->thread, NP_PAST_LAUNCH,
-                                   launch->repeats, .launch = {launch->stream, launch->task}});
+    np_history_add(history, &(NpPastReport){launch->time, launch->time, launch->thread,
+                                            NP_PAST_LAUNCH, launch->repeats,
+                                            .launch = {launch->stream, (uint16_t)launch->task}});
 }
 
 static bool is_task(const NpPastReport *report, const NpLiveLaunch *launch)
 {
-    return report && report->launch.stream == launch->stream && report->launch.task == launch->task;
+    return report && report->launch.stream == launch->stream &&
+           report->launch.task == (uint16_t)launch->task;
 }
 
 static bool is_first_task(const NpLiveLaunch *launch, const NpPastReport *node, NpPastKind calls)
