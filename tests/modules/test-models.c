@@ -76,7 +76,7 @@ static void test_pairing(void)
     gsize size;
     g_autofree Record *records = (Record *)test_read(path, &size);
     size_t count = size / sizeof *records;
-    g_autoptr(sqlite3) before = export(capture, "", 0, &output);
+    sqlite3_close(export(capture, "", 0, &output));
     g_autofree char *ordered = test_glob_one("%s/operator_memory_*", output);
     g_autofree char *expected = test_read(ordered, NULL);
 
@@ -86,7 +86,7 @@ static void test_pairing(void)
         records[count - 1 - i] = swapped;
     }
     test_write(path, records, (gssize)size);
-    g_autoptr(sqlite3) reversed = export(capture, "", 0, &output);
+    sqlite3_close(export(capture, "", 0, &output));
     assert_script(output, "cat operator_memory_*", expected);
 
     /* Without the releases, each block is allocated three times, and none is left out. */
@@ -95,7 +95,7 @@ static void test_pairing(void)
         info->size = MAX(info->size, 0);
     }
     test_write(path, records, (gssize)size);
-    g_autoptr(sqlite3) kept = export(capture, "", 0, &output);
+    sqlite3_close(export(capture, "", 0, &output));
     assert_script(output, "grep -cP '\\t,0.0,.*,0.0,0.0,NPU:' operator_memory_*", "90\n");
 }
 
