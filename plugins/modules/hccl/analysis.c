@@ -5,9 +5,12 @@
 #include "analysis-tables.h"
 #include "readers.h"
 
-#include <glib.h>
 #include <inttypes.h>
 #include <math.h>
+#include <search.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 /* The files list the classes before LOCAL, in this order. SDMA also sums HCCS, PCIE and SIO. */
 typedef enum {
@@ -36,8 +39,10 @@ typedef struct {
 
 /* Sums in the order in which their keys first came. */
 typedef struct {
-    GArray *list;       /* Traffic */
-    GHashTable *places; /* A key to its place in the list. NULL while that is short. */
+    Traffic **list;
+    size_t count, room;
+    void *tree; /* Of tsearch. It owns the sums. */
+    bool lacks_memory;
 } TrafficSet;
 
 /* Of one collective, or of all. */
@@ -81,74 +86,61 @@ typedef struct {
     Sums one, all;
 } Analysis;
 
-#define SHORT_LIST 16
-
-static guint hash_key(const void *key)
+static int compare_keys(const void *a, const void *b)
 {
-    return g_int64_hash(key) * 65599 + g_int64_hash((const int64_t *)key + 1);
+    return memcmp(a, b, sizeof((Traffic *)0)->key);
 }
 
-static gboolean keys_equal(const void *a, const void *b)
+/* False if there is no memory. */
+static bool append_traffic(TrafficSet *set, Traffic first)
 {
-    return memcmp(a, b, sizeof((Traffic *)0)->key) == 0;
-}
-
-static Traffic *traffic_at(const TrafficSet *set, guint place)
-{
-    return &g_array_index(set->list, Traffic, place);
-}
-
-static guint traffic_count(const TrafficSet *set)
-{
-    return set->list ? set->list->len : 0;
-}
-
-static Traffic *find_traffic(TrafficSet *set, const int64_t *key)
-{
-    guint count = traffic_count(set);
-    if (count <= SHORT_LIST) {
-        for (guint i = 0; i < count; i++)
-            if (keys_equal(traffic_at(set, i)->key, key))
-                return traffic_at(set, i);
-        return NULL;
+    if (set->count == set->room) {
+        Traffic **list =
+            (Traffic **)realloc((void *)set->list, (2 * set->room + 8) * sizeof(Traffic *));
+        if (!list)
+            return false;
+        set->list = list;
+        set->room = 2 * set->room + 8;
     }
-    if (!set->places)
-        set->places = g_hash_table_new_full(hash_key, keys_equal, g_free, NULL);
-    for (guint i = g_hash_table_size(set->places); i < count; i++)
-        g_hash_table_insert(set->places, g_memdup(traffic_at(set, i)->key, 2 * sizeof *key),
-                            GUINT_TO_POINTER(i + 1));
-    guint place = GPOINTER_TO_UINT(g_hash_table_lookup(set->places, key));
-    return place ? traffic_at(set, place - 1) : NULL;
+    Traffic *added = malloc(sizeof *added);
+    if (!added)
+        return false;
+    *added = first;
+    if (!tsearch(added, &set->tree, compare_keys)) {
+        free(added);
+        return false;
+    }
+    set->list[set->count++] = added;
+    return true;
 }
 
 static void add_traffic(TrafficSet *set, Traffic more)
 {
-    Traffic *sum = find_traffic(set, more.key);
-    if (!set->list)
-        set->list = g_array_new(FALSE, FALSE, sizeof(Traffic));
-    if (!sum) {
-        g_array_append_val(set->list, more);
+    Traffic **found = (Traffic **)tfind(&more, &set->tree, compare_keys);
+    if (!found) {
+        set->lacks_memory |= !append_traffic(set, more);
         return;
     }
+    Traffic *sum = *found;
     sum->class = more.class;
     sum->count += more.count;
     sum->bytes += more.bytes;
     sum->ns += more.ns;
 }
 
-static void move_traffic(TrafficSet *to, TrafficSet *from)
-{
-    for (guint i = 0; i < traffic_count(from); i++)
-        add_traffic(to, *traffic_at(from, i));
-    if (from->list)
-        g_array_set_size(from->list, 0);
-    g_clear_pointer(&from->places, g_hash_table_unref);
-}
-
 static void clear_traffic(TrafficSet *set)
 {
-    g_clear_pointer(&set->list, g_array_unref);
-    g_clear_pointer(&set->places, g_hash_table_unref);
+    tdestroy(set->tree, free);
+    free((void *)set->list);
+    *set = (TrafficSet){0};
+}
+
+static void move_traffic(TrafficSet *to, TrafficSet *from)
+{
+    for (size_t i = 0; i < from->count; i++)
+        add_traffic(to, *from->list[i]);
+    to->lacks_memory |= from->lacks_memory;
+    clear_traffic(from);
 }
 
 static void move_sums(Sums *to, Sums *from)
@@ -197,15 +189,15 @@ static void write_class(npuprof_reading *reading, const npuprof_cell *collective
     int64_t large_count = 0;
     for (LinkClass part = 0; part < CLASS_LOCAL; part++) {
         bool counts = part == class || (class == CLASS_SDMA && part != CLASS_RDMA);
-        for (guint i = 0; counts && i < traffic_count(&sums->sizes[part]); i++) {
-            const Traffic *size = traffic_at(&sums->sizes[part], i);
+        for (size_t i = 0; counts && i < sums->sizes[part].count; i++) {
+            const Traffic *size = sums->sizes[part].list[i];
             total.count += size->count;
             total.bytes += size->bytes;
             total.ns += size->ns;
             large_count += (double)size->key[0] > classes[class].large_bytes ? size->count : 0;
         }
     }
-    guint size_count = class == CLASS_SDMA && !collective ? 0 : traffic_count(&sums->sizes[class]);
+    size_t size_count = class == CLASS_SDMA && !collective ? 0 : sums->sizes[class].count;
     npuprof_cell row[COMMUNICATION_WIDTH];
     begin_row(row, COMMUNICATION_WIDTH, collective);
     row[COMMUNICATION_PART].integer = PART_CLASS;
@@ -219,8 +211,8 @@ static void write_class(npuprof_reading *reading, const npuprof_cell *collective
 
     row[COMMUNICATION_PART].integer = PART_SIZE;
     row[COMMUNICATION_IS_STORED].integer = 1;
-    for (guint i = 0; i < size_count; i++) {
-        const Traffic *size = traffic_at(&sums->sizes[class], i);
+    for (size_t i = 0; i < size_count; i++) {
+        const Traffic *size = sums->sizes[class].list[i];
         row[COMMUNICATION_SIZE_BYTES].real = (double)size->key[0];
         row[COMMUNICATION_SIZE_COUNT].integer = size->count;
         row[COMMUNICATION_SIZE_NS].real = size->ns;
@@ -234,10 +226,10 @@ static void write_links(npuprof_reading *reading, const npuprof_cell *collective
     const Analysis *analysis = reading->state;
     npuprof_cell row[MATRIX_WIDTH];
     begin_row(row, MATRIX_WIDTH, collective);
-    if (traffic_count(links) == 0)
+    if (links->count == 0)
         reading->add_row(reading, MATRIX_TABLE, row);
-    for (guint i = 0; i < traffic_count(links); i++) {
-        const Traffic *link = traffic_at(links, i);
+    for (size_t i = 0; i < links->count; i++) {
+        const Traffic *link = links->list[i];
         row[MATRIX_LOCAL_RANK].integer = link->key[0];
         row[MATRIX_REMOTE_RANK].integer = link->key[1];
         row[MATRIX_TRANSPORT] =
@@ -313,8 +305,10 @@ static void add_tasks(Analysis *analysis, npuprof_rows tasks, const npuprof_cell
             add_transfer(analysis, task, class);
         if (task[at[PLANE]].integer != master[at[PLANE]].integer)
             continue;
-        start_ns = MIN(start_ns, task[at[START]].integer);
-        end_ns = MAX(end_ns, task[at[END]].integer);
+        if (task[at[START]].integer < start_ns)
+            start_ns = task[at[START]].integer;
+        if (task[at[END]].integer > end_ns)
+            end_ns = task[at[END]].integer;
         if (class < CLASS_LOCAL) {
             sums->transit_ns += (double)task[at[TRANSIT_NS]].integer;
             has_transferred = true;
@@ -366,8 +360,9 @@ static void add_collective(npuprof_reading *reading, const npuprof_cell *row, np
 }
 
 /* A collective's tasks come in the same batch as it does, and in the same order. */
-static void take(npuprof_reading *reading, G_GNUC_UNUSED int64_t until_ns)
+static void take(npuprof_reading *reading, int64_t until_ns)
 {
+    (void)until_ns;
     const Analysis *analysis = reading->state;
     npuprof_rows collectives = reading->rows(reading, analysis->collectives);
     npuprof_rows tasks = reading->rows(reading, analysis->transfers);
@@ -387,11 +382,17 @@ static void finish(npuprof_reading *reading)
     const Analysis *analysis = reading->state;
     if (npuprof_is_known(analysis->device))
         write_sums(reading, NULL, &analysis->all);
+    bool lacks_memory = analysis->all.links.lacks_memory;
+    for (size_t i = 0; i < CLASS_LOCAL; i++)
+        lacks_memory |= analysis->all.sizes[i].lacks_memory;
+    if (lacks_memory)
+        reading->problem(reading, "there is no memory for all of the analysis of communication");
     if (!analysis->has_other_devices)
         return;
-    g_autofree char *note = g_strdup_printf("the analysis of communication is of device %" PRId64
-                                            "; choose another with --device",
-                                            analysis->device.integer);
+    char note[128];
+    snprintf(note, sizeof note,
+             "the analysis of communication is of device %" PRId64 "; choose another with --device",
+             analysis->device.integer);
     reading->note(reading, note);
 }
 
