@@ -235,6 +235,11 @@ bool sim_expansion_run_fused(SimStream *stream, const SimExpansion *expansion)
                         MSPROF_GE_TASK_TYPE_AI_CPU);
     SimTask first = queue_notify(&run, SIM_TASK_CONDITION, run.kernel.start + compute_ns);
     SimTask last = queue_transfers(&run, &first);
+    /* On a busy host the tasks can outlast the kernel, and then only their edges place them. */
+    if (last.end > run.kernel.end) {
+        report_edge(&run, &first, false);
+        report_edge(&run, &last, true);
+    }
 
     const npuprof_sim_kernel product = {"MatmulAllReduce", NPUPROF_SIM_CUBE, 10000,
                                         .busy[NPUPROF_SIM_PIPE_CUBE] = 50};
