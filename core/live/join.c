@@ -61,7 +61,7 @@ NpLiveJoin *np_join_new(const NpLiveDevice *device, const npuprof_traits *traits
     *join = (NpLiveJoin){.device = device,
                          .ops = ops,
                          .pairing = np_pairing_new(MOST_IN_FLIGHT),
-                         .launches = np_launches_new(traits, device->host_hz),
+                         .launches = np_launches_new(traits),
                          .subtasks = NP_MAP(Ticks, MOST_IN_FLIGHT)};
     if (join->pairing && join->launches)
         return join;
@@ -91,8 +91,8 @@ static bool offer(NpLiveJoin *join, Pending *pending, bool overdue)
     if (!overdue && pending->round == join->loss_round && join->settled_round <= join->loss_round)
         return false;
     if (!pending->launched) {
-        uint64_t started = (uint64_t)np_timebase_ns(&join->device->host_ticks, run->start_tick);
-        pending->launched = np_launches_take(join->launches, run->key, started, &run->launch);
+        uint64_t ended = (uint64_t)np_timebase_ns(&join->device->host_ticks, run->end_tick);
+        pending->launched = np_launches_take(join->launches, run->key, ended, &run->launch);
     }
     if (pending->launched && pending->spans_gap && run->launch.repeats) {
         join->unpaired_edges += 2;

@@ -22,9 +22,8 @@ typedef struct NpLiveCounters NpLiveCounters;
 
 typedef struct {
     uint32_t id;
-    NpTimebase uptime; /* To nanoseconds since the counter was 0. */
-    NpTimebase clock;  /* To Unix time. */
-    uint64_t host_hz;
+    NpTimebase uptime;        /* To nanoseconds since the counter was 0. */
+    NpTimebase clock;         /* To Unix time. */
     NpTimebase host_ticks;    /* To host ticks, in place of nanoseconds. */
     NpLiveCounters *counters; /* NULL unless they were asked for. */
 } NpLiveDevice;

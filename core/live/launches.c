@@ -11,8 +11,6 @@
 #define MOST_STREAMS 65536
 /* Two threads may stamp their launches out of order, though never by this many. */
 #define REORDER_MARGIN 4096
-/* A live consumer keeps anchoring the clocks, so they differ by far less than a capture's may. */
-#define CLOCK_ERRORS_IN_A_SECOND 10000
 
 /* An NpLiveLaunch, packed, since a million may wait. The index gets host ticks as its times. */
 typedef struct {
@@ -44,7 +42,6 @@ typedef struct {
 
 struct NpLiveLaunches {
     const npuprof_traits *traits;
-    int64_t clock_error; /* Host ticks. */
     bool ever_lossy;
     bool newly_lossy;
     bool has_wanted_graph;
@@ -57,13 +54,11 @@ struct NpLiveLaunches {
     uint64_t explained; /* Missing tasks that are accounted for, wanted or not. */
 };
 
-NpLiveLaunches *np_launches_new(const npuprof_traits *traits, uint64_t host_hz)
+NpLiveLaunches *np_launches_new(const npuprof_traits *traits)
 {
     NpLiveLaunches *launches = malloc(sizeof *launches);
     if (launches)
-        *launches = (NpLiveLaunches){.traits = traits,
-                                     .clock_error = (int64_t)(host_hz / CLOCK_ERRORS_IN_A_SECOND),
-                                     .streams = NP_MAP(Progress, MOST_STREAMS)};
+        *launches = (NpLiveLaunches){.traits = traits, .streams = NP_MAP(Progress, MOST_STREAMS)};
     return launches;
 }
 
@@ -185,15 +180,15 @@ void np_launches_add(NpLiveLaunches *launches, const NpLiveLaunch *launch)
 
 /*
  * A launch leaves the index when it has run, so all that are left count as one batch. Whether to
- * wait for the host is the caller's decision.
+ * wait for the host is the caller's decision. The clocks are anchored afresh as the job runs, so
+ * their error is taken to be less than the task's duration: no launch after its end can win.
  */
-static Node *match(NpLiveLaunches *launches, NpTaskKey key, uint64_t started)
+static Node *match(NpLiveLaunches *launches, NpTaskKey key, uint64_t ended)
 {
     NpMatchQuery query = {.key = key,
                           .by_batch = true,
                           .in_turn = !launches->ever_lossy,
-                          .start_ns = (int64_t)started,
-                          .clock_error_ns = launches->clock_error,
+                          .start_ns = (int64_t)ended,
                           .overdue = true};
     NpIndexedLaunch *found;
     np_launch_index_match(&launches->index, &query, &found);
@@ -239,10 +234,9 @@ static NpLiveLaunch unpack(const Node *node)
                           .communicates = node->communicates};
 }
 
-bool np_launches_take(NpLiveLaunches *launches, NpTaskKey key, uint64_t started,
-                      NpLiveLaunch *launch)
+bool np_launches_take(NpLiveLaunches *launches, NpTaskKey key, uint64_t ended, NpLiveLaunch *launch)
 {
-    for (Node *node; (node = match(launches, key, started));) {
+    for (Node *node; (node = match(launches, key, ended));) {
         Progress *done = np_map_put(&launches->streams, node->stream);
         if (is_outdated(launches, node, done)) {
             give_up(launches, node);

@@ -25,14 +25,14 @@ typedef struct {
 
 typedef struct NpLiveLaunches NpLiveLaunches;
 
-/* `traits` must outlive it. Host ticks count `host_hz` to the second. NULL without memory. */
-NpLiveLaunches *np_launches_new(const npuprof_traits *traits, uint64_t host_hz);
+/* `traits` must outlive it. NULL without memory. */
+NpLiveLaunches *np_launches_new(const npuprof_traits *traits);
 void np_launches_free(NpLiveLaunches *launches);
 
 void np_launches_add(NpLiveLaunches *launches, const NpLiveLaunch *launch);
 
-/* Finds the launch of a task that started at that host tick. Unless it repeats, it is used up. */
-bool np_launches_take(NpLiveLaunches *launches, NpTaskKey key, uint64_t started,
+/* Finds the launch of a task that ended at that host tick. Unless it repeats, it is used up. */
+bool np_launches_take(NpLiveLaunches *launches, NpTaskKey key, uint64_t ended,
                       NpLiveLaunch *launch);
 
 /* Device records are missing, so some launches will never be taken. */

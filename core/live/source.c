@@ -110,7 +110,7 @@ NpLiveSource *np_source_new(uint32_t device, const char *metrics, const NpLiveJo
     NpLiveSource *source = malloc(sizeof *source);
     if (source) {
         *source = (NpLiveSource){.device = identified,
-                                 .live = {.id = device, .host_hz = host_hz()},
+                                 .live = {.id = device},
                                  .anchors = np_anchors_new(),
                                  .decoder = np_plugin_decoder(identified.plugin),
                                  .settings = g_steal_pointer(&settings)};

@@ -115,7 +115,7 @@ static void count_lost(uint64_t count)
 static NpLiveJoin *new_join(void)
 {
     static const NpLiveJoinOps ops = {.run = take_run, .lost = count_lost};
-    static NpLiveDevice device = {.host_hz = NP_NS_PER_S};
+    static NpLiveDevice device;
     static const npuprof_traits traits;
     device.host_ticks = np_timebase(0, 0, NP_NS_PER_S);
     memset(&outcome, 0, sizeof outcome);
@@ -188,6 +188,18 @@ static void test_graph_id_reused(void)
     np_join_settle(join, 2, true);
     g_assert_cmpuint(outcome.runs, ==, 2);
     g_assert_cmpuint(outcome.lost, ==, 0);
+    np_join_free(join);
+}
+
+/* The id's next launch is nearer in time to the replay than the graph's own launch. */
+static void test_replay_just_before_reuse(void)
+{
+    NpLiveJoin *join = new_join();
+    np_join_add_launch(join, &(NpLiveLaunch){.time = 1, .name = 1000, .task = 7, .repeats = true});
+    launch(join, 1001, 7, false);
+    execute(join, 1000, 7, 3);
+    execute(join, 1001, 7, 3);
+    g_assert_cmpuint(outcome.runs, ==, 2);
     np_join_free(join);
 }
 
@@ -291,6 +303,7 @@ int main(int argc, char **argv)
     g_test_add_func("/live/history", test_history);
     g_test_add_func("/live/join", test_join);
     g_test_add_func("/live/graph-id-reused", test_graph_id_reused);
+    g_test_add_func("/live/replay-just-before-reuse", test_replay_just_before_reuse);
     g_test_add_func("/live/stream-reused", test_stream_reused);
     g_test_add_func("/live/replays-not-merged", test_replays_not_merged);
     g_test_add_data_func("/live/slow-reader", NULL, test_outlet_bound);
