@@ -153,6 +153,13 @@ static void test_unknown_blocks_are_0(void)
         test_assert_contains(summary, ",80884.240,0,0,0,N/A,");
 }
 
+static void test_collectives_have_no_mixed_blocks(void)
+{
+    g_autofree char *summary = export_real("captures/synthetic/910B-pytorch", "op_summary_*");
+    if (summary)
+        g_assert_true(g_regex_match_simple(",COMMUNICATION(,[^,]*){3},0,N/A,", summary, 0, 0));
+}
+
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
@@ -162,5 +169,7 @@ int main(int argc, char **argv)
     steps_add_cases("msprof", msprof_cases, G_N_ELEMENTS(msprof_cases));
     g_test_add_func("/msprof/arrows-start-at-their-launch", test_arrows_start_at_their_launch);
     g_test_add_func("/msprof/unknown-blocks-are-0", test_unknown_blocks_are_0);
+    g_test_add_func("/msprof/collectives-have-no-mixed-blocks",
+                    test_collectives_have_no_mixed_blocks);
     return g_test_run();
 }
