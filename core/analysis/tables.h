@@ -37,6 +37,8 @@ typedef enum {
     NP_TASK_COUNTED = 1 << 13,     /* It has counters. */
     NP_TASK_WAIT = 1 << 14,        /* Waits for an event or a notify. */
     NP_TASK_VECTOR_LED = 1 << 15,  /* By its counters, its blocks ran on vector cores. */
+    /* A master task of a collective that lasts so long that its row comes after this one. */
+    NP_TASK_BEFORE_COLLECTIVE = 1 << 16,
 } NpTaskRole;
 
 typedef struct {
@@ -66,7 +68,9 @@ typedef struct {
     /* An operator's name, or a model's or step's number, or 0. */ \
     X(NP_CALL_ITEM, item, TEXT, NONE, NONE) \
     /* 1 if an arrow leads from here to what it launched. */ \
-    X(NP_CALL_HAS_ARROW, has_arrow, INTEGER, NONE, NONE)
+    X(NP_CALL_HAS_ARROW, has_arrow, INTEGER, NONE, NONE) \
+    /* 1 if it adds a task to a graph, which may then run at any later time. */ \
+    X(NP_CALL_BUILDS_GRAPH, builds_graph, INTEGER, NONE, NONE)
 enum { NP_CALL_COLUMNS(NP_COLUMN_INDEX) NP_CALL_WIDTH };
 
 /* One execution on a device; a device's come by start. The counter columns follow these. */

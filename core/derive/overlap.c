@@ -2,6 +2,7 @@
 
 /* A span that holds no time, and that every later one begins after. */
 #define NO_SPAN ((NpSpan){INT64_MIN, INT64_MIN})
+#define NO_CALL (-1)
 
 /* One device's sweep through its tasks and collectives, in the order of their starts. */
 typedef struct {
@@ -10,6 +11,7 @@ typedef struct {
     NpSpan communication;
     int64_t settled_ns;  /* Time before this is shared out. NP_END_OF_TIME before the first task. */
     int64_t last_end_ns; /* Of any task: free time stops here. */
+    int64_t late_call;   /* Of the collective whose tasks stand in for it until its row comes. */
 } Sweep;
 
 typedef struct {
@@ -52,6 +54,17 @@ static void settle(const Overlap *overlap, Sweep *sweep, int64_t ns)
     sweep->settled_ns = ns;
 }
 
+static void add_communication(const Overlap *overlap, Sweep *sweep, NpSpan span)
+{
+    if (span.start_ns > sweep->communication.end_ns && span.start_ns < span.end_ns) {
+        settle(overlap, sweep, span.start_ns);
+        add_span(overlap, sweep, NP_SHARE_COMMUNICATION, sweep->communication);
+        sweep->communication = span;
+    } else if (span.start_ns <= sweep->communication.end_ns) {
+        sweep->communication.end_ns = MAX(sweep->communication.end_ns, span.end_ns);
+    }
+}
+
 static void sweep_task(const Overlap *overlap, Sweep *sweep, const npuprof_cell *task)
 {
     NpSpan span = {task[NP_TASK_START_NS].integer, task[NP_TASK_END_NS].integer};
@@ -60,6 +73,13 @@ static void sweep_task(const Overlap *overlap, Sweep *sweep, const npuprof_cell 
         if (sweep->settled_ns == NP_END_OF_TIME)
             sweep->settled_ns = span.start_ns;
         sweep->last_end_ns = MAX(sweep->last_end_ns, span.end_ns);
+    }
+    if (flags & NP_TASK_BEFORE_COLLECTIVE) {
+        bool goes_on = task[NP_TASK_CALL].integer == sweep->late_call;
+        sweep->late_call = task[NP_TASK_CALL].integer;
+        add_communication(
+            overlap, sweep,
+            (NpSpan){goes_on ? sweep->communication.end_ns : span.start_ns, span.end_ns});
     }
     if (!(flags & NP_TASK_COMPUTING))
         return;
@@ -72,15 +92,11 @@ static void sweep_task(const Overlap *overlap, Sweep *sweep, const npuprof_cell 
 
 static void sweep_collective(const Overlap *overlap, Sweep *sweep, const npuprof_cell *collective)
 {
-    NpSpan span = {collective[NP_COLLECTIVE_START_NS].integer,
-                   collective[NP_COLLECTIVE_END_NS].integer};
-    if (span.start_ns > sweep->communication.end_ns && span.start_ns < span.end_ns) {
-        settle(overlap, sweep, span.start_ns);
-        add_span(overlap, sweep, NP_SHARE_COMMUNICATION, sweep->communication);
-        sweep->communication = span;
-    } else if (span.start_ns <= sweep->communication.end_ns) {
-        sweep->communication.end_ns = MAX(sweep->communication.end_ns, span.end_ns);
-    }
+    if (collective[NP_COLLECTIVE_CALL].integer == sweep->late_call)
+        sweep->late_call = NO_CALL;
+    add_communication(overlap, sweep,
+                      (NpSpan){collective[NP_COLLECTIVE_START_NS].integer,
+                               collective[NP_COLLECTIVE_END_NS].integer});
 }
 
 static void sweep_chunk(const Overlap *overlap, Sweep *sweep)
@@ -148,7 +164,8 @@ NpTableId np_pipeline_add_overlap(NpPipeline *pipeline, const NpReading *reading
                                      .computing = NO_SPAN,
                                      .communication = NO_SPAN,
                                      .settled_ns = NP_END_OF_TIME,
-                                     .last_end_ns = INT64_MIN};
+                                     .last_end_ns = INT64_MIN,
+                                     .late_call = NO_CALL};
     np_pipeline_add(pipeline, &ops, overlap);
     return overlap->table;
 }

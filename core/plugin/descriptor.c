@@ -19,13 +19,19 @@ static void *copy_array(const void *given, size_t count, size_t given_size, size
     return copy;
 }
 
-/* The same for a list whose elements begin with a name, and that a NULL name ends. */
-static void *copy_list(const void *given, size_t given_size, size_t size)
+/* The same for a list whose elements have a name, and that a NULL name ends. */
+static void *copy_named(const void *given, size_t given_size, size_t size, size_t name_offset)
 {
     size_t count = 0;
-    while (given && *(const char *const *)((const char *)given + count * given_size))
+    while (given && *(const char *const *)((const char *)given + count * given_size + name_offset))
         count++;
     return given ? copy_array(given, count, given_size, size) : NULL;
+}
+
+/* The usual case, where the name comes first. */
+static void *copy_list(const void *given, size_t given_size, size_t size)
+{
+    return copy_named(given, given_size, size, 0);
 }
 
 static gboolean lacks(const char *part, GError **error)
@@ -101,6 +107,21 @@ static void adopt_metric_lists(npuprof_metrics *metrics)
                                sizeof(npuprof_pipe));
 }
 
+static void adopt_operator_lists(npuprof_operator_metrics *metrics)
+{
+    npuprof_operator_table *tables = copy_list(
+        metrics->tables, metrics->table_size ?: FIRST_SIZE(npuprof_operator_table, columns),
+        sizeof *tables);
+    for (npuprof_operator_table *table = tables; table && table->name; table++)
+        table->columns = copy_named(
+            table->columns, metrics->column_size ?: FIRST_SIZE(npuprof_operator_column, formula),
+            sizeof(npuprof_operator_column), offsetof(npuprof_operator_column, name));
+    metrics->tables = tables;
+    metrics->terms =
+        copy_list(metrics->terms, metrics->term_size ?: FIRST_SIZE(npuprof_operator_term, sides),
+                  sizeof(npuprof_operator_term));
+}
+
 static gboolean adopt_tables(NpDescriptor *copy, GError **error)
 {
     COPY_TABLE(&copy->tables, copy->plugin.tables);
@@ -135,6 +156,11 @@ static gboolean adopt_soc(NpDescriptor *copy, GError **error)
         if (!copy->metrics.groups)
             return lacks("the metrics' size or groups", error);
         adopt_metric_lists(&copy->metrics);
+    }
+    if (plugin->operator_metrics) {
+        COPY_TABLE(&copy->operator_metrics, plugin->operator_metrics);
+        plugin->operator_metrics = &copy->operator_metrics;
+        adopt_operator_lists(&copy->operator_metrics);
     }
     return plugin->decoder ? adopt_decoder(copy, error) : lacks("a decoder", error);
 }

@@ -6,6 +6,7 @@
 #include <npuprof/channels.h>
 #include <npuprof/plugin.h>
 #include <npuprof/reader.h>
+#include <npuprof/replay.h>
 
 /* `plugin` points to the other members, so this must not move. */
 typedef struct {
@@ -14,6 +15,7 @@ typedef struct {
     npuprof_decoder decoder;
     npuprof_traits traits;
     npuprof_metrics metrics;
+    npuprof_operator_metrics operator_metrics;
     npuprof_table_ops tables;
 } NpDescriptor;
 

@@ -230,7 +230,8 @@ static const npuprof_view views[] = {
 };
 
 #define RATE_READER                                                                                \
-    .size = sizeof(npuprof_reader), .flags = NPUPROF_READER_WHOLE_CAPTURE,                         \
+    .size = sizeof(npuprof_reader),                                                                \
+    .flags = NPUPROF_READER_WHOLE_CAPTURE | NPUPROF_READER_NEVER_ZEROS,                            \
     .state_size = sizeof(TaskRates), NPUPROF_TABLES(tables), NPUPROF_VIEWS(views),                 \
     .open = open_rates, .gap = note_loss, .take = take_tasks, .finish = finish_rates,              \
     .close = close_rates

@@ -84,6 +84,7 @@ const npuprof_reader npuprof_memory_reader = {
     .size = sizeof(npuprof_reader),
     .stream = "npu_mem.*", /* npu_mem.app and npu_mem.data */
     .record_size = 32,
+    .flags = NPUPROF_READER_NEVER_ZEROS,
     .state_size = sizeof(Memory),
     NPUPROF_TABLES(memory_tables),
     NPUPROF_VIEWS(memory_views),

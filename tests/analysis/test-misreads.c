@@ -153,6 +153,21 @@ static void test_times_that_cannot_be_true(void)
     g_assert_cmpuint(count_rows(dump, "steps"), ==, 9);
 }
 
+/* A thread that is blocked from a warm-up on has no other call before that one ends. */
+static void test_call_from_long_before(void)
+{
+    Builder builder = new_builder();
+    for (uint32_t thread = 1; thread <= 2; thread++) {
+        builder.thread = thread;
+        builder_call(&builder, thread == 1 ? NP_LEVEL_RUNTIME : NP_LEVEL_ACL, TYPE_ACL_NN,
+                     (NpSpan){US, 2 * US}, 0);
+        builder_call(&builder, NP_LEVEL_ACL, TYPE_ACL_NN, (NpSpan){-60 * SECOND, 3 * US}, 0);
+    }
+    g_autoptr(Dump) dump = close_and_analyse(&builder);
+    assert_fields(find_row(dump, "calls", "end_ns=3000"), "thread=1 start_ns=-60000000000");
+    g_assert_cmpint(tally_of(dump, "host/aging.api_event.data")->damaged, ==, 1);
+}
+
 /* The wall clock is set while the job runs. The monotonic clock, 100 s on at the end, is not. */
 static void test_clock_step(const void *script)
 {
@@ -181,6 +196,7 @@ int main(int argc, char **argv)
     g_test_add_func("/misreads/maintenance-takes-an-id", test_maintenance_takes_an_id);
     g_test_add_func("/misreads/replaying-call", test_replaying_call);
     g_test_add_func("/misreads/times-that-cannot-be-true", test_times_that_cannot_be_true);
+    g_test_add_func("/misreads/call-from-long-before", test_call_from_long_before);
     g_test_add_data_func("/misreads/clock-step/back", END_AT("1767222000000000" MONOTONIC_END),
                          test_clock_step);
     g_test_add_data_func("/misreads/clock-step/forward", END_AT("1767229000000000" MONOTONIC_END),

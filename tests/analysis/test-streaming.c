@@ -1,7 +1,10 @@
 /* Captures that take many batches: what lies far apart in their files still finds each other. */
+#include <inttypes.h>
 #include <npuprof/bytes.h>
 
 #include "analysis/check.h"
+#include "derive/overlap.h"
+#include "table/dump.h"
 
 #define US INT64_C(1000)
 
@@ -77,6 +80,22 @@ static void test_threads_in_batches(void)
     }
 }
 
+static void assert_all_is_communication(const char *path, int64_t start_ns, int64_t end_ns)
+{
+    g_autoptr(NpRegistry) plugins = np_registry_new(NULL);
+    g_autoptr(NpPipeline) pipeline = np_pipeline_new();
+    g_autoptr(GString) text = g_string_new(NULL);
+    np_pipeline_add_overlap(pipeline,
+                            np_reading_open(pipeline, np_capture_open(path, NULL),
+                                            &(NpAnalysisOptions){.plugins = plugins}, NULL));
+    np_pipeline_add_dump(pipeline, BUILDER_START_NS, text);
+    np_pipeline_run(pipeline, 2);
+    g_autofree char *row =
+        g_strdup_printf("overlap start_ns=%" PRId64 " end_ns=%" PRId64 " device=0 share=%d",
+                        start_ns, end_ns, NP_SHARE_COMMUNICATION);
+    g_assert_nonnull(strstr(text->str, row));
+}
+
 /* A kernel, a collective and a hung task last while more tasks run than the join ever holds. */
 static void test_long_and_hung_tasks(void)
 {
@@ -110,6 +129,7 @@ static void test_long_and_hung_tasks(void)
     assert_fields(task_of(dump, TASKS + 3), "name=Queued");
     g_assert_cmpuint(count_rows(dump, "collectives"), ==, 1);
     g_assert_cmpint(number_in(row_of(dump, "collectives", 0), "end_ns"), ==, end + 2 * US);
+    assert_all_is_communication(dump->capture->path, 10 * US + 4, end + 2 * US);
     g_assert_cmpuint(count_rows(dump, "unfinished"), ==, 1);
     assert_fields(row_of(dump, "unfinished", 0), "name=Hung stream=3 start_ns=10003");
     g_assert_cmpint(tally_of(dump, "device_0/ffts_profile.data")->unmatched, ==, 0);
@@ -137,9 +157,32 @@ enum {
     FIRST_ID = 40000 /* So that the ids wrap before the middle. */
 };
 
-/* With `graph`, every step also replays a kernel that was launched once, at the very start. */
-static char *build_steps(bool graph)
+typedef enum {
+    PLAIN,
+    WITH_GRAPH, /* Every step also replays a kernel that was launched once, at the very start. */
+    WITH_LONG_TASK, /* One kernel and one call last from step 101 to step 901. */
+} Variant;
+
+static void add_long_task(Builder *builder, int task)
 {
+    const int first = 100 * STEP_TASKS, last = 900 * STEP_TASKS;
+    builder->thread += 10;
+    if (task == first)
+        builder_launch(builder, launch_ns(first), (TaskId){3, 0}, "Long");
+    if (task == first || task == last)
+        builder_edge(builder, launch_ns(task) + LAG_NS, (TaskId){3, 0}, NP_NONE, task == last);
+    if (task == last) {
+        builder_counters(builder, (NpSpan){launch_ns(first) + LAG_NS, launch_ns(last) + LAG_NS},
+                         (TaskId){3, 0}, NP_NONE, 77, false);
+        builder_call(builder, NP_LEVEL_ACL, TYPE_ACL_NN,
+                     (NpSpan){launch_ns(first) + US, launch_ns(last)}, 12345);
+    }
+    builder->thread -= 10;
+}
+
+static char *build_steps(Variant variant)
+{
+    bool graph = variant == WITH_GRAPH;
     Builder builder = new_builder();
     if (graph)
         builder_launch(&builder, 100, (TaskId){3, 0}, "Replayed");
@@ -153,6 +196,8 @@ static char *build_steps(bool graph)
         }
         if (i % STEP_TASKS == 0)
             builder_keypoint(&builder, time + LAG_NS, 60000, step, NP_NONE);
+        if (variant == WITH_LONG_TASK)
+            add_long_task(&builder, i);
         builder_launch(&builder, time, id, kernel_name(i));
         run_kernel(&builder, i, id);
         if (i % STEP_TASKS != STEP_TASKS - 1)
@@ -200,7 +245,7 @@ static Dump *analyse_step(const char *path, const Dump *whole, int step)
 
 static void test_one_step(void)
 {
-    g_autofree char *path = build_steps(false);
+    g_autofree char *path = build_steps(PLAIN);
     g_autoptr(Dump) whole = analyse(path);
     const int steps[] = {1, 511, g_test_rand_int_range(2, STEPS), STEPS};
     for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {
@@ -211,10 +256,23 @@ static void test_one_step(void)
 
 static void test_step_with_early_launch(void)
 {
-    g_autofree char *path = build_steps(true);
+    g_autofree char *path = build_steps(WITH_GRAPH);
     g_autoptr(Dump) whole = analyse(path);
     g_autoptr(Dump) part = analyse_step(path, whole, 900);
     assert_fields(call_of(part, find_row(part, "tasks", "name=Replayed")), "start_ns=100");
+}
+
+static void test_step_within_long_task(void)
+{
+    g_autofree char *path = build_steps(WITH_LONG_TASK);
+    for (int step = 300; step <= 700; step += 400) {
+        g_autoptr(Dump) part = try_analyse(
+            path, (NpFilter){.by_step = true, .first_step = step, .last_step = step}, NULL);
+        assert_complete(part);
+        assert_fields(find_row(part, "tasks", "name=Long"), "aic_total_cycles=77");
+        g_assert_cmpint(number_in(find_row(part, "calls", "item=12345"), "end_ns"), ==,
+                        launch_ns(900 * STEP_TASKS));
+    }
 }
 
 int main(int argc, char **argv)
@@ -225,5 +283,6 @@ int main(int argc, char **argv)
     g_test_add_func("/streaming/repeated-piece-of-log", test_repeated_piece_of_log);
     g_test_add_func("/streaming/one-step", test_one_step);
     g_test_add_func("/streaming/step-with-early-launch", test_step_with_early_launch);
+    g_test_add_func("/streaming/step-within-long-task", test_step_within_long_task);
     return g_test_run();
 }

@@ -13,6 +13,9 @@ typedef struct {
 #define RENAME_ALL(mapping)                                                                        \
     EACH_FILE("n=$(basename $f | tr " mapping "); [ $f = ${f%/*}/$n ] || mv $f ${f%/*}/$n")
 
+/* As a copy leaves a file that it had only made room for. */
+#define ZERO(file) "size=$(stat -c%s " file "); : > " file "; truncate -s $size " file
+
 static const Case cases[] = {
     {"crlf", "grep -rIl . . | xargs sed -i 's/$/\\r/'"},
     {"byte-order-mark", "grep -rIl . . | xargs sed -i '1s/^/\\xef\\xbb\\xbf/'"},
@@ -30,6 +33,22 @@ static const Case cases[] = {
     {"empty-capture", "mkdir ../PROF_2", 0, "PROF_2 is left out: the folder is empty"},
     {"dead-link", "ln -s nowhere ../PROF_2", 0, "PROF_2 is left out: it is a link to nothing"},
     {"repeated-slice", "cp " CALLS ".slice_0 '" CALLS " (1).slice_0'", 0, "taken for a copy"},
+    {"renumbered-slice", "cp " CALLS ".slice_{0,1}; cp " CALLS ".slice_{0,2}", 0,
+     "slice 1 is taken for a copy of slice 0"},
+    {"appended-twice", "cat " CALLS ".slice_0{,} > x; mv x " CALLS ".slice_0", 3,
+     "records are repeated or foreign"},
+    {"zeroed-samples", ZERO("device_0/data/hbm.data.0.slice_0"), 3, "overwritten with zeros"},
+    {"zeroed-memory", ZERO("device_0/data/npu_mem.data.0.slice_0"), 3, "overwritten with zeros"},
+    {"zeroed-l2", ZERO("device_0/data/l2_cache.data.0.slice_0"), 3, "overwritten with zeros"},
+    {"lost-descriptions", "rm host/npuprof_account.json host/data/*node_basic_info*", 3,
+     "no operator has its type"},
+    {"no-launches", "rm host/npuprof_account.json host/data/*task_track*", 3,
+     "no task of device_0 has a name"},
+    {"utf-16", "f=host/data/unaging.additional.hash_dic.slice_0; iconv -t UTF-16 $f > x; mv x $f",
+     3, "saved as UTF-16"},
+    {"backslashes",
+     "mv host/info.json 'host\\info.json'; mv host/data 'host\\data'; rm -r host device_0", 1,
+     "names with backslashes"},
     {"repeated-folder", "cp -r device_0 'device_0 - Copy'", 0, "taken for a copy of device_0"},
     {"longer-repeat", "cat " CALLS ".slice_0{,} > '" CALLS ".slice_0 2'", 3, "it is longer than"},
     {"renamed-slice", "mv " CALLS "{,' - Copy'}.slice_0", 3, "as its name was changed"},
@@ -54,9 +73,9 @@ static const char *recorded_folder(void)
     if (folder)
         return folder;
     folder = test_folder();
-    g_auto(TestRun) run =
-        test_script(folder, "npuprof record -o clean --no-summary --sim "
-                            "Ascend910B3 -- $PREFIX/lib/npuprof/sim/sample-train");
+    g_auto(TestRun) run = test_script(
+        folder, "npuprof record -o clean --no-summary --l2=on --sys-hardware-mem=on --sim "
+                "Ascend910B3 -- $PREFIX/lib/npuprof/sim/sample-train");
     test_assert_status(run, 0);
     return folder;
 }

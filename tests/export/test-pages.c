@@ -66,6 +66,32 @@ static void test_table(const void *data)
     assert_query(actual, "SELECT * FROM t", rows);
 }
 
+/* The page at 1 GiB must stay unused, also where a chain of overflow pages reaches across it. */
+static void test_past_lock_page(void)
+{
+    if (!g_test_slow()) {
+        g_test_skip("it writes a gigabyte; give -m slow");
+        return;
+    }
+    g_autofree char *path = test_folder();
+    g_autoptr(NpOutputFolder) folder = np_output_folder_new(path, NULL);
+    NpDatabase *database = np_database_new(folder, "test.db");
+    NpDatabaseTable *table = np_database_table(database, "t", "c TEXT", NULL);
+    NpRecordBuffer *buffer = np_database_buffer(database);
+    g_autofree char *text = g_strnfill(10000000, 'x');
+    for (int i = 0; i < 110; i++)
+        np_database_insert(database, table, NPUPROF_UNKNOWN,
+                           np_record_text(buffer, np_record_begin(buffer), text));
+    np_database_finish(database);
+    g_assert_true(np_output_folder_commit(folder, NULL));
+
+    g_autofree char *file = test_glob_one("%s/test.db", path);
+    g_autoptr(sqlite3) actual = NULL;
+    g_assert_cmpint(sqlite3_open(file, &actual), ==, SQLITE_OK);
+    assert_query(actual, "PRAGMA integrity_check", "ok\n");
+    assert_query(actual, "SELECT sum(length(c)) FROM t", "1100000000\n");
+}
+
 int main(int argc, char **argv)
 {
     static const Shape shapes[] = {
@@ -81,5 +107,6 @@ int main(int argc, char **argv)
         g_autofree char *name = g_strconcat("/export/pages/", shapes[i].name, NULL);
         g_test_add_data_func(name, &shapes[i], test_table);
     }
+    g_test_add_func("/export/pages/past-the-lock-page", test_past_lock_page);
     return g_test_run();
 }

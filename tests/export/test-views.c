@@ -245,6 +245,38 @@ static void test_timelines_are_valid(void)
     assert_query(perfetto, "SELECT start, end FROM arrows ORDER BY 1, 2", pairs);
 }
 
+/* As from the launch of a graph's kernel to a replay after much other work. */
+static void test_lasting_arrow(void)
+{
+    enum {
+        COUNT = 270002
+    };
+    static const npuprof_arrow arrows[] = {
+        {"Link", "'Link'", "link if name='from' link=0", .is_lasting = true},
+        {"Link", "'Link'", "link if name='from' link"},
+        {"Link", "'Link'", "link if name='to'", true}};
+    static const npuprof_view view = {sizeof view,
+                                      NPUPROF_VIEW_SLICES,
+                                      "jobs",
+                                      "name",
+                                      .process = "'Jobs'",
+                                      .layer = 9,
+                                      .start = "start_ns",
+                                      .end = "end_ns",
+                                      .track = "index",
+                                      .track_name = "'Lane'",
+                                      NPUPROF_ARROWS(arrows)};
+    g_autofree Job *rows = g_new(Job, COUNT);
+    for (int64_t i = 0; i < COUNT; i++)
+        rows[i] = (Job){
+            10 * i + 10, 10 * i + 15, 0, i % 2 ? "to" : "from", 0, 0, i + 1 < COUNT ? i / 2 : 0};
+    g_auto(Rig) rig;
+    rig_open(&rig, rows, COUNT);
+    rig_run(&rig, &view, 1);
+    g_auto(TestRun) run = test_script(rig.output, "grep -o '\"ph\": *\"f\"' *.json | wc -l");
+    g_assert_cmpint(g_ascii_strtoll(run.out, NULL, 10), ==, COUNT / 2);
+}
+
 /* The value as a text, or the parser's message. */
 static char *evaluate(const char *text)
 {
@@ -367,5 +399,6 @@ int main(int argc, char **argv)
     g_test_add_func("/export/views/random-values", test_random_values);
     g_test_add_func("/export/views/wrong-views-are-refused", test_wrong_views_are_refused);
     g_test_add_func("/export/views/fields-of-another-size", test_fields_of_another_size);
+    g_test_add_func("/export/views/lasting-arrow", test_lasting_arrow);
     return g_test_run();
 }

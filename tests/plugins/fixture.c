@@ -1,6 +1,7 @@
 /* A small chip plugin, built once for each DEFECT_*. */
 #include <npuprof/chip/records.h>
 #include <npuprof/chip/rows.h>
+#include <npuprof/replay.h>
 
 #include <errno.h>
 
@@ -109,6 +110,14 @@ static GROWN(npuprof_metric_group) groups[] = {
     {{"First", &columns->known}, "x"}, {{"Second", &columns->known}, "x"}, {{NULL}, "x"}};
 static const npuprof_metrics metrics = {
     sizeof metrics, &groups->known, .group_size = sizeof *groups, .metric_size = sizeof *columns};
+static GROWN(npuprof_operator_term) terms[] = {{{"first"}, "x"}, {{"second"}, "x"}, {{NULL}, "x"}};
+static GROWN(npuprof_operator_column) formulas[] = {
+    {{1, "first"}, "x"}, {{1, "second"}, "x"}, {{1}, "x"}};
+static GROWN(npuprof_operator_table) tables[] = {
+    {{"First", &formulas->known}, "x"}, {{"Second", &formulas->known}, "x"}, {{NULL}, "x"}};
+static const npuprof_operator_metrics operator_metrics = {
+    sizeof operator_metrics,    .terms = &terms->known,       .tables = &tables->known,
+    .term_size = sizeof *terms, .table_size = sizeof *tables, .column_size = sizeof *formulas};
 static const npuprof_decoder later_decoder = {
     sizeof later_decoder,          &traits, &streams->known,        2,
     npuprof_records_open,          feed,    npuprof_records_finish, npuprof_records_close,
@@ -152,6 +161,7 @@ const npuprof_plugin npuprof_plugin_descriptor = {
 #if defined DEFECT_NEWEST
     .decoder = &later_decoder,
     .metrics = &metrics,
+    .operator_metrics = &operator_metrics,
 #elif !defined DEFECT_NO_DECODER
     .decoder = &decoder,
 #endif

@@ -1,4 +1,6 @@
 /* Finding plugins, choosing one for a chip, and the reasons why one is skipped. */
+#include <npuprof/replay.h>
+
 #include "chips.h"
 
 #include <glib/gstdio.h>
@@ -123,6 +125,11 @@ static void test_grown_elements(void)
     g_assert_cmpstr(groups[1].name, ==, "Second");
     g_assert_cmpstr(groups[1].metrics[1].name, ==, "second");
     g_assert_true(!groups[2].name && !groups[1].metrics[2].name);
+    const npuprof_operator_metrics *formulas = np_plugin_descriptor(plugin)->operator_metrics;
+    g_assert_cmpstr(formulas->terms[1].name, ==, "second");
+    g_assert_cmpstr(formulas->tables[1].columns[1].name, ==, "second");
+    g_assert_true(!formulas->terms[2].name && !formulas->tables[2].name &&
+                  !formulas->tables[1].columns[2].name);
 }
 
 static void test_oldest_descriptor(void)

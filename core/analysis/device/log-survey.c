@@ -1,5 +1,7 @@
 #include "analysis/device/log-survey.h"
 
+#define SEARCH_PIECE_BYTES ((uint64_t)128 * 1024)
+
 /* The key of a task whose two edges have lost records between them. */
 typedef struct {
     NpTaskKey key;
@@ -68,4 +70,63 @@ bool np_log_survey_is_doubtful(const NpLogSurvey *survey, NpTaskKey key)
 {
     const Spanning *row = np_row_set_lookup(&survey->spanning, &key);
     return row && row->executions > 1;
+}
+
+typedef struct {
+    const NpTimebase *clock;
+    uint64_t from_ticks; /* Only tasks that end after this count. */
+    int64_t first_start_ns;
+    bool has_lone_end;
+} Search;
+
+static void note_start(const NpEdge *edge, void *user)
+{
+    Search *search = user;
+    if (edge->is_end)
+        search->has_lone_end |= edge->ticks >= search->from_ticks;
+    else
+        search->first_start_ns =
+            MIN(search->first_start_ns, np_timebase_ns(search->clock, edge->ticks));
+}
+
+static void note_late_end(void *user, const NpEdge *start, const NpEdge *end,
+                          bool spans_loss G_GNUC_UNUSED)
+{
+    if (end->ticks >= ((Search *)user)->from_ticks)
+        note_start(start, user);
+}
+
+static void note_lone_end(void *user, const NpEdge *edge)
+{
+    if (edge->is_end)
+        note_start(edge, user);
+}
+
+/* Pairs the edges of `span`. The starts that are left over are of tasks that end after it. */
+static Search search_log(const NpDeviceInput *input, NpSpan span, int64_t from_ns, NpNames *names)
+{
+    static const NpEdgeOps ops = {note_late_end, note_lone_end};
+    Search search = {&input->clock, np_timebase_ticks(&input->clock, from_ns), INT64_MAX};
+    NpPass pass = {span, .quiet = true, .slack_divisor = UINT_MAX};
+    NpEdgeReader *reader = np_edge_reader_new(input, &pass, names, &ops, &search);
+    do
+        reader->times = (NpSpan){INT64_MAX, INT64_MIN};
+    while (np_edge_reader_feed(reader, SEARCH_PIECE_BYTES) &&
+           (reader->times.start_ns <= span.end_ns || reader->times.start_ns == INT64_MAX));
+    np_pairing_drain(reader->pairing, note_start, &search);
+    np_edge_reader_free(reader);
+    return search;
+}
+
+int64_t np_log_find_spanning_start(const NpDeviceInput *input, NpSpan window, NpNames *names)
+{
+    NpSpan seen = input->seen;
+    bool is_late = seen.start_ns != NP_NO_TIME && seen.end_ns != NP_NO_TIME &&
+                   window.start_ns - seen.start_ns > seen.end_ns - MIN(window.end_ns, seen.end_ns);
+    if (is_late &&
+        (window.end_ns == INT64_MAX ||
+         !search_log(input, (NpSpan){window.end_ns, INT64_MAX}, window.end_ns, names).has_lone_end))
+        return INT64_MAX;
+    return search_log(input, (NpSpan){INT64_MIN, window.start_ns}, window.start_ns, names)
+        .first_start_ns;
 }

@@ -28,3 +28,10 @@ void np_log_survey_free(NpLogSurvey *survey);
 
 /* For a task that spans a loss. Where its key repeats, its edges may be of two executions. */
 bool np_log_survey_is_doubtful(const NpLogSurvey *survey, NpTaskKey key);
+
+/*
+ * The earliest start of a task that is still running when the window begins, if that may lie far
+ * before the window; else INT64_MAX. Such a task need have no edge near the window, so this reads
+ * the log before the window or after it, whichever is shorter.
+ */
+int64_t np_log_find_spanning_start(const NpDeviceInput *input, NpSpan window, NpNames *names);

@@ -27,6 +27,7 @@ typedef struct {
     NpName item;
     bool has_arrow;
     bool in_model_load;
+    bool builds_graph;
 } NpHostCall;
 
 /* The operator that a task runs, as its row shows it. */

@@ -145,14 +145,30 @@ bool np_host_reader_lost_tracks(const NpHostReader *reader)
     return tracks && np_stream_has_losses(tracks->stream);
 }
 
-/* A call whose batch has gone can get no arrow any more. */
+/* The call as it will be written, or NULL if its batch has gone. */
+static NpHostCall *find_call(const NpHostReader *reader, int64_t id)
+{
+    for (const GList *link = reader->pending.tail; link; link = link->prev) {
+        NpHostBatch *batch = ((Pending *)link->data)->batch;
+        if (batch->call_count > 0 && batch->calls->id <= id)
+            return &batch->calls[id - batch->calls->id];
+    }
+    return NULL;
+}
+
 static void give_arrow(const NpHostReader *reader, NpHostCall *call)
 {
-    for (const GList *link = reader->pending.tail; link && !call->has_arrow; link = link->prev) {
-        NpHostBatch *batch = ((Pending *)link->data)->batch;
-        if (batch->call_count > 0 && batch->calls->id <= call->id)
-            call->has_arrow = batch->calls[call->id - batch->calls->id].has_arrow = true;
-    }
+    NpHostCall *written = call->has_arrow ? NULL : find_call(reader, call->id);
+    if (written)
+        call->has_arrow = written->has_arrow = true;
+}
+
+static void note_graph(const NpHostReader *reader, NpHostCall *call)
+{
+    NpHostCall *written = find_call(reader, call->id);
+    call->builds_graph = true;
+    if (written)
+        written->builds_graph = true;
 }
 
 static NpHostThread *forget_finished_kernel(const NpHostReader *reader, NpHostThread *thread)
@@ -196,6 +212,8 @@ static void add_launch(NpHostReader *reader, Pending *pending, const NpTrackReco
     if (open) {
         if (launch->traits & NP_TYPE_COPY || waiting->op_type != NP_NONE)
             give_arrow(reader, &open->call);
+        if (launch->in_graph)
+            note_graph(reader, &open->call);
         launch->call = open->call;
         if (nest.node || waiting->copy)
             waiting->open_until_ticks = open->end_ticks;
@@ -367,6 +385,9 @@ static void check_descriptions(const NpHostReader *reader)
     NpCompleteness *completeness = reader->input->folder->completeness;
     const NpHostCursor *cursor = find_cursor(reader, NP_HOST_BASIC_INFO);
     const NpTally *tally = cursor ? cursor->stream->tally : NULL;
+    if (!cursor && np_host_input_stream(reader->input, np_host_kind_stream(NP_HOST_TENSORS), false))
+        np_completeness_problem(completeness, "host/aging." NP_BASIC_INFO_STREAM
+                                              ": missing, so no operator has its type");
     if (!tally || tally->unmatched == 0)
         return;
     if (find_cursor(reader, NP_HOST_CALL))

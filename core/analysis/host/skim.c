@@ -8,11 +8,14 @@
 #define MIN_ZONE_SIZE ((uint64_t)64 * 1024)
 #define MAX_ZONE_SIZE ((uint64_t)512 * 1024)
 
-/* A call is written at its end, so one that spans a window may lie far behind it in the file. */
+/* Calls are in the order of their ends only within each thread's batches. */
 #define CALL_SLACK_DIVISOR 32
-#define TAIL_CALLS 8192
+
+/* A framework's own timeouts end a call that blocks for longer. */
+#define LONGEST_EARLY_CALL_NS (3600 * (int64_t)NP_NS_PER_S)
 
 #define USUAL_TYPES 256
+#define THREAD_SLOTS 256
 
 /* Two events with the same key are a call. */
 typedef struct {
@@ -33,6 +36,9 @@ typedef struct {
     GHashTable *events;  /* Event: those that wait for their second. */
     bool has_events;
     int8_t is_flip[USUAL_TYPES]; /* By type: -1 until it is known. */
+    struct ThreadLevel {
+        uint32_t thread, level;
+    } outermost[THREAD_SLOTS]; /* The highest level of each thread's calls so far. */
 } Skim;
 
 static void close_zone(Skim *skim, uint64_t next_offset)
@@ -96,24 +102,42 @@ static void note_flip(Skim *skim, const NpTrackRecord *record)
     g_array_append_val(skim->cursor->flips, flip);
 }
 
-static inline bool is_true_call(const NpHostCursor *cursor, NpRecordTimes times)
+/* Whether all of its thread's earlier calls can lie within it, as they are of lower levels. */
+static inline bool is_outermost_so_far(Skim *skim, const NpCallRecord *record)
 {
+    struct ThreadLevel *known = &skim->outermost[record->call.threadId % THREAD_SLOTS];
+    if (known->thread == record->call.threadId && known->level >= record->call.level)
+        return false;
+    *known = (struct ThreadLevel){record->call.threadId, record->call.level};
+    return true;
+}
+
+static inline bool is_true_call(Skim *skim, const NpCallRecord *record, NpRecordTimes times)
+{
+    const NpHostCursor *cursor = skim->cursor;
     const NpHostInput *input = cursor->input;
     /* The call that turns profiling on has no beginning. */
     if (times.ticks == 0 || times.end_ticks == MSPROF_EVENT_FLAG)
         return times.ticks ? np_is_true_time(input, times.ticks) : times.end_ticks != 0;
-    return times.ticks >= input->first_ticks && times.ticks <= times.end_ticks &&
-           times.end_ticks <= input->last_ticks &&
-           (times.ticks >= input->first_begin_ticks || times.end_ticks < input->start_ticks ||
-            cursor->is_static);
+    if (times.ticks < input->first_ticks || times.ticks > times.end_ticks ||
+        times.end_ticks > input->last_ticks)
+        return false;
+    if (times.end_ticks < input->start_ticks || cursor->is_static)
+        return true;
+    /* After a warm-up, a thread may have been blocked in one call since long before the start. */
+    bool may_be_early = is_outermost_so_far(skim, record);
+    return times.ticks >= input->first_begin_ticks ||
+           (may_be_early && np_host_input_ns(input, times.ticks) >
+                                input->capture->start_ns - LONGEST_EARLY_CALL_NS);
 }
 
 /* Returns NULL, or why the record is damaged. */
-static inline const char *check(const NpHostCursor *cursor, NpHostKind kind, const void *record,
+static inline const char *check(Skim *skim, NpHostKind kind, const void *record,
                                 NpRecordTimes times)
 {
+    const NpHostCursor *cursor = skim->cursor;
     if (kind == NP_HOST_CALL)
-        return is_true_call(cursor, times) ? NULL : NP_BAD_TIME;
+        return is_true_call(skim, record, times) ? NULL : NP_BAD_TIME;
     if (kind == NP_HOST_TENSORS &&
         ((const NpTensorsRecord *)record)->info.tensorNum > MSPROF_GE_TENSOR_DATA_NUM)
         return "it lists more tensors than it can hold";
@@ -140,7 +164,7 @@ static inline __attribute__((always_inline)) void skim_records(Skim *skim, NpRec
             (kind != NP_HOST_MARK || !np_is_mark_segment(record) || zone->size > MAX_ZONE_SIZE))
             close_zone(skim, run.offset + at);
         NpRecordTimes times = np_record_times(cursor, kind, record, skim->previous_ticks);
-        const char *fault = check(cursor, kind, record, times);
+        const char *fault = check(skim, kind, record, times);
         if (fault) {
             np_records_reject(cursor->stream, run.offset + at, fault);
             close_zone(skim, run.offset + at + run.size);
@@ -192,17 +216,32 @@ static void forget_skim(Skim *skim)
     g_array_set_size(cursor->usual_ticks, 0);
     g_array_set_size(cursor->event_ends, 0);
     g_hash_table_remove_all(skim->events);
+    memset(skim->outermost, 0, sizeof skim->outermost);
 }
 
-/* Calls that last until the program ends lie at the end of the file. */
-static void skim_calls_and_tail(Skim *skim, NpByteRange range)
+static void skim_if_begun(NpRecordRun run, void *user)
 {
-    NpHostCursor *cursor = skim->cursor;
-    uint64_t records = np_stream_size(cursor->stream) / cursor->record_size;
-    uint64_t tail = (records - MIN(records, TAIL_CALLS)) * cursor->record_size;
-    skim_bytes(skim, cursor->stream, range);
-    if (range.to != UINT64_MAX)
-        skim_bytes(skim, cursor->stream, (NpByteRange){MAX(tail, range.to), UINT64_MAX});
+    Skim *skim = user;
+    for (size_t at = 0; at < run.count * run.size; at += run.size) {
+        const NpCallRecord *record = (const void *)(run.bytes + at);
+        skim->has_events |= record->call.endTime == MSPROF_EVENT_FLAG;
+        if (record->call.beginTime >= skim->cursor->to_ticks)
+            continue;
+        skim->cursor->stream->tally->kept++;
+        skim_run((NpRecordRun){run.bytes + at, 1, run.size, run.offset + at}, skim);
+    }
+}
+
+/* A call is written at its end, so one that spans the pass may lie anywhere after it. */
+static void skim_long_calls(Skim *skim, uint64_t from)
+{
+    NpStream *copy = np_stream_quiet_copy(skim->cursor->stream);
+    NpWindow window = np_window_open(copy);
+    window.offset = from;
+    np_records_read_runs(&window, skim->cursor->record_size, skim_if_begun, skim);
+    close_zone(skim, 0);
+    np_window_close(&window);
+    np_stream_free_copy(copy);
 }
 
 /* Whether an event begins or ends a call shows only by counting from the first. */
@@ -210,7 +249,9 @@ static void skim_calls(Skim *skim, NpByteRange range)
 {
     NpStream *stream = skim->cursor->stream;
     NpTally tally = *stream->tally;
-    skim_calls_and_tail(skim, range);
+    skim_bytes(skim, stream, range);
+    if (range.to != UINT64_MAX && !skim->cursor->quiet)
+        skim_long_calls(skim, range.to);
     if (!skim->has_events || (range.from == 0 && range.to == UINT64_MAX))
         return;
     forget_skim(skim);

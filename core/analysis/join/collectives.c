@@ -510,6 +510,19 @@ bool np_collectives_are_open(const NpCollectives *collectives, int64_t time_ns)
     return first && ((NpCollectiveRun *)first->data)->first_start_ns <= time_ns;
 }
 
+bool np_collective_is_late(const NpKnownLaunch *launch, const NpExecution *execution)
+{
+    const NpCommunication *communication = launch->host.communication;
+    if (!communication || !launch->collective || execution->is_parent)
+        return false;
+    for (const GSList *item = launch->collective->runs; item; item = item->next) {
+        const NpCollectiveRun *run = item->data;
+        if (run->is_late && run->first_start_ns <= execution->start_ns)
+            return np_communication_transfer(communication, execution->key.context)->is_master;
+    }
+    return false;
+}
+
 int64_t np_collectives_next_start(const NpCollectives *collectives)
 {
     const GList *first = collectives->ended.head;

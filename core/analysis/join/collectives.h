@@ -124,6 +124,9 @@ int64_t np_collectives_settle(NpCollectives *collectives, NpJoinProgress progres
 /* Whether one that began by that time has not ended. */
 bool np_collectives_are_open(const NpCollectives *collectives, int64_t time_ns);
 
+/* Whether the execution is a master task of a run that no longer holds back rows. */
+bool np_collective_is_late(const NpKnownLaunch *launch, const NpExecution *execution);
+
 /* The start of the next run to be taken, or NP_END_OF_TIME. */
 int64_t np_collectives_next_start(const NpCollectives *collectives);
 

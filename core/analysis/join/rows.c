@@ -46,6 +46,7 @@ void np_write_call(const NpRowWriter *writer, const NpHostCall *call)
     row[NP_CALL_MODE] = np_name_cell(function->mode);
     row[NP_CALL_ITEM] = np_name_cell(call->item);
     row[NP_CALL_HAS_ARROW].integer = call->has_arrow;
+    row[NP_CALL_BUILDS_GRAPH].integer = call->builds_graph;
 }
 
 static void set_passage(npuprof_cell *row, const NpHostMark *mark, const GPtrArray *devices)
@@ -246,6 +247,8 @@ static void write_task(const NpRowWriter *writer, NpDeviceJoin *device, const Np
     row[NP_TASK_BATCH].integer = execution->batch;
     row[NP_TASK_GLOBAL_ID].integer = match->global_id;
     row[NP_TASK_FLAGS].integer = match->flags;
+    if (launch->collective && np_collective_is_late(launch, execution))
+        row[NP_TASK_FLAGS].integer |= NP_TASK_BEFORE_COLLECTIVE;
     row[NP_TASK_MODEL] = number(match->kernel ? kernel->model : launch->host.model);
     row[NP_TASK_HOST_TYPE] = np_name_cell(host_type);
     row[NP_TASK_SHOWN_TYPE] = np_name_cell(kernel->task_type ?: host_type);

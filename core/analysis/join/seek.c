@@ -1,5 +1,6 @@
 #include "analysis/join/seek.h"
 
+#include "analysis/device/log-survey.h"
 #include "analysis/join/earlier-collectives.h"
 
 /* A capture that is smaller is read whole in a few milliseconds, and then has a whole account. */
@@ -52,6 +53,28 @@ static bool can_skip_start(const NpJoinSetup *setup)
     return true;
 }
 
+typedef struct {
+    const NpJoinSetup *setup;
+    int64_t start_ns; /* When the first of the window's tasks starts, at the earliest. */
+} FirstStart;
+
+static void *find_first_start(void *user)
+{
+    FirstStart *first = user;
+    const NpJoinSetup *setup = first->setup;
+    for (guint i = 0; i < setup->outlines->len; i++) {
+        const NpDeviceOutline *outline = setup->outlines->pdata[i];
+        NpDeviceInput input = outline->input;
+        if (outline->window.start_ns > outline->window.end_ns)
+            continue;
+        do {
+            int64_t ns = np_log_find_spanning_start(&input, outline->window, setup->input->names);
+            first->start_ns = MIN(first->start_ns, ns);
+        } while (np_device_input_next_log(&input));
+    }
+    return NULL;
+}
+
 static bool has_anchors(const NpJoinSetup *setup)
 {
     for (guint i = 0; i < setup->outlines->len; i++)
@@ -88,27 +111,16 @@ static void number_collectives(NpJoinSetup *setup, NpPass *pass, Findings findin
         setup->earlier_collectives = np_count_earlier_collectives(setup->input, pass);
 }
 
-NpPass np_plan_pass(NpJoinSetup *setup, bool threaded)
+/* The shortest pass from about `start_ns` that has all which the window needs; or else `whole`. */
+static NpPass try_margins(NpJoinSetup *setup, int64_t start_ns, NpPass whole)
 {
     const NpCapture *capture = setup->input->capture;
     NpSpan window = setup->window, recorded = recorded_span(setup);
-    NpPass whole = {NP_ALL_TIME, .threaded = threaded};
-    bool is_narrowed = window.start_ns > capture->start_ns || window.end_ns != INT64_MAX;
-    if (!is_narrowed || window.start_ns > window.end_ns || bytes_of(capture) < MIN_BYTES_TO_SEEK ||
-        !has_anchors(setup))
-        return whole;
-    /* A survey has read everything, and knows the calls by the ids that a whole pass gives them. */
-    if (capture->survey)
-        return whole;
-    whole.partial = window.end_ns < recorded.end_ns;
-
-    /* A trial costs as much as the window, so it does not pay for a large one. */
     int64_t length_ns = recorded.end_ns - recorded.start_ns;
-    if (MIN(window.end_ns, recorded.end_ns) - window.start_ns > length_ns / 3)
-        return whole;
+    bool threaded = whole.threaded;
     for (size_t i = 0; i < G_N_ELEMENTS(divisors); i++) {
         int64_t margin_ns = length_ns / divisors[i];
-        int64_t from_ns = window.start_ns - margin_ns - usual_lead_ns(setup, length_ns);
+        int64_t from_ns = start_ns - margin_ns - usual_lead_ns(setup, length_ns);
         NpPass pass = {NP_ALL_TIME, .partial = true, .slack_divisor = divisors[i]};
         if (can_skip_start(setup) && from_ns > recorded.start_ns)
             pass.span.start_ns = from_ns;
@@ -128,4 +140,40 @@ NpPass np_plan_pass(NpJoinSetup *setup, bool threaded)
         }
     }
     return whole;
+}
+
+NpPass np_plan_pass(NpJoinSetup *setup, bool threaded)
+{
+    const NpCapture *capture = setup->input->capture;
+    NpSpan window = setup->window, recorded = recorded_span(setup);
+    NpPass whole = {NP_ALL_TIME, .threaded = threaded};
+    bool is_narrowed = window.start_ns > capture->start_ns || window.end_ns != INT64_MAX;
+    if (!is_narrowed || window.start_ns > window.end_ns || bytes_of(capture) < MIN_BYTES_TO_SEEK ||
+        !has_anchors(setup))
+        return whole;
+    /* A survey has read everything, and knows the calls by the ids that a whole pass gives them. */
+    if (capture->survey)
+        return whole;
+    whole.partial = window.end_ns < recorded.end_ns;
+
+    /* A trial costs as much as the window, so it does not pay for a large one. */
+    int64_t length_ns = recorded.end_ns - recorded.start_ns;
+    if (MIN(window.end_ns, recorded.end_ns) - window.start_ns > length_ns / 3)
+        return whole;
+    if (!can_skip_start(setup))
+        return try_margins(setup, window.start_ns, whole);
+
+    /* Few windows lie within a long task, so the trials need not wait for the search. */
+    FirstStart first = {setup, window.start_ns};
+    GThread *search =
+        threaded ? g_thread_try_new("npuprof-seek", find_first_start, &first, NULL) : NULL;
+    NpPass pass = try_margins(setup, window.start_ns, whole);
+    if (search)
+        g_thread_join(search);
+    else
+        find_first_start(&first);
+    if (first.start_ns >= pass.span.start_ns)
+        return pass;
+    g_clear_pointer(&setup->earlier_collectives, g_array_unref);
+    return try_margins(setup, first.start_ns, whole);
 }

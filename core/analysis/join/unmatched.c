@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "analysis/device/counter-values.h"
+#include "analysis/rules/layouts.h"
 
 /* A capture this short can lie wholly within one kernel, or within work that was queued before. */
 #define BRIEF_CAPTURE_NS (250 * NP_NS_PER_MS)
@@ -150,6 +151,13 @@ static bool is_brief(const NpCapture *capture)
     return capture->accounted && capture->end_ns - capture->start_ns < BRIEF_CAPTURE_NS;
 }
 
+/* Queued work and graphs can keep a device busy for any time without a launch. */
+static bool should_have_launches(const NpHostInput *host)
+{
+    return !host->capture->accounted ||
+           (!is_brief(host->capture) && np_host_input_stream(host, NP_BASIC_INFO_STREAM, false));
+}
+
 static void account_for_tasks(const NpUnmatched *unmatched, const NpHostInput *host,
                               const NpStream *task_log, const NpStream *counter_log)
 {
@@ -157,7 +165,7 @@ static void account_for_tasks(const NpUnmatched *unmatched, const NpHostInput *h
     const NpStream *tracks = np_host_input_any_stream(host, NP_TRACKS_STREAM);
     report(unmatched, &unmatched->without_task, tracks, task_log,
            "launched but not in the task log", "ran outside the capture");
-    if (unmatched->without_launch.unmatched > 0 && !tracks && !is_brief(host->capture))
+    if (unmatched->without_launch.unmatched > 0 && !tracks && should_have_launches(host))
         np_completeness_problem(
             folder->completeness,
             "host/aging." NP_TRACKS_STREAM ": missing, so no task of %s has a name", folder->name);

@@ -51,7 +51,7 @@ static int64_t records_in(const NpAccountStream *counts, uint64_t bytes)
     return (int64_t)MIN(bytes / size + (bytes % size != 0), UINT64_C(1) << 56);
 }
 
-static void add_counts(NpCapture *capture, const NpAccountStream *counts)
+static void add_counts(NpCapture *capture, const NpAccountStream *counts, bool is_final)
 {
     if (counts->kept == 0 && counts->dropped == 0 && counts->aged_out == 0)
         return;
@@ -77,6 +77,11 @@ static void add_counts(NpCapture *capture, const NpAccountStream *counts)
                                 " %s were deleted to hold the storage limit",
                                 tally->stream, aged_out, unit);
     tally->cut_short = tally->bytes < counts->kept;
+    if (is_final && counts->record_size && tally->bytes > counts->kept)
+        np_completeness_problem(capture->completeness,
+                                "%s: its files hold %" PRIu64 " bytes, but only %" PRIu64
+                                " were written, so records are repeated or foreign; copy it again",
+                                tally->stream, tally->bytes, counts->kept);
     if (tally->cut_short)
         np_completeness_problem(capture->completeness,
                                 "%s: its files hold %" PRIu64 " of the %" PRIu64
@@ -87,7 +92,8 @@ static void add_counts(NpCapture *capture, const NpAccountStream *counts)
 static void add_account(NpCapture *capture, const NpAccount *account)
 {
     for (guint i = 0; i < account->streams->len; i++)
-        add_counts(capture, &g_array_index(account->streams, NpAccountStream, i));
+        add_counts(capture, &g_array_index(account->streams, NpAccountStream, i),
+                   account->ending == NP_ENDING_CLEAN);
     for (guint i = 0; i < account->problems->len; i++)
         np_completeness_problem(capture->completeness, "%s", (char *)account->problems->pdata[i]);
 }

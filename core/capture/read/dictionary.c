@@ -57,7 +57,9 @@ static void read_line(Reader *reader, const char *line, const char *end, uint64_
         end--;
     /* Zeros lie where a write never arrived. What follows the last may be a whole entry. */
     const char *zero = memrchr(line, '\0', (size_t)(end - line));
-    if (zero) {
+    if (offset == 0 && end - line >= 2 && memcmp(line, "\xFF\xFE", 2) == 0) {
+        np_stream_damage(reader->stream, offset, 1, "it was saved as UTF-16; copy it again");
+    } else if (zero) {
         np_stream_damage(reader->stream, offset, 1, "a line is overwritten with zeros");
         reader->stream->tally->kept += add_entry(reader, zero + 1, end);
     } else if (add_entry(reader, line, end)) {

@@ -90,6 +90,9 @@ static void look_into(const char *path, const Search *search, GPtrArray *deeper)
     else if (named_as_capture && entries->len == 0)
         say_left_out(path, "the folder is empty");
     for (guint i = 0; entries && i < entries->len; i++) {
+        if (g_str_has_suffix(entries->pdata[i], "host\\info.json"))
+            say_left_out(path, "its folders became names with backslashes, as from a zip made on "
+                               "Windows; unpack that with unzip or bsdtar");
         if (!g_strv_contains(system_folders, entries->pdata[i]))
             g_ptr_array_add(deeper, g_build_filename(path, entries->pdata[i], NULL));
     }

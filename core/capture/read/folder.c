@@ -229,6 +229,36 @@ static uint64_t next_number(const NpStream *stream)
     return slices->len ? g_array_index(slices, NpSlice, slices->len - 1).number + 1 : 0;
 }
 
+static bool have_same_bytes(const NpSlice *a, const NpSlice *b)
+{
+    if (a->size != b->size || a->size == 0)
+        return false;
+    g_autoptr(GMappedFile) first = g_mapped_file_new(a->path, FALSE, NULL);
+    g_autoptr(GMappedFile) second = g_mapped_file_new(b->path, FALSE, NULL);
+    return first && second && g_mapped_file_get_length(first) == a->size &&
+           g_mapped_file_get_length(second) == a->size &&
+           memcmp(g_mapped_file_get_contents(first), g_mapped_file_get_contents(second), a->size) ==
+               0;
+}
+
+/* Some tools number a second copy of a file, which then looks like the stream's next slice. */
+static bool drop_repeated_slice(NpStream *stream)
+{
+    const NpSlice *slices = (const void *)stream->slices->data;
+    for (guint last = stream->slices->len - 1, i = 0; stream->slices->len > 1 && i < last; i++) {
+        if (!have_same_bytes(&slices[i], &slices[last]))
+            continue;
+        np_completeness_note(stream->folder->completeness,
+                             "%s: slice %" PRIu64 " is taken for a copy of slice %" PRIu64
+                             ", and not read",
+                             stream->tally->stream, slices[last].number, slices[i].number);
+        stream->tally->bytes -= slices[last].size;
+        g_array_set_size(stream->slices, last);
+        return true;
+    }
+    return false;
+}
+
 void np_folder_list_streams(NpFolder *folder)
 {
     g_autofree char *data = g_build_filename(folder->path, "data", NULL);
@@ -257,4 +287,7 @@ void np_folder_list_streams(NpFolder *folder)
         if (number >= listing.next_number)
             add_slice(&listing, file, number);
     }
+    for (guint i = 0; i < folder->streams->len; i++)
+        while (drop_repeated_slice(folder->streams->pdata[i]))
+            ;
 }

@@ -307,6 +307,17 @@ static size_t feed_lines(NpFramer *framer)
     return bytes->len;
 }
 
+/* Zeros lie where a write or a copy never arrived. A first sample may be 0 at time 0. */
+static bool is_overwritten(const NpFramer *framer, size_t at)
+{
+    const uint8_t *bytes = framer->bytes->data + at;
+    size_t size = framer->offset + at == 0 ? 2 * framer->record_size : framer->record_size;
+    bool never_zeros =
+        framer->reader->time_of || framer->reader->flags & NPUPROF_READER_NEVER_ZEROS;
+    return never_zeros && size > 0 && size <= framer->bytes->len - at && bytes[0] == 0 &&
+           memcmp(bytes, bytes + 1, size - 1) == 0;
+}
+
 static size_t feed_records(NpFramer *framer, bool run_ends)
 {
     const GByteArray *bytes = framer->bytes;
@@ -317,7 +328,11 @@ static size_t feed_records(NpFramer *framer, bool run_ends)
                           ? framer->record_size
                           : framer->reader->measure(framer->reading, bytes->data + at, left);
         bool plausible = size ? size <= NPUPROF_MAX_RECORD_SIZE : left < NPUPROF_MAX_RECORD_SIZE;
-        if (plausible && size && size <= left) {
+        if (is_overwritten(framer, at)) {
+            framer->damaged += framer->skipping;
+            skip(framer, at, "records are overwritten with zeros");
+            at += size;
+        } else if (plausible && size && size <= left) {
             framer->skipping = false;
             feed(framer, at, size);
             at += size;

@@ -25,6 +25,7 @@ typedef struct {
     GSList *waiting;    /* NpTracePoint: the ends that came before the start. */
     uint32_t last_used; /* The value of NpArrows.clock then. */
     uint32_t ends;
+    bool is_lasting;
 } Arrow;
 
 struct NpArrows {
@@ -60,14 +61,15 @@ static void forget(NpArrows *arrows, bool all)
     for (guint i = 0; i < arrows->known.rows->len; i++) {
         const Arrow *arrow = np_row_set_row(&arrows->known, i);
         bool is_pair = arrow->start.track && arrow->ends == 1;
-        if (!all && arrows->clock - arrow->last_used < (is_pair ? PAIR_AGE : OLDEST_AGE))
+        bool is_recent = arrows->clock - arrow->last_used < (is_pair ? PAIR_AGE : OLDEST_AGE);
+        if (!all && (is_recent || arrow->is_lasting))
             *(Arrow *)np_row_set_get(&kept, arrow) = *arrow;
         else
             g_slist_free_full(arrow->waiting, g_free);
     }
     np_row_set_clear(&arrows->known);
     arrows->known = kept;
-    arrows->next_sweep = kept.rows->len + ADDED_BETWEEN_SWEEPS;
+    arrows->next_sweep = kept.rows->len + MAX(ADDED_BETWEEN_SWEEPS, kept.rows->len / 4);
 }
 
 void np_arrows_free(NpArrows *arrows)
@@ -116,6 +118,7 @@ static bool note_flow(const NpArrows *arrows, Arrow *arrow, const NpTraceFlow *f
     if (flow->ends_here)
         return arrow->ends++ == 0 && arrow->start.track && arrow->start.ns <= here.ns;
     arrow->start = here;
+    arrow->is_lasting = flow->is_lasting;
     return arrows->keeps_skew || earliest_end(arrow) > here.ns;
 }
 

@@ -146,7 +146,10 @@ static size_t evaluate_flows(const Layer *layer, const npuprof_cell *row)
             layer->flows[count++] = (NpTraceFlow){
                 arrow->declared.category,
                 np_evaluate_text(arrow->name, row, layer->rooms[1 + 2 * view->field_count + i]),
-                (uint64_t)id, arrow->declared.ends_here, arrow->declared.has_number};
+                (uint64_t)id,
+                arrow->declared.ends_here,
+                arrow->declared.has_number,
+                arrow->declared.is_lasting};
     }
     return count;
 }

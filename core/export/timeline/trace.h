@@ -34,7 +34,7 @@ typedef struct {
     const char *name;
     uint64_t id;
     bool ends_here;
-    bool has_number; /* As in npuprof_arrow. */
+    bool has_number, is_lasting; /* As in npuprof_arrow. */
 } NpTraceFlow;
 
 typedef struct {

@@ -121,6 +121,8 @@ static NpWork work_of(int64_t flags)
 {
     if (flags & NP_TASK_COMPUTING)
         return NP_WORK_COMPUTE;
+    if (flags & NP_TASK_BEFORE_COLLECTIVE)
+        return NP_WORK_COMMUNICATION;
     if (flags & (NP_TASK_PARENT | NP_TASK_COMMUNICATION))
         return NO_WORK;
     if (flags & NP_TASK_COMPUTE)

@@ -124,4 +124,5 @@ const npuprof_operator_metrics soc_310p_operator_metrics = {
     .data_file = "operator/soc-310p.ini",
     .terms = terms,
     .tables = tables,
+    NPUPROF_OPERATOR_SIZES,
 };

@@ -171,4 +171,5 @@ const npuprof_operator_metrics soc_910b_operator_metrics = {
     .data_file = "operator/soc-910b.ini",
     .terms = terms,
     .tables = tables,
+    NPUPROF_OPERATOR_SIZES,
 };

@@ -156,5 +156,6 @@ const npuprof_operator_metrics soc_950_operator_metrics = {
     .data_file = "operator/soc-950.ini",
     .terms = terms,
     .tables = tables,
+    NPUPROF_OPERATOR_SIZES,
     .instructions = &soc_950_instructions,
 };

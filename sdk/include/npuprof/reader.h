@@ -162,6 +162,8 @@ typedef enum npuprof_reader_flag {
      * by counting. A window then costs as much as the whole capture.
      */
     NPUPROF_READER_WHOLE_CAPTURE = 1 << 1,
+    /* A record of only zeros is damage, and is not fed. A reader with `time_of` need not say so. */
+    NPUPROF_READER_NEVER_ZEROS = 1 << 2,
 } npuprof_reader_flag;
 
 /* From `measure`: no record starts here. The core tries the next byte, and counts the damage. */

@@ -160,7 +160,13 @@ typedef struct npuprof_operator_metrics {
     const npuprof_operator_term *terms;
     const npuprof_operator_table *tables;
     const npuprof_instr_format *instructions; /* NULL without instruction channels. */
+    /* Give these with NPUPROF_OPERATOR_SIZES, so that the elements can grow at their ends. */
+    size_t term_size, table_size, column_size;
 } npuprof_operator_metrics;
+
+#define NPUPROF_OPERATOR_SIZES                                                                     \
+    .term_size = sizeof(npuprof_operator_term), .table_size = sizeof(npuprof_operator_table),      \
+    .column_size = sizeof(npuprof_operator_column)
 
 #ifdef __cplusplus
 }

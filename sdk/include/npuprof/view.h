@@ -84,6 +84,8 @@ typedef struct {
     const char *id;   /* A VALUE that is an integer. Unknown: this slice has no such arrow. */
     int ends_here;    /* One slice starts an arrow, and any number may end it. */
     int has_number;   /* In JSON its id is a number, as PyTorch writes it, and not a string. */
+    /* For a start whose ends may come at any later time. It then stays in memory to the end. */
+    int is_lasting;
 } npuprof_arrow;
 
 typedef enum {
