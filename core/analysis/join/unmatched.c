@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "analysis/device/counter-values.h"
-#include "analysis/rules/layouts.h"
+#include "capture/layouts.h"
 
 /* A capture this short can lie wholly within one kernel, or within work that was queued before. */
 #define BRIEF_CAPTURE_NS (250 * NP_NS_PER_MS)
@@ -138,6 +138,11 @@ static void report(const NpUnmatched *unmatched, const NpHoles *holes, const NpS
         np_completeness_note(folder->completeness,
                              "%s: kernels %s: %" PRIu64 ", as records are missing from %s",
                              folder->name, lack, at_edges, lacking->tally->stream);
+    else if (at_edges > 0 && holes != &unmatched->without_launch &&
+             np_completeness_lost_device(folder->completeness, folder->device))
+        np_completeness_note(folder->completeness,
+                             "%s: kernels %s: %" PRIu64 ", as the device was lost first",
+                             folder->name, lack, at_edges);
     else if (at_edges > 0)
         np_completeness_note(folder->completeness, "%s: kernels %s: %" PRIu64 ", which %s%s",
                              folder->name, lack, at_edges, harmless,
