@@ -49,7 +49,8 @@ static int64_t capture_changed_ns(const NpCapture *capture)
 static void write_digest(NpDigest *made, const NpReading *reading, void *folder)
 {
     g_autoptr(NpDigest) digest = made;
-    digest->changed_unix_ns = capture_changed_ns(reading->capture);
+    /* One with a framework's steps and rank must never pass for that of the capture inside. */
+    digest->changed_unix_ns = reading->capture->claimant ? 0 : capture_changed_ns(reading->capture);
     g_autoptr(json_object) json = np_record_to_json(&np_digest_schema, digest, true);
     g_autoptr(NpOutput) output = np_output_open(folder, NP_DIGEST_FILE);
     np_output_text(output, np_json_print(json, false));
