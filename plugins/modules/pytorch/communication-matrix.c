@@ -12,9 +12,21 @@ enum {
     WIDTH,
 };
 
-/* What one collective moved over one link. */
+static const char *const picks[] = {"top1", "middle", "bottom1", "total", "bottom2", "bottom3"};
+
+/* What the collectives of one kind moved over one link. */
 typedef struct {
     const char *kind;
+    npuprof_cell cells[LINK_WIDTH]; /* Of the first; they name the group and the two ranks. */
+    int64_t count, ranked;
+    double bytes, ns;
+    npuprof_cell picked[G_N_ELEMENTS(picks)][LINK_WIDTH];
+} Link;
+
+/* What one collective moved over a link. Its key puts the fastest first. */
+typedef struct {
+    SortKey key;
+    Link *link;
     npuprof_cell cells[LINK_WIDTH];
 } Transit;
 
@@ -42,71 +54,94 @@ static const char *kind_of(npuprof_reading *reading, const char *name)
                ?: name;
 }
 
-static int compare_cells(const Transit *a, const Transit *b, size_t column)
+static int compare_cells(const Link *a, const Link *b, size_t column)
 {
     return (a->cells[column].integer > b->cells[column].integer) -
            (a->cells[column].integer < b->cells[column].integer);
 }
 
-static int compare_kinds(const Transit *a, const Transit *b)
+static int compare_kinds(const Link *a, const Link *b)
 {
     return strcmp(a->kind, b->kind) ?: compare_cells(a, b, COLLECTIVE_GROUP_HASH);
 }
 
-static int compare_links(const Transit *a, const Transit *b)
+static int compare_links(const void *a, const void *b)
 {
     return compare_kinds(a, b) ?: compare_cells(a, b, LINK_LOCAL_RANK) ?: compare_cells(a, b, LINK_REMOTE_RANK);
 }
 
-/* Reals that are not negative are in the order of their bits. */
-static int compare_transits(const void *a, const void *b)
+static void add_transit(npuprof_reading *reading, GTree *links, Sorter *transits,
+                        const npuprof_cell *cells)
 {
-    return compare_links(a, b) ?: compare_cells(b, a, LINK_GB_PER_S);
-}
-
-static const Transit *end_of_run(const Transit *first, const Transit *end,
-                                 int (*compare)(const Transit *, const Transit *))
-{
-    const Transit *next = first;
-    while (next < end && compare(first, next) == 0)
-        next++;
-    return next;
-}
-
-static void put_total(const Transit *first, const Transit *end, npuprof_cell *row)
-{
-    double bytes = 0, ns = 0;
-    for (const Transit *transit = first; transit < end; transit++) {
-        bytes += transit->cells[LINK_BYTES].real;
-        ns += transit->cells[LINK_TRANSIT_NS].real;
+    Link wanted = {kind_of(reading, reading->text_of(reading, cells[COLLECTIVE_NAME]))};
+    memcpy(wanted.cells, cells, sizeof wanted.cells);
+    Link *link = g_tree_lookup(links, &wanted);
+    if (!link) {
+        link = g_memdup(&wanted, sizeof wanted);
+        g_tree_insert(links, link, link);
     }
-    row[COLLECTIVE_NAME] = npuprof_unknown();
-    row[LINK_BYTES] = npuprof_real(bytes);
-    row[LINK_TRANSIT_NS] = npuprof_real(ns);
-    row[LINK_GB_PER_S] = rounded_ratio(bytes, ns);
+    link->count++;
+    link->bytes += cells[LINK_BYTES].real;
+    link->ns += cells[LINK_TRANSIT_NS].real;
+    /* Reals that are not negative are in the order of their bits. */
+    Transit transit = {{~cells[LINK_GB_PER_S].integer, sorter_count(transits)}, link};
+    memcpy(transit.cells, cells, sizeof transit.cells);
+    sorter_add(transits, &transit);
 }
 
-static void list_kind(npuprof_reading *reading, const Transit *first, const Transit *end,
-                      npuprof_cell *row)
+/* Counted from the fastest. It is negative if the link has too few collectives for this pick. */
+static int64_t place_of(const Link *link, size_t pick)
 {
-    static const char *const picks[] = {"top1", "middle", "bottom1", "total", "bottom2", "bottom3"};
+    const int64_t count = link->count;
+    const int64_t places[] = {0, count / 2, count - 1, 0, count - 2, count - 3};
+    return places[pick];
+}
+
+static void pick_transits(Sorter *transits)
+{
+    for (const Transit *transit = sorter_rewind(transits); transit;
+         transit = sorter_next(transits)) {
+        Link *link = transit->link;
+        for (size_t pick = 0; pick < G_N_ELEMENTS(picks); pick++) {
+            if (place_of(link, pick) == link->ranked)
+                memcpy(link->picked[pick], transit->cells, sizeof transit->cells);
+        }
+        link->ranked++;
+    }
+}
+
+static void put_total(const Link *link, npuprof_cell *row)
+{
+    row[COLLECTIVE_NAME] = npuprof_unknown();
+    row[LINK_BYTES] = npuprof_real(link->bytes);
+    row[LINK_TRANSIT_NS] = npuprof_real(link->ns);
+    row[LINK_GB_PER_S] = rounded_ratio(link->bytes, link->ns);
+}
+
+static void list_kind(npuprof_reading *reading, Link *const *links, guint count, npuprof_cell *row)
+{
     for (size_t pick = 0; pick < G_N_ELEMENTS(picks); pick++) {
-        g_autofree char *title = g_strconcat(first->kind, "-", picks[pick], NULL);
+        g_autofree char *title = g_strconcat(links[0]->kind, "-", picks[pick], NULL);
         row[TITLE] = npuprof_text(reading, title);
-        for (const Transit *link = first, *next; link < end; link = next) {
-            next = end_of_run(link, end, compare_links);
-            ptrdiff_t count = next - link;
-            const ptrdiff_t places[] = {0, count / 2, count - 1, 0, count - 2, count - 3};
-            if (places[pick] < 0)
+        for (guint i = 0; i < count; i++) {
+            int64_t place = place_of(links[i], pick);
+            if (place < 0 || place >= links[i]->ranked) /* The sorter may have lost some. */
                 continue;
-            memcpy(row, link[places[pick]].cells, sizeof link->cells);
+            memcpy(row, links[i]->picked[pick], sizeof links[i]->picked[pick]);
             if (g_str_equal(picks[pick], "total"))
-                put_total(link, next, row);
+                put_total(links[i], row);
             reading->add_row(reading, 0, row);
         }
     }
 }
 
+static gboolean append_link(void *link, G_GNUC_UNUSED void *same, void *links)
+{
+    g_ptr_array_add(links, link);
+    return FALSE;
+}
+
+/* Without steps a group is the whole profile, so only its links are kept in memory. */
 static void list_group(npuprof_reading *reading, int64_t group)
 {
     Listing *listing = reading->state;
@@ -115,24 +150,27 @@ static void list_group(npuprof_reading *reading, int64_t group)
         row[i] = npuprof_unknown();
     describe_group(reading, group, row + LINK_WIDTH);
     reading->add_row(reading, 0, row);
+    if (!listing->next || listing->next->key.first != group)
+        return;
 
-    g_autoptr(GArray) transits = g_array_new(FALSE, FALSE, sizeof(Transit));
+    g_autoptr(GTree) tree = g_tree_new(compare_links);
+    Sorter *transits = sorter_new(sizeof(Transit));
     for (; listing->next && listing->next->key.first == group;
          listing->next = sorter_next(listing->grouped)) {
-        const npuprof_cell *cells = listing->next->cells;
-        if (!npuprof_is_known(cells[LINK_LOCAL_RANK]))
-            continue;
-        Transit transit = {kind_of(reading, reading->text_of(reading, cells[COLLECTIVE_NAME]))};
-        memcpy(transit.cells, cells, sizeof transit.cells);
-        g_array_append_val(transits, transit);
+        if (npuprof_is_known(listing->next->cells[LINK_LOCAL_RANK]))
+            add_transit(reading, tree, transits, listing->next->cells);
     }
-    if (transits->len == 0)
-        return;
-    g_array_sort(transits, compare_transits);
-    const Transit *first = (const Transit *)transits->data, *end = first + transits->len;
-    for (const Transit *next; first < end; first = next) {
-        next = end_of_run(first, end, compare_kinds);
-        list_kind(reading, first, next, row);
+    pick_transits(transits);
+    check_sorter(reading, transits);
+    sorter_free(transits);
+
+    g_autoptr(GPtrArray) sorted = g_ptr_array_new_with_free_func(g_free);
+    g_tree_foreach(tree, append_link, sorted);
+    Link *const *links = (Link *const *)sorted->pdata;
+    for (guint first = 0, end = 0; first < sorted->len; first = end) {
+        while (end < sorted->len && compare_kinds(links[first], links[end]) == 0)
+            end++;
+        list_kind(reading, links + first, end - first, row);
     }
 }
 
