@@ -9,7 +9,7 @@ static char *record(const char *options)
 {
     g_autofree char *parent = test_folder();
     g_autofree char *script =
-        g_strdup_printf("npuprof record --sim Ascend910B3 --no-summary -o " FOLDER
+        g_strdup_printf("npuprof record --sim Ascend910B3 --msproftx=on --no-summary -o " FOLDER
                         " -- \"$PREFIX/lib/npuprof/sim/sample-pytorch\" " FOLDER " %s",
                         options);
     g_auto(TestRun) run = test_script(parent, script);
@@ -75,13 +75,69 @@ static void test_graph(void)
     g_autofree char *folder = record("--graph");
     g_autofree char *output = export_pytorch(folder, NULL, 0, NULL);
     g_autoptr(sqlite3) tables = content_of_tables(output);
-    assert_query(tables, KERNELS_BY_STEP, "1|30\n2|30\n3|30\n");
+    assert_query(tables, KERNELS_BY_STEP, "1|31\n2|31\n3|31\n");
     assert_query(tables,
                  "SELECT round(us - (SELECT sum([Duration(us)]) FROM kernel_details WHERE [Step "
                  "Id] = n), 3) = 0 "
                  "FROM (SELECT row_number() OVER (ORDER BY rowid) n, [Device Self Duration(us)] us "
                  "FROM operator_details WHERE Name = 'npu::graph_replay')",
                  "1\n1\n1\n");
+    g_autofree char *path = g_build_filename(output, "analysis.db", NULL);
+    g_autoptr(sqlite3) analysis = content_of_database(path);
+    assert_query(analysis, "SELECT step, count(*) FROM CommAnalyzerTime GROUP BY 1",
+                 "step1|1\nstep2|1\nstep3|1\n");
+}
+
+static void test_marks(const void *options)
+{
+    g_autofree char *folder = record(options);
+    g_autofree char *output = export_pytorch(folder, NULL, 0, NULL);
+    g_autofree char *path = g_build_filename(output, "ascend_pytorch_profiler.db", NULL);
+    g_autoptr(sqlite3) database = content_of_database(path);
+    assert_query(database,
+                 "SELECT count(*), count(DISTINCT a.startNs), count(DISTINCT m.startNs), "
+                 "min(m.startNs > a.startNs + 0) "
+                 "FROM PYTORCH_API a JOIN CONNECTION_IDS c ON c.id = a.connectionId "
+                 "JOIN MSTX_EVENTS m ON m.connectionId = c.connectionId "
+                 "JOIN STRING_IDS s ON s.id = a.name WHERE s.value = 'mstx_mark_op'",
+                 "3|3|3|1\n");
+}
+
+/* Without steps, all six collectives are ranked together on each link. */
+static void test_matrix_without_steps(void)
+{
+    g_autofree char *folder = record("");
+    g_autofree char *framework = g_build_filename(folder, "FRAMEWORK", NULL);
+    test_remove(framework);
+    g_autofree char *output = export_pytorch(folder, NULL, 0, NULL);
+    g_autofree char *path = g_build_filename(output, "analysis.db", NULL);
+    g_autoptr(sqlite3) analysis = content_of_database(path);
+    g_autofree char *attach =
+        g_strdup_printf("ATTACH '%s/../analyze/communication_analyzer.db' AS plain", output);
+    content_execute(analysis, attach);
+    assert_query(analysis,
+                 "WITH ranked AS (SELECT *, row_number() OVER (PARTITION BY src_rank, dst_rank "
+                 "ORDER BY bandwidth DESC, rowid) place FROM plain.CommAnalyzerMatrix) "
+                 "SELECT DISTINCT m.hccl_op_name, place FROM main.CommAnalyzerMatrix m "
+                 "JOIN ranked r USING (src_rank, dst_rank) WHERE r.hccl_op_name = m.op_name "
+                 "ORDER BY 1",
+                 "allreduce-bottom1|6\nallreduce-bottom2|5\nallreduce-bottom3|4\n"
+                 "allreduce-middle|4\nallreduce-top1|1\n");
+}
+
+static void test_rank(void)
+{
+    g_autofree char *folder = record("--rank 5");
+    g_auto(TestRun) run =
+        test_script(folder, "rm -r FRAMEWORK\n"
+                            "before=$(npuprof report PROF_* --json)\n"
+                            "npuprof export .\n"
+                            "test \"$before\" = \"$(npuprof report PROF_* --json)\"\n"
+                            "rm -r ASCEND_PROFILER_OUTPUT\n"
+                            ": > profiler_info_5.json\n"
+                            "npuprof export . || test $? = 3\n"
+                            "ls ASCEND_PROFILER_OUTPUT/ascend_pytorch_profiler_5.db\n");
+    test_assert_status(run, 0);
 }
 
 static void test_selection(void)
@@ -158,6 +214,24 @@ static void test_halves(void)
     g_assert_false(has_output(output, "operator_details.csv"));
 }
 
+static void test_missing_halves(void)
+{
+    g_autofree char *folder = record("");
+    g_auto(TestRun) run =
+        test_script(folder, "mv FRAMEWORK ..\n"
+                            "npuprof export . > ../said 2>&1\n"
+                            "grep 'no FRAMEWORK folder' ../said\n"
+                            "mv ../FRAMEWORK .\n"
+                            "rm -r PROF_*/*\n"
+                            "npuprof export . > ../said 2>&1 || echo status $? >> ../said\n"
+                            "grep 'is not a readable capture' ../said\n"
+                            "grep 'status 3' ../said\n"
+                            "rm -r PROF_*\n"
+                            "npuprof export . > ../said 2>&1\n"
+                            "grep 'no PROF_. folder' ../said\n");
+    test_assert_status(run, 0);
+}
+
 static void test_demo(void)
 {
     g_autofree char *folder = test_folder();
@@ -173,9 +247,14 @@ int main(int argc, char **argv)
     g_test_add_data_func("/pytorch/job/queue", "", test_eager);
     g_test_add_data_func("/pytorch/job/no-queue", "--no-queue", test_eager);
     g_test_add_func("/pytorch/job/graph", test_graph);
+    g_test_add_data_func("/pytorch/job/marks", "--marks", test_marks);
+    g_test_add_data_func("/pytorch/job/marks-no-queue", "--marks --no-queue", test_marks);
+    g_test_add_func("/pytorch/job/matrix-without-steps", test_matrix_without_steps);
+    g_test_add_func("/pytorch/job/rank", test_rank);
     g_test_add_func("/pytorch/job/selection", test_selection);
     g_test_add_func("/pytorch/job/places", test_places);
     g_test_add_func("/pytorch/job/halves", test_halves);
+    g_test_add_func("/pytorch/job/missing-halves", test_missing_halves);
     g_test_add_func("/pytorch/job/demo", test_demo);
     return g_test_run();
 }

@@ -86,51 +86,23 @@ static void assert_same_tables(const Outputs *outputs, const char *file, const c
         assert_same(expected, actual, *queries, 0);
 }
 
+// clang-format off
 static const char *const main_queries[] = {
-    "SELECT startNs, endNs, globalTid, " TEXT("a.name") ", sequenceNumber, fwdThreadId, " TEXT(
-        "inputDtypes") ", " TEXT("inputShapes") ", type, (SELECT group_concat(" TEXT("stack") ") "
-                                                                                              "FROM"
-                                                                                              " PYT"
-                                                                                              "ORCH"
-                                                                                              "_CAL"
-                                                                                              "LCHA"
-                                                                                              "INS "
-                                                                                              "c "
-                                                                                              "WHER"
-                                                                                              "E "
-                                                                                              "c."
-                                                                                              "id "
-                                                                                              "= "
-                                                                                              "call"
-                                                                                              "chai"
-                                                                                              "nId)"
-                                                                                              " FRO"
-                                                                                              "M "
-                                                                                              "PYTO"
-                                                                                              "RCH_"
-                                                                                              "API "
-                                                                                              "a "
-                                                                                              "ORDE"
-                                                                                              "R "
-                                                                                              "BY "
-                                                                                              "star"
-                                                                                              "tNs,"
-                                                                                              " typ"
-                                                                                              "e",
+    "SELECT startNs, endNs, globalTid, " TEXT("a.name") ", sequenceNumber, fwdThreadId, "
+    TEXT("inputDtypes") ", " TEXT("inputShapes") ", type, "
+    "(SELECT group_concat(" TEXT("stack") ") FROM PYTORCH_CALLCHAINS c WHERE c.id = callchainId) "
+    "FROM PYTORCH_API a ORDER BY startNs, type",
     /* Which calls each connection joins. */
-    "SELECT min(a.startNs), max(a.startNs), count(*), (SELECT startNs / 1000 FROM CANN_API n WHERE "
-    "n.connectionId = c.connectionId) FROM PYTORCH_API a JOIN CONNECTION_IDS c ON c.id = "
-    "a.connectionId "
+    "SELECT min(a.startNs), max(a.startNs), count(*), "
+    "(SELECT startNs / 1000 FROM CANN_API n WHERE n.connectionId = c.connectionId) "
+    "FROM PYTORCH_API a JOIN CONNECTION_IDS c ON c.id = a.connectionId "
     "GROUP BY c.connectionId ORDER BY 1, 2",
-    "SELECT " TEXT(
-        "component") ", timestamp, totalAllocated, totalReserved, totalActive, streamPtr, deviceId "
-                     "FROM MEMORY_RECORD",
-    "SELECT " TEXT(
-        "o.name") ", size, allocationTime, releaseTime, activeReleaseTime, duration, "
-                  "activeDuration, "
-                  "allocationTotalAllocated, allocationTotalReserved, allocationTotalActive, "
-                  "releaseTotalAllocated, "
-                  "releaseTotalReserved, releaseTotalActive, streamPtr, deviceId FROM OP_MEMORY o",
+    "SELECT " TEXT("component") ", timestamp, totalAllocated, totalReserved, totalActive, "
+    "streamPtr, deviceId FROM MEMORY_RECORD",
+    "SELECT " TEXT("o.name") ", size, allocationTime, releaseTime, activeReleaseTime, duration, "
+    "activeDuration, allocationTotalAllocated, allocationTotalReserved, allocationTotalActive, "
+    "releaseTotalAllocated, releaseTotalReserved, releaseTotalActive, streamPtr, deviceId "
+    "FROM OP_MEMORY o",
     "SELECT * FROM STEP_TIME",
     "SELECT * FROM GC_RECORD",
     "SELECT * FROM RANK_DEVICE_MAP",
@@ -138,6 +110,7 @@ static const char *const main_queries[] = {
     "SELECT json(value) FROM META_DATA WHERE name = 'parallel_group_info'",
     NULL,
 };
+// clang-format on
 
 static const char *const analysis_queries[] = {
     "SELECT * FROM StepTraceTime",
@@ -210,11 +183,77 @@ static void test_synthetic(void)
     assert_same_tables(&outputs, "analysis.db", analysis_queries);
 }
 
+/* Exports a plain capture as torch_npu's folder, with every further table asked for. */
+static char *export_inside_folder(const char *name)
+{
+    g_autofree char *capture = test_reference(name);
+    g_autofree char *pytorch = test_reference("captures/synthetic/910B-pytorch");
+    if (!capture || !pytorch)
+        return NULL;
+    g_autofree char *parent = test_folder();
+    g_autofree char *script = g_strdup_printf(
+        "mkdir a_ascend_pt && cd a_ascend_pt\n"
+        "cp -r --no-preserve=mode '%s'/PROF_* '%s'/*_ascend_pt/profiler_info_0.json .\n"
+        "sed -i 's/\"_l2_cache\": false/\"_l2_cache\": true, \"_sys_io\": true, "
+        "\"_sys_interconnection\": true/' profiler_info_0.json\n"
+        "npuprof export .\n",
+        capture, pytorch);
+    g_auto(TestRun) run = test_script(parent, script);
+    test_assert_status(run, 0);
+    return g_build_filename(parent, "a_ascend_pt", "ASCEND_PROFILER_OUTPUT", NULL);
+}
+
+/* The values are those that torch_npu's parser gives for this capture. */
+static void test_ge_memory(void)
+{
+    g_autofree char *output = export_inside_folder("captures/synthetic/910B-model-memory");
+    if (!output)
+        return;
+    g_autoptr(sqlite3) tables = content_of_tables(output);
+    assert_query(tables,
+                 "SELECT Name, count(*), sum([Size(KB)]) = 3072 FROM operator_memory GROUP BY 1",
+                 "cann::conv1conv1_relu|3|1\ncann::softmax|3|0\ncann::weights|1|1\n");
+    assert_query(tables, "SELECT Component, count(*) FROM memory_record GROUP BY 1",
+                 "GE|13\nPTA+GE|13\n");
+    g_autofree char *path = g_build_filename(output, "ascend_pytorch_profiler_0.db", NULL);
+    g_autoptr(sqlite3) database = content_of_database(path);
+    assert_query(database,
+                 "SELECT value, sum(size) FROM OP_MEMORY JOIN STRING_IDS ON id = name GROUP BY 1",
+                 "conv1conv1_relu|3145728\nsoftmax|27648\nweights|3145728\n");
+    assert_query(database,
+                 "SELECT DISTINCT totalReserved, totalActive FROM MEMORY_RECORD "
+                 "JOIN STRING_IDS ON id = component WHERE value = 'GE'",
+                 "67108864|0\n");
+}
+
+static void assert_passed_through(const char *capture, const char *tables)
+{
+    g_autofree char *output = export_inside_folder(capture);
+    if (!output)
+        return;
+    g_autofree char *script = g_strdup_printf(
+        "for table in %s; do\n"
+        "  test $(wc -l < $table.csv) -gt 1\n"
+        "  diff --strip-trailing-cr $table.csv ../PROF_*/mindstudio*/${table}_[0-9]*.csv\n"
+        "done\n",
+        tables);
+    g_auto(TestRun) run = test_script(output, script);
+    test_assert_status(run, 0);
+}
+
+static void test_passed_through(void)
+{
+    assert_passed_through("captures/synthetic/910B-system", "nic roce pcie hccs");
+    assert_passed_through("captures/real-streams/910B-l2-cache", "l2_cache");
+}
+
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
     g_test_add_data_func("/pytorch/reference/910B-add", "captures/pytorch/910B-add", test_real);
     g_test_add_data_func("/pytorch/reference/910B-aicpu", "captures/pytorch/910B-aicpu", test_real);
     g_test_add_func("/pytorch/reference/synthetic", test_synthetic);
+    g_test_add_func("/pytorch/reference/ge-memory", test_ge_memory);
+    g_test_add_func("/pytorch/reference/passed-through", test_passed_through);
     return g_test_run();
 }

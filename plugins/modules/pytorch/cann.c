@@ -27,7 +27,6 @@ typedef struct {
 } Launch;
 
 struct CannInputs {
-    npuprof_reading *reading;
     int numbers[INPUT_COUNT];
     size_t columns[INPUT_COUNT][MOST_KEYS];
     npuprof_cell ai_core, app;
@@ -161,8 +160,6 @@ static const char *const ge_block_keys[] = {
 
 static void take_ge_block(const Profile *profile, const npuprof_cell *cells)
 {
-    npuprof_reading *reading = profile->cann->reading;
-    g_autofree char *name = g_strconcat("cann::", reading->text_of(reading, cells[3]), NULL);
     const Block block = {
         .start_ns = cells[0].integer,
         .order = sorter_count(profile->sorted[GE_BLOCKS]),
@@ -173,9 +170,10 @@ static void take_ge_block(const Profile *profile, const npuprof_cell *cells)
         .at_end = {cells[7].integer, cells[8].integer, NPUPROF_UNKNOWN},
         .stream = NPUPROF_UNKNOWN,
         .operator_id = NONE,
-        .name = text_in(npuprof_text(reading, name)),
+        .name = text_in(cells[3]),
         .step = NONE,
         .device = (uint32_t)cells[2].integer,
+        .is_ge = true,
     };
     sorter_add(profile->sorted[GE_BLOCKS], &block);
 }
@@ -223,7 +221,6 @@ CannInputs *open_cann_inputs(npuprof_reading *reading)
         g_build_filename(reading->input_folder, "FRAMEWORK", "torch.op_range", NULL);
     bool has_operators = g_file_test(ranges, G_FILE_TEST_EXISTS);
     CannInputs *cann = g_new0(CannInputs, 1);
-    cann->reading = reading;
     cann->ai_core = npuprof_text(reading, "AI_CORE");
     cann->app = npuprof_text(reading, "app");
     for (size_t i = 0; i < INPUT_COUNT; i++)

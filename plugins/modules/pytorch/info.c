@@ -34,13 +34,13 @@ static json_object *read_object(npuprof_reading *reading, const char *name)
     return NULL;
 }
 
-/* profiler_info.json or profiler_info_<rank>.json; NULL if there is none. */
-static char *find_info_file(const char *folder)
+/* The first name in the folder that matches the regular expression, or NULL. */
+static char *find_name(const char *folder, const char *pattern)
 {
     g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
     char *first = NULL;
     for (const char *name; entries && (name = g_dir_read_name(entries));) {
-        if (g_regex_match_simple("^profiler_info(_[0-9]+)?\\.json$", name, G_REGEX_RAW, 0) &&
+        if (g_regex_match_simple(pattern, name, G_REGEX_RAW, 0) &&
             (!first || strcmp(name, first) < 0)) {
             g_free(first);
             first = g_strdup(name);
@@ -77,11 +77,20 @@ static void read_choices(json_object *info, Settings *settings)
     settings->system_io = !info || json_object_get_boolean(member(config, "/_sys_io"));
     settings->interconnection =
         !info || json_object_get_boolean(member(config, "/_sys_interconnection"));
+}
 
-    const char *rank = json_object_get_string(member(info, "/rank_id"));
-    gint64 number;
-    settings->rank =
-        rank && g_ascii_string_to_signed(rank, 10, 0, G_MAXINT, &number, NULL) ? (int)number : -1;
+/* -1 without one. The file's name repeats the rank, which serves when its content cannot. */
+static int read_rank(json_object *info, const char *name)
+{
+    const char *digits = name ? name + strcspn(name, "0123456789") : "";
+    g_autofree char *in_name = g_strndup(digits, strcspn(digits, "."));
+    const char *texts[] = {json_object_get_string(member(info, "/rank_id")), in_name};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
+        gint64 rank;
+        if (texts[i] && g_ascii_string_to_signed(texts[i], 10, 0, G_MAXINT, &rank, NULL))
+            return (int)rank;
+    }
+    return -1;
 }
 
 /*
@@ -117,14 +126,37 @@ static void date_job(npuprof_reading *reading, json_object *info, const Settings
                                   "as nanoseconds, though they may be ticks of the CPU's counter");
 }
 
+/* A half that is wholly absent may have been removed on purpose, so that is no problem. */
+static void check_halves(npuprof_reading *reading, json_object *info)
+{
+    const char *activities =
+        json_object_get_string(member(info, "/config/common_config/activities"));
+    g_autofree char *cann = find_name(reading->input_folder, "^PROF_");
+    g_autofree char *framework = find_name(reading->input_folder, "^FRAMEWORK$");
+    if (cann && !reading->has_capture) {
+        g_autofree char *sentence = g_strdup_printf("%s is not a readable capture, so all kernels "
+                                                    "and device times are missing; copy it again",
+                                                    cann);
+        reading->problem(reading, sentence);
+    }
+    if (!cann && activities && strstr(activities, "NPU"))
+        reading->note(reading, "the job asked for the NPU activity, but there is no PROF_* folder, "
+                               "so there are no kernels or device times");
+    if (!framework && activities && strstr(activities, "CPU"))
+        reading->note(reading, "the job asked for the CPU activity, but there is no FRAMEWORK "
+                               "folder, so there are no operators or steps");
+}
+
 void read_profiler_info(npuprof_reading *reading, Settings *settings)
 {
-    g_autofree char *name = find_info_file(reading->input_folder);
+    g_autofree char *name = find_name(reading->input_folder, "^profiler_info(_[0-9]+)?\\.json$");
     g_autoptr(json_object) info = name ? read_object(reading, name) : NULL;
     if (!name)
         reading->problem(reading, "there is no profiler_info.json, as when a job is killed: the "
                                   "last records, and the ranges that were open, are missing");
+    check_halves(reading, info);
     read_choices(info, settings);
+    settings->rank = read_rank(info, name);
     read_clock(reading, info, settings);
 
     npuprof_job job = {sizeof job, .rank = settings->rank};

@@ -51,6 +51,7 @@ static void list_block(npuprof_reading *reading, const void *record)
         {block->at_end.reserved},
         {block->at_end.active},
         {block->stream},
+        {block->is_ge},
     };
     reading->add_row(reading, TABLE_BLOCKS, cells);
 }
@@ -193,6 +194,7 @@ static const npuprof_column block_columns[] = {
     BYTES("start_allocated"), BYTES("start_reserved"), BYTES("start_active"),
     BYTES("end_allocated"), BYTES("end_reserved"), BYTES("end_active"),
     STREAM,
+    NPUPROF_COLUMN("is_ge", INTEGER, NONE, NONE),
 };
 static const npuprof_column total_columns[] = {
     NPUPROF_MEMORY_COLUMNS(NPUPROF_COLUMN_DECLARATION)
@@ -215,7 +217,7 @@ static const npuprof_table tables[] = {
 #define DEVICE_NAME "'NPU:{device}'"
 
 static const npuprof_field block_csv[] = {
-    {"Name", "operator_name"},
+    {"Name", "'cann::{operator_name}' if is_ge=1 | operator_name"},
     {"Size(KB)", "bytes / 1024", NPUPROF_STYLE_SHORTEST},
     {"Allocation Time(us)", "start_ns", TIME},
     {"Release Time(us)", "end_ns", TIME},
@@ -265,7 +267,7 @@ static const npuprof_field total_database[] = {
     {"timestamp INTEGER", "time_ns"},
     {"totalAllocated INTEGER", "allocated"},
     {"totalReserved INTEGER", "reserved"},
-    {"totalActive INTEGER", "active"},
+    {"totalActive INTEGER", "0 if allocator='GE' | active"},
     {"streamPtr INTEGER", "stream"},
     {"deviceId INTEGER", "device"},
 };

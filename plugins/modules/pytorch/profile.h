@@ -144,7 +144,7 @@ typedef struct {
     Text name;
     int32_t step;
     uint32_t device;
-    bool is_tensors;
+    bool is_tensors, is_ge;
 } Block;
 
 typedef enum {

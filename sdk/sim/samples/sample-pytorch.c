@@ -9,6 +9,7 @@
 #include <npuprof/sim/acl.h>
 #include <npuprof/sim/control.h>
 #include <npuprof/sim/hccl.h>
+#include <npuprof/sim/mstx.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -25,6 +26,7 @@ enum {
 
 #define TENSOR_BYTES (INT64_C(32) << 20)
 #define WEIGHT_BYTES (INT64_C(1) << 30)
+#define MARK_ENTRY "mstx_mark_op"
 #define MAIN_FRAMES "train.py(60): iterate;train.py(1): <module>"
 #define IN_MODULE ";torch/nn/modules/module.py(1747): _wrapped_call_impl;"
 
@@ -58,10 +60,10 @@ static const Call update = {NULL, "Optimizer.step#AdamW.step", "npu::npu_apply_a
 
 static struct {
     int steps, layers, kernels, rank;
-    gboolean graph, no_queue;
+    gboolean graph, no_queue, marks;
 } options = {.steps = 3, .layers = 2, .rank = -1};
 
-/* An entry of the task queue. Without a node it is the reduction of a layer's gradients. */
+/* An entry of the task queue. Without a node it is a mark, or reduces a layer's gradients. */
 typedef struct {
     const char *name; /* NULL ends the queue's thread. */
     const Node *node;
@@ -137,6 +139,13 @@ static void free_tensor(void)
     note_tensor(BLOCK_FREED);
 }
 
+static void reduce_gradients(aclrtStream stream)
+{
+    CHECK(HcclAllReduce(job.gradients, job.gradients,
+                        GRADIENT_ELEMENTS / (options.kernels ? 128 : 1), HCCL_FP16, 0, job.group,
+                        stream));
+}
+
 static void run_entry(const Entry *entry)
 {
     mark(DEQUEUE_START, entry);
@@ -147,12 +156,12 @@ static void run_entry(const Entry *entry)
         CHECK(npuprof_sim_op_execute(&entry->node->op, job.stream));
         if (has_workspace)
             note_workspace(BLOCK_FREED);
+    } else if (g_str_equal(entry->name, MARK_ENTRY)) {
+        mstxMarkA("iteration", job.stream);
     } else {
         CHECK(aclrtRecordEvent(job.event, job.stream));
         CHECK(aclrtStreamWaitEvent(job.communication, job.event));
-        CHECK(HcclAllReduce(job.gradients, job.gradients,
-                            GRADIENT_ELEMENTS / (options.kernels ? 128 : 1), HCCL_FP16, 0,
-                            job.group, job.communication));
+        reduce_gradients(job.communication);
     }
     mark(DEQUEUE_END, entry);
     if (++job.launches % LAUNCHES_PER_BURST == 0)
@@ -287,6 +296,8 @@ static void run_step(int step)
     FrameworkRange range = begin(name, "train.py(1): <module>");
     range.is_user_range = true;
     write_call(job.writer, now(), thread_id(), "train.py(58): iterate", 0);
+    if (options.marks)
+        launch(MARK_ENTRY, MAIN_FRAMES, NULL);
     if (options.graph) {
         FrameworkRange replay = begin("npu::graph_replay", MAIN_FRAMES);
         CHECK(aclmdlRIExecuteAsync(job.graph, job.stream));
@@ -321,6 +332,7 @@ static void set_up(void)
     CHECK(aclmdlRICaptureBegin(job.stream, 0));
     for (int i = 0; i < options.layers * LAYER_OP_COUNT; i++)
         CHECK(npuprof_sim_op_execute(&job.nodes[i].op, job.stream));
+    reduce_gradients(job.stream);
     CHECK(aclmdlRICaptureEnd(job.stream, &job.graph));
 }
 
@@ -366,6 +378,7 @@ int main(int argc, char **argv)
         {"rank", 0, 0, G_OPTION_ARG_INT, &options.rank, "Be this rank of a job", "N"},
         {"graph", 0, 0, G_OPTION_ARG_NONE, &options.graph, "Replay a graph in each step", NULL},
         {"no-queue", 0, 0, G_OPTION_ARG_NONE, &options.no_queue, "As TASK_QUEUE_ENABLE=0", NULL},
+        {"marks", 0, 0, G_OPTION_ARG_NONE, &options.marks, "Mark each step through mstx", NULL},
         {NULL},
     };
     g_autoptr(GOptionContext) context = g_option_context_new("FOLDER - a simulated PyTorch job");
