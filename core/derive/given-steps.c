@@ -16,13 +16,15 @@ typedef struct {
 struct NpGivenSteps {
     GArray *running, *launching; /* Stretch, by device and start. */
     int64_t host_start_ns;
+    GArray *selected;
 };
 
 NpGivenSteps *np_given_steps_new(void)
 {
     NpGivenSteps *steps = g_new(NpGivenSteps, 1);
     *steps = (NpGivenSteps){g_array_new(FALSE, FALSE, sizeof(Stretch)),
-                            g_array_new(FALSE, FALSE, sizeof(Stretch)), NP_END_OF_TIME};
+                            g_array_new(FALSE, FALSE, sizeof(Stretch)), NP_END_OF_TIME,
+                            g_array_new(FALSE, FALSE, sizeof(NpGivenStep))};
     return steps;
 }
 
@@ -30,6 +32,7 @@ void np_given_steps_free(NpGivenSteps *steps)
 {
     g_array_unref(steps->running);
     g_array_unref(steps->launching);
+    g_array_unref(steps->selected);
     g_free(steps);
 }
 
@@ -56,20 +59,27 @@ gboolean np_given_steps_select(NpGivenSteps *steps, const NpCapture *capture, Np
 {
     g_array_sort(steps->running, compare_starts);
     g_array_sort(steps->launching, compare_starts);
-    if (!filter->by_step || filter->by_model || (steps->running->len == 0 && !capture->is_empty))
-        return TRUE;
+    bool by_step = filter->by_step && !filter->by_model;
     NpSpan window = {INT64_MAX, INT64_MIN};
     const Stretch *all = (const Stretch *)steps->running->data;
     for (guint i = 0; i < steps->running->len; i++) {
-        if (all[i].id < filter->first_step || all[i].id > filter->last_step)
+        if (by_step && (all[i].id < filter->first_step || all[i].id > filter->last_step))
             continue;
         /* The host may be a step ahead, while the device still runs the tasks of the one before. */
         int64_t free_ns =
             i > 0 && all[i - 1].device == all[i].device ? all[i - 1].span.end_ns + 1 : 0;
         int64_t start_ns = MIN(all[i].span.start_ns, MAX(all[i].host_start_ns, free_ns));
         window = (NpSpan){MIN(window.start_ns, start_ns), MAX(window.end_ns, all[i].span.end_ns)};
-        steps->host_start_ns = MIN(steps->host_start_ns, all[i].host_start_ns);
+        if (by_step)
+            steps->host_start_ns = MIN(steps->host_start_ns, all[i].host_start_ns);
+        if (all[i].span.end_ns - capture->start_ns >= filter->from_ns &&
+            (!filter->to_ns || start_ns - capture->start_ns <= filter->to_ns))
+            g_array_append_vals(
+                steps->selected,
+                &(NpGivenStep){all[i].device, all[i].id, {start_ns, all[i].span.end_ns}}, 1);
     }
+    if (!by_step || (steps->running->len == 0 && !capture->is_empty))
+        return TRUE;
     if (window.start_ns == INT64_MAX && steps->running->len == 0)
         return np_fail(error, NP_ERROR_INVALID, "%s has no steps; select by --from and --to",
                        capture->input_folder);
@@ -81,6 +91,11 @@ gboolean np_given_steps_select(NpGivenSteps *steps, const NpCapture *capture, Np
     filter->from_ns = MAX(filter->from_ns, window.start_ns - capture->start_ns);
     filter->to_ns = MIN(filter->to_ns ?: INT64_MAX, MAX(window.end_ns - capture->start_ns, 1));
     return TRUE;
+}
+
+const GArray *np_given_steps_selected(const NpGivenSteps *steps)
+{
+    return steps->selected;
 }
 
 int64_t np_given_steps_host_start(const NpGivenSteps *steps)

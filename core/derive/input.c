@@ -62,3 +62,9 @@ const NpReading *np_input_read(NpPipeline *pipeline, NpCapture *capture,
         np_pipeline_add(pipeline, &ops, g_steal_pointer(&survey));
     return reading;
 }
+
+const GArray *np_input_steps(const NpReading *reading)
+{
+    const NpSurvey *survey = reading->capture->survey;
+    return survey ? np_given_steps_selected(survey->steps) : NULL;
+}

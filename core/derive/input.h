@@ -3,6 +3,7 @@
 
 #include "analysis/reading.h"
 #include "capture/read/input.h"
+#include "derive/given-steps.h"
 
 /*
  * As np_reading_open, for what np_input_open gave. Of a framework's folder it first runs the
@@ -11,3 +12,6 @@
  */
 const NpReading *np_input_read(NpPipeline *pipeline, NpCapture *capture,
                                const NpAnalysisOptions *options, GError **error);
+
+/* The NpGivenStep of a framework that the filter keeps; NULL for a plain capture. */
+const GArray *np_input_steps(const NpReading *reading);

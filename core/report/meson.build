@@ -15,4 +15,7 @@ output_sources += files(
   'sections/gaps.c', 'sections/header.c', 'sections/kernels.c', 'sections/lists.c',
   'sections/ranks.c', 'sections/runs.c', 'sections/sections.c',
   'terminal/columns.c', 'terminal/screen.c', 'terminal/terminal.c')
+output_sources += files(
+  'model/framework.c', 'digest/framework.c', 'digest/gap-sources.c', 'digest/memory.c',
+  'digest/step-log.c', 'sections/contrasts.c', 'sections/framework.c')
 subdir('page')

@@ -64,6 +64,7 @@ static void add_digest(Assembly *assembly, NpDigest *digest)
         if (pipe->name && !np_find_pipe(report->pipes, pipe->name))
             np_record_move(&np_pipe_schema, np_list_add(report->pipes, &np_pipe_schema), pipe);
     }
+    np_framework_operators_merge(report->framework_operators, digest->framework_operators);
     np_findings_merge(report, digest->findings, report->captures->len);
     NP_EACH (char *, hint, digest->hints)
         np_list_add_once(report->hints, *hint);
@@ -188,6 +189,7 @@ static void finish(Assembly *assembly)
     count_kernels(assembly);
     for (NpListId list = 0; list < NP_LISTS; list++)
         np_totals_merge_finish(assembly->lists[list], &report->lists[list]);
+    np_framework_operators_finish(report->framework_operators);
     np_report_runs(report);
     if (report->runs->len == 0)
         np_report_ranks(report);

@@ -29,3 +29,8 @@ double np_median(GArray *doubles)
     return doubles->len ? (lower + g_array_index(doubles, double, (doubles->len - 1) / 2)) / 2
                         : NAN;
 }
+
+void np_add_known(double *sum, double value)
+{
+    *sum = isnan(*sum) ? value : *sum + fmax(value, 0);
+}

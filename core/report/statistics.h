@@ -13,6 +13,9 @@ static inline void np_doubles_add(GArray *doubles, double value)
     g_array_append_val(doubles, value);
 }
 
+/* A sum is unknown until a known value is added. An unknown or negative one adds nothing. */
+void np_add_known(double *sum, double value);
+
 /* Both sort the list, the largest first, and give NaN if it is empty. */
 double np_median(GArray *doubles);
 

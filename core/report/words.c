@@ -14,15 +14,25 @@ G_GNUC_PRINTF(2, 3) static NpWord word_if_known(double value, const char *format
     return word;
 }
 
+/* With three digits, in the largest of the units that it fills. */
+static NpWord in_units(double amount, const char *const *units, double factor)
+{
+    size_t unit = 0;
+    double value = amount;
+    for (; fabs(value) >= factor - 0.5 && units[unit + 1]; unit++)
+        value /= factor;
+    int decimals = unit == 0 ? 0 : (fabs(value) < 9.995) + (fabs(value) < 99.95);
+    return word_if_known(amount, "%.*f %s", decimals, value, units[unit]);
+}
+
 NpWord np_duration(double ns)
 {
-    static const char *const units[] = {"ns", "us", "ms", "s"};
-    size_t unit = 0;
-    double value = ns;
-    for (; fabs(value) >= 999.5 && unit + 1 < G_N_ELEMENTS(units); unit++)
-        value /= 1000;
-    int decimals = unit == 0 ? 0 : (fabs(value) < 9.995) + (fabs(value) < 99.95);
-    return word_if_known(ns, "%.*f %s", decimals, value, units[unit]);
+    return in_units(ns, (const char *const[]){"ns", "us", "ms", "s", NULL}, 1000);
+}
+
+NpWord np_size(double bytes)
+{
+    return in_units(bytes, (const char *const[]){"B", "KiB", "MiB", "GiB", NULL}, 1024);
 }
 
 NpWord np_percent(double share)

@@ -8,6 +8,7 @@ typedef struct {
 
 NpWord np_duration(double ns);   /* "1.25 ms" */
 NpWord np_percent(double share); /* "12.5%", from 0.125 */
+NpWord np_size(double bytes);    /* "1.50 GiB" */
 NpWord np_whole(double number);
 NpWord np_real(double number); /* With the decimals that it has. */
 

@@ -22,10 +22,27 @@ static void take(void *state, const NpDigesting *digesting G_GNUC_UNUSED, const 
     }
 }
 
-static void hint_if(const NpDigest *digest, bool applies, const char *text)
+/* A framework has its own settings, which its plugin words under `key`. `text` may be NULL. */
+static void hint_if(const NpDigesting *digesting, bool applies, const char *key, const char *text)
 {
-    if (applies)
-        np_list_add_once(digest->hints, text);
+    const char *of_framework = np_framework_value(digesting, "hints", key);
+    if (applies && (of_framework || text))
+        np_list_add_once(digesting->digest->hints, of_framework ? of_framework : text);
+}
+
+static void hint_at_framework(const NpDigesting *digesting)
+{
+    const NpDigest *digest = digesting->digest;
+    bool has_sources = false;
+    NP_EACH (const NpFrameworkOperator, row, digest->framework_operators)
+        has_sources |= row->source != NULL;
+    bool has_operators = digest->framework_operators->len > 0;
+    hint_if(digesting, !has_operators && digest->complete, "operators", NULL);
+    hint_if(digesting, has_operators && !has_sources && digest->complete, "sources", NULL);
+    hint_if(digesting,
+            has_operators && digest->memory_peaks->len == 0 && digest->complete &&
+                !digest->filtered,
+            "memory", NULL);
 }
 
 static void finish(void *state, const NpDigesting *digesting)
@@ -39,18 +56,19 @@ static void finish(void *state, const NpDigesting *digesting)
         has_steps |= device->steps != NULL;
     }
     /* Where records are lost, that is the cause, and no option helps. */
-    hint_if(digest, !has_tasks && digest->complete,
+    hint_if(digesting, !has_tasks && digest->complete, "tasks",
             "Operators: record with --task-time=l1. If that was on, 'npuprof doctor' checks the "
             "driver and the plugin.");
-    hint_if(digest, has_operators && !digest->has_types,
+    hint_if(digesting, has_operators && !digest->has_types, "types",
             "Operator types, shapes and blocks: record with --task-time=l1.");
-    hint_if(digest, ((Seen *)state)->has_core_kernels && digest->pipes->len == 0,
+    hint_if(digesting, ((Seen *)state)->has_core_kernels && digest->pipes->len == 0, "pipes",
             "Busiest pipe: record with --ai-core=on --aic-mode=task-based "
             "--aic-metrics=PipeUtilization.");
-    hint_if(digest, digest->host_calls == 0,
+    hint_if(digesting, digest->host_calls == 0 && !digesting->reading->capture->is_empty, "calls",
             "Host calls: record with --ascendcl=on --runtime-api=on.");
-    hint_if(digest, ran && !has_steps && !np_may_lack_tasks(digest),
+    hint_if(digesting, ran && !has_steps && !np_may_lack_tasks(digest), "steps",
             "Steps: the program must run a model or mark them, as with aclprofGetStepTimestamp.");
+    hint_at_framework(digesting);
 }
 
 const NpDigestPart np_part_hints = {start, take, finish, g_free};

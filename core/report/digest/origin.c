@@ -57,6 +57,7 @@ static void finish(void *state G_GNUC_UNUSED, const NpDigesting *digesting)
     digest->path = g_canonicalize_filename(np_input_path(capture), NULL);
     digest->host = g_strdup(capture->hostname);
     digest->program = g_strdup(capture->program);
+    digest->framework = g_strdup(np_framework_value(digesting, "report", "framework"));
     digest->pid = capture->pid;
     if (reading->plugin)
         digest->chip = g_strdup(np_plugin_decoder(reading->plugin)->traits->product);

@@ -29,6 +29,14 @@ typedef struct {
 extern const NpDigestPart np_part_origin, np_part_steps, np_part_time, np_part_collectives,
     np_part_operators, np_part_calls, np_part_links, np_part_unfinished, np_part_hints;
 
+extern const NpDigestPart np_part_framework, np_part_memory;
+
+/* Asks for a table that only some inputs have. Returns NP_NO_TABLE if this one lacks it. */
+NpTableId np_want_table(const NpDigesting *digesting, const char *name);
+
+/* A value of the manifest of the framework's plugin; NULL without one. */
+const char *np_framework_value(const NpDigesting *digesting, const char *section, const char *key);
+
 /* Of all the capture's streams. */
 double np_stream_bytes(const NpCapture *capture);
 

@@ -1,10 +1,12 @@
+#include "plugin/registry.h"
 #include "report/digest/parts.h"
 #include "report/findings/rules.h"
 
 /* In the order in which they finish. */
 static const NpDigestPart *const parts[] = {
-    &np_part_origin, &np_part_steps, &np_part_time,       &np_part_collectives, &np_part_operators,
-    &np_part_calls,  &np_part_links, &np_part_unfinished, &np_part_hints,       &np_part_findings,
+    &np_part_origin,    &np_part_steps,  &np_part_time,  &np_part_collectives,
+    &np_part_operators, &np_part_calls,  &np_part_links, &np_part_unfinished,
+    &np_part_framework, &np_part_memory, &np_part_hints, &np_part_findings,
 };
 
 typedef struct {
@@ -13,6 +15,20 @@ typedef struct {
     void *user;
     void *states[G_N_ELEMENTS(parts)];
 } Sink;
+
+NpTableId np_want_table(const NpDigesting *digesting, const char *name)
+{
+    NpTableId table = np_pipeline_find(digesting->pipeline, name);
+    if (table != NP_NO_TABLE)
+        np_pipeline_want(digesting->pipeline, table);
+    return table;
+}
+
+const char *np_framework_value(const NpDigesting *digesting, const char *section, const char *key)
+{
+    const NpPlugin *plugin = digesting->reading->capture->claimant;
+    return plugin ? np_plugin_value(plugin, section, key) : NULL;
+}
 
 static bool start(void *self, NpPipeline *pipeline G_GNUC_UNUSED)
 {

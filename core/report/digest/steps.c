@@ -1,9 +1,11 @@
-/* A device's steps, or else its models' iterations. */
+/* A device's steps: the framework's, or else those marked on it, or its models' iterations. */
+#include "derive/input.h"
 #include "report/digest/parts.h"
 #include "report/model/totals.h"
 
 #define STEPS_LISTED 200
 #define STEPS_HELD 8192
+#define STEPS_DETAILED 16
 
 typedef struct {
     uint64_t id;
@@ -19,6 +21,7 @@ typedef struct {
 } Series;
 
 enum {
+    GIVEN,
     MARKED,
     ITERATIONS,
     KINDS
@@ -28,7 +31,7 @@ typedef struct {
     bool has_aged;
     uint32_t count;
     int64_t *first_operators_ns; /* For each device, or NP_END_OF_TIME. */
-    Series series[];             /* KINDS for each device. */
+    Series series[];             /* KINDS for each device, and then for the host. */
 } Steps;
 
 static bool has_aged(const NpCompleteness *completeness)
@@ -44,7 +47,7 @@ static void *start(const NpDigesting *digesting)
 {
     np_pipeline_want(digesting->pipeline, NP_TABLE_STEPS);
     np_pipeline_want(digesting->pipeline, NP_TABLE_TASKS);
-    uint32_t count = KINDS * digesting->reading->device_count;
+    uint32_t count = KINDS * (digesting->reading->device_count + 1);
     Steps *steps = g_malloc(sizeof *steps + count * sizeof(Series));
     steps->has_aged = has_aged(digesting->reading->capture->completeness);
     steps->count = count;
@@ -123,6 +126,36 @@ static void take(void *state, const NpDigesting *digesting, const NpChunk *chunk
     }
 }
 
+static void begin_detail(NpStepDetail *detail, const NpDigesting *digesting, const Step *step)
+{
+    detail->id = step->id;
+    detail->start_ns = np_since_start(digesting, step->span.start_ns);
+    detail->duration_ns = np_span_ns(step->span);
+}
+
+static int slowest_first(const void *a, const void *b)
+{
+    return np_compare_descending(np_span_ns(((const Step *)a)->span),
+                                 np_span_ns(((const Step *)b)->span));
+}
+
+/* The part that shares out the device's time fills in the rest of their details. */
+static void choose_details(NpSteps *steps, const NpDigesting *digesting, GArray *held)
+{
+    g_autoptr(GArray) sorted = g_array_copy(held);
+    g_array_sort(sorted, slowest_first);
+    const Step *usual = np_list_at(sorted, 0);
+    NP_EACH (const Step, step, sorted) {
+        if (steps->details->len < STEPS_DETAILED)
+            begin_detail(np_list_add(steps->details, &np_step_detail_schema), digesting, step);
+        if (fabs(np_span_ns(step->span) - steps->median_ns) <=
+            fabs(np_span_ns(usual->span) - steps->median_ns))
+            usual = step;
+    }
+    steps->usual = np_record_new(&np_step_detail_schema);
+    begin_detail(steps->usual, digesting, usual);
+}
+
 static NpSteps *describe(const NpDigesting *digesting, const Series *series, const char *kind)
 {
     const NpGroup *durations = &series->durations;
@@ -138,6 +171,7 @@ static NpSteps *describe(const NpDigesting *digesting, const Series *series, con
     steps->spread_ns = np_group_spread(durations);
     steps->start_ns = np_since_start(digesting, series->range.start_ns);
     steps->end_ns = np_since_start(digesting, series->range.end_ns);
+    choose_details(steps, digesting, series->slowest);
     thin(series->slowest, (series->slowest->len + STEPS_LISTED - 1) / STEPS_LISTED);
     Step slowest = g_array_index(series->slowest, Step, 0);
     NP_EACH (const Step, step, series->slowest) {
@@ -150,14 +184,32 @@ static NpSteps *describe(const NpDigesting *digesting, const Series *series, con
     return steps;
 }
 
+static void take_given_steps(Steps *steps, const NpDigesting *digesting, const GArray *given)
+{
+    NP_EACH (const NpGivenStep, step, given) {
+        uint32_t device = np_device_index(digesting, npuprof_integer(step->device));
+        Series *series = &steps->series[KINDS * (size_t)device + GIVEN];
+        series->present = true;
+        add_step(series, &(Step){step->id, step->span});
+    }
+}
+
 static void finish(void *state, const NpDigesting *digesting)
 {
-    for (uint32_t d = 0; d < digesting->reading->device_count; d++) {
-        const Series *series = &((Steps *)state)->series[KINDS * (size_t)d];
+    Steps *steps = state;
+    const NpReading *reading = digesting->reading;
+    if (np_input_steps(reading))
+        take_given_steps(steps, digesting, np_input_steps(reading));
+    for (uint32_t d = 0; d < reading->device_count; d++) {
+        const Series *series = &steps->series[KINDS * (size_t)d];
+        size_t kind = 0;
+        while (kind < ITERATIONS && !series[kind].present)
+            kind++;
         np_device_digest(digesting, d)->steps =
-            series[MARKED].present ? describe(digesting, &series[MARKED], "step")
-                                   : describe(digesting, &series[ITERATIONS], "iteration");
+            describe(digesting, &series[kind], kind == ITERATIONS ? "iteration" : "step");
     }
+    if (reading->capture->devices->len == 0)
+        digesting->digest->host_steps = describe(digesting, &steps->series[GIVEN], "step");
 }
 
 static void free_steps(void *state)

@@ -26,6 +26,7 @@ NpSweep np_sweep(const NpReading *reading)
         .beginnings = g_array_new(FALSE, FALSE, sizeof(NpSweptSums)),
         .may_start_up = !starts_late,
         .kernels_seen = np_row_set(2 * sizeof(npuprof_cell), 2 * sizeof(npuprof_cell)),
+        .steps = np_step_log_new(),
     };
 }
 
@@ -35,6 +36,7 @@ void np_sweep_clear(NpSweep *sweep)
         np_host_activity_free(sweep->gaps[i].host);
     np_host_activity_free(sweep->open.host);
     np_row_set_clear(&sweep->kernels_seen);
+    np_step_log_free(sweep->steps);
     g_array_unref(sweep->beginnings);
     g_free(sweep->curve.points);
 }
@@ -105,9 +107,12 @@ static void begin(NpSweep *sweep, int64_t ns)
     np_curve_add(&sweep->curve, &sweep->sums.now);
 }
 
-static void add_work(NpSweep *sweep, NpWork work, NpSpan span, bool after_first_call_wait)
+static void add_work(NpSweep *sweep, NpWork work, NpSpan span, npuprof_cell step,
+                     bool after_first_call_wait)
 {
+    int64_t gap_ns = MAX(np_elapsed(busy_until(sweep), span.start_ns), 0);
     advance(sweep, span.start_ns);
+    np_step_log_add_work(sweep->steps, step, &sweep->sums.now, gap_ns);
     if (sweep->beginnings->len == 0 || after_first_call_wait)
         g_array_append_val(sweep->beginnings, sweep->sums);
     if (work == NP_WORK_COMMUNICATION && span.end_ns > sweep->until_ns[work])
@@ -172,10 +177,13 @@ void np_sweep_add_task(NpSweep *sweep, const npuprof_cell *task)
         return;
     bool waited = np_span_ns((NpSpan){idle_since_ns, span.start_ns}) >= FIRST_CALL_WAIT_NS &&
                   sweep->latest.launch != NP_LAUNCH_QUEUED;
-    add_work(sweep, work, span, work == NP_WORK_COMPUTE && is_first_call(sweep, task) && waited);
+    add_work(sweep, work, span, task[NP_TASK_STEP],
+             work == NP_WORK_COMPUTE && is_first_call(sweep, task) && waited);
     sweep->sums.kernels += work == NP_WORK_COMPUTE;
-    if (flags & NP_TASK_OPERATOR)
+    if (flags & NP_TASK_OPERATOR) {
         sweep->sums.now.operator_ns += np_span_ns(span);
+        np_step_log_add_operator(sweep->steps, np_type_or_name(task), np_span_ns(span));
+    }
 }
 
 void np_sweep_add_collective(NpSweep *sweep, const npuprof_cell *collective)
@@ -185,7 +193,7 @@ void np_sweep_add_collective(NpSweep *sweep, const npuprof_cell *collective)
     if (span.start_ns >= span.end_ns)
         return;
     begin(sweep, span.start_ns);
-    add_work(sweep, NP_WORK_COMMUNICATION, span, false);
+    add_work(sweep, NP_WORK_COMMUNICATION, span, collective[NP_COLLECTIVE_STEP], false);
 }
 
 /* `until_ns` is on the host's clock. */

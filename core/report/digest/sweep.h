@@ -4,6 +4,7 @@
 #include "report/digest/curve.h"
 #include "report/digest/host.h"
 #include "report/digest/launch-clock.h"
+#include "report/digest/step-log.h"
 #include "table/row-set.h"
 
 /* More than a digest lists, since some may turn out to belong to the start-up. */
@@ -16,11 +17,19 @@ typedef struct {
     NpLaunchTiming launch;
 } NpNextTask;
 
+/* One of a framework's operators. */
+typedef struct {
+    bool is_known;
+    NpSpan span;
+    npuprof_cell name, source;
+} NpGapOperator;
+
 typedef struct {
     NpSpan span;
     int64_t clock_offset_ns; /* Of the device from the host, when it began. */
     NpNextTask next;
     NpHostActivity *host;
+    NpGapOperator during, next_owner; /* See gap-sources.h. */
 } NpSweptGap;
 
 /* Sums from the device's first task up to `now`. */
@@ -44,6 +53,7 @@ typedef struct {
     GArray *beginnings;
     bool may_start_up;
     NpRowSet kernels_seen;
+    NpStepLog *steps;
 
     NpSweptGap open;                /* The one that may have begun after the last chunk's work. */
     NpSweptGap gaps[NP_SWEEP_GAPS]; /* The longest first. */

@@ -1,5 +1,5 @@
 /* Where each device's time went, when, and the longest gaps in it. */
-#include "report/digest/sweep.h"
+#include "report/digest/gap-sources.h"
 
 #define ACTIVITY_BINS 120
 
@@ -10,6 +10,7 @@ typedef struct {
 
 typedef struct {
     NpRecentCalls calls;
+    NpGapSources *sources; /* NULL without a framework. */
     uint32_t count;
     Device devices[];
 } Time;
@@ -22,6 +23,7 @@ static void *start(const NpDigesting *digesting)
     uint32_t count = digesting->reading->device_count;
     Time *time = g_malloc(sizeof *time + count * sizeof(Device));
     time->calls = np_recent_calls();
+    time->sources = np_gap_sources_new(digesting);
     time->count = count;
     for (uint32_t d = 0; d < count; d++)
         time->devices[d] = (Device){np_sweep(digesting->reading)};
@@ -39,6 +41,15 @@ static void add_collectives(Device *device, npuprof_rows rows, int64_t id, int64
             return;
         np_sweep_add_collective(&device->sweep, row);
     }
+}
+
+static void find_sources(Time *time, const NpDigesting *digesting, const NpChunk *chunk)
+{
+    np_gap_sources_begin_chunk(time->sources, chunk);
+    for (uint32_t d = 0; d < time->count; d++)
+        np_gap_sources_explain(time->sources, &time->devices[d].sweep,
+                               digesting->reading->devices[d].id);
+    np_gap_sources_end_chunk(time->sources);
 }
 
 static void take(void *state, const NpDigesting *digesting, const NpChunk *chunk)
@@ -63,6 +74,8 @@ static void take(void *state, const NpDigesting *digesting, const NpChunk *chunk
         needed_from_ns = MIN(needed_from_ns, from_ns);
     }
     np_recent_calls_end_chunk(&time->calls, needed_from_ns);
+    if (time->sources)
+        find_sources(time, digesting, chunk);
 }
 
 static double done_between(const NpCurvePoint *from, const NpCurvePoint *to, NpWork work)
@@ -140,6 +153,15 @@ static void describe_gap(NpGap *described, const NpDigesting *digesting, const T
     described->start_ns = np_since_start(digesting, gap->span.start_ns);
     described->duration_ns = np_span_ns(gap->span);
     described->next = g_strdup(np_cell_text(digesting, gap->next.name));
+    /* If the next task was queued in time, what the host did is not the gap's cause. */
+    if (gap->during.is_known && gap->next.launch != NP_LAUNCH_QUEUED) {
+        described->host_operator = g_strdup(np_cell_text(digesting, gap->during.name));
+        described->host_source = g_strdup(np_cell_text(digesting, gap->during.source));
+    }
+    if (gap->next_owner.is_known) {
+        described->next_operator = g_strdup(np_cell_text(digesting, gap->next_owner.name));
+        described->next_source = g_strdup(np_cell_text(digesting, gap->next_owner.source));
+    }
     if (time->calls.any)
         np_host_activity_explain(gap->host, digesting, gap->next.launch == NP_LAUNCH_QUEUED,
                                  described);
@@ -173,8 +195,10 @@ static void finish(void *state, const NpDigesting *digesting)
         device->activity =
             describe_activity(&sweep->curve, steady->now.time_ns, device->time->span_ns);
         describe_gaps(device, digesting, time, sweep, steady->now.time_ns);
-        if (device->steps)
-            describe_steps(device->steps, digesting, &sweep->curve);
+        if (!device->steps)
+            continue;
+        describe_steps(device->steps, digesting, &sweep->curve);
+        np_step_log_describe(sweep->steps, digesting, &sweep->sums.now, device->steps);
     }
 }
 
@@ -184,6 +208,7 @@ static void free_time(void *state)
     for (uint32_t d = 0; d < time->count; d++)
         np_sweep_clear(&time->devices[d].sweep);
     np_recent_calls_clear(&time->calls);
+    g_clear_pointer(&time->sources, np_gap_sources_free);
     g_free(time);
 }
 

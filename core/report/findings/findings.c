@@ -115,6 +115,13 @@ static void finish(void *states, const NpDigesting *digesting)
                                                  ((GPtrArray *)states)->pdata[i],
                                                  digest->lists[NP_LIST_OPERATORS].total_ns});
     }
+    NP_EACH (NpFinding, finding, digest->findings) {
+        const char *advice = np_framework_value(digesting, "advice", finding->id);
+        if (advice) {
+            g_free(finding->advice);
+            finding->advice = g_strdup(advice);
+        }
+    }
 }
 
 const NpDigestPart np_part_findings = {start, take, finish, (GDestroyNotify)g_ptr_array_unref};

@@ -33,12 +33,17 @@ static void check_stalls(const NpInquiry *inquiry)
     if (!worst || np_may_lack_tasks(inquiry->digest))
         return;
     const NpGap *gap = find_stall(worst);
+    const char *source = gap->host_source ? gap->host_source : gap->next_source;
+    g_autofree char *line = source
+                                ? g_strdup_printf(" The program was %s %s.",
+                                                  gap->host_source ? "at" : "on its way to", source)
+                                : g_strdup("");
     np_inquiry_find(inquiry, gap->duration_ns, gap->duration_ns / worst->time->span_ns,
-                    "%s did nothing for %s, from %s into the capture until %s started. %s%s.",
+                    "%s did nothing for %s, from %s into the capture until %s started. %s%s.%s",
                     np_device_label(worst).text, np_duration(gap->duration_ns).text,
                     np_duration(gap->start_ns).text, np_or_unknown(gap->next),
                     gap->host ? "The host was " : "The host's calls were not recorded",
-                    gap->host ? gap->host : "");
+                    gap->host ? gap->host : "", line);
 }
 
 const NpRule np_rule_stall = {

@@ -1,5 +1,7 @@
 #include "report/model/digest.h"
 
+#include "report/statistics.h"
+
 // clang-format off
 
 /* Every schema of a row lists all its members, since that is how they are made and freed. */
@@ -65,7 +67,29 @@ const NpSchema np_gap_schema = NP_RECORD(NpGap,
     NP_TEXT(NpGap, next),
     NP_TEXT(NpGap, host),
     NP_TEXT(NpGap, host_call),
-    NP_WHOLE(NpGap, in_calls_ns));
+    NP_WHOLE(NpGap, in_calls_ns),
+    NP_FIELD_OF(NpGap, host_operator, char *, &np_text_schema, NP_WRITE_IF_KNOWN),
+    NP_FIELD_OF(NpGap, host_source, char *, &np_text_schema, NP_WRITE_IF_KNOWN),
+    NP_FIELD_OF(NpGap, next_operator, char *, &np_text_schema, NP_WRITE_IF_KNOWN),
+    NP_FIELD_OF(NpGap, next_source, char *, &np_text_schema, NP_WRITE_IF_KNOWN));
+
+const NpSchema np_contrast_schema = NP_RECORD(NpContrast,
+    NP_TEXT(NpContrast, name),
+    NP_WHOLE(NpContrast, time_ns),
+    NP_WHOLE(NpContrast, usual_ns));
+
+const NpSchema np_step_detail_schema = NP_RECORD(NpStepDetail,
+    NP_UNSIGNED(NpStepDetail, id),
+    NP_WHOLE(NpStepDetail, start_ns),
+    NP_WHOLE(NpStepDetail, duration_ns),
+    NP_WHOLE(NpStepDetail, compute_ns),
+    NP_WHOLE(NpStepDetail, exposed_ns),
+    NP_WHOLE(NpStepDetail, copy_ns),
+    NP_WHOLE(NpStepDetail, idle_ns),
+    NP_WHOLE(NpStepDetail, longest_gap_ns),
+    NP_WHOLE(NpStepDetail, operators),
+    NP_WHOLE(NpStepDetail, operator_ns),
+    NP_LIST(NpStepDetail, grown, np_contrast_schema));
 
 const NpSchema np_steps_schema = NP_RECORD(NpSteps,
     NP_TEXT(NpSteps, kind),
@@ -84,7 +108,9 @@ const NpSchema np_steps_schema = NP_RECORD(NpSteps,
     NP_WHOLE(NpSteps, operator_ns),
     NP_LIST(NpSteps, ids, np_unsigned_schema),
     NP_LIST(NpSteps, starts_ns, np_whole_schema),
-    NP_LIST(NpSteps, durations_ns, np_whole_schema));
+    NP_LIST(NpSteps, durations_ns, np_whole_schema),
+    NP_OPTIONAL(NpSteps, usual, np_step_detail_schema),
+    NP_LIST(NpSteps, details, np_step_detail_schema));
 
 const NpSchema np_collective_sample_schema = NP_RECORD(NpCollectiveSample,
     NP_LIST(NpCollectiveSample, keys, np_unsigned_schema),
@@ -168,6 +194,11 @@ const NpSchema np_digest_schema = NP_RECORD(NpDigest,
     NP_LIST(NpDigest, notes, np_text_schema),
     NP_LIST(NpDigest, undecoded, np_text_schema),
     NP_LIST(NpDigest, devices, np_device_digest_schema),
+    NP_TEXT(NpDigest, framework),
+    NP_OPTIONAL(NpDigest, host_steps, np_steps_schema),
+    NP_LIST(NpDigest, memory_peaks, np_memory_peak_schema),
+    NP_FIELD_OF(NpDigest, framework_operators, GArray *, NP_LIST_OF(np_framework_operator_schema),
+                NP_WRITE_IN_DIGEST),
     NP_LIST_FIELDS(NpDigest, NP_WRITE_IN_DIGEST),
     NP_FIELD_OF(NpDigest, pipes, GArray *, NP_LIST_OF(np_pipe_schema), NP_WRITE_IN_DIGEST),
     NP_FIELD_OF(NpDigest, findings, GArray *, NP_LIST_OF(np_finding_schema), NP_WRITE_IN_DIGEST),
@@ -175,6 +206,25 @@ const NpSchema np_digest_schema = NP_RECORD(NpDigest,
     NP_FIELD_OF(NpDigest, changed_unix_ns, int64_t, &np_integer_schema, NP_WRITE_IN_DIGEST));
 
 // clang-format on
+
+void np_contrast_add(GArray *contrasts, const char *name, double time_ns, double usual_ns)
+{
+    *(NpContrast *)np_list_add(contrasts, &np_contrast_schema) =
+        (NpContrast){g_strdup(name), time_ns, usual_ns};
+}
+
+static int most_grown_first(const void *left, const void *right)
+{
+    const NpContrast *a = left, *b = right;
+    int order = np_compare_descending(a->time_ns - a->usual_ns, b->time_ns - b->usual_ns);
+    return order ? order : g_strcmp0(a->name, b->name);
+}
+
+void np_contrasts_keep_grown(GArray *contrasts, guint count)
+{
+    g_array_sort(contrasts, most_grown_first);
+    np_list_cut(contrasts, &np_contrast_schema, count);
+}
 
 const NpPipe *np_find_pipe(const GArray *pipes, const char *name)
 {

@@ -7,7 +7,7 @@
 
 #include <npuprof/metrics.h>
 
-#include "report/model/schema.h"
+#include "report/model/framework.h"
 
 #define NP_REPORT_SCHEMA 1
 #define NP_MAX_LISTED 2000 /* Rows of a list of totals. */
@@ -68,7 +68,26 @@ typedef struct {
     char *host;      /* What the host was doing, in words. */
     char *host_call; /* The innermost call that fills half of it. */
     double in_calls_ns;
+    /* The framework's innermost operator that fills half of it, and the one that launched `next`.
+     */
+    char *host_operator, *host_source, *next_operator, *next_source;
 } NpGap;
+
+/* A figure of one step or rank, beside that of the usual one. */
+typedef struct {
+    char *name;
+    double time_ns, usual_ns;
+} NpContrast;
+
+/* Where one step's time went. */
+typedef struct {
+    uint64_t id;
+    double start_ns, duration_ns;
+    double compute_ns, exposed_ns, copy_ns, idle_ns;
+    double longest_gap_ns, operators, operator_ns;
+    GArray
+        *grown; /* NpContrast: the operator types that took much longer than in the usual step. */
+} NpStepDetail;
 
 typedef struct {
     char *kind; /* "step" or "iteration". */
@@ -79,6 +98,8 @@ typedef struct {
     /* Of many steps, the slowest of each run of neighbours. */
     GArray *ids;                      /* uint64_t */
     GArray *starts_ns, *durations_ns; /* double */
+    NpStepDetail *usual;              /* The one nearest to the median. NULL in results of 0.1.0. */
+    GArray *details;                  /* NpStepDetail: of the slowest few, the slowest first. */
 } NpSteps;
 
 /* Some of a device's collectives, by which ranks are compared. The lists run side by side. */
@@ -144,6 +165,11 @@ typedef struct {
     double problems_omitted;
     GArray *devices; /* NpDeviceDigest */
 
+    char *framework;             /* Such as "PyTorch"; NULL for a plain capture. */
+    NpSteps *host_steps;         /* The framework's, if no device has them; else NULL. */
+    GArray *memory_peaks;        /* NpMemoryPeak */
+    GArray *framework_operators; /* NpFrameworkOperator. A report takes them over. */
+
     /* A report merges these, and keeps only the first row of each list here. */
     NpTotals lists[NP_LISTS];
     GArray *pipes;    /* NpPipe */
@@ -155,6 +181,8 @@ extern const NpSchema np_totals_row_schema, np_totals_schema, np_pipe_schema, np
     np_activity_schema, np_gap_schema, np_steps_schema, np_collective_sample_schema,
     np_peer_link_schema, np_unfinished_task_schema, np_device_digest_schema, np_finding_schema,
     np_digest_schema;
+
+extern const NpSchema np_contrast_schema, np_step_detail_schema;
 
 /* These lists write only some members of their rows. */
 extern const NpSchema np_collectives_schema, np_host_apis_schema;
@@ -181,6 +209,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NpTotals, np_totals_clear)
 
 /* Whether tasks may be missing from the midst of the capture, where they would look like idling. */
 bool np_may_lack_tasks(const NpDigest *digest);
+
+/* Both are for a list of NpContrast. The second keeps those that grew most, in that order. */
+void np_contrast_add(GArray *contrasts, const char *name, double time_ns, double usual_ns);
+void np_contrasts_keep_grown(GArray *contrasts, guint count);
 
 /* The pipe of that name in a list of NpPipe, or NULL. */
 const NpPipe *np_find_pipe(const GArray *pipes, const char *name);

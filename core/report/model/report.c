@@ -100,6 +100,7 @@ const NpSchema np_report_schema = NP_RECORD(NpReport,
     NP_OPTIONAL(NpReport, ranks, np_ranks_schema),
     NP_LIST(NpReport, runs, np_run_schema),
     NP_LIST_FIELDS(NpReport, NP_WRITE_ALWAYS),
+    NP_LIST(NpReport, framework_operators, np_framework_operator_schema),
     NP_LIST(NpReport, pipes, np_pipe_schema));
 
 // clang-format on

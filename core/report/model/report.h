@@ -81,7 +81,8 @@ typedef struct {
     NpRanks *ranks;     /* NULL for fewer than two devices, and for separate runs. */
     GArray *runs;       /* NpRun. Empty unless there are several. */
     NpTotals lists[NP_LISTS];
-    GArray *pipes; /* NpPipe */
+    GArray *pipes;               /* NpPipe */
+    GArray *framework_operators; /* NpFrameworkOperator */
 } NpReport;
 
 extern const NpSchema np_rank_schema, np_ranks_schema, np_run_schema, np_kernel_load_schema,

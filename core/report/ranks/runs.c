@@ -71,25 +71,20 @@ static char *label_of(const GArray *captures, const NpDigest *first)
     return g_strndup(path + from, to - from + strcspn(path + to, "/"));
 }
 
-static void add_known(double *sum, double value)
-{
-    *sum = isnan(*sum) ? value : *sum + fmax(value, 0);
-}
-
 static void add_capture(NpRun *run, const NpDigest *capture, GArray *steps_ns)
 {
     run->complete &= capture->complete;
-    add_known(&run->operators, capture->lists[NP_LIST_OPERATORS].count);
-    add_known(&run->operator_ns, capture->lists[NP_LIST_OPERATORS].total_ns);
+    np_add_known(&run->operators, capture->lists[NP_LIST_OPERATORS].count);
+    np_add_known(&run->operator_ns, capture->lists[NP_LIST_OPERATORS].total_ns);
     NP_EACH (const NpDeviceDigest, device, capture->devices) {
         if (device->steps)
             np_doubles_add(steps_ns, device->steps->median_ns);
         if (!device->time)
             continue;
-        add_known(&run->span_ns, device->time->span_ns);
-        add_known(&run->compute_ns, device->time->compute_ns);
-        add_known(&run->exposed_ns, device->time->exposed_ns);
-        add_known(&run->idle_ns, device->time->idle_ns);
+        np_add_known(&run->span_ns, device->time->span_ns);
+        np_add_known(&run->compute_ns, device->time->compute_ns);
+        np_add_known(&run->exposed_ns, device->time->exposed_ns);
+        np_add_known(&run->idle_ns, device->time->idle_ns);
     }
 }
 

@@ -54,6 +54,7 @@ static void show_steps(NpDisplay *display, const NpSteps *steps)
                      steps->slowest);
     if (display->is_page)
         np_show_step_chart(display, steps);
+    np_show_slowest_step(display, steps);
 }
 
 /* A short one is only the first task's launch. */
@@ -125,6 +126,8 @@ void np_show_devices(NpDisplay *display, const NpReport *report,
         NP_EACH (const NpDigest, capture, report->captures) {
             NP_EACH (const NpDeviceDigest, device, capture->devices)
                 show_device(display, device);
+            if (capture->host_steps)
+                show_steps(display, capture->host_steps);
         }
     } else if (display->is_page) {
         NP_EACH (const NpRank, rank, report->ranks->rows) {

@@ -26,6 +26,27 @@ static GArray *find_gaps(const NpReport *report)
     return gaps;
 }
 
+static char *describe_operator(const char *name, const char *source)
+{
+    return source ? g_strdup_printf("%s, %s", np_or_unknown(name), source) : g_strdup(name);
+}
+
+/* In lines, since a table would shorten the source lines. */
+static void show_sources(NpDisplay *display, const NpReport *report, const NpGap *gap)
+{
+    g_autofree char *during = describe_operator(gap->host_operator, gap->host_source);
+    g_autofree char *next = describe_operator(gap->next_operator, gap->next_source);
+    if (!during && !next)
+        return;
+    np_show_words(display, NP_STYLE_PLAIN, "The gap at %s", np_duration(gap->start_ns).text);
+    if (during)
+        np_show_words(display, NP_STYLE_PLAIN, " had %s in %s%s", np_framework_of(report), during,
+                      next ? ", and" : "");
+    if (next)
+        np_show_words(display, NP_STYLE_PLAIN, " ended with %s", next);
+    np_show_line(display, NP_STYLE_PLAIN, ".");
+}
+
 void np_show_gaps(NpDisplay *display, const NpReport *report, const NpShowOptions *options)
 {
     const NpGridColumn columns[] = {{"Idle gaps", NP_GRID_WORD},
@@ -48,4 +69,6 @@ void np_show_gaps(NpDisplay *display, const NpReport *report, const NpShowOption
                     {place, device->rank});
     }
     np_show_grid(display, grid);
+    for (size_t i = 0; i < MIN(grid->styles->len, NP_GAPS_LISTED); i++)
+        show_sources(display, report, g_array_index(gaps, PlacedGap, i).gap);
 }

@@ -22,8 +22,9 @@ static void show_origin(NpDisplay *display, const NpReport *report)
         np_show_end_line(display);
     } else if (capture) {
         g_autofree char *folder = folder_of(capture->path);
+        const char *job = capture->framework ? capture->framework : "A program";
         np_show_words(display, NP_STYLE_HEADING, "%s on %s",
-                      capture->program ? capture->program : "A program",
+                      capture->program ? capture->program : job,
                       capture->chip ? capture->chip : "the host only");
         np_show_line(display, NP_STYLE_FAINT, "  %s", folder);
     } else if (display->is_page) {

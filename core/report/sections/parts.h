@@ -13,6 +13,14 @@ NpSection np_show_header, np_show_findings, np_show_runs, np_show_ranks, np_show
     np_show_operators, np_show_kernels, np_show_gaps, np_show_collectives, np_show_host_apis,
     np_show_completeness, np_show_hints;
 
+NpSection np_show_framework_operators, np_show_memory;
+
+/* Such as "PyTorch". */
+const char *np_framework_of(const NpReport *report);
+
+/* Against the usual one. A terminal shows it only if it is much slower. */
+void np_show_slowest_step(NpDisplay *display, const NpSteps *steps);
+
 /* Of the run that the capture belongs to. */
 const char *np_run_label(const NpReport *report, const NpDigest *capture);
 

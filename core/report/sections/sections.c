@@ -15,6 +15,8 @@ static const struct {
     {"Ranks", np_show_ranks, 20},
     {"Where the device's time went", np_show_devices, 30},
     {"Operators", np_show_operators, 40, true},
+    {"The framework's operators", np_show_framework_operators, 45, true},
+    {"Memory", np_show_memory, 55, true},
     {"Kernels", np_show_kernels, 90},
     {"Longest idle gaps", np_show_gaps, 50, true},
     {"Collectives", np_show_collectives, 0, true},
