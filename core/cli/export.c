@@ -1,30 +1,28 @@
 #include "cli/command.h"
 
-#include <math.h>
 #include <string.h>
 
-#include "base/clock.h"
 #include "base/error.h"
+#include "cli/selection-flags.h"
 #include "config/settings.h"
 #include "export/export.h"
 #include "plugin/registry.h"
 #include "report/digest/file.h"
 
 typedef struct {
-    char *output, *only, *config, *from, *to, *step, *model, *device, *shard, *pass_table;
+    char *output, *only, *config, *shard, *pass_table;
     GStrv captures;
-    GArray *devices; /* uint32_t, for the filter. */
+    NpSelectionFlags selection;
 } Arguments;
 
 static void arguments_clear(Arguments *arguments)
 {
-    char *texts[] = {arguments->output,     arguments->only, arguments->config, arguments->from,
-                     arguments->to,         arguments->step, arguments->device, arguments->shard,
-                     arguments->pass_table, arguments->model};
+    char *texts[] = {arguments->output, arguments->only, arguments->config, arguments->shard,
+                     arguments->pass_table};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_strfreev(arguments->captures);
-    g_array_unref(arguments->devices);
+    np_selection_flags_clear(&arguments->selection);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, arguments_clear)
 
@@ -56,93 +54,10 @@ static gboolean parse_formats(const char *text, NpFormats *formats, GError **err
     return TRUE;
 }
 
-static gboolean parse_time(const char *flag, const char *text, int64_t *ns, GError **error)
-{
-    static const struct {
-        const char *suffix;
-        int64_t ns;
-    } units[] = {{"", NP_NS_PER_S},
-                 {"s", NP_NS_PER_S},
-                 {"ms", NP_NS_PER_MS},
-                 {"us", NP_NS_PER_US},
-                 {"ns", 1}};
-    const double latest_ns = 1e18;
-    char *suffix = NULL;
-    double amount = g_ascii_strtod(text, &suffix);
-    for (size_t i = 0; i < G_N_ELEMENTS(units) && suffix != text; i++) {
-        double total = amount * (double)units[i].ns;
-        if (strcmp(suffix, units[i].suffix) == 0 && total >= 0 && total < latest_ns) {
-            *ns = llround(total);
-            return TRUE;
-        }
-    }
-    return np_fail(error, NP_ERROR_USAGE,
-                   "%s takes a time since the capture began, such as 1.5s, 20ms or 300us, not '%s'",
-                   flag, text);
-}
-
-static gboolean parse_number(const char *text, uint64_t most, uint64_t *number)
-{
-    return text && g_ascii_string_to_unsigned(text, 10, 0, most, number, NULL);
-}
-
-static gboolean parse_steps(const char *text, NpFilter *filter, GError **error)
-{
-    g_auto(GStrv) ends = g_strsplit(text, "-", 2);
-    filter->by_step = true;
-    if (parse_number(ends[0], UINT64_MAX, &filter->first_step) &&
-        parse_number(ends[1] ? ends[1] : ends[0], UINT64_MAX, &filter->last_step) &&
-        filter->first_step <= filter->last_step)
-        return TRUE;
-    return np_fail(error, NP_ERROR_USAGE, "--step takes a step or a range such as 3-5, not '%s'",
-                   text);
-}
-
-/* The vendor's files give steps, which belong to no model, the highest id. */
-static gboolean parse_model(const char *text, NpFilter *filter, GError **error)
-{
-    uint64_t id = 0;
-    if (!parse_number(text, UINT32_MAX, &id))
-        return np_fail(error, NP_ERROR_USAGE, "--model takes a Model ID of step_trace, not '%s'",
-                       text);
-    filter->by_model = id != UINT32_MAX;
-    filter->model = (uint32_t)id;
-    if (!filter->by_step)
-        filter->last_step = UINT64_MAX;
-    filter->by_step = true;
-    return TRUE;
-}
-
-static gboolean parse_devices(const char *text, GArray *devices, GError **error)
-{
-    g_auto(GStrv) words = g_strsplit(text, ",", -1);
-    uint64_t id = 0;
-    for (char **word = words; parse_number(*word, INT32_MAX, &id); word++)
-        g_array_append_vals(devices, &(uint32_t){(uint32_t)id}, 1);
-    if (devices->len > 0 && devices->len == g_strv_length(words))
-        return TRUE;
-    return np_fail(error, NP_ERROR_USAGE, "--device takes device ids such as 0,2, not '%s'", text);
-}
-
-static gboolean parse_filter(const Arguments *arguments, NpFilter *filter, GError **error)
-{
-    if ((arguments->from && !parse_time("--from", arguments->from, &filter->from_ns, error)) ||
-        (arguments->to && !parse_time("--to", arguments->to, &filter->to_ns, error)) ||
-        (arguments->step && !parse_steps(arguments->step, filter, error)) ||
-        (arguments->model && !parse_model(arguments->model, filter, error)) ||
-        (arguments->device && !parse_devices(arguments->device, arguments->devices, error)))
-        return FALSE;
-    if (arguments->to && filter->to_ns <= filter->from_ns)
-        return np_fail(error, NP_ERROR_USAGE, "--to must be later than --from");
-    filter->devices = (const uint32_t *)arguments->devices->data;
-    filter->device_count = arguments->devices->len;
-    return TRUE;
-}
-
 static gboolean set_shard(const char *rank, const char *size, NpExportOptions *options)
 {
     uint64_t shard = 0, shards = 0;
-    if (!parse_number(rank, UINT_MAX, &shard) || !parse_number(size, UINT_MAX, &shards) ||
+    if (!np_parse_number(rank, UINT_MAX, &shard) || !np_parse_number(size, UINT_MAX, &shards) ||
         shard >= shards)
         return FALSE;
     options->shard = (unsigned)shard;
@@ -184,13 +99,6 @@ static gboolean parse(int argc, char **argv, Arguments *arguments, NpExportOptio
          "Write here, and not in the capture", "DIR"},
         {"only", 0, 0, G_OPTION_ARG_STRING, &arguments->only,
          "Of summary,timeline,db,analyze,perfetto (default: all but the last)", "LIST"},
-        {"from", 0, 0, G_OPTION_ARG_STRING, &arguments->from,
-         "Start of a window, such as 1.5s into the capture", "TIME"},
-        {"to", 0, 0, G_OPTION_ARG_STRING, &arguments->to, "End of the window", "TIME"},
-        {"step", 0, 0, G_OPTION_ARG_STRING, &arguments->step, "Only this step, or these", "N[-M]"},
-        {"model", 0, 0, G_OPTION_ARG_STRING, &arguments->model,
-         "Only this model; --step then counts its iterations", "ID"},
-        {"device", 0, 0, G_OPTION_ARG_STRING, &arguments->device, "Only these devices", "LIST"},
         {"shard", 0, 0, G_OPTION_ARG_STRING, &arguments->shard,
          "Take this process's share of the captures", "auto|I/N"},
         {"pass-table", 0, 0, G_OPTION_ARG_FILENAME, &arguments->pass_table,
@@ -202,7 +110,8 @@ static gboolean parse(int argc, char **argv, Arguments *arguments, NpExportOptio
         {NULL},
     };
     g_autoptr(GOptionContext) context = np_command_options(&np_command_export, entries);
-    if (!np_refuse_conflicts(entries, argc, argv, error) ||
+    if (!np_selection_flags_add(&arguments->selection, context, true, argc, argv, error) ||
+        !np_refuse_conflicts(entries, argc, argv, error) ||
         !g_option_context_parse(context, &argc, &argv, error))
         return FALSE;
     if (!arguments->captures)
@@ -211,15 +120,18 @@ static gboolean parse(int argc, char **argv, Arguments *arguments, NpExportOptio
         return np_fail(error, NP_ERROR_USAGE, "-o needs a folder");
     options->output = arguments->output;
     options->pass_table = arguments->pass_table;
+    NpSelection selection = {0};
+    if (!np_selection_flags_parse(&arguments->selection, &selection, error))
+        return FALSE;
+    options->filter = selection.filter;
     return (!arguments->only || parse_formats(arguments->only, &options->formats, error)) &&
-           (!arguments->shard || parse_shard(arguments->shard, options, error)) &&
-           parse_filter(arguments, &options->filter, error);
+           (!arguments->shard || parse_shard(arguments->shard, options, error));
 }
 
 static int run(int argc, char **argv)
 {
     g_autoptr(GError) error = NULL;
-    g_auto(Arguments) arguments = {.devices = g_array_new(FALSE, FALSE, sizeof(uint32_t))};
+    g_auto(Arguments) arguments = {0};
     NpExportOptions options = {.formats = NP_FORMATS_DEFAULT,
                                .add_sink = np_pipeline_add_digest_file};
     if (!parse(argc, argv, &arguments, &options, &error))

@@ -19,14 +19,15 @@ static gboolean find_plugins(NpReportFlags *flags, GError **error)
 
 static gboolean find_grouping(NpReportFlags *flags, GError **error)
 {
+    flags->options.by = np_find_grouping(flags->by);
+    if (flags->options.by) {
+        flags->show.operators = flags->options.by->list;
+        return TRUE;
+    }
     g_autoptr(GString) names = g_string_new(NULL);
-    for (const NpGrouping *by = np_groupings; by->name; by++) {
-        if (g_str_equal(by->name, flags->by)) {
-            flags->show.operators = by->list;
-            return TRUE;
-        }
-        const char *separator = by[1].name ? ", " : " or ";
-        g_string_append_printf(names, "%s%s", names->len ? separator : "", by->name);
+    for (size_t i = 0; i < NP_GROUPINGS; i++) {
+        const char *separator = i + 1 < NP_GROUPINGS ? ", " : " or ";
+        g_string_append_printf(names, "%s%s", i > 0 ? separator : "", np_groupings[i].name);
     }
     return np_fail(error, NP_ERROR_USAGE, "--by takes %s, not '%s'", names->str, flags->by);
 }
@@ -37,9 +38,12 @@ gboolean np_report_flags_parse(NpReportFlags *flags, const NpCommand *command,
     *flags = (NpReportFlags){.show.top = NP_DEFAULT_TOP, .options.rank = NP_ALL_RANKS};
     const GOptionEntry entries[] = {
         {"json", 0, 0, G_OPTION_ARG_NONE, &flags->json, "Print the result as JSON"},
+        {"csv", 0, 0, G_OPTION_ARG_NONE, &flags->csv, "Print the table of operators as CSV"},
         {"top", 0, 0, G_OPTION_ARG_INT, &flags->show.top,
          "Show this many operators [" G_STRINGIFY(NP_DEFAULT_TOP) "]", "N"},
-        {"by", 0, 0, G_OPTION_ARG_STRING, &flags->by, "How to group operators [type]", "type|name"},
+        {"by", 0, 0, G_OPTION_ARG_STRING, &flags->by,
+         "Group operators by type, name, shape, range, module, source, step or stream [type]",
+         "WHAT"},
         {"rank", 0, 0, G_OPTION_ARG_INT, &flags->options.rank, "Only the capture of this rank",
          "N"},
         {"pass-table", 0, 0, G_OPTION_ARG_FILENAME, &flags->pass_table,
@@ -53,8 +57,12 @@ gboolean np_report_flags_parse(NpReportFlags *flags, const NpCommand *command,
     g_option_context_add_main_entries(context, entries, NULL);
     if (!np_refuse_conflicts(own, argc, argv, error) ||
         !np_refuse_conflicts(entries, argc, argv, error) ||
-        !g_option_context_parse(context, &argc, &argv, error))
+        !np_selection_flags_add(&flags->selection, context, false, argc, argv, error) ||
+        !g_option_context_parse(context, &argc, &argv, error) ||
+        !np_selection_flags_parse(&flags->selection, &flags->options.selection, error))
         return FALSE;
+    if (flags->json && flags->csv)
+        return np_fail(error, NP_ERROR_USAGE, "choose one of --json and --csv");
     if (flags->by && !find_grouping(flags, error))
         return FALSE;
     if (flags->show.top < 1 || flags->options.rank < NP_ALL_RANKS)
@@ -67,6 +75,7 @@ gboolean np_report_flags_parse(NpReportFlags *flags, const NpCommand *command,
 void np_report_flags_clear(NpReportFlags *flags)
 {
     g_clear_pointer(&flags->options.plugins, np_registry_free);
+    np_selection_flags_clear(&flags->selection);
     g_strfreev(flags->paths);
     g_free(flags->by);
     g_free(flags->config);

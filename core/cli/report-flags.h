@@ -2,12 +2,15 @@
 #pragma once
 
 #include "cli/command.h"
+#include "cli/selection-flags.h"
+#include "report/csv.h"
 #include "report/report.h"
 #include "report/terminal/terminal.h"
 
 typedef struct {
     GStrv paths;
-    gboolean json;
+    gboolean json, csv;
+    NpSelectionFlags selection;
     NpShowOptions show;
     NpReportOptions options;
     char *by, *config, *fallback, *pass_table;

@@ -44,18 +44,22 @@ static gboolean write_file(const char *path, Writer *write, const NpReport *repo
 
 static gboolean print_report(const NpReport *report, const NpReportFlags *flags, GError **error)
 {
+    if (flags->csv)
+        return np_print_report_csv(report, flags->show.operators, error);
     return flags->json ? np_print_json(&np_report_schema, report, error)
                        : np_print_report(report, &flags->show, error);
 }
 
 static int run(int argc, char **argv)
 {
-    g_autofree char *html = NULL, *timeline = NULL;
+    g_autofree char *html = NULL, *timeline = NULL, *iterations = NULL;
     const GOptionEntry entries[] = {
         {"html", 0, 0, G_OPTION_ARG_FILENAME, &html, "Also write a self-contained web page",
          "FILE"},
         {"timeline", 0, 0, G_OPTION_ARG_FILENAME, &timeline,
          "Also write one timeline of all ranks (.pftrace or .json)", "FILE"},
+        {"iterations", 0, 0, G_OPTION_ARG_STRING, &iterations,
+         "How many iterations each of several runs has", "N"},
         {NULL},
     };
     g_autoptr(GError) error = NULL;
@@ -63,6 +67,10 @@ static int run(int argc, char **argv)
     if (!np_report_flags_parse(&flags, &np_command_report, entries, argc, argv, &error) ||
         !check_file("--html", html, &error) || !check_file("--timeline", timeline, &error))
         return np_command_fail(&np_command_report, error);
+    uint64_t count = 0;
+    if (iterations && (!np_parse_number(iterations, INT_MAX, &count) || count == 0))
+        return np_command_misused(&np_command_report, "--iterations takes a number from 1");
+    flags.options.iterations = (int)count;
 
     g_autoptr(NpReport) report =
         np_report_new((const char *const *)flags.paths, &flags.options, &error);

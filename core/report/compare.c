@@ -263,14 +263,59 @@ static NpComparedInput describe_input(const NpReport *report)
     return input;
 }
 
-NpComparison *np_compare(const NpReport *before, const NpReport *after, NpListId list,
-                         double fail_over)
+static double longest_gap_of(const NpReport *report)
 {
+    double longest_ns = NAN;
+    NP_EACH (const NpDigest, capture, report->captures) {
+        NP_EACH (const NpDeviceDigest, device, capture->devices) {
+            NP_EACH (const NpGap, gap, device->gaps)
+                longest_ns = fmax(longest_ns, gap->duration_ns);
+        }
+    }
+    return longest_ns;
+}
+
+/*
+ * A group of mixed operators has no mean call to speak of, and fusing two would seem to slow it.
+ * So each step counts as one call of the group, or else the whole run does.
+ */
+static NpTotals as_sums(const NpReport *report, double steps)
+{
+    const NpTotals *groups = &report->lists[NP_LIST_GROUPS];
+    NpTotals sums = {.truncated = groups->truncated,
+                     .rows = g_array_new(FALSE, FALSE, sizeof(NpTotalsRow))};
+    NP_EACH (const NpTotalsRow, group, groups->rows) {
+        NpTotalsRow *row = np_list_add(sums.rows, &np_totals_row_schema);
+        row->name = g_strdup(group->name);
+        row->count = steps;
+        row->total_ns = group->total_ns;
+        row->mean_ns = group->total_ns / steps;
+        row->spread_ns = group->spread_ns * sqrt(group->count / steps);
+    }
+    return sums;
+}
+
+static void compare_sums(NpComparison *comparison, const NpReport *before, const NpReport *after,
+                         const NpGrouping *by)
+{
+    bool per_step = comparison->per_step && by != &np_groupings[NP_BY_STEP];
+    g_auto(NpTotals) old_sums = as_sums(before, per_step ? overall_of(before).steps.count : 1);
+    g_auto(NpTotals) new_sums = as_sums(after, per_step ? overall_of(after).steps.count : 1);
+    np_list_cut(comparison->operators, &np_operator_change_schema, 0);
+    compare_operators(comparison, &old_sums, &new_sums);
+}
+
+NpComparison *np_compare(const NpReport *before, const NpReport *after,
+                         const NpCompareOptions *options)
+{
+    const NpGrouping *by = options->by ? options->by : &np_groupings[NP_BY_TYPE];
+    NpListId list = by->kind ? by->list : NP_LIST_OPERATORS;
     NpComparison *comparison = np_record_new(&np_comparison_schema);
     comparison->diff_schema = NP_REPORT_SCHEMA;
     comparison->before = describe_input(before);
     comparison->after = describe_input(after);
-    comparison->fail_over = fail_over;
+    comparison->fail_over = options->fail_over;
+    comparison->grouped_by = g_strdup(by->name);
 
     /* Level 0 has no types, and other words for the kinds of core. */
     comparison->names_only = has_types(before) != has_types(after);
@@ -282,6 +327,12 @@ NpComparison *np_compare(const NpReport *before, const NpReport *after, NpListId
     }
     compare_totals(comparison, overall_of(before), overall_of(after));
     gate_operators(comparison, after->lists[list].total_ns);
+    if (options->of_one_job)
+        add_total(comparison, "Longest gap of all", longest_gap_of(before), longest_gap_of(after),
+                  NAN);
+    if (!by->kind)
+        compare_sums(comparison, before, after, by);
+    np_compare_metrics(comparison, before, after);
     np_record_settle(&np_comparison_schema, comparison);
     return comparison;
 }

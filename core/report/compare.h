@@ -2,8 +2,17 @@
 #pragma once
 
 #include "report/model/comparison.h"
+#include "report/model/grouping.h"
 #include "report/model/report.h"
 
-/* `list` is one of operators. `fail_over` is a share, such as 0.05; NaN for no threshold. */
-NpComparison *np_compare(const NpReport *before, const NpReport *after, NpListId list,
-                         double fail_over);
+typedef struct {
+    const NpGrouping *by; /* NULL is by type. */
+    double fail_over;     /* A share, such as 0.05; NaN for no threshold. */
+    bool of_one_job;      /* The sides are two of its ranks or steps. */
+} NpCompareOptions;
+
+NpComparison *np_compare(const NpReport *before, const NpReport *after,
+                         const NpCompareOptions *options);
+
+/* The part of that which is about operator dumps. */
+void np_compare_metrics(NpComparison *comparison, const NpReport *before, const NpReport *after);

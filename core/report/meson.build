@@ -17,5 +17,6 @@ output_sources += files(
   'terminal/columns.c', 'terminal/screen.c', 'terminal/terminal.c')
 output_sources += files(
   'model/framework.c', 'digest/framework.c', 'digest/gap-sources.c', 'digest/memory.c',
-  'digest/step-log.c', 'sections/contrasts.c', 'sections/framework.c')
+  'digest/step-log.c', 'sections/contrasts.c', 'sections/framework.c',
+  'compare-metrics.c', 'csv.c', 'model/grouping.c', 'ranks/usual.c')
 subdir('page')

@@ -14,6 +14,10 @@
 /* Digests wait in memory to be merged in order, so only so many are loaded for each thread. */
 #define BATCH_PER_THREAD 8
 
+/* What a report keeps of each capture's own lists, to compare ranks and runs. */
+#define OPERATORS_KEPT 20
+#define CAPTURES_KEPT_WHOLE 128
+
 typedef struct {
     const NpReportOptions *options;
     NpReport *report;
@@ -41,13 +45,17 @@ static Assembly assembly_new(const NpReportOptions *options)
         assembly.lists[list] = np_totals_merge_new(false);
     assembly.report->schema = NP_REPORT_SCHEMA;
     assembly.report->complete = true;
+    assembly.report->grouped_by = options->by ? g_strdup(options->by->name) : NULL;
     return assembly;
 }
 
 /* A thousand ranks must not each hold the room of a whole list. */
-static void keep_first_row(NpTotals *list)
+static void keep_first_rows(NpTotals *list, guint count)
 {
-    np_list_cut(list->rows, &np_totals_row_schema, 1);
+    list->truncated |= list->rows->len > count;
+    np_list_cut(list->rows, &np_totals_row_schema, count);
+    NP_EACH (NpTotalsRow, row, list->rows)
+        g_clear_pointer(&row->histogram, g_free);
     g_autoptr(GArray) roomy = list->rows;
     list->rows = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(NpTotalsRow)), roomy->data,
                                      roomy->len);
@@ -56,9 +64,14 @@ static void keep_first_row(NpTotals *list)
 static void add_digest(Assembly *assembly, NpDigest *digest)
 {
     NpReport *report = assembly->report;
+    const NpGrouping *by = assembly->options->by;
+    np_measure_iteration(digest, assembly->options->iterations);
     for (NpListId list = 0; list < NP_LISTS; list++) {
         np_totals_merge_add(assembly->lists[list], &digest->lists[list]);
-        keep_first_row(&digest->lists[list]);
+        bool is_asked_for = by && by->list == list;
+        if (!is_asked_for || report->captures->len >= CAPTURES_KEPT_WHOLE)
+            keep_first_rows(&digest->lists[list],
+                            is_asked_for || list == NP_LIST_OPERATORS ? OPERATORS_KEPT : 1);
     }
     NP_EACH (NpPipe, pipe, digest->pipes) {
         if (pipe->name && !np_find_pipe(report->pipes, pipe->name))
@@ -73,8 +86,11 @@ static void add_digest(Assembly *assembly, NpDigest *digest)
     np_record_move(&np_digest_schema, np_list_add(report->captures, &np_digest_schema), digest);
 }
 
-static bool holds_rank(const NpDigest *digest, int rank)
+static bool is_selected(const NpDigest *digest, const NpReportOptions *options)
 {
+    int rank = options->rank;
+    if (options->selection.filter.device_count > 0 && digest->devices->len == 0)
+        return false;
     NP_EACH (const NpDeviceDigest, device, digest->devices) {
         if (device->rank == rank)
             return true;
@@ -105,7 +121,7 @@ static void add_source(Assembly *assembly, NpReportSource *source)
     if (source->digest)
         refuse_repeat(assembly, source);
     g_autoptr(NpDigest) digest = g_steal_pointer(&source->digest);
-    if (digest && holds_rank(digest, assembly->options->rank)) {
+    if (digest && is_selected(digest, assembly->options)) {
         add_digest(assembly, digest);
     } else if (!digest) {
         *(NpUnreadable *)np_list_add(assembly->report->unreadable, &np_unreadable_schema) =
@@ -160,7 +176,12 @@ static gboolean look_into(Assembly *assembly, GArray *sources, const char *path,
     if (!np_sources_find(sources, options->plugins, path, error))
         return FALSE;
     g_auto(GStrv) dumps = np_operator_find_folders(path);
-    for (char **dump = dumps; *dump && options->rank == NP_ALL_RANKS; dump++) {
+    if (dumps[0] && sources->len == known && np_needs_records(options))
+        return np_fail(
+            error, NP_ERROR_USAGE,
+            "%s holds operator dumps, which take no selection, and only --by type or name", path);
+    bool takes_dumps = options->rank == NP_ALL_RANKS && !np_needs_records(options);
+    for (char **dump = dumps; *dump && takes_dumps; dump++) {
         if (!np_report_kernels(assembly->report->kernels, *dump, &reading, error))
             return FALSE;
     }
@@ -179,6 +200,9 @@ static gboolean has_content(const Assembly *assembly, GError **error)
         return TRUE;
     if (unreadable)
         return np_fail(error, NP_ERROR_INVALID, "%s", unreadable->problem);
+    if (assembly->options->selection.filter.device_count > 0)
+        return np_fail(error, NP_ERROR_INVALID, "no capture here has the devices%s asked for",
+                       assembly->options->rank == NP_ALL_RANKS ? "" : " and the rank");
     return np_fail(error, NP_ERROR_INVALID, "no capture here holds rank %d",
                    assembly->options->rank);
 }
@@ -197,15 +221,32 @@ static void finish(Assembly *assembly)
     np_record_settle(&np_report_schema, report);
 }
 
-NpReport *np_report_new(const char *const *paths, const NpReportOptions *options, GError **error)
+static NpReport *read_saved(const char *path, const NpReportOptions *options, GError **error)
 {
-    if (!paths[1] && g_file_test(paths[0], G_FILE_TEST_IS_REGULAR)) {
-        if (options->rank == NP_ALL_RANKS)
-            return np_read_saved(paths[0], &np_report_schema, "schema", error);
+    if (options->rank != NP_ALL_RANKS) {
         np_fail(error, NP_ERROR_USAGE,
                 "--rank needs captures or their exports, not a saved report");
         return NULL;
     }
+    g_autoptr(NpReport) report = np_read_saved(path, &np_report_schema, "schema", error);
+    if (!report)
+        return NULL;
+    if (np_selection_is_partial(&options->selection) ||
+        (np_grouping_needs_records(options->by) &&
+         np_find_grouping(report->grouped_by) != options->by)) {
+        np_fail(
+            error, NP_ERROR_USAGE,
+            "%s holds only totals; select and group when you save a report, or name the capture",
+            path);
+        return NULL;
+    }
+    return g_steal_pointer(&report);
+}
+
+NpReport *np_report_new(const char *const *paths, const NpReportOptions *options, GError **error)
+{
+    if (!paths[1] && g_file_test(paths[0], G_FILE_TEST_IS_REGULAR))
+        return read_saved(paths[0], options, error);
     g_auto(Assembly) assembly = assembly_new(options);
     g_autoptr(GArray) sources = np_sources_new();
     for (; *paths; paths++) {

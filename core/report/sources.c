@@ -5,8 +5,7 @@
 
 #include "base/error.h"
 #include "capture/read/folder.h"
-#include "derive/input.h"
-#include "derive/readers.h"
+#include "capture/read/input.h"
 #include "export/export.h"
 #include "report/digest/file.h"
 #include "report/digest/sink.h"
@@ -104,23 +103,32 @@ static NpDigest *digest_capture(const char *path, const NpReportOptions *options
 {
     g_autoptr(NpCapture) capture = np_input_open(options->plugins, path, error);
     /* A digest cannot tell whether a framework's files have changed. */
-    NpDigest *digest = capture && !capture->claimant ? digest_left_inside(capture) : NULL;
+    NpDigest *digest = capture && !capture->claimant && !np_needs_records(options)
+                           ? digest_left_inside(capture)
+                           : NULL;
     if (!capture || digest)
         return digest;
     const NpAnalysisOptions analysis = {options->plugins, options->fallback,
                                         .one_thread = threads == 1};
     g_autoptr(NpPipeline) pipeline = np_pipeline_new();
-    const NpReading *reading = np_input_read(pipeline, g_steal_pointer(&capture), &analysis, error);
+    const NpReading *reading = np_selection_read(pipeline, g_steal_pointer(&capture), &analysis,
+                                                 &options->selection, error);
     if (!reading)
         return NULL;
-    np_readers_add(pipeline, reading, &analysis, NULL);
-    np_pipeline_add_digest(pipeline, reading, keep_digest, (void *)&digest);
+    np_pipeline_add_digest(pipeline, reading, (NpDigestRequest){options->selection, options->by},
+                           keep_digest, (void *)&digest);
     np_pipeline_run(pipeline, threads);
     return digest;
 }
 
 void np_source_load(NpReportSource *source, const NpReportOptions *options, unsigned threads)
 {
+    if (source->is_stored && np_needs_records(options)) {
+        np_fail(&source->error, NP_ERROR_INVALID,
+                "%s holds only totals; to select or to group in this way, name the capture itself",
+                source->path);
+        return;
+    }
     source->digest = source->is_stored
                          ? read_digest(source->path, &source->error)
                          : digest_capture(source->path, options, threads, &source->error);

@@ -130,7 +130,8 @@ static bool draw_from_records(Merger *merger, const NpDigest *digest,
         digest->path ? np_input_open(options->plugins, digest->path, NULL) : NULL;
     if (!capture || capture->start_ns != digest->start_unix_ns)
         return false;
-    const NpAnalysisOptions analysis = {options->plugins, options->fallback};
+    const NpAnalysisOptions analysis = {options->plugins, options->fallback,
+                                        options->selection.filter};
     return np_export_draw(&merger->trace, g_steal_pointer(&capture), &analysis, np_useful_threads(),
                           NULL);
 }

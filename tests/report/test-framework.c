@@ -65,10 +65,27 @@ static void test_simulated(void)
         json_object_equal(at(stored, "/framework_operators"), at(report, "/framework_operators")));
 }
 
+static void test_selection(void)
+{
+    g_autofree char *folder = record();
+    g_autoptr(json_object) modules = report_of(0, folder, "--by", "module", "--step", "2");
+    assert_json(modules, "/captures/0/devices/0/steps/ids", "[2]");
+    /* Its forward kernel, and the backward one. */
+    assert_json(item_with(at(modules, "/groups/rows"), "name", "Linear_0"), "/count", "2");
+
+    g_autoptr(json_object) update = report_of(0, folder, "--range", "Optimizer.step*");
+    assert_json(update, "/operators/count", "6");
+    assert_json(update, "/operators/rows/0/name", "\"ApplyAdamW\"");
+    g_assert_null(item_with(at(update, "/framework_operators"), "name", "aten::mm"));
+    /* Each range has two kernels, so only the three gaps between those are idle time. */
+    g_assert_cmpuint(np_json_length(at(update, "/captures/0/devices/0/gaps")), <=, 3);
+}
+
 static void test_host_only(void)
 {
     g_autofree char *folder = record();
-    g_auto(TestRun) run = test_script(folder, "rm -r */PROF_* && COLUMNS=200 npuprof report .");
+    g_auto(TestRun) run =
+        test_script(folder, "rm -r */PROF_* && COLUMNS=200 npuprof report . --top 99");
     test_assert_contains(run.out, "3 steps");
     test_assert_contains(run.out, "aten::mm");
     test_assert_contains(run.out, "add ProfilerActivity.NPU");
@@ -93,6 +110,7 @@ int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
     g_test_add_func("/report/framework/simulated", test_simulated);
+    g_test_add_func("/report/framework/selection", test_selection);
     g_test_add_func("/report/framework/host-only", test_host_only);
     g_test_add_func("/report/framework/real", test_real);
     return g_test_run();

@@ -60,7 +60,7 @@ static void write_digest(NpDigest *made, const NpReading *reading, void *folder)
 void np_pipeline_add_digest_file(NpPipeline *pipeline, const NpReading *reading,
                                  NpOutputFolder *folder)
 {
-    np_pipeline_add_digest(pipeline, reading, write_digest, folder);
+    np_pipeline_add_digest(pipeline, reading, (NpDigestRequest){0}, write_digest, folder);
 }
 
 /* An incomplete capture may since have been recovered, or have got its plugin. */

@@ -49,6 +49,9 @@ static void take_operators(Framework *framework, const NpChunk *chunk)
 static void take_tasks(Framework *framework, const NpChunk *chunk)
 {
     NP_EACH_ROW (row, chunk, framework->tasks) {
+        /* A stream's wait lasts as long as other operators' kernels do. */
+        if (row[NPUPROF_OWNED_IS_EVENT].integer == 1)
+            continue;
         Site *site =
             np_row_set_get(&framework->sites, (npuprof_cell[]){row[NPUPROF_OWNED_OPERATOR_NAME],
                                                                row[NPUPROF_OWNED_SOURCE]});

@@ -63,7 +63,8 @@ void np_gap_sources_begin_chunk(NpGapSources *sources, const NpChunk *chunk)
         const Task task = {
             row[NPUPROF_OWNED_DEVICE].integer,
             {true, span, row[NPUPROF_OWNED_OPERATOR_NAME], row[NPUPROF_OWNED_SOURCE]}};
-        g_array_append_val(sources->tasks, task);
+        if (row[NPUPROF_OWNED_IS_EVENT].integer != 1)
+            g_array_append_val(sources->tasks, task);
     }
 }
 

@@ -66,7 +66,8 @@ static void finish(void *state, const NpDigesting *digesting)
             "--aic-metrics=PipeUtilization.");
     hint_if(digesting, digest->host_calls == 0 && !digesting->reading->capture->is_empty, "calls",
             "Host calls: record with --ascendcl=on --runtime-api=on.");
-    hint_if(digesting, ran && !has_steps && !np_may_lack_tasks(digest), "steps",
+    hint_if(digesting, ran && !has_steps && !digest->filtered && !np_may_lack_tasks(digest),
+            "steps",
             "Steps: the program must run a model or mark them, as with aclprofGetStepTimestamp.");
     hint_at_framework(digesting);
 }

@@ -17,12 +17,24 @@ enum {
     KEY_CELLS
 };
 
+/* The cells of the key that become a row's name and kind. */
+typedef struct {
+    size_t name, kind;
+} Cells;
+
+/* For the groupings that mix operators: the column with a task's group, in a table beside `tasks`.
+ */
 static const struct {
-    NpListId list;
-    size_t cell;
-} groupings[] = {
-    {NP_LIST_OPERATORS, KEY_TYPE},
-    {NP_LIST_OPERATOR_NAMES, KEY_NAME},
+    const char *table;
+    size_t column;
+    const char *none; /* The group of the tasks without one. */
+    bool is_number;
+} mixed[NP_GROUPINGS] = {
+    [NP_BY_RANGE] = {NP_TASK_RANGES_TABLE, 0, "(no range)"},
+    [NP_BY_MODULE] = {NP_TASK_ORIGINS_TABLE, NP_ORIGIN_MODULE, "(no module)"},
+    [NP_BY_SOURCE] = {NP_TASK_ORIGINS_TABLE, NP_ORIGIN_SOURCE, "(no source line)"},
+    [NP_BY_STEP] = {"tasks", NP_TASK_STEP, "(no step)", true},
+    [NP_BY_STREAM] = {"tasks", NP_TASK_STREAM, "(no stream)", true},
 };
 
 /* A group's sums of durations. Those from SUM_PIPES on are each weighted by a pipe's ratio. */
@@ -34,6 +46,9 @@ enum {
 
 typedef struct {
     NpAggregate *executions;
+    /* For a grouping that mixes operators, else NULL. Its key has the group for a name. */
+    NpAggregate *grouped;
+    NpTableId group_table;
     uint32_t pipe_count;
     size_t pipes[MAX_PIPES]; /* Indices in the reading's counters. */
 } Operators;
@@ -49,21 +64,27 @@ static void *start(const NpDigesting *digesting)
         operators->pipes[operators->pipe_count++] = i;
         np_pipeline_want_column(digesting->pipeline, NP_TABLE_TASKS, NP_TASK_WIDTH + i);
     }
-    operators->executions = np_aggregate_new(
-        (NpAggregateLayout){KEY_CELLS, SUM_PIPES + operators->pipe_count, .percentiles = true});
+    NpAggregateLayout layout = {KEY_CELLS, SUM_PIPES + operators->pipe_count, .percentiles = true};
+    operators->executions = np_aggregate_new(layout);
+    const NpGrouping *by = digesting->request.by;
+    if (by && !by->kind) {
+        operators->grouped = np_aggregate_new(layout);
+        operators->group_table = np_want_table(digesting, mixed[by - np_groupings].table);
+    }
     return operators;
 }
 
-static void add_execution(const Operators *operators, const npuprof_cell *task)
+static void add_execution(const Operators *operators, NpAggregate *executions,
+                          const npuprof_cell *task, npuprof_cell name, npuprof_cell core)
 {
     const npuprof_cell key[KEY_CELLS] = {
         [KEY_TYPE] = np_type_or_name(task),
-        [KEY_NAME] = task[NP_TASK_NAME],
-        [KEY_CORE] = task[NP_TASK_SHOWN_TYPE],
+        [KEY_NAME] = name,
+        [KEY_CORE] = core,
         [KEY_SHAPES] = task[NP_TASK_INPUT_SHAPES],
     };
     int64_t ns = np_task_ns(task), flags = task[NP_TASK_FLAGS].integer;
-    double *sums = np_group_sums(np_aggregate_add(operators->executions, key, ns));
+    double *sums = np_group_sums(np_aggregate_add(executions, key, ns));
     if (flags & NP_TASK_AI_CPU)
         sums[SUM_AI_CPU_NS] += (double)ns;
     if (!(flags & NP_TASK_COUNTED))
@@ -76,11 +97,32 @@ static void add_execution(const Operators *operators, const npuprof_cell *task)
     }
 }
 
-static void take(void *state, const NpDigesting *digesting G_GNUC_UNUSED, const NpChunk *chunk)
+static npuprof_cell group_of(const NpDigesting *digesting, const npuprof_cell *row)
 {
-    NP_EACH_ROW (task, chunk, NP_TABLE_TASKS) {
-        if (task[NP_TASK_FLAGS].integer & NP_TASK_OPERATOR)
-            add_execution(state, task);
+    ptrdiff_t by = digesting->request.by - np_groupings;
+    npuprof_cell cell = row[mixed[by].column];
+    if (!npuprof_is_known(cell))
+        return np_name_cell(np_names_add(digesting->names, mixed[by].none));
+    return mixed[by].is_number
+               ? np_name_cell(np_names_add_number(digesting->names, (uint64_t)cell.integer))
+               : cell;
+}
+
+static void take(void *state, const NpDigesting *digesting, const NpChunk *chunk)
+{
+    const Operators *operators = state;
+    npuprof_rows tasks = np_chunk_rows(chunk, NP_TABLE_TASKS);
+    for (size_t i = 0; i < tasks.count; i++) {
+        const npuprof_cell *task = npuprof_row_at(tasks, i);
+        if (!(task[NP_TASK_FLAGS].integer & NP_TASK_OPERATOR))
+            continue;
+        add_execution(operators, operators->executions, task, task[NP_TASK_NAME],
+                      task[NP_TASK_SHOWN_TYPE]);
+        if (operators->grouped)
+            add_execution(operators, operators->grouped, task,
+                          group_of(digesting,
+                                   npuprof_row_at(np_chunk_rows(chunk, operators->group_table), i)),
+                          npuprof_unknown());
     }
 }
 
@@ -135,14 +177,15 @@ static void set_busiest_pipe(const Operators *operators, const NpDigesting *dige
             (NpPipe){g_strdup(busiest->name), g_strdup(busiest->work), busiest->role};
 }
 
-/* Adds each group under `cell` and its core, if `listed` is NULL or has that key already. */
-static void regroup(NpAggregate *coarse, const NpAggregate *executions, size_t cell,
+/* Adds each group under its `cells`, if `listed` is NULL or has that key already. */
+static void regroup(NpAggregate *coarse, const NpAggregate *executions, Cells cells,
                     const NpAggregate *listed)
 {
     for (uint32_t i = 0; i < np_aggregate_count(executions); i++) {
         const NpGroup *group = np_aggregate_at(executions, i);
         const npuprof_cell *fine = np_aggregate_key(executions, group);
-        const npuprof_cell key[] = {fine[cell], fine[KEY_CORE], fine[KEY_SHAPES]};
+        const npuprof_cell key[] = {fine[cells.name], fine[cells.kind], fine[KEY_SHAPES],
+                                    fine[KEY_TYPE]};
         if (!listed || np_aggregate_find(listed, key))
             np_aggregate_add_group(coarse, key, group, np_group_sums(group));
     }
@@ -152,11 +195,11 @@ static void regroup(NpAggregate *coarse, const NpAggregate *executions, size_t c
  * Only differences between executions with the same shapes are noise. Gives each listed row a
  * group whose spread is that: each further shape uses up one of its executions for its own mean.
  */
-static NpAggregate *measure_noise(const NpAggregate *executions, size_t cell,
+static NpAggregate *measure_noise(const NpAggregate *executions, Cells cells,
                                   const NpAggregate *listed)
 {
-    g_autoptr(NpAggregate) by_shapes = np_aggregate_new((NpAggregateLayout){NP_KEY_CELLS + 1});
-    regroup(by_shapes, executions, cell, listed);
+    g_autoptr(NpAggregate) by_shapes = np_aggregate_new((NpAggregateLayout){NP_KEY_CELLS + 2});
+    regroup(by_shapes, executions, cells, listed);
     NpAggregate *noise = np_aggregate_new((NpAggregateLayout){NP_KEY_CELLS});
     for (uint32_t i = 0; i < np_aggregate_count(by_shapes); i++) {
         const NpGroup *alike = np_aggregate_at(by_shapes, i);
@@ -168,39 +211,47 @@ static NpAggregate *measure_noise(const NpAggregate *executions, size_t cell,
 }
 
 /* There may be a million rows, so only those that are listed get their details. */
-static void fill_list(const Operators *operators, const NpDigesting *digesting, size_t cell,
-                      NpTotals *list)
+static void fill_list(const Operators *operators, const NpDigesting *digesting,
+                      const NpAggregate *executions, Cells cells, NpListId id)
 {
+    NpTotals *list = &digesting->digest->lists[id];
     g_autoptr(NpAggregate) all = np_aggregate_new((NpAggregateLayout){NP_KEY_CELLS});
-    regroup(all, operators->executions, cell, NULL);
+    regroup(all, executions, cells, NULL);
     g_autoptr(GPtrArray) largest = np_totals_fill(list, all, digesting->names);
 
     g_autoptr(NpAggregate) listed = np_aggregate_new(
         (NpAggregateLayout){NP_KEY_CELLS, SUM_PIPES + operators->pipe_count, .percentiles = true});
     for (guint i = 0; i < largest->len; i++)
         np_aggregate_group(listed, np_aggregate_key(all, largest->pdata[i]));
-    regroup(listed, operators->executions, cell, listed);
-    g_autoptr(NpAggregate) noise = measure_noise(operators->executions, cell, listed);
+    regroup(listed, executions, cells, listed);
+    g_autoptr(NpAggregate) noise = measure_noise(executions, cells, listed);
     for (guint i = 0; i < largest->len; i++) {
         NpTotalsRow *row = &g_array_index(list->rows, NpTotalsRow, i);
         const NpGroup *group = np_aggregate_at(listed, i);
         np_totals_row_set_distribution(row, group);
         row->spread_ns = np_group_spread(np_aggregate_find(noise, np_aggregate_key(listed, group)));
-        row->ai_cpu = np_group_sums(group)[SUM_AI_CPU_NS] > 0;
+        row->ai_cpu = np_group_sums(group)[SUM_AI_CPU_NS] > 0 && executions != operators->grouped;
         set_busiest_pipe(operators, digesting, row, np_group_sums(group));
     }
 }
 
 static void finish(void *state, const NpDigesting *digesting)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(groupings); i++)
-        fill_list(state, digesting, groupings[i].cell,
-                  &digesting->digest->lists[groupings[i].list]);
+    const Operators *operators = state;
+    const NpAggregate *executions = operators->executions;
+    const Cells by_name = {KEY_NAME, KEY_CORE};
+    fill_list(state, digesting, executions, (Cells){KEY_TYPE, KEY_CORE}, NP_LIST_OPERATORS);
+    fill_list(state, digesting, executions, by_name, NP_LIST_OPERATOR_NAMES);
+    if (operators->grouped)
+        fill_list(state, digesting, operators->grouped, by_name, NP_LIST_GROUPS);
+    else if (digesting->request.by == &np_groupings[NP_BY_SHAPE])
+        fill_list(state, digesting, executions, (Cells){KEY_TYPE, KEY_SHAPES}, NP_LIST_GROUPS);
 }
 
 static void free_operators(void *state)
 {
     np_aggregate_free(((Operators *)state)->executions);
+    g_clear_pointer(&((Operators *)state)->grouped, np_aggregate_free);
     g_free(state);
 }
 

@@ -63,7 +63,7 @@ static void finish(void *state G_GNUC_UNUSED, const NpDigesting *digesting)
         digest->chip = g_strdup(np_plugin_decoder(reading->plugin)->traits->product);
     digest->simulated = capture->simulated;
     digest->has_types = capture->level > 0;
-    digest->filtered = is_filtered(reading);
+    digest->filtered = is_filtered(reading) || np_has_holes(digesting);
     digest->start_unix_ns = capture->start_ns;
     digest->duration_ns = np_since_start(digesting, reading->end_ns);
     digest->bytes = np_stream_bytes(capture);

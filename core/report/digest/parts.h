@@ -15,6 +15,7 @@ typedef struct {
     const NpReading *reading;
     NpNames *names;
     NpDigest *digest; /* Its devices are those of `reading`, in the same order. */
+    NpDigestRequest request;
 } NpDigesting;
 
 typedef struct {
@@ -36,6 +37,11 @@ NpTableId np_want_table(const NpDigesting *digesting, const char *name);
 
 /* A value of the manifest of the framework's plugin; NULL without one. */
 const char *np_framework_value(const NpDigesting *digesting, const char *section, const char *key);
+
+static inline bool np_has_holes(const NpDigesting *digesting)
+{
+    return np_selection_has_holes(&digesting->request.selection);
+}
 
 /* Of all the capture's streams. */
 double np_stream_bytes(const NpCapture *capture);

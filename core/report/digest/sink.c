@@ -64,7 +64,7 @@ static void free_sink(void *self)
     g_free(sink);
 }
 
-void np_pipeline_add_digest(NpPipeline *pipeline, const NpReading *reading,
+void np_pipeline_add_digest(NpPipeline *pipeline, const NpReading *reading, NpDigestRequest request,
                             NpDigestReceiver *receive, void *user)
 {
     static const NpNodeOps ops = {.start = start, .take = take, .free = free_sink};
@@ -74,6 +74,7 @@ void np_pipeline_add_digest(NpPipeline *pipeline, const NpReading *reading,
         device->id = reading->devices[d].id;
     }
     Sink *sink = g_new(Sink, 1);
-    *sink = (Sink){{pipeline, reading, np_pipeline_names(pipeline), digest}, receive, user};
+    *sink =
+        (Sink){{pipeline, reading, np_pipeline_names(pipeline), digest, request}, receive, user};
     np_pipeline_add(pipeline, &ops, sink);
 }

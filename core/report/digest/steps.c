@@ -1,7 +1,9 @@
-/* A device's steps: the framework's, or else those marked on it, or its models' iterations. */
+/* A device's steps: the framework's, or else those marked on it, or its models' iterations.
+ * Where ranges are selected, those take their place. Skipping calls leaves no whole steps. */
 #include "derive/input.h"
 #include "report/digest/parts.h"
 #include "report/model/totals.h"
+#include "table/row-set.h"
 
 #define STEPS_LISTED 200
 #define STEPS_HELD 8192
@@ -20,6 +22,12 @@ typedef struct {
     uint64_t run;
 } Series;
 
+/* The work of one selected range on one device. The device and the id are the key. */
+typedef struct {
+    int64_t device;
+    Step step;
+} DeviceRange;
+
 enum {
     GIVEN,
     MARKED,
@@ -29,6 +37,8 @@ enum {
 
 typedef struct {
     bool has_aged;
+    NpTableId origins; /* NP_NO_TABLE unless ranges are the steps. */
+    NpRowSet ranges;   /* DeviceRange */
     uint32_t count;
     int64_t *first_operators_ns; /* For each device, or NP_END_OF_TIME. */
     Series series[];             /* KINDS for each device, and then for the host. */
@@ -50,6 +60,11 @@ static void *start(const NpDigesting *digesting)
     uint32_t count = KINDS * (digesting->reading->device_count + 1);
     Steps *steps = g_malloc(sizeof *steps + count * sizeof(Series));
     steps->has_aged = has_aged(digesting->reading->capture->completeness);
+    const NpSelection *selection = &digesting->request.selection;
+    steps->origins = selection->range && selection->skip == 0
+                         ? np_want_table(digesting, NP_TASK_ORIGINS_TABLE)
+                         : NP_NO_TABLE;
+    steps->ranges = np_row_set(sizeof(DeviceRange), offsetof(DeviceRange, step.span));
     steps->count = count;
     steps->first_operators_ns = g_new(int64_t, count / KINDS);
     for (uint32_t d = 0; d < count / KINDS; d++)
@@ -106,15 +121,43 @@ static void find_first_operators(Steps *steps, const NpDigesting *digesting, con
     }
 }
 
+static void take_ranges(Steps *steps, const NpChunk *chunk)
+{
+    npuprof_rows tasks = np_chunk_rows(chunk, NP_TABLE_TASKS);
+    for (size_t i = 0; i < tasks.count; i++) {
+        const npuprof_cell *task = npuprof_row_at(tasks, i);
+        const npuprof_cell *origin = npuprof_row_at(np_chunk_rows(chunk, steps->origins), i);
+        if (!(task[NP_TASK_FLAGS].integer &
+              (NP_TASK_COMPUTE | NP_TASK_COPY | NP_TASK_COMMUNICATION)))
+            continue;
+        DeviceRange *range = np_row_set_get(
+            &steps->ranges, (npuprof_cell[]){task[NP_TASK_DEVICE], origin[NP_ORIGIN_RANGE_NUMBER]});
+        NpSpan *span = &range->step.span;
+        span->start_ns = span->end_ns ? span->start_ns : task[NP_TASK_START_NS].integer;
+        span->end_ns = MAX(span->end_ns, task[NP_TASK_END_NS].integer);
+    }
+}
+
+/* A window of steps also touches their neighbours. */
+static bool is_selected(const NpDigesting *digesting, const npuprof_cell *row)
+{
+    const NpFilter *filter = &digesting->request.selection.filter;
+    uint64_t id = (uint64_t)row[NP_STEP_ID].integer;
+    return !np_has_holes(digesting) &&
+           (!filter->by_step || (id >= filter->first_step && id <= filter->last_step));
+}
+
 /* The small records of steps outlast those of their tasks. A step without its tasks is left out. */
 static void take(void *state, const NpDigesting *digesting, const NpChunk *chunk)
 {
     Steps *steps = state;
+    if (steps->origins != NP_NO_TABLE)
+        take_ranges(steps, chunk);
     if (steps->has_aged)
         find_first_operators(steps, digesting, chunk);
     NP_EACH_ROW (row, chunk, NP_TABLE_STEPS) {
         uint32_t device = np_device_index(digesting, row[NP_STEP_DEVICE]);
-        if (device == digesting->reading->device_count ||
+        if (device == digesting->reading->device_count || !is_selected(digesting, row) ||
             (steps->has_aged && row[NP_STEP_START_NS].integer < steps->first_operators_ns[device]))
             continue;
         size_t kind = npuprof_is_known(row[NP_STEP_MODEL]) ? ITERATIONS : MARKED;
@@ -184,29 +227,31 @@ static NpSteps *describe(const NpDigesting *digesting, const Series *series, con
     return steps;
 }
 
-static void take_given_steps(Steps *steps, const NpDigesting *digesting, const GArray *given)
+static void add_given(Steps *steps, const NpDigesting *digesting, int64_t device, Step step)
 {
-    NP_EACH (const NpGivenStep, step, given) {
-        uint32_t device = np_device_index(digesting, npuprof_integer(step->device));
-        Series *series = &steps->series[KINDS * (size_t)device + GIVEN];
-        series->present = true;
-        add_step(series, &(Step){step->id, step->span});
-    }
+    size_t index = np_device_index(digesting, npuprof_integer(device));
+    steps->series[KINDS * index + GIVEN].present = true;
+    add_step(&steps->series[KINDS * index + GIVEN], &step);
 }
 
 static void finish(void *state, const NpDigesting *digesting)
 {
     Steps *steps = state;
     const NpReading *reading = digesting->reading;
-    if (np_input_steps(reading))
-        take_given_steps(steps, digesting, np_input_steps(reading));
+    if (np_input_steps(reading) && !np_has_holes(digesting)) {
+        NP_EACH (const NpGivenStep, step, np_input_steps(reading))
+            add_given(steps, digesting, step->device, (Step){step->id, step->span});
+    }
+    NP_EACH (const DeviceRange, range, steps->ranges.rows)
+        add_given(steps, digesting, range->device, range->step);
+    const char *name = steps->origins == NP_NO_TABLE ? "step" : "range";
     for (uint32_t d = 0; d < reading->device_count; d++) {
         const Series *series = &steps->series[KINDS * (size_t)d];
         size_t kind = 0;
         while (kind < ITERATIONS && !series[kind].present)
             kind++;
         np_device_digest(digesting, d)->steps =
-            describe(digesting, &series[kind], kind == ITERATIONS ? "iteration" : "step");
+            describe(digesting, &series[kind], kind == ITERATIONS ? "iteration" : name);
     }
     if (reading->capture->devices->len == 0)
         digesting->digest->host_steps = describe(digesting, &steps->series[GIVEN], "step");
@@ -219,6 +264,7 @@ static void free_steps(void *state)
         np_group_clear(&steps->series[i].durations);
         g_array_unref(steps->series[i].slowest);
     }
+    np_row_set_clear(&steps->ranges);
     g_free(steps->first_operators_ns);
     g_free(steps);
 }

@@ -36,6 +36,7 @@ void np_sweep_clear(NpSweep *sweep)
         np_host_activity_free(sweep->gaps[i].host);
     np_host_activity_free(sweep->open.host);
     np_row_set_clear(&sweep->kernels_seen);
+    g_queue_clear_full(&sweep->holes, g_free);
     np_step_log_free(sweep->steps);
     g_array_unref(sweep->beginnings);
     g_free(sweep->curve.points);
@@ -58,8 +59,29 @@ static void keep_if_long(NpSweep *sweep, NpSweptGap gap)
     sweep->gaps[place] = gap;
 }
 
+void np_sweep_add_hole(NpSweep *sweep, int64_t end_ns)
+{
+    int64_t *hole = g_new(int64_t, 1);
+    *hole = end_ns;
+    g_queue_push_tail(&sweep->holes, hole);
+}
+
+static bool is_hole(NpSweep *sweep, NpSpan gap)
+{
+    bool found = false;
+    for (int64_t *end_ns; (end_ns = g_queue_peek_head(&sweep->holes)) && *end_ns <= gap.end_ns;) {
+        found |= *end_ns > gap.start_ns;
+        g_free(g_queue_pop_head(&sweep->holes));
+    }
+    return found;
+}
+
 static void add_gap(NpSweep *sweep, NpSpan span)
 {
+    if (is_hole(sweep, span)) {
+        sweep->sums.left_out_ns += np_span_ns(span);
+        return;
+    }
     NpSweptGap gap = {span, sweep->offset_before_latest_ns,
                       sweep->latest.start_ns == span.end_ns ? sweep->latest : no_task};
     if (gap.next.launch == NP_LAUNCH_LATE) {

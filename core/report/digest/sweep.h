@@ -36,6 +36,7 @@ typedef struct {
 typedef struct {
     NpCurvePoint now;
     double communication_ns, starved_ns, starved_gaps;
+    double left_out_ns; /* In the holes of a selection. */
     uint64_t kernels;
 } NpSweptSums;
 
@@ -54,6 +55,7 @@ typedef struct {
     bool may_start_up;
     NpRowSet kernels_seen;
     NpStepLog *steps;
+    GQueue holes; /* Where those end that are yet to be passed: each an owned int64_t. */
 
     NpSweptGap open;                /* The one that may have begun after the last chunk's work. */
     NpSweptGap gaps[NP_SWEEP_GAPS]; /* The longest first. */
@@ -62,6 +64,9 @@ typedef struct {
 
 NpSweep np_sweep(const NpReading *reading);
 void np_sweep_clear(NpSweep *sweep);
+
+/* The gap that ends then is outside the selection. Holes come in order, before their tasks. */
+void np_sweep_add_hole(NpSweep *sweep, int64_t end_ns);
 
 /* Of a task and a collective that start together, the task comes first. */
 void np_sweep_add_task(NpSweep *sweep, const npuprof_cell *task);

@@ -11,6 +11,7 @@ typedef struct {
 typedef struct {
     NpRecentCalls calls;
     NpGapSources *sources; /* NULL without a framework. */
+    NpTableId holes;       /* NP_NO_TABLE unless the selection has some. */
     uint32_t count;
     Device devices[];
 } Time;
@@ -25,8 +26,11 @@ static void *start(const NpDigesting *digesting)
     time->calls = np_recent_calls();
     time->sources = np_gap_sources_new(digesting);
     time->count = count;
-    for (uint32_t d = 0; d < count; d++)
+    time->holes = np_has_holes(digesting) ? np_want_table(digesting, NP_HOLES_TABLE) : NP_NO_TABLE;
+    for (uint32_t d = 0; d < count; d++) {
         time->devices[d] = (Device){np_sweep(digesting->reading)};
+        time->devices[d].sweep.may_start_up &= !np_has_holes(digesting);
+    }
     return time;
 }
 
@@ -55,6 +59,12 @@ static void find_sources(Time *time, const NpDigesting *digesting, const NpChunk
 static void take(void *state, const NpDigesting *digesting, const NpChunk *chunk)
 {
     Time *time = state;
+    if (time->holes != NP_NO_TABLE) {
+        NP_EACH_ROW (hole, chunk, time->holes)
+            np_sweep_add_hole(
+                &time->devices[np_device_index(digesting, hole[NP_HOLE_DEVICE])].sweep,
+                hole[NP_HOLE_END_NS].integer);
+    }
     npuprof_rows collectives = np_chunk_rows(chunk, NP_TABLE_COLLECTIVES);
     NP_EACH_ROW (task, chunk, NP_TABLE_TASKS) {
         uint32_t d = np_device_index(digesting, task[NP_TASK_DEVICE]);
@@ -97,13 +107,15 @@ static NpDeviceTime *describe_time(const NpDigesting *digesting, const NpSweep *
     const NpSweptSums *last = &sweep->sums;
     NpDeviceTime *time = np_record_new(&np_device_time_schema);
     time->start_ns = np_since_start(digesting, first->now.time_ns);
-    time->span_ns = np_span_ns((NpSpan){first->now.time_ns, last->now.time_ns});
-    time->start_up_ns = np_span_ns((NpSpan){sweep->curve.points->time_ns, first->now.time_ns});
+    double left_out_ns = last->left_out_ns - first->left_out_ns;
+    time->span_ns = np_span_ns((NpSpan){first->now.time_ns, last->now.time_ns}) - left_out_ns;
+    time->start_up_ns =
+        np_span_ns((NpSpan){sweep->curve.points->time_ns, first->now.time_ns}) - first->left_out_ns;
     time->start_up_compute_ns = first->now.done_ns[NP_WORK_COMPUTE];
     time->compute_ns = done_between(&first->now, &last->now, NP_WORK_COMPUTE);
     time->exposed_ns = done_between(&first->now, &last->now, NP_WORK_COMMUNICATION);
     time->copy_ns = done_between(&first->now, &last->now, NP_WORK_COPY);
-    time->idle_ns = idle_between(&first->now, &last->now);
+    time->idle_ns = idle_between(&first->now, &last->now) - left_out_ns;
     time->communication_ns = last->communication_ns - first->communication_ns;
     time->starved_ns = last->starved_ns - first->starved_ns;
     time->starved_gaps = last->starved_gaps - first->starved_gaps;
@@ -192,13 +204,17 @@ static void finish(void *state, const NpDigesting *digesting)
             continue;
         device->last_work = g_strdup(np_cell_text(digesting, sweep->latest.name));
         device->time = describe_time(digesting, sweep, steady);
-        device->activity =
-            describe_activity(&sweep->curve, steady->now.time_ns, device->time->span_ns);
+        if (!np_has_holes(digesting))
+            device->activity =
+                describe_activity(&sweep->curve, steady->now.time_ns, device->time->span_ns);
         describe_gaps(device, digesting, time, sweep, steady->now.time_ns);
         if (!device->steps)
             continue;
         describe_steps(device->steps, digesting, &sweep->curve);
-        np_step_log_describe(sweep->steps, digesting, &sweep->sums.now, device->steps);
+        if (np_has_holes(digesting))
+            device->steps->idle_ns = device->time->idle_ns;
+        else
+            np_step_log_describe(sweep->steps, digesting, &sweep->sums.now, device->steps);
     }
 }
 

@@ -115,6 +115,6 @@ static void check_steps(const NpInquiry *inquiry)
 const NpRule np_rule_slow_step = {
     .id = "slow-step",
     .title = "Slow step",
-    .advice = "Export it with --step, and compare it with a usual one.",
+    .advice = "See it alone with report --step N, or against all steps with diff --vs-step N.",
     .check_capture = check_steps,
 };

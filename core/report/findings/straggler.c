@@ -1,5 +1,6 @@
 /* The rank that keeps the others waiting. */
 #include "report/findings/rules.h"
+#include "report/ranks/usual.h"
 
 #define STRAGGLER_SHARE 0.02 /* Of the usual compute time. */
 #define STRAGGLER_FACTOR 3   /* Times the usual rank's delay. */
@@ -40,6 +41,7 @@ static void check(const NpRule *rule, NpReport *report)
         return;
     const GArray *rows = report->ranks->rows;
     report->ranks->straggler = row->rank;
+    np_contrast_rank(report, row);
     g_autofree char *basis =
         report->ranks->unmatched
             ? g_strdup_printf("That is estimated from how little it waited in %s collectives.",
@@ -60,6 +62,6 @@ static void check(const NpRule *rule, NpReport *report)
 const NpRule np_rule_straggler = {
     .id = "straggler",
     .title = "Straggler",
-    .advice = "Compare it with another rank: report --rank N shows each alone.",
+    .advice = "Compare it with another rank: diff --rank M --vs-rank N.",
     .check_job = check,
 };

@@ -39,6 +39,14 @@ const NpSchema np_regression_schema = NP_RECORD(NpRegression,
     NP_TEXT(NpRegression, name),
     NP_REAL(NpRegression, change));
 
+const NpSchema np_metric_change_schema = NP_RECORD(NpMetricChange,
+    NP_TEXT(NpMetricChange, kernel),
+    NP_TEXT(NpMetricChange, table),
+    NP_TEXT(NpMetricChange, name),
+    NP_REAL(NpMetricChange, before),
+    NP_REAL(NpMetricChange, after),
+    NP_REAL(NpMetricChange, change));
+
 const NpSchema np_comparison_schema = NP_RECORD(NpComparison,
     NP_WHOLE(NpComparison, diff_schema),
     NP_NESTED(NpComparison, before, input_schema),
@@ -48,6 +56,8 @@ const NpSchema np_comparison_schema = NP_RECORD(NpComparison,
     NP_FLAG(NpComparison, per_step),
     NP_LIST(NpComparison, totals, np_total_change_schema),
     NP_FLAG(NpComparison, names_only),
+    NP_TEXT(NpComparison, grouped_by),
+    NP_LIST(NpComparison, metrics, np_metric_change_schema),
     NP_LIST(NpComparison, operators, np_operator_change_schema));
 
 // clang-format on

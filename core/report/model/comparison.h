@@ -44,18 +44,26 @@ typedef struct {
     double change;
 } NpRegression;
 
+/* Of operator dumps: the mean over a kernel's blocks and launches. */
+typedef struct {
+    char *kernel, *table, *name;
+    double before, after, change;
+} NpMetricChange;
+
 typedef struct {
     double diff_schema;
+    char *grouped_by;
     NpComparedInput before, after;
     double fail_over;
     GArray *regressions; /* NpRegression */
     bool per_step, names_only;
     GArray *totals;    /* NpTotalChange */
     GArray *operators; /* NpOperatorChange, the most telling first. */
+    GArray *metrics;   /* NpMetricChange */
 } NpComparison;
 
 extern const NpSchema np_compared_calls_schema, np_operator_change_schema, np_total_change_schema,
-    np_regression_schema, np_comparison_schema;
+    np_regression_schema, np_metric_change_schema, np_comparison_schema;
 
 static inline void np_comparison_free(NpComparison *comparison)
 {

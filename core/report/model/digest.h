@@ -16,7 +16,7 @@
 /* The executions of an operator, a collective or a host function. */
 typedef struct {
     char *name;
-    char *kind; /* An operator's core, or a host function's level. */
+    char *kind; /* An operator's core or input shapes, or a host function's level. */
     double count, total_ns, mean_ns, min_ns, max_ns;
     /* The rest is of operators only. */
     double median_ns, p99_ns;
@@ -39,6 +39,7 @@ typedef enum {
     NP_LIST_OPERATOR_NAMES,
     NP_LIST_COLLECTIVES,
     NP_LIST_HOST_APIS,
+    NP_LIST_GROUPS, /* Operators by whatever else was asked for. A stored digest lacks it. */
     NP_LISTS,
 } NpListId;
 
@@ -90,7 +91,7 @@ typedef struct {
 } NpStepDetail;
 
 typedef struct {
-    char *kind; /* "step" or "iteration". */
+    char *kind; /* "step", "iteration", or "range" for the ranges that were selected. */
     double count, total_ns, median_ns, min_ns, max_ns, spread_ns;
     uint64_t slowest;
     /* From the first one's start to the last one's end, and what ran in that time. */
@@ -170,7 +171,11 @@ typedef struct {
     GArray *memory_peaks;        /* NpMemoryPeak */
     GArray *framework_operators; /* NpFrameworkOperator. A report takes them over. */
 
-    /* A report merges these, and keeps only the first row of each list here. */
+    /* Only in a report, and not written: see ranks/runs.h. */
+    double iterations, iteration_ns;
+    const char *iterations_from;
+
+    /* A report merges these, and keeps only the first rows of each list here. */
     NpTotals lists[NP_LISTS];
     GArray *pipes;    /* NpPipe */
     GArray *findings; /* NpFinding */
@@ -185,14 +190,16 @@ extern const NpSchema np_totals_row_schema, np_totals_schema, np_pipe_schema, np
 extern const NpSchema np_contrast_schema, np_step_detail_schema;
 
 /* These lists write only some members of their rows. */
-extern const NpSchema np_collectives_schema, np_host_apis_schema;
+extern const NpSchema np_collectives_schema, np_host_apis_schema, np_group_row_schema,
+    np_groups_schema;
 
 // clang-format off
 #define NP_LIST_FIELDS(T, use) \
     {"operators", offsetof(T, lists[NP_LIST_OPERATORS]), &np_totals_schema, use}, \
     {"operator_names", offsetof(T, lists[NP_LIST_OPERATOR_NAMES]), &np_totals_schema, use}, \
     {"collectives", offsetof(T, lists[NP_LIST_COLLECTIVES]), &np_collectives_schema, use}, \
-    {"host_apis", offsetof(T, lists[NP_LIST_HOST_APIS]), &np_host_apis_schema, use}
+    {"host_apis", offsetof(T, lists[NP_LIST_HOST_APIS]), &np_host_apis_schema, use}, \
+    {"groups", offsetof(T, lists[NP_LIST_GROUPS]), &np_groups_schema, use}
 // clang-format on
 
 static inline void np_digest_free(NpDigest *digest)

@@ -36,6 +36,8 @@ const NpSchema np_ranks_schema = NP_RECORD(NpRanks,
     NP_WHOLE(NpRanks, expected),
     NP_WHOLE(NpRanks, straggler),
     NP_FLAG(NpRanks, unmatched),
+    NP_LIST(NpRanks, against_usual, np_contrast_schema),
+    NP_LIST(NpRanks, grown, np_contrast_schema),
     NP_LIST(NpRanks, rows, np_rank_schema));
 
 const NpSchema np_run_schema = NP_RECORD(NpRun,
@@ -50,7 +52,12 @@ const NpSchema np_run_schema = NP_RECORD(NpRun,
     NP_WHOLE(NpRun, compute_ns),
     NP_WHOLE(NpRun, exposed_ns),
     NP_WHOLE(NpRun, idle_ns),
-    NP_WHOLE(NpRun, step_ns));
+    NP_WHOLE(NpRun, step_ns),
+    NP_WHOLE(NpRun, iterations),
+    NP_TEXT(NpRun, iterations_from),
+    NP_WHOLE(NpRun, iteration_ns),
+    NP_NESTED(NpRun, operator_rows, np_totals_schema),
+    NP_NESTED(NpRun, groups, np_groups_schema));
 
 const NpSchema np_kernel_load_schema = NP_RECORD(NpKernelLoad,
     NP_TEXT(NpKernelLoad, name),
@@ -99,6 +106,7 @@ const NpSchema np_report_schema = NP_RECORD(NpReport,
     NP_LIST(NpReport, kernels, np_kernel_schema),
     NP_OPTIONAL(NpReport, ranks, np_ranks_schema),
     NP_LIST(NpReport, runs, np_run_schema),
+    NP_TEXT(NpReport, grouped_by),
     NP_LIST_FIELDS(NpReport, NP_WRITE_ALWAYS),
     NP_LIST(NpReport, framework_operators, np_framework_operator_schema),
     NP_LIST(NpReport, pipes, np_pipe_schema));

@@ -32,6 +32,8 @@ typedef struct {
     double expected, straggler;
     bool unmatched; /* Their waits were compared without matching their collectives. */
     GArray *rows;   /* NpRank, by rank. */
+    /* NpContrast: the straggler's figures, and the operators that took it longer in all calls. */
+    GArray *against_usual, *grown;
 } NpRanks;
 
 /* One of several separate runs. Its times are sums over its devices. */
@@ -40,6 +42,9 @@ typedef struct {
     bool complete;
     double captures, operators, operator_ns;
     double span_ns, compute_ns, exposed_ns, idle_ns, step_ns;
+    double iterations, iteration_ns; /* The operators' time in one, on one device. */
+    char *iterations_from;
+    NpTotals operator_rows, groups; /* One is filled if a grouping was asked for. */
 } NpRun;
 
 /* A pipe or a memory path of a kernel. */
@@ -80,6 +85,7 @@ typedef struct {
     GArray *kernels;    /* NpKernel */
     NpRanks *ranks;     /* NULL for fewer than two devices, and for separate runs. */
     GArray *runs;       /* NpRun. Empty unless there are several. */
+    char *grouped_by;   /* The grouping that was asked for, or NULL. */
     NpTotals lists[NP_LISTS];
     GArray *pipes;               /* NpPipe */
     GArray *framework_operators; /* NpFrameworkOperator */

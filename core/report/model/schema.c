@@ -20,7 +20,7 @@ static void *item_at(const GArray *list, size_t index)
 static void visit_parts(const NpSchema *schema, void *value,
                         void (*visit)(const NpSchema *, void *))
 {
-    for (const NpField *field = schema->fields; field && field->key; field++)
+    for (const NpMember *field = schema->fields; field && field->key; field++)
         visit(field->schema, (char *)value + field->offset);
     if (schema->kind == NP_FIELD_OPTIONAL && *(void **)value)
         visit(schema->element, *(void **)value);
@@ -111,7 +111,7 @@ static json_object *mixed_to_json(const NpMixed *mixed)
     return mixed->whole ? np_json_new_whole(mixed->number) : np_json_new_real(mixed->number);
 }
 
-static json_object *fields_to_json(const NpField *field, const char *record, bool as_digest)
+static json_object *fields_to_json(const NpMember *field, const char *record, bool as_digest)
 {
     json_object *object = json_object_new_object();
     for (; field->key; field++) {
@@ -194,7 +194,7 @@ void np_record_from_json(const NpSchema *schema, void *record, json_object *json
             (NpMixed){g_strdup(np_json_as_text(json)), np_json_as_number(json), is_integer};
         break;
     case NP_FIELD_RECORD:
-        for (const NpField *field = schema->fields; field->key; field++)
+        for (const NpMember *field = schema->fields; field->key; field++)
             np_record_from_json(field->schema, (char *)record + field->offset,
                                 field->use == NP_WRITE_NEVER ? NULL
                                                              : np_json_get(json, field->key));

@@ -45,12 +45,12 @@ typedef struct {
     size_t offset;
     const NpSchema *schema;
     NpFieldUse use;
-} NpField;
+} NpMember;
 
 struct NpSchema {
     NpFieldKind kind;
     size_t size;
-    const NpField *fields;   /* Of a record. */
+    const NpMember *fields;  /* Of a record. */
     const NpSchema *element; /* Of an optional or a list. */
 };
 
@@ -77,7 +77,7 @@ extern const NpSchema np_whole_schema, np_real_schema, np_integer_schema, np_uns
 
 #define NP_OPTIONAL_OF(schema) &(const NpSchema){NP_FIELD_OPTIONAL, sizeof(void *), NULL, &(schema)}
 #define NP_LIST_OF(schema) &(const NpSchema){NP_FIELD_LIST, sizeof(GArray *), NULL, &(schema)}
-#define NP_RECORD(T, ...) {NP_FIELD_RECORD, sizeof(T), (const NpField[]){__VA_ARGS__, {NULL}}, NULL}
+#define NP_RECORD(T, ...) {NP_FIELD_RECORD, sizeof(T), (const NpMember[]){__VA_ARGS__, {NULL}}, NULL}
 
 /* A loop over a list, with a pointer to each item. */
 #define NP_EACH(T, item, list) \

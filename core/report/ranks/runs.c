@@ -1,7 +1,11 @@
 #include "report/ranks/runs.h"
 
 #include "report/digest/parts.h"
+#include "report/model/totals.h"
 #include "report/words.h"
+
+/* The longest operators, which take this share of the time, set the number of iterations. */
+#define ITERATED_SHARE 0.9
 
 static bool overlap_in_time(const NpDigest *a, const NpDigest *b)
 {
@@ -88,8 +92,83 @@ static void add_capture(NpRun *run, const NpDigest *capture, GArray *steps_ns)
     }
 }
 
-static void describe_run(NpRun *run, const GArray *captures, const GPtrArray *members)
+/* Each operator that matters is called at least once in an iteration; a rarer one is set-up. */
+static void count_by_calls(NpDigest *capture)
 {
+    const NpTotals *names = &capture->lists[NP_LIST_OPERATOR_NAMES];
+    double fewest = NAN, repeated_ns = 0, longest_ns = 0;
+    NP_EACH (const NpTotalsRow, row, names->rows)
+        repeated_ns += row->count > 1 ? row->total_ns : 0;
+    NP_EACH (const NpTotalsRow, row, names->rows) {
+        if (row->count > 1 && longest_ns < ITERATED_SHARE * repeated_ns) {
+            fewest = fmin(fewest, row->count);
+            longest_ns += row->total_ns;
+        }
+    }
+    if (names->truncated || isnan(fewest))
+        return;
+    capture->iterations_from = "calls";
+    capture->iterations = fewest / MAX(capture->devices->len, 1);
+    NP_EACH (const NpTotalsRow, row, names->rows) {
+        if (row->count > 1)
+            np_add_known(&capture->iteration_ns,
+                         row->total_ns / row->count * round(row->count / fewest));
+    }
+}
+
+void np_measure_iteration(NpDigest *capture, int given)
+{
+    double devices = 0, count = 0, operator_ns = 0;
+    const char *kind = NULL;
+    NP_EACH (const NpDeviceDigest, device, capture->devices) {
+        devices += device->time != NULL;
+        if (device->steps && device->steps->operator_ns > 0) {
+            count += device->steps->count;
+            operator_ns += device->steps->operator_ns;
+            kind = g_strcmp0(device->steps->kind, "range") == 0 ? "ranges" : "steps";
+        }
+    }
+    if (given > 0) {
+        count = given * devices;
+        operator_ns = capture->lists[NP_LIST_OPERATORS].total_ns;
+        kind = "given";
+    }
+    bool is_counted = count > 0 && devices > 0;
+    capture->iterations_from = is_counted ? kind : NULL;
+    capture->iterations = is_counted ? count / devices : NAN;
+    capture->iteration_ns = is_counted ? operator_ns / count : NAN;
+    if (!is_counted)
+        count_by_calls(capture);
+}
+
+static void describe_iteration(NpRun *run, const GPtrArray *members)
+{
+    g_autoptr(GArray) times_ns = np_doubles_new();
+    for (guint i = 0; i < members->len; i++) {
+        const NpDigest *capture = members->pdata[i];
+        if (!capture->iterations_from)
+            continue;
+        np_doubles_add(times_ns, capture->iteration_ns);
+        if (!run->iterations_from) {
+            run->iterations_from = g_strdup(capture->iterations_from);
+            run->iterations = capture->iterations;
+        }
+    }
+    run->iteration_ns = np_median(times_ns);
+}
+
+static void merge_list(NpRun *run, const GPtrArray *members, NpListId list)
+{
+    g_autoptr(NpTotalsMerge) merge = np_totals_merge_new(false);
+    for (guint i = 0; i < members->len; i++)
+        np_totals_merge_add(merge, &((const NpDigest *)members->pdata[i])->lists[list]);
+    np_totals_merge_finish(merge, list == NP_LIST_GROUPS ? &run->groups : &run->operator_rows);
+}
+
+static void describe_run(NpRun *run, const NpReport *report, const GPtrArray *members)
+{
+    const GArray *captures = report->captures;
+    const NpGrouping *by = np_find_grouping(report->grouped_by);
     const NpDigest *first = members->pdata[0];
     const NpTotalsRow *top = np_list_at(first->lists[NP_LIST_OPERATORS].rows, 0);
     g_autoptr(GArray) steps_ns = np_doubles_new();
@@ -101,6 +180,9 @@ static void describe_run(NpRun *run, const GArray *captures, const GPtrArray *me
     for (guint i = 0; i < members->len; i++)
         add_capture(run, members->pdata[i], steps_ns);
     run->step_ns = np_median(steps_ns);
+    describe_iteration(run, members);
+    if (by)
+        merge_list(run, members, by->list);
 }
 
 void np_report_runs(NpReport *report)
@@ -114,5 +196,5 @@ void np_report_runs(NpReport *report)
             ((NpDigest *)members->pdata[i])->run = run;
     }
     for (guint run = 0; run < runs->len; run++)
-        describe_run(np_list_add(report->runs, &np_run_schema), report->captures, runs->pdata[run]);
+        describe_run(np_list_add(report->runs, &np_run_schema), report, runs->pdata[run]);
 }

@@ -5,3 +5,9 @@
 
 /* Fills the report's `runs`, and each capture's `run`, if it holds more than one. */
 void np_report_runs(NpReport *report);
+
+/*
+ * Sets how many iterations a capture has, and the operators' time in one, while its lists are still
+ * whole. `given` is their number if the user knows it, else 0.
+ */
+void np_measure_iteration(NpDigest *capture, int given);

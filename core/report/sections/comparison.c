@@ -30,7 +30,7 @@ static void show_warnings(NpDisplay *display, const NpComparison *comparison)
     warn(display, NP_STYLE_BAD, !before->complete, !after->complete,
          "INCOMPLETE, so a change may be a loss of records; see 'npuprof report'.");
     warn(display, NP_STYLE_NOTABLE, before->filtered, after->filtered,
-         "from a filtered export: only a part of the job.");
+         "from a filtered export or a selection: only a part of the job.");
     if (g_strcmp0(before->chip, after->chip) != 0)
         np_show_line(display, NP_STYLE_NOTABLE, "The chips differ: %s, then %s.",
                      np_or_unknown(before->chip), np_or_unknown(after->chip));
@@ -60,7 +60,7 @@ static void show_totals(NpDisplay *display, const NpComparison *comparison)
     np_show_grid(display, grid);
 }
 
-static void add_operator(NpGrid *grid, const NpOperatorChange *row)
+static void add_operator(NpGrid *grid, const NpOperatorChange *row, bool by_shape)
 {
     static const NpComparedCalls none = {.count = 0, .mean_ns = NAN};
     const NpComparedCalls *before = row->before ? row->before : &none;
@@ -70,7 +70,7 @@ static void add_operator(NpGrid *grid, const NpOperatorChange *row)
                                  : g_strdup_printf("%s to %s", np_whole(before->count).text,
                                                    np_whole(after->count).text);
     /* An operator that moved to another kind of core has two rows. */
-    g_autofree char *label = (row->before && row->after) || !row->core
+    g_autofree char *label = (row->before && row->after && !by_shape) || !row->core
                                  ? g_strdup(row->name)
                                  : g_strdup_printf("%s (%s)", np_or_unknown(row->name), row->core);
     np_grid_add(grid, outcomes[row->outcome].style, np_word_cell(label), {calls, after->count},
@@ -79,23 +79,29 @@ static void add_operator(NpGrid *grid, const NpOperatorChange *row)
                 np_figure_cell(row->effect_ns), np_word_cell(outcomes[row->outcome].words));
 }
 
-static void show_operators(NpDisplay *display, const GArray *rows, size_t top)
+static void show_operators(NpDisplay *display, const NpComparison *comparison, size_t top)
 {
-    static const NpGridColumn columns[] = {{"Operator, mean call", NP_GRID_NAME},
-                                           {"Calls", NP_GRID_WHOLE, 5},
-                                           {"Before", NP_GRID_DURATION, 3},
-                                           {"After", NP_GRID_DURATION, 2},
-                                           {"Change", NP_GRID_PERCENT_CHANGE},
-                                           {"Noise", NP_GRID_PERCENT, 6},
-                                           {"Effect", NP_GRID_DURATION_CHANGE, 4},
-                                           {"", NP_GRID_WORD, 1},
-                                           {NULL}};
+    const GArray *rows = comparison->operators;
+    const NpGrouping *by = np_find_grouping(comparison->grouped_by);
+    bool per_step = comparison->per_step && by != &np_groupings[NP_BY_STEP];
+    g_autofree char *heading =
+        by->kind ? g_strdup("Operator, mean call")
+                 : g_strconcat(by->heading, per_step ? ", in a step" : ", in all", NULL);
+    const NpGridColumn columns[] = {{heading, NP_GRID_NAME},
+                                    {"Calls", NP_GRID_WHOLE, by->kind ? 5 : NP_GRID_PAGE_ONLY},
+                                    {"Before", NP_GRID_DURATION, 3},
+                                    {"After", NP_GRID_DURATION, 2},
+                                    {"Change", NP_GRID_PERCENT_CHANGE},
+                                    {"Noise", NP_GRID_PERCENT, 6},
+                                    {"Effect", NP_GRID_DURATION_CHANGE, 4},
+                                    {"", NP_GRID_WORD, 1},
+                                    {NULL}};
     g_autoptr(NpGrid) grid = np_grid_new(columns);
     size_t counts[G_N_ELEMENTS(outcomes)] = {0}, shown = np_rows_to_show(display, rows->len, top);
     NP_EACH (const NpOperatorChange, row, rows) {
         counts[row->outcome]++;
         if (grid->styles->len < shown)
-            add_operator(grid, row);
+            add_operator(grid, row, by == &np_groupings[NP_BY_SHAPE]);
     }
     np_show_grid(display, grid);
     np_show_rest(display, rows->len, shown, false);
@@ -107,8 +113,32 @@ static void show_operators(NpDisplay *display, const GArray *rows, size_t top)
                                    outcomes[outcome].words);
     }
     np_show_end_line(display);
-    np_show_line(display, NP_STYLE_PLAIN, "Operators: %s.",
+    np_show_line(display, NP_STYLE_PLAIN, "%s: %s.", by->kind ? "Operators" : "Groups",
                  text->len ? text->str : "none in either");
+}
+
+/* One table for each kernel. */
+static void show_metrics(NpDisplay *display, const GArray *metrics)
+{
+    const NpMetricChange *rows = (const NpMetricChange *)metrics->data;
+    for (guint first = 0, end; first < metrics->len; first = end) {
+        const NpGridColumn columns[] = {{"Metric, mean block", NP_GRID_PHRASE},
+                                        {"Table", NP_GRID_NAME, 3},
+                                        {"Before", NP_GRID_REAL, 2},
+                                        {"After", NP_GRID_REAL, 1},
+                                        {"Change", NP_GRID_PERCENT_CHANGE},
+                                        {NULL}};
+        g_autoptr(NpGrid) grid = np_grid_new(columns);
+        for (end = first;
+             end < metrics->len && g_strcmp0(rows[end].kernel, rows[first].kernel) == 0; end++)
+            np_grid_add(grid, rows[end].change == 0 ? NP_STYLE_FAINT : NP_STYLE_PLAIN,
+                        np_word_cell(rows[end].name), np_word_cell(rows[end].table),
+                        np_figure_cell(rows[end].before), np_figure_cell(rows[end].after),
+                        np_figure_cell(rows[end].change));
+        np_show_end_line(display);
+        np_show_line(display, NP_STYLE_HEADING, "%s", np_or_unknown(rows[first].kernel));
+        np_show_grid(display, grid);
+    }
 }
 
 static void show_gate(NpDisplay *display, const NpComparison *comparison)
@@ -129,6 +159,7 @@ void np_show_comparison(NpDisplay *display, const NpComparison *comparison,
 {
     show_warnings(display, comparison);
     show_totals(display, comparison);
-    show_operators(display, comparison->operators, options->top);
+    show_operators(display, comparison, options->top);
+    show_metrics(display, comparison->metrics);
     show_gate(display, comparison);
 }

@@ -3,6 +3,11 @@
 
 #define NOTABLE_FACTOR 1.5 /* A terminal explains a step that takes this times the usual one. */
 
+// clang-format off
+#define COLUMNS(heading, usual) {{heading, NP_GRID_NAME}, {"This one", NP_GRID_DURATION, 1}, \
+    {usual, NP_GRID_DURATION, 2}, {"Change", NP_GRID_DURATION_CHANGE}, {NULL}}
+// clang-format on
+
 static void add_row(NpGrid *grid, const char *name, double ns, double usual_ns)
 {
     if (ns > 0 || usual_ns > 0)
@@ -23,11 +28,7 @@ static void show_step(NpDisplay *display, const char *kind, const NpStepDetail *
 {
     g_autofree char *heading = g_strdup_printf("Why %s %" G_GUINT64_FORMAT "?", kind, step->id);
     g_autofree char *other = g_strdup_printf("Usual (%" G_GUINT64_FORMAT ")", usual->id);
-    const NpGridColumn columns[] = {{heading, NP_GRID_NAME},
-                                    {"This one", NP_GRID_DURATION, 1},
-                                    {other, NP_GRID_DURATION, 2},
-                                    {"Change", NP_GRID_DURATION_CHANGE},
-                                    {NULL}};
+    const NpGridColumn columns[] = COLUMNS(heading, other);
     g_autoptr(NpGrid) grid = np_grid_new(columns);
     add_row(grid, "Duration", step->duration_ns, usual->duration_ns);
     add_row(grid, "Compute", step->compute_ns, usual->compute_ns);
@@ -49,4 +50,18 @@ void np_show_slowest_step(NpDisplay *display, const NpSteps *steps)
     if (slowest && usual && slowest->id != usual->id && !isnan(slowest->idle_ns + usual->idle_ns) &&
         (display->is_page || slowest->duration_ns >= NOTABLE_FACTOR * usual->duration_ns))
         show_step(display, np_or_unknown(steps->kind), slowest, usual);
+}
+
+void np_show_straggler(NpDisplay *display, const NpReport *report,
+                       const NpShowOptions *options G_GNUC_UNUSED)
+{
+    if (!report->ranks)
+        return;
+    g_autofree char *heading =
+        g_strdup_printf("Why rank %s?", np_whole(report->ranks->straggler).text);
+    const NpGridColumn columns[] = COLUMNS(heading, "Usual");
+    g_autoptr(NpGrid) grid = np_grid_new(columns);
+    add_rows(grid, "", report->ranks->against_usual);
+    add_rows(grid, "All calls of ", report->ranks->grown);
+    np_show_grid(display, grid);
 }

@@ -89,7 +89,7 @@ void np_show_header(NpDisplay *display, const NpReport *report,
                      display->is_page ? "below" : "by --json and --html");
     if (filtered)
         np_show_line(display, NP_STYLE_NOTABLE,
-                     "This is from a filtered export: it covers only a part of the job.");
+                     "This is a selection or a filtered export: it covers only a part of the job.");
     if (report->complete)
         np_show_line(display, NP_STYLE_PLAIN, "Complete: no record is lost or damaged.");
     else

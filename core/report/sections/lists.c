@@ -1,12 +1,6 @@
 /* The lists of totals: operators, collectives and host APIs. */
 #include "report/sections/parts.h"
 
-const NpGrouping np_groupings[] = {
-    {"type", NP_LIST_OPERATORS},
-    {"name", NP_LIST_OPERATOR_NAMES},
-    {NULL},
-};
-
 static char *describe_pipe(const NpTotalsRow *row)
 {
     if (row->pipe)
@@ -30,9 +24,10 @@ static void explain_pipes(NpDisplay *display, const GArray *pipes, const NpTotal
         np_show_line(display, NP_STYLE_FAINT, ".");
 }
 
-static void show_operators(NpDisplay *display, const NpReport *report, const NpTotals *list,
+static void show_operators(NpDisplay *display, const NpReport *report, const NpGrouping *by,
                            size_t top)
 {
+    const NpTotals *list = &report->lists[by->list];
     const NpTotalsRow *rows = (NpTotalsRow *)list->rows->data;
     size_t shown = np_rows_to_show(display, list->rows->len, top);
     /* The digests of 0.1.0 have no histograms, so their medians are lost in merging. */
@@ -40,9 +35,11 @@ static void show_operators(NpDisplay *display, const NpReport *report, const NpT
     for (size_t i = 0; i < shown; i++)
         has_medians &= !isnan(rows[i].median_ns);
     const NpGridColumn columns[] = {
-        {"Top operators", NP_GRID_NAME},
-        {"Core", NP_GRID_WORD, 6},
-        {"Count", NP_GRID_WHOLE, 2},
+        {by->heading, NP_GRID_NAME},
+        by == &np_groupings[NP_BY_SHAPE]
+            ? (NpGridColumn){by->kind, NP_GRID_PHRASE}
+            : (NpGridColumn){"Core", NP_GRID_WORD, by->kind ? 6 : NP_GRID_PAGE_ONLY},
+        {by->kind ? "Count" : "Operators", NP_GRID_WHOLE, 2},
         {"Total", NP_GRID_DURATION},
         {"Share", NP_GRID_PERCENT, 1},
         {"", NP_GRID_BAR, NP_GRID_PAGE_ONLY},
@@ -69,18 +66,24 @@ static void show_operators(NpDisplay *display, const NpReport *report, const NpT
 void np_show_operators(NpDisplay *display, const NpReport *report, const NpShowOptions *options)
 {
     bool of_captures = report->captures->len > 0;
+    const NpGrouping *asked = np_find_grouping(report->grouped_by);
+    const NpGrouping *const choices[] = {np_grouping_needs_records(asked) ? asked : NULL,
+                                         &np_groupings[NP_BY_TYPE], &np_groupings[NP_BY_NAME]};
     if (!display->is_page) {
-        if (of_captures)
-            show_operators(display, report, &report->lists[options->operators], options->top);
+        for (size_t i = 0; of_captures && i < G_N_ELEMENTS(choices); i++) {
+            if (choices[i] && choices[i]->list == options->operators)
+                show_operators(display, report, choices[i], options->top);
+        }
         return;
     }
     if (!of_captures && report->kernels->len > 1)
-        show_operators(display, report, &report->lists[NP_LIST_OPERATOR_NAMES], options->top);
-    for (const NpGrouping *by = np_groupings; of_captures && by->name; by++) {
-        if (report->lists[by->list].rows->len == 0)
+        show_operators(display, report, &np_groupings[NP_BY_NAME], options->top);
+    for (size_t i = 0; of_captures && i < G_N_ELEMENTS(choices); i++) {
+        const NpGrouping *by = choices[i];
+        if (!by || report->lists[by->list].rows->len == 0)
             continue;
         display->ops->choice(display, "Group by", by->name);
-        show_operators(display, report, &report->lists[by->list], options->top);
+        show_operators(display, report, by, options->top);
     }
 }
 

@@ -7,8 +7,62 @@ const char *np_run_label(const NpReport *report, const NpDigest *capture)
     return np_or_unknown(run ? run->label : NULL);
 }
 
-void np_show_runs(NpDisplay *display, const NpReport *report,
-                  const NpShowOptions *options G_GNUC_UNUSED)
+/* Runs may differ in their kernels and in their length, but not in what an iteration achieves. */
+static void show_iterations(NpDisplay *display, const GArray *runs)
+{
+    static const NpGridColumn columns[] = {{"One iteration of", NP_GRID_NAME},
+                                           {"Device time", NP_GRID_DURATION},
+                                           {"Against the fastest", NP_GRID_PERCENT_CHANGE, 2},
+                                           {"Iterations", NP_GRID_WHOLE, 1},
+                                           {"Counted by", NP_GRID_WORD, 3},
+                                           {NULL}};
+    double fastest_ns = NAN;
+    bool any_by_calls = false;
+    NP_EACH (const NpRun, run, runs) {
+        fastest_ns = fmin(fastest_ns, run->iteration_ns);
+        any_by_calls |= !run->iterations_from || g_str_equal(run->iterations_from, "calls");
+    }
+    if (isnan(fastest_ns))
+        return;
+    g_autoptr(NpGrid) grid = np_grid_new(columns);
+    NP_EACH (const NpRun, run, runs)
+        np_grid_add(grid, run->iteration_ns == fastest_ns ? NP_STYLE_GOOD : NP_STYLE_PLAIN,
+                    np_word_cell(run->label), np_figure_cell(run->iteration_ns),
+                    np_figure_cell(run->iteration_ns / fastest_ns - 1),
+                    np_figure_cell(run->iterations), np_word_cell(run->iterations_from));
+    np_show_grid(display, grid);
+    if (any_by_calls)
+        np_show_line(display, NP_STYLE_FAINT,
+                     "Without steps, iterations are inferred from the rarest repeated operator. If "
+                     "that is wrong, give --iterations.");
+}
+
+static void show_groups(NpDisplay *display, const GArray *runs, const NpGrouping *by, size_t top)
+{
+    const NpGridColumn columns[] = {{"Run", NP_GRID_NAME},       {by->heading, NP_GRID_NAME},
+                                    {"Count", NP_GRID_WHOLE, 2}, {"Total", NP_GRID_DURATION, 1},
+                                    {"Mean", NP_GRID_DURATION},  {"Median", NP_GRID_DURATION, 3},
+                                    {by->kind, NP_GRID_PHRASE},  {NULL}};
+    g_autoptr(NpGrid) grid = np_grid_new(columns);
+    size_t count = 0;
+    bool truncated = false;
+    NP_EACH (const NpRun, run, runs) {
+        const NpTotals *list = by->list == NP_LIST_GROUPS ? &run->groups : &run->operator_rows;
+        count += list->rows->len;
+        truncated |= list->truncated;
+        for (size_t i = 0; i < np_rows_to_show(display, list->rows->len, top); i++) {
+            const NpTotalsRow *row = &g_array_index(list->rows, NpTotalsRow, i);
+            np_grid_add(grid, NP_STYLE_PLAIN, np_word_cell(run->label), np_word_cell(row->name),
+                        np_figure_cell(row->count), np_figure_cell(row->total_ns),
+                        np_figure_cell(row->mean_ns), np_figure_cell(row->median_ns),
+                        np_word_cell(row->kind));
+        }
+    }
+    np_show_grid(display, grid);
+    np_show_rest(display, count, grid->styles->len, truncated);
+}
+
+void np_show_runs(NpDisplay *display, const NpReport *report, const NpShowOptions *options)
 {
     static const NpGridColumn columns[] = {{"Run", NP_GRID_NAME},
                                            {"Program", NP_GRID_NAME, 8},
@@ -35,6 +89,10 @@ void np_show_runs(NpDisplay *display, const NpReport *report,
                     np_word_cell(run->top_operator),
                     np_word_cell(run->complete ? "" : "incomplete"));
     np_show_grid(display, grid);
+    show_iterations(display, report->runs);
+    const NpGrouping *by = np_find_grouping(report->grouped_by);
+    if (by)
+        show_groups(display, report->runs, by, (size_t)options->top);
     np_show_line(display, NP_STYLE_FAINT,
                  "For a run's operators and ranks, report its own folders. 'npuprof diff' compares "
                  "two.");

@@ -13,6 +13,7 @@ static const struct {
     {"Findings", np_show_findings, 70},
     {"Runs", np_show_runs, 15},
     {"Ranks", np_show_ranks, 20},
+    {NULL, np_show_straggler, 22},
     {"Where the device's time went", np_show_devices, 30},
     {"Operators", np_show_operators, 40, true},
     {"The framework's operators", np_show_framework_operators, 45, true},

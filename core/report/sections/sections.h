@@ -6,6 +6,7 @@
 
 #include "report/display/display.h"
 #include "report/model/comparison.h"
+#include "report/model/grouping.h"
 #include "report/model/report.h"
 
 #define NP_DEFAULT_TOP 10
@@ -19,11 +20,3 @@ typedef struct {
 void np_show_report(NpDisplay *display, const NpReport *report, const NpShowOptions *options);
 void np_show_comparison(NpDisplay *display, const NpComparison *comparison,
                         const NpShowOptions *options);
-
-/* What `--by` takes. */
-typedef struct {
-    const char *name; /* NULL ends the list. */
-    NpListId list;
-} NpGrouping;
-
-extern const NpGrouping np_groupings[];

@@ -73,7 +73,8 @@ static void take_task(const Profile *profile, const npuprof_cell *cells)
         .stream = cells[5].integer,
         .task_id = cells[6].integer,
         .kind = (cells[4].integer == profile->cann->ai_core.integer ? TASK_IS_AI_CORE : 0) |
-                (flags & NPUPROF_TASK_IS_OPERATOR ? TASK_IS_OPERATOR : 0),
+                (flags & NPUPROF_TASK_IS_OPERATOR ? TASK_IS_OPERATOR : 0) |
+                (flags & (NPUPROF_TASK_IS_OPERATOR | NPUPROF_TASK_IS_COPY) ? 0 : TASK_IS_EVENT),
     };
     add_task(profile, task, replayed ? replay : npuprof_is_known(call.ns) ? call : bare);
 }

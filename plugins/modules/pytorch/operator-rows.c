@@ -170,6 +170,7 @@ static void list_task(npuprof_reading *reading, const void *record)
         [NPUPROF_OWNED_LOGICAL_STREAM] = {task->stream},
         [NPUPROF_OWNED_TASK_ID] = {task->task_id},
         [NPUPROF_OWNED_IS_COLLECTIVE] = {(task->kind & TASK_IS_COLLECTIVE) != 0},
+        [NPUPROF_OWNED_IS_EVENT] = {(task->kind & TASK_IS_EVENT) != 0},
         [NPUPROF_OWNED_STEP] = step_cell(reading->survey, owned->step),
         [NPUPROF_OWNED_OPERATOR_ID] = {owned->operator_id},
         [NPUPROF_OWNED_REQUESTED_NS] = {owned->requested_ns},

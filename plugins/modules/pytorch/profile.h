@@ -152,6 +152,7 @@ typedef enum {
     TASK_IS_AI_CORE = 1 << 1,
     TASK_IS_OPERATOR = 1 << 2, /* The database links its call to the framework's operator. */
     TASK_IS_MARK = 1 << 3,     /* No task, but an mstx mark, which is linked likewise. */
+    TASK_IS_EVENT = 1 << 4,    /* Neither a kernel, a copy nor a collective. */
 } TaskKind;
 
 typedef struct {

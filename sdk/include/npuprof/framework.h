@@ -67,6 +67,8 @@ enum {
     X(NPUPROF_OWNED_LOGICAL_STREAM, logical_stream, INTEGER, NONE, LANE) \
     X(NPUPROF_OWNED_TASK_ID, task_id, INTEGER, NONE, NONE) \
     X(NPUPROF_OWNED_IS_COLLECTIVE, is_collective, INTEGER, NONE, NONE) \
+    /* 1 if it is no work, but records an event or waits for one. */ \
+    X(NPUPROF_OWNED_IS_EVENT, is_event, INTEGER, NONE, NONE) \
     X(NPUPROF_OWNED_STEP, step, UNSIGNED, NONE, NONE) \
     /* The id of the innermost operator around its launch, or around the replay of its graph. */ \
     X(NPUPROF_OWNED_OPERATOR_ID, operator_id, INTEGER, NONE, NONE) \
