@@ -166,9 +166,10 @@ static void decide_task(const Walk *walk, const npuprof_cell *task, Decision *de
                                 task[NP_TASK_LOGICAL_STREAM], task[NP_TASK_TASK_ID]};
     Decision *of_owner = place(walk, decision, key, launch);
     walk->device->latest_range = decision->selected_range;
-    decision->is_kept = (!selector->selected_ranges || decision->selected_range) &&
-                        !(flags & NP_TASK_OPERATOR &&
-                          is_skipped(selector, key[0], task[NP_TASK_NAME], task[NP_TASK_TYPE]));
+    decision->is_kept =
+        (!selector->selected_ranges || decision->selected_range) &&
+        !(flags & NP_TASK_OPERATOR &&
+          is_skipped(selector, key[0], task[NP_TASK_NAME], task[NP_TASK_SHOWN_TYPE]));
     if (of_owner)
         of_owner->is_kept |= decision->is_kept && !(flags & NP_TASK_PARENT);
     if (flags & WORK_FLAGS && !(flags & (NP_TASK_PARENT | NP_TASK_COMMUNICATION)))

@@ -44,6 +44,9 @@ static void test_simulated(void)
         number_at(item_with(at(report, "/operators/rows"), "name", "MatMulV2"), "/total_ns"));
     test_assert_contains(np_json_text(mm, "source"), "model.py(");
     assert_json(operator_named(report, "aten::linear"), "/self_device_ns", "0");
+    /* An operator's waits for events are not its device time. */
+    g_assert_cmpfloat(number_at(operator_named(report, "c10d::allreduce_"), "/self_device_ns"), ==,
+                      number_at(report, "/collectives/total_ns"));
     check_memory(at(report, "/captures/0/memory_peaks/0"));
     size_t with_sources = 0;
     NP_JSON_EACH (gap, at(report, "/captures/0/devices/0/gaps"))

@@ -78,6 +78,20 @@ static void test_collectives_on_the_ai_cpu(void)
     assert_findings(report, "exposed-communication");
 }
 
+/* Each of its 100 iterations has a kernel, and two on the AI CPU that overlap it. */
+static void test_iterations(void)
+{
+    g_autofree char *pypto = reference_folder("real/910B-pypto-mul");
+    g_autofree char *matmul = pypto ? reference_folder("real/910B-torch-matmul") : NULL;
+    if (!matmul)
+        return;
+    g_autoptr(json_object) report = report_of(0, pypto, matmul);
+    assert_json(report, "/runs/0/iterations", "100");
+    g_assert_cmpfloat(number_at(report, "/runs/0/iteration_ns"), <,
+                      number_at(report, "/runs/0/operator_ns") / 100 / 2);
+    assert_json(report, "/runs/1/iterations", "700");
+}
+
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
@@ -86,5 +100,6 @@ int main(int argc, char **argv)
         g_test_add_data_func(name, &captures[i], test_capture);
     }
     g_test_add_func("/report/collectives-on-the-ai-cpu", test_collectives_on_the_ai_cpu);
+    g_test_add_func("/report/iterations", test_iterations);
     return g_test_run();
 }

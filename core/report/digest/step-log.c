@@ -87,10 +87,15 @@ typedef struct {
 static void add_entry(const Reading *reading, NpStepDetail *step, NpAggregate *types,
                       const Entry *entry, const Entry *next)
 {
-    double into_step_ns = np_since_start(reading->digesting, entry->start.time_ns) - step->start_ns;
-    double gap_before_ns = MIN((double)entry->gap_before_ns, into_step_ns);
+    double first_ns = np_since_start(reading->digesting, entry->start.time_ns) - step->start_ns;
+    double next_ns = np_since_start(reading->digesting, next->start.time_ns) - step->start_ns;
+    bool is_first = entry == (const Entry *)reading->log->entries->data;
+    double before_ns = is_first ? first_ns : MIN((double)entry->gap_before_ns, first_ns);
+    double after_ns =
+        (next == &reading->end ? step->duration_ns : MIN(next_ns, step->duration_ns)) -
+        (next_ns - (double)next->gap_before_ns);
     step->longest_gap_ns =
-        fmax(step->longest_gap_ns, MAX(gap_before_ns, (double)entry->longest_gap_ns));
+        fmax(fmax(step->longest_gap_ns, (double)entry->longest_gap_ns), MAX(before_ns, after_ns));
     double *const shares[NP_WORK_KINDS] = {&step->compute_ns, &step->exposed_ns, &step->copy_ns};
     for (NpWork work = 0; work < NP_WORK_KINDS; work++)
         np_add_known(shares[work], next->start.done_ns[work] - entry->start.done_ns[work]);
@@ -112,6 +117,12 @@ static NpAggregate *describe_step(const Reading *reading, NpStepDetail *step)
     double end_ns = step->start_ns + step->duration_ns;
     if (entries->len == MOST_ENTRIES &&
         end_ns >= np_since_start(reading->digesting, last->start.time_ns))
+        return types;
+    /* Of a step that the window cuts, only a part of the work has been seen. */
+    NpSpan window = reading->digesting->reading->window;
+    if (reading->digesting->digest->filtered &&
+        (step->start_ns < np_since_start(reading->digesting, MAX(window.start_ns, 0)) ||
+         end_ns > np_since_start(reading->digesting, window.end_ns)))
         return types;
     step->operators = 0;
     NP_EACH (const Entry, entry, entries) {

@@ -42,7 +42,7 @@ typedef struct {
     bool complete;
     double captures, operators, operator_ns;
     double span_ns, compute_ns, exposed_ns, idle_ns, step_ns;
-    double iterations, iteration_ns; /* The operators' time in one, on one device. */
+    double iterations, iteration_ns; /* The compute time of one, on one device. */
     char *iterations_from;
     NpTotals operator_rows, groups; /* One is filled if a grouping was asked for. */
 } NpRun;

@@ -116,29 +116,42 @@ static void count_by_calls(NpDigest *capture)
     }
 }
 
+/* Kernels can overlap, as an executor does with its kernel, and that time counts once. */
+static double unshared_share(const NpDigest *capture)
+{
+    double compute_ns = 0;
+    NP_EACH (const NpDeviceDigest, device, capture->devices) {
+        if (device->time)
+            compute_ns += device->time->compute_ns + fmax(device->time->start_up_compute_ns, 0);
+    }
+    return fmin(compute_ns / capture->lists[NP_LIST_OPERATORS].total_ns, 1);
+}
+
 void np_measure_iteration(NpDigest *capture, int given)
 {
-    double devices = 0, count = 0, operator_ns = 0;
+    double devices = 0, count = 0, compute_ns = 0;
     const char *kind = NULL;
     NP_EACH (const NpDeviceDigest, device, capture->devices) {
         devices += device->time != NULL;
         if (device->steps && device->steps->operator_ns > 0) {
             count += device->steps->count;
-            operator_ns += device->steps->operator_ns;
+            compute_ns += device->steps->compute_ns;
             kind = g_strcmp0(device->steps->kind, "range") == 0 ? "ranges" : "steps";
         }
     }
     if (given > 0) {
         count = given * devices;
-        operator_ns = capture->lists[NP_LIST_OPERATORS].total_ns;
+        compute_ns = capture->lists[NP_LIST_OPERATORS].total_ns * unshared_share(capture);
         kind = "given";
     }
     bool is_counted = count > 0 && devices > 0;
     capture->iterations_from = is_counted ? kind : NULL;
     capture->iterations = is_counted ? count / devices : NAN;
-    capture->iteration_ns = is_counted ? operator_ns / count : NAN;
-    if (!is_counted)
-        count_by_calls(capture);
+    capture->iteration_ns = is_counted ? compute_ns / count : NAN;
+    if (is_counted)
+        return;
+    count_by_calls(capture);
+    capture->iteration_ns *= unshared_share(capture);
 }
 
 static void describe_iteration(NpRun *run, const GPtrArray *members)

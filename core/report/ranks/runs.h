@@ -7,7 +7,7 @@
 void np_report_runs(NpReport *report);
 
 /*
- * Sets how many iterations a capture has, and the operators' time in one, while its lists are still
+ * Sets how many iterations a capture has, and the compute time of one, while its lists are still
  * whole. `given` is their number if the user knows it, else 0.
  */
 void np_measure_iteration(NpDigest *capture, int given);
