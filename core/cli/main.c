@@ -67,11 +67,15 @@ static void on_fatal_error(const char *domain, GLogLevelFlags level, const char 
     g_log_default_handler(domain, level, message, data);
 }
 
-/* GLib's smallest allocations abort without logging. */
-static void on_abort(int number G_GNUC_UNUSED, siginfo_t *signal, void *context G_GNUC_UNUSED)
+/*
+ * GLib's smallest allocations abort without logging. The handler stays installed, because several
+ * threads run out of memory together, and none may die while the first removes the outputs.
+ */
+static void on_abort(int number G_GNUC_UNUSED, siginfo_t *sent, void *context G_GNUC_UNUSED)
 {
-    if (errno == ENOMEM && signal->si_pid == getpid())
+    if (errno == ENOMEM && sent->si_pid == getpid())
         end_without_memory();
+    signal(SIGABRT, SIG_DFL);
     raise(SIGABRT);
 }
 
@@ -89,7 +93,7 @@ static void tune_malloc(void)
 static void watch_memory(void)
 {
     g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, on_fatal_error, NULL);
-    struct sigaction action = {.sa_sigaction = on_abort, .sa_flags = SA_SIGINFO | SA_RESETHAND};
+    struct sigaction action = {.sa_sigaction = on_abort, .sa_flags = SA_SIGINFO};
     sigaction(SIGABRT, &action, NULL);
 }
 
