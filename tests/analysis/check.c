@@ -179,7 +179,11 @@ const char *text_in(const char *row, const char *key)
     size_t quote = *value == '"';
     g_autofree char *text =
         g_strndup(value + quote, (size_t)(skip_value(value) - value) - 2 * quote);
-    return g_intern_string(text);
+    /* Not g_intern_string, whose table leaks on purpose when it grows. */
+    static GStringChunk *texts;
+    if (!texts)
+        texts = g_string_chunk_new(4096);
+    return g_string_chunk_insert_const(texts, text);
 }
 
 int64_t number_in(const char *row, const char *key)

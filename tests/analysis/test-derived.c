@@ -57,7 +57,9 @@ static void test_collectives(void)
     g_assert_cmpuint(count_rows(dump, "collectives"), ==, 3);
     for (guint i = 0; i < 3; i++)
         g_assert_cmpstr(text_in(row_of(dump, "collectives", i), "name"), ==, names[i]);
-    assert_fields(row_of(dump, "collectives", 0), "start_ns=11000 end_ns=17000 wait_ns=4000");
+    /* The first one's four waits confirm its RDMA payload, so they are transit. */
+    assert_fields(row_of(dump, "collectives", 0), "start_ns=11000 end_ns=17000 wait_ns=0");
+    assert_fields(row_of(dump, "collectives", 1), "start_ns=20000 end_ns=21000 wait_ns=1000");
     g_assert_cmpuint(count_rows(dump, "transfers"), ==, 15);
     assert_fields(row_of(dump, "transfers", 1), "bandwidth=2000000000");
     assert_fields(row_of(dump, "transfers", 2), "bandwidth=2000000000");
