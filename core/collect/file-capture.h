@@ -14,7 +14,7 @@ typedef struct NpFileCapture NpFileCapture;
 
 typedef struct {
     const NpSettings *settings; /* Copied. They give the output folder and sample.json. */
-    bool warm_up; /* Aging records and device data are discarded until np_file_capture_begin. */
+    bool warm_up; /* Aging and fixed-size device records are dropped until np_file_capture_begin. */
     /*
      * The pool has the ledger of one capture. Any number of background captures run beside that,
      * with their ledgers in private memory: a killed job loses what they had yet to write.

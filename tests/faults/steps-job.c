@@ -94,6 +94,19 @@ static void start_profiling(void)
     REQUIRE(PROFILER(aclprofStart)(config) == 0);
 }
 
+/* As torch_npu.profiler starts, with a schedule and profile_memory. */
+static void start_after_warm_up(void)
+{
+    REQUIRE(PROFILER(aclprofInit)("p", 1) == 0);
+    REQUIRE(PROFILER(aclprofSetConfig)(ACL_PROF_SYS_HARDWARE_MEM_FREQ, "50", 2) == 0);
+    config =
+        PROFILER(aclprofCreateConfig)(&(uint32_t){0}, 1, ACL_AICORE_NONE, NULL, ACL_PROF_TASK_TIME);
+    REQUIRE(PROFILER(aclprofWarmup)(config) == 0);
+    g_usleep(250 * G_TIME_SPAN_MILLISECOND);
+    REQUIRE(PROFILER(aclprofStart)(config) == 0);
+    g_usleep(50 * G_TIME_SPAN_MILLISECOND);
+}
+
 static void stop_profiling(void)
 {
     REQUIRE(PROFILER(aclprofStop)(config) == 0 && PROFILER(aclprofDestroyConfig)(config) == 0 &&
@@ -196,6 +209,7 @@ static const struct {
     {"reset", reset_device},
     {"end", finalise},
     {"start", start_profiling},
+    {"warm-up-and-start", start_after_warm_up},
     {"stop", stop_profiling},
     {"close-others", close_others},
     {"close-all", close_all},

@@ -32,6 +32,9 @@ static const StepsCase cases[] = {
     {"brief-within-queued-work", BRIEF("queue-kernels start stop")},
     {"brief-with-silent-task-log", "export NPUPROF_SIM_FAULTS=unlisted@50\n"
                                    "exits 3 record -- $JOB init open kernels end"},
+    {"warm-up-cuts-no-sample",
+     ON_SIMULATOR "$JOB init open warm-up-and-start kernels sync stop end\n"
+                  "npuprof export p; ls p/*/*/hbm_*.csv"},
     {"daemon-that-ends-soon", "record -- $JOB daemon init open kernels end 2> said\n"
                               "exits 1 grep 'never started' said"},
     {"daemon-that-goes-on", "record -- $JOB daemon wait init open kernels end 2> said\n"

@@ -193,25 +193,33 @@ static uint32_t route_file(NpLedger *ledger, const NpFilePiece *piece)
     return stream == NP_STREAM_NONE ? packed : stream;
 }
 
+/* A stream without a record size keeps its warm-up, since a cut could fall inside a record. */
+static uint32_t route_stream(NpLedger *ledger, const NpStreamData *data, bool warming_up)
+{
+    uint32_t stream =
+        look_up(ledger, route_key(NP_ENTRY_STREAM, false, data->device, data->channel));
+    bool is_kept = !warming_up || (stream < NP_STREAMS_MAX && !ledger->streams[stream].record_size);
+    return is_kept ? stream : NP_STREAM_NONE;
+}
+
 uint32_t np_router_stream(const NpRouter *router, const NpEntry *entry, const void *payload)
 {
     NpLedger *ledger = router->ledger;
     if (!(entry->audience & ledger->audience) || entry->kind > NP_ENTRY_FILE_PIECE ||
         (ledger->muted_kinds >> entry->kind & 1))
         return NP_STREAM_NONE;
-    if (atomic_load_explicit(&ledger->warming_up, memory_order_relaxed) &&
-        (entry->aging || entry->kind >= NP_ENTRY_STREAM))
+    bool warming_up = atomic_load_explicit(&ledger->warming_up, memory_order_relaxed);
+    if (entry->kind == NP_ENTRY_STREAM)
+        return route_stream(ledger, payload, warming_up);
+    if (warming_up && (entry->aging || entry->kind > NP_ENTRY_STREAM))
         return NP_STREAM_NONE;
 
-    const NpStreamData *data = payload;
     switch (entry->kind) {
     case NP_ENTRY_NAME:
         return NP_STREAM_NAMES;
     case NP_ENTRY_TYPE_NAME:
         reroute_type(router, payload, entry->size);
         return NP_STREAM_TYPE_NAMES;
-    case NP_ENTRY_STREAM:
-        return look_up(ledger, route_key(NP_ENTRY_STREAM, false, data->device, data->channel));
     case NP_ENTRY_FILE_PIECE:
         return route_file(ledger, payload);
     default:
