@@ -182,6 +182,8 @@ static void test_system_tables(void)
 
     g_auto(GStrv) cache = lines_of_table(dump, "llc_read_write");
     g_assert_true(g_str_has_prefix(cache[1], "0,write,Average,"));
+    /* The 910B has two slices, and the vendor's analyzer reads no more. */
+    g_assert_true(g_str_has_prefix(cache[4], "1,write,Average,"));
     g_assert_cmpfloat_with_epsilon(g_ascii_strtod(cache[1] + strlen("0,write,Average,"), NULL), 65,
                                    5);
 

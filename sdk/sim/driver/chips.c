@@ -49,12 +49,13 @@ static const SimFamily family_310p = {
     .chip_id = 4, .architecture = 1, .counter_khz = 38400, .log = SIM_LOG_HWTS, .low_power_kinds = 1,
     .events = &eight_slot_events, .channels = channels_310p};
 static const SimFamily family_310b = {
-    .chip_id = 7, .architecture = 2, .counter_khz = 47999, .log = SIM_LOG_STARS,
+    .chip_id = 7, .architecture = 2, .counter_khz = 47999, .log = SIM_LOG_STARS, .cache_slices = 1,
     .low_power_kinds = 1,
     .events = &eight_slot_events, .channels = channels_310b};
 static const SimFamily family_910b = {
     .chip_id = 5, .counter_khz = 49999, .log = SIM_LOG_STARS, .has_qos = true, .low_power_kinds = 3,
     .split_cores = true, .wide_ids = true, .knows_soc_string = true, .first_vector_core = 25,
+    .cache_slices = 2,
     .events = &eight_slot_events, .channels = channels_910b};
 static const SimFamily family_950 = {
     .chip_id = 15, .counter_khz = 1000000, .log = SIM_LOG_STARS_V6, .has_qos = true,

@@ -49,6 +49,7 @@ typedef struct {
     uint8_t low_power_kinds; /* On their channel: none, the core clock, or two voltages too. */
     bool ai_cpu_on_track; /* The scheduler's track has the AI CPU's tasks, and the log does not. */
     uint8_t first_vector_core; /* Its number in sampled counters. */
+    uint8_t cache_slices; /* Of the LLC, as the vendor's analyzer counts them. 0: the usual four. */
     const SimEvents *events;
     const SimChannelRange *channels; /* Ascending, to a range that starts at 0. */
 } SimFamily;

@@ -53,7 +53,8 @@ static void sample_llc(SimChannel *channel, uint64_t now)
     } events[] = {{0x00, 0x00, 0}, {0x01, 0x01, 1}, {0x02, 0x03, 2}, {0x13, 0x14, 3},
                   {0x20, 0x21, 0}, {0x22, 0x23, 4}, {0x34, 0x35, 1}, {0x36, 0x37, 5}};
     bool writes = npuprof_u32(channel->request, 4) == 2;
-    for (unsigned unit = 0; unit < MEMORY_UNITS; unit++)
+    unsigned slices = sim_machine.part.family->cache_slices ?: MEMORY_UNITS;
+    for (unsigned unit = 0; unit < slices; unit++)
         for (size_t i = 0; i < G_N_ELEMENTS(events); i++)
             emit_unit_count(channel, now, unit, writes ? events[i].write : events[i].read,
                             traffic(channel, unit, events[i].rarity));
