@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/paths.h"
 #include "base/strv.h"
+#include "capture/write/account.h"
 #include "cli/flags.h"
 
 #include <npuprof/hal.h>
@@ -109,7 +110,7 @@ GStrv np_system_mode_prepare(NpSettings *settings, const char *period, const cha
         return NULL;
     }
     g_autoptr(GPtrArray) command = np_strv_new();
-    g_ptr_array_add(command, np_installed_path("lib/npuprof/sample-system"));
+    g_ptr_array_add(command, np_installed_path("lib/npuprof/" NP_SYSTEM_PROGRAM));
     np_strv_add(command, period);
     if ((devices && !add_devices(command, devices, error)) ||
         !leave_only_samplers(settings, error) || !check_samplers(settings, devices != NULL, error))

@@ -21,6 +21,8 @@ static const StepsCase cases[] = {
      "record --sys-period=1 --sys-devices=all --ai-core=on\n"
      "grep '\"ai_core_profiling_mode\":\"sample-based\"' p/*/device_0/sample.json\n"
      "grep Core0 " OUTPUT "/ai_core_utilization_*"},
+    {"no-hints-for-a-program", "record --sys-period=1 " SAMPLE "; npuprof report p > said\n"
+                               "grep 'no work was recorded' said; exits 1 grep 'record with' said"},
     {"host-alone", "npuprof record -o p --sys-period=1 --host-sys=cpu,mem --host-sys-pid=$$\n"
                    "ls " OUTPUT "/host_mem_usage_*; exits 2 ls -d p/*/device_*"},
     {"a-signal-ends-it-in-good-order",

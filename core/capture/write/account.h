@@ -10,6 +10,9 @@
 /* And to a device's sample.json: when its channels were all running, on CLOCK_MONOTONIC_RAW. */
 #define NP_SAMPLE_CHANNELS_ON "npuprof_channels_on"
 
+/* The program of a recording that was given none. */
+#define NP_SYSTEM_PROGRAM "sample-system"
+
 /* The pids, one on a line, of forked children that could not be recorded. Each is a problem. */
 #define NP_UNRECORDED_FILE "host/npuprof_unrecorded"
 #define NP_UNRECORDED_SENTENCE                                                                     \

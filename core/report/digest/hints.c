@@ -1,4 +1,5 @@
 /* Which option would fill what a report shows as N/A. */
+#include "capture/write/account.h"
 #include "report/digest/parts.h"
 
 typedef struct {
@@ -48,6 +49,9 @@ static void hint_at_framework(const NpDigesting *digesting)
 static void finish(void *state, const NpDigesting *digesting)
 {
     const NpDigest *digest = digesting->digest;
+    /* Each hint is about a program's work. */
+    if (g_strcmp0(digesting->reading->capture->program, NP_SYSTEM_PROGRAM) == 0)
+        return;
     bool ran = false, has_tasks = false, has_steps = false,
          has_operators = digest->lists[NP_LIST_OPERATORS].count > 0;
     NP_EACH (const NpDeviceDigest, device, digest->devices) {
