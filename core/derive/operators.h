@@ -34,7 +34,8 @@
     X(NP_OPERATOR_INPUT_FORMATS, input_formats, TEXT, NONE, NONE) \
     X(NP_OPERATOR_OUTPUT_SHAPES, output_shapes, TEXT, NONE, NONE) \
     X(NP_OPERATOR_OUTPUT_DATA_TYPES, output_data_types, TEXT, NONE, NONE) \
-    X(NP_OPERATOR_OUTPUT_FORMATS, output_formats, TEXT, NONE, NONE)
+    X(NP_OPERATOR_OUTPUT_FORMATS, output_formats, TEXT, NONE, NONE) \
+    X(NP_OPERATOR_FLAGS, flags, INTEGER, NONE, NONE) /* Its task's. */
 enum { NP_OPERATOR_COLUMNS(NP_COLUMN_INDEX) NP_OPERATOR_WIDTH };
 // clang-format on
 

@@ -31,8 +31,9 @@ typedef struct {
     void (*add_sink)(NpPipeline *pipeline, const NpReading *reading, NpOutputFolder *folder);
     gboolean brief; /* A report follows: of a complete capture, say only where its files are. */
     /*
-     * For the msprof command, whose files torch_npu parses: unknown block counts are 0, and an
-     * arrow starts at its launch even where clock skew puts the task earlier.
+     * For the msprof command, whose files torch_npu parses: unknown block counts and the times
+     * that need them are 0, and an arrow starts at its launch even where clock skew puts the task
+     * earlier.
      */
     gboolean as_msprof;
     unsigned shard, shards; /* Take every `shards`th capture, from number `shard`. 0: take all. */

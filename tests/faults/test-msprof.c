@@ -149,8 +149,12 @@ static void test_arrows_start_at_their_launch(void)
 static void test_unknown_blocks_are_0(void)
 {
     g_autofree char *summary = export_real("captures/real/910B-ascendc-matmul", "op_summary_*");
-    if (summary)
-        test_assert_contains(summary, ",80884.240,0,0,0,N/A,");
+    if (!summary)
+        return;
+    test_assert_contains(summary, ",80884.240,0,0,0,N/A,");
+    /* The vendor's row has a number in each column from aicore_time(us) on. */
+    g_assert_true(
+        g_regex_match_simple(",80884.240,.*N/A(,[0-9.]+){20,}\r?$", summary, G_REGEX_MULTILINE, 0));
 }
 
 static void test_collectives_have_no_mixed_blocks(void)

@@ -203,6 +203,19 @@ static char *export_inside_folder(const char *name)
     return g_build_filename(parent, "a_ascend_pt", "ASCEND_PROFILER_OUTPUT", NULL);
 }
 
+/* msprof-analyze would count these 55 kernels under Other, where they belong under Vector. */
+static void test_unknown_blocks(void)
+{
+    g_autofree char *output = export_inside_folder("captures/real/910B-ascendc-matmul");
+    if (!output)
+        return;
+    g_autoptr(sqlite3) tables = content_of_tables(output);
+    assert_query(tables,
+                 "SELECT count(*) FROM kernel_details WHERE [Block Num] GLOB '0' AND "
+                 "[aiv_vec_time(us)] GLOB '0*' AND [aiv_time(us)] GLOB '0*'",
+                 "55\n");
+}
+
 /* The values are those that torch_npu's parser gives for this capture. */
 static void test_ge_memory(void)
 {
@@ -253,6 +266,7 @@ int main(int argc, char **argv)
     g_test_add_data_func("/pytorch/reference/910B-add", "captures/pytorch/910B-add", test_real);
     g_test_add_data_func("/pytorch/reference/910B-aicpu", "captures/pytorch/910B-aicpu", test_real);
     g_test_add_func("/pytorch/reference/synthetic", test_synthetic);
+    g_test_add_func("/pytorch/reference/unknown-blocks", test_unknown_blocks);
     g_test_add_func("/pytorch/reference/ge-memory", test_ge_memory);
     g_test_add_func("/pytorch/reference/passed-through", test_passed_through);
     return g_test_run();

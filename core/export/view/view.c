@@ -158,7 +158,8 @@ const char *np_field_name(const NpField *field, const npuprof_cell *row, GString
     return name ? name : np_evaluate_text(field->value, row, room);
 }
 
-static void bind_counter_columns(Binder *binder)
+/* What follows the star in the value of `all` follows each column. */
+static void bind_counter_columns(Binder *binder, const npuprof_field *all)
 {
     const npuprof_table *table = binder->scope.table;
     for (size_t i = 0; i < table->column_count; i++) {
@@ -167,7 +168,8 @@ static void bind_counter_columns(Binder *binder)
             continue;
         npuprof_field field = np_field_of_column(column);
         field.heading = column->heading;
-        field.value = np_views_printf(binder->views, "#%zu", i);
+        field.value = np_views_printf(binder->views, "#%zu%s", i, all->value + 1);
+        field.when = all->when;
         bind_field(binder, field);
     }
 }
@@ -179,8 +181,8 @@ static void bind_fields(Binder *binder)
         npuprof_field field;
         adopt(&field, sizeof field, (const char *)declared->fields + i * declared->field_size,
               declared->field_size);
-        if (g_strcmp0(field.value, "*") == 0)
-            bind_counter_columns(binder);
+        if (field.value && *field.value == '*')
+            bind_counter_columns(binder, &field);
         else
             bind_field(binder, field);
     }

@@ -62,7 +62,10 @@ typedef struct {
      * timeline it may have VALUEs in braces.
      */
     const char *heading;
-    /* A VALUE. In a CSV file, "*" stands for the table's counter columns, with their headings. */
+    /*
+     * A VALUE. In a CSV file, a first choice of "*" stands for each of the table's counter columns,
+     * with its heading.
+     */
     const char *value;
     npuprof_style style;
     int decimals; /* 0 to 9. PLAIN takes 0 for 3 in a CSV file, and for 6 or more in a timeline. */
