@@ -121,8 +121,11 @@ static bool keeps_row(NpReaderRun *run, const NpReaderOutput *output, const npup
     }
     run->earliest_ns = MIN(run->earliest_ns, start_ns);
     bool ends = output->end != NP_NO_COLUMN && npuprof_is_known(cells[output->end]);
-    return start_ns <= run->api.window_end_ns &&
-           (ends ? cells[output->end].integer : start_ns) >= run->api.window_start_ns;
+    int64_t end_ns = ends ? cells[output->end].integer : start_ns;
+    /* A device's samplers already run during a warm-up, which is no part of the collection. */
+    if (run->stream && npuprof_is_known(run->api.device) && end_ns < run->api.begin_ns)
+        return false;
+    return start_ns <= run->api.window_end_ns && end_ns >= run->api.window_start_ns;
 }
 
 static void add_row(npuprof_reading *self, int table, const npuprof_cell *cells)
