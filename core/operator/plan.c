@@ -94,7 +94,8 @@ static gboolean pack(const NpOperatorChip *chip, const NpOpRequest *request,
 static gboolean choose_table(const NpOperatorChip *chip, const NpOpRequest *request,
                              NpPassTable *table, GError **error)
 {
-    g_autofree NpPassTable *full = g_memdup(&chip->table, sizeof chip->table);
+    g_autofree NpPassTable *full = g_new(NpPassTable, 1);
+    *full = chip->table;
     if (request->pass_table && !(np_pass_table_load(request->pass_table, full, error) &&
                                  np_pass_table_fits(full, chip->traits->counter_slots, error)))
         return FALSE;

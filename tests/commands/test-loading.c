@@ -146,7 +146,8 @@ static void test_engine_exports_what_adapters_use(void)
                                 "nm -D --defined-only $lib/libnpuprof.so |\n"
                                 "    awk '$2 != \"A\" { sub(/@.*/, \"\", $3); print $3 }' |\n"
                                 "    sort >exported\n"
-                                "grep -q np_gate exported; diff used exported >&2");
+                                "grep -q np_gate exported; diff used exported");
+    g_assert_cmpstr(run.out, ==, "");
 }
 
 static void test_engine_holds_no_reader(void)
