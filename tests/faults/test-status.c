@@ -34,7 +34,10 @@ static const StepsCase cases[] = {
                                    "exits 3 record -- $JOB init open kernels end"},
     {"warm-up-cuts-no-sample",
      ON_SIMULATOR "$JOB init open warm-up-and-start kernels sync stop end\n"
-                  "npuprof export p; ls p/*/*/hbm_*.csv"},
+                  "npuprof export p; ls p/*/*/hbm_*.csv\n"
+                  "begin=$(grep -oP 'TimeBegin\\D+\\K\\d+' p/*/host/start_info)\n"
+                  "first=$(grep -ohP '\\d{16}' p/*/*/npu_module_mem_*.csv | sort | sed -n 1p)\n"
+                  "test \"$first\" -ge \"$begin\""},
     {"daemon-that-ends-soon", "record -- $JOB daemon init open kernels end 2> said\n"
                               "exits 1 grep 'never started' said"},
     {"daemon-that-goes-on", "record -- $JOB daemon wait init open kernels end 2> said\n"
