@@ -1,14 +1,15 @@
 /* Plain text: a line for each row, in which each field gives its heading and then its value. */
 #include "export/sinks.h"
 
+#include "base/queue.h"
 #include "base/text.h"
 
 typedef struct {
     NpOutputFolder *folder;
     char *name;
     GPtrArray *views;
-    NpOutput *output;   /* NULL until there is a line. */
-    GAsyncQueue *spare; /* NpOutput in memory, whose buffers are used again. */
+    NpOutput *output; /* NULL until there is a line. */
+    NpQueue spare;    /* NpOutput in memory, whose buffers are used again. */
 } TextSink;
 
 static void free_string(void *string)
@@ -48,8 +49,8 @@ static void put_line(NpOutput *lines, const NpView *view, const npuprof_cell *ro
 
 static void *prepare(void *self, const NpChunk *chunk)
 {
-    const TextSink *sink = self;
-    NpOutput *lines = g_async_queue_try_pop(sink->spare) ?: np_output_in_memory();
+    TextSink *sink = self;
+    NpOutput *lines = np_queue_pop(&sink->spare, false) ?: np_output_in_memory();
     g_autoptr(GString) room = g_string_new(NULL);
     g_autoptr(GHashTable) printable = g_hash_table_new_full(NULL, NULL, NULL, free_string);
     for (guint v = 0; v < sink->views->len; v++) {
@@ -75,7 +76,7 @@ static void take(void *self, const NpChunk *chunk, void *prepared)
                         np_output_size(lines) - first_break);
     }
     lines->at = lines->buffer;
-    g_async_queue_push(sink->spare, lines);
+    np_queue_push(&sink->spare, lines);
     if (chunk->until_ns == NP_END_OF_TIME)
         g_clear_pointer(&sink->output, np_output_close);
 }
@@ -89,7 +90,8 @@ static bool start(void *self, NpPipeline *pipeline)
 static void free_sink(void *self)
 {
     TextSink *sink = self;
-    g_async_queue_unref(sink->spare);
+    for (NpOutput *spare; (spare = np_queue_pop(&sink->spare, false));)
+        np_output_close(spare);
     g_ptr_array_unref(sink->views);
     g_free(sink->name);
     g_free(sink);
@@ -107,7 +109,6 @@ void np_add_text_sink(const NpTarget *target, NpOutputFolder *folder, const NpVi
         return;
     }
     TextSink *sink = g_new(TextSink, 1);
-    *sink = (TextSink){folder, g_steal_pointer(&name), g_ptr_array_ref(file->views),
-                       .spare = g_async_queue_new_full((GDestroyNotify)np_output_close)};
+    *sink = (TextSink){folder, g_steal_pointer(&name), g_ptr_array_ref(file->views)};
     np_pipeline_add(target->pipeline, &ops, sink);
 }

@@ -18,7 +18,7 @@ NpCompleteness *np_completeness_new(void)
     completeness->problems = g_ptr_array_new_with_free_func(g_free);
     completeness->notes = g_ptr_array_new_with_free_func(g_free);
     completeness->scopes = g_hash_table_new(NULL, NULL);
-    g_mutex_init(&completeness->lock);
+    pthread_mutex_init(&completeness->lock, NULL);
     return completeness;
 }
 
@@ -30,14 +30,14 @@ void np_completeness_free(NpCompleteness *completeness)
     g_ptr_array_unref(completeness->problems);
     g_ptr_array_unref(completeness->notes);
     g_hash_table_unref(completeness->scopes);
-    g_mutex_clear(&completeness->lock);
+    pthread_mutex_destroy(&completeness->lock);
     g_free(completeness);
 }
 
 NpTally *np_completeness_tally(NpCompleteness *completeness, const char *stream)
 {
     g_autofree char *name = np_text_printable(stream);
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&completeness->lock);
+    NP_LOCK_SCOPE(&completeness->lock);
     for (guint i = 0; i < completeness->tallies->len; i++) {
         NpTally *tally = completeness->tallies->pdata[i];
         if (g_str_equal(tally->stream, name))
@@ -54,7 +54,7 @@ static void add_line(NpCompleteness *completeness, GPtrArray *lines, NpProblemSc
                      const char *format, va_list arguments)
 {
     g_autofree char *line = g_strdup_vprintf(format, arguments);
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&completeness->lock);
+    NP_LOCK_SCOPE(&completeness->lock);
     if (lines->len >= MAX_LINES) {
         completeness->unlisted += lines == completeness->problems;
         return;
@@ -93,7 +93,7 @@ void np_completeness_note(NpCompleteness *completeness, const char *format, ...)
 gboolean np_completeness_lost_device(NpCompleteness *completeness, int device)
 {
     g_autofree char *line = g_strdup_printf("device %d: " NP_PROBLEM_DEVICE_LOST, device);
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&completeness->lock);
+    NP_LOCK_SCOPE(&completeness->lock);
     return g_ptr_array_find_with_equal_func(completeness->problems, line, g_str_equal, NULL);
 }
 

@@ -4,6 +4,8 @@
 #include <glib.h>
 #include <stdint.h>
 
+#include "base/scoped-lock.h"
+
 #define NP_UNKNOWN_COUNT INT64_C(-1)
 
 /* Counts are records. One thread at a time works on a tally. */
@@ -21,12 +23,12 @@ typedef struct {
 } NpTally;
 
 typedef struct {
-    GPtrArray *tallies;  /* NpTally, one for each stream. */
-    GPtrArray *problems; /* Printable lines, with file and offset. Any makes it incomplete. */
-    GPtrArray *notes;    /* Printable lines that explain something, but mean no loss. */
-    uint64_t unlisted;   /* Problems beyond those listed. */
-    GHashTable *scopes;  /* From a problem to its NpProblemScope, unless that is the widest. */
-    GMutex lock;         /* Guards all of the above while threads read. Taken last. */
+    GPtrArray *tallies;   /* NpTally, one for each stream. */
+    GPtrArray *problems;  /* Printable lines, with file and offset. Any makes it incomplete. */
+    GPtrArray *notes;     /* Printable lines that explain something, but mean no loss. */
+    uint64_t unlisted;    /* Problems beyond those listed. */
+    GHashTable *scopes;   /* From a problem to its NpProblemScope, unless that is the widest. */
+    pthread_mutex_t lock; /* Guards all of the above while threads read. Taken last. */
 } NpCompleteness;
 
 NpCompleteness *np_completeness_new(void);

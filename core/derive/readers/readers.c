@@ -76,7 +76,7 @@ static bool start_stage(void *self, NpPipeline *pipeline)
 /* The core finds damage as it reads, on other threads. */
 static void learn_of_losses(NpReaderRun *run, NpCompleteness *completeness)
 {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&completeness->lock);
+    NP_LOCK_SCOPE(&completeness->lock);
     run->api.may_lack_records |= completeness->problems->len > 0;
 }
 
@@ -299,7 +299,7 @@ static void free_readers(void *self)
     g_ptr_array_unref(readers->tables);
     if (readers->dictionary.names)
         np_dictionary_clear(&readers->dictionary);
-    g_mutex_clear(&readers->lock);
+    pthread_mutex_destroy(&readers->lock);
     g_free(readers);
 }
 
@@ -320,7 +320,7 @@ void np_readers_add(NpPipeline *pipeline, const NpReading *reading,
         .runs = g_ptr_array_new_with_free_func((GDestroyNotify)np_reader_run_free),
         .tables = g_ptr_array_new_with_free_func(g_free),
     };
-    g_mutex_init(&readers->lock);
+    pthread_mutex_init(&readers->lock, NULL);
     g_autoptr(GPtrArray) plugins = load_plugins(reading, options->plugins);
     for (int stages = 0; stages <= 1; stages++) {
         for (guint i = 0; i < plugins->len; i++)

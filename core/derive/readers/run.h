@@ -20,7 +20,8 @@ typedef struct {
     GPtrArray *runs;       /* NpReaderRun */
     GPtrArray *tables;     /* Full-sized copies of the readers' declarations. */
 
-    GMutex lock; /* Guards the dictionary, which is read when a reader first asks for a hash. */
+    pthread_mutex_t
+        lock; /* Guards the dictionary, which is read when a reader first asks for a hash. */
     NpDictionary dictionary;
 } NpReaders;
 

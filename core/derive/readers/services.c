@@ -72,7 +72,7 @@ static const char *text_of(npuprof_reading *self, npuprof_cell cell)
 static npuprof_cell text_of_hash(npuprof_reading *self, uint64_t hash)
 {
     NpReaders *readers = run_of(self)->readers;
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&readers->lock);
+    NP_LOCK_SCOPE(&readers->lock);
     if (!readers->dictionary.names) {
         /* From a second opening, so that the dictionary's damage is not counted twice. */
         g_autoptr(NpCapture) again = np_capture_open(readers->reading->capture->path, NULL);

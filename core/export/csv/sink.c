@@ -8,10 +8,10 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
+#include "base/queue.h"
 #include "export/account.h"
 #include "export/csv/cell.h"
 #include "export/csv/file.h"
-#include "export/queue.h"
 
 #define HOST (-1)
 #define EXAMINED_SLOTS 16384

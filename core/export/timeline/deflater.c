@@ -3,7 +3,7 @@
 #include <zlib.h>
 
 #include "base/guest.h"
-#include "export/queue.h"
+#include "base/queue.h"
 #include "export/timeline/protobuf.h"
 
 /* The field of TracePacket that holds deflated packets. */

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/scoped-lock.h"
 #include "check.h"
 
 typedef enum {
@@ -24,7 +25,7 @@ struct FrameworkWriter {
     uint32_t pid;
     uint64_t start;
 
-    GMutex lock; /* Guards the rest. */
+    pthread_mutex_t lock; /* Guards the rest. */
     FILE *files[FILE_COUNT];
     GByteArray *record;
     GHashTable *keys; /* A frame's name -> its key. */
@@ -42,7 +43,7 @@ FrameworkWriter *framework_writer_new(const char *folder, FrameworkLayout layout
                           start,
                           .record = g_byte_array_new(),
                           .keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
-    g_mutex_init(&writer->lock);
+    pthread_mutex_init(&writer->lock, NULL);
     g_autofree char *framework = g_build_filename(folder, "FRAMEWORK", NULL);
     CHECK(g_mkdir_with_parents(framework, 0750));
     return writer;
@@ -102,8 +103,7 @@ static void end_record(FrameworkWriter *writer, FileName name)
     g_byte_array_set_size(writer->record, 0);
 }
 
-#define LOCK(writer)                                                                               \
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&(writer)->lock)
+#define LOCK(writer) NP_LOCK_SCOPE(&(writer)->lock)
 
 void write_range(FrameworkWriter *writer, const FrameworkRange *range)
 {
@@ -242,7 +242,7 @@ void framework_writer_close(FrameworkWriter *writer, uint64_t end, int64_t end_u
         write_info(writer, end, end_unix_ns, rank);
     g_hash_table_unref(writer->keys);
     g_byte_array_unref(writer->record);
-    g_mutex_clear(&writer->lock);
+    pthread_mutex_destroy(&writer->lock);
     g_free(writer->folder);
     g_free(writer);
 }

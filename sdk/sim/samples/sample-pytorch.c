@@ -14,6 +14,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/queue.h"
+
 enum {
     FORWARD_OPS = 12, /* Of a layer. They run again backwards, and then comes its update. */
     UPDATE_OP = LAYER_OP_COUNT - 1,
@@ -79,7 +81,7 @@ static struct {
     HcclComm group;
     void *gradients;
     aclmdlRI graph;
-    GAsyncQueue *queue, *drained, *backward_asked, *backward_done;
+    NpQueue queue, drained, backward_asked, backward_done;
     uint64_t correlation, launches;
     int64_t sequence, tensors;
 } job;
@@ -172,11 +174,11 @@ static void *serve_queue(G_GNUC_UNUSED void *unused)
 {
     CHECK(aclrtSetDevice(0));
     for (;;) {
-        g_autofree Entry *entry = g_async_queue_pop(job.queue);
+        g_autofree Entry *entry = np_queue_pop(&job.queue, true);
         if (entry->name)
             run_entry(entry);
         else if (entry->correlation)
-            g_async_queue_push(job.drained, &job);
+            np_queue_push(&job.drained, &job);
         else
             return NULL;
     }
@@ -184,8 +186,8 @@ static void *serve_queue(G_GNUC_UNUSED void *unused)
 
 static void drain_queue(void)
 {
-    g_async_queue_push(job.queue, g_memdup(&(Entry){.correlation = 1}, sizeof(Entry)));
-    g_async_queue_pop(job.drained);
+    np_queue_push(&job.queue, g_memdup(&(Entry){.correlation = 1}, sizeof(Entry)));
+    np_queue_pop(&job.drained, true);
 }
 
 static void launch(const char *name, const char *stack, const Node *node)
@@ -196,7 +198,7 @@ static void launch(const char *name, const char *stack, const Node *node)
     if (options.no_queue)
         run_entry(&entry);
     else
-        g_async_queue_push(job.queue, g_memdup(&entry, sizeof entry));
+        np_queue_push(&job.queue, g_memdup(&entry, sizeof entry));
     mark(ENQUEUE_END, &entry);
     end(launcher);
 }
@@ -264,10 +266,10 @@ static void *serve_backward(G_GNUC_UNUSED void *unused)
 {
     CHECK(aclrtSetDevice(0));
     for (int step = 0; step < options.steps && !options.graph; step++) {
-        g_async_queue_pop(job.backward_asked);
+        np_queue_pop(&job.backward_asked, true);
         for (int layer = options.layers; layer-- > 0;)
             run_backward(layer, job.sequence - (options.layers - 1 - layer) * FORWARD_OPS);
-        g_async_queue_push(job.backward_done, &job);
+        np_queue_push(&job.backward_done, &job);
     }
     return NULL;
 }
@@ -277,8 +279,8 @@ static void train_eagerly(void)
     for (int layer = 0; layer < options.layers; layer++)
         run_forward(layer);
     write_call(job.writer, now(), thread_id(), "torch/_tensor.py(566): backward", 0);
-    g_async_queue_push(job.backward_asked, &job);
-    g_async_queue_pop(job.backward_done);
+    np_queue_push(&job.backward_asked, &job);
+    np_queue_pop(&job.backward_done, true);
     write_return(job.writer, now(), thread_id());
 
     FrameworkRange optimizer = begin(update.outer, update.stack);
@@ -354,16 +356,12 @@ static void tear_down(void)
 static void train(const char *folder)
 {
     job.writer = framework_writer_new(folder, LAYOUT_7_1, (uint32_t)getpid(), now());
-    job.queue = g_async_queue_new();
-    job.drained = g_async_queue_new();
-    job.backward_asked = g_async_queue_new();
-    job.backward_done = g_async_queue_new();
     GThread *queue = g_thread_new("acl_thread", serve_queue, NULL);
     GThread *backward = g_thread_new("pt_autograd_0", serve_backward, NULL);
     write_call(job.writer, now(), thread_id(), "train.py(1): <module>", 0);
     for (int step = 1; step <= options.steps; step++)
         run_step(step);
-    g_async_queue_push(job.queue, g_new0(Entry, 1));
+    np_queue_push(&job.queue, g_new0(Entry, 1));
     g_thread_join(queue);
     g_thread_join(backward);
     framework_writer_close(job.writer, now(), g_get_real_time() * 1000, options.rank);
