@@ -331,6 +331,10 @@ static void test_slow_link(void)
 /* The ranks run the same kernels, so all of them have the medians of one. */
 static void test_healthy_job_and_its_medians(void)
 {
+#ifdef __SANITIZE_THREAD__
+    g_test_skip("the sanitizer slows the host so much that the job is not healthy");
+    return;
+#endif
     g_autofree char *folder = jobs_new(3, OPTIONS("--steps=3")), *results = test_folder();
     g_auto(TestRun) export = test_npuprof("export", folder, "-o", results, "--only", "summary");
     test_assert_status(export, 0);
