@@ -219,9 +219,13 @@ NpTimebase np_live_host_clock(NpAnchor *latest)
     NpTimebase stated = np_timebase(latest->unix_ns, latest->host_ticks, host_hz());
     uint64_t span_ticks = latest->host_ticks - before.host_ticks;
     int64_t span_ns = latest->monotonic_ns - before.monotonic_ns;
-    /* The wall clock's rate is measured, so that the next anchor does not make times jump. */
-    if (!before.host_ticks || span_ns < np_anchors_interval_ns(0) ||
-        ABS(np_timebase_duration_ns(&stated, span_ticks) - span_ns) > span_ns / 10)
+    /*
+     * The wall clock's rate is measured, so that the next anchor does not make times jump. A miss
+     * within the two readings' own uncertainty is noise, which would stretch every duration.
+     */
+    int64_t missed_ns = ABS(np_timebase_duration_ns(&stated, span_ticks) - span_ns);
+    if (!before.host_ticks || span_ns < np_anchors_interval_ns(0) || missed_ns > span_ns / 10 ||
+        missed_ns <= before.round_trip_ns + latest->round_trip_ns)
         return stated;
     return np_timebase_at_rate(latest->unix_ns, latest->host_ticks, span_ns, span_ticks);
 }
