@@ -15,6 +15,7 @@
 
 static const Workload large = {"200,000 tasks", 200000, 1, 1, 50};
 static const Workload huge = {"2 million tasks", 2000000, 1, 1, 50};
+static const Workload giant = {"20 million tasks", 20000000, 1, 1, 50};
 static const Workload threaded = {"200,000 tasks from 2,000 threads", 200000, 2000, 1, 50};
 
 static const char *program;
@@ -143,6 +144,17 @@ static void bench_huge(void)
     test_remove(folder);
 }
 
+/* It needs 60 GB of disk, so it runs only when it is named. */
+static void bench_giant(void)
+{
+    g_autofree char *capture = write_workload(&giant), *npuprof = test_installed("bin/npuprof");
+    BenchRun run = run_well(NULL, (const char *[]){npuprof, "report", capture, NULL});
+    bench_result("report", run.seconds * 1000, "ms", "peak %4.0f MiB", run.peak_mib);
+    report_export(capture, SUMMARIES, 1, "goal 128 MB");
+    report_export(capture, USUAL, 1, "goal 128 MB");
+    test_remove(capture);
+}
+
 static void report_shape(const char *capture)
 {
     report_export(capture, SUMMARIES, 1, "");
@@ -204,7 +216,7 @@ static void bench_shapes(void)
 
 int main(int argc, char **argv)
 {
-    static const Workload *const workloads[] = {&large, &huge, &threaded};
+    static const Workload *const workloads[] = {&large, &huge, &giant, &threaded};
     static const struct {
         const char *name;
         void (*run)(void);
@@ -220,6 +232,8 @@ int main(int argc, char **argv)
         if (g_str_equal(argv[1], "write") && g_str_equal(argv[2], workloads[i]->title))
             g_free(workload_write(workloads[i], argv[3]));
     }
+    if (argc == 2 && g_str_equal(argv[1], "giant"))
+        bench_giant();
     for (size_t i = 0; i < G_N_ELEMENTS(sections); i++) {
         if (argc == 1 || g_strv_contains((const char *const *)argv + 1, sections[i].name))
             sections[i].run();
