@@ -2,9 +2,9 @@
 
 #include <glib.h>
 #include <inttypes.h>
+#include <pthread.h>
 #include <string.h>
 
-#include "base/scoped-lock.h"
 #include "check.h"
 
 typedef enum {
@@ -103,7 +103,15 @@ static void end_record(FrameworkWriter *writer, FileName name)
     g_byte_array_set_size(writer->record, 0);
 }
 
-#define LOCK(writer) NP_LOCK_SCOPE(&(writer)->lock)
+static void unlock(FrameworkWriter *const *writer)
+{
+    pthread_mutex_unlock(&(*writer)->lock);
+}
+
+/* To the end of the block. The thread sanitizer cannot see a GMutex. */
+#define LOCK(writer)                                                                               \
+    __attribute__((cleanup(unlock), unused)) FrameworkWriter *const locked =                       \
+        (pthread_mutex_lock(&(writer)->lock), (writer))
 
 void write_range(FrameworkWriter *writer, const FrameworkRange *range)
 {

@@ -6,6 +6,6 @@ executable('sample-kernels', 'sample-kernels.c',
   kwargs: sim_installed)
 framework_writer = declare_dependency(sources: files('framework-writer.c'),
   include_directories: include_directories('.'))
-executable('sample-pytorch', 'sample-pytorch.c', 'network.c', include_directories: core_include,
+executable('sample-pytorch', 'sample-pytorch.c', 'network.c',
   dependencies: [sim_runtime, glib, threads, framework_writer],
   kwargs: sim_installed)

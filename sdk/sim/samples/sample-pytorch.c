@@ -14,8 +14,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/queue.h"
-
 enum {
     FORWARD_OPS = 12, /* Of a layer. They run again backwards, and then comes its update. */
     UPDATE_OP = LAYER_OP_COUNT - 1,
@@ -81,7 +79,7 @@ static struct {
     HcclComm group;
     void *gradients;
     aclmdlRI graph;
-    NpQueue queue, drained, backward_asked, backward_done;
+    int queue[2], drained[2], backward_asked[2], backward_done[2];
     uint64_t correlation, launches;
     int64_t sequence, tensors;
 } job;
@@ -170,15 +168,28 @@ static void run_entry(const Entry *entry)
         npuprof_sim_wait_for_readers();
 }
 
+/* Threads pass pointers through pipes, whose ordering the thread sanitizer can see. */
+static void hand_over(const int ends[2], void *item)
+{
+    CHECK(write(ends[1], &item, sizeof item) != sizeof item);
+}
+
+static void *receive(const int ends[2])
+{
+    void *item;
+    CHECK(read(ends[0], &item, sizeof item) != sizeof item);
+    return item;
+}
+
 static void *serve_queue(G_GNUC_UNUSED void *unused)
 {
     CHECK(aclrtSetDevice(0));
     for (;;) {
-        g_autofree Entry *entry = np_queue_pop(&job.queue, true);
+        g_autofree Entry *entry = receive(job.queue);
         if (entry->name)
             run_entry(entry);
         else if (entry->correlation)
-            np_queue_push(&job.drained, &job);
+            hand_over(job.drained, &job);
         else
             return NULL;
     }
@@ -186,8 +197,8 @@ static void *serve_queue(G_GNUC_UNUSED void *unused)
 
 static void drain_queue(void)
 {
-    np_queue_push(&job.queue, g_memdup(&(Entry){.correlation = 1}, sizeof(Entry)));
-    np_queue_pop(&job.drained, true);
+    hand_over(job.queue, g_memdup(&(Entry){.correlation = 1}, sizeof(Entry)));
+    receive(job.drained);
 }
 
 static void launch(const char *name, const char *stack, const Node *node)
@@ -198,7 +209,7 @@ static void launch(const char *name, const char *stack, const Node *node)
     if (options.no_queue)
         run_entry(&entry);
     else
-        np_queue_push(&job.queue, g_memdup(&entry, sizeof entry));
+        hand_over(job.queue, g_memdup(&entry, sizeof entry));
     mark(ENQUEUE_END, &entry);
     end(launcher);
 }
@@ -266,10 +277,10 @@ static void *serve_backward(G_GNUC_UNUSED void *unused)
 {
     CHECK(aclrtSetDevice(0));
     for (int step = 0; step < options.steps && !options.graph; step++) {
-        np_queue_pop(&job.backward_asked, true);
+        receive(job.backward_asked);
         for (int layer = options.layers; layer-- > 0;)
             run_backward(layer, job.sequence - (options.layers - 1 - layer) * FORWARD_OPS);
-        np_queue_push(&job.backward_done, &job);
+        hand_over(job.backward_done, &job);
     }
     return NULL;
 }
@@ -279,8 +290,8 @@ static void train_eagerly(void)
     for (int layer = 0; layer < options.layers; layer++)
         run_forward(layer);
     write_call(job.writer, now(), thread_id(), "torch/_tensor.py(566): backward", 0);
-    np_queue_push(&job.backward_asked, &job);
-    np_queue_pop(&job.backward_done, true);
+    hand_over(job.backward_asked, &job);
+    receive(job.backward_done);
     write_return(job.writer, now(), thread_id());
 
     FrameworkRange optimizer = begin(update.outer, update.stack);
@@ -356,12 +367,14 @@ static void tear_down(void)
 static void train(const char *folder)
 {
     job.writer = framework_writer_new(folder, LAYOUT_7_1, (uint32_t)getpid(), now());
+    CHECK(pipe(job.queue) || pipe(job.drained) || pipe(job.backward_asked) ||
+          pipe(job.backward_done));
     GThread *queue = g_thread_new("acl_thread", serve_queue, NULL);
     GThread *backward = g_thread_new("pt_autograd_0", serve_backward, NULL);
     write_call(job.writer, now(), thread_id(), "train.py(1): <module>", 0);
     for (int step = 1; step <= options.steps; step++)
         run_step(step);
-    np_queue_push(&job.queue, g_new0(Entry, 1));
+    hand_over(job.queue, g_new0(Entry, 1));
     g_thread_join(queue);
     g_thread_join(backward);
     framework_writer_close(job.writer, now(), g_get_real_time() * 1000, options.rank);
