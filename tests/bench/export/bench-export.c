@@ -144,7 +144,7 @@ static void bench_huge(void)
     test_remove(folder);
 }
 
-/* It needs 60 GB of disk, so it runs only when it is named. */
+/* It needs 70 GB of disk, so it runs only when it is named. */
 static void bench_giant(void)
 {
     g_autofree char *capture = write_workload(&giant), *npuprof = test_installed("bin/npuprof");
