@@ -12,7 +12,10 @@ subdir('plugin')
 subdir('capture')
 subdir('analysis')
 subdir('collect')
+subdir('bus')
 subdir('control')
+subdir('marks')
+subdir('ownership')
 subdir('live')
 subdir('operator')
 
@@ -40,6 +43,7 @@ reader_library = static_library('npuprof-reader', reader_sources,
 reader = declare_dependency(link_with: reader_library, dependencies: core_headers)
 
 output_dependencies = [core_headers, sqlite]
+subdir('output')
 subdir('derive')
 subdir('export')
 subdir('report')

@@ -1,6 +1,6 @@
 #include "analysis/flips.h"
 
-#include "analysis/sort.h"
+#include "base/sort.h"
 
 typedef struct {
     uint32_t stream;

@@ -1,7 +1,7 @@
 #include "analysis/key-index.h"
 
-#include "analysis/sort.h"
 #include "base/search.h"
+#include "base/sort.h"
 
 static NpTaskKey key_of(const NpKeyIndex *index, uint32_t item)
 {

@@ -1,7 +1,7 @@
 #include "analysis/links.h"
 
-#include "analysis/sort.h"
 #include "base/search.h"
+#include "base/sort.h"
 
 static bool link_precedes(const void *first, const void *second, const void *user G_GNUC_UNUSED)
 {

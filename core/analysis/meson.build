@@ -4,7 +4,7 @@ engine_sources += files(
 
 reader_sources += files(
   'enums.c', 'flips.c', 'key-index.c', 'links.c', 'pass.c', 'read-ahead.c', 'reading.c',
-  'sort.c', 'tables.c', 'device/batch.c', 'device/counter-turns.c', 'device/counter-values.c',
+  'tables.c', 'device/batch.c', 'device/counter-turns.c', 'device/counter-values.c',
   'device/counters.c', 'device/edges.c', 'device/event-queue.c', 'device/events.c',
   'device/expansion-records.c',
   'device/log-survey.c', 'device/lookups.c', 'device/outline.c', 'device/reader.c',

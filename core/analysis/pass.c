@@ -1,6 +1,6 @@
 #include "analysis/pass.h"
 
-#include "analysis/sort.h"
+#include "base/sort.h"
 
 /* A search ends when it is this close, and at least so much is read beyond what it finds. */
 #define MIN_SLACK ((uint64_t)128 * 1024)

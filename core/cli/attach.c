@@ -8,7 +8,7 @@
 #include "cli/launch.h"
 #include "cli/summary.h"
 #include "config/vendor.h"
-#include "control/ownership/attach-protocol.h"
+#include "ownership/attach-protocol.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -2,7 +2,7 @@
 #include "base/paths.h"
 #include "cli/command.h"
 #include "cli/msprof/msprof.h"
-#include "export/output.h"
+#include "output/output.h"
 
 #include <errno.h>
 #include <locale.h>

@@ -17,7 +17,7 @@
 #define BACKGROUND_PATIENCE_S 3
 
 typedef struct {
-    NpRecording *recording;
+    NpRecordedProgram *recording;
     char *sim_soc;
     char *application;
     char *variables;
@@ -162,7 +162,7 @@ static int collect(const Request *request, const NpSettings *settings, const cha
     return status;
 }
 
-int np_record_run(int argc, char **argv, NpRecording *recording)
+int np_record_run(int argc, char **argv, NpRecordedProgram *recording)
 {
     g_auto(Request) request = {recording};
     const GOptionEntry entries[] = {
@@ -215,7 +215,7 @@ int np_record_run(int argc, char **argv, NpRecording *recording)
 
 static int run(int argc, char **argv)
 {
-    NpRecording recording = {0};
+    NpRecordedProgram recording = {0};
     int status = np_record_run(argc, argv, &recording);
     return recording.program_status ? recording.program_status : status;
 }

@@ -6,7 +6,7 @@ typedef struct {
     int (*conclude)(char *const *captures, const void *user);
     const void *user;
     int program_status; /* A result. It stays 0 if the program did not start. */
-} NpRecording;
+} NpRecordedProgram;
 
 /* Returns our own exit status, whatever the program's was. */
-int np_record_run(int argc, char **argv, NpRecording *recording);
+int np_record_run(int argc, char **argv, NpRecordedProgram *recording);

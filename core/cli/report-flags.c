@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "config/settings.h"
-#include "export/print.h"
+#include "output/print.h"
 #include "report/json.h"
 
 static gboolean find_plugins(NpReportFlags *flags, GError **error)

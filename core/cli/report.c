@@ -1,7 +1,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "cli/report-flags.h"
-#include "export/interrupt.h"
+#include "output/interrupt.h"
 #include "report/files.h"
 
 typedef void Writer(NpOutput *output, const NpReport *report, const NpReportOptions *options);

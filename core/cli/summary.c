@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "cli/command.h"
-#include "export/print.h"
+#include "output/print.h"
 #include "report/digest/file.h"
 #include "report/report.h"
 #include "report/terminal/terminal.h"

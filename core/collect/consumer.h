@@ -34,7 +34,7 @@ typedef struct {
     size_t count;
     /* With this batch, all has been taken that was recorded before a mark <= `through`. */
     uint64_t through;
-} NpBatch;
+} NpPoolBatch;
 
 /* Called for each entry that the consumer loses, on a producer, under the pool's lock. */
 typedef void (*NpDropped)(void *data, const NpEntry *header, const void *payload);
@@ -57,7 +57,7 @@ void np_consumer_wake(NpConsumer *consumer);
  * Up to NP_BATCH_MAX bytes of what is new, from unfinished chunks too; it may be empty. It is valid
  * until np_consumer_release, which must come before the next take. One thread at a time.
  */
-NpBatch np_consumer_take(NpConsumer *consumer, NpSources sources);
+NpPoolBatch np_consumer_take(NpConsumer *consumer, NpSources sources);
 void np_consumer_release(NpConsumer *consumer);
 
 /* To flush: get a mark, then take until a batch taken after it has `through` >= the mark. */

@@ -2,7 +2,7 @@
 
 void np_consumer_drain(NpConsumer *consumer, uint64_t mark, NpBatchReader read, void *data)
 {
-    NpBatch batch;
+    NpPoolBatch batch;
     do {
         batch = np_consumer_take(consumer, NP_FROM_ALL);
         read(data, &batch);
@@ -16,7 +16,7 @@ typedef struct {
     void *data;
 } EntryWalk;
 
-static void read_entries(void *data, const NpBatch *batch)
+static void read_entries(void *data, const NpPoolBatch *batch)
 {
     const EntryWalk walk = *(EntryWalk *)data;
     for (const NpEntrySpan *span = batch->spans; span < batch->spans + batch->count; span++)

@@ -7,7 +7,7 @@
  * Hands over batches until all has been read that was recorded before `mark`, which comes from
  * np_consumer_mark. There is at least one batch, though it may be empty.
  */
-typedef void (*NpBatchReader)(void *data, const NpBatch *batch);
+typedef void (*NpBatchReader)(void *data, const NpPoolBatch *batch);
 void np_consumer_drain(NpConsumer *consumer, uint64_t mark, NpBatchReader read, void *data);
 
 /* Hands over, one by one, the consumer's own entries that have been recorded so far. */

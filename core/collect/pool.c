@@ -486,7 +486,7 @@ static void note_progress(NpConsumer *consumer)
             consumer->delays[source] = (Delay){0};
 }
 
-NpBatch np_consumer_take(NpConsumer *consumer, NpSources sources)
+NpPoolBatch np_consumer_take(NpConsumer *consumer, NpSources sources)
 {
     NpAudience self = np_consumer_audience(consumer);
     size_t count = 0, bytes = 0, sealed = 0;
@@ -508,8 +508,8 @@ NpBatch np_consumer_take(NpConsumer *consumer, NpSources sources)
         chunk->pinned |= self;
         chunk->owed &= chunk->sealed ? ~self : present;
     }
-    NpBatch batch = {consumer->spans, count,
-                     link ? header_of(link->data)->sequence : next_sequence};
+    NpPoolBatch batch = {consumer->spans, count,
+                         link ? header_of(link->data)->sequence : next_sequence};
     consumer->backlog = link ? consumer->backlog | sources : consumer->backlog & ~sources;
     consumer->batch_count = count;
     consumer->batch_sources = sources;

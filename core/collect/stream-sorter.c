@@ -89,7 +89,7 @@ static bool append(NpStreamSorter *sorter, uint32_t stream, const char *bytes, s
 
 /* Finds each entry's stream. Leaves in `ends` where each stream's part begins; returns the total.
  */
-static size_t measure(NpStreamSorter *sorter, const NpBatch *batch)
+static size_t measure(NpStreamSorter *sorter, const NpPoolBatch *batch)
 {
     memset(sorter->ends, 0, sizeof sorter->ends);
     uint16_t *destination = sorter->destinations;
@@ -119,7 +119,7 @@ static size_t measure(NpStreamSorter *sorter, const NpBatch *batch)
     return total;
 }
 
-static void sort(NpStreamSorter *sorter, const NpBatch *batch)
+static void sort(NpStreamSorter *sorter, const NpPoolBatch *batch)
 {
     const uint16_t *destination = sorter->destinations;
     for (const NpEntrySpan *span = batch->spans; span < batch->spans + batch->count; span++) {
@@ -139,7 +139,7 @@ static void sort(NpStreamSorter *sorter, const NpBatch *batch)
     }
 }
 
-void np_stream_sorter_write(NpStreamSorter *sorter, const NpBatch *batch)
+void np_stream_sorter_write(NpStreamSorter *sorter, const NpPoolBatch *batch)
 {
     if (batch->count == 0)
         return;

@@ -13,7 +13,7 @@ NpStreamSorter *np_stream_sorter_new(const char *capture, NpPoolFile *pool, cons
 void np_stream_sorter_free(NpStreamSorter *sorter);
 
 /* Every entry is written or counted as dropped; then the batch may be released. */
-void np_stream_sorter_write(NpStreamSorter *sorter, const NpBatch *batch);
+void np_stream_sorter_write(NpStreamSorter *sorter, const NpPoolBatch *batch);
 
 /* Writes both dictionaries whole, if the ledger says that names are missing. */
 void np_stream_sorter_complete_names(NpStreamSorter *sorter);

@@ -273,7 +273,7 @@ static Orders take_orders(NpWriter *writer)
     return orders;
 }
 
-static void write_batch(void *data, const NpBatch *batch)
+static void write_batch(void *data, const NpPoolBatch *batch)
 {
     NpWriter *writer = data;
     writer->router.ledger->unix_ns = np_clock_ns(CLOCK_REALTIME);

@@ -1,7 +1,7 @@
 #include "control/aicpu.h"
 
-#include "control/bus/callbacks.h"
-#include "control/lock.h"
+#include "bus/callbacks.h"
+#include "bus/lock.h"
 
 #include <unistd.h>
 

@@ -2,10 +2,10 @@
 
 #include "base/guest.h"
 #include "base/log.h"
+#include "bus/devices.h"
+#include "bus/lock.h"
 #include "collect/descriptions.h"
 #include "collect/record.h"
-#include "control/bus/devices.h"
-#include "control/lock.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

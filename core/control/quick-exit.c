@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "base/guest.h"
+#include "bus/lock.h"
 #include "control/lifecycle.h"
-#include "control/lock.h"
 
 #include <dlfcn.h>
 #include <semaphore.h>

@@ -1,8 +1,8 @@
 #include "control/runtime.h"
 
 #include "base/guest.h"
+#include "bus/lock.h"
 #include "collect/record.h"
-#include "control/lock.h"
 
 #include <npuprof/symbols.h>
 #include <stdatomic.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/reading.h"
-#include "export/output.h"
+#include "output/output.h"
 
 /* "simulated", "incomplete", both, or NULL for a sound capture of a real device. */
 const char *np_capture_remark(const NpCapture *capture);

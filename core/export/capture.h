@@ -2,8 +2,8 @@
 #pragma once
 
 #include "export/plan.h"
-#include "export/progress.h"
 #include "export/timeline/trace.h"
+#include "output/progress.h"
 
 /* Fills in what came of the item. It has no results if the filter takes none of its devices. */
 void np_export_capture(NpExportItem *item, const NpExportOptions *options, unsigned threads,

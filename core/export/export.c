@@ -4,9 +4,9 @@
 #include "base/log.h"
 #include "base/parallel.h"
 #include "export/capture.h"
-#include "export/interrupt.h"
 #include "export/operator/export.h"
-#include "export/print.h"
+#include "output/interrupt.h"
+#include "output/print.h"
 
 typedef struct {
     GPtrArray *items;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/reading.h"
-#include "export/output.h"
+#include "output/output.h"
 
 #define NP_VENDOR_OUTPUT_FOLDER "mindstudio_profiler_output"
 

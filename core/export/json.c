@@ -1,7 +1,7 @@
 /* Nested JSON objects, written as their rows come. An object is closed when a path leaves it. */
 #include "export/sinks.h"
 
-#include "export/json-text.h"
+#include "output/json-text.h"
 
 /* An object or array that is open. */
 typedef struct {

@@ -1,7 +1,6 @@
 output_dependencies += dependency('zlib', include_type: 'system')
 output_sources += files(
-  'account.c', 'capture.c', 'export.c', 'interrupt.c', 'number.c', 'output.c',
-  'json.c', 'json-text.c', 'plan.c', 'print.c', 'progress.c', 'target.c', 'text.c',
+  'account.c', 'capture.c', 'export.c', 'json.c', 'plan.c', 'target.c', 'text.c',
   'csv/cell.c', 'csv/file.c', 'csv/sink.c',
   'database/database.c', 'database/pages.c', 'database/sink.c',
   'timeline/arrows.c', 'timeline/canvas.c', 'timeline/deflater.c', 'timeline/json.c',

@@ -1,9 +1,9 @@
 /* The sinks of an export. Each writes one file, and knows a format and no entity. */
 #pragma once
 
-#include "export/output.h"
 #include "export/target.h"
 #include "export/timeline/trace.h"
+#include "output/output.h"
 
 void np_add_csv_sink(const NpTarget *target, NpOutputFolder *folder, const NpViewFile *file);
 void np_add_text_sink(const NpTarget *target, NpOutputFolder *folder, const NpViewFile *file);

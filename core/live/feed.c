@@ -4,9 +4,9 @@
 #include "base/guest.h"
 #include "base/log.h"
 #include "base/wait.h"
+#include "bus/devices.h"
 #include "collect/drain.h"
 #include "collect/host-clock.h"
-#include "control/bus/devices.h"
 
 #define IDLE_NS (50 * NP_NS_PER_MS)
 

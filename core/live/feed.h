@@ -7,8 +7,8 @@
  */
 #pragma once
 
+#include "bus/bus.h"
 #include "collect/record.h"
-#include "control/bus/bus.h"
 #include "live/reports.h"
 #include "live/source.h"
 

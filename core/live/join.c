@@ -2,8 +2,8 @@
 
 #include "analysis/rules/pairing.h"
 #include "base/clock.h"
+#include "base/fifo.h"
 #include "base/map.h"
-#include "live/fifo.h"
 
 #include <stdlib.h>
 #include <sys/param.h>

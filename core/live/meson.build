@@ -1,5 +1,5 @@
 engine_sources += files(
-  'counters.c', 'feed.c', 'fifo.c', 'history.c', 'join.c', 'launches.c', 'real.c', 'reports.c',
+  'counters.c', 'feed.c', 'history.c', 'join.c', 'launches.c', 'real.c', 'reports.c',
   'source.c',
   'activity/assembly.c', 'activity/collectives.c', 'activity/correlation.c', 'activity/delivery.c',
   'activity/markers.c', 'activity/order.c', 'activity/recording.c', 'activity/session.c',

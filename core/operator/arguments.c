@@ -1,6 +1,6 @@
 #include "operator/arguments.h"
 
-#include "control/lock.h"
+#include "bus/lock.h"
 #include "operator/runtime.h"
 
 /* For each handle, a table of GBytes by parameter. Under the table lock. */

@@ -1,7 +1,7 @@
 #include "operator/calls.h"
 
 #include "base/guest.h"
-#include "control/lock.h"
+#include "bus/lock.h"
 #include "control/runtime.h"
 #include "operator/range.h"
 #include "operator/ranks.h"
@@ -54,7 +54,7 @@ static bool runs_now(const Scope *scope, const NpLaunch *launch)
     return np_range_captures(scope->device, launch->stream) || !np_rt_is_capturing(launch->stream);
 }
 
-static NpSubject *select_launch(const Scope *scope, const NpLaunch *launch, NpWork *work)
+static NpSubject *select_launch(const Scope *scope, const NpLaunch *launch, NpReplayWork *work)
 {
     bool in_scope = !scope->request->mstx || np_range_is_open();
     NpLaunchTurn turn = np_op_count_launch(scope->device);
@@ -70,14 +70,15 @@ static NpSubject *select_launch(const Scope *scope, const NpLaunch *launch, NpWo
     return subject;
 }
 
-static int profile_alone(const Scope *scope, const NpCall *own, const NpWork *work, bool collective)
+static int profile_alone(const Scope *scope, const NpCall *own, const NpReplayWork *work,
+                         bool collective)
 {
     if (scope->request->mode == NP_REPLAY_APPLICATION)
         return np_replay_this_run(work, own);
     return collective ? np_replay_collective(work, own) : np_replay(work, own);
 }
 
-static int profile(const Scope *scope, const NpCall *own, const NpWork *work, bool collective)
+static int profile(const Scope *scope, const NpCall *own, const NpReplayWork *work, bool collective)
 {
     g_autoptr(GError) error = NULL;
     int result;
@@ -113,7 +114,7 @@ static NpCompanion *take_companion(const NpLaunch *launch)
 
 /* Makes the program's launch by itself, and profiles it if it was selected. */
 static int launch_alone(const Scope *scope, const NpCall *own, const NpLaunch *launch,
-                        const NpWork *work, bool collective)
+                        const NpReplayWork *work, bool collective)
 {
     if (!work->subjects[0])
         return call_through_gate(scope->device, own);
@@ -121,13 +122,13 @@ static int launch_alone(const Scope *scope, const NpCall *own, const NpLaunch *l
     const NpArguments on_aicpu = np_companion_arguments(work->companion);
     np_argument_set_add(arguments, &launch->arguments, launch->kernel.function);
     np_argument_set_add(arguments, &on_aicpu, NULL);
-    NpWork complete = *work;
+    NpReplayWork complete = *work;
     complete.arguments = arguments;
     return profile(scope, own, &complete, collective);
 }
 
 static int launch_collective(const Scope *scope, const NpCall *own, const NpLaunch *launch,
-                             NpWork *work)
+                             NpReplayWork *work)
 {
     np_range_finish();
     work->communicator = np_op_communicator(scope->device);
@@ -152,11 +153,11 @@ int np_op_launch(const NpIntercepted *call, const NpLaunch *launch)
 
     g_autoptr(NpCompanion) companion = take_companion(launch);
     g_autoptr(NpSubject) subject = NULL;
-    NpWork work = {.call = call->call,
-                   .stream = launch->stream,
-                   .subjects = &subject,
-                   .subject_count = 1,
-                   .companion = companion};
+    NpReplayWork work = {.call = call->call,
+                         .stream = launch->stream,
+                         .subjects = &subject,
+                         .subject_count = 1,
+                         .companion = companion};
     work.call.function = call->real;
     subject = select_launch(&scope, launch, &work);
 

@@ -1,6 +1,6 @@
 #include "operator/kernels.h"
 
-#include "control/lock.h"
+#include "bus/lock.h"
 #include "operator/image.h"
 #include "operator/runtime.h"
 

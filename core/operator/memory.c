@@ -1,7 +1,7 @@
 #include "operator/memory.h"
 
 #include "base/error.h"
-#include "control/lock.h"
+#include "bus/lock.h"
 #include "operator/runtime.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "operator/range.h"
 
 #include "base/log.h"
-#include "control/lock.h"
+#include "bus/lock.h"
 #include "operator/replay.h"
 #include "operator/session.h"
 
@@ -75,16 +75,16 @@ void np_range_add_arguments(const NpArguments *arguments, const void *function)
     np_argument_set_add(capture.arguments, arguments, function);
 }
 
-static NpWork work_of(const Capture *captured, unsigned first)
+static NpReplayWork work_of(const Capture *captured, unsigned first)
 {
-    return (NpWork){.setup = captured->setup,
-                    .stream = captured->stream,
-                    .subjects = (NpSubject *const *)captured->subjects->pdata + first,
-                    .subject_count = captured->subjects->len - first,
-                    .arguments = captured->arguments};
+    return (NpReplayWork){.setup = captured->setup,
+                          .stream = captured->stream,
+                          .subjects = (NpSubject *const *)captured->subjects->pdata + first,
+                          .subject_count = captured->subjects->len - first,
+                          .arguments = captured->arguments};
 }
 
-static unsigned count_profiled(const NpWork *work)
+static unsigned count_profiled(const NpReplayWork *work)
 {
     unsigned count = 0;
     for (size_t i = 0; i < work->subject_count; i++)
@@ -94,14 +94,14 @@ static unsigned count_profiled(const NpWork *work)
 
 void np_range_drop_last(void)
 {
-    const NpWork last = work_of(&capture, capture.subjects->len - 1);
+    const NpReplayWork last = work_of(&capture, capture.subjects->len - 1);
     unsigned profiled = count_profiled(&last);
     np_replay_abandon(&last, "the runtime refused the launch");
     g_ptr_array_remove_index(capture.subjects, capture.subjects->len - 1);
     np_op_replay_done(profiled);
 }
 
-static void replay_and_run(const NpWork *work, void *graph)
+static void replay_and_run(const NpReplayWork *work, void *graph)
 {
     g_autoptr(GError) error = NULL;
     uint32_t device = work->setup->device.facts.id;
@@ -123,7 +123,7 @@ void np_range_finish(void)
     if (!capture.subjects)
         return;
     g_autoptr(GError) error = NULL;
-    NpWork work = work_of(&capture, 0);
+    NpReplayWork work = work_of(&capture, 0);
     GPtrArray *subjects = g_steal_pointer(&capture.subjects);
     NpArgumentSet *arguments = g_steal_pointer(&capture.arguments);
     void *graph = np_rt_capture_end(work.stream, &error);

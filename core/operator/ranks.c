@@ -1,7 +1,7 @@
 #include "operator/ranks.h"
 
 #include "base/strv.h"
-#include "control/lock.h"
+#include "bus/lock.h"
 #include "operator/folder.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/log.h"
-#include "control/bus/bus.h"
+#include "bus/bus.h"
 #include "driver/driver.h"
 #include "operator/memory.h"
 #include "operator/store.h"
@@ -14,7 +14,7 @@
 #define SAMPLING_WARM_UP 20
 
 typedef struct {
-    const NpWork *work;
+    const NpReplayWork *work;
     const NpOpRequest *request;
     const NpPlan *plan;
     uint32_t device;
@@ -31,7 +31,7 @@ typedef struct {
     int result;      /* Of that launch. */
 } Replay;
 
-static Replay replay_of(const NpWork *work)
+static Replay replay_of(const NpReplayWork *work)
 {
     return (Replay){.work = work,
                     .request = work->setup->request,
@@ -39,14 +39,14 @@ static Replay replay_of(const NpWork *work)
                     .device = work->setup->device.facts.id};
 }
 
-static void record_missing(const NpWork *work, const char *label, const char *reason)
+static void record_missing(const NpReplayWork *work, const char *label, const char *reason)
 {
     for (size_t i = 0; i < work->subject_count; i++)
         if (work->subjects[i])
             np_replay_record_missing(work->subjects[i]->dump, label, reason);
 }
 
-static void miss_passes(const NpWork *work, uint32_t first, uint32_t end, const char *reason)
+static void miss_passes(const NpReplayWork *work, uint32_t first, uint32_t end, const char *reason)
 {
     for (uint32_t i = first; i < end; i++) {
         g_autofree char *label = np_pass_label(&work->setup->plan.passes[i]);
@@ -54,7 +54,7 @@ static void miss_passes(const NpWork *work, uint32_t first, uint32_t end, const 
     }
 }
 
-void np_replay_abandon(const NpWork *work, const char *reason)
+void np_replay_abandon(const NpReplayWork *work, const char *reason)
 {
     miss_passes(work, 0, work->setup->plan.count, reason);
 }
@@ -113,7 +113,7 @@ static void prepare_l2_clearing(Replay *replay)
 
 static gboolean wait_for_work(const Replay *replay, GError **error)
 {
-    const NpWork *work = replay->work;
+    const NpReplayWork *work = replay->work;
     if (np_rt_wait(work->stream, replay->request->wait_ms, error) &&
         (!work->companion || np_companion_wait(work->companion, replay->request->wait_ms, error)))
         return TRUE;
@@ -125,7 +125,7 @@ static gboolean wait_for_work(const Replay *replay, GError **error)
 
 static gboolean launch(Replay *replay, GError **error)
 {
-    const NpWork *work = replay->work;
+    const NpReplayWork *work = replay->work;
     if (work->companion && !replay->once &&
         !np_companion_launch(work->companion, work->communicator, work->stream, error))
         return FALSE;
@@ -139,7 +139,7 @@ static gboolean launch(Replay *replay, GError **error)
 static gboolean store(const Replay *replay, const NpRecording *recording, const npuprof_pass *pass,
                       GError **error)
 {
-    const NpWork *work = replay->work;
+    const NpReplayWork *work = replay->work;
     if (replay->request->mode != NP_REPLAY_RANGE)
         return np_store_pass(recording, pass, work->subjects[0]->dump, error);
     g_autofree const char **dumps = g_new0(const char *, work->subject_count);
@@ -149,7 +149,7 @@ static gboolean store(const Replay *replay, const NpRecording *recording, const 
                                error);
 }
 
-static void set_clocks(const NpWork *work, uint32_t mhz)
+static void set_clocks(const NpReplayWork *work, uint32_t mhz)
 {
     for (size_t i = 0; i < work->subject_count; i++)
         if (work->subjects[i])
@@ -158,7 +158,7 @@ static void set_clocks(const NpWork *work, uint32_t mhz)
 
 static gboolean record_pass(Replay *replay, const npuprof_pass *pass, GError **error)
 {
-    const NpWork *work = replay->work;
+    const NpReplayWork *work = replay->work;
     const NpRecordingOptions options = {
         .consumer = replay->consumer,
         .device = &work->setup->device,
@@ -203,7 +203,7 @@ static void run_pass(Replay *replay, uint32_t index)
  */
 static gboolean reset_device(const Replay *replay, GError **error)
 {
-    const NpWork *work = replay->work;
+    const NpReplayWork *work = replay->work;
     return (!work->companion || wait_for_work(replay, error)) &&
            np_snapshot_restore(replay->snapshot, work->stream, error) &&
            copy_scratch(replay, error) && wait_for_work(replay, error);
@@ -242,7 +242,7 @@ static void warm_up(Replay *replay)
 static bool put_memory_back(const Replay *replay, NpSnapshot *snapshot)
 {
     g_autoptr(GError) error = NULL;
-    const NpWork *work = replay->work;
+    const NpReplayWork *work = replay->work;
     if (work->companion)
         wait_for_work(replay, NULL);
     if (!np_snapshot_restore(snapshot, work->stream, &error)) {
@@ -261,7 +261,7 @@ static bool put_memory_back(const Replay *replay, NpSnapshot *snapshot)
 /* The kernel may run only once, so copies raise the clock in its place. */
 static gboolean warm_up_by_copying(Replay *replay, GError **error)
 {
-    const NpWork *work = replay->work;
+    const NpReplayWork *work = replay->work;
     if (replay->request->warm_up && make_scratch(replay, MIB, NULL))
         for (uint64_t i = 0; i < replay->request->warm_up; i++)
             copy_scratch(replay, NULL);
@@ -273,10 +273,10 @@ static gboolean warm_up_by_copying(Replay *replay, GError **error)
     return TRUE;
 }
 
-static int run_once(const NpWork *planned, const NpCall *own, uint32_t index)
+static int run_once(const NpReplayWork *planned, const NpCall *own, uint32_t index)
 {
     g_autoptr(GError) error = NULL;
-    NpWork work = *planned;
+    NpReplayWork work = *planned;
     work.call = *own;
     Replay replay = replay_of(&work);
     replay.once = true;
@@ -290,13 +290,13 @@ static int run_once(const NpWork *planned, const NpCall *own, uint32_t index)
     return replay.launched ? replay.result : np_call_make(own);
 }
 
-int np_replay_this_run(const NpWork *work, const NpCall *own)
+int np_replay_this_run(const NpReplayWork *work, const NpCall *own)
 {
     return run_once(work, own, (uint32_t)work->setup->request->run);
 }
 
 /* The last pass is the one with the kernel's duration. */
-static int run_as_last_pass(const NpWork *work, const NpCall *own, const char *cause)
+static int run_as_last_pass(const NpReplayWork *work, const NpCall *own, const char *cause)
 {
     uint32_t last = work->setup->plan.count - 1;
     g_autofree char *reason =
@@ -307,7 +307,7 @@ static int run_as_last_pass(const NpWork *work, const NpCall *own, const char *c
     return run_once(work, own, last);
 }
 
-static int run_unprofiled(const NpWork *work, const NpCall *own, const GError *cause)
+static int run_unprofiled(const NpReplayWork *work, const NpCall *own, const GError *cause)
 {
     g_autofree char *reason = g_strconcat(
         "device memory cannot be saved, which --replay-mode=application does not need: ",
@@ -316,7 +316,7 @@ static int run_unprofiled(const NpWork *work, const NpCall *own, const GError *c
     return np_call_make(own);
 }
 
-int np_replay(const NpWork *work, const NpCall *own)
+int np_replay(const NpReplayWork *work, const NpCall *own)
 {
     g_autoptr(GError) error = NULL;
     Replay replay = replay_of(work);
@@ -340,7 +340,7 @@ int np_replay(const NpWork *work, const NpCall *own)
 /* Not the whole device is awaited, since a companion is waiting for this launch. */
 static NpAllocations *find_operands(const Replay *replay, GError **error)
 {
-    const NpWork *work = replay->work;
+    const NpReplayWork *work = replay->work;
     return np_rt_wait(work->stream, replay->request->wait_ms, error)
                ? np_operands_of_collective(replay->device, work->arguments, error)
                : NULL;
@@ -353,7 +353,7 @@ static NpAllocations *find_operands(const Replay *replay, GError **error)
 static int launch_and_replay(Replay *replay, const NpCall *own, NpSnapshot *results)
 {
     g_autoptr(GError) error = NULL;
-    const NpWork *work = replay->work;
+    const NpReplayWork *work = replay->work;
     int result = np_call_make(own);
     bool idle;
     if (np_rt_check(result, "the launch", &error) &&
@@ -371,7 +371,7 @@ static int launch_and_replay(Replay *replay, const NpCall *own, NpSnapshot *resu
     return result;
 }
 
-int np_replay_collective(const NpWork *work, const NpCall *own)
+int np_replay_collective(const NpReplayWork *work, const NpCall *own)
 {
     g_autoptr(GError) error = NULL;
     Replay replay = replay_of(work);

@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/guest.h"
 #include "base/log.h"
-#include "control/bus/devices.h"
+#include "bus/devices.h"
 #include "control/lifecycle.h"
 #include "operator/folder.h"
 #include "operator/memory.h"

@@ -4,7 +4,7 @@
 
 #include "base/log.h"
 #include "export/csv/cell.h"
-#include "export/print.h"
+#include "output/print.h"
 #include "report/model/grouping.h"
 #include "report/words.h"
 

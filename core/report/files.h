@@ -1,7 +1,7 @@
 /* The files of a report. Each takes an open output, and closes it. */
 #pragma once
 
-#include "export/output.h"
+#include "output/output.h"
 #include "report/report.h"
 
 /* One web page that needs nothing else. */

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "export/number.h"
+#include "output/number.h"
 
 json_object *np_json_get(json_object *object, const char *key)
 {

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "export/operator/export.h"
-#include "export/progress.h"
+#include "output/progress.h"
 #include "report/findings/rules.h"
 #include "report/kernels.h"
 #include "report/model/totals.h"

@@ -2,7 +2,7 @@
 #include "analysis/key-index.h"
 #include "analysis/links.h"
 #include "analysis/rules/pairing.h"
-#include "analysis/sort.h"
+#include "base/sort.h"
 #include "support/support.h"
 
 typedef struct {

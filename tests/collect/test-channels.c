@@ -31,7 +31,7 @@ typedef struct {
     GString *problems;
 } Listener;
 
-static void read_batch(Listener *listener, NpBatch batch)
+static void read_batch(Listener *listener, NpPoolBatch batch)
 {
     for (const NpEntrySpan *span = batch.spans; span < batch.spans + batch.count; span++) {
         for (const NpEntry *entry = span->begin; entry < span->end; entry = np_entry_next(entry)) {
@@ -53,7 +53,7 @@ static void *listen_until_done(void *data)
         np_consumer_wait(listener->consumer, NP_FROM_DEVICES, NP_NS_PER_MS);
         last = listener->done;
         for (uint64_t mark = np_consumer_mark(), through = 0; through < mark;) {
-            NpBatch batch = np_consumer_take(listener->consumer, NP_FROM_DEVICES);
+            NpPoolBatch batch = np_consumer_take(listener->consumer, NP_FROM_DEVICES);
             through = batch.through;
             read_batch(listener, batch);
         }

@@ -44,7 +44,7 @@ static void open_reader(Reader *reader)
 }
 
 /* An entry is its producer's id, then its number in every other word. */
-static void read_batch(Reader *reader, const NpBatch *batch)
+static void read_batch(Reader *reader, const NpPoolBatch *batch)
 {
     for (const NpEntrySpan *span = batch->spans; span < batch->spans + batch->count; span++) {
         for (const NpEntry *entry = span->begin; entry < span->end; entry = np_entry_next(entry)) {
@@ -62,7 +62,7 @@ static void read_batch(Reader *reader, const NpBatch *batch)
 static void flush(Reader *reader)
 {
     for (uint64_t mark = np_consumer_mark(), through = 0; through < mark;) {
-        NpBatch batch = np_consumer_take(reader->consumer, NP_FROM_ALL);
+        NpPoolBatch batch = np_consumer_take(reader->consumer, NP_FROM_ALL);
         read_batch(reader, &batch);
         np_consumer_release(reader->consumer);
         through = batch.through;
@@ -140,7 +140,7 @@ static void test_stalled_one_alone_drops(void)
     /* It stalls with a batch in its hands, which must stay as it was. */
     NpAudience own = np_consumer_audience(stalled.consumer);
     uint64_t early = run_producers(own, 1000);
-    NpBatch held = np_consumer_take(stalled.consumer, NP_FROM_ALL);
+    NpPoolBatch held = np_consumer_take(stalled.consumer, NP_FROM_ALL);
     uint64_t total = run_producers(own | np_consumer_audience(healthy.consumer), 50000);
     read_batch(&stalled, &held);
     np_consumer_release(stalled.consumer);

@@ -7,7 +7,7 @@
 
 #include "export/csv/cell.h"
 #include "export/csv/file.h"
-#include "export/interrupt.h"
+#include "output/interrupt.h"
 #include "support/support.h"
 
 #define assert_formats(call, expected)                                                             \

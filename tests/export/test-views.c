@@ -288,7 +288,8 @@ static char *evaluate(const char *text)
     bool used[WIDTH];
     g_autoptr(GError) error = NULL;
     g_autoptr(GString) room = g_string_new(NULL);
-    NpExpression *value = np_value_parse(text, &(NpScope){&jobs, names, constants, used}, &error);
+    NpExpression *value =
+        np_value_parse(text, &(NpExpressionScope){&jobs, names, constants, used}, &error);
     char *result = g_strdup(value ? np_evaluate_text(value, row, room) : error->message);
     np_expression_free(value);
     np_names_free(names);

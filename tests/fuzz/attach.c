@@ -3,11 +3,11 @@
  * so no capture starts: it would go wherever the fuzzed parameters point.
  */
 #include "base/paths.h"
+#include "bus/lock.h"
 #include "config/vendor.h"
-#include "control/lock.h"
-#include "control/ownership/attach-protocol.h"
-#include "control/ownership/attach-server.h"
 #include "fuzz/target.h"
+#include "ownership/attach-protocol.h"
+#include "ownership/attach-server.h"
 
 #include <sys/socket.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 /* Captures that start later: by attaching, or after a delay. */
-#include "control/ownership/attach-protocol.h"
 #include "host-api/rig.h"
+#include "ownership/attach-protocol.h"
 
 #include <sys/socket.h>
 #include <sys/stat.h>

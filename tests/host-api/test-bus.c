@@ -1,6 +1,6 @@
 /* The commands that modules get, and their order. */
-#include "control/bus/bus.h"
-#include "control/bus/devices.h"
+#include "bus/bus.h"
+#include "bus/devices.h"
 #include "host-api/rig.h"
 
 #include <devprof_pub.h>

@@ -3,8 +3,8 @@
 
 #include "base/paths.h"
 #include "collect/descriptions.h"
-#include "control/marks/mstx.h"
-#include "control/marks/open-ranges.h"
+#include "marks/mstx.h"
+#include "marks/open-ranges.h"
 
 #include <acl/acl_prof.h>
 #include <prof_api.h>

@@ -1,10 +1,10 @@
 /* What the lifecycle is made of: sessions, taps, kept descriptions and open ranges. */
+#include "bus/lock.h"
 #include "collect/descriptions.h"
 #include "collect/record.h"
-#include "control/lock.h"
-#include "control/marks/open-ranges.h"
-#include "control/ownership/session.h"
 #include "host-api/rig.h"
+#include "marks/open-ranges.h"
+#include "ownership/session.h"
 
 #include <npuprof/compat/prof_records.h>
 #include <pthread.h>

@@ -1,6 +1,6 @@
 /* Marks and ranges: from the mstx client, through the router, to a capture and to other tools. */
-#include "control/marks/mstx.h"
 #include "host-api/rig.h"
+#include "marks/mstx.h"
 
 #include <npuprof/sim/acl.h>
 #include <npuprof/sim/mstx.h>

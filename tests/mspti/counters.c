@@ -1,7 +1,7 @@
 /* The execution time and the operation counts in a subscription's records. */
-#include "control/bus/devices.h"
+#include "bus/devices.h"
+#include "bus/lock.h"
 #include "control/lifecycle.h"
-#include "control/lock.h"
 #include "line.h"
 #include "live/subscription/operators.h"
 

@@ -1,6 +1,6 @@
 /* The live consumers' containers and their join, against plain models. */
 #include "base/clock.h"
-#include "live/fifo.h"
+#include "base/fifo.h"
 #include "live/history.h"
 #include "live/join.h"
 #include "live/subscription/outlet.h"

@@ -3,7 +3,7 @@
 #include <npuprof/bytes.h>
 
 #include "analysis/device/counter-turns.h"
-#include "analysis/sort.h"
+#include "base/sort.h"
 
 /* A task begins and ends within this of its counters, and the clocks agree as well at the start. */
 #define EDGE_MARGIN_NS NP_NS_PER_MS

@@ -1,6 +1,6 @@
 #include "analysis/device/event-queue.h"
 
-#include "analysis/sort.h"
+#include "base/sort.h"
 
 /* An event finds its place unless so many later ones came before it in the file. */
 #define LOOKAHEAD 1024

@@ -3,7 +3,7 @@
 #include "analysis/device/steps.h"
 #include "analysis/links.h"
 #include "analysis/rules/matching.h"
-#include "analysis/sort.h"
+#include "base/sort.h"
 
 /* A count is found among so many that come before its task's start, and as many after it. */
 #define NEAR_COUNTS 1024

@@ -2,7 +2,7 @@
 
 #include "analysis/device/counter-values.h"
 #include "analysis/device/steps.h"
-#include "analysis/sort.h"
+#include "base/sort.h"
 
 typedef struct {
     NpDeviceOutline *outline;

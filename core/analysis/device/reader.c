@@ -1,6 +1,6 @@
 #include "analysis/device/reader.h"
 
-#include "analysis/sort.h"
+#include "base/sort.h"
 
 /* A batch waits for the counters of its tasks, but only until so many later ones are made. */
 #define PATIENCE_BATCHES 64

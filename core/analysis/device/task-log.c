@@ -1,7 +1,7 @@
 #include "analysis/device/task-log.h"
 
 #include "analysis/rules/matching.h"
-#include "analysis/sort.h"
+#include "base/sort.h"
 
 /* An edge finds its place in time unless it is later in the file than it should be by this much. */
 #define PIECE_BYTES ((uint64_t)256 * 1024)

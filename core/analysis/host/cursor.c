@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "analysis/host/zones.h"
-#include "analysis/sort.h"
+#include "base/sort.h"
 #include "capture/read/records.h"
 
 /* A load takes more zones where many overlap in time, so that few are read again and again. */

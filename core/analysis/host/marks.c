@@ -1,7 +1,7 @@
 #include "analysis/host/marks.h"
 
 #include "analysis/host/zones.h"
-#include "analysis/sort.h"
+#include "base/sort.h"
 
 #define STAMP(record) ((record)->info.value.stampInfo)
 

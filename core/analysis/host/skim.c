@@ -1,6 +1,6 @@
 /* The first reading of a host stream: it accounts for every record, and keeps only the zones. */
 #include "analysis/host/zones.h"
-#include "analysis/sort.h"
+#include "base/sort.h"
 #include "capture/read/records.h"
 
 /* Zones grow with their stream, so that there are about so many at most. */

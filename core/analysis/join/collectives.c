@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "analysis/sort.h"
+#include "base/sort.h"
 
 #define RDMA_SEND_PAYLOAD 1
 

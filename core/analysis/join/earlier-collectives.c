@@ -1,7 +1,7 @@
 #include "analysis/join/earlier-collectives.h"
 
 #include "analysis/host/cursor.h"
-#include "analysis/sort.h"
+#include "base/sort.h"
 #include "capture/read/records.h"
 
 /* A node call with communication calls in it. */

@@ -2,7 +2,7 @@
 #include "analysis/join/expansions.h"
 
 #include "analysis/device/expansion-records.h"
-#include "analysis/sort.h"
+#include "base/sort.h"
 
 /* A group's oldest expansion ends at the latest when so many tasks, or later ones, wait for it. */
 #define MOST_TASKS 65536

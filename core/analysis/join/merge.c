@@ -5,7 +5,7 @@
 #include "analysis/join/merge.h"
 
 #include "analysis/host/reader.h"
-#include "analysis/sort.h"
+#include "base/sort.h"
 
 /* A chunk ends after so many tasks of a device, or so many of the host's calls or marks. */
 #define TASKS_IN_CHUNK 1024

@@ -2,10 +2,10 @@
 #include "api/host/entry.h"
 #include "base/log.h"
 #include "control/chip.h"
-#include "control/ownership/acl-control.h"
-#include "control/ownership/sources.h"
 #include "control/runtime.h"
 #include "driver/driver.h"
+#include "ownership/acl-control.h"
+#include "ownership/sources.h"
 
 #include <npuprof/compat/acl/acl_prof.h>
 

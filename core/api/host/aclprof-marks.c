@@ -1,9 +1,9 @@
 /* The aclprof calls with which a program marks its steps, its spans and its own kernels. */
 #include "api/host/entry.h"
 #include "control/acl-codes.h"
-#include "control/marks/stamps.h"
 #include "control/runtime.h"
 #include "control/thread-id.h"
+#include "marks/stamps.h"
 
 #include <glib.h>
 #include <npuprof/compat/acl/acl_prof.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/guest.h"
-#include "control/lock.h"
+#include "bus/lock.h"
 
 /* First statement of an entry point. A forked child that cannot be profiled returns this. */
 #define ENTER(in_child)                                                                            \

@@ -4,7 +4,7 @@
 #include "api/host/entry.h"
 #include "collect/record.h"
 #include "control/lifecycle.h"
-#include "control/marks/mstx.h"
+#include "marks/mstx.h"
 
 #include <glib.h>
 #include <npuprof/compat/prof_api.h>

@@ -1,13 +1,13 @@
 /* The Msprof calls that configure, start and stop. */
 #include "api/host/entry.h"
 #include "base/log.h"
+#include "bus/devices.h"
 #include "config/vendor.h"
 #include "control/aicpu.h"
-#include "control/bus/devices.h"
-#include "control/ownership/acl-control.h"
-#include "control/ownership/sources.h"
-#include "control/ownership/unrecorded.h"
 #include "live/subscription/subscription.h"
+#include "ownership/acl-control.h"
+#include "ownership/sources.h"
+#include "ownership/unrecorded.h"
 
 #include <limits.h>
 #include <npuprof/compat/prof_api.h>
@@ -153,10 +153,10 @@ static NpAclConfig acl_config_of(const struct MsprofConfig *config)
                          config->metrics};
 }
 
-static NpSubject subject_of(const struct MsprofConfig *config)
+static NpSubscriptionTarget subject_of(const struct MsprofConfig *config)
 {
     bool by_thread = config->type == NP_SUBSCRIBE_THREAD;
-    return (NpSubject){config->type, by_thread ? config->devIdList[0] : config->modelId};
+    return (NpSubscriptionTarget){config->type, by_thread ? config->devIdList[0] : config->modelId};
 }
 
 static int32_t start_subscription(const struct MsprofConfig *config)

@@ -1,8 +1,8 @@
 /* The calls that the vendor's libmsprofiler.so makes, passed on to our own aclprof functions. */
 #include "api/host/entry.h"
-#include "control/bus/devices.h"
-#include "control/ownership/acl-control.h"
+#include "bus/devices.h"
 #include "driver/driver.h"
+#include "ownership/acl-control.h"
 
 #include <npuprof/compat/prof_acl_api.h>
 #include <npuprof/compat/prof_api.h>

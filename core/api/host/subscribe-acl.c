@@ -31,25 +31,25 @@ aclError aclprofDestroySubscribeConfig(const aclprofSubscribeConfig *config)
 aclError aclprofModelSubscribe(uint32_t modelId, const aclprofSubscribeConfig *config)
 {
     ENTER_CONTROL(NP_ACL_PROFILING_FAILURE);
-    return np_subscribe((NpSubject){NP_SUBSCRIBE_MODEL, modelId}, config);
+    return np_subscribe((NpSubscriptionTarget){NP_SUBSCRIBE_MODEL, modelId}, config);
 }
 
 aclError aclprofModelUnSubscribe(uint32_t modelId)
 {
     ENTER_CONTROL(NP_ACL_OK);
-    return np_unsubscribe((NpSubject){NP_SUBSCRIBE_MODEL, modelId});
+    return np_unsubscribe((NpSubscriptionTarget){NP_SUBSCRIBE_MODEL, modelId});
 }
 
 int32_t aclgrphProfGraphSubscribe(uint32_t graphId, const aclprofSubscribeConfig *config)
 {
     ENTER_CONTROL(NP_ACL_PROFILING_FAILURE);
-    return np_subscribe((NpSubject){NP_SUBSCRIBE_GRAPH, graphId}, config);
+    return np_subscribe((NpSubscriptionTarget){NP_SUBSCRIBE_GRAPH, graphId}, config);
 }
 
 int32_t aclgrphProfGraphUnSubscribe(uint32_t graphId)
 {
     ENTER_CONTROL(NP_ACL_OK);
-    return np_unsubscribe((NpSubject){NP_SUBSCRIBE_GRAPH, graphId});
+    return np_unsubscribe((NpSubscriptionTarget){NP_SUBSCRIBE_GRAPH, graphId});
 }
 
 aclError aclprofGetOpDescSize(size_t *opDescSize)

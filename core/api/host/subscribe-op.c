@@ -9,13 +9,13 @@
 int32_t ProfOpSubscribe(uint32_t devId, const void *config)
 {
     ENTER_CONTROL(NP_ACL_PROFILING_FAILURE);
-    return np_subscribe((NpSubject){NP_SUBSCRIBE_THREAD, devId}, config);
+    return np_subscribe((NpSubscriptionTarget){NP_SUBSCRIBE_THREAD, devId}, config);
 }
 
 int32_t ProfOpUnSubscribe(uint32_t devId)
 {
     ENTER_CONTROL(NP_ACL_OK);
-    return np_unsubscribe((NpSubject){NP_SUBSCRIBE_THREAD, devId});
+    return np_unsubscribe((NpSubscriptionTarget){NP_SUBSCRIBE_THREAD, devId});
 }
 
 uint64_t ProfGetOpExecutionTime(const void *opInfo, uint32_t opInfoLen, uint32_t index)

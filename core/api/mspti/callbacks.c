@@ -3,7 +3,7 @@
 
 #include "base/guest.h"
 #include "base/log.h"
-#include "control/lock.h"
+#include "bus/lock.h"
 #include "live/activity/activity.h"
 #include "live/activity/python.h"
 #include "live/real.h"

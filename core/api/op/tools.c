@@ -1,6 +1,6 @@
 /* HCCL's communicators, for the barrier of MC2 kernels, and mstx, for ranges. */
 #include "api/op/interpose.h"
-#include "control/marks/mstx.h"
+#include "marks/mstx.h"
 
 INTERPOSE(HcclCommInitRootInfo, uint32_t ranks, const void *root, uint32_t rank, void **made)
 {

@@ -7,13 +7,13 @@ typedef enum {
     NP_FINE,
     NP_WARNING,
     NP_PROBLEM
-} NpVerdict;
+} NpDiagnosis;
 
 /* One line, and under it the remedy unless that is NULL. */
-void np_finding(NpVerdict verdict, const char *topic, const char *remedy, const char *format, ...)
-    G_GNUC_PRINTF(4, 5);
+void np_finding(NpDiagnosis diagnosis, const char *topic, const char *remedy, const char *format,
+                ...) G_GNUC_PRINTF(4, 5);
 
-unsigned np_finding_count(NpVerdict verdict);
+unsigned np_finding_count(NpDiagnosis diagnosis);
 
 void np_check_machine(const NpSettings *settings);
 

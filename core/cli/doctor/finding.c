@@ -17,14 +17,15 @@ static const struct {
 };
 static unsigned counts[G_N_ELEMENTS(labels)];
 
-void np_finding(NpVerdict verdict, const char *topic, const char *remedy, const char *format, ...)
+void np_finding(NpDiagnosis diagnosis, const char *topic, const char *remedy, const char *format,
+                ...)
 {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     g_auto(NpScreen) screen = np_screen();
-    np_screen_field(&screen, labels[verdict].style, labels[verdict].text, LABEL_WIDTH, false);
+    np_screen_field(&screen, labels[diagnosis].style, labels[diagnosis].text, LABEL_WIDTH, false);
     np_screen_field(&screen, NP_STYLE_PLAIN, topic, TOPIC_WIDTH, false);
     np_screen_words(&screen, NP_STYLE_PLAIN, INDENT, "%s", text);
     np_screen_end_line(&screen);
@@ -34,10 +35,10 @@ void np_finding(NpVerdict verdict, const char *topic, const char *remedy, const 
         np_screen_end_line(&screen);
     }
     np_print(screen.text->str, NULL); /* The last line reports a failure to write. */
-    counts[verdict]++;
+    counts[diagnosis]++;
 }
 
-unsigned np_finding_count(NpVerdict verdict)
+unsigned np_finding_count(NpDiagnosis diagnosis)
 {
-    return counts[verdict];
+    return counts[diagnosis];
 }

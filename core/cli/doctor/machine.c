@@ -93,10 +93,10 @@ static void check_output(const NpSettings *settings)
                    g_strerror(errno));
         return;
     }
-    NpVerdict verdict = bytes < LEAST_OUTPUT         ? NP_PROBLEM
-                        : bytes < COMFORTABLE_OUTPUT ? NP_WARNING
-                                                     : NP_FINE;
-    np_finding(verdict, "output", verdict == NP_FINE ? NULL : remedy, "%s, with %.2f GiB free",
+    NpDiagnosis diagnosis = bytes < LEAST_OUTPUT         ? NP_PROBLEM
+                            : bytes < COMFORTABLE_OUTPUT ? NP_WARNING
+                                                         : NP_FINE;
+    np_finding(diagnosis, "output", diagnosis == NP_FINE ? NULL : remedy, "%s, with %.2f GiB free",
                output, (double)bytes / (1 << 30));
 }
 

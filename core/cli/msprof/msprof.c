@@ -138,7 +138,7 @@ static int record(const NpMsprofRequest *request, char *const *arguments)
     add_flags_with_output(words, request);
     add_program(words, request);
     g_autofree char **argv = borrow(words);
-    NpRecording recording = {export_and_query, request};
+    NpRecordedProgram recording = {export_and_query, request};
     int status = np_record_run((int)words->len, argv, &recording);
     if (status == NP_EXIT_USAGE)
         np_msprof_pass_on(arguments, "npuprof does not serve this command line");

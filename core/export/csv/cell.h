@@ -1,8 +1,8 @@
 /* The cells of CSV files. Each ends with a comma. Text stays text: no cell can run as a formula. */
 #pragma once
 
-#include "export/output.h"
 #include "export/view/view.h"
+#include "output/output.h"
 
 /* What a text needs before it can be a cell. Finding out is most of the work of writing it. */
 typedef struct {

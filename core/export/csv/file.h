@@ -3,7 +3,7 @@
 
 #include <npuprof/view.h>
 
-#include "export/output.h"
+#include "output/output.h"
 
 typedef struct NpCsvFile NpCsvFile;
 

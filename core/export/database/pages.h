@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "export/output.h"
+#include "output/output.h"
 
 #define NP_PAGE_SIZE 16384
 

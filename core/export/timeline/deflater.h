@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "export/output.h"
+#include "output/output.h"
 
 /* The field of perfetto.protos.Trace that holds a packet. */
 #define NP_TRACE_PACKET 1

@@ -1,7 +1,7 @@
 /* Chrome's trace events. Written by hand: json-c builds a tree, and these files reach gigabytes. */
 #include "export/timeline/trace.h"
 
-#include "export/json-text.h"
+#include "output/json-text.h"
 #include "table/time.h"
 
 #define PLACE_SLOTS 64

@@ -1,7 +1,7 @@
 /* Timeline events, apart from the format that stores them. One thread works on a trace. */
 #pragma once
 
-#include "export/output.h"
+#include "output/output.h"
 #include "table/datum.h"
 
 /* A group of tracks. */

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "export/number.h"
+#include "output/number.h"
 
 static inline NpDatum calculate(char operation, NpDatum left, NpDatum right)
 {

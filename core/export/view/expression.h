@@ -16,7 +16,7 @@ typedef struct {
     NpNames *names;
     const NpConstant *constants; /* Ends with a NULL key. */
     bool *used;                  /* For each column: set when an expression names it. */
-} NpScope;
+} NpExpressionScope;
 
 typedef enum {
     NP_EXPRESSION_COLUMN,
@@ -39,9 +39,9 @@ struct NpExpression {
 };
 
 /* These fail on a fault in the text. The third takes what a VALUE has between its quotes. */
-NpExpression *np_value_parse(const char *text, const NpScope *scope, GError **error);
-NpExpression *np_condition_parse(const char *text, const NpScope *scope, GError **error);
-NpExpression *np_template_parse(const char *text, const NpScope *scope, GError **error);
+NpExpression *np_value_parse(const char *text, const NpExpressionScope *scope, GError **error);
+NpExpression *np_condition_parse(const char *text, const NpExpressionScope *scope, GError **error);
+NpExpression *np_template_parse(const char *text, const NpExpressionScope *scope, GError **error);
 void np_expression_free(NpExpression *expression);
 
 NpDatum np_evaluate_tree(const NpExpression *expression, const npuprof_cell *row, GString *room);

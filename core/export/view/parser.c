@@ -12,7 +12,7 @@
 
 typedef struct {
     const char *at;
-    const NpScope *scope;
+    const NpExpressionScope *scope;
     const char *fault; /* The first, which was found at `fault_at`. */
     const char *fault_at;
 } Parser;
@@ -116,7 +116,7 @@ static NpExpression *parse_number(Parser *parser)
 
 static NpExpression *parse_name(Parser *parser)
 {
-    const NpScope *scope = parser->scope;
+    const NpExpressionScope *scope = parser->scope;
     char sign = take(parser, "$#");
     g_autofree char *key = g_strndup(parser->at, strspn(parser->at, KEY_CHARACTERS));
     for (const NpConstant *known = scope->constants; sign == '$' && known->key; known++) {
@@ -202,7 +202,7 @@ static NpExpression *parse_bare_template(Parser *parser)
 }
 
 static NpExpression *parse(NpExpression *(*rule)(Parser *parser), const char *text,
-                           const NpScope *scope, GError **error)
+                           const NpExpressionScope *scope, GError **error)
 {
     Parser parser = {text, scope};
     NpExpression *node = strlen(text) > MAX_LENGTH ? fail(&parser, "too long") : rule(&parser);
@@ -216,17 +216,17 @@ static NpExpression *parse(NpExpression *(*rule)(Parser *parser), const char *te
     return NULL;
 }
 
-NpExpression *np_value_parse(const char *text, const NpScope *scope, GError **error)
+NpExpression *np_value_parse(const char *text, const NpExpressionScope *scope, GError **error)
 {
     return parse(parse_value, text, scope, error);
 }
 
-NpExpression *np_condition_parse(const char *text, const NpScope *scope, GError **error)
+NpExpression *np_condition_parse(const char *text, const NpExpressionScope *scope, GError **error)
 {
     return parse(parse_condition, text, scope, error);
 }
 
-NpExpression *np_template_parse(const char *text, const NpScope *scope, GError **error)
+NpExpression *np_template_parse(const char *text, const NpExpressionScope *scope, GError **error)
 {
     return parse(parse_bare_template, text, scope, error);
 }

@@ -8,12 +8,12 @@
 /* Those past 31 take the pids of the next program's first layers, which no output uses. */
 #define MAX_LAYER 37
 
-typedef NpExpression *Parse(const char *text, const NpScope *scope, GError **error);
+typedef NpExpression *Parse(const char *text, const NpExpressionScope *scope, GError **error);
 
 typedef struct {
     NpViews *views;
     NpView *view;
-    NpScope scope;
+    NpExpressionScope scope;
     GError *error; /* The first fault. */
 } Binder;
 

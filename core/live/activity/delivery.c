@@ -1,9 +1,9 @@
 #include "live/activity/delivery.h"
 
+#include "base/fifo.h"
 #include "base/guest.h"
 #include "base/wait.h"
 #include "live/activity/python.h"
-#include "live/fifo.h"
 
 #include <npuprof/bytes.h>
 #include <sys/param.h>

@@ -4,9 +4,9 @@
  */
 #include "live/activity/assembly.h"
 
+#include "base/fifo.h"
 #include "base/map.h"
 #include "live/activity/delivery.h"
-#include "live/fifo.h"
 
 #define MOST_HELD_BYTES ((size_t)32 << 20)
 #define MOST_THREADS 65536

@@ -2,10 +2,10 @@
 #include "live/activity/entries.h"
 
 #include "collect/names.h"
-#include "control/marks/mstx.h"
 #include "control/runtime.h"
 #include "control/thread-id.h"
 #include "live/activity/delivery.h"
+#include "marks/mstx.h"
 
 #define DEVICE_KINDS (NP_KIND(KERNEL) | NP_KIND(COMMUNICATION))
 

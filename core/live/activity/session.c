@@ -5,15 +5,15 @@
 #include "base/error.h"
 #include "base/guest.h"
 #include "base/log.h"
+#include "bus/devices.h"
+#include "bus/lock.h"
 #include "collect/descriptions.h"
-#include "control/bus/devices.h"
 #include "control/lifecycle.h"
-#include "control/lock.h"
-#include "control/marks/mstx.h"
-#include "control/ownership/unrecorded.h"
 #include "live/activity/assembly.h"
 #include "live/activity/delivery.h"
 #include "live/activity/python.h"
+#include "marks/mstx.h"
+#include "ownership/unrecorded.h"
 
 #include <inttypes.h>
 

@@ -1,10 +1,10 @@
 #include "live/subscription/outlet.h"
 
 #include "base/fd.h"
+#include "base/fifo.h"
 #include "base/guest.h"
 #include "base/log.h"
 #include "base/wait.h"
-#include "live/fifo.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

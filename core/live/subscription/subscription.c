@@ -2,14 +2,14 @@
 
 #include "base/guest.h"
 #include "base/log.h"
+#include "bus/devices.h"
 #include "collect/descriptions.h"
 #include "control/acl-codes.h"
-#include "control/bus/devices.h"
 #include "control/lifecycle.h"
-#include "control/ownership/acl-control.h"
 #include "control/thread-id.h"
 #include "live/subscription/operators.h"
 #include "live/subscription/outlet.h"
+#include "ownership/acl-control.h"
 
 #include <inttypes.h>
 #include <npuprof/compat/acl/acl_prof.h>
@@ -18,7 +18,7 @@
 
 typedef struct Subscription {
     struct Subscription *next;
-    NpSubject subject;
+    NpSubscriptionTarget subject;
     uint32_t thread; /* 0 unless the subject is one. */
     uint32_t device;
     NpSubscriptionConfig config;
@@ -65,7 +65,7 @@ static void wake_outlets(void)
     pthread_mutex_unlock(&lock);
 }
 
-static Subscription **find(NpSubject subject)
+static Subscription **find(NpSubscriptionTarget subject)
 {
     bool by_thread = subject.form == NP_SUBSCRIBE_THREAD;
     uint32_t thread = by_thread ? np_current_thread_id() : 0;
@@ -172,7 +172,7 @@ static void release(uint32_t device, int fd, NpOutlet *outlet)
         np_outlet_close(outlet);
 }
 
-static int check(NpSubject subject, const NpSubscriptionConfig *config, uint32_t *device)
+static int check(NpSubscriptionTarget subject, const NpSubscriptionConfig *config, uint32_t *device)
 {
     if (!config || !config->fd || *config->fd < 0)
         return NP_ACL_INVALID_PARAMETER;
@@ -191,7 +191,7 @@ static int check(NpSubject subject, const NpSubscriptionConfig *config, uint32_t
     return NP_ACL_OK;
 }
 
-int np_subscribe(NpSubject subject, const NpSubscriptionConfig *config)
+int np_subscribe(NpSubscriptionTarget subject, const NpSubscriptionConfig *config)
 {
     uint32_t device;
     int refusal = check(subject, config, &device);
@@ -224,7 +224,7 @@ int np_subscribe(NpSubject subject, const NpSubscriptionConfig *config)
     return NP_ACL_OK;
 }
 
-int np_unsubscribe(NpSubject subject)
+int np_unsubscribe(NpSubscriptionTarget subject)
 {
     Subscription **link = find(subject);
     Subscription *ended = *link;

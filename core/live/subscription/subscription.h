@@ -14,7 +14,7 @@ typedef enum {
 typedef struct {
     NpSubscriptionForm form;
     uint32_t id; /* Of the model or the graph; or of the device, for a thread. */
-} NpSubject;
+} NpSubscriptionTarget;
 
 /* What an aclprofSubscribeConfig points to. */
 typedef struct aclprofSubscribeConfig {
@@ -24,5 +24,5 @@ typedef struct aclprofSubscribeConfig {
 } NpSubscriptionConfig;
 
 /* Both need the control lock, and give an NP_ACL_* result. */
-int np_subscribe(NpSubject subject, const NpSubscriptionConfig *config);
-int np_unsubscribe(NpSubject subject);
+int np_subscribe(NpSubscriptionTarget subject, const NpSubscriptionConfig *config);
+int np_unsubscribe(NpSubscriptionTarget subject);

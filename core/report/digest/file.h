@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/reading.h"
-#include "export/output.h"
+#include "output/output.h"
 #include "report/model/digest.h"
 
 #define NP_DIGEST_FILE "npuprof_digest.json"

@@ -11,7 +11,7 @@ static json_object *new_chart(const char *kind)
     return chart;
 }
 
-void np_show_lanes(NpDisplay *display, const NpLane *lanes, size_t count, double origin_ns)
+void np_show_lanes(NpDisplay *display, const NpChartLane *lanes, size_t count, double origin_ns)
 {
     double from_ns = INFINITY, to_ns = -INFINITY;
     for (size_t i = 0; i < count; i++) {
@@ -19,7 +19,7 @@ void np_show_lanes(NpDisplay *display, const NpLane *lanes, size_t count, double
         to_ns = fmax(to_ns, lanes[i].start_ns + lanes[i].device->time->span_ns);
     }
     json_object *chart = new_chart("lanes"), *list = np_json_set_list(chart, "lanes");
-    for (const NpLane *lane = lanes; lane < lanes + count; lane++) {
+    for (const NpChartLane *lane = lanes; lane < lanes + count; lane++) {
         json_object *item = np_json_add_object(list);
         np_json_set_text(item, "label", lane->label);
         np_json_set_flag(item, "marked", lane->marked);

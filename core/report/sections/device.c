@@ -91,7 +91,7 @@ static void show_device(NpDisplay *display, const NpDeviceDigest *device)
     if (display->is_page && device->activity) {
         np_show_line(display, NP_STYLE_FAINT,
                      "The same over time, since the start of the capture:");
-        np_show_lanes(display, &(NpLane){.start_ns = time->start_ns, .device = device}, 1, 0);
+        np_show_lanes(display, &(NpChartLane){.start_ns = time->start_ns, .device = device}, 1, 0);
     }
     show_start_up(display, device);
     if (device->collectives > 0)

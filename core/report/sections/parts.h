@@ -36,8 +36,8 @@ typedef struct {
     bool marked;
     double start_ns; /* On the clock that all lanes share. */
     const NpDeviceDigest *device;
-} NpLane;
+} NpChartLane;
 
 /* Each device must have its time and activity. The axis counts from `origin_ns`. */
-void np_show_lanes(NpDisplay *display, const NpLane *lanes, size_t count, double origin_ns);
+void np_show_lanes(NpDisplay *display, const NpChartLane *lanes, size_t count, double origin_ns);
 void np_show_step_chart(NpDisplay *display, const NpSteps *steps);

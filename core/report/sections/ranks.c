@@ -82,22 +82,22 @@ static void show_numbers(NpDisplay *display, const char *title, const GArray *li
 
 static void show_all_on_one_clock(NpDisplay *display, const NpReport *report)
 {
-    g_autoptr(GArray) lanes = g_array_new(FALSE, FALSE, sizeof(NpLane));
+    g_autoptr(GArray) lanes = g_array_new(FALSE, FALSE, sizeof(NpChartLane));
     double origin_ns = INFINITY;
     NP_EACH (const NpRank, rank, report->ranks->rows) {
         const NpDeviceDigest *device = np_rank_device(report, rank);
         if (!device || !device->time || !device->activity)
             continue;
-        NpLane lane = {np_rank_label(rank), rank->rank == report->ranks->straggler,
-                       rank->shift_ns + device->time->start_ns, device};
+        NpChartLane lane = {np_rank_label(rank), rank->rank == report->ranks->straggler,
+                            rank->shift_ns + device->time->start_ns, device};
         origin_ns = fmin(origin_ns, lane.start_ns);
         g_array_append_val(lanes, lane);
     }
     if (lanes->len == 0)
         return;
     np_show_time_split(display, NULL);
-    np_show_lanes(display, (NpLane *)lanes->data, lanes->len, origin_ns);
-    NP_EACH (NpLane, lane, lanes)
+    np_show_lanes(display, (NpChartLane *)lanes->data, lanes->len, origin_ns);
+    NP_EACH (NpChartLane, lane, lanes)
         g_free(lane->label);
 }
 

@@ -4,7 +4,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-#include "export/print.h"
+#include "output/print.h"
 #include "report/display/style.h"
 
 typedef struct {

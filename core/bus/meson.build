@@ -1,0 +1,1 @@
+engine_sources += files('bus.c', 'callbacks.c', 'devices.c', 'lock.c')

@@ -1,0 +1,1 @@
+engine_sources += files('mstx.c', 'mstx-domains.c', 'open-ranges.c', 'stamps.c')
