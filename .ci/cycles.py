@@ -9,6 +9,7 @@ import subprocess
 import sys
 from collections import defaultdict
 from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
 from os.path import commonpath, normpath
 from pathlib import Path
 
@@ -32,14 +33,14 @@ def cycles(sources: set[Path]) -> list[str]:
             )
             if user != used:
                 uses[user][used] = f"{source} includes {header}"
-    found = []
+    found: list[str] = []
     while True:
         try:
             TopologicalSorter(uses).prepare()
             return found
         except CycleError as error:
             ring = error.args[1]
-            found.append("a cycle: " + ", ".join(uses[b][a] for a, b in zip(ring, ring[1:])))
+            found.append("a cycle: " + ", ".join(uses[b][a] for a, b in pairwise(ring)))
             del uses[ring[1]][ring[0]]
 
 

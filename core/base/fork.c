@@ -1,8 +1,9 @@
 #include "base/fork.h"
 
 #include "base/clock.h"
-#include "base/guest.h"
+#include "base/keep-errno.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 
 #define IDLE_WAIT_NS (200 * NP_NS_PER_MS)

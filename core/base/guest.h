@@ -2,19 +2,11 @@
 #pragma once
 
 #include "base/fork.h"
+#include "base/keep-errno.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <sys/types.h>
-
-static inline void np_restore_errno(const int *saved)
-{
-    errno = *saved;
-}
-
-/* First line of a function that the host calls: errno is put back when the function returns. */
-#define NP_KEEP_ERRNO __attribute__((cleanup(np_restore_errno), unused)) int np_saved_errno = errno
 
 /* Starts a joinable thread that takes none of the host's signals. False, with errno, on failure. */
 bool np_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);

@@ -5,11 +5,9 @@
  */
 #pragma once
 
-#include <npuprof/compat/aprof_pub.h>
+#include "bus/devices.h"
 
-/* One bit for each logical device. */
-typedef uint64_t NpDeviceSet;
-#define NP_DEVICE_SET(device) (UINT64_C(1) << (device))
+#include <npuprof/compat/aprof_pub.h>
 
 /* A consumer's place on the bus. Start it zeroed, and keep it until it has stopped everywhere. */
 typedef struct NpBusClient {

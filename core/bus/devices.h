@@ -1,7 +1,11 @@
 /* What the runtime and GE have said about devices and models. Any thread. */
 #pragma once
 
-#include "bus/bus.h"
+#include <npuprof/compat/aprof_pub.h>
+
+/* One bit for each logical device. */
+typedef uint64_t NpDeviceSet;
+#define NP_DEVICE_SET(device) (UINT64_C(1) << (device))
 
 /* For control/lifecycle.h, which tells the consumers. `device` is below MSPROF_MAX_DEV_NUM. */
 void np_devices_set_open(uint32_t device, bool open);

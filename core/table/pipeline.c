@@ -10,12 +10,6 @@ struct NpPipeline {
     atomic_bool stopped; /* Relaxed: it only ends the run early, and guards no data. */
 };
 
-void np_batch_grow(NpBatch *batch)
-{
-    batch->capacity = MAX(2 * batch->capacity, 16);
-    batch->cells = g_realloc_n(batch->cells, batch->capacity, batch->width * sizeof *batch->cells);
-}
-
 NpPipeline *np_pipeline_new(void)
 {
     NpPipeline *pipeline = g_new0(NpPipeline, 1);

@@ -3,7 +3,7 @@
 
 #include <stdatomic.h>
 
-#include "table/pipeline.h"
+#include "table/node.h"
 
 typedef struct {
     const NpNodeOps *ops;

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "capture/read/capture.h"
 #include "capture/read/folder.h"
 
 #define MAX_DEVICES 256

@@ -1,95 +1,7 @@
-/* A PROF_* folder opened for reading: its metadata and the list of its streams. Nothing is written.
- */
+/* Finds PROF_* folders, and opens them for reading. Nothing is written. */
 #pragma once
 
-#include <stdbool.h>
-
-#include "capture/read/completeness.h"
-#include "capture/read/timebase.h"
-
-#define NP_HOST_FOLDER (-1)
-#define NP_MAX_STREAMS 4096 /* In a capture. */
-
-typedef struct NpFolder NpFolder;
-
-/* A file, or a part of one, that holds a piece of a stream. */
-typedef struct {
-    char *path;
-    uint64_t number;
-    uint64_t size;
-    const uint8_t *bytes; /* Not NULL for what a dead job left in its pool, not in a file. */
-    gboolean after_gap;   /* What came before it is missing or cut short. */
-    gboolean closed;      /* Its writer finished it, and it still has that size. */
-    gboolean ends_run;    /* Its channel was stopped here, so sequence numbers start anew. */
-} NpSlice;
-
-typedef struct {
-    char *name; /* Without device and slice: "aging.api_event.data", "hbm.data". */
-    const NpFolder *folder;
-    GArray *slices; /* NpSlice, in order. */
-    NpTally *tally;
-    unsigned listed; /* Places of damage named so far. */
-} NpStream;
-
-/* Called from any thread with the bytes read since its last call. */
-typedef struct {
-    void (*advance)(uint64_t bytes, void *user);
-    void *user;
-} NpReadProgress;
-
-/* `host` or `device_<d>`. A number that the metadata lacks is 0, and a text NULL. */
-struct NpFolder {
-    char *path;
-    char *name;
-    int device; /* Or NP_HOST_FOLDER. */
-    NpCompleteness *completeness;
-    GPtrArray *streams; /* NpStream, by name. */
-    GHashTable *info;   /* info.json as text; keys of its CPU and DeviceInfo objects too. */
-    GHashTable *sample; /* sample.json as text. */
-
-    int64_t start_ns;           /* Unix time, as every time here. */
-    int64_t end_ns;             /* 0 if the job never stopped. */
-    int64_t channels_on_ns;     /* From when the device was being recorded; 0 if not known. */
-    NpTimebase host_clock;      /* For the times in host records. */
-    NpTimebase monotonic_clock; /* For the host's CLOCK_MONOTONIC_RAW. */
-    NpTimebase device_clock;    /* For device ticks. */
-    NpTimebase sampler_clock;   /* For the device's own nanoseconds. */
-    uint64_t device_hz;         /* 0 if not known: the device's clocks are then of no use. */
-    /* Without its anchor a clock gives true durations, but its `ticks` are yet to be chosen. */
-    gboolean host_anchored;
-    gboolean device_anchored;
-    const NpReadProgress *progress;
-};
-
-typedef struct {
-    char *path;
-    NpFolder *host;     /* Never NULL, though it may have no streams. */
-    GPtrArray *devices; /* NpFolder, by device id. */
-    NpCompleteness *completeness;
-
-    int chip_id; /* -1 if not known. */
-    uint32_t pid;
-    int rank;            /* -1 if not known. */
-    int level;           /* 0 records no descriptions of operators. */
-    const char *program; /* These may be NULL. */
-    const char *hostname;
-    const char *host_uid;
-    const char *simulated; /* The simulator's label, or NULL for real data. */
-    int64_t start_ns;
-    int64_t end_ns; /* 0 if the job never stopped. */
-    /* The collector's own account lists every stream, so one that is absent had no records. */
-    gboolean accounted;
-
-    NpReadProgress progress;
-    GPtrArray *pool_bytes; /* GByteArray: what slices point into. */
-
-    /* The rest is for a capture in a folder that a plugin claims (input.h), and otherwise 0. */
-    char *input_folder;
-    const struct NpPlugin *claimant;
-    bool is_empty;           /* The folder has no capture, and `path` is the folder itself. */
-    uint32_t job_pid;        /* As the framework knows it, which a container can make differ. */
-    struct NpSurvey *survey; /* Once it is being read. The pipeline owns it. */
-} NpCapture;
+#include "capture/read/contents.h"
 
 /* Sorted paths of the captures at or below `path`: empty if there is none. NULL if unreadable. */
 GPtrArray *np_capture_find(const char *path, GError **error);
@@ -104,9 +16,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpCapture, np_capture_free)
 
 /* One file as a stream of the host, by its path from `folder`. NULL if there is none. */
 NpStream *np_capture_file_stream(NpCapture *capture, const char *folder, const char *relative);
-
-const char *np_folder_info(const NpFolder *folder, const char *key);
-const char *np_folder_sample(const NpFolder *folder, const char *key);
-uint64_t np_folder_info_number(const NpFolder *folder, const char *key);
-/* Letters match in either case, as some file systems and archivers change it. */
-NpStream *np_folder_stream(const NpFolder *folder, const char *name);

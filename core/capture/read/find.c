@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "capture/read/capture.h"
 #include "capture/read/folder.h"
 
 #define MAX_DEPTH 16

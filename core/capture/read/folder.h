@@ -4,7 +4,7 @@
 #include <stdbool.h>
 
 #include "base/file.h"
-#include "capture/read/capture.h"
+#include "capture/read/contents.h"
 
 /* The names in a folder, with numbers in numeric order. NULL, with errno, on failure. */
 GPtrArray *np_list_folder(const char *path);
