@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/strv.h"
+#include "capture/read/capture.h"
 #include "capture/read/folder.h"
 #include "cli/flags.h"
 #include "cli/launch.h"

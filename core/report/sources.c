@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "capture/read/capture.h"
 #include "capture/read/folder.h"
 #include "capture/read/input.h"
 #include "export/export.h"

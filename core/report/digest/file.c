@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
+#include "capture/read/capture.h"
 #include "capture/read/folder.h"
 #include "report/digest/parts.h"
 #include "report/json.h"

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/log.h"
+#include "capture/read/capture.h"
 #include "capture/read/folder.h"
 #include "capture/write/files.h"
 #include "capture/write/metadata.h"
