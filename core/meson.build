@@ -47,6 +47,7 @@ subdir('output')
 subdir('derive')
 subdir('export')
 subdir('report')
+subdir('query')
 output = declare_dependency(
   link_with: static_library('npuprof-output', output_sources, dependencies: output_dependencies),
   dependencies: output_dependencies)

@@ -24,6 +24,7 @@ extern const NpCommand np_command_op;
 extern const NpCommand np_command_export;
 extern const NpCommand np_command_report;
 extern const NpCommand np_command_diff;
+extern const NpCommand np_command_query;
 extern const NpCommand np_command_recover;
 extern const NpCommand np_command_replay;
 extern const NpCommand np_command_demo;

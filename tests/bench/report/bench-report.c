@@ -1,4 +1,4 @@
-/* Times `npuprof report` and `diff` on simulated jobs. Arguments choose jobs by name. */
+/* Times `npuprof report`, `diff` and `query` on simulated jobs. Arguments choose jobs by name. */
 #include <glib/gstdio.h>
 
 #include "bench/bench.h"
@@ -25,8 +25,11 @@ static const Job jobs[] = {
     {"ranks", "64 ranks of 10,000 tasks", 64, 3, {"--tasks=10000", "--straggler=41"}},
 };
 
-/* The median time and the highest peak, and the size of `file` unless that is NULL. */
-static void measure(const char *name, unsigned rounds, const char *file, const char *const *argv)
+#define GROUP_BY "SELECT type, count(*), sum(duration_ns) FROM operators GROUP BY type"
+
+/* Shows the highest peak, the size of `file` unless that is NULL, and the median time it returns.
+ */
+static double measure(const char *name, unsigned rounds, const char *file, const char *const *argv)
 {
     g_autofree double *seconds = g_new(double, rounds);
     double peak_mib = 0;
@@ -42,6 +45,7 @@ static void measure(const char *name, unsigned rounds, const char *file, const c
         file && g_stat(file, &status) == 0 ? g_format_size(status.st_size) : g_strdup("");
     bench_result(name, bench_median(seconds, rounds) * 1000, "ms", "peak %4.0f MiB  %s", peak_mib,
                  size);
+    return bench_median(seconds, rounds);
 }
 
 static void bench_job(const Job *job)
@@ -51,7 +55,10 @@ static void bench_job(const Job *job)
     g_autofree char *captures = jobs_new(job->ranks, job->options), *results = test_folder();
     g_autofree char *page = g_build_filename(results, "page.html", NULL);
     g_autofree char *timeline = g_build_filename(results, "all.pftrace", NULL);
-    measure("report", job->rounds, NULL, OPTIONS(npuprof, "report", captures));
+    double report = measure("report", job->rounds, NULL, OPTIONS(npuprof, "report", captures));
+    double query = measure("query, a group-by over all operators", job->rounds, NULL,
+                           OPTIONS(npuprof, "query", captures, GROUP_BY));
+    bench_result("query / report", query / report, "x", "goal: at most 2");
     measure("report --html", job->rounds, page,
             OPTIONS(npuprof, "report", captures, "--html", page));
     measure("diff", job->rounds, NULL, OPTIONS(npuprof, "diff", captures, captures));

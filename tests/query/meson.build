@@ -1,0 +1,4 @@
+foreach name : ['sql']
+  tests += {'query-' + name: {'sources': files('test-' + name + '.c'),
+                              'dependencies': report_support}}
+endforeach
