@@ -59,7 +59,7 @@ static char *write_step(FrameworkLayout layout)
                                                 QUEUE, true});
     write_mark(writer, DEQUEUE_END, AT(35), QUEUE, 9, "aclnnMm");
     write_range(writer, &(FrameworkRange){"MmBackward0", AT(40), AT(50), BACKWARD, .sequence = 41,
-                                          .is_backward = true});
+                                          .is_backward = true, .shapes = "", .types = "float"});
     memory(writer, BLOCK_RETURNED, 60, MIB);
     memory(writer, BLOCK_FREED, 61, 0);
     write_collection(writer, AT(70), AT(75));
@@ -113,6 +113,9 @@ static void test_layout(const void *data)
     g_autofree char *path = g_build_filename(output, "ascend_pytorch_profiler_3.db", NULL);
     g_autoptr(sqlite3) database = content_of_database(path);
     assert_query(database, "SELECT id, endNs - startNs FROM STEP_TIME", "7|95000\n");
+    /* A scalar has a type, and no shape. */
+    assert_query(database, "SELECT count(inputShapes), count(inputDtypes) FROM PYTORCH_API",
+                 "1|2\n");
     assert_query(
         database,
         "SELECT group_concat(value) FROM (SELECT value, c.connectionId link FROM PYTORCH_API a "

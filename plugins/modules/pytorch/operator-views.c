@@ -107,9 +107,9 @@ static const npuprof_arrow dequeue_arrows[] = {{THROUGH_QUEUE, true, true}};
         {"inputDtypes INTEGER", types, ID}, {"inputShapes INTEGER", shapes, ID},                   \
         {"callchainId INTEGER", chain}, {"type INTEGER", G_STRINGIFY(type)},
 
-static const npuprof_field operator_api[] = {API("id if is_connected", "name", "sequence",
-                                                 "forward_thread", "type_lines", "shape_lines",
-                                                 "call_chain", API_OPERATOR)};
+static const npuprof_field operator_api[] = {
+    API("id if is_connected", "name", "sequence", "forward_thread", "type_lines if !type_lines=''",
+        "shape_lines if !shape_lines=''", "call_chain", API_OPERATOR)};
 static const npuprof_field queue_api[] = {
     API("id", QUEUE_NAME, ABSENT, ABSENT, ABSENT, ABSENT, ABSENT, API_QUEUE)};
 static const npuprof_field frame_api[] = {
