@@ -36,6 +36,11 @@ static gboolean print_comparison(const NpComparison *comparison, const NpReportF
                        : np_print_comparison(comparison, &flags->show, error);
 }
 
+static void write_page(NpOutput *output, const void *comparison)
+{
+    np_write_comparison_page(output, comparison);
+}
+
 /* The values of the flags that select another part for AFTER. */
 typedef struct {
     char *rank, *step, *device;
@@ -92,7 +97,8 @@ static int compare(const NpReportFlags *flags, const NpReportOptions *of_after,
                                   "one process has both ranks; use --device and --vs-device");
     g_autoptr(NpReport) after = before ? read_side(after_path, of_after, fail_over, &error) : NULL;
     g_autoptr(NpComparison) comparison = after ? np_compare(before, after, options) : NULL;
-    if (!comparison || !print_comparison(comparison, flags, &error))
+    if (!comparison || !print_comparison(comparison, flags, &error) ||
+        !np_write_result(flags->html, write_page, comparison, &error))
         return np_command_fail(&np_command_diff, error);
     if (comparison->regressions->len > 0)
         return NP_EXIT_FAILED;

@@ -1,9 +1,40 @@
 #include "cli/report-flags.h"
 
 #include "base/error.h"
+#include "base/log.h"
 #include "config/settings.h"
+#include "output/interrupt.h"
 #include "output/print.h"
 #include "report/json.h"
+
+gboolean np_check_file_flag(const char *flag, const char *path, GError **error)
+{
+    if (path &&
+        (!*path || g_str_has_suffix(path, "/") ||
+         (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))))
+        return np_fail(error, NP_ERROR_USAGE, "%s takes the name of an ordinary file, not '%s'",
+                       flag, path);
+    return TRUE;
+}
+
+gboolean np_write_result(const char *path, NpResultWriter *write, const void *result,
+                         GError **error)
+{
+    if (!path)
+        return TRUE;
+    G_GNUC_UNUSED g_autoptr(NpInterruptGuard) guard = np_interrupt_guard_new();
+    g_autofree char *parent = g_path_get_dirname(path), *name = g_path_get_basename(path);
+    g_autoptr(NpOutputFolder) folder = np_output_folder_new(parent, NULL);
+    if (!folder)
+        return np_fail(error, NP_ERROR_FAILED,
+                       "cannot write %s: its folder cannot be made or written; choose another",
+                       path);
+    write(np_output_open(folder, name), result);
+    if (!np_output_folder_commit(folder, error))
+        return FALSE;
+    np_log("wrote %s", path);
+    return TRUE;
+}
 
 static gboolean find_plugins(NpReportFlags *flags, GError **error)
 {
@@ -39,6 +70,8 @@ gboolean np_report_flags_parse(NpReportFlags *flags, const NpCommand *command,
     const GOptionEntry entries[] = {
         {"json", 0, 0, G_OPTION_ARG_NONE, &flags->json, "Print the result as JSON"},
         {"csv", 0, 0, G_OPTION_ARG_NONE, &flags->csv, "Print the table of operators as CSV"},
+        {"html", 0, 0, G_OPTION_ARG_FILENAME, &flags->html, "Also write a self-contained web page",
+         "FILE"},
         {"top", 0, 0, G_OPTION_ARG_INT, &flags->show.top,
          "Show this many operators [" G_STRINGIFY(NP_DEFAULT_TOP) "]", "N"},
         {"by", 0, 0, G_OPTION_ARG_STRING, &flags->by,
@@ -59,7 +92,8 @@ gboolean np_report_flags_parse(NpReportFlags *flags, const NpCommand *command,
         !np_refuse_conflicts(entries, argc, argv, error) ||
         !np_selection_flags_add(&flags->selection, context, false, argc, argv, error) ||
         !g_option_context_parse(context, &argc, &argv, error) ||
-        !np_selection_flags_parse(&flags->selection, &flags->options.selection, error))
+        !np_selection_flags_parse(&flags->selection, &flags->options.selection, error) ||
+        !np_check_file_flag("--html", flags->html, error))
         return FALSE;
     if (flags->json && flags->csv)
         return np_fail(error, NP_ERROR_USAGE, "choose one of --json and --csv");
@@ -78,6 +112,7 @@ void np_report_flags_clear(NpReportFlags *flags)
     np_selection_flags_clear(&flags->selection);
     g_strfreev(flags->paths);
     g_free(flags->by);
+    g_free(flags->html);
     g_free(flags->config);
     g_free(flags->fallback);
     g_free(flags->pass_table);

@@ -4,7 +4,7 @@
 #include "cli/command.h"
 #include "cli/selection-flags.h"
 #include "report/csv.h"
-#include "report/report.h"
+#include "report/files.h"
 #include "report/terminal/terminal.h"
 
 typedef struct {
@@ -13,7 +13,7 @@ typedef struct {
     NpSelectionFlags selection;
     NpShowOptions show;
     NpReportOptions options;
-    char *by, *config, *fallback, *pass_table;
+    char *by, *html, *config, *fallback, *pass_table;
 } NpReportFlags;
 
 /* Parses the common flags and the command's `own`, and finds the plugins. Clear it in any case. */
@@ -23,3 +23,13 @@ void np_report_flags_clear(NpReportFlags *flags);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NpReportFlags, np_report_flags_clear)
 
 gboolean np_print_json(const NpSchema *schema, const void *result, GError **error);
+
+/* A new file takes the place of the old one, which must not happen to a device or a folder. */
+gboolean np_check_file_flag(const char *flag, const char *path, GError **error);
+
+/* It closes the output. */
+typedef void NpResultWriter(NpOutput *output, const void *result);
+
+/* Does nothing if `path` is NULL. */
+gboolean np_write_result(const char *path, NpResultWriter *write, const void *result,
+                         GError **error);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "report/model/totals.h"
+#include "report/ranks/runs.h"
 #include "report/statistics.h"
 #include "report/words.h"
 
@@ -124,7 +125,8 @@ typedef struct {
 typedef struct {
     NpComparedCalls steps;
     Times whole;
-    Times in_steps; /* Unknown in the results of 0.1.0. */
+    double iterations; /* As the calls suggest, or NaN. */
+    Times in_steps;    /* Unknown in the results of 0.1.0. */
 } Overall;
 
 static void add_steps(Overall *overall, NpGroup *durations, const NpSteps *steps)
@@ -141,6 +143,7 @@ static Overall overall_of(const NpReport *report)
 {
     const NpTotals *operators = &report->lists[NP_LIST_OPERATORS];
     Overall overall = {.whole = {NAN, NAN, NAN, operators->count > 0 ? operators->total_ns : NAN}};
+    overall.iterations = np_iterations_by_calls(&report->lists[NP_LIST_OPERATOR_NAMES]);
     Times *whole = &overall.whole;
     NpGroup steps = {0};
     NP_EACH (const NpDigest, capture, report->captures) {
@@ -180,9 +183,10 @@ static double add_total(const NpComparison *comparison, const char *name, double
 
 /*
  * What operator time would have been before, with as many calls as after. Operators that only one
- * side has are scaled like those that both have.
+ * side has are scaled like those that both have. Two implementations may share none, and one call
+ * may do the work of many: then the ratio of their iterations is the scale, if that is known.
  */
-static double at_equal_calls(const NpComparison *comparison, double before_ns)
+static double at_equal_calls(const NpComparison *comparison, double before_ns, double iterations)
 {
     double shared_ns = 0, scaled_ns = 0;
     NP_EACH (const NpOperatorChange, row, comparison->operators) {
@@ -193,7 +197,7 @@ static double at_equal_calls(const NpComparison *comparison, double before_ns)
     }
     if (shared_ns > 0)
         return before_ns * scaled_ns / shared_ns;
-    return before_ns * comparison->after.operators / comparison->before.operators;
+    return isnan(iterations) ? before_ns : before_ns * iterations;
 }
 
 static void compare_totals(NpComparison *comparison, Overall before, Overall after)
@@ -211,7 +215,8 @@ static void compare_totals(NpComparison *comparison, Overall before, Overall aft
          noise);
     double change = add_total(comparison, "Operator time", old->operator_ns / steps_before,
                               new->operator_ns / steps_after, NAN);
-    double expected_ns = at_equal_calls(comparison, old->operator_ns);
+    double expected_ns =
+        at_equal_calls(comparison, old->operator_ns, after.iterations / before.iterations);
     if (!comparison->per_step && fabs(expected_ns - old->operator_ns) >= 1)
         change = add_total(comparison, "Operator time at equal calls", expected_ns,
                            new->operator_ns, NAN);
@@ -256,6 +261,7 @@ static NpComparedInput describe_input(const NpReport *report)
     NpComparedInput input = {.simulated = report->simulated,
                              .complete = report->complete,
                              .chip = first ? g_strdup(first->chip) : NULL,
+                             .selection = g_strdup(report->selection),
                              .captures = report->captures->len,
                              .operators = report->lists[NP_LIST_OPERATORS].count};
     NP_EACH (const NpDigest, capture, report->captures)

@@ -2,10 +2,12 @@
 #pragma once
 
 #include "output/output.h"
+#include "report/model/comparison.h"
 #include "report/report.h"
 
 /* One web page that needs nothing else. */
 void np_write_page(NpOutput *output, const NpReport *report);
+void np_write_comparison_page(NpOutput *output, const NpComparison *comparison);
 
 /*
  * All ranks on one clock: Perfetto's format if the name ends in .pftrace, else JSON. A capture

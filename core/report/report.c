@@ -15,6 +15,7 @@
 #define BATCH_PER_THREAD 8
 
 /* What a report keeps of each capture's own lists, to compare ranks and runs. */
+#define CAPTURES_WITH_ALL_STEPS 16 /* The others keep the details of only their slowest step. */
 #define OPERATORS_KEPT 20
 #define CAPTURES_KEPT_WHOLE 128
 
@@ -37,6 +38,34 @@ static void assembly_clear(Assembly *assembly)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Assembly, assembly_clear)
 
+/* Such as "steps 2-4, device 1". NULL if everything is selected. */
+static char *describe_selection(const NpReportOptions *options)
+{
+    const NpSelection *selection = &options->selection;
+    const NpFilter *filter = &selection->filter;
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (options->rank != NP_ALL_RANKS)
+        g_string_append_printf(text, ", the capture of rank %d", options->rank);
+    for (size_t i = 0; i < filter->device_count; i++)
+        g_string_append_printf(text, ", device %u", filter->devices[i]);
+    if (filter->by_step && filter->first_step == filter->last_step)
+        g_string_append_printf(text, ", step %" G_GUINT64_FORMAT, filter->first_step);
+    else if (filter->by_step)
+        g_string_append_printf(text, ", steps %" G_GUINT64_FORMAT "-%" G_GUINT64_FORMAT,
+                               filter->first_step, filter->last_step);
+    if (filter->from_ns || filter->to_ns)
+        g_string_append_printf(text, ", from %s to %s",
+                               filter->from_ns ? np_duration((double)filter->from_ns).text
+                                               : "the start",
+                               filter->to_ns ? np_duration((double)filter->to_ns).text : "the end");
+    if (selection->range)
+        g_string_append_printf(text, ", the ranges '%s'", selection->range);
+    if (selection->skip > 0)
+        g_string_append_printf(text, ", each operator after call %" G_GUINT64_FORMAT,
+                               selection->skip);
+    return text->len ? g_strdup(text->str + strlen(", ")) : NULL;
+}
+
 static Assembly assembly_new(const NpReportOptions *options)
 {
     Assembly assembly = {options, np_record_new(&np_report_schema)};
@@ -45,6 +74,7 @@ static Assembly assembly_new(const NpReportOptions *options)
         assembly.lists[list] = np_totals_merge_new(false);
     assembly.report->schema = NP_REPORT_SCHEMA;
     assembly.report->complete = true;
+    assembly.report->selection = describe_selection(options);
     assembly.report->grouped_by = options->by ? g_strdup(options->by->name) : NULL;
     return assembly;
 }
@@ -72,6 +102,10 @@ static void add_digest(Assembly *assembly, NpDigest *digest)
         if (!is_asked_for || report->captures->len >= CAPTURES_KEPT_WHOLE)
             keep_first_rows(&digest->lists[list],
                             is_asked_for || list == NP_LIST_OPERATORS ? OPERATORS_KEPT : 1);
+    }
+    NP_EACH (const NpDeviceDigest, device, digest->devices) {
+        if (device->steps && report->captures->len >= CAPTURES_WITH_ALL_STEPS)
+            np_list_cut(device->steps->details, &np_step_detail_schema, 1);
     }
     NP_EACH (NpPipe, pipe, digest->pipes) {
         if (pipe->name && !np_find_pipe(report->pipes, pipe->name))

@@ -14,25 +14,55 @@ G_GNUC_PRINTF(2, 3) static NpWord word_if_known(double value, const char *format
     return word;
 }
 
-/* With three digits, in the largest of the units that it fills. */
-static NpWord in_units(double amount, const char *const *units, double factor)
+#define MOST_DECIMALS 6
+
+static const char *const time_units[] = {"ns", "us", "ms", "s", NULL};
+
+/* In the largest of the units that it fills: with three digits, or more to show `resolution`. */
+static NpWord in_units(double amount, const char *const *units, double factor, double resolution)
 {
     size_t unit = 0;
     double value = amount;
     for (; fabs(value) >= factor - 0.5 && units[unit + 1]; unit++)
         value /= factor;
     int decimals = unit == 0 ? 0 : (fabs(value) < 9.995) + (fabs(value) < 99.95);
+    while (decimals < MOST_DECIMALS && unit > 0 &&
+           resolution < pow(factor, (double)unit) / pow(10, decimals))
+        decimals++;
     return word_if_known(amount, "%.*f %s", decimals, value, units[unit]);
 }
 
 NpWord np_duration(double ns)
 {
-    return in_units(ns, (const char *const[]){"ns", "us", "ms", "s", NULL}, 1000);
+    return in_units(ns, time_units, 1000, INFINITY);
+}
+
+NpWord np_instant(double ns, double length_ns)
+{
+    return in_units(ns, time_units, 1000, length_ns);
+}
+
+NpWord np_factor(double factor)
+{
+    return word_if_known(factor, "%.*fx", (factor < 9.995) + (factor < 99.95), factor);
 }
 
 NpWord np_size(double bytes)
 {
-    return in_units(bytes, (const char *const[]){"B", "KiB", "MiB", "GiB", NULL}, 1024);
+    return in_units(bytes, (const char *const[]){"B", "KiB", "MiB", "GiB", NULL}, 1024, INFINITY);
+}
+
+NpWord np_flop_rate(double flops_per_s)
+{
+    static const char *const units[] = {"FLOP/s",  "kFLOP/s", "MFLOP/s", "GFLOP/s",
+                                        "TFLOP/s", "PFLOP/s", NULL};
+    return in_units(flops_per_s, units, 1000, INFINITY);
+}
+
+NpWord np_bandwidth(double bytes_per_s)
+{
+    static const char *const units[] = {"B/s", "kB/s", "MB/s", "GB/s", "TB/s", NULL};
+    return in_units(bytes_per_s, units, 1000, INFINITY);
 }
 
 NpWord np_percent(double share)

@@ -2,11 +2,6 @@
 
 #include <glib/gstdio.h>
 
-enum {
-    STEP_START = 60000,
-    STEP_END = 60001
-};
-
 Builder sample_begin(const char *folder, unsigned steps)
 {
     g_assert_no_errno(g_mkdir_with_parents(folder, 0750));
@@ -15,11 +10,11 @@ Builder sample_begin(const char *folder, unsigned steps)
         int64_t start = 100 * US * step;
         NpSpan run = {start + 20 * US, start + 20 * US + 10 * US * MIN(step, 6)};
         g_autofree char *name = g_strdup_printf("Op%u", step);
-        builder_keypoint(&builder, start, STEP_START, step, NP_NONE);
+        builder_keypoint(&builder, start, SAMPLE_STEP_START, step, NP_NONE);
         builder_launch(&builder, start + 10 * US, (TaskId){1, step}, name);
         builder_run(&builder, run, (TaskId){1, step});
         builder_counters(&builder, run, (TaskId){1, step}, NP_NONE, 6000, false);
-        builder_keypoint(&builder, start + 90 * US, STEP_END, step, NP_NONE);
+        builder_keypoint(&builder, start + 90 * US, SAMPLE_STEP_END, step, NP_NONE);
     }
     return builder;
 }

@@ -7,6 +7,12 @@
 
 #define US INT64_C(1000)
 
+/* The keypoints that bound a step. */
+enum {
+    SAMPLE_STEP_START = 60000,
+    SAMPLE_STEP_END = 60001
+};
+
 /*
  * In `folder`, which is made: steps 1 to `steps`, 100 us each. Step s launches `Op<s>`, which runs
  * with counters on stream 1, from 20 us into the step and for s times 10 us, up to 60.

@@ -178,6 +178,86 @@ static void test_incomplete(void)
     test_assert_contains(run.out, "AFTER is INCOMPLETE");
 }
 
+/* One kernel does the work of three, in half their time, and for twice as many iterations. */
+static void test_fused_kernel(void)
+{
+    g_autofree char *apart = CAPTURE({"A", 4, 100}, {"B", 4, 100}, {"C", 4, 100});
+    g_autofree char *fused = CAPTURE({"Fused", 8, 150});
+    g_autoptr(json_object) diff = diff_of(0, apart, fused, "--by=name", "--fail-over=5");
+    assert_json(item_with(at(diff, "/totals"), "name", "Operator time at equal calls"), "/change",
+                "-0.5");
+    g_autoptr(json_object) undone = diff_of(1, fused, apart, "--by=name", "--fail-over=5");
+    assert_json(undone, "/regressions/0/name", "\"Operator time\"");
+}
+
+static double mean_step(json_object *diff, const char *total)
+{
+    return number_at(item_with(at(diff, "/totals"), "name", total), "/before_ns");
+}
+
+/* Steps of 100 us with a kernel of 60. Between them lie 900 us, with a kernel of 300. */
+static void test_time_between_steps(void)
+{
+    g_autofree char *folder = test_folder();
+    Builder builder = builder_open(folder);
+    for (uint16_t step = 1; step <= 4; step++) {
+        int64_t ns = 1000 * US * step;
+        const NpSpan runs[] = {{ns + 20 * US, ns + 80 * US}, {ns + 400 * US, ns + 700 * US}};
+        builder_keypoint(&builder, ns, SAMPLE_STEP_START, step, NP_NONE);
+        builder_keypoint(&builder, ns + 100 * US, SAMPLE_STEP_END, step, NP_NONE);
+        for (uint16_t i = 0; i < 2; i++) {
+            TaskId id = {1, 2 * step + i};
+            builder_launch(&builder, runs[i].start_ns - 10 * US, id, i ? "Between" : "Inside");
+            builder_run(&builder, runs[i], id);
+            builder_counters(&builder, runs[i], id, NP_NONE, 1000, false);
+        }
+    }
+    g_autofree char *capture = builder_close(&builder);
+    /* Both windows cut the fourth step, and one of them also the first. */
+    for (const char *const *window = OPTIONS("--from=0s", "--from=1050us"); *window; window++) {
+        g_autoptr(json_object) diff = diff_of(0, capture, capture, *window, "--to=4050us");
+        g_assert_cmpfloat(mean_step(diff, "Step time"), ==, 100e3);
+        g_assert_cmpfloat(mean_step(diff, "Compute"), ==, 60e3);
+        g_assert_cmpfloat(mean_step(diff, "Operator time"), ==, 60e3);
+        g_assert_cmpfloat(mean_step(diff, "Idle"), ==, 40e3);
+    }
+}
+
+/* Rank 1, on the process's second device, takes twice as long over its last layer. */
+static void test_two_devices(void)
+{
+    g_autofree char *folder = test_folder();
+    g_auto(TestRun) run = test_script(
+        folder, "NPUPROF_SIM_DEVICES=2 npuprof record --sim Ascend910B3 --no-summary -o . -- "
+                "\"$PREFIX/lib/npuprof/sim/sample-train\" --devices 2 --layers 1 --straggler 1");
+    test_assert_status(run, 0);
+    g_autoptr(json_object) diff = diff_of(0, folder, "--device=0", "--vs-device=1");
+    assert_json(diff, "/after/selection", "\"device 1\"");
+    g_assert_cmpfloat(number_at(diff, "/before/operators"), ==, 5 * 16);
+    g_assert_cmpfloat(number_at(diff, "/after/operators"), ==, 5 * 16);
+    g_assert_cmpfloat_with_epsilon(number_at(row_of(diff, "MatMulV2"), "/change"), 1, 0.1);
+
+    g_auto(TestRun) absent = test_npuprof("diff", folder, "--vs-device=5");
+    test_assert_status(absent, 1);
+    g_auto(TestRun) by_rank = test_npuprof("diff", folder, "--rank=0", "--vs-rank=1");
+    test_assert_status(by_rank, 2);
+    test_assert_contains(by_rank.err, "use --device and --vs-device");
+}
+
+/* The first run calls its kernel twice in each of 5 iterations, which its calls cannot tell. */
+static void test_given_iterations(void)
+{
+    g_autofree char *twice = CAPTURE({"Half", 10, 30}), *fused = CAPTURE({"Whole", 5, 50});
+    g_autoptr(json_object) guessed = report_of(0, twice, fused);
+    assert_json(guessed, "/runs/0/iteration_ns", "30000");
+    g_autoptr(json_object) given = report_of(0, twice, fused, "--iterations=5");
+    assert_json(given, "/runs/0/iterations_from", "\"given\"");
+    assert_json(given, "/runs/0/iteration_ns", "60000");
+    assert_json(given, "/runs/1/iteration_ns", "50000");
+    g_auto(TestRun) none = test_npuprof("report", twice, fused, "--iterations=0");
+    test_assert_status(none, 2);
+}
+
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
@@ -189,5 +269,9 @@ int main(int argc, char **argv)
     g_test_add_func("/diff/incomplete", test_incomplete);
     g_test_add_func("/diff/more-calls-alone", test_more_calls_alone);
     g_test_add_func("/diff/aged-out-steps", test_aged_out_steps);
+    g_test_add_func("/diff/time-between-steps", test_time_between_steps);
+    g_test_add_func("/diff/fused-kernel", test_fused_kernel);
+    g_test_add_func("/diff/two-devices", test_two_devices);
+    g_test_add_func("/diff/given-iterations", test_given_iterations);
     return g_test_run();
 }

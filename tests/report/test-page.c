@@ -1,37 +1,51 @@
 /* The page of --html, in headless Chromium. */
 #include <unistd.h>
 
+#include "base/strv.h"
 #include "export/sample.h"
 #include "report/jobs.h"
 
 #define HOSTILE "</script><script>document.title='taken'</script><img src=x><!--"
+#define LONG_NAME                                                                                  \
+    "Decoder/layers.31/self_attention/rotary_embedding/ApplyRotaryPosEmb_high_performance_77"
 
-static TestRun load_page(const char *chromium, const char *folder, const char *page)
+enum {
+    DESKTOP = 1280,
+    NARROW = 500 /* Chromium has no narrower window. */
+};
+
+static TestRun load_page(const char *chromium, const char *folder, const char *page, int width)
 {
     g_autofree char *home = g_strconcat("HOME=", folder, NULL);
     g_autofree char *profile = g_strconcat("--user-data-dir=", folder, "/profile", NULL);
     g_autofree char *address = g_filename_to_uri(page, NULL, NULL);
+    g_autofree char *size = g_strdup_printf("--window-size=%d,800", width);
     return test_run(OPTIONS(home),
                     OPTIONS(chromium, "--headless", "--disable-gpu", "--disable-quic",
                             "--no-first-run", "--disable-background-networking",
                             "--disable-component-update", "--disable-sync",
-                            "--enable-logging=stderr", profile, "--dump-dom", address,
+                            "--enable-logging=stderr", profile, size, "--dump-dom", address,
                             geteuid() == 0 ? "--no-sandbox" : NULL));
 }
 
-/* What user.js saw in the report of that folder. */
-static json_object *use_page(const char *chromium, const char *captures)
+/* What user.js saw in the page that a command writes, in a window of that width. */
+static json_object *use_page(const char *chromium, int width, int status,
+                             const char *const *command)
 {
     g_autofree char *folder = test_folder(), *page = g_build_filename(folder, "page.html", NULL);
-    g_auto(TestRun) report = test_npuprof("report", captures, "--html", page);
-    test_assert_status(report, 0);
+    g_autoptr(GPtrArray) arguments = np_strv_new();
+    np_strv_addv(arguments, (const char **)command);
+    np_strv_add(arguments, "--html", page);
+    g_auto(GStrv) argv = np_strv_end(arguments);
+    g_auto(TestRun) report = test_npuprof_argv((const char *const *)argv);
+    test_assert_status(report, status);
     g_autofree char *script_path = test_source("tests/report/user.js"),
                     *script = test_read(script_path, NULL);
     g_autofree char *text = test_read(page, NULL),
                     *used = g_strconcat(text, "<script>", script, "</script>", NULL);
     test_write_in(folder, "page.html", used);
 
-    g_auto(TestRun) browser = load_page(chromium, folder, page);
+    g_auto(TestRun) browser = load_page(chromium, folder, page, width);
     test_assert_status(browser, 0);
     if (strstr(browser.err, ":CONSOLE"))
         g_error("the page complained:\n%s", browser.err);
@@ -42,6 +56,8 @@ static json_object *use_page(const char *chromium, const char *captures)
     g_base64_decode_inplace(encoded, &size)[size] = '\0';
     json_object *seen = json_tokener_parse(encoded);
     assert_json(seen, "/errors", "[]");
+    g_assert_cmpfloat(number_at(seen, "/width"), ==, width);
+    assert_json(seen, "/overflows", "false");
     assert_json(seen, "/foreign", "0");
     assert_json(seen, "/requests", "0");
     g_assert_false(
@@ -64,7 +80,7 @@ static void test_hostile_names(void)
     }
     g_free(builder_close(&builder));
 
-    g_autoptr(json_object) seen = use_page(chromium, folder);
+    g_autoptr(json_object) seen = use_page(chromium, DESKTOP, 0, OPTIONS("report", folder));
     assert_json(seen, "/listed", "[\"<script>\",\"Op4\",\"Op3\",\"Op2\",\"Op1\",\"" HOSTILE "\"]");
     assert_json(seen, "/ascending",
                 "[\"" HOSTILE "\",\"Op1\",\"Op2\",\"Op3\",\"Op4\",\"<script>\"]");
@@ -83,7 +99,7 @@ static void test_ranks_and_kernels(void)
                                       "--aic-metrics=PipeUtilization", "--", kernels);
     test_assert_status(op, 0);
 
-    g_autoptr(json_object) seen = use_page(chromium, folder);
+    g_autoptr(json_object) seen = use_page(chromium, NARROW, 0, OPTIONS("report", folder));
     assert_json(
         seen, "/sections",
         "[\"Findings\",\"Ranks\",\"Where the device's time went\",\"Operators\",\"Kernels\","
@@ -97,10 +113,77 @@ static void test_ranks_and_kernels(void)
         test_assert_contains(np_json_text(seen, "text"), phrases[i]);
 }
 
+/* Steps 1 to 12 take 90 us. Step 13 takes 900 us, of which its kernel has 500. */
+static char *write_steps(const char *folder)
+{
+    Builder builder = sample_begin(folder, 12);
+    NpSpan run = {1400 * US, 1900 * US};
+    builder_keypoint(&builder, 1300 * US, SAMPLE_STEP_START, 13, NP_NONE);
+    builder_launch(&builder, 1390 * US, (TaskId){1, 13}, LONG_NAME);
+    builder_run(&builder, run, (TaskId){1, 13});
+    builder_counters(&builder, run, (TaskId){1, 13}, NP_NONE, 6000, false);
+    builder_keypoint(&builder, 2200 * US, SAMPLE_STEP_END, 13, NP_NONE);
+    return builder_close(&builder);
+}
+
+static void test_steps_and_names(const void *data)
+{
+    int width = GPOINTER_TO_INT(data);
+    g_autofree char *chromium = program_or_skip("chromium"), *folder = test_folder();
+    if (!chromium)
+        return;
+    g_autofree char *capture = write_steps(folder);
+    test_write_in(capture, "host/data/aging.additional.tensor_info.slice_1", "cut short");
+    g_autoptr(json_object) seen =
+        use_page(chromium, width, 3, OPTIONS("report", capture, "--step=2-13"));
+    const char *badge = np_json_text(seen, "badge_line");
+    g_assert_true(g_str_has_prefix(badge, "INCOMPLETE "));
+    test_assert_contains(badge, "tensor_info");
+    test_assert_contains(np_json_text(seen, "text"), "Selected: steps 2-13.");
+
+    assert_json(seen, "/x_axis", "[\"2\",\"4\",\"6\",\"8\",\"10\",\"12\"]");
+    assert_json(seen, "/y_axis", "[\"0\",\"450 us\",\"900 us\"]");
+    assert_json(seen, "/opened/0", "\"Why step 2?|Duration|90.0 us|90.0 us\"");
+    assert_json(seen, "/opened/11", "\"Why step 13?|Duration|900 us|90.0 us\"");
+
+    assert_json(seen, "/by_name/8", "\"Op9\"");
+    assert_json(seen, "/by_name/9", "\"Op10\"");
+    assert_json(seen, "/long_name/scrolled", width == NARROW ? "true" : "false");
+    assert_json(seen, "/long_name/start_in_view", "true");
+    assert_json(seen, "/long_name/middle_cut", "true");
+    assert_json(seen, "/long_name/end_in_view", "true");
+}
+
+static void test_runs(void)
+{
+    g_autofree char *chromium = program_or_skip("chromium");
+    if (!chromium)
+        return;
+    g_autofree char *one = jobs_new(1, OPTIONS("--steps=2", "--layers=1"));
+    g_autofree char *other = jobs_new(1, OPTIONS("--steps=3", "--layers=1", "--slow=MatMulV2"));
+    g_autoptr(json_object) runs =
+        use_page(chromium, NARROW, 0, OPTIONS("report", one, other, "--by=shape"));
+    for (const char *const *phrase =
+             OPTIONS("2 separate runs", "One iteration of", "Against the fastest", "Input shapes");
+         *phrase; phrase++)
+        test_assert_contains(np_json_text(runs, "text"), *phrase);
+
+    g_autoptr(json_object) diff =
+        use_page(chromium, DESKTOP, 1, OPTIONS("diff", one, other, "--fail-over=5"));
+    assert_json(diff, "/sections", "[\"Totals\",\"Operators\"]");
+    assert_json(diff, "/listed/0", "\"MatMulV2\"");
+    test_assert_contains(np_json_text(diff, "text"), "FAILED: over 5% slower");
+}
+
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
     g_test_add_func("/report/page/hostile-names", test_hostile_names);
     g_test_add_func("/report/page/ranks-and-kernels", test_ranks_and_kernels);
+    g_test_add_data_func("/report/page/steps-and-names", GINT_TO_POINTER(DESKTOP),
+                         test_steps_and_names);
+    g_test_add_data_func("/report/page/steps-and-names-narrow", GINT_TO_POINTER(NARROW),
+                         test_steps_and_names);
+    g_test_add_func("/report/page/runs", test_runs);
     return g_test_run();
 }

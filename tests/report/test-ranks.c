@@ -318,14 +318,36 @@ static void test_made_up_windows(void)
     }
 }
 
-static void test_slow_link(void)
+static void test_slow_link(const void *drift)
 {
-    g_autofree char *folder = jobs_new(4, OPTIONS("--steps=3", "--slow-link=2"));
-    g_autoptr(json_object) report = report_of(0, folder);
-    assert_json(report, "/findings/0/id", "\"slow-link\"");
-    test_assert_contains(evidence_of(report, "slow-link"),
-                         "Rank 2 (device 0) sends to rank 3 of its group at 5 GB/s, and the usual "
-                         "HCCS link carries 20 GB/s");
+    g_setenv("NPUPROF_SIM_DRIFT_PPM", drift, TRUE);
+    g_autofree char *folder = jobs_new(3, OPTIONS("--steps=4", "--layers=3", "--slow-link=1"));
+    g_unsetenv("NPUPROF_SIM_DRIFT_PPM");
+    for (const char *const *window = OPTIONS("--from=0s", "--step=1", "--step=3-4", "--skip=2");
+         *window; window++) {
+        g_autoptr(json_object) report = report_of(0, folder, *window);
+        assert_json(report, "/findings/0/id", "\"slow-link\"");
+        test_assert_contains(evidence_of(report, "slow-link"),
+                             "Rank 1 (device 0) sends to rank 2 of its group at 5 GB/s, and the "
+                             "usual HCCS link carries 20 GB/s");
+    }
+}
+
+/* The clock's drift and a window's edges look like no fault. */
+static void test_healthy_with_drift(const void *drift)
+{
+#ifdef __SANITIZE_THREAD__
+    g_test_skip("the sanitizer slows the host so much that the job is not healthy");
+    return;
+#endif
+    g_setenv("NPUPROF_SIM_DRIFT_PPM", drift, TRUE);
+    g_autofree char *folder = jobs_new(3, OPTIONS("--steps=4"));
+    g_unsetenv("NPUPROF_SIM_DRIFT_PPM");
+    for (const char *const *window = OPTIONS("--from=0s", "--step=2", "--step=3-4", "--skip=2");
+         *window; window++) {
+        g_autoptr(json_object) report = report_of(0, folder, *window);
+        assert_findings(report, "");
+    }
 }
 
 /* The ranks run the same kernels, so all of them have the medians of one. */
@@ -374,7 +396,10 @@ int main(int argc, char **argv)
     g_test_add_func("/report/ranks/chain-of-groups", test_chain_of_groups);
     g_test_add_func("/report/ranks/straggler-in-a-window", test_straggler_in_a_window);
     g_test_add_func("/report/ranks/made-up-windows", test_made_up_windows);
-    g_test_add_func("/report/ranks/slow-link", test_slow_link);
+    g_test_add_data_func("/report/ranks/slow-link-on-a-fast-clock", "100", test_slow_link);
+    g_test_add_data_func("/report/ranks/slow-link-on-a-slow-clock", "-100", test_slow_link);
+    g_test_add_data_func("/report/ranks/healthy-on-a-fast-clock", "100", test_healthy_with_drift);
+    g_test_add_data_func("/report/ranks/healthy-on-a-slow-clock", "-100", test_healthy_with_drift);
     g_test_add_func("/report/ranks/healthy-job-and-its-medians", test_healthy_job_and_its_medians);
     g_test_add_func("/report/ranks/two-jobs-in-a-folder", test_two_jobs_in_a_folder);
     return g_test_run();

@@ -22,7 +22,8 @@ static const Real captures[] = {
     {"real/310B-spence-no-node-info", 0, NAN, "", "no work was recorded"},
     {"real/310B-no-device-data", 3, NAN, "", "there is no task log"},
     /* The scalar pipe is at 100%, and all others at 0. */
-    {"real/910B-ascendc-matmul", 0, 0.01, "scalar-bound", "aiv_scalar busy 100.0%"},
+    {"real/910B-ascendc-matmul", 0, 0.01, "scalar-bound",
+     "aiv_scalar busy 100.0% of the time; that pipe runs scalar code"},
     /* Scalar at 98% and vector at 43%, in 20 blocks. */
     {"real/910B-div", 0, 0.46, "scalar-bound unused-cores", "on 20 of 40 cores"},
     /* The AI CPU's kernels overlap the mixed one, whose cube side only waits. */
@@ -68,6 +69,16 @@ static void test_capture(const void *data)
     g_assert_null(strstr(text, "Operators: record with"));
 }
 
+/* Its three longest gaps are about 130 us each, and within a millisecond of each other. */
+static void test_gaps_can_be_told_apart(void)
+{
+    g_autofree char *folder = reference_folder("real-streams/910B-l2-cache");
+    if (!folder)
+        return;
+    g_auto(TestRun) run = test_npuprof("report", folder);
+    g_assert_true(g_regex_match_simple("136 us +61\\d\\.\\d ms", run.out, 0, 0));
+}
+
 /* Its AI CPU kernels take a third of operator time, but they lay out collectives. */
 static void test_collectives_on_the_ai_cpu(void)
 {
@@ -101,5 +112,6 @@ int main(int argc, char **argv)
     }
     g_test_add_func("/report/collectives-on-the-ai-cpu", test_collectives_on_the_ai_cpu);
     g_test_add_func("/report/iterations", test_iterations);
+    g_test_add_func("/report/gaps-can-be-told-apart", test_gaps_can_be_told_apart);
     return g_test_run();
 }

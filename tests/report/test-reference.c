@@ -151,16 +151,22 @@ static const char *const plain_checks[] = {
 
 // clang-format on
 
-static sqlite3 *load(const char *folder, int status)
+static sqlite3 *load_report(const char *folder, int status)
 {
-    static const char *const files[] = {"op_summary", "op_statistic", "task_time", "api_statistic",
-                                        "step_trace"};
     sqlite3 *content = content_new();
     g_autoptr(json_object) report = report_of(status, folder);
     char *sql =
         sqlite3_mprintf("CREATE TABLE report AS SELECT %Q AS tree", np_json_print(report, false));
     content_execute(content, sql);
     sqlite3_free(sql);
+    return content;
+}
+
+static sqlite3 *load(const char *folder, int status)
+{
+    static const char *const files[] = {"op_summary", "op_statistic", "task_time", "api_statistic",
+                                        "step_trace"};
+    sqlite3 *content = load_report(folder, status);
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
         load_csv(content, folder, files[i]);
     content_execute(content, tables);
@@ -209,6 +215,35 @@ static void test_overlap(void)
     }
 }
 
+/* torch_npu's file has a row for each kernel, with its step. */
+static void test_pytorch(const void *relative)
+{
+    // clang-format off
+    static const char kernels[] =
+        "CREATE TABLE ops AS SELECT " CELL("Name") " AS name, " CELL("Type") " AS type,"
+        " " CELL("Accelerator Core") " AS core, " CELL("Step Id") " AS step,"
+        " " UNIX_NS("Start Time(us)") " AS start, " NS("Duration(us)") " AS ns FROM kernel_details";
+    static const char *const differences[] = {
+        OPERATORS_DIFFER("operators", "type"),
+        OPERATORS_DIFFER("operator_names", "name"),
+        "SELECT 1 - 1.0 * sum(ns) / (max(start + ns) - min(start)) AS idle FROM ops HAVING NOT"
+        " coalesce(abs(idle - 1.0 * " DEVICE("time.idle_ns") " / " DEVICE("time.span_ns") ") < 1e-4, 0)",
+        "SELECT * FROM " OURS("captures[0].devices[0].steps.details") " FULL JOIN"
+        " (SELECT step, count(*) AS n, sum(ns) AS total FROM ops GROUP BY 1) ON step + 0 = ours ->> 'id'"
+        " WHERE NOT coalesce(n = ours ->> 'operators' AND abs(total - (ours ->> 'compute_ns')) <= n, 0)",
+    };
+    // clang-format on
+    g_autofree char *folder = test_reference(relative);
+    if (!folder)
+        return;
+    g_autoptr(sqlite3) content = load_report(folder, 0);
+    load_csv(content, folder, "kernel_details");
+    content_execute(content, kernels);
+    assert_query(content, "SELECT count(*) FROM ops", "60\n");
+    for (size_t i = 0; i < G_N_ELEMENTS(differences); i++)
+        assert_query(content, differences[i], "");
+}
+
 /* The vendor writes nothing for this one. */
 static void test_host_records_only(void)
 {
@@ -230,5 +265,9 @@ int main(int argc, char **argv)
     }
     g_test_add_func("/report/reference/real/310B-no-device-data", test_host_records_only);
     g_test_add_func("/report/reference/overlap", test_overlap);
+    g_test_add_data_func("/report/reference/pytorch/910B-add", "captures/pytorch/910B-add",
+                         test_pytorch);
+    g_test_add_data_func("/report/reference/pytorch/910B-aicpu", "captures/pytorch/910B-aicpu",
+                         test_pytorch);
     return g_test_run();
 }

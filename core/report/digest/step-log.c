@@ -166,3 +166,23 @@ void np_step_log_describe(const NpStepLog *log, const NpDigesting *digesting,
         find_grown(&reading, step, types, steps->usual, usual_types);
     }
 }
+
+NpCurvePoint np_step_log_between(const NpStepLog *log, NpSpan span)
+{
+    NpCurvePoint sums = {0};
+    const Entry *last = latest(log);
+    double scale = 1;
+    if (log->entries->len == MOST_ENTRIES && last->start.time_ns > span.start_ns)
+        scale =
+            fmax(np_span_ns(span) / np_span_ns((NpSpan){span.start_ns, last->start.time_ns}), 1);
+    NP_EACH (const Entry, entry, log->entries) {
+        const NpCurvePoint *from = &entry->start;
+        if (entry == last || npuprof_is_known(entry->step) || from->time_ns < span.start_ns ||
+            from->time_ns >= span.end_ns)
+            continue;
+        sums.operator_ns += scale * (entry[1].start.operator_ns - from->operator_ns);
+        for (NpWork work = 0; work < NP_WORK_KINDS; work++)
+            sums.done_ns[work] += scale * (entry[1].start.done_ns[work] - from->done_ns[work]);
+    }
+    return sums;
+}

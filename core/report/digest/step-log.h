@@ -21,3 +21,9 @@ void np_step_log_add_operator(NpStepLog *log, npuprof_cell type, double ns);
 /* Fills in the details of the usual and the slowest steps. `end` is when all work was done. */
 void np_step_log_describe(const NpStepLog *log, const NpDigesting *digesting,
                           const NpCurvePoint *end, NpSteps *steps);
+
+/*
+ * The sums of the work that has no step and began in `span`; the point's time is not set. Past the
+ * end of a log that is full, they are estimated from the part before.
+ */
+NpCurvePoint np_step_log_between(const NpStepLog *log, NpSpan span);

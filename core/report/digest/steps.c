@@ -7,7 +7,6 @@
 
 #define STEPS_LISTED 200
 #define STEPS_HELD 8192
-#define STEPS_DETAILED 16
 
 typedef struct {
     uint64_t id;
@@ -138,6 +137,15 @@ static void take_ranges(Steps *steps, const NpChunk *chunk)
     }
 }
 
+/* Of a step that --from or --to cuts, only a part of the work is seen. */
+static bool is_cut(const NpDigesting *digesting, NpSpan span)
+{
+    const NpFilter *filter = digesting->reading->filter;
+    NpSpan window = digesting->reading->window;
+    return filter && ((filter->from_ns && span.start_ns < window.start_ns) ||
+                      (filter->to_ns && span.end_ns > window.end_ns));
+}
+
 /* A window of steps also touches their neighbours. */
 static bool is_selected(const NpDigesting *digesting, const npuprof_cell *row)
 {
@@ -163,9 +171,10 @@ static void take(void *state, const NpDigesting *digesting, const NpChunk *chunk
         size_t kind = npuprof_is_known(row[NP_STEP_MODEL]) ? ITERATIONS : MARKED;
         Series *series = &steps->series[KINDS * (size_t)device + kind];
         series->present = true;
-        if (npuprof_is_known(row[NP_STEP_START_NS]) && npuprof_is_known(row[NP_STEP_END_NS]))
-            add_step(series, &(Step){(uint64_t)row[NP_STEP_ID].integer,
-                                     {row[NP_STEP_START_NS].integer, row[NP_STEP_END_NS].integer}});
+        NpSpan span = {row[NP_STEP_START_NS].integer, row[NP_STEP_END_NS].integer};
+        if (npuprof_is_known(row[NP_STEP_START_NS]) && npuprof_is_known(row[NP_STEP_END_NS]) &&
+            !is_cut(digesting, span))
+            add_step(series, &(Step){(uint64_t)row[NP_STEP_ID].integer, span});
     }
 }
 
@@ -182,21 +191,26 @@ static int slowest_first(const void *a, const void *b)
                                  np_span_ns(((const Step *)b)->span));
 }
 
-/* The part that shares out the device's time fills in the rest of their details. */
-static void choose_details(NpSteps *steps, const NpDigesting *digesting, GArray *held)
+/* The part that shares out the device's time fills in the rest of a step's details. */
+static void choose_usual(NpSteps *steps, const NpDigesting *digesting, const GArray *held)
 {
-    g_autoptr(GArray) sorted = g_array_copy(held);
-    g_array_sort(sorted, slowest_first);
-    const Step *usual = np_list_at(sorted, 0);
-    NP_EACH (const Step, step, sorted) {
-        if (steps->details->len < STEPS_DETAILED)
-            begin_detail(np_list_add(steps->details, &np_step_detail_schema), digesting, step);
-        if (fabs(np_span_ns(step->span) - steps->median_ns) <=
-            fabs(np_span_ns(usual->span) - steps->median_ns))
+    const Step *usual = np_list_at(held, 0);
+    NP_EACH (const Step, step, held) {
+        double off_ns = fabs(np_span_ns(step->span) - steps->median_ns);
+        double best_ns = fabs(np_span_ns(usual->span) - steps->median_ns);
+        if (off_ns < best_ns || (off_ns == best_ns && slowest_first(step, usual) >= 0))
             usual = step;
     }
     steps->usual = np_record_new(&np_step_detail_schema);
     begin_detail(steps->usual, digesting, usual);
+}
+
+static void list_details(NpSteps *steps, const NpDigesting *digesting, GArray *listed)
+{
+    g_autoptr(GArray) sorted = g_array_copy(listed);
+    g_array_sort(sorted, slowest_first);
+    NP_EACH (const Step, step, sorted)
+        begin_detail(np_list_add(steps->details, &np_step_detail_schema), digesting, step);
 }
 
 static NpSteps *describe(const NpDigesting *digesting, const Series *series, const char *kind)
@@ -214,8 +228,9 @@ static NpSteps *describe(const NpDigesting *digesting, const Series *series, con
     steps->spread_ns = np_group_spread(durations);
     steps->start_ns = np_since_start(digesting, series->range.start_ns);
     steps->end_ns = np_since_start(digesting, series->range.end_ns);
-    choose_details(steps, digesting, series->slowest);
+    choose_usual(steps, digesting, series->slowest);
     thin(series->slowest, (series->slowest->len + STEPS_LISTED - 1) / STEPS_LISTED);
+    list_details(steps, digesting, series->slowest);
     Step slowest = g_array_index(series->slowest, Step, 0);
     NP_EACH (const Step, step, series->slowest) {
         keep_slower(&slowest, step);
@@ -231,7 +246,8 @@ static void add_given(Steps *steps, const NpDigesting *digesting, int64_t device
 {
     size_t index = np_device_index(digesting, npuprof_integer(device));
     steps->series[KINDS * index + GIVEN].present = true;
-    add_step(&steps->series[KINDS * index + GIVEN], &step);
+    if (!is_cut(digesting, step.span))
+        add_step(&steps->series[KINDS * index + GIVEN], &step);
 }
 
 static void finish(void *state, const NpDigesting *digesting)

@@ -147,16 +147,28 @@ static NpActivity *describe_activity(const NpCurve *curve, int64_t start_ns, dou
     return activity;
 }
 
-/* What ran from the first step's start to the last one's end. */
-static void describe_steps(NpSteps *steps, const NpDigesting *digesting, const NpCurve *curve)
+/*
+ * What ran from the first step's start to the last one's end, less what ran between steps. Selected
+ * ranges, which stand for steps, have nothing between them.
+ */
+static void describe_steps(NpSteps *steps, const NpDigesting *digesting, const NpSweep *sweep)
 {
     int64_t origin_ns = digesting->reading->capture->start_ns;
-    NpCurvePoint from = np_curve_at(curve, later_by(origin_ns, steps->start_ns));
-    NpCurvePoint to = np_curve_at(curve, later_by(origin_ns, steps->end_ns));
-    steps->compute_ns = done_between(&from, &to, NP_WORK_COMPUTE);
-    steps->exposed_ns = done_between(&from, &to, NP_WORK_COMMUNICATION);
-    steps->idle_ns = idle_between(&from, &to);
-    steps->operator_ns = to.operator_ns - from.operator_ns;
+    NpCurvePoint from = np_curve_at(&sweep->curve, later_by(origin_ns, steps->start_ns));
+    NpCurvePoint to = np_curve_at(&sweep->curve, later_by(origin_ns, steps->end_ns));
+    NpCurvePoint between = {0};
+    if (!np_has_holes(digesting))
+        between = np_step_log_between(sweep->steps, (NpSpan){from.time_ns, to.time_ns});
+    double done_ns[NP_WORK_KINDS], rest_ns = steps->total_ns;
+    for (NpWork work = 0; work < NP_WORK_KINDS; work++) {
+        done_ns[work] = fmax(done_between(&from, &to, work) - between.done_ns[work], 0);
+        rest_ns -= done_ns[work];
+    }
+    steps->compute_ns = done_ns[NP_WORK_COMPUTE];
+    steps->exposed_ns = done_ns[NP_WORK_COMMUNICATION];
+    /* Steps that overlap have more time together than has passed. */
+    steps->idle_ns = fmin(fmax(rest_ns, 0), idle_between(&from, &to));
+    steps->operator_ns = fmax(to.operator_ns - from.operator_ns - between.operator_ns, 0);
 }
 
 static void describe_gap(NpGap *described, const NpDigesting *digesting, const Time *time,
@@ -210,9 +222,9 @@ static void finish(void *state, const NpDigesting *digesting)
         describe_gaps(device, digesting, time, sweep, steady->now.time_ns);
         if (!device->steps)
             continue;
-        describe_steps(device->steps, digesting, &sweep->curve);
+        describe_steps(device->steps, digesting, sweep);
         if (np_has_holes(digesting))
-            device->steps->idle_ns = device->time->idle_ns;
+            device->steps->idle_ns = fmin(device->steps->idle_ns, device->time->idle_ns);
         else
             np_step_log_describe(sweep->steps, digesting, &sweep->sums.now, device->steps);
     }

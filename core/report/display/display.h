@@ -29,6 +29,8 @@ typedef struct {
     /* What follows, up to the next choice or section, is shown when the reader picks `label`. */
     void (*choice)(NpDisplay *display, const char *prompt, const char *label);
     void (*chart)(NpDisplay *display, json_object *chart); /* Takes it over. See page/charts.js. */
+    /* What follows goes into this list, which is part of a chart. NULL returns to the section. */
+    void (*nest)(NpDisplay *display, json_object *blocks);
 } NpDisplayOps;
 
 struct NpDisplay {
@@ -46,6 +48,13 @@ static inline void np_show_end_line(NpDisplay *display)
 
 #define np_show_line(display, style, ...)                                                          \
     (np_show_words(display, style, __VA_ARGS__), np_show_end_line(display))
+
+/* A terminal has no titles. */
+static inline void np_show_section(NpDisplay *display, const char *title)
+{
+    if (display->is_page)
+        display->ops->section(display, title);
+}
 
 /* Nothing if it has no rows. */
 void np_show_grid(NpDisplay *display, const NpGrid *grid);

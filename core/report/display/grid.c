@@ -9,6 +9,9 @@ static NpWord (*const wordings[])(double) = {
     [NP_GRID_PERCENT] = np_percent,
     [NP_GRID_DURATION_CHANGE] = np_duration_change,
     [NP_GRID_PERCENT_CHANGE] = np_percent_change,
+    [NP_GRID_FACTOR] = np_factor,
+    [NP_GRID_FLOP_RATE] = np_flop_rate,
+    [NP_GRID_BANDWIDTH] = np_bandwidth,
     [NP_GRID_BAR] = np_percent,
 };
 

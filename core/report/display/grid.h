@@ -17,6 +17,9 @@ typedef enum {
     NP_GRID_PERCENT,
     NP_GRID_DURATION_CHANGE,
     NP_GRID_PERCENT_CHANGE,
+    NP_GRID_FACTOR,
+    NP_GRID_FLOP_RATE,
+    NP_GRID_BANDWIDTH,
     NP_GRID_BAR, /* A share, drawn. Only a page has it. */
 } NpGridFormat;
 

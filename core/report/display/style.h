@@ -8,4 +8,5 @@ typedef enum {
     NP_STYLE_NOTABLE,
     NP_STYLE_BAD,
     NP_STYLE_COMMUNICATION,
+    NP_STYLE_BADGE, /* A word of warning that must not be missed. */
 } NpStyle;

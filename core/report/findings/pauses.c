@@ -2,9 +2,8 @@
 #include "report/findings/rules.h"
 
 #define STALL_NS 100e6
-#define STALL_FACTOR                                                                               \
-    10 /* Times the shortest of the listed gaps, which stands for the usual one.                   \
-        */
+/* Times the shortest of the listed gaps, which stands for the usual one. */
+#define STALL_FACTOR 10
 
 #define FEWEST_STEPS 5
 #define SLOW_STEP_FACTOR 5   /* Times the median. */
@@ -41,7 +40,7 @@ static void check_stalls(const NpInquiry *inquiry)
     np_inquiry_find(inquiry, gap->duration_ns, gap->duration_ns / worst->time->span_ns,
                     "%s did nothing for %s, from %s into the capture until %s started. %s%s.%s",
                     np_device_label(worst).text, np_duration(gap->duration_ns).text,
-                    np_duration(gap->start_ns).text, np_or_unknown(gap->next),
+                    np_instant(gap->start_ns, gap->duration_ns).text, np_or_unknown(gap->next),
                     gap->host ? "The host was " : "The host's calls were not recorded",
                     gap->host ? gap->host : "", line);
 }

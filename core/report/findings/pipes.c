@@ -19,12 +19,15 @@ static void check_pipes(const NpInquiry *inquiry, npuprof_pipe_role role, double
         }
     }
     double share = bound_ns / inquiry->operator_ns;
-    if (largest && share >= BOUND_SHARE)
-        np_inquiry_find(
-            inquiry, bound_ns, share,
-            "%s take %s: %s of operator time. The largest is %s, with %s busy %s of the time.",
-            what, np_duration(bound_ns).text, np_percent(share).text, np_or_unknown(largest->name),
-            largest->pipe, np_percent(largest->pipe_busy).text);
+    if (!largest || !(share >= BOUND_SHARE))
+        return;
+    const char *work = np_find_pipe(inquiry->digest->pipes, largest->pipe)->work;
+    np_inquiry_find(
+        inquiry, bound_ns, share,
+        "%s take %s: %s of operator time. The largest is %s, with %s busy %s of the time%s%s.",
+        what, np_duration(bound_ns).text, np_percent(share).text, np_or_unknown(largest->name),
+        largest->pipe, np_percent(largest->pipe_busy).text, work ? "; that pipe " : "",
+        work ? work : "");
 }
 
 static void check_memory(const NpInquiry *inquiry)

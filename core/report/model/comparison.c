@@ -7,6 +7,7 @@ static const NpSchema input_schema = NP_RECORD(NpComparedInput,
     NP_FLAG(NpComparedInput, complete),
     NP_FLAG(NpComparedInput, filtered),
     NP_TEXT(NpComparedInput, chip),
+    NP_TEXT(NpComparedInput, selection),
     NP_WHOLE(NpComparedInput, captures),
     NP_WHOLE(NpComparedInput, operators));
 

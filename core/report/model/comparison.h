@@ -16,7 +16,7 @@ typedef enum {
 
 typedef struct {
     bool simulated, complete, filtered;
-    char *chip;
+    char *chip, *selection;
     double captures, operators;
 } NpComparedInput;
 

@@ -94,13 +94,13 @@ typedef struct {
     char *kind; /* "step", "iteration", or "range" for the ranges that were selected. */
     double count, total_ns, median_ns, min_ns, max_ns, spread_ns;
     uint64_t slowest;
-    /* From the first one's start to the last one's end, and what ran in that time. */
+    /* The first one's start and the last one's end; then sums over all of them. */
     double start_ns, end_ns, compute_ns, exposed_ns, idle_ns, operator_ns;
     /* Of many steps, the slowest of each run of neighbours. */
     GArray *ids;                      /* uint64_t */
     GArray *starts_ns, *durations_ns; /* double */
     NpStepDetail *usual;              /* The one nearest to the median. NULL in results of 0.1.0. */
-    GArray *details;                  /* NpStepDetail: of the slowest few, the slowest first. */
+    GArray *details;                  /* NpStepDetail: of the listed ones, the slowest first. */
 } NpSteps;
 
 /* Some of a device's collectives, by which ranks are compared. The lists run side by side. */

@@ -85,6 +85,7 @@ typedef struct {
     GArray *kernels;    /* NpKernel */
     NpRanks *ranks;     /* NULL for fewer than two devices, and for separate runs. */
     GArray *runs;       /* NpRun. Empty unless there are several. */
+    char *selection;    /* What was selected, in words, or NULL. */
     char *grouped_by;   /* The grouping that was asked for, or NULL. */
     NpTotals lists[NP_LISTS];
     GArray *pipes;               /* NpPipe */

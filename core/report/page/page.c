@@ -15,12 +15,13 @@ typedef struct {
     NpDisplay display;
     json_object *sections;
     json_object *section, *blocks, *line; /* The open ones. The last two are NULL until used. */
+    json_object *nested;                  /* Takes the place of `blocks` while it is not NULL. */
 } Page;
 
 static const char *const style_names[] = {
     [NP_STYLE_PLAIN] = "",         [NP_STYLE_HEADING] = "heading", [NP_STYLE_FAINT] = "faint",
     [NP_STYLE_GOOD] = "",          [NP_STYLE_NOTABLE] = "notable", [NP_STYLE_BAD] = "bad",
-    [NP_STYLE_COMMUNICATION] = "",
+    [NP_STYLE_COMMUNICATION] = "", [NP_STYLE_BADGE] = "badge",
 };
 
 static void begin_section(NpDisplay *display, const char *title)
@@ -47,7 +48,12 @@ static void add_block(NpDisplay *display, json_object *block)
     Page *page = (Page *)display;
     if (!page->blocks)
         begin_choice(display, NULL, NULL);
-    json_object_array_add(page->blocks, block);
+    json_object_array_add(page->nested ? page->nested : page->blocks, block);
+}
+
+static void nest_blocks(NpDisplay *display, json_object *blocks)
+{
+    ((Page *)display)->nested = blocks;
 }
 
 /* Returns the block's one list. */
@@ -87,7 +93,9 @@ static const char *kind_of(NpGridFormat format)
 {
     if (np_is_figure(format))
         return format == NP_GRID_BAR ? "bar" : "figure";
-    return format == NP_GRID_PHRASE ? "phrase" : "text";
+    if (format == NP_GRID_WORD)
+        return "word";
+    return format == NP_GRID_PHRASE ? "phrase" : "name";
 }
 
 /* Its cells' texts, and the numbers that they sort by. */
@@ -142,18 +150,35 @@ static void put_data(NpOutput *output, json_object *data)
     }
 }
 
-void np_write_page(NpOutput *output, const NpReport *report)
+static Page page_new(void)
 {
     static const NpDisplayOps ops = {show_words,    end_line,     show_grid, show_portions,
-                                     begin_section, begin_choice, add_block};
-    g_autoptr(json_object) sections = json_object_new_array();
-    Page page = {{&ops, .is_page = true}, sections};
+                                     begin_section, begin_choice, add_block, nest_blocks};
+    Page page = {{&ops, .is_page = true}, json_object_new_array()};
     begin_section(&page.display, NULL);
-    np_show_report(&page.display, report, &(NpShowOptions){NP_DEFAULT_TOP});
+    return page;
+}
 
+static void write_and_clear(Page *page, NpOutput *output)
+{
+    g_autoptr(json_object) sections = page->sections;
     g_auto(GStrv) halves = g_strsplit(NP_PAGE, "{{data}}", 2);
     np_output_text(output, halves[0]);
     put_data(output, sections);
     np_output_text(output, halves[1]);
     np_output_close(output);
+}
+
+void np_write_page(NpOutput *output, const NpReport *report)
+{
+    Page page = page_new();
+    np_show_report(&page.display, report, &(NpShowOptions){NP_DEFAULT_TOP});
+    write_and_clear(&page, output);
+}
+
+void np_write_comparison_page(NpOutput *output, const NpComparison *comparison)
+{
+    Page page = page_new();
+    np_show_comparison(&page.display, comparison, &(NpShowOptions){NP_DEFAULT_TOP});
+    write_and_clear(&page, output);
 }

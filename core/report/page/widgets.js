@@ -17,8 +17,23 @@ function compareBy({column: {texts, numbers}, descending}) {
     (descending ? -1 : 1) * ((numbers[a] ?? 0) - (numbers[b] ?? 0) || collator.compare(texts[a], texts[b]));
 }
 
-const cell = ({kind, texts, numbers}, row) =>
-  html('td', {class: kind, title: texts[row]}, kind === 'bar' ? shareBar(numbers[row] ?? 0) : texts[row]);
+// Names often differ only at their end. So the end stays, and the style cuts the part before it.
+const KEPT_END = 10;
+function shortenable(name) {
+  const letters = [...name];
+  if (letters.length <= 2 * KEPT_END) return name;
+  return html('span', {class: 'shortenable'},
+    html('span', {}, letters.slice(0, -KEPT_END).join('')), html('span', {}, letters.slice(-KEPT_END).join('')));
+}
+
+// The same for a list's option, which can hold only text.
+const shortened = label => label.replace(/^(.{40}).{2,}(.{30})$/su, '$1\u2026$2');
+
+function cell({kind, texts, numbers}, row) {
+  const text = texts[row];
+  if (kind === 'bar') return html('td', {class: kind, title: text}, text !== 'N/A' && shareBar(numbers[row] ?? 0));
+  return html('td', {class: kind, title: text}, kind === 'name' ? shortenable(text) : text);
+}
 
 function heading(column, order, redraw) {
   const button = html('button', {title: 'Sort'}, column.heading);
@@ -59,11 +74,17 @@ function table({columns, styles}, shown = 16) {
     html('div', {class: 'scroll'}, html('table', {}, head, body)));
 }
 
-// Shows one of several views, each {label, make}, and makes it only then.
-function chooser(label, views) {
-  const place = html('div', {}, views[0].make());
-  if (views.length === 1) return place;
-  const select = html('select', {}, views.map(view => html('option', {}, view.label)));
-  select.onchange = () => place.replaceChildren(html('div', {}, views[select.selectedIndex].make()));
-  return html('div', {}, html('label', {}, `${label} `, select), place);
+// Shows one of several views, each {label, make}, and makes it only then. The element's `choose`
+// takes a view's index, as `onchoice` does.
+function chooser(label, views, onchoice = () => {}) {
+  const place = html('div'), select = html('select', {}, views.map(view => html('option', {}, shortened(view.label ?? ''))));
+  const node = html('div', {}, views.length > 1 && html('label', {}, `${label} `, select), place);
+  node.choose = index => {
+    select.selectedIndex = index = Math.max(index, 0);
+    place.replaceChildren(...views[index].make());
+    onchoice(index);
+  };
+  select.onchange = () => node.choose(select.selectedIndex);
+  node.choose(0);
+  return node;
 }

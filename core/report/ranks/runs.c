@@ -93,9 +93,8 @@ static void add_capture(NpRun *run, const NpDigest *capture, GArray *steps_ns)
 }
 
 /* Each operator that matters is called at least once in an iteration; a rarer one is set-up. */
-static void count_by_calls(NpDigest *capture)
+double np_iterations_by_calls(const NpTotals *names)
 {
-    const NpTotals *names = &capture->lists[NP_LIST_OPERATOR_NAMES];
     double fewest = NAN, repeated_ns = 0, longest_ns = 0;
     NP_EACH (const NpTotalsRow, row, names->rows)
         repeated_ns += row->count > 1 ? row->total_ns : 0;
@@ -105,7 +104,14 @@ static void count_by_calls(NpDigest *capture)
             longest_ns += row->total_ns;
         }
     }
-    if (names->truncated || isnan(fewest))
+    return names->truncated ? NAN : fewest;
+}
+
+static void count_by_calls(NpDigest *capture)
+{
+    const NpTotals *names = &capture->lists[NP_LIST_OPERATOR_NAMES];
+    double fewest = np_iterations_by_calls(names);
+    if (isnan(fewest))
         return;
     capture->iterations_from = "calls";
     capture->iterations = fewest / MAX(capture->devices->len, 1);

@@ -11,3 +11,6 @@ void np_report_runs(NpReport *report);
  * whole. `given` is their number if the user knows it, else 0.
  */
 void np_measure_iteration(NpDigest *capture, int given);
+
+/* How many iterations the calls in a list of operators by name suggest; NaN if they do not. */
+double np_iterations_by_calls(const NpTotals *names);

@@ -29,8 +29,12 @@ static void show_warnings(NpDisplay *display, const NpComparison *comparison)
          "simulated: the figures say nothing about hardware.");
     warn(display, NP_STYLE_BAD, !before->complete, !after->complete,
          "INCOMPLETE, so a change may be a loss of records; see 'npuprof report'.");
-    warn(display, NP_STYLE_NOTABLE, before->filtered, after->filtered,
-         "from a filtered export or a selection: only a part of the job.");
+    warn(display, NP_STYLE_NOTABLE, before->filtered && !before->selection,
+         after->filtered && !after->selection, "from a filtered export: only a part of the job.");
+    if (before->selection || after->selection)
+        np_show_line(display, NP_STYLE_NOTABLE, "Selected: %s for BEFORE; %s for AFTER.",
+                     before->selection ? before->selection : "everything",
+                     after->selection ? after->selection : "everything");
     if (g_strcmp0(before->chip, after->chip) != 0)
         np_show_line(display, NP_STYLE_NOTABLE, "The chips differ: %s, then %s.",
                      np_or_unknown(before->chip), np_or_unknown(after->chip));
@@ -157,9 +161,17 @@ static void show_gate(NpDisplay *display, const NpComparison *comparison)
 void np_show_comparison(NpDisplay *display, const NpComparison *comparison,
                         const NpShowOptions *options)
 {
+    if (display->is_page) {
+        np_show_line(display, NP_STYLE_HEADING, "What changed");
+        show_gate(display, comparison);
+    }
     show_warnings(display, comparison);
+    np_show_section(display, "Totals");
     show_totals(display, comparison);
+    np_show_section(display, "Operators");
     show_operators(display, comparison, options->top);
+    np_show_section(display, "Metrics");
     show_metrics(display, comparison->metrics);
-    show_gate(display, comparison);
+    if (!display->is_page)
+        show_gate(display, comparison);
 }

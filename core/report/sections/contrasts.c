@@ -23,9 +23,13 @@ static void add_rows(NpGrid *grid, const char *prefix, const GArray *contrasts)
     }
 }
 
-static void show_step(NpDisplay *display, const char *kind, const NpStepDetail *step,
-                      const NpStepDetail *usual)
+void np_show_step(NpDisplay *display, const char *kind, const NpStepDetail *step,
+                  const NpStepDetail *usual)
 {
+    if (isnan(step->idle_ns + usual->idle_ns)) {
+        np_show_line(display, NP_STYLE_PLAIN, "Where the time of this %s went is not known.", kind);
+        return;
+    }
     g_autofree char *heading = g_strdup_printf("Why %s %" G_GUINT64_FORMAT "?", kind, step->id);
     g_autofree char *other = g_strdup_printf("Usual (%" G_GUINT64_FORMAT ")", usual->id);
     const NpGridColumn columns[] = COLUMNS(heading, other);
@@ -48,8 +52,8 @@ void np_show_slowest_step(NpDisplay *display, const NpSteps *steps)
 {
     const NpStepDetail *slowest = np_list_at(steps->details, 0), *usual = steps->usual;
     if (slowest && usual && slowest->id != usual->id && !isnan(slowest->idle_ns + usual->idle_ns) &&
-        (display->is_page || slowest->duration_ns >= NOTABLE_FACTOR * usual->duration_ns))
-        show_step(display, np_or_unknown(steps->kind), slowest, usual);
+        slowest->duration_ns >= NOTABLE_FACTOR * usual->duration_ns)
+        np_show_step(display, np_or_unknown(steps->kind), slowest, usual);
 }
 
 void np_show_straggler(NpDisplay *display, const NpReport *report,

@@ -54,7 +54,8 @@ static void show_steps(NpDisplay *display, const NpSteps *steps)
                      steps->slowest);
     if (display->is_page)
         np_show_step_chart(display, steps);
-    np_show_slowest_step(display, steps);
+    else
+        np_show_slowest_step(display, steps);
 }
 
 /* A short one is only the first task's launch. */
@@ -85,8 +86,9 @@ static void show_device(NpDisplay *display, const NpDeviceDigest *device)
                      device->tasks > 0 ? ", only tasks that control the device" : "");
         return;
     }
-    np_show_line(display, NP_STYLE_PLAIN, ": %s task%s in %s", np_whole(device->tasks).text,
-                 np_plural(device->tasks), np_duration(time->span_ns).text);
+    np_show_line(display, NP_STYLE_PLAIN, ": %s task%s, whose work spans %s",
+                 np_whole(device->tasks).text, np_plural(device->tasks),
+                 np_duration(time->span_ns).text);
     np_show_time_split(display, time);
     if (display->is_page && device->activity) {
         np_show_line(display, NP_STYLE_FAINT,

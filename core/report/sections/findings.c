@@ -9,7 +9,8 @@ static void show_finding(NpDisplay *display, const NpReport *report, const NpFin
     np_show_words(display, NP_STYLE_PLAIN, " %s", np_or_unknown(finding->evidence));
     if (report->runs->len > 0)
         np_show_words(display, NP_STYLE_PLAIN,
-                      " (These figures are of the run '%s'; seen in %s of %u captures.)",
+                      " (These figures are of %sthe run '%s'; seen in %s of %u captures.)",
+                      captures > report->runs->len ? "one capture of " : "",
                       np_run_label(report, np_list_at(report->captures, finding->capture)),
                       np_whole(finding->captures).text, captures);
     else if (captures > 1 && !isnan(finding->captures))

@@ -36,9 +36,10 @@ static void show_sources(NpDisplay *display, const NpReport *report, const NpGap
 {
     g_autofree char *during = describe_operator(gap->host_operator, gap->host_source);
     g_autofree char *next = describe_operator(gap->next_operator, gap->next_source);
-    if (!during && !next)
+    if (!during && !gap->next_source)
         return;
-    np_show_words(display, NP_STYLE_PLAIN, "The gap at %s", np_duration(gap->start_ns).text);
+    np_show_words(display, NP_STYLE_PLAIN, "The gap at %s",
+                  np_instant(gap->start_ns, gap->duration_ns).text);
     if (during)
         np_show_words(display, NP_STYLE_PLAIN, " had %s in %s%s", np_framework_of(report), during,
                       next ? ", and" : "");
@@ -64,7 +65,7 @@ void np_show_gaps(NpDisplay *display, const NpReport *report, const NpShowOption
             g_strdup_printf("%s/%s", isnan(device->rank) ? "?" : np_whole(device->rank).text,
                             np_whole(device->id).text);
         np_grid_add(grid, NP_STYLE_PLAIN, {np_duration(gap->duration_ns).text, gap->duration_ns},
-                    np_figure_cell(gap->start_ns),
+                    {np_instant(gap->start_ns, gap->duration_ns).text, gap->start_ns},
                     np_word_cell(gap->next ? gap->next : "(no more work)"), np_word_cell(gap->host),
                     {place, device->rank});
     }

@@ -33,27 +33,33 @@ static void show_origin(NpDisplay *display, const NpReport *report)
     }
 }
 
-/* `path` is NULL if there is nothing to tell apart. `count` is of the problems so far. */
+/* The first continues the line of the badge. `path` is NULL if there is nothing to tell apart. */
+static void show_problem(NpDisplay *display, const char *path, const char *problem, double *count)
+{
+    g_autofree char *folder = folder_of(path);
+    if ((*count)++ < PROBLEMS_SHOWN)
+        np_show_line(display, NP_STYLE_PLAIN, "%s%s%s%s", *count == 1 ? " " : "  ",
+                     path ? folder : "", path ? ": " : "", np_or_unknown(problem));
+}
+
 static void show_problems(NpDisplay *display, const char *path, const GArray *problems,
                           double *count)
 {
-    g_autofree char *folder = folder_of(path);
-    NP_EACH (char *, problem, problems) {
-        if ((*count)++ < PROBLEMS_SHOWN)
-            np_show_line(display, NP_STYLE_PLAIN, "  %s%s%s", path ? folder : "", path ? ": " : "",
-                         np_or_unknown(*problem));
-    }
+    NP_EACH (char *, problem, problems)
+        show_problem(display, path, *problem, count);
 }
 
 static void show_losses(NpDisplay *display, const NpReport *report)
 {
-    np_show_line(display, NP_STYLE_BAD, "INCOMPLETE: the figures cover only what is left.");
-    NP_EACH (const NpUnreadable, item, report->unreadable)
-        np_show_line(display, NP_STYLE_PLAIN, "  %s", np_or_unknown(item->problem));
+    np_show_words(display, NP_STYLE_BADGE, "INCOMPLETE%s", display->is_page ? "" : ":");
     double count = 0;
+    NP_EACH (const NpUnreadable, item, report->unreadable)
+        show_problem(display, NULL, item->problem, &count);
     NP_EACH (const NpDigest, capture, report->captures) {
-        show_problems(display, report->captures->len > 1 ? capture->path : NULL, capture->problems,
-                      &count);
+        const char *path = report->captures->len == report->runs->len
+                               ? np_run_label(report, capture)
+                               : capture->path;
+        show_problems(display, report->captures->len > 1 ? path : NULL, capture->problems, &count);
         count += fmax(capture->problems_omitted, 0);
     }
     NP_EACH (const NpKernel, kernel, report->kernels)
@@ -65,9 +71,8 @@ static void show_losses(NpDisplay *display, const NpReport *report)
     bool lacks_tasks = false;
     NP_EACH (const NpDigest, capture, report->captures)
         lacks_tasks |= np_may_lack_tasks(capture);
-    if (lacks_tasks)
-        np_show_line(display, NP_STYLE_PLAIN,
-                     "  The time of any task that is missing counts as idle.");
+    np_show_line(display, NP_STYLE_PLAIN, "  The figures cover only what is left.%s",
+                 lacks_tasks ? " The time of any task that is missing counts as idle." : "");
 }
 
 void np_show_header(NpDisplay *display, const NpReport *report,
@@ -87,9 +92,11 @@ void np_show_header(NpDisplay *display, const NpReport *report,
         np_show_line(display, NP_STYLE_PLAIN, "Collected but not decoded: %u stream%s, named %s.",
                      undecoded, np_plural(undecoded),
                      display->is_page ? "below" : "by --json and --html");
-    if (filtered)
+    if (report->selection)
+        np_show_line(display, NP_STYLE_NOTABLE, "Selected: %s.", report->selection);
+    else if (filtered)
         np_show_line(display, NP_STYLE_NOTABLE,
-                     "This is a selection or a filtered export: it covers only a part of the job.");
+                     "This is a filtered export: it covers only a part of the job.");
     if (report->complete)
         np_show_line(display, NP_STYLE_PLAIN, "Complete: no record is lost or damaged.");
     else

@@ -46,7 +46,7 @@ static void show_operators(NpDisplay *display, const NpReport *report, const NpG
         {"Mean", NP_GRID_DURATION, has_medians ? NP_GRID_PAGE_ONLY : 3},
         {"Median", NP_GRID_DURATION, has_medians ? 3 : NP_GRID_PAGE_ONLY},
         {has_medians ? "p99" : "Longest", NP_GRID_DURATION, 5},
-        {"Limiting pipe", NP_GRID_WORD, 4},
+        {"Busiest pipe", NP_GRID_WORD, 4},
         {NULL}};
     g_autoptr(NpGrid) grid = np_grid_new(columns);
     for (size_t i = 0; i < shown; i++) {

@@ -18,7 +18,9 @@ NpSection np_show_framework_operators, np_show_memory, np_show_straggler;
 /* Such as "PyTorch". */
 const char *np_framework_of(const NpReport *report);
 
-/* Against the usual one. A terminal shows it only if it is much slower. */
+/* Both set a step against the usual one. The second does so only if it is much slower. */
+void np_show_step(NpDisplay *display, const char *kind, const NpStepDetail *step,
+                  const NpStepDetail *usual);
 void np_show_slowest_step(NpDisplay *display, const NpSteps *steps);
 
 /* Of the run that the capture belongs to. */
@@ -41,3 +43,12 @@ typedef struct {
 /* Each device must have its time and activity. The axis counts from `origin_ns`. */
 void np_show_lanes(NpDisplay *display, const NpChartLane *lanes, size_t count, double origin_ns);
 void np_show_step_chart(NpDisplay *display, const NpSteps *steps);
+
+/* A kernel under the two peaks that limit it. */
+typedef struct {
+    const char *label;
+    double flops_per_byte, flops_per_s, peak_flops_per_s, peak_bytes_per_s;
+} NpRooflinePoint;
+
+/* Only on a page. It leaves out the points whose figures are not all above 0. */
+void np_show_roofline(NpDisplay *display, const NpRooflinePoint *points, size_t count);

@@ -12,14 +12,16 @@ static void show_iterations(NpDisplay *display, const GArray *runs)
 {
     static const NpGridColumn columns[] = {{"One iteration of", NP_GRID_NAME},
                                            {"Device time", NP_GRID_DURATION},
-                                           {"Against the fastest", NP_GRID_PERCENT_CHANGE, 2},
+                                           {"", NP_GRID_BAR, NP_GRID_PAGE_ONLY},
+                                           {"Against the fastest", NP_GRID_FACTOR, 2},
                                            {"Iterations", NP_GRID_WHOLE, 1},
                                            {"Counted by", NP_GRID_WORD, 3},
                                            {NULL}};
-    double fastest_ns = NAN;
+    double fastest_ns = NAN, slowest_ns = NAN;
     bool any_by_calls = false;
     NP_EACH (const NpRun, run, runs) {
         fastest_ns = fmin(fastest_ns, run->iteration_ns);
+        slowest_ns = fmax(slowest_ns, run->iteration_ns);
         any_by_calls |= !run->iterations_from || g_str_equal(run->iterations_from, "calls");
     }
     if (isnan(fastest_ns))
@@ -28,8 +30,9 @@ static void show_iterations(NpDisplay *display, const GArray *runs)
     NP_EACH (const NpRun, run, runs)
         np_grid_add(grid, run->iteration_ns == fastest_ns ? NP_STYLE_GOOD : NP_STYLE_PLAIN,
                     np_word_cell(run->label), np_figure_cell(run->iteration_ns),
-                    np_figure_cell(run->iteration_ns / fastest_ns - 1),
-                    np_figure_cell(run->iterations), np_word_cell(run->iterations_from));
+                    np_figure_cell(run->iteration_ns / slowest_ns),
+                    np_figure_cell(run->iteration_ns / fastest_ns), np_figure_cell(run->iterations),
+                    np_word_cell(run->iterations_from));
     np_show_grid(display, grid);
     if (any_by_calls)
         np_show_line(display, NP_STYLE_FAINT,

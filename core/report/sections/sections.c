@@ -4,8 +4,7 @@
 static const struct {
     const char *title;
     NpSection *show;
-    /* A terminal shows them by this number, and the findings late, where the eye lands. 0: never.
-     */
+    /* The order on a terminal, where the findings come late so as to stay in view. 0: not shown. */
     int terminal_place;
     bool adds_up; /* It sums the captures, which means nothing for separate runs. */
 } sections[] = {
@@ -33,8 +32,8 @@ static void show_section(size_t i, NpDisplay *display, const NpReport *report,
 {
     if (sections[i].adds_up && report->runs->len > 0)
         return;
-    if (sections[i].title && display->is_page)
-        display->ops->section(display, sections[i].title);
+    if (sections[i].title)
+        np_show_section(display, sections[i].title);
     sections[i].show(display, report, options);
 }
 

@@ -12,9 +12,10 @@ enum {
 };
 
 static const char *const escapes[] = {
-    [NP_STYLE_HEADING] = "\033[1m", [NP_STYLE_FAINT] = "\033[2m",
-    [NP_STYLE_GOOD] = "\033[32m",   [NP_STYLE_NOTABLE] = "\033[1;33m",
-    [NP_STYLE_BAD] = "\033[1;31m",  [NP_STYLE_COMMUNICATION] = "\033[35m",
+    [NP_STYLE_HEADING] = "\033[1m",  [NP_STYLE_FAINT] = "\033[2m",
+    [NP_STYLE_GOOD] = "\033[32m",    [NP_STYLE_NOTABLE] = "\033[1;33m",
+    [NP_STYLE_BAD] = "\033[1;31m",   [NP_STYLE_COMMUNICATION] = "\033[35m",
+    [NP_STYLE_BADGE] = "\033[1;31m",
 };
 
 static int find_width(void)
