@@ -32,7 +32,7 @@ static int show(NpSettings *settings, const char *soc, char *pytorch)
 {
     g_autofree char *job = np_installed_path(pytorch ? "lib/npuprof/sim/sample-pytorch"
                                                      : "lib/npuprof/sim/sample-train");
-    g_auto(GStrv) environment = np_launch_environment(soc ? soc : "");
+    g_auto(GStrv) environment = np_launch_environment(soc ? soc : "", settings);
     g_auto(GStrv) captures = NULL;
     g_autoptr(GError) error = NULL;
     np_log("profiling a training job on the simulator; its figures say nothing about hardware");

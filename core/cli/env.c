@@ -29,7 +29,11 @@ static int run(int argc, char **argv)
         return np_command_misused(&np_command_env,
                                   "--sim needs our collector, which --parse-only leaves out");
 
-    g_auto(GStrv) environment = np_launch_hook_python(np_launch_environment(sim_soc));
+    g_autoptr(NpSettings) settings = sim_soc ? np_settings_load(NULL, &error) : NULL;
+    if (error)
+        return np_command_fail(&np_command_env, error);
+
+    g_auto(GStrv) environment = np_launch_hook_python(np_launch_environment(sim_soc, settings));
     environment = np_launch_prepend(environment, "PATH", NP_MSPROF_FOLDER);
     environment =
         g_environ_setenv(environment, NP_PARSE_VARIABLE, parse_only ? NP_PARSE_ONLY : "on", TRUE);
@@ -40,6 +44,8 @@ static int run(int argc, char **argv)
     }
     if (sim_soc)
         print_variable(environment, "NPUPROF_SIM_SOC");
+    if (sim_soc && g_environ_getenv(environment, NP_MODELS_VARIABLE))
+        print_variable(environment, NP_MODELS_VARIABLE);
     print_variable(environment, "PATH");
     print_variable(environment, "PYTHONPATH");
     print_variable(environment, NP_PARSE_VARIABLE);

@@ -8,6 +8,8 @@
 #include "capture/write/journal.h"
 #include "capture/write/recover.h"
 #include "config/vendor.h"
+#include "plugin/plugin.h"
+#include "plugin/trust.h"
 
 #include <errno.h>
 #include <spawn.h>
@@ -79,7 +81,28 @@ GStrv np_launch_preload(GStrv environment, const char *library)
     return put_first(put_first(environment, "LD_LIBRARY_PATH", folder), "LD_PRELOAD", library);
 }
 
-GStrv np_launch_environment(const char *sim_soc)
+GStrv np_launch_add_models(GStrv environment, const NpSettings *settings)
+{
+    g_autoptr(GString) models = g_string_new(NULL);
+    g_autofree char *installed = np_installed_path("lib/npuprof/plugins/");
+    NpRegistry *registry = np_registry_shared(np_settings_text(settings, "plugins.path"));
+    for (NpPlugin *const *plugin = np_registry_all(registry); *plugin; plugin++) {
+        g_autoptr(GError) error = NULL;
+        if (np_plugin_kind(*plugin) != NP_PLUGIN_SOC)
+            continue;
+        g_autofree char *model = np_plugin_file(*plugin, NP_MODEL_SUFFIX);
+        if (g_str_has_prefix(model, installed) || !g_file_test(model, G_FILE_TEST_EXISTS))
+            continue;
+        if (np_check_trusted(model, &error))
+            g_string_append_printf(models, "%s%s", models->len ? ":" : "", model);
+        else
+            np_log("a chip's model is skipped: %s", error->message);
+    }
+    return models->len ? g_environ_setenv(environment, NP_MODELS_VARIABLE, models->str, TRUE)
+                       : g_environ_unsetenv(environment, NP_MODELS_VARIABLE);
+}
+
+GStrv np_launch_environment(const char *sim_soc, const NpSettings *settings)
 {
     GStrv environment = g_get_environ();
     if (sim_soc) {
@@ -88,6 +111,7 @@ GStrv np_launch_environment(const char *sim_soc)
             environment =
                 np_launch_prepend(environment, "LD_LIBRARY_PATH", "lib/npuprof/sim/cann-9.2");
         environment = g_environ_setenv(environment, "NPUPROF_SIM_SOC", sim_soc, TRUE);
+        environment = np_launch_add_models(environment, settings);
     }
     /* The search path alone would lose to a job script that sources set_env.sh, and to DT_RPATH. */
     environment = np_launch_preload(environment, "libpreload-mspti.so");

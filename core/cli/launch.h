@@ -34,7 +34,11 @@ GStrv np_launch_application(const char *command, GError **error);
  * Our own environment, in which a program gets the compatible libraries in place of CANN's. With
  * `sim_soc`, it also finds the simulator, as that SoC; "" is its default one.
  */
-GStrv np_launch_environment(const char *sim_soc);
+GStrv np_launch_environment(const char *sim_soc, const NpSettings *settings);
+
+/* Tells the simulator of the chips' models in the folders of [plugins] path. */
+#define NP_MODELS_VARIABLE "NPUPROF_SIM_MODELS"
+GStrv np_launch_add_models(GStrv environment, const NpSettings *settings);
 
 /* Puts a path of the installed tree first in a list such as PATH. Takes `environment`. */
 GStrv np_launch_prepend(GStrv environment, const char *variable, const char *installed_path);

@@ -165,8 +165,8 @@ static int run_once(Job *job, uint32_t run, GError **error)
 {
     g_free(job->options.values[NP_OP_RUN]);
     job->options.values[NP_OP_RUN] = g_strdup_printf("%u", run);
-    g_auto(GStrv) environment =
-        np_op_options_export(&job->options, add_preload(np_launch_environment(job->sim)));
+    g_auto(GStrv) environment = np_op_options_export(
+        &job->options, add_preload(np_launch_environment(job->sim, job->settings)));
     /* PyTorch would launch from a thread of its own, outside the caller's mstx ranges. */
     environment = g_environ_setenv(environment, "TASK_QUEUE_ENABLE", "0", TRUE);
     int status = np_launch_run(job->program, environment, error);

@@ -136,7 +136,8 @@ static int conclude(const Request *request, const NpSettings *settings, const ch
 static GStrv make_environment(const Request *request, const NpFlags *flags,
                               const NpSettings *settings)
 {
-    GStrv environment = np_flags_pass_config(flags, np_launch_environment(request->sim_soc));
+    GStrv environment =
+        np_flags_pass_config(flags, np_launch_environment(request->sim_soc, settings));
     /* Without --pytorch, the hook only says when we have turned torch_npu's profiler off. */
     environment = np_launch_hook_python(environment);
     return request->pytorch ? np_pytorch_environment(environment, settings, request->pytorch_stacks)

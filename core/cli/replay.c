@@ -11,7 +11,11 @@ static int play(const char *capture, const char *output, GError **error)
     g_autofree char *player = np_installed_path("lib/npuprof/sim/play-capture");
     g_autofree char *path = g_canonicalize_filename(capture, NULL);
     g_auto(GStrv) environment =
-        np_launch_prepend(np_launch_environment(NULL), "LD_LIBRARY_PATH", "lib/npuprof/sim");
+        np_launch_prepend(np_launch_environment(NULL, NULL), "LD_LIBRARY_PATH", "lib/npuprof/sim");
+    g_autoptr(NpSettings) deployed = np_settings_load(NULL, error);
+    if (!deployed)
+        return -1;
+    environment = np_launch_add_models(environment, deployed);
     environment = g_environ_unsetenv(environment, "PROFILER_SAMPLECONFIG");
     environment = g_environ_unsetenv(environment, "PROFILING_MODE");
     char *const argv[] = {player, path, (char *)output, NULL};

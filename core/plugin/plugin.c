@@ -96,6 +96,12 @@ static char *without_suffix(const char *path)
     return g_strndup(path, strlen(path) - strlen(NP_MANIFEST_SUFFIX));
 }
 
+char *np_plugin_file(const NpPlugin *plugin, const char *suffix)
+{
+    g_autofree char *stem = without_suffix(plugin->manifest_path);
+    return g_strconcat(stem, suffix, NULL);
+}
+
 NpPlugin *np_plugin_of_manifest(const char *path)
 {
     pthread_mutex_lock(&lock);
@@ -156,8 +162,7 @@ static const npuprof_plugin *open_library(const char *path, GError **error)
 
 static gboolean load(NpPlugin *plugin, GError **error)
 {
-    g_autofree char *stem = without_suffix(plugin->manifest_path);
-    g_autofree char *path = g_strconcat(stem, ".so", NULL);
+    g_autofree char *path = np_plugin_file(plugin, ".so");
     const npuprof_plugin *exported =
         np_check_trusted(path, error) ? open_library(path, error) : NULL;
     if (!exported ||

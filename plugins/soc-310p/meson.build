@@ -2,3 +2,4 @@ subdir('operator')
 shared_library('soc-310p', 'channels.c', 'decoder.c', 'metrics.c', 'plugin.c', operator_sources,
   kwargs: chip_plugin)
 install_data('soc-310p.ini', install_dir: plugin_dir)
+shared_library('soc-310p.sim', 'model.c', kwargs: chip_model)

@@ -1,2 +1,3 @@
 shared_library('soc-910a', 'plugin.c', kwargs: chip_plugin)
 install_data('soc-910a.ini', install_dir: plugin_dir)
+shared_library('soc-910a.sim', 'model.c', kwargs: chip_model)

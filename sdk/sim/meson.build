@@ -7,8 +7,16 @@ sim_installed = {'install': true, 'install_dir': sim_dir, 'install_rpath': '$ORI
 sim_library = sim_installed + {'link_args': sim_link_args}
 
 # Programs and tests depend on sim_driver, on sim_runtime for all the stand-ins, or on sim_playback.
+subdir('encoders')
 subdir('driver')
 subdir('runtime')
 subdir('frameworks')
 subdir('samples')
 subdir('playback')
+
+# For shared_library('NAME.sim', ...). Whoever loads a model has loaded the driver that it needs.
+chip_model = chip_plugin + {'dependencies': sim_driver, 'link_args': sim_link_args}
+shared_library('unserved-chip.sim', 'unserved-chip.c', kwargs: chip_model)
+meson.override_dependency('npuprof-sim', sim_driver)
+configure_file(input: 'npuprof-sim.pc.in', output: 'npuprof-sim.pc', configuration: pkg_config_values,
+  install_dir: 'lib/pkgconfig')

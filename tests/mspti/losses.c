@@ -36,7 +36,8 @@ static void test_graph_replay(void)
 
 static void test_launch_beside_a_graph(void)
 {
-    aclrtStream stream = start_with_fault("Ascend950PR_9599", 2, KIND(KERNEL));
+    /* The first kernel's end, which follows the two edges of a placeholder and its own start. */
+    aclrtStream stream = start_with_fault("Ascend950PR_9599", 4, KIND(KERNEL));
     uint32_t model = job_load();
     job_run(stream, JOB_OPS);
     job_execute(model, 1, stream);

@@ -6,7 +6,7 @@ void use_machine_with(const char *const *settings)
 {
     g_auto(GStrv) names = g_listenv();
     for (char **name = names; *name; name++)
-        if (g_str_has_prefix(*name, "NPUPROF_SIM_"))
+        if (g_str_has_prefix(*name, "NPUPROF_SIM_") && !g_str_equal(*name, "NPUPROF_SIM_MODELS"))
             g_unsetenv(*name);
     for (; *settings; settings++) {
         g_auto(GStrv) words = g_strsplit(*settings, "=", 2);

@@ -295,7 +295,7 @@ static void test_runtime_faults_and_log(void)
     g_autofree char *log = test_read(setting + strlen("LOG="), NULL);
     g_assert_cmpstr(log, ==,
                     "start device=0 channel=44 type=0 period=0 real_time=1 result=0 data=01ab\n"
-                    "kernel device=0 name=vector_0 blocks=4\n"
+                    "kernel device=0 name=vector_0 blocks=4 ns=10400 cycles=72000\n"
                     "stop device=0 channel=44 result=0 produced=0 read=0 overwritten=0 "
                     "discarded=0\n");
 }

@@ -50,6 +50,8 @@ void test_init(int *argc, char ***argv)
     g_setenv("XDG_CONFIG_HOME", scratch, TRUE);
     /* Meson puts the build folder there, and staged programs must find the staged libraries. */
     g_unsetenv("LD_LIBRARY_PATH");
+    /* A simulator that a test links is in the build folder, with no models beside it. */
+    g_setenv("NPUPROF_SIM_MODELS", TEST_PREFIX "/lib/npuprof/plugins", TRUE);
 }
 
 gboolean test_is_emulated(void)

@@ -24,9 +24,6 @@ int sim_poll_count_started(int change);
 /* The channel, if the device is producing for it; else NULL. */
 SimChannel *sim_producing(SimDevice *device, uint32_t channel);
 
-/* The device makes one record. */
-void sim_emit(SimChannel *channel, const void *record, size_t size);
-
 bool sim_is_pulled(const SimChannel *channel);
 void sim_link_flush(SimChannel *channel);
 

@@ -7,12 +7,12 @@ uint64_t sim_now(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC_RAW, &now);
-    return now.tv_sec * 1000 * SIM_MS + now.tv_nsec;
+    return now.tv_sec * 1000 * NPUPROF_SIM_MS + now.tv_nsec;
 }
 
 void sim_sleep(uint64_t nanoseconds)
 {
-    g_usleep((nanoseconds + SIM_US - 1) / SIM_US);
+    g_usleep((nanoseconds + NPUPROF_SIM_US - 1) / NPUPROF_SIM_US);
 }
 
 void sim_sleep_unlocked(uint64_t nanoseconds)
@@ -57,7 +57,17 @@ uint64_t sim_device_ticks(uint32_t device, uint64_t time)
 
 uint64_t sim_device_monotonic(const SimDevice *device, uint64_t time)
 {
-    return time + drift_ns(time) + (device->id + 1) * 37000 * SIM_MS;
+    return time + drift_ns(time) + (device->id + 1) * 37000 * NPUPROF_SIM_MS;
+}
+
+uint64_t npuprof_sim_ticks(const npuprof_sim_channel *channel, uint64_t time)
+{
+    return sim_ticks(((const SimChannel *)channel)->device, time);
+}
+
+uint64_t npuprof_sim_monotonic(const npuprof_sim_channel *channel, uint64_t time)
+{
+    return sim_device_monotonic(((const SimChannel *)channel)->device, time);
 }
 
 #if defined(__x86_64__)
@@ -72,9 +82,9 @@ uint64_t sim_host_counter_khz(void)
     static uint64_t khz;
     if (!khz) {
         uint64_t start = sim_now(), first = sim_host_counter();
-        sim_sleep(50 * SIM_MS);
+        sim_sleep(50 * NPUPROF_SIM_MS);
         uint64_t end = sim_now(), last = sim_host_counter();
-        khz = (last - first) * SIM_MS / (end - start);
+        khz = (last - first) * NPUPROF_SIM_MS / (end - start);
     }
     return khz;
 }

@@ -1,7 +1,7 @@
 /* A device at work: tasks get their times when they are queued, and leave records as those pass. */
 #include "channel.h"
-#include "cost.h"
-#include "records.h"
+
+#include <inttypes.h>
 
 enum {
     DOORBELL_NS = 3000, /* From a launch to the start on an idle stream. */
@@ -40,16 +40,33 @@ static SimEdge pop_edge(SimDevice *device)
     return soonest;
 }
 
+/* The channel, if its encoder is what fills it now. */
+static SimChannel *encoding(SimDevice *device, uint32_t id)
+{
+    SimChannel *channel = sim_producing(device, id);
+    return channel && !channel->registered ? channel : NULL;
+}
+
+static void encode_edge(SimDevice *device, const SimTask *task, bool end)
+{
+    for (uint32_t i = 0; i < sim_machine.task_channel_count; i++) {
+        SimChannel *channel = encoding(device, sim_machine.task_channels[i]);
+        if (!channel)
+            continue;
+        if (channel->encoder->edge)
+            channel->encoder->edge(&channel->run, task, end);
+        if (channel->encoder->kernel && end && task->kind == NPUPROF_SIM_TASK_KERNEL &&
+            channel->run.started <= task->start)
+            channel->encoder->kernel(&channel->run, task);
+    }
+}
+
 static void end_task(SimDevice *device, const SimTask *task)
 {
-    sim_record_task_edge(device, task, true);
-    if (task->kind == SIM_TASK_CCU)
-        sim_record_ccu(device, task);
-    if (task->kind != SIM_TASK_KERNEL)
+    encode_edge(device, task, true);
+    if (task->kind != NPUPROF_SIM_TASK_KERNEL)
         return;
-    sim_record_counters(device, task);
-    sim_record_instructions(device, task);
-    device->kernel_cycles += (task->end - task->start) * device->mhz / SIM_US;
+    device->kernel_cycles += (task->end - task->start) * device->mhz / NPUPROF_SIM_US;
     device->latest_kernel = *task;
     device->latest_kernel.kernel.counter_count = 0; /* They need not outlive the task. */
 }
@@ -63,7 +80,7 @@ void sim_device_advance(SimDevice *device, uint64_t now)
             g_free(edge.task);
             continue;
         }
-        sim_record_task_edge(device, edge.task, false);
+        encode_edge(device, edge.task, false);
         device->lost |= sim_fault_locked("lost", device->id, SIM_ANY, NULL);
         push_edge(device, (SimEdge){edge.task->end, edge.order, edge.task, true});
     }
@@ -79,6 +96,19 @@ static void wait_for_room(SimDevice *device)
     }
 }
 
+/* The conformance kit holds a plugin's results against these lines. */
+static void log_kernel(uint32_t device, const SimTask *task)
+{
+    if (!sim_log_is_on())
+        return;
+    uint64_t cycles = 0;
+    for (int side = 0; task->kind == NPUPROF_SIM_TASK_KERNEL && side <= NPUPROF_SIM_SIDE_VECTOR;
+         side++)
+        cycles += npuprof_sim_count(task, side, NPUPROF_SIM_WHOLE_TASK, NULL, 0, NULL);
+    sim_log("kernel device=%u name=%s blocks=%u ns=%" PRIu64 " cycles=%" PRIu64, device,
+            task->kernel.name, task->blocks, task->end - task->start, cycles);
+}
+
 bool sim_device_submit(uint32_t device_id, SimTask *task, uint64_t not_before)
 {
     uint64_t called = sim_now();
@@ -89,14 +119,14 @@ bool sim_device_submit(uint32_t device_id, SimTask *task, uint64_t not_before)
         return false;
 
     uint64_t now = sim_now();
-    bool is_kernel = task->kind == SIM_TASK_KERNEL;
+    bool is_kernel = task->kind == NPUPROF_SIM_TASK_KERNEL;
     uint64_t duration = is_kernel ? sim_kernel_duration(task, device->mhz) : task->duration;
-    task->fused = is_kernel && sim_machine.part.family->has_ccu &&
+    task->fused = is_kernel && sim_machine.chip->has_ccu &&
                   sim_fault_locked("fuse", device_id, SIM_ANY, NULL);
     task->start = MAX(now + DOORBELL_NS, not_before + DISPATCH_NS);
     task->end = MAX(task->start + duration, task->until);
-    if (is_kernel || task->kind == SIM_TASK_AICPU)
-        sim_log("kernel device=%u name=%s blocks=%u", device_id, task->kernel.name, task->blocks);
+    if (is_kernel || task->kind == NPUPROF_SIM_TASK_AICPU)
+        log_kernel(device_id, task);
     push_edge(device, (SimEdge){task->start, device->submitted++, g_memdup(task, sizeof *task)});
     sim_link_wake();
     time_held_up += now - called;
@@ -128,5 +158,21 @@ void npuprof_sim_set_core_mhz(uint32_t device_id, uint32_t mhz)
     uint64_t now = sim_now();
     sim_device_advance(device, now);
     device->mhz = mhz;
-    sim_record_frequency(device, now);
+    for (uint32_t id = 0; id < PROF_CHANNEL_MAX; id++) {
+        SimChannel *channel = encoding(device, id);
+        if (channel && channel->encoder->clock)
+            channel->encoder->clock(&channel->run, now);
+    }
+}
+
+uint32_t npuprof_sim_core_mhz(const npuprof_sim_channel *channel)
+{
+    return ((const SimChannel *)channel)->device->mhz;
+}
+
+const SimTask *npuprof_sim_latest_kernel(const npuprof_sim_channel *channel, uint64_t *cycles)
+{
+    const SimDevice *device = ((const SimChannel *)channel)->device;
+    *cycles = device->kernel_cycles;
+    return &device->latest_kernel;
 }

@@ -133,7 +133,7 @@ int halEschedWaitEvent(uint32_t device, uint32_t id, uint32_t thread, int timeou
         }
         if (waited_ms == timeout_ms)
             return timeout_ms ? DRV_ERROR_WAIT_TIMEOUT : DRV_ERROR_NO_EVENT;
-        sim_sleep_unlocked(SIM_MS);
+        sim_sleep_unlocked(NPUPROF_SIM_MS);
     }
 }
 

@@ -4,39 +4,14 @@
  */
 #pragma once
 
-#include "chips.h"
-
 #include <glib.h>
-#include <npuprof/hal.h>
+#include <npuprof/sim/encoders.h>
 
 enum {
     SIM_ANY = -1
 };
 
-/* The instructions and the channels of every collective on the CCU. */
-enum {
-    SIM_CCU_WAIT = 104,
-    SIM_CCU_LOOP = 120,
-    SIM_CCU_FIRST_CHANNEL = 4,
-    SIM_CCU_CHANNELS = 2
-};
-
-typedef struct {
-    SimTaskKind kind;
-    uint16_t stream;
-    uint32_t id;
-    uint64_t duration; /* Of all but kernels, whose cost model decides. */
-    uint64_t until;    /* What a waiting task waits for. */
-    uint64_t start, end;
-
-    npuprof_sim_kernel kernel;
-    uint32_t blocks;
-    uintptr_t code_address;
-    bool fused; /* The CCU works beside the cores. */
-
-    uint64_t index, model; /* Of a keypoint. */
-    uint16_t point;        /* Of a keypoint; for a flip, the number of flips. */
-} SimTask;
+typedef npuprof_sim_task SimTask;
 
 uint64_t sim_now(void);
 void sim_sleep(uint64_t nanoseconds);
@@ -49,7 +24,7 @@ void sim_log(const char *format, ...) G_GNUC_PRINTF(1, 2);
 bool sim_fault(const char *name, int device, int channel, int *value);
 
 /* NULL when the settings are wrong. */
-const SimFamily *sim_family(void);
+const npuprof_sim_chip *sim_chip(void);
 const char *sim_soc(void);
 uint32_t sim_first_task_id(void);
 

@@ -5,8 +5,6 @@ enum {
     QUERY_LATENCY_NS = 4000,
     SOC_NAME_SIZE = 32,
     MODULE_TYPE_LAST = MODULE_TYPE_VECTOR_CORE,
-    MODULE_TYPE_QOS = 9,
-    INFO_TYPE_QOS_CONFIG = 33,
 };
 
 #define QUERY(module, info) ((module) << 16 | (info))
@@ -97,9 +95,9 @@ static uint64_t ask_device_for_time(void)
 /* Each answer is -1 where it is not known. */
 static int64_t required_answer(const SimDevice *device, int query)
 {
-    const SimPart *part = &sim_machine.part;
+    const npuprof_sim_part *part = &sim_machine.part;
     if (query == QUERY(MODULE_TYPE_SYSTEM, INFO_TYPE_VERSION))
-        return part->family->architecture << 16 | part->family->chip_id << 8 | part->bin;
+        return sim_machine.chip->architecture << 16 | sim_machine.chip->chip_id << 8 | part->bin;
     if (query == QUERY(MODULE_TYPE_SYSTEM, INFO_TYPE_SYS_COUNT))
         return sim_ticks(device, ask_device_for_time());
     return -1;
@@ -107,7 +105,7 @@ static int64_t required_answer(const SimDevice *device, int query)
 
 static int64_t optional_answer(const SimDevice *device, int query)
 {
-    const SimPart *part = &sim_machine.part;
+    const npuprof_sim_part *part = &sim_machine.part;
     const struct {
         int query;
         int64_t value;
@@ -175,11 +173,10 @@ int halGetDeviceInfoByBuff(uint32_t device_id, int32_t module, int32_t info, voi
     int result = check_optional_query(device, buffer);
     if (result != PROF_OK)
         return result;
-    if (module == MODULE_TYPE_QOS && info == INFO_TYPE_QOS_CONFIG &&
-        sim_machine.part.family->has_qos)
-        return sim_answer_qos_query(buffer, size ? MAX(*size, 0) : 0);
     if (module != MODULE_TYPE_AICORE || info != INFO_TYPE_CURRENT_FREQ)
-        return DRV_ERROR_NOT_SUPPORT;
+        return sim_machine.chip->query
+                   ? sim_machine.chip->query(module, info, buffer, size ? MAX(*size, 0) : 0)
+                   : DRV_ERROR_NOT_SUPPORT;
     if (!size || *size < (int32_t)sizeof device->mhz)
         return DRV_ERROR_INVALID_VALUE;
     *size = sizeof device->mhz;
@@ -193,8 +190,11 @@ int halGetChipInfo(uint32_t device_id, halChipInfo *info)
     int result = check_optional_query(sim_device(device_id), info);
     if (result != PROF_OK)
         return result == DRV_ERROR_INVALID_VALUE ? DRV_ERROR_PARA_ERROR : result;
-    *info = (halChipInfo){.type = "Ascend", .version = "V1"};
-    g_strlcpy(info->name, sim_machine.soc + strlen(info->type), sizeof info->name);
+    /* The type and the name together are the SoC string. The type is its first word. */
+    size_t type_size = 1 + strspn(sim_machine.soc + 1, G_CSET_a_2_z);
+    *info = (halChipInfo){.version = "V1"};
+    g_strlcpy(info->type, sim_machine.soc, MIN(type_size + 1, sizeof info->type));
+    g_strlcpy(info->name, sim_machine.soc + type_size, sizeof info->name);
     return PROF_OK;
 }
 
@@ -204,7 +204,7 @@ int halGetSocVersion(uint32_t device_id, char *soc, uint32_t size)
     int result = check_optional_query(sim_device(device_id), size >= SOC_NAME_SIZE ? soc : NULL);
     if (result != PROF_OK)
         return result;
-    if (!sim_machine.part.family->knows_soc_string)
+    if (!sim_machine.chip->knows_soc_string)
         return DRV_ERROR_NOT_SUPPORT;
     g_strlcpy(soc, sim_machine.soc, size);
     return PROF_OK;

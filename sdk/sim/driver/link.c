@@ -1,11 +1,10 @@
 /* Brings what the devices produce to the rings: late, from another thread and cut anywhere. */
 #include "channel.h"
-#include "records.h"
 
 #include <signal.h>
 
-#define DELIVERY_PERIOD SIM_MS
-#define PULL_PERIOD (7 * SIM_MS)
+#define DELIVERY_PERIOD NPUPROF_SIM_MS
+#define PULL_PERIOD (7 * NPUPROF_SIM_MS)
 #define NEVER UINT64_MAX
 
 enum {
@@ -37,9 +36,10 @@ static void produce(SimChannel *channel, const void *bytes, size_t size)
     sim_link_wake();
 }
 
-void sim_emit(SimChannel *channel, const void *record, size_t size)
+void npuprof_sim_emit(npuprof_sim_channel *run, const void *record, size_t size)
 {
-    channel->sequence++;
+    SimChannel *channel = (SimChannel *)run;
+    run->sequence++;
     if (!sim_channel_fault("drop", channel, NULL))
         produce(channel, record, size);
 }
@@ -66,13 +66,12 @@ static void deliver(SimChannel *channel, size_t size)
 
 bool sim_is_pulled(const SimChannel *channel)
 {
-    return sim_machine.part.family->host_pull &&
-           (channel->id == SIM_CHANNEL_STARS_LOG || channel->id == SIM_CHANNEL_FFTS_TASK);
+    return channel->encoder->pull_size;
 }
 
 static size_t whole_units_held(const SimChannel *channel)
 {
-    size_t unit = channel->id == SIM_CHANNEL_STARS_LOG ? 32 : 128;
+    size_t unit = channel->encoder->pull_size;
     return channel->held->len / unit * unit;
 }
 
@@ -93,7 +92,7 @@ static void push(SimChannel *channel)
 
 static bool waits_for_stop(const SimChannel *channel)
 {
-    return channel->hold || channel->id == SIM_CHANNEL_FREQUENCY;
+    return channel->hold || channel->encoder->kept_until_stop;
 }
 
 void sim_link_flush(SimChannel *channel)
@@ -103,10 +102,16 @@ void sim_link_flush(SimChannel *channel)
         return;
     if (sim_is_pulled(channel))
         pull(channel);
-    else if (channel->id >= SIM_CHANNEL_FIRST_TRACE && channel->id <= SIM_CHANNEL_LAST_TRACE)
+    else if (channel->encoder->ignores_flush)
         push(channel);
     else
         deliver(channel, channel->held->len);
+}
+
+static void encode_sample(SimChannel *channel, uint64_t now)
+{
+    channel->run.samples++;
+    channel->encoder->sample(&channel->run, now);
 }
 
 void sim_link_finish(SimChannel *channel)
@@ -114,7 +119,7 @@ void sim_link_finish(SimChannel *channel)
     uint64_t now = sim_now();
     sim_device_advance(channel->device, now);
     if (channel->next_sample && !channel->registered)
-        sim_record_sample(channel, now);
+        encode_sample(channel, now);
     if (sim_is_pulled(channel)) {
         pull(channel);
         pull(channel);
@@ -130,11 +135,11 @@ void sim_link_finish(SimChannel *channel)
 static uint64_t serve_samples(SimChannel *channel, uint64_t now)
 {
     if (channel->next_sample && channel->next_sample <= now) {
-        channel->next_sample = now + channel->period;
+        channel->next_sample = now + channel->run.period;
         if (channel->registered)
             sim_sampler_sample(channel);
         else
-            sim_record_sample(channel, now);
+            encode_sample(channel, now);
     }
     return channel->next_sample ? channel->next_sample : NEVER;
 }
@@ -179,8 +184,8 @@ __attribute__((constructor)) static void wait_on_monotonic_clock(void)
 
 static void rest(uint64_t nanoseconds)
 {
-    uint64_t until = g_get_monotonic_time() * SIM_US + nanoseconds;
-    struct timespec deadline = {until / (1000 * SIM_MS), until % (1000 * SIM_MS)};
+    uint64_t until = g_get_monotonic_time() * NPUPROF_SIM_US + nanoseconds;
+    struct timespec deadline = {until / (1000 * NPUPROF_SIM_MS), until % (1000 * NPUPROF_SIM_MS)};
     pthread_cond_timedwait(&woken, &sim_mutex, &deadline);
 }
 
@@ -188,7 +193,7 @@ static void *run(void *own_generation)
 {
     SIM_LOCK_SCOPE();
     while (generation == (uintptr_t)own_generation) {
-        uint64_t now = sim_now(), next = now + 60000 * SIM_MS;
+        uint64_t now = sim_now(), next = now + 60000 * NPUPROF_SIM_MS;
         idle = true; /* Whatever arrives from here on clears it. */
         for (uint32_t i = 0; i < sim_machine.device_count; i++) {
             uint64_t due = serve_device(&sim_machine.devices[i], now);
@@ -253,7 +258,7 @@ bool npuprof_sim_wait_for_readers(void)
         quiet_ms = read == last_read ? quiet_ms + 1 : 0;
         if (quiet_ms > 1000)
             return false;
-        sim_sleep_unlocked(SIM_MS);
+        sim_sleep_unlocked(NPUPROF_SIM_MS);
     }
     return true;
 }

@@ -69,21 +69,46 @@ static bool read_counters(void)
     return true;
 }
 
-static void use_part(const SimPart *part)
+static void use_part(const npuprof_sim_chip *chip, const npuprof_sim_part *part)
 {
+    sim_machine.chip = chip;
     sim_machine.part = *part;
-    sim_machine.counter_khz = part->family->counter_khz;
+    sim_machine.counter_khz = chip->counter_khz;
 }
 
 static bool read_part(void)
 {
     sim_machine.soc = g_strdup(variable("NPUPROF_SIM_SOC", "Ascend910B3"));
-    const SimPart *part = sim_part_named(sim_machine.soc);
-    if (!part)
-        return refuse("NPUPROF_SIM_SOC", "a SoC that can be simulated, such as Ascend310P3, "
-                                         "Ascend910B3 or Ascend950PR_9589");
-    use_part(part);
+    const npuprof_sim_part *part;
+    g_autoptr(GString) others = g_string_new(NULL);
+    const npuprof_sim_chip *chip = sim_find_model(sim_machine.soc, 0, &part, others);
+    if (!chip) {
+        sim_complain("NPUPROF_SIM_SOC=%s is not a SoC that can be simulated, such as %s; there are "
+                     "no devices. A new chip needs NAME.sim.so beside its plugin, in a folder of "
+                     "[plugins] path",
+                     sim_machine.soc, others->len ? others->str : "none, since no model was found");
+        return false;
+    }
+    use_part(chip, part);
     return true;
+}
+
+static void add_channels(SimDevice *device)
+{
+    static const npuprof_sim_encoder silent;
+    for (uint32_t i = 0; i < PROF_CHANNEL_MAX; i++)
+        device->channels[i] =
+            (SimChannel){.encoder = &silent, .device = device, .id = i, .claim = -1};
+    for (const npuprof_sim_row *row = sim_machine.chip->channels; row->first; row++) {
+        for (uint32_t i = row->first; i <= MAX(row->first, row->last); i++) {
+            device->channels[i].row = row;
+            device->channels[i].encoder = row->encoder ?: &silent;
+        }
+    }
+    sim_machine.task_channel_count = 0;
+    for (uint32_t i = 0; i < PROF_CHANNEL_MAX; i++)
+        if (device->channels[i].encoder->edge || device->channels[i].encoder->kernel)
+            sim_machine.task_channels[sim_machine.task_channel_count++] = i;
 }
 
 static SimDevice *add_device(uint32_t id, uint32_t physical_id)
@@ -96,8 +121,7 @@ static SimDevice *add_device(uint32_t id, uint32_t physical_id)
     device->physical_id = physical_id;
     device->mhz = sim_machine.part.mhz;
     device->ticks_at_epoch = (id + 1) * UINT64_C(700000000001);
-    for (uint32_t i = 0; i < PROF_CHANNEL_MAX; i++)
-        device->channels[i] = (SimChannel){.device = device, .id = i, .claim = -1};
+    add_channels(device);
     return device;
 }
 
@@ -179,20 +203,19 @@ void npuprof_sim_reset(void)
 bool sim_imitate(const SimOriginal *original)
 {
     SIM_LOCK_SCOPE();
-    const SimFamily *family = sim_machine.part.family;
-    if (!family || family->chip_id != original->chip_id) {
-        char *soc;
-        const SimPart *part = sim_part_of_chip(original->chip_id, &soc);
-        if (!part)
+    if (!sim_machine.chip || sim_machine.chip->chip_id != original->chip_id) {
+        const npuprof_sim_part *part;
+        const npuprof_sim_chip *chip = sim_find_model(NULL, original->chip_id, &part, NULL);
+        if (!chip)
             return false;
         g_free(sim_machine.soc);
-        sim_machine.soc = soc;
-        use_part(part);
+        sim_machine.soc = sim_part_name(part);
+        use_part(chip, part);
     }
     /* The original's own records say how it encoded its ids. */
-    sim_machine.imitated_family = *sim_machine.part.family;
-    sim_machine.imitated_family.wide_ids = false;
-    sim_machine.part.family = &sim_machine.imitated_family;
+    sim_machine.imitated_chip = *sim_machine.chip;
+    sim_machine.imitated_chip.wide_stream_ids = false;
+    sim_machine.chip = &sim_machine.imitated_chip;
     sim_machine.part.cube_cores = original->cube_cores;
     sim_machine.part.vector_cores = original->vector_cores;
     sim_machine.part.mhz = original->mhz;
@@ -222,10 +245,10 @@ SimChannel *sim_channel(uint32_t device, uint32_t id)
     return found && id < PROF_CHANNEL_MAX ? &found->channels[id] : NULL;
 }
 
-const SimFamily *sim_family(void)
+const npuprof_sim_chip *sim_chip(void)
 {
     SIM_LOCK_SCOPE();
-    return sim_machine.part.family;
+    return sim_machine.chip;
 }
 
 const char *sim_soc(void)
@@ -243,7 +266,7 @@ uint32_t sim_first_task_id(void)
 void npuprof_sim_core_counts(uint32_t *cube, uint32_t *vector)
 {
     SIM_LOCK_SCOPE();
-    const SimPart *part = &sim_machine.part;
+    const npuprof_sim_part *part = &sim_machine.part;
     *cube = part->cube_cores;
-    *vector = part->family && part->family->split_cores ? part->vector_cores : 0;
+    *vector = sim_machine.chip && sim_machine.chip->split_cores ? part->vector_cores : 0;
 }

@@ -6,43 +6,14 @@
 #include <npuprof/sim/control.h>
 #include <pthread.h>
 
+/* The channels that the driver itself serves or knows, on every chip. */
 enum {
-    SIM_CHANNEL_HBM = 1,
-    SIM_CHANNEL_PCIE = 3,
-    SIM_CHANNEL_NIC = 4,
-    SIM_CHANNEL_DVPP = 6,
-    SIM_CHANNEL_DDR = 7,
-    SIM_CHANNEL_LLC = 8,
-    SIM_CHANNEL_HCCS = 9,
-    SIM_CHANNEL_SCHEDULER_CPU = 10,
-    SIM_CHANNEL_FIRST_TRACE = 11,
-    SIM_CHANNEL_LAST_TRACE = 28,
-    SIM_CHANNEL_AICORE = 43,
-    SIM_CHANNEL_SCHEDULER = 44,
-    SIM_CHANNEL_HWTS_LOG = 45,
-    SIM_CHANNEL_L2 = 47,
-    SIM_CHANNEL_STARS_LOG = 50,
-    SIM_CHANNEL_SOC_SAMPLES = 52,
-    SIM_CHANNEL_FFTS_TASK = 53,
-    SIM_CHANNEL_FFTS_SAMPLE = 54,
-    SIM_CHANNEL_ROCE = 129,
     SIM_CHANNEL_APP_MEMORY = 130,
-    SIM_CHANNEL_DEVICE_MEMORY = 131,
-    SIM_CHANNEL_FREQUENCY = 132,
-    SIM_CHANNEL_QOS = 133,
-    SIM_CHANNEL_SOC_PMU = 134,
     SIM_CHANNEL_MODULE_MEMORY = 142,
     SIM_CHANNEL_AICPU = 143,
     SIM_CHANNEL_CUSTOM_AICPU = 144,
     SIM_CHANNEL_ADPROF = 145,
-    SIM_CHANNEL_UNIFIED_BUS = 146,
-    SIM_CHANNEL_CCU_INSTRUCTIONS = 147,
-    SIM_CHANNEL_CCU_CHANNELS = 148,
 };
-
-#define SIM_US UINT64_C(1000)
-#define SIM_MS UINT64_C(1000000)
-#define SIM_S UINT64_C(1000000000)
 
 enum {
     SIM_QUEUE_DEPTH = 2048
@@ -59,6 +30,9 @@ typedef enum {
 typedef struct SimDevice SimDevice;
 
 typedef struct {
+    npuprof_sim_channel run;            /* First, so that an encoder's call finds the rest. */
+    const npuprof_sim_row *row;         /* NULL where the chip lacks the channel. */
+    const npuprof_sim_encoder *encoder; /* Never NULL. */
     SimDevice *device;
     uint32_t id;
     SimChannelState state;
@@ -70,12 +44,9 @@ typedef struct {
     bool announced;      /* It has an entry in the poll queue. */
     int claim;           /* The descriptor whose lock keeps other processes out, or -1. */
 
-    /* The rest lasts from one start to the next. */
-    uint8_t request[PROF_USER_DATA_MAX];
-    uint32_t request_size;
-    uint64_t period, started, next_sample, next_pull, samples;
+    /* The rest, like `run`, lasts from one start to the next. */
+    uint64_t next_sample, next_pull;
     npuprof_sim_account account;
-    uint8_t sequence;
     bool hold;
     GByteArray *held; /* What is still on the device; NULL unless the device is producing. */
     size_t kept;      /* How much of it the last delivery left there on purpose. */
@@ -116,19 +87,22 @@ struct SimDevice {
 
     /* For sampled counters: the latest kernel, and the core time of all that have ended. */
     SimTask latest_kernel;
-    uint64_t kernel_cycles, sampled_cycles;
+    uint64_t kernel_cycles;
 };
 
 typedef struct {
     char *soc;
-    SimPart part;
+    const npuprof_sim_chip *chip; /* NULL when the settings are wrong. */
+    npuprof_sim_part part;
+    /* The channels whose encoders follow the tasks. */
+    uint32_t task_channels[PROF_CHANNEL_MAX], task_channel_count;
     uint32_t api_version, counter_khz, first_task_id, ring_size, host_counter;
     int32_t drift_ppm;
     GArray *planted; /* Of npuprof_sim_counter. */
     char *claims_folder;
     unsigned fault_lists; /* Counts them: a new one cuts a slow answer short. */
     bool imitating;
-    SimFamily imitated_family;
+    npuprof_sim_chip imitated_chip;
     bool epoch_pending;
     uint64_t epoch;
     uint32_t device_count;
@@ -169,8 +143,16 @@ void sim_device_advance(SimDevice *device, uint64_t now);
 /* events.c: a process on the device has registered the channel, and looks for its host. */
 void sim_channel_appears(SimChannel *channel);
 
-/* records-soc.c: the driver's answer about the memory's QoS streams, in place. */
-int sim_answer_qos_query(uint8_t *query, size_t size);
+/* cost.c */
+uint64_t sim_kernel_duration(const SimTask *task, uint32_t mhz);
+
+/*
+ * models.c: the first model with a part named `soc`, or without that with the chip id; else NULL.
+ * `others` may be NULL, and gets a part's name for each model that does not match.
+ */
+const npuprof_sim_chip *sim_find_model(const char *soc, unsigned chip_id,
+                                       const npuprof_sim_part **part, GString *others);
+char *sim_part_name(const npuprof_sim_part *part);
 
 /* faults.c */
 bool sim_faults_parse(const char *text);

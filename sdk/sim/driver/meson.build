@@ -1,9 +1,6 @@
 sim_driver_library = shared_library('ascend_hal',
-  'chips.c', 'clock.c', 'cost.c', 'device.c', 'events.c', 'faults.c', 'info.c', 'link.c', 'log.c',
-  'machine.c', 'poll.c', 'prof.c', 'records-adprof.c', 'records-ccu.c',
-  'records-counters.c',
-  'records-instructions.c', 'records-links.c', 'records-soc.c', 'records-system.c',
-  'records-tasks.c', 'ring.c', 'sampler.c',
+  'clock.c', 'cost.c', 'device.c', 'events.c', 'faults.c', 'info.c', 'link.c', 'log.c', 'machine.c',
+  'models.c', 'poll.c', 'prof.c', 'ring.c', 'sampler.c', sim_encoder_sources,
   dependencies: [sim_headers, glib, threads],
   kwargs: sim_library)
 sim_driver = declare_dependency(link_with: sim_driver_library, dependencies: sim_headers)

@@ -1,6 +1,5 @@
 /* The driver's channel calls. */
 #include "channel.h"
-#include "records.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -14,10 +13,9 @@ enum {
 
 static bool is_listed(const SimChannel *channel)
 {
-    bool listed = channel->offered || channel->registered;
-    for (const SimChannelRange *range = sim_machine.part.family->channels; range->first; range++)
-        listed |= channel->id >= range->first && channel->id <= range->last &&
-                  sim_machine.api_version >= range->since_api;
+    const npuprof_sim_row *row = channel->row;
+    bool listed = channel->offered || channel->registered ||
+                  (row && !row->on_demand && sim_machine.api_version >= row->since_api);
     return listed && !sim_channel_fault("unlisted", channel, NULL);
 }
 
@@ -26,10 +24,10 @@ static void answer_slowly(const char *fault, const SimChannel *channel)
     int milliseconds;
     if (!sim_channel_fault(fault, channel, &milliseconds))
         return;
-    uint64_t end = sim_now() + MAX(milliseconds, 0) * SIM_MS;
+    uint64_t end = sim_now() + MAX(milliseconds, 0) * NPUPROF_SIM_MS;
     for (unsigned faults = sim_machine.fault_lists;
          faults == sim_machine.fault_lists && sim_now() < end;)
-        sim_sleep_unlocked(SIM_MS);
+        sim_sleep_unlocked(NPUPROF_SIM_MS);
 }
 
 int prof_drv_get_channels(uint32_t device_id, struct channel_list *channels)
@@ -54,7 +52,7 @@ int prof_drv_get_channels(uint32_t device_id, struct channel_list *channels)
 static int check_period(const SimChannel *channel, uint32_t period)
 {
     bool aicpu = channel->id == SIM_CHANNEL_AICPU || channel->id == SIM_CHANNEL_CUSTOM_AICPU;
-    bool pulled = aicpu && sim_machine.part.family->host_pull;
+    bool pulled = aicpu && sim_machine.chip->host_pull;
     if (!pulled && !channel->registered && channel->id != SIM_CHANNEL_MODULE_MEMORY)
         return PROF_OK;
     if (period == 0)
@@ -66,7 +64,7 @@ static int check_period(const SimChannel *channel, uint32_t period)
 static int check_start(const SimChannel *channel, const struct prof_start_para *para)
 {
     bool device_process = channel->id >= SIM_CHANNEL_AICPU && channel->id <= SIM_CHANNEL_ADPROF &&
-                          !sim_machine.part.family->host_pull;
+                          !sim_machine.chip->host_pull;
     int fault;
     if (channel->state != SIM_OFF)
         return DRV_ERROR_STATUS_FAIL;
@@ -105,15 +103,28 @@ static void turn_off(SimChannel *channel)
 
 static void accept_request(SimChannel *channel, const struct prof_start_para *para)
 {
-    memset(channel->request, 0, sizeof channel->request);
+    channel->run = (npuprof_sim_channel){
+        .chip = sim_machine.chip,
+        .device = channel->device->id,
+        .id = channel->id,
+        .argument = channel->row ? channel->row->argument : 0,
+        .request_size = para->user_data_size,
+        .period = para->sample_period * NPUPROF_SIM_MS,
+        .sequence = channel->id,
+    };
     if (para->user_data_size)
-        memcpy(channel->request, para->user_data, para->user_data_size);
-    channel->request_size = para->user_data_size;
-    channel->period = para->sample_period * SIM_MS;
+        memcpy(channel->run.request, para->user_data, para->user_data_size);
     channel->account = (npuprof_sim_account){0};
-    channel->next_sample = channel->samples = channel->kept = 0;
-    channel->sequence = channel->id; /* A real one starts at any value. */
+    channel->next_sample = channel->kept = 0;
     channel->hold = sim_channel_fault("hold", channel, NULL);
+}
+
+static void start_encoder(SimChannel *channel)
+{
+    if (channel->encoder->start)
+        channel->encoder->start(&channel->run);
+    if (channel->encoder->sample && channel->run.period)
+        channel->next_sample = channel->run.started + channel->run.period;
 }
 
 static int turn_on(SimChannel *channel)
@@ -125,14 +136,14 @@ static int turn_on(SimChannel *channel)
         return DRV_ERROR_MALLOC_FAIL;
     answer_slowly("slow-start", channel);
 
-    channel->started = sim_now();
-    channel->next_pull = channel->started + 7 * SIM_MS;
-    sim_device_advance(channel->device, channel->started);
+    channel->run.started = sim_now();
+    channel->next_pull = channel->run.started + 7 * NPUPROF_SIM_MS;
+    sim_device_advance(channel->device, channel->run.started);
     channel->held = g_byte_array_sized_new(4096);
     if (channel->registered && sim_sampler_start(channel) != 0)
         return DRV_ERROR_INVALID_HANDLE;
     if (!channel->registered && !sim_machine.imitating)
-        sim_record_channel_start(channel);
+        start_encoder(channel);
 
     if (sim_poll_count_started(+1) == 1 && !sim_link_start()) {
         sim_poll_count_started(-1);
@@ -177,7 +188,7 @@ static void wait_for_reader(SimChannel *channel)
     if (channel->unread)
         sim_poll_announce(channel);
     for (int waited = 0; channel->unread && waited < STOP_PATIENCE_MS; waited++)
-        sim_sleep_unlocked(SIM_MS);
+        sim_sleep_unlocked(NPUPROF_SIM_MS);
 }
 
 int prof_stop(uint32_t device, uint32_t channel_id)

@@ -10,7 +10,7 @@ enum {
 
 static int register_sampler(SimChannel *channel, const struct prof_sample_register_para *para)
 {
-    bool host_pull = sim_machine.part.family->host_pull;
+    bool host_pull = sim_machine.chip->host_pull;
     /* The library has taken these for itself. */
     if (channel->id == SIM_CHANNEL_MODULE_MEMORY || sim_is_pulled(channel) ||
         (channel->id == SIM_CHANNEL_APP_MEMORY && host_pull) || channel->registered)
@@ -40,7 +40,7 @@ int halProfSampleRegisterEx(uint32_t device, uint32_t channel_id,
 {
     SIM_LOCK_SCOPE();
     SimChannel *channel = sim_channel(device, channel_id);
-    if (channel && !sim_machine.part.family->host_pull)
+    if (channel && !sim_machine.chip->host_pull)
         return DRV_ERROR_NOT_SUPPORT;
     if (!channel || !para || !para->start_func || !para->sample_func || !para->stop_func)
         return DRV_ERROR_INVALID_VALUE;
@@ -87,15 +87,15 @@ int halProfQueryAvailBufLen(uint32_t device, uint32_t channel_id, uint32_t *free
 
 int sim_sampler_start(SimChannel *channel)
 {
-    if (channel->period)
-        channel->next_sample = channel->started + channel->period;
+    if (channel->run.period)
+        channel->next_sample = channel->run.started + channel->run.period;
     if (!channel->sampler.start_func)
         return 0;
     struct prof_sample_start_para para = {
         .dev_id = channel->device->id,
         .target_pid = getpid(),
-        .user_data = channel->request,
-        .user_data_len = channel->request_size,
+        .user_data = channel->run.request,
+        .user_data_len = channel->run.request_size,
     };
     sim_unlock();
     int result = channel->sampler.start_func(&para);
@@ -111,7 +111,7 @@ void sim_sampler_sample(SimChannel *channel)
     struct prof_sample_para para = {
         .dev_id = channel->device->id,
         .target_pid = getpid(),
-        .sample_flag = channel->samples++ == 0,
+        .sample_flag = channel->run.samples++ == 0,
         .buff = buffer,
         .buff_len = SAMPLE_BUFFER_SIZE,
     };
@@ -129,7 +129,7 @@ void sim_sampler_sample(SimChannel *channel)
 void sim_sampler_stop(SimChannel *channel)
 {
     while (channel->sampling)
-        sim_sleep_unlocked(100 * SIM_US);
+        sim_sleep_unlocked(100 * NPUPROF_SIM_US);
     if (channel->next_sample)
         sim_sampler_sample(channel);
     if (!channel->sampler.stop_func)

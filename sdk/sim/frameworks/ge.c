@@ -161,7 +161,7 @@ static SimCall begin_node(const SimContext *context, const npuprof_sim_op *op, c
     npuprof_sim_kernel_kind kind = sim_kernel_kind(context, task);
     if (wants(context, PROF_TASK_TIME_L1_MASK))
         report_description(&node, op, kind);
-    if (kind == NPUPROF_SIM_MIXED && context->family->log == SIM_LOG_STARS) {
+    if (kind == NPUPROF_SIM_MIXED && context->chip->contexts) {
         const struct MsprofContextIdInfo contexts = {node.item, 1};
         sim_report_additional(lasting, node.level, MSPROF_REPORT_NODE_CONTEXT_ID_INFO_TYPE,
                               node.begin + 1, &contexts, sizeof contexts);

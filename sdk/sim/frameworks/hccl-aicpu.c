@@ -137,11 +137,11 @@ static SimTask queue(Run *run, SimStream *stream, const char *name, SimTask task
     return work.task;
 }
 
-static SimTask queue_notify(Run *run, SimTaskKind kind, uint64_t until)
+static SimTask queue_notify(Run *run, npuprof_sim_task_kind kind, uint64_t until)
 {
     const SimExpansion *expansion = run->expansion;
     return queue(run, expansion->streams->main,
-                 kind == SIM_TASK_NOTIFY_RECORD ? "Notify_Record" : "Notify_Wait",
+                 kind == NPUPROF_SIM_TASK_NOTIFY_RECORD ? "Notify_Record" : "Notify_Wait",
                  (SimTask){kind, .duration = NOTIFY_NS, .until = until}, expansion->rank, 0);
 }
 
@@ -153,15 +153,16 @@ static SimTask queue_transfers(Run *run, const SimTask *first)
     uint32_t rank = expansion->rank, peer = (rank + 1) % expansion->ranks;
     uint64_t bytes = expansion->bytes;
     queue(run, side, "Notify_Wait",
-          (SimTask){SIM_TASK_NOTIFY_WAIT, .until = first->end + NOTIFY_NS}, rank, 0);
-    SimTask copy = queue(
-        run, side, "Memcpy",
-        (SimTask){SIM_TASK_COPY, .duration = NOTIFY_NS + bytes / LOCAL_BYTES_PER_NS}, rank, bytes);
-    queue(run, main, "Notify_Wait", (SimTask){SIM_TASK_NOTIFY_WAIT, .duration = expansion->wait},
-          peer, 0);
+          (SimTask){NPUPROF_SIM_TASK_NOTIFY_WAIT, .until = first->end + NOTIFY_NS}, rank, 0);
+    SimTask copy =
+        queue(run, side, "Memcpy",
+              (SimTask){NPUPROF_SIM_TASK_COPY, .duration = NOTIFY_NS + bytes / LOCAL_BYTES_PER_NS},
+              rank, bytes);
+    queue(run, main, "Notify_Wait",
+          (SimTask){NPUPROF_SIM_TASK_NOTIFY_WAIT, .duration = expansion->wait}, peer, 0);
     queue(run, main, expansion->reduces ? "Reduce_Inline" : "Memcpy",
-          (SimTask){SIM_TASK_COPY, .duration = expansion->transfer}, peer, bytes);
-    return queue_notify(run, SIM_TASK_NOTIFY_RECORD, copy.end + NOTIFY_NS);
+          (SimTask){NPUPROF_SIM_TASK_COPY, .duration = expansion->transfer}, peer, bytes);
+    return queue_notify(run, NPUPROF_SIM_TASK_NOTIFY_RECORD, copy.end + NOTIFY_NS);
 }
 
 /* Where ids are unique on the device, one takes the places of both the stream and the task. */
@@ -170,7 +171,7 @@ static void report_edge(const Run *run, const SimTask *edge, bool is_last)
     const SimTask *kernel = &run->kernel;
     struct MsprofAicpuHcclMainStreamTask info = {kernel->stream, (uint16_t)kernel->id, edge->stream,
                                                  (uint16_t)edge->id, is_last};
-    if (run->context->family->log == SIM_LOG_STARS_V6)
+    if (run->context->chip->device_wide_task_ids)
         memcpy(&info, (uint32_t[]){kernel->id, edge->id}, 2 * sizeof(uint32_t));
     report(run, ADPROF_TASK_TIME_L0, MSPROF_REPORT_AICPU_HCCL_FLAG_TASK, &info, sizeof info);
 }
@@ -196,7 +197,7 @@ uint64_t sim_expansion_run(SimStream *stream, const SimExpansion *expansion)
         info.info.groupName = sim_hash(expansion->group);
     }
     report(&run, ADPROF_TASK_TIME_L0, MSPROF_REPORT_AICPU_HCCL_OP_INFO, &info, sizeof info);
-    SimTask first = queue_notify(&run, SIM_TASK_NOTIFY_WAIT, tail_of(stream));
+    SimTask first = queue_notify(&run, NPUPROF_SIM_TASK_NOTIFY_WAIT, tail_of(stream));
     SimTask last = queue_transfers(&run, &first);
     report_edge(&run, &first, false);
     report_edge(&run, &last, true);
@@ -233,7 +234,7 @@ bool sim_expansion_run_fused(SimStream *stream, const SimExpansion *expansion)
                                        (uint32_t)MIN(length, UINT32_MAX)};
     run.kernel = launch(&run, kernels, sim_kernel_work(&server, 1, NULL, 0).task,
                         MSPROF_GE_TASK_TYPE_AI_CPU);
-    SimTask first = queue_notify(&run, SIM_TASK_CONDITION, run.kernel.start + compute_ns);
+    SimTask first = queue_notify(&run, NPUPROF_SIM_TASK_CONDITION, run.kernel.start + compute_ns);
     SimTask last = queue_transfers(&run, &first);
     /* On a busy host the tasks can outlast the kernel, and then only their edges place them. */
     if (last.end > run.kernel.end) {

@@ -12,7 +12,7 @@ enum {
 bool sim_ccu_is_chosen(const SimStream *stream)
 {
     const char *mode = g_getenv("HCCL_OP_EXPANSION_MODE");
-    return stream->context->family->has_ccu && mode && g_str_has_prefix(mode, "CCU");
+    return stream->context->chip->has_ccu && mode && g_str_has_prefix(mode, "CCU");
 }
 
 static void report(uint8_t *record, uint32_t type, uint16_t instruction)
@@ -34,22 +34,22 @@ static void describe(const SimCcuCollective *collective, uint32_t task)
     report(record, SIM_CCU_TASK_INFO, 0);
 
     memset(record + 80, 0xff, 96);
-    for (size_t i = 0; i < SIM_CCU_CHANNELS; i++) {
-        npuprof_put_u16(record, 80 + 2 * i, SIM_CCU_FIRST_CHANNEL + i);
+    for (size_t i = 0; i < NPUPROF_SIM_CCU_CHANNELS; i++) {
+        npuprof_put_u16(record, 80 + 2 * i, NPUPROF_SIM_CCU_FIRST_CHANNEL + i);
         npuprof_put_u32(record, 112 + 4 * i, i);
     }
-    npuprof_put_u32(record, 76, (1U << SIM_CCU_CHANNELS) - 1);
-    report(record, SIM_CCU_WAIT_SIGNAL_INFO, SIM_CCU_WAIT);
+    npuprof_put_u32(record, 76, (1U << NPUPROF_SIM_CCU_CHANNELS) - 1);
+    report(record, SIM_CCU_WAIT_SIGNAL_INFO, NPUPROF_SIM_CCU_WAIT);
 
     record[69] = collective->reduces ? 0 : NO_REDUCTION;
     record[70] = record[71] = collective->reduces ? collective->data_type : NO_REDUCTION;
     npuprof_put_u64(record, 72, collective->bytes);
-    report(record, SIM_CCU_GROUP_INFO, SIM_CCU_LOOP);
+    report(record, SIM_CCU_GROUP_INFO, NPUPROF_SIM_CCU_LOOP);
 }
 
 bool sim_ccu_run(SimStream *stream, const SimCcuCollective *collective, bool described)
 {
-    SimWork work = {{SIM_TASK_CCU, .duration = collective->duration}};
+    SimWork work = {{NPUPROF_SIM_TASK_CCU, .duration = collective->duration}};
     if (sim_stream_submit(stream, &work) != RT_ERROR_NONE)
         return false;
     if (described)

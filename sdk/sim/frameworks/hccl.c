@@ -155,12 +155,14 @@ static bool run_on_ccu(const Operation *operation, bool reduces, uint64_t wait, 
 /* The user's stream lets the group's streams begin, and waits until they are done. */
 static bool run_on_ai_cpu(const Operation *operation, const SimExpansion *expansion)
 {
-    if (!run_task(operation, "Notify_Record", (SimTask){SIM_TASK_NOTIFY_RECORD, .duration = 100},
-                  0))
+    if (!run_task(operation, "Notify_Record",
+                  (SimTask){NPUPROF_SIM_TASK_NOTIFY_RECORD, .duration = 100}, 0))
         return false;
     uint64_t end = sim_expansion_run(operation->stream, expansion);
-    return end && run_task(operation, "Notify_Wait",
-                           (SimTask){SIM_TASK_NOTIFY_WAIT, .duration = 100, .until = end + 100}, 0);
+    return end &&
+           run_task(operation, "Notify_Wait",
+                    (SimTask){NPUPROF_SIM_TASK_NOTIFY_WAIT, .duration = 100, .until = end + 100},
+                    0);
 }
 
 /* Analyzers tell which rank of a group a process is by its local copy. */
@@ -169,13 +171,13 @@ static bool run_on_host(const Operation *operation, const SimExpansion *work)
     Operation local = *operation;
     local.is_local = true;
     return run_task(operation, "Notify_Wait",
-                    (SimTask){SIM_TASK_NOTIFY_WAIT, .duration = work->wait}, 0) &&
-           run_task(&local, "Memcpy", (SimTask){SIM_TASK_COPY, .duration = LOCAL_COPY_NS},
+                    (SimTask){NPUPROF_SIM_TASK_NOTIFY_WAIT, .duration = work->wait}, 0) &&
+           run_task(&local, "Memcpy", (SimTask){NPUPROF_SIM_TASK_COPY, .duration = LOCAL_COPY_NS},
                     MIN(work->bytes, 65536)) &&
            run_task(operation, work->reduces ? "Reduce_Inline" : "Memcpy",
-                    (SimTask){SIM_TASK_COPY, .duration = work->transfer}, work->bytes) &&
-           run_task(operation, "Notify_Record", (SimTask){SIM_TASK_NOTIFY_RECORD, .duration = 100},
-                    0);
+                    (SimTask){NPUPROF_SIM_TASK_COPY, .duration = work->transfer}, work->bytes) &&
+           run_task(operation, "Notify_Record",
+                    (SimTask){NPUPROF_SIM_TASK_NOTIFY_RECORD, .duration = 100}, 0);
 }
 
 static void report_node(const Operation *operation, const SimCall *node, uint64_t count)

@@ -58,7 +58,7 @@ static void open_context(SimContext *context, int32_t user, uint32_t device)
         return;
     context->device = device;
     context->user_id = user;
-    context->family = sim_family();
+    context->chip = sim_chip();
     /* After a reset the ids go on, since a capture may span it. */
     context->next_task_id = MAX(context->next_task_id, sim_first_task_id());
     context->default_stream = sim_stream_new(context);
@@ -100,6 +100,23 @@ rtError_t rtDeviceReset(int32_t device)
     if (sim_prof.MsprofNotifySetDevice)
         sim_prof.MsprofNotifySetDevice(0, logical, false);
     return RT_ERROR_NONE;
+}
+
+/* As in a capture of a real 950: they take 7 ns and an id each, on queues beside the job's. */
+void sim_run_placeholders(uint32_t device, bool starts)
+{
+    static const uint16_t queues[] = {0, 3, 4};
+    SIM_HOLD(&sim_contexts_mutex);
+    SimContext *context = device < PROF_DEVICE_MAX ? &contexts[device] : NULL;
+    if (!context || !context->chip || !context->chip->switch_placeholders)
+        return;
+    SimTask task = {NPUPROF_SIM_TASK_PLACEHOLDER, .duration = 7};
+    for (size_t i = starts ? 0 : 1; i < (starts ? 1 : G_N_ELEMENTS(queues)); i++) {
+        task.stream = queues[i];
+        task.id = context->next_task_id++;
+        sim_device_submit(device, &task, task.end);
+    }
+    sim_device_wait(device, task.end);
 }
 
 SimContext *sim_context(void)

@@ -10,7 +10,7 @@ static void clear_work(void *data)
 {
     SimWork *work = data;
     g_free((void *)work->task.kernel.name);
-    if (work->task.kind != SIM_TASK_COPY)
+    if (work->task.kind != NPUPROF_SIM_TASK_COPY)
         g_free((void *)work->from);
 }
 
@@ -34,7 +34,7 @@ rtError_t sim_model_add(SimModel *model, const SimWork *work)
         return ACL_ERROR_RT_NO_STREAM_RESOURCE;
     SimWork copy = *work;
     copy.task.kernel.name = g_strdup(work->task.kernel.name);
-    if (work->task.kind != SIM_TASK_COPY)
+    if (work->task.kind != NPUPROF_SIM_TASK_COPY)
         copy.from = g_memdup(work->from, work->size);
     sim_stream_number(model->stream, &copy.task);
     g_array_append_val(model->works, copy);
@@ -106,9 +106,10 @@ rtError_t rtModelExecute(rtModel_t model, rtStream_t stream_handle, uint32_t fla
     if (stream->capture)
         return ACL_ERROR_RT_STREAM_CAPTURED;
 
-    SimWork start = {{SIM_TASK_MODEL_EXECUTE, .duration = MODEL_TASK_NS}};
+    SimWork start = {{NPUPROF_SIM_TASK_MODEL_EXECUTE, .duration = MODEL_TASK_NS}};
     rtError_t result = sim_stream_submit_locked(stream, &start);
-    SimWork wait = {{SIM_TASK_NOTIFY_WAIT, .duration = MODEL_TASK_NS, .until = start.task.end}};
+    SimWork wait = {
+        {NPUPROF_SIM_TASK_NOTIFY_WAIT, .duration = MODEL_TASK_NS, .until = start.task.end}};
     if (result == RT_ERROR_NONE)
         result = replay(model, &wait.task.until);
     return result == RT_ERROR_NONE ? sim_stream_submit_locked(stream, &wait) : result;

@@ -16,7 +16,8 @@ SimWork sim_kernel_work(const npuprof_sim_kernel *kernel, uint32_t blocks, const
                         size_t size)
 {
     return (SimWork){
-        .task = {kernel->kind == NPUPROF_SIM_AICPU ? SIM_TASK_AICPU : SIM_TASK_KERNEL,
+        .task = {kernel->kind == NPUPROF_SIM_AICPU ? NPUPROF_SIM_TASK_AICPU
+                                                   : NPUPROF_SIM_TASK_KERNEL,
                  .duration = kernel->cycles, .kernel = *kernel,
                  .blocks = CLAMP(blocks, 1, MOST_BLOCKS), .code_address = (uintptr_t)kernel},
         .effect = run_kernel,

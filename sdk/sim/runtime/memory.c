@@ -164,7 +164,7 @@ static SimWork transfer(void *to, const void *from, size_t size, int32_t kind)
 {
     uint64_t rate = kind == RT_MEMCPY_DEVICE_TO_DEVICE ? DEVICE_BYTES_PER_NS : LINK_BYTES_PER_NS;
     return (SimWork){
-        {SIM_TASK_COPY, .duration = COPY_SETUP_NS + size / rate}, copy, to, from, size};
+        {NPUPROF_SIM_TASK_COPY, .duration = COPY_SETUP_NS + size / rate}, copy, to, from, size};
 }
 
 rtError_t rtMemcpy(void *to, uint64_t room, const void *from, uint64_t size, int32_t kind)

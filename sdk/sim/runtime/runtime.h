@@ -38,7 +38,7 @@ enum {
 typedef struct {
     uint32_t device; /* Logical. */
     int32_t user_id;
-    const SimFamily *family;
+    const npuprof_sim_chip *chip;
     SimStream *default_stream;
     SimStream *streams[SIM_STREAM_LIMIT];
     unsigned users;
@@ -51,13 +51,17 @@ extern pthread_mutex_t sim_contexts_mutex;
 /* The calling thread's, or NULL. */
 SimContext *sim_context(void);
 
+/* Runs the tasks by which some chips switch profiling on or off, if the device was ever open. */
+void sim_run_placeholders(uint32_t device, bool starts);
+
 /* stream.c */
 
 struct SimStream {
     SimContext *context;
     uint16_t id;
     pthread_mutex_t mutex; /* Guards the rest. */
-    uint16_t next_task_id, flips;
+    uint32_t next_task_id;
+    uint16_t flips;
     uint64_t tail;
     SimModel *capture;
 };

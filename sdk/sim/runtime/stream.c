@@ -3,7 +3,6 @@
 
 enum {
     FIRST_STREAM_ID = 2,
-    LAST_TASK_ID = 65534,
     DESTROYED = 65535,
     CONTROL_TASK_NS = 60
 };
@@ -14,7 +13,15 @@ typedef struct {
 
 static bool has_flips(const SimStream *stream)
 {
-    return stream->context->family->log != SIM_LOG_STARS_V6;
+    const npuprof_sim_chip *chip = stream->context->chip;
+    return !chip->device_wide_task_ids && chip->task_id_bits == 16;
+}
+
+/* How many ids a stream has. The one of all ones is never a task's. */
+static uint32_t task_id_count(const SimContext *context)
+{
+    unsigned bits = context->chip->device_wide_task_ids ? 32 : context->chip->task_id_bits;
+    return UINT32_MAX >> (32 - bits);
 }
 
 SimStream *sim_stream(rtStream_t handle)
@@ -43,7 +50,7 @@ SimStream *sim_stream_new(SimContext *context)
             continue;
         SimStream *stream = context->streams[id] = g_new(SimStream, 1);
         *stream = (SimStream){context, id, PTHREAD_MUTEX_INITIALIZER,
-                              sim_first_task_id() % (LAST_TASK_ID + 1)};
+                              sim_first_task_id() % task_id_count(context)};
         return stream;
     }
     return NULL;
@@ -52,12 +59,12 @@ SimStream *sim_stream_new(SimContext *context)
 void sim_stream_number(SimStream *stream, SimTask *task)
 {
     task->stream = stream->id;
-    if (!has_flips(stream)) {
+    if (stream->context->chip->device_wide_task_ids) {
         task->id = stream->context->next_task_id++;
         return;
     }
     task->id = stream->next_task_id;
-    stream->next_task_id = task->id == LAST_TASK_ID ? 0 : task->id + 1;
+    stream->next_task_id = (task->id + 1) % task_id_count(stream->context);
 }
 
 rtError_t sim_stream_run(SimStream *stream, SimWork *work)
@@ -72,7 +79,7 @@ rtError_t sim_stream_run(SimStream *stream, SimWork *work)
         continue;
     if (work->effect)
         work->effect(work);
-    if (work->task.kind == SIM_TASK_AICPU)
+    if (work->task.kind == NPUPROF_SIM_TASK_AICPU)
         sim_aicpu_report_kernel(context, &work->task);
     return RT_ERROR_NONE;
 }
@@ -80,7 +87,7 @@ rtError_t sim_stream_run(SimStream *stream, SimWork *work)
 static void flip(SimStream *stream, bool destroyed)
 {
     stream->flips = destroyed ? DESTROYED : stream->flips;
-    SimWork work = {{SIM_TASK_FLIP, stream->id, DESTROYED, .point = stream->flips}};
+    SimWork work = {{NPUPROF_SIM_TASK_FLIP, stream->id, DESTROYED, .point = stream->flips}};
     if (!destroyed)
         sim_stream_number(stream, &work.task);
     sim_report_track(stream, &work.task, false);
@@ -160,7 +167,8 @@ rtError_t rtStreamSynchronizeWithTimeout(rtStream_t stream_handle, int32_t timeo
         return ACL_ERROR_RT_STREAM_CAPTURED;
     /* The vendor's runtime now and then queues a task of its own, to recycle finished ones. */
     if (sim_fault("maintenance", stream->context->device, SIM_ANY, NULL))
-        sim_stream_submit(stream, &(SimWork){{SIM_TASK_MAINTENANCE, .duration = CONTROL_TASK_NS}});
+        sim_stream_submit(stream,
+                          &(SimWork){{NPUPROF_SIM_TASK_MAINTENANCE, .duration = CONTROL_TASK_NS}});
     return sim_wait_until(stream->context, tail_of(stream), timeout_ms);
 }
 
@@ -194,7 +202,7 @@ rtError_t rtEventRecord(rtEvent_t event_handle, rtStream_t stream)
 {
     SIM_RUNTIME_CALL(SIM_API_EVENT_RECORD);
     SimEvent *event = event_handle;
-    SimWork work = {{SIM_TASK_EVENT_RECORD, .duration = CONTROL_TASK_NS}};
+    SimWork work = {{NPUPROF_SIM_TASK_EVENT_RECORD, .duration = CONTROL_TASK_NS}};
     rtError_t result = sim_stream_submit(stream, &work);
     event->time = work.task.end;
     return result;
@@ -204,13 +212,14 @@ rtError_t rtStreamWaitEvent(rtStream_t stream, rtEvent_t event_handle)
 {
     SIM_RUNTIME_CALL(SIM_API_STREAM_WAIT_EVENT);
     SimEvent *event = event_handle;
-    SimWork work = {{SIM_TASK_EVENT_WAIT, .duration = CONTROL_TASK_NS, .until = event->time}};
+    SimWork work = {
+        {NPUPROF_SIM_TASK_EVENT_WAIT, .duration = CONTROL_TASK_NS, .until = event->time}};
     return sim_stream_submit(stream, &work);
 }
 
 rtError_t rtProfilerTraceEx(uint64_t index, uint64_t model, uint16_t point, rtStream_t stream)
 {
-    SimWork work = {{SIM_TASK_KEYPOINT, .duration = CONTROL_TASK_NS, .index = index, .model = model,
-                     .point = point}};
+    SimWork work = {{NPUPROF_SIM_TASK_KEYPOINT, .duration = CONTROL_TASK_NS, .index = index,
+                     .model = model, .point = point}};
     return sim_stream_submit(stream, &work);
 }

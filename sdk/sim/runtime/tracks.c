@@ -71,9 +71,9 @@ SimModule sim_runtime_module = {names, .describing = PROF_TASK_TIME_MASK};
 
 static void report_id_encoding(void)
 {
-    const SimFamily *family = sim_family();
+    const npuprof_sim_chip *chip = sim_chip();
     const struct MsprofStreamExpandSpecInfo wide = {.expandStatus = 1};
-    if (family && (family->wide_ids || family->log == SIM_LOG_STARS_V6))
+    if (chip && chip->wide_stream_ids)
         sim_report_compact(true, MSPROF_REPORT_RUNTIME_LEVEL, RECORD_WIDE_IDS, 0, &wide,
                            sizeof wide);
 }
@@ -88,6 +88,10 @@ static int32_t obey(uint32_t kind, void *data, uint32_t size)
     sim_log("command type=%u switch=0x%" PRIx64, command->type, command->profSwitch);
     if (start && start->devNums && start->profSwitch & PROF_TASK_TIME_MASK)
         report_id_encoding();
+    if ((start || command->type == PROF_COMMANDHANDLE_TYPE_STOP) &&
+        command->profSwitch & PROF_TASK_TIME_MASK)
+        for (uint32_t i = 0; i < MIN(command->devNums, MSPROF_MAX_DEV_NUM); i++)
+            sim_run_placeholders(command->devIdList[i], start);
     if (command->profSwitch & PROF_OP_TIMESTAMP_MASK)
         for (uint32_t i = 0; i < MIN(command->devNums, MSPROF_MAX_DEV_NUM); i++)
             sim_device_offer_channel(command->devIdList[i], CHANNEL_AICPU);
@@ -114,8 +118,8 @@ rtError_t rtProfSetProSwitch(void *command, uint32_t size)
 
 npuprof_sim_kernel_kind sim_kernel_kind(const SimContext *context, const SimTask *task)
 {
-    return context->family->split_cores || task->kind == SIM_TASK_AICPU ? task->kernel.kind
-                                                                        : NPUPROF_SIM_CUBE;
+    return context->chip->split_cores || task->kind == NPUPROF_SIM_TASK_AICPU ? task->kernel.kind
+                                                                              : NPUPROF_SIM_CUBE;
 }
 
 static void describe_kernel(struct MsprofRuntimeTrack *track, const SimContext *context,
@@ -136,17 +140,17 @@ static void describe_kernel(struct MsprofRuntimeTrack *track, const SimContext *
 
 void sim_report_track(const SimStream *stream, const SimTask *task, bool lasting)
 {
-    static const uint8_t types[SIM_TASK_KIND_COUNT] = {
-        [SIM_TASK_COPY] = TRACK_COPY,
-        [SIM_TASK_EVENT_RECORD] = TRACK_EVENT_RECORD,
-        [SIM_TASK_EVENT_WAIT] = TRACK_EVENT_WAIT,
-        [SIM_TASK_NOTIFY_RECORD] = TRACK_NOTIFY_RECORD,
-        [SIM_TASK_NOTIFY_WAIT] = TRACK_NOTIFY_WAIT,
-        [SIM_TASK_MODEL_EXECUTE] = TRACK_MODEL_EXECUTE,
-        [SIM_TASK_KEYPOINT] = TRACK_KEYPOINT,
-        [SIM_TASK_MAINTENANCE] = TRACK_MAINTENANCE,
-        [SIM_TASK_FLIP] = TRACK_FLIP,
-        [SIM_TASK_CCU] = TRACK_CCU,
+    static const uint8_t types[NPUPROF_SIM_TASK_KIND_COUNT] = {
+        [NPUPROF_SIM_TASK_COPY] = TRACK_COPY,
+        [NPUPROF_SIM_TASK_EVENT_RECORD] = TRACK_EVENT_RECORD,
+        [NPUPROF_SIM_TASK_EVENT_WAIT] = TRACK_EVENT_WAIT,
+        [NPUPROF_SIM_TASK_NOTIFY_RECORD] = TRACK_NOTIFY_RECORD,
+        [NPUPROF_SIM_TASK_NOTIFY_WAIT] = TRACK_NOTIFY_WAIT,
+        [NPUPROF_SIM_TASK_MODEL_EXECUTE] = TRACK_MODEL_EXECUTE,
+        [NPUPROF_SIM_TASK_KEYPOINT] = TRACK_KEYPOINT,
+        [NPUPROF_SIM_TASK_MAINTENANCE] = TRACK_MAINTENANCE,
+        [NPUPROF_SIM_TASK_FLIP] = TRACK_FLIP,
+        [NPUPROF_SIM_TASK_CCU] = TRACK_CCU,
     };
     const SimContext *context = stream->context;
     if (!sim_module_wants(&sim_runtime_module, context->device, PROF_TASK_TIME_MASK))
@@ -154,7 +158,7 @@ void sim_report_track(const SimStream *stream, const SimTask *task, bool lasting
     /* 16-bit ids share their word with the number of flips. */
     struct MsprofRuntimeTrack track = {context->device, task->stream,
                                        task->id | (uint32_t)stream->flips << 16, types[task->kind]};
-    bool is_kernel = task->kind == SIM_TASK_KERNEL || task->kind == SIM_TASK_AICPU;
+    bool is_kernel = task->kind == NPUPROF_SIM_TASK_KERNEL || task->kind == NPUPROF_SIM_TASK_AICPU;
     if (is_kernel)
         describe_kernel(&track, context, task);
     sim_report_compact(lasting, MSPROF_REPORT_RUNTIME_LEVEL, RECORD_TRACK, 0, &track,

@@ -1,11 +1,11 @@
 /* Channels that a timer drives: the links, the network, the video engines and the scheduler's CPU.
  */
-#include "records.h"
-
+#include <glib.h>
 #include <inttypes.h>
+#include <npuprof/sim/encoders.h>
 
 /* A text channel names its columns before its first line. */
-static GString *begin_text(const SimChannel *channel, const char *heading)
+static GString *begin_text(const npuprof_sim_channel *channel, const char *heading)
 {
     GString *text = g_string_new(NULL);
     if (channel->samples == 1)
@@ -13,25 +13,26 @@ static GString *begin_text(const SimChannel *channel, const char *heading)
     return text;
 }
 
-static void begin_line(GString *text, const SimChannel *channel, uint64_t now)
+static void begin_line(GString *text, const npuprof_sim_channel *channel, uint64_t now)
 {
-    uint64_t ns = sim_device_monotonic(channel->device, now);
-    g_string_append_printf(text, "%" PRIu64 ":%09" PRIu64, ns / SIM_S, ns % SIM_S);
+    uint64_t ns = npuprof_sim_monotonic(channel, now);
+    g_string_append_printf(text, "%" PRIu64 ":%09" PRIu64, ns / NPUPROF_SIM_S, ns % NPUPROF_SIM_S);
 }
 
-static void emit_text(SimChannel *channel, GString *text)
+static void emit_text(npuprof_sim_channel *channel, GString *text)
 {
-    sim_emit(channel, text->str, text->len);
+    npuprof_sim_emit(channel, text->str, text->len);
     g_string_free(text, TRUE);
 }
 
 /* A running total that has grown steadily since a while before the channel started. */
-static uint64_t total(const SimChannel *channel, uint64_t now, uint64_t per_ms)
+static uint64_t total(const npuprof_sim_channel *channel, uint64_t now, uint64_t per_ms)
 {
-    return (uint64_t)((double)(SIM_S + now - channel->started) / SIM_MS * (double)per_ms);
+    return (uint64_t)((double)(NPUPROF_SIM_S + now - channel->started) / NPUPROF_SIM_MS *
+                      (double)per_ms);
 }
 
-void sim_record_hccs(SimChannel *channel, uint64_t now)
+static void sample_hccs(npuprof_sim_channel *channel, uint64_t now)
 {
     GString *text = begin_text(channel, "time_stamp(s):time_stamp(ns) send_amount receive_amount");
     begin_line(text, channel, now);
@@ -40,7 +41,7 @@ void sim_record_hccs(SimChannel *channel, uint64_t now)
     emit_text(channel, text);
 }
 
-void sim_record_network(SimChannel *channel, uint64_t now)
+static void sample_network(npuprof_sim_channel *channel, uint64_t now)
 {
     const uint64_t packet_size = 1024, speed_mbits = 200000;
     GString *text = begin_text(channel, "time bandwidth rxPacket/s rxByte/s rxPackets rxBytes "
@@ -49,7 +50,7 @@ void sim_record_network(SimChannel *channel, uint64_t now)
     begin_line(text, channel, now);
     g_string_append_printf(text, " %" PRIu64, speed_mbits);
     for (uint64_t way = 1; way <= 2; way++) {
-        uint64_t per_ms = way * (channel->id == SIM_CHANNEL_ROCE ? 5000 : 100);
+        uint64_t per_ms = way * channel->argument;
         uint64_t packets = total(channel, now, per_ms);
         const uint64_t figures[] = {per_ms * 1000, per_ms * 1000 * packet_size,
                                     packets,       packets * packet_size,
@@ -62,36 +63,24 @@ void sim_record_network(SimChannel *channel, uint64_t now)
 }
 
 /* Seven figures, each as its least, greatest and mean. The host sends no non-posted request. */
-void sim_record_pcie(SimChannel *channel, uint64_t now)
+static void sample_pcie(npuprof_sim_channel *channel, uint64_t now)
 {
     enum {
         IDLE_FIGURE = 5
     };
     uint8_t record[96] = {0};
-    npuprof_put_u64(record, 0, sim_device_monotonic(channel->device, now));
-    npuprof_put_u32(record, 8, channel->device->id);
+    npuprof_put_u64(record, 0, npuprof_sim_monotonic(channel, now));
+    npuprof_put_u32(record, 8, channel->device);
     for (size_t figure = 0; figure < 7; figure++) {
         uint32_t mean = figure == IDLE_FIGURE ? 0 : 500 * (figure + 1) + channel->samples % 8;
         const uint32_t values[] = {mean ? mean / 2 : 0xfffff, 2 * mean, mean};
         memcpy(record + 12 + figure * sizeof values, values, sizeof values);
     }
-    sim_emit(channel, record, sizeof record);
-}
-
-void sim_record_unified_bus(SimChannel *channel, uint64_t now)
-{
-    for (uint16_t port = 0; port < 2; port++) {
-        uint8_t record[128] = {0};
-        npuprof_put_u16(record, 4, port);
-        npuprof_put_u64(record, 8, (now - channel->started) / SIM_US);
-        npuprof_put_u64(record, 16, 20000 + 1000 * port + channel->samples % 8);
-        npuprof_put_u64(record, 24, 30000 + 1000 * port + channel->samples % 8);
-        sim_emit(channel, record, sizeof record);
-    }
+    npuprof_sim_emit(channel, record, sizeof record);
 }
 
 /* A video decoder and an image scaler, of the one unit. */
-void sim_record_dvpp(SimChannel *channel, uint64_t now)
+static void sample_dvpp(npuprof_sim_channel *channel, uint64_t now)
 {
     static const struct {
         unsigned type;
@@ -112,14 +101,20 @@ void sim_record_dvpp(SimChannel *channel, uint64_t now)
 
 /* The request has a period, a count and that many events. The firmware is in one of three places.
  */
-void sim_record_scheduler_cpu(SimChannel *channel, uint64_t now)
+static void sample_scheduler_cpu(npuprof_sim_channel *channel, uint64_t now)
 {
     uint8_t record[304] = {0xab, 0xab, 0xab, 0xab};
     npuprof_put_u64(record, 176, 0x20001000 + 0x40 * (channel->samples % 3));
-    npuprof_put_u64(record, 184, sim_ticks(channel->device, now));
+    npuprof_put_u64(record, 184, npuprof_sim_ticks(channel, now));
     for (size_t i = 0; i < MIN(npuprof_u32(channel->request, 4), 7); i++) {
         npuprof_put_u64(record, 192 + 16 * i, npuprof_u32(channel->request, 8 + 4 * i));
         npuprof_put_u64(record, 200 + 16 * i, 100000 * (i + 1) + channel->samples);
     }
-    sim_emit(channel, record, sizeof record);
+    npuprof_sim_emit(channel, record, sizeof record);
 }
+
+const npuprof_sim_encoder npuprof_sim_hccs = {.sample = sample_hccs};
+const npuprof_sim_encoder npuprof_sim_network = {.sample = sample_network};
+const npuprof_sim_encoder npuprof_sim_pcie = {.sample = sample_pcie};
+const npuprof_sim_encoder npuprof_sim_dvpp = {.sample = sample_dvpp};
+const npuprof_sim_encoder npuprof_sim_scheduler_cpu = {.sample = sample_scheduler_cpu};

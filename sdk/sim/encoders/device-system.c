@@ -1,7 +1,8 @@
 /* The system sampler on the device: blocks of text from its /proc, cut into named packets. */
-#include "records.h"
+#include "../driver/channel.h"
 
 #include <inttypes.h>
+#include <npuprof/sim/encoders.h>
 
 enum {
     PACKET_SIZE = 1216,
@@ -61,7 +62,7 @@ static void append_process_memory(GString *text, uint64_t samples)
                            12000 + samples % 8);
 }
 
-static void emit_packets(SimChannel *channel, const char *name, const GString *text)
+static void emit_packets(npuprof_sim_channel *channel, const char *name, const GString *text)
 {
     for (size_t done = 0; done < text->len; done += PIECE_SIZE) {
         uint8_t packet[PACKET_SIZE] = {0x5a, 0x5a, 0x5a, 0x5a};
@@ -70,11 +71,11 @@ static void emit_packets(SimChannel *channel, const char *name, const GString *t
         npuprof_put_u64(packet, 24, size);
         memcpy(packet + 40, text->str + done, size);
         g_strlcpy((char *)packet + 1072, name, 64);
-        sim_emit(channel, packet, sizeof packet);
+        npuprof_sim_emit(channel, packet, sizeof packet);
     }
 }
 
-void sim_record_device_system(SimChannel *channel, uint64_t now)
+static void sample(npuprof_sim_channel *channel, uint64_t now)
 {
     /* A name ends with a tag, and "null" is none. */
     static const struct {
@@ -87,15 +88,17 @@ void sim_record_device_system(SimChannel *channel, uint64_t now)
         {"3100-CpuUsage.data.null", append_process, true},
         {"3100-Memory.data.null", append_process_memory, true},
     };
+    const SimDevice *device = sim_device(channel->device);
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
-        if (!(files[i].of_process ? channel->device->samples_processes
-                                  : channel->device->samples_system))
+        if (!(files[i].of_process ? device->samples_processes : device->samples_system))
             continue;
         g_string_printf(text, "TimeStamp:%" PRIu64 "\nIndex:%" PRIu64 "\nDataLen:0\n",
-                        sim_device_monotonic(channel->device, now), channel->samples - 1);
+                        npuprof_sim_monotonic(channel, now), channel->samples - 1);
         files[i].append(text, 1000 + channel->samples);
         g_string_append_c(text, '\n');
         emit_packets(channel, files[i].name, text);
     }
 }
+
+const npuprof_sim_encoder npuprof_sim_device_system = {.sample = sample};
