@@ -8,7 +8,9 @@
 static aclrtStream start_with_fault(const char *soc, unsigned dropped_record, uint32_t kinds)
 {
     job_use_machine(soc, 1);
-    g_autofree char *fault = g_strdup_printf("drop@50#%u", dropped_record);
+    /* Records are counted from the job's first. A 950 logs a placeholder's two edges before it. */
+    unsigned before = g_str_has_prefix(soc, "Ascend950") ? 2 : 0;
+    g_autofree char *fault = g_strdup_printf("drop@50#%u", before + dropped_record);
     g_assert_true(npuprof_sim_set_faults(fault));
     client_start(MIB, kinds);
     return job_open(0);
@@ -36,8 +38,7 @@ static void test_graph_replay(void)
 
 static void test_launch_beside_a_graph(void)
 {
-    /* The first kernel's end, which follows the two edges of a placeholder and its own start. */
-    aclrtStream stream = start_with_fault("Ascend950PR_9599", 4, KIND(KERNEL));
+    aclrtStream stream = start_with_fault("Ascend950PR_9599", 2, KIND(KERNEL));
     uint32_t model = job_load();
     job_run(stream, JOB_OPS);
     job_execute(model, 1, stream);
