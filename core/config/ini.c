@@ -123,7 +123,8 @@ static int take_entry(void *user, const char *section, const char *key, const ch
     Reader *reader = user;
     g_autofree char *lower_section = g_strstrip(g_ascii_strdown(section, -1));
     g_autofree char *lower_key = g_ascii_strdown(key, -1);
-    NpIniEntry entry = {reader->path, reader->line, lower_section, lower_key, reader->value};
+    NpIniEntry entry = {reader->path, reader->line, lower_section, lower_key, reader->value,
+                        section,      key};
     return reader->handler(&entry, reader->data, &reader->error);
 }
 

@@ -6,9 +6,10 @@
 typedef struct {
     const char *path;
     int line;
-    const char *section; /* In lower case; "" before the first one. */
-    const char *key;     /* In lower case. */
-    const char *value;   /* Without quotes or a trailing comment. */
+    const char *section;                       /* In lower case; "" before the first one. */
+    const char *key;                           /* In lower case. */
+    const char *value;                         /* Without quotes or a trailing comment. */
+    const char *written_section, *written_key; /* In the file's own case. */
 } NpIniEntry;
 
 typedef gboolean (*NpIniHandler)(const NpIniEntry *entry, void *data, GError **error);

@@ -1,4 +1,5 @@
-engine_sources += files('columns.c', 'descriptor.c', 'manifest.c', 'plugin.c', 'registry.c',
+engine_sources += files('columns.c', 'descriptor.c', 'manifest.c', 'peaks.c', 'plugin.c',
+  'registry.c',
   'trust.c', 'vocabulary.c')
 
 # The conformance kit.

@@ -1,0 +1,1 @@
+tests += {'metric-formulas': {'sources': files('test-formulas.c')}}
