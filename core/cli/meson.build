@@ -1,9 +1,10 @@
 npuprof = executable('npuprof',
   'main.c', 'command.c', 'launch.c', 'flags.c', 'reference.c', 'summary.c', 'report-flags.c',
-  'record.c', 'attach.c', 'op.c', 'export.c', 'report.c', 'diff.c', 'recover.c', 'background.c',
+  'record.c', 'op.c', 'export.c', 'report.c', 'diff.c', 'recover.c', 'background.c',
   'replay.c', 'demo.c', 'config.c', 'plugins.c', 'env.c', 'system-mode.c', 'pytorch.c',
   'selection-flags.c', 'query.c', 'processes.c',
-  'msprof/msprof.c', 'msprof/next.c', 'msprof/prompt.c', 'msprof/query.c', 'msprof/request.c',
+  'msprof/msprof.c', 'msprof/next.c', 'msprof/query.c', 'msprof/request.c',
+  'attach/attach.c', 'attach/client.c', 'attach/console.c',
   'doctor/doctor.c', 'doctor/finding.c', 'doctor/machine.c', 'doctor/devices.c',
   dependencies: [output, reader],
   # The portable tarball keeps its bundled libraries there.

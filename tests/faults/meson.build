@@ -15,7 +15,7 @@ tests += {
 }
 
 steps_job = executable('steps-job', 'steps-job.c', dependencies: [sim_runtime, glib, dl])
-foreach name : ['resources', 'status', 'msprof', 'system-mode']
+foreach name : ['resources', 'status', 'msprof', 'system-mode', 'attach-job']
   tests += {name: {'sources': files('test-@0@.c'.format(name), 'steps.c'), 'depends': steps_job,
                    'c_args': '-DSTEPS_JOB="@0@"'.format(steps_job.full_path())}}
 endforeach

@@ -6,6 +6,7 @@
 #include "base/paths.h"
 #include "base/strv.h"
 #include "capture/read/capture.h"
+#include "cli/attach/attach.h"
 #include "cli/command.h"
 #include "cli/launch.h"
 #include "cli/op.h"
@@ -172,9 +173,14 @@ static int attach(const NpMsprofRequest *request)
         np_log("%s", error->message);
         return NP_MSPROF_FAILED;
     }
-    g_autoptr(GPtrArray) flags = np_strv_new();
-    add_flags_with_output(flags, request);
-    int status = np_msprof_prompt(key, flags) ? NP_EXIT_OK : NP_EXIT_FAILED;
+    g_autoptr(GPtrArray) words = np_strv_new();
+    np_strv_add(words, "attach", key);
+    add_flags_with_output(words, request);
+    for (guint i = words->len; i-- > 0;)
+        if (g_str_has_prefix(words->pdata[i], "--environment="))
+            g_ptr_array_remove_index(words, i);
+    g_autofree char **argv = borrow(words);
+    int status = np_attach_run_with_prompt((int)words->len, argv, "(msprof) ");
     int wait_status = 0;
     if (child)
         waitpid(child, &wait_status, 0);

@@ -17,6 +17,3 @@ void np_msprof_pass_on(char *const *arguments, const char *reason);
 
 /* Prints the table of --query=on. Returns one of our own exit statuses. */
 int np_msprof_query(char *const *captures);
-
-/* Obeys start, stop and quit on standard input, for the process with that attach key. */
-gboolean np_msprof_prompt(const char *key, const GPtrArray *flags);

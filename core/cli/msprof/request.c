@@ -195,7 +195,7 @@ void np_msprof_print_help(void)
          "Usage:\n"
          "  msprof [--output=DIR] [FLAG...] PROGRAM [ARGUMENT...]\n"
          "  msprof [--output=DIR] [FLAG...] --application=COMMAND\n"
-         "  msprof [--output=DIR] [FLAG...] --dynamic=on (--pid=PID | PROGRAM [ARGUMENT...])\n"
+         "  msprof [--output=DIR] [FLAG...] --dynamic=on (--pid=PID,... | PROGRAM [ARGUMENT...])\n"
          "  msprof [--output=DIR] [FLAG...] --sys-period=SECONDS --sys-devices=all|LIST\n"
          "  msprof --output=DIR --export=on --model-id=M --iteration-id=I\n"
          "  msprof --output=DIR (--export=on | --analyze=on | --parse=on | --query=on)\n"
