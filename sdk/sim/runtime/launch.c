@@ -15,10 +15,11 @@ static void run_kernel(const SimWork *work)
 SimWork sim_kernel_work(const npuprof_sim_kernel *kernel, uint32_t blocks, const void *args,
                         size_t size)
 {
+    uint64_t until = kernel->cycles == NPUPROF_SIM_ENDLESS ? sim_now() + NPUPROF_SIM_FOREVER_NS : 0;
     return (SimWork){
         .task = {kernel->kind == NPUPROF_SIM_AICPU ? NPUPROF_SIM_TASK_AICPU
                                                    : NPUPROF_SIM_TASK_KERNEL,
-                 .duration = kernel->cycles, .kernel = *kernel,
+                 .duration = kernel->cycles, .until = until, .kernel = *kernel,
                  .blocks = CLAMP(blocks, 1, MOST_BLOCKS), .code_address = (uintptr_t)kernel},
         .effect = run_kernel,
         .from = args,

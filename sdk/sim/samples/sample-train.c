@@ -10,6 +10,7 @@
 #include <npuprof/sim/mstx.h>
 #include <pthread.h>
 #include <time.h>
+#include <unistd.h>
 
 enum {
     BATCH_BYTES = 16384,
@@ -27,10 +28,22 @@ enum {
 static struct {
     int steps, layers, tasks, streams, devices, names, launch_rate, straggler, slow_link, stall,
         rank, ranks;
+    int scale, stall_rank, stuck_host, stuck_kernel, hang_step, watchdog_s;
     gboolean graph, drop_clock, mc2;
     char *acl_json;
     NetworkTraits traits;
-} options = {.steps = 5, .layers = 4, .streams = 1, .devices = 1, .straggler = -1, .slow_link = -1};
+} options = {.steps = 5,
+             .layers = 4,
+             .streams = 1,
+             .devices = 1,
+             .straggler = -1,
+             .slow_link = -1,
+             .scale = 1,
+             .stall_rank = -1,
+             .stuck_host = -1,
+             .stuck_kernel = -1,
+             .hang_step = 3,
+             .watchdog_s = 60};
 
 /* What runs on one device. */
 typedef struct {
@@ -47,6 +60,7 @@ typedef struct {
     uint32_t model_id;
     uint64_t launches, next_pause, paused_ns;
     int stalls;
+    uint64_t peer_delay_ns; /* How late another rank comes to the next collective. */
 } Job;
 
 static int rank_of(const Job *job)
@@ -125,7 +139,9 @@ static void all_reduce(Job *job, aclrtStream after, bool last)
     bool waits = last && options.straggler >= 0 && options.straggler != rank_of(job);
     uint64_t count = options.traits.short_kernels ? GRADIENT_ELEMENTS / 128 : GRADIENT_ELEMENTS;
     make_wait(job, job->communication, after);
-    npuprof_sim_hccl_set_wait(job->group, waits ? straggler_delay_ns(job) : 0);
+    npuprof_sim_hccl_set_wait(job->group,
+                              job->peer_delay_ns + (waits ? straggler_delay_ns(job) : 0));
+    job->peer_delay_ns = 0;
     CHECK(
         HcclAllReduce(job->batch, job->batch, count, HCCL_FP16, 0, job->group, job->communication));
 }
@@ -150,6 +166,33 @@ static void run_graph(Job *job)
     all_reduce(job, job->streams[0], true);
 }
 
+/* Ranks never meet, so each of the others is told how long to wait. */
+static void stall(Job *job)
+{
+    if (options.stall_rank >= 0 && options.stall_rank != rank_of(job)) {
+        job->peer_delay_ns = STALL_US * UINT64_C(1000);
+        return;
+    }
+    CHECK(aclrtSynchronizeDevice());
+    g_usleep(STALL_US);
+}
+
+/* The job then stands still, until the watchdog's signal kills it. */
+static void hang(Job *job)
+{
+    static const npuprof_sim_kernel endless = {"SpinForever", NPUPROF_SIM_VECTOR,
+                                               NPUPROF_SIM_ENDLESS};
+    static const npuprof_sim_op spin = {"custom/spin", "SpinForever", &endless, 1};
+    CHECK(aclrtSynchronizeDevice());
+    alarm(options.watchdog_s);
+    while (rank_of(job) == options.stuck_host)
+        pause();
+    if (rank_of(job) == options.stuck_kernel)
+        CHECK(npuprof_sim_op_execute(&spin, job->streams[0]));
+    else
+        job->peer_delay_ns = NPUPROF_SIM_FOREVER_NS;
+}
+
 static void run_step(Job *job, int step)
 {
     static const char tokens[BATCH_BYTES];
@@ -159,10 +202,12 @@ static void run_step(Job *job, int step)
     launch(job, &job->input, main_stream);
     CHECK(aclrtMemcpyAsync(job->batch, BATCH_BYTES, tokens, BATCH_BYTES, ACL_MEMCPY_HOST_TO_DEVICE,
                            main_stream));
-    if (step + 1 == options.stall) {
-        CHECK(aclrtSynchronizeDevice());
-        g_usleep(STALL_US);
-    }
+    if (step + 1 == options.stall)
+        stall(job);
+    bool hangs =
+        step + 1 == options.hang_step && MAX(options.stuck_host, options.stuck_kernel) >= 0;
+    if (hangs)
+        hang(job);
     if (options.graph)
         run_graph(job);
     else
@@ -170,6 +215,8 @@ static void run_step(Job *job, int step)
     make_wait(job, main_stream, job->communication);
     CHECK(npuprof_sim_ge_mark_step(step + 1, true, main_stream));
     mstxRangeEnd(range);
+    if (hangs)
+        CHECK(aclrtSynchronizeDevice());
 
     if (options.drop_clock && step == 0) {
         CHECK(aclrtSynchronizeDevice());
@@ -187,6 +234,7 @@ static void build_network(Job *job)
     node_init_input(&job->input, &options.traits);
     for (size_t i = 0; i < count; i++) {
         node_init(&job->nodes[i], &options.traits, i / LAYER_OP_COUNT, i % LAYER_OP_COUNT);
+        job->nodes[i].kernel.cycles *= options.scale;
         if (options.straggler == rank_of(job) && i >= count - LAYER_OP_COUNT)
             job->nodes[i].kernel.cycles *= 2;
         job->ops[i] = job->nodes[i].op;
@@ -273,6 +321,12 @@ static bool parse_options(int argc, char **argv, GError **error)
         NUMBER("straggler", straggler, "Make rank N hold up the others"),
         NUMBER("slow-link", slow_link, "Make rank N send at a quarter of the speed"),
         NUMBER("stall", stall, "Make the host sleep for 200 ms in step N"),
+        NUMBER("stall-rank", stall_rank, "Stall only rank N, and make the others wait for it"),
+        NUMBER("hang", stuck_host, "Make the host of rank N hang"),
+        NUMBER("hang-kernel", stuck_kernel, "Make rank N run a kernel that never ends"),
+        NUMBER("hang-step", hang_step, "Hang in step N (3)"),
+        NUMBER("watchdog", watchdog_s, "Die after N seconds of a hang (60)"),
+        NUMBER("scale", scale, "Make the layers' kernels N times as long"),
         FLAG("graph", &options.graph, "Load the kernels as a model and replay it"),
         FLAG("mc2", &options.mc2, "Fuse each all-reduce with a matrix product"),
         FLAG("memory-bound", &traits->memory_bound, "Make the memory pipes the busiest"),
@@ -288,11 +342,12 @@ static bool parse_options(int argc, char **argv, GError **error)
     if (!g_option_context_parse(context, &argc, &argv, error))
         return false;
     if (argc > 1 || MIN(options.layers, MIN(options.streams, options.devices)) < 1 ||
+        options.scale < 1 || options.scale > 1000 ||
         MAX(options.layers, MAX(options.streams, options.devices)) > 4000 ||
         (options.steps | options.tasks | options.names | options.launch_rate) < 0) {
         g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
-                    "layers, streams and devices go from 1 to 4000, other counts from 0, and "
-                    "there are no arguments");
+                    "layers, streams and devices go from 1 to 4000, the scale from 1 to 1000, "
+                    "other counts from 0, and there are no arguments");
         return false;
     }
     return true;

@@ -27,7 +27,10 @@ HcclResult HcclCommDestroy(HcclComm comm);
 HcclResult HcclGetCommName(HcclComm comm, char *name); /* Room for 128 bytes. */
 HcclResult HcclGetRankSize(HcclComm comm, uint32_t *ranks);
 
-/* How long each later collective of this rank waits for the slowest peer. */
+/*
+ * How long each later collective of this rank waits for the slowest peer. For a peer that never
+ * joins, give NPUPROF_SIM_FOREVER_NS.
+ */
 void npuprof_sim_hccl_set_wait(HcclComm comm, uint64_t nanoseconds);
 
 /* Makes this rank's later transfers take that many times as long. */

@@ -35,6 +35,12 @@ typedef struct npuprof_sim_counter {
     uint64_t step;
 } npuprof_sim_counter;
 
+/* As a kernel's cycles: it starts, and never ends. */
+#define NPUPROF_SIM_ENDLESS UINT32_MAX
+
+/* Longer than any job, and short enough to be added to a time. */
+#define NPUPROF_SIM_FOREVER_NS (UINT64_C(30) * 24 * 3600 * 1000000000)
+
 typedef struct npuprof_sim_kernel {
     const char *name;
     npuprof_sim_kernel_kind kind;
