@@ -305,9 +305,10 @@ enum { NP_AI_CPU_COLUMNS(NP_COLUMN_INDEX) NP_AI_CPU_WIDTH };
     X(NP_UNFINISHED_NAME, name, TEXT, NONE, NAME) \
     X(NP_UNFINISHED_TYPE, type, TEXT, NONE, NONE) \
     X(NP_UNFINISHED_SHOWN_TYPE, shown_type, TEXT, NONE, NONE) \
-    /* This and the next are of the collective that it is part of. */ \
+    /* The rest is of the collective that it is part of. */ \
     X(NP_UNFINISHED_COLLECTIVE_NAME, collective_name, TEXT, NONE, NONE) \
-    X(NP_UNFINISHED_GROUP_NAME, group_name, TEXT, NONE, NONE)
+    X(NP_UNFINISHED_GROUP_NAME, group_name, TEXT, NONE, NONE) \
+    X(NP_UNFINISHED_GROUP_SIZE, group_size, INTEGER, NONE, NONE)
 enum { NP_UNFINISHED_COLUMNS(NP_COLUMN_INDEX) NP_UNFINISHED_WIDTH };
 
 // clang-format on

@@ -19,4 +19,6 @@ output_sources += files(
   'model/framework.c', 'digest/framework.c', 'digest/gap-sources.c', 'digest/memory.c',
   'digest/step-log.c', 'sections/contrasts.c', 'sections/framework.c',
   'compare-metrics.c', 'csv.c', 'model/grouping.c', 'ranks/usual.c')
+output_sources += files(
+  'findings/hang.c', 'model/hang.c', 'ranks/device-state.c', 'ranks/hang.c', 'sections/hang.c')
 subdir('page')

@@ -89,3 +89,16 @@ NpWord np_percent_change(double share)
 {
     return word_if_known(share, "%+.1f%%", share * 100);
 }
+
+char *np_number_ranges(const double *numbers, unsigned count)
+{
+    GString *text = g_string_new(NULL);
+    for (unsigned first = 0, last; first < count; first = last + 1) {
+        for (last = first; last + 1 < count && numbers[last + 1] == numbers[last] + 1;)
+            last++;
+        g_string_append_printf(text, "%s%s", first ? ", " : "", np_whole(numbers[first]).text);
+        if (last > first)
+            g_string_append_printf(text, "-%s", np_whole(numbers[last]).text);
+    }
+    return g_string_free(text, FALSE);
+}

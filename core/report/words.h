@@ -22,6 +22,9 @@ NpWord np_instant(double ns, double length_ns);
 NpWord np_duration_change(double ns);
 NpWord np_percent_change(double share);
 
+/* Rising whole numbers, as "3, 5-7". The caller frees it. */
+char *np_number_ranges(const double *numbers, unsigned count);
+
 static inline const char *np_or_unknown(const char *text)
 {
     return text ? text : "N/A";

@@ -473,6 +473,9 @@ static void write_unfinished(npuprof_cell *row, NpDeviceJoin *device, const NpEx
     row[NP_UNFINISHED_TYPE] = np_name_cell(match.kernel ? match.kernel->op_type : NP_NO_NAME);
     row[NP_UNFINISHED_SHOWN_TYPE] = np_name_cell(task_type ?: host_type_of(launch, execution));
     row[NP_UNFINISHED_COLLECTIVE_NAME] = row[NP_UNFINISHED_GROUP_NAME] = npuprof_unknown();
+    row[NP_UNFINISHED_GROUP_SIZE] = communication && communication->transfer_count
+                                        ? number(communication->transfers->rank_count)
+                                        : npuprof_unknown();
     if (communication && launch->collective) {
         row[NP_UNFINISHED_COLLECTIVE_NAME] =
             np_name_cell(np_collectives_name(device->collectives, launch, launch->whole.count + 1));

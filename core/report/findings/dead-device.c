@@ -1,17 +1,6 @@
 /* A device that was lost, or that stopped finishing its tasks. */
 #include "report/findings/rules.h"
-
-/* Silence from which a device counts as dead. Stopping a capture takes far less. */
-#define SILENT_NS 2e9
-#define SILENT_FACTOR 10 /* Times the longest operator that did finish. */
-
-static double longest_operator_ns(const NpDigest *digest)
-{
-    double ns = 0;
-    NP_EACH (const NpTotalsRow, row, digest->lists[NP_LIST_OPERATORS].rows)
-        ns = MAX(ns, row->max_ns);
-    return ns;
-}
+#include "report/ranks/device-state.h"
 
 /* Without the collector's word, a log that was cut short would look the same. */
 static bool is_dead(const NpDigest *digest, const NpDeviceDigest *device)
@@ -19,7 +8,7 @@ static bool is_dead(const NpDigest *digest, const NpDeviceDigest *device)
     const NpUnfinishedTask *task = np_list_at(device->unfinished, 0);
     return device->lost || (task && !digest->filtered && !np_may_lack_tasks(digest) &&
                             digest->duration_ns - task->last_seen_ns >=
-                                MAX(SILENT_NS, SILENT_FACTOR * longest_operator_ns(digest)));
+                                np_stuck_limit_ns(digest, np_was_taken_for_hang(digest)));
 }
 
 /* A lost device can take its last records with it, so this speaks only of the log. */

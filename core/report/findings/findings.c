@@ -3,9 +3,10 @@
 /* The first are causes of what others show, so a report has them first. The rest go by their time.
  */
 static const NpRule *const rules[] = {
-    &np_rule_dead_device,     &np_rule_slow_link,
-    &np_rule_stall,           &np_rule_straggler,
-#define CAUSES 4
+    &np_rule_dead_device,     &np_rule_hang,
+    &np_rule_slow_link,       &np_rule_stall,
+    &np_rule_straggler,
+#define CAUSES 5
     &np_rule_slow_step,       &np_rule_launch_bound,
     &np_rule_host_pauses,     &np_rule_exposed_communication,
     &np_rule_memory_bound,    &np_rule_scalar_bound,
@@ -162,7 +163,7 @@ static int most_urgent_first(const void *left, const void *right)
 void np_findings_conclude(NpReport *report)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
-        if (rules[i]->check_job && report->runs->len == 0)
+        if (rules[i]->check_job && (report->runs->len == 0 || rules[i]->spans_runs))
             rules[i]->check_job(rules[i], report);
     }
     g_array_sort(report->findings, most_urgent_first);

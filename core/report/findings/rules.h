@@ -28,12 +28,13 @@ struct NpRule {
     /* A rule has one of these: it is about one capture, or about all ranks. */
     void (*check_capture)(const NpInquiry *inquiry);
     void (*check_job)(const NpRule *rule, NpReport *report);
+    bool spans_runs; /* Its check_job sorts out captures of separate runs by itself. */
 };
 
-extern const NpRule np_rule_dead_device, np_rule_slow_link, np_rule_straggler, np_rule_stall,
-    np_rule_slow_step, np_rule_launch_bound, np_rule_host_pauses, np_rule_exposed_communication,
-    np_rule_memory_bound, np_rule_scalar_bound, np_rule_ai_cpu_fallback, np_rule_unused_cores,
-    np_rule_dropped_clock;
+extern const NpRule np_rule_dead_device, np_rule_hang, np_rule_slow_link, np_rule_straggler,
+    np_rule_stall, np_rule_slow_step, np_rule_launch_bound, np_rule_host_pauses,
+    np_rule_exposed_communication, np_rule_memory_bound, np_rule_scalar_bound,
+    np_rule_ai_cpu_fallback, np_rule_unused_cores, np_rule_dropped_clock;
 
 extern const NpDigestPart np_part_findings;
 

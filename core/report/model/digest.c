@@ -134,10 +134,19 @@ const NpSchema np_peer_link_schema = NP_RECORD(NpPeerLink,
 const NpSchema np_unfinished_task_schema = NP_RECORD(NpUnfinishedTask,
     NP_TEXT(NpUnfinishedTask, name),
     NP_TEXT(NpUnfinishedTask, collective),
+    NP_TEXT(NpUnfinishedTask, group),
+    NP_WHOLE(NpUnfinishedTask, group_size),
     NP_FLAG(NpUnfinishedTask, is_kernel),
+    NP_FLAG(NpUnfinishedTask, has_launch),
+    NP_FLAG(NpUnfinishedTask, communicates),
     NP_WHOLE(NpUnfinishedTask, stream),
     NP_WHOLE(NpUnfinishedTask, start_ns),
     NP_WHOLE(NpUnfinishedTask, last_seen_ns));
+
+const NpSchema np_group_use_schema = NP_RECORD(NpGroupUse,
+    NP_TEXT(NpGroupUse, name),
+    NP_WHOLE(NpGroupUse, size),
+    NP_WHOLE(NpGroupUse, last_end_ns));
 
 const NpSchema np_device_digest_schema = NP_RECORD(NpDeviceDigest,
     NP_WHOLE(NpDeviceDigest, id),
@@ -156,6 +165,9 @@ const NpSchema np_device_digest_schema = NP_RECORD(NpDeviceDigest,
     NP_LIST(NpDeviceDigest, links, np_peer_link_schema),
     NP_LIST(NpDeviceDigest, unfinished, np_unfinished_task_schema),
     NP_TEXT(NpDeviceDigest, last_work),
+    NP_FIELD_OF(NpDeviceDigest, groups, GArray *, NP_LIST_OF(np_group_use_schema),
+                NP_WRITE_IN_DIGEST),
+    NP_FIELD_OF(NpDeviceDigest, quiet_since_ns, double, &np_whole_schema, NP_WRITE_IN_DIGEST),
     NP_FLAG(NpDeviceDigest, lost));
 
 const NpSchema np_finding_schema = NP_RECORD(NpFinding,
@@ -194,6 +206,11 @@ const NpSchema np_digest_schema = NP_RECORD(NpDigest,
     NP_NESTED(NpDigest, records, lost_records_schema),
     NP_LIST(NpDigest, problems, np_text_schema),
     NP_WHOLE(NpDigest, problems_omitted),
+    NP_FIELD_OF(NpDigest, trigger, char *, &np_text_schema, NP_WRITE_IF_KNOWN),
+    NP_FIELD_OF(NpDigest, trigger_reason, char *, &np_text_schema, NP_WRITE_IF_KNOWN),
+    NP_FIELD_OF(NpDigest, seen_until_ns, double, &np_whole_schema, NP_WRITE_IN_DIGEST),
+    NP_FIELD_OF(NpDigest, longest_operator_ns, double, &np_whole_schema, NP_WRITE_IN_DIGEST),
+    NP_FIELD_OF(NpDigest, longest_collective_ns, double, &np_whole_schema, NP_WRITE_IN_DIGEST),
     NP_LIST(NpDigest, notes, np_text_schema),
     NP_LIST(NpDigest, undecoded, np_text_schema),
     NP_LIST(NpDigest, devices, np_device_digest_schema),
@@ -227,6 +244,15 @@ void np_contrasts_keep_grown(GArray *contrasts, guint count)
 {
     g_array_sort(contrasts, most_grown_first);
     np_list_cut(contrasts, &np_contrast_schema, count);
+}
+
+NpGroupUse *np_find_group_use(const NpDeviceDigest *device, const char *group)
+{
+    NP_EACH (NpGroupUse, use, device->groups) {
+        if (g_strcmp0(use->name, group) == 0)
+            return use;
+    }
+    return NULL;
 }
 
 const NpPipe *np_find_pipe(const GArray *pipes, const char *name)

@@ -122,10 +122,17 @@ typedef struct {
 
 /* A task that was still running when its device's log ended. */
 typedef struct {
-    char *name, *collective;
-    bool is_kernel;
-    double stream, start_ns, last_seen_ns;
+    char *name, *collective, *group;
+    bool is_kernel, has_launch;
+    bool communicates; /* It is part of a collective, or drives one. */
+    double stream, start_ns, last_seen_ns, group_size;
 } NpUnfinishedTask;
+
+/* A group in which a device has finished a collective. */
+typedef struct {
+    char *name;
+    double last_end_ns, size;
+} NpGroupUse;
 
 typedef struct {
     double id, tasks, rank, group_size, collectives, wait_ns;
@@ -139,6 +146,8 @@ typedef struct {
     GArray *unfinished;  /* NpUnfinishedTask, the likeliest cause of a hang first. */
     char *last_work;     /* The last task of its work that finished. */
     bool lost;
+    GArray *groups;        /* NpGroupUse */
+    double quiet_since_ns; /* The end of its last work, or else the start of the selection. */
 } NpDeviceDigest;
 
 typedef struct {
@@ -164,6 +173,9 @@ typedef struct {
     NpLostRecords records;
     GArray *problems, *notes, *undecoded; /* char * */
     double problems_omitted;
+    char *trigger, *trigger_reason; /* Of a snapshot; else NULL. */
+    /* For telling a hang from a long task. The first is unknown for a selection with holes. */
+    double seen_until_ns, longest_operator_ns, longest_collective_ns;
     GArray *devices; /* NpDeviceDigest */
 
     char *framework;             /* Such as "PyTorch"; NULL for a plain capture. */
@@ -187,7 +199,7 @@ extern const NpSchema np_totals_row_schema, np_totals_schema, np_pipe_schema, np
     np_peer_link_schema, np_unfinished_task_schema, np_device_digest_schema, np_finding_schema,
     np_digest_schema;
 
-extern const NpSchema np_contrast_schema, np_step_detail_schema;
+extern const NpSchema np_group_use_schema, np_contrast_schema, np_step_detail_schema;
 
 /* These lists write only some members of their rows. */
 extern const NpSchema np_collectives_schema, np_host_apis_schema, np_group_row_schema,
@@ -220,6 +232,9 @@ bool np_may_lack_tasks(const NpDigest *digest);
 /* Both are for a list of NpContrast. The second keeps those that grew most, in that order. */
 void np_contrast_add(GArray *contrasts, const char *name, double time_ns, double usual_ns);
 void np_contrasts_keep_grown(GArray *contrasts, guint count);
+
+/* NULL if the device has finished no collective in that group. */
+NpGroupUse *np_find_group_use(const NpDeviceDigest *device, const char *group);
 
 /* The pipe of that name in a list of NpPipe, or NULL. */
 const NpPipe *np_find_pipe(const GArray *pipes, const char *name);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "report/model/digest.h"
+#include "report/model/hang.h"
 
 /* One device of one capture. */
 typedef struct {
@@ -84,6 +85,7 @@ typedef struct {
     GArray *captures;   /* NpDigest */
     GArray *kernels;    /* NpKernel */
     NpRanks *ranks;     /* NULL for fewer than two devices, and for separate runs. */
+    NpHang *hang;       /* NULL unless a collective is stuck. */
     GArray *runs;       /* NpRun. Empty unless there are several. */
     char *selection;    /* What was selected, in words, or NULL. */
     char *grouped_by;   /* The grouping that was asked for, or NULL. */

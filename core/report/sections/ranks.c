@@ -64,20 +64,11 @@ static void show_table(NpDisplay *display, const NpRanks *ranks, size_t top)
                      rows->len - shown);
 }
 
-/* As "3, 5-7". */
 static void show_numbers(NpDisplay *display, const char *title, const GArray *list)
 {
-    const double *numbers = (double *)list->data;
-    g_autoptr(GString) text = g_string_new(NULL);
-    for (size_t first = 0, last; first < list->len; first = last + 1) {
-        for (last = first; last + 1 < list->len && numbers[last + 1] == numbers[last] + 1;)
-            last++;
-        g_string_append_printf(text, "%s%s", first ? ", " : "", np_whole(numbers[first]).text);
-        if (last > first)
-            g_string_append_printf(text, "-%s", np_whole(numbers[last]).text);
-    }
-    if (text->len)
-        np_show_line(display, NP_STYLE_BAD, "%s: %s", title, text->str);
+    g_autofree char *text = np_number_ranges((const double *)list->data, list->len);
+    if (list->len)
+        np_show_line(display, NP_STYLE_BAD, "%s: %s", title, text);
 }
 
 static void show_all_on_one_clock(NpDisplay *display, const NpReport *report)

@@ -10,6 +10,7 @@ static const struct {
 } sections[] = {
     {NULL, np_show_header, 10},
     {"Findings", np_show_findings, 70},
+    {NULL, np_show_hang, 68},
     {"Runs", np_show_runs, 15},
     {"Ranks", np_show_ranks, 20},
     {NULL, np_show_straggler, 22},

@@ -1,0 +1,25 @@
+/* A collective that is stuck, and what every device of the job was doing meanwhile. */
+#pragma once
+
+#include "report/model/schema.h"
+
+/* One device, at the end of its capture. */
+typedef struct {
+    double rank, capture, device; /* As in NpRank. */
+    char *host;
+    char *state; /* One of np_device_state_names. */
+    char *task;  /* The collective or kernel that it is in, or else its last work. */
+    double for_ns;
+    bool not_joined;
+} NpHangDevice;
+
+typedef struct {
+    char *collective; /* As the capture of the rank that came first names it. */
+    char *group;
+    double waited_ns;
+    /* Ranks, as doubles. The capture of an undecided one does not show whether it has joined. */
+    GArray *waiting, *not_joined, *undecided, *missing;
+    GArray *devices; /* NpHangDevice, by rank. */
+} NpHang;
+
+extern const NpSchema np_hang_device_schema, np_hang_schema;

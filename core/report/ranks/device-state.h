@@ -1,0 +1,33 @@
+/* What a device was doing at the end of its capture, judged by that capture alone. */
+#pragma once
+
+#include "report/model/digest.h"
+
+typedef enum {
+    NP_DEVICE_WORKING,
+    NP_DEVICE_IDLE,
+    NP_DEVICE_IN_COLLECTIVE,
+    NP_DEVICE_IN_KERNEL,
+    NP_DEVICE_UNKNOWN, /* Records are lost, or it is in a task that the capture does not explain. */
+    NP_DEVICE_STATES,
+} NpDeviceStateKind;
+
+/* As in JSON. */
+extern const char *const np_device_state_names[NP_DEVICE_STATES];
+
+typedef struct {
+    NpDeviceStateKind kind;
+    const NpUnfinishedTask *task; /* That it is in, or NULL. */
+    const char *name;             /* Of that task or its collective; else of its last work. */
+    double for_ns;                /* NaN while it is working. */
+} NpDeviceState;
+
+/* Whether it is a snapshot that the recorder's trigger for hangs took. */
+bool np_was_taken_for_hang(const NpDigest *digest);
+
+/* How long a task of this capture must have run to count as stuck. */
+double np_stuck_limit_ns(const NpDigest *digest, bool taken_for_hang);
+
+/* A device is working unless it has been in one state for `least_ns`. */
+NpDeviceState np_device_state(const NpDigest *digest, const NpDeviceDigest *device,
+                              double least_ns);

@@ -1,0 +1,3 @@
+tests += {
+  'hang-rules': {'sources': files('test-hang-rules.c'), 'dependencies': report_support},
+}
