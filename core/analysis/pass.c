@@ -68,7 +68,8 @@ NpSpan np_possible_times(const NpCapture *capture, bool anchored, NpSpan seen)
     NpSpan possible = year;
     if (!anchored)
         return year;
-    if (seen.start_ns >= capture->start_ns - EDGE_MARGIN_NS / 2)
+    /* A snapshot's streams begin at different times before its window. */
+    if (!capture->snapshot.trigger && seen.start_ns >= capture->start_ns - EDGE_MARGIN_NS / 2)
         possible.start_ns = capture->start_ns - EDGE_MARGIN_NS;
     int64_t margin_ns = EDGE_MARGIN_NS + (capture->end_ns - capture->start_ns) / DRIFT_DIVISOR;
     if (capture->end_ns > capture->start_ns && capture->end_ns < year.end_ns &&

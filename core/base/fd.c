@@ -150,9 +150,14 @@ static bool write_to_reopened_pipe(const void *bytes, size_t size)
     return written;
 }
 
+bool np_stderr_takes_messages(void)
+{
+    return np_fd_number(&first_stderr) >= 0 || isatty(STDERR_FILENO);
+}
+
 void np_write_to_stderr(const void *bytes, size_t size)
 {
-    if (np_fd_number(&first_stderr) >= 0 || isatty(STDERR_FILENO)) {
+    if (np_stderr_takes_messages()) {
         write_postponed();
         np_write_without_signal(STDERR_FILENO, bytes, size);
     } else if (stderr_is_pipe && !write_to_reopened_pipe(bytes, size)) {

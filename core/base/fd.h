@@ -44,3 +44,6 @@ void np_thread_own_descriptors(void);
  * that has come to be descriptor 2 may hold the job's results, and is left alone.
  */
 void np_write_to_stderr(const void *bytes, size_t size);
+
+/* Whether descriptor 2 is such a file now. */
+bool np_stderr_takes_messages(void);

@@ -1,5 +1,5 @@
 npuprof = executable('npuprof',
-  'main.c', 'command.c', 'launch.c', 'flags.c', 'reference.c', 'summary.c', 'report-flags.c',
+  'main.c', 'command.c', 'snapshot.c', 'launch.c', 'flags.c', 'reference.c', 'summary.c', 'report-flags.c',
   'record.c', 'op.c', 'export.c', 'report.c', 'diff.c', 'recover.c', 'background.c',
   'replay.c', 'demo.c', 'config.c', 'plugins.c', 'env.c', 'system-mode.c', 'pytorch.c',
   'selection-flags.c', 'query.c', 'processes.c',
@@ -12,6 +12,9 @@ npuprof = executable('npuprof',
 
 executable('sample-system', 'sample-system.c', dependencies: engine, link_with: profapi_library,
   install: true, install_dir: private_dir, install_rpath: '$ORIGIN:$ORIGIN/compat')
+
+executable('npuprof-recorder', 'recorder-main.c', dependencies: reader,
+  install: true, install_dir: private_dir, install_rpath: '$ORIGIN')
 
 # torch_npu insists on this layout around msprof.
 install_data('msprof/msprof', install_dir: compat_dir / 'tools/profiler/bin',

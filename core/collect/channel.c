@@ -67,13 +67,18 @@ static void complain(const Channel *channel, const NpChannelUser *only, const ch
     }
 }
 
-static void update_audience(const Channel *channel)
+static NpAudience audience_of(const Channel *channel)
 {
     NpAudience audience = 0;
     for (guint i = 0; i < channel->uses->len; i++)
         audience |= ((NpChannelUse *)channel->uses->pdata[i])->user.audience;
+    return audience;
+}
+
+static void update_audience(const Channel *channel)
+{
     if (channel->state == RUNNING)
-        np_pump_set_audience(channel->device, channel->spec.id, audience);
+        np_pump_set_audience(channel->device, channel->spec.id, audience_of(channel));
 }
 
 static void start(Channel *channel)
@@ -338,6 +343,17 @@ void np_channel_flush(NpChannelUse *use)
     pthread_mutex_lock(&lock);
     if (use->channel->state == RUNNING)
         flush(use->channel);
+    pthread_mutex_unlock(&lock);
+}
+
+void np_channels_flush(NpAudience audience)
+{
+    pthread_mutex_lock(&lock);
+    for (guint i = 0; channels && i < channels->len; i++) {
+        Channel *channel = channels->pdata[i];
+        if (channel->state == RUNNING && audience_of(channel) & audience)
+            flush(channel);
+    }
     pthread_mutex_unlock(&lock);
 }
 

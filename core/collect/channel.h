@@ -25,6 +25,9 @@ NpChannelUse *np_channel_open(uint32_t device, const npuprof_channel *spec, bool
 /* Returns when what the device has produced so far is in the pool. */
 void np_channel_flush(NpChannelUse *use);
 
+/* The same for every channel that this audience uses. */
+void np_channels_flush(NpAudience audience);
+
 /* Flushes, and stops the channel if this was its last use. */
 void np_channel_close(NpChannelUse *use);
 

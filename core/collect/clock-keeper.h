@@ -22,7 +22,7 @@ void np_clock_keeper_watch(NpClockKeeper *keeper, uint32_t device, const NpAncho
 /* Takes a last anchor of it, if it is watched. It may be watched again. */
 void np_clock_keeper_unwatch(NpClockKeeper *keeper, uint32_t device);
 
-/* Anchors all that is watched now, ahead of the schedule. */
+/* Anchors all that is watched now, ahead of the schedule. It may run beside the calls above. */
 void np_clock_keeper_anchor(NpClockKeeper *keeper);
 
 /* Takes a last anchor of all that is still watched. */

@@ -13,6 +13,8 @@
 #include "config/vendor.h"
 #include "driver/driver.h"
 
+#include <unistd.h>
+
 /* Larger writes to a stream are cut into entries that a thread's own chunk can hold. */
 enum {
     STREAM_PIECE_SIZE = 8192
@@ -51,12 +53,6 @@ static char *info_text(const NpFileCapture *capture, const npuprof_device *devic
                             np_settings_lists(capture->settings, "collect.host_sys", "network"));
 }
 
-static char *sample_path(uint32_t device)
-{
-    return device == NP_HOST_DEVICE ? g_strdup("host/sample.json")
-                                    : g_strdup_printf("device_%u/sample.json", device);
-}
-
 static void put(NpFileCapture *capture, uint32_t device, const char *name, char *text)
 {
     np_writer_put_file(capture->writer, np_metadata_path(device, name), text);
@@ -69,7 +65,8 @@ static void put_anchors(void *capture, uint32_t device, char *text)
 
 static void put_sample(NpFileCapture *capture, uint32_t device)
 {
-    np_writer_put_file(capture->writer, sample_path(device), sample_text(capture, device));
+    np_writer_put_file(capture->writer, np_metadata_sample_path(device),
+                       sample_text(capture, device));
 }
 
 /* The same instant in every folder, so that all are on one time line. */
@@ -90,7 +87,8 @@ static GHashTable *host_files(NpFileCapture *capture)
     GHashTable *files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     g_hash_table_insert(files, np_metadata_path(NP_HOST_DEVICE, "info.json"),
                         info_text(capture, capture->names_chip ? &first : NULL, true));
-    g_hash_table_insert(files, sample_path(NP_HOST_DEVICE), sample_text(capture, NP_HOST_DEVICE));
+    g_hash_table_insert(files, np_metadata_sample_path(NP_HOST_DEVICE),
+                        sample_text(capture, NP_HOST_DEVICE));
     g_hash_table_insert(files, np_metadata_path(NP_HOST_DEVICE, "start_info"),
                         np_metadata_instant(false, start->unix_ns, start->monotonic_raw_ns));
     g_hash_table_insert(
@@ -110,10 +108,11 @@ static void free_capture(NpFileCapture *capture)
 NpFileCapture *np_file_capture_start(const NpFileCaptureOptions *options, GError **error)
 {
     g_autofree char *output = np_settings_output_dir(options->settings);
-    g_autofree char *name = np_metadata_capture_name();
+    g_autofree char *name = np_metadata_capture_name(getpid());
     NpFileCapture *capture = g_new(NpFileCapture, 1);
     *capture = (NpFileCapture){
-        .path = g_build_filename(output, name, NULL),
+        .path =
+            options->ring ? g_strdup(options->ring->capture) : g_build_filename(output, name, NULL),
         .settings = np_settings_copy(options->settings),
         .parameters = np_settings_to_parameters(options->settings),
         .warming_up = options->warm_up,
@@ -270,6 +269,14 @@ void np_file_capture_flush(NpFileCapture *capture)
     for (uint32_t id = 0; id < PROF_DEVICE_MAX; id++)
         if (capture->devices[id].task)
             np_device_task_flush(capture->devices[id].task);
+    np_writer_sync(capture->writer);
+}
+
+void np_file_capture_refresh(NpFileCapture *capture, bool anchor)
+{
+    np_channels_flush(np_consumer_audience(np_writer_consumer(capture->writer)));
+    if (anchor)
+        np_clock_keeper_anchor(capture->clocks);
     np_writer_sync(capture->writer);
 }
 

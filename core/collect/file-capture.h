@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "capture/write/ring.h"
 #include "config/settings.h"
 
 #include <glib.h>
@@ -16,10 +17,10 @@ typedef struct {
     const NpSettings *settings; /* Copied. They give the output folder and sample.json. */
     bool warm_up; /* Aging and fixed-size device records are dropped until np_file_capture_begin. */
     /*
-     * The pool has the ledger of one capture. Any number of background captures run beside that,
-     * with their ledgers in private memory: a killed job loses what they had yet to write.
+     * The pool has the ledger of one capture. One that records into a ring, in place of the output
+     * folder, has the ring's and runs beside that. The ring must stay mapped for good.
      */
-    bool background;
+    NpRing *ring;
 } NpFileCaptureOptions;
 
 /* Host reports are recorded from when it returns, after the descriptions of loaded graphs. */
@@ -45,6 +46,12 @@ void np_file_capture_close_device(NpFileCapture *capture, uint32_t id);
 
 /* Returns when all that is recorded, or held by the devices, is written; or the disk stalls. */
 void np_file_capture_flush(NpFileCapture *capture);
+
+/*
+ * The same, for a thread that holds no lock: it may run beside any call but stop. With `anchor`,
+ * the clocks are compared too.
+ */
+void np_file_capture_refresh(NpFileCapture *capture, bool anchor);
 
 /* Closes the devices, finishes the folder and frees the capture. It does not wait on a stall. */
 void np_file_capture_stop(NpFileCapture *capture);

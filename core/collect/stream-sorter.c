@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/log.h"
-#include "capture/write/slices.h"
 #include "collect/names.h"
 
 enum {
@@ -15,6 +14,7 @@ struct NpStreamSorter {
     NpPoolFile *pool;
     const NpRouter *router;
     NpSlices *slices;
+    NpRetention *retention;
     char *failure;
     bool failing;      /* The last batch lost records, so the next does not wait for the disk. */
     bool lost_records; /* In this batch. */
@@ -37,14 +37,15 @@ static void commit(NpStreamSorter *sorter)
 }
 
 NpStreamSorter *np_stream_sorter_new(const char *capture, NpPoolFile *pool, const NpRouter *router,
-                                     uint64_t storage_limit)
+                                     NpRetention *retention)
 {
     NpStreamSorter *sorter = g_try_new0(NpStreamSorter, 1);
     if (!sorter)
         return NULL;
     sorter->pool = pool;
     sorter->router = router;
-    sorter->slices = np_slices_new(capture, router->ledger, storage_limit);
+    sorter->slices = np_slices_new(capture, router->ledger, retention);
+    sorter->retention = retention;
     for (size_t chunk = 0; chunk < NP_CHUNKS; chunk++) {
         /* The sequence first: if the chunk is reused meanwhile, this position no longer applies. */
         note_position(sorter, chunk, 0);
@@ -65,10 +66,12 @@ static bool append(NpStreamSorter *sorter, uint32_t stream, const char *bytes, s
 {
     NpStreamPosition *position = &sorter->checkpoint.streams[stream];
     g_autoptr(GError) error = NULL;
+    /* A ring is always on, so it gives up its records before it would hold up the job. */
+    int patience_ms = sorter->retention->keep_ns ? 0 : PATIENCE_MS;
     for (int waited_ms = 0;
          !np_slices_append(sorter->slices, stream, position, bytes, size, &error);
          waited_ms += RETRY_MS) {
-        if (sorter->failing || waited_ms >= PATIENCE_MS || error->code == NP_ERROR_UNSUPPORTED)
+        if (sorter->failing || waited_ms >= patience_ms || error->code == NP_ERROR_UNSUPPORTED)
             break;
         g_clear_error(&error);
         g_usleep((gulong)RETRY_MS * 1000);
@@ -78,6 +81,7 @@ static bool append(NpStreamSorter *sorter, uint32_t stream, const char *bytes, s
 
     sorter->failing = sorter->lost_records = true;
     position->unwritten += size;
+    sorter->retention->dropped_ns = np_clock_ns(CLOCK_MONOTONIC_RAW);
     if (stream <= NP_STREAM_TYPE_NAMES)
         sorter->router->ledger->names_missing = true;
     if (!sorter->failure) {
@@ -150,6 +154,8 @@ void np_stream_sorter_write(NpStreamSorter *sorter, const NpPoolBatch *batch)
     for (uint32_t stream = 0, begin = 0; begin < total; begin = sorter->ends[stream++])
         if (sorter->ends[stream] > begin)
             append(sorter, stream, sorter->sorted + begin, sorter->ends[stream] - begin);
+    for (uint32_t stream = 0; stream < sorter->checkpoint.stream_count; stream++)
+        np_slices_end_if_old(sorter->slices, stream, &sorter->checkpoint.streams[stream]);
     sorter->failing = sorter->lost_records;
     commit(sorter);
 }

@@ -3,13 +3,14 @@
 #pragma once
 
 #include "capture/write/pool-file.h"
+#include "capture/write/slices.h"
 #include "collect/consumer.h"
 
 typedef struct NpStreamSorter NpStreamSorter;
 
-/* The router and path are borrowed. What the pool holds now is left out. NULL without memory. */
+/* The arguments are borrowed. What the pool holds now is left out. NULL without memory. */
 NpStreamSorter *np_stream_sorter_new(const char *capture, NpPoolFile *pool, const NpRouter *router,
-                                     uint64_t storage_limit);
+                                     NpRetention *retention);
 void np_stream_sorter_free(NpStreamSorter *sorter);
 
 /* Every entry is written or counted as dropped; then the batch may be released. */

@@ -10,6 +10,7 @@
 #include "capture/write/recover.h"
 #include "collect/descriptions.h"
 #include "collect/drain.h"
+#include "collect/folder-keeper.h"
 #include "collect/names.h"
 #include "collect/pool-memory.h"
 #include "collect/record.h"
@@ -43,8 +44,9 @@ struct NpWriter {
     NpSettings *settings;
     NpConsumer *consumer;
     NpRouter router;
-    NpLedger *own_ledger; /* NULL when it has the pool's. */
-    atomic_bool routes;   /* Released once the router is ready; count_dropped acquires it. */
+    NpRing *ring; /* It has the ledger and the retention. NULL for a capture with the pool's. */
+    NpRetention *retention, own_retention;
+    atomic_bool routes; /* Released once the router is ready; count_dropped acquires it. */
     pthread_t thread;
 
     /* The thread's own. */
@@ -97,6 +99,8 @@ static void count_dropped(void *data, const NpEntry *entry, const void *payload)
         ledger->names_missing = true;
     else if (stream != NP_STREAM_NONE)
         ledger->streams[stream].skipped += entry->size - np_entry_preamble(entry);
+    if (stream != NP_STREAM_NONE)
+        writer->retention->dropped_ns = np_clock_ns(CLOCK_MONOTONIC_RAW);
 }
 
 static void free_writer(NpWriter *writer)
@@ -113,9 +117,8 @@ static void free_writer(NpWriter *writer)
     pthread_cond_destroy(&writer->changed);
     pthread_mutex_destroy(&writer->lock);
     g_free(writer->capture);
-    if (!writer->own_ledger)
+    if (!writer->ring)
         release_pool_ledger();
-    g_free(writer->own_ledger);
     g_free(writer);
 }
 
@@ -163,7 +166,8 @@ static gboolean mark_files(NpWriter *writer, GError **error)
 static void settle_account(NpWriter *writer)
 {
     np_ledger_settle(writer->router.ledger, writer->account);
-    if (np_stream_sorter_failure(writer->sorter))
+    /* A ring's snapshots go by when records were dropped, since most lie after that. */
+    if (np_stream_sorter_failure(writer->sorter) && !writer->ring)
         np_account_add_problem(writer->account, np_stream_sorter_failure(writer->sorter));
 }
 
@@ -207,7 +211,7 @@ static gboolean open_folder(NpWriter *writer, GError **error)
         return np_fail_errno(error, "cannot make %s; choose another output folder",
                              writer->capture);
     writer->marker = np_marker_create(writer->capture, writer->router.ledger->token,
-                                      writer->own_ledger ? "" : np_pool_memory_path(), error);
+                                      np_pool_memory_path(), error);
     if (writer->marker.number < 0)
         return FALSE;
     np_settings_announce_capture(writer->settings, writer->capture);
@@ -219,7 +223,7 @@ static void log_loss(const NpWriter *writer)
     uint64_t dropped = 0;
     for (guint i = 0; i < writer->account->streams->len; i++)
         dropped += g_array_index(writer->account->streams, NpAccountStream, i).dropped;
-    if (dropped)
+    if (dropped && !writer->ring)
         np_log("%s is incomplete: %" PRIu64 " bytes of records were dropped, as its disk was "
                "full or stalled",
                writer->capture, dropped);
@@ -242,7 +246,7 @@ static void close_folder(NpWriter *writer)
         ledger->token = 0;
     } else {
         np_log("%s; make room, then run 'npuprof recover %s'", error->message, writer->capture);
-        if (!writer->own_ledger)
+        if (!writer->ring)
             np_pool_memory_keep();
     }
     np_fd_close(&writer->marker);
@@ -335,14 +339,23 @@ static void listen_to_host(NpWriter *writer, bool listen)
     np_consumer_hear_reports(writer->consumer, listen);
 }
 
+static uint64_t size_setting(const NpWriter *writer, const char *key)
+{
+    return (uint64_t)np_settings_number(writer->settings, key) << 20;
+}
+
 static void *run(void *data)
 {
     NpWriter *writer = data;
     GError *error = NULL;
     np_thread_own_descriptors();
     if (open_folder(writer, &error)) {
+        uint64_t limit = size_setting(writer, "output.folder_limit");
+        NpFolderKeeper *keeper =
+            limit ? np_folder_keeper_start(writer->capture, limit, writer->retention) : NULL;
         record(writer);
         close_folder(writer);
+        g_clear_pointer(&keeper, np_folder_keeper_stop);
     } else {
         listen_to_host(writer, false);
         writer->router.ledger->token = 0;
@@ -382,7 +395,7 @@ static void give_order(NpWriter *writer, bool stop)
 
 static void open_ledger(NpWriter *writer, bool warm_up)
 {
-    NpLedger *ledger = writer->own_ledger ?: &np_pool_memory()->ledger;
+    NpLedger *ledger = writer->ring ? &writer->ring->state->ledger : &np_pool_memory()->ledger;
     writer->router = (NpRouter){ledger, look_up_type, NULL};
     np_ledger_reset(ledger);
     g_strlcpy(ledger->capture, writer->capture, sizeof ledger->capture);
@@ -405,9 +418,9 @@ static gboolean launch(NpWriter *writer, bool warm_up, GError **error)
     if (!writer->consumer)
         return FALSE;
     open_ledger(writer, warm_up);
-    uint64_t limit = (uint64_t)np_settings_number(writer->settings, "output.storage_limit") << 20;
+    writer->own_retention.limit = size_setting(writer, "output.storage_limit");
     writer->sorter =
-        np_stream_sorter_new(writer->capture, np_pool_memory(), &writer->router, limit);
+        np_stream_sorter_new(writer->capture, np_pool_memory(), &writer->router, writer->retention);
     if (!writer->sorter)
         return np_fail(error, NP_ERROR_FAILED, "cannot record: out of memory");
     writer->router.ledger->token = np_name_hash(writer->capture, strlen(writer->capture)) | 1;
@@ -428,7 +441,7 @@ static void record_description(void *data, NpEntryKind kind, const void *record,
 NpWriter *np_writer_start(const char *capture, const NpFileCaptureOptions *options,
                           GHashTable *files, GError **error)
 {
-    if (!options->background && atomic_exchange(&pool_ledger_taken, true)) {
+    if (!options->ring && atomic_exchange(&pool_ledger_taken, true)) {
         np_fail(error, NP_ERROR_FAILED, "the previous capture is still being written");
         return NULL;
     }
@@ -436,7 +449,8 @@ NpWriter *np_writer_start(const char *capture, const NpFileCaptureOptions *optio
     *writer = (NpWriter){
         .capture = g_strdup(capture),
         .settings = np_settings_copy(options->settings),
-        .own_ledger = options->background ? g_new0(NpLedger, 1) : NULL,
+        .ring = options->ring,
+        .retention = options->ring ? &options->ring->state->retention : &writer->own_retention,
         .account = np_account_new(),
         .unwritten_files = g_hash_table_ref(files),
         .unmarked_files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),

@@ -9,6 +9,7 @@ typedef enum {
     NP_SETTING_LIST,   /* Items separated by commas; any, unless there are `choices`. */
     NP_SETTING_NUMBER, /* From `min` to `max`, or the default. */
     NP_SETTING_SIZE,   /* The same, in MB. */
+    NP_SETTING_TIME,   /* The same, in ms, and typed with its unit; or off. */
     NP_SETTING_TEXT,
     NP_SETTING_PATH,
     NP_SETTING_FOLDERS, /* Absolute, separated by colons. */
@@ -66,6 +67,9 @@ const char *np_setting_vendor_name(const NpSetting *setting);
 
 /* The canonical text of a value as people type it. The caller frees it. */
 char *np_setting_parse(const NpSetting *setting, const char *value, GError **error);
+
+/* The value of an NP_SETTING_TIME; 0 for off. */
+int64_t np_settings_time_ns(const NpSettings *settings, const char *key);
 
 /* What it takes, in words. The caller frees it. */
 char *np_setting_describe_values(const NpSetting *setting);

@@ -1,4 +1,5 @@
 /* Values as people type them, to their one canonical text. */
+#include "base/clock.h"
 #include "base/error.h"
 #include "config/spelling.h"
 #include "config/table.h"
@@ -29,6 +30,8 @@ char *np_setting_describe_values(const NpSetting *setting)
                                           setting->max, setting->unit ? setting->unit : ""));
     case NP_SETTING_SIZE:
         return g_strdup_printf("%" PRId64 "MB or more, in MB or GB", setting->min);
+    case NP_SETTING_TIME:
+        return g_strdup_printf("off, or %" PRId64 "ms to 24h, in ms, s, min or h", setting->min);
     case NP_SETTING_PATH:
         return g_strdup("a path");
     case NP_SETTING_FOLDERS:
@@ -122,6 +125,38 @@ static char *parse_size(const NpSetting *setting, const char *value, GError **er
     return g_strdup_printf("%" PRId64 "MB", size);
 }
 
+/* -1 unless it is a number with a unit of time. A bare number counts seconds. */
+static int64_t time_in_ms(const char *value)
+{
+    static const struct {
+        const char *name;
+        int64_t ms;
+    } units[] = {{"ms", 1}, {"", 1000}, {"s", 1000}, {"min", 60000}, {"m", 60000}, {"h", 3600000}};
+    char *unit = NULL;
+    double number = g_ascii_isdigit(*value) ? g_ascii_strtod(value, &unit) : 0;
+    for (size_t i = 0; unit && i < G_N_ELEMENTS(units); i++)
+        if (g_ascii_strcasecmp(unit + strspn(unit, " "), units[i].name) == 0)
+            return (int64_t)(MIN(number, UINT32_MAX) * (double)units[i].ms + 0.5);
+    return -1;
+}
+
+static char *parse_time(const NpSetting *setting, const char *value, GError **error)
+{
+    g_autofree char *lower = g_ascii_strdown(value, -1);
+    int64_t ms = time_in_ms(value);
+    if (ms == 0 || !*value || g_str_equal(plain_word(lower), "off"))
+        return g_strdup("off");
+    if (ms < setting->min || ms > INT64_C(24) * 3600 * 1000)
+        return refuse(setting, value, NULL, error);
+    return ms % 1000 ? g_strdup_printf("%" PRId64 "ms", ms)
+                     : g_strdup_printf("%" PRId64 "s", ms / 1000);
+}
+
+int64_t np_settings_time_ns(const NpSettings *settings, const char *key)
+{
+    return MAX(time_in_ms(np_settings_text(settings, key)), 0) * NP_NS_PER_MS;
+}
+
 static char *expand_home(const char *path)
 {
     const char *home = secure_getenv("HOME");
@@ -174,6 +209,8 @@ char *np_setting_parse(const NpSetting *setting, const char *value, GError **err
         return parse_number(setting, trimmed, error);
     case NP_SETTING_SIZE:
         return parse_size(setting, trimmed, error);
+    case NP_SETTING_TIME:
+        return parse_time(setting, trimmed, error);
     case NP_SETTING_PATH:
         return expand_home(value);
     case NP_SETTING_FOLDERS:

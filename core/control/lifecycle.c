@@ -20,6 +20,13 @@ static NpLifecycle *_Atomic consumers;
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a variable.
 #define FOR_EACH_CONSUMER(each) for (NpLifecycle *each = consumers; (each); (each) = (each)->next)
 
+static _Thread_local int exit_status;
+
+int np_lifecycle_exit_status(void)
+{
+    return exit_status;
+}
+
 static void end_consumer(NpLifecycle *lifecycle)
 {
     /* Once a start or a stop is known to hang, the other consumers do not wait for it again. */
@@ -34,12 +41,13 @@ static void end_consumer(NpLifecycle *lifecycle)
     }
 }
 
-static void run_exit(int status G_GNUC_UNUSED, void *data)
+static void run_exit(int status, void *data)
 {
     NP_KEEP_ERRNO;
     NpLifecycle *lifecycle = data;
     if (np_in_forked_child())
         return;
+    exit_status = status & UINT8_MAX;
     end_consumer(lifecycle);
     if (lifecycle->flush)
         lifecycle->flush(lifecycle);
@@ -52,8 +60,9 @@ static void guard_exit(NpLifecycle *lifecycle)
         np_log("the program must end its profiling itself: there is no room for an exit handler");
 }
 
-void np_lifecycle_end_quickly(void)
+void np_lifecycle_end_quickly(int status)
 {
+    exit_status = status;
     FOR_EACH_CONSUMER (each)
         if (each->ends_at_quick_exit)
             end_consumer(each);

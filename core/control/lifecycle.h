@@ -47,7 +47,11 @@ void np_lifecycle_start(NpLifecycle *lifecycle);
 void np_lifecycle_stop(NpLifecycle *lifecycle);
 
 /* Runs `exit` for those that end at a quick exit. See quick-exit.h. */
-void np_lifecycle_end_quickly(void);
+void np_lifecycle_end_quickly(int status);
+
+/* For `exit`: the status that the process ends with, or that a signal is about to be sent to it. */
+#define NP_EXIT_BY_SIGNAL (-1)
+int np_lifecycle_exit_status(void);
 
 /* Takes the runtime's notification, and tells the consumers. */
 void np_lifecycle_notify_device(uint32_t device, bool open);

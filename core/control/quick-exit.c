@@ -26,6 +26,7 @@ typedef enum {
 
 static _Atomic State state; /* Whoever moves it from STANDING_BY posts `changed`. */
 static sem_t changed;
+static atomic_int exit_status = NP_EXIT_BY_SIGNAL; /* Set before `state`. */
 static pid_t own_pid; /* A child of vfork shares our memory but not this. Set before `state`. */
 
 /* Under the control lock. */
@@ -51,7 +52,7 @@ static void *stand_by(void *unused)
     np_thread_end_idle();
     if (state == FINISHING) {
         pthread_detach(pthread_self());
-        np_lifecycle_end_quickly();
+        np_lifecycle_end_quickly(exit_status);
         state = ABSENT;
     }
     return unused;
@@ -76,14 +77,21 @@ static bool is_handling_crash(void)
  * Async-signal-safe. If a handler has interrupted the holder of a lock, the wait runs out, and the
  * captures are left for recovery. So they are after a crash, when the runtime must not be called.
  */
-static void finish_captures(void)
+static void finish_captures(int status)
 {
     if (state == ABSENT || getpid() != own_pid || np_control_is_held() || is_handling_crash())
         return;
+    exit_status = status & UINT8_MAX;
     leave_standby(FINISHING);
     int64_t deadline = np_clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS;
     while (state == FINISHING && np_clock_ns(CLOCK_MONOTONIC) < deadline)
         nanosleep(&(struct timespec){.tv_nsec = NP_NS_PER_MS}, NULL);
+}
+
+/* Its status is not known here. */
+static void finish_at_quick_exit(void)
+{
+    finish_captures(EXIT_SUCCESS);
 }
 
 /* The hook is in the library that the launchers preload. Without that, _exit is a death. */
@@ -91,8 +99,8 @@ __attribute__((constructor)) static void install_hooks(void)
 {
     NP_KEEP_ERRNO;
     sem_init(&changed, 0, 0);
-    at_quick_exit(finish_captures);
-    void (*_Atomic *hook)(void) = dlsym(RTLD_DEFAULT, "npuprof_before_exit");
+    at_quick_exit(finish_at_quick_exit);
+    void (*_Atomic *hook)(int) = dlsym(RTLD_DEFAULT, "npuprof_before_exit");
     if (hook)
         *hook = finish_captures;
     else

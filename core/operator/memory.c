@@ -8,7 +8,7 @@
 
 #define COPY_ALIGNMENT 512
 
-struct NpSnapshot {
+struct NpSavedMemory {
     char *copy; /* On the device: the allocations one after another. */
     const NpAllocations *saved;
 };
@@ -144,7 +144,7 @@ static uint64_t room_for(const NpAllocation *allocation)
     return (allocation->size + COPY_ALIGNMENT - 1) / COPY_ALIGNMENT * COPY_ALIGNMENT;
 }
 
-static gboolean copy_all(const NpSnapshot *snapshot, bool back, void *stream, GError **error)
+static gboolean copy_all(const NpSavedMemory *snapshot, bool back, void *stream, GError **error)
 {
     char *copy = snapshot->copy;
     for (size_t i = 0; i < snapshot->saved->count; i++) {
@@ -157,10 +157,10 @@ static gboolean copy_all(const NpSnapshot *snapshot, bool back, void *stream, GE
     return TRUE;
 }
 
-NpSnapshot *np_snapshot_take(const NpAllocations *saved, void *stream, uint64_t wait_ms,
-                             GError **error)
+NpSavedMemory *np_saved_memory_take(const NpAllocations *saved, void *stream, uint64_t wait_ms,
+                                    GError **error)
 {
-    NpSnapshot *snapshot = g_new0(NpSnapshot, 1);
+    NpSavedMemory *snapshot = g_new0(NpSavedMemory, 1);
     snapshot->saved = saved;
     uint64_t size = 0;
     for (size_t i = 0; i < snapshot->saved->count; i++)
@@ -171,21 +171,21 @@ NpSnapshot *np_snapshot_take(const NpAllocations *saved, void *stream, uint64_t 
     if (snapshot->copy && copy_all(snapshot, false, stream, error) &&
         np_rt_wait(stream, wait_ms, error))
         return snapshot;
-    np_snapshot_free(snapshot, np_rt_wait(stream, wait_ms, NULL));
+    np_saved_memory_free(snapshot, np_rt_wait(stream, wait_ms, NULL));
     return NULL;
 }
 
-gboolean np_snapshot_renew(const NpSnapshot *snapshot, void *stream, GError **error)
+gboolean np_saved_memory_renew(const NpSavedMemory *snapshot, void *stream, GError **error)
 {
     return copy_all(snapshot, false, stream, error);
 }
 
-gboolean np_snapshot_restore(const NpSnapshot *snapshot, void *stream, GError **error)
+gboolean np_saved_memory_restore(const NpSavedMemory *snapshot, void *stream, GError **error)
 {
     return copy_all(snapshot, true, stream, error);
 }
 
-void np_snapshot_free(NpSnapshot *snapshot, bool idle)
+void np_saved_memory_free(NpSavedMemory *snapshot, bool idle)
 {
     if (snapshot && idle)
         np_rt_free(snapshot->copy);

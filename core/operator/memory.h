@@ -47,17 +47,17 @@ bool np_memory_device_of(const void *address, uint32_t *device);
 /* Those of one device, by address, for g_free. */
 NpAllocations *np_memory_list(uint32_t device, GError **error);
 
-typedef struct NpSnapshot NpSnapshot;
+typedef struct NpSavedMemory NpSavedMemory;
 
 /* Copies the allocations, which must outlive the snapshot, and waits for that. */
-NpSnapshot *np_snapshot_take(const NpAllocations *saved, void *stream, uint64_t wait_ms,
-                             GError **error);
+NpSavedMemory *np_saved_memory_take(const NpAllocations *saved, void *stream, uint64_t wait_ms,
+                                    GError **error);
 
 /* Queues the same copies again. */
-gboolean np_snapshot_renew(const NpSnapshot *snapshot, void *stream, GError **error);
+gboolean np_saved_memory_renew(const NpSavedMemory *snapshot, void *stream, GError **error);
 
 /* Queues the copies back. */
-gboolean np_snapshot_restore(const NpSnapshot *snapshot, void *stream, GError **error);
+gboolean np_saved_memory_restore(const NpSavedMemory *snapshot, void *stream, GError **error);
 
 /* Unless the stream is `idle`, it may still read the copy, which then stays on the device. */
-void np_snapshot_free(NpSnapshot *snapshot, bool idle);
+void np_saved_memory_free(NpSavedMemory *snapshot, bool idle);

@@ -22,8 +22,8 @@ typedef struct {
     NpConsumer *consumer;
     atomic_bool dropped; /* Set by the pump, and read once the pass's channels have stopped. */
     NpBusClient bus;
-    NpSnapshot *snapshot; /* What each pass starts from. */
-    char *scratch;        /* Two halves on the device, or NULL. */
+    NpSavedMemory *snapshot; /* What each pass starts from. */
+    char *scratch;           /* Two halves on the device, or NULL. */
     uint64_t scratch_half;
     bool once;       /* The call is the program's own, which has launched the companion already. */
     bool collective; /* Peers count on a run in every pass. */
@@ -205,7 +205,7 @@ static gboolean reset_device(const Replay *replay, GError **error)
 {
     const NpReplayWork *work = replay->work;
     return (!work->companion || wait_for_work(replay, error)) &&
-           np_snapshot_restore(replay->snapshot, work->stream, error) &&
+           np_saved_memory_restore(replay->snapshot, work->stream, error) &&
            copy_scratch(replay, error) && wait_for_work(replay, error);
 }
 
@@ -239,20 +239,20 @@ static void warm_up(Replay *replay)
 }
 
 /* Frees the snapshot, and returns whether the stream is idle. */
-static bool put_memory_back(const Replay *replay, NpSnapshot *snapshot)
+static bool put_memory_back(const Replay *replay, NpSavedMemory *snapshot)
 {
     g_autoptr(GError) error = NULL;
     const NpReplayWork *work = replay->work;
     if (work->companion)
         wait_for_work(replay, NULL);
-    if (!np_snapshot_restore(snapshot, work->stream, &error)) {
+    if (!np_saved_memory_restore(snapshot, work->stream, &error)) {
         np_log("device memory is not as the program left it, so its results may be wrong: %s",
                error->message);
         record_missing(work, "the restoring of memory", error->message);
     }
     /* If this wait fails, the copies still come before the program's next work on the stream. */
     bool idle = wait_for_work(replay, NULL);
-    np_snapshot_free(snapshot, idle);
+    np_saved_memory_free(snapshot, idle);
     if (idle)
         np_rt_free(replay->scratch);
     return idle;
@@ -327,7 +327,7 @@ int np_replay(const NpReplayWork *work, const NpCall *own)
         np_operands_of_local_kernels(replay.device, work->arguments, &error);
     if (!saved)
         return run_as_last_pass(work, own, error->message);
-    replay.snapshot = np_snapshot_take(saved, work->stream, wait_ms, &error);
+    replay.snapshot = np_saved_memory_take(saved, work->stream, wait_ms, &error);
     if (!replay.snapshot)
         return run_unprofiled(work, own, error);
     prepare_l2_clearing(&replay);
@@ -350,7 +350,7 @@ static NpAllocations *find_operands(const Replay *replay, GError **error)
  * The program gets back what its own launch left, whatever becomes of the passes. Other streams
  * end first, since their data may share an allocation with an operand.
  */
-static int launch_and_replay(Replay *replay, const NpCall *own, NpSnapshot *results)
+static int launch_and_replay(Replay *replay, const NpCall *own, NpSavedMemory *results)
 {
     g_autoptr(GError) error = NULL;
     const NpReplayWork *work = replay->work;
@@ -358,16 +358,16 @@ static int launch_and_replay(Replay *replay, const NpCall *own, NpSnapshot *resu
     bool idle;
     if (np_rt_check(result, "the launch", &error) &&
         np_rt_wait_for_device(work->stream, replay->request->wait_ms, &error) &&
-        wait_for_work(replay, &error) && np_snapshot_renew(results, work->stream, &error)) {
+        wait_for_work(replay, &error) && np_saved_memory_renew(results, work->stream, &error)) {
         prepare_l2_clearing(replay);
         run_all_passes(replay);
         idle = put_memory_back(replay, results);
     } else {
         np_replay_abandon(work, error->message);
         idle = np_rt_wait(work->stream, replay->request->wait_ms, NULL);
-        np_snapshot_free(results, idle);
+        np_saved_memory_free(results, idle);
     }
-    np_snapshot_free(replay->snapshot, idle);
+    np_saved_memory_free(replay->snapshot, idle);
     return result;
 }
 
@@ -379,11 +379,11 @@ int np_replay_collective(const NpReplayWork *work, const NpCall *own)
     uint64_t wait_ms = replay.request->wait_ms;
     g_autofree NpAllocations *operands = find_operands(&replay, &error);
     if (operands)
-        replay.snapshot = np_snapshot_take(operands, work->stream, wait_ms, &error);
-    NpSnapshot *results =
-        replay.snapshot ? np_snapshot_take(operands, work->stream, wait_ms, &error) : NULL;
+        replay.snapshot = np_saved_memory_take(operands, work->stream, wait_ms, &error);
+    NpSavedMemory *results =
+        replay.snapshot ? np_saved_memory_take(operands, work->stream, wait_ms, &error) : NULL;
     if (results)
         return launch_and_replay(&replay, own, results);
-    np_snapshot_free(replay.snapshot, true);
+    np_saved_memory_free(replay.snapshot, true);
     return run_as_last_pass(work, own, error->message);
 }

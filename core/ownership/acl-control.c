@@ -162,7 +162,7 @@ static int begin_capture(const NpAclConfig *config, bool warm_up)
         np_log("aclprofStart: this chip has no ACL_PROF_TASK_TIME_L3");
         return NP_ACL_PROFILING_FAILURE;
     }
-    np_sources_yield();
+    np_sources_lend();
     np_session_arm(&np_main_session,
                    &(NpSessionRequest){
                        .asker = NP_ASKED_BY_ACLPROF,
@@ -240,6 +240,8 @@ static void forget(void)
 
 int np_acl_finalize(void)
 {
+    /* MsprofFinalize comes here with a capture that runs, and then nothing is to go on. */
+    bool has_stopped = acl.phase == READY;
     int code = np_acl_stop(NULL);
     if (code || acl.phase == IDLE)
         return code;
@@ -247,6 +249,8 @@ int np_acl_finalize(void)
     g_autofree char *parameters = np_settings_to_parameter_text(defaults);
     np_bus_finalize(&(NpBusClient){.parameters = parameters});
     forget();
+    if (has_stopped)
+        np_sources_take_back();
     return NP_ACL_OK;
 }
 

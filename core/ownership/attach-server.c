@@ -137,15 +137,17 @@ static NpAttachStatus start_capture(Client *client)
         return NP_ATTACH_ALREADY_STARTED;
     if (!np_devices_open())
         return NP_ATTACH_NO_DEVICE;
-    np_sources_yield();
+    np_sources_lend();
     np_session_arm(&np_main_session, &(NpSessionRequest){
                                          .asker = NP_ASKED_BY_ATTACH,
                                          .settings = client->settings,
                                          .bits = np_settings_switch(client->settings),
                                          .devices = NP_EVERY_DEVICE,
                                      });
-    if (!np_session_start(&np_main_session, NP_EVERY_DEVICE))
+    if (!np_session_start(&np_main_session, NP_EVERY_DEVICE)) {
+        np_sources_take_back();
         return NP_ATTACH_FAILED;
+    }
     client->capturing = true;
     client->deadline_ns =
         np_deadline_after(np_settings_number(client->settings, "collect.duration"));
@@ -159,6 +161,7 @@ static NpAttachStatus stop_capture(Client *client)
     if (np_session_asker(&np_main_session) != NP_ASKED_BY_ATTACH)
         return NP_ATTACH_NOT_STARTED;
     np_session_stop(&np_main_session);
+    np_sources_take_back();
     return NP_ATTACH_OK;
 }
 

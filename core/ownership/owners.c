@@ -8,7 +8,7 @@ static const NpOwner owners[] = {
     [NP_ASKED_BY_PURE_CPU] = {.host_only = true},
     [NP_ASKED_BY_ACLPROF] = {.finalizes = true, .inherited = true},
     [NP_ASKED_BY_ATTACH] = {0},
-    [NP_ASKED_BY_RECORDER] = {.standing = true, .inherited = true, .background = true},
+    [NP_ASKED_BY_RECORDER] = {.standing = true, .background = true},
 };
 
 const NpOwner *np_owner(NpAsker asker)

@@ -71,6 +71,9 @@ static void join_bus(NpSession *session)
         .stop_omits = owner_of(session)->finalizes ? 0 : PROF_OP_DETAIL_MASK,
         .refused = note_refusal,
     };
+    /* A module keeps the parameters of the latest START, and those must be the main capture's. */
+    if (owner_of(session)->background)
+        session->client.parameters = session->client.path = NULL;
 }
 
 /* What a process has only once belongs to its main capture. */
@@ -99,10 +102,10 @@ static bool make_capture(NpSession *session)
         np_modules_stop(); /* In a forked child, those of the parent's capture. */
     NpFileCaptureOptions options = {.settings = session->settings,
                                     .warm_up = session->request.warm_up,
-                                    .background = owner->background};
+                                    .ring = session->request.ring};
     session->capture = np_file_capture_start(&options, &error);
     if (!session->capture) {
-        np_log("profiling is off: %s", error->message);
+        np_log("%s is off: %s", owner->background ? "the recorder" : "profiling", error->message);
         np_unrecorded_name();
         forget(session);
         return false;
@@ -214,17 +217,6 @@ static void watch_device(NpLifecycle *lifecycle, uint32_t device, bool open)
         np_session_start(session, NP_DEVICE_SET(device));
 }
 
-/* Not for the main session: sources.c ends that, together with the threads that could restart it.
- */
-static void stop_at_exit(NpLifecycle *lifecycle)
-{
-    NpSession *session = (NpSession *)lifecycle;
-    if (session->changing)
-        return;
-    np_callbacks_note_exit();
-    np_session_stop(session);
-}
-
 /* The capture stays the parent's. The child keeps the request, if that is one to inherit. */
 static void leave_capture_to_parent(NpLifecycle *lifecycle)
 {
@@ -249,10 +241,7 @@ void np_session_arm(NpSession *session, const NpSessionRequest *request)
 {
     NpLifecycle *lifecycle = &session->lifecycle;
     if (!lifecycle->device)
-        *lifecycle = (NpLifecycle){.device = watch_device,
-                                   .exit = session == &np_main_session ? NULL : stop_at_exit,
-                                   .fork = leave_capture_to_parent,
-                                   .ends_at_quick_exit = true};
+        *lifecycle = (NpLifecycle){.device = watch_device, .fork = leave_capture_to_parent};
     np_lifecycle_start(lifecycle); /* Before it wants any of the devices that are open. */
 
     NpSessionRequest granted = *request;

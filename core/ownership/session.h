@@ -16,6 +16,7 @@ typedef struct {
     uint64_t bits;              /* Without those that every START adds. */
     NpDeviceSet devices;        /* These start when they are opened. */
     bool warm_up;
+    NpRing *ring; /* A background asker records into this. */
 } NpSessionRequest;
 
 #define NP_EVERY_DEVICE UINT64_MAX
@@ -62,7 +63,7 @@ void np_session_close_device(NpSession *session, uint32_t device);
 void np_session_end_warm_up(NpSession *session);
 void np_session_want_every_device(NpSession *session);
 
-/* Stops everything and finishes the folder. Without a request it does nothing. */
+/* Stops everything and finishes the folder, if there is a request. Its asker does this at exit. */
 void np_session_stop(NpSession *session);
 
 /* These two may be called on any thread, without the control lock. */

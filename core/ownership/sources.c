@@ -8,6 +8,7 @@
 #include "config/vendor.h"
 #include "control/lifecycle.h"
 #include "ownership/attach-server.h"
+#include "ownership/recorder.h"
 #include "ownership/schedule.h"
 #include "ownership/unrecorded.h"
 #include "plugin/vocabulary.h"
@@ -22,6 +23,9 @@ static bool declined;
 
 /* The parent served `attach`, and this child has yet to. */
 static bool attach_inherited;
+
+/* The settings of a standing capture that has given way, until it goes on. */
+static NpSettings *displaced;
 
 static void finalize_at_exit(NpLifecycle *self G_GNUC_UNUSED)
 {
@@ -57,6 +61,8 @@ NpSettings *np_sources_load(void)
         g_free(last_complaint);
         last_complaint = g_strdup(error->message);
     }
+    if (settings)
+        np_recorder_configure(settings);
     return settings;
 }
 
@@ -82,10 +88,34 @@ void np_sources_yield(void)
     np_session_stop(&np_main_session);
 }
 
+void np_sources_lend(void)
+{
+    const NpSettings *settings = np_main_session.settings;
+    if (np_owner(np_session_asker(&np_main_session))->standing &&
+        !np_settings_flag(settings, "collect.duration")) {
+        g_clear_pointer(&displaced, np_settings_free);
+        displaced = np_settings_copy(settings);
+    }
+    np_sources_yield();
+}
+
+void np_sources_take_back(void)
+{
+    if (!displaced || np_sources_asker() || np_main_session.changing)
+        return;
+    g_autoptr(NpSettings) settings = g_steal_pointer(&displaced);
+    np_session_arm(&np_main_session,
+                   &(NpSessionRequest){NP_ASKED_BY_INI, settings, np_settings_switch(settings),
+                                       NP_EVERY_DEVICE});
+    if (np_devices_open())
+        np_session_start(&np_main_session, NP_EVERY_DEVICE);
+}
+
 void np_sources_finalize(void)
 {
     if (np_main_session.changing)
         return;
+    g_clear_pointer(&displaced, np_settings_free);
     declined = attach_inherited = false;
     np_attach_server_stop();
     np_schedule_cancel();
@@ -223,6 +253,8 @@ int32_t np_sources_notify_device(uint32_t device, bool open)
     np_lifecycle_start(&lifecycle);
     if (open)
         resume_after_fork();
+    if (open && !declined && !np_session_is_beside_replay())
+        np_recorder_start();
 
     /* A program that did not ask for the capture must not fail with it. */
     bool must_succeed = np_owner(np_session_asker(&np_main_session))->fails_device;

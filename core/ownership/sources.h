@@ -35,5 +35,12 @@ bool np_sources_attach_only(void);
 bool np_sources_would_yield(void);
 void np_sources_yield(void);
 
+/*
+ * The same for an asker that wants the capture only for a while. When it has stopped, what the INI
+ * files began goes on, in a new capture.
+ */
+void np_sources_lend(void);
+void np_sources_take_back(void);
+
 /* The INI files' settings; or NULL, with one message for each different fault. */
 NpSettings *np_sources_load(void);

@@ -2,6 +2,7 @@
 
 from ._command import PREFIX, Error
 from ._parse import analyse, tensorboard_trace_handler
+from ._snapshot import snapshot
 from ._timer import Call, Kernel, time_kernels
 
 __all__ = [
@@ -10,6 +11,7 @@ __all__ = [
     "Error",
     "Kernel",
     "analyse",
+    "snapshot",
     "tensorboard_trace_handler",
     "time_kernels",
 ]

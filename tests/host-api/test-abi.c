@@ -39,7 +39,7 @@ static void test_exports(void)
         "ProfAclUnSubscribe ProfAclWarmup "
         "ProfEnableMstxFunc ProfGetOpExecutionTime "
         "ProfOpSubscribe ProfOpUnSubscribe ProfRegisterMstxFunc ProfStr2Id "
-        "profSetProfCommand profSetStepInfo ");
+        "npuprof_request_snapshot profSetProfCommand profSetStepInfo ");
     assert_exports(
         "lib/npuprof/compat/libmsprofiler.so",
         "_ZN2ge15aclgrphProfInitEPKcj _ZN2ge15aclgrphProfStopEPNS_17aclgrphProfConfigE "

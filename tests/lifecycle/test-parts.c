@@ -1,5 +1,6 @@
 /* What the lifecycle is made of: sessions, taps, kept descriptions and open ranges. */
 #include "bus/lock.h"
+#include "capture/write/files.h"
 #include "collect/descriptions.h"
 #include "collect/record.h"
 #include "host-api/rig.h"
@@ -27,13 +28,14 @@ static void run_threads(void *(*run)(void *), void (*meanwhile)(void))
 static void test_second_session(void)
 {
     static NpSession recorder;
-    g_autofree char *output = test_folder();
     g_autoptr(NpSettings) settings = np_settings_new();
-    g_assert_true(np_settings_set(settings, "output.dir", output, NULL, NULL));
+    g_autoptr(NpRing) ring =
+        np_ring_create(&(NpRingSettings){.size = 8 << 20, .keep_ns = INT64_MAX}, NULL);
     rig_listen(7);
     np_control_lock();
-    np_session_arm(&recorder, &(NpSessionRequest){NP_ASKED_BY_RECORDER, settings,
-                                                  PROF_TASK_TIME_MASK, NP_EVERY_DEVICE});
+    np_session_arm(&recorder,
+                   &(NpSessionRequest){NP_ASKED_BY_RECORDER, settings, PROF_TASK_TIME_MASK,
+                                       NP_EVERY_DEVICE, .ring = ring});
     np_control_unlock();
     rig_open(0);
     rig_report(1);
@@ -52,7 +54,7 @@ static void test_second_session(void)
     np_control_unlock();
 
     g_autofree char *main_capture = test_glob_one("%s/PROF_*", rig_output);
-    g_autofree char *recorded = test_glob_one("%s/PROF_*", output);
+    const char *recorded = ring->capture;
     rig_assert_items(main_capture, "2");
     rig_assert_items(recorded, "1 2 3");
     g_autoptr(GByteArray) names = rig_stream(recorded, "host/data/*hash_dic*");
@@ -60,6 +62,7 @@ static void test_second_session(void)
     test_assert_contains((char *)names->data, ":during\n");
     test_assert_contains((char *)names->data, ":after\n");
     g_assert_cmpuint(rig_count("%s/*/end_info*.done", recorded), ==, 2);
+    np_remove_tree(ring->folder);
 }
 
 static unsigned reports_seen;

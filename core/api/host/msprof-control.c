@@ -6,6 +6,7 @@
 #include "control/aicpu.h"
 #include "live/subscription/subscription.h"
 #include "ownership/acl-control.h"
+#include "ownership/recorder.h"
 #include "ownership/sources.h"
 #include "ownership/unrecorded.h"
 
@@ -212,6 +213,14 @@ int32_t MsprofStop(uint32_t dataType, const void *data, uint32_t length)
     default:
         return MSPROF_ERROR;
     }
+}
+
+/* Behind npuprof_snapshot(), in npuprof/snapshot.h. 1 if a recorder took the request. */
+int npuprof_request_snapshot(const char *reason);
+int npuprof_request_snapshot(const char *reason)
+{
+    ENTER(0);
+    return np_recorder_request_snapshot(reason);
 }
 
 int32_t profSetProfCommand(void *command, uint32_t len)

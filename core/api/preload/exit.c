@@ -10,8 +10,8 @@
 #define EXPORTED __attribute__((visibility("default")))
 
 /* The engine finds this by its name and sets it. See control/quick-exit.c. */
-EXPORTED extern void (*_Atomic npuprof_before_exit)(void);
-void (*_Atomic npuprof_before_exit)(void);
+EXPORTED extern void (*_Atomic npuprof_before_exit)(int status);
+void (*_Atomic npuprof_before_exit)(int status);
 
 static void (*next_exit)(int status);
 
@@ -25,9 +25,9 @@ __attribute__((constructor)) static void find_next_exit(void)
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 EXPORTED void _exit(int status)
 {
-    void (*before)(void) = npuprof_before_exit;
+    void (*before)(int) = npuprof_before_exit;
     if (before)
-        before();
+        before(status);
     if (next_exit)
         next_exit(status);
     for (;;)

@@ -127,6 +127,8 @@ void np_capture_free(NpCapture *capture)
         return;
     g_free(capture->path);
     g_free(capture->input_folder);
+    g_free(capture->snapshot.trigger);
+    g_free(capture->snapshot.reason);
     free_folder(capture->host);
     g_ptr_array_unref(capture->devices);
     g_ptr_array_unref(capture->pool_bytes);

@@ -1,6 +1,7 @@
 /* What npuprof's own collector left beside the vendor's files. */
 #include <inttypes.h>
 
+#include "base/text.h"
 #include "capture/read/folder.h"
 #include "capture/write/journal.h"
 
@@ -91,6 +92,9 @@ static void add_counts(NpCapture *capture, const NpAccountStream *counts, bool i
 
 static void add_account(NpCapture *capture, const NpAccount *account)
 {
+    if (account->snapshot.trigger)
+        capture->snapshot = (NpSnapshotCause){np_text_printable(account->snapshot.trigger),
+                                              np_text_printable(account->snapshot.reason)};
     for (guint i = 0; i < account->streams->len; i++)
         add_counts(capture, &g_array_index(account->streams, NpAccountStream, i),
                    account->ending == NP_ENDING_CLEAN);

@@ -5,6 +5,7 @@
 
 #include "capture/read/completeness.h"
 #include "capture/read/timebase.h"
+#include "capture/write/account.h"
 
 #define NP_HOST_FOLDER (-1)
 #define NP_MAX_STREAMS 4096 /* In a capture. */
@@ -78,6 +79,7 @@ typedef struct {
     int64_t end_ns; /* 0 if the job never stopped. */
     /* The collector's own account lists every stream, so one that is absent had no records. */
     gboolean accounted;
+    NpSnapshotCause snapshot; /* Printable. It was taken at `end_ns`. */
 
     NpReadProgress progress;
     GPtrArray *pool_bytes; /* GByteArray: what slices point into. */

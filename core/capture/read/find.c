@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "capture/read/capture.h"
 #include "capture/read/folder.h"
+#include "capture/write/files.h"
 
 #define MAX_DEPTH 16
 #define FIRST_CALLS "host/data/aging.api_event.data.slice_0"
@@ -94,7 +95,8 @@ static void look_into(const char *path, const Search *search, GPtrArray *deeper)
         if (g_str_has_suffix(entries->pdata[i], "host\\info.json"))
             say_left_out(path, "its folders became names with backslashes, as from a zip made on "
                                "Windows; unpack that with unzip or bsdtar");
-        if (!g_strv_contains(system_folders, entries->pdata[i]))
+        if (!g_strv_contains(system_folders, entries->pdata[i]) &&
+            !g_str_has_prefix(entries->pdata[i], NP_DRAFT_PREFIX))
             g_ptr_array_add(deeper, g_build_filename(path, entries->pdata[i], NULL));
     }
 }

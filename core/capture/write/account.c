@@ -47,6 +47,8 @@ void np_account_free(NpAccount *account)
 {
     g_array_unref(account->streams);
     g_ptr_array_unref(account->problems);
+    g_free(account->snapshot.trigger);
+    g_free(account->snapshot.reason);
     g_free(account);
 }
 
@@ -61,6 +63,11 @@ static json_object *member(const json_object *object, const char *key, json_type
 {
     json_object *value = json_object_object_get(object, key);
     return json_object_is_type(value, type) ? value : NULL;
+}
+
+static char *copy_text(const json_object *object, const char *key)
+{
+    return g_strdup(json_object_get_string(member(object, key, json_type_string)) ?: "");
 }
 
 static gboolean parse_stream(NpAccount *account, const json_object *object)
@@ -90,6 +97,10 @@ static gboolean parse(NpAccount *account, const json_object *root)
     for (size_t i = 0; i < G_N_ELEMENTS(endings); i++)
         if (g_str_equal(ending, endings[i]))
             account->ending = i;
+    json_object *snapshot = member(root, "snapshot", json_type_object);
+    if (snapshot)
+        account->snapshot =
+            (NpSnapshotCause){copy_text(snapshot, "trigger"), copy_text(snapshot, "reason")};
     for (size_t i = 0; i < json_object_array_length(streams); i++)
         if (!parse_stream(account, json_object_array_get_idx(streams, i)))
             return FALSE;
@@ -148,6 +159,14 @@ static json_object *stream_to_json(const NpAccountStream *stream)
     return object;
 }
 
+static json_object *cause_to_json(const NpSnapshotCause *cause)
+{
+    json_object *object = json_object_new_object();
+    json_object_object_add(object, "trigger", json_object_new_string(cause->trigger));
+    json_object_object_add(object, "reason", json_object_new_string(cause->reason));
+    return object;
+}
+
 gboolean np_account_write(const NpAccount *account, const char *capture, GError **error)
 {
     json_object *streams = json_object_new_array();
@@ -163,6 +182,8 @@ gboolean np_account_write(const NpAccount *account, const char *capture, GError 
     json_object *root = json_object_new_object();
     json_object_object_add(root, "format", json_object_new_int(FORMAT));
     json_object_object_add(root, "ending", json_object_new_string(endings[account->ending]));
+    if (account->snapshot.trigger)
+        json_object_object_add(root, "snapshot", cause_to_json(&account->snapshot));
     json_object_object_add(root, "streams", streams);
     json_object_object_add(root, "problems", problems);
     g_autofree char *path = g_build_filename(capture, ACCOUNT_FILE, NULL);

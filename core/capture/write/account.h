@@ -35,8 +35,22 @@ typedef struct {
     uint64_t aged_out; /* Deleted to hold the storage limit. */
 } NpAccountStream;
 
+/* What took a snapshot of a flight recorder. */
+#define NP_TRIGGER_COMMAND "command"
+#define NP_TRIGGER_PROGRAM "program"
+#define NP_TRIGGER_SLOW_STEP "slow-step"
+#define NP_TRIGGER_HANG "hang"
+#define NP_TRIGGER_DEATH "death"
+#define NP_TRIGGER_PEER "peer" /* One of the last three, in another rank of the job. */
+
+typedef struct {
+    char *trigger; /* NULL for a capture that is no snapshot. */
+    char *reason;  /* What the trigger saw, as a sentence without a capital or a full stop. */
+} NpSnapshotCause;
+
 typedef struct {
     NpEnding ending;
+    NpSnapshotCause snapshot;
     GArray *streams;     /* NpAccountStream */
     GPtrArray *problems; /* Sentences: each says what is missing and why, as a refused channel. */
 } NpAccount;

@@ -6,12 +6,20 @@
 #include "base/text.h"
 
 #include <fcntl.h>
+#include <ftw.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define SLICE_TIMES "starttime:0\nendtime  :0\n"
+#define SIZE_KEY "filesize:"
+#define TIME_KEY "endtime  :"
+
+enum {
+    DONE_FILE_SIZE_MAX = 256,
+    OPEN_FOLDERS_MAX = 8
+};
 
 static int open_for_writing(const char *path)
 {
@@ -63,7 +71,7 @@ gboolean np_file_replace(const char *path, const char *text, GError **error)
 static gboolean write_done_file(const char *path, uint64_t size, const char *more, GError **error)
 {
     g_autofree char *done_path = g_strconcat(path, ".done", NULL);
-    g_autofree char *text = g_strdup_printf("filesize:%" PRIu64 "\n%s", size, more);
+    g_autofree char *text = g_strdup_printf(SIZE_KEY "%" PRIu64 "\n%s", size, more);
     return np_file_write_at(done_path, 0, text, strlen(text), error);
 }
 
@@ -72,14 +80,65 @@ gboolean np_file_mark_published(const char *path, uint64_t size, GError **error)
     return write_done_file(path, size, "", error);
 }
 
-gboolean np_file_mark_done(const char *path, uint64_t size, GError **error)
+gboolean np_file_mark_slice(const char *path, NpSliceEnd end, GError **error)
 {
-    return write_done_file(path, size, SLICE_TIMES, error);
+    g_autofree char *more =
+        g_strdup_printf("starttime:0\n" TIME_KEY "%" PRId64 "\n%s", end.written_ns,
+                        end.channel_stopped ? NP_DONE_CHANNEL_STOPPED : "");
+    return write_done_file(path, end.size, more, error);
 }
 
-gboolean np_file_mark_stopped(const char *path, uint64_t size, GError **error)
+gboolean np_file_mark_done(const char *path, uint64_t size, GError **error)
 {
-    return write_done_file(path, size, SLICE_TIMES NP_DONE_CHANNEL_STOPPED, error);
+    return np_file_mark_slice(path, (NpSliceEnd){size}, error);
+}
+
+bool np_file_read_slice_end(const char *path, NpSliceEnd *end)
+{
+    g_autofree char *done_path = g_strconcat(path, ".done", NULL);
+    g_autofree char *text = np_read_small_file(done_path, DONE_FILE_SIZE_MAX, NULL);
+    const char *time = text && g_str_has_prefix(text, SIZE_KEY) ? strstr(text, TIME_KEY) : NULL;
+    if (time)
+        *end = (NpSliceEnd){g_ascii_strtoull(text + strlen(SIZE_KEY), NULL, 10),
+                            g_ascii_strtoll(time + strlen(TIME_KEY), NULL, 10),
+                            strstr(time, NP_DONE_CHANNEL_STOPPED) != NULL};
+    return time != NULL;
+}
+
+bool np_file_may_grow_to(size_t size)
+{
+    struct rlimit limit;
+    errno = EFBIG;
+    return getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur >= size;
+}
+
+bool np_file_allocate(int fd, size_t size)
+{
+    do
+        errno = posix_fallocate(fd, 0, (off_t)size);
+    while (errno == EINTR);
+    return errno == 0;
+}
+
+static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED,
+                        int type G_GNUC_UNUSED, struct FTW *place G_GNUC_UNUSED)
+{
+    remove(path);
+    return 0;
+}
+
+void np_remove_tree(const char *path)
+{
+    nftw(path, remove_entry, OPEN_FOLDERS_MAX, FTW_DEPTH | FTW_PHYS);
+}
+
+char *np_make_draft_folder(const char *parent, GError **error)
+{
+    g_autofree char *draft = g_build_filename(parent, NP_DRAFT_PREFIX "XXXXXX", NULL);
+    if (g_mkdir_with_parents(parent, NP_FOLDER_MODE) == 0 && g_mkdtemp_full(draft, NP_FOLDER_MODE))
+        return g_steal_pointer(&draft);
+    np_fail_errno(error, "cannot write in %s", parent);
+    return NULL;
 }
 
 char *np_file_read_small(const char *path, size_t limit, GError **error)

@@ -19,12 +19,32 @@ gboolean np_file_replace(const char *path, const char *text, GError **error);
 /* Writes the ".done" file that the vendor's tools want beside a file of metadata. */
 gboolean np_file_mark_published(const char *path, uint64_t size, GError **error);
 
-/* The ".done" file of a finished slice. */
-gboolean np_file_mark_done(const char *path, uint64_t size, GError **error);
-
-/* The same, with a last line which says that the slice's channel was stopped at its end. */
+/* What the ".done" file of a finished slice says. */
+typedef struct {
+    uint64_t size;
+    int64_t written_ns;   /* Its last write, on CLOCK_MONOTONIC_RAW; 0 outside a ring. */
+    bool channel_stopped; /* At its end. */
+} NpSliceEnd;
 #define NP_DONE_CHANNEL_STOPPED "npuprof_channel_stopped:1\n"
-gboolean np_file_mark_stopped(const char *path, uint64_t size, GError **error);
+
+/* `path` is the slice's. The second is for one of which only the size is known. */
+gboolean np_file_mark_slice(const char *path, NpSliceEnd end, GError **error);
+gboolean np_file_mark_done(const char *path, uint64_t size, GError **error);
+bool np_file_read_slice_end(const char *path, NpSliceEnd *end);
+
+/* For a file that is to be mapped. Growing one past its limit would raise SIGXFSZ. Both set errno.
+ */
+bool np_file_may_grow_to(size_t size);
+bool np_file_allocate(int fd, size_t size);
+
+/* Removes as much as it can of a folder and all that is in it. It follows no link. */
+void np_remove_tree(const char *path);
+
+/* Begins the name of a folder that is still being written, and that readers pass over. */
+#define NP_DRAFT_PREFIX ".npuprof-draft-"
+
+/* Makes such a folder in `parent`, and `parent` too if need be. Returns its path. */
+char *np_make_draft_folder(const char *parent, GError **error);
 
 /* A regular file of at most `limit` bytes, as a string. NULL with no error if there is none. */
 char *np_file_read_small(const char *path, size_t limit, GError **error);

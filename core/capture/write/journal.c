@@ -51,14 +51,14 @@ static int by_sequence(const void *left, const void *right, void *pool)
 }
 
 /* The entries past the checkpoint, in the order in which the writer would have taken them. */
-static GPtrArray *unwritten_entries(NpPoolFile *pool)
+static GPtrArray *unwritten_entries(NpPoolFile *pool, const NpLedger *ledger)
 {
     size_t order[NP_CHUNKS];
     for (size_t i = 0; i < NP_CHUNKS; i++)
         order[i] = i;
     qsort_r(order, NP_CHUNKS, sizeof *order, by_sequence, pool);
 
-    const NpCheckpoint *checkpoint = &pool->ledger.checkpoints[pool->ledger.current];
+    const NpCheckpoint *checkpoint = &ledger->checkpoints[ledger->current];
     GPtrArray *entries = g_ptr_array_new();
     for (size_t i = 0; i < NP_CHUNKS; i++) {
         size_t chunk = order[i];
@@ -101,10 +101,10 @@ static void follow_ledger(GArray *streams, const NpLedger *ledger)
     }
 }
 
-static void read_tails(NpJournal *journal, const char *capture, NpPoolFile *pool)
+static void read_tails(NpJournal *journal, const char *capture, NpPoolFile *pool, NpLedger *ledger)
 {
-    g_autoptr(GHashTable) types = read_written_types(capture, &pool->ledger);
-    g_autoptr(GPtrArray) entries = unwritten_entries(pool);
+    g_autoptr(GHashTable) types = read_written_types(capture, ledger);
+    g_autoptr(GPtrArray) entries = unwritten_entries(pool, ledger);
     for (guint i = 0; i < entries->len; i++) {
         const NpEntry *entry = entries->pdata[i];
         if (entry->kind == NP_ENTRY_TYPE_NAME) {
@@ -113,12 +113,12 @@ static void read_tails(NpJournal *journal, const char *capture, NpPoolFile *pool
         }
     }
 
-    NpRouter router = {&pool->ledger, look_up_type, types};
-    follow_ledger(journal->streams, &pool->ledger);
+    NpRouter router = {ledger, look_up_type, types};
+    follow_ledger(journal->streams, ledger);
     for (guint i = 0; i < entries->len; i++) {
         const NpEntry *entry = entries->pdata[i];
         uint32_t stream = np_router_stream(&router, entry, np_entry_payload(entry));
-        follow_ledger(journal->streams, &pool->ledger);
+        follow_ledger(journal->streams, ledger);
         uint32_t skip = np_entry_preamble(entry);
         if (stream < journal->streams->len)
             g_byte_array_append(g_array_index(journal->streams, NpJournalStream, stream).tail,
@@ -135,10 +135,11 @@ static gboolean is_unused(const char *capture, const NpJournalStream *stream)
            !g_file_test(path, G_FILE_TEST_EXISTS);
 }
 
-static void read_dead_pool(NpJournal *journal, const char *capture, NpPoolFile *pool)
+static void read_dead_pool(NpJournal *journal, const char *capture, NpPoolFile *pool,
+                           NpLedger *ledger)
 {
-    read_tails(journal, capture, pool);
-    np_ledger_settle(&pool->ledger, journal->account);
+    read_tails(journal, capture, pool, ledger);
+    np_ledger_settle(ledger, journal->account);
     for (guint i = journal->streams->len; i-- > 0;) {
         const NpJournalStream *stream = &g_array_index(journal->streams, NpJournalStream, i);
         g_array_index(journal->account->streams, NpAccountStream, i).kept += stream->tail->len;
@@ -146,9 +147,9 @@ static void read_dead_pool(NpJournal *journal, const char *capture, NpPoolFile *
             g_array_remove_index(journal->streams, i);
     }
     journal->state = NP_JOURNAL_DEAD;
-    journal->account->ending = pool->ledger.stopped ? NP_ENDING_CLEAN : NP_ENDING_RECOVERED;
-    journal->unix_ns = pool->ledger.unix_ns;
-    journal->monotonic_raw_ns = pool->ledger.monotonic_raw_ns;
+    journal->account->ending = ledger->stopped ? NP_ENDING_CLEAN : NP_ENDING_RECOVERED;
+    journal->unix_ns = ledger->unix_ns;
+    journal->monotonic_raw_ns = ledger->monotonic_raw_ns;
 }
 
 /* The marker may name any file, and the streams' names become paths. */
@@ -169,6 +170,28 @@ static gboolean ledger_is_sound(NpLedger *ledger)
     return TRUE;
 }
 
+static NpJournal *new_journal(const char *capture)
+{
+    NpJournal *journal = g_new0(NpJournal, 1);
+    journal->streams = g_array_new(FALSE, FALSE, sizeof(NpJournalStream));
+    g_array_set_clear_func(journal->streams, clear_stream);
+    journal->account = np_account_read(capture, NULL) ?: np_account_new();
+    return journal;
+}
+
+NpJournal *np_journal_of_ring(const char *capture, const NpLedger *ring_ledger)
+{
+    g_autoptr(NpMarker) marker = np_marker_read(capture, NULL);
+    g_auto(NpDeadPool) dead = {0};
+    g_autofree NpLedger *ledger = g_memdup(ring_ledger, sizeof *ledger);
+    if (!marker || np_pool_file_open(marker->pool, NP_POOL_READ, &dead, NULL) != NP_POOL_DEAD ||
+        !np_pool_file_is_whole(dead.pool) || !ledger_is_sound(ledger))
+        return NULL;
+    NpJournal *journal = new_journal(capture);
+    read_dead_pool(journal, capture, dead.pool, ledger);
+    return journal;
+}
+
 static NpJournal *open_journal(const char *capture, const NpMarker *marker, NpPoolAccess access,
                                NpDeadPool *dead, GError **error)
 {
@@ -180,12 +203,9 @@ static NpJournal *open_journal(const char *capture, const NpMarker *marker, NpPo
                        !np_pool_file_is_whole(dead->pool) || !ledger_is_sound(&dead->pool->ledger)))
         np_dead_pool_clear(dead);
 
-    NpJournal *journal = g_new0(NpJournal, 1);
-    journal->streams = g_array_new(FALSE, FALSE, sizeof(NpJournalStream));
-    g_array_set_clear_func(journal->streams, clear_stream);
-    journal->account = np_account_read(capture, NULL) ?: np_account_new();
+    NpJournal *journal = new_journal(capture);
     if (dead->pool) {
-        read_dead_pool(journal, capture, dead->pool);
+        read_dead_pool(journal, capture, dead->pool, &dead->pool->ledger);
     } else if (state == NP_POOL_ALIVE) {
         journal->state = NP_JOURNAL_RUNNING;
     } else {

@@ -37,5 +37,8 @@ NpJournal *np_journal_open(const char *capture, GError **error);
 NpJournal *np_journal_claim(const char *capture, const NpMarker *marker, NpDeadPool *dead,
                             GError **error);
 
+/* Of a dead job's ring, whose ledger is not in the pool. NULL if the pool is gone. */
+NpJournal *np_journal_of_ring(const char *capture, const NpLedger *ring_ledger);
+
 void np_journal_free(NpJournal *journal);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpJournal, np_journal_free)

@@ -38,7 +38,7 @@ static char *local_time(int64_t unix_ns, const char *format)
     return g_strdup(text);
 }
 
-char *np_metadata_capture_name(void)
+char *np_metadata_capture_name(pid_t pid)
 {
     static atomic_uint captures; /* A count only. */
     int64_t now = np_clock_ns(CLOCK_REALTIME);
@@ -48,7 +48,7 @@ char *np_metadata_capture_name(void)
     for (size_t i = 0; i < sizeof letters - 1; i++)
         letters[i] = (char)g_rand_int_range(random, 'A', 'R' + 1);
     return g_strdup_printf("PROF_%06u_%s%03d_%08d%s", ++captures, stamp,
-                           (int)(now / NP_NS_PER_MS % 1000), (int)getpid(), letters);
+                           (int)(now / NP_NS_PER_MS % 1000), (int)pid, letters);
 }
 
 char *np_metadata_path(uint32_t device, const char *name)
@@ -56,6 +56,12 @@ char *np_metadata_path(uint32_t device, const char *name)
     if (device == NP_HOST_DEVICE)
         return g_strconcat("host/", name, NULL);
     return g_strdup_printf("device_%u/%s.%u", device, name, device);
+}
+
+char *np_metadata_sample_path(uint32_t device)
+{
+    return device == NP_HOST_DEVICE ? g_strdup("host/sample.json")
+                                    : g_strdup_printf("device_%u/sample.json", device);
 }
 
 G_GNUC_PRINTF(3, 4)
@@ -175,7 +181,7 @@ static void describe_machine(json_object *info, uint32_t host_counter_khz)
 }
 
 /* The vendor's variable, then those of torchrun, Open MPI, MPICH and Slurm. */
-static int64_t launcher_rank(void)
+int64_t np_launcher_rank(void)
 {
     static const char *const variables[] = {"RANK_ID", "RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK",
                                             "SLURM_PROCID"};
@@ -196,7 +202,7 @@ char *np_metadata_info(const npuprof_device *device, bool for_host, uint32_t hos
     add_text(info, "pid", "%d", (int)getpid());
     add_text(info, "pid_name", "%s", program_invocation_short_name);
     add_text(info, "jobInfo", "NA");
-    add_number(info, "rank_id", launcher_rank());
+    add_number(info, "rank_id", np_launcher_rank());
     add_number(info, "drvVersion", np_driver_version());
     describe_machine(info, host_counter_khz);
     describe_network(info, with_network);

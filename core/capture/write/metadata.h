@@ -4,12 +4,19 @@
 #include <npuprof/channels.h>
 
 #include <stdint.h>
+#include <sys/types.h>
 
 /* A new folder's name: PROF_<count>_<local time>_<pid><letters>. */
-char *np_metadata_capture_name(void);
+char *np_metadata_capture_name(pid_t pid);
+
+/* The rank that a launcher gave this process, or -1. */
+int64_t np_launcher_rank(void);
 
 /* "host/NAME" for NP_HOST_DEVICE, else "device_<d>/NAME.<d>". */
 char *np_metadata_path(uint32_t device, const char *name);
+
+/* That of sample.json, which has no number. */
+char *np_metadata_sample_path(uint32_t device);
 
 /* info.json. `device` may be NULL in the host's, when there is none. Some network cards are slow to
  * say their speed, so they are listed on request. */

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
-#include "base/file.h"
+#include "capture/write/files.h"
 #include "capture/write/pool-folder.h"
 
 #include <errno.h>
@@ -12,7 +12,6 @@
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -43,14 +42,6 @@ static void read_boot_id(char id[NP_BOOT_ID_SIZE])
     np_fd_close(&file);
 }
 
-static gboolean allocate(int fd, size_t size)
-{
-    do
-        errno = posix_fallocate(fd, 0, (off_t)size);
-    while (errno == EINTR);
-    return errno == 0;
-}
-
 /* Without this, Btrfs looks for new space each time a page is written back. Others refuse it. */
 static void forbid_copy_on_write(int fd)
 {
@@ -61,12 +52,8 @@ static void forbid_copy_on_write(int fd)
 
 static gboolean map_new_file(int fd, NpPoolFile *address)
 {
-    /* Growing a file past this limit would raise SIGXFSZ. */
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < sizeof *address) {
-        errno = EFBIG;
+    if (!np_file_may_grow_to(sizeof *address))
         return FALSE;
-    }
     struct statfs system;
     bool in_memory = fstatfs(fd, &system) == 0 && system.f_type == TMPFS_MAGIC;
     if (!in_memory)
@@ -80,7 +67,7 @@ static gboolean map_new_file(int fd, NpPoolFile *address)
     madvise(address, sizeof *address, MADV_DONTFORK);
     /* Allocating all of a tmpfs file takes milliseconds, so that is put off where it can be. */
     bool on_demand = in_memory && np_pool_file_populate(address, 1) == 0;
-    return allocate(fd, on_demand ? sizeof address->head : sizeof *address);
+    return np_file_allocate(fd, on_demand ? sizeof address->head : sizeof *address);
 }
 
 int np_pool_file_populate(void *start, size_t size)
@@ -94,7 +81,7 @@ int np_pool_file_populate(void *start, size_t size)
 
 static char *create_in(const char *folder, NpPoolFile *address, GError **error)
 {
-    if (!np_pool_folder_has_room(folder, 1, error))
+    if (!np_pool_folder_has_room(folder, sizeof *address, error))
         return NULL;
     g_autofree char *path =
         g_strdup_printf("%s/" NP_POOL_NAME_PREFIX "%d-XXXXXX", folder, (int)getpid());

@@ -37,22 +37,40 @@ GStrv np_pool_folders(const char *output)
     return np_strv_end(folders);
 }
 
-/* Counts everyone's pools. `own` may be NULL, or else gets the paths of this user's. */
-static unsigned find_pools(const char *folder, GPtrArray *own)
+char *np_pool_folder_ring_template(const char *folder, uint64_t size)
 {
-    unsigned count = 0;
+    return g_strdup_printf("%s/" NP_RING_NAME_PREFIX "%uM-%d-XXXXXX", folder,
+                           (unsigned)(size >> 20), (int)getpid());
+}
+
+/* Of everyone's pools and rings. A ring's name tells its size, also before it has grown to that. */
+static uint64_t reserved_bytes(const char *folder)
+{
+    uint64_t bytes = 0;
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
     for (const char *name; listing && (name = g_dir_read_name(listing));) {
-        if (!g_str_has_prefix(name, NP_POOL_NAME_PREFIX))
+        if (g_str_has_prefix(name, NP_POOL_NAME_PREFIX))
+            bytes += sizeof(NpPoolFile);
+        else if (g_str_has_prefix(name, NP_RING_NAME_PREFIX))
+            bytes += MIN(g_ascii_strtoull(name + strlen(NP_RING_NAME_PREFIX), NULL, 10), UINT32_MAX)
+                     << 20;
+    }
+    return bytes;
+}
+
+/* Adds the paths of this user's. `type` is S_IFREG or S_IFDIR. */
+static void find_own(const char *folder, const char *prefix, mode_t type, GPtrArray *paths)
+{
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        if (!g_str_has_prefix(name, prefix))
             continue;
-        count++;
         g_autofree char *path = g_build_filename(folder, name, NULL);
         struct stat status;
-        if (own && lstat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+        if (lstat(path, &status) == 0 && (status.st_mode & S_IFMT) == type &&
             status.st_uid == geteuid())
-            np_strv_add(own, path);
+            np_strv_add(paths, path);
     }
-    return count;
 }
 
 static bool is_fit(const char *folder, const struct statfs *system)
@@ -63,7 +81,7 @@ static bool is_fit(const char *folder, const struct statfs *system)
     return g_strcmp0(folder, folder_named_by("NPUPROF_POOL_DIR")) == 0;
 }
 
-gboolean np_pool_folder_has_room(const char *folder, unsigned more, GError **error)
+gboolean np_pool_folder_has_room(const char *folder, uint64_t more, GError **error)
 {
     struct statfs system;
     if (access(folder, W_OK | X_OK) != 0 || statfs(folder, &system) != 0)
@@ -72,8 +90,7 @@ gboolean np_pool_folder_has_room(const char *folder, unsigned more, GError **err
         return np_fail(error, NP_ERROR_UNSUPPORTED, "%s is not on a local disk", folder);
     uint64_t free_bytes = (uint64_t)system.f_bavail * (uint64_t)system.f_bsize;
     bool is_unlimited = system.f_blocks == 0; /* A tmpfs with size=0. */
-    if (is_unlimited ||
-        (find_pools(folder, NULL) + more) * sizeof(NpPoolFile) <= free_bytes / FREE_SPACE_SHARE)
+    if (is_unlimited || reserved_bytes(folder) + more <= free_bytes / FREE_SPACE_SHARE)
         return TRUE;
     return np_fail(error, NP_ERROR_FAILED, "the %u MiB that are free in %s are left to the job",
                    (unsigned)(free_bytes >> 20), folder);
@@ -84,9 +101,18 @@ GStrv np_pool_file_list(void)
     g_autoptr(GPtrArray) paths = np_strv_new();
     g_auto(GStrv) folders = np_pool_folders(NULL);
     for (char **folder = folders; *folder; folder++) {
-        find_pools(*folder, paths);
-        if (np_pool_folder_has_room(*folder, 1, NULL))
+        find_own(*folder, NP_POOL_NAME_PREFIX, S_IFREG, paths);
+        if (np_pool_folder_has_room(*folder, sizeof(NpPoolFile), NULL))
             break;
     }
+    return np_strv_end(paths);
+}
+
+GStrv np_ring_list(void)
+{
+    g_autoptr(GPtrArray) paths = np_strv_new();
+    g_auto(GStrv) folders = np_pool_folders(NULL);
+    for (char **folder = folders; *folder; folder++)
+        find_own(*folder, NP_RING_NAME_PREFIX, S_IFDIR, paths);
     return np_strv_end(paths);
 }

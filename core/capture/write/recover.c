@@ -98,6 +98,19 @@ static gboolean is_capture_of(const char *capture, const NpLedger *ledger)
     return marker && marker->token == ledger->token;
 }
 
+/* The last snapshot of a dead job's recorder needs the pool until its ring is gone. */
+static void remove_unless_ring_needs(const char *pool)
+{
+    g_auto(GStrv) rings = np_ring_list();
+    for (char **ring = rings; *ring; ring++) {
+        g_autofree char *capture = g_build_filename(*ring, NP_RING_CAPTURE, NULL);
+        g_autoptr(NpMarker) marker = np_marker_read(capture, NULL);
+        if (marker && g_str_equal(marker->pool, pool))
+            return;
+    }
+    unlink(pool);
+}
+
 static NpRecoverResult recover_from_pool(const char *capture, const NpJournal *journal,
                                          GError **error)
 {
@@ -155,7 +168,7 @@ NpRecoverResult np_recover(const char *capture, GError **error)
     np_file_identity_restore(&own);
     /* If this was a copy, the original still needs the pool. */
     if (result == NP_RECOVER_DONE && !is_capture_of(dead.pool->ledger.capture, &dead.pool->ledger))
-        unlink(marker->pool);
+        remove_unless_ring_needs(marker->pool);
     return result;
 }
 
@@ -198,7 +211,7 @@ static char *capture_waiting_for(const char *pool, Orphan *orphan)
     }
     if (state == NP_POOL_DEAD || (state == NP_POOL_UNREADABLE &&
                                   age_in_seconds(pool) > UNBORN_POOL_SECONDS && is_unborn(pool)))
-        unlink(pool);
+        remove_unless_ring_needs(pool);
     return NULL;
 }
 
@@ -211,7 +224,7 @@ static gboolean hand_back(const Orphan *orphan, const char *capture)
     g_autoptr(NpAccount) account = np_account_read(capture, NULL);
     if (!account || account->ending == NP_ENDING_NONE)
         return FALSE;
-    unlink(orphan->pool);
+    remove_unless_ring_needs(orphan->pool);
     return TRUE;
 }
 

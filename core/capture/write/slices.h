@@ -1,23 +1,57 @@
-/* Writes a capture's streams as numbered slices, within the storage limit. One thread. */
+/* Writes a capture's streams as numbered slices, and deletes those that age out. One thread. */
 #pragma once
 
 #include "capture/write/ledger.h"
 
-typedef struct NpSlices NpSlices;
+typedef enum {
+    NP_SLICES_OF_HOST,
+    NP_SLICES_OF_DEVICES,
+    NP_SLICE_ORIGINS
+} NpSliceOrigin;
+
+/*
+ * How much a capture keeps, and how far back it is whole. Times are of CLOCK_MONOTONIC_RAW. Other
+ * threads and processes read it, and no member orders another.
+ */
+typedef struct {
+    _Atomic uint64_t limit; /* In bytes, for the whole capture; 0 is none. It may change. */
+    int64_t keep_ns;        /* Back from `active_ns`; 0 keeps any time. */
+    _Atomic uint64_t stored;
+    /* When a device's data last came. Ages count from it, so a hang leaves its beginning there. */
+    _Atomic int64_t active_ns;
+    _Atomic int64_t aged_ns[NP_SLICE_ORIGINS]; /* All that was recorded after this is kept. */
+    _Atomic int64_t dropped_ns;                /* When the disk or the pool last lost records. */
+} NpRetention;
+
+/* A task is launched before it runs, so the host's records reach back further by a half. */
+static inline int64_t np_retention_reach_ns(NpSliceOrigin origin, int64_t window_ns)
+{
+    return origin == NP_SLICES_OF_HOST ? window_ns + window_ns / 2 : window_ns;
+}
+
+NpSliceOrigin np_stream_origin(const char *stream);
+
+/* False for what later records need: the dictionaries, and the descriptions of graphs. */
+bool np_stream_ages(const char *stream);
 
 /* The caller frees it. */
 char *np_slice_path(const char *capture, const char *stream, uint32_t slice);
 
-/* `limit` is in bytes, for the whole capture; 0 is none. The ledger and path are borrowed. */
-NpSlices *np_slices_new(const char *capture, NpLedger *ledger, uint64_t limit);
+typedef struct NpSlices NpSlices;
+
+/* All three are borrowed. */
+NpSlices *np_slices_new(const char *capture, NpLedger *ledger, NpRetention *retention);
 void np_slices_free(NpSlices *slices);
 
-/* Deletes the oldest aging slices until `size` more bytes fit. Call it only at a checkpoint. */
+/* Deletes the slices that are too old, and more until `size` bytes fit. Only at a checkpoint. */
 void np_slices_make_room(NpSlices *slices, size_t size);
 
 /* Appends whole records and advances `position`; or changes nothing. */
 gboolean np_slices_append(NpSlices *slices, uint32_t stream, NpStreamPosition *position,
                           const void *bytes, size_t size, GError **error);
+
+/* Ends a slice that has been open for long, so that a slow stream ages too. */
+void np_slices_end_if_old(NpSlices *slices, uint32_t stream, NpStreamPosition *position);
 
 /* Marks the stream's last slice as done. */
 gboolean np_slices_finish(NpSlices *slices, uint32_t stream, const NpStreamPosition *position,

@@ -151,7 +151,9 @@ static bool is_selected(const NpDigesting *digesting, const npuprof_cell *row)
 {
     const NpFilter *filter = &digesting->request.selection.filter;
     uint64_t id = (uint64_t)row[NP_STEP_ID].integer;
-    return !np_has_holes(digesting) &&
+    const NpCapture *capture = digesting->reading->capture;
+    bool is_cut = capture->snapshot.trigger && row[NP_STEP_START_NS].integer < capture->start_ns;
+    return !is_cut && !np_has_holes(digesting) &&
            (!filter->by_step || (id >= filter->first_step && id <= filter->last_step));
 }
 

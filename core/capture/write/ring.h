@@ -1,0 +1,91 @@
+/*
+ * A flight recorder's ring: a private folder with a capture whose oldest slices are always being
+ * deleted, and a mapped file of state. The job writes both. Its watcher, a process that takes the
+ * snapshots, and the commands read them from outside.
+ */
+#pragma once
+
+#include "capture/write/slices.h"
+
+#include <sys/types.h>
+
+#define NP_RING_MAGIC UINT64_C(0x3130474e4952504e) /* "NPRING01" */
+
+/* The job's settings, for those outside it. Times of 0 are off. */
+typedef struct {
+    uint64_t size;
+    int64_t keep_ns;
+    uint64_t slow_step;
+    int64_t stall_ns, hang_ns, cooldown_ns;
+    uint64_t folder_limit; /* 0 if none is set. */
+    bool death;
+    char step_range[128];
+    char fallback_plugin[72];
+    char plugins_path[PATH_MAX];
+    char output[PATH_MAX];
+} NpRingSettings;
+
+/* A count that other processes can wait on. Its changes order what was stored before them. */
+typedef _Atomic uint32_t NpSharedCount;
+
+typedef struct {
+    _Atomic uint64_t magic; /* Stored after the owner's lock is held, and all that is constant. */
+    int32_t pid;
+    int32_t rank;           /* -1 if not known. */
+    uint64_t pid_namespace; /* Containers can share a folder, and then their pids clash. */
+    uint32_t job;           /* Equal for the ranks of one job. */
+    int64_t started_ns;     /* On CLOCK_MONOTONIC_RAW. */
+    NpRingSettings settings;
+
+    NpSharedCount flushes_asked, flushes_done;
+    NpSharedCount news; /* The watcher sleeps on it. The job raises it after changing these: */
+    _Atomic uint32_t program_requests;
+    char program_reason[256];
+    atomic_bool exited; /* By exit or _exit, with `exit_status`, and not by a signal. */
+    int32_t exit_status;
+
+    uint32_t next_incident; /* The watcher's own, kept here for one that takes its place. */
+    NpRetention retention;
+    NpLedger ledger;
+} NpRingState;
+
+typedef struct {
+    char *folder;
+    char *capture; /* Inside `folder`. */
+    NpRingState *state;
+    int fd; /* Of the state's file; -1 in the job, which keeps no descriptor. */
+} NpRing;
+
+/*
+ * Makes a ring beside the pools, by their rule for room: where none has `settings->size`, it gets
+ * less. It counts as alive for as long as it stays mapped in this process.
+ */
+NpRing *np_ring_create(const NpRingSettings *settings, GError **error);
+
+/* From outside. It fails for a ring that is still being made. */
+NpRing *np_ring_open(const char *folder, GError **error);
+
+/* Leaves the folder as it is. */
+void np_ring_free(NpRing *ring);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpRing, np_ring_free)
+
+/* The ring's folder, if `path` is its file of state; else NULL. */
+char *np_ring_folder_of(const char *path);
+
+/* For a ring that was opened from outside. The second returns once the first would be false. */
+bool np_ring_job_is_alive(const NpRing *ring);
+void np_ring_wait_for_job(const NpRing *ring);
+bool np_ring_shares_our_pids(const NpRing *ring);
+
+/* A ring has one watcher: whoever holds this descriptor. -1 with errno, EAGAIN if there is one. */
+int np_ring_claim(const NpRing *ring);
+
+/* The latest checkpoint, while the job may be committing another. */
+void np_ring_read_checkpoint(const NpRing *ring, NpCheckpoint *checkpoint);
+
+/* Wakes all who wait. The first returns the new count. */
+uint32_t np_shared_count_raise(NpSharedCount *count);
+void np_shared_count_set(NpSharedCount *count, uint32_t value);
+
+/* Sleeps while the count is `seen`, for at most that long. It may return early. */
+void np_shared_count_wait(NpSharedCount *count, uint32_t seen, int64_t timeout_ns);

@@ -1,0 +1,348 @@
+#include "recorder/triggers.h"
+
+#include "analysis/device/steps.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "capture/layouts.h"
+#include "capture/read/capture.h"
+#include "plugin/decoding.h"
+#include "plugin/registry.h"
+#include "recorder/follower.h"
+#include "recorder/step-times.h"
+
+#define MARKS_STREAM "host/data/aging.additional.msproftx"
+/* A flush that takes longer is held up by the device, which is no reason to wait with a snapshot.
+ */
+#define ANSWER_PATIENCE_NS NP_NS_PER_S
+
+enum {
+    MARK_RECORD_SIZE = 256,
+    OPEN_STEPS_MAX = 4096
+};
+
+/* A stream of a device: its marks of steps, or a task log. */
+typedef struct {
+    NpTriggers *triggers;
+    NpFollower follower;
+    uint32_t device;
+    const npuprof_stream *format;
+    NpDecoding decoding;
+    GHashTable *begun; /* Of Begun: the steps, or the tasks, that have started and not ended. */
+} DeviceStream;
+
+typedef struct {
+    uint64_t key;
+    uint64_t tick;
+} Begun;
+
+typedef struct {
+    NpTimebase clock;
+    uint64_t logged;    /* Bytes, in all its task logs. */
+    int64_t changed_ns; /* When that last grew. */
+    bool is_judged;     /* Its present silence is. */
+} Device;
+
+struct NpTriggers {
+    NpRecorder *recorder;
+    const NpRingSettings *settings;
+    NpCheckpoint checkpoint;
+    uint32_t known_streams;
+    const NpPlugin *plugin;
+    bool lacks_plugin;
+    NpTimebase host_clock;
+    GPtrArray *streams; /* DeviceStream */
+    Device devices[NP_HOST_DEVICE];
+    NpFollower marks; /* Its stream is 0 until there are any. */
+    GPatternSpec *step_range;
+    NpStepTimes *steps;
+    int64_t now_ns;
+};
+
+static void free_stream(void *data)
+{
+    DeviceStream *stream = data;
+    np_decoding_close(&stream->decoding);
+    g_hash_table_unref(stream->begun);
+    g_free(stream);
+}
+
+NpTriggers *np_triggers_new(NpRecorder *recorder)
+{
+    NpTriggers *triggers = g_new0(NpTriggers, 1);
+    const NpRingSettings *settings = &recorder->ring->state->settings;
+    g_autofree char *pattern = g_ascii_strdown(settings->step_range, -1);
+    triggers->recorder = recorder;
+    triggers->settings = settings;
+    triggers->streams = g_ptr_array_new_with_free_func(free_stream);
+    triggers->step_range = g_pattern_spec_new(pattern);
+    triggers->steps = np_step_times_new(settings->slow_step, settings->stall_ns);
+    return triggers;
+}
+
+void np_triggers_free(NpTriggers *triggers)
+{
+    g_ptr_array_unref(triggers->streams);
+    g_pattern_spec_free(triggers->step_range);
+    np_step_times_free(triggers->steps);
+    g_free(triggers);
+}
+
+static void begin(DeviceStream *stream, uint64_t key, uint64_t tick)
+{
+    g_hash_table_add(stream->begun, g_memdup(&(Begun){key, tick}, sizeof(Begun)));
+}
+
+static void end_step(DeviceStream *stream, NpStepKind kind, uint64_t key, uint64_t series,
+                     uint64_t tick)
+{
+    NpTriggers *triggers = stream->triggers;
+    const Begun *start = g_hash_table_lookup(stream->begun, &key);
+    if (start && tick >= start->tick)
+        np_step_times_add(
+            triggers->steps, kind, series * NP_HOST_DEVICE + stream->device,
+            np_timebase_duration_ns(&triggers->devices[stream->device].clock, tick - start->tick));
+    g_hash_table_remove(stream->begun, &key);
+}
+
+/* The steps and iterations are those of analysis/device/steps.c. Even keys are of steps. */
+static void take_keypoint(DeviceStream *stream, const npuprof_event *event)
+{
+    const npuprof_keypoint *keypoint = &event->keypoint;
+    uint64_t step = keypoint->index * 2, model = keypoint->model * 2 + 1;
+    if (g_hash_table_size(stream->begun) > OPEN_STEPS_MAX)
+        g_hash_table_remove_all(stream->begun);
+    if (keypoint->point == NP_POINT_STEP_START)
+        begin(stream, step, event->tick);
+    if (keypoint->point == NP_POINT_STEP_END)
+        end_step(stream, NP_STEPS_MARKED, step, 0, event->tick);
+    if (keypoint->point == NP_POINT_MODEL_END || keypoint->point == NP_POINT_ITERATION_END)
+        end_step(stream, NP_STEPS_OF_MODELS, model, keypoint->model, event->tick);
+    if (keypoint->point == NP_POINT_MODEL_START || keypoint->point == NP_POINT_ITERATION_END)
+        begin(stream, model, event->tick);
+}
+
+static void take_edge(DeviceStream *stream, const npuprof_event *event)
+{
+    uint64_t key = (uint64_t)event->stream << 48 ^ (uint64_t)event->context << 32 ^ event->task;
+    if (event->kind == NPUPROF_EVENT_TASK_START)
+        begin(stream, key, event->tick);
+    else if (event->kind == NPUPROF_EVENT_TASK_END)
+        g_hash_table_remove(stream->begun, &key);
+}
+
+static void take_events(void *data, const npuprof_event *events, size_t count)
+{
+    DeviceStream *stream = data;
+    for (const npuprof_event *event = events; event < events + count; event++) {
+        if (event->kind == NPUPROF_EVENT_GAP || event->kind == NPUPROF_EVENT_DAMAGE)
+            g_hash_table_remove_all(stream->begun);
+        else if (stream->format->role == NPUPROF_STREAM_TASK_LOG)
+            take_edge(stream, event);
+        else if (event->kind == NPUPROF_EVENT_KEYPOINT)
+            take_keypoint(stream, event);
+    }
+}
+
+static void decode(void *data, const uint8_t *bytes, size_t size)
+{
+    DeviceStream *stream = data;
+    if (size > 0) {
+        np_decoding_feed(&stream->decoding, bytes, size);
+        return;
+    }
+    np_decoding_finish(&stream->decoding);
+    g_hash_table_remove_all(stream->begun);
+}
+
+static void catch_up(DeviceStream *stream)
+{
+    const NpTriggers *triggers = stream->triggers;
+    np_follower_read(&stream->follower, triggers->recorder->ring, &triggers->checkpoint, decode,
+                     stream);
+}
+
+static void take_mark(NpTriggers *triggers, const NpMarkRecord *record)
+{
+    const struct MsprofStampInfo stamp = record->info.value.stampInfo;
+    if (stamp.endTime <= stamp.startTime || (record->info.infoType == 1 && record->info.res0 > 0))
+        return;
+    g_autofree char *name =
+        g_ascii_strdown(stamp.message, (gssize)strnlen(stamp.message, sizeof stamp.message));
+    if (!g_pattern_match_string(triggers->step_range, name))
+        return;
+    /* "step 7" is of one series with "step 12". */
+    uint64_t series = 0;
+    for (const char *letter = name; *letter; letter++)
+        series = g_ascii_isdigit(*letter) ? series : series * 33 + (uint8_t)*letter;
+    np_step_times_add(
+        triggers->steps, NP_STEPS_OF_RANGES, series,
+        np_timebase_duration_ns(&triggers->host_clock, stamp.endTime - stamp.startTime));
+}
+
+static void take_marks(void *triggers, const uint8_t *bytes, size_t size)
+{
+    for (size_t offset = 0; offset + MARK_RECORD_SIZE <= size; offset += MARK_RECORD_SIZE)
+        take_mark(triggers, (const NpMarkRecord *)(bytes + offset));
+}
+
+/* The clocks' rates and the chip's plugin, which the ring's metadata tells. */
+static void read_metadata(NpTriggers *triggers)
+{
+    g_autoptr(NpCapture) capture = np_capture_open(triggers->recorder->ring->capture, NULL);
+    if (!capture)
+        return;
+    triggers->host_clock = capture->host->host_clock;
+    for (guint i = 0; i < capture->devices->len; i++) {
+        const NpFolder *folder = capture->devices->pdata[i];
+        if (folder->device < NP_HOST_DEVICE && folder->device_hz)
+            triggers->devices[folder->device].clock = np_timebase(0, 0, folder->device_hz);
+    }
+    if (triggers->plugin || triggers->lacks_plugin || capture->devices->len == 0)
+        return;
+    g_autoptr(GError) error = NULL;
+    triggers->plugin =
+        np_registry_find_soc(np_registry_shared(triggers->settings->plugins_path),
+                             np_folder_info(capture->devices->pdata[0], NP_INFO_SOC),
+                             capture->chip_id, triggers->settings->fallback_plugin, &error);
+    triggers->lacks_plugin = !triggers->plugin;
+    if (error)
+        np_log("the recorder cannot see the device's steps or hangs: %s", error->message);
+}
+
+/* From a name such as "device_0/data/ts_track.data.0". */
+static void add_device_stream(NpTriggers *triggers, uint32_t index, const char *name)
+{
+    uint64_t device = g_ascii_strtoull(name + strlen("device_"), NULL, 10);
+    g_autofree char *file = g_path_get_basename(name);
+    char *number = strrchr(file, '.');
+    if (!number || device >= NP_HOST_DEVICE)
+        return;
+    *number = '\0';
+    if (!triggers->devices[device].changed_ns)
+        read_metadata(triggers);
+    triggers->devices[device].changed_ns = triggers->now_ns;
+    const npuprof_stream *format =
+        triggers->plugin ? np_plugin_stream_named(triggers->plugin, file) : NULL;
+    if (!format ||
+        (format->role != NPUPROF_STREAM_TRACK && format->role != NPUPROF_STREAM_TASK_LOG))
+        return;
+    DeviceStream *stream = g_new(DeviceStream, 1);
+    *stream =
+        (DeviceStream){triggers,
+                       {index},
+                       (uint32_t)device,
+                       format,
+                       .begun = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL)};
+    if (np_decoding_open(&stream->decoding, np_plugin_decoder(triggers->plugin), format,
+                         (npuprof_decoding){take_events, stream, .live = true}))
+        g_ptr_array_add(triggers->streams, stream);
+    else
+        free_stream(stream);
+}
+
+static void find_new_streams(NpTriggers *triggers)
+{
+    const NpLedger *ledger = &triggers->recorder->ring->state->ledger;
+    for (; triggers->known_streams < triggers->checkpoint.stream_count; triggers->known_streams++) {
+        const char *name = ledger->streams[triggers->known_streams].name;
+        if (np_stream_origin(name) == NP_SLICES_OF_DEVICES) {
+            add_device_stream(triggers, triggers->known_streams, name);
+        } else if (g_ascii_strcasecmp(name, MARKS_STREAM) == 0) {
+            read_metadata(triggers);
+            triggers->marks.stream = triggers->known_streams;
+        }
+    }
+}
+
+static void note_progress(NpTriggers *triggers)
+{
+    uint64_t logged[NP_HOST_DEVICE] = {0};
+    for (guint i = 0; i < triggers->streams->len; i++) {
+        const DeviceStream *stream = triggers->streams->pdata[i];
+        const NpStreamPosition *position = &triggers->checkpoint.streams[stream->follower.stream];
+        if (stream->format->role == NPUPROF_STREAM_TASK_LOG)
+            logged[stream->device] += position->written + position->unwritten;
+    }
+    for (uint32_t id = 0; id < NP_HOST_DEVICE; id++) {
+        Device *device = &triggers->devices[id];
+        if (device->logged != logged[id])
+            *device = (Device){device->clock, logged[id], triggers->now_ns};
+    }
+}
+
+void np_triggers_update(NpTriggers *triggers, int64_t now_ns)
+{
+    const NpRing *ring = triggers->recorder->ring;
+    triggers->now_ns = now_ns;
+    np_ring_read_checkpoint(ring, &triggers->checkpoint);
+    find_new_streams(triggers);
+    note_progress(triggers);
+    if (!triggers->settings->stall_ns)
+        return;
+    for (guint i = 0; i < triggers->streams->len; i++) {
+        DeviceStream *stream = triggers->streams->pdata[i];
+        if (stream->format->role == NPUPROF_STREAM_TRACK)
+            catch_up(stream);
+    }
+    if (triggers->marks.stream)
+        np_follower_read(&triggers->marks, ring, &triggers->checkpoint, take_marks, triggers);
+}
+
+char *np_triggers_take_slow_step(NpTriggers *triggers)
+{
+    return np_step_times_take_slow(triggers->steps);
+}
+
+static bool has_running_task(NpTriggers *triggers, uint32_t device)
+{
+    bool found = false;
+    for (guint i = 0; i < triggers->streams->len; i++) {
+        DeviceStream *stream = triggers->streams->pdata[i];
+        if (stream->device != device || stream->format->role != NPUPROF_STREAM_TASK_LOG)
+            continue;
+        catch_up(stream);
+        found |= g_hash_table_size(stream->begun) > 0;
+    }
+    return found;
+}
+
+static bool is_newly_silent(const NpTriggers *triggers, const Device *device)
+{
+    return triggers->settings->hang_ns && device->logged && !device->is_judged &&
+           triggers->now_ns - device->changed_ns >= triggers->settings->hang_ns;
+}
+
+/* Whether a debugger or job control has stopped the job, which then collects no device's records.
+ */
+static bool is_suspended(pid_t pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/stat", (int)pid);
+    g_autofree char *text = NULL;
+    const char *name_end = g_file_get_contents(path, &text, NULL, NULL) ? strrchr(text, ')') : NULL;
+    return name_end && g_ascii_tolower(name_end[2]) == 't';
+}
+
+char *np_triggers_take_hang(NpTriggers *triggers)
+{
+    NpRecorder *recorder = triggers->recorder;
+    char *sentence = NULL;
+    for (uint32_t id = 0; id < NP_HOST_DEVICE; id++) {
+        Device *device = &triggers->devices[id];
+        if (!is_newly_silent(triggers, device))
+            continue;
+        /* The device may only be holding its records back. */
+        np_recorder_wait_for_flush(recorder, np_recorder_ask_for_flush(recorder),
+                                   triggers->now_ns + ANSWER_PATIENCE_NS);
+        np_triggers_update(triggers, triggers->now_ns);
+        if (is_suspended(recorder->pid))
+            device->changed_ns = triggers->now_ns;
+        if (!is_newly_silent(triggers, device))
+            continue;
+        device->is_judged = true;
+        if (!sentence && has_running_task(triggers, id))
+            sentence =
+                g_strdup_printf("device %u had work and finished nothing for %.1f s", id,
+                                (double)(triggers->now_ns - device->changed_ns) / NP_NS_PER_S);
+    }
+    return sentence;
+}
