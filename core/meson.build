@@ -46,6 +46,7 @@ reader = declare_dependency(link_with: reader_library, dependencies: core_header
 
 output_dependencies = [core_headers, sqlite]
 subdir('output')
+subdir('archive')
 subdir('derive')
 subdir('export')
 subdir('report')

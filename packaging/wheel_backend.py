@@ -35,7 +35,8 @@ Description-Content-Type: text/markdown
 
 NEEDED = """\
 npuprof is written in C. To build it from source, install a C compiler, pkg-config and the headers
-of GLib, json-c, inih, libltdl, SQLite and zlib; `build_packages` in ./run has Debian's names.
+of GLib, json-c, inih, libltdl, SQLite, zlib and libarchive; `build_packages` in ./run has Debian's
+names.
 The wheels of `./run package` need none of these."""
 
 

@@ -218,8 +218,7 @@ static gboolean find_windows(NpJoinSetup *setup, GError **error)
     return TRUE;
 }
 
-/* Returns its place among the counters of all devices. */
-static size_t add_counter(Source *source, NpNames *names, const NpColumn *counter)
+npuprof_column np_counter_column(NpNames *names, const NpColumn *counter)
 {
     static const npuprof_unit units[] = {
         [NP_COLUMN_COUNT] = NPUPROF_UNIT_COUNT,
@@ -227,16 +226,22 @@ static size_t add_counter(Source *source, NpNames *names, const NpColumn *counte
         [NP_COLUMN_NUMBER] = NPUPROF_UNIT_NONE,
         [NP_COLUMN_PERCENT] = NPUPROF_UNIT_PERCENT,
     };
+    const char *name = counter->name ? counter->name : counter->heading;
+    return (npuprof_column){
+        np_names_text(names, np_names_add_bytes(names, name, strcspn(name, "("))),
+        NPUPROF_TYPE_REAL, units[counter->unit], NPUPROF_ROLE_COUNTER, counter->heading};
+}
+
+/* Returns its place among the counters of all devices. */
+static size_t add_counter(Source *source, NpNames *names, const NpColumn *counter)
+{
     for (guint i = 0; i < source->counters->len; i++) {
         const NpColumn *known = &g_array_index(source->counters, NpColumn, i);
         if (g_strcmp0(known->heading, counter->heading) == 0 &&
             g_strcmp0(known->name, counter->name) == 0)
             return i;
     }
-    const char *name = counter->name ? counter->name : counter->heading;
-    npuprof_column column = {
-        np_names_text(names, np_names_add_bytes(names, name, strcspn(name, "("))),
-        NPUPROF_TYPE_REAL, units[counter->unit], NPUPROF_ROLE_COUNTER, counter->heading};
+    npuprof_column column = np_counter_column(names, counter);
     g_array_append_val(source->task_columns, column);
     g_array_append_vals(source->counters, counter, 1);
     return source->counters->len - 1;

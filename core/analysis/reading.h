@@ -64,3 +64,6 @@ typedef struct {
  */
 const NpReading *np_reading_open(NpPipeline *pipeline, NpCapture *capture,
                                  const NpAnalysisOptions *options, GError **error);
+
+/* A counter as a column of `tasks`. Its key is kept in `names`. */
+npuprof_column np_counter_column(NpNames *names, const NpColumn *counter);

@@ -2,6 +2,7 @@
 
 #include "base/fd.h"
 #include "base/guest.h"
+#include "base/path-alias.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -14,7 +15,8 @@ void np_log(const char *format, ...)
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
 
-    g_autofree char *printable = np_text_printable(message);
+    g_autofree char *shown = np_paths_as_shown(message);
+    g_autofree char *printable = np_text_printable(shown);
     g_autofree char *line = g_strconcat("npuprof: ", printable, "\n", NULL);
     np_write_to_stderr(line, strlen(line));
 }

@@ -2,7 +2,10 @@
 
 #include <string.h>
 
+#include "archive/inputs.h"
+#include "archive/unpack.h"
 #include "base/error.h"
+#include "base/strv.h"
 #include "cli/selection-flags.h"
 #include "config/settings.h"
 #include "export/export.h"
@@ -128,6 +131,36 @@ static gboolean parse(int argc, char **argv, Arguments *arguments, NpExportOptio
            (!arguments->shard || parse_shard(arguments->shard, options, error));
 }
 
+/* An archive's own folder does not last, so without -o its files go beside the archive. */
+static gboolean export_inputs(GStrv paths, const NpExportOptions *options, gboolean *complete,
+                              GError **error)
+{
+    g_auto(GStrv) named = g_strdupv(paths);
+    if (!np_unpack_inputs(paths, error))
+        return FALSE;
+    g_autoptr(GPtrArray) others = np_strv_new();
+    for (guint i = 0; paths[i]; i++) {
+        if (options->output || g_str_equal(paths[i], named[i])) {
+            np_strv_add(others, paths[i]);
+            continue;
+        }
+        NpExportOptions beside = *options;
+        g_autofree char *output =
+            g_strdup_printf("%.*s_export", (int)np_archive_stem_length(named[i]), named[i]);
+        beside.output = output;
+        gboolean is_complete = TRUE;
+        if (!np_export((const char *const[]){paths[i], NULL}, &beside, &is_complete, error))
+            return FALSE;
+        *complete = *complete && is_complete;
+    }
+    g_auto(GStrv) together = np_strv_end(others);
+    gboolean are_complete = TRUE;
+    if (together[0] && !np_export((const char *const *)together, options, &are_complete, error))
+        return FALSE;
+    *complete = *complete && are_complete;
+    return TRUE;
+}
+
 static int run(int argc, char **argv)
 {
     g_autoptr(GError) error = NULL;
@@ -145,7 +178,7 @@ static int run(int argc, char **argv)
     options.fallback = np_settings_text(settings, "soc.fallback");
 
     gboolean complete = TRUE;
-    if (!np_export((const char *const *)arguments.captures, &options, &complete, &error))
+    if (!export_inputs(arguments.captures, &options, &complete, &error))
         return np_command_fail(&np_command_export, error);
     return complete ? NP_EXIT_OK : NP_EXIT_INCOMPLETE;
 }

@@ -1,5 +1,6 @@
 #include "query/query.h"
 
+#include "archive/inputs.h"
 #include "base/error.h"
 #include "cli/command.h"
 #include "cli/selection-flags.h"
@@ -64,7 +65,7 @@ static int run(int argc, char **argv)
     if (!parse(argc, argv, &arguments, &options, &error))
         return np_command_fail(&np_command_query, error);
     g_autoptr(NpSettings) settings = np_settings_load(arguments.config, &error);
-    if (!settings)
+    if (!settings || !np_unpack_inputs(arguments.paths, &error))
         return np_command_fail(&np_command_query, error);
     g_autoptr(NpRegistry) plugins = np_registry_new(np_settings_text(settings, "plugins.path"));
     options.reader = (NpOperatorReaderOptions){plugins, np_settings_text(settings, "soc.fallback"),

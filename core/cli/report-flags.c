@@ -1,5 +1,6 @@
 #include "cli/report-flags.h"
 
+#include "archive/inputs.h"
 #include "base/error.h"
 #include "base/log.h"
 #include "config/settings.h"
@@ -103,7 +104,7 @@ gboolean np_report_flags_parse(NpReportFlags *flags, const NpCommand *command,
         return np_fail(error, NP_ERROR_USAGE, "--top takes a number from 1, and --rank one from 0");
     if (!flags->paths)
         return np_fail(error, NP_ERROR_USAGE, "name what to read: %s", command->arguments);
-    return find_plugins(flags, error);
+    return find_plugins(flags, error) && np_unpack_inputs(flags->paths, error);
 }
 
 void np_report_flags_clear(NpReportFlags *flags)

@@ -46,6 +46,8 @@ const NpReading *np_input_read(NpPipeline *pipeline, NpCapture *capture,
                                const NpAnalysisOptions *options, GError **error)
 {
     static const NpNodeOps ops = {.derive = derive_steps, .free = free_survey};
+    if (capture->other_source)
+        return capture->other_source->open(pipeline, capture, options, error);
     if (!capture->claimant)
         return np_reading_open(pipeline, capture, options, error);
     g_autoptr(NpSurvey) survey = np_survey_run(pipeline, capture, options);

@@ -2,6 +2,7 @@
 
 #include <npuprof/framework.h>
 
+#include "base/error.h"
 #include "derive/input.h"
 #include "derive/ranges.h"
 #include "derive/readers.h"
@@ -398,6 +399,12 @@ const NpReading *np_selection_read(NpPipeline *pipeline, NpCapture *capture,
                                    const NpAnalysisOptions *options, const NpSelection *selection,
                                    GError **error)
 {
+    if (selection->range && capture->other_source) {
+        np_fail(error, NP_ERROR_INVALID, "%s has no launches, so --range needs the raw capture",
+                capture->path);
+        np_capture_free(capture);
+        return NULL;
+    }
     NpAnalysisOptions filtered = *options;
     filtered.filter = selection->filter;
     const NpReading *reading = np_input_read(pipeline, capture, &filtered, error);

@@ -1,5 +1,6 @@
 #include "export/account.h"
 
+#include "base/path-alias.h"
 #include "base/text.h"
 #include "capture/read/input.h"
 #include "derive/session.h"
@@ -130,7 +131,8 @@ static void write_account(const AccountSink *sink)
     np_describe_streams(text, sink->reading->capture->completeness);
     g_autofree char *name = np_output_file_name(sink->folder, "completeness", true, "txt");
     g_autoptr(NpOutput) output = np_output_open(sink->folder, name);
-    np_output_bytes(output, text->str, text->len);
+    g_autofree char *shown = np_paths_as_shown(text->str);
+    np_output_text(output, shown);
 }
 
 static void take(void *self, const NpChunk *chunk, G_GNUC_UNUSED void *prepared)

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/parallel.h"
+#include "base/path-alias.h"
 #include "export/capture.h"
 #include "export/operator/export.h"
 #include "output/interrupt.h"
@@ -73,7 +74,8 @@ static gboolean print_items(const GPtrArray *items, gboolean is_shard, gboolean 
         } else if (item->results->len > 0 || item->messages->len > 0) {
             if (exported++ > 0)
                 g_string_prepend_c(item->results, '\n');
-            if (!np_print(item->results->str, error))
+            g_autofree char *results = np_paths_as_shown(item->results->str);
+            if (!np_print(results, error))
                 return FALSE;
             log_messages(item);
             *complete = *complete && item->complete;

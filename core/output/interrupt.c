@@ -2,6 +2,7 @@
 
 #include <signal.h>
 
+#include "archive/scratch.h"
 #include "base/guest.h"
 #include "output/output.h"
 
@@ -23,6 +24,7 @@ static void *watch(void *argument)
     if (number == DISMISSAL)
         return NULL;
     np_output_abandon_all();
+    np_scratch_remove();
     signal(number, SIG_DFL);
     pthread_sigmask(SIG_UNBLOCK, &guard->awaited, NULL);
     raise(number);

@@ -1,12 +1,13 @@
 #include "query/input.h"
 
-#include "capture/read/input.h"
+#include "base/path-alias.h"
 #include "derive/operators.h"
 #include "derive/overlap.h"
 #include "derive/session.h"
 #include "derive/step-parts.h"
 #include "derive/totals.h"
 #include "export/account.h"
+#include "export/summaries/source.h"
 #include "query/dump.h"
 
 static const npuprof_column capture_columns[] = {
@@ -40,8 +41,9 @@ static void describe(void *self, NpChunk *chunk)
         if (!facts->is_complete)
             np_describe_findings(input->messages, completeness);
     }
+    g_autofree char *path = np_paths_as_shown(facts->path);
     const npuprof_cell row[G_N_ELEMENTS(capture_columns)] = {
-        text(input, facts->path),
+        text(input, path),
         text(input, facts->host),
         text(input, facts->chip),
         text(input, facts->program),
@@ -89,7 +91,7 @@ static void open_with_holes(NpQueryInput *input, NpCapture *capture,
 
 NpQueryInput *np_query_open_capture(const char *path, const NpQueryOptions *options, GError **error)
 {
-    NpCapture *capture = np_input_open(options->reader.plugins, path, error);
+    NpCapture *capture = np_input_open_with_summaries(options->reader.plugins, path, error);
     if (!capture)
         return NULL;
     const NpAnalysisOptions analysis = {options->reader.plugins, options->reader.fallback,
@@ -105,6 +107,7 @@ NpQueryInput *np_query_open_capture(const char *path, const NpQueryOptions *opti
         return NULL;
     if (capture->rank >= 0)
         input->origin.rank = npuprof_integer(capture->rank);
+    input->origin.lacks = capture->lacks;
     input->origin.device_count = capture->devices->len;
     input->facts = (NpInputFacts){path,
                                   capture->hostname,

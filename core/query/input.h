@@ -1,10 +1,17 @@
 /* One capture, or one launch of an operator dump, as a pipeline with all its tables. */
 #pragma once
 
+#include "derive/selection.h"
 #include "export/operator/profile.h"
 #include "export/target.h"
-#include "query/query.h"
+#include "query/result.h"
 #include "query/store.h"
+
+typedef struct {
+    NpOperatorReaderOptions reader; /* Its plugins and fallback serve captures too. */
+    NpSelection selection;
+    NpResultForm form;
+} NpQueryOptions;
 
 /* What the table `captures` says of it. The texts may be NULL. */
 typedef struct {

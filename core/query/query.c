@@ -8,10 +8,9 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/strv.h"
-#include "capture/read/input.h"
+#include "export/summaries/find.h"
 #include "operator/folder.h"
 #include "output/progress.h"
-#include "query/input.h"
 
 typedef struct {
     const NpQueryOptions *options;
@@ -38,13 +37,15 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Query, query_clear)
 
 static gboolean look_into(Query *query, const char *path, GPtrArray *launches, GError **error)
 {
-    g_autoptr(GPtrArray) captures = np_input_find(query->options->reader.plugins, path, error);
+    g_autoptr(GPtrArray) captures = np_input_find_with_summaries(
+        query->options->reader.plugins, query->options->reader.fallback, path, true, error);
     if (!captures)
         return FALSE;
     g_auto(GStrv) found = np_op_folder_launches(path);
     if (captures->len == 0 && !found[0])
         return np_fail(error, NP_ERROR_INVALID,
-                       "no capture in %s; give a PROF_* or OPPROF_* folder, or one above some",
+                       "no capture in %s; give a PROF_* or OPPROF_* folder, the vendor's "
+                       "op_summary or kernel_details, or a folder above some",
                        path);
     bool is_partial = np_selection_is_partial(&query->options->selection);
     if (captures->len == 0 && is_partial)

@@ -1,15 +1,8 @@
 /* SQL over the tables of captures and operator dumps, with no export first. */
 #pragma once
 
-#include "derive/selection.h"
-#include "export/operator/profile.h"
+#include "query/input.h"
 #include "query/result.h"
-
-typedef struct {
-    NpOperatorReaderOptions reader; /* Its plugins and fallback serve captures too. */
-    NpSelection selection;
-    NpResultForm form;
-} NpQueryOptions;
 
 /*
  * Prints the statement's result over all inputs at or below `paths`, which ends with NULL; or, if

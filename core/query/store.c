@@ -2,6 +2,7 @@
 
 #include "analysis/tables.h"
 #include "base/parallel.h"
+#include "capture/read/capture.h"
 #include "table/time.h"
 
 /* A plugin's table cannot have such a name. */
@@ -98,12 +99,23 @@ static gboolean make_room(sqlite3 *db, NpSqlTable *table, GError **error)
     return execute(db, sql, error);
 }
 
+/* Whether the input only has a stand-in for the column. */
+static bool is_lacking(const npuprof_column *column, unsigned lacks)
+{
+    if (column->role == NPUPROF_ROLE_DEVICE)
+        return lacks & NP_LACKS_DEVICE_IDS;
+    return lacks & NP_LACKS_START_TIMES &&
+           (column->unit == NPUPROF_UNIT_UNIX_NS || g_str_equal(column->key, "wait_ns"));
+}
+
 static Feed find_feed(const npuprof_table *declared, const char *name, NpRowOrigin origin)
 {
     Feed feed = {NP_NO_COLUMN, NP_NO_COLUMN, npuprof_unknown(), NPUPROF_TYPE_INTEGER};
     for (size_t i = 0; i < declared->column_count; i++) {
         if (declared->columns[i].key && g_ascii_strcasecmp(declared->columns[i].key, name) == 0)
-            return (Feed){i, NP_NO_COLUMN, .type = declared->columns[i].type};
+            return is_lacking(&declared->columns[i], origin.lacks)
+                       ? feed
+                       : (Feed){i, NP_NO_COLUMN, .type = declared->columns[i].type};
     }
     if (g_str_equal(name, NP_SQL_CAPTURE)) {
         feed.always = npuprof_integer(origin.capture);
@@ -275,6 +287,8 @@ gboolean np_store_rows(sqlite3 *db, GPtrArray *catalog, NpPipeline *pipeline, Np
     bool lacks_ranks = origin.device_count > (npuprof_is_known(origin.rank) ? 1 : 0);
     for (NpTableId id = 0; id < np_pipeline_table_count(pipeline) && !sink.error; id++) {
         NpSqlTable *table = np_catalog_table(catalog, np_pipeline_table(pipeline, id)->name);
+        if (origin.lacks & NP_LACKS_START_TIMES && g_str_equal(table->name, "overlap"))
+            continue;
         if (table->is_read && add_writer(&sink, id, table, origin) && lacks_ranks &&
             reads_rank(table)) {
             sink.group_ranks = group_ranks;

@@ -11,6 +11,7 @@ typedef struct {
     int64_t capture;
     npuprof_cell rank;
     guint device_count; /* 0 for an input without the core's tables. */
+    unsigned lacks;     /* NpLack bits. */
 } NpRowOrigin;
 
 gboolean np_store_begin(sqlite3 *db, GError **error);

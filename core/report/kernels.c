@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/path-alias.h"
 #include "export/operator/table.h"
 #include "export/operator/verdict.h"
 #include "operator/folder.h"
@@ -72,7 +73,7 @@ static void describe_launch(NpKernel *kernel, const NpOperatorProfile *profile, 
 {
     const NpLaunchFacts *facts = &profile->facts;
     g_auto(NpVerdict) verdict = np_verdict_reach(profile);
-    kernel->path = g_strdup(path);
+    kernel->path = np_paths_as_shown(path);
     kernel->name = g_strdup(facts->name);
     kernel->core = g_strdup(profile->type);
     kernel->soc = g_strdup(facts->soc);

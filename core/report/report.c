@@ -2,7 +2,9 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "base/path-alias.h"
 #include "export/operator/export.h"
+#include "export/summaries/find.h"
 #include "output/progress.h"
 #include "report/findings/rules.h"
 #include "report/kernels.h"
@@ -159,7 +161,8 @@ static void add_source(Assembly *assembly, NpReportSource *source)
         add_digest(assembly, digest);
     } else if (!digest) {
         *(NpUnreadable *)np_list_add(assembly->report->unreadable, &np_unreadable_schema) =
-            (NpUnreadable){g_strdup(source->path), g_strdup(source->error->message)};
+            (NpUnreadable){np_paths_as_shown(source->path),
+                           np_paths_as_shown(source->error->message)};
         assembly->report->complete = false;
     }
 }
@@ -207,7 +210,7 @@ static gboolean look_into(Assembly *assembly, GArray *sources, const char *path,
     const NpOperatorReaderOptions reading = {options->plugins, options->fallback,
                                              options->pass_table};
     guint known = sources->len;
-    if (!np_sources_find(sources, options->plugins, path, error))
+    if (!np_sources_find(sources, options, path, error))
         return FALSE;
     g_auto(GStrv) dumps = np_operator_find_folders(path);
     if (dumps[0] && sources->len == known && np_needs_records(options))
@@ -221,8 +224,8 @@ static gboolean look_into(Assembly *assembly, GArray *sources, const char *path,
     }
     return sources->len > known || dumps[0] ||
            np_fail(error, NP_ERROR_INVALID,
-                   "no capture in %s; give a PROF_* or OPPROF_* folder, an export of one, or a "
-                   "folder above some",
+                   "no capture in %s; give a PROF_* or OPPROF_* folder, an export of one, the "
+                   "vendor's op_summary or kernel_details, or a folder above some",
                    path);
 }
 
@@ -279,7 +282,7 @@ static NpReport *read_saved(const char *path, const NpReportOptions *options, GE
 
 NpReport *np_report_new(const char *const *paths, const NpReportOptions *options, GError **error)
 {
-    if (!paths[1] && g_file_test(paths[0], G_FILE_TEST_IS_REGULAR))
+    if (!paths[1] && g_file_test(paths[0], G_FILE_TEST_IS_REGULAR) && !np_is_csv_file(paths[0]))
         return read_saved(paths[0], options, error);
     g_auto(Assembly) assembly = assembly_new(options);
     g_autoptr(GArray) sources = np_sources_new();

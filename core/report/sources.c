@@ -4,10 +4,12 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/path-alias.h"
 #include "capture/read/capture.h"
 #include "capture/read/folder.h"
 #include "capture/read/input.h"
 #include "export/export.h"
+#include "export/summaries/source.h"
 #include "report/digest/file.h"
 #include "report/digest/sink.h"
 #include "report/json.h"
@@ -42,9 +44,11 @@ static void find_stored(GArray *sources, const char *folder, int depth)
     }
 }
 
-gboolean np_sources_find(GArray *sources, NpRegistry *plugins, const char *path, GError **error)
+gboolean np_sources_find(GArray *sources, const NpReportOptions *options, const char *path,
+                         GError **error)
 {
-    g_autoptr(GPtrArray) captures = np_input_find(plugins, path, error);
+    g_autoptr(GPtrArray) captures =
+        np_input_find_with_summaries(options->plugins, options->fallback, path, false, error);
     if (!captures)
         return FALSE;
     np_capture_drop_copies(captures);
@@ -90,7 +94,8 @@ static NpDigest *digest_left_inside(const NpCapture *capture)
     if (!digest || !np_digest_is_current(digest, capture))
         return NULL;
     g_free(digest->path);
-    digest->path = g_canonicalize_filename(capture->path, NULL);
+    g_autofree char *absolute = g_canonicalize_filename(capture->path, NULL);
+    digest->path = np_paths_as_shown(absolute);
     return g_steal_pointer(&digest);
 }
 
@@ -99,14 +104,26 @@ static void keep_digest(NpDigest *digest, const NpReading *reading G_GNUC_UNUSED
     *(NpDigest **)place = digest;
 }
 
+static bool needs_launches(const NpGrouping *by)
+{
+    return by == &np_groupings[NP_BY_RANGE] || by == &np_groupings[NP_BY_MODULE] ||
+           by == &np_groupings[NP_BY_SOURCE];
+}
+
 static NpDigest *digest_capture(const char *path, const NpReportOptions *options, unsigned threads,
                                 GError **error)
 {
-    g_autoptr(NpCapture) capture = np_input_open(options->plugins, path, error);
+    g_autoptr(NpCapture) capture = np_input_open_with_summaries(options->plugins, path, error);
+    if (capture && capture->other_source && needs_launches(options->by)) {
+        np_fail(error, NP_ERROR_INVALID, "%s has no launches, so --by %s needs the raw capture",
+                path, options->by->name);
+        return NULL;
+    }
     /* A digest cannot tell whether a framework's files have changed. */
-    NpDigest *digest = capture && !capture->claimant && !np_needs_records(options)
-                           ? digest_left_inside(capture)
-                           : NULL;
+    NpDigest *digest =
+        capture && !capture->claimant && !capture->other_source && !np_needs_records(options)
+            ? digest_left_inside(capture)
+            : NULL;
     if (!capture || digest)
         return digest;
     const NpAnalysisOptions analysis = {options->plugins, options->fallback,

@@ -12,8 +12,10 @@ typedef struct {
 
 GArray *np_sources_new(void);
 
-/* Adds the captures at or below `path`; where there is none, the stored digests. */
-gboolean np_sources_find(GArray *sources, NpRegistry *plugins, const char *path, GError **error);
+/* Adds the captures and the vendor's summaries at or below `path`; where there is none, the stored
+ * digests. */
+gboolean np_sources_find(GArray *sources, const NpReportOptions *options, const char *path,
+                         GError **error);
 
 /* Any thread. */
 void np_source_load(NpReportSource *source, const NpReportOptions *options, unsigned threads);

@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "base/parallel.h"
+#include "base/path-alias.h"
 #include "capture/read/input.h"
 #include "export/capture.h"
 #include "report/words.h"
@@ -126,8 +127,8 @@ static void begin_place(Merger *merger, const char *title, int64_t shift_ns,
 static bool draw_from_records(Merger *merger, const NpDigest *digest,
                               const NpReportOptions *options)
 {
-    g_autoptr(NpCapture) capture =
-        digest->path ? np_input_open(options->plugins, digest->path, NULL) : NULL;
+    g_autofree char *path = digest->summaries ? NULL : np_paths_as_stored(digest->path);
+    g_autoptr(NpCapture) capture = path ? np_input_open(options->plugins, path, NULL) : NULL;
     if (!capture || capture->start_ns != digest->start_unix_ns)
         return false;
     const NpAnalysisOptions analysis = {options->plugins, options->fallback,

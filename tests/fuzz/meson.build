@@ -14,6 +14,7 @@ fuzz_targets = {
   'operator': {'source': 'operator.c', 'mutator': archive_mutator},
   'pool': {'source': 'pool.c'},
   'pytorch': {'source': 'pytorch.c', 'mutator': archive_mutator, 'uses': framework_writer},
+  'summaries': {'source': 'summaries.c'},
   'settings': {'source': 'settings.c'},
 }
 foreach name : ['soc-310b', 'soc-310p', 'soc-910a', 'soc-910b', 'soc-950']

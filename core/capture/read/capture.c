@@ -18,7 +18,8 @@ static NpFolder *new_folder(NpCapture *capture, const char *name, int device)
         .streams = g_ptr_array_new_with_free_func(np_stream_free),
         .progress = &capture->progress,
     };
-    np_folder_list_streams(folder);
+    if (!capture->is_empty)
+        np_folder_list_streams(folder);
     return folder;
 }
 
@@ -65,9 +66,10 @@ static gboolean add_devices(NpCapture *capture, GError **error)
     return TRUE;
 }
 
-static NpCapture *new_capture(const char *path)
+static NpCapture *new_capture(const char *path, bool is_empty)
 {
     NpCapture *capture = g_new0(NpCapture, 1);
+    capture->is_empty = is_empty;
     capture->path = g_strdup(path);
     capture->completeness = np_completeness_new();
     capture->devices = g_ptr_array_new_with_free_func(free_folder);
@@ -78,8 +80,7 @@ static NpCapture *new_capture(const char *path)
 
 NpCapture *np_capture_new_empty(const char *path)
 {
-    NpCapture *capture = new_capture(path);
-    capture->is_empty = true;
+    NpCapture *capture = new_capture(path, true);
     capture->chip_id = capture->rank = -1;
     NpFolder *host = capture->host;
     host->info = g_hash_table_new(g_str_hash, g_str_equal);
@@ -88,9 +89,19 @@ NpCapture *np_capture_new_empty(const char *path)
     return capture;
 }
 
+const NpFolder *np_capture_add_empty_device(NpCapture *capture, int device)
+{
+    g_autofree char *name = g_strdup_printf("device_%d", device);
+    NpFolder *folder = new_folder(capture, name, device);
+    folder->info = g_hash_table_ref(capture->host->info);
+    folder->sample = g_hash_table_ref(capture->host->info);
+    g_ptr_array_add(capture->devices, folder);
+    return folder;
+}
+
 NpCapture *np_capture_open(const char *path, GError **error)
 {
-    g_autoptr(NpCapture) capture = new_capture(path);
+    g_autoptr(NpCapture) capture = new_capture(path, false);
     if (!add_devices(capture, error))
         return NULL;
     const GPtrArray *problems = capture->completeness->problems;

@@ -61,6 +61,14 @@ struct NpFolder {
     const NpReadProgress *progress;
 };
 
+/* What an input cannot tell, beyond single values that are unknown. */
+typedef enum {
+    NP_LACKS_RECORDS = 1 << 0,     /* It is of summaries: no host, no chip, no account of losses. */
+    NP_LACKS_OTHER_TASKS = 1 << 1, /* It has only operators and collectives, and so no copies. */
+    NP_LACKS_START_TIMES = 1 << 2, /* Only durations are true. Its rows lie end to end from 0. */
+    NP_LACKS_DEVICE_IDS = 1 << 3,  /* Its rows have 0 for their one device. */
+} NpLack;
+
 typedef struct {
     char *path;
     NpFolder *host;     /* Never NULL, though it may have no streams. */
@@ -90,6 +98,10 @@ typedef struct {
     bool is_empty;           /* The folder has no capture, and `path` is the folder itself. */
     uint32_t job_pid;        /* As the framework knows it, which a container can make differ. */
     struct NpSurvey *survey; /* Once it is being read. The pipeline owns it. */
+
+    /* For an input that is not made of records, what reads it (derive/input.h); otherwise 0. */
+    const struct NpOtherSource *other_source;
+    unsigned lacks; /* NpLack bits, once it is being read. */
 } NpCapture;
 
 const char *np_folder_info(const NpFolder *folder, const char *key);

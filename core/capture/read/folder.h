@@ -28,6 +28,7 @@ GPtrArray *np_capture_find_with_claims(const char *path, NpClaim *claim, void *u
 
 /* One without streams, metadata or a date. */
 NpCapture *np_capture_new_empty(const char *path);
+const NpFolder *np_capture_add_empty_device(NpCapture *capture, int device);
 
 /* The path of a metadata file that has the device's id at its end. */
 char *np_folder_file(const char *capture, const char *folder, int device, const char *file);

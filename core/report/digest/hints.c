@@ -52,6 +52,10 @@ static void finish(void *state, const NpDigesting *digesting)
     /* Each hint is about a program's work. */
     if (g_strcmp0(digesting->reading->capture->program, NP_SYSTEM_PROGRAM) == 0)
         return;
+    hint_if(digesting, digest->summaries, "summaries",
+            "The host's side, the chip and the losses: give the raw PROF_* folder.");
+    if (digest->summaries)
+        return;
     bool ran = false, has_tasks = false, has_steps = false,
          has_operators = digest->lists[NP_LIST_OPERATORS].count > 0;
     NP_EACH (const NpDeviceDigest, device, digest->devices) {

@@ -1,4 +1,5 @@
 /* What the capture is of, and what it lacks. */
+#include "base/path-alias.h"
 #include "capture/read/input.h"
 #include "report/digest/parts.h"
 
@@ -47,6 +48,20 @@ static void describe_completeness(NpDigest *digest, const NpCompleteness *comple
     copy_lines(digest->notes, completeness->notes);
 }
 
+/* Summaries have no account of what was lost before them. */
+static void describe_summaries(NpDigest *digest, unsigned lacks)
+{
+    digest->summaries = g_strdup(lacks & NP_LACKS_START_TIMES   ? NP_SUMMARIES_OF_DURATIONS
+                                 : lacks & NP_LACKS_OTHER_TASKS ? NP_SUMMARIES_OF_OPERATORS
+                                                                : NP_SUMMARIES_OF_TASKS);
+    digest->records = (NpLostRecords){NAN, NAN, NAN, NAN};
+    digest->pid = digest->bytes = NAN;
+    if (lacks & NP_LACKS_START_TIMES)
+        digest->duration_ns = NAN;
+    if (lacks & NP_LACKS_DEVICE_IDS && digest->devices->len == 1)
+        g_array_index(digest->devices, NpDeviceDigest, 0).id = NAN;
+}
+
 static void finish(void *state G_GNUC_UNUSED, const NpDigesting *digesting)
 {
     const NpReading *reading = digesting->reading;
@@ -54,7 +69,8 @@ static void finish(void *state G_GNUC_UNUSED, const NpDigesting *digesting)
     NpDigest *digest = digesting->digest;
     digest->digest_schema = NP_REPORT_SCHEMA;
     digest->npuprof = g_strdup(NPUPROF_VERSION);
-    digest->path = g_canonicalize_filename(np_input_path(capture), NULL);
+    g_autofree char *path = g_canonicalize_filename(np_input_path(capture), NULL);
+    digest->path = np_paths_as_shown(path);
     digest->host = g_strdup(capture->hostname);
     digest->program = g_strdup(capture->program);
     digest->framework = g_strdup(np_framework_value(digesting, "report", "framework"));
@@ -68,6 +84,8 @@ static void finish(void *state G_GNUC_UNUSED, const NpDigesting *digesting)
     digest->duration_ns = np_since_start(digesting, reading->end_ns);
     digest->bytes = np_stream_bytes(capture);
     describe_completeness(digest, capture->completeness);
+    if (capture->lacks & NP_LACKS_RECORDS)
+        describe_summaries(digest, capture->lacks);
 }
 
 const NpDigestPart np_part_origin = {.finish = finish};

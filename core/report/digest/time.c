@@ -212,7 +212,7 @@ static void finish(void *state, const NpDigesting *digesting)
         const NpSweptSums *steady = np_sweep_steady_start(sweep);
         NpDeviceDigest *device = np_device_digest(digesting, d);
         device->tasks = (double)sweep->tasks;
-        if (!steady)
+        if (!steady || digesting->reading->capture->lacks & NP_LACKS_START_TIMES)
             continue;
         device->last_work = g_strdup(np_cell_text(digesting, sweep->latest.name));
         device->time = describe_time(digesting, sweep, steady);

@@ -97,7 +97,7 @@ static void check(const NpInquiry *inquiry)
             np_suspects_add(&all, device->fallbacks.device, device->fallbacks.longest);
     }
     double share = MIN(exposed_ns / compute_ns, 1);
-    if (all.device && share >= AI_CPU_SHARE)
+    if (all.device && compute_ns > 0 && share >= AI_CPU_SHARE)
         np_inquiry_find(inquiry, exposed_ns, share,
                         "For %s only operators on the AI CPU ran: %s of the compute time. The "
                         "longest is %s, at %s.",

@@ -46,7 +46,11 @@ bool np_inquiry_has(const NpInquiry *inquiry, const NpRule *rule)
 NpWord np_device_label(const NpDeviceDigest *device)
 {
     NpWord label;
-    if (isnan(device->rank))
+    if (isnan(device->id) && isnan(device->rank))
+        g_strlcpy(label.text, "The device", sizeof label.text);
+    else if (isnan(device->id))
+        g_snprintf(label.text, sizeof label.text, "Rank %.0f", device->rank);
+    else if (isnan(device->rank))
         g_snprintf(label.text, sizeof label.text, "Device %.0f", device->id);
     else
         g_snprintf(label.text, sizeof label.text, "Rank %.0f (device %.0f)", device->rank,

@@ -195,6 +195,7 @@ const NpSchema np_digest_schema = NP_RECORD(NpDigest,
     NP_WHOLE(NpDigest, pid),
     NP_FIELD_OF(NpDigest, run, double, &np_whole_schema, NP_WRITE_IF_KNOWN),
     NP_TEXT(NpDigest, chip),
+    NP_FIELD_OF(NpDigest, summaries, char *, &np_text_schema, NP_WRITE_IF_KNOWN),
     NP_FLAG(NpDigest, simulated),
     NP_FLAG(NpDigest, has_types),
     NP_FLAG(NpDigest, filtered),
@@ -267,6 +268,8 @@ const NpPipe *np_find_pipe(const GArray *pipes, const char *name)
 bool np_may_lack_tasks(const NpDigest *digest)
 {
     const NpLostRecords *records = &digest->records;
+    if (digest->summaries)
+        return !digest->complete || !np_is_summaries_of(digest, NP_SUMMARIES_OF_TASKS);
     return digest->problems->len > 0 && !(records->dropped + records->damaged == 0 &&
                                           (records->unmatched == 0 || records->aged_out != 0));
 }

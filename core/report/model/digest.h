@@ -167,6 +167,8 @@ typedef struct {
     char *npuprof, *path, *host, *program, *chip;
     double pid;
     double run; /* In a report of separate runs: its index in NpReport.runs. */
+    /* NULL unless it is of the vendor's CSV files. Then what they had: one of NP_SUMMARIES_OF_*. */
+    char *summaries;
     bool simulated, has_types, filtered, complete;
     int64_t start_unix_ns;
     double duration_ns, bytes, host_calls;
@@ -228,6 +230,15 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NpTotals, np_totals_clear)
 
 /* Whether tasks may be missing from the midst of the capture, where they would look like idling. */
 bool np_may_lack_tasks(const NpDigest *digest);
+
+#define NP_SUMMARIES_OF_TASKS "tasks"
+#define NP_SUMMARIES_OF_OPERATORS "operators" /* Without copies. */
+#define NP_SUMMARIES_OF_DURATIONS "durations" /* Of operators, without their start times. */
+
+static inline bool np_is_summaries_of(const NpDigest *digest, const char *what)
+{
+    return g_strcmp0(digest->summaries, what) == 0;
+}
 
 /* Both are for a list of NpContrast. The second keeps those that grew most, in that order. */
 void np_contrast_add(GArray *contrasts, const char *name, double time_ns, double usual_ns);

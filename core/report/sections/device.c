@@ -127,7 +127,8 @@ void np_show_devices(NpDisplay *display, const NpReport *report,
     } else if (!report->ranks) {
         NP_EACH (const NpDigest, capture, report->captures) {
             NP_EACH (const NpDeviceDigest, device, capture->devices)
-                show_device(display, device);
+                if (!np_is_summaries_of(capture, NP_SUMMARIES_OF_DURATIONS))
+                    show_device(display, device);
             if (capture->host_steps)
                 show_steps(display, capture->host_steps);
         }

@@ -20,6 +20,10 @@ static void show_origin(NpDisplay *display, const NpReport *report)
             np_show_words(display, NP_STYLE_BAD, ", with %u rank%s missing", missing,
                           np_plural(missing));
         np_show_end_line(display);
+    } else if (capture && capture->summaries) {
+        g_autofree char *folder = folder_of(capture->path);
+        np_show_words(display, NP_STYLE_HEADING, "CSV summaries");
+        np_show_line(display, NP_STYLE_FAINT, "  %s", folder);
     } else if (capture) {
         g_autofree char *folder = folder_of(capture->path);
         const char *job = capture->framework ? capture->framework : "A program";
@@ -75,6 +79,31 @@ static void show_losses(NpDisplay *display, const NpReport *report)
                  lacks_tasks ? " The time of any task that is missing counts as idle." : "");
 }
 
+/* Returns whether any capture is of summaries. */
+static bool show_summaries(NpDisplay *display, const NpReport *report)
+{
+    static const char *const limits[][2] = {
+        {NP_SUMMARIES_OF_OPERATORS, "Without task_time, copies count as idle."},
+        {NP_SUMMARIES_OF_DURATIONS,
+         "The start times are missing, or a spreadsheet has rounded them, so there are only "
+         "durations."},
+    };
+    bool any = false, applies[G_N_ELEMENTS(limits)] = {false};
+    NP_EACH (const NpDigest, capture, report->captures) {
+        any |= capture->summaries != NULL;
+        for (size_t i = 0; i < G_N_ELEMENTS(limits); i++)
+            applies[i] |= np_is_summaries_of(capture, limits[i][0]);
+    }
+    if (any)
+        np_show_line(display, NP_STYLE_NOTABLE,
+                     "CSV files do not tell what the host did, or whether records were lost.");
+    for (size_t i = 0; i < G_N_ELEMENTS(limits); i++) {
+        if (applies[i])
+            np_show_line(display, NP_STYLE_NOTABLE, "%s", limits[i][1]);
+    }
+    return any;
+}
+
 void np_show_header(NpDisplay *display, const NpReport *report,
                     const NpShowOptions *options G_GNUC_UNUSED)
 {
@@ -97,10 +126,11 @@ void np_show_header(NpDisplay *display, const NpReport *report,
     else if (filtered)
         np_show_line(display, NP_STYLE_NOTABLE,
                      "This is a filtered export: it covers only a part of the job.");
-    if (report->complete)
-        np_show_line(display, NP_STYLE_PLAIN, "Complete: no record is lost or damaged.");
-    else
+    bool has_summaries = show_summaries(display, report);
+    if (!report->complete)
         show_losses(display, report);
+    else if (!has_summaries)
+        np_show_line(display, NP_STYLE_PLAIN, "Complete: no record is lost or damaged.");
 }
 
 static void add_lines(NpGrid *grid, const char *kind, const GArray *lines, const char *path)
@@ -128,7 +158,10 @@ void np_show_completeness(NpDisplay *display, const NpReport *report,
         add_lines(grid, "not decoded", capture->undecoded, capture->path);
         add_lines(grid, "note", capture->notes, capture->path);
     }
-    if (report->complete)
+    bool is_known = true;
+    NP_EACH (const NpDigest, capture, report->captures)
+        is_known &= !capture->summaries;
+    if (report->complete && is_known)
         np_show_line(display, NP_STYLE_FAINT, "No record is lost or damaged.");
     np_show_grid(display, grid);
 }

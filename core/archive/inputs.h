@@ -1,0 +1,10 @@
+/* An archive among a command's inputs is read as the folder that it unpacks to. */
+#pragma once
+
+#include <glib.h>
+
+/*
+ * Replaces each archive in the list by its folder, which lasts as long as the command. From then on
+ * messages name the archive in its place (base/path-alias.h). Call it before any thread starts.
+ */
+gboolean np_unpack_inputs(GStrv paths, GError **error);
