@@ -31,7 +31,8 @@ static inline void np_control_leave_scope(const bool *unused)
 
 /*
  * The table lock guards this layer's small tables, which callers must reach even while a start or
- * a stop waits for them. It nests inside the control lock. No callback runs under it.
+ * a stop waits for them. It nests inside the control lock. Of others' code, only a
+ * module's open_aicpu_output runs under it.
  */
 void np_tables_lock(void);
 void np_tables_unlock(void);

@@ -61,12 +61,13 @@ static int run(int argc, char **argv)
     if (argc > 1)
         return np_command_misused(&np_command_config, "name the file with --config %s", argv[1]);
 
-    if (template)
-        np_print_settings_template();
-    else if (reference)
-        np_print_settings_reference();
-    else
+    if (!template && !reference)
         return print_in_force(config_file, acl_file);
+    g_autoptr(NpSettings) plugins = np_settings_load_plugin_path(config_file);
+    if (template)
+        np_print_settings_template(plugins);
+    else
+        np_print_settings_reference(plugins);
     return NP_EXIT_OK;
 }
 

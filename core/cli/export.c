@@ -173,7 +173,7 @@ static int run(int argc, char **argv)
     g_autoptr(NpSettings) settings = np_settings_load(arguments.config, &error);
     if (!settings)
         return np_command_fail(&np_command_export, error);
-    g_autoptr(NpRegistry) plugins = np_registry_new(np_settings_text(settings, "plugins.path"));
+    g_autoptr(NpRegistry) plugins = np_registry_of(settings);
     options.plugins = plugins;
     options.fallback = np_settings_text(settings, "soc.fallback");
 

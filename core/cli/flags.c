@@ -2,14 +2,20 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "cli/help.h"
 #include "config/vendor.h"
 #include "plugin/vocabulary.h"
+
+#include <string.h>
+
+#define COMMON_HEADING "Common options"
+#define RARE_HEADING "Other options"
 
 struct NpFlags {
     char *config_file;
     char *task_trace;
-    char **values;    /* One for each row of the table; NULL where its flag was not given. */
-    size_t count;     /* Of those rows. */
+    const NpSetting *rows;
+    char **values;    /* One for each row; NULL where its flag was not given. */
     GPtrArray *texts; /* That the parser's entries point to. */
 };
 
@@ -53,15 +59,16 @@ static gboolean refuse_pid(const char *flag, G_GNUC_UNUSED const char *value,
                    flag);
 }
 
-char *np_flag_name(const NpSetting *setting)
+static const NpSetting *rows_under(const char *config_file)
 {
-    return g_strdelimit(g_strdup(np_setting_vendor_name(setting)), "_", '-');
+    g_autoptr(NpSettings) settings = np_settings_load_plugin_path(config_file);
+    return np_settings_rows(settings);
 }
 
 gboolean np_flag_exists(const char *name)
 {
-    for (const NpSetting *setting = np_setting_table; setting->key; setting++) {
-        g_autofree char *flag = np_flag_name(setting);
+    for (const NpSetting *setting = rows_under(NULL); setting->key; setting++) {
+        g_autofree char *flag = np_setting_flag(setting);
         if (setting->traits & NP_SETTING_FLAG && g_str_equal(flag, name))
             return TRUE;
     }
@@ -79,6 +86,8 @@ static char *keep(NpFlags *flags, char *text)
 
 static char *placeholder(const NpSetting *setting)
 {
+    if (setting->placeholder)
+        return g_strdup(setting->placeholder);
     switch (setting->type) {
     case NP_SETTING_SWITCH:
         return g_strdup("on|off");
@@ -87,78 +96,150 @@ static char *placeholder(const NpSetting *setting)
     case NP_SETTING_LIST:
         return g_strdelimit(g_strdup(setting->choices ? setting->choices : "NAME ..."), " ", ',');
     case NP_SETTING_NUMBER:
-        return g_ascii_strup(setting->unit ? setting->unit : "N", -1);
+        return g_ascii_strup(!setting->unit                    ? "N"
+                             : g_str_equal(setting->unit, "s") ? "seconds"
+                                                               : setting->unit,
+                             -1);
     case NP_SETTING_SIZE:
         return g_strdup("SIZE");
     case NP_SETTING_PATH:
         return g_strdup("DIR");
+    case NP_SETTING_FILE:
+        return g_strdup("FILE");
     default:
         return g_strdup("TEXT");
     }
 }
 
-static void add_entry(GOptionContext *options, GOptionEntry entry)
-{
-    g_option_context_add_main_entries(options, (GOptionEntry[]){entry, {NULL}}, NULL);
-}
-
-static void add_setting(NpFlags *flags, GOptionContext *options, const NpSetting *setting)
+static GOptionEntry entry_of(NpFlags *flags, const NpSetting *setting)
 {
     bool has_default = *setting->initial && !g_str_equal(setting->initial, "0");
     char *help = g_strconcat(setting->help, has_default ? " [" : NULL, setting->initial, "]", NULL);
-    add_entry(options, (GOptionEntry){
-                           .long_name = keep(flags, np_flag_name(setting)),
-                           .short_name = setting->type == NP_SETTING_PATH ? 'o' : 0,
-                           .arg = G_OPTION_ARG_FILENAME, /* The bytes, whatever the locale. */
-                           .arg_data = &flags->values[setting - np_setting_table],
-                           .description = keep(flags, help),
-                           .arg_description = keep(flags, placeholder(setting)),
-                       });
+    return (GOptionEntry){
+        .long_name = keep(flags, np_setting_flag(setting)),
+        .short_name = g_str_equal(setting->key, "output.dir") ? 'o' : 0,
+        .arg = G_OPTION_ARG_FILENAME, /* The bytes, whatever the locale. */
+        .arg_data = &flags->values[setting - flags->rows],
+        .description = keep(flags, help),
+        .arg_description = keep(flags, placeholder(setting)),
+    };
 }
 
-static bool has_entry(const GOptionEntry *entries, const char *name)
+static NpFlags *flags_new(const NpSetting *rows)
 {
-    for (; entries && entries->long_name; entries++)
-        if (g_str_equal(entries->long_name, name))
-            return true;
-    return false;
+    size_t count = 0;
+    while (rows[count].key)
+        count++;
+    NpFlags *flags = g_new(NpFlags, 1);
+    *flags = (NpFlags){.rows = rows,
+                       .values = g_new0(char *, count),
+                       .texts = g_ptr_array_new_with_free_func(g_free)};
+    return flags;
 }
 
-NpFlags *np_flags_new(GOptionContext *options)
+NpFlags *np_flags_new_for_op(GOptionContext *options)
 {
-    return np_flags_new_beside(options, NULL);
+    NpFlags *flags = flags_new(np_core_settings);
+    for (const NpSetting *setting = flags->rows; setting->key; setting++)
+        if (setting->traits & NP_SETTING_OP_FLAG)
+            g_option_context_add_main_entries(
+                options, (GOptionEntry[]){entry_of(flags, setting), {NULL}}, NULL);
+    return flags;
 }
 
-NpFlags *np_flags_new_beside(GOptionContext *options, const GOptionEntry *own)
+static bool takes_value(const GOptionEntry *own, const char *word)
 {
-    NpFlags *flags = g_new0(NpFlags, 1);
-    while (np_setting_table[flags->count].key)
-        flags->count++;
-    flags->values = g_new0(char *, flags->count);
-    flags->texts = g_ptr_array_new_with_free_func(g_free);
+    for (; own && own->long_name; own++)
+        if (own->arg == G_OPTION_ARG_NONE &&
+            (word[1] == '-' ? g_str_equal(word + 2, own->long_name) : word[1] == own->short_name))
+            return false;
+    return !strchr(word, '=') && !g_str_equal(word, "--help") && !g_str_equal(word, "-h");
+}
 
-    add_entry(options, (GOptionEntry){"config", 0, 0, G_OPTION_ARG_FILENAME, &flags->config_file,
-                                      "Read settings from this file too", "INI"});
-    const NpSetting *output = np_setting_find("output.dir");
-    add_setting(flags, options, output);
-    for (const NpSetting *setting = np_setting_table; setting->key; setting++)
-        if (setting->traits & NP_SETTING_FLAG && setting != output)
-            add_setting(flags, options, setting);
-    add_entry(options, (GOptionEntry){"task-trace", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME,
-                                      &flags->task_trace});
+/* The parser cannot tell yet: it knows all the flags only once that file has been read. */
+static const char *find_config_file(GOptionContext *options, const GOptionEntry *own,
+                                    char *const *argv)
+{
+    static const char joined[] = "--config=";
+    const char *file = NULL;
+    for (char *const *word = argv + 1; *word && !g_str_equal(*word, "--"); word++) {
+        if (**word != '-' && g_option_context_get_strict_posix(options))
+            break;
+        if (g_str_has_prefix(*word, joined))
+            file = *word + strlen(joined);
+        else if (g_str_equal(*word, "--config"))
+            file = word[1];
+        if (**word == '-' && word[1] && takes_value(own, *word))
+            word++;
+    }
+    return file;
+}
+
+static void add_own(NpHelp *help, const GOptionEntry *own, bool rare)
+{
+    for (; own && own->long_name; own++)
+        if (!!(own->flags & NP_OPTION_RARE) == rare)
+            np_help_add(help, rare ? RARE_HEADING : COMMON_HEADING, *own);
+}
+
+static bool is_own(const GOptionEntry *own, const NpSetting *setting)
+{
+    g_autofree char *name = np_setting_flag(setting);
+    while (own && own->long_name && !g_str_equal(own->long_name, name))
+        own++;
+    return own && own->long_name;
+}
+
+/* A setting that has the name of one of the command's own flags is left to INI files. */
+static void add_settings(NpFlags *flags, NpHelp *help, const GOptionEntry *own, bool common)
+{
+    const NpSetting *output = np_setting_among(flags->rows, "output.dir");
+    if (common)
+        np_help_add(help, COMMON_HEADING, entry_of(flags, output));
+    const char *heading = NULL;
+    for (const NpSetting *setting = flags->rows; setting->key; setting++) {
+        /* A core's row after the plugins' does not belong under their heading. */
+        if (setting > flags->rows && setting[-1].plugin)
+            heading = RARE_HEADING;
+        heading = setting->heading ? setting->heading : heading;
+        if (setting->traits & NP_SETTING_FLAG && !is_own(own, setting) &&
+            !!(setting->traits & NP_SETTING_COMMON) == common)
+            np_help_add(help, common ? COMMON_HEADING : heading, entry_of(flags, setting));
+    }
+}
+
+static void add_unserved(NpFlags *flags, NpHelp *help)
+{
+    const int hidden = G_OPTION_FLAG_HIDDEN;
+    np_help_add(help, RARE_HEADING,
+                (GOptionEntry){"task-trace", 0, hidden, G_OPTION_ARG_FILENAME, &flags->task_trace});
     for (size_t i = 0; i < G_N_ELEMENTS(ignored); i++)
-        if (!has_entry(own, ignored[i].name))
-            add_entry(options, (GOptionEntry){ignored[i].name, 0,
-                                              G_OPTION_FLAG_HIDDEN | G_OPTION_FLAG_FILENAME,
-                                              G_OPTION_ARG_CALLBACK, (void *)ignore_flag});
-    add_entry(options, (GOptionEntry){"pid", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_CALLBACK,
-                                      (void *)refuse_pid});
+        np_help_add(help, RARE_HEADING,
+                    (GOptionEntry){ignored[i].name, 0, hidden | G_OPTION_FLAG_FILENAME,
+                                   G_OPTION_ARG_CALLBACK, (void *)ignore_flag});
+    np_help_add(help, RARE_HEADING,
+                (GOptionEntry){"pid", 0, hidden, G_OPTION_ARG_CALLBACK, (void *)refuse_pid});
+}
+
+NpFlags *np_flags_new(GOptionContext *options, const GOptionEntry *own, char *const *argv)
+{
+    NpFlags *flags = flags_new(rows_under(find_config_file(options, own, argv)));
+    g_autoptr(NpHelp) help = np_help_new();
+    add_settings(flags, help, own, true);
+    np_help_add(help, COMMON_HEADING,
+                (GOptionEntry){"config", 0, 0, G_OPTION_ARG_FILENAME, &flags->config_file,
+                               "Read settings from this file too", "INI"});
+    add_own(help, own, false);
+    add_settings(flags, help, own, false);
+    add_own(help, own, true);
+    add_unserved(flags, help);
+    np_help_install(help, options);
     return flags;
 }
 
 void np_flags_free(NpFlags *flags)
 {
-    for (size_t i = 0; i < flags->count; i++)
+    for (size_t i = 0; flags->rows[i].key; i++)
         g_free(flags->values[i]);
     g_free(flags->values);
     g_free(flags->config_file);
@@ -174,23 +255,32 @@ static gboolean apply_flag(NpSettings *settings, const NpSetting *setting, const
         return TRUE;
     g_autoptr(GError) fault = NULL;
     g_autofree char *text = np_setting_parse(setting, value, &fault);
-    g_autofree char *name = np_flag_name(setting);
+    g_autofree char *name = np_setting_flag(setting);
     return text ? np_settings_request(settings, setting, text, NP_FLAG_ORIGIN, error)
                 : np_fail(error, NP_ERROR_USAGE, "--%s: %s", name, fault->message);
 }
 
-/* Backwards, since a switch precedes the options that turn it on, and must overrule them. */
-static gboolean apply_flags(const NpFlags *flags, NpSettings *settings, GError **error)
+/* The switches come last, since each must overrule the options that turn it on. */
+gboolean np_flags_apply(const NpFlags *flags, NpSettings *settings, GError **error)
 {
-    if (!apply_flag(settings, np_setting_find("collect.task_time"), flags->task_trace, error))
+    if (!apply_flag(settings, np_settings_row(settings, "collect.task_time"), flags->task_trace,
+                    error))
         return FALSE;
-    for (size_t i = flags->count; i-- > 0;)
-        if (!apply_flag(settings, &np_setting_table[i], flags->values[i], error))
-            return FALSE;
-    if (np_settings_flag(settings, "collect.mstx_domain_include") &&
-        np_settings_flag(settings, "collect.mstx_domain_exclude"))
-        return np_fail(error, NP_ERROR_USAGE,
-                       "mstx domains can be either included or excluded, not both");
+    for (int switches = FALSE; switches <= TRUE; switches++)
+        for (size_t i = 0; flags->rows[i].key; i++)
+            if ((flags->rows[i].type == NP_SETTING_SWITCH) == switches &&
+                !apply_flag(settings, &flags->rows[i], flags->values[i], error))
+                return FALSE;
+    return TRUE;
+}
+
+static gboolean check_combination(const NpSettings *settings, GError **error)
+{
+    for (const NpSetting *setting = np_settings_rows(settings); setting->key; setting++)
+        if (setting->excludes && np_settings_flag(settings, setting->key) &&
+            np_settings_flag(settings, setting->excludes))
+            return np_fail(error, NP_ERROR_USAGE, "either %s or %s can be set, not both",
+                           np_setting_vendor_name(setting), strrchr(setting->excludes, '.') + 1);
     g_autoptr(GError) fault = NULL;
     return np_vocabulary_check(settings, &fault) ||
            np_fail(error, NP_ERROR_USAGE, "%s", fault->message);
@@ -200,7 +290,7 @@ NpSettings *np_flags_settings(const NpFlags *flags, GError **error)
 {
     g_autoptr(NpSettings) settings = np_vocabulary_load_settings(flags->config_file, error);
     if (!settings || !np_settings_apply_environment(settings, error) ||
-        !apply_flags(flags, settings, error))
+        !np_flags_apply(flags, settings, error) || !check_combination(settings, error))
         return NULL;
     return g_steal_pointer(&settings);
 }

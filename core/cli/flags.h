@@ -1,27 +1,35 @@
-/* --config, -o and msprof's collection flags, made from the table of settings. */
+/* The flags that are made from the table of settings. */
 #pragma once
 
 #include "config/table.h"
 
-#define NP_FLAG_ORIGIN "command line"
+/* For the flags of an entry in `own`: --help lists it last. GLib ignores it for a command's own. */
+#define NP_OPTION_RARE G_OPTION_FLAG_NOALIAS
 
 typedef struct NpFlags NpFlags;
 
-/* Adds them to a parser. Keep the result for as long as the parser is used. */
-NpFlags *np_flags_new(GOptionContext *options);
-/* The same, for a command whose `own` entries serve some flags that the others ignore. */
-NpFlags *np_flags_new_beside(GOptionContext *options, const GOptionEntry *own);
+/*
+ * Adds to a parser the command's `own` entries (or NULL), --config, -o and the collection flags,
+ * and groups them in its --help. `argv` is searched for --config, whose plugins may have flags too;
+ * if flags stop at the first other word, make the parser strict first. Keep the result for as long
+ * as the parser is used.
+ */
+NpFlags *np_flags_new(GOptionContext *options, const GOptionEntry *own, char *const *argv);
+
+/* Adds the flags of [op]. */
+NpFlags *np_flags_new_for_op(GOptionContext *options);
+
 void np_flags_free(NpFlags *flags);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpFlags, np_flags_free)
 
-/* After parsing: the INI files, the environment, then the flags. A bad flag is NP_ERROR_USAGE. */
+/* After parsing: sets what the flags say. A bad one is NP_ERROR_USAGE. */
+gboolean np_flags_apply(const NpFlags *flags, NpSettings *settings, GError **error);
+
+/* After parsing: the INI files, the environment, then the collection flags. */
 NpSettings *np_flags_settings(const NpFlags *flags, GError **error);
 
 /* After parsing: makes a program read the file of --config too. Takes `environment`. */
 GStrv np_flags_pass_config(const NpFlags *flags, GStrv environment);
-
-/* A setting's flag without its dashes. The caller frees it. */
-char *np_flag_name(const NpSetting *setting);
 
 /* Whether the parser takes a flag of msprof's by this name, which has no dashes in front. */
 gboolean np_flag_exists(const char *name);

@@ -7,9 +7,9 @@
 #include "base/strv.h"
 #include "capture/write/journal.h"
 #include "capture/write/recover.h"
+#include "config/trust.h"
 #include "config/vendor.h"
 #include "plugin/plugin.h"
-#include "plugin/trust.h"
 
 #include <errno.h>
 #include <spawn.h>

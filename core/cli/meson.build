@@ -1,5 +1,6 @@
 npuprof = executable('npuprof',
-  'main.c', 'command.c', 'snapshot.c', 'launch.c', 'flags.c', 'reference.c', 'summary.c', 'report-flags.c',
+  'main.c', 'command.c', 'help.c', 'complete.c', 'snapshot.c',
+  'launch.c', 'flags.c', 'reference.c', 'summary.c', 'report-flags.c',
   'record.c', 'op.c', 'export.c', 'report.c', 'diff.c', 'recover.c', 'background.c',
   'replay.c', 'demo.c', 'config.c', 'plugins.c', 'env.c', 'system-mode.c', 'pytorch.c',
   'selection-flags.c', 'query.c', 'processes.c',

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/paths.h"
 #include "cli/command.h"
+#include "cli/flags.h"
 #include "cli/launch.h"
 #include "collect/device-task.h"
 #include "driver/driver.h"
@@ -21,7 +22,6 @@
 
 typedef struct {
     char *output, *sim, *application;
-    NpOpOptions options;
     NpOpRequest request;
     GStrv program;
     NpSettings *settings;
@@ -34,7 +34,6 @@ static void job_clear(Job *job)
     g_free(job->output);
     g_free(job->sim);
     g_free(job->application);
-    np_op_options_clear(&job->options);
     np_op_request_clear(&job->request);
     g_strfreev(job->program);
     g_clear_pointer(&job->settings, np_settings_free);
@@ -82,6 +81,7 @@ static gboolean choose_program(Job *job, char **words, GError **error)
         name, 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_CALLBACK, handler                              \
     }
 
+/* Lays the flags over the job's settings. */
 static gboolean parse(Job *job, int argc, char **argv, GError **error)
 {
     const GOptionEntry entries[] = {
@@ -102,12 +102,13 @@ static gboolean parse(Job *job, int argc, char **argv, GError **error)
         {0},
     };
     g_autoptr(GOptionContext) context = np_command_options(&np_command_op, entries);
-    np_op_options_add_flags(&job->options, context);
+    g_autoptr(NpFlags) flags = np_flags_new_for_op(context);
     g_option_context_set_strict_posix(context, TRUE);
     if (!g_option_context_parse(context, &argc, &argv, error))
         return FALSE;
     argv[argc] = NULL;
-    return np_op_request_parse(&job->options, &job->request, error) &&
+    return np_flags_apply(flags, job->settings, error) &&
+           np_op_request_read(job->settings, &job->request, error) &&
            choose_program(job, argv + 1, error);
 }
 
@@ -142,16 +143,13 @@ static gboolean check_against_chip(const Job *job, GError **error)
 
 static gboolean prepare(Job *job, GError **error)
 {
-    job->settings = np_settings_load(NULL, error);
-    if (!job->settings)
-        return FALSE;
     job->plugins = np_registry_new(np_settings_text(job->settings, "plugins.path"));
     if (!check_against_chip(job, error))
         return FALSE;
     const char *configured = np_settings_text(job->settings, "output.dir");
     job->folder = np_op_folder_create(job->output ? job->output : configured, error);
-    job->options.values[NP_OP_FOLDER] = g_strdup(job->folder);
-    return job->folder != NULL;
+    return job->folder &&
+           np_settings_set(job->settings, "op.folder", job->folder, "npuprof", error);
 }
 
 static GStrv add_preload(GStrv environment)
@@ -163,10 +161,10 @@ static GStrv add_preload(GStrv environment)
 
 static int run_once(Job *job, uint32_t run, GError **error)
 {
-    g_free(job->options.values[NP_OP_RUN]);
-    job->options.values[NP_OP_RUN] = g_strdup_printf("%u", run);
-    g_auto(GStrv) environment = np_op_options_export(
-        &job->options, add_preload(np_launch_environment(job->sim, job->settings)));
+    g_autofree char *number = g_strdup_printf("%u", run);
+    np_settings_set(job->settings, "op.run", number, "npuprof", NULL);
+    g_auto(GStrv) environment = np_op_settings_export(
+        job->settings, add_preload(np_launch_environment(job->sim, job->settings)));
     /* PyTorch would launch from a thread of its own, outside the caller's mstx ranges. */
     environment = g_environ_setenv(environment, "TASK_QUEUE_ENABLE", "0", TRUE);
     int status = np_launch_run(job->program, environment, error);
@@ -255,16 +253,18 @@ static int report(const Job *job)
 
 gboolean np_op_check_arguments(int argc, char **argv, GError **error)
 {
-    g_auto(Job) job = {0};
+    g_auto(Job) job = {.settings = np_settings_load(NULL, NULL) ?: np_settings_new()};
     return parse(&job, argc, argv, error);
 }
 
 int np_op_run(int argc, char **argv, int *program_status)
 {
-    g_auto(Job) job = {0};
+    g_autoptr(GError) unreadable = NULL;
     g_autoptr(GError) error = NULL;
-    if (!parse(&job, argc, argv, &error) || !prepare(&job, &error))
-        return np_command_fail(&np_command_op, error);
+    /* --help needs no sound INI files. */
+    g_auto(Job) job = {.settings = np_settings_load(NULL, &unreadable) ?: np_settings_new()};
+    if (!parse(&job, argc, argv, &error) || unreadable || !prepare(&job, &error))
+        return np_command_fail(&np_command_op, unreadable ? unreadable : error);
     int status = run_program(&job, &error);
     if (status < 0) {
         rmdir(job.folder);

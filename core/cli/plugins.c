@@ -27,8 +27,10 @@ static void print_detail(const char *label, const char *text)
 
 static void print_plugin(NpRegistry *registry, NpPlugin *plugin)
 {
-    static const char *const kinds[] = {
-        [NP_PLUGIN_SOC] = "chip", [NP_PLUGIN_MODULE] = "module", [NP_PLUGIN_UNKNOWN] = "-"};
+    static const char *const kinds[] = {[NP_PLUGIN_SOC] = "chip",
+                                        [NP_PLUGIN_MODULE] = "module",
+                                        [NP_PLUGIN_SETTINGS] = "shared",
+                                        [NP_PLUGIN_UNKNOWN] = "-"};
     g_autoptr(GError) error = NULL;
     NpPlugin *winner = np_registry_shadowing(registry, plugin);
     const char *state = winner ? "unused" : np_plugin_load(plugin, &error) ? "ok" : "skipped";

@@ -16,11 +16,11 @@ static const char *const served[] = {
 
 gboolean np_pytorch_check(const NpSettings *settings, GError **error)
 {
-    for (const NpSetting *setting = np_setting_table; setting->key; setting++) {
+    for (const NpSetting *setting = np_settings_rows(settings); setting->key; setting++) {
         if (!(setting->traits & NP_SETTING_FLAG) || g_strv_contains(served, setting->key) ||
             g_strcmp0(np_settings_origin(settings, setting->key), NP_FLAG_ORIGIN) != 0)
             continue;
-        g_autofree char *name = np_flag_name(setting);
+        g_autofree char *name = np_setting_flag(setting);
         return np_fail(error, NP_ERROR_USAGE, "--%s does not go with --pytorch", name);
     }
     return TRUE;

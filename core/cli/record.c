@@ -175,18 +175,19 @@ int np_record_run(int argc, char **argv, NpRecordedProgram *recording)
          "Record PyTorch's operators too, through torch_npu's profiler"},
         {"pytorch-stacks", 0, 0, G_OPTION_ARG_NONE, &request.pytorch_stacks,
          "As --pytorch, with Python's stacks and modules, which slow the host down"},
-        {"application", 0, 0, G_OPTION_ARG_FILENAME, &request.application,
+        {"application", 0, NP_OPTION_RARE, G_OPTION_ARG_FILENAME, &request.application,
          "The program and its arguments in one word, as for msprof", "COMMAND"},
-        {"environment", 0, 0, G_OPTION_ARG_FILENAME, &request.variables,
+        {"environment", 0, NP_OPTION_RARE, G_OPTION_ARG_FILENAME, &request.variables,
          "Variables for the program", "NAME=VALUE;..."},
-        {"sys-period", 0, 0, G_OPTION_ARG_FILENAME, &request.period,
+        {"sys-period", 0, NP_OPTION_RARE, G_OPTION_ARG_FILENAME, &request.period,
          "Without a program: run the samplers for this long", "SECONDS"},
-        {"sys-devices", 0, 0, G_OPTION_ARG_FILENAME, &request.devices,
+        {"sys-devices", 0, NP_OPTION_RARE, G_OPTION_ARG_FILENAME, &request.devices,
          "Without a program: the devices to sample", "all|LIST"},
         {NULL},
     };
-    g_autoptr(GOptionContext) options = np_command_options(&np_command_record, entries);
-    g_autoptr(NpFlags) flags = np_flags_new_beside(options, entries);
+    g_autoptr(GOptionContext) options = np_command_options(&np_command_record, NULL);
+    g_option_context_set_strict_posix(options, TRUE);
+    g_autoptr(NpFlags) flags = np_flags_new(options, entries, argv);
     g_autoptr(GError) error = NULL;
     g_auto(GStrv) program = parse(options, &request, argc, argv, &error);
     if (!program || !set_variables(request.variables, &error))

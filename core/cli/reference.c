@@ -1,7 +1,7 @@
 #include "cli/reference.h"
 
 #include "base/text.h"
-#include "cli/flags.h"
+#include "config/table.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -36,7 +36,7 @@ void np_print_settings(const NpSettings *settings)
     g_auto(GStrv) keys = np_settings_keys(settings);
     const char *previous = NULL;
     for (char **key = keys; *key; key++) {
-        if (np_setting_find(*key)->traits & NP_SETTING_INTERNAL)
+        if (np_settings_row(settings, *key)->traits & NP_SETTING_INTERNAL)
             continue;
         g_autofree char *section = new_section(*key, previous);
         if (section)
@@ -50,11 +50,11 @@ void np_print_settings(const NpSettings *settings)
     }
 }
 
-static void for_each_setting(void (*begin_section)(const char *section),
+static void for_each_setting(const NpSettings *settings, void (*begin_section)(const char *section),
                              void (*print)(const NpSetting *setting, const char *values))
 {
     const char *previous = NULL;
-    for (const NpSetting *setting = np_setting_table; setting->key; setting++) {
+    for (const NpSetting *setting = np_settings_rows(settings); setting->key; setting++) {
         if (setting->traits & NP_SETTING_INTERNAL)
             continue;
         g_autofree char *section = new_section(setting->key, previous);
@@ -77,11 +77,11 @@ static void print_template_entry(const NpSetting *setting, const char *values)
            *setting->initial ? " " : "", setting->initial);
 }
 
-void np_print_settings_template(void)
+void np_print_settings_template(const NpSettings *settings)
 {
     puts("## The settings of npuprof, at their defaults. Remove a single # to change one.\n"
          "## 'npuprof config' shows what is in force; 'npuprof config --template' prints this.");
-    for_each_setting(begin_template_section, print_template_entry);
+    for_each_setting(settings, begin_template_section, print_template_entry);
 }
 
 static void begin_reference_section(const char *section)
@@ -94,8 +94,8 @@ static void begin_reference_section(const char *section)
 static char *other_spellings(const NpSetting *setting)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    g_autofree char *flag = np_flag_name(setting);
-    if (setting->traits & NP_SETTING_FLAG)
+    g_autofree char *flag = np_setting_flag(setting);
+    if (setting->traits & (NP_SETTING_FLAG | NP_SETTING_OP_FLAG))
         g_string_append_printf(text, "; `--%s`", flag);
     bool acl = setting->traits & NP_SETTING_ACL_JSON;
     bool ge = setting->traits & NP_SETTING_GE;
@@ -110,22 +110,22 @@ static char *other_spellings(const NpSetting *setting)
 static void print_reference_row(const NpSetting *setting, const char *values)
 {
     g_autofree char *spellings = other_spellings(setting);
-    bool none = !*setting->initial || g_str_equal(setting->initial, "0");
+    bool none = !*setting->initial || (g_str_equal(setting->initial, "0") && setting->min > 0);
     printf("| `%s`%s | %s | %s | %s | %s |\n", name_of(setting->key),
            setting->traits & NP_SETTING_DEVICE ? " †" : "", setting->help, values,
            none ? "none" : setting->initial, spellings);
 }
 
-void np_print_settings_reference(void)
+void np_print_settings_reference(const NpSettings *settings)
 {
     puts(
         "# Settings\n\n"
         "`npuprof config --reference` prints this page. [Configuration](configuration.md) says\n"
         "where settings are read from, and which source wins.\n\n"
-        "The last column gives the flag of `npuprof record` and `attach`, the key in acl.json and\n"
-        "in GE's options, and the type for `aclprofSetConfig`. From those sources, a rate or a\n"
-        "group of counters also turns its collection on.\n\n"
-        "† marks a device option. A chip that lacks one collects the rest, and a message names "
-        "it.");
-    for_each_setting(begin_reference_section, print_reference_row);
+        "The last column gives the flag of `npuprof record` and `attach`, or in `[op]` of `npuprof "
+        "op`,\n"
+        "the key in acl.json and in GE's options, and the type for `aclprofSetConfig`. From those\n"
+        "sources, a rate or a group of counters also turns its collection on. † marks a device\n"
+        "option. A chip that lacks one collects the rest, and a message names it.");
+    for_each_setting(settings, begin_reference_section, print_reference_row);
 }

@@ -7,7 +7,7 @@
 void np_print_settings(const NpSettings *settings);
 
 /* conf/npuprof.ini: every default, commented out and explained. */
-void np_print_settings_template(void);
+void np_print_settings_template(const NpSettings *settings);
 
 /* docs/settings.md. */
-void np_print_settings_reference(void);
+void np_print_settings_reference(const NpSettings *settings);

@@ -42,7 +42,7 @@ static gboolean find_plugins(NpReportFlags *flags, GError **error)
     g_autoptr(NpSettings) settings = np_settings_load(flags->config, error);
     if (!settings)
         return FALSE;
-    flags->options.plugins = np_registry_new(np_settings_text(settings, "plugins.path"));
+    flags->options.plugins = np_registry_of(settings);
     flags->options.fallback = flags->fallback =
         g_strdup(np_settings_text(settings, "soc.fallback"));
     flags->options.pass_table = flags->pass_table;

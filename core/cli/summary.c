@@ -20,7 +20,7 @@ static gboolean print_report(const char *const *captures, const NpExportOptions 
 
 int np_summarize(const NpSettings *settings, char *const *captures, NpFormats formats)
 {
-    g_autoptr(NpRegistry) plugins = np_registry_new(np_settings_text(settings, "plugins.path"));
+    g_autoptr(NpRegistry) plugins = np_registry_of(settings);
     NpExportOptions options = {
         .formats = formats,
         .plugins = plugins,
@@ -40,7 +40,7 @@ int np_summarize(const NpSettings *settings, char *const *captures, NpFormats fo
 
 int np_judge_captures(const NpSettings *settings, char *const *captures)
 {
-    g_autoptr(NpRegistry) plugins = np_registry_new(np_settings_text(settings, "plugins.path"));
+    g_autoptr(NpRegistry) plugins = np_registry_of(settings);
     const NpReportOptions options = {.plugins = plugins,
                                      .fallback = np_settings_text(settings, "soc.fallback"),
                                      .rank = NP_ALL_RANKS};

@@ -11,14 +11,6 @@
 
 #define LONGEST_PERIOD_S (30 * 86400) /* The vendor's limit. */
 
-static const char *const device_samplers[] = {
-    "collect.ai_core",           "collect.ai_vector_core",
-    "collect.sys_hardware_mem",  "collect.sys_io_profiling",
-    "collect.dvpp_profiling",    "collect.sys_interconnection_profiling",
-    "collect.sys_profiling",     "collect.sys_pid_profiling",
-    "collect.sys_cpu_profiling", NULL,
-};
-
 /* The task channels stay free for the profiler of whichever job runs on the device. */
 static const char *const fixed[][2] = {
     {"collect.task_time", "off"},
@@ -58,7 +50,7 @@ static gboolean leave_only_samplers(NpSettings *settings, GError **error)
         if (g_str_equal(np_settings_text(settings, key), value))
             continue;
         if (is_from_flag(settings, key)) {
-            g_autofree char *flag = np_flag_name(np_setting_find(key));
+            g_autofree char *flag = np_setting_flag(np_settings_row(settings, key));
             np_log("--%s=%s has no effect without a program", flag,
                    np_settings_text(settings, key));
         }
@@ -68,19 +60,30 @@ static gboolean leave_only_samplers(NpSettings *settings, GError **error)
     return TRUE;
 }
 
+/* One that is on by default was not asked for. */
+static bool asks_for_sampler(const NpSettings *settings, bool of_devices)
+{
+    for (const NpSetting *setting = np_settings_rows(settings); setting->key; setting++)
+        if (setting->traits & NP_SETTING_SAMPLER &&
+            of_devices == !!(setting->traits & NP_SETTING_DEVICE) &&
+            np_settings_flag(settings, setting->key) && np_settings_origin(settings, setting->key))
+            return true;
+    return false;
+}
+
 static gboolean check_samplers(const NpSettings *settings, bool has_devices, GError **error)
 {
-    bool of_devices = false;
-    for (const char *const *key = device_samplers; *key; key++)
-        of_devices |= np_settings_flag(settings, *key);
-    bool of_process = np_settings_flag(settings, "collect.host_sys");
-    if (of_process && !np_settings_flag(settings, "collect.host_sys_pid"))
+    bool of_devices = asks_for_sampler(settings, true) ||
+                      np_settings_flag(settings, "collect.ai_core") ||
+                      np_settings_flag(settings, "collect.ai_vector_core");
+    if (np_settings_flag(settings, "collect.host_sys") &&
+        !np_settings_flag(settings, "collect.host_sys_pid"))
         return np_fail(error, NP_ERROR_USAGE, "without a program, --host-sys needs --host-sys-pid");
     if (has_devices && !of_devices)
         return np_fail(error, NP_ERROR_USAGE,
                        "--sys-devices needs something to sample, such as --sys-hardware-mem=on "
                        "or --ai-core=on");
-    if (!has_devices && !of_process && !np_settings_flag(settings, "collect.host_sys_usage"))
+    if (!has_devices && !asks_for_sampler(settings, false))
         return np_fail(error, NP_ERROR_USAGE,
                        "--sys-period needs --sys-devices, --host-sys or --host-sys-usage");
     if (!has_devices && of_devices)

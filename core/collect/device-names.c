@@ -13,7 +13,7 @@ enum {
 
 bool np_channel_carries_names(const npuprof_channel *channel)
 {
-    return channel->record_size == RECORD_SIZE && g_str_equal(channel->name, "aicpu.data");
+    return channel->record_size == RECORD_SIZE && channel->flags & NPUPROF_CHANNEL_NAMES;
 }
 
 static void intern_between(const char *text, const char *separator)

@@ -177,9 +177,11 @@ G_GNUC_PRINTF(2, 3) static void complain(npuprof_task *view, const char *format,
     np_log("device %u: %s", view->device->id, message);
 }
 
-static int query(npuprof_task *view, int32_t module, int32_t info, void *buffer, int32_t size)
+static const char *query(npuprof_task *view, int32_t module, int32_t info, void *buffer,
+                         int32_t size)
 {
-    return np_driver_query_buffer(view->device->id, module, info, buffer, size);
+    int code = np_driver_query_buffer(view->device->id, module, info, buffer, size);
+    return code ? "the driver does not give it" : NULL;
 }
 
 static void name_unserved_options(NpDeviceTask *task)
@@ -215,10 +217,9 @@ NpDeviceTask *np_device_task_start(const NpDeviceTaskOptions *options, GError **
         .ops = ops,
         .asked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
-    int result = ops->start(&task->view);
-    if (result != 0) {
-        np_fail(error, NP_ERROR_FAILED, "%s cannot start its channels: %s", plugin->name,
-                g_strerror(-result));
+    const char *failure = ops->start(&task->view);
+    if (failure) {
+        np_fail(error, NP_ERROR_FAILED, "%s cannot start its channels: %s", plugin->name, failure);
         np_device_task_free(task);
         return NULL;
     }

@@ -1,2 +1,3 @@
-engine_sources += files('files.c', 'filter.c', 'ini.c', 'options.c', 'output.c', 'parameters.c',
-  'settings.c', 'source.c', 'spelling.c', 'switches.c', 'table.c', 'value.c')
+engine_sources += files('catalog.c', 'declaration.c', 'files.c', 'filter.c', 'ini.c', 'manifest.c',
+  'options.c', 'output.c', 'parameters.c', 'settings.c', 'source.c', 'spelling.c', 'switches.c',
+  'table.c', 'trust.c', 'value.c')

@@ -15,7 +15,6 @@
 #define GE_OPTIONS "GE options"
 #define TASK_TRACE "task_trace" /* An older name for task_time. */
 
-#define LAST_ACL_CONFIG 16
 #define LONGEST_ACL_CONFIG 256
 
 typedef struct {
@@ -23,10 +22,11 @@ typedef struct {
     NpSettingTrait trait;
 } Dialect;
 
-static const NpSetting *find_option(const Dialect *dialect, const char *name, GError **error)
+static const NpSetting *find_option(const NpSettings *settings, const Dialect *dialect,
+                                    const char *name, GError **error)
 {
     g_autoptr(GPtrArray) builder = np_strv_new();
-    for (const NpSetting *setting = np_setting_table; setting->key; setting++) {
+    for (const NpSetting *setting = np_settings_rows(settings); setting->key; setting++) {
         if (!(setting->traits & dialect->trait))
             continue;
         if (g_str_equal(name, np_setting_vendor_name(setting)))
@@ -42,7 +42,7 @@ static const NpSetting *find_option(const Dialect *dialect, const char *name, GE
 static gboolean apply_option(NpSettings *settings, const Dialect *dialect, const char *name,
                              json_object *value, GError **error)
 {
-    const NpSetting *setting = find_option(dialect, name, error);
+    const NpSetting *setting = find_option(settings, dialect, name, error);
     if (!setting)
         return FALSE;
     bool numeric = setting->type == NP_SETTING_NUMBER;
@@ -112,7 +112,7 @@ gboolean np_settings_apply_acl_json(NpSettings *settings, const char *text, size
 /* GE's jobs are not failed for their storage limit: one that is too small becomes the least. */
 static void repair_storage_limit(json_object *options)
 {
-    const NpSetting *setting = np_setting_find("output.storage_limit");
+    const NpSetting *setting = np_setting_among(np_core_settings, "output.storage_limit");
     const char *limit = np_source_string(options, "storage_limit");
     if (!limit)
         return;
@@ -167,11 +167,11 @@ gboolean np_settings_apply_ge_options(NpSettings *settings, const char *text, si
 gboolean np_settings_apply_acl_config(NpSettings *settings, uint32_t type, const char *text,
                                       size_t size, GError **error)
 {
-    if (type < 1 || type > LAST_ACL_CONFIG || !text || size > LONGEST_ACL_CONFIG)
+    if (type < 1 || type > NP_LAST_ACL_CONFIG || !text || size > LONGEST_ACL_CONFIG)
         return np_fail(error, NP_ERROR_USAGE,
                        "aclprofSetConfig takes a type from 1 to %d, and up to %d bytes of text",
-                       LAST_ACL_CONFIG, LONGEST_ACL_CONFIG);
-    const NpSetting *setting = np_setting_of_acl_config(type);
+                       NP_LAST_ACL_CONFIG, LONGEST_ACL_CONFIG);
+    const NpSetting *setting = np_settings_row_of_acl_config(settings, type);
     if (!setting)
         return np_fail(error, NP_ERROR_INVALID, "aclprofSetConfig: type %u sets nothing", type);
     g_autofree char *value = g_strndup(text, size);

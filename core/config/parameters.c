@@ -11,42 +11,6 @@
 #define SAMPLECONFIG "PROFILER_SAMPLECONFIG"
 #define SHORTEST_PERIOD_US 100
 
-/* Keys that repeat a setting for the vendor's readers. Only list items are read back. */
-static const struct {
-    const char *parameter;
-    const char *key;
-    const char *item; /* On while the list holds this. */
-} repeats[] = {
-    {"runtimeTrace", "collect.task_time"},
-    {"nicProfiling", "collect.sys_io_profiling"},
-    {"nicInterval", "collect.sys_io_sampling_freq"},
-    {"roceProfiling", "collect.sys_io_profiling"},
-    {"roceInterval", "collect.sys_io_sampling_freq"},
-    {"pcieProfiling", "collect.sys_interconnection_profiling"},
-    {"pcieInterval", "collect.sys_interconnection_freq"},
-    {"hccsProfiling", "collect.sys_interconnection_profiling"},
-    {"hccsInterval", "collect.sys_interconnection_freq"},
-    {"hbmProfiling", "collect.sys_hardware_mem"},
-    {"hbmInterval", "collect.sys_hardware_mem_freq"},
-    {"memProfiling", "collect.sys_hardware_mem"},
-    {"memInterval", "collect.sys_hardware_mem_freq"},
-    {"ddr_profiling", "collect.sys_hardware_mem"},
-    {"ddr_interval", "collect.sys_hardware_mem_freq"},
-    {"msprof_llc_profiling", "collect.sys_hardware_mem"},
-    {"llc_interval", "collect.sys_hardware_mem_freq"},
-    {"ts_task_track", "collect.scheduler_reports", "tasks"},
-    {"ts_cpu_usage", "collect.scheduler_reports", "cpu"},
-    {"ai_core_status", "collect.scheduler_reports", "cores"},
-    {"ts_timeline", "collect.scheduler_reports", "timeline"},
-    {"ai_vector_status", "collect.scheduler_reports", "vectors"},
-    {"host_cpu_profiling", "collect.host_sys", "cpu"},
-    {"host_mem_profiling", "collect.host_sys", "mem"},
-    {"host_disk_profiling", "collect.host_sys", "disk"},
-    {"host_network_profiling", "collect.host_sys", "network"},
-    {"hostAllPidCpuProfiling", "collect.host_sys_usage", "cpu"},
-    {"hostAllPidMemProfiling", "collect.host_sys_usage", "mem"},
-};
-
 /* Turns a rate into its period, and a period into its rate. */
 static int64_t invert(NpParameterForm form, int64_t number)
 {
@@ -54,23 +18,33 @@ static int64_t invert(NpParameterForm form, int64_t number)
     return MAX(second / MAX(number, 1), 1);
 }
 
+static json_object *write_number(const NpSettings *settings, const char *key, NpParameterForm form)
+{
+    int64_t number = np_settings_number(settings, key);
+    return json_object_new_int64(form == NP_PARAMETER_INTEGER ? number : invert(form, number));
+}
+
+static bool is_textual(NpParameterForm form)
+{
+    return form == NP_PARAMETER_TEXT || form == NP_PARAMETER_VERBATIM;
+}
+
 static json_object *write_setting(const NpSettings *settings, const NpSetting *setting)
 {
-    int64_t number = np_settings_number(settings, setting->key);
-    if (setting->form == NP_PARAMETER_INTEGER)
-        return json_object_new_int64(number);
-    if (setting->form != NP_PARAMETER_TEXT)
-        return json_object_new_int64(invert(setting->form, number));
-    bool none = setting->type == NP_SETTING_NUMBER && number == 0;
+    if (!is_textual(setting->form))
+        return write_number(settings, setting->key, setting->form);
+    bool none = setting->form == NP_PARAMETER_TEXT && setting->type == NP_SETTING_NUMBER &&
+                !np_settings_flag(settings, setting->key);
     return json_object_new_string(none ? "" : np_settings_text(settings, setting->key));
 }
 
-static json_object *write_repeat(const NpSettings *settings, const char *key, const char *item)
+static json_object *write_repeat(const NpSettings *settings, const char *key,
+                                 const NpParameter *repeat)
 {
-    if (np_setting_find(key)->type == NP_SETTING_NUMBER)
-        return json_object_new_int64(
-            invert(NP_PARAMETER_PERIOD_MS, np_settings_number(settings, key)));
-    bool on = item ? np_settings_lists(settings, key, item) : np_settings_flag(settings, key);
+    if (!is_textual(repeat->form))
+        return write_number(settings, key, repeat->form);
+    bool on = repeat->item ? np_settings_lists(settings, key, repeat->item)
+                           : np_settings_flag(settings, key);
     return json_object_new_string(on ? "on" : "off");
 }
 
@@ -82,13 +56,14 @@ static void add_text(json_object *parameters, const char *name, const char *text
 json_object *np_settings_to_parameters(const NpSettings *settings)
 {
     json_object *parameters = json_object_new_object();
-    for (const NpSetting *setting = np_setting_table; setting->key; setting++)
+    for (const NpSetting *setting = np_settings_rows(settings); setting->key; setting++) {
         if (setting->parameter)
             json_object_object_add(parameters, setting->parameter,
                                    write_setting(settings, setting));
-    for (size_t i = 0; i < G_N_ELEMENTS(repeats); i++)
-        json_object_object_add(parameters, repeats[i].parameter,
-                               write_repeat(settings, repeats[i].key, repeats[i].item));
+        for (const NpParameter *repeat = setting->repeats; repeat && repeat->name; repeat++)
+            json_object_object_add(parameters, repeat->name,
+                                   write_repeat(settings, setting->key, repeat));
+    }
 
     const char *level = np_settings_text(settings, "collect.task_time");
     bool tasks = np_settings_flag(settings, "collect.task_time");
@@ -96,9 +71,6 @@ json_object *np_settings_to_parameters(const NpSettings *settings)
     add_text(parameters, "prof_level", tasks ? long_level : "off");
     add_text(parameters, "taskTime", level);
     add_text(parameters, "taskTrace", tasks ? "on" : "off");
-    json_object_object_add(
-        parameters, "host_disk_freq",
-        json_object_new_int64(np_settings_number(settings, "collect.host_sys_usage_freq")));
     add_text(parameters, "ai_core_profiling_events", "");
     add_text(parameters, "aiv_profiling_events", "");
     return parameters;
@@ -114,6 +86,8 @@ char *np_settings_to_parameter_text(const NpSettings *settings)
 /* The setting's text, or NULL to leave it. The vendor writes "" for off, and -1 for none. */
 static char *read_setting(const NpSetting *setting, json_object *value)
 {
+    if (setting->form == NP_PARAMETER_VERBATIM)
+        return g_strdup(json_object_get_string(value));
     int64_t number = json_object_get_int64(value);
     if (setting->form == NP_PARAMETER_INTEGER)
         return number > 0 ? g_strdup_printf("%" PRId64, number) : g_strdup(setting->initial);
@@ -133,7 +107,7 @@ static char *read_setting(const NpSetting *setting, json_object *value)
 static gboolean apply_parameter(NpSettings *settings, const NpSetting *setting, json_object *value,
                                 const char *origin, GError **error)
 {
-    bool textual = setting->form == NP_PARAMETER_TEXT;
+    bool textual = is_textual(setting->form);
     if (!json_object_is_type(value, textual ? json_type_string : json_type_int))
         return np_fail(error, NP_ERROR_INVALID, "%s must be %s", setting->parameter,
                        textual ? "text" : "a whole number");
@@ -156,29 +130,29 @@ static const char *read_level(json_object *parameters)
     return named || (time && *time) ? "on" : NULL;
 }
 
-static void apply_list_items(NpSettings *settings, json_object *parameters, const char *origin)
+static void apply_list_items(NpSettings *settings, const NpSetting *setting,
+                             json_object *parameters, const char *origin)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(repeats); i++) {
-        const char *key = repeats[i].key;
-        if (!repeats[i].item || np_settings_lists(settings, key, repeats[i].item) ||
-            g_strcmp0(np_source_string(parameters, repeats[i].parameter), "on") != 0)
+    for (const NpParameter *repeat = setting->repeats; repeat && repeat->name; repeat++) {
+        if (!repeat->item || np_settings_lists(settings, setting->key, repeat->item) ||
+            g_strcmp0(np_source_string(parameters, repeat->name), "on") != 0)
             continue;
-        const char *list = np_settings_text(settings, key);
-        g_autofree char *longer = g_strconcat(list, *list ? "," : "", repeats[i].item, NULL);
-        np_settings_set(settings, key, longer, origin, NULL);
+        const char *list = np_settings_text(settings, setting->key);
+        g_autofree char *longer = g_strconcat(list, *list ? "," : "", repeat->item, NULL);
+        np_settings_set(settings, setting->key, longer, origin, NULL);
     }
 }
 
 static gboolean apply_object(NpSettings *settings, json_object *parameters, const char *origin,
                              GError **error)
 {
-    for (const NpSetting *setting = np_setting_table; setting->key; setting++) {
+    for (const NpSetting *setting = np_settings_rows(settings); setting->key; setting++) {
         json_object *value =
             setting->parameter ? json_object_object_get(parameters, setting->parameter) : NULL;
         if (value && !apply_parameter(settings, setting, value, origin, error))
             return FALSE;
+        apply_list_items(settings, setting, parameters, origin);
     }
-    apply_list_items(settings, parameters, origin);
     const char *level = read_level(parameters);
     return (!level || np_settings_set(settings, "collect.task_time", level, origin, error)) &&
            np_settings_set(settings, "collect.enabled", "on", origin, error);

@@ -1,56 +1,7 @@
 /*
- * The settings in force, read by key. table.c declares each one; docs/settings.md describes them.
- * A switch reads "on" or "off"; "" and 0 mean "none". Device options are marked *.
- *
- *   collect.enabled                   switch, off: profile without being asked by the program
- *   collect.dynamic                   switch, off: wait for `npuprof attach`
- *   collect.delay, duration           seconds, 0
- *   collect.ascendcl                  switch, on
- *   collect.runtime_api               switch, off
- *   collect.ge_api                    off l0 l1; off
- *   collect.task_time                 off l0 l1 l2 l3; l1
- *   collect.training_trace            switch, on: step marks
- *   collect.fp_point, bp_point        text
- *   collect.aicore_shape, task_memory, task_tsfw, hccl, msproftx   switch, off
- *   collect.mstx_domain_include, mstx_domain_exclude               comma list
- *   collect.task_block *              off on all; off
- *   collect.aicpu *, l2 *             switch, off
- *   collect.npu_events *, optype *, nts_metrics *                  text
- *   collect.ai_core *                 switch, on: counters
- *   collect.aic_metrics *             a group's name as typed, "Custom:..." or "" (chip's default)
- *   collect.aic_mode *                task-based sample-based; task-based
- *   collect.aic_freq *                Hz, 100
- *   collect.ai_vector_core * (off), aiv_metrics *, aiv_mode *, aiv_freq *    likewise
- *   collect.instr_profiling *, instr_profiling_freq *              switch, off; cycles, 1000
- *   collect.pc_sampling *             switch, off
- *   collect.scheduler_reports *       comma list of tasks cpu cores timeline vectors
- *   collect.llc_profiling *           read write capacity bandwidth; read
- *   collect.sys_mem_serviceflow *     comma list
- *   Switches * (off) with their rates * in Hz:
- *     collect.sys_hardware_mem               sys_hardware_mem_freq, 50
- *     collect.sys_io_profiling               sys_io_sampling_freq, 100
- *     collect.sys_interconnection_profiling  sys_interconnection_freq, 50
- *     collect.dvpp_profiling                 dvpp_freq, 50
- *     collect.sys_cpu_profiling              sys_cpu_freq, 50
- *     collect.sys_profiling                  sys_sampling_freq, 10
- *     collect.sys_pid_profiling              sys_pid_sampling_freq, 10
- *     collect.sys_lp (on)                    sys_lp_freq, 100
- *   collect.host_sys                  comma list of cpu mem disk network
- *   collect.host_sys_pid              0: the profiled program
- *   collect.host_sys_usage            comma list of cpu mem
- *   collect.host_sys_usage_freq       Hz, 50
- *   output.dir                        path; use np_settings_output_dir()
- *   output.storage_limit              "200MB"; as a number, MiB
- *   output.job_id                     text
- *   output.launcher_pid               number; see np_settings_announce_capture()
- *   records.api_event, compact, additional    switch, on; off: accepted, then discarded
- *   plugins.path                      absolute folders, separated by ':'
- *   soc.fallback                      a plugin's name
- *   module.NAME.enabled               switch, on; use np_settings_module_enabled()
- *   channel.ID.enabled, read          switch, on
- *   channel.ID.period, buffer_size, driver_buffer_size             number; 0: the usual
- *
- * Any number of threads may read an NpSettings that none changes.
+ * The settings in force, read by key, as "collect.task_time". table.c and the plugins' manifests
+ * declare them, and docs/settings.md describes them. A switch reads "on" or "off"; "" and 0 mean
+ * "none"; a size counts MiB. Any number of threads may read an NpSettings that none changes.
  */
 #pragma once
 
@@ -68,6 +19,9 @@ NpSettings *np_settings_new(void);
  * `config_file` or, when that is NULL, NPUPROF_CONFIG. config/vendor.h adds the stronger sources.
  */
 NpSettings *np_settings_load(const char *config_file, GError **error);
+
+/* The defaults, but with the plugins.path of those files, whatever else is wrong in them. */
+NpSettings *np_settings_load_plugin_path(const char *config_file);
 
 NpSettings *np_settings_copy(const NpSettings *settings);
 void np_settings_free(NpSettings *settings);
@@ -96,6 +50,12 @@ GStrv np_settings_keys(const NpSettings *settings);
 
 /* The device options that ask for something else than their default, and are not off. */
 GStrv np_settings_device_options(const NpSettings *settings);
+
+/* Turns off every sampler that a plugin declares: those of the devices, or those of the host. */
+void np_settings_stop_samplers(NpSettings *settings, bool of_devices);
+
+/* Whether [module.NAME] is enabled. */
+bool np_settings_module_on(const NpSettings *settings, const char *name);
 
 /* Whether the callback of a module id may be called. `name` is its plugin's, or NULL. */
 bool np_settings_module_enabled(const NpSettings *settings, uint32_t id, const char *name);

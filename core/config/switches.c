@@ -46,7 +46,7 @@ static const char *level_name(const Level *levels, uint64_t bits)
 uint64_t np_settings_switch(const NpSettings *settings)
 {
     uint64_t bits = AICPU_MODEL;
-    for (const NpSetting *setting = np_setting_table; setting->key; setting++)
+    for (const NpSetting *setting = np_core_settings; setting->key; setting++)
         if (setting->bits && np_settings_flag(settings, setting->key))
             bits |= setting->bits;
     for (size_t i = 0; i < G_N_ELEMENTS(ladders); i++)
@@ -66,7 +66,7 @@ void np_settings_apply_switch(NpSettings *settings, uint64_t bits, const char *o
 {
     /* A bit that two settings share belongs to the first; a setting follows its lowest bit. */
     uint64_t unclaimed = bits;
-    for (const NpSetting *setting = np_setting_table; setting->key; setting++) {
+    for (const NpSetting *setting = np_core_settings; setting->key; setting++) {
         if (setting->type != NP_SETTING_SWITCH || !setting->bits)
             continue;
         bool on = unclaimed & setting->bits & -setting->bits;

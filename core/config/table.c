@@ -4,35 +4,46 @@
 
 #define FLAG NP_SETTING_FLAG
 #define JSON (NP_SETTING_ACL_JSON | NP_SETTING_GE)
+#define COMMON (NP_SETTING_FLAG | NP_SETTING_COMMON)
+#define OP NP_SETTING_OP_FLAG
 #define DEVICE NP_SETTING_DEVICE
 #define BIT(n) (UINT64_C(1) << (n))
 #define HZ(highest) .min = 1, .max = (highest), .unit = "Hz"
+#define REPEATS(...)                                                                               \
+    .repeats = (const NpParameter[])                                                               \
+    {                                                                                              \
+        __VA_ARGS__,                                                                               \
+        {                                                                                          \
+            NULL                                                                                   \
+        }                                                                                          \
+    }
 
 // clang-format off
-const NpSetting np_setting_table[] = {
+const NpSetting np_core_settings[] = {
     {"collect.enabled", NP_SETTING_SWITCH, NP_SETTING_ACL_JSON, "off",
      "Profile every program that loads the libraries, from its first device on",
      .vendor_name = "switch"},
     {"collect.dynamic", NP_SETTING_SWITCH, FLAG, "off",
-     "Collect nothing until npuprof attach asks", .parameter = "dynamic"},
-    {"collect.delay", NP_SETTING_NUMBER, FLAG, "0",
+     "Collect nothing until npuprof attach asks", .parameter = "dynamic",
+     .heading = "What to record"},
+    {"collect.delay", NP_SETTING_NUMBER, COMMON, "0",
      "Start this long after the program initialises",
      .min = 1, .max = UINT32_MAX, .unit = "s", .parameter = "delayTime"},
-    {"collect.duration", NP_SETTING_NUMBER, FLAG, "0",
+    {"collect.duration", NP_SETTING_NUMBER, COMMON, "0",
      "Stop after this long, and let the program run on",
      .min = 1, .max = UINT32_MAX, .unit = "s", .parameter = "durationTime"},
 
     {"collect.ascendcl", NP_SETTING_SWITCH, FLAG | NP_SETTING_ACL_JSON, "on",
      "Calls to ACL", .parameter = "acl", .bits = BIT(0)},
-    {"collect.runtime_api", NP_SETTING_SWITCH, FLAG | JSON, "off",
+    {"collect.runtime_api", NP_SETTING_SWITCH, COMMON | JSON, "off",
      "Calls to the runtime (on by default under acl.json)",
      .parameter = "runtimeApi", .bits = BIT(8)},
     {"collect.ge_api", NP_SETTING_CHOICE, FLAG | JSON, "off",
      "Phases of GE's scheduling; l1 is finer",
      .choices = "off l0 l1", .parameter = "geApi"},
-    {"collect.task_time", NP_SETTING_CHOICE, FLAG | JSON, "l1",
+    {"collect.task_time", NP_SETTING_CHOICE, COMMON | JSON, "l1",
      "Device tasks: l0 their times, l1 also types and shapes, l2 and l3 yet more",
-     .choices = "off l0 l1 l2 l3", .on_means = "l1"},
+     .choices = "off l0 l1 l2 l3", .on_means = "l1", REPEATS({"runtimeTrace"})},
     {"collect.aicore_shape", NP_SETTING_SWITCH, FLAG, "off",
      "Shapes of AI core operators at level l0", .parameter = "aicoreShape"},
     {"collect.training_trace", NP_SETTING_SWITCH, NP_SETTING_GE, "on",
@@ -50,7 +61,10 @@ const NpSetting np_setting_table[] = {
      "Tasks of the scheduler's firmware", .parameter = "taskTsfw", .bits = BIT(10)},
     {"collect.scheduler_reports", NP_SETTING_LIST, FLAG | DEVICE, "",
      "More reports from the scheduler's firmware, which are saved but not decoded",
-     .choices = "tasks cpu cores timeline vectors"},
+     .choices = "tasks cpu cores timeline vectors",
+     REPEATS({"ts_task_track", .item = "tasks"}, {"ts_cpu_usage", .item = "cpu"},
+             {"ai_core_status", .item = "cores"}, {"ts_timeline", .item = "timeline"},
+             {"ai_vector_status", .item = "vectors"})},
     {"collect.task_block", NP_SETTING_CHOICE, FLAG | NP_SETTING_GE | DEVICE, "off",
      "Data for each block of a task", .choices = "off on all", .parameter = "taskBlock"},
     {"collect.aicpu", NP_SETTING_SWITCH, FLAG | JSON | DEVICE, "off",
@@ -58,21 +72,16 @@ const NpSetting np_setting_table[] = {
     {"collect.hccl", NP_SETTING_SWITCH, FLAG | JSON, "off",
      "HCCL's own switch; task_time already covers collectives",
      .parameter = "hcclTrace", .bits = BIT(5)},
-    {"collect.msproftx", NP_SETTING_SWITCH, FLAG | JSON, "off",
+    {"collect.msproftx", NP_SETTING_SWITCH, COMMON | JSON, "off",
      "The program's own marks and ranges", .parameter = "msproftx"},
-    {"collect.mstx_domain_include", NP_SETTING_LIST, FLAG, "",
-     "Keep only the marks of these domains; the unnamed one is called default",
-     .max = 1024, .enables = "collect.msproftx", .parameter = "mstxDomainInclude"},
-    {"collect.mstx_domain_exclude", NP_SETTING_LIST, FLAG, "",
-     "Leave out the marks of these domains",
-     .max = 1024, .enables = "collect.msproftx", .parameter = "mstxDomainExclude"},
 
     {"collect.ai_core", NP_SETTING_SWITCH, FLAG | DEVICE, "on",
      "AI core counters (under GE's options, only with aic_metrics)",
-     .parameter = "ai_core_profiling", .bits = BIT(2) | BIT(29)},
-    {"collect.aic_metrics", NP_SETTING_TEXT, FLAG | JSON | DEVICE, "",
+     .parameter = "ai_core_profiling", .bits = BIT(2) | BIT(29), .heading = "Counters"},
+    {"collect.aic_metrics", NP_SETTING_TEXT, COMMON | JSON | DEVICE, "",
      "The group of counters, or Custom: and a list of events; empty for the chip's default",
-     .max = 70, .enables = "collect.ai_core", .parameter = "ai_core_metrics"},
+     .max = 70, .placeholder = "GROUP",
+     .enables = "collect.ai_core", .parameter = "ai_core_metrics"},
     {"collect.aic_mode", NP_SETTING_CHOICE, FLAG | DEVICE, "task-based",
      "Read the counters for each task, or at a fixed rate",
      .choices = "task-based sample-based", .parameter = "ai_core_profiling_mode"},
@@ -84,7 +93,8 @@ const NpSetting np_setting_table[] = {
      .parameter = "aiv_profiling", .bits = BIT(29)},
     {"collect.aiv_metrics", NP_SETTING_TEXT, FLAG | DEVICE, "",
      "As aic_metrics, for those vector cores",
-     .max = 70, .enables = "collect.ai_vector_core", .parameter = "aiv_metrics"},
+     .max = 70, .placeholder = "GROUP",
+     .enables = "collect.ai_vector_core", .parameter = "aiv_metrics"},
     {"collect.aiv_mode", NP_SETTING_CHOICE, FLAG | DEVICE, "task-based",
      "As aic_mode, for those vector cores",
      .choices = "task-based sample-based", .parameter = "aiv_profiling_mode"},
@@ -110,74 +120,10 @@ const NpSetting np_setting_table[] = {
     {"collect.nts_metrics", NP_SETTING_TEXT, DEVICE, "",
      "The group of NTS counters", .max = 256, .parameter = "ntsMetrics", .acl_config = 15},
 
-    {"collect.sys_hardware_mem", NP_SETTING_SWITCH, FLAG | DEVICE, "off",
-     "HBM, DDR and LLC bandwidth, and the device's memory use", .parameter = "hardware_mem"},
-    {"collect.sys_hardware_mem_freq", NP_SETTING_NUMBER, FLAG | JSON | DEVICE, "50",
-     "Rate of sys_hardware_mem", HZ(10000), .enables = "collect.sys_hardware_mem",
-     .parameter = "hardware_mem_sampling_interval", .form = NP_PARAMETER_PERIOD_US,
-     .acl_config = 3},
-    {"collect.llc_profiling", NP_SETTING_CHOICE, FLAG | JSON | DEVICE, "read",
-     "What sys_hardware_mem counts in the LLC",
-     .choices = "read write capacity bandwidth", .parameter = "llc_profiling", .acl_config = 4},
-    {"collect.sys_mem_serviceflow", NP_SETTING_LIST, FLAG | JSON | DEVICE, "",
-     "The QoS streams that sys_hardware_mem follows",
-     .max = 256, .parameter = "memServiceflow", .acl_config = 12},
-    {"collect.sys_io_profiling", NP_SETTING_SWITCH, FLAG | DEVICE, "off",
-     "The device's network traffic", .parameter = "io_profiling"},
-    {"collect.sys_io_sampling_freq", NP_SETTING_NUMBER, FLAG | JSON | DEVICE, "100",
-     "Rate of sys_io_profiling", HZ(100), .enables = "collect.sys_io_profiling",
-     .parameter = "io_sampling_interval", .form = NP_PARAMETER_PERIOD_MS, .acl_config = 5},
-    {"collect.sys_interconnection_profiling", NP_SETTING_SWITCH, FLAG | DEVICE, "off",
-     "PCIe and HCCS traffic", .parameter = "interconnection_profiling"},
-    {"collect.sys_interconnection_freq", NP_SETTING_NUMBER, FLAG | JSON | DEVICE, "50",
-     "Rate of sys_interconnection_profiling", HZ(50),
-     .enables = "collect.sys_interconnection_profiling",
-     .parameter = "interconnection_sampling_interval", .form = NP_PARAMETER_PERIOD_MS,
-     .acl_config = 6},
-    {"collect.dvpp_profiling", NP_SETTING_SWITCH, FLAG | DEVICE, "off",
-     "The media engines", .parameter = "dvpp_profiling"},
-    {"collect.dvpp_freq", NP_SETTING_NUMBER, FLAG | JSON | DEVICE, "50",
-     "Rate of dvpp_profiling", HZ(100), .enables = "collect.dvpp_profiling",
-     .parameter = "dvpp_sampling_interval", .form = NP_PARAMETER_PERIOD_MS, .acl_config = 7},
-    {"collect.sys_cpu_profiling", NP_SETTING_SWITCH, FLAG | DEVICE, "off",
-     "Counters of the device's CPUs", .parameter = "cpu_profiling"},
-    {"collect.sys_cpu_freq", NP_SETTING_NUMBER, FLAG | JSON | DEVICE, "50",
-     "Rate of sys_cpu_profiling", HZ(50), .enables = "collect.sys_cpu_profiling",
-     .parameter = "cpu_sampling_interval", .form = NP_PARAMETER_PERIOD_MS, .acl_config = 13},
-    {"collect.sys_profiling", NP_SETTING_SWITCH, FLAG | DEVICE, "off",
-     "CPU and memory use of the device's system", .parameter = "sys_profiling"},
-    {"collect.sys_sampling_freq", NP_SETTING_NUMBER, FLAG | DEVICE, "10",
-     "Rate of sys_profiling", HZ(10), .enables = "collect.sys_profiling",
-     .parameter = "sys_sampling_interval", .form = NP_PARAMETER_PERIOD_MS},
-    {"collect.sys_pid_profiling", NP_SETTING_SWITCH, FLAG | DEVICE, "off",
-     "CPU and memory use of the device's processes", .parameter = "pid_profiling"},
-    {"collect.sys_pid_sampling_freq", NP_SETTING_NUMBER, FLAG | DEVICE, "10",
-     "Rate of sys_pid_profiling", HZ(10), .enables = "collect.sys_pid_profiling",
-     .parameter = "pid_sampling_interval", .form = NP_PARAMETER_PERIOD_MS},
-    {"collect.sys_lp", NP_SETTING_SWITCH, FLAG | DEVICE, "on",
-     "Low-power data, on chips that have it", .parameter = "sysLp"},
-    {"collect.sys_lp_freq", NP_SETTING_NUMBER, FLAG | JSON | DEVICE, "100",
-     "Rate of sys_lp", HZ(100), .enables = "collect.sys_lp",
-     .parameter = "sysLpFreq", .form = NP_PARAMETER_PERIOD_US, .acl_config = 11},
-
-    {"collect.host_sys", NP_SETTING_LIST, FLAG | JSON, "",
-     "What to sample of one process on the host; osrt and numa are not served",
-     .choices = "cpu mem disk network osrt numa", .parameter = "host_sys", .acl_config = 8},
-    {"collect.host_sys_pid", NP_SETTING_NUMBER, FLAG, "0",
-     "That process, if not the profiled one", .min = 1, .max = INT32_MAX,
-     .parameter = "host_sys_pid", .form = NP_PARAMETER_INTEGER},
-    {"collect.host_sys_usage", NP_SETTING_LIST, FLAG | JSON, "",
-     "What to sample of the whole host and all its processes",
-     .choices = "cpu mem", .parameter = "hostSysUsage", .acl_config = 9},
-    {"collect.host_sys_usage_freq", NP_SETTING_NUMBER, FLAG | JSON, "50",
-     "Rate of host_sys and host_sys_usage", HZ(50),
-     .parameter = "hostProfilingSamplingInterval", .form = NP_PARAMETER_PERIOD_MS,
-     .acl_config = 10},
-
-    {"output.dir", NP_SETTING_PATH, FLAG | JSON, "",
+    {"output.dir", NP_SETTING_PATH, COMMON | JSON, "",
      "The folder for captures; empty for $ASCEND_WORK_PATH/profiling_data or the current one",
      .vendor_name = "output", .parameter = "result_dir", .acl_config = 16},
-    {"output.storage_limit", NP_SETTING_SIZE, FLAG | JSON, "",
+    {"output.storage_limit", NP_SETTING_SIZE, COMMON | JSON, "",
      "Delete a capture's oldest data to keep it below this size",
      .min = 200, .max = UINT32_MAX, .parameter = "storageLimit", .acl_config = 1},
     {"output.folder_limit", NP_SETTING_SIZE, 0, "",
@@ -209,6 +155,33 @@ const NpSetting np_setting_table[] = {
      "Take a snapshot when the program is killed, crashes or exits with a failure"},
     {"recorder.cooldown", NP_SETTING_TIME, 0, "300s",
      "The least time between two snapshots of slow steps, and between two of hangs", .min = 100},
+
+    {"op.aic_metrics", NP_SETTING_TEXT, OP, "Default",
+     "Metrics to collect, separated by commas", .placeholder = "METRIC,..."},
+    {"op.kernel_name", NP_SETTING_TEXT, OP, "",
+     "Kernels whose names start so, or match with *; a vertical bar separates several",
+     .max = 1022, .placeholder = "A|B"},
+    {"op.launch_count", NP_SETTING_NUMBER, OP, "1",
+     "Launches to profile on each device", .min = 1, .max = 5000},
+    {"op.launch_skip_before_match", NP_SETTING_NUMBER, OP, "0",
+     "Launches to pass over first, whatever their names", .max = 1000},
+    {"op.replay_mode", NP_SETTING_CHOICE, OP, "kernel",
+     "What to repeat for each pass", .choices = "kernel application range"},
+    {"op.warm_up", NP_SETTING_NUMBER, OP, "5", "Runs before the first pass", .max = 500},
+    {"op.kill", NP_SETTING_SWITCH, OP, "off", "End the program after the last profiled launch"},
+    {"op.mstx", NP_SETTING_SWITCH, OP, "off", "Profile only launches inside mstx ranges"},
+    {"op.mstx_include", NP_SETTING_TEXT, OP, "",
+     "The messages of those ranges; empty for any", .max = 1022, .placeholder = "A|B"},
+    {"op.clear_l2", NP_SETTING_SWITCH, OP, "on", "Clear the L2 cache before each pass"},
+    {"op.wait_limit", NP_SETTING_NUMBER, OP, "10000",
+     "How long to wait for one pass", .min = 1, .max = INT32_MAX, .unit = "ms"},
+    {"op.split_size", NP_SETTING_NUMBER, OP, "1024",
+     "The largest instruction file", .min = 3, .max = 1024, .unit = "MiB"},
+    {"op.pass_table", NP_SETTING_FILE, OP, "",
+     "A pass table in place of the chip's", .placeholder = "INI"},
+    {"op.folder", NP_SETTING_FILE, NP_SETTING_INTERNAL, "", "The OPPROF_* folder"},
+    {"op.run", NP_SETTING_NUMBER, NP_SETTING_INTERNAL, "0",
+     "In application mode, which run of the program this is", .max = UINT8_MAX},
 
     {"records.api_event", NP_SETTING_SWITCH, 0, "on", "Keep API and event records"},
     {"records.compact", NP_SETTING_SWITCH, 0, "on", "Keep compact records, such as task tracks"},
@@ -257,20 +230,17 @@ static bool declares(const NpSetting *setting, const char *key)
     return names_instance(setting, name);
 }
 
-const NpSetting *np_setting_find(const char *key)
+const NpSetting *np_setting_among(const NpSetting *rows, const char *key)
 {
-    for (const NpSetting *setting = np_setting_table; setting->key; setting++)
+    for (const NpSetting *setting = rows; setting->key; setting++)
         if (declares(setting, key))
             return setting;
     return NULL;
 }
 
-const NpSetting *np_setting_of_acl_config(uint32_t type)
+char *np_setting_flag(const NpSetting *setting)
 {
-    for (const NpSetting *setting = np_setting_table; type && setting->key; setting++)
-        if (setting->acl_config == type)
-            return setting;
-    return NULL;
+    return g_strdelimit(g_strdup(np_setting_vendor_name(setting)), "_", '-');
 }
 
 const char *np_setting_vendor_name(const NpSetting *setting)

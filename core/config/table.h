@@ -1,7 +1,15 @@
-/* The declaration of each setting. Every reader, the flags and the manual come from it. */
+/*
+ * The declaration of each setting: the core's in table.c, and the plugins' in their manifests.
+ * Every reader, the flags and the manual come from these rows.
+ */
 #pragma once
 
 #include "config/settings.h"
+
+/* The origin of a value that a flag has set. */
+#define NP_FLAG_ORIGIN "command line"
+
+#define NP_LAST_ACL_CONFIG 16
 
 typedef enum {
     NP_SETTING_SWITCH,
@@ -11,26 +19,38 @@ typedef enum {
     NP_SETTING_SIZE,   /* The same, in MB. */
     NP_SETTING_TIME,   /* The same, in ms, and typed with its unit; or off. */
     NP_SETTING_TEXT,
-    NP_SETTING_PATH,
+    NP_SETTING_PATH,    /* Of a folder. A relative one starts at the current folder. */
+    NP_SETTING_FILE,    /* Absolute. In an INI file, a relative one starts at that file's folder. */
     NP_SETTING_FOLDERS, /* Absolute, separated by colons. */
 } NpSettingType;
 
 typedef enum {
-    NP_SETTING_FLAG = 1 << 0, /* msprof has a flag for it. */
+    NP_SETTING_FLAG = 1 << 0, /* `record` and `attach` have a flag for it. */
     NP_SETTING_ACL_JSON = 1 << 1,
     NP_SETTING_GE = 1 << 2,
     NP_SETTING_DEVICE = 1 << 3,         /* It is a chip's plugin that serves it. */
     NP_SETTING_INTERNAL = 1 << 4,       /* Programs set it; people do not. */
     NP_SETTING_ALWAYS_ENABLES = 1 << 5, /* `enables` holds in INI files too. */
+    NP_SETTING_OP_FLAG = 1 << 6,        /* `op` has a flag for it. */
+    NP_SETTING_COMMON = 1 << 7,         /* --help lists its flag among the first. */
+    NP_SETTING_SAMPLER = 1 << 8, /* It turns on sampling at a fixed rate, which needs no program. */
 } NpSettingTrait;
 
 /* How the parameter JSON writes a value. */
 typedef enum {
-    NP_PARAMETER_TEXT,
+    NP_PARAMETER_TEXT,     /* Empty for 0, and an empty one stands for off or for the default. */
+    NP_PARAMETER_VERBATIM, /* The canonical text, for a setting that the vendor does not have. */
     NP_PARAMETER_INTEGER,
     NP_PARAMETER_PERIOD_MS, /* Of a rate in Hz. */
     NP_PARAMETER_PERIOD_US,
 } NpParameterForm;
+
+/* A key of the parameter JSON that repeats a setting for the vendor's readers. */
+typedef struct {
+    const char *name;
+    NpParameterForm form; /* As text it is "on" or "off". */
+    const char *item;     /* It is on while the list holds this. Only such keys are read back. */
+} NpParameter;
 
 typedef struct {
     const char *key; /* A '*' stands for a module's name or a channel's id. */
@@ -44,23 +64,37 @@ typedef struct {
     int64_t min;
     int64_t max; /* For text, its length. */
     const char *unit;
+    const char *placeholder; /* For its flag's value, if the type's own says too little. */
+    const char *heading;     /* Of its group of flags. NULL: that of the row before. */
+    const char *plugin;      /* Whose manifest declares it; NULL for the core. */
 
     const char *enables;     /* The switch that a flag or a vendor's option for it turns on. */
+    const char *excludes;    /* A setting that may not be in use together with it. */
     const char *vendor_name; /* In JSON options and flags, if not the key's last part. */
     const char *parameter;   /* Its name in the parameter JSON. */
     NpParameterForm form;
-    uint32_t acl_config; /* Its type for aclprofSetConfig. */
-    uint64_t bits;       /* Of profSwitch, while it is on. */
+    const NpParameter *repeats; /* NULL, or ended by one without a name. */
+    uint32_t acl_config;        /* Its type for aclprofSetConfig. */
+    uint64_t bits;              /* Of profSwitch, while it is on. */
 } NpSetting;
 
-/* The last row has no key. */
-extern const NpSetting np_setting_table[];
+/* The core's own rows. In every list of rows, the last has no key. */
+extern const NpSetting np_core_settings[];
 
-/* The row of a key, or NULL. */
-const NpSetting *np_setting_find(const char *key);
+/* The row of a key in a list, or NULL. */
+const NpSetting *np_setting_among(const NpSetting *rows, const char *key);
+
+/* The core's rows and those of the plugins that these settings can find. They last for good. */
+const NpSetting *np_settings_rows(const NpSettings *settings);
+
+/* The row of a key, or NULL. For one of the core's, no manifest is read. */
+const NpSetting *np_settings_row(const NpSettings *settings, const char *key);
 
 /* The row that a type of aclprofSetConfig sets, or NULL. */
-const NpSetting *np_setting_of_acl_config(uint32_t type);
+const NpSetting *np_settings_row_of_acl_config(const NpSettings *settings, uint32_t type);
+
+/* The row's flag, without its dashes. The caller frees it. */
+char *np_setting_flag(const NpSetting *setting);
 
 /* Its name in acl.json and GE's options; with '-' for '_', its flag. */
 const char *np_setting_vendor_name(const NpSetting *setting);

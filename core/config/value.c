@@ -33,6 +33,7 @@ char *np_setting_describe_values(const NpSetting *setting)
     case NP_SETTING_TIME:
         return g_strdup_printf("off, or %" PRId64 "ms to 24h, in ms, s, min or h", setting->min);
     case NP_SETTING_PATH:
+    case NP_SETTING_FILE:
         return g_strdup("a path");
     case NP_SETTING_FOLDERS:
         return g_strdup("folders separated by colons");
@@ -62,6 +63,9 @@ static const char *plain_word(const char *word)
 static char *parse_choice(const NpSetting *setting, const char *value, GError **error)
 {
     g_auto(GStrv) choices = choices_of(setting);
+    for (char **choice = choices; *choice; choice++)
+        if (g_ascii_strcasecmp(*choice, value) == 0)
+            return g_strdup(*choice);
     g_autofree char *lower = g_strdelimit(g_ascii_strdown(value, -1), "_", '-');
     g_autofree char *level =
         g_str_has_prefix(lower, "level") ? g_strconcat("l", lower + strlen("level"), NULL) : NULL;
@@ -164,6 +168,13 @@ static char *expand_home(const char *path)
     return home && in_home ? g_build_filename(home, path + 1, NULL) : g_strdup(path);
 }
 
+/* Absolute, since the program may be in another folder when it opens the file. */
+static char *parse_file(const char *value)
+{
+    g_autofree char *path = expand_home(value);
+    return *path ? g_canonicalize_filename(path, NULL) : g_strdup("");
+}
+
 /* An empty or relative item would load code from whatever folder the program runs in. */
 static char *parse_folders(const char *value, GError **error)
 {
@@ -213,6 +224,8 @@ char *np_setting_parse(const NpSetting *setting, const char *value, GError **err
         return parse_time(setting, trimmed, error);
     case NP_SETTING_PATH:
         return expand_home(value);
+    case NP_SETTING_FILE:
+        return parse_file(value);
     case NP_SETTING_FOLDERS:
         return parse_folders(trimmed, error);
     default:

@@ -9,9 +9,9 @@
 static struct {
     uint32_t device;
     uint32_t features; /* 0 unless started. */
-    NpFileCapture *capture;
-    bool has_stream;
-    NpCaptureStream stream;
+    NpAicpuSink sink;
+    bool has_output;
+    npuprof_output output;
 } scheduler;
 
 void np_aicpu_configure(const struct AicpuStartPara *para)
@@ -20,7 +20,7 @@ void np_aicpu_configure(const struct AicpuStartPara *para)
     if ((start && para->hostPid != (uint32_t)getpid()) || para->devId >= MSPROF_MAX_DEV_NUM)
         return;
     np_tables_lock();
-    scheduler.has_stream = scheduler.has_stream && scheduler.device == para->devId;
+    scheduler.has_output = scheduler.has_output && scheduler.device == para->devId;
     scheduler.device = para->devId;
     if (start)
         scheduler.features = para->profConfig;
@@ -47,31 +47,24 @@ bool np_aicpu_has_feature(uint64_t feature)
     return scheduler.features & feature;
 }
 
-static bool find_stream(NpCaptureStream *stream)
-{
-    NP_TABLES_SCOPE;
-    if (!scheduler.features || !scheduler.capture)
-        return false;
-    if (!scheduler.has_stream)
-        scheduler.stream = np_file_capture_add_stream(
-            scheduler.capture, scheduler.device, "aicpu.data", sizeof(struct MsprofAdditionalInfo));
-    scheduler.has_stream = true;
-    *stream = scheduler.stream;
-    return true;
-}
-
 bool np_aicpu_report(const void *records, size_t size)
 {
-    NpCaptureStream stream;
-    if (!find_stream(&stream))
-        return false;
-    np_capture_stream_write(stream, records, size);
-    return true;
+    np_tables_lock();
+    NpAicpuSink sink = scheduler.features ? scheduler.sink : (NpAicpuSink){0};
+    if (sink.open && !scheduler.has_output) {
+        scheduler.output = sink.open(scheduler.device);
+        scheduler.has_output = true;
+    }
+    npuprof_output output = scheduler.output;
+    np_tables_unlock();
+    if (sink.open)
+        sink.write(output, records, size);
+    return sink.open != NULL;
 }
 
-void np_aicpu_set_capture(NpFileCapture *capture)
+void np_aicpu_set_sink(NpAicpuSink sink)
 {
     NP_TABLES_SCOPE;
-    scheduler.capture = capture;
-    scheduler.has_stream = false;
+    scheduler.sink = sink;
+    scheduler.has_output = false;
 }

@@ -4,17 +4,23 @@
  */
 #pragma once
 
-#include "collect/file-capture.h"
-
 #include <npuprof/compat/devprof_pub.h>
+#include <npuprof/module.h>
 
 /* Takes the scheduler's feature word, and sends START or STOP to its callbacks. */
 void np_aicpu_configure(const struct AicpuStartPara *para);
 
 bool np_aicpu_has_feature(uint64_t feature);
 
-/* Appends whole records to the device's aicpu.data. False unless it and a capture have started. */
+/* Appends whole records to the module's output. False unless both it and the module have started.
+ */
 bool np_aicpu_report(const void *records, size_t size);
 
-/* The running capture, or NULL before it stops. */
-void np_aicpu_set_capture(NpFileCapture *capture);
+/* The running module's npuprof_module.open_aicpu_output, and the service that writes there. */
+typedef struct {
+    npuprof_output (*open)(uint32_t device);
+    void (*write)(npuprof_output output, const void *bytes, size_t size);
+} NpAicpuSink;
+
+/* A zeroed one, before the module stops. */
+void np_aicpu_set_sink(NpAicpuSink sink);

@@ -5,7 +5,7 @@
 #include "bus/lock.h"
 #include "control/lifecycle.h"
 
-#include <dlfcn.h>
+#include <npuprof/symbols.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -100,11 +100,9 @@ __attribute__((constructor)) static void install_hooks(void)
     NP_KEEP_ERRNO;
     sem_init(&changed, 0, 0);
     at_quick_exit(finish_at_quick_exit);
-    void (*_Atomic *hook)(int) = dlsym(RTLD_DEFAULT, "npuprof_before_exit");
+    void (*_Atomic *hook)(int) = npuprof_symbol_find(RTLD_DEFAULT, "npuprof_before_exit");
     if (hook)
         *hook = finish_captures;
-    else
-        dlerror();
 }
 
 void np_quick_exit_add_capture(void)

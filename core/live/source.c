@@ -38,7 +38,6 @@ static NpSettings *new_settings(const char *metrics)
     static const char *const inherited[] = {"plugins.path", "soc.fallback"};
     const char *const chosen[][2] = {
         {"collect.task_time", "l0"},
-        {"collect.sys_lp", "off"},
         {"collect.ai_core", metrics ? "on" : "off"},
         {"collect.aic_mode", metrics ? "task-based" : NULL},
         {"collect.aic_metrics", metrics},
@@ -54,6 +53,7 @@ static NpSettings *new_settings(const char *metrics)
     for (size_t i = 0; i < G_N_ELEMENTS(chosen); i++)
         if (chosen[i][1])
             np_settings_set(settings, chosen[i][0], chosen[i][1], NULL, NULL);
+    np_settings_stop_samplers(settings, true);
     np_settings_apply_filters(settings);
     return settings;
 }

@@ -2,23 +2,18 @@
 
 #include "bus/lock.h"
 #include "collect/host-clock.h"
-#include "collect/record.h"
 #include "control/runtime.h"
 #include "control/thread-id.h"
 #include "marks/mstx.h"
 
 #include <glib.h>
+#include <stdatomic.h>
+#include <string.h>
 #include <unistd.h>
 
 enum {
     POOL_SIZE = 100,
     STACK_SIZE = 1024
-};
-enum {
-    EVENT_MARK,
-    EVENT_PUSH_POP,
-    EVENT_RANGE,
-    EVENT_STREAM_MARK
 };
 
 typedef struct {
@@ -36,6 +31,13 @@ static struct {
     Push stack[STACK_SIZE];
     size_t depth;
 } stamps;
+
+static _Atomic(NpStampSink) sink;
+
+void np_stamps_set_sink(NpStampSink given)
+{
+    sink = given;
+}
 
 void np_stamps_enable(bool enable)
 {
@@ -88,18 +90,14 @@ void np_stamp_free(NpStamp *stamp)
 
 static void report(const NpStamp *stamp, uint32_t event, uint64_t start, uint64_t end)
 {
-    struct MsprofTxInfo info = {.infoType = event == EVENT_STREAM_MARK, .value.stampInfo = *stamp};
-    info.value.stampInfo.threadId = np_current_thread_id();
-    info.value.stampInfo.eventType = event;
-    info.value.stampInfo.startTime = start;
-    info.value.stampInfo.endTime = end;
-    struct MsprofAdditionalInfo record = {
-        .magicNumber = MSPROF_REPORT_DATA_MAGIC_NUM,
-        .level = MSPROF_REPORT_TX_LEVEL,
-        .dataLen = sizeof info,
-    };
-    memcpy(record.data, &info, sizeof info);
-    np_report(NP_ENTRY_ADDITIONAL, true, &record, sizeof record);
+    NpStampSink take = sink;
+    NpStamp finished = *stamp;
+    finished.threadId = np_current_thread_id();
+    finished.eventType = event;
+    finished.startTime = start;
+    finished.endTime = end;
+    if (take)
+        take(&finished);
 }
 
 bool np_stamp_mark(const NpStamp *stamp)
@@ -107,7 +105,7 @@ bool np_stamp_mark(const NpStamp *stamp)
     if (!np_stamps_are_enabled() || slot_of(stamp) == POOL_SIZE)
         return false;
     uint64_t now = np_host_ticks();
-    report(stamp, EVENT_MARK, now, now);
+    report(stamp, NPUPROF_STAMP_MARK, now, now);
     return true;
 }
 
@@ -145,7 +143,7 @@ bool np_stamp_pop(void)
     uint64_t start;
     if (!take_push(&stamp, &start))
         return false;
-    report(&stamp, EVENT_PUSH_POP, start, np_host_ticks());
+    report(&stamp, NPUPROF_STAMP_PUSH_POP, start, np_host_ticks());
     return true;
 }
 
@@ -178,7 +176,7 @@ bool np_stamp_stop_range(uint32_t id)
     uint64_t start;
     if (!take_range(id, &stamp, &start))
         return false;
-    report(&stamp, EVENT_RANGE, start, np_host_ticks());
+    report(&stamp, NPUPROF_STAMP_RANGE, start, np_host_ticks());
     return true;
 }
 
@@ -188,9 +186,9 @@ bool np_stamp_mark_stream(const char *message, void *stream)
         return false;
     uint64_t now = np_host_ticks();
     NpStamp stamp = {.processId = (uint32_t)getpid(), .markId = np_mstx_next_id()};
-    if (!np_runtime_keypoint(stamp.markId, NP_TAG_MARK, stream))
+    if (sink && !np_runtime_keypoint(stamp.markId, NP_TAG_MARK, stream))
         return false;
     g_strlcpy(stamp.message, message, sizeof stamp.message);
-    report(&stamp, EVENT_STREAM_MARK, now, now);
+    report(&stamp, NPUPROF_STAMP_STREAM_MARK, now, now);
     return true;
 }

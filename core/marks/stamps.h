@@ -1,9 +1,13 @@
 /* The stamps and marks of aclprof. Any thread. A false result is the vendor's -1. */
 #pragma once
 
-#include <npuprof/compat/prof_common.h>
+#include <npuprof/module.h>
 
 typedef struct MsprofStampInfo NpStamp;
+
+/* As npuprof_module.stamp. Without one the calls succeed, and nothing is recorded. */
+typedef void (*NpStampSink)(const NpStamp *stamp);
+void np_stamps_set_sink(NpStampSink sink);
 
 /* Turning them on frees every stamp of the last capture. */
 void np_stamps_enable(bool enable);

@@ -1,9 +1,10 @@
 #include "operator/companion.h"
 
+#include "plugin/vendor-names.h"
+
 #include <pthread.h>
 #include <string.h>
 
-#define NAME_SUFFIX "Mc2AicpuKernel"
 #define OFFSET_PAIR_SIZE (2 * sizeof(uint32_t))
 
 struct NpCompanion {
@@ -43,7 +44,7 @@ void np_companion_remember(const NpCall *launch)
 {
     const char *name = (const char *)launch->arguments[NP_AICPU_NAME];
     const NpAicpuArguments *given = (const NpAicpuArguments *)launch->arguments[NP_AICPU_ARGUMENTS];
-    if (!name || !given || !g_str_has_suffix(name, NAME_SUFFIX))
+    if (!name || !given || !np_name_means(name, NP_MEANS_FUSED_HALF))
         return;
     NpCompanion *earlier = np_companion_take();
     if (earlier)
@@ -76,7 +77,8 @@ void np_companion_free(NpCompanion *companion)
 bool np_companion_belongs_to(const NpCompanion *companion, const char *kernel)
 {
     g_autofree char *operator_name =
-        g_strndup(companion->name, strlen(companion->name) - strlen(NAME_SUFFIX));
+        g_strndup(companion->name,
+                  strlen(companion->name) - np_name_match(companion->name, NP_MEANS_FUSED_HALF));
     return strstr(kernel, operator_name);
 }
 

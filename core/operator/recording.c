@@ -79,26 +79,27 @@ static bool write_sparse(int fd, uint64_t offset, const char *bytes, size_t size
     return np_write_all_at(fd, offset, bytes, size);
 }
 
-static int write_part(npuprof_dump *dump, uint32_t part, uint64_t offset, const void *bytes,
-                      size_t size, uint64_t file_size)
+static const char *write_part(npuprof_dump *dump, uint32_t part, uint64_t offset, const void *bytes,
+                              size_t size, uint64_t file_size)
 {
     NpRecording *recording = (NpRecording *)dump;
     g_autofree char *path = part_path(recording, part);
     if (!np_dump_may_reach(MAX(file_size, offset + size)))
-        return -errno;
+        return g_strerror(errno);
     NpFd file = np_fd_adopt(open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, NP_FILE_MODE));
     if (file.number < 0)
-        return -errno;
+        return g_strerror(errno);
     recording->parts = MAX(recording->parts, part + 1);
-    int result = write_sparse(file.number, offset, bytes, size, file_size) ? 0 : -errno;
-    return np_fd_close(&file) || result ? result : -errno;
+    const char *failure =
+        write_sparse(file.number, offset, bytes, size, file_size) ? NULL : g_strerror(errno);
+    return np_fd_close(&file) || failure ? failure : g_strerror(errno);
 }
 
-static int keep_in_memory(FILE *route, const void *bytes, size_t size)
+static const char *keep_in_memory(FILE *route, const void *bytes, size_t size)
 {
     if (route && ftell(route) > FILE_SIZE_MAX - (long)size)
-        return -EFBIG;
-    return route && fwrite(bytes, 1, size, route) == size ? 0 : -ENOMEM;
+        return g_strerror(EFBIG);
+    return route && fwrite(bytes, 1, size, route) == size ? NULL : g_strerror(ENOMEM);
 }
 
 static void take_data(NpRecording *recording, const NpStreamData *data, size_t size)
@@ -107,16 +108,16 @@ static void take_data(NpRecording *recording, const NpStreamData *data, size_t s
         np_plugin_descriptor(recording->options.device->plugin)->replay;
     if (data->channel >= PROF_CHANNEL_MAX || !recording->task || recording->problem)
         return;
-    int result = -ENOTSUP;
+    const char *failure = "the plugin has no write_instr";
     if (!recording->is_instruction[data->channel])
-        result = keep_in_memory(recording->routes[data->channel], data->bytes, size);
+        failure = keep_in_memory(recording->routes[data->channel], data->bytes, size);
     else if (replay->write_instr)
-        result = replay->write_instr(np_device_task_view(recording->task), data->channel,
-                                     data->bytes, size, &recording->dump);
-    if (result == 0)
+        failure = replay->write_instr(np_device_task_view(recording->task), data->channel,
+                                      data->bytes, size, &recording->dump);
+    if (!failure)
         return;
-    g_autofree char *sentence = g_strdup_printf("cannot keep the data of channel %u: %s",
-                                                data->channel, g_strerror(-result));
+    g_autofree char *sentence =
+        g_strdup_printf("cannot keep the data of channel %u: %s", data->channel, failure);
     note_problem(recording, sentence);
 }
 

@@ -1,6 +1,7 @@
-/* What `npuprof op` was asked for. It reaches the program's processes in the environment. */
+/* What `npuprof op` was asked for. It is made of the settings in [op]. */
 #pragma once
 
+#include "config/settings.h"
 #include "operator/metric.h"
 
 #include <stdbool.h>
@@ -26,44 +27,20 @@ typedef struct {
     uint64_t run; /* In application mode, which run of the program this is, from 0. */
 } NpOpRequest;
 
-typedef enum {
-    NP_OP_METRICS,
-    NP_OP_KERNEL_NAME,
-    NP_OP_LAUNCH_COUNT,
-    NP_OP_LAUNCH_SKIP,
-    NP_OP_REPLAY_MODE,
-    NP_OP_WARM_UP,
-    NP_OP_KILL,
-    NP_OP_MSTX,
-    NP_OP_MSTX_INCLUDE,
-    NP_OP_CLEAR_L2,
-    NP_OP_WAIT_LIMIT,
-    NP_OP_SPLIT_SIZE,
-    NP_OP_PASS_TABLE,
-    NP_OP_FOLDER, /* The command sets these two. */
-    NP_OP_RUN,
-    NP_OP_OPTION_COUNT,
-} NpOpOption;
+/* Hands those settings to the program's processes. Takes `environment`. */
+GStrv np_op_settings_export(const NpSettings *settings, GStrv environment);
 
-/* The options as they were typed; NULL stands for the default. */
-typedef struct {
-    char *values[NP_OP_OPTION_COUNT];
-} NpOpOptions;
+/* The OPPROF_* folder; NULL in a process that `npuprof op` did not start. */
+const char *np_op_inherited_folder(void);
 
-void np_op_options_clear(NpOpOptions *options);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NpOpOptions, np_op_options_clear)
+/* In such a process: the INI files, under what the command has handed over. */
+NpSettings *np_op_settings_import(GError **error);
 
-/* Adds the user's flags, which fill `options`. */
-void np_op_options_add_flags(NpOpOptions *options, GOptionContext *context);
-
-/* Takes `environment`. */
-GStrv np_op_options_export(const NpOpOptions *options, GStrv environment);
-
-/* False in a process that `npuprof op` did not start. */
-bool np_op_options_import(NpOpOptions *options);
-
-/* NP_ERROR_USAGE, naming the flag, if a value is wrong. Clear the request in either case. */
-gboolean np_op_request_parse(const NpOpOptions *options, NpOpRequest *request, GError **error);
+/*
+ * An error names the flag, and is then NP_ERROR_USAGE, or else the file and line. Clear the request
+ * in either case.
+ */
+gboolean np_op_request_read(const NpSettings *settings, NpOpRequest *request, GError **error);
 void np_op_request_clear(NpOpRequest *request);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NpOpRequest, np_op_request_clear)
 

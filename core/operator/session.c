@@ -66,7 +66,7 @@ bool np_op_is_forked(void)
 void np_op_name_forked_child(void)
 {
     static _Atomic pid_t named; /* A child of this child has yet to be. */
-    const char *folder = secure_getenv("NPUPROF_OP_FOLDER");
+    const char *folder = np_op_inherited_folder();
     pid_t self = getpid();
     if (!folder || atomic_exchange(&named, self) == self)
         return;
@@ -97,17 +97,17 @@ static void make_gates(void)
 
 static void begin(void)
 {
-    g_auto(NpOpOptions) options = {0};
     g_autoptr(GError) error = NULL;
-    if (!np_op_options_import(&options))
+    if (!np_op_inherited_folder())
         return;
-    if (np_op_request_parse(&options, &session.request, &error))
-        session.settings = np_settings_load(NULL, &error);
-    if (!session.settings) {
+    session.settings = np_op_settings_import(&error);
+    if (!session.settings || !np_op_request_read(session.settings, &session.request, &error)) {
         np_log("no kernel is profiled: %s", error->message);
-        np_op_folder_note(options.values[NP_OP_FOLDER], NP_NOTE_FAILED, error->message);
+        np_op_folder_note(np_op_inherited_folder(), NP_NOTE_FAILED, error->message);
         return;
     }
+    /* The manifests name the kernels that take part in collectives. */
+    np_registry_shared(np_settings_text(session.settings, "plugins.path"));
     make_gates();
     session.names_noted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     static NpLifecycle lifecycle = {.device = watch_device, .fork = leave_in_child};

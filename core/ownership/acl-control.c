@@ -84,13 +84,12 @@ int np_acl_init(const char *path)
     return NP_ACL_OK;
 }
 
-static gboolean check_chip_has(uint32_t type, GError **error)
+static gboolean check_chip_has(const NpSettings *settings, uint32_t type, GError **error)
 {
-    const NpSetting *setting = np_setting_of_acl_config(type);
-    g_autoptr(NpSettings) files =
-        setting->traits & NP_SETTING_DEVICE ? np_settings_load(NULL, NULL) : NULL;
+    const NpSetting *setting = np_settings_row_of_acl_config(settings, type);
     const char *name = np_setting_vendor_name(setting);
-    return !files || !np_chip_lacks(NP_ANY_DEVICE, files, name) ||
+    return !(setting->traits & NP_SETTING_DEVICE) ||
+           !np_chip_lacks(NP_ANY_DEVICE, settings, name) ||
            np_fail(error, NP_ERROR_UNSUPPORTED, "aclprofSetConfig: this chip has no %s", name);
 }
 
@@ -98,10 +97,10 @@ int np_acl_set_config(uint32_t type, const char *value)
 {
     if (type <= ACL_PROF_ARGS_MIN || type >= ACL_PROF_ARGS_MAX)
         return NP_ACL_INVALID_PARAMETER;
-    g_autoptr(NpSettings) trial = np_settings_new();
+    g_autoptr(NpSettings) trial = np_settings_load(NULL, NULL) ?: np_settings_new();
     g_autoptr(GError) error = NULL;
     if (!np_settings_apply_acl_config(trial, type, value, strlen(value), &error) ||
-        !check_chip_has(type, &error)) {
+        !check_chip_has(trial, type, &error)) {
         np_log("%s", error->message);
         return type == ACL_PROF_NTS_METRICS ? NP_ACL_INVALID_PARAMETER : NP_ACL_INVALID_CONFIG;
     }

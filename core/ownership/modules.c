@@ -7,21 +7,32 @@
 #include "collect/host-clock.h"
 #include "collect/names.h"
 #include "collect/record.h"
+#include "control/aicpu.h"
 #include "marks/mstx.h"
+#include "marks/stamps.h"
 #include "plugin/registry.h"
 
-/* Set before the first module starts, and cleared after the last has stopped. */
-static struct {
-    const NpSettings *settings;
-    NpFileCapture *capture;
-    GArray *started;         /* Of npuprof_module. */
-    uint64_t dropped_ranges; /* Before this capture. */
-    bool takes_marks;
-} hosting;
+#include <errno.h>
 
-static const char *setting(const char *key)
+/* A capture, from before its first module starts until after its last has stopped. */
+typedef struct {
+    const NpSettings *settings;
+    NpFileCapture *capture;  /* NULL in a forked child, where it is the parent's. */
+    uint64_t dropped_ranges; /* Before this capture. */
+} Hosting;
+
+typedef struct {
+    NpPlugin *plugin;
+    npuprof_module module;
+    NpModuleScope scope;
+} RunningModule;
+
+static Hosting hostings[NP_MODULE_SCOPE_COUNT];
+static GArray *running; /* Of RunningModule, in the order of their starts. */
+
+static const char *setting(const Hosting *hosting, const char *key)
 {
-    return hosting.settings ? np_settings_text(hosting.settings, key) : NULL;
+    return hosting->settings ? np_settings_text(hosting->settings, key) : NULL;
 }
 
 static void report_api(bool aging, const struct MsprofApi *record)
@@ -45,11 +56,12 @@ typedef union {
 } Output;
 G_STATIC_ASSERT(sizeof(Output) == sizeof(npuprof_output));
 
-static npuprof_output open_output(uint32_t device, const char *name, uint32_t record_size)
+static npuprof_output open_output(const Hosting *hosting, uint32_t device, const char *name,
+                                  uint32_t record_size)
 {
     Output opened = {0};
-    if (hosting.capture)
-        opened.stream = np_file_capture_add_stream(hosting.capture, device, name, record_size);
+    if (hosting->capture)
+        opened.stream = np_file_capture_add_stream(hosting->capture, device, name, record_size);
     return opened.output;
 }
 
@@ -58,107 +70,217 @@ static void write_output(npuprof_output output, const void *bytes, size_t size)
     np_capture_stream_write((Output){output}.stream, bytes, size);
 }
 
-static const npuprof_host host = {
-    .size = sizeof host,
-    .setting = setting,
-    .now = np_host_ticks,
-    .hash = np_name_intern,
-    .name_type = np_type_register,
-    .report_api = report_api,
-    .report_compact = report_compact,
-    .report_additional = report_additional,
-    .open_output = open_output,
-    .write = write_output,
-    .start_thread = np_thread_start,
-    .own_descriptors = np_thread_own_descriptors,
-};
+static const char *start_thread(pthread_t *thread, const char *name, void *(*run)(void *),
+                                void *argument)
+{
+    return np_thread_start(thread, name, run, argument) ? NULL : g_strerror(errno);
+}
+
+/* The services have no argument that tells the capture, so each scope has its own. */
+#define DEFINE_HOST(host, scope)                                                                   \
+    static const char *host##_setting(const char *key)                                             \
+    {                                                                                              \
+        return setting(&hostings[scope], key);                                                     \
+    }                                                                                              \
+    static npuprof_output host##_open(uint32_t device, const char *name, uint32_t record_size)     \
+    {                                                                                              \
+        return open_output(&hostings[scope], device, name, record_size);                           \
+    }                                                                                              \
+    static const npuprof_host host = {                                                             \
+        .size = sizeof(npuprof_host),                                                              \
+        .setting = host##_setting,                                                                 \
+        .now = np_host_ticks,                                                                      \
+        .hash = np_name_intern,                                                                    \
+        .name_type = np_type_register,                                                             \
+        .report_api = report_api,                                                                  \
+        .report_compact = report_compact,                                                          \
+        .report_additional = report_additional,                                                    \
+        .open_output = host##_open,                                                                \
+        .write = write_output,                                                                     \
+        .start_thread = start_thread,                                                              \
+        .own_descriptors = np_thread_own_descriptors,                                              \
+    }
+
+DEFINE_HOST(main_host, NP_MODULES_MAIN);
+DEFINE_HOST(background_host, NP_MODULES_BACKGROUND);
 
 /* A manifest may list settings of which one must be in use, which spares opening the library. */
-static bool is_needed(const NpPlugin *plugin)
+static bool is_needed(const NpPlugin *plugin, NpModuleScope scope)
 {
-    g_autofree char *switch_key = g_strdup_printf("module.%s.enabled", np_plugin_name(plugin));
-    if (!g_strcmp0(setting(switch_key), "off"))
+    const NpSettings *settings = hostings[scope].settings;
+    if (!hostings[scope].capture || !np_settings_module_on(settings, np_plugin_name(plugin)))
+        return false;
+    if (scope == NP_MODULES_BACKGROUND &&
+        g_strcmp0(np_plugin_value(plugin, "module", "background"), "yes") != 0)
         return false;
     g_auto(GStrv) keys = np_plugin_list(plugin, "module", "when");
     if (!keys)
         return true;
     for (char **key = keys; *key; key++)
-        if (np_settings_flag(hosting.settings, *key))
+        if (np_settings_flag(settings, *key))
             return true;
     return false;
 }
 
-G_GNUC_PRINTF(1, 2) static void add_problem(const char *format, ...)
+G_GNUC_PRINTF(2, 3) static void add_problem(NpModuleScope scope, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *sentence = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     np_log("%s", sentence);
-    np_file_capture_add_problem(hosting.capture, sentence);
+    np_file_capture_add_problem(hostings[scope].capture, sentence);
 }
 
-static void start_module(NpPlugin *plugin)
+static RunningModule *running_at(guint index)
+{
+    return &g_array_index(running, RunningModule, index);
+}
+
+/* The stamps and the scheduler's records go to the first module that takes them. */
+static void choose_sinks(void)
+{
+    NpStampSink stamp = NULL;
+    NpAicpuSink aicpu = {.write = write_output};
+    for (guint i = running->len; i-- > 0;) {
+        const RunningModule *each = running_at(i);
+        if (each->scope != NP_MODULES_MAIN)
+            continue;
+        stamp = each->module.stamp ?: stamp;
+        aicpu.open = each->module.open_aicpu_output ?: aicpu.open;
+    }
+    np_stamps_set_sink(stamp);
+    np_aicpu_set_sink(aicpu);
+}
+
+/* The callbacks that this capture's settings leave it. False if it has no part in the capture. */
+static bool read_module(NpPlugin *plugin, const NpSettings *settings, npuprof_module *module)
 {
     g_autoptr(GError) error = NULL;
     if (!np_plugin_load(plugin, &error)) {
         np_log("module %s is skipped: %s", np_plugin_name(plugin), error->message);
-        return;
+        return false;
     }
     const npuprof_module *table = np_plugin_descriptor(plugin)->module;
     if (!table)
-        return;
-    npuprof_module module = {0};
-    memcpy(&module, table, MIN(table->size, sizeof module));
-    if (!np_settings_module_enabled(hosting.settings, module.id, np_plugin_name(plugin)))
-        return;
-    if (module.start && !module.start(&host))
-        return;
-    if (module.command && !np_callbacks_add_plugin(module.id, module.command))
-        add_problem("module %s gets no commands: too many take them", np_plugin_name(plugin));
-    if (module.mark && !np_mstx_add_sink(module.mark))
-        add_problem("module %s gets no marks: too many take them", np_plugin_name(plugin));
-    hosting.takes_marks = hosting.takes_marks || module.mark;
-    g_array_append_val(hosting.started, module);
+        return false;
+    memcpy(module, table, MIN(table->size, sizeof *module));
+    if (np_settings_module_enabled(settings, module->id, NULL))
+        return true;
+    /* As with the vendor, the filter by ids does not reach the stamps. */
+    module->command = NULL;
+    module->mark = NULL;
+    return module->stamp != NULL;
 }
 
-void np_modules_start(const NpSettings *settings, NpFileCapture *capture)
+/* Returns whether it now takes marks. */
+static bool start_module(NpPlugin *plugin, NpModuleScope scope)
 {
-    hosting.settings = settings;
-    hosting.capture = capture;
-    hosting.dropped_ranges = np_mstx_dropped_ranges();
-    hosting.takes_marks = false;
-    hosting.started = g_array_new(FALSE, FALSE, sizeof(npuprof_module));
-    NpRegistry *registry = np_registry_shared(setting("plugins.path"));
-    for (NpPlugin *const *plugin = np_registry_modules(registry); *plugin; plugin++)
-        if (is_needed(*plugin))
-            start_module(*plugin);
+    const char *name = np_plugin_name(plugin);
+    RunningModule started = {plugin, .scope = scope};
+    const npuprof_module *module = &started.module;
+    if (!read_module(plugin, hostings[scope].settings, &started.module))
+        return false;
+    bool is_main = scope == NP_MODULES_MAIN;
+    const char *failure =
+        module->start ? module->start(is_main ? &main_host : &background_host) : NULL;
+    if (failure) {
+        add_problem(scope, "module %s records nothing: %s", name, failure);
+        return false;
+    }
+    if (is_main && module->command && !np_callbacks_add_plugin(module->id, module->command))
+        add_problem(scope, "module %s gets no commands: too many take them", name);
+    if (module->mark && !np_mstx_add_sink(module->mark))
+        add_problem(scope, "module %s gets no marks: too many take them", name);
+    g_array_append_val(running, started);
+    return module->mark != NULL;
 }
 
-void np_modules_stop(void)
+/* Stops a module, and starts it for the other capture if `passes_on`. Its marks go on meanwhile. */
+static void stop_module(guint index, bool passes_on)
 {
-    if (!hosting.started)
+    RunningModule stopped = *running_at(index);
+    const npuprof_module *module = &stopped.module;
+    g_array_remove_index(running, index);
+    if (module->mark && !passes_on)
+        np_mstx_remove_sink(module->mark);
+    if (module->stop)
+        module->stop();
+    if (!passes_on)
         return;
-    uint64_t dropped = np_mstx_dropped_ranges() - hosting.dropped_ranges;
-    if (dropped && hosting.takes_marks && hosting.capture)
-        add_problem("%" G_GUINT64_FORMAT " mstx ranges were dropped: too many were open, or memory "
+    NpModuleScope other =
+        stopped.scope == NP_MODULES_MAIN ? NP_MODULES_BACKGROUND : NP_MODULES_MAIN;
+    bool takes_marks = start_module(stopped.plugin, other);
+    if (module->mark && !takes_marks)
+        np_mstx_remove_sink(module->mark);
+}
+
+void np_modules_start(const NpSettings *settings, NpFileCapture *capture, NpModuleScope scope)
+{
+    hostings[scope] = (Hosting){settings, capture, np_mstx_dropped_ranges()};
+    if (!running)
+        running = g_array_new(FALSE, FALSE, sizeof(RunningModule));
+    NpRegistry *registry = np_registry_shared(np_settings_text(settings, "plugins.path"));
+    for (NpPlugin *const *plugin = np_registry_modules(registry); *plugin; plugin++) {
+        if (!is_needed(*plugin, scope))
+            continue;
+        guint index = 0;
+        while (index < running->len && running_at(index)->plugin != *plugin)
+            index++;
+        if (index == running->len)
+            start_module(*plugin, scope);
+        else if (scope == NP_MODULES_MAIN)
+            stop_module(index, true);
+    }
+    if (scope == NP_MODULES_MAIN)
+        choose_sinks();
+}
+
+static void note_dropped_ranges(NpModuleScope scope)
+{
+    uint64_t dropped = np_mstx_dropped_ranges() - hostings[scope].dropped_ranges;
+    bool takes_marks = false;
+    for (guint i = 0; i < running->len; i++)
+        takes_marks |= running_at(i)->module.mark && is_needed(running_at(i)->plugin, scope);
+    if (dropped && takes_marks)
+        add_problem(scope,
+                    "%" G_GUINT64_FORMAT " mstx ranges were dropped: too many were open, or memory "
                     "ran out",
                     dropped);
-    np_callbacks_remove_plugins();
-    for (guint i = hosting.started->len; i-- > 0;) {
-        const npuprof_module *module = &g_array_index(hosting.started, npuprof_module, i);
-        if (module->mark)
-            np_mstx_remove_sink(module->mark);
-        if (module->stop)
-            module->stop();
-    }
-    g_clear_pointer(&hosting.started, g_array_unref);
-    hosting.settings = NULL;
-    hosting.capture = NULL;
 }
 
-static void forget_capture(void)
+static void remove_sinks(void)
 {
-    hosting.capture = NULL;
+    np_stamps_set_sink(NULL);
+    np_aicpu_set_sink((NpAicpuSink){0});
 }
-NP_IN_FORKED_CHILD(forget_capture)
+
+void np_modules_stop(NpModuleScope scope)
+{
+    if (!hostings[scope].settings)
+        return;
+    note_dropped_ranges(scope);
+    bool is_main = scope == NP_MODULES_MAIN;
+    if (is_main) {
+        np_callbacks_remove_plugins();
+        remove_sinks();
+    }
+    for (guint i = running->len; i-- > 0;)
+        if (running_at(i)->scope == scope)
+            stop_module(i, is_main && is_needed(running_at(i)->plugin, NP_MODULES_BACKGROUND));
+    hostings[scope] = (Hosting){0};
+}
+
+void np_modules_stop_inherited(void)
+{
+    for (NpModuleScope scope = 0; scope < NP_MODULE_SCOPE_COUNT; scope++)
+        if (!hostings[scope].capture)
+            np_modules_stop(scope);
+}
+
+static void forget_captures(void)
+{
+    for (NpModuleScope scope = 0; scope < NP_MODULE_SCOPE_COUNT; scope++)
+        hostings[scope].capture = NULL;
+}
+NP_IN_FORKED_CHILD(forget_captures)

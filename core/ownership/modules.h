@@ -1,10 +1,25 @@
-/* Runs the module plugins for the time of a file capture. Under the control lock. */
+/*
+ * Runs the module plugins for the time of a file capture. Under the control lock.
+ *
+ * A module serves one capture at a time. It serves the background capture only if its manifest
+ * allows that, and gets no commands there. A main capture that needs it takes it over, and gives it
+ * back at its end; the records that it reports meanwhile reach both.
+ */
 #pragma once
 
 #include "collect/file-capture.h"
 
-/* Both arguments must last until np_modules_stop. A module that cannot load is logged and left. */
-void np_modules_start(const NpSettings *settings, NpFileCapture *capture);
+typedef enum {
+    NP_MODULES_MAIN,
+    NP_MODULES_BACKGROUND,
+    NP_MODULE_SCOPE_COUNT
+} NpModuleScope;
 
-/* Does nothing if none run. In a forked child, it stops those that the parent had started. */
-void np_modules_stop(void);
+/* Both arguments must last until np_modules_stop. A module that cannot load is logged and left. */
+void np_modules_start(const NpSettings *settings, NpFileCapture *capture, NpModuleScope scope);
+
+/* Does nothing if none run. */
+void np_modules_stop(NpModuleScope scope);
+
+/* In a forked child, before it makes a capture: stops those that the parent had started. */
+void np_modules_stop_inherited(void);

@@ -81,25 +81,22 @@ static void start_modules(NpSession *session)
 {
     np_unrecorded_cancel();
     np_callbacks_set_filter(session->settings);
-    np_aicpu_set_capture(session->capture);
     np_stamps_enable(np_settings_flag(session->settings, "collect.msproftx"));
-    np_modules_start(session->settings, session->capture);
+    np_modules_start(session->settings, session->capture, NP_MODULES_MAIN);
 }
 
 static void stop_modules(void)
 {
     np_unrecorded_cancel();
-    np_modules_stop();
+    np_modules_stop(NP_MODULES_MAIN);
     np_stamps_enable(false);
-    np_aicpu_set_capture(NULL);
 }
 
 static bool make_capture(NpSession *session)
 {
     g_autoptr(GError) error = NULL;
     const NpOwner *owner = owner_of(session);
-    if (!owner->background)
-        np_modules_stop(); /* In a forked child, those of the parent's capture. */
+    np_modules_stop_inherited();
     NpFileCaptureOptions options = {.settings = session->settings,
                                     .warm_up = session->request.warm_up,
                                     .ring = session->request.ring};
@@ -117,7 +114,9 @@ static bool make_capture(NpSession *session)
 
     np_quick_exit_add_capture();
     join_bus(session);
-    if (!owner->background)
+    if (owner->background)
+        np_modules_start(session->settings, session->capture, NP_MODULES_BACKGROUND);
+    else
         start_modules(session);
     if (owner->host_only) {
         np_bus_init(&session->client);
@@ -198,7 +197,9 @@ void np_session_stop(NpSession *session)
     session->request.devices = 0;
     if (session->capture)
         switch_off(session);
-    if (np_session_asker(session) && !owner_of(session)->background)
+    if (np_session_asker(session) && owner_of(session)->background)
+        np_modules_stop(NP_MODULES_BACKGROUND);
+    else if (np_session_asker(session))
         stop_modules();
     if (session->capture) {
         np_file_capture_stop(g_steal_pointer(&session->capture));
@@ -227,7 +228,7 @@ static void leave_capture_to_parent(NpLifecycle *lifecycle)
     if (!session->capture)
         return;
     if (!owner->background)
-        np_aicpu_set_capture(NULL);
+        np_aicpu_set_sink((NpAicpuSink){0});
     if (!owner->inherited) {
         session->request = (NpSessionRequest){0};
         session->settings = NULL;

@@ -1,6 +1,6 @@
 #include "plugin/columns.h"
 
-#include "plugin/manifest.h"
+#include "config/manifest.h"
 
 #include <math.h>
 #include <string.h>

@@ -2,9 +2,10 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "config/catalog.h"
+#include "config/trust.h"
 #include "plugin/descriptor.h"
-#include "plugin/manifest.h"
-#include "plugin/trust.h"
+#include "plugin/vendor-names.h"
 
 #include <dlfcn.h>
 #include <ltdl.h>
@@ -15,9 +16,8 @@
 
 struct NpPlugin {
     npuprof_services services; /* First, so that a service finds its plugin. */
-    char *name;
-    char *manifest_path;
-    NpManifest *manifest;
+    const NpManifest *manifest;
+    char *search_path;
     NpPluginKind kind;
 
     /* Under `lock`. */
@@ -31,7 +31,7 @@ struct NpPlugin {
  * loader's lock and a plugin's init nest inside it.
  */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static GHashTable *known; /* Manifest path -> NpPlugin */
+static GHashTable *known; /* From NpManifest to NpPlugin. */
 
 static const char *serve_part_value(const npuprof_services *services, const char *soc,
                                     const char *section, const char *key)
@@ -47,83 +47,64 @@ static const char *serve_value(const npuprof_services *services, const char *sec
 
 static gboolean read_kind(NpPlugin *plugin, GError **error)
 {
-    const char *kind = np_plugin_value(plugin, "plugin", "kind");
-    if (g_strcmp0(kind, "module") == 0) {
-        plugin->kind = NP_PLUGIN_MODULE;
-        return TRUE;
-    }
-    if (g_strcmp0(kind, "soc") != 0)
-        return np_fail(error, NP_ERROR_INVALID, "%s: [plugin] kind must be 'soc' or 'module'",
-                       plugin->manifest_path);
-    if (!np_plugin_value(plugin, "soc", "patterns") && !np_plugin_value(plugin, "soc", "chip_ids"))
+    static const char *const kinds[] = {
+        [NP_PLUGIN_SOC] = "soc", [NP_PLUGIN_MODULE] = "module", [NP_PLUGIN_SETTINGS] = "settings"};
+    NpPluginKind kind = 0;
+    while (kind < NP_PLUGIN_UNKNOWN &&
+           g_strcmp0(np_plugin_value(plugin, "plugin", "kind"), kinds[kind]) != 0)
+        kind++;
+    if (kind == NP_PLUGIN_UNKNOWN)
+        return np_fail(error, NP_ERROR_INVALID,
+                       "%s: [plugin] kind must be 'soc', 'module' or 'settings'",
+                       plugin->manifest->path);
+    if (kind == NP_PLUGIN_SOC && !np_plugin_value(plugin, "soc", "patterns") &&
+        !np_plugin_value(plugin, "soc", "chip_ids"))
         return np_fail(error, NP_ERROR_INVALID, "%s: [soc] needs 'patterns' or 'chip_ids'",
-                       plugin->manifest_path);
-    plugin->kind = NP_PLUGIN_SOC;
+                       plugin->manifest->path);
+    plugin->kind = kind;
     return TRUE;
 }
 
-static void read_manifest(NpPlugin *plugin)
-{
-    if (!np_check_trusted(plugin->manifest_path, &plugin->skipped))
-        return;
-    plugin->manifest = np_manifest_read(plugin->manifest_path, &plugin->skipped);
-    if (plugin->manifest)
-        read_kind(plugin, &plugin->skipped);
-}
-
-static NpPlugin *look_up(const char *path)
-{
-    if (!known)
-        known = g_hash_table_new(g_str_hash, g_str_equal);
-    return g_hash_table_lookup(known, path);
-}
-
-/* Takes `name`. */
-static NpPlugin *add(const char *path, char *name)
+static NpPlugin *plugin_new(const NpManifest *manifest, const char *search_path)
 {
     NpPlugin *plugin = g_new0(NpPlugin, 1);
     plugin->services =
         (npuprof_services){sizeof(npuprof_services), np_log, serve_value, serve_part_value};
-    plugin->name = name;
-    plugin->manifest_path = g_strdup(path);
+    plugin->manifest = manifest;
+    plugin->search_path = g_strdup(search_path ? search_path : "");
     plugin->kind = NP_PLUGIN_UNKNOWN;
-    g_hash_table_insert(known, plugin->manifest_path, plugin);
+    const GError *fault = np_catalog_fault(np_catalog(search_path), manifest);
+    if ((manifest->fault || read_kind(plugin, &plugin->skipped)) && fault)
+        plugin->skipped = g_error_copy(fault);
+    if (!plugin->skipped)
+        np_vendor_names_learn(manifest, &plugin->skipped);
     return plugin;
 }
 
-static char *without_suffix(const char *path)
+NpPlugin *np_plugin_found(const NpManifest *manifest, const char *search_path)
 {
-    return g_strndup(path, strlen(path) - strlen(NP_MANIFEST_SUFFIX));
+    pthread_mutex_lock(&lock);
+    if (!known)
+        known = g_hash_table_new(NULL, NULL);
+    NpPlugin *plugin = g_hash_table_lookup(known, manifest);
+    if (!plugin) {
+        plugin = plugin_new(manifest, search_path);
+        g_hash_table_insert(known, (void *)manifest, plugin);
+    }
+    pthread_mutex_unlock(&lock);
+    return plugin;
 }
 
 char *np_plugin_file(const NpPlugin *plugin, const char *suffix)
 {
-    g_autofree char *stem = without_suffix(plugin->manifest_path);
-    return g_strconcat(stem, suffix, NULL);
+    g_autofree char *folder = g_path_get_dirname(plugin->manifest->path);
+    return g_strconcat(folder, "/", plugin->manifest->name, suffix, NULL);
 }
 
 NpPlugin *np_plugin_of_manifest(const char *path)
 {
-    pthread_mutex_lock(&lock);
-    NpPlugin *plugin = look_up(path);
-    if (!plugin) {
-        plugin = add(path, without_suffix(strrchr(path, '/') + 1));
-        read_manifest(plugin);
-    }
-    pthread_mutex_unlock(&lock);
-    return plugin;
-}
-
-NpPlugin *np_plugin_of_bad_folder(const char *folder, const char *reason)
-{
-    pthread_mutex_lock(&lock);
-    NpPlugin *plugin = look_up(folder);
-    if (!plugin) {
-        plugin = add(folder, g_strdup(folder));
-        np_fail(&plugin->skipped, NP_ERROR_INVALID, "%s", reason);
-    }
-    pthread_mutex_unlock(&lock);
-    return plugin;
+    g_autofree char *folder = g_path_get_dirname(path);
+    return np_plugin_found(np_manifest_at(path), folder);
 }
 
 /* Resident, so that a host that calls lt_dlexit does not unmap it. */
@@ -162,11 +143,13 @@ static const npuprof_plugin *open_library(const char *path, GError **error)
 
 static gboolean load(NpPlugin *plugin, GError **error)
 {
+    if (plugin->kind == NP_PLUGIN_SETTINGS)
+        return TRUE;
+    const char *name = plugin->manifest->name;
     g_autofree char *path = np_plugin_file(plugin, ".so");
     const npuprof_plugin *exported =
         np_check_trusted(path, error) ? open_library(path, error) : NULL;
-    if (!exported ||
-        !np_descriptor_adopt(&plugin->descriptor, exported, plugin->name, plugin->kind, error))
+    if (!exported || !np_descriptor_adopt(&plugin->descriptor, exported, name, plugin->kind, error))
         return FALSE;
     const char *refusal = exported->init ? exported->init(&plugin->services) : NULL;
     return !refusal || np_fail(error, NP_ERROR_UNSUPPORTED, "it declines to run: %s", refusal);
@@ -186,7 +169,7 @@ gboolean np_plugin_load(NpPlugin *plugin, GError **error)
 
 const char *np_plugin_name(const NpPlugin *plugin)
 {
-    return plugin->name;
+    return plugin->manifest->name;
 }
 
 NpPluginKind np_plugin_kind(const NpPlugin *plugin)
@@ -196,7 +179,19 @@ NpPluginKind np_plugin_kind(const NpPlugin *plugin)
 
 const char *np_plugin_manifest_path(const NpPlugin *plugin)
 {
-    return plugin->manifest_path;
+    return plugin->manifest->path;
+}
+
+const NpManifest *np_plugin_manifest(const NpPlugin *plugin)
+{
+    return plugin->manifest;
+}
+
+NpSettings *np_plugin_default_settings(const NpPlugin *plugin)
+{
+    NpSettings *settings = np_settings_new();
+    np_settings_set(settings, "plugins.path", plugin->search_path, NULL, NULL);
+    return settings;
 }
 
 const char *np_plugin_value(const NpPlugin *plugin, const char *section, const char *key)
@@ -207,10 +202,7 @@ const char *np_plugin_value(const NpPlugin *plugin, const char *section, const c
 GStrv np_plugin_list(const NpPlugin *plugin, const char *section, const char *key)
 {
     const char *list = np_plugin_value(plugin, section, key);
-    GStrv items = list ? g_strsplit(list, ",", -1) : NULL;
-    for (char **item = items; item && *item; item++)
-        g_strstrip(*item);
-    return items;
+    return list ? np_manifest_items(list) : NULL;
 }
 
 const char *np_plugin_part_value(const NpPlugin *plugin, const char *soc, const char *section,

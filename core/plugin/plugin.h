@@ -1,15 +1,17 @@
 /* How the registry gets its plugins. Their other functions are in registry.h. */
 #pragma once
 
+#include "config/manifest.h"
 #include "plugin/registry.h"
 
-#define NP_MANIFEST_SUFFIX ".ini"
+/*
+ * The process's one plugin for a manifest, so that it is initialised only once. `search_path` is
+ * where it was found, and so tells which settings it may refer to.
+ */
+NpPlugin *np_plugin_found(const NpManifest *manifest, const char *search_path);
 
-/* The process's one plugin for a manifest's absolute path, so that it is initialised only once. */
+/* The same for a manifest's absolute path, as if its folder were the search path. */
 NpPlugin *np_plugin_of_manifest(const char *path);
-
-/* Stands for a folder of the search path that cannot be used. It never loads. */
-NpPlugin *np_plugin_of_bad_folder(const char *folder, const char *reason);
 
 /* The chip's model for the simulator. */
 #define NP_MODEL_SUFFIX ".sim.so"

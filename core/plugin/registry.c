@@ -2,53 +2,16 @@
 
 #include "base/error.h"
 #include "base/log.h"
-#include "base/paths.h"
-#include "plugin/manifest.h"
+#include "base/memo.h"
 #include "plugin/plugin.h"
 
-#include <dirent.h>
-#include <errno.h>
-#include <stdatomic.h>
-#include <stdlib.h>
 #include <string.h>
 
-/* Both end with NULL. Only np_registry_new changes them. */
+/* Both end with NULL. They do not change once the registry is made. */
 struct NpRegistry {
     GPtrArray *all;
     GPtrArray *modules;
 };
-
-static void add_once(GPtrArray *plugins, NpPlugin *plugin)
-{
-    if (!g_ptr_array_find(plugins, plugin, NULL))
-        g_ptr_array_add(plugins, plugin);
-}
-
-static int is_manifest(const struct dirent *entry)
-{
-    return entry->d_name[0] != '.' && g_str_has_suffix(entry->d_name, NP_MANIFEST_SUFFIX);
-}
-
-static void add_folder(GPtrArray *plugins, const char *folder)
-{
-    if (!g_path_is_absolute(folder)) {
-        add_once(plugins, np_plugin_of_bad_folder(folder, "it depends on the current folder; "
-                                                          "give an absolute path"));
-        return;
-    }
-    struct dirent **entries;
-    int count = scandir(folder, &entries, is_manifest, versionsort);
-    if (count < 0) {
-        add_once(plugins, np_plugin_of_bad_folder(folder, g_strerror(errno)));
-        return;
-    }
-    for (int i = 0; i < count; i++) {
-        g_autofree char *path = g_build_filename(folder, entries[i]->d_name, NULL);
-        add_once(plugins, np_plugin_of_manifest(path));
-        free(entries[i]);
-    }
-    free(entries);
-}
 
 static gboolean same_name(const void *a, const void *b)
 {
@@ -76,15 +39,21 @@ NpRegistry *np_registry_new(const char *search_path)
     registry->all = g_ptr_array_new();
     registry->modules = g_ptr_array_new();
 
-    g_auto(GStrv) folders = g_strsplit(search_path ? search_path : "", ":", -1);
-    for (char **folder = folders; *folder; folder++)
-        if (**folder)
-            add_folder(registry->all, *folder);
-    g_autofree char *installed = np_installed_path("lib/npuprof/plugins");
-    add_folder(registry->all, installed);
+    g_autoptr(GPtrArray) manifests = np_manifests_find(search_path);
+    for (guint i = 0; i < manifests->len; i++)
+        g_ptr_array_add(registry->all, np_plugin_found(manifests->pdata[i], search_path));
     g_ptr_array_add(registry->all, NULL);
 
     list_modules(registry);
+    return registry;
+}
+
+NpRegistry *np_registry_of(const NpSettings *settings)
+{
+    NpRegistry *registry = np_registry_new(np_settings_text(settings, "plugins.path"));
+    for (guint i = registry->modules->len - 1; i-- > 0;)
+        if (!np_settings_module_on(settings, np_plugin_name(registry->modules->pdata[i])))
+            g_ptr_array_remove_index(registry->modules, i);
     return registry;
 }
 
@@ -97,25 +66,15 @@ void np_registry_free(NpRegistry *registry)
     g_free(registry);
 }
 
-typedef struct Shared {
-    struct Shared *next;
-    char *search_path;
-    NpRegistry *registry;
-} Shared;
+static void *make_shared(const char *search_path)
+{
+    return np_registry_new(search_path);
+}
 
-/* Threads that come here together may each add one, which costs less than a lock that a fork sees.
- */
 NpRegistry *np_registry_shared(const char *search_path)
 {
-    static Shared *_Atomic newest;
-    for (const Shared *each = newest; each; each = each->next)
-        if (g_strcmp0(each->search_path, search_path) == 0)
-            return each->registry;
-    Shared *added = g_new(Shared, 1);
-    *added = (Shared){newest, g_strdup(search_path), np_registry_new(search_path)};
-    while (!atomic_compare_exchange_weak(&newest, &added->next, added))
-        continue;
-    return added->registry;
+    static NpMemo registries;
+    return np_memo_get(&registries, search_path ? search_path : "", make_shared);
 }
 
 NpPlugin *const *np_registry_all(NpRegistry *registry)
@@ -150,7 +109,9 @@ static gboolean serves_chip_id(const NpPlugin *plugin, const char *id)
 
 static gboolean is_soc_named(const NpPlugin *plugin, const char *name)
 {
-    return np_plugin_kind(plugin) != NP_PLUGIN_MODULE && strcmp(np_plugin_name(plugin), name) == 0;
+    NpPluginKind kind = np_plugin_kind(plugin);
+    return (kind == NP_PLUGIN_SOC || kind == NP_PLUGIN_UNKNOWN) &&
+           strcmp(np_plugin_name(plugin), name) == 0;
 }
 
 /*

@@ -4,7 +4,9 @@
  */
 #pragma once
 
-#include <glib.h>
+#include "config/manifest.h"
+#include "config/settings.h"
+
 #include <npuprof/decoder.h>
 #include <npuprof/metrics.h>
 
@@ -16,22 +18,23 @@ typedef struct NpPlugin NpPlugin; /* Lives as long as the process, as does all t
 typedef enum {
     NP_PLUGIN_SOC,
     NP_PLUGIN_MODULE,
-    NP_PLUGIN_UNKNOWN, /* Its manifest cannot be read. */
+    NP_PLUGIN_SETTINGS, /* A manifest alone, with settings that several chips share. */
+    NP_PLUGIN_UNKNOWN,  /* Its manifest cannot be read. */
 } NpPluginKind;
 
 #define NP_NO_CHIP_ID (-1)
 
 /*
- * Reads the manifests in the folders of `search_path` (the setting plugins.path: absolute folders
- * joined by ':', or NULL), then in the installed one. Of equal names, the first that loads wins.
+ * The plugins of np_manifests_find(). Of equal names, the first that loads wins.
  * Never fails: what is wrong becomes a skipped plugin.
  */
 NpRegistry *np_registry_new(const char *search_path);
+/* That of plugins.path, in which np_registry_modules() lacks the modules that are switched off. */
+NpRegistry *np_registry_of(const NpSettings *settings);
 void np_registry_free(NpRegistry *registry);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpRegistry, np_registry_free)
 
-/* The process's own registry for `search_path`. Its folders are read once, and it is never freed.
- */
+/* The process's own registry for `search_path`. It is never freed. */
 NpRegistry *np_registry_shared(const char *search_path);
 
 /*
@@ -55,6 +58,10 @@ NpPlugin *np_registry_shadowing(NpRegistry *registry, const NpPlugin *plugin);
 const char *np_plugin_name(const NpPlugin *plugin);
 NpPluginKind np_plugin_kind(const NpPlugin *plugin);
 const char *np_plugin_manifest_path(const NpPlugin *plugin);
+const NpManifest *np_plugin_manifest(const NpPlugin *plugin);
+
+/* The defaults, with the plugins.path under which its own settings exist. The caller frees them. */
+NpSettings *np_plugin_default_settings(const NpPlugin *plugin);
 
 /* A value of the manifest, or NULL. Sections and keys may be in either case. */
 const char *np_plugin_value(const NpPlugin *plugin, const char *section, const char *key);

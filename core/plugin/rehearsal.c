@@ -91,11 +91,11 @@ G_GNUC_PRINTF(2, 3) static void serve_complain(npuprof_task *task, const char *f
     g_string_append_c(rehearsal_of(task)->complaints, '\n');
 }
 
-static int serve_query(G_GNUC_UNUSED npuprof_task *task, G_GNUC_UNUSED int32_t module,
-                       G_GNUC_UNUSED int32_t info, G_GNUC_UNUSED void *buffer,
-                       G_GNUC_UNUSED int32_t size)
+static const char *serve_query(G_GNUC_UNUSED npuprof_task *task, G_GNUC_UNUSED int32_t module,
+                               G_GNUC_UNUSED int32_t info, G_GNUC_UNUSED void *buffer,
+                               G_GNUC_UNUSED int32_t size)
 {
-    return DRV_ERROR_NOT_SUPPORT;
+    return "the driver does not give it";
 }
 
 NpRehearsal *np_rehearsal_new(void)
@@ -138,7 +138,7 @@ void np_rehearsal_free(NpRehearsal *rehearsal)
 
 gboolean np_rehearsal_run(NpRehearsal *rehearsal, const npuprof_channel_ops *ops, GError **error)
 {
-    bool started = ops->start(&rehearsal->task) == 0;
+    bool started = ops->start(&rehearsal->task) == NULL;
     if (started)
         ops->stop(&rehearsal->task);
     for (uint32_t channel = 0; channel < PROF_CHANNEL_MAX; channel++)

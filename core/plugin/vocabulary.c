@@ -62,7 +62,8 @@ static GStrv module_names(const NpSettings *settings)
     g_autoptr(GPtrArray) names = np_strv_new();
     np_strv_add(names, "acl", "ge", "runtime", "hccl", "aicpu", "others");
     for (NpPlugin *const *plugin = all_plugins(settings); *plugin; plugin++)
-        if (np_plugin_kind(*plugin) != NP_PLUGIN_SOC)
+        if (np_plugin_kind(*plugin) == NP_PLUGIN_MODULE ||
+            np_plugin_kind(*plugin) == NP_PLUGIN_UNKNOWN)
             np_strv_add(names, np_plugin_name(*plugin));
     return np_strv_end(names);
 }

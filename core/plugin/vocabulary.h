@@ -5,7 +5,7 @@
 
 /*
  * Refuses a metric group that no chip has, and a module that does not exist, with the origin and
- * the nearest valid spelling. It opens no plugin, and reads no manifest unless such a word is set.
+ * the nearest valid spelling. It opens no plugin's library.
  */
 gboolean np_vocabulary_check(const NpSettings *settings, GError **error);
 

@@ -117,7 +117,8 @@ static const npuprof_row unified_bus = {
 
 static const npuprof_row aicpu = {
     {143, PROF_PERIPHERAL_TYPE, 10,
-     NPUPROF_CHANNEL_LATE | NPUPROF_CHANNEL_FLUSH | NPUPROF_CHANNEL_SHARED, "aicpu.data", 256},
+     NPUPROF_CHANNEL_LATE | NPUPROF_CHANNEL_FLUSH | NPUPROF_CHANNEL_SHARED | NPUPROF_CHANNEL_NAMES,
+     "aicpu.data", 256},
     prepare_aicpu,
     .count = 2,
 };

@@ -29,3 +29,5 @@ chip_plugin = {
   'install': true,
   'install_dir': plugin_dir,
 }
+
+install_data('samplers.ini', install_dir: plugin_dir)

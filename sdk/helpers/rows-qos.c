@@ -37,7 +37,7 @@ static bool ask(npuprof_task *task, Query *query)
 {
     query->device = task->device->id;
     return NPUPROF_HAS(task, query) && task->query &&
-           task->query(task, MODULE_TYPE_QOS, INFO_TYPE_CONFIG, query, sizeof *query) == 0;
+           task->query(task, MODULE_TYPE_QOS, INFO_TYPE_CONFIG, query, sizeof *query) == NULL;
 }
 
 static void add_stream(Streams *streams, uint8_t id, const char *name)

@@ -9,13 +9,13 @@ enum {
     EVERY_CORE = 0,
 };
 
-int npuprof_replay_start(npuprof_task *task, const npuprof_row *const *rows,
-                         const npuprof_row *const *stop_order)
+const char *npuprof_replay_start(npuprof_task *task, const npuprof_row *const *rows,
+                                 const npuprof_row *const *stop_order)
 {
-    int result = npuprof_rows_start_all(task, rows);
-    if (result != 0)
+    const char *failure = npuprof_rows_start_all(task, rows);
+    if (failure)
         npuprof_rows_stop(task, stop_order);
-    return result;
+    return failure;
 }
 
 bool npuprof_replay_counts(const npuprof_task *task, npuprof_start *start)

@@ -118,7 +118,8 @@ const npuprof_row npuprof_row_training_trace = {
 
 const npuprof_row npuprof_row_aicpu = {
     {143, PROF_PERIPHERAL_TYPE, 10,
-     NPUPROF_CHANNEL_LATE | NPUPROF_CHANNEL_FLUSH | NPUPROF_CHANNEL_SHARED, "aicpu.data", 256},
+     NPUPROF_CHANNEL_LATE | NPUPROF_CHANNEL_FLUSH | NPUPROF_CHANNEL_SHARED | NPUPROF_CHANNEL_NAMES,
+     "aicpu.data", 256},
     npuprof_prepare_aicpu,
     .count = 2,
 };

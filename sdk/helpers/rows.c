@@ -1,6 +1,5 @@
 #include "internal.h"
 
-#include <errno.h>
 #include <stdio.h>
 
 static const npuprof_services *services;
@@ -45,21 +44,21 @@ static bool start_channel(npuprof_task *task, const npuprof_row *row, uint32_t i
     return result == NPUPROF_OPENED;
 }
 
-int npuprof_rows_start_all(npuprof_task *task, const npuprof_row *const *rows)
+const char *npuprof_rows_start_all(npuprof_task *task, const npuprof_row *const *rows)
 {
     for (; *rows; rows++)
         for (uint32_t i = 0; i < id_count(*rows); i++)
             if (!start_channel(task, *rows, (*rows)->channel.id + i))
-                return -EIO;
-    return 0;
+                return "a channel that it needs does not start";
+    return NULL;
 }
 
-int npuprof_rows_start(npuprof_task *task, const npuprof_row *const *rows)
+const char *npuprof_rows_start(npuprof_task *task, const npuprof_row *const *rows)
 {
     for (; *rows; rows++)
         for (uint32_t i = 0; i < id_count(*rows); i++)
             start_channel(task, *rows, (*rows)->channel.id + i);
-    return 0;
+    return NULL;
 }
 
 void npuprof_rows_stop(npuprof_task *task, const npuprof_row *const *rows)

@@ -149,7 +149,7 @@ static char *random_value(const NpSetting *setting)
 static NpSettings *random_settings(void)
 {
     NpSettings *settings = np_settings_new();
-    for (const NpSetting *setting = np_setting_table; setting->key; setting++) {
+    for (const NpSetting *setting = np_settings_rows(settings); setting->key; setting++) {
         g_autofree char *value = random_value(setting);
         if ((setting->parameter || setting->traits & NP_SETTING_FLAG) && g_test_rand_bit())
             g_assert_true(np_settings_set(settings, setting->key, value, "test", NULL));

@@ -5,6 +5,8 @@
 #include "config/vendor.h"
 #include "fuzz/target.h"
 
+#include <unistd.h>
+
 typedef enum {
     INI,
     ACL_JSON,
@@ -22,6 +24,9 @@ void fuzz_set_up(void)
     g_autofree char *folder = test_folder();
     file = g_build_filename(folder, "settings", NULL);
     /* Reading the installed INI file for each input would take most of the time. */
+    g_autofree char *installed = test_installed("lib");
+    g_autofree char *link = g_build_filename(folder, "lib", NULL);
+    g_assert_cmpint(symlink(installed, link), ==, 0);
     np_set_installed_prefix(folder);
 }
 
@@ -60,7 +65,8 @@ static void add_setting(GPtrArray *seeds, const NpSetting *setting)
 
 void fuzz_make_seeds(GPtrArray *seeds)
 {
-    for (const NpSetting *setting = np_setting_table; setting->key; setting++)
+    g_autoptr(NpSettings) defaults = np_settings_new();
+    for (const NpSetting *setting = np_settings_rows(defaults); setting->key; setting++)
         add_setting(seeds, setting);
     add_text(seeds, INI,
              NP_BYTE_ORDER_MARK
@@ -75,7 +81,6 @@ void fuzz_make_seeds(GPtrArray *seeds)
              "'reporters':[{'reporter':'COMPACT','reporter_switch':'off'}]},"
              "'device':{'channels':[{'channel':50,'peroid':20,'prof_switch':'on',"
              "'reporter_switch':'off','channel_buffer_size':2097152,'driver_buffer_size':0}]}}");
-    g_autoptr(NpSettings) defaults = np_settings_new();
     g_autofree char *parameters = np_settings_to_parameter_text(defaults);
     add_text(seeds, PARAMETERS, parameters);
 }

@@ -3,8 +3,6 @@
 #include <npuprof/chip/rows.h>
 #include <npuprof/replay.h>
 
-#include <errno.h>
-
 #define UNUSED __attribute__((unused))
 
 static const npuprof_channel first = {50, .name = "stars_soc.data", .record_size = 64};
@@ -12,19 +10,19 @@ static const npuprof_channel second = {1, .name = "hbm.data"};
 
 void function_that_nothing_defines(void);
 
-static int start(npuprof_task *task)
+static const char *start(npuprof_task *task)
 {
 #ifdef DEFECT_UNRESOLVED
     function_that_nothing_defines();
 #endif
     if (task->open(task, &first) == NPUPROF_FAILED)
-        return -EIO;
+        return "the driver refuses";
     if (task->open(task, &second) != NPUPROF_FAILED)
-        return 0;
+        return NULL;
 #ifndef DEFECT_NO_ROLLBACK
     task->close(task, first.id);
 #endif
-    return -EIO;
+    return "the driver refuses";
 }
 
 UNUSED static void stop(npuprof_task *task)

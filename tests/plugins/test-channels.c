@@ -334,8 +334,8 @@ static void test_unlisted_counters(void)
 }
 
 /* A driver with the QoS streams "s7" and "s9", whose ids are their digits. */
-static int answer_qos(G_GNUC_UNUSED npuprof_task *task, int32_t module, int32_t info, void *buffer,
-                      int32_t size)
+static const char *answer_qos(G_GNUC_UNUSED npuprof_task *task, int32_t module, int32_t info,
+                              void *buffer, int32_t size)
 {
     g_assert_true(module == 9 && info == 33 && size == 284);
     uint8_t *ids = (uint8_t *)buffer + 8;
@@ -347,7 +347,7 @@ static int answer_qos(G_GNUC_UNUSED npuprof_task *task, int32_t module, int32_t 
         ids[0] = mode ? name[1] - '0' : 7;
     ids[1] = 9;
     npuprof_put_u16(buffer, 4, mode ? 1 : 2);
-    return 0;
+    return NULL;
 }
 
 static void test_qos(void)

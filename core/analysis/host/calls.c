@@ -2,6 +2,7 @@
 
 #include "analysis/enums.h"
 #include "analysis/rules/calls.h"
+#include "plugin/vendor-names.h"
 
 static guint hash_function(const void *key)
 {
@@ -76,11 +77,10 @@ static NpFunction *new_function(const NpHostInput *input, uint32_t level, uint32
         .mode = level == MSPROF_REPORT_ACL_LEVEL
                     ? np_enum_add_name(input->names, NP_ENUM_ACL_FAMILY, type >> 16)
                     : type_name,
-        .has_arrow = level == MSPROF_REPORT_NODE_LEVEL || g_str_equal(name, "aclrtRecordEvent") ||
-                     g_str_equal(name, "aclrtStreamWaitEvent"),
+        .has_arrow = level == MSPROF_REPORT_NODE_LEVEL || np_name_means(name, NP_MEANS_EVENT_CALL),
         .is_master = np_is_master_call(type, name),
-        .is_step = g_str_equal(name, "step_info"),
-        .loads_model = g_str_equal(name, "ModelLoad"),
+        .is_step = np_name_means(name, NP_MEANS_STEP),
+        .loads_model = np_name_means(name, NP_MEANS_MODEL_LOAD),
     };
     return function;
 }

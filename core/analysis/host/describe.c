@@ -1,6 +1,7 @@
 #include "analysis/host/describe.h"
 
 #include "analysis/enums.h"
+#include "plugin/vendor-names.h"
 
 typedef struct {
     uint32_t number;
@@ -14,7 +15,7 @@ enum {
     NAME_KNOWN = 1 << 0,
     NAME_VECTOR_COLLECTIVE = 1 << 1,
     NAME_AI_CPU_COLLECTIVE = 1 << 2,
-    NAME_LCCL = 1 << 3, /* A collective with a node call of its own, and no operator. */
+    NAME_BARE_COLLECTIVE = 1 << 3, /* A collective with a node call of its own, and no operator. */
 };
 
 static const struct {
@@ -78,10 +79,11 @@ static unsigned traits_of_name(NpDescriber *describer, NpName name)
         memset(g_byte_array_set_size(known, name + 1)->data + count, 0, name + 1 - count);
     if (!known->data[name]) {
         const char *text = np_names_text(describer->input->names, name);
-        known->data[name] = NAME_KNOWN |
-                            (g_str_has_suffix(text, "AivKernel") ? NAME_VECTOR_COLLECTIVE : 0) |
-                            (g_str_has_suffix(text, "AicpuKernel") ? NAME_AI_CPU_COLLECTIVE : 0) |
-                            (g_str_has_prefix(text, "Lccl") ? NAME_LCCL : 0);
+        known->data[name] =
+            NAME_KNOWN |
+            (np_name_means(text, NP_MEANS_VECTOR_COLLECTIVE) ? NAME_VECTOR_COLLECTIVE : 0) |
+            (np_name_means(text, NP_MEANS_AI_CPU_COLLECTIVE) ? NAME_AI_CPU_COLLECTIVE : 0) |
+            (np_name_means(text, NP_MEANS_BARE_COLLECTIVE) ? NAME_BARE_COLLECTIVE : 0);
     }
     return known->data[name];
 }
@@ -353,7 +355,8 @@ static void describe_copy(const NpPendingLaunch *pending)
 /* Steps and the collectives of Lccl have node calls too. */
 static bool is_operator_node(NpDescriber *describer, const NpScope *node)
 {
-    return !node->function->is_step && !(traits_of_name(describer, node->item) & NAME_LCCL);
+    return !node->function->is_step &&
+           !(traits_of_name(describer, node->item) & NAME_BARE_COLLECTIVE);
 }
 
 void np_describer_finish(NpDescriber *describer, NpPendingLaunch *pending)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/sort.h"
+#include "plugin/vendor-names.h"
 
 #define RDMA_SEND_PAYLOAD 1
 
@@ -36,7 +37,6 @@ struct NpLaunchedCollective {
 
 struct NpCollectives {
     NpNames *names;
-    NpName notify_wait;
     int64_t capture_start_ns;
     GHashTable *groups;   /* Group */
     GHashTable *launched; /* NpLaunchedCollective, by its call's id. */
@@ -46,7 +46,7 @@ struct NpCollectives {
 
 NpGroupKey np_group_key(uint64_t hash, const char *call_item)
 {
-    return (NpGroupKey){hash, strstr(call_item, "AicpuKernel") != NULL};
+    return (NpGroupKey){hash, np_name_means(call_item, NP_MEANS_AI_CPU_GROUP)};
 }
 
 static gboolean groups_equal(const void *a, const void *b)
@@ -70,7 +70,6 @@ NpCollectives *np_collectives_new(NpNames *names, int64_t capture_start_ns, cons
     NpCollectives *collectives = g_new(NpCollectives, 1);
     *collectives = (NpCollectives){
         .names = names,
-        .notify_wait = np_names_add(names, "Notify_Wait"),
         .capture_start_ns = capture_start_ns,
         .groups = g_hash_table_new_full(g_int64_hash, groups_equal, g_free, NULL),
         .launched = g_hash_table_new(g_int64_hash, g_int64_equal),
@@ -418,7 +417,8 @@ static void find_bandwidths(const NpCollectives *collectives, const NpCollective
         NpCollectiveMember *member = member_at(run, i);
         member->bytes_per_ns =
             bandwidth((double)member->transfer.bytes, member->span.start_ns, member->span.end_ns);
-        member->is_notify_wait = member->transfer.name == collectives->notify_wait;
+        member->is_notify_wait = np_name_means(
+            np_names_text(collectives->names, member->transfer.name), NP_MEANS_NOTIFY_WAIT);
         member->transit_bytes = member->transit_ns = NPUPROF_UNKNOWN;
         if (is_payload(member))
             has_payloads = true;
@@ -432,7 +432,7 @@ static void find_bandwidths(const NpCollectives *collectives, const NpCollective
     for (guint i = 0; i < count; i++)
         members[i] = member_at(run, i);
     const char *text = np_names_text(collectives->names, run->item);
-    guint notifies = strcasestr(text, "send") || strcasestr(text, "receive") ? 2 : 4;
+    guint notifies = np_name_means(text, NP_MEANS_POINT_TO_POINT) ? 2 : 4;
     np_sort(members, count, sizeof *members, plane_precedes, NULL);
     for (guint first = 0, end = 1; end <= count; end++) {
         if (end == count || plane_precedes(&members[first], &members[end], NULL)) {

@@ -3,6 +3,7 @@
 
 #include "analysis/device/expansion-records.h"
 #include "base/sort.h"
+#include "plugin/vendor-names.h"
 
 /* A group's oldest expansion ends at the latest when so many tasks, or later ones, wait for it. */
 #define MOST_TASKS 65536
@@ -41,7 +42,6 @@ struct NpExpansions {
     NpCollectives *collectives;
     NpExpansionRecords *records; /* Or NULL. */
     GHashTable *groups;          /* Group */
-    NpName initializer;          /* The kernel that only sets a group up. */
 };
 
 static void free_group(void *data)
@@ -62,7 +62,6 @@ NpExpansions *np_expansions_new(const NpHostInput *host, const NpDeviceInput *de
         .collectives = collectives,
         .records = np_expansion_records_new(device, pass),
         .groups = g_hash_table_new_full(g_int64_hash, g_int64_equal, free_group, NULL),
-        .initializer = np_names_add(host->names, "hcomAicpuInit"),
     };
     return expansions;
 }
@@ -235,7 +234,7 @@ void np_expansions_add_kernel(NpExpansions *expansions, NpKnownLaunch *launch,
                               const NpKernelInfo *kernel, const NpExecution *execution,
                               uint32_t number, uint64_t task_count)
 {
-    if (kernel->name == expansions->initializer)
+    if (np_name_means(np_names_text(expansions->host->names, kernel->name), NP_MEANS_GROUP_SETUP))
         return;
     Expansion expansion = {.window = {execution->start_ns, execution->end_ns},
                            .main_stream = NP_NONE,

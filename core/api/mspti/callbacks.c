@@ -8,7 +8,7 @@
 #include "live/activity/python.h"
 #include "live/real.h"
 
-#include <dlfcn.h>
+#include <npuprof/symbols.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -34,7 +34,7 @@ static atomic_uint calling; /* Threads that may have read `current`, and have no
 /* Whether aclrtMalloc, looked up through `handle`, is this library's or is forwarded to it. */
 static bool leads_here(void *handle)
 {
-    void *found = handle ? dlsym(handle, "aclrtMalloc") : NULL;
+    void *found = handle ? npuprof_symbol_find(handle, "aclrtMalloc") : NULL;
     if (handle)
         dlclose(handle);
     dlerror();

@@ -2,7 +2,7 @@
  * _exit runs no exit handler, and Python's multiprocessing ends its forked workers with it. What a
  * device still holds would be lost, so the engine gets one call first, in a process that has one.
  */
-#include <dlfcn.h>
+#include <npuprof/symbols.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -19,7 +19,7 @@ static void (*next_exit)(int status);
  */
 __attribute__((constructor)) static void find_next_exit(void)
 {
-    next_exit = dlsym(RTLD_NEXT, "_exit");
+    next_exit = npuprof_symbol_find(RTLD_NEXT, "_exit");
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)

@@ -6,9 +6,9 @@
 #include "control/quick-exit.h"
 
 #include <dirent.h>
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <npuprof/symbols.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -27,7 +27,7 @@ static int (*next_kill)(pid_t process, int number);
 
 __attribute__((constructor)) static void find_next_kill(void)
 {
-    next_kill = dlsym(RTLD_NEXT, "kill");
+    next_kill = npuprof_symbol_find(RTLD_NEXT, "kill");
 }
 
 /* Gives "" for a file that cannot be read. */

@@ -4,9 +4,5 @@
 
 void *np_preload_next(const char *name)
 {
-    void *address;
-    npuprof_symbols_resolve(RTLD_NEXT, &(npuprof_symbol){name}, 1, &address);
-    if (!address)
-        dlerror(); /* Or the host would find our message there. */
-    return address;
+    return npuprof_symbol_find(RTLD_NEXT, name);
 }

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "capture/read/folder.h"
-#include "plugin/manifest.h"
+#include "config/manifest.h"
 
 GPtrArray *np_input_claimed_files(const NpPlugin *plugin, const char *folder)
 {

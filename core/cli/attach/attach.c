@@ -186,8 +186,8 @@ int np_attach_run_with_prompt(int argc, char **argv, const char *prompt)
          "Collect nothing until 'start' comes on standard input"},
         {NULL},
     };
-    g_autoptr(GOptionContext) options = np_command_options(&np_command_attach, entries);
-    g_autoptr(NpFlags) flags = np_flags_new_beside(options, entries);
+    g_autoptr(GOptionContext) options = np_command_options(&np_command_attach, NULL);
+    g_autoptr(NpFlags) flags = np_flags_new(options, entries, argv);
     g_autoptr(GError) error = NULL;
     if (!g_option_context_parse(options, &argc, &argv, &error))
         return np_command_fail(&np_command_attach, error);

@@ -4,9 +4,9 @@
 #include "cli/doctor/checks.h"
 #include "plugin/registry.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
+#include <npuprof/symbols.h>
 #include <sys/statvfs.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -54,7 +54,8 @@ static void check_collector_library(void)
     struct link_map *found = NULL;
     if (!library || dlinfo(library, RTLD_DI_LINKMAP, &found) != 0)
         np_finding(NP_WARNING, "libprofapi", LOAD_REMEDY, "a program started from here gets none");
-    else if (dlsym(library, "np_gate") || dlsym(library, "npuprof_preloaded"))
+    else if (npuprof_symbol_find(library, "np_gate") ||
+             npuprof_symbol_find(library, "npuprof_preloaded"))
         np_finding(NP_FINE, "libprofapi", NULL, "a program started from here gets ours, %s",
                    found->l_name);
     else

@@ -151,7 +151,7 @@ static gboolean query(char *const *captures, GError **error)
     g_autoptr(NpSettings) settings = np_settings_load(NULL, error);
     if (!settings)
         return FALSE;
-    g_autoptr(NpRegistry) plugins = np_registry_new(np_settings_text(settings, "plugins.path"));
+    g_autoptr(NpRegistry) plugins = np_registry_of(settings);
     const NpAnalysisOptions options = {plugins, np_settings_text(settings, "soc.fallback")};
     g_autoptr(GPtrArray) cells = np_strv_new();
     np_strv_add(cells, "Job Info", "Device ID", "Dir Name", "Collection Time", "Model ID",

@@ -71,7 +71,7 @@ void np_python_watch(void (*before_end)(void))
         NPUPROF_REQUIRED(Python, PyEval_SaveThread),
         NPUPROF_REQUIRED(Python, PyEval_RestoreThread),
     };
-    int (*found)(void) = dlsym(RTLD_DEFAULT, "Py_IsInitialized");
+    int (*found)(void) = npuprof_symbol_find(RTLD_DEFAULT, "Py_IsInitialized");
     if (found && found() && !atomic_exchange(&is_initialized, found) &&
         !npuprof_symbols_resolve(RTLD_DEFAULT, symbols, sizeof symbols / sizeof *symbols,
                                  &python)) {

@@ -1,4 +1,5 @@
 /* The list of collectives, each device's rank, and the sample that ranks are compared by. */
+#include "plugin/vendor-names.h"
 #include "report/digest/parts.h"
 #include "report/model/totals.h"
 #include "report/words.h"
@@ -92,7 +93,7 @@ static void add_to_sample(Device *device, const NpDigesting *digesting, const np
     const char *name = np_or_unknown(np_cell_text(digesting, row[NP_COLLECTIVE_NAME]));
     uint64_t group = (uint64_t)row[NP_COLLECTIVE_GROUP_HASH].integer, key = key_of(group, name);
     if (key >= key_limit(device) || row[NP_COLLECTIVE_SEQUENCE].integer < 0 ||
-        strcasestr(name, "send") || strcasestr(name, "receive"))
+        np_name_means(name, NP_MEANS_POINT_TO_POINT))
         return;
     /* Sizes can change a little from step to step, so only their power of two counts. */
     Sampled sampled = {

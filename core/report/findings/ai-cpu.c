@@ -1,6 +1,8 @@
 /* Operators that run on the AI CPU for want of a kernel for the AI cores, and hold those up. */
 #include "report/findings/rules.h"
 
+#include "plugin/vendor-names.h"
+
 #define AI_CPU_SHARE 0.05 /* Of the compute time. */
 
 /* One device's AI CPU operators, in stretches of those that overlap or touch. */
@@ -67,8 +69,8 @@ static void see_ai_cpu_operator(Device *device, const NpDeviceInfo *info, const 
 }
 
 /*
- * Kernels that lay out a collective do not count as computing. GetNext reads the input queue,
- * which only the AI CPU can.
+ * Kernels that lay out a collective do not count as computing. Only the AI CPU can read the input
+ * queue, so that is no fallback.
  */
 static void see(void *state, const NpDigesting *digesting, const NpDeviceInfo *info,
                 const npuprof_cell *task)
@@ -79,7 +81,8 @@ static void see(void *state, const NpDigesting *digesting, const NpDeviceInfo *i
         return;
     if (!(flags & NP_TASK_AI_CPU))
         see_core_kernel(state, task, span);
-    else if (!strstr(np_or_unknown(np_cell_text(digesting, np_type_or_name(task))), "GetNext"))
+    else if (!np_name_means(np_or_unknown(np_cell_text(digesting, np_type_or_name(task))),
+                            NP_MEANS_INPUT_OPERATOR))
         see_ai_cpu_operator(state, info, task, span);
 }
 

@@ -22,6 +22,7 @@ typedef struct {
 static const npuprof_symbol symbols[] = {NPUPROF_REQUIRED(DeviceSide, AdprofInit)};
 
 static const npuprof_services *services;
+static const npuprof_host *host;
 
 static struct {
     uint64_t bits, high_bits;
@@ -97,6 +98,18 @@ static void stop(void)
     }
 }
 
+static const char *start(const npuprof_host *given)
+{
+    host = given;
+    return NULL;
+}
+
+/* A scheduler inside the program shares the stream of the channel, since its records are alike. */
+static npuprof_output open_aicpu_output(uint32_t device)
+{
+    return host->open_output(device, AICPU_STREAM, sizeof(struct MsprofAdditionalInfo));
+}
+
 static const char *init(const npuprof_services *given)
 {
     services = given;
@@ -106,8 +119,10 @@ static const char *init(const npuprof_services *given)
 static const npuprof_module module = {
     .size = sizeof module,
     .id = NPUPROF_MODULE_AICPU,
+    .start = start,
     .command = on_command,
     .stop = stop,
+    .open_aicpu_output = open_aicpu_output,
 };
 
 const npuprof_plugin npuprof_plugin_descriptor = {

@@ -203,7 +203,7 @@ static const npuprof_view views[] = {
 
 static const npuprof_reader reader = {
     .size = sizeof reader,
-    .stream = "aicpu.data",
+    .stream = AICPU_STREAM,
     .state_size = sizeof(Progress),
     NPUPROF_TABLES(tables),
     NPUPROF_VIEWS(views),

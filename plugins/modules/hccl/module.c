@@ -17,10 +17,10 @@ static const struct {
 
 static const npuprof_host *core;
 
-static bool start(const npuprof_host *host)
+static const char *start(const npuprof_host *host)
 {
     core = host;
-    return true;
+    return NULL;
 }
 
 static int32_t on_switch(uint32_t kind, void *data, uint32_t size)

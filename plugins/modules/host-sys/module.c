@@ -42,6 +42,7 @@ static const npuprof_services *services;
 /* Between start and stop it is the thread's alone. */
 static struct {
     const npuprof_host *host;
+    bool has_thread; /* The thread does not touch this one. */
     int64_t period_ns;
     Sampler sampler;
     struct {
@@ -166,7 +167,7 @@ static void choose_process(Sampler *sampler, int pid)
     snprintf(sampler->process, sizeof sampler->process, pid ? "/proc/%d" : "/proc/self", pid);
 }
 
-static bool start(const npuprof_host *host)
+static const char *start(const npuprof_host *host)
 {
     memset(&run, 0, sizeof run);
     run.host = host;
@@ -176,17 +177,16 @@ static bool start(const npuprof_host *host)
         services->log("host-sys: osrt is not served; use perf trace or ltrace beside npuprof");
     if (is_asked(ONE_PROCESS, "numa"))
         services->log("host-sys: numa is not served");
-    if (!open_streams())
-        return false;
     stopping = false;
-    if (host->start_thread(&thread, "npuprof-host", sample_until_stopped, NULL))
-        return true;
-    services->log("host-sys: no samples are taken: cannot start a thread: %s", strerror(errno));
-    return false;
+    run.has_thread = open_streams();
+    return run.has_thread ? host->start_thread(&thread, "npuprof-host", sample_until_stopped, NULL)
+                          : NULL;
 }
 
 static void stop(void)
 {
+    if (!run.has_thread)
+        return;
     pthread_mutex_lock(&lock);
     stopping = true;
     pthread_cond_signal(&stop_asked);

@@ -1,4 +1,4 @@
-/* Writes mstx marks and ranges as msproftx records. */
+/* Filters a program's marks and ranges, of mstx and of aclprof, and writes msproftx records. */
 #include <npuprof/module.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -6,8 +6,6 @@
 #include <unistd.h>
 
 enum {
-    EVENT_MARK = 0,
-    EVENT_RANGE = 2,
     EXTENDED = 1,
     PIECE_SIZE = MAX_MESSAGE_LEN - 1
 };
@@ -16,12 +14,12 @@ typedef enum {
     UNDECIDED,
     WANTED,
     UNWANTED
-} Verdict;
+} Decision;
 
 /* A call may outlast its capture, so what it reads is atomic or locked. No atomic orders others. */
 static const npuprof_host *_Atomic host;
 static _Atomic uint32_t process_id;
-static _Atomic uint8_t verdicts[NPUPROF_MARK_DOMAIN_MAX]; /* By domain. Written under the lock. */
+static _Atomic uint8_t decisions[NPUPROF_MARK_DOMAIN_MAX]; /* By domain. Written under the lock. */
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool capturing; /* Under the lock: the settings may be read. */
@@ -44,14 +42,31 @@ static bool passes_filter(const char *domain)
 
 static bool is_wanted(const npuprof_mark_domain *domain)
 {
-    _Atomic uint8_t *verdict = &verdicts[domain->index];
-    if (*verdict == UNDECIDED) {
+    _Atomic uint8_t *decision = &decisions[domain->index];
+    if (*decision == UNDECIDED) {
         pthread_mutex_lock(&lock);
         if (capturing)
-            *verdict = passes_filter(domain->name) ? WANTED : UNWANTED;
+            *decision = passes_filter(domain->name) ? WANTED : UNWANTED;
         pthread_mutex_unlock(&lock);
     }
-    return *verdict == WANTED;
+    return *decision == WANTED;
+}
+
+static void report_info(const struct MsprofTxInfo *info)
+{
+    struct MsprofAdditionalInfo record = {.magicNumber = MSPROF_REPORT_DATA_MAGIC_NUM,
+                                          .level = MSPROF_REPORT_TX_LEVEL,
+                                          .dataLen = sizeof *info};
+    memcpy(record.data, info, sizeof *info);
+    host->report_additional(true, &record);
+}
+
+static void on_stamp(const struct MsprofStampInfo *stamp)
+{
+    report_info(&(struct MsprofTxInfo){
+        .infoType = stamp->eventType == NPUPROF_STAMP_STREAM_MARK ? EXTENDED : 0,
+        .value.stampInfo = *stamp,
+    });
 }
 
 /* A long message goes out in numbered pieces, which readers join by the mark's id. */
@@ -63,20 +78,17 @@ static void report(const npuprof_mark *mark)
             {
                 .processId = process_id,
                 .threadId = mark->thread,
-                .eventType = mark->kind == NPUPROF_MARK_INSTANT ? EVENT_MARK : EVENT_RANGE,
+                .eventType =
+                    mark->kind == NPUPROF_MARK_INSTANT ? NPUPROF_STAMP_MARK : NPUPROF_STAMP_RANGE,
                 .startTime = mark->start_time,
                 .endTime = mark->time,
                 .markId = mark->id,
                 .domain = mark->domain->hash,
             },
     };
-    struct MsprofAdditionalInfo record = {.magicNumber = MSPROF_REPORT_DATA_MAGIC_NUM,
-                                          .level = MSPROF_REPORT_TX_LEVEL,
-                                          .dataLen = sizeof info};
     for (size_t done = 0; done < mark->length; done += PIECE_SIZE, info.res0++) {
         strncpy(info.value.stampInfo.message, mark->message + done, PIECE_SIZE);
-        memcpy(record.data, &info, sizeof info);
-        host->report_additional(true, &record);
+        report_info(&info);
     }
 }
 
@@ -91,26 +103,24 @@ static bool on_mark(const npuprof_mark *mark)
     return true;
 }
 
-static void set_capturing(bool on)
+static const char *start(const npuprof_host *given)
 {
     pthread_mutex_lock(&lock);
-    capturing = on;
-    for (size_t i = 0; i < NPUPROF_MARK_DOMAIN_MAX; i++)
-        atomic_store_explicit(&verdicts[i], UNDECIDED, memory_order_relaxed);
-    pthread_mutex_unlock(&lock);
-}
-
-static bool start(const npuprof_host *given)
-{
     host = given;
     process_id = (uint32_t)getpid();
-    set_capturing(true);
-    return true;
+    capturing = true;
+    for (size_t i = 0; i < NPUPROF_MARK_DOMAIN_MAX; i++)
+        atomic_store_explicit(&decisions[i], UNDECIDED, memory_order_relaxed);
+    pthread_mutex_unlock(&lock);
+    return NULL;
 }
 
+/* The decisions stay, so that no mark is lost while the module passes to another capture. */
 static void stop(void)
 {
-    set_capturing(false);
+    pthread_mutex_lock(&lock);
+    capturing = false;
+    pthread_mutex_unlock(&lock);
 }
 
 static const npuprof_module module = {
@@ -119,6 +129,7 @@ static const npuprof_module module = {
     .start = start,
     .stop = stop,
     .mark = on_mark,
+    .stamp = on_stamp,
 };
 
 const npuprof_plugin npuprof_plugin_descriptor = {

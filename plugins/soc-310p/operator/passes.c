@@ -24,7 +24,7 @@ static const npuprof_row task_log = {NPUPROF_REPLAY_TASK_LOG(45, 64), prepare_ta
 
 static const npuprof_row *const rows[] = {&counters, &task_log, &npuprof_row_replay_l2, NULL};
 
-static int start_pass(npuprof_task *task)
+static const char *start_pass(npuprof_task *task)
 {
     return npuprof_replay_start(task, rows, rows);
 }

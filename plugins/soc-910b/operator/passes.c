@@ -54,7 +54,7 @@ static const npuprof_row *const stop_order[] = {
     &counters, &task_log, &aicpu, &npuprof_row_replay_l2, &hccs, NULL,
 };
 
-static int start_pass(npuprof_task *task)
+static const char *start_pass(npuprof_task *task)
 {
     return npuprof_replay_start(task, start_order, stop_order);
 }

@@ -1,6 +1,5 @@
 #include "instructions.h"
 
-#include <errno.h>
 #include <npuprof/bytes.h>
 
 /* The vendor's parser steps by this size, so a frame's unused rest stays in the file, as a hole. */
@@ -20,7 +19,7 @@ typedef struct {
     } lanes[SOC_950_LANES];
 } Writer;
 
-static int append(npuprof_dump *dump, uint32_t lane, const void *bytes, uint32_t size)
+static const char *append(npuprof_dump *dump, uint32_t lane, const void *bytes, uint32_t size)
 {
     Writer *writer = dump->state;
     if (writer->lanes[lane].length == 0)
@@ -36,24 +35,24 @@ static int append(npuprof_dump *dump, uint32_t lane, const void *bytes, uint32_t
     npuprof_put_u32(header, 4, before + size);
     writer->lanes[lane].length = (before + size) % PAYLOAD_SIZE;
     /* The header comes last, so that it never claims bytes that are not there. */
-    int result =
+    const char *failure =
         dump->write(dump, part, start + HEADER_SIZE + before, bytes, size, start + FRAME_SIZE);
-    return result ? result : dump->write(dump, part, start, header, sizeof header, 0);
+    return failure ? failure : dump->write(dump, part, start, header, sizeof header, 0);
 }
 
-int soc_950_write_frames(npuprof_task *task, uint32_t channel, const void *bytes, size_t size,
-                         npuprof_dump *dump)
+const char *soc_950_write_frames(npuprof_task *task, uint32_t channel, const void *bytes,
+                                 size_t size, npuprof_dump *dump)
 {
     (void)task;
     const Writer *writer = dump->state;
     uint32_t lane = channel - SOC_950_FIRST_LANE_CHANNEL;
-    int result = lane < SOC_950_LANES ? 0 : -EINVAL;
-    for (size_t done = 0, piece; result == 0 && done < size; done += piece) {
+    const char *failure = lane < SOC_950_LANES ? NULL : "it is no instruction channel";
+    for (size_t done = 0, piece; !failure && done < size; done += piece) {
         size_t room = PAYLOAD_SIZE - writer->lanes[lane].length;
         piece = size - done < room ? size - done : room;
-        result = append(dump, lane, (const char *)bytes + done, (uint32_t)piece);
+        failure = append(dump, lane, (const char *)bytes + done, (uint32_t)piece);
     }
-    return result;
+    return failure;
 }
 
 static bool read_header(const void *header, uint32_t *lane, uint32_t *length)

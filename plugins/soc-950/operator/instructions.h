@@ -9,7 +9,7 @@ enum {
     SOC_950_LANES = 18,
 };
 
-int soc_950_write_frames(npuprof_task *task, uint32_t channel, const void *bytes, size_t size,
-                         npuprof_dump *dump);
+const char *soc_950_write_frames(npuprof_task *task, uint32_t channel, const void *bytes,
+                                 size_t size, npuprof_dump *dump);
 
 extern const npuprof_instr_format soc_950_instructions;

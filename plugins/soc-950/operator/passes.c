@@ -56,7 +56,7 @@ static const npuprof_row instructions = {
 
 static const npuprof_row *const rows[] = {&counters, &task_log, &instructions, NULL};
 
-static int start_pass(npuprof_task *task)
+static const char *start_pass(npuprof_task *task)
 {
     return npuprof_replay_start(task, rows, rows);
 }

@@ -24,11 +24,11 @@ typedef struct {
 static const npuprof_host *host;
 static npuprof_output output;
 
-static bool start(const npuprof_host *given)
+static const char *start(const npuprof_host *given)
 {
     host = given;
     output = host->open_output(NPUPROF_HOST, STREAM, sizeof(Sample));
-    return true;
+    return NULL;
 }
 
 static int32_t on_command(uint32_t kind, void *data, uint32_t size)

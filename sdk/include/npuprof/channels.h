@@ -41,6 +41,11 @@ enum {
     NPUPROF_CHANNEL_INSTR = 1 << 4,
     /* CANN's system sampler serves it. The core starts that, and saves each file that it sends. */
     NPUPROF_CHANNEL_SYSTEM_SAMPLER = 1 << 5,
+    /*
+     * Its records are MsprofAdditionalInfo, and those of level 0 list the names that the device has
+     * hashed. The core moves these to the capture's dictionary.
+     */
+    NPUPROF_CHANNEL_NAMES = 1 << 6,
 };
 
 /* Copied during `open`. */
@@ -83,25 +88,25 @@ typedef struct npuprof_task {
     /* Tells the user that something they asked for will be missing, and why. */
     void (*complain)(struct npuprof_task *task, const char *format, ...)
         __attribute__((format(printf, 2, 3)));
-    /* halGetDeviceInfoByBuff for the task's device. Returns 0, or the driver's error. */
-    int (*query)(struct npuprof_task *task, int32_t module, int32_t info, void *buffer,
-                 int32_t size);
+    /* halGetDeviceInfoByBuff for the task's device. Returns NULL, or why it failed. */
+    const char *(*query)(struct npuprof_task *task, int32_t module, int32_t info, void *buffer,
+                         int32_t size);
 } npuprof_task;
 
 struct npuprof_dump; /* replay.h */
 
 typedef struct npuprof_channel_ops {
     size_t size;
-    /* Returns 0, or a negative errno after closing what it opened. `stop` follows only 0. */
-    int (*start)(npuprof_task *task);
+    /* Returns NULL; or why it failed, after closing what it opened. `stop` follows only NULL. */
+    const char *(*start)(npuprof_task *task);
     void (*stop)(npuprof_task *task);
     /*
      * Optional, for kernel replay: puts an instruction channel's bytes into the dump, in the
-     * chip's framing. Returns 0 or a negative errno. It is also called after `stop`, for data that
+     * chip's framing. Returns NULL, or why it failed. It is also called after `stop`, for data that
      * was in flight, so it goes by task->pass and not by task->state.
      */
-    int (*write_instr)(npuprof_task *task, uint32_t channel, const void *bytes, size_t size,
-                       struct npuprof_dump *dump);
+    const char *(*write_instr)(npuprof_task *task, uint32_t channel, const void *bytes, size_t size,
+                               struct npuprof_dump *dump);
 } npuprof_channel_ops;
 
 #ifdef __cplusplus

@@ -2,8 +2,8 @@
  * A module plugin: a source of host data that takes part in every file capture. It is on the same
  * switch bus as ACL, GE and the runtime. To add tables to the exports, see reader.h.
  *
- * For one capture the order is: start, commands, stop. These never overlap, and a process has one
- * capture at a time, so a module may keep its state in static variables.
+ * For one capture the order is: start, commands, stop. These never overlap, and a module serves one
+ * capture at a time, so it may keep its state in static variables.
  */
 #ifndef NPUPROF_MODULE_H
 #define NPUPROF_MODULE_H
@@ -62,7 +62,8 @@ typedef struct npuprof_host {
     void (*write)(npuprof_output output, const void *bytes, size_t size);
 
     /* Starts a thread that takes none of the program's signals. Join it in stop. */
-    bool (*start_thread)(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);
+    const char *(*start_thread)(pthread_t *thread, const char *name, void *(*run)(void *),
+                                void *argument);
 
     /*
      * For such a thread, if it opens files: gives it an empty descriptor table of its own, so that
@@ -99,14 +100,25 @@ typedef struct npuprof_mark {
     void *stream; /* NULL for a mark of the host alone. */
 } npuprof_mark;
 
+/* The eventType of a stamp. */
+enum {
+    NPUPROF_STAMP_MARK,
+    NPUPROF_STAMP_PUSH_POP,
+    NPUPROF_STAMP_RANGE,
+    NPUPROF_STAMP_STREAM_MARK,
+};
+
 typedef struct npuprof_module {
     size_t size;
     uint32_t id; /* On the bus: it decides the order of delivery and prof.json's filter. */
 
     /* All of these are optional. */
 
-    /* A capture begins. False keeps the module out of it: nothing else is called, not even stop. */
-    bool (*start)(const npuprof_host *host);
+    /*
+     * A capture begins. Returns NULL; or why the module cannot take part, which the user is told
+     * and the capture notes. Then nothing else is called, not even stop.
+     */
+    const char *(*start)(const npuprof_host *host);
     /* The switch callback, as given to MsprofRegisterCallback. */
     ProfCommandHandle command;
     /* The capture ends. What the module reports until it returns is kept. */
@@ -117,6 +129,15 @@ typedef struct npuprof_module {
      * range's end follow. A call that has begun may still run after stop.
      */
     bool (*mark)(const npuprof_mark *mark);
+
+    /* A finished mark or range of the aclprof calls, on the program's thread, like `mark`. */
+    void (*stamp)(const struct MsprofStampInfo *stamp);
+
+    /*
+     * Where to write the records that an AI CPU scheduler inside the program reports for a device.
+     * Called on its thread before the first of them, and never beside `stop`.
+     */
+    npuprof_output (*open_aicpu_output)(uint32_t device);
 } npuprof_module;
 
 #ifdef __cplusplus

@@ -3,6 +3,10 @@
  *
  * Every struct has a known size and grows only at its end, so a plugin built against an older
  * SDK keeps loading. NPUPROF_ABI_VERSION changes only when that is no longer true.
+ *
+ * Whatever can fail, in a plugin or in the core, returns `const char *`: NULL, or a text that says
+ * why and stays valid, such as a literal or strerror's. A bool only answers a question, and what
+ * finds or makes something returns NULL for none.
  */
 #ifndef NPUPROF_PLUGIN_H
 #define NPUPROF_PLUGIN_H
@@ -12,6 +16,9 @@
 
 #ifdef __cplusplus
 extern "C" {
+#else
+/* A callback that returns int or bool for `const char *` would crash the job. GCC 14 refuses it. */
+#pragma GCC diagnostic error "-Wincompatible-pointer-types"
 #endif
 
 #define NPUPROF_ABI_VERSION 2

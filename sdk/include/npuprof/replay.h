@@ -54,10 +54,10 @@ typedef struct npuprof_dump {
     /*
      * Writes into the file NAME.`part`, NAME being that of the pass's instruction channels. The
      * file grows to at least `file_size` bytes; what is never written takes no disk space.
-     * Returns 0 or a negative errno.
+     * Returns NULL, or why it failed.
      */
-    int (*write)(struct npuprof_dump *dump, uint32_t part, uint64_t offset, const void *bytes,
-                 size_t size, uint64_t file_size);
+    const char *(*write)(struct npuprof_dump *dump, uint32_t part, uint64_t offset,
+                         const void *bytes, size_t size, uint64_t file_size);
 } npuprof_dump;
 
 /*

@@ -38,4 +38,14 @@ static inline const char *npuprof_symbols_resolve(void *library, const npuprof_s
     return NULL;
 }
 
+/* A table of one optional symbol. NULL if it is absent, which leaves no message for dlerror. */
+static inline void *npuprof_symbol_find(void *library, const char *name)
+{
+    const npuprof_symbol symbol = {name, 0, true};
+    void *address;
+    if (npuprof_symbols_resolve(library, &symbol, 1, &address))
+        dlerror();
+    return address;
+}
+
 #endif

@@ -1,8 +1,8 @@
 /* Finds the chips' models, which lie beside their plugins. */
 #include "machine.h"
 
-#include <dlfcn.h>
 #include <limits.h>
+#include <npuprof/symbols.h>
 #include <stdlib.h>
 
 #define MODEL_SUFFIX ".sim.so"
@@ -77,7 +77,8 @@ static const char *find_fault(const npuprof_sim_chip *chip)
 static const npuprof_sim_chip *load(const char *path)
 {
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    const npuprof_sim_chip *chip = library ? dlsym(library, "npuprof_sim_chip_model") : NULL;
+    const npuprof_sim_chip *chip =
+        library ? npuprof_symbol_find(library, "npuprof_sim_chip_model") : NULL;
     const char *fault = library ? find_fault(chip) : dlerror();
     if (fault)
         sim_complain("the model %s is skipped: %s", path, fault);

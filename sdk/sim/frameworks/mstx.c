@@ -1,7 +1,7 @@
 /* The mstx client: a tool fills its table of functions at the first call. */
 #include <npuprof/sim/mstx.h>
 
-#include <dlfcn.h>
+#include <npuprof/symbols.h>
 #include <prof_mstx.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -41,9 +41,10 @@ static void inject(void)
     /* The vendor's runtime links the collector; ours loads it, so its symbols are not global. */
     const char *path = secure_getenv("MSTX_INJECTION_PATH");
     void *library = path && *path ? dlopen(path, RTLD_NOW) : RTLD_DEFAULT;
-    MstxInitInjectionFunc init = (MstxInitInjectionFunc)dlsym(library, "InitInjectionMstx");
+    MstxInitInjectionFunc init =
+        (MstxInitInjectionFunc)npuprof_symbol_find(library, "InitInjectionMstx");
     if (!init && (library = dlopen("libprofapi.so", RTLD_NOW | RTLD_NOLOAD)))
-        init = (MstxInitInjectionFunc)dlsym(library, "InitInjectionMstx");
+        init = (MstxInitInjectionFunc)npuprof_symbol_find(library, "InitInjectionMstx");
     if (init)
         init(get_table);
 }

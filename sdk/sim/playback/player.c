@@ -86,13 +86,12 @@ static char *original_parameters(const NpCapture *capture, const char *output, G
     json_object_put(sample);
 
     const char level[] = {'l', '0' + capture->level, '\0'};
-    g_autoptr(NpSettings) settings = np_settings_new();
+    g_autoptr(NpSettings) settings = np_settings_load_plugin_path(NULL);
     if (!np_settings_apply_parameters(settings, text, strlen(text), error) ||
         !np_settings_set(settings, "collect.task_time", level, "replay", error) ||
-        !np_settings_set(settings, "collect.host_sys", "", "replay", error) ||
-        !np_settings_set(settings, "collect.host_sys_usage", "", "replay", error) ||
         !np_settings_set(settings, "output.dir", output, "replay", error))
         return NULL;
+    np_settings_stop_samplers(settings, false);
     return np_settings_to_parameter_text(settings);
 }
 

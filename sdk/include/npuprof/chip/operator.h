@@ -13,8 +13,8 @@ extern "C" {
 #define NPUPROF_REPLAY_FLAGS (NPUPROF_CHANNEL_UNLISTED | NPUPROF_CHANNEL_FLUSH)
 
 /* Starts the rows that the pass wants, or none. Then `stop_order` is used to close them. */
-int npuprof_replay_start(npuprof_task *task, const npuprof_row *const *rows,
-                         const npuprof_row *const *stop_order);
+const char *npuprof_replay_start(npuprof_task *task, const npuprof_row *const *rows,
+                                 const npuprof_row *const *stop_order);
 
 /* Names the start after the pass's file of counters. False unless it is a counter pass. */
 bool npuprof_replay_counts(const npuprof_task *task, npuprof_start *start);

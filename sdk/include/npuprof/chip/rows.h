@@ -35,15 +35,15 @@ typedef struct npuprof_row {
 /* The descriptor's init. It keeps the services, through which the rows read the manifest. */
 const char *npuprof_chip_init(const npuprof_services *given);
 
-/* `rows` ends with NULL. A channel that fails does not cost the others, so this returns 0. */
-int npuprof_rows_start(npuprof_task *task, const npuprof_row *const *rows);
-/* Instead gives -EIO at the first wanted channel that does not start. The caller stops the rest. */
-int npuprof_rows_start_all(npuprof_task *task, const npuprof_row *const *rows);
+/* `rows` ends with NULL. A channel that fails does not cost the others, so this returns NULL. */
+const char *npuprof_rows_start(npuprof_task *task, const npuprof_row *const *rows);
+/* Instead fails at the first wanted channel that does not start. The caller stops the rest. */
+const char *npuprof_rows_start_all(npuprof_task *task, const npuprof_row *const *rows);
 void npuprof_rows_stop(npuprof_task *task, const npuprof_row *const *rows);
 
 /* Defines `const npuprof_channel_ops name` for an array of rows. */
 #define NPUPROF_DEFINE_CHANNEL_OPS(name, rows)                                                     \
-    static int name##_start(npuprof_task *task)                                                    \
+    static const char *name##_start(npuprof_task *task)                                            \
     {                                                                                              \
         return npuprof_rows_start(task, rows);                                                     \
     }                                                                                              \

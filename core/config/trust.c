@@ -1,4 +1,4 @@
-#include "plugin/trust.h"
+#include "config/trust.h"
 
 #include "base/error.h"
 #include "base/paths.h"

@@ -1,0 +1,19 @@
+/* The core's settings together with those that the manifests of a search path declare. */
+#pragma once
+
+#include "config/manifest.h"
+#include "config/table.h"
+
+typedef struct {
+    const NpSetting *rows; /* The last has no key. */
+    GHashTable *refusals;  /* From NpManifest to GError. */
+} NpCatalog;
+
+/* It is made once for each search path, and never changes. Any thread. */
+const NpCatalog *np_catalog(const char *search_path);
+
+/*
+ * Why a manifest is refused: it cannot be read, a declaration is wrong, or it names a setting that
+ * does not exist. NULL if it is sound.
+ */
+const GError *np_catalog_fault(const NpCatalog *catalog, const NpManifest *manifest);

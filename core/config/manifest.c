@@ -1,0 +1,155 @@
+#include "config/manifest.h"
+
+#include "base/error.h"
+#include "base/memo.h"
+#include "base/paths.h"
+#include "config/ini.h"
+#include "config/trust.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define INSTALLED_FOLDER "lib/npuprof/plugins"
+
+static const NpManifestEntry no_entries[1];
+
+static void entry_clear(void *data)
+{
+    NpManifestEntry *entry = data;
+    g_free((char *)entry->section);
+    g_free((char *)entry->key);
+    g_free((char *)entry->value);
+}
+
+static gboolean add_entry(const NpIniEntry *line, void *entries, G_GNUC_UNUSED GError **error)
+{
+    char *section = g_strdup(line->section);
+    char *space = strchr(section, ' ');
+    if (space)
+        *space = '\0';
+    NpManifestEntry entry = {section, space ? space + 1 : NULL, g_strdup(line->key),
+                             g_strdup(line->value), line->line};
+    g_array_append_val(entries, entry);
+    return TRUE;
+}
+
+static void *read_manifest(const char *path)
+{
+    const char *file = strrchr(path, '/') + 1;
+    g_autofree char *installed = np_installed_path(INSTALLED_FOLDER "/");
+    NpManifest *manifest = g_new(NpManifest, 1);
+    *manifest = (NpManifest){
+        .path = g_strdup(path),
+        .name = g_strndup(file, strlen(file) - strlen(NP_MANIFEST_SUFFIX)),
+        .installed = g_str_has_prefix(path, installed),
+        .entries = no_entries,
+    };
+    GError *fault = NULL;
+    g_autoptr(GArray) entries = g_array_new(TRUE, FALSE, sizeof(NpManifestEntry));
+    g_array_set_clear_func(entries, entry_clear);
+    if (np_check_trusted(path, &fault) && np_ini_read(path, add_entry, entries, &fault) &&
+        entries->len)
+        manifest->entries = g_array_steal(entries, NULL);
+    manifest->fault = fault;
+    return manifest;
+}
+
+const NpManifest *np_manifest_at(const char *path)
+{
+    static NpMemo manifests;
+    return np_memo_get(&manifests, path, read_manifest);
+}
+
+static NpManifest *bad_folder(const char *folder, const char *reason)
+{
+    NpManifest *manifest = g_new(NpManifest, 1);
+    char *path = g_strdup(folder);
+    *manifest = (NpManifest){.path = path,
+                             .name = path,
+                             .entries = no_entries,
+                             .fault = g_error_new_literal(NP_ERROR, NP_ERROR_INVALID, reason)};
+    return manifest;
+}
+
+static int is_manifest(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.' && g_str_has_suffix(entry->d_name, NP_MANIFEST_SUFFIX);
+}
+
+static void *read_folder(const char *folder)
+{
+    GPtrArray *manifests = g_ptr_array_new();
+    if (!g_path_is_absolute(folder)) {
+        g_ptr_array_add(manifests, bad_folder(folder, "it depends on the current folder; give an "
+                                                      "absolute path"));
+        return manifests;
+    }
+    struct dirent **entries = NULL;
+    int count = scandir(folder, &entries, is_manifest, versionsort);
+    if (count < 0)
+        g_ptr_array_add(manifests, bad_folder(folder, g_strerror(errno)));
+    for (int i = 0; i < count; i++) {
+        g_autofree char *path = g_build_filename(folder, entries[i]->d_name, NULL);
+        g_ptr_array_add(manifests, (void *)np_manifest_at(path));
+        free(entries[i]);
+    }
+    free(entries);
+    return manifests;
+}
+
+static void add_folder(GPtrArray *all, const char *folder)
+{
+    static NpMemo folders;
+    const GPtrArray *manifests = np_memo_get(&folders, folder, read_folder);
+    for (guint i = 0; i < manifests->len; i++)
+        if (!g_ptr_array_find(all, manifests->pdata[i], NULL))
+            g_ptr_array_add(all, manifests->pdata[i]);
+}
+
+GPtrArray *np_manifests_find(const char *search_path)
+{
+    GPtrArray *all = g_ptr_array_new();
+    g_auto(GStrv) folders = g_strsplit(search_path ? search_path : "", ":", -1);
+    for (char **folder = folders; *folder; folder++)
+        if (**folder)
+            add_folder(all, *folder);
+    g_autofree char *installed = np_installed_path(INSTALLED_FOLDER);
+    add_folder(all, installed);
+    return all;
+}
+
+GStrv np_manifest_items(const char *value)
+{
+    GStrv items = g_strsplit(value, ",", -1);
+    for (char **item = items; *item; item++)
+        g_strstrip(*item);
+    return items;
+}
+
+gboolean np_patterns_match(const char *patterns, const char *text)
+{
+    g_auto(GStrv) list = np_manifest_items(patterns ? patterns : "");
+    for (char **pattern = list; *pattern; pattern++)
+        if (fnmatch(*pattern, text, FNM_CASEFOLD) == 0)
+            return TRUE;
+    return FALSE;
+}
+
+const char *np_manifest_value(const NpManifest *manifest, const char *soc, const char *section,
+                              const char *key)
+{
+    const char *general = NULL;
+    for (const NpManifestEntry *entry = manifest->entries; entry->key; entry++) {
+        if (g_ascii_strcasecmp(entry->key, key) != 0 ||
+            g_ascii_strcasecmp(entry->section, section) != 0)
+            continue;
+        if (!entry->parts)
+            general = entry->value;
+        else if (soc && np_patterns_match(entry->parts, soc))
+            return entry->value;
+    }
+    return general;
+}
