@@ -1,13 +1,12 @@
 # shellcheck shell=bash
-# Bash completion. Commands and options come from --help, so they are always the program's own.
+# Bash completion. The program itself knows its commands, their flags and the flags' values.
 _npuprof() {
-    local word=${COMP_WORDS[COMP_CWORD]} choices
-    if [ "$COMP_CWORD" = 1 ]; then
-        choices="$("$1" --help | sed -n 's/^  \([a-z]\+\) .*/\1/p') --help --version"
-    elif [[ $word == -* && " ${COMP_WORDS[*]:0:COMP_CWORD} " != *" -- "* ]]; then
-        choices=$("$1" "${COMP_WORDS[1]}" --help 2>/dev/null |
-            sed -n 's/^  \(-., \)\?\(--[a-z0-9-]\+\).*/\2/p')
-    fi
-    mapfile -t COMPREPLY < <(compgen -W "${choices:-}" -- "$word")
+    local reply
+    mapfile -t reply < <("${1/#\~\//$HOME/}" complete "${COMP_WORDS[@]:1:COMP_CWORD}" 2>/dev/null)
+    COMPREPLY=("${reply[@]:1}")
+    case ${reply[0]-} in
+    files) compopt -o default 2>/dev/null || true ;;
+    folders) compopt -o dirnames 2>/dev/null || true ;;
+    esac
 }
-complete -o default -F _npuprof npuprof
+complete -F _npuprof npuprof

@@ -1,6 +1,7 @@
 #include "base/log.h"
 #include "base/paths.h"
 #include "cli/command.h"
+#include "cli/complete.h"
 #include "cli/msprof/msprof.h"
 #include "output/output.h"
 
@@ -16,20 +17,27 @@ static const NpCommand *const commands[] = {
     &np_command_record,  &np_command_attach, &np_command_snapshot, &np_command_op,
     &np_command_export,  &np_command_report, &np_command_diff,     &np_command_query,
     &np_command_recover, &np_command_replay, &np_command_demo,     &np_command_config,
-    &np_command_plugins, &np_command_doctor, &np_command_env,
+    &np_command_plugins, &np_command_doctor, &np_command_env,      NULL,
 };
 
 static void print_usage(FILE *stream)
 {
     fputs("npuprof: a profiler for Ascend NPUs\n\nUsage: npuprof COMMAND [OPTION...]\n\n", stream);
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+    for (size_t i = 0; commands[i]; i++)
         fprintf(stream, "  %-9s%s\n", commands[i]->name, commands[i]->summary);
-    fputs("\nStart with 'npuprof demo'. 'npuprof COMMAND --help' says more.\n", stream);
+    fputs("\nStart with 'npuprof demo'. 'npuprof help COMMAND' says more.\n", stream);
 }
 
 static int dispatch(int argc, char **argv)
 {
-    if (g_str_equal(argv[0], "--help") || g_str_equal(argv[0], "-h")) {
+    char help_flag[] = "--help";
+    char *help_words[] = {argv[1], help_flag, NULL};
+    if (g_str_equal(argv[0], "help") && argc > 1) {
+        argv = help_words;
+        argc = 2;
+    }
+    if (g_str_equal(argv[0], "help") || g_str_equal(argv[0], "--help") ||
+        g_str_equal(argv[0], "-h")) {
         print_usage(stdout);
         return NP_EXIT_OK;
     }
@@ -37,9 +45,13 @@ static int dispatch(int argc, char **argv)
         puts("npuprof " NPUPROF_VERSION);
         return NP_EXIT_OK;
     }
+    if (g_str_equal(argv[0], "complete")) {
+        np_complete(commands, argv + 1);
+        return NP_EXIT_OK;
+    }
     if (g_str_equal(argv[0], "msprof"))
         return np_msprof_run(argc, argv);
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+    for (size_t i = 0; commands[i]; i++) {
         if (g_str_equal(argv[0], commands[i]->name)) {
             g_autofree char *name = g_strconcat("npuprof ", argv[0], NULL);
             g_set_prgname(name);
