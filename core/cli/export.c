@@ -10,7 +10,7 @@
 #include "config/settings.h"
 #include "export/export.h"
 #include "plugin/registry.h"
-#include "report/digest/file.h"
+#include "report/digest-file.h"
 
 typedef struct {
     char *output, *only, *config, *shard, *pass_table;

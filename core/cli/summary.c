@@ -4,7 +4,7 @@
 #include "base/log.h"
 #include "cli/command.h"
 #include "output/print.h"
-#include "report/digest/file.h"
+#include "report/digest-file.h"
 #include "report/report.h"
 #include "report/terminal/terminal.h"
 

@@ -3,3 +3,4 @@ output_sources += files('readers/framer.c', 'readers/readers.c', 'readers/servic
 output_sources += files('operators.c', 'session.c', 'step-parts.c', 'totals.c')
 output_sources += files('given-steps.c', 'input.c', 'readers/survey.c')
 output_sources += files('ranges.c', 'selection.c')
+output_sources += files('efficiency.c', 'tensors.c', 'work.c')

@@ -3,6 +3,7 @@
 #include <npuprof/framework.h>
 
 #include "base/error.h"
+#include "derive/efficiency.h"
 #include "derive/input.h"
 #include "derive/ranges.h"
 #include "derive/readers.h"
@@ -412,6 +413,7 @@ const NpReading *np_selection_read(NpPipeline *pipeline, NpCapture *capture,
         return NULL;
     np_readers_add(pipeline, reading, &filtered, NULL);
     Selector *selector = add_selector(pipeline, reading);
+    np_pipeline_add_efficiency(pipeline, reading, options->plugins);
     selector->options = filtered;
     selector->skip = selection->skip;
     selector->has_holes = np_selection_has_holes(selection);

@@ -1,5 +1,6 @@
 #include "export/target.h"
 
+#include "derive/efficiency.h"
 #include "derive/input.h"
 #include "derive/operators.h"
 #include "derive/overlap.h"
@@ -65,6 +66,7 @@ NpTarget *np_target_open(NpCapture *capture, const NpAnalysisOptions *options, G
     if (!reading)
         return NULL;
     np_pipeline_add_operators(pipeline, reading);
+    np_pipeline_add_efficiency(pipeline, reading, options->plugins);
     np_pipeline_add_totals(pipeline, reading);
     np_pipeline_add_overlap(pipeline, reading);
     np_pipeline_add_step_parts(pipeline);

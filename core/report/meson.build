@@ -1,9 +1,9 @@
 output_sources += files(
   'compare.c', 'json.c', 'kernels.c', 'report.c', 'sources.c', 'statistics.c', 'timeline.c',
-  'words.c',
+  'digest-file.c', 'digest-sink.c', 'words.c',
   'model/comparison.c', 'model/digest.c', 'model/report.c', 'model/schema.c', 'model/totals.c',
-  'digest/calls.c', 'digest/collectives.c', 'digest/curve.c', 'digest/file.c', 'digest/hints.c',
-  'digest/host.c', 'digest/operators.c', 'digest/origin.c', 'digest/sink.c', 'digest/steps.c',
+  'digest/calls.c', 'digest/collectives.c', 'digest/curve.c', 'digest/parts.c', 'digest/hints.c',
+  'digest/host.c', 'digest/operators.c', 'digest/origin.c', 'digest/steps.c',
   'digest/launch-clock.c', 'digest/links.c', 'digest/sweep.c', 'digest/time.c',
   'digest/unfinished.c',
   'findings/ai-cpu.c', 'findings/cores.c', 'findings/findings.c', 'findings/pipes.c',
@@ -17,7 +17,8 @@ output_sources += files(
   'terminal/columns.c', 'terminal/screen.c', 'terminal/terminal.c')
 output_sources += files(
   'model/framework.c', 'digest/framework.c', 'digest/gap-sources.c', 'digest/memory.c',
-  'digest/step-log.c', 'sections/contrasts.c', 'sections/framework.c',
+  'digest/step-log.c', 'sections/contrasts.c', 'sections/efficiency.c',
+  'sections/framework.c',
   'compare-metrics.c', 'csv.c', 'model/grouping.c', 'ranks/usual.c')
 output_sources += files(
   'findings/hang.c', 'model/hang.c', 'ranks/device-state.c', 'ranks/hang.c', 'sections/hang.c')

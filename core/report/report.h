@@ -1,28 +1,8 @@
 /* Makes a report of what the user named. */
 #pragma once
 
-#include "derive/selection.h"
-#include "plugin/registry.h"
-#include "report/model/grouping.h"
 #include "report/model/report.h"
-
-#define NP_ALL_RANKS (-1)
-
-typedef struct {
-    NpRegistry *plugins;
-    const char *fallback;   /* The setting soc.fallback, or NULL. */
-    const char *pass_table; /* For operator dumps that do not record their events, or NULL. */
-    int rank;               /* Only the captures that hold this one, or NP_ALL_RANKS. */
-    NpSelection selection;
-    const NpGrouping *by; /* Or NULL. */
-    int iterations;       /* Of each run, if the user knows; else 0. */
-} NpReportOptions;
-
-/* Whether they ask for more than a digest or a saved report holds. */
-static inline bool np_needs_records(const NpReportOptions *options)
-{
-    return np_selection_is_partial(&options->selection) || np_grouping_needs_records(options->by);
-}
+#include "report/options.h"
 
 /*
  * Of the captures, operator dumps or exports at or below `paths`, which ends with NULL; or a saved

@@ -10,8 +10,8 @@
 #include "capture/read/input.h"
 #include "export/export.h"
 #include "export/summaries/source.h"
-#include "report/digest/file.h"
-#include "report/digest/sink.h"
+#include "report/digest-file.h"
+#include "report/digest-sink.h"
 #include "report/json.h"
 
 #define MAX_DEPTH 16

@@ -1,7 +1,8 @@
 /* Where a report's digests come from: raw captures, or the files that exports have left. */
 #pragma once
 
-#include "report/report.h"
+#include "report/model/report.h"
+#include "report/options.h"
 
 typedef struct {
     char *path;

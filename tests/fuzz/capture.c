@@ -4,7 +4,7 @@
 #include "analysis/check.h"
 #include "capture/write/marker.h"
 #include "fuzz/archive.h"
-#include "report/digest/file.h"
+#include "report/digest-file.h"
 #include "report/files.h"
 
 /* The archive follows. */

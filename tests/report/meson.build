@@ -3,8 +3,8 @@ report_support = declare_dependency(
   dependencies: output)
 replays = executable('report-replays', 'replays.c', dependencies: [sim_runtime, glib])
 
-foreach name : ['command', 'diff', 'findings', 'framework', 'page', 'ranks', 'real', 'reference',
-                'select', 'time']
+foreach name : ['command', 'diff', 'efficiency', 'findings', 'framework', 'page', 'ranks', 'real',
+                'reference', 'select', 'time']
   tests += {'report-' + name: {'sources': files('test-' + name + '.c'),
                                'dependencies': [report_support, export_support],
                                'c_args': '-DREPLAYS="@0@"'.format(replays.full_path()),

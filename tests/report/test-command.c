@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "export/sample.h"
-#include "report/digest/file.h"
+#include "report/digest-file.h"
 #include "report/jobs.h"
 #include "report/statistics.h"
 

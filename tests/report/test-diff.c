@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "export/sample.h"
-#include "report/digest/file.h"
+#include "report/digest-file.h"
 #include "report/jobs.h"
 
 /* Its calls take `us`, less and more `scatter_us` in turn. */

@@ -100,15 +100,16 @@ static void test_ranks_and_kernels(void)
     test_assert_status(op, 0);
 
     g_autoptr(json_object) seen = use_page(chromium, NARROW, 0, OPTIONS("report", folder));
-    assert_json(
-        seen, "/sections",
-        "[\"Findings\",\"Ranks\",\"Where the device's time went\",\"Operators\",\"Kernels\","
-        "\"Longest idle gaps\",\"Collectives\",\"Host APIs\",\"Completeness\"]");
+    assert_json(seen, "/sections",
+                "[\"Findings\",\"Ranks\",\"Where the device's time "
+                "went\",\"Operators\",\"Efficiency\",\"Kernels\","
+                "\"Longest idle gaps\",\"Collectives\",\"Host APIs\",\"Completeness\"]");
     assert_json(seen, "/lanes", "3");
     assert_json(seen, "/tables", "[\"PipeUtilization\"]");
-    const char *const phrases[] = {"Straggler. Rank 2 ", "This data is simulated",
+    const char *const phrases[] = {"Straggler. Rank 2 ",     "This data is simulated",
                                    "with an uncertainty of", "add_vector: vector kernel",
-                                   "aiv_mte2_ratio"};
+                                   "aiv_mte2_ratio",         "Of cube peak",
+                                   "Bus bandwidth"};
     for (size_t i = 0; i < G_N_ELEMENTS(phrases); i++)
         test_assert_contains(np_json_text(seen, "text"), phrases[i]);
 }

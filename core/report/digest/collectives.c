@@ -1,5 +1,6 @@
 /* The list of collectives, each device's rank, and the sample that ranks are compared by. */
 #include "plugin/vendor-names.h"
+#include "derive/efficiency.h"
 #include "report/digest/parts.h"
 #include "report/model/totals.h"
 #include "report/words.h"
@@ -23,6 +24,7 @@ typedef struct {
 
 typedef struct {
     NpAggregate *by_type;
+    NpTableId bandwidths;
     uint32_t device_count;
     Device devices[];
 } Collectives;
@@ -33,7 +35,8 @@ static void *start(const NpDigesting *digesting)
     np_pipeline_want(digesting->pipeline, NP_TABLE_TRANSFERS);
     uint32_t count = digesting->reading->device_count;
     Collectives *collectives = g_malloc(sizeof *collectives + count * sizeof(Device));
-    collectives->by_type = np_aggregate_new((NpAggregateLayout){NP_KEY_CELLS});
+    collectives->by_type = np_aggregate_new((NpAggregateLayout){NP_KEY_CELLS, NP_RATE_SUMS});
+    collectives->bandwidths = np_want_table(digesting, NP_BANDWIDTH_TABLE);
     collectives->device_count = count;
     for (uint32_t d = 0; d < count; d++)
         collectives->devices[d] = (Device){.sample = g_array_new(FALSE, FALSE, sizeof(Sampled))};
@@ -127,10 +130,16 @@ static void take(void *state, const NpDigesting *digesting, const NpChunk *chunk
 {
     Collectives *collectives = state;
     npuprof_rows transfers = np_chunk_rows(chunk, NP_TABLE_TRANSFERS);
+    NP_EACH_ROW (row, chunk, collectives->bandwidths) {
+        int64_t ns = row[NP_BANDWIDTH_DURATION_NS].integer;
+        double *sums = np_group_sums(np_aggregate_add(
+            collectives->by_type, (npuprof_cell[]){row[NP_BANDWIDTH_TYPE], npuprof_unknown()}, ns));
+        np_rate_sums_add(sums, NP_RATE_BYTES, np_cell_real(row[NP_BANDWIDTH_BYTES_PER_S]),
+                         (double)ns);
+        np_rate_sums_add(sums, NP_RATE_BUS_BYTES, np_cell_real(row[NP_BANDWIDTH_BUS_BYTES_PER_S]),
+                         (double)ns);
+    }
     NP_EACH_ROW (row, chunk, NP_TABLE_COLLECTIVES) {
-        np_aggregate_add(
-            collectives->by_type, (npuprof_cell[]){row[NP_COLLECTIVE_TYPE], npuprof_unknown()},
-            np_elapsed(row[NP_COLLECTIVE_START_NS].integer, row[NP_COLLECTIVE_END_NS].integer));
         uint32_t device = np_device_index(digesting, row[NP_COLLECTIVE_DEVICE]);
         if (device < collectives->device_count)
             add_to_device(&collectives->devices[device], digesting, row, &transfers);
@@ -156,8 +165,10 @@ static void finish(void *state, const NpDigesting *digesting)
 {
     const Collectives *collectives = state;
     const NpCapture *capture = digesting->reading->capture;
-    g_ptr_array_unref(np_totals_fill(&digesting->digest->lists[NP_LIST_COLLECTIVES],
-                                     collectives->by_type, digesting->names));
+    NpTotals *list = &digesting->digest->lists[NP_LIST_COLLECTIVES];
+    g_autoptr(GPtrArray) groups = np_totals_fill(list, collectives->by_type, digesting->names);
+    for (guint i = 0; i < groups->len; i++)
+        np_totals_row_set_rates(np_list_at(list->rows, i), np_group_sums(groups->pdata[i]));
     for (uint32_t d = 0; d < collectives->device_count; d++) {
         const Device *device = &collectives->devices[d];
         NpDeviceDigest *digest = np_device_digest(digesting, d);

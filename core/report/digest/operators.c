@@ -2,6 +2,7 @@
  * The lists of operators. Executions are gathered once, under all that any list groups by, and
  * each list then adds up the groups that it does not tell apart.
  */
+#include "derive/efficiency.h"
 #include "report/digest/parts.h"
 #include "report/model/totals.h"
 
@@ -41,14 +42,15 @@ static const struct {
 enum {
     SUM_AI_CPU_NS,
     SUM_COUNTED_NS, /* Of the executions that have counters. */
-    SUM_PIPES,
+    SUM_RATES,
+    SUM_PIPES = SUM_RATES + NP_RATE_SUMS,
 };
 
 typedef struct {
     NpAggregate *executions;
     /* For a grouping that mixes operators, else NULL. Its key has the group for a name. */
     NpAggregate *grouped;
-    NpTableId group_table;
+    NpTableId group_table, efficiency;
     uint32_t pipe_count;
     size_t pipes[MAX_PIPES]; /* Indices in the reading's counters. */
 } Operators;
@@ -57,6 +59,7 @@ static void *start(const NpDigesting *digesting)
 {
     Operators *operators = g_new0(Operators, 1);
     np_pipeline_want(digesting->pipeline, NP_TABLE_TASKS);
+    operators->efficiency = np_want_table(digesting, NP_EFFICIENCY_TABLE);
     for (size_t i = 0; i < digesting->reading->counter_count; i++) {
         const NpColumn *counter = &digesting->reading->counters[i];
         if (!counter->pipe.name || !counter->heading || operators->pipe_count == MAX_PIPES)
@@ -75,7 +78,8 @@ static void *start(const NpDigesting *digesting)
 }
 
 static void add_execution(const Operators *operators, NpAggregate *executions,
-                          const npuprof_cell *task, npuprof_cell name, npuprof_cell core)
+                          const npuprof_cell *task, const npuprof_cell *rates, npuprof_cell name,
+                          npuprof_cell core)
 {
     const npuprof_cell key[KEY_CELLS] = {
         [KEY_TYPE] = np_type_or_name(task),
@@ -85,6 +89,12 @@ static void add_execution(const Operators *operators, NpAggregate *executions,
     };
     int64_t ns = np_task_ns(task), flags = task[NP_TASK_FLAGS].integer;
     double *sums = np_group_sums(np_aggregate_add(executions, key, ns));
+    np_rate_sums_add(sums + SUM_RATES, NP_RATE_FLOPS,
+                     np_cell_real(rates[NP_EFFICIENCY_FLOPS_PER_S]), (double)ns);
+    np_rate_sums_add(sums + SUM_RATES, NP_RATE_PEAK_SHARE,
+                     np_cell_real(rates[NP_EFFICIENCY_PEAK_SHARE]), (double)ns);
+    np_rate_sums_add(sums + SUM_RATES, NP_RATE_BYTES,
+                     np_cell_real(rates[NP_EFFICIENCY_BYTES_PER_S]), (double)ns);
     if (flags & NP_TASK_AI_CPU)
         sums[SUM_AI_CPU_NS] += (double)ns;
     if (!(flags & NP_TASK_COUNTED))
@@ -112,14 +122,16 @@ static void take(void *state, const NpDigesting *digesting, const NpChunk *chunk
 {
     const Operators *operators = state;
     npuprof_rows tasks = np_chunk_rows(chunk, NP_TABLE_TASKS);
-    for (size_t i = 0; i < tasks.count; i++) {
+    npuprof_rows efficiency = np_chunk_rows(chunk, operators->efficiency);
+    for (size_t i = 0, taken = 0; i < tasks.count; i++) {
         const npuprof_cell *task = npuprof_row_at(tasks, i);
         if (!(task[NP_TASK_FLAGS].integer & NP_TASK_OPERATOR))
             continue;
-        add_execution(operators, operators->executions, task, task[NP_TASK_NAME],
+        const npuprof_cell *rates = npuprof_row_at(efficiency, taken++);
+        add_execution(operators, operators->executions, task, rates, task[NP_TASK_NAME],
                       task[NP_TASK_SHOWN_TYPE]);
         if (operators->grouped)
-            add_execution(operators, operators->grouped, task,
+            add_execution(operators, operators->grouped, task, rates,
                           group_of(digesting,
                                    npuprof_row_at(np_chunk_rows(chunk, operators->group_table), i)),
                           npuprof_unknown());
@@ -231,6 +243,7 @@ static void fill_list(const Operators *operators, const NpDigesting *digesting,
         np_totals_row_set_distribution(row, group);
         row->spread_ns = np_group_spread(np_aggregate_find(noise, np_aggregate_key(listed, group)));
         row->ai_cpu = np_group_sums(group)[SUM_AI_CPU_NS] > 0 && executions != operators->grouped;
+        np_totals_row_set_rates(row, np_group_sums(group) + SUM_RATES);
         set_busiest_pipe(operators, digesting, row, np_group_sums(group));
     }
 }

@@ -1,14 +1,21 @@
 /*
  * Each part of the digest's sink watches the chunks and fills some members of the digest. A new
- * one is a file in this folder and a row in the table in sink.c.
+ * one is a file in this folder and a row in the table in ../digest-sink.c.
  */
 #pragma once
 
 #include <math.h>
 
-#include "report/digest/sink.h"
+#include "derive/selection.h"
+#include "report/model/grouping.h"
 #include "report/statistics.h"
 #include "table/time.h"
+
+/* All zeros asks for nothing special. Anything else needs a reading from np_selection_read. */
+typedef struct {
+    NpSelection selection;
+    const NpGrouping *by;
+} NpDigestRequest;
 
 typedef struct {
     NpPipeline *pipeline;
@@ -59,6 +66,12 @@ static inline int64_t np_task_ns(const npuprof_cell *task)
 static inline double np_since_start(const NpDigesting *digesting, int64_t time_ns)
 {
     return (double)np_elapsed(digesting->reading->capture->start_ns, time_ns);
+}
+
+/* NaN if it is unknown. */
+static inline double np_cell_real(npuprof_cell cell)
+{
+    return npuprof_is_known(cell) ? cell.real : NAN;
 }
 
 /* NULL if it is unknown. */

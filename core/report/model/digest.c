@@ -5,7 +5,8 @@
 // clang-format off
 
 /* Every schema of a row lists all its members, since that is how they are made and freed. */
-#define ROW_SCHEMA(kind_key, kind_use, operator_use, histogram_use) NP_RECORD(NpTotalsRow, \
+#define RATE(key, rate, schema, use) {key, offsetof(NpTotalsRow, rates[rate]), &(schema), use}
+#define ROW_SCHEMA(kind_key, kind_use, operator_use, histogram_use, bytes_use, bus_use) NP_RECORD(NpTotalsRow, \
     NP_TEXT(NpTotalsRow, name), \
     {kind_key, offsetof(NpTotalsRow, kind), &np_text_schema, kind_use}, \
     NP_WHOLE(NpTotalsRow, count), \
@@ -19,6 +20,10 @@
     NP_FIELD_OF(NpTotalsRow, pipe, char *, &np_text_schema, operator_use), \
     NP_FIELD_OF(NpTotalsRow, pipe_busy, double, &np_real_schema, operator_use), \
     NP_FIELD_OF(NpTotalsRow, ai_cpu, bool, &np_flag_schema, operator_use), \
+    RATE("flops_per_s", NP_RATE_FLOPS, np_whole_schema, operator_use), \
+    RATE("peak_share", NP_RATE_PEAK_SHARE, np_real_schema, operator_use), \
+    RATE("bytes_per_s", NP_RATE_BYTES, np_whole_schema, bytes_use), \
+    RATE("bus_bytes_per_s", NP_RATE_BUS_BYTES, np_whole_schema, bus_use), \
     NP_FIELD_OF(NpTotalsRow, histogram, char *, &np_text_schema, histogram_use))
 
 #define TOTALS_SCHEMA(row_schema) NP_RECORD(NpTotals, \
@@ -28,13 +33,17 @@
     NP_LIST(NpTotals, rows, row_schema))
 
 const NpSchema np_totals_row_schema =
-    ROW_SCHEMA("core", NP_WRITE_ALWAYS, NP_WRITE_ALWAYS, NP_WRITE_IN_DIGEST);
+    ROW_SCHEMA("core", NP_WRITE_ALWAYS, NP_WRITE_ALWAYS, NP_WRITE_IN_DIGEST,
+               NP_WRITE_ALWAYS, NP_WRITE_NEVER);
 static const NpSchema collective_row_schema =
-    ROW_SCHEMA("kind", NP_WRITE_NEVER, NP_WRITE_NEVER, NP_WRITE_NEVER);
+    ROW_SCHEMA("kind", NP_WRITE_NEVER, NP_WRITE_NEVER, NP_WRITE_NEVER,
+               NP_WRITE_ALWAYS, NP_WRITE_ALWAYS);
 static const NpSchema host_api_row_schema =
-    ROW_SCHEMA("level", NP_WRITE_ALWAYS, NP_WRITE_NEVER, NP_WRITE_NEVER);
+    ROW_SCHEMA("level", NP_WRITE_ALWAYS, NP_WRITE_NEVER, NP_WRITE_NEVER,
+               NP_WRITE_NEVER, NP_WRITE_NEVER);
 const NpSchema np_group_row_schema =
-    ROW_SCHEMA("input_shapes", NP_WRITE_ALWAYS, NP_WRITE_ALWAYS, NP_WRITE_NEVER);
+    ROW_SCHEMA("input_shapes", NP_WRITE_ALWAYS, NP_WRITE_ALWAYS, NP_WRITE_NEVER,
+               NP_WRITE_ALWAYS, NP_WRITE_NEVER);
 
 const NpSchema np_groups_schema = TOTALS_SCHEMA(np_group_row_schema);
 const NpSchema np_totals_schema = TOTALS_SCHEMA(np_totals_row_schema);

@@ -10,14 +10,23 @@
 #include "report/model/framework.h"
 
 #define NP_REPORT_SCHEMA 1
-#define NP_MAX_LISTED 2000 /* Rows of a list of totals. */
 #define NP_GAPS_LISTED 10
+
+/* How fast the executions of a row of totals did their work. */
+typedef enum {
+    NP_RATE_FLOPS,
+    NP_RATE_PEAK_SHARE,
+    NP_RATE_BYTES, /* Through memory; of a collective, its algorithm bandwidth. */
+    NP_RATE_BUS_BYTES,
+    NP_RATES,
+} NpRate;
 
 /* The executions of an operator, a collective or a host function. */
 typedef struct {
     char *name;
     char *kind; /* An operator's core or input shapes, or a host function's level. */
     double count, total_ns, mean_ns, min_ns, max_ns;
+    double rates[NP_RATES];
     /* The rest is of operators only. */
     double median_ns, p99_ns;
     double spread_ns; /* The standard deviation among executions with the same input shapes. */

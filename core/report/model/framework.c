@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "report/model/digest.h"
 #include "report/statistics.h"
 
 // clang-format off

@@ -11,6 +11,8 @@
 
 #include "base/json.h"
 
+#define NP_MAX_LISTED 2000 /* Rows of a list of totals, or of operators. */
+
 typedef enum {
     NP_FIELD_WHOLE,    /* A double, written as a whole number. Unknown is NaN. */
     NP_FIELD_REAL,     /* The same, written with 6 decimals. */

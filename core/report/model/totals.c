@@ -5,6 +5,8 @@
 /* Ranks share most names. Where they do not, memory must still have a bound. */
 #define MAX_ROWS_HELD (10 * NP_MAX_LISTED)
 
+#define RATED_SHARE 0.95 /* Of a row's time. */
+
 #define MOST_EXECUTIONS 0x1p48 /* A row that claims more has been damaged. */
 
 /* The sums of a group that is being merged. */
@@ -12,7 +14,8 @@ enum {
     SUM_ROWS,
     SUM_PIPE_BUSY_NS,
     SUM_UNSUMMED, /* Its index in `unsummed`, to which later rows add 0. */
-    SUMS
+    SUM_RATES,
+    SUMS = SUM_RATES + NP_RATE_SUMS
 };
 
 /* What cannot be added up. It is the first row's, until another row disagrees. */
@@ -73,6 +76,22 @@ void np_totals_row_set_distribution(NpTotalsRow *row, const NpGroup *group)
     row->median_ns = np_group_median(group);
     row->p99_ns = np_group_percentile(group, 99);
     row->histogram = isnan(row->median_ns) ? NULL : np_histogram_print(group->histogram);
+}
+
+void np_rate_sums_add(double *sums, NpRate rate, double value, double ns)
+{
+    if (isnan(value))
+        return;
+    sums[rate] += value * ns;
+    sums[NP_RATES + rate] += ns;
+}
+
+void np_totals_row_set_rates(NpTotalsRow *row, const double *sums)
+{
+    for (NpRate rate = 0; rate < NP_RATES; rate++) {
+        double ns = sums[NP_RATES + rate];
+        row->rates[rate] = ns > 0 && ns >= RATED_SHARE * row->total_ns ? sums[rate] / ns : NAN;
+    }
 }
 
 NpGroup np_group_of(double count, double total_ns, double spread_ns)
@@ -136,11 +155,13 @@ static void place_row(NpTotalsMerge *merge, const NpTotalsRow *row)
     added.min = isnan(row->min_ns) ? 0 : (int64_t)row->min_ns;
     added.max = isnan(row->max_ns) ? 0 : (int64_t)row->max_ns;
     added.histogram = row->histogram ? np_histogram_parse(row->histogram) : NULL;
-    const double sums[SUMS] = {
+    double sums[SUMS] = {
         [SUM_ROWS] = 1,
         [SUM_PIPE_BUSY_NS] = row->pipe_busy * row->total_ns,
         [SUM_UNSUMMED] = is_new ? merge->unsummed->len : 0,
     };
+    for (NpRate rate = 0; rate < NP_RATES; rate++)
+        np_rate_sums_add(sums + SUM_RATES, rate, row->rates[rate], row->total_ns);
     const NpGroup *group = np_aggregate_add_group(merge->groups, key, &added, sums);
     Unsummed unsummed = {row->median_ns, row->p99_ns, row->spread_ns, intern(merge, row->pipe),
                          row->ai_cpu};
@@ -187,5 +208,6 @@ void np_totals_merge_finish(const NpTotalsMerge *merge, NpTotals *totals)
         row->pipe = copy_text(merge->names, np_name_cell(unsummed->pipe));
         row->pipe_busy = row->pipe ? np_group_sums(group)[SUM_PIPE_BUSY_NS] / group->total : NAN;
         row->ai_cpu = unsummed->ai_cpu;
+        np_totals_row_set_rates(row, np_group_sums(group) + SUM_RATES);
     }
 }

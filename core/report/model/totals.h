@@ -21,6 +21,15 @@ GPtrArray *np_totals_fill(NpTotals *totals, const NpAggregate *aggregate, const 
 /* Sets the median, the p99 and the histogram. */
 void np_totals_row_set_distribution(NpTotalsRow *row, const NpGroup *group);
 
+/* Among a group's sums, those from which its rates follow. */
+#define NP_RATE_SUMS (2 * NP_RATES)
+
+/* Adds executions that took `ns` at that rate, unless it is NaN. */
+void np_rate_sums_add(double *sums, NpRate rate, double value, double ns);
+
+/* A row has a rate if that is known for nearly all of its time. */
+void np_totals_row_set_rates(NpTotalsRow *row, const double *sums);
+
 /* The group that stored figures stand for, without a histogram. */
 NpGroup np_group_of(double count, double total_ns, double spread_ns);
 

@@ -1,5 +1,6 @@
 /* What `diff` shows. */
 #include "report/sections/parts.h"
+#include "report/sections/sections.h"
 
 static const struct {
     const char *words;

@@ -108,9 +108,10 @@ static void show_runs_devices(NpDisplay *display, const NpReport *report)
 {
     NP_EACH (const NpDigest, capture, report->captures) {
         NP_EACH (const NpDeviceDigest, device, capture->devices) {
-            g_autofree char *label =
-                g_strdup_printf("%s: rank %s, device %s", np_run_label(report, capture),
-                                np_whole(device->rank).text, np_whole(device->id).text);
+            bool has_rank = !isnan(device->rank);
+            g_autofree char *label = g_strdup_printf(
+                "%s: device %s%s%s", np_run_label(report, capture), np_whole(device->id).text,
+                has_rank ? ", rank " : "", has_rank ? np_whole(device->rank).text : "");
             display->ops->choice(display, "Of", label);
             show_device(display, device);
         }

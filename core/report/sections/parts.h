@@ -3,7 +3,10 @@
 
 #include <math.h>
 
-#include "report/sections/sections.h"
+#include "report/display/display.h"
+#include "report/model/grouping.h"
+#include "report/model/report.h"
+#include "report/sections/options.h"
 #include "report/words.h"
 
 /* It shows nothing where it does not apply. */
@@ -13,7 +16,8 @@ NpSection np_show_header, np_show_findings, np_show_runs, np_show_ranks, np_show
     np_show_operators, np_show_kernels, np_show_gaps, np_show_collectives, np_show_host_apis,
     np_show_completeness, np_show_hints;
 
-NpSection np_show_hang, np_show_framework_operators, np_show_memory, np_show_straggler;
+NpSection np_show_hang, np_show_framework_operators, np_show_memory, np_show_straggler,
+    np_show_efficiency;
 
 /* Such as "PyTorch". */
 const char *np_framework_of(const NpReport *report);

@@ -42,10 +42,16 @@ static void show_iterations(NpDisplay *display, const GArray *runs)
 
 static void show_groups(NpDisplay *display, const GArray *runs, const NpGrouping *by, size_t top)
 {
-    const NpGridColumn columns[] = {{"Run", NP_GRID_NAME},       {by->heading, NP_GRID_NAME},
-                                    {"Count", NP_GRID_WHOLE, 2}, {"Total", NP_GRID_DURATION, 1},
-                                    {"Mean", NP_GRID_DURATION},  {"Median", NP_GRID_DURATION, 3},
-                                    {by->kind, NP_GRID_PHRASE},  {NULL}};
+    const NpGridColumn columns[] = {{"Run", NP_GRID_NAME},
+                                    {by->heading, NP_GRID_NAME},
+                                    {"Count", NP_GRID_WHOLE, 2},
+                                    {"Total", NP_GRID_DURATION, 1},
+                                    {"Mean", NP_GRID_DURATION},
+                                    {"Median", NP_GRID_DURATION, 3},
+                                    {"Of cube peak", NP_GRID_PERCENT, NP_GRID_PAGE_ONLY},
+                                    {"Memory", NP_GRID_BANDWIDTH, NP_GRID_PAGE_ONLY},
+                                    {by->kind, NP_GRID_PHRASE},
+                                    {NULL}};
     g_autoptr(NpGrid) grid = np_grid_new(columns);
     size_t count = 0;
     bool truncated = false;
@@ -58,7 +64,8 @@ static void show_groups(NpDisplay *display, const GArray *runs, const NpGrouping
             np_grid_add(grid, NP_STYLE_PLAIN, np_word_cell(run->label), np_word_cell(row->name),
                         np_figure_cell(row->count), np_figure_cell(row->total_ns),
                         np_figure_cell(row->mean_ns), np_figure_cell(row->median_ns),
-                        np_word_cell(row->kind));
+                        np_figure_cell(row->rates[NP_RATE_PEAK_SHARE]),
+                        np_figure_cell(row->rates[NP_RATE_BYTES]), np_word_cell(row->kind));
         }
     }
     np_show_grid(display, grid);

@@ -1,3 +1,5 @@
+#include "report/sections/sections.h"
+
 #include "report/sections/parts.h"
 
 /* In the page's order. One without a title continues the one before. */
@@ -16,6 +18,7 @@ static const struct {
     {NULL, np_show_straggler, 22},
     {"Where the device's time went", np_show_devices, 30},
     {"Operators", np_show_operators, 40, true},
+    {"Efficiency", np_show_efficiency, 42, true},
     {"The framework's operators", np_show_framework_operators, 45, true},
     {"Memory", np_show_memory, 55, true},
     {"Kernels", np_show_kernels, 90},

@@ -8,14 +8,7 @@
 #include "report/model/comparison.h"
 #include "report/model/grouping.h"
 #include "report/model/report.h"
-
-#define NP_DEFAULT_TOP 10
-
-/* What the user asked to see. A page has everything. */
-typedef struct {
-    int top; /* Rows of operators. Other tables get fewer. */
-    NpListId operators;
-} NpShowOptions;
+#include "report/sections/options.h"
 
 void np_show_report(NpDisplay *display, const NpReport *report, const NpShowOptions *options);
 void np_show_comparison(NpDisplay *display, const NpComparison *comparison,

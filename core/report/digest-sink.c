@@ -1,5 +1,5 @@
-#include "plugin/registry.h"
-#include "report/digest/parts.h"
+#include "report/digest-sink.h"
+
 #include "report/findings/rules.h"
 
 /* In the order in which they finish. */
@@ -15,20 +15,6 @@ typedef struct {
     void *user;
     void *states[G_N_ELEMENTS(parts)];
 } Sink;
-
-NpTableId np_want_table(const NpDigesting *digesting, const char *name)
-{
-    NpTableId table = np_pipeline_find(digesting->pipeline, name);
-    if (table != NP_NO_TABLE)
-        np_pipeline_want(digesting->pipeline, table);
-    return table;
-}
-
-const char *np_framework_value(const NpDigesting *digesting, const char *section, const char *key)
-{
-    const NpPlugin *plugin = digesting->reading->capture->claimant;
-    return plugin ? np_plugin_value(plugin, section, key) : NULL;
-}
 
 static bool start(void *self, NpPipeline *pipeline G_GNUC_UNUSED)
 {

@@ -1,17 +1,10 @@
 /* The sink that makes a capture's digest, in one pass and in memory that does not grow with it. */
 #pragma once
 
-#include "derive/selection.h"
-#include "report/model/grouping.h"
+#include "report/digest/parts.h"
 
 /* Called once, with the last chunk. It takes over the digest. */
 typedef void NpDigestReceiver(NpDigest *digest, const NpReading *reading, void *user);
-
-/* All zeros asks for nothing special. Anything else needs a reading from np_selection_read. */
-typedef struct {
-    NpSelection selection;
-    const NpGrouping *by;
-} NpDigestRequest;
 
 void np_pipeline_add_digest(NpPipeline *pipeline, const NpReading *reading, NpDigestRequest request,
                             NpDigestReceiver *receive, void *user);

@@ -1,11 +1,11 @@
-#include "report/digest/file.h"
+#include "report/digest-file.h"
 
 #include <sys/stat.h>
 
 #include "base/clock.h"
 #include "capture/read/capture.h"
 #include "capture/read/folder.h"
-#include "report/digest/parts.h"
+#include "report/digest-sink.h"
 #include "report/json.h"
 
 static int64_t changed_ns(const char *path)
