@@ -17,7 +17,7 @@
     X(NP_EFFICIENCY_NAME, name, TEXT, NONE, NAME) \
     X(NP_EFFICIENCY_TYPE, type, TEXT, NONE, NONE) \
     X(NP_EFFICIENCY_INPUT_SHAPES, input_shapes, TEXT, NONE, NONE) \
-    X(NP_EFFICIENCY_FLOPS, flops, REAL, COUNT, NONE) \
+    X(NP_EFFICIENCY_FLOPS, flops, REAL, NONE, NONE) \
     /* This and `bytes_from` are "shapes" or "counters". */ \
     X(NP_EFFICIENCY_FLOPS_FROM, flops_from, TEXT, NONE, NONE) \
     X(NP_EFFICIENCY_FLOPS_PER_S, flops_per_s, REAL, NONE, NONE) \

@@ -271,12 +271,13 @@ static void test_garbled_results(void)
     g_autofree char *stored = test_glob_one("%s/rank0/*/" NP_DIGEST_FILE, results);
     g_autofree char *saved = g_build_filename(results, "saved.json", NULL),
                     *timeline = g_build_filename(results, "all.json", NULL);
+    g_autofree char *page = g_build_filename(results, "page.html", NULL);
     g_autoptr(json_object) digest = json_object_from_file(stored), report = report_of(0, results);
     for (int round = 0; round < (g_test_slow() ? 1000 : 12); round++) {
         write_garbled(stored, digest);
         write_garbled(saved, report);
         assert_survived(test_npuprof("report", results, "--timeline", timeline));
-        assert_survived(test_npuprof("report", saved, "--timeline", timeline));
+        assert_survived(test_npuprof("report", saved, "--timeline", timeline, "--html", page));
         assert_survived(test_npuprof("diff", saved, results, "--fail-over=1"));
     }
 }

@@ -1,6 +1,6 @@
 /* The list of collectives, each device's rank, and the sample that ranks are compared by. */
-#include "plugin/vendor-names.h"
 #include "derive/efficiency.h"
+#include "plugin/vendor-names.h"
 #include "report/digest/parts.h"
 #include "report/model/totals.h"
 #include "report/words.h"

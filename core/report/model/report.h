@@ -104,5 +104,5 @@ static inline void np_report_free(NpReport *report)
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpReport, np_report_free)
 
-/* NULL only where a saved report has been damaged. */
+/* NULL only where a digest or a saved report has been damaged. */
 NpDeviceDigest *np_rank_device(const NpReport *report, const NpRank *rank);

@@ -55,7 +55,8 @@ static GArray *list_members(const NpReport *report)
         NP_EACH (const NpRank, rank, report->ranks->rows) {
             Member member = {np_list_at(report->captures, rank->capture),
                              np_rank_device(report, rank), rank->shift_ns};
-            g_array_append_val(members, member);
+            if (member.device)
+                g_array_append_val(members, member);
         }
         return members;
     }
