@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "analysis/enums.h"
+#include "config/manifest.h"
 #include "derive/tensors.h"
 #include "metric/formula.h"
-#include "plugin/manifest.h"
 #include "plugin/peaks.h"
 #include "table/row-set.h"
 
@@ -99,13 +99,22 @@ static bool resolve_counter(const char *name, NpMeaning *meaning, void *data)
     return true;
 }
 
-static NpProgram *compile(const NpWorkFormulas *formulas, const NpPlugin *plugin,
+static NpFormula find_formula(const NpManifest *manifest, const char *section, const char *key)
+{
+    NpFormula formula = {"unknown", manifest->path};
+    for (const NpManifestEntry *entry = manifest->entries; entry->key; entry++) {
+        if (g_str_equal(entry->section, section) && g_str_equal(entry->key, key))
+            formula = (NpFormula){entry->value, manifest->path, entry->line};
+    }
+    return formula;
+}
+
+static NpProgram *compile(const NpWorkFormulas *formulas, const NpManifest *manifest,
                           const char *section, const NpScope *scope)
 {
     g_autoptr(NpProgram) program = np_program_new(NP_ARITHMETIC_DOUBLE);
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
-        const char *text = np_plugin_value(plugin, section, keys[i]);
-        const NpFormula formula = {text ? text : "unknown", np_plugin_manifest_path(plugin)};
+        const NpFormula formula = find_formula(manifest, section, keys[i]);
         g_autoptr(GError) error = NULL;
         if (!np_program_add(program, &formula, scope, &error)) {
             np_completeness_note(formulas->reading->capture->completeness,
@@ -116,15 +125,14 @@ static NpProgram *compile(const NpWorkFormulas *formulas, const NpPlugin *plugin
     return g_steal_pointer(&program);
 }
 
-static void add_sections(NpWorkFormulas *formulas, const NpPlugin *plugin)
+static void add_sections(NpWorkFormulas *formulas, const NpManifest *manifest)
 {
-    g_auto(GStrv) names = np_plugin_list(plugin, "work", "sections");
-    for (char **name = names; name && *name; name++) {
-        g_autofree char *heading = g_strconcat("work.", *name, NULL);
-        Section section = {np_plugin_value(plugin, heading, "types"),
-                           .inputs = g_array_new(FALSE, FALSE, sizeof(TensorInput))};
-        section.program =
-            compile(formulas, plugin, heading, &(NpScope){NULL, resolve_tensor, section.inputs});
+    for (const NpManifestEntry *entry = manifest->entries; entry->key; entry++) {
+        if (!g_str_has_prefix(entry->section, "work.") || !g_str_equal(entry->key, "types"))
+            continue;
+        Section section = {entry->value, .inputs = g_array_new(FALSE, FALSE, sizeof(TensorInput))};
+        section.program = compile(formulas, manifest, entry->section,
+                                  &(NpScope){NULL, resolve_tensor, section.inputs});
         g_array_append_val(formulas->sections, section);
     }
 }
@@ -148,11 +156,12 @@ static bool gives_any(const NpProgram *program)
 /* The first plugin whose formulas give anything for the capture's counters has the say on them. */
 static void add_plugin(NpWorkFormulas *formulas, const NpPlugin *plugin)
 {
-    add_sections(formulas, plugin);
+    const NpManifest *manifest = np_manifest_at(np_plugin_manifest_path(plugin));
+    add_sections(formulas, manifest);
     if (formulas->of_counters)
         return;
     g_autoptr(NpProgram) program =
-        compile(formulas, plugin, "work.counters",
+        compile(formulas, manifest, "work.counters",
                 &(NpScope){NULL, resolve_counter, (void *)formulas->reading});
     if (gives_any(program))
         formulas->of_counters = g_steal_pointer(&program);

@@ -188,6 +188,23 @@ static void test_counters(void)
     }
 }
 
+/* The sample's operators are of the type "Type", with inputs of 8 x 64 and of 64. */
+static void test_formulas_of_a_plugin(void)
+{
+    g_autofree char *folder = test_folder();
+    g_free(sample_write(folder, 1));
+    test_write_in(folder, "plugins/mine.ini",
+                  "[plugin]\nkind = module\n"
+                  "[work.faulty]\ntypes = Type\nflops = in0.size\n"
+                  "[work.sound]\ntypes = Other, Ty*\nflops = 5 * in0.elements * in1.shape[0]\n");
+    g_autofree char *settings = g_strdup_printf("[plugins]\npath = %s/plugins\n", folder);
+    test_write_in(folder, "settings.ini", settings);
+    g_autofree char *config = g_strdup_printf("--config=%s/settings.ini", folder);
+    g_autoptr(json_object) report = report_of(0, folder, config);
+    assert_rate(at(report, "/operators/rows/0"), "flops_per_s", 5 * 8 * 64 * 64 / 10e-6, 1);
+    test_assert_contains(np_json_print(at(report, "/captures/0/notes"), false), "mine.ini:5: ");
+}
+
 /* The vendor's rows: 3 inputs and an output of 2,048 FP16 values and a scalar, in 11.167 us. */
 static void test_real_capture(void)
 {
@@ -206,6 +223,7 @@ int main(int argc, char **argv)
     g_test_add_func("/report/efficiency/shapes", test_shapes);
     g_test_add_func("/report/efficiency/job", test_job);
     g_test_add_func("/report/efficiency/counters", test_counters);
+    g_test_add_func("/report/efficiency/formulas-of-a-plugin", test_formulas_of_a_plugin);
     g_test_add_func("/report/efficiency/real-capture", test_real_capture);
     return g_test_run();
 }
