@@ -188,6 +188,63 @@ static void test_graph_replay(void)
     }
 }
 
+static void launch_collective(Builder *builder, int64_t time, TaskId id)
+{
+    uint64_t name = builder_hash(builder, "hcom_send_");
+    builder_track(builder, time + 50, id, TRACK_COPY);
+    builder_call(builder, NP_LEVEL_COMMUNICATION, TYPE_MASTER, (NpSpan){time + 10, time + 90},
+                 name);
+    builder_call(builder, NP_LEVEL_NODE, TYPE_LAUNCH, (NpSpan){time, time + 100}, name);
+}
+
+/* Two graphs are built before an eager collective. One is replayed after it, and the other never.
+ */
+static void test_collectives_of_graphs(void)
+{
+    Builder builder = new_builder();
+    builder.is_static = true;
+    launch_collective(&builder, 1 * US, (TaskId){5, 1});
+    launch_collective(&builder, 2 * US, (TaskId){6, 1});
+    builder.is_static = false;
+    launch_collective(&builder, 3 * US, (TaskId){1, 1});
+    builder_run(&builder, (NpSpan){4 * US, 5 * US}, (TaskId){1, 1});
+    builder_run(&builder, (NpSpan){6 * US, 7 * US}, (TaskId){6, 1});
+    g_autoptr(Dump) dump = close_and_analyse(&builder);
+    g_assert_cmpuint(count_rows(dump, "collectives"), ==, 2);
+    assert_fields(row_of(dump, "collectives", 0), "start_ns=4000 sequence=1");
+    assert_fields(row_of(dump, "collectives", 1), "start_ns=6000 sequence=0");
+}
+
+/* The kernel's stream 9 is a graph's copy of the group's stream 3. Its tasks run on stream 20. */
+static void test_mc2_in_graph(void)
+{
+    Builder builder = new_builder();
+    uint64_t group = builder_hash(&builder, "world");
+    uint8_t *record = builder_record(&builder, "additional.mc2_comm_info", NP_LEVEL_NODE, 5);
+    const uint32_t streams[] = {2, 0, 0, 3, 1, 20};
+    npuprof_put_u64(record, 24, group);
+    memcpy(record + 32, streams, sizeof streams);
+    const uint16_t begin[] = {0, 9, 3, 23, 0};
+    memcpy(builder_record(&builder, "compact.capture_stream_info", NP_LEVEL_RUNTIME, 10) + 24,
+           begin, sizeof begin);
+    builder_node(&builder, 100, "MatmulAllReduceMc2AicpuKernel", 1, 0);
+    builder_track(&builder, 150, (TaskId){9, 1}, TRACK_AICPU);
+    for (int64_t replay = 1; replay <= 2; replay++) {
+        int64_t time = replay * 10 * US;
+        builder_edge(&builder, time, (TaskId){9, 1}, NP_NONE, false);
+        builder_run(&builder, (NpSpan){time + US, time + 2 * US}, (TaskId){20, 2 * replay});
+        builder_run(&builder, (NpSpan){time + 2 * US, time + 4 * US}, (TaskId){20, 2 * replay + 1});
+        builder_edge(&builder, time + 5 * US, (TaskId){9, 1}, NP_NONE, true);
+    }
+    g_autoptr(Dump) dump = close_and_analyse(&builder);
+    assert_complete(dump);
+    g_assert_cmpuint(count_rows(dump, "collectives"), ==, 2);
+    assert_fields(row_of(dump, "collectives", 0),
+                  "start_ns=11000 end_ns=14000 sequence=0 execution=1 model=23 is_fused=1");
+    assert_fields(row_of(dump, "collectives", 1),
+                  "start_ns=21000 end_ns=24000 sequence=0 execution=2 model=23 is_fused=1");
+}
+
 static void test_captured_stream(void)
 {
     Builder builder = new_builder();
@@ -394,6 +451,8 @@ int main(int argc, char **argv)
     g_test_add_func("/join/two-devices", test_two_devices);
     g_test_add_func("/join/reused-stream", test_reused_stream);
     g_test_add_func("/join/graph-replay", test_graph_replay);
+    g_test_add_func("/join/mc2-in-graph", test_mc2_in_graph);
+    g_test_add_func("/join/collectives-of-graphs", test_collectives_of_graphs);
     g_test_add_func("/join/captured-stream", test_captured_stream);
     g_test_add_func("/join/operators-of-one-node", test_operators_of_one_node);
     g_test_add_func("/join/mixed-kernel-sums-blocks", test_mixed_kernel_sums_blocks);

@@ -72,6 +72,54 @@ bool np_log_survey_is_doubtful(const NpLogSurvey *survey, NpTaskKey key)
     return row && row->executions > 1;
 }
 
+/* Which of 64 task ids in a row occur. */
+typedef struct {
+    uint32_t stream, first_task;
+    uint64_t bits;
+} KeyRun;
+
+struct NpLoggedKeys {
+    NpDeviceInput input;
+    bool is_read;
+    NpRowSet runs; /* KeyRun */
+};
+
+NpLoggedKeys *np_logged_keys_new(const NpDeviceInput *input)
+{
+    NpLoggedKeys *keys = g_new(NpLoggedKeys, 1);
+    *keys = (NpLoggedKeys){*input, false, np_row_set(sizeof(KeyRun), offsetof(KeyRun, bits))};
+    return keys;
+}
+
+void np_logged_keys_free(NpLoggedKeys *keys)
+{
+    np_row_set_clear(&keys->runs);
+    g_free(keys);
+}
+
+static const char *note_key(const npuprof_event *event, void *runs)
+{
+    if (event->kind == NPUPROF_EVENT_TASK_START || event->kind == NPUPROF_EVENT_TASK_END) {
+        KeyRun *run = np_row_set_get(runs, &(KeyRun){event->stream, event->task & ~63U});
+        run->bits |= UINT64_C(1) << event->task % 64;
+    }
+    return NULL;
+}
+
+bool np_logged_keys_have(NpLoggedKeys *keys, NpTaskKey key)
+{
+    while (!keys->is_read) {
+        const NpPass pass = {NP_ALL_TIME, .quiet = true};
+        NpEventCursor *cursor = np_event_cursor_new(&keys->input, &pass, NPUPROF_STREAM_TASK_LOG,
+                                                    note_key, &keys->runs);
+        np_event_cursor_feed(cursor, UINT64_MAX);
+        np_event_cursor_free(cursor);
+        keys->is_read = !np_device_input_next_log(&keys->input);
+    }
+    const KeyRun *run = np_row_set_lookup(&keys->runs, &(KeyRun){key.stream, key.task & ~63U});
+    return run && run->bits >> key.task % 64 & 1;
+}
+
 typedef struct {
     const NpTimebase *clock;
     uint64_t from_ticks; /* Only tasks that end after this count. */

@@ -29,6 +29,14 @@ void np_log_survey_free(NpLogSurvey *survey);
 /* For a task that spans a loss. Where its key repeats, its edges may be of two executions. */
 bool np_log_survey_is_doubtful(const NpLogSurvey *survey, NpTaskKey key);
 
+/* The keys of all tasks in a device's logs, at about a bit for each. They are read when first asked
+ * for. */
+typedef struct NpLoggedKeys NpLoggedKeys;
+
+NpLoggedKeys *np_logged_keys_new(const NpDeviceInput *input);
+void np_logged_keys_free(NpLoggedKeys *keys);
+bool np_logged_keys_have(NpLoggedKeys *keys, NpTaskKey key);
+
 /*
  * The earliest start of a task that is still running when the window begins, if that may lie far
  * before the window; else INT64_MAX. Such a task need have no edge near the window, so this reads

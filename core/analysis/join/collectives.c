@@ -30,14 +30,16 @@ struct NpLaunchedCollective {
     uint32_t launch_count;
     bool in_graph;
     bool has_run;
-    const NpStreamState *stream; /* These two are of its first launch. */
+    const NpStreamState *stream; /* These three are of its first launch. */
     int64_t launch_ns;
+    NpTaskKey key;
     GSList *runs; /* NpCollectiveRun: the open ones. */
 };
 
 struct NpCollectives {
     NpNames *names;
     int64_t capture_start_ns;
+    NpLoggedKeys *logged;
     GHashTable *groups;   /* Group */
     GHashTable *launched; /* NpLaunchedCollective, by its call's id. */
     GQueue open;          /* NpCollectiveRun, by its first member's start. */
@@ -65,12 +67,14 @@ static Group *get_group(NpCollectives *collectives, NpGroupKey key)
     return group;
 }
 
-NpCollectives *np_collectives_new(NpNames *names, int64_t capture_start_ns, const GArray *earlier)
+NpCollectives *np_collectives_new(const NpHostInput *host, const NpDeviceInput *device,
+                                  const GArray *earlier)
 {
     NpCollectives *collectives = g_new(NpCollectives, 1);
     *collectives = (NpCollectives){
-        .names = names,
-        .capture_start_ns = capture_start_ns,
+        .names = host->names,
+        .capture_start_ns = host->capture->start_ns,
+        .logged = np_logged_keys_new(device),
         .groups = g_hash_table_new_full(g_int64_hash, groups_equal, g_free, NULL),
         .launched = g_hash_table_new(g_int64_hash, g_int64_equal),
     };
@@ -83,6 +87,7 @@ NpCollectives *np_collectives_new(NpNames *names, int64_t capture_start_ns, cons
 
 void np_collectives_free(NpCollectives *collectives)
 {
+    np_logged_keys_free(collectives->logged);
     g_hash_table_unref(collectives->groups);
     g_hash_table_unref(collectives->launched);
     g_free(collectives);
@@ -165,6 +170,7 @@ static NpLaunchedCollective *new_launched(NpCollectives *collectives, const NpKn
         .in_graph = launch->host.in_graph,
         .stream = launch->stream,
         .launch_ns = launch->host.indexed.time_ns,
+        .key = launch->host.indexed.key,
     };
     g_queue_push_tail_link(&collective->group->unnumbered, &collective->link);
     return collective;
@@ -332,18 +338,21 @@ static void measure(NpCollectiveRun *run)
         run->wait_ns = NPUPROF_UNKNOWN;
 }
 
-/*
- * A group's collectives are numbered in the order of their launches. One that is yet to run keeps
- * its place, unless its stream has passed it: it then ran outside the capture.
- */
+/* A launch that its stream has passed ran outside the capture. A graph may never be replayed. */
+static bool is_yet_to_run(const NpLaunchedCollective *collective)
+{
+    return collective->in_graph ? np_logged_keys_have(collective->owner->logged, collective->key)
+                                : collective->stream->passed_ns < collective->launch_ns;
+}
+
+/* A group's collectives that run in the capture are numbered in the order of their launches. */
 static void give_sequence(NpLaunchedCollective *collective)
 {
     Group *group = collective->group;
     while (collective->link.data && group->unnumbered.head->data != collective) {
         NpLaunchedCollective *earlier = group->unnumbered.head->data;
         leave_unnumbered(earlier);
-        if (earlier->in_graph || earlier->has_run ||
-            earlier->stream->passed_ns < earlier->launch_ns)
+        if (earlier->has_run || is_yet_to_run(earlier))
             earlier->sequence = group->count++;
     }
     leave_unnumbered(collective);

@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "analysis/device/log-survey.h"
 #include "analysis/join/launches.h"
 
 /* Collectives are counted by group, those on the AI CPU apart. */
@@ -66,7 +67,8 @@ typedef struct {
 typedef struct NpCollectives NpCollectives;
 
 /* `earlier` holds NpGroupCount, or is NULL. */
-NpCollectives *np_collectives_new(NpNames *names, int64_t capture_start_ns, const GArray *earlier);
+NpCollectives *np_collectives_new(const NpHostInput *host, const NpDeviceInput *device,
+                                  const GArray *earlier);
 
 /* Its launches must have been released. */
 void np_collectives_free(NpCollectives *collectives);

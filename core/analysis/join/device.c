@@ -39,7 +39,7 @@ NpDeviceJoin *np_device_join_new(NpJoinState *state, const NpDeviceOutline *outl
         .state = state,
         .reader = np_task_reader_new(outline, pass, input->names),
         .unmatched = np_unmatched(outline, pass),
-        .collectives = np_collectives_new(input->names, input->capture->start_ns, earlier),
+        .collectives = np_collectives_new(input, &outline->input, earlier),
         .matched_ns = INT64_MIN,
         .settled_ns = INT64_MIN,
         .replay.time_ns = NP_NO_TIME,

@@ -100,12 +100,16 @@ static Findings try_pass(const NpJoinSetup *setup, NpPass pass)
     return findings;
 }
 
-/* Collectives are numbered from the start. No record tells which device's an earlier one was. */
+/*
+ * Collectives are numbered from the start. The host's records do not tell which device's an earlier
+ * one was, nor whether one in a graph ever runs.
+ */
 static void number_collectives(NpJoinSetup *setup, NpPass *pass, Findings findings)
 {
     if (pass->span.start_ns == INT64_MIN || !findings.keeps_collectives)
         return;
-    if (findings.needs_start || setup->input->capture->devices->len > 1)
+    if (findings.needs_start || setup->input->capture->devices->len > 1 ||
+        setup->input->captured_streams->len > 0)
         pass->span.start_ns = INT64_MIN;
     else
         setup->earlier_collectives = np_count_earlier_collectives(setup->input, pass);
