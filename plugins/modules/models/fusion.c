@@ -2,6 +2,7 @@
  * The operators that the compiler has fused. A record of one does not name its model: it lies
  * within the call that loads the model, as does the record of the model's name. Three readers list
  * those records, and a fourth joins them. Their times have no role, so that no window drops them.
+ * The records of fused operators are many, so they are read last and joined as they come.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +12,7 @@
 #define TIME(key) NPUPROF_COLUMN(key, INTEGER, UNIX_NS, NONE)
 #define NUMBER(key) NPUPROF_COLUMN(key, INTEGER, NONE, NONE)
 #define BYTES(key) NPUPROF_COLUMN(key, INTEGER, BYTES, NONE)
+#define AFTER_ALL_OTHERS (INT64_MAX - 1)
 #define FUSION_COLUMNS                                                                             \
     NPUPROF_COLUMN("name", TEXT, NONE, NAME), NPUPROF_COLUMN("originals", TEXT, NONE, NONE),       \
         BYTES("input_bytes"), BYTES("output_bytes"), BYTES("weight_bytes"),                        \
@@ -114,10 +116,17 @@ static const char *feed_fusion(npuprof_reading *reading, const void *bytes,
     return NULL;
 }
 
+static bool open_records(npuprof_reading *reading)
+{
+    reading->advance(reading, AFTER_ALL_OTHERS);
+    return true;
+}
+
 const npuprof_reader fusion_record_reader = {
     .size = sizeof(npuprof_reader),
     .stream = "*.additional.fusion_op_info",
     NPUPROF_TABLES(record_tables),
+    .open = open_records,
     .measure = measure_additional,
     .feed = feed_fusion,
 };
@@ -221,10 +230,11 @@ enum {
 
 typedef struct {
     int inputs[LIST_COUNT];
-    GArray *lists[LIST_COUNT]; /* All the rows of each. */
+    GArray *lists[LIST_COUNT]; /* The rows of each that are not joined yet. */
     int tasks;
     size_t task_columns[2];
     GHashTable *devices; /* By model: where its tasks run. */
+    bool has_all_loads;
 } Join;
 
 static bool open_join(npuprof_reading *reading)
@@ -248,7 +258,7 @@ static bool open_join(npuprof_reading *reading)
     return true;
 }
 
-static void take(npuprof_reading *reading, G_GNUC_UNUSED int64_t until_ns)
+static void gather(npuprof_reading *reading)
 {
     const Join *join = reading->state;
     for (size_t i = 0; i < LIST_COUNT; i++) {
@@ -296,9 +306,8 @@ static Load *load_around(const GArray *loads, npuprof_cell thread, npuprof_cell 
                : NULL;
 }
 
-static void finish_join(npuprof_reading *reading)
+static void name_loads(const Join *join)
 {
-    const Join *join = reading->state;
     GArray *loads = join->lists[LOADS];
     g_array_sort(loads, compare_starts);
     for (guint i = 0; i < join->lists[NAMES]->len; i++) {
@@ -307,9 +316,20 @@ static void finish_join(npuprof_reading *reading)
         if (load)
             load->name = name->name;
     }
+}
+
+static void take(npuprof_reading *reading, int64_t until_ns)
+{
+    Join *join = reading->state;
+    gather(reading);
+    if (until_ns < AFTER_ALL_OTHERS)
+        return;
+    if (!join->has_all_loads)
+        name_loads(join);
+    join->has_all_loads = true;
     for (guint i = 0; i < join->lists[RECORDS]->len; i++) {
         const FusionRecord *record = &g_array_index(join->lists[RECORDS], FusionRecord, i);
-        const Load *load = load_around(loads, record->thread, record->time_ns);
+        const Load *load = load_around(join->lists[LOADS], record->thread, record->time_ns);
         FusedOperator row = {npuprof_unknown(), load ? load->model : npuprof_unknown(),
                              load ? load->name : npuprof_unknown(), record->fusion};
         void *device;
@@ -318,6 +338,7 @@ static void finish_join(npuprof_reading *reading)
             row.device.integer = (int64_t)GPOINTER_TO_SIZE(device);
         reading->add_row(reading, 0, (const npuprof_cell *)&row);
     }
+    g_array_set_size(join->lists[RECORDS], 0);
 }
 
 static void close_join(npuprof_reading *reading)
@@ -333,6 +354,5 @@ const npuprof_reader fusion_reader = {
     .state_size = sizeof(Join),
     .open = open_join,
     .take = take,
-    .finish = finish_join,
     .close = close_join,
 };
