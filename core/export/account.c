@@ -51,11 +51,15 @@ static void describe_undecoded(GString *text, const NpFolder *folder)
 {
     for (guint i = 0; i < folder->streams->len; i++) {
         const NpTally *tally = ((const NpStream *)folder->streams->pdata[i])->tally;
-        if (tally->decoded || tally->bytes == 0)
+        if (tally->decoded ? tally->undecoded == 0 : tally->bytes == 0)
             continue;
         g_string_append(text, "Collected but not decoded: ");
         append_printable(text, tally->stream);
-        g_string_append_printf(text, " (%" G_GUINT64_FORMAT " bytes)\n", tally->bytes);
+        if (tally->decoded)
+            g_string_append_printf(text, " (%" G_GINT64_FORMAT " of its records)\n",
+                                   tally->undecoded);
+        else
+            g_string_append_printf(text, " (%" G_GUINT64_FORMAT " bytes)\n", tally->bytes);
     }
 }
 

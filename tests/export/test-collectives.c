@@ -179,6 +179,67 @@ static void test_simulated(const void *data)
                  "0|0|LOCAL\n0|1|HCCS\n");
 }
 
+/* Returns the export's folder. */
+static char *record_and_export(const char *environment, const char *flags, const char *options)
+{
+    g_autofree char *folder = test_folder();
+    g_autofree char *script =
+        g_strdup_printf("%s npuprof record --sim Ascend910B3 --no-summary %s -o p --"
+                        " $PREFIX/lib/npuprof/sim/sample-train --steps 3 --layers 1 %s\n"
+                        "npuprof export p -o o",
+                        environment, flags, options);
+    g_auto(TestRun) run = test_script(folder, script);
+    test_assert_status(run, 0);
+    return g_build_filename(folder, "o", NULL);
+}
+
+/* At level 0 the AI CPU describes no task, so a collective has its span and none of its planes. */
+static void test_level_0(const void *options)
+{
+    g_autofree char *output =
+        record_and_export("HCCL_OP_EXPANSION_MODE=AI_CPU", "--task-time=l0", options);
+    g_autoptr(sqlite3) timeline = output_timeline(output);
+    assert_query(timeline,
+                 "SELECT count(*), min(dur) > 0 FROM placed WHERE ph = 'X' AND thread LIKE "
+                 "'Group%Communication'",
+                 "3|1\n");
+    assert_query(timeline,
+                 "SELECT count(*) FROM placed WHERE ph = 'X' AND thread GLOB 'Plane [1-9]'", "0\n");
+    assert_query(timeline,
+                 "SELECT sum(dur) FILTER (WHERE thread LIKE 'Group%') = sum(dur) FILTER (WHERE "
+                 "name = 'Communication') FROM placed WHERE ph = 'X'",
+                 "1\n");
+    g_auto(GStrv) analysis = test_glob("%s/analyze", output);
+    g_assert_null(analysis[0]);
+}
+
+/* Each device is a rank of the same group, so their collectives have the same names. */
+static void test_two_devices(void)
+{
+    g_autofree char *output =
+        record_and_export("NPUPROF_SIM_DEVICES=2", "--task-time=l1", "--devices 2");
+    g_auto(GStrv) databases = test_glob("%s/analyze/*.db", output);
+    g_auto(GStrv) files = test_glob("%s/analyze/*.json", output);
+    g_assert_cmpuint(g_strv_length(databases), ==, 2);
+    g_assert_cmpuint(g_strv_length(files), ==, 4);
+    int64_t ranks = 0;
+    for (char **path = databases; *path; path++) {
+        g_autoptr(sqlite3) analysis = content_of_database(*path);
+        assert_query(analysis,
+                     "SELECT count(*), count(DISTINCT hccl_op_name) FROM CommAnalyzerTime",
+                     "3|3\n");
+        g_autofree char *rank =
+            content_query(analysis, "SELECT DISTINCT src_rank FROM CommAnalyzerMatrix");
+        ranks |= 1 << g_ascii_strtoll(rank, NULL, 10);
+    }
+    g_assert_cmpint(ranks, ==, 3);
+    for (char **path = files; *path; path++) {
+        g_autoptr(json_object) collectives = json_object_from_file(*path);
+        g_assert_cmpint(json_object_object_length(collectives), ==, 4);
+        g_assert_nonnull(json_object_object_get(collectives, TOTAL));
+    }
+}
+
 int main(int argc, char **argv)
 {
     static const Simulation simulations[] = {
@@ -195,6 +256,9 @@ int main(int argc, char **argv)
     g_test_add_data_func("/analysis/graph", graph, test_analysis);
     g_test_add_data_func("/analysis/ccu", "captures/synthetic/950-ccu", test_analysis);
     g_test_add_func("/analysis/no-collectives", test_no_collectives);
+    g_test_add_func("/analysis/two-devices", test_two_devices);
+    g_test_add_data_func("/level-0/expanded", "", test_level_0);
+    g_test_add_data_func("/level-0/mc2", "--mc2", test_level_0);
     g_test_add_func("/beyond-vendor", test_beyond_vendor);
     for (size_t i = 0; i < G_N_ELEMENTS(simulations); i++)
         g_test_add_data_func(simulations[i].name, &simulations[i], test_simulated);

@@ -112,6 +112,10 @@ static void ignore_advance(npuprof_reading *self G_GNUC_UNUSED, int64_t ns G_GNU
 {
 }
 
+static void ignore_record(npuprof_reading *self G_GNUC_UNUSED)
+{
+}
+
 static size_t one_metric(npuprof_reading *self G_GNUC_UNUSED, int side G_GNUC_UNUSED,
                          uint64_t cycles, const uint64_t *counters, npuprof_core_metric *metrics,
                          size_t capacity G_GNUC_UNUSED)
@@ -183,6 +187,7 @@ gboolean run_table_reader(const npuprof_reader *reader, uint8_t variant, size_t 
         .declare = declare,
         .add_view = ignore_view,
         .advance = ignore_advance,
+        .leave_undecoded = ignore_record,
         .core_metrics = one_metric,
         .input = no_input,
         .note = check_sentence,

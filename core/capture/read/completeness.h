@@ -17,6 +17,7 @@ typedef struct {
     int64_t aged_out;   /* Deleted under a storage limit. NP_UNKNOWN_COUNT: some were. */
     int64_t damaged;    /* Unreadable. */
     int64_t unmatched;  /* Sound, but the record that belongs with it is missing. */
+    int64_t undecoded;  /* Sound, but of an unknown kind, in a stream that is decoded. */
     uint64_t bytes;     /* In the files. */
     gboolean cut_short; /* The files hold fewer bytes than the collector wrote. */
     gboolean decoded;   /* FALSE: collected, but nothing has read it. */

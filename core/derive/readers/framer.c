@@ -42,7 +42,7 @@ struct NpFramer {
     bool skipping; /* The bytes before were damaged, and are counted. */
     const char *rejection;
 
-    int64_t kept, damaged;
+    int64_t kept, damaged, undecoded;
     Finding findings[MAX_FINDINGS];
     size_t finding_count;
 };
@@ -254,6 +254,12 @@ void np_framer_reject(NpFramer *framer, const char *cause)
     framer->rejection = cause;
 }
 
+void np_framer_leave_undecoded(NpFramer *framer)
+{
+    framer->kept--;
+    framer->undecoded++;
+}
+
 static void feed(NpFramer *framer, size_t at, size_t size)
 {
     framer->rejection = NULL;
@@ -402,11 +408,16 @@ bool np_framer_read(NpFramer *framer)
 
 void np_framer_account(const NpFramer *framer, NpStream *stream)
 {
-    if (stream->tally->decoded)
+    NpTally *tally = stream->tally;
+    tally->undecoded += framer->undecoded;
+    /* The core has kept every record that it did not find damaged. */
+    if (tally->decoded && framer->undecoded > 0)
+        tally->kept = MAX(framer->kept + framer->damaged - tally->damaged, 0);
+    if (tally->decoded)
         return;
-    stream->tally->decoded = TRUE;
-    stream->tally->kept = framer->kept;
-    stream->tally->damaged += framer->damaged;
+    tally->decoded = TRUE;
+    tally->kept = framer->kept;
+    tally->damaged += framer->damaged;
     for (const Finding *finding = framer->findings;
          finding < framer->findings + framer->finding_count; finding++) {
         if (strchr(stream->name, '/')) /* One file, which is in no data folder. */

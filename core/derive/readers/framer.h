@@ -25,5 +25,8 @@ bool np_framer_read(NpFramer *framer);
 /* From within `feed`: the record counts as damaged, as if `feed` had returned `cause`. */
 void np_framer_reject(NpFramer *framer, const char *cause);
 
+/* From within `feed`: the record counts as neither kept nor damaged. */
+void np_framer_leave_undecoded(NpFramer *framer);
+
 /* Adds the counts and damage to the stream's tally, unless another has decoded the stream. */
 void np_framer_account(const NpFramer *framer, NpStream *stream);

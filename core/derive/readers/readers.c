@@ -297,6 +297,7 @@ static void free_readers(void *self)
     NpReaders *readers = self;
     g_ptr_array_unref(readers->runs);
     g_ptr_array_unref(readers->tables);
+    g_free(readers->devices);
     if (readers->dictionary.names)
         np_dictionary_clear(&readers->dictionary);
     pthread_mutex_destroy(&readers->lock);
@@ -315,12 +316,15 @@ void np_readers_add(NpPipeline *pipeline, const NpReading *reading,
         .reading = reading,
         .options = *options,
         .windowed = filter->by_step || filter->from_ns || filter->to_ns,
+        .devices = g_new(uint32_t, reading->device_count),
         .first_table = np_pipeline_table_count(pipeline),
         .views = views,
         .runs = g_ptr_array_new_with_free_func((GDestroyNotify)np_reader_run_free),
         .tables = g_ptr_array_new_with_free_func(g_free),
     };
     pthread_mutex_init(&readers->lock, NULL);
+    for (uint32_t d = 0; d < reading->device_count; d++)
+        readers->devices[d] = reading->devices[d].id;
     g_autoptr(GPtrArray) plugins = load_plugins(reading, options->plugins);
     for (int stages = 0; stages <= 1; stages++) {
         for (guint i = 0; i < plugins->len; i++)

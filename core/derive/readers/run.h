@@ -15,6 +15,7 @@ typedef struct {
     const NpReading *reading;
     NpAnalysisOptions options;
     bool windowed;
+    uint32_t *devices;     /* The ids of the reading's. */
     NpTableId first_table; /* Those before it are the core's. */
     GPtrArray *views;      /* The caller's, or NULL. Only used while readers are added. */
     GPtrArray *runs;       /* NpReaderRun */

@@ -312,6 +312,12 @@ static bool read_on(npuprof_reading *self)
     return run->framer && run->input_chunk && np_framer_read(run->framer);
 }
 
+static void leave_undecoded(npuprof_reading *self)
+{
+    if (run_of(self)->framer)
+        np_framer_leave_undecoded(run_of(self)->framer);
+}
+
 static void advance(npuprof_reading *self, int64_t ns)
 {
     NpReaderRun *run = run_of(self);
@@ -391,6 +397,9 @@ void np_reader_run_offer_services(NpReaderRun *run)
         .note = note,
         .problem = problem,
         .core_metrics = core_metrics,
+        .leave_undecoded = leave_undecoded,
+        .devices = run->readers->devices,
+        .device_count = reading->device_count,
     };
     const NpCapture *capture = reading->capture;
     if (run->plugin != capture->claimant)

@@ -239,11 +239,21 @@ static bool start(void *self, NpPipeline *pipeline)
     return true;
 }
 
+static bool has_rows(const NpView *view, const NpChunk *chunk)
+{
+    npuprof_rows rows = np_chunk_rows(chunk, view->table);
+    for (size_t i = 0; i < rows.count; i++) {
+        if (np_holds(view->where, npuprof_row_at(rows, i)))
+            return true;
+    }
+    return false;
+}
+
 static void take(void *self, const NpChunk *chunk, G_GNUC_UNUSED void *prepared)
 {
     DatabaseSink *sink = self;
     for (guint i = 0; !sink->database && i < sink->views->len; i++) {
-        if (np_chunk_rows(chunk, ((const NpView *)sink->views->pdata[i])->table).count > 0)
+        if (has_rows(sink->views->pdata[i], chunk))
             make_database(sink);
     }
     if (sink->database)

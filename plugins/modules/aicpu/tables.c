@@ -132,6 +132,7 @@ static const char *feed(npuprof_reading *reading, const void *bytes, size_t size
     case MSPROF_REPORT_AICPU_MODEL_TYPE:
         return NULL;
     default:
+        reading->leave_undecoded(reading);
         if (progress->undecoded++ == 0)
             progress->first_undecoded_type = record.type;
         return NULL;

@@ -1,5 +1,9 @@
 #include "analysis-tables.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
 #define NUMBER(key, type, unit) NPUPROF_COLUMN(key, type, unit, NONE)
 #define COLLECTIVE_COLUMNS                                                                         \
     NUMBER("start_ns", INTEGER, UNIX_NS), NPUPROF_DEVICE_COLUMN,                                   \
@@ -36,68 +40,18 @@ static const npuprof_column matrix_columns[MATRIX_WIDTH] = {
 const npuprof_table hccl_analysis_tables[] = {
     [COMMUNICATION_TABLE] = {NPUPROF_TABLE("_communication", communication_columns)},
     [MATRIX_TABLE] = {NPUPROF_TABLE("_communication_matrix", matrix_columns)},
+    [FURTHER_COMMUNICATION_TABLE] = {NPUPROF_TABLE("_further_communication",
+                                                   communication_columns)},
+    [FURTHER_MATRIX_TABLE] = {NPUPROF_TABLE("_further_communication_matrix", matrix_columns)},
 };
 
-/* Here a megabyte is a million bytes, so one division gives both megabytes and milliseconds. */
-#define MILLIONS(value) "(" value ") / 1e6", NPUPROF_STYLE_SHORTEST
-#define IDLE "elapsed_ns - transit_ns - wait_ns"
-
-static const npuprof_field times_json[] = {
-    {"Start Timestamp(us)", "start_ns | 0", NPUPROF_STYLE_DURATION},
-    {"Elapse Time(ms)", MILLIONS("elapsed_ns")},
-    {"Transit Time(ms)", MILLIONS("transit_ns")},
-    {"Wait Time(ms)", MILLIONS("wait_ns")},
-    {"Synchronization Time(ms)", MILLIONS("synchronization_ns")},
-    {"Idle Time(ms)", MILLIONS(IDLE)},
-    {"Wait Time Ratio", "wait_ratio"},
-    {"Synchronization Time Ratio", "synchronization_ratio"},
-};
-static const npuprof_field class_json[] = {
-    {"Transit Size(MB)", MILLIONS("bytes")},
-    {"Transit Time(ms)", MILLIONS("transit_ns")},
-    {"Bandwidth(GB/s)", "gb_per_s"},
-    {"Large Packet Ratio", "large_ratio"},
-};
-static const npuprof_field size_json[] = {{"", "size_count"}, {"", MILLIONS("size_ns")}};
-static const npuprof_field link_json[] = {
-    {"Transport Type", "transport"},
-    {"Transit Size(MB)", MILLIONS("bytes")},
-    {"Transit Time(ms)", MILLIONS("transit_ns")},
-    {"Bandwidth(GB/s)", "gb_per_s"},
-};
-
-static const npuprof_field times_table[] = {
-    {"hccl_op_name TEXT", "name"},
-    {"group_name TEXT", "group_hash"},
-    {"start_timestamp NUMERIC", "start_ns / 1000"},
-    {"elapse_time NUMERIC", MILLIONS("elapsed_ns")},
-    {"transit_time NUMERIC", MILLIONS("transit_ns")},
-    {"wait_time NUMERIC", MILLIONS("wait_ns")},
-    {"synchronization_time NUMERIC", MILLIONS("synchronization_ns")},
-    {"idle_time NUMERIC", MILLIONS(IDLE)},
-};
-static const npuprof_field bandwidth_table[] = {
-    {"hccl_op_name TEXT", "name"},
-    {"group_name TEXT", "group_hash"},
-    {"transport_type TEXT", "transport"},
-    {"transit_size NUMERIC", MILLIONS("bytes")},
-    {"transit_time NUMERIC", MILLIONS("transit_ns")},
-    {"bandwidth NUMERIC", "gb_per_s"},
-    {"large_packet_ratio NUMERIC", "large_ratio"},
-    {"package_size NUMERIC", "size_bytes / 1e6 | 0"},
-    {"count NUMERIC", "size_count | 0"},
-    {"total_duration NUMERIC", "size_ns / 1e6 | 0"},
-};
-static const npuprof_field matrix_table[] = {
-    {"hccl_op_name TEXT", "name"},
-    {"group_name TEXT", "group_hash"},
-    {"src_rank TEXT", "local_rank"},
-    {"dst_rank TEXT", "remote_rank"},
-    {"transport_type TEXT", "transport"},
-    {"transit_size NUMERIC", MILLIONS("bytes")},
-    {"transit_time NUMERIC", MILLIONS("transit_ns")},
-    {"bandwidth NUMERIC", "gb_per_s"},
-};
+static const npuprof_field times_json[] = {TIMES_JSON_FIELDS};
+static const npuprof_field class_json[] = {CLASS_JSON_FIELDS};
+static const npuprof_field size_json[] = {SIZE_JSON_FIELDS};
+static const npuprof_field link_json[] = {LINK_JSON_FIELDS};
+static const npuprof_field times_table[] = {TIMES_TABLE_FIELDS};
+static const npuprof_field bandwidth_table[] = {BANDWIDTH_TABLE_FIELDS};
+static const npuprof_field matrix_table[] = {MATRIX_TABLE_FIELDS("name")};
 
 #define IN_ANALYZE(name)                                                                           \
     sizeof(npuprof_file), name, "analyze", NPUPROF_FILE_UNSTAMPED | NPUPROF_FILE_ANALYSIS
@@ -128,3 +82,24 @@ const npuprof_view hccl_analysis_views[] = {
     {NPUPROF_VIEW(DATABASE, "_communication_matrix", "CommAnalyzerMatrix", matrix_table),
      "name? local_rank?", &database},
 };
+
+void add_device_views(npuprof_reading *reading, uint32_t device,
+                      DeviceView views[ANALYSIS_VIEW_COUNT])
+{
+    for (size_t i = 0; i < ANALYSIS_VIEW_COUNT; i++) {
+        const npuprof_view *model = &hccl_analysis_views[i];
+        DeviceView *own = &views[i];
+        bool is_matrix = strcmp(model->table, hccl_analysis_tables[MATRIX_TABLE].name) == 0;
+        *own = (DeviceView){*model, *model->file};
+        snprintf(own->file_name, sizeof own->file_name, "%s_device_%" PRIu32, model->file->name,
+                 device);
+        snprintf(own->where, sizeof own->where, "device=%" PRIu32 " %s", device, model->where);
+        own->file.name = own->file_name;
+        own->view.file = &own->file;
+        own->view.where = own->where;
+        own->view.table =
+            hccl_analysis_tables[is_matrix ? FURTHER_MATRIX_TABLE : FURTHER_COMMUNICATION_TABLE]
+                .name;
+        reading->add_view(reading, &own->view);
+    }
+}

@@ -1,60 +1,37 @@
-/* The two tables behind the vendor's analyze/ folder. Each has its rows in the order of its file.
- */
+/* The tables behind the vendor's analyze/ folder. Each has its rows in the order of its file. */
 #pragma once
 
 #include <npuprof/reader.h>
 
+#include "analysis-fields.h"
+
+/*
+ * The vendor's files have no place for a device. They get the first one that communicates, and the
+ * others go through two more tables to files of their own.
+ */
 enum {
     COMMUNICATION_TABLE,
     MATRIX_TABLE,
+    FURTHER_COMMUNICATION_TABLE,
+    FURTHER_MATRIX_TABLE,
+    ANALYSIS_TABLE_COUNT,
 };
-
-/* Both tables begin with these. They are unknown in the rows of the totals, which come last. */
-enum {
-    COLLECTIVE_START_NS,
-    COLLECTIVE_DEVICE,
-    COLLECTIVE_NAME,
-    COLLECTIVE_GROUP_HASH,
-    COLLECTIVE_WIDTH,
-};
-
-/* A collective has a row of times, and then each class of links has a row, and one for each size.
- */
-typedef enum {
-    PART_TIMES,
-    PART_CLASS,
-    PART_SIZE,
-} CommunicationPart;
 
 enum {
-    COMMUNICATION_PART = COLLECTIVE_WIDTH,
-    COMMUNICATION_ELAPSED_NS,
-    COMMUNICATION_TRANSIT_NS,
-    COMMUNICATION_WAIT_NS,
-    COMMUNICATION_SYNCHRONIZATION_NS,
-    COMMUNICATION_WAIT_RATIO,
-    COMMUNICATION_SYNCHRONIZATION_RATIO,
-    COMMUNICATION_TRANSPORT,
-    COMMUNICATION_BYTES,
-    COMMUNICATION_GB_PER_S,
-    COMMUNICATION_LARGE_RATIO,
-    COMMUNICATION_SIZE_BYTES,
-    COMMUNICATION_SIZE_COUNT,
-    COMMUNICATION_SIZE_NS,
-    COMMUNICATION_IS_STORED, /* 1 if the database has a row of bandwidths for it. */
-    COMMUNICATION_WIDTH,
+    ANALYSIS_VIEW_COUNT = 9,
+    ANALYSIS_TEXT_SIZE = 64
 };
 
-/* A collective that moved nothing has one row, in which all of these are unknown. */
-enum {
-    MATRIX_LOCAL_RANK = COLLECTIVE_WIDTH,
-    MATRIX_REMOTE_RANK,
-    MATRIX_TRANSPORT,
-    MATRIX_BYTES,
-    MATRIX_TRANSIT_NS,
-    MATRIX_GB_PER_S,
-    MATRIX_WIDTH,
-};
+extern const npuprof_table hccl_analysis_tables[ANALYSIS_TABLE_COUNT];
+extern const npuprof_view hccl_analysis_views[ANALYSIS_VIEW_COUNT];
 
-extern const npuprof_table hccl_analysis_tables[2];
-extern const npuprof_view hccl_analysis_views[9];
+/* A further device's copy of one of those views, with what that points to. */
+typedef struct {
+    npuprof_view view;
+    npuprof_file file;
+    char file_name[ANALYSIS_TEXT_SIZE], where[ANALYSIS_TEXT_SIZE];
+} DeviceView;
+
+/* For `open`. The files are named as communication_device_1.json. */
+void add_device_views(npuprof_reading *reading, uint32_t device,
+                      DeviceView views[ANALYSIS_VIEW_COUNT]);

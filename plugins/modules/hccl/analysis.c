@@ -5,10 +5,8 @@
 #include "analysis-tables.h"
 #include "readers.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <search.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -78,12 +76,18 @@ enum {
 };
 
 typedef struct {
+    bool communicates;
+    Sums all;
+    DeviceView views[ANALYSIS_VIEW_COUNT];
+} Device;
+
+typedef struct {
     int collectives, transfers;
     size_t collective_at[COLLECTIVE_KEYS], at[TRANSFER_KEYS];
     npuprof_cell class_names[CLASS_COUNT], copy_name, reduce_name;
-    npuprof_cell device; /* The files have no place for a device, so they describe only this one. */
-    bool has_other_devices;
-    Sums one, all;
+    Device *devices; /* As the reading lists them. */
+    npuprof_cell first_device;
+    Sums one;
 } Analysis;
 
 static int compare_keys(const void *a, const void *b)
@@ -164,7 +168,14 @@ static npuprof_cell ratio(double dividend, double divisor)
 static void begin_row(npuprof_cell *row, size_t width, const npuprof_cell *collective)
 {
     for (size_t i = 0; i < width; i++)
-        row[i] = collective && i < COLLECTIVE_WIDTH ? collective[i] : npuprof_unknown();
+        row[i] = i < COLLECTIVE_WIDTH ? collective[i] : npuprof_unknown();
+}
+
+static void add_row(npuprof_reading *reading, int table, const npuprof_cell *row)
+{
+    const Analysis *analysis = reading->state;
+    bool is_first = row[COLLECTIVE_DEVICE].integer == analysis->first_device.integer;
+    reading->add_row(reading, is_first ? table : FURTHER_COMMUNICATION_TABLE + table, row);
 }
 
 static void write_times(npuprof_reading *reading, const npuprof_cell *collective, const Sums *sums)
@@ -179,7 +190,7 @@ static void write_times(npuprof_reading *reading, const npuprof_cell *collective
     row[COMMUNICATION_WAIT_RATIO] = ratio(sums->wait_ns, sums->wait_ns + sums->transit_ns);
     row[COMMUNICATION_SYNCHRONIZATION_RATIO] =
         ratio(sums->synchronization_ns, sums->synchronization_ns + sums->transit_ns);
-    reading->add_row(reading, COMMUNICATION_TABLE, row);
+    add_row(reading, COMMUNICATION_TABLE, row);
 }
 
 static void write_class(npuprof_reading *reading, const npuprof_cell *collective, const Sums *sums,
@@ -197,7 +208,8 @@ static void write_class(npuprof_reading *reading, const npuprof_cell *collective
             large_count += (double)size->key[0] > classes[class].large_bytes ? size->count : 0;
         }
     }
-    size_t size_count = class == CLASS_SDMA && !collective ? 0 : sums->sizes[class].count;
+    bool is_total = !npuprof_is_known(collective[COLLECTIVE_NAME]);
+    size_t size_count = class == CLASS_SDMA && is_total ? 0 : sums->sizes[class].count;
     npuprof_cell row[COMMUNICATION_WIDTH];
     begin_row(row, COMMUNICATION_WIDTH, collective);
     row[COMMUNICATION_PART].integer = PART_CLASS;
@@ -207,7 +219,7 @@ static void write_class(npuprof_reading *reading, const npuprof_cell *collective
     row[COMMUNICATION_GB_PER_S] = ratio(total.bytes, total.ns);
     row[COMMUNICATION_LARGE_RATIO] = ratio((double)large_count, (double)total.count);
     row[COMMUNICATION_IS_STORED].integer = size_count == 0 && total.bytes > 0;
-    reading->add_row(reading, COMMUNICATION_TABLE, row);
+    add_row(reading, COMMUNICATION_TABLE, row);
 
     row[COMMUNICATION_PART].integer = PART_SIZE;
     row[COMMUNICATION_IS_STORED].integer = 1;
@@ -216,7 +228,7 @@ static void write_class(npuprof_reading *reading, const npuprof_cell *collective
         row[COMMUNICATION_SIZE_BYTES].real = (double)size->key[0];
         row[COMMUNICATION_SIZE_COUNT].integer = size->count;
         row[COMMUNICATION_SIZE_NS].real = size->ns;
-        reading->add_row(reading, COMMUNICATION_TABLE, row);
+        add_row(reading, COMMUNICATION_TABLE, row);
     }
 }
 
@@ -227,7 +239,7 @@ static void write_links(npuprof_reading *reading, const npuprof_cell *collective
     npuprof_cell row[MATRIX_WIDTH];
     begin_row(row, MATRIX_WIDTH, collective);
     if (links->count == 0)
-        reading->add_row(reading, MATRIX_TABLE, row);
+        add_row(reading, MATRIX_TABLE, row);
     for (size_t i = 0; i < links->count; i++) {
         const Traffic *link = links->list[i];
         row[MATRIX_LOCAL_RANK].integer = link->key[0];
@@ -237,11 +249,11 @@ static void write_links(npuprof_reading *reading, const npuprof_cell *collective
         row[MATRIX_BYTES].real = link->bytes;
         row[MATRIX_TRANSIT_NS].real = link->ns;
         row[MATRIX_GB_PER_S] = ratio(link->bytes, link->ns);
-        reading->add_row(reading, MATRIX_TABLE, row);
+        add_row(reading, MATRIX_TABLE, row);
     }
 }
 
-/* `collective` has the rows' first cells, and is NULL for the totals. */
+/* `collective` has the rows' first cells. */
 static void write_sums(npuprof_reading *reading, const npuprof_cell *collective, const Sums *sums)
 {
     write_times(reading, collective, sums);
@@ -344,19 +356,19 @@ static void add_collective(npuprof_reading *reading, const npuprof_cell *row, np
     while (tasks.count > 0 && tasks.cells[analysis->at[START]].integer < reading->begin_ns)
         tasks = (npuprof_rows){tasks.cells + tasks.width, tasks.count - 1, tasks.width};
     const npuprof_cell *master = first_master(analysis->at, tasks);
-    if (!master)
+    size_t place = 0;
+    while (place < reading->device_count && reading->devices[place] != row[at[DEVICE]].integer)
+        place++;
+    if (!master || place == reading->device_count)
         return;
-    if (!npuprof_is_known(analysis->device))
-        analysis->device = row[at[DEVICE]];
-    if (analysis->device.integer != row[at[DEVICE]].integer) {
-        analysis->has_other_devices = true;
-        return;
-    }
+    if (!npuprof_is_known(analysis->first_device))
+        analysis->first_device = row[at[DEVICE]];
+    analysis->devices[place].communicates = true;
     const npuprof_cell collective[COLLECTIVE_WIDTH] = {master[analysis->at[START]], row[at[DEVICE]],
                                                        row[at[NAME]], row[at[GROUP_HASH]]};
     add_tasks(analysis, tasks, master);
     write_sums(reading, collective, &analysis->one);
-    move_sums(&analysis->all, &analysis->one);
+    move_sums(&analysis->devices[place].all, &analysis->one);
 }
 
 /* A collective's tasks come in the same batch as it does, and in the same order. */
@@ -380,20 +392,19 @@ static void take(npuprof_reading *reading, int64_t until_ns)
 static void finish(npuprof_reading *reading)
 {
     const Analysis *analysis = reading->state;
-    if (npuprof_is_known(analysis->device))
-        write_sums(reading, NULL, &analysis->all);
-    bool lacks_memory = analysis->all.links.lacks_memory;
-    for (size_t i = 0; i < CLASS_LOCAL; i++)
-        lacks_memory |= analysis->all.sizes[i].lacks_memory;
+    bool lacks_memory = false;
+    for (size_t d = 0; d < reading->device_count; d++) {
+        const Device *device = &analysis->devices[d];
+        const npuprof_cell totals[COLLECTIVE_WIDTH] = {
+            npuprof_unknown(), {reading->devices[d]}, npuprof_unknown(), npuprof_unknown()};
+        if (device->communicates)
+            write_sums(reading, totals, &device->all);
+        lacks_memory |= device->all.links.lacks_memory;
+        for (size_t i = 0; i < CLASS_LOCAL; i++)
+            lacks_memory |= device->all.sizes[i].lacks_memory;
+    }
     if (lacks_memory)
         reading->problem(reading, "there is no memory for all of the analysis of communication");
-    if (!analysis->has_other_devices)
-        return;
-    char note[128];
-    snprintf(note, sizeof note,
-             "the analysis of communication is of device %" PRId64 "; choose another with --device",
-             analysis->device.integer);
-    reading->note(reading, note);
 }
 
 static bool open_analysis(npuprof_reading *reading)
@@ -404,7 +415,14 @@ static bool open_analysis(npuprof_reading *reading)
         "is_master",  "is_wait",   "local_rank",    "remote_rank", "transport",
         "link",       "rdma_kind", "transit_bytes", "transit_ns",  NULL};
     Analysis *analysis = reading->state;
-    analysis->device = npuprof_unknown();
+    analysis->first_device = npuprof_unknown();
+    analysis->devices = calloc(reading->device_count + 1, sizeof *analysis->devices);
+    if (!analysis->devices) {
+        reading->problem(reading, "there is no memory for the analysis of communication");
+        return false;
+    }
+    for (size_t d = 0; reading->device_count > 1 && d < reading->device_count; d++)
+        add_device_views(reading, reading->devices[d], analysis->devices[d].views);
     analysis->copy_name = npuprof_text(reading, "Memcpy");
     analysis->reduce_name = npuprof_text(reading, "Reduce_Inline");
     for (size_t i = 0; i < CLASS_COUNT; i++)
@@ -415,15 +433,20 @@ static bool open_analysis(npuprof_reading *reading)
     return analysis->collectives != NPUPROF_NO_TABLE && analysis->transfers != NPUPROF_NO_TABLE;
 }
 
+static void clear_sums(Sums *sums)
+{
+    for (size_t i = 0; i < CLASS_LOCAL; i++)
+        clear_traffic(&sums->sizes[i]);
+    clear_traffic(&sums->links);
+}
+
 static void close_analysis(npuprof_reading *reading)
 {
     Analysis *analysis = reading->state;
-    for (size_t i = 0; i < CLASS_LOCAL; i++) {
-        clear_traffic(&analysis->one.sizes[i]);
-        clear_traffic(&analysis->all.sizes[i]);
-    }
-    clear_traffic(&analysis->one.links);
-    clear_traffic(&analysis->all.links);
+    clear_sums(&analysis->one);
+    for (size_t d = 0; analysis->devices && d < reading->device_count; d++)
+        clear_sums(&analysis->devices[d].all);
+    free(analysis->devices);
 }
 
 const npuprof_reader hccl_analysis_reader = {

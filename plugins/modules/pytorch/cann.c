@@ -191,12 +191,12 @@ static void add_collective_row(Sorter *rows, const npuprof_cell *cells, size_t w
 
 static void take_usage(const Profile *profile, const npuprof_cell *cells)
 {
-    add_collective_row(profile->sorted[COLLECTIVE_USAGE], cells, USAGE_WIDTH);
+    add_collective_row(profile->sorted[COLLECTIVE_USAGE], cells, COMMUNICATION_WIDTH);
 }
 
 static void take_link(const Profile *profile, const npuprof_cell *cells)
 {
-    add_collective_row(profile->sorted[COLLECTIVE_LINKS], cells, LINK_WIDTH);
+    add_collective_row(profile->sorted[COLLECTIVE_LINKS], cells, MATRIX_WIDTH);
 }
 
 static const struct {

@@ -8,7 +8,7 @@
 #include "outputs.h"
 
 enum {
-    TITLE = LINK_WIDTH + 2, /* Such as "allreduce-top1". */
+    TITLE = MATRIX_WIDTH + 2, /* Such as "allreduce-top1". */
     WIDTH,
 };
 
@@ -17,17 +17,17 @@ static const char *const picks[] = {"top1", "middle", "bottom1", "total", "botto
 /* What the collectives of one kind moved over one link. */
 typedef struct {
     const char *kind;
-    npuprof_cell cells[LINK_WIDTH]; /* Of the first; they name the group and the two ranks. */
+    npuprof_cell cells[MATRIX_WIDTH]; /* Of the first; they name the group and the two ranks. */
     int64_t count, ranked;
     double bytes, ns;
-    npuprof_cell picked[G_N_ELEMENTS(picks)][LINK_WIDTH];
+    npuprof_cell picked[G_N_ELEMENTS(picks)][MATRIX_WIDTH];
 } Link;
 
 /* What one collective moved over a link. Its key puts the fastest first. */
 typedef struct {
     SortKey key;
     Link *link;
-    npuprof_cell cells[LINK_WIDTH];
+    npuprof_cell cells[MATRIX_WIDTH];
 } Transit;
 
 typedef struct {
@@ -67,7 +67,7 @@ static int compare_kinds(const Link *a, const Link *b)
 
 static int compare_links(const void *a, const void *b)
 {
-    return compare_kinds(a, b) ?: compare_cells(a, b, LINK_LOCAL_RANK) ?: compare_cells(a, b, LINK_REMOTE_RANK);
+    return compare_kinds(a, b) ?: compare_cells(a, b, MATRIX_LOCAL_RANK) ?: compare_cells(a, b, MATRIX_REMOTE_RANK);
 }
 
 static void add_transit(npuprof_reading *reading, GTree *links, Sorter *transits,
@@ -81,10 +81,10 @@ static void add_transit(npuprof_reading *reading, GTree *links, Sorter *transits
         g_tree_insert(links, link, link);
     }
     link->count++;
-    link->bytes += cells[LINK_BYTES].real;
-    link->ns += cells[LINK_TRANSIT_NS].real;
+    link->bytes += cells[MATRIX_BYTES].real;
+    link->ns += cells[MATRIX_TRANSIT_NS].real;
     /* Reals that are not negative are in the order of their bits. */
-    Transit transit = {{~cells[LINK_GB_PER_S].integer, sorter_count(transits)}, link};
+    Transit transit = {{~cells[MATRIX_GB_PER_S].integer, sorter_count(transits)}, link};
     memcpy(transit.cells, cells, sizeof transit.cells);
     sorter_add(transits, &transit);
 }
@@ -113,9 +113,9 @@ static void pick_transits(Sorter *transits)
 static void put_total(const Link *link, npuprof_cell *row)
 {
     row[COLLECTIVE_NAME] = npuprof_unknown();
-    row[LINK_BYTES] = npuprof_real(link->bytes);
-    row[LINK_TRANSIT_NS] = npuprof_real(link->ns);
-    row[LINK_GB_PER_S] = rounded_ratio(link->bytes, link->ns);
+    row[MATRIX_BYTES] = npuprof_real(link->bytes);
+    row[MATRIX_TRANSIT_NS] = npuprof_real(link->ns);
+    row[MATRIX_GB_PER_S] = rounded_ratio(link->bytes, link->ns);
 }
 
 static void list_kind(npuprof_reading *reading, Link *const *links, guint count, npuprof_cell *row)
@@ -148,7 +148,7 @@ static void list_group(npuprof_reading *reading, int64_t group)
     npuprof_cell row[WIDTH];
     for (size_t i = 0; i < WIDTH; i++)
         row[i] = npuprof_unknown();
-    describe_group(reading, group, row + LINK_WIDTH);
+    describe_group(reading, group, row + MATRIX_WIDTH);
     reading->add_row(reading, 0, row);
     if (!listing->next || listing->next->key.first != group)
         return;
@@ -157,7 +157,7 @@ static void list_group(npuprof_reading *reading, int64_t group)
     Sorter *transits = sorter_new(sizeof(Transit));
     for (; listing->next && listing->next->key.first == group;
          listing->next = sorter_next(listing->grouped)) {
-        if (npuprof_is_known(listing->next->cells[LINK_LOCAL_RANK]))
+        if (npuprof_is_known(listing->next->cells[MATRIX_LOCAL_RANK]))
             add_transit(reading, tree, transits, listing->next->cells);
     }
     pick_transits(transits);
@@ -196,25 +196,9 @@ const char *const link_keys[] = {"start_ns",   "device",      "name",      "grou
                                  "local_rank", "remote_rank", "transport", "bytes",
                                  "transit_ns", "gb_per_s",    NULL};
 
-static const npuprof_field link_json[] = {
-    {"Transport Type", "transport"},
-    {"Transit Size(MB)", MILLIONS("bytes")},
-    {"Transit Time(ms)", MILLIONS("transit_ns")},
-    {"Bandwidth(GB/s)", "gb_per_s", NPUPROF_STYLE_SHORTEST},
-    {"Op Name", "name"},
-};
+static const npuprof_field link_json[] = {LINK_JSON_FIELDS, {"Op Name", "name"}};
 static const npuprof_field matrix_table[] = {
-    {"hccl_op_name TEXT", "title"},
-    {"group_name TEXT", "group_hash"},
-    {"src_rank TEXT", "local_rank"},
-    {"dst_rank TEXT", "remote_rank"},
-    {"transport_type TEXT", "transport"},
-    {"transit_size NUMERIC", MILLIONS("bytes")},
-    {"transit_time NUMERIC", MILLIONS("transit_ns")},
-    {"bandwidth NUMERIC", "gb_per_s"},
-    GROUP_FIELDS,
-    {"op_name TEXT", "name | ''"},
-};
+    MATRIX_TABLE_FIELDS("title"), GROUP_FIELDS, {"op_name TEXT", "name | ''"}};
 
 #define TABLE "_step_communication_matrix"
 #define LINK GROUP_PATH " > '{title}@{group_hash}' > '{local_rank}-{remote_rank}'"

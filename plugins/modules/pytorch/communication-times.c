@@ -5,7 +5,7 @@
 #include "outputs.h"
 
 enum {
-    WIDTH = USAGE_WIDTH + 2
+    WIDTH = COMMUNICATION_WIDTH + 2
 };
 
 typedef struct {
@@ -22,31 +22,33 @@ typedef struct {
     GHashTable *places; /* Part, class and size -> the place in `totals`, plus 1. */
 } Listing;
 
-static Row unknown_row(npuprof_reading *reading, UsagePart part)
+static Row unknown_row(npuprof_reading *reading, CommunicationPart part)
 {
     Row row;
-    for (size_t i = 0; i < USAGE_WIDTH; i++)
+    for (size_t i = 0; i < COMMUNICATION_WIDTH; i++)
         row.cells[i] = npuprof_unknown();
-    row.cells[USAGE_PART].integer = part;
-    describe_group(reading, ((const Listing *)reading->state)->group, row.cells + USAGE_WIDTH);
+    row.cells[COMMUNICATION_PART].integer = part;
+    describe_group(reading, ((const Listing *)reading->state)->group,
+                   row.cells + COMMUNICATION_WIDTH);
     return row;
 }
 
 static void add_to_totals(npuprof_reading *reading, const npuprof_cell *cells)
 {
-    static const int summed[] = {USAGE_ELAPSED_NS,         USAGE_TRANSIT_NS, USAGE_WAIT_NS,
-                                 USAGE_SYNCHRONIZATION_NS, USAGE_BYTES,      USAGE_SIZE_NS};
+    static const int summed[] = {COMMUNICATION_ELAPSED_NS, COMMUNICATION_TRANSIT_NS,
+                                 COMMUNICATION_WAIT_NS,    COMMUNICATION_SYNCHRONIZATION_NS,
+                                 COMMUNICATION_BYTES,      COMMUNICATION_SIZE_NS};
     const Listing *listing = reading->state;
-    UsagePart part = (UsagePart)cells[USAGE_PART].integer;
-    npuprof_cell size = part == PART_SIZE ? cells[USAGE_SIZE_BYTES] : npuprof_unknown();
-    const npuprof_cell key[] = {cells[USAGE_PART], cells[USAGE_TRANSPORT], size};
+    CommunicationPart part = (CommunicationPart)cells[COMMUNICATION_PART].integer;
+    npuprof_cell size = part == PART_SIZE ? cells[COMMUNICATION_SIZE_BYTES] : npuprof_unknown();
+    const npuprof_cell key[] = {cells[COMMUNICATION_PART], cells[COMMUNICATION_TRANSPORT], size};
     g_autoptr(GBytes) wanted = g_bytes_new(key, sizeof key);
     guint place = GPOINTER_TO_UINT(g_hash_table_lookup(listing->places, wanted));
     if (!place) {
         Row zero = unknown_row(reading, part);
-        zero.cells[USAGE_TRANSPORT] = cells[USAGE_TRANSPORT];
-        zero.cells[USAGE_SIZE_BYTES] = size;
-        zero.cells[USAGE_SIZE_COUNT].integer = 0;
+        zero.cells[COMMUNICATION_TRANSPORT] = cells[COMMUNICATION_TRANSPORT];
+        zero.cells[COMMUNICATION_SIZE_BYTES] = size;
+        zero.cells[COMMUNICATION_SIZE_COUNT].integer = 0;
         for (size_t i = 0; i < G_N_ELEMENTS(summed); i++)
             zero.cells[summed[i]].real = 0;
         place = g_array_append_val(listing->totals, zero)->len;
@@ -56,7 +58,7 @@ static void add_to_totals(npuprof_reading *reading, const npuprof_cell *cells)
     for (size_t i = 0; i < G_N_ELEMENTS(summed); i++)
         total[summed[i]].real += npuprof_is_known(cells[summed[i]]) ? cells[summed[i]].real : 0;
     if (part == PART_SIZE)
-        total[USAGE_SIZE_COUNT].integer += cells[USAGE_SIZE_COUNT].integer;
+        total[COMMUNICATION_SIZE_COUNT].integer += cells[COMMUNICATION_SIZE_COUNT].integer;
 }
 
 static void list_totals(npuprof_reading *reading)
@@ -65,17 +67,20 @@ static void list_totals(npuprof_reading *reading)
     Row *rows = (Row *)listing->totals->data, *end = rows + listing->totals->len;
     for (Row *row = rows; listing->totals->len && row < end; row++) {
         npuprof_cell *cells = row->cells;
-        if (cells[USAGE_PART].integer == PART_SIZE)
+        if (cells[COMMUNICATION_PART].integer == PART_SIZE)
             continue;
-        double transit = cells[USAGE_TRANSIT_NS].real, wait = cells[USAGE_WAIT_NS].real;
-        double synchronization = cells[USAGE_SYNCHRONIZATION_NS].real;
-        cells[USAGE_WAIT_RATIO] = rounded_ratio(wait, wait + transit);
-        cells[USAGE_SYNCHRONIZATION_RATIO] =
+        double transit = cells[COMMUNICATION_TRANSIT_NS].real,
+               wait = cells[COMMUNICATION_WAIT_NS].real;
+        double synchronization = cells[COMMUNICATION_SYNCHRONIZATION_NS].real;
+        cells[COMMUNICATION_WAIT_RATIO] = rounded_ratio(wait, wait + transit);
+        cells[COMMUNICATION_SYNCHRONIZATION_RATIO] =
             rounded_ratio(synchronization, synchronization + transit);
         reading->add_row(reading, 0, cells);
-        for (const Row *size = row; cells[USAGE_PART].integer == PART_CLASS && size < end; size++) {
-            if (size->cells[USAGE_PART].integer == PART_SIZE &&
-                size->cells[USAGE_TRANSPORT].integer == cells[USAGE_TRANSPORT].integer)
+        for (const Row *size = row; cells[COMMUNICATION_PART].integer == PART_CLASS && size < end;
+             size++) {
+            if (size->cells[COMMUNICATION_PART].integer == PART_SIZE &&
+                size->cells[COMMUNICATION_TRANSPORT].integer ==
+                    cells[COMMUNICATION_TRANSPORT].integer)
                 reading->add_row(reading, 0, size->cells);
         }
     }
@@ -105,7 +110,7 @@ static bool produce(npuprof_reading *reading)
         }
         Row row;
         memcpy(row.cells, listing->next->cells, sizeof listing->next->cells);
-        describe_group(reading, listing->group, row.cells + USAGE_WIDTH);
+        describe_group(reading, listing->group, row.cells + COMMUNICATION_WIDTH);
         reading->add_row(reading, 0, row.cells);
         add_to_totals(reading, row.cells);
         listing->next = sorter_next(listing->grouped);
@@ -135,50 +140,11 @@ const char *const usage_keys[] = {"start_ns",
                                   "is_stored",
                                   NULL};
 
-#define IDLE "elapsed_ns - transit_ns - wait_ns"
-
-static const npuprof_field times[] = {
-    {"Start Timestamp(us)", "start_ns", NPUPROF_STYLE_DURATION},
-    {"Elapse Time(ms)", MILLIONS("elapsed_ns")},
-    {"Transit Time(ms)", MILLIONS("transit_ns")},
-    {"Wait Time(ms)", MILLIONS("wait_ns")},
-    {"Synchronization Time(ms)", MILLIONS("synchronization_ns")},
-    {"Idle Time(ms)", MILLIONS(IDLE)},
-    {"Wait Time Ratio", "wait_ratio", NPUPROF_STYLE_SHORTEST},
-    {"Synchronization Time Ratio", "synchronization_ratio", NPUPROF_STYLE_SHORTEST},
-};
-static const npuprof_field class[] = {
-    {"Transit Size(MB)", MILLIONS("bytes")},
-    {"Transit Time(ms)", MILLIONS("transit_ns")},
-    {"Bandwidth(GB/s)", "gb_per_s", NPUPROF_STYLE_SHORTEST},
-    {"Large Packet Ratio", "large_ratio", NPUPROF_STYLE_SHORTEST},
-};
-static const npuprof_field size[] = {{"", "size_count"}, {"", MILLIONS("size_ns")}};
-
-static const npuprof_field times_table[] = {
-    {"hccl_op_name TEXT", "name"},
-    {"group_name TEXT", "group_hash"},
-    {"start_timestamp NUMERIC", "start_ns / 1000"},
-    {"elapse_time NUMERIC", MILLIONS("elapsed_ns")},
-    {"transit_time NUMERIC", MILLIONS("transit_ns")},
-    {"wait_time NUMERIC", MILLIONS("wait_ns")},
-    {"synchronization_time NUMERIC", MILLIONS("synchronization_ns")},
-    {"idle_time NUMERIC", MILLIONS(IDLE)},
-    GROUP_FIELDS,
-};
-static const npuprof_field bandwidth_table[] = {
-    {"hccl_op_name TEXT", "name"},
-    {"group_name TEXT", "group_hash"},
-    {"transport_type TEXT", "transport"},
-    {"transit_size NUMERIC", MILLIONS("bytes")},
-    {"transit_time NUMERIC", MILLIONS("transit_ns")},
-    {"bandwidth NUMERIC", "gb_per_s"},
-    {"large_packet_ratio NUMERIC", "large_ratio"},
-    {"package_size NUMERIC", "size_bytes / 1e6 | 0"},
-    {"count NUMERIC", "size_count | 0"},
-    {"total_duration NUMERIC", "size_ns / 1e6 | 0"},
-    GROUP_FIELDS,
-};
+static const npuprof_field times[] = {TIMES_JSON_FIELDS};
+static const npuprof_field class[] = {CLASS_JSON_FIELDS};
+static const npuprof_field size[] = {SIZE_JSON_FIELDS};
+static const npuprof_field times_table[] = {TIMES_TABLE_FIELDS, GROUP_FIELDS};
+static const npuprof_field bandwidth_table[] = {BANDWIDTH_TABLE_FIELDS, GROUP_FIELDS};
 
 #define TABLE "_step_communication"
 #define COLLECTIVE GROUP_PATH " > '{name}@{group_hash}' if name? | 'Total Op Info'"

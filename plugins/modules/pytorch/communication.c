@@ -60,7 +60,7 @@ bool declare_grouped(npuprof_reading *reading, SorterName rows, const char *sour
     const npuprof_table *original = reading->find_table(reading, source);
     if (!original || sorter_count(profile->sorted[rows]) == 0 || profile->settings.level < LEVEL_1)
         return false;
-    npuprof_column columns[USAGE_WIDTH + 2];
+    npuprof_column columns[COMMUNICATION_WIDTH + 2];
     size_t count = 0;
     for (; keys[count]; count++) {
         for (size_t i = 0; i < original->column_count; i++) {

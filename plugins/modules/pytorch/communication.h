@@ -1,58 +1,14 @@
 /* The hccl plugin's analysis of each collective, regrouped by step as torch_npu does. */
 #pragma once
 
+#include "../hccl/analysis-fields.h"
 #include "profile.h"
-
-/* Both of that plugin's tables begin with these, and then have the cells of one of the next two. */
-enum {
-    COLLECTIVE_START_NS,
-    COLLECTIVE_DEVICE,
-    COLLECTIVE_NAME,
-    COLLECTIVE_GROUP_HASH,
-    COLLECTIVE_WIDTH,
-};
-
-enum {
-    USAGE_PART = COLLECTIVE_WIDTH,
-    USAGE_ELAPSED_NS,
-    USAGE_TRANSIT_NS,
-    USAGE_WAIT_NS,
-    USAGE_SYNCHRONIZATION_NS,
-    USAGE_WAIT_RATIO,
-    USAGE_SYNCHRONIZATION_RATIO,
-    USAGE_TRANSPORT,
-    USAGE_BYTES,
-    USAGE_GB_PER_S,
-    USAGE_LARGE_RATIO,
-    USAGE_SIZE_BYTES,
-    USAGE_SIZE_COUNT,
-    USAGE_SIZE_NS,
-    USAGE_IS_STORED,
-    USAGE_WIDTH,
-};
-
-enum {
-    LINK_LOCAL_RANK = COLLECTIVE_WIDTH,
-    LINK_REMOTE_RANK,
-    LINK_TRANSPORT,
-    LINK_BYTES,
-    LINK_TRANSIT_NS,
-    LINK_GB_PER_S,
-    LINK_WIDTH,
-};
-
-typedef enum {
-    PART_TIMES,
-    PART_CLASS, /* Of links. */
-    PART_SIZE,
-    PART_GROUP, /* Ours: opens the sends and receives of a step, or its other collectives. */
-} UsagePart;
 
 /* A row of either table. Its key is its start; once regrouped, twice its step's index, plus 1
  * unless it is between two ranks. */
 typedef struct {
     SortKey key;
-    npuprof_cell cells[USAGE_WIDTH];
+    npuprof_cell cells[COMMUNICATION_WIDTH];
 } CollectiveRow;
 
 /* A collective of which the join knows the step. */
@@ -93,6 +49,3 @@ bool declare_grouped(npuprof_reading *reading, SorterName rows, const char *sour
     {                                                                                              \
         "type TEXT", "type"                                                                        \
     }
-
-/* Here a megabyte is a million bytes, so one division gives both megabytes and milliseconds. */
-#define MILLIONS(value) "(" value ") / 1e6", NPUPROF_STYLE_SHORTEST

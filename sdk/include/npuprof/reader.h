@@ -142,6 +142,12 @@ struct npuprof_reading {
     /* These two are only for the survey's `open` and `finish`. */
     void (*describe)(npuprof_reading *self, const npuprof_job *job);
     void (*add_step)(npuprof_reading *self, const npuprof_framework_step *step);
+
+    /* For `feed`: the record is sound, but of a kind that nothing decodes. It is not kept. */
+    void (*leave_undecoded)(npuprof_reading *self);
+    /* The capture's devices that the filters keep, in the order of their ids. */
+    const uint32_t *devices;
+    size_t device_count;
 };
 
 static inline npuprof_cell npuprof_text(npuprof_reading *reading, const char *text)
