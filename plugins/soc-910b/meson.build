@@ -1,5 +1,5 @@
 subdir('operator')
-shared_library('soc-910b', 'channels.c', 'decoder.c', 'metrics.c', 'plugin.c', operator_sources,
-  kwargs: chip_plugin)
+shared_library('soc-910b', 'bus-monitors.c', 'channels.c', 'decoder.c', 'metrics.c', 'plugin.c',
+  operator_sources, kwargs: chip_plugin)
 install_data('soc-910b.ini', install_dir: plugin_dir)
 shared_library('soc-910b.sim', 'model.c', kwargs: chip_model)

@@ -1,6 +1,5 @@
 #include "parts.h"
 
-#include <npuprof/chip/readers.h>
 #include <npuprof/chip/rows.h>
 
 const npuprof_plugin npuprof_plugin_descriptor = {
@@ -11,7 +10,7 @@ const npuprof_plugin npuprof_plugin_descriptor = {
     .collect = &soc_910b_collect,
     .decoder = &soc_910b_decoder,
     .metrics = &soc_910b_metrics,
-    .tables = &npuprof_chip_tables,
+    .tables = &soc_910b_tables,
     .replay = &soc_910b_replay,
     .operator_metrics = &soc_910b_operator_metrics,
 };

@@ -367,6 +367,8 @@ static const npuprof_column voltage_columns[] = {
 static const npuprof_table voltage_tables[] = {{NPUPROF_TABLE("voltages", voltage_columns)}};
 static const npuprof_field voltage_series[] = {{"mV", "millivolts"}};
 static const npuprof_view voltage_views[] = {
+    {NPUPROF_WHOLE_TABLE(CSV, "voltages", "voltage")},
+    {NPUPROF_WHOLE_TABLE(DATABASE, "voltages", "VOLTAGE")},
     {NPUPROF_DEVICE_COUNTER("voltages", "rail", voltage_series, "Voltage Info", LAYER_VOLTAGES)}};
 
 const npuprof_reader npuprof_voltage_reader = {

@@ -165,6 +165,25 @@ static void pipes(GString *bytes, uint64_t number)
     npuprof_put_u32(words, 20, 0xf0000000 | 2000);
 }
 
+/* The scalar pipe is busy for 900 of each period's cycles, and a cube core's group reads 77. */
+static void cube_monitors(GString *bytes, uint64_t number)
+{
+    char *record = add_record(bytes, 96);
+    npuprof_put_u32(record, 40, (uint32_t)(900 * number % 4096) << 12);
+    npuprof_put_u16(record, 50, 77);
+    npuprof_put_u16(record, 70, (uint16_t)time_of(number));
+    npuprof_put_u64(record, 80, time_of(number) >> 16);
+}
+
+static void vector_monitor(GString *bytes, uint64_t number)
+{
+    char *monitor = add_record(bytes, 64) + 32;
+    uint64_t time = time_of(number);
+    npuprof_put_u32(monitor, 0, (uint32_t)(900 * number % 4096) << 12);
+    npuprof_put_u32(monitor, 10, (uint32_t)(time & 0xffffff) << 4);
+    npuprof_put_u32(monitor, 21, (uint32_t)(time >> 24 & 0xffffff));
+}
+
 /* In the layout of a processor with 32 bits. */
 static void scheduler_cpu(GString *bytes, uint64_t number)
 {
@@ -267,6 +286,8 @@ const MadeUpStream made_up_streams[] = {
     {"ccu1.stat", 15, ccu_channels},
     {"ccu1.instr", 15, ccu_wait},
     {"instr.biu_perf_group2_aiv1", 15, pipes},
+    {"instr.group_2_aic", 5, cube_monitors},
+    {"instr.group_2_aiv1", 5, vector_monitor},
     {"dvpp.data", 5, dvpp},
     {"tscpu.data", 5, scheduler_cpu},
     {"SystemCpuUsage.data", 5, cpus},
@@ -322,7 +343,7 @@ static void write_metadata(const char *folder, const char *suffix, int chip_id, 
                   "{\"qosEvents\":\"A,B\",\"ai_core_profiling_mode\":\"sample-based\","
                   "\"aiv_profiling_mode\":\"sample-based\",\"ai_core_metrics\":\"PipeUtilization\","
                   "\"aiv_metrics\":\"PipeUtilization\",\"ai_core_profiling_events\":\"0xa\","
-                  "\"aiv_profiling_events\":\"0xa\"}");
+                  "\"aiv_profiling_events\":\"0xa\",\"instrProfilingFreq\":1000}");
 }
 
 static bool is_of_host(const MadeUpStream *stream)

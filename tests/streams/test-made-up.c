@@ -1,4 +1,6 @@
 /* Each sampled stream gives its planted numbers, keeps to a window, and survives damage. */
+#include <npuprof/compat/prof_records.h>
+
 #include "export/content.h"
 #include "streams/made-up.h"
 #include "support/support.h"
@@ -36,7 +38,8 @@ static const struct {
      "SELECT DISTINCT f.dieId, freq, q.dieId, max(bandwidth) FROM AICORE_FREQ f, QOS q WHERE "
      "f.dieId >= 0",
      "1|1500|1|45088768\n"},
-    {"lpmInfoConv.data", 5},
+    {"lpmInfoConv.data", 5, "voltage", ",Aicore Voltage,775\n",
+     "SELECT count(*), max(millivolts) FROM VOLTAGE", "10|775\n"},
     {"ffts_profile.data", 5, "ai_core_utilization", "0,Average,N/A,0.25,N/A,",
      "SELECT count(*), count(usage), round(avg(usage), 3) FROM SAMPLE_PMU_TIMELINE",
      "40|36|50.0\n"},
@@ -56,6 +59,12 @@ static const struct {
      "10|1000|1\n"},
     {"instr.biu_perf_group2_aiv1", 15, "biu_perf", ",2,aiv1,3,CUBE,N/A,",
      "SELECT count(*), max(end_ns - start_ns) FROM BIU_PERF", "10|2000\n"},
+    {"instr.group_2_aic", 5, "biu_cycles", ",2,aic,9,1000,N/A,900,0,0,0,0\n",
+     "SELECT count(*), max(time_ns) - min(time_ns), min(read_traffic) FROM BIU_FLOW",
+     "10|90000000|77\n"},
+    {"instr.group_2_aiv1", 5, "biu_cycles", ",2,aiv1,9,1000,0,900,N/A,0,0,0\n",
+     "SELECT max(time_ns) - min(time_ns), min(scalar), max(scalar) FROM BIU_CYCLES",
+     "90000000|900|900\n"},
     {"dvpp.data", 5, "dvpp", "0,1,VPC,2,11250.0,27,12.5\n", "SELECT count(*) FROM DVPP", "10\n"},
     {"tscpu.data", 5, "ts_cpu_top_function", "0,0x1004,15,75.000\n0,0x1000,5,25.000\n"},
     {"SystemCpuUsage.data", 5, "cpu_usage", "0,aicpu,75.0,0.0,0.0,0.0,0.0,25.0\n",
@@ -191,6 +200,26 @@ static void test_left_out_streams_are_named(void)
     test_assert_contains(run.out, "not decoded: device_0/ai_ctrl_cpu.data");
 }
 
+static void ai_cpu_record(GString *bytes, uint64_t number)
+{
+    const uint32_t unknown_type = 99;
+    const struct MsprofAdditionalInfo record = {
+        MSPROF_REPORT_DATA_MAGIC_NUM, MSPROF_REPORT_AICPU_LEVEL,
+        number <= 3 ? unknown_type : MSPROF_REPORT_AICPU_FILP_TASK};
+    g_string_append_len(bytes, (const char *)&record, sizeof record);
+}
+
+static void test_unknown_records_are_not_kept(void)
+{
+    const MadeUpStream stream = {"aicpu.data", 5, ai_cpu_record};
+    g_autofree char *capture = made_up_capture(&stream, SAMPLES);
+    g_autofree char *output = test_folder();
+    g_auto(TestRun) run = test_npuprof("export", capture, "-o", output);
+    test_assert_status(run, 0);
+    test_assert_contains(run.out, "not decoded: device_0/aicpu.data (3 of its records)");
+    g_assert_true(g_regex_match_simple("aicpu.data +N/A +7 +0 +0 +0 ", run.out, 0, 0));
+}
+
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
@@ -206,6 +235,7 @@ int main(int argc, char **argv)
     g_test_add_func("/streams/damage-costs-one-line", test_damage_costs_one_line);
     g_test_add_func("/streams/samples-are-found-again", test_samples_are_found_again);
     g_test_add_func("/streams/window", test_window);
+    g_test_add_func("/streams/unknown-records-are-not-kept", test_unknown_records_are_not_kept);
     g_test_add_func("/streams/left-out-streams-are-named", test_left_out_streams_are_named);
     return g_test_run();
 }
