@@ -130,14 +130,6 @@ static void check_host_folder(const NpCapture *capture, const NpPlugin *plugin)
         np_completeness_problem(capture->completeness, "host: the folder is missing");
 }
 
-bool np_filter_keeps_device(const NpFilter *filter, uint32_t device)
-{
-    for (size_t i = 0; i < filter->device_count; i++)
-        if (filter->devices[i] == device)
-            return true;
-    return filter->device_count == 0;
-}
-
 static bool can_read_device(const NpFolder *folder)
 {
     if (folder->device_hz == 0)

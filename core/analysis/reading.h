@@ -1,24 +1,11 @@
 /* Opens a capture as the source of a pipeline's first tables: those of analysis/tables.h. */
 #pragma once
 
+#include "analysis/device/info.h"
+#include "analysis/filter.h"
 #include "analysis/tables.h"
 #include "capture/read/capture.h"
 #include "plugin/columns.h"
-
-/* What to keep. All zeros keeps everything. Whatever overlaps the window is kept whole. */
-typedef struct {
-    int64_t from_ns; /* Since the start of the capture. */
-    int64_t to_ns;   /* 0: to its end. */
-    bool by_step;
-    uint64_t first_step; /* Ids of steps or iterations, inclusive. */
-    uint64_t last_step;
-    bool by_model; /* With `by_step`: the ids are of its iterations, and only its tasks are kept. */
-    uint32_t model;
-    const uint32_t *devices; /* None: all. */
-    size_t device_count;
-} NpFilter;
-
-bool np_filter_keeps_device(const NpFilter *filter, uint32_t device);
 
 typedef struct {
     NpRegistry *plugins;
@@ -30,14 +17,6 @@ typedef struct {
     void *user;
     bool as_msprof; /* Only for the views; see NpExportOptions. */
 } NpAnalysisOptions;
-
-typedef struct {
-    uint32_t id;
-    const NpFolder *folder;
-    uint32_t rated_mhz; /* These three are 0 if not known. */
-    uint32_t cube_cores;
-    uint32_t vector_cores;
-} NpDeviceInfo;
 
 /* What is known of a capture beside its rows. It belongs to the pipeline. */
 typedef struct {

@@ -6,6 +6,7 @@
 #include "capture/read/input.h"
 #include "export/account.h"
 #include "export/sinks.h"
+#include "export/timeline/sink.h"
 
 /* The name of the main database and timeline. */
 #define MAIN_FILE "msprof"

@@ -2,6 +2,7 @@
 #include "export/perfetto.h"
 #include "export/sample.h"
 #include "export/sinks.h"
+#include "export/timeline/sink.h"
 
 #define THREADS 4
 #define UNKNOWN NPUPROF_UNKNOWN

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "analysis/device/batch.h"
-#include "analysis/reading.h"
+#include "analysis/device/info.h"
+#include "plugin/columns.h"
 
 /* NULL if the device was not asked to count for each task, or the plugin has no formulas. */
 NpColumns *np_counter_columns_new(const NpPlugin *plugin, const NpDeviceInfo *device);

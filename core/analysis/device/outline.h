@@ -3,7 +3,9 @@
 #pragma once
 
 #include "analysis/device/counters.h"
-#include "analysis/reading.h"
+#include "analysis/device/info.h"
+#include "analysis/filter.h"
+#include "plugin/columns.h"
 
 typedef struct {
     int64_t time_ns;

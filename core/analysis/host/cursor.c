@@ -2,7 +2,6 @@
 
 #include <errno.h>
 
-#include "analysis/host/zones.h"
 #include "base/sort.h"
 #include "capture/read/records.h"
 
@@ -105,7 +104,7 @@ keep_due(NpHostCursor *cursor, NpHostKind kind, NpZone *zone, size_t place, uint
     NpDueRecord *due = cursor->due + cursor->due_count;
     uint64_t next_ticks = UINT64_MAX, previous = 0;
     for (size_t at = 0; at < zone->size; at += size) {
-        NpRecordTimes times = np_record_times(cursor, kind, bytes + at, previous);
+        NpRecordTimes times = np_record_times(cursor->input, kind, bytes + at, previous);
         previous = times.ticks;
         if (kind == NP_HOST_CALL && times.end_ticks == MSPROF_EVENT_FLAG)
             times = times_of_event(cursor, zone->offset + at, times.ticks);

@@ -6,23 +6,7 @@
  */
 #pragma once
 
-#include "analysis/host/input.h"
-#include "capture/layouts.h"
-
-/* Of two records with the same time, the one that is listed first here is dealt with first. */
-typedef enum {
-    NP_HOST_BASIC_INFO,
-    NP_HOST_ATTRIBUTES,
-    NP_HOST_TENSORS,
-    NP_HOST_CONTEXTS,
-    NP_HOST_COPY,
-    NP_HOST_TRANSFER,
-    NP_HOST_COLLECTIVE,
-    NP_HOST_TRACK,
-    NP_HOST_MARK,
-    NP_HOST_CALL, /* A call does not enclose the instant at which it begins. */
-    NP_HOST_KINDS,
-} NpHostKind;
+#include "analysis/host/zones.h"
 
 /* Such as "compact.task_track". */
 const char *np_host_kind_stream(NpHostKind kind);
@@ -85,4 +69,10 @@ void np_host_cursor_load(NpHostCursor *cursor, uint64_t until_ticks);
 static inline const void *np_host_cursor_record(const NpHostCursor *cursor, const NpDueRecord *due)
 {
     return cursor->bytes + due->place;
+}
+
+static inline bool np_is_in_pass(const NpHostCursor *cursor, NpRecordTimes times)
+{
+    return times.ticks != 0 && times.end_ticks >= cursor->from_ticks &&
+           times.ticks < cursor->to_ticks;
 }

@@ -1,6 +1,5 @@
 #include "analysis/host/marks.h"
 
-#include "analysis/host/zones.h"
 #include "base/sort.h"
 
 #define STAMP(record) ((record)->info.value.stampInfo)

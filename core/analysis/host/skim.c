@@ -1,5 +1,5 @@
 /* The first reading of a host stream: it accounts for every record, and keeps only the zones. */
-#include "analysis/host/zones.h"
+#include "analysis/host/cursor.h"
 #include "base/sort.h"
 #include "capture/read/records.h"
 
@@ -163,7 +163,7 @@ static inline __attribute__((always_inline)) void skim_records(Skim *skim, NpRec
         if (zone->size >= skim->zone_size &&
             (kind != NP_HOST_MARK || !np_is_mark_segment(record) || zone->size > MAX_ZONE_SIZE))
             close_zone(skim, run.offset + at);
-        NpRecordTimes times = np_record_times(cursor, kind, record, skim->previous_ticks);
+        NpRecordTimes times = np_record_times(cursor->input, kind, record, skim->previous_ticks);
         const char *fault = check(skim, kind, record, times);
         if (fault) {
             np_records_reject(cursor->stream, run.offset + at, fault);

@@ -1,7 +1,24 @@
-/* What the skim of a stream leaves for its loading. Private to the cursor. */
+/* The kinds and times of the host's records, and what the skim of a stream leaves for its loading.
+ */
 #pragma once
 
-#include "analysis/host/cursor.h"
+#include "analysis/host/input.h"
+#include "capture/layouts.h"
+
+/* Of two records with the same time, the one that is listed first here is dealt with first. */
+typedef enum {
+    NP_HOST_BASIC_INFO,
+    NP_HOST_ATTRIBUTES,
+    NP_HOST_TENSORS,
+    NP_HOST_CONTEXTS,
+    NP_HOST_COPY,
+    NP_HOST_TRANSFER,
+    NP_HOST_COLLECTIVE,
+    NP_HOST_TRACK,
+    NP_HOST_MARK,
+    NP_HOST_CALL, /* A call does not enclose the instant at which it begins. */
+    NP_HOST_KINDS,
+} NpHostKind;
 
 /* Sound records, end to end. */
 typedef struct {
@@ -34,7 +51,7 @@ typedef struct {
 } NpRecordTimes;
 
 /* `previous` is the time of the record before it in its zone, which a segment may need. */
-static inline NpRecordTimes np_record_times(const NpHostCursor *cursor, NpHostKind kind,
+static inline NpRecordTimes np_record_times(const NpHostInput *input, NpHostKind kind,
                                             const uint8_t *bytes, uint64_t previous)
 {
     if (kind == NP_HOST_CALL) {
@@ -44,16 +61,10 @@ static inline NpRecordTimes np_record_times(const NpHostCursor *cursor, NpHostKi
     if (kind == NP_HOST_MARK) {
         const NpMarkRecord *record = (const void *)bytes;
         uint64_t start = record->info.value.stampInfo.startTime;
-        if (np_is_mark_segment(record) && !np_is_true_time(cursor->input, start))
-            return (NpRecordTimes){previous, cursor->input->last_ticks};
+        if (np_is_mark_segment(record) && !np_is_true_time(input, start))
+            return (NpRecordTimes){previous, input->last_ticks};
         return (NpRecordTimes){start, MAX(record->info.value.stampInfo.endTime, start)};
     }
     uint64_t ticks = ((const NpRecordHeader *)bytes)->ticks;
     return (NpRecordTimes){ticks, ticks};
-}
-
-static inline bool np_is_in_pass(const NpHostCursor *cursor, NpRecordTimes times)
-{
-    return times.ticks != 0 && times.end_ticks >= cursor->from_ticks &&
-           times.ticks < cursor->to_ticks;
 }

@@ -1,5 +1,5 @@
 /* Draws the slices of all views in the order of their starts, and then the counters. */
-#include "export/sinks.h"
+#include "export/timeline/sink.h"
 
 #include <math.h>
 
