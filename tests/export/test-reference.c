@@ -173,6 +173,7 @@ static void compare_databases(const char *expected_folder, const char *output, i
     g_autofree char *actual_path = test_glob_one("%s/msprof_*.db", output);
     g_autoptr(sqlite3) expected = content_of_database(expected_path);
     g_autoptr(sqlite3) actual = content_of_database(actual_path);
+    content_execute(actual, "DROP TABLE IF EXISTS VOLTAGE"); /* The vendor has no such table. */
     g_autofree char *list =
         content_query(expected, "SELECT name FROM sqlite_master WHERE type = 'table'");
     g_auto(GStrv) tables = g_strsplit(g_strchomp(list), "\n", -1);

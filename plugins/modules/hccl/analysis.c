@@ -333,7 +333,7 @@ static void add_tasks(Analysis *analysis, npuprof_rows tasks, const npuprof_cell
     sums->elapsed_ns = (double)(end_ns - start_ns);
 }
 
-/* NULL if HCCL described none of the tasks, as at level 0. Without a master, the first task. */
+/* NULL if HCCL described none of the tasks. Without a master, the first task. */
 static const npuprof_cell *first_master(const size_t *at, npuprof_rows tasks)
 {
     const npuprof_cell *master = NULL;
@@ -414,6 +414,11 @@ static bool open_analysis(npuprof_reading *reading)
         "collective", "start_ns",  "end_ns",        "name",        "plane",
         "is_master",  "is_wait",   "local_rank",    "remote_rank", "transport",
         "link",       "rdma_kind", "transit_bytes", "transit_ns",  NULL};
+    /* At level 0, HCCL describes only some of a collective's tasks. */
+    const char *level =
+        reading->metadata(reading, "profLevel") ?: reading->metadata(reading, "prof_level");
+    if (level && strchr(level, '0'))
+        return false;
     Analysis *analysis = reading->state;
     analysis->first_device = npuprof_unknown();
     analysis->devices = calloc(reading->device_count + 1, sizeof *analysis->devices);
