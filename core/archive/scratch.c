@@ -4,35 +4,20 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/error.h"
-
-#define OPEN_FOLDERS 16
+#include "capture/write/files.h"
 
 static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
 
 static char *folder;
 static pid_t remover;
 static atomic_int lifeline = -1;
-
-static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status,
-                        G_GNUC_UNUSED int kind, G_GNUC_UNUSED struct FTW *place)
-{
-    remove(path);
-    return 0;
-}
-
-static void remove_tree(const char *path)
-{
-    nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
-}
 
 /* It keeps the signals blocked, and leaves the group that a terminal or a scheduler kills. */
 static _Noreturn void remove_at_end(const char *path, const int ends[2])
@@ -42,7 +27,7 @@ static _Noreturn void remove_at_end(const char *path, const int ends[2])
     close(ends[1]);
     while (read(ends[0], &byte, 1) < 0 && errno == EINTR)
         continue;
-    remove_tree(path);
+    np_remove_tree(path);
     _exit(0);
 }
 
@@ -71,7 +56,7 @@ static gboolean make_folder(GError **error)
         return np_fail_errno(error, "cannot make a folder in %s, which TMPDIR can replace", parent);
     if (pipe2(ends, O_CLOEXEC) != 0 || (remover = fork()) < 0) {
         np_fail_errno(error, "cannot start the process that removes %s", path);
-        remove_tree(path);
+        np_remove_tree(path);
         return FALSE;
     }
     if (remover == 0)

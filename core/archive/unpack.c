@@ -20,6 +20,7 @@
 #define FREE_BYTES (INT64_C(1) << 30)
 #define MOST_GROWTH 200
 #define MOST_ENTRIES 500000
+#define SURVEYED_ENTRIES 20000 /* At this many, the rest are counted first. */
 #define MOST_DEPTH 64
 
 #define BLOCK_BYTES (1 << 17)
@@ -128,9 +129,26 @@ static gboolean count_bytes(Unpacking *unpacking, int64_t bytes, GError **error)
     return unpacking->bytes <= unpacking->room || fail_to_write(unpacking, error);
 }
 
+/* Only headers are read, which is quick beside making as many files and removing them. */
+static bool has_too_many_entries(const Unpacking *unpacking)
+{
+    g_auto(Unpacking) survey = {unpacking->path};
+    struct archive_entry *entry;
+    for (bool goes_on = open_archive(&survey); goes_on && survey.entries <= MOST_ENTRIES;
+         survey.entries++) {
+        int status = archive_read_next_header(survey.archive, &entry);
+        goes_on = (status == ARCHIVE_OK || status == ARCHIVE_WARN) &&
+                  archive_entry_size(entry) <=
+                      unpacking->most_bytes - archive_filter_bytes(survey.archive, 0);
+    }
+    return survey.entries > MOST_ENTRIES;
+}
+
 static gboolean count_entry(Unpacking *unpacking, GError **error)
 {
-    return ++unpacking->entries <= MOST_ENTRIES ||
+    if (++unpacking->entries == SURVEYED_ENTRIES && has_too_many_entries(unpacking))
+        unpacking->entries = MOST_ENTRIES + 1;
+    return unpacking->entries <= MOST_ENTRIES ||
            np_fail(error, NP_ERROR_INVALID,
                    "%s has more than %d files and folders; if you trust it, unpack it yourself and "
                    "name the folder",

@@ -44,6 +44,20 @@ static void find_stored(GArray *sources, const char *folder, int depth)
     }
 }
 
+/* An export of a framework's folder leaves its digest, which says more, in the capture beside. */
+static bool has_digest_beside(const char *summaries, const char *root)
+{
+    g_autofree char *above = g_path_get_dirname(summaries);
+    g_autoptr(GPtrArray) entries = g_str_equal(summaries, root) ? NULL : np_list_folder(above);
+    for (guint i = 0; entries && i < entries->len; i++) {
+        g_autofree char *digest = g_build_filename(above, entries->pdata[i],
+                                                   NP_VENDOR_OUTPUT_FOLDER, NP_DIGEST_FILE, NULL);
+        if (g_file_test(digest, G_FILE_TEST_EXISTS))
+            return true;
+    }
+    return false;
+}
+
 gboolean np_sources_find(GArray *sources, const NpReportOptions *options, const char *path,
                          GError **error)
 {
@@ -52,10 +66,15 @@ gboolean np_sources_find(GArray *sources, const NpReportOptions *options, const 
     if (!captures)
         return FALSE;
     np_capture_drop_copies(captures);
+    bool has_records = false;
     for (guint i = 0; i < captures->len; i++)
-        g_array_append_vals(sources, &(NpReportSource){g_strdup(captures->pdata[i])}, 1);
-    if (captures->len == 0)
+        has_records |= np_is_capture(captures->pdata[i]) || !np_is_summaries(captures->pdata[i]);
+    if (!has_records)
         find_stored(sources, path, 0);
+    for (guint i = 0; i < captures->len; i++) {
+        if (has_records || !has_digest_beside(captures->pdata[i], path))
+            g_array_append_vals(sources, &(NpReportSource){g_strdup(captures->pdata[i])}, 1);
+    }
     return TRUE;
 }
 

@@ -100,7 +100,10 @@ static void test_limits(void)
     assert_script("truncate -s 3G zeros; tar -cSf sparse.tar zeros; rm zeros\n"
                   "refused sparse.tar 'more than 1 GiB'\n"
                   "pack \"tarfile.open('deep.tar', 'w')\" \"a.addfile(entry('d/' * 100 + 'x'))\"\n"
-                  "refused deep.tar '64 deep'",
+                  "refused deep.tar '64 deep'\n"
+                  "python3 -c \"import gzip, tarfile; open('many.tgz', 'wb').write("
+                  "gzip.compress(tarfile.TarInfo('._x').tobuf() * 1000) * 501)\"\n"
+                  "refused many.tgz 'more than 500000 files'",
                   "");
 }
 

@@ -226,6 +226,22 @@ static void test_tables(void)
     test_assert_contains(csv.out, "\ncalls,duration_ns,INTEGER,ns\n");
 }
 
+/* The manual's test runs them too, but takes an empty result for a good one. */
+static void test_manuals_questions(void)
+{
+    g_autofree char *page = test_source("docs/queries.md"), *folder = test_folder();
+    g_autofree char *script = g_strdup_printf(
+        "npuprof() { [ $1 = query ] || { command npuprof \"$@\" >&2; return; }\n"
+        "    command npuprof \"$@\" >rows; ! grep -E 'N/A|null' rows >&2 && sed -n '2s/.*/row/p' "
+        "rows; }\n"
+        "sed -n '/^```sh/,/^```$/p' '%s' | grep -v -e '^```' -e --tables >questions\n"
+        ". ./questions | wc -l",
+        page);
+    g_auto(TestRun) run = test_script(folder, script);
+    test_assert_status(run, 0);
+    g_assert_cmpstr(run.out, ==, "10\n");
+}
+
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
@@ -240,5 +256,6 @@ int main(int argc, char **argv)
     g_test_add_func("/query/refusals", test_refusals);
     g_test_add_func("/query/loss-and-closed-pipe", test_loss_and_closed_pipe);
     g_test_add_func("/query/tables", test_tables);
+    g_test_add_func("/query/manuals-questions", test_manuals_questions);
     return g_test_run();
 }

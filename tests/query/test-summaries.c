@@ -33,6 +33,8 @@ static void assert_agrees(const char *summaries, const char *capture)
     NP_JSON_EACH (finding, at(csv, "/findings"))
         g_assert_nonnull(item_with(at(raw, "/findings"), "id", np_json_text(finding, "id")));
     assert_json(csv, "/captures/0/chip", "null");
+    g_assert_true(
+        json_object_equal(at(csv, "/captures/0/has_types"), at(raw, "/captures/0/has_types")));
 }
 
 static void test_vendors_files(void)
@@ -151,6 +153,29 @@ static void test_choice_of_input(void)
     test_assert_contains(run.out, "This data is simulated");
 }
 
+/* Beside its raw data an export adds no rows. Without that data, its digest says more than its CSV.
+ */
+static void test_exports_count_once(void)
+{
+    g_autofree char *input = test_reference("captures/pytorch/910B-add");
+    if (!input)
+        return;
+    g_autofree char *folder = test_folder();
+    g_autofree char *script = g_strdup_printf(
+        "cp -r '%s'/*_ascend_pt .; chmod -R u+w .\n"
+        "npuprof export . --only summary >&2; npuprof export . -o out --only summary >&2\n"
+        "npuprof query . --csv 'SELECT count(*) AS n FROM operators'\n"
+        "rm -r out */FRAMEWORK */PROF_*/{host,device_*}\n"
+        "npuprof query . --csv 'SELECT count(*) AS n FROM operators'",
+        input);
+    g_auto(TestRun) run = test_script(folder, script);
+    test_assert_status(run, 0);
+    g_assert_cmpstr(run.out, ==, "n\n60\nn\n60\n");
+    g_autoptr(json_object) report = report_of(0, folder);
+    assert_json(report, "/operators/count", "60");
+    g_assert_nonnull(evidence_of(report, "launch-bound"));
+}
+
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
@@ -159,5 +184,6 @@ int main(int argc, char **argv)
     g_test_add_func("/summaries/damage", test_damage);
     g_test_add_func("/summaries/claims-no-more", test_claims_no_more);
     g_test_add_func("/summaries/choice-of-input", test_choice_of_input);
+    g_test_add_func("/summaries/exports-count-once", test_exports_count_once);
     return g_test_run();
 }

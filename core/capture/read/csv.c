@@ -234,7 +234,7 @@ bool np_csv_number(const NpCsv *csv, int column, long double *number)
     const char *text = np_csv_text(csv, column);
     char plain[LONGEST_NUMBER + 1], *end = NULL;
     *number = NAN;
-    if (!text)
+    if (!text || g_ascii_strcasecmp(text, "n/a") == 0 || g_ascii_strcasecmp(text, "nan") == 0)
         return true;
     size_t length = strspn(text, "0123456789.,+-eE");
     if (text[length] || length > LONGEST_NUMBER || !to_plain_number(text, csv->separator, plain))

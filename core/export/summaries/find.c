@@ -211,7 +211,7 @@ GPtrArray *np_input_find_with_summaries(NpRegistry *plugins, const char *fallbac
     if (!inputs)
         return NULL;
     g_autoptr(GPtrArray) summaries = np_strv_new();
-    look_into(summaries, path, in_exports, 0);
+    look_into(summaries, path, in_exports && inputs->len == 0, 0);
     drop_repeats(plugins, summaries);
     guint captures = inputs->len;
     for (guint i = 0; i < captures; i++) {

@@ -6,7 +6,7 @@
 /*
  * As np_input_find, but also gives folders of summaries, and single files. They take the place of a
  * capture that holds them if no device's task log can be read there, and are otherwise left out.
- * `in_exports` also takes the folders that have npuprof's own account.
+ * `in_exports` also takes npuprof's own exports, where there is no capture.
  */
 GPtrArray *np_input_find_with_summaries(NpRegistry *plugins, const char *fallback, const char *path,
                                         bool in_exports, GError **error);

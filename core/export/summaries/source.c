@@ -200,6 +200,8 @@ static void add_task(SummarySource *source, NpChunk *chunk, guint index)
     row[NP_TASK_DEVICE].integer = device_id(source, line->device);
     row[NP_TASK_LOGICAL_STREAM] = row[NP_TASK_STREAM];
     row[NP_TASK_STEP] = step;
+    if (npuprof_is_known(row[NP_TASK_TYPE]))
+        source->reading.capture->level = 1;
     if (npuprof_is_known(row[NP_TASK_TASK_TYPE]))
         row[NP_TASK_SHOWN_TYPE] = row[NP_TASK_TASK_TYPE];
     row[NP_TASK_FLAGS].integer = flags_of(source, line, row);

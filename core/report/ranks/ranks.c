@@ -91,8 +91,8 @@ static char *describe_clock(const NpCommonClock *clock, bool unmatched)
             "their means. For %.0f rank%s the host's clock stands, and the uncertainty is unknown.",
             clock->unaligned, np_plural(clock->unaligned));
     if (isnan(clock->uncertainty_ns))
-        return g_strdup("The ranks share no collective, so each keeps its host's clock: the "
-                        "uncertainty is unknown.");
+        return g_strdup("The ranks share no collective whose waits are known, so each keeps its "
+                        "host's clock: the uncertainty is unknown.");
     GString *text = g_string_new(NULL);
     g_string_append_printf(
         text, "Clocks are aligned by the ends of shared collectives, with an uncertainty of %s.",

@@ -96,7 +96,8 @@ static bool show_summaries(NpDisplay *display, const NpReport *report)
     }
     if (any)
         np_show_line(display, NP_STYLE_NOTABLE,
-                     "CSV files do not tell what the host did, or whether records were lost.");
+                     "CSV files do not tell what the host did, which rank the others waited for, "
+                     "or whether records were lost.");
     for (size_t i = 0; i < G_N_ELEMENTS(limits); i++) {
         if (applies[i])
             np_show_line(display, NP_STYLE_NOTABLE, "%s", limits[i][1]);
