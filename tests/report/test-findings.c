@@ -56,6 +56,18 @@ static void test_stall(const void *drift)
         test_assert_contains(evidence_of(report, "slow-step"), "for step 7: ");
         test_assert_contains(evidence_of(report, "slow-step"), "of it the device was idle");
     }
+
+    /* Windows of that step alone, and that begin or end within the stall. */
+    g_autoptr(json_object) whole = report_of(0, folder);
+    double start_ms = number_at(whole, "/captures/0/devices/0/gaps/0/start_ns") / 1e6;
+    g_autofree char *from = g_strdup_printf("--from=%.0fms", start_ms + 30);
+    g_autofree char *to = g_strdup_printf("--to=%.0fms", start_ms + 150);
+    const char *const windows[][2] = {
+        {"--step=7", "did nothing for "}, {from, "for the first "}, {to, "for the last "}};
+    for (size_t i = 0; i < G_N_ELEMENTS(windows); i++) {
+        g_autoptr(json_object) report = report_of(0, folder, windows[i][0]);
+        test_assert_contains(evidence_of(report, "stall"), windows[i][1]);
+    }
 }
 
 /* The host sleeps between the replays, so it is never ahead. */

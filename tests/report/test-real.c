@@ -69,6 +69,17 @@ static void test_capture(const void *data)
     g_assert_null(strstr(text, "Operators: record with"));
 }
 
+/* The vendor's CSV files have no launches, so they cannot show that the job is launch-bound. */
+static void test_idle_without_a_cause(void)
+{
+    g_autofree char *folder = reference_folder("pytorch/910B-add/expected");
+    if (!folder)
+        return;
+    g_auto(TestRun) run = test_npuprof("report", folder);
+    test_assert_contains(run.out, "A device is idle 99.0% of the time");
+    g_assert_null(strstr(run.out, "stands out"));
+}
+
 /* Its three longest gaps are about 130 us each, and within a millisecond of each other. */
 static void test_gaps_can_be_told_apart(void)
 {
@@ -113,5 +124,6 @@ int main(int argc, char **argv)
     g_test_add_func("/report/collectives-on-the-ai-cpu", test_collectives_on_the_ai_cpu);
     g_test_add_func("/report/iterations", test_iterations);
     g_test_add_func("/report/gaps-can-be-told-apart", test_gaps_can_be_told_apart);
+    g_test_add_func("/report/idle-without-a-cause", test_idle_without_a_cause);
     return g_test_run();
 }

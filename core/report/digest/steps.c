@@ -137,13 +137,18 @@ static void take_ranges(Steps *steps, const NpChunk *chunk)
     }
 }
 
-/* Of a step that --from or --to cuts, only a part of the work is seen. */
-static bool is_cut(const NpDigesting *digesting, NpSpan span)
+/* Of a step that --from or --to cuts, only a part of the work is seen. It is only noted. */
+static bool note_if_cut(const NpDigesting *digesting, uint32_t device, NpSpan span)
 {
     const NpFilter *filter = digesting->reading->filter;
     NpSpan window = digesting->reading->window;
-    return filter && ((filter->from_ns && span.start_ns < window.start_ns) ||
-                      (filter->to_ns && span.end_ns > window.end_ns));
+    bool by_from = filter && filter->from_ns && span.start_ns < window.start_ns;
+    bool by_to = filter && filter->to_ns && span.end_ns > window.end_ns;
+    if (device < digesting->reading->device_count) {
+        np_device_digest(digesting, device)->from_cuts_step |= by_from;
+        np_device_digest(digesting, device)->to_cuts_step |= by_to;
+    }
+    return by_from || by_to;
 }
 
 /* A window of steps also touches their neighbours. */
@@ -175,7 +180,7 @@ static void take(void *state, const NpDigesting *digesting, const NpChunk *chunk
         series->present = true;
         NpSpan span = {row[NP_STEP_START_NS].integer, row[NP_STEP_END_NS].integer};
         if (npuprof_is_known(row[NP_STEP_START_NS]) && npuprof_is_known(row[NP_STEP_END_NS]) &&
-            !is_cut(digesting, span))
+            !note_if_cut(digesting, device, span))
             add_step(series, &(Step){(uint64_t)row[NP_STEP_ID].integer, span});
     }
 }
@@ -248,7 +253,7 @@ static void add_given(Steps *steps, const NpDigesting *digesting, int64_t device
 {
     size_t index = np_device_index(digesting, npuprof_integer(device));
     steps->series[KINDS * index + GIVEN].present = true;
-    if (!is_cut(digesting, step.span))
+    if (!note_if_cut(digesting, (uint32_t)index, step.span))
         add_step(&steps->series[KINDS * index + GIVEN], &step);
 }
 

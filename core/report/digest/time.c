@@ -127,6 +127,22 @@ static NpDeviceTime *describe_time(const NpDigesting *digesting, const NpSweep *
     return time;
 }
 
+/* What precedes the first work after --from need not be a start-up. */
+static void describe_edges(NpDeviceTime *time, const NpDigesting *digesting)
+{
+    const NpFilter *filter = &digesting->request.selection.filter;
+    NpSpan window = digesting->reading->window;
+    if (filter->from_ns && time->start_up_compute_ns == 0) {
+        time->lead_ns = fmax(time->start_ns - np_since_start(digesting, window.start_ns), 0);
+        time->start_up_ns = 0;
+    }
+    if (filter->to_ns)
+        time->tail_ns =
+            fmax(np_since_start(digesting, MIN(window.end_ns, digesting->reading->end_ns)) -
+                     time->start_ns - time->span_ns,
+                 0);
+}
+
 static int64_t later_by(int64_t time_ns, double ns)
 {
     return fabs(ns) < (double)INT64_MAX ? np_elapsed(-(int64_t)round(ns), time_ns) : time_ns;
@@ -216,9 +232,11 @@ static void finish(void *state, const NpDigesting *digesting)
             continue;
         device->last_work = g_strdup(np_cell_text(digesting, sweep->latest.name));
         device->time = describe_time(digesting, sweep, steady);
-        if (!np_has_holes(digesting))
+        if (!np_has_holes(digesting)) {
+            describe_edges(device->time, digesting);
             device->activity =
                 describe_activity(&sweep->curve, steady->now.time_ns, device->time->span_ns);
+        }
         describe_gaps(device, digesting, time, sweep, steady->now.time_ns);
         if (!device->steps)
             continue;

@@ -20,6 +20,27 @@ static const NpGap *find_stall(const NpDeviceDigest *device)
     return is_routine ? NULL : longest;
 }
 
+/* Idle time at a window's edge may be before or after the job, unless it lies within a step. */
+static void check_window_edges(const NpInquiry *inquiry)
+{
+    NP_EACH (const NpDeviceDigest, device, inquiry->digest->devices) {
+        if (!device->time)
+            continue;
+        double lead_ns = device->from_cuts_step ? fmax(device->time->lead_ns, 0) : 0;
+        double ns = fmax(lead_ns, device->to_cuts_step ? device->time->tail_ns : 0);
+        const NpGap *usual = np_list_at(device->gaps, NP_GAPS_LISTED - 1);
+        if (ns < STALL_NS || (usual && ns < STALL_FACTOR * usual->duration_ns))
+            continue;
+        np_inquiry_find(
+            inquiry, ns, ns / (ns + device->time->span_ns),
+            "%s did nothing for the %s %s of the window, which %s within a step. A wider "
+            "window shows all of it.",
+            np_device_label(device).text, ns == lead_ns ? "first" : "last", np_duration(ns).text,
+            ns == lead_ns ? "begins" : "ends");
+        return;
+    }
+}
+
 /* Where records are missing, a gap may only be the place of their tasks. */
 static void check_stalls(const NpInquiry *inquiry)
 {
@@ -29,8 +50,12 @@ static void check_stalls(const NpInquiry *inquiry)
             (!worst || find_stall(device)->duration_ns > find_stall(worst)->duration_ns))
             worst = device;
     }
-    if (!worst || np_may_lack_tasks(inquiry->digest))
+    if (np_may_lack_tasks(inquiry->digest))
         return;
+    if (!worst) {
+        check_window_edges(inquiry);
+        return;
+    }
     const NpGap *gap = find_stall(worst);
     const char *source = gap->host_source ? gap->host_source : gap->next_source;
     g_autofree char *line = source

@@ -64,6 +64,8 @@ const NpSchema np_device_time_schema = NP_RECORD(NpDeviceTime,
     NP_WHOLE(NpDeviceTime, copy_ns),
     NP_WHOLE(NpDeviceTime, idle_ns),
     NP_WHOLE(NpDeviceTime, communication_ns),
+    NP_FIELD_OF(NpDeviceTime, lead_ns, double, &np_whole_schema, NP_WRITE_IF_KNOWN),
+    NP_FIELD_OF(NpDeviceTime, tail_ns, double, &np_whole_schema, NP_WRITE_IF_KNOWN),
     NP_WHOLE(NpDeviceTime, starved_ns),
     NP_WHOLE(NpDeviceTime, longest_starved_ns),
     NP_WHOLE(NpDeviceTime, starved_gaps));

@@ -1,6 +1,6 @@
 /*
  * A digest: what a report needs of one capture, in a size that does not grow with it. Members are
- * named as in JSON, and docs/reports.md says what they mean. An unknown number is NaN, and times
+ * named as in JSON, and docs/report-json.md explains them. An unknown number is NaN, and times
  * count from the start of the capture. To add a member, add it here and in model/digest.c.
  */
 #pragma once
@@ -65,6 +65,7 @@ typedef struct {
     double compute_ns, exposed_ns, copy_ns, idle_ns;     /* These add up to the span. */
     double communication_ns;                             /* Hidden or not. */
     double starved_ns, longest_starved_ns, starved_gaps; /* Of the gaps before a late launch. */
+    double lead_ns, tail_ns; /* Idle between the span and --from or --to. Unknown without those. */
 } NpDeviceTime;
 
 /* Lists of doubles: the percent of each of the span's equal parts. */
@@ -155,7 +156,8 @@ typedef struct {
     GArray *unfinished;  /* NpUnfinishedTask, the likeliest cause of a hang first. */
     char *last_work;     /* The last task of its work that finished. */
     bool lost;
-    GArray *groups;        /* NpGroupUse */
+    bool from_cuts_step, to_cuts_step; /* These are not stored. */
+    GArray *groups;                    /* NpGroupUse */
     double quiet_since_ns; /* The end of its last work, or else the start of the selection. */
 } NpDeviceDigest;
 

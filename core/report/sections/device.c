@@ -74,6 +74,18 @@ static void show_start_up(NpDisplay *display, const NpDeviceDigest *device)
     np_show_end_line(display);
 }
 
+static void show_edges(NpDisplay *display, const NpDeviceTime *time)
+{
+    if (time->lead_ns >= NOTABLE_START_UP_NS)
+        np_show_line(display, NP_STYLE_PLAIN,
+                     "  Left out above: it was idle for the window's first %s.",
+                     np_duration(time->lead_ns).text);
+    if (time->tail_ns >= NOTABLE_START_UP_NS)
+        np_show_line(display, NP_STYLE_PLAIN,
+                     "  Left out above: it was idle for the window's last %s.",
+                     np_duration(time->tail_ns).text);
+}
+
 static void show_device(NpDisplay *display, const NpDeviceDigest *device)
 {
     const NpDeviceTime *time = device->time;
@@ -96,6 +108,7 @@ static void show_device(NpDisplay *display, const NpDeviceDigest *device)
         np_show_lanes(display, &(NpChartLane){.start_ns = time->start_ns, .device = device}, 1, 0);
     }
     show_start_up(display, device);
+    show_edges(display, time);
     if (device->collectives > 0)
         np_show_line(display, NP_STYLE_PLAIN,
                      "  %.0f collective%s in %s, of which %s waiting for other ranks",

@@ -1,6 +1,8 @@
 /* What stands out, and what would fill the gaps in the report. */
 #include "report/sections/parts.h"
 
+#define NOTABLE_IDLE_SHARE 0.25
+
 static void show_finding(NpDisplay *display, const NpReport *report, const NpFinding *finding)
 {
     guint captures = report->captures->len;
@@ -20,10 +22,24 @@ static void show_finding(NpDisplay *display, const NpReport *report, const NpFin
     np_show_line(display, NP_STYLE_PLAIN, " %s", np_or_unknown(finding->advice));
 }
 
+/* The largest idle share of a device whose launches are not known, if it is notable; else NaN. */
+static double unexplained_idling(const NpReport *report)
+{
+    double share = NAN;
+    NP_EACH (const NpDigest, capture, report->captures) {
+        NP_EACH (const NpDeviceDigest, device, capture->devices) {
+            if (capture->host_calls == 0 && device->time && !(device->time->starved_gaps > 0))
+                share = fmax(share, device->time->idle_ns / device->time->span_ns);
+        }
+    }
+    return share >= NOTABLE_IDLE_SHARE ? share : NAN;
+}
+
 void np_show_findings(NpDisplay *display, const NpReport *report,
                       const NpShowOptions *options G_GNUC_UNUSED)
 {
-    bool none = report->findings->len == 0;
+    double idle_share = unexplained_idling(report);
+    bool none = report->findings->len == 0 && isnan(idle_share);
     if (report->captures->len == 0 || (none && !(report->lists[NP_LIST_OPERATORS].count > 0)))
         return;
     if (!display->is_page) {
@@ -38,6 +54,12 @@ void np_show_findings(NpDisplay *display, const NpReport *report,
     np_show_end_line(display);
     NP_EACH (const NpFinding, finding, report->findings)
         show_finding(display, report, finding);
+    if (!isnan(idle_share))
+        np_show_line(
+            display, NP_STYLE_PLAIN,
+            "%sA device is idle %s of the time. Without the host's calls, the cause cannot "
+            "be told.",
+            display->is_page ? "" : "* ", np_percent(idle_share).text);
 }
 
 void np_show_hints(NpDisplay *display, const NpReport *report,
