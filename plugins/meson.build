@@ -1,3 +1,4 @@
+subdir('metrics')
 subdir('soc-310p')
 subdir('soc-910a')
 subdir('soc-910b')

@@ -266,6 +266,8 @@ const NpReading *np_reading_open(NpPipeline *pipeline, NpCapture *capture,
     static const NpNodeOps ops = {.start = start, .read = read_chunk, .free = free_source};
     capture->progress = (NpReadProgress){options->progress, options->user};
     const NpPlugin *plugin = find_plugin(capture, options);
+    if (plugin && !np_plugin_task_metrics(plugin, error))
+        return NULL;
     check_host_folder(capture, plugin);
     const npuprof_traits *traits = plugin ? np_plugin_decoder(plugin)->traits : NULL;
     Source *source = g_new(Source, 1);

@@ -125,6 +125,26 @@ static gboolean find_first_device(const Job *job, NpServedDevice *device, GError
     return FALSE;
 }
 
+/* Where the chip is not known yet, one that can be profiled must have the metrics. */
+static gboolean check_against_any_chip(const Job *job, GError **error)
+{
+    g_autoptr(GError) refusal = NULL;
+    for (NpPlugin *const *plugin = np_registry_all(job->plugins); *plugin; plugin++) {
+        g_autoptr(NpOperatorChip) chip =
+            np_plugin_kind(*plugin) == NP_PLUGIN_SOC && np_plugin_load(*plugin, NULL)
+                ? np_operator_chip_new(*plugin, "", NULL)
+                : NULL;
+        if (!chip)
+            continue;
+        g_clear_error(&refusal);
+        g_auto(GStrv) metrics = np_operator_chip_choose(chip, job->request.metrics, &refusal);
+        if (metrics)
+            return TRUE;
+    }
+    return !refusal ||
+           np_fail(error, NP_ERROR_USAGE, "no chip has all of these metrics: %s", refusal->message);
+}
+
 /* So that a wrong request fails before the program runs. Its own processes have the last word. */
 static gboolean check_against_chip(const Job *job, GError **error)
 {
@@ -134,7 +154,7 @@ static gboolean check_against_chip(const Job *job, GError **error)
             np_registry_find_soc(job->plugins, job->sim, NP_NO_CHIP_ID,
                                  np_settings_text(job->settings, "soc.fallback"), error);
     else if (find_first_device(job, &device, error) && !device.plugin)
-        return TRUE;
+        return check_against_any_chip(job, error);
     g_autoptr(NpOperatorChip) chip =
         device.plugin ? np_operator_chip_new(device.plugin, device.facts.soc, error) : NULL;
     g_autofree NpPlan *plan = g_new(NpPlan, 1);

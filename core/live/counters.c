@@ -49,7 +49,7 @@ typedef struct {
 /* The places of the columns that a subscription's record has fields for, or NP_MAX_COLUMNS. */
 typedef struct {
     size_t cube_operations, vector_operations;
-    size_t time[NPUPROF_SIDE_COUNT];
+    size_t time[NPUPROF_MAX_SIDES];
 } Places;
 
 struct NpLiveCounters {
@@ -122,7 +122,9 @@ void np_live_counters_describe(NpLiveCounters *counters, const char *key, const 
 /* The record's fields are defined as the vendor's columns of these names. */
 static Places find_places(const NpColumns *columns)
 {
-    Places places = {NP_MAX_COLUMNS, NP_MAX_COLUMNS, {NP_MAX_COLUMNS, NP_MAX_COLUMNS}};
+    Places places = {NP_MAX_COLUMNS, NP_MAX_COLUMNS};
+    for (size_t side = 0; side < NPUPROF_MAX_SIDES; side++)
+        places.time[side] = NP_MAX_COLUMNS;
     size_t count;
     const NpColumn *list = np_columns_list(columns, &count);
     for (size_t i = 0; i < count; i++) {
@@ -175,7 +177,7 @@ static bool add_record(NpLiveCounters *counters, const npuprof_event *event, uin
                        .start_tick = given->start_tick,
                        .end_tick = event->tick,
                        .cycles = given->cycles,
-                       .side = given->side ? NPUPROF_SIDE_VECTOR : NPUPROF_SIDE_CUBE,
+                       .side = MIN(given->side, NPUPROF_MAX_SIDES - 1),
                        .leading = given->leading};
     memcpy(record->values, given->values, size);
     *(queue->first ? &queue->last->next : &queue->first) = record;
@@ -257,7 +259,7 @@ static NpCoreWork evaluate(const NpLiveCounters *counters, const Record *record,
                            uint32_t blocks, size_t followers, uint32_t mhz)
 {
     const Record *leader = claim.leader;
-    NpSideCounters sides[NPUPROF_SIDE_COUNT] = {0};
+    NpSideCounters sides[NPUPROF_MAX_SIDES] = {0};
     sides[leader->side].blocks = blocks;
     sides[leader->side].mhz = mhz;
     for (size_t i = 0; i < claim.count; i++, record = record->next)

@@ -1,1 +1,1 @@
-engine_sources += files('formula.c', 'program.c')
+engine_sources += files('definitions.c', 'formula.c', 'program.c')

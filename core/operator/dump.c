@@ -145,11 +145,10 @@ static char *ini_value(const char *text)
 gboolean np_replay_record_write(const char *dump, const NpOpRequest *request, const NpPlan *plan,
                                 const npuprof_device *device, GError **error)
 {
-    g_autofree char *metrics = np_metrics_text(request->metrics);
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "[replay]\nformat = %d\n", RECORD_FORMAT);
     g_string_append_printf(text, "mode = %s\nmetrics = %s\nruns = %u\n",
-                           np_replay_mode_name(request->mode), metrics, plan->count);
+                           np_replay_mode_name(request->mode), plan->metrics, plan->count);
     g_string_append_printf(text, "chip_id = %u\ncores = %u\ncounter_khz = %u\n", device->chip_id,
                            device->cube_cores, device->counter_khz);
     if (np_driver_simulation()) {
@@ -243,6 +242,7 @@ NpReplayRecord *np_replay_record_read(const char *dump, GError **error)
 
 void np_replay_record_free(NpReplayRecord *record)
 {
+    g_strfreev(record->metrics);
     g_free(record->simulation);
     g_hash_table_unref(record->missing);
     g_free(record);

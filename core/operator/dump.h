@@ -32,7 +32,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NpLaunchFacts, np_launch_facts_clear)
 /* What we record besides, so that the dump can be read whatever the tables of a later release. */
 typedef struct {
     uint32_t format; /* Of the file that it was read from. */
-    NpMetrics metrics;
+    GStrv metrics;   /* NULL if none is known. */
     NpPassTable table;
     uint32_t runs;               /* The passes of every kind. */
     uint32_t counter_khz, cores; /* 0 where unknown. */

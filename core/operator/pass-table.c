@@ -2,27 +2,29 @@
 
 #include "base/error.h"
 
+#include <npuprof/metrics.h>
 #include <string.h>
 
 #define PASS_SECTION "pass."
 
-gboolean np_events_parse(const char *text, NpEvents *events, GError **error)
+/* A dump's record is read before its chip is known, so these do not come from a manifest. */
+static const char *const side_keys[NPUPROF_MAX_SIDES] = {"aic", "aiv", "kind3", "kind4"};
+
+static gboolean parse_events(const char *text, NpEvents *events, GError **error)
 {
-    g_auto(GStrv) words = g_strsplit_set(text, " \t,", -1);
-    events->count = 0;
-    for (char **word = words; *word; word++) {
-        if (!**word)
-            continue;
-        bool hexadecimal = g_ascii_strncasecmp(*word, "0x", 2) == 0;
-        guint64 id;
-        if (!g_ascii_string_to_unsigned(*word + (hexadecimal ? 2 : 0), hexadecimal ? 16 : 10, 0,
-                                        UINT16_MAX, &id, NULL))
-            return np_fail(error, NP_ERROR_INVALID, "'%s' is not an event from 0 to 65535", *word);
-        if (events->count == NP_MAX_EVENTS)
-            return np_fail(error, NP_ERROR_INVALID, "more than %d events", NP_MAX_EVENTS);
-        events->ids[events->count++] = (uint16_t)id;
-    }
-    return TRUE;
+    uint32_t ids[NP_MAX_EVENTS];
+    int count = strchr(text, ';') ? -1 : npuprof_parse_events(text, ids, NP_MAX_EVENTS);
+    for (events->count = 0; (int)events->count < count; events->count++)
+        events->ids[events->count] = (uint16_t)ids[events->count];
+    return count >= 0 ||
+           np_fail(error, NP_ERROR_INVALID,
+                   "'%.80s' is not a list of up to %d events from 0 to 65535", text, NP_MAX_EVENTS);
+}
+
+void np_events_add(NpEvents *events, uint32_t event)
+{
+    if (np_events_find(events, event) < 0 && events->count < NP_MAX_EVENTS)
+        events->ids[events->count++] = (uint16_t)event;
 }
 
 int np_events_find(const NpEvents *events, uint32_t event)
@@ -31,19 +33,6 @@ int np_events_find(const NpEvents *events, uint32_t event)
         if (events->ids[slot] == event)
             return (int)slot;
     return -1;
-}
-
-const char *np_side_prefix(npuprof_side side)
-{
-    return side == NPUPROF_SIDE_CUBE ? "aic" : "aiv";
-}
-
-npuprof_side np_side_of_prefix(const char *prefix)
-{
-    npuprof_side side = 0;
-    while (side < NPUPROF_SIDE_COUNT && strcmp(prefix, np_side_prefix(side)) != 0)
-        side++;
-    return side;
 }
 
 static gboolean parse_pass_number(const char *text, uint32_t *number, GError **error)
@@ -62,15 +51,17 @@ static gboolean take_pass(const NpIniEntry *entry, NpPassTable *table, GError **
         return FALSE;
     if (number > table->count + 1)
         return np_fail(error, NP_ERROR_INVALID, "[pass.%u] must come first", table->count + 1);
-    npuprof_side side = np_side_of_prefix(entry->key);
-    if (side == NPUPROF_SIDE_COUNT)
+    npuprof_side side = 0;
+    while (side < NPUPROF_MAX_SIDES && !g_str_equal(entry->key, side_keys[side]))
+        side++;
+    if (side == NPUPROF_MAX_SIDES)
         return np_fail(error, NP_ERROR_INVALID, "a pass has the keys aic and aiv, not '%s'",
                        entry->key);
     if (table->passes[number - 1][side].count)
         return np_fail(error, NP_ERROR_INVALID,
                        "[pass.%u] has %s twice; give its events on one line", number, entry->key);
     table->count = MAX(table->count, number);
-    return np_events_parse(entry->value, &table->passes[number - 1][side], error);
+    return parse_events(entry->value, &table->passes[number - 1][side], error);
 }
 
 gboolean np_pass_table_take(const NpIniEntry *entry, void *data, GError **error)
@@ -79,7 +70,7 @@ gboolean np_pass_table_take(const NpIniEntry *entry, void *data, GError **error)
     if (g_str_has_prefix(entry->section, PASS_SECTION))
         return take_pass(entry, table, error);
     if (g_str_equal(entry->section, "l2") && g_str_equal(entry->key, "events"))
-        return np_events_parse(entry->value, &table->l2, error);
+        return parse_events(entry->value, &table->l2, error);
     if (g_str_equal(entry->section, "passes") && g_str_equal(entry->key, "cycles_from"))
         return parse_pass_number(entry->value, &table->cycles_from, error);
     return np_fail(error, NP_ERROR_INVALID,
@@ -103,12 +94,11 @@ gboolean np_pass_table_load(const char *path, NpPassTable *table, GError **error
 gboolean np_pass_table_fits(const NpPassTable *table, uint32_t slots, GError **error)
 {
     for (uint32_t pass = 0; pass < table->count; pass++)
-        for (npuprof_side side = 0; side < NPUPROF_SIDE_COUNT; side++)
+        for (npuprof_side side = 0; side < NPUPROF_MAX_SIDES; side++)
             if (table->passes[pass][side].count > slots)
                 return np_fail(error, NP_ERROR_INVALID,
                                "pass %u of the table has %u %s events, but the chip has %u slots",
-                               pass + 1, table->passes[pass][side].count, np_side_prefix(side),
-                               slots);
+                               pass + 1, table->passes[pass][side].count, side_keys[side], slots);
     return table->l2.count <= NPUPROF_L2_SLOTS ||
            np_fail(error, NP_ERROR_INVALID, "the table has %u L2 events, but there are %d slots",
                    table->l2.count, NPUPROF_L2_SLOTS);
@@ -126,8 +116,9 @@ void np_pass_table_print(const NpPassTable *table, GString *text)
 {
     for (uint32_t pass = 0; pass < table->count; pass++) {
         g_string_append_printf(text, "\n[" PASS_SECTION "%u]\n", pass + 1);
-        for (npuprof_side side = 0; side < NPUPROF_SIDE_COUNT; side++)
-            print_events(np_side_prefix(side), &table->passes[pass][side], text);
+        for (npuprof_side side = 0; side < NPUPROF_MAX_SIDES; side++)
+            if (side < NPUPROF_SIDE_COUNT || table->passes[pass][side].count)
+                print_events(side_keys[side], &table->passes[pass][side], text);
     }
     if (table->l2.count) {
         g_string_append(text, "\n[l2]\n");

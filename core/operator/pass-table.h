@@ -1,5 +1,5 @@
 /*
- * Which event each slot of each pass counts. The chip's data file, a user's table and the record
+ * Which event each slot of each pass counts. A chip's file, a user's table and the record
  * in a dump all spell it the same way:
  *
  *     [pass.1]
@@ -27,22 +27,16 @@ typedef struct {
 
 typedef struct {
     uint32_t count;
-    NpEvents passes[NP_MAX_PASSES][NPUPROF_SIDE_COUNT];
+    NpEvents passes[NP_MAX_PASSES][NPUPROF_MAX_SIDES];
     NpEvents l2;
     uint32_t cycles_from; /* The pass whose total cycles are shown, from 1. 0: the last. */
 } NpPassTable;
 
-/* Decimal or 0x numbers, separated by spaces or commas. */
-gboolean np_events_parse(const char *text, NpEvents *events, GError **error);
+/* Unless the list has the event already, or is full. */
+void np_events_add(NpEvents *events, uint32_t event);
 
 /* The first slot that holds the event, or -1. */
 int np_events_find(const NpEvents *events, uint32_t event);
-
-/* "aic" or "aiv", in INI keys and in column headings. */
-const char *np_side_prefix(npuprof_side side);
-
-/* NPUPROF_SIDE_COUNT for any other text. */
-npuprof_side np_side_of_prefix(const char *prefix);
 
 /* An NpIniHandler whose data is an NpPassTable. It refuses other sections. */
 gboolean np_pass_table_take(const NpIniEntry *entry, void *data, GError **error);

@@ -4,25 +4,22 @@
 
 #include <string.h>
 
-static bool wants(const NpOpRequest *request, NpMetric metric)
+static bool wants(const NpOpRequest *request, const char *metric)
 {
-    return request->metrics & NP_METRIC_BIT(metric);
+    return np_metrics_have(request->metrics, metric);
 }
 
-static void add_event(NpEvents *events, uint16_t event)
+static NpMetricEvents wanted_events(const NpOperatorChip *chip, char *const *metrics)
 {
-    if (np_events_find(events, event) < 0 && events->count < NP_MAX_EVENTS)
-        events->ids[events->count++] = event;
-}
-
-static NpEvents wanted_events(const NpOperatorChip *chip, const NpOpRequest *request,
-                              npuprof_side side)
-{
-    NpEvents wanted = {0};
-    for (NpMetric metric = 0; metric < NP_METRIC_COUNT; metric++) {
-        const NpEvents *events = &chip->needs[metric].events[side];
-        for (uint32_t i = 0; wants(request, metric) && i < events->count; i++)
-            add_event(&wanted, events->ids[i]);
+    NpMetricEvents wanted = {0};
+    for (guint i = 0; i < chip->definitions->metrics->len; i++) {
+        const NpMetric *metric = chip->definitions->metrics->pdata[i];
+        if (!np_metrics_have(metrics, metric->name))
+            continue;
+        wanted.l2 |= chip->needs[i].l2;
+        for (npuprof_side side = 0; side < chip->kind_count; side++)
+            for (uint32_t k = 0; k < chip->needs[i].events[side].count; k++)
+                np_events_add(&wanted.events[side], chip->needs[i].events[side].ids[k]);
     }
     return wanted;
 }
@@ -43,7 +40,7 @@ static void place_together(NpPassTable *table, npuprof_side side, uint32_t slots
     uint32_t whole = pass_with_room(table, side, slots, set->count);
     for (uint32_t i = 0; i < set->count; i++) {
         uint32_t pass = whole < table->count ? whole : pass_with_room(table, side, slots, 1);
-        add_event(&table->passes[pass][side], set->ids[i]);
+        np_events_add(&table->passes[pass][side], set->ids[i]);
     }
 }
 
@@ -55,7 +52,7 @@ static void divide(const NpPassTable *full, npuprof_side side, const NpEvents *w
         uint32_t pass = 0;
         while (pass < full->count && np_events_find(&full->passes[pass][side], wanted->ids[i]) < 0)
             pass++;
-        add_event(&sets[pass], wanted->ids[i]);
+        np_events_add(&sets[pass], wanted->ids[i]);
     }
 }
 
@@ -70,29 +67,36 @@ static void pack_side(const NpPassTable *full, npuprof_side side, const NpEvents
                 place_together(table, side, slots, &sets[set]);
 }
 
-static gboolean pack(const NpOperatorChip *chip, const NpOpRequest *request,
+static gboolean pack(const NpOperatorChip *chip, const NpMetricEvents *wanted,
                      const NpPassTable *full, NpPassTable *table, GError **error)
 {
-    uint32_t slots = chip->traits->counter_slots;
-    NpEvents wanted[NPUPROF_SIDE_COUNT];
+    uint32_t slots = MAX(chip->traits->counter_slots, 1);
     table->count = 1; /* The task's duration needs one even with no events. */
-    for (npuprof_side side = 0; side < NPUPROF_SIDE_COUNT; side++) {
-        wanted[side] = wanted_events(chip, request, side);
-        table->count = MAX(table->count, (wanted[side].count + slots - 1) / slots);
-    }
+    for (npuprof_side side = 0; side < chip->kind_count; side++)
+        table->count = MAX(table->count, (wanted->events[side].count + slots - 1) / slots);
     if (table->count > NP_MAX_PASSES)
         return np_fail(error, NP_ERROR_USAGE, "these metrics need more than %d passes",
                        NP_MAX_PASSES);
-    for (npuprof_side side = 0; side < NPUPROF_SIDE_COUNT; side++)
-        pack_side(full, side, &wanted[side], slots, table);
-    for (NpMetric metric = 0; metric < NP_METRIC_COUNT; metric++)
-        if (wants(request, metric) && chip->needs[metric].l2)
-            table->l2 = full->l2;
+    for (npuprof_side side = 0; side < chip->kind_count; side++)
+        pack_side(full, side, &wanted->events[side], slots, table);
+    if (wanted->l2)
+        table->l2 = full->l2;
     return TRUE;
 }
 
+static bool has_all_events(const NpPassTable *table, const NpMetricEvents *wanted)
+{
+    for (npuprof_side side = 0; side < NPUPROF_MAX_SIDES; side++) {
+        NpEvents sets[NP_MAX_PASSES + 1] = {0};
+        divide(table, side, &wanted->events[side], sets);
+        if (sets[table->count].count)
+            return false;
+    }
+    return table->count > 0;
+}
+
 static gboolean choose_table(const NpOperatorChip *chip, const NpOpRequest *request,
-                             NpPassTable *table, GError **error)
+                             char *const *metrics, NpPassTable *table, GError **error)
 {
     g_autofree NpPassTable *full = g_new(NpPassTable, 1);
     *full = chip->table;
@@ -101,25 +105,15 @@ static gboolean choose_table(const NpOperatorChip *chip, const NpOpRequest *requ
         return FALSE;
     if (full->l2.count == 0)
         full->l2 = chip->table.l2;
+    const NpMetricEvents wanted = wanted_events(chip, metrics);
     /* The vendor's parser takes the slots from its own table, so the default set keeps that. */
-    if ((request->metrics & NP_METRICS_DEFAULT) != NP_METRICS_DEFAULT)
-        return pack(chip, request, full, table, error);
+    bool keeps = request->pass_table || has_all_events(full, &wanted);
+    for (char **name = chip->defaults; *name; name++)
+        keeps &= np_metrics_have(metrics, *name);
+    if (!keeps)
+        return pack(chip, &wanted, full, table, error);
     *table = *full;
     return TRUE;
-}
-
-static gboolean check_request(const NpOperatorChip *chip, const NpOpRequest *request,
-                              GError **error)
-{
-    const char *plugin = np_plugin_name(chip->plugin);
-    g_autofree char *lacking = np_metrics_text(request->metrics & ~chip->metrics);
-    g_autofree char *offered = np_metrics_text(chip->metrics);
-    if (*lacking)
-        return np_fail(error, NP_ERROR_USAGE, "the chips of %s have no %s; choose from %s", plugin,
-                       lacking, offered);
-    return request->mode != NP_REPLAY_RANGE || chip->ranges ||
-           np_fail(error, NP_ERROR_USAGE,
-                   "the chips of %s cannot replay a range; use --replay-mode=kernel", plugin);
 }
 
 static npuprof_pass *add_pass(NpPlan *plan, npuprof_pass_kind kind)
@@ -134,7 +128,7 @@ static void add_counter_passes(NpPlan *plan, const NpOpRequest *request, bool wi
 {
     for (uint32_t number = 1; number <= plan->table.count; number++) {
         npuprof_pass *pass = add_pass(plan, NPUPROF_PASS_COUNTERS);
-        for (npuprof_side side = 0; side < NPUPROF_SIDE_COUNT; side++)
+        for (npuprof_side side = 0; side < NPUPROF_MAX_SIDES; side++)
             memcpy(pass->events[side], plan->table.passes[number - 1][side].ids,
                    sizeof pass->events[side]);
         pass->number = number;
@@ -149,8 +143,15 @@ gboolean np_plan_make(const NpOperatorChip *chip, const NpOpRequest *request, Np
                       GError **error)
 {
     memset(plan, 0, sizeof *plan);
-    if (!check_request(chip, request, error) || !choose_table(chip, request, &plan->table, error))
+    g_auto(GStrv) metrics = np_operator_chip_choose(chip, request->metrics, error);
+    if (!metrics || !choose_table(chip, request, metrics, &plan->table, error))
         return FALSE;
+    if (request->mode == NP_REPLAY_RANGE && !chip->ranges)
+        return np_fail(error, NP_ERROR_USAGE,
+                       "the chips of %s cannot replay a range; use --replay-mode=kernel",
+                       np_plugin_name(chip->plugin));
+    g_autofree char *list = g_strjoinv(",", metrics);
+    g_strlcpy(plan->metrics, list, sizeof plan->metrics);
     /* An L2 record does not say which kernel of a range it counts. */
     if (request->mode == NP_REPLAY_RANGE)
         plan->table.l2 = (NpEvents){0};

@@ -7,7 +7,11 @@
 /* The counter passes, after one of each other kind. */
 #define NP_MAX_PLANNED (NP_MAX_PASSES + NPUPROF_PASS_COUNTERS)
 
+/* Room for the names of as many metrics as a chip may have. */
+#define NP_METRIC_LIST_SIZE 4096
+
 typedef struct {
+    char metrics[NP_METRIC_LIST_SIZE]; /* With commas, as the chip spells them. */
     NpPassTable table;
     uint32_t count;
     npuprof_pass passes[NP_MAX_PLANNED]; /* In the order in which they run. */

@@ -152,7 +152,7 @@ static void close_routes(NpRecording *recording)
 static NpRecording *recording_new(const NpRecordingOptions *options)
 {
     const npuprof_instr_format *format =
-        np_plugin_descriptor(options->device->plugin)->operator_metrics->instructions;
+        np_plugin_descriptor(options->device->plugin)->instructions;
     NpRecording *recording = g_new0(NpRecording, 1);
     recording->options = *options;
     recording->dump = (npuprof_dump){.size = sizeof recording->dump,

@@ -229,7 +229,7 @@ static void run_all_passes(Replay *replay)
 /* What goes wrong here shows again in the first pass. */
 static void warm_up(Replay *replay)
 {
-    bool sampling = replay->request->metrics & NP_METRIC_BIT(NP_METRIC_PC_SAMPLING);
+    bool sampling = np_metrics_have(replay->request->metrics, NP_METRIC_PC_SAMPLING);
     uint64_t wanted = replay->request->warm_up + (sampling ? SAMPLING_WARM_UP : 0);
     uint64_t runs = 0;
     while (runs < wanted && launch(replay, NULL))

@@ -100,20 +100,21 @@ static char *read_path(const NpSettings *settings, const char *key)
 
 static gboolean check_combination(const NpOpRequest *request, GError **error)
 {
-    const NpMetrics traces = NP_METRIC_BIT(NP_METRIC_PC_SAMPLING) |
-                             NP_METRIC_BIT(NP_METRIC_PIPE_TIMELINE) | NP_METRIC_BIT(NP_METRIC_HCCS);
+    static const char *const traces[] = {NP_METRIC_PC_SAMPLING, NP_METRIC_PIPE_TIMELINE,
+                                         NP_METRIC_HCCS};
     if (request->range_names && !request->mstx)
         return np_fail(error, NP_ERROR_USAGE, "--mstx-include needs --mstx=on");
     if (request->mode != NP_REPLAY_RANGE)
         return TRUE;
     if (!request->mstx)
         return np_fail(error, NP_ERROR_USAGE, "--replay-mode=range needs --mstx=on");
-    g_autofree char *unsplittable = np_metrics_text(request->metrics & traces);
-    return !*unsplittable ||
-           np_fail(error, NP_ERROR_USAGE,
-                   "the data of %s does not say which kernel of a range it is from; use "
-                   "--replay-mode=kernel",
-                   unsplittable);
+    for (size_t i = 0; i < G_N_ELEMENTS(traces); i++)
+        if (np_metrics_have(request->metrics, traces[i]))
+            return np_fail(error, NP_ERROR_USAGE,
+                           "the data of %s does not say which kernel of a range it is from; use "
+                           "--replay-mode=kernel",
+                           traces[i]);
+    return TRUE;
 }
 
 gboolean np_op_request_read(const NpSettings *settings, NpOpRequest *request, GError **error)
@@ -141,6 +142,7 @@ gboolean np_op_request_read(const NpSettings *settings, NpOpRequest *request, GE
 
 void np_op_request_clear(NpOpRequest *request)
 {
+    g_strfreev(request->metrics);
     g_strfreev(request->kernel_names);
     g_strfreev(request->range_names);
     g_free(request->pass_table);

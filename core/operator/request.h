@@ -5,6 +5,7 @@
 #include "operator/metric.h"
 
 #include <stdbool.h>
+#include <stdint.h>
 
 typedef enum {
     NP_REPLAY_KERNEL,
@@ -13,7 +14,7 @@ typedef enum {
 } NpReplayMode;
 
 typedef struct {
-    NpMetrics metrics;
+    GStrv metrics; /* As they were typed. */
     NpReplayMode mode;
     GStrv kernel_names; /* Patterns. NULL: any. */
     GStrv range_names;  /* NULL: any. */

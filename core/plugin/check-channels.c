@@ -109,21 +109,6 @@ void np_check_channels(NpChecker *checker, const NpPlugin *plugin)
     np_check_conclude(checker, "rollback", error, "a failure at each leaves nothing running");
 }
 
-/* The first column that the collected events do not determine, or NULL. */
-static const char *find_unknown_column(const NpColumns *columns)
-{
-    NpSideCounters sides[NPUPROF_SIDE_COUNT] = {{.cycles = 1, .ticks = 1, .blocks = 1},
-                                                {.cycles = 1, .ticks = 1, .blocks = 1}};
-    double values[NP_MAX_COLUMNS];
-    size_t count;
-    const NpColumn *list = np_columns_list(columns, &count);
-    np_columns_evaluate(columns, sides, 1, values);
-    for (size_t i = 0; i < count; i++)
-        if (isnan(values[i]) && !list[i].unmeasured)
-            return list[i].name ? list[i].name : list[i].heading;
-    return NULL;
-}
-
 static gboolean check_group(const NpPlugin *plugin, const char *group, GError **error)
 {
     g_autoptr(NpRehearsal) rehearsal =
@@ -146,23 +131,29 @@ static gboolean check_group(const NpPlugin *plugin, const char *group, GError **
     if (!columns)
         return np_fail(error, NP_ERROR_INVALID,
                        "the channel task does not describe its ai_core_profiling_events");
-    const char *unknown = find_unknown_column(columns);
+    const char *unknown = np_columns_lacking_event(plugin, &setup);
     return !unknown ||
            np_fail(error, NP_ERROR_INVALID, "%s needs an event that is not collected", unknown);
 }
 
 void np_check_metrics(NpChecker *checker, const NpPlugin *plugin)
 {
-    const npuprof_metrics *metrics = np_plugin_metrics(plugin);
-    if (!metrics) {
+    g_auto(GStrv) groups = np_plugin_list(plugin, "soc", "metric_groups");
+    if (!groups) {
         checker->report(NP_CHECK_SKIPPED, "metrics", "the plugin has none", checker->data);
         return;
     }
     g_autoptr(GError) error = NULL;
+    const NpDefinitions *definitions = np_plugin_task_metrics(plugin, &error);
     unsigned count = 0;
-    for (; !error && metrics->groups[count].name; count++)
-        if (!check_group(plugin, metrics->groups[count].name, &error))
-            g_prefix_error(&error, "%s: ", metrics->groups[count].name);
+    for (; !error && groups[count]; count++) {
+        if (!np_definitions_metric(definitions, groups[count]))
+            np_fail(&error, NP_ERROR_INVALID,
+                    "[soc] metric_groups names %s, but there is no [metric.%s]", groups[count],
+                    groups[count]);
+        else if (!check_group(plugin, groups[count], &error))
+            g_prefix_error(&error, "%s: ", groups[count]);
+    }
     np_check_conclude(checker, "metrics", error, "%u groups collect the events of their formulas",
                       count);
 }

@@ -1,276 +1,311 @@
 #include "plugin/columns.h"
 
-#include "config/manifest.h"
+#include "base/error.h"
+#include "base/log.h"
+#include "base/paths.h"
+#include "plugin/peaks.h"
 
 #include <math.h>
+#include <stdatomic.h>
 #include <string.h>
-
-#define BITS_PER_GIGABYTE 0x1p33
 
 const NpColumnKeys np_column_keys[NPUPROF_SIDE_COUNT] = {
     {"ai_core_metrics", "ai_core_profiling_events"},
     {"aiv_metrics", "aiv_profiling_events"},
 };
 
-typedef enum {
-    SOURCE_CORE_TIME,
-    SOURCE_CYCLES,
-    SOURCE_SUM,
-    SOURCE_RATIO,
-    SOURCE_PIPE_TIME,
-    SOURCE_BANDWIDTH,
-    SOURCE_QUOTIENT,
-    SOURCE_MEMORY_BOUND, /* Its slots are the columns of three pipes' ratios. */
-    SOURCE_CUBE_UTILIZATION,
-    SOURCE_SHARED_CORE_UTILIZATION, /* The same; 0 when the cube pipe of the three was idle. */
-    SOURCE_UNKNOWN,
-} Source;
-
 enum {
-    PIPE_TRANSFER,
-    PIPE_CUBE,
-    PIPE_VECTOR,
-    PIPE_COUNT
+    INPUT_CYCLES,
+    INPUT_TICKS,
+    INPUT_BLOCKS,
+    INPUT_MHZ,
+    INPUT_DURATION_NS,
+    INPUT_COUNTERS,
+    INPUT_COUNT = INPUT_COUNTERS + NPUPROF_MAX_COUNTERS,
 };
 
-/* A metric with its events replaced by the slots that hold them. */
+/* Neighbouring columns that one program computes from the counters of one side. */
 typedef struct {
-    Source source;
-    unsigned term_count;
-    unsigned slots[NPUPROF_MAX_TERMS];
-    double factors[NPUPROF_MAX_TERMS];
-    unsigned divisor_slot;
-} Recipe;
-
-typedef struct {
-    uint32_t events[NPUPROF_MAX_COUNTERS];
-    int count;
-} EventList;
+    NpProgram *program;
+    npuprof_side side;
+    size_t first, count;
+    bool is_of_side; /* Otherwise it is of the whole task, and has values when the side is idle. */
+} Run;
 
 struct NpColumns {
     NpColumn list[NP_MAX_COLUMNS];
-    Recipe recipes[NP_MAX_COLUMNS];
     size_t count;
     GStringChunk *names;
-    const npuprof_metrics *metrics;
-    bool two_core_kinds;
-    uint32_t cores[NPUPROF_SIDE_COUNT];
+    Run runs[2 * NPUPROF_MAX_SIDES];
+    size_t run_count;
+    size_t slots;
     double rated_mhz;
-    double counter_mhz;
-
-    /* Each side's columns end here, and the rest use both. Most kernels leave one side idle. */
-    size_t side_ends[NPUPROF_SIDE_COUNT];
-    double idle_values[NP_MAX_COLUMNS];
+    double idle_values[NP_MAX_COLUMNS]; /* Most kernels leave one side idle. */
 };
 
-/* The column that each formula gives. A pipe's time comes before it. */
-static const struct {
-    Source source;
-    NpColumnUnit unit;
-    const char *suffix;
-    const char *unit_text;
-} formulas[] = {
-    [NPUPROF_FORMULA_COUNT] = {SOURCE_SUM, NP_COLUMN_COUNT, "", ""},
-    [NPUPROF_FORMULA_KILOBYTES] = {SOURCE_SUM, NP_COLUMN_NUMBER, "", "(KB)"},
-    [NPUPROF_FORMULA_RATIO] = {SOURCE_RATIO, NP_COLUMN_NUMBER, "", ""},
-    [NPUPROF_FORMULA_PIPE] = {SOURCE_RATIO, NP_COLUMN_NUMBER, "_ratio", ""},
-    [NPUPROF_FORMULA_BANDWIDTH] = {SOURCE_BANDWIDTH, NP_COLUMN_NUMBER, "", "(GB/s)"},
-    [NPUPROF_FORMULA_QUOTIENT] = {SOURCE_QUOTIENT, NP_COLUMN_NUMBER, "", ""},
-};
+/* The making of one side's columns. */
+typedef struct {
+    NpColumns *columns;
+    const NpDefinitions *definitions;
+    const NpColumnSetup *setup;
+    unsigned kind_count;
+    npuprof_side side;
+    double cores;
+    uint32_t events[NPUPROF_MAX_COUNTERS];
+    int event_count;
+    bool has_every_event; /* Its programs are only looked at, and never run. */
+} Making;
 
-static const char *side_name(NpColumns *columns, npuprof_side side, const char *name,
-                             const char *suffix, const char *unit_text)
+static double if_positive(double value)
 {
-    const char *prefix = side == NPUPROF_SIDE_CUBE ? "aic_" : "aiv_";
-    g_autofree char *text =
-        g_strconcat(columns->two_core_kinds ? prefix : "", name, suffix, unit_text, NULL);
-    return g_string_chunk_insert(columns->names, text);
+    return value > 0 ? value : NAN;
 }
 
-static void add(NpColumns *columns, NpColumn column, Recipe recipe)
+static bool resolve(const char *name, NpMeaning *meaning, void *data)
 {
-    if (columns->count == NP_MAX_COLUMNS)
-        return;
-    columns->list[columns->count] = column;
-    columns->recipes[columns->count++] = recipe;
-}
-
-static bool find_slot(const EventList *list, uint32_t event, unsigned *slot)
-{
-    for (*slot = 0; (int)*slot < list->count; ++*slot)
-        if (list->events[*slot] == event)
+    const Making *making = data;
+    const struct {
+        const char *name;
+        NpMeaning meaning;
+    } names[] = {
+        {"cycles", {true, INPUT_CYCLES, .whole = true}},
+        {"ticks", {true, INPUT_TICKS, .whole = true}},
+        {"blocks", {true, INPUT_BLOCKS, .whole = true}},
+        {"mhz", {true, INPUT_MHZ}},
+        {"duration_ns", {true, INPUT_DURATION_NS, .whole = true}},
+        {"cores", {.constant = if_positive(making->cores), .whole = true}},
+        {"core_kinds", {.constant = making->kind_count, .whole = true}},
+        {"rated_mhz", {.constant = if_positive(making->setup->rated_mhz)}},
+        {"counter_mhz", {.constant = if_positive(making->setup->counter_mhz)}},
+    };
+    uint32_t event;
+    if (np_formula_names_event(name, 'e', &event)) {
+        int slot = 0;
+        while (slot < making->event_count && making->events[slot] != event)
+            slot++;
+        *meaning = (NpMeaning){slot < making->event_count || making->has_every_event,
+                               INPUT_COUNTERS + (making->has_every_event ? event : (size_t)slot),
+                               NAN, true};
+        return true;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (g_str_equal(name, names[i].name)) {
+            *meaning = names[i].meaning;
             return true;
+        }
     return false;
 }
 
-/* A metric without terms, or whose events were not all collected, is unknown. */
-static Recipe bind_slots(const npuprof_metric *metric, const EventList *list)
+G_GNUC_PRINTF(2, 3) static const char *keep(const Making *making, const char *format, ...)
 {
-    const Recipe unknown = {.source = SOURCE_UNKNOWN};
-    Recipe recipe = {.source = formulas[metric->formula].source};
-    for (unsigned i = 0; i < NPUPROF_MAX_TERMS && metric->terms[i].factor != 0; i++) {
-        if (!find_slot(list, metric->terms[i].event, &recipe.slots[i]))
-            return unknown;
-        recipe.factors[recipe.term_count++] = metric->terms[i].factor;
-    }
-    if (recipe.source == SOURCE_QUOTIENT && !find_slot(list, metric->divisor, &recipe.divisor_slot))
-        return unknown;
-    return recipe.term_count ? recipe : unknown;
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return g_string_chunk_insert(making->columns->names, text);
 }
 
-static npuprof_pipe describe_pipe(NpColumns *columns, npuprof_side side,
-                                  const npuprof_metric *metric)
+static const char *with_prefix(const Making *making, const char *name)
 {
-    static const char *const places[] = {" on a cube core", " on a vector core"};
-    npuprof_pipe pipe = {NULL};
-    if (metric->formula != NPUPROF_FORMULA_PIPE)
-        return pipe;
-    pipe.name = side_name(columns, side, metric->name, "", "");
-    for (const npuprof_pipe *known = columns->metrics->pipes; known && known->name; known++) {
-        if (!g_str_equal(known->name, metric->name))
-            continue;
-        g_autofree char *work =
-            g_strconcat(known->work, columns->two_core_kinds ? places[side] : "", NULL);
-        pipe.role = known->role;
-        pipe.work = work ? g_string_chunk_insert(columns->names, work) : NULL;
-    }
+    return making->kind_count > 1
+               ? keep(making, "%s_%s", making->definitions->kinds[making->side].prefix, name)
+               : keep(making, "%s", name);
+}
+
+static npuprof_pipe describe_pipe(const Making *making, const char *name)
+{
+    const npuprof_pipe *known = np_definitions_pipe(making->definitions, name);
+    npuprof_pipe pipe = known ? *known : (npuprof_pipe){NULL};
+    pipe.name = with_prefix(making, name);
+    if (known && making->kind_count > 1)
+        pipe.work = keep(making, "%s on a %s core", known->work,
+                         making->definitions->kinds[making->side].name);
     return pipe;
 }
 
-static void add_metric(NpColumns *columns, npuprof_side side, const npuprof_metric *metric,
-                       Recipe recipe)
+static gboolean add_column(Making *making, const NpDefinition *definition, GError **error)
 {
-    const char *name = metric->name;
-    bool shown =
-        !columns->two_core_kinds ||
-        metric->shown != (side == NPUPROF_SIDE_CUBE ? NPUPROF_SHOWN_VECTOR : NPUPROF_SHOWN_CUBE);
-    bool unmeasured = np_patterns_match(columns->metrics->unmeasured, name);
-    if (unmeasured)
-        recipe.source = SOURCE_UNKNOWN;
-    if (metric->formula == NPUPROF_FORMULA_PIPE) {
-        Recipe time = recipe;
-        if (time.source != SOURCE_UNKNOWN)
-            time.source = SOURCE_PIPE_TIME;
-        add(columns,
-            (NpColumn){shown ? side_name(columns, side, name, "_time", "(us)") : NULL,
-                       side_name(columns, side, name, "_time", ""), NP_COLUMN_TIME, side,
-                       unmeasured},
-            time);
+    NpColumns *columns = making->columns;
+    Run *run = &columns->runs[columns->run_count - 1];
+    if (columns->count == NP_MAX_COLUMNS)
+        return np_fail(error, NP_ERROR_INVALID,
+                       "%s:%d: over all kinds of core, a task has at most %d columns",
+                       definition->formula.path, definition->formula.line, NP_MAX_COLUMNS);
+    const char *unit = strchrnul(definition->name, '(');
+    bool is_time = g_str_equal(unit, "(us)");
+    const NpScope scope = {making->definitions->terms, resolve, making};
+    if (!np_definition_compile(definition, is_time ? 1000 : 1, &scope, run->program, error))
+        return FALSE;
+    const char *heading =
+        run->is_of_side ? with_prefix(making, definition->name) : definition->name;
+    bool shown = making->kind_count == 1 || definition->sides & 1U << making->side;
+    NpColumn *column = &columns->list[columns->count++];
+    *column = (NpColumn){shown ? heading : NULL, .unit = NP_COLUMN_NUMBER, .side = making->side};
+    if (!(definition->words & NP_WORD_NO_DATABASE))
+        column->name = keep(making, "%.*s", (int)strcspn(heading, "("), heading);
+    if (is_time || g_str_equal(unit, "(%)"))
+        column->unit = is_time ? NP_COLUMN_TIME : NP_COLUMN_PERCENT;
+    else if (!*unit && np_program_is_whole(run->program, run->count))
+        column->unit = NP_COLUMN_COUNT;
+    if (np_definition_is_pipe_ratio(definition))
+        column->pipe = describe_pipe(making, definition->pipe);
+    run->count++;
+    return TRUE;
+}
+
+static gboolean add_own_column(Making *making, const char *name, const char *formula,
+                               GError **error)
+{
+    return add_column(making, &(NpDefinition){name, {formula, "npuprof"}, UINT32_MAX}, error);
+}
+
+static gboolean add_totals(Making *making, GError **error)
+{
+    if (!add_own_column(making, "total_time(us)", "core_time", error))
+        return FALSE;
+    making->columns->list[making->columns->count - 1].heading =
+        making->side == NPUPROF_SIDE_CUBE ? "aicore_time(us)" : with_prefix(making, "time(us)");
+    return add_own_column(making, "total_cycles", "cycles", error);
+}
+
+/* The database has a side's column even where the summary does not show it. */
+static bool belongs_to_run(const Making *making, const NpDefinition *definition, bool is_of_side)
+{
+    if (definition->words & NP_WORD_IF_ONE_KIND && making->kind_count > 1)
+        return false;
+    bool one_kind = making->kind_count == 1;
+    if (definition->words & NP_WORD_UNPREFIXED)
+        return !is_of_side && (one_kind || __builtin_ctz(definition->sides) == (int)making->side);
+    return is_of_side && (one_kind || definition->sides & 1U << making->side ||
+                          !(definition->words & NP_WORD_NO_DATABASE));
+}
+
+static gboolean add_run(Making *making, const char *group, bool is_of_side, GError **error)
+{
+    NpColumns *columns = making->columns;
+    columns->runs[columns->run_count++] = (Run){np_program_new(NP_ARITHMETIC_DOUBLE), making->side,
+                                                columns->count, .is_of_side = is_of_side};
+    if (is_of_side && !making->setup->one_core && !add_totals(making, error))
+        return FALSE;
+    const NpMetric *metric = np_definitions_metric(making->definitions, group);
+    for (guint i = 0; metric && i < metric->columns->len; i++) {
+        const NpDefinition *definition = &g_array_index(metric->columns, NpDefinition, i);
+        if (belongs_to_run(making, definition, is_of_side) &&
+            !add_column(making, definition, error))
+            return FALSE;
     }
-    const char *suffix = formulas[metric->formula].suffix;
-    const char *unit_text = formulas[metric->formula].unit_text;
-    add(columns,
-        (NpColumn){shown ? side_name(columns, side, name, suffix, unit_text) : NULL,
-                   side_name(columns, side, name, suffix, ""), formulas[metric->formula].unit, side,
-                   unmeasured, describe_pipe(columns, side, metric)},
-        recipe);
+    for (int slot = 0; !metric && is_of_side && slot < making->event_count; slot++)
+        if (!add_own_column(making, keep(making, "r%x", making->events[slot]),
+                            keep(making, "e%u", making->events[slot]), error))
+            return FALSE;
+    if (columns->runs[columns->run_count - 1].count == 0)
+        np_program_free(columns->runs[--columns->run_count].program);
+    return TRUE;
 }
 
-static void add_group(NpColumns *columns, npuprof_side side, const npuprof_metric_group *group,
-                      const EventList *list)
+static NpColumns *make_columns(const NpPlugin *plugin, const NpDefinitions *definitions,
+                               const NpColumnSetup *setup, bool has_every_event, GError **error)
 {
-    for (const npuprof_metric *metric = group->metrics; metric->name; metric++) {
-        if (metric->formula >= G_N_ELEMENTS(formulas))
-            continue;
-        Recipe recipe = bind_slots(metric, list);
-        for (; g_strcmp0(metric[1].name, metric->name) == 0; metric++)
-            if (recipe.source == SOURCE_UNKNOWN && metric[1].formula == metric->formula)
-                recipe = bind_slots(&metric[1], list);
-        add_metric(columns, side, metric, recipe);
-    }
-}
-
-static void add_plain_counts(NpColumns *columns, npuprof_side side, const EventList *list)
-{
-    for (int slot = 0; slot < list->count; slot++) {
-        g_autofree char *name = g_strdup_printf("r%x", list->events[slot]);
-        add_metric(columns, side, &(npuprof_metric){.name = name},
-                   (Recipe){SOURCE_SUM, 1, {slot}, {1}});
-    }
-}
-
-static void add_totals(NpColumns *columns, npuprof_side side)
-{
-    const char *cycles = side_name(columns, side, "total_cycles", "", "");
-    add(columns,
-        (NpColumn){side == NPUPROF_SIDE_CUBE ? "aicore_time(us)" : "aiv_time(us)",
-                   side_name(columns, side, "total_time", "", ""), NP_COLUMN_TIME, side},
-        (Recipe){.source = SOURCE_CORE_TIME});
-    add(columns, (NpColumn){cycles, cycles, NP_COLUMN_COUNT, side},
-        (Recipe){.source = SOURCE_CYCLES});
-}
-
-static bool find_pipe_ratio(NpColumns *columns, const char *pipe, unsigned *index)
-{
-    g_autofree char *name = g_strconcat(pipe ? pipe : "", "_ratio", NULL);
-    for (*index = 0; *index < columns->count; ++*index)
-        if (g_strcmp0(columns->list[*index].name, name) == 0)
-            return true;
-    return false;
-}
-
-static void add_verdicts(NpColumns *columns, const npuprof_metric_group *group)
-{
-    Recipe pipes = {.source = SOURCE_MEMORY_BOUND};
-    NpColumn bound = {"memory_bound", NULL, NP_COLUMN_NUMBER, NPUPROF_SIDE_CUBE};
-    bool has_pipes = !columns->two_core_kinds;
-    for (size_t i = 0; has_pipes && i < PIPE_COUNT; i++) {
-        has_pipes = find_pipe_ratio(columns, group->memory_bound[i], &pipes.slots[i]);
-        bound.unmeasured |= has_pipes && columns->list[pipes.slots[i]].unmeasured;
-    }
-    if (has_pipes)
-        add(columns, bound, pipes);
-    pipes.source = has_pipes ? SOURCE_SHARED_CORE_UTILIZATION : SOURCE_CUBE_UTILIZATION;
-    if (group->cube_utilization)
-        add(columns, (NpColumn){"cube_utilization(%)", NULL, NP_COLUMN_PERCENT, NPUPROF_SIDE_CUBE},
-            pipes);
-}
-
-static const npuprof_metric_group *find_group(const npuprof_metrics *metrics, const char *name)
-{
-    for (const npuprof_metric_group *group = metrics->groups; name && group->name; group++)
-        if (g_ascii_strcasecmp(group->name, name) == 0)
-            return group;
-    return NULL;
-}
-
-static void evaluate(const NpColumns *columns, size_t first, size_t end, const NpSideCounters *ran,
-                     int64_t task_duration_ns, double *values);
-
-NpColumns *np_columns_new(const NpPlugin *plugin, const NpColumnSetup *setup)
-{
-    const npuprof_metrics *metrics = np_plugin_metrics(plugin);
-    if (!metrics)
-        return NULL;
     const npuprof_traits *traits = np_plugin_decoder(plugin)->traits;
     g_autoptr(NpColumns) columns = g_new0(NpColumns, 1);
     columns->names = g_string_chunk_new(1024);
-    columns->two_core_kinds = traits->two_core_kinds && !setup->one_core;
-    columns->metrics = metrics;
+    columns->slots = traits->counter_slots;
     columns->rated_mhz = setup->rated_mhz;
-    columns->counter_mhz = setup->counter_mhz;
-    memcpy(columns->cores, setup->cores, sizeof columns->cores);
-
-    const npuprof_metric_group *groups[NPUPROF_SIDE_COUNT] = {NULL};
-    for (int side = 0; side < (columns->two_core_kinds ? NPUPROF_SIDE_COUNT : 1); side++) {
-        EventList list;
-        list.count = npuprof_parse_events(setup->events[side] ? setup->events[side] : "",
-                                          list.events, traits->counter_slots);
-        if (list.count < 0)
-            continue;
-        if (!setup->one_core)
-            add_totals(columns, side);
-        groups[side] = find_group(metrics, setup->group[side]);
-        if (groups[side])
-            add_group(columns, side, groups[side], &list);
-        else
-            add_plain_counts(columns, side, &list);
-        for (int later = side; later < NPUPROF_SIDE_COUNT; later++)
-            columns->side_ends[later] = columns->count;
+    unsigned kinds = traits->two_core_kinds && !setup->one_core ? definitions->kind_count : 1;
+    for (unsigned i = 0; i < 2 * kinds; i++) {
+        npuprof_side side = i % kinds, source = side < NPUPROF_SIDE_COUNT ? side : 0;
+        g_autofree char *key = g_strconcat(definitions->kinds[side].prefix, "_cores", NULL);
+        Making making = {columns,
+                         definitions,
+                         setup,
+                         kinds,
+                         side,
+                         side == source ? setup->cores[side]
+                                        : np_plugin_part_number(plugin, NULL, "soc", key),
+                         .has_every_event = has_every_event};
+        making.event_count = npuprof_parse_events(setup->events[source] ?: "", making.events,
+                                                  (int)traits->counter_slots);
+        if ((making.event_count > 0 || has_every_event) &&
+            !add_run(&making, setup->group[source], i < kinds, error))
+            return NULL;
     }
-    evaluate(columns, 0, columns->count, &(NpSideCounters){0}, 0, columns->idle_values);
-    if (groups[NPUPROF_SIDE_CUBE])
-        add_verdicts(columns, groups[NPUPROF_SIDE_CUBE]);
+    return g_steal_pointer(&columns);
+}
+
+NpDefinitions *np_plugin_read_metrics(const NpPlugin *plugin, NpMetricUse use, GError **error)
+{
+    g_autofree char *installed = np_installed_path("lib/npuprof/plugins");
+    return np_definitions_read(
+        np_plugin_manifest_path(plugin),
+        np_plugin_value(plugin, "metrics", use == NP_METRICS_OF_TASKS ? "task" : "op"), installed,
+        use, error);
+}
+
+static NpDefinitions *read_and_check(const NpPlugin *plugin, GError **error)
+{
+    g_autoptr(NpDefinitions) definitions =
+        np_plugin_read_metrics(plugin, NP_METRICS_OF_TASKS, error);
+    g_auto(GStrv) groups = np_plugin_list(plugin, "soc", "metric_groups");
+    for (char **group = groups; definitions && group && *group; group++) {
+        g_autoptr(NpColumns) columns =
+            make_columns(plugin, definitions, &(NpColumnSetup){{*group, *group}}, true, error);
+        if (!columns)
+            return NULL;
+    }
+    return g_steal_pointer(&definitions);
+}
+
+typedef struct Loaded {
+    struct Loaded *next;
+    const NpPlugin *plugin;
+    NpDefinitions *definitions;
+} Loaded;
+
+/* Threads that come here together may each read them, which is cheaper than a lock over a fork. */
+const NpDefinitions *np_plugin_task_metrics(const NpPlugin *plugin, GError **error)
+{
+    static Loaded *_Atomic newest;
+    for (const Loaded *each = newest; each; each = each->next)
+        if (each->plugin == plugin)
+            return each->definitions;
+    NpDefinitions *definitions = read_and_check(plugin, error);
+    if (!definitions)
+        return NULL;
+    Loaded *added = g_new(Loaded, 1);
+    *added = (Loaded){newest, plugin, definitions};
+    while (!atomic_compare_exchange_weak(&newest, &added->next, added))
+        continue;
+    return definitions;
+}
+
+static void evaluate_run(const NpColumns *columns, const Run *run, const NpSideCounters *ran,
+                         int64_t task_duration_ns, double *values)
+{
+    double inputs[INPUT_COUNT];
+    inputs[INPUT_CYCLES] = (double)ran->cycles;
+    inputs[INPUT_TICKS] = (double)ran->ticks;
+    inputs[INPUT_BLOCKS] = ran->blocks ? (double)ran->blocks : NAN;
+    inputs[INPUT_MHZ] = ran->mhz ? ran->mhz : if_positive(columns->rated_mhz);
+    inputs[INPUT_DURATION_NS] = (double)task_duration_ns;
+    for (size_t slot = 0; slot < columns->slots; slot++)
+        inputs[INPUT_COUNTERS + slot] = (double)ran->values[slot];
+    np_program_run(run->program, inputs, values + run->first);
+}
+
+NpColumns *np_columns_new(const NpPlugin *plugin, const NpColumnSetup *setup)
+{
+    if (!setup->events[NPUPROF_SIDE_CUBE] && !setup->events[NPUPROF_SIDE_VECTOR])
+        return NULL;
+    g_autoptr(GError) error = NULL;
+    const NpDefinitions *definitions = np_plugin_task_metrics(plugin, &error);
+    g_autoptr(NpColumns) columns =
+        definitions ? make_columns(plugin, definitions, setup, false, &error) : NULL;
+    if (!columns) {
+        np_log("there will be no counters: %s", error->message);
+        return NULL;
+    }
+    for (size_t i = 0; i < columns->run_count; i++)
+        evaluate_run(columns, &columns->runs[i], &(NpSideCounters){0}, 0, columns->idle_values);
     return columns->count ? g_steal_pointer(&columns) : NULL;
 }
 
@@ -278,6 +313,8 @@ void np_columns_free(NpColumns *columns)
 {
     if (!columns)
         return;
+    for (size_t i = 0; i < columns->run_count; i++)
+        np_program_free(columns->runs[i].program);
     g_string_chunk_free(columns->names);
     g_free(columns);
 }
@@ -288,103 +325,25 @@ const NpColumn *np_columns_list(const NpColumns *columns, size_t *count)
     return columns->list;
 }
 
-static double known_quotient(double dividend, double divisor)
+const char *np_columns_lacking_event(const NpPlugin *plugin, const NpColumnSetup *setup)
 {
-    return divisor > 0 ? dividend / divisor : NAN;
-}
-
-/* Cycles are summed over the blocks, which run in waves of as many as there are cores. */
-static double core_time_ns(const NpColumns *columns, npuprof_side side, const NpSideCounters *ran)
-{
-    if (columns->metrics->core_time_from_ticks)
-        return ran->ticks ? known_quotient(ran->ticks * 1e3, columns->counter_mhz) : 0;
-    if (!ran->cycles)
-        return 0;
-    uint64_t cores = columns->cores[side];
-    if (!cores)
-        return NAN;
-    uint64_t waves = (ran->blocks + cores - 1) / cores;
-    double mhz = ran->mhz ? ran->mhz : columns->rated_mhz;
-    return known_quotient(ran->cycles * 1e3 * waves, mhz * ran->blocks);
-}
-
-static double rounded_ratio(double ratio)
-{
-    return round(ratio * 1e3) / 1e3;
-}
-
-/* From the ratios as they are printed, so that a reader can check it. */
-static double memory_bound(const Recipe *recipe, const double *values)
-{
-    double transfer = rounded_ratio(values[recipe->slots[PIPE_TRANSFER]]);
-    double cube = rounded_ratio(values[recipe->slots[PIPE_CUBE]]);
-    double vector = rounded_ratio(values[recipe->slots[PIPE_VECTOR]]);
-    if (isnan(transfer + cube + vector))
-        return NAN;
-    return cube > 0 || vector > 0 ? transfer / MAX(cube, vector) : 0;
-}
-
-/* In percent of the cycles that all cube cores had during the task. */
-static double utilization(const NpColumns *columns, const NpSideCounters *ran, int64_t duration_ns)
-{
-    double available = columns->rated_mhz / 1e3 * columns->cores[NPUPROF_SIDE_CUBE] * duration_ns;
-    return known_quotient(100.0 * ran->cycles, available);
-}
-
-/* Fills the values of some columns of one side. */
-static void evaluate(const NpColumns *columns, size_t first, size_t end, const NpSideCounters *ran,
-                     int64_t task_duration_ns, double *values)
-{
-    const double cycles = ran->cycles;
-    double time_ns = 0; /* A side's first column. */
-    for (size_t i = first; i < end; i++) {
-        const Recipe *recipe = &columns->recipes[i];
-        npuprof_side side = columns->list[i].side;
-        double sum = 0;
-        for (unsigned term = 0; term < recipe->term_count; term++)
-            sum += recipe->factors[term] * ran->values[recipe->slots[term]];
-        double ratio = cycles > 0 ? sum / cycles : 0;
-
-        switch (recipe->source) {
-        case SOURCE_CORE_TIME:
-            values[i] = time_ns = core_time_ns(columns, side, ran);
-            break;
-        case SOURCE_CYCLES:
-            values[i] = cycles;
-            break;
-        case SOURCE_SUM:
-            values[i] = sum;
-            break;
-        case SOURCE_RATIO:
-            values[i] = ratio;
-            break;
-        case SOURCE_PIPE_TIME:
-            values[i] = ratio * time_ns;
-            break;
-        case SOURCE_BANDWIDTH:
-            values[i] =
-                columns->rated_mhz > 0 ? ratio * columns->rated_mhz * 1e6 / BITS_PER_GIGABYTE : NAN;
-            break;
-        case SOURCE_QUOTIENT:
-            values[i] =
-                ran->values[recipe->divisor_slot] ? sum / ran->values[recipe->divisor_slot] : 0;
-            break;
-        case SOURCE_MEMORY_BOUND:
-            values[i] = memory_bound(recipe, values);
-            break;
-        case SOURCE_CUBE_UTILIZATION:
-            values[i] = utilization(columns, ran, task_duration_ns);
-            break;
-        case SOURCE_SHARED_CORE_UTILIZATION:
-            values[i] = rounded_ratio(values[recipe->slots[PIPE_CUBE]]) == 0
-                            ? 0
-                            : utilization(columns, ran, task_duration_ns);
-            break;
-        case SOURCE_UNKNOWN:
-            values[i] = NAN;
-            break;
+    const NpDefinitions *definitions = np_plugin_task_metrics(plugin, NULL);
+    if (!definitions)
+        return NULL;
+    g_autoptr(NpColumns) actual = make_columns(plugin, definitions, setup, false, NULL);
+    g_autoptr(NpColumns) ideal = make_columns(plugin, definitions, setup, true, NULL);
+    for (size_t i = 0; actual && ideal && i < actual->run_count; i++) {
+        const Run *run = &actual->runs[i], *other = ideal->runs;
+        while (other->side != run->side || other->is_of_side != run->is_of_side)
+            other++;
+        for (size_t k = 0; k < run->count; k++) {
+            const NpColumn *column = &actual->list[run->first + k];
+            if (column->heading && np_program_is_unknown(run->program, k) &&
+                !np_program_is_unknown(other->program, k))
+                return g_intern_string(column->name ?: column->heading);
         }
     }
+    return NULL;
 }
 
 static bool is_idle(const NpSideCounters *side)
@@ -397,16 +356,14 @@ static bool is_idle(const NpSideCounters *side)
     return !any;
 }
 
-void np_columns_evaluate(const NpColumns *columns, const NpSideCounters sides[NPUPROF_SIDE_COUNT],
+void np_columns_evaluate(const NpColumns *columns, const NpSideCounters sides[NPUPROF_MAX_SIDES],
                          int64_t task_duration_ns, double *values)
 {
-    size_t first = 0;
-    for (int side = 0; side < NPUPROF_SIDE_COUNT; first = columns->side_ends[side++]) {
-        size_t end = columns->side_ends[side];
-        if (is_idle(&sides[side]))
-            memcpy(values + first, columns->idle_values + first, (end - first) * sizeof *values);
+    for (const Run *run = columns->runs; run < columns->runs + columns->run_count; run++) {
+        if (run->is_of_side && is_idle(&sides[run->side]))
+            memcpy(values + run->first, columns->idle_values + run->first,
+                   run->count * sizeof *values);
         else
-            evaluate(columns, first, end, &sides[side], task_duration_ns, values);
+            evaluate_run(columns, run, &sides[run->side], task_duration_ns, values);
     }
-    evaluate(columns, first, columns->count, &sides[NPUPROF_SIDE_CUBE], task_duration_ns, values);
 }

@@ -1,7 +1,7 @@
-/* A capture's counter columns: a plugin's metric tables, bound to the events that were collected.
- */
+/* A capture's counter columns: a plugin's metrics, compiled for the events that were collected. */
 #pragma once
 
+#include "metric/definitions.h"
 #include "plugin/registry.h"
 
 typedef struct NpColumns NpColumns;
@@ -18,13 +18,14 @@ typedef struct {
     const char *name;    /* In the database; NULL if that leaves it out. */
     NpColumnUnit unit;
     npuprof_side side;
-    bool unmeasured; /* The chip can never give it. */
-    /* Of a pipe's ratio: the pipe, named and described with its side. Otherwise its name is NULL.
-     */
+    /* For a pipe's ratio, the pipe, named and described with its side. Else its name is NULL. */
     npuprof_pipe pipe;
 } NpColumn;
 
-/* What the capture's metadata says. Arrays are indexed by npuprof_side. */
+/*
+ * What the capture's metadata says. Arrays are indexed by npuprof_side. A further kind of core
+ * counts the events of the first.
+ */
 typedef struct {
     const char *group[NPUPROF_SIDE_COUNT];
     const char *events[NPUPROF_SIDE_COUNT]; /* "0x8,0xa,...", in slot order */
@@ -51,19 +52,31 @@ typedef struct {
     uint32_t mhz;    /* The clock at the record's end; 0 for the rated one. */
 } NpSideCounters;
 
+/* Reads a plugin's definitions for one use. The caller frees them. */
+NpDefinitions *np_plugin_read_metrics(const NpPlugin *plugin, NpMetricUse use, GError **error);
+
 /*
- * NULL when the capture has no events, or the plugin no metrics. Custom events, and groups that
- * the plugin does not know, give one plain count for each event.
+ * The definitions for a loaded plugin's tasks, which are read once and live as long as it does.
+ * NULL if a formula of one of its [soc] metric_groups is wrong.
+ */
+const NpDefinitions *np_plugin_task_metrics(const NpPlugin *plugin, GError **error);
+
+/*
+ * NULL when the capture has no events, or, after a message, when the plugin's formulas are wrong.
+ * Custom events, and groups that the plugin does not define, give one plain count for each event.
  */
 NpColumns *np_columns_new(const NpPlugin *plugin, const NpColumnSetup *setup);
 void np_columns_free(NpColumns *columns);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpColumns, np_columns_free)
 
-#define NP_MAX_COLUMNS 96
+#define NP_MAX_COLUMNS 128
 
 /* The columns in the summary's order: at most NP_MAX_COLUMNS. */
 const NpColumn *np_columns_list(const NpColumns *columns, size_t *count);
 
+/* The first column that is unknown only because an event was not collected; or NULL. */
+const char *np_columns_lacking_event(const NpPlugin *plugin, const NpColumnSetup *setup);
+
 /* Fills one value for each column, NaN where it cannot be known. Any thread; no allocation. */
-void np_columns_evaluate(const NpColumns *columns, const NpSideCounters sides[NPUPROF_SIDE_COUNT],
+void np_columns_evaluate(const NpColumns *columns, const NpSideCounters sides[NPUPROF_MAX_SIDES],
                          int64_t task_duration_ns, double *values);

@@ -19,21 +19,6 @@ static void *copy_array(const void *given, size_t count, size_t given_size, size
     return copy;
 }
 
-/* The same for a list whose elements have a name, and that a NULL name ends. */
-static void *copy_named(const void *given, size_t given_size, size_t size, size_t name_offset)
-{
-    size_t count = 0;
-    while (given && *(const char *const *)((const char *)given + count * given_size + name_offset))
-        count++;
-    return given ? copy_array(given, count, given_size, size) : NULL;
-}
-
-/* The usual case, where the name comes first. */
-static void *copy_list(const void *given, size_t given_size, size_t size)
-{
-    return copy_named(given, given_size, size, 0);
-}
-
 static gboolean lacks(const char *part, GError **error)
 {
     return np_fail(error, NP_ERROR_INVALID, "it is incomplete: its descriptor lacks %s", part);
@@ -93,35 +78,6 @@ static gboolean adopt_decoder(NpDescriptor *copy, GError **error)
     return TRUE;
 }
 
-static void adopt_metric_lists(npuprof_metrics *metrics)
-{
-    npuprof_metric_group *groups = copy_list(
-        metrics->groups, metrics->group_size ?: FIRST_SIZE(npuprof_metric_group, cube_utilization),
-        sizeof *groups);
-    for (npuprof_metric_group *group = groups; group->name; group++)
-        group->metrics =
-            copy_list(group->metrics, metrics->metric_size ?: FIRST_SIZE(npuprof_metric, divisor),
-                      sizeof(npuprof_metric));
-    metrics->groups = groups;
-    metrics->pipes = copy_list(metrics->pipes, metrics->pipe_size ?: FIRST_SIZE(npuprof_pipe, work),
-                               sizeof(npuprof_pipe));
-}
-
-static void adopt_operator_lists(npuprof_operator_metrics *metrics)
-{
-    npuprof_operator_table *tables = copy_list(
-        metrics->tables, metrics->table_size ?: FIRST_SIZE(npuprof_operator_table, columns),
-        sizeof *tables);
-    for (npuprof_operator_table *table = tables; table && table->name; table++)
-        table->columns = copy_named(
-            table->columns, metrics->column_size ?: FIRST_SIZE(npuprof_operator_column, formula),
-            sizeof(npuprof_operator_column), offsetof(npuprof_operator_column, name));
-    metrics->tables = tables;
-    metrics->terms =
-        copy_list(metrics->terms, metrics->term_size ?: FIRST_SIZE(npuprof_operator_term, sides),
-                  sizeof(npuprof_operator_term));
-}
-
 static gboolean adopt_tables(NpDescriptor *copy, GError **error)
 {
     COPY_TABLE(&copy->tables, copy->plugin.tables);
@@ -150,18 +106,6 @@ static gboolean adopt_soc(NpDescriptor *copy, GError **error)
         return lacks("the channel task's start or stop", error);
     if (plugin->replay && !adopt_channel_ops(&plugin->replay, &copy->replay))
         return lacks("the replay task's start or stop", error);
-    if (plugin->metrics) {
-        COPY_TABLE(&copy->metrics, plugin->metrics);
-        plugin->metrics = &copy->metrics;
-        if (!copy->metrics.groups)
-            return lacks("the metrics' size or groups", error);
-        adopt_metric_lists(&copy->metrics);
-    }
-    if (plugin->operator_metrics) {
-        COPY_TABLE(&copy->operator_metrics, plugin->operator_metrics);
-        plugin->operator_metrics = &copy->operator_metrics;
-        adopt_operator_lists(&copy->operator_metrics);
-    }
     return plugin->decoder ? adopt_decoder(copy, error) : lacks("a decoder", error);
 }
 

@@ -14,8 +14,6 @@ typedef struct {
     npuprof_channel_ops collect, replay;
     npuprof_decoder decoder;
     npuprof_traits traits;
-    npuprof_metrics metrics;
-    npuprof_operator_metrics operator_metrics;
     npuprof_table_ops tables;
 } NpDescriptor;
 

@@ -238,11 +238,6 @@ const npuprof_decoder *np_plugin_decoder(const NpPlugin *plugin)
     return plugin->descriptor.plugin.decoder;
 }
 
-const npuprof_metrics *np_plugin_metrics(const NpPlugin *plugin)
-{
-    return plugin->descriptor.plugin.metrics;
-}
-
 const npuprof_stream *np_plugin_stream_named(const NpPlugin *plugin, const char *name)
 {
     const npuprof_decoder *decoder = &plugin->descriptor.decoder;

@@ -82,11 +82,10 @@ uint32_t np_plugin_core_mhz(const NpPlugin *plugin, const char *soc);
 
 /*
  * Of a loaded plugin. These are full-sized copies: what an older plugin lacks reads as zero.
- * Every SoC plugin has a decoder; the metrics are NULL for one without.
+ * Every SoC plugin has a decoder.
  */
 const struct npuprof_plugin *np_plugin_descriptor(const NpPlugin *plugin);
 const npuprof_decoder *np_plugin_decoder(const NpPlugin *plugin);
-const npuprof_metrics *np_plugin_metrics(const NpPlugin *plugin);
 
 /* The decoder's stream for a file name such as "ts_track.data", or for a channel; else NULL. */
 const npuprof_stream *np_plugin_stream_named(const NpPlugin *plugin, const char *name);

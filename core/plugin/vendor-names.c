@@ -46,7 +46,7 @@ static bool matches(const Pattern *pattern, const char *name, bool any_case)
                      : strncmp(part, pattern->text, pattern->length)) == 0;
 }
 
-static gboolean add_pattern(NpMeaning meaning, const char *typed, GError **error)
+static gboolean add_pattern(NpVendorMeaning meaning, const char *typed, GError **error)
 {
     bool open_start = *typed == '*';
     const char *text = typed + open_start;
@@ -63,7 +63,7 @@ static gboolean add_pattern(NpMeaning meaning, const char *typed, GError **error
 
 static gboolean learn_entry(const NpManifestEntry *entry, GError **error)
 {
-    NpMeaning meaning = 0;
+    NpVendorMeaning meaning = 0;
     while (keys[meaning] && !g_str_equal(keys[meaning], entry->key))
         meaning++;
     if (!keys[meaning])
@@ -87,7 +87,7 @@ gboolean np_vendor_names_learn(const NpManifest *manifest, GError **error)
     return TRUE;
 }
 
-size_t np_name_match(const char *name, NpMeaning meaning)
+size_t np_name_match(const char *name, NpVendorMeaning meaning)
 {
     for (const Pattern *pattern = patterns[meaning]; pattern; pattern = pattern->next)
         if (matches(pattern, name, meaning == NP_MEANS_POINT_TO_POINT))

@@ -23,12 +23,12 @@ typedef enum {
     NP_MEANS_NOTIFY_WAIT,       /* A task of a collective that waits for another rank. */
     NP_MEANS_POINT_TO_POINT,    /* A send or a receive, in any letter case. */
     NP_MEANING_COUNT
-} NpMeaning;
+} NpVendorMeaning;
 
 /* The length of the part of `name` that gives it that meaning; 0 if it does not have it. */
-size_t np_name_match(const char *name, NpMeaning meaning);
+size_t np_name_match(const char *name, NpVendorMeaning meaning);
 
-static inline bool np_name_means(const char *name, NpMeaning meaning)
+static inline bool np_name_means(const char *name, NpVendorMeaning meaning)
 {
     return np_name_match(name, meaning) > 0;
 }

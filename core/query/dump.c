@@ -97,16 +97,17 @@ static void add_blocks(const Launch *launch, NpChunk *chunk, guint index)
 {
     const NpOperatorProfile *profile = launch->profile;
     const NpOperatorTable *metric = launch->metrics->pdata[index];
+    g_autofree double *values = g_new(double, metric->columns->len + 1);
     for (guint r = 0; r < profile->rows->len; r++) {
         const NpOperatorRow *block = profile->rows->pdata[r];
         bool has_blocks = profile->chip->traits->two_core_kinds;
-        g_autofree char *sub_block = has_blocks ? np_operator_row_name(block) : NULL;
+        g_autofree char *sub_block = has_blocks ? np_operator_row_name(profile, block) : NULL;
         npuprof_cell *cell = np_chunk_add_row(chunk, launch->first_metric + index);
         *cell++ = has_blocks ? npuprof_integer(block->block) : npuprof_unknown();
         *cell++ = text(launch, sub_block);
+        np_operator_table_row(profile, metric, block, values);
         for (guint c = 0; c < metric->columns->len; c++)
-            *cell++ = npuprof_real(np_value_number(np_operator_cell(
-                profile, &g_array_index(metric->columns, NpOperatorColumn, c), block)));
+            *cell++ = npuprof_real(values[c]);
     }
 }
 
@@ -122,24 +123,21 @@ static int64_t read_all(void *self, NpChunk *chunk)
 static void free_launch(void *self)
 {
     Launch *launch = self;
-    g_clear_pointer(&launch->metrics, g_ptr_array_unref);
     g_ptr_array_unref(launch->owned);
     np_operator_profile_free(launch->profile);
     g_free(launch);
 }
 
-gboolean np_pipeline_add_launch(NpPipeline *pipeline, NpOperatorProfile *profile, bool is_operator,
-                                GError **error)
+void np_pipeline_add_launch(NpPipeline *pipeline, NpOperatorProfile *profile, bool is_operator)
 {
     static const NpNodeOps ops = {.read = read_all, .free = free_launch};
     Launch *launch = g_new(Launch, 1);
-    *launch = (Launch){profile, np_operator_tables(profile, error),
-                       g_ptr_array_new_with_free_func(g_free), np_pipeline_names(pipeline)};
+    *launch = (Launch){profile, profile->tables, g_ptr_array_new_with_free_func(g_free),
+                       np_pipeline_names(pipeline)};
     np_pipeline_add(pipeline, &ops, launch);
     launch->launches = np_pipeline_declare(pipeline, &launches);
     launch->operators = is_operator ? np_pipeline_declare(pipeline, &operators) : NP_NO_TABLE;
     launch->first_metric = np_pipeline_table_count(pipeline);
-    for (guint i = 0; launch->metrics && i < launch->metrics->len; i++)
+    for (guint i = 0; i < launch->metrics->len; i++)
         declare_metric(launch, pipeline, launch->metrics->pdata[i]);
-    return launch->metrics != NULL;
 }

@@ -8,5 +8,4 @@
 #include "table/pipeline.h"
 
 /* Takes over the profile. If `is_operator`, the launch is also a row of `operators`. */
-gboolean np_pipeline_add_launch(NpPipeline *pipeline, NpOperatorProfile *profile, bool is_operator,
-                                GError **error);
+void np_pipeline_add_launch(NpPipeline *pipeline, NpOperatorProfile *profile, bool is_operator);

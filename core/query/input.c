@@ -119,14 +119,12 @@ NpQueryInput *np_query_open_capture(const char *path, const NpQueryOptions *opti
     return g_steal_pointer(&input);
 }
 
-NpQueryInput *np_query_open_launch(const char *path, NpOperatorReader *reader, bool is_operator,
-                                   GError **error)
+NpQueryInput *np_query_open_launch(const char *path, NpOperatorReader *reader, bool is_operator)
 {
     g_autoptr(NpQueryInput) input = new_input();
     NpOperatorProfile *profile = np_operator_profile_read(reader, path);
     input->pipeline = np_pipeline_new();
-    if (!np_pipeline_add_launch(input->pipeline, profile, is_operator, error))
-        return NULL;
+    np_pipeline_add_launch(input->pipeline, profile, is_operator);
     input->facts.path = path;
     input->facts.chip = profile->facts.soc;
     input->facts.is_simulated = profile->record->simulation;

@@ -35,8 +35,7 @@ NpQueryInput *np_query_open_capture(const char *path, const NpQueryOptions *opti
                                     GError **error);
 
 /* Its launch is also a row of `operators` if `is_operator`. */
-NpQueryInput *np_query_open_launch(const char *path, NpOperatorReader *reader, bool is_operator,
-                                   GError **error);
+NpQueryInput *np_query_open_launch(const char *path, NpOperatorReader *reader, bool is_operator);
 
 void np_query_input_free(NpQueryInput *input);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpQueryInput, np_query_input_free)

@@ -80,7 +80,7 @@ static NpQueryInput *open_input(const Query *query, guint index, GError **error)
     const char *path = query->paths->pdata[index];
     return index < query->capture_count
                ? np_query_open_capture(path, query->options, error)
-               : np_query_open_launch(path, query->reader, query->capture_count == 0, error);
+               : np_query_open_launch(path, query->reader, query->capture_count == 0);
 }
 
 /*

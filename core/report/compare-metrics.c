@@ -10,7 +10,7 @@ enum {
     SIDES
 };
 
-/* A metric's values in all blocks of all launches of a kernel. */
+/* A metric's means over the blocks, summed over the launches of a kernel. */
 typedef struct {
     const char *kernel, *table, *name;
     double sums[SIDES], counts[SIDES];
@@ -38,21 +38,32 @@ static Metric *find_metric(const Metrics *metrics, const NpKernel *kernel, const
     return metric;
 }
 
+/* A report that 0.1.0 saved has no means, and only the rows that it lists. */
+static double mean_of(const NpKernelTable *table, guint column)
+{
+    const NpMixed *mean = np_list_at(table->means, column);
+    double sum = 0, count = 0;
+    NP_EACH (GArray *, row, table->rows) {
+        const NpMixed *cell = np_list_at(*row, column);
+        if (cell && !cell->text && isfinite(cell->number)) {
+            sum += cell->number;
+            count++;
+        }
+    }
+    return mean ? mean->number : count > 0 ? sum / count : NAN;
+}
+
 static void add_table(const Metrics *metrics, const NpKernel *kernel, const NpKernelTable *table,
                       size_t side)
 {
     for (guint column = 0; column < table->columns->len; column++) {
         const char *name = g_array_index(table->columns, char *, column);
+        double mean = mean_of(table, column);
         if (g_strcmp0(name, "block_id") == 0)
             continue;
         Metric *metric = find_metric(metrics, kernel, table->name, name);
-        NP_EACH (GArray *, row, table->rows) {
-            const NpMixed *cell = np_list_at(*row, column);
-            if (cell && !cell->text && isfinite(cell->number)) {
-                metric->sums[side] += cell->number;
-                metric->counts[side]++;
-            }
-        }
+        metric->sums[side] += isfinite(mean) ? mean : 0;
+        metric->counts[side] += isfinite(mean) != 0;
     }
 }
 

@@ -3,20 +3,37 @@
 #include <math.h>
 
 #include "base/path-alias.h"
+#include "export/operator/summary.h"
 #include "export/operator/table.h"
-#include "export/operator/verdict.h"
 #include "operator/folder.h"
 
-/* The exported CSV files have all of both. */
+/* The exported CSV files have all of both. A kernel's first launch has its tables in any case. */
 #define LAUNCHES_WITH_TABLES 50
 #define ROWS_LISTED 150
 
-static void add_loads(GArray *loads, const GArray *gauges)
+static void add_loads(GArray *loads, const NpOperatorProfile *profile, const GArray *gauges)
 {
-    NP_EACH (const NpGauge, gauge, gauges)
+    NP_EACH (const NpGauge, gauge, gauges) {
+        const char *prefix = profile->chip->definitions->kinds[gauge->side].prefix;
         *(NpKernelLoad *)np_list_add(loads, &np_kernel_load_schema) =
-            (NpKernelLoad){g_strconcat(np_side_prefix(gauge->side), "_", gauge->name, NULL),
-                           gauge->share, gauge->gib_per_s};
+            (NpKernelLoad){g_strconcat(prefix, "_", gauge->name, NULL), gauge->share,
+                           gauge->gib_per_s, g_strdup(gauge->work)};
+    }
+}
+
+static void add_rooflines(GArray *list, const GArray *rooflines)
+{
+    NP_EACH (const NpRoofline, point, rooflines)
+        *(NpKernelRoofline *)np_list_add(list, &np_kernel_roofline_schema) = (NpKernelRoofline){
+            .unit = g_strdup(point->unit),
+            .flops = point->operations,
+            .bytes = point->bytes,
+            .flops_per_byte = point->bytes > 0 ? point->operations / point->bytes : NAN,
+            .flops_per_s = point->operations_per_s,
+            .peak_flops_per_s = point->peak_operations_per_s,
+            .peak_bytes_per_s = point->peak_bytes_per_s,
+            .share = point->share,
+        };
 }
 
 static void add_cell(GArray *cells, NpMixed cell)
@@ -25,17 +42,14 @@ static void add_cell(GArray *cells, NpMixed cell)
 }
 
 static void add_cells(GArray *cells, const NpOperatorProfile *profile, const NpOperatorTable *table,
-                      const NpOperatorRow *row)
+                      const NpOperatorRow *row, const double *values)
 {
     if (profile->chip->traits->two_core_kinds) {
         add_cell(cells, (NpMixed){.number = row->block, .whole = true});
-        add_cell(cells, (NpMixed){np_operator_row_name(row), NAN});
+        add_cell(cells, (NpMixed){np_operator_row_name(profile, row), NAN});
     }
-    NP_EACH (const NpOperatorColumn, column, table->columns) {
-        NpDatum value = np_operator_cell(profile, column, row);
-        add_cell(cells,
-                 (NpMixed){NULL, np_value_number(value), value.type == NPUPROF_TYPE_UNSIGNED});
-    }
+    NP_EACH (const NpOperatorColumn, column, table->columns)
+        add_cell(cells, (NpMixed){NULL, *values++, column->whole});
 }
 
 static void add_text(GArray *texts, const char *text)
@@ -54,25 +68,37 @@ static void describe_table(NpKernelTable *described, const NpOperatorProfile *pr
     NP_EACH (const NpOperatorColumn, column, table->columns)
         add_text(described->columns, column->heading);
     described->truncated = profile->rows->len > ROWS_LISTED;
-    for (guint i = 0; i < MIN(profile->rows->len, ROWS_LISTED); i++)
-        add_cells(*(GArray **)np_list_add(described->rows, &np_kernel_row_schema), profile, table,
-                  profile->rows->pdata[i]);
+    size_t width = table->columns->len;
+    g_autofree double *values = g_new0(double, 3 * width + 1);
+    double *sums = values + width, *counts = sums + width;
+    for (guint i = 0; i < profile->rows->len; i++) {
+        np_operator_table_row(profile, table, profile->rows->pdata[i], values);
+        for (size_t k = 0; k < width; k++) {
+            sums[k] += isnan(values[k]) ? 0 : values[k];
+            counts[k] += !isnan(values[k]);
+        }
+        if (i < ROWS_LISTED)
+            add_cells(*(GArray **)np_list_add(described->rows, &np_kernel_row_schema), profile,
+                      table, profile->rows->pdata[i], values);
+    }
+    while (described->means->len + width < described->columns->len)
+        add_cell(described->means, (NpMixed){NULL, NAN});
+    for (size_t k = 0; k < width; k++)
+        add_cell(described->means, (NpMixed){NULL, counts[k] > 0 ? sums[k] / counts[k] : NAN});
 }
 
-static gboolean set_tables(NpKernel *kernel, const NpOperatorProfile *profile, GError **error)
+static void set_tables(NpKernel *kernel, const NpOperatorProfile *profile)
 {
-    g_autoptr(GPtrArray) tables = np_operator_tables(profile, error);
     kernel->tables = np_record_new(&np_kernel_tables_schema);
-    for (guint i = 0; tables && i < tables->len; i++)
+    for (guint i = 0; i < profile->tables->len; i++)
         describe_table(np_list_add(*kernel->tables, &np_kernel_table_schema), profile,
-                       tables->pdata[i]);
-    return tables != NULL;
+                       profile->tables->pdata[i]);
 }
 
 static void describe_launch(NpKernel *kernel, const NpOperatorProfile *profile, const char *path)
 {
     const NpLaunchFacts *facts = &profile->facts;
-    g_auto(NpVerdict) verdict = np_verdict_reach(profile);
+    g_auto(NpKernelSummary) summary = np_kernel_summarize(profile);
     kernel->path = np_paths_as_shown(path);
     kernel->name = g_strdup(facts->name);
     kernel->core = g_strdup(profile->type);
@@ -80,10 +106,11 @@ static void describe_launch(NpKernel *kernel, const NpOperatorProfile *profile, 
     kernel->simulated = profile->record->simulation;
     kernel->blocks = facts->blocks == NP_UNKNOWN ? NAN : (double)facts->blocks;
     kernel->duration_ns = (double)profile->duration_us * 1000;
-    kernel->verdict = np_verdict_text(profile);
-    add_loads(kernel->pipes, verdict.pipes);
-    add_loads(kernel->paths, verdict.paths);
-    kernel->imbalance = verdict.slowest ? verdict.imbalance : NAN;
+    kernel->verdict = np_kernel_summary_text(profile, &summary);
+    add_loads(kernel->pipes, profile, summary.pipes);
+    add_loads(kernel->paths, profile, summary.paths);
+    add_rooflines(kernel->roofline, summary.rooflines);
+    kernel->imbalance = summary.imbalance;
     kernel->complete = profile->problems->len == 0;
     for (guint i = 0; i < profile->problems->len; i++)
         add_text(kernel->problems, profile->problems->pdata[i]);
@@ -96,13 +123,15 @@ gboolean np_report_kernels(GArray *kernels, const char *folder,
     g_autoptr(NpOperatorReader) reader = np_operator_reader_new(options, error);
     if (!reader)
         return FALSE;
+    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_auto(GStrv) launches = np_op_folder_launches(folder);
     for (char **launch = launches; *launch; launch++) {
         g_autoptr(NpOperatorProfile) profile = np_operator_profile_read(reader, *launch);
         NpKernel *kernel = np_list_add(kernels, &np_kernel_schema);
         describe_launch(kernel, profile, *launch);
-        if (kernels->len <= LAUNCHES_WITH_TABLES && !set_tables(kernel, profile, error))
-            return FALSE;
+        if (g_hash_table_add(names, g_strdup(kernel->name ?: "")) ||
+            kernels->len <= LAUNCHES_WITH_TABLES)
+            set_tables(kernel, profile);
     }
     return TRUE;
 }

@@ -3,11 +3,8 @@
 
 #include <npuprof/chip/hwts.h>
 #include <npuprof/decoder.h>
-#include <npuprof/metrics.h>
 #include <npuprof/replay.h>
 
 extern const npuprof_channel_ops soc_310p_collect;
 extern const npuprof_decoder soc_310p_decoder;
-extern const npuprof_metrics soc_310p_metrics;
 extern const npuprof_channel_ops soc_310p_replay;
-extern const npuprof_operator_metrics soc_310p_operator_metrics;

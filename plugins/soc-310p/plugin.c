@@ -10,8 +10,6 @@ const npuprof_plugin npuprof_plugin_descriptor = {
     .init = npuprof_chip_init,
     .collect = &soc_310p_collect,
     .decoder = &soc_310p_decoder,
-    .metrics = &soc_310p_metrics,
     .tables = &npuprof_chip_tables,
     .replay = &soc_310p_replay,
-    .operator_metrics = &soc_310p_operator_metrics,
 };

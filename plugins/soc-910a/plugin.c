@@ -45,15 +45,6 @@ static const npuprof_stream streams[] = {
 
 static const npuprof_decoder decoder = NPUPROF_RECORDS_DECODER(traits, streams);
 
-static const npuprof_metric arithmetic[] = {NPUPROF_ARITHMETIC_METRICS(64, 32), {NULL}};
-static const npuprof_metric_group groups[] = {NPUPROF_HWTS_GROUPS(arithmetic), {NULL}};
-static const npuprof_metrics metrics = {
-    .size = sizeof metrics,
-    NPUPROF_METRIC_SIZES,
-    .groups = groups,
-    .pipes = npuprof_core_pipes,
-};
-
 const npuprof_plugin npuprof_plugin_descriptor = {
     .abi_version = NPUPROF_ABI_VERSION,
     .size = sizeof(npuprof_plugin),
@@ -61,6 +52,5 @@ const npuprof_plugin npuprof_plugin_descriptor = {
     .init = npuprof_chip_init,
     .collect = &soc_910a_collect,
     .decoder = &decoder,
-    .metrics = &metrics,
     .tables = &npuprof_chip_tables,
 };

@@ -9,8 +9,6 @@ const npuprof_plugin npuprof_plugin_descriptor = {
     .init = npuprof_chip_init,
     .collect = &soc_910b_collect,
     .decoder = &soc_910b_decoder,
-    .metrics = &soc_910b_metrics,
     .tables = &soc_910b_tables,
     .replay = &soc_910b_replay,
-    .operator_metrics = &soc_910b_operator_metrics,
 };

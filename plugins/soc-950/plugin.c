@@ -1,3 +1,4 @@
+#include "operator/instructions.h"
 #include "parts.h"
 
 #include <npuprof/chip/rows.h>
@@ -9,8 +10,7 @@ const npuprof_plugin npuprof_plugin_descriptor = {
     .init = npuprof_chip_init,
     .collect = &soc_950_collect,
     .decoder = &soc_950_decoder,
-    .metrics = &soc_950_metrics,
     .tables = &soc_950_tables,
     .replay = &soc_950_replay,
-    .operator_metrics = &soc_950_operator_metrics,
+    .instructions = &soc_950_instructions,
 };

@@ -151,7 +151,3 @@ const npuprof_row npuprof_row_hwts_vector_task_log = {
     {48, PROF_TS_TYPE, 0, NPUPROF_CHANNEL_SHARED, "hwts.aiv_data", 64},
     prepare_task_log,
 };
-
-const npuprof_metric npuprof_hwts_memory_metrics[] = {NPUPROF_MEMORY_METRICS(2048), {NULL}};
-const npuprof_metric npuprof_hwts_memory_l0_metrics[] = {NPUPROF_MEMORY_L0_METRICS(2048, 2048),
-                                                         {NULL}};

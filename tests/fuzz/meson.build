@@ -11,6 +11,7 @@ archive_mutator = static_library('fuzz-mutator', 'archive-mutator.c', dependenci
 fuzz_targets = {
   'attach': {'source': 'attach.c'},
   'capture': {'source': 'capture.c', 'mutator': archive_mutator},
+  'formulas': {'source': 'formulas.c'},
   'operator': {'source': 'operator.c', 'mutator': archive_mutator},
   'pool': {'source': 'pool.c'},
   'pytorch': {'source': 'pytorch.c', 'mutator': archive_mutator, 'uses': framework_writer},

@@ -67,12 +67,20 @@ static void test_as_a_foreign_dump(void)
 {
     g_auto(OpRun) op = record_cube_kernel();
     remove_file(&op, "replay.ini");
-    g_autofree char *output = export_expecting(&op, 0, "");
-    assert_same_file(op.folder, output, "PipeUtilization.csv");
-    assert_same_file(op.folder, output, "Memory.csv");
+    g_autofree char *copied = export_expecting(&op, 0, "");
+    assert_same_file(op.folder, copied, "PipeUtilization.csv");
+    assert_same_file(op.folder, copied, "Memory.csv");
+
+    g_auto(TestRun) damage = test_script(op.folder, "sed -i '3s/,[0-9]*\\./,x./' Memory.csv");
+    g_free(export_expecting(&op, 3, "Memory.csv:3: the row is skipped: a cell is not a number"));
+
+    g_auto(TestRun) removal = test_script(op.folder, "rm *.csv");
+    g_autofree char *computed = export_expecting(&op, 0, "");
+    assert_same_file(copied, computed, "PipeUtilization.csv");
+    assert_same_file(copied, computed, "Memory.csv");
 
     remove_file(&op, "DeviceProf10.bin");
-    g_autofree char *fewer = export_expecting(&op, 3, "has 9 passes where");
+    g_autofree char *fewer = export_expecting(&op, 3, "no known pass table fits its 9 passes");
     g_free(test_glob_one("%s/*", fewer));
 }
 
@@ -183,7 +191,7 @@ static void test_wrong_pass_tables(void)
         {"[pass.13]\naic = 1\n", "'13' is not a pass from 1 to 12"},
         {"[pass.1]\ncube = 1\n", "a pass has the keys aic and aiv"},
         {"[pass.1]\naic = 1\n[pass.1]\naic = 2\n", "passes.ini:4: [pass.1] has aic twice"},
-        {"[pass.1]\naic = 1 x\n", "'x' is not an event"},
+        {"[pass.1]\naic = 1 x\n", "'1 x' is not a list of up to"},
         {"[pass.1]\naiv = 1 2 3 4 5 6 7 8 9\n", "has 9 aiv events, but the chip has 8 slots"},
         {"[passes]\ncycles_from = 2\n[pass.1]\naic = 1\n", "cycles_from is 2"},
         {"", "there is no [pass.1]"},

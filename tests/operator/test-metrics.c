@@ -1,7 +1,6 @@
 /* The numbers: against real dumps, against planted counters, and the passes that they take. */
 #include "runs.h"
 
-#include "export/operator/formula.h"
 #include "operator/plan.h"
 
 #include <math.h>
@@ -11,6 +10,21 @@
 #define GEMV "captures/operator/910B-op-gemv-cm"
 
 static const char *const chips[] = {CHIP_310P, CHIP_910B, CHIP_950};
+static const char *const defaults[] = {
+    "PipeUtilization", "ArithmeticUtilization", "Memory", "MemoryL0", "MemoryUB",
+    "L2Cache",         "ResourceConflictRatio"};
+
+/* A set of those, with a bit for each. */
+#define ALL_DEFAULTS ((1U << G_N_ELEMENTS(defaults)) - 1)
+
+static GStrv names_of(unsigned set)
+{
+    GStrv names = g_new0(char *, G_N_ELEMENTS(defaults) + 1);
+    for (size_t i = 0, count = 0; i < G_N_ELEMENTS(defaults); i++)
+        if (set & 1U << i)
+            names[count++] = g_strdup(defaults[i]);
+    return names;
+}
 
 /* To the last digit of single precision, or the sixth decimal. */
 static void assert_same(const char *heading, const char *actual, const char *expected)
@@ -36,80 +50,111 @@ static void assert_basic_info(const char *output, const char *reference)
     }
 }
 
-static void test_real_dump_with_its_table(void)
+/* Those releases took a data type's count for its cycles, and had other peaks for the paths. */
+static bool has_changed(const char *heading)
 {
-    /* That release had another formula for two, another peak for one, and a column since dropped.
-     */
-    static const char *const changed[] = {"aiv_vec_int32_ratio", "aiv_vec_misc_ratio",
-                                          "GM_to_UB_bw_usage_rate(%)", NULL};
+    return strstr(heading, "_fp32_ratio") || strstr(heading, "_int32_ratio") ||
+           strstr(heading, "_misc_ratio") || strstr(heading, "_usage_rate");
+}
+
+/* Returns how many of our values are above 0. Every one that we know must be the vendor's. */
+static unsigned assert_vendor_values(const char *output, const char *reference, bool all_known)
+{
+    unsigned compared = 0;
+    for (size_t metric = 0; metric < G_N_ELEMENTS(defaults); metric++) {
+        g_autoptr(Table) ours = table_read(output, ".", defaults[metric]);
+        g_autoptr(Table) theirs = table_read(reference, "expected", defaults[metric]);
+        g_assert_cmpuint(ours->rows->len, ==, theirs->rows->len);
+        for (unsigned row = 0; row < theirs->rows->len; row++)
+            for (char **heading = theirs->headings; *heading; heading++) {
+                const char *expected = table_cell(theirs, row, *heading);
+                const char *actual = table_cell(ours, row, *heading);
+                if (g_str_equal(*heading, "aiv_mte1_wait_ratio") || has_changed(*heading) ||
+                    (!all_known && g_strcmp0(actual, "NA") == 0))
+                    continue;
+                g_assert_cmpstr(actual, ==, g_str_equal(expected, "N/A") ? "NA" : expected);
+                compared += g_ascii_strtod(actual, NULL) > 0;
+            }
+    }
+    return compared;
+}
+
+static void test_real_vector_dump(void)
+{
     g_autofree char *reference = test_reference(HAMMING);
     if (!reference)
         return;
     g_autofree char *output = test_folder();
-    g_autofree char *passes = test_source("tests/operator/data/910b-september-2025.ini");
-    g_auto(TestRun) run = test_npuprof("export", reference, "-o", output, "--pass-table", passes);
+    g_auto(TestRun) run = test_npuprof("export", reference, "-o", output);
     test_assert_status(run, 0);
     assert_basic_info(output, reference);
-
-    unsigned compared = 0;
-    for (NpMetric metric = 0; NP_METRIC_BIT(metric) & NP_METRICS_DEFAULT; metric++) {
-        g_autoptr(Table) ours = table_read(output, ".", np_metric_name(metric));
-        g_autoptr(Table) theirs = table_read(reference, "expected", np_metric_name(metric));
-        g_assert_cmpuint(ours->rows->len, ==, 1);
-        for (char **heading = theirs->headings; *heading; heading++) {
-            const char *expected = table_cell(theirs, 0, *heading);
-            if (g_str_equal(*heading, "aiv_mte1_wait_ratio"))
-                g_assert_null(table_cell(ours, 0, *heading));
-            else if (g_strv_contains(changed, *heading))
-                g_assert_cmpstr(table_cell(ours, 0, *heading), !=, expected);
-            else
-                g_assert_cmpstr(table_cell(ours, 0, *heading), ==, expected);
-            compared += strchr(expected, '.') != NULL;
-        }
-    }
-    g_assert_cmpuint(compared, >, 45);
-    test_assert_contains(run.out, "Busiest pipe  aiv_mte2, 54.9% of the time; then aiv_vec, 34.0%\n"
-                                  "  Bandwidth     GM_to_UB, 3.3 GB/s per core, 1.5% of the peak");
+    g_assert_cmpuint(assert_vendor_values(output, reference, true), >, 45);
+    test_assert_contains(run.out, "Busiest pipe  aiv_mte2 (loads data), 54.9% of the time; then "
+                                  "aiv_vec (computes vectors), 34.0%\n"
+                                  "  Bandwidth     GM_to_UB, 3.3 GiB/s per core, 1.5% of the peak");
+    test_assert_contains(run.out, "assume the pass table soc-910b-2025-09.ini");
     g_assert_null(strstr(run.out, "simulated"));
+
+    g_autofree char *passes = test_installed("lib/npuprof/plugins/passes/soc-910b.ini");
+    g_auto(TestRun) wrong = test_npuprof("export", reference, "-o", output, "--pass-table", passes);
+    test_assert_status(wrong, 3);
+    test_assert_contains(wrong.err, "has 6 passes where");
 }
 
-static void test_real_dump_without_a_table(const void *name)
-{
-    g_autofree char *reference = test_reference(name);
-    if (!reference)
-        return;
-    g_autofree char *output = test_folder();
-    g_auto(TestRun) run = test_npuprof("export", reference, "-o", output);
-    test_assert_status(run, 3);
-    test_assert_contains(run.err, "has 6 passes where the current pass table has 10");
-    g_assert_cmpuint(op_count(run.err, "\n"), ==, 1);
-    g_free(test_glob_one("%s/*", output));
-    assert_basic_info(output, reference);
-}
+#define GEMV_SUMMARY "  Busiest pipe  aiv_mte2 (loads data), "
 
-/* Its slot order is not known, but its rows are, and those that do not depend on a slot. */
-static void test_real_mixed_rows(void)
+static void test_real_mixed_dump(void)
 {
     g_autofree char *reference = test_reference(GEMV);
     if (!reference)
         return;
     g_autofree char *output = test_folder();
-    g_autofree char *passes = g_build_filename(output, "passes.ini", NULL);
-    test_write(passes,
-               "[pass.1]\naic=\n[pass.2]\naic=\n[pass.3]\naic=\n"
-               "[pass.4]\naic=\n[pass.5]\naic=\n[pass.6]\naic=\n",
-               -1);
-    g_auto(TestRun) run = test_npuprof("export", reference, "-o", output, "--pass-table", passes);
+    g_auto(TestRun) run = test_npuprof("export", reference, "-o", output);
     test_assert_status(run, 0);
-    g_autoptr(Table) ours = table_read(output, ".", "MemoryL0");
-    g_autoptr(Table) theirs = table_read(reference, "expected", "MemoryL0");
-    g_assert_cmpuint(ours->rows->len, ==, 60);
-    for (unsigned row = 0; row < ours->rows->len; row++) {
-        g_assert_cmpstr(table_cell(ours, row, "block_id"), ==, table_cell(theirs, row, "block_id"));
-        g_assert_cmpstr(table_cell(ours, row, "sub_block_id"), ==,
-                        table_cell(theirs, row, "sub_block_id"));
-        g_assert_cmpstr(table_cell(ours, row, "aic_l0a_read_bw(GB/s)"), ==, "NA");
-    }
+    assert_basic_info(output, reference);
+    g_assert_cmpuint(assert_vendor_values(output, reference, false), >, 2000);
+    test_assert_contains(run.out, GEMV_SUMMARY);
+    test_assert_contains(run.out, "assume the pass table soc-910b-2025-03.ini");
+}
+
+/* As the vendor's profiler leaves it: the CSV files are beside the dump. */
+static char *copy_with_tables(const char *reference)
+{
+    char *folder = test_folder();
+    g_autofree char *script = g_strdup_printf(
+        "cp -r '%s'/OPPROF_*/dump '%s'/expected/* . && chmod -R u+w .", reference, reference);
+    g_auto(TestRun) copy = test_script(folder, script);
+    test_assert_status(copy, 0);
+    return folder;
+}
+
+static void test_real_tables_beside_the_dump(void)
+{
+    g_autofree char *reference = test_reference(GEMV);
+    if (!reference)
+        return;
+    g_autofree char *launch = copy_with_tables(reference);
+    test_write_in(launch, "Later.csv", "block_id,sub_block_id,aiv_new,\n0,vector1,7,\n");
+    test_write_in(launch, "notes.csv", "my,own\n1,2\n");
+    g_autofree char *output = test_folder();
+    g_auto(TestRun) run = test_npuprof("export", launch, "-o", output);
+    test_assert_status(run, 3);
+    test_assert_contains(run.err, "the CSV file of Later has only 1 of the 60 rows");
+    g_assert_cmpuint(op_count(run.err, "\n"), ==, 1);
+    g_autoptr(Table) later = table_read(output, ".", "Later");
+    g_assert_cmpstr(table_cell(later, 2, "aiv_new"), ==, "7");
+    g_assert_cmpuint(assert_vendor_values(output, reference, true), >, 2000);
+
+    g_autofree char *unknown = g_build_filename(launch, "Later.csv", NULL);
+    test_remove(unknown);
+    g_autofree char *pipes = g_build_filename(launch, "PipeUtilization.csv", NULL);
+    g_autofree char *before = test_read(pipes, NULL);
+    g_auto(TestRun) in_place = test_npuprof("export", launch);
+    test_assert_status(in_place, 0);
+    test_assert_contains(in_place.out, GEMV_SUMMARY);
+    test_assert_contains(in_place.out, "from the CSV files beside the dump");
+    g_autofree char *after = test_read(pipes, NULL);
+    g_assert_cmpstr(after, ==, before);
 }
 
 static bool applies(const char *heading, const char *kernel)
@@ -139,31 +184,28 @@ static void assert_planted(const OpRun *op, const char *soc, const char *kernel,
     g_assert_true(!*heading || strstr(*heading, "_scalar_wait_id0_"));
 }
 
-static void check_planted(const char *soc, NpMetrics metrics)
+static void check_planted(const char *soc, unsigned set)
 {
     bool summed = g_str_equal(soc, CHIP_310P);
-    g_autofree char *list = np_metrics_text(metrics);
+    g_auto(GStrv) names = names_of(set);
+    g_autofree char *list = g_strjoinv(",", names);
     g_autofree char *flags = g_strconcat("--launch-count=2 --aic-metrics=", list, NULL);
     g_auto(OpRun) op = op_run(soc, flags, summed ? "planted 12" : "planted 1");
     test_assert_status(op.run, 0);
-    unsigned tables = 0;
-    for (NpMetric metric = 0; metric < NP_METRIC_COUNT; metric++) {
-        if (!(metrics & NP_METRIC_BIT(metric)))
-            continue;
-        tables++;
-        assert_planted(&op, soc, "cube", np_metric_name(metric));
+    for (char **name = names; *name; name++) {
+        assert_planted(&op, soc, "cube", *name);
         if (!summed)
-            assert_planted(&op, soc, "vector", np_metric_name(metric));
+            assert_planted(&op, soc, "vector", *name);
     }
     g_auto(GStrv) files = test_glob("%s/cube/0/*.csv", op.folder);
-    g_assert_cmpuint(g_strv_length(files), ==, tables + 1);
+    g_assert_cmpuint(g_strv_length(files), ==, g_strv_length(names) + 1);
 }
 
 static void test_planted(const void *soc)
 {
-    check_planted(soc, NP_METRICS_DEFAULT);
-    for (NpMetric metric = 0; NP_METRIC_BIT(metric) & NP_METRICS_DEFAULT; metric++)
-        check_planted(soc, NP_METRIC_BIT(metric));
+    check_planted(soc, ALL_DEFAULTS);
+    for (size_t i = 0; i < G_N_ELEMENTS(defaults); i++)
+        check_planted(soc, 1U << i);
 }
 
 static void test_wait_flags_and_occupancy(void)
@@ -228,14 +270,15 @@ static NpOperatorChip *load_chip(const char *soc)
     return chip;
 }
 
-static void assert_packed(const NpOperatorChip *chip, NpMetrics metrics, const NpPlan *plan)
+static void assert_packed(const NpOperatorChip *chip, GStrv metrics, const NpPlan *plan)
 {
     unsigned most = 1;
     for (npuprof_side side = 0; side < NPUPROF_SIDE_COUNT; side++) {
         g_autoptr(GHashTable) wanted = g_hash_table_new(NULL, NULL);
-        for (NpMetric metric = 0; metric < NP_METRIC_COUNT; metric++)
+        for (guint metric = 0; metric < chip->definitions->metrics->len; metric++)
             for (uint32_t i = 0; i < chip->needs[metric].events[side].count; i++)
-                if (metrics & NP_METRIC_BIT(metric))
+                if (np_metrics_have(metrics,
+                                    ((NpMetric *)chip->definitions->metrics->pdata[metric])->name))
                     g_hash_table_add(wanted,
                                      GUINT_TO_POINTER(chip->needs[metric].events[side].ids[i]));
         most = MAX(most, g_hash_table_size(wanted));
@@ -256,7 +299,8 @@ static void test_every_subset_takes_the_fewest_passes(void)
     g_autofree NpPlan *plan = g_new(NpPlan, 1);
     for (size_t i = 0; i < G_N_ELEMENTS(chips); i++) {
         g_autoptr(NpOperatorChip) chip = load_chip(chips[i]);
-        for (NpMetrics metrics = 1; metrics < NP_METRICS_DEFAULT; metrics++) {
+        for (unsigned set = 1; set < ALL_DEFAULTS; set++) {
+            g_auto(GStrv) metrics = names_of(set);
             g_assert_true(np_plan_make(chip, &(NpOpRequest){.metrics = metrics}, plan, NULL));
             assert_packed(chip, metrics, plan);
         }
@@ -275,7 +319,7 @@ static void test_documented_pass_counts(void)
     g_autofree char *page = test_read(path, NULL);
     g_autofree NpPlan *plan = g_new(NpPlan, 1);
     for (size_t name = 0; name < G_N_ELEMENTS(names); name++) {
-        NpOpRequest request = {0};
+        g_auto(NpOpRequest) request = {0};
         g_assert_true(np_metrics_parse(names[name], &request.metrics, NULL));
         g_autoptr(GString) pattern = g_string_new(NULL);
         g_string_printf(pattern, "^\\| `%s` \\|", names[name]);
@@ -314,50 +358,13 @@ static void test_constants_of_parts(void)
     }
 }
 
-static void test_formulas(void)
-{
-    static const struct {
-        const char *text;
-        double value;
-    } cases[] = {
-        {"2 + 3 * (e1032 - 1) / 2", 15},
-        {"e1032 - e1033", NAN},
-        {"excess(e1032, e1033)", 0},
-        {"e1032 / 0", 0},
-        {"rate(e1032, 0)", NAN},
-        {"quotient(e1032, 0)", 0},
-        {"quotient(e1032, 4) * 2", 5},
-        {"usage(1000000000, 5)", 100},
-        {"e1284", NAN}, /* Its pass is missing. */
-        {"0 * e9999", NAN},
-        {"e1032 * 18446744073709551615", NAN},
-        {"time(cycles) + ratio(500)", 2.5},
-        {"optional(e9999) + optional(e1032)", 10},
-        {"optional(e1284)", NAN},
-    };
-    static const char *const wrong[] = {"", "1 +", "(1", "1 2", "nothing", "time(1, 2)", "rate(1)"};
-    const NpFormulaInput input = {(const uint64_t[16]){10, 20}, 1, .cycles = 1000, .mhz = 500,
-                                  .time_scale = 1};
-    g_autoptr(NpOperatorChip) chip = load_chip(CHIP_910B);
-    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(NpFormula) formula =
-            np_formula_new(cases[i].text, chip, &chip->table, NPUPROF_SIDE_CUBE, NULL);
-        double value = np_value_number(np_formula_evaluate(formula, &input));
-        if (value != cases[i].value && !(isnan(value) && isnan(cases[i].value)))
-            g_error("%s is %g", cases[i].text, value);
-    }
-    for (size_t i = 0; i < G_N_ELEMENTS(wrong); i++)
-        g_assert_null(np_formula_new(wrong[i], chip, &chip->table, NPUPROF_SIDE_CUBE, NULL));
-}
-
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
     registry = np_registry_new(NULL);
-    g_test_add_func("/metrics/real/with-its-table", test_real_dump_with_its_table);
-    g_test_add_data_func("/metrics/real/no-table/hamming", HAMMING, test_real_dump_without_a_table);
-    g_test_add_data_func("/metrics/real/no-table/gemv", GEMV, test_real_dump_without_a_table);
-    g_test_add_func("/metrics/real/mixed-rows", test_real_mixed_rows);
+    g_test_add_func("/metrics/real/vector", test_real_vector_dump);
+    g_test_add_func("/metrics/real/mixed", test_real_mixed_dump);
+    g_test_add_func("/metrics/real/tables-beside-the-dump", test_real_tables_beside_the_dump);
     g_test_add_data_func("/metrics/planted/310p", CHIP_310P, test_planted);
     g_test_add_data_func("/metrics/planted/910b", CHIP_910B, test_planted);
     g_test_add_data_func("/metrics/planted/950", CHIP_950, test_planted);
@@ -366,6 +373,5 @@ int main(int argc, char **argv)
     g_test_add_func("/metrics/fewest-passes", test_every_subset_takes_the_fewest_passes);
     g_test_add_func("/metrics/documented-pass-counts", test_documented_pass_counts);
     g_test_add_func("/metrics/constants-of-parts", test_constants_of_parts);
-    g_test_add_func("/metrics/formulas", test_formulas);
     return g_test_run();
 }

@@ -85,8 +85,8 @@ static void test_folder_of_one_launch(void)
                                        facts, 0, 0));
     /* Blocks take 60000, 64000, 68000 and 72000 cycles. */
     test_assert_contains(op.run.out, " on Ascend910B3 (simulated)\n"
-                                     "  Busiest pipe  aic_cube, 85.0% of the time; then aic_mte2, "
-                                     "50.0%\n");
+                                     "  Busiest pipe  aic_cube (multiplies matrices), 85.0% of the "
+                                     "time; then aic_mte2 (loads data), 50.0%\n");
     test_assert_contains(op.run.out, "the slowest block, 3, takes 9.1% longer than the mean\n");
 }
 
@@ -330,8 +330,8 @@ static void test_wrong_usage(void)
         {"--aic-metrics=memorydetail", "MemoryDetail needs an instrumented kernel"},
         {"--aic-metrics=Memory,TimelineDetail", "TimelineDetail needs an instrumented kernel"},
         {"--aic-metrics=InstrTimeline", "InstrTimeline needs an instrumented kernel"},
-        {"--aic-metrics=Pipes", "'Pipes' is no metric"},
-        {"--aic-metrics=PcSampling", "the chips of soc-910b have no PcSampling"},
+        {"--aic-metrics=Pipes", "have no metric 'Pipes'"},
+        {"--aic-metrics=PcSampling", "the chips of soc-910b have no metric 'PcSampling'"},
         {"--launch-count=5001", "--launch-count: '5001' is not valid (it takes 1 to 5000)"},
         {"--replay-mode=range", "needs --mstx=on"},
         {"--mstx-include=a", "needs --mstx=on"},

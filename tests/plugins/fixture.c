@@ -88,10 +88,10 @@ __attribute__((visibility("default"))) const struct {
     uint32_t abi_version, size;
     const char *name;
     const char *(*init)(const npuprof_services *);
-    const void *collect, *decoder, *metrics, *module;
+    const void *collect, *decoder, *module;
     void *beyond[3];
 } oldest __asm__("npuprof_plugin_descriptor") = {
-    2, 56, NAME, init, &collect, &decoder, NULL, NULL, {POISON, POISON, POISON}};
+    2, 48, NAME, init, &collect, &decoder, NULL, {POISON, POISON, POISON}};
 #else
 #ifdef DEFECT_NEWEST
 /* Arrays from a later SDK, whose elements have a further member. */
@@ -103,19 +103,6 @@ __attribute__((visibility("default"))) const struct {
 
 static GROWN(npuprof_stream) streams[] = {{{"first.data", 1, 0, 64}, "x"},
                                           {{"second.data", 2, 0, 64}, "x"}};
-static GROWN(npuprof_metric) columns[] = {{{"first"}, "x"}, {{"second"}, "x"}, {{NULL}, "x"}};
-static GROWN(npuprof_metric_group) groups[] = {
-    {{"First", &columns->known}, "x"}, {{"Second", &columns->known}, "x"}, {{NULL}, "x"}};
-static const npuprof_metrics metrics = {
-    sizeof metrics, &groups->known, .group_size = sizeof *groups, .metric_size = sizeof *columns};
-static GROWN(npuprof_operator_term) terms[] = {{{"first"}, "x"}, {{"second"}, "x"}, {{NULL}, "x"}};
-static GROWN(npuprof_operator_column) formulas[] = {
-    {{1, "first"}, "x"}, {{1, "second"}, "x"}, {{1}, "x"}};
-static GROWN(npuprof_operator_table) tables[] = {
-    {{"First", &formulas->known}, "x"}, {{"Second", &formulas->known}, "x"}, {{NULL}, "x"}};
-static const npuprof_operator_metrics operator_metrics = {
-    sizeof operator_metrics,    .terms = &terms->known,       .tables = &tables->known,
-    .term_size = sizeof *terms, .table_size = sizeof *tables, .column_size = sizeof *formulas};
 static const npuprof_decoder later_decoder = {
     sizeof later_decoder,          &traits, &streams->known,        2,
     npuprof_records_open,          feed,    npuprof_records_finish, npuprof_records_close,
@@ -158,8 +145,6 @@ const npuprof_plugin npuprof_plugin_descriptor = {
     .collect = &collect,
 #if defined DEFECT_NEWEST
     .decoder = &later_decoder,
-    .metrics = &metrics,
-    .operator_metrics = &operator_metrics,
 #elif !defined DEFECT_NO_DECODER
     .decoder = &decoder,
 #endif

@@ -11,7 +11,7 @@ static double evaluate(const char *chip, const char *group, const char *events, 
     NpPlugin *plugin = chip_plugin(chip);
     events = events ? events : np_plugin_value(plugin, "events", group);
     const NpColumnSetup setup = {{group, group}, {events, events}, {20, 40}, 1000, 50};
-    NpSideCounters sides[2] = {{.cycles = 2000, .ticks = 150, .blocks = blocks}};
+    NpSideCounters sides[NPUPROF_MAX_SIDES] = {{.cycles = 2000, .ticks = 150, .blocks = blocks}};
     for (size_t slot = 0; slot < NPUPROF_MAX_COUNTERS; slot++)
         sides[0].values[slot] = 100 * (slot + 1);
     sides[1] = sides[0];
@@ -86,10 +86,12 @@ static void test_unknown_is_not_zero(void)
 
 static void test_event_lists(void)
 {
-    static const char *const wrong[] = {"", "0x", "1,", ",1", "-1", "1 2", "65536", "1,2,3,4", "x"};
+    static const char *const wrong[] = {"0x", "1x", "1.5", "-1", "65536", "1,2,3,4", "x"};
     uint32_t events[3];
     for (size_t i = 0; i < G_N_ELEMENTS(wrong); i++)
         g_assert_cmpint(npuprof_parse_events(wrong[i], events, 3), ==, -1);
+    g_assert_cmpint(npuprof_parse_events(" ", events, 3), ==, 0);
+    g_assert_cmpint(npuprof_parse_events("1 2\t3,", events, 3), ==, 3);
     g_assert_cmpint(npuprof_parse_events("010, 0XfF ,0;rest", events, 3), ==, 3);
     g_assert_true(events[0] == 10 && events[1] == 255 && events[2] == 0);
     g_assert_null(np_columns_new(chip_plugin("soc-910b"), &(NpColumnSetup){.events = {"junk"}}));

@@ -47,6 +47,7 @@ static void test_missing_event(void)
     test_assert_status(copy, 0);
     test_write_in(folder, "soc-310p.ini",
                   "[plugin]\nkind = soc\n[soc]\nchip_ids = 4\nmetric_groups = PipeUtilization\n"
+                  "[metrics]\ntask = metrics/task-8-slots.ini\n"
                   "[events]\nPipeUtilization = 0x8,0x9,0xb,0xc,0xd,0x54,0x55\n");
     g_auto(TestRun) run = test_npuprof("plugins", "--check", library);
     test_assert_status(run, 1);

@@ -121,15 +121,6 @@ static void test_grown_elements(void)
     NpPlugin *plugin = np_registry_find_soc(registry, NULL, 99, NULL, &error);
     g_assert_no_error(error);
     g_assert_cmpstr(np_plugin_stream_of_channel(plugin, 2)->name, ==, "second.data");
-    const npuprof_metric_group *groups = np_plugin_metrics(plugin)->groups;
-    g_assert_cmpstr(groups[1].name, ==, "Second");
-    g_assert_cmpstr(groups[1].metrics[1].name, ==, "second");
-    g_assert_true(!groups[2].name && !groups[1].metrics[2].name);
-    const npuprof_operator_metrics *formulas = np_plugin_descriptor(plugin)->operator_metrics;
-    g_assert_cmpstr(formulas->terms[1].name, ==, "second");
-    g_assert_cmpstr(formulas->tables[1].columns[1].name, ==, "second");
-    g_assert_true(!formulas->terms[2].name && !formulas->tables[2].name &&
-                  !formulas->tables[1].columns[2].name);
 }
 
 static void test_oldest_descriptor(void)
@@ -144,7 +135,7 @@ static void test_oldest_descriptor(void)
     g_assert_cmpuint(descriptor->size, <, sizeof *descriptor);
     g_assert_null(descriptor->tables);
     g_assert_null(descriptor->replay);
-    g_assert_null(descriptor->operator_metrics);
+    g_assert_null(descriptor->instructions);
     g_assert_true(np_plugin_decoder(plugin)->stamp == NULL);
     g_assert_cmpuint(np_plugin_stream_named(plugin, "stars_soc.data")->channel, ==, 50);
 }

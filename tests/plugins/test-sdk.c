@@ -49,6 +49,7 @@ static const char *outside_build(void)
         "cd \"$3\"; cp -r \"$2/sdk/examples/soc-310b\" source\n" MESON_SETUP "build source\n"
         "ninja -C build\n"
         "mkdir -p tree/lib/npuprof/plugins; cp -r \"$1/bin\" tree\n"
+        "cp -r \"$1/lib/npuprof/plugins/metrics\" tree/lib/npuprof/plugins\n"
         "printf '[plugins]\\npath = %s/build\\n' \"$3\" > outside.ini",
         folder, NULL);
     test_assert_status(run, 0);

@@ -6,7 +6,7 @@
 
 /* A task's counters of one side are a record of its own, or the sum of its blocks' records. */
 enum {
-    NP_COUNTERS_OF_VECTOR = 1,
+    NP_COUNTERS_OF_VECTOR = 1, /* Or of a further kind of core: see `second_side`. */
     NP_COUNTERS_OF_BLOCKS = 2,
     NP_COUNTER_SETS = 4,
 };
@@ -25,12 +25,13 @@ typedef struct {
     int64_t end_ns;
     NpTaskKey key;
     uint32_t batch;
-    NpName type_name;     /* The device's own. */
-    uint8_t task_class;   /* npuprof_task_class */
-    bool is_parent;       /* It has subtasks. */
-    bool is_long : 1;     /* Its end lies so far on in the log that it was looked up. */
-    bool beside_loss : 1; /* Counter records are missing next to one of its own. */
-    bool out_of_turn : 1; /* Counters go by order, and a loss has made its turn unsure. */
+    NpName type_name;        /* The device's own. */
+    uint8_t task_class;      /* npuprof_task_class */
+    bool is_parent;          /* It has subtasks. */
+    bool is_long : 1;        /* Its end lies so far on in the log that it was looked up. */
+    bool beside_loss : 1;    /* Counter records are missing next to one of its own. */
+    bool out_of_turn : 1;    /* Counters go by order, and a loss has made its turn unsure. */
+    uint8_t second_side : 2; /* The kind of core, other than the first, that counted it. */
     uint32_t counters[NP_COUNTER_SETS]; /* Where each set is in the batch's words, plus one. */
 } NpExecution;
 

@@ -34,7 +34,7 @@ static uint64_t load_side(const npuprof_traits *traits, const NpDeviceBatch *bat
                           const NpExecution *execution, npuprof_side side, bool may_follow,
                           NpSideCounters *into)
 {
-    unsigned set = side == NPUPROF_SIDE_VECTOR ? NP_COUNTERS_OF_VECTOR : 0;
+    unsigned set = side == NPUPROF_SIDE_CUBE ? 0 : NP_COUNTERS_OF_VECTOR;
     if (!execution->counters[set] && may_follow)
         set |= NP_COUNTERS_OF_BLOCKS;
     if (!execution->counters[set])
@@ -74,9 +74,10 @@ void np_counter_values(const NpColumns *columns, const npuprof_traits *traits,
                        const NpDeviceBatch *batch, const NpExecution *execution,
                        const NpCountedTask *task, double values[NP_MAX_COLUMNS])
 {
-    npuprof_side leader = execution->counters[0] ? NPUPROF_SIDE_CUBE : NPUPROF_SIDE_VECTOR;
-    npuprof_side follower = leader == NPUPROF_SIDE_CUBE ? NPUPROF_SIDE_VECTOR : NPUPROF_SIDE_CUBE;
-    NpSideCounters sides[NPUPROF_SIDE_COUNT] = {0};
+    npuprof_side second = execution->second_side ? execution->second_side : NPUPROF_SIDE_VECTOR;
+    npuprof_side leader = execution->counters[0] ? NPUPROF_SIDE_CUBE : second;
+    npuprof_side follower = leader == NPUPROF_SIDE_CUBE ? second : NPUPROF_SIDE_CUBE;
+    NpSideCounters sides[NPUPROF_MAX_SIDES] = {0};
     load_side(traits, batch, execution, leader, false, &sides[leader]);
     uint64_t records =
         load_side(traits, batch, execution, follower, task->mix_blocks != 0, &sides[follower]);

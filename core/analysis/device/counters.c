@@ -18,6 +18,7 @@
 typedef struct {
     NpTaskKey key;
     uint8_t set; /* NP_COUNTERS_OF_ bits. */
+    uint8_t side;
     bool after_loss;
     uint64_t number;
     uint64_t offset;
@@ -104,6 +105,8 @@ static void store(NpCounterReader *reader, const Record *record, NpFoundExecutio
     bool adds = record->set & NP_COUNTERS_OF_BLOCKS && found.execution->counters[record->set];
     uint64_t *words = get_set(reader, found, record->set);
     uint32_t slots = reader->words - NP_COUNTER_VALUES;
+    if (record->side)
+        found.execution->second_side = MIN(record->side, NPUPROF_MAX_SIDES - 1);
     if (adds) {
         words[NP_COUNTER_EXTENT]++;
         words[NP_COUNTER_CYCLES] += record->cycles;
@@ -251,6 +254,7 @@ static const char *read_record(const npuprof_event *event, void *user)
         .key = {event->stream, event->task, event->context},
         .set = (event->counters.side ? NP_COUNTERS_OF_VECTOR : 0) |
                (is_block ? NP_COUNTERS_OF_BLOCKS : 0),
+        .side = event->counters.side,
         .after_loss = cursor->after_loss,
         .number = reader->record_count,
         .offset = cursor->first_offset + event->offset,
@@ -340,6 +344,8 @@ static void copy_from_long_task(NpCounterReader *reader, NpFoundExecution into)
         reader->long_tasks = read_long_tasks(reader);
     NpFoundExecution from =
         np_find_execution(reader->long_tasks, into.execution->key, into.execution->start_ns);
+    if (from.execution && from.execution->second_side)
+        into.execution->second_side = from.execution->second_side;
     for (unsigned set = 0; from.execution && set < NP_COUNTER_SETS; set++)
         if (from.execution->counters[set])
             memcpy(get_set(reader, into, set),

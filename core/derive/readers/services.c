@@ -339,7 +339,7 @@ static size_t core_metrics(npuprof_reading *self, int side, uint64_t cycles,
     g_autoptr(NpColumns) columns = chip ? np_columns_new(chip, &setup) : NULL;
     if (!columns)
         return 0;
-    NpSideCounters sides[NPUPROF_SIDE_COUNT] = {{cycles}};
+    NpSideCounters sides[NPUPROF_MAX_SIDES] = {{cycles}};
     memcpy(sides[0].values, counters,
            MIN(np_plugin_decoder(chip)->traits->counter_slots, NPUPROF_MAX_COUNTERS) *
                sizeof *counters);

@@ -5,13 +5,13 @@
 #include "base/strv.h"
 #include "base/text.h"
 #include "export/operator/files.h"
-#include "export/operator/verdict.h"
+#include "export/operator/summary.h"
 #include "operator/folder.h"
 
 #include <string.h>
 #include <sys/stat.h>
 
-#define VERDICTS_MAX 20
+#define SUMMARIES_MAX 20
 
 /* The OPPROF_* folder between `path` and a launch below it; else `path`. */
 static char *folder_of(const char *path, const char *launch)
@@ -47,11 +47,12 @@ static char *stamp_of(const char *dump)
     return g_strdup_printf("_%s%03d", seconds, (int)(status.st_mtim.tv_nsec / NP_NS_PER_MS));
 }
 
-static void add_verdict(const NpOperatorProfile *profile, const char *destination, GString *results)
+static void add_summary(const NpOperatorProfile *profile, const char *destination, GString *results)
 {
-    g_autofree char *verdict = np_verdict_text(profile);
+    g_auto(NpKernelSummary) summary = np_kernel_summarize(profile);
+    g_autofree char *text = np_kernel_summary_text(profile, &summary);
     g_autofree char *place = np_text_printable(destination);
-    g_string_append_printf(results, "%s  Files         %s\n", verdict, place);
+    g_string_append_printf(results, "%s  Files         %s\n", text, place);
 }
 
 static void add_problems(const NpOperatorProfile *profile, const char *relative, GString *problems)
@@ -80,13 +81,13 @@ gboolean np_export_operator_folder(const char *folder, const char *output,
         g_autofree char *suffix = *relative ? stamp_of(profile->dump) : g_strdup("");
         if (!np_operator_write_files(profile, destination, suffix, error))
             return FALSE;
-        if (i < VERDICTS_MAX)
-            add_verdict(profile, destination, results);
+        if (i < SUMMARIES_MAX)
+            add_summary(profile, destination, results);
         add_problems(profile, relative, problems);
     }
-    if (count > VERDICTS_MAX)
+    if (count > SUMMARIES_MAX)
         g_string_append_printf(
-            results, "%u more launches are exported; export one's folder for its verdict\n",
-            count - VERDICTS_MAX);
+            results, "%u more launches are exported; export one's folder for its summary\n",
+            count - SUMMARIES_MAX);
     return count || np_fail(error, NP_ERROR_INVALID, "%s holds no operator dump", folder);
 }

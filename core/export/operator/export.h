@@ -8,7 +8,7 @@ GStrv np_operator_find_folders(const char *path);
 
 /*
  * Writes the files of each launch in `folder` to the same place below `output`, or beside its dump
- * if that is NULL. Appends the verdicts to `results`, and a printable line for each problem to
+ * if that is NULL. Appends the summaries to `results`, and a printable line for each problem to
  * `problems`: none means that the dumps are complete. Any thread.
  */
 gboolean np_export_operator_folder(const char *folder, const char *output,

@@ -9,6 +9,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <sys/stat.h>
 
 #define DECIMALS 6
 
@@ -81,7 +82,7 @@ static void write_basic_info(const Writing *writing)
     const NpOperatorProfile *profile = writing->profile;
     const NpLaunchFacts *facts = &profile->facts;
     bool can_mix = !profile->chip || profile->chip->traits->two_core_kinds;
-    bool mixed = profile->rows_on[NPUPROF_SIDE_CUBE] && profile->rows_on[NPUPROF_SIDE_VECTOR];
+    bool mixed = np_operator_is_mixed(profile);
     g_autoptr(GPtrArray) headings = np_strv_new();
     np_strv_add(headings, "Op Name", "Op Type", "Task Duration(us)", "Block Dim");
     if (can_mix)
@@ -94,7 +95,8 @@ static void write_basic_info(const Writing *writing)
     put_value(csv, np_datum_real(profile->duration_us));
     put_number(csv, facts->blocks);
     if (can_mix)
-        put_number(csv, mixed ? (int64_t)profile->rows_on[NPUPROF_SIDE_VECTOR] : NP_UNKNOWN);
+        put_number(csv, mixed ? (int64_t)(profile->rows->len - profile->rows_on[NPUPROF_SIDE_CUBE])
+                              : NP_UNKNOWN);
     put_number(csv, facts->device);
     put_number(csv, facts->pid);
     put_number(csv, facts->current_mhz);
@@ -114,15 +116,17 @@ static void write_table(const Writing *writing, const NpOperatorTable *table)
         np_strv_add(headings, columns[column].heading);
 
     g_autoptr(Csv) csv = open_csv(writing, table->name, headings);
+    g_autofree double *values = g_new(double, table->columns->len);
     for (unsigned i = 0; i < profile->rows->len; i++) {
         const NpOperatorRow *row = profile->rows->pdata[i];
         if (named_rows) {
-            g_autofree char *name = np_operator_row_name(row);
+            g_autofree char *name = np_operator_row_name(profile, row);
             put_number(csv, row->block);
             put_text(csv, name);
         }
+        np_operator_table_row(profile, table, row, values);
         for (unsigned column = 0; column < table->columns->len; column++)
-            put_value(csv, np_operator_cell(profile, &columns[column], row));
+            put_value(csv, np_operator_datum(&columns[column], values[column]));
         end_row(csv);
     }
 }
@@ -138,13 +142,13 @@ static void write_stalls(const Writing *writing)
     g_autoptr(GArray) stalls = np_operator_stalls(writing->profile);
     if (!stalls->len)
         return;
-    const char *const *names = writing->profile->chip->formulas->instructions->stalls;
+    const char *const *names = writing->profile->chip->instructions->stalls;
     g_autoptr(GPtrArray) headings = np_strv_new();
     np_strv_add(headings, "Address", "Offset");
     np_strv_addv(headings, (const char **)names);
     np_strv_add(headings, "Total");
 
-    g_autoptr(Csv) csv = open_csv(writing, np_metric_name(NP_METRIC_PC_SAMPLING), headings);
+    g_autoptr(Csv) csv = open_csv(writing, NP_METRIC_PC_SAMPLING, headings);
     for (unsigned i = 0; i < stalls->len; i++) {
         const NpStallCounts *sums = &g_array_index(stalls, NpStallCounts, i);
         uint64_t total = 0;
@@ -172,9 +176,8 @@ typedef struct {
 static void open_timeline(Timeline *timeline)
 {
     const Writing *writing = timeline->writing;
-    const npuprof_instr_format *format = writing->profile->chip->formulas->instructions;
-    g_autofree char *file =
-        g_strconcat(np_metric_name(NP_METRIC_PIPE_TIMELINE), writing->suffix, ".json", NULL);
+    const npuprof_instr_format *format = writing->profile->chip->instructions;
+    g_autofree char *file = g_strconcat(NP_METRIC_PIPE_TIMELINE, writing->suffix, ".json", NULL);
     NpTrace *trace = timeline->trace = np_json_kernel_trace_new(
         np_output_open(writing->folder, file),
         writing->profile->record->simulation ? "{\"simulated\":true}" : "{\"simulated\":false}");
@@ -212,8 +215,7 @@ static void put_slice(const NpPipeSlice *slice, void *data)
                         slice->id) = '\0';
     int64_t start = picoseconds(profile, slice->start);
     const NpTraceSlice drawn = {
-        slice->kind == NP_SLICE_BUSY ? profile->chip->formulas->instructions->pipes[slice->pipe]
-                                     : numbered,
+        slice->kind == NP_SLICE_BUSY ? profile->chip->instructions->pipes[slice->pipe] : numbered,
         .start_ns = start,
         .end_ns = start + picoseconds(profile, slice->end - slice->start),
         .is_instant = slice->kind == NP_SLICE_MARK,
@@ -235,17 +237,27 @@ static void write_timeline(const Writing *writing)
     g_free(timeline.processes);
 }
 
+static bool is_beside(const char *dump, const char *folder)
+{
+    g_autofree char *launch = g_path_get_dirname(dump);
+    struct stat first, second;
+    return stat(launch, &first) == 0 && stat(folder, &second) == 0 &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
 gboolean np_operator_write_files(NpOperatorProfile *profile, const char *path, const char *suffix,
                                  GError **error)
 {
-    g_autoptr(GPtrArray) tables = np_operator_tables(profile, error);
-    g_autoptr(NpOutputFolder) folder = tables ? np_output_folder_new(path, error) : NULL;
+    g_autoptr(NpOutputFolder) folder = np_output_folder_new(path, error);
     if (!folder)
         return FALSE;
     const Writing writing = {profile, folder, suffix};
-    write_basic_info(&writing);
-    for (unsigned i = 0; i < tables->len; i++)
-        write_table(&writing, tables->pdata[i]);
+    /* The vendor's own files are never replaced by our copies of them. */
+    if (!profile->has_vendor_tables || !is_beside(profile->dump, path)) {
+        write_basic_info(&writing);
+        for (unsigned i = 0; i < profile->tables->len; i++)
+            write_table(&writing, profile->tables->pdata[i]);
+    }
     write_stalls(&writing);
     write_timeline(&writing);
     return np_output_folder_commit(folder, error);

@@ -20,7 +20,7 @@ typedef struct {
 
 static const npuprof_instr_format *format_of(const NpOperatorProfile *profile)
 {
-    return profile->chip ? profile->chip->formulas->instructions : NULL;
+    return profile->chip ? profile->chip->instructions : NULL;
 }
 
 static unsigned length_of(const char *const *list)
@@ -80,11 +80,12 @@ static unsigned count_parts(const char *dump, const char *prefix)
     return (unsigned)count;
 }
 
-static void walk_files(const Walk *walk, const char *name, npuprof_pass_kind kind, NpMetric metric)
+static void walk_files(const Walk *walk, const char *name, npuprof_pass_kind kind,
+                       const char *metric)
 {
     NpOperatorProfile *profile = walk->profile;
     g_autofree char *prefix = g_strconcat(name, ".", NULL);
-    bool expected = profile->record->metrics & NP_METRIC_BIT(metric);
+    bool expected = np_metrics_have(profile->record->metrics, metric);
     unsigned parts = MAX(count_parts(profile->dump, prefix), expected);
     g_autofree char *buffer = parts ? g_malloc(walk->format->frame_size) : NULL;
     for (unsigned part = 0; part < parts; part++) {

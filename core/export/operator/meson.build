@@ -1,3 +1,2 @@
-output_sources += files(
-  'export.c', 'files.c', 'formula.c', 'instructions.c', 'profile.c', 'records.c', 'table.c',
-  'verdict.c')
+output_sources += files('export.c', 'files.c', 'instructions.c', 'profile.c', 'records.c',
+  'release.c', 'summary.c', 'summary-text.c', 'table.c', 'vendor-tables.c')

@@ -2,6 +2,9 @@
 
 #include "base/error.h"
 #include "export/operator/records.h"
+#include "export/operator/release.h"
+#include "export/operator/table.h"
+#include "export/operator/vendor-tables.h"
 
 #include <errno.h>
 #include <math.h>
@@ -115,19 +118,22 @@ static void report_missing(NpOperatorProfile *profile)
 static gboolean assume_table(const NpOperatorReader *reader, NpOperatorProfile *profile,
                              GError **error)
 {
+    NpPassTable *table = &profile->record->table;
     const char *given = reader->options.pass_table;
-    const NpPassTable *table = given ? &reader->table : &profile->chip->table;
     uint32_t found = np_operator_last_pass(profile->dump);
-    if (found != table->count)
+    if (given && found != reader->table.count)
         return np_fail(error, NP_ERROR_INVALID,
                        "no metrics: the dump does not record its events, and has %u passes where "
                        "%s has %u; give the pass table of the release that made it with "
                        "--pass-table",
-                       found, given ? given : "the current pass table", table->count);
-    profile->record->table = *table;
+                       found, given, reader->table.count);
+    if (given)
+        *table = reader->table;
+    else if (!(profile->assumed_table = np_release_find_table(profile, table, error)))
+        return FALSE;
     if (table->l2.count == 0)
-        profile->record->table.l2 = profile->chip->table.l2;
-    profile->record->metrics = NP_METRICS_DEFAULT;
+        table->l2 = profile->chip->table.l2;
+    profile->record->metrics = g_strdupv(profile->chip->defaults);
     return TRUE;
 }
 
@@ -135,10 +141,10 @@ static void settle_table(const NpOperatorReader *reader, NpOperatorProfile *prof
 {
     g_autoptr(GError) error = NULL;
     NpReplayRecord *record = profile->record;
-    if ((foreign && !assume_table(reader, profile, &error)) ||
+    if ((foreign && !profile->has_vendor_tables && !assume_table(reader, profile, &error)) ||
         !np_pass_table_fits(&record->table, profile->chip->traits->counter_slots, &error)) {
         complain_of(profile, &error);
-        record->metrics = 0;
+        g_clear_pointer(&record->metrics, g_strfreev);
         record->table = (NpPassTable){0};
     }
     const char *soc = profile->facts.soc;
@@ -151,23 +157,31 @@ static void settle_table(const NpOperatorReader *reader, NpOperatorProfile *prof
 
 static const char *type_of(const NpOperatorProfile *profile)
 {
-    bool cube = profile->rows_on[NPUPROF_SIDE_CUBE];
-    bool vector = profile->rows_on[NPUPROF_SIDE_VECTOR];
-    if (!profile->chip->traits->two_core_kinds)
+    if (profile->chip->kind_count == 1)
         return "AiCore";
-    if (cube)
-        return vector ? "mix" : "cube";
-    return vector ? "vector" : NULL;
+    if (!profile->rows->len)
+        return NULL;
+    const NpOperatorRow *row = profile->rows->pdata[0];
+    return np_operator_is_mixed(profile) ? "mix"
+                                         : profile->chip->definitions->kinds[row->side].name;
+}
+
+NpOperatorProfile *np_operator_profile_new(const char *dump)
+{
+    NpOperatorProfile *profile = g_new0(NpOperatorProfile, 1);
+    profile->dump = g_strdup(dump);
+    profile->duration_us = NAN;
+    profile->rows = g_ptr_array_new_with_free_func(g_free);
+    profile->tables = g_ptr_array_new_with_free_func(np_operator_table_free);
+    profile->problems = g_ptr_array_new_with_free_func(g_free);
+    return profile;
 }
 
 NpOperatorProfile *np_operator_profile_read(NpOperatorReader *reader, const char *launch)
 {
     g_autoptr(GError) error = NULL;
-    NpOperatorProfile *profile = g_new0(NpOperatorProfile, 1);
-    profile->dump = g_build_filename(launch, NP_DUMP_FOLDER, NULL);
-    profile->duration_us = NAN;
-    profile->rows = g_ptr_array_new_with_free_func(g_free);
-    profile->problems = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *dump = g_build_filename(launch, NP_DUMP_FOLDER, NULL);
+    NpOperatorProfile *profile = np_operator_profile_new(dump);
     if (!np_launch_facts_read(&profile->facts, profile->dump, &error))
         complain_of(profile, &error);
 
@@ -183,11 +197,20 @@ NpOperatorProfile *np_operator_profile_read(NpOperatorReader *reader, const char
                               profile->record->chip_id, &error);
     if (!profile->chip) {
         complain_of(profile, &error);
-        profile->record->metrics = 0;
+        g_clear_pointer(&profile->record->metrics, g_strfreev);
         return profile;
     }
+    /* The release that wrote those files knew its own slots. */
+    g_auto(GStrv) files = foreign && !reader->options.pass_table
+                              ? np_vendor_tables_find(profile->chip, launch)
+                              : NULL;
+    profile->has_vendor_tables = files && *files;
     settle_table(reader, profile, foreign);
     np_operator_read_records(profile, foreign);
+    if (profile->has_vendor_tables)
+        np_vendor_tables_read(profile, files);
+    else
+        np_operator_tables_compute(profile);
     profile->type = type_of(profile);
     return profile;
 }
@@ -196,44 +219,55 @@ void np_operator_profile_free(NpOperatorProfile *profile)
 {
     np_launch_facts_clear(&profile->facts);
     np_replay_record_free(profile->record);
+    g_ptr_array_unref(profile->tables);
+    g_clear_pointer(&profile->row_index, g_hash_table_unref);
     g_ptr_array_unref(profile->rows);
     g_ptr_array_unref(profile->problems);
     g_free(profile->dump);
     g_free(profile);
 }
 
-/* With one kind of core, a row is the sum over all blocks, which ran in waves. */
-static float time_scale(const NpOperatorProfile *profile)
+static double if_positive(int64_t value)
 {
-    int64_t blocks = profile->facts.blocks;
-    int64_t cores = profile->record->cores;
-    if (profile->chip->traits->two_core_kinds)
-        return 1;
-    if (blocks <= 0 || cores == 0)
-        return NAN;
-    int64_t waves = (blocks + cores - 1) / cores;
-    return (float)waves / (float)blocks;
+    return value > 0 ? (double)value : NAN;
 }
 
-NpFormulaInput np_operator_row_input(const NpOperatorProfile *profile, const NpOperatorRow *row)
+double np_operator_mhz(const NpOperatorProfile *profile)
 {
     const NpLaunchFacts *facts = &profile->facts;
-    int64_t mhz = facts->current_mhz > 0 ? facts->current_mhz : facts->rated_mhz;
-    return (NpFormulaInput){
-        .counters = row->counters,
-        .passes = row->passes,
-        .l2 = profile->has_l2 ? profile->l2 : NULL,
-        .cycles = row->cycles,
-        .mhz = mhz > 0 ? (float)mhz : NAN,
-        .time_scale = time_scale(profile),
-        .mixed = profile->rows_on[NPUPROF_SIDE_CUBE] && profile->rows_on[NPUPROF_SIDE_VECTOR] &&
-                 !(profile->record->metrics & NP_METRIC_BIT(NP_METRIC_KERNEL_SCALE)),
-        .duration_us = profile->duration_us,
-    };
+    return if_positive(facts->current_mhz > 0 ? facts->current_mhz : facts->rated_mhz);
 }
 
-char *np_operator_row_name(const NpOperatorRow *row)
+bool np_operator_is_mixed(const NpOperatorProfile *profile)
 {
-    return g_strdup_printf("%s%u", row->side == NPUPROF_SIDE_CUBE ? "cube" : "vector",
+    unsigned kinds = 0;
+    for (size_t side = 0; side < NPUPROF_MAX_SIDES; side++)
+        kinds += profile->rows_on[side] > 0;
+    return kinds > 1;
+}
+
+void np_operator_row_inputs(const NpOperatorProfile *profile, const NpOperatorRow *row,
+                            double inputs[NP_ROW_INPUTS])
+{
+    const NpReplayRecord *record = profile->record;
+    inputs[NP_ROW_CYCLES] = (double)row->cycles;
+    inputs[NP_ROW_MHZ] = np_operator_mhz(profile);
+    inputs[NP_ROW_RATED_MHZ] = if_positive(profile->facts.rated_mhz);
+    inputs[NP_ROW_MIXED] =
+        np_operator_is_mixed(profile) && !np_metrics_have(record->metrics, NP_METRIC_KERNEL_SCALE);
+    inputs[NP_ROW_DURATION_US] = profile->duration_us;
+    inputs[NP_ROW_BLOCKS] = if_positive(profile->facts.blocks);
+    inputs[NP_ROW_CORES] = if_positive(record->cores);
+    for (size_t slot = 0; slot < NPUPROF_L2_SLOTS; slot++)
+        inputs[NP_ROW_L2 + slot] = profile->has_l2 ? (double)profile->l2[slot] : NAN;
+    size_t slots = profile->chip->traits->counter_slots;
+    for (size_t pass = 0, i = 0; pass < record->table.count; pass++)
+        for (; i < (pass + 1) * slots; i++)
+            inputs[NP_ROW_COUNTERS + i] = row->passes >> pass & 1 ? (double)row->counters[i] : NAN;
+}
+
+char *np_operator_row_name(const NpOperatorProfile *profile, const NpOperatorRow *row)
+{
+    return g_strdup_printf("%s%u", profile->chip->definitions->kinds[row->side].name,
                            row->sub_block);
 }

@@ -1,7 +1,6 @@
 /* One profiled launch, read from its dump: its facts, its rows of counters and what it lacks. */
 #pragma once
 
-#include "export/operator/formula.h"
 #include "operator/dump.h"
 
 /* One block, or one sub-block of a mixed kernel; the whole kernel on a chip with one core kind. */
@@ -20,12 +19,17 @@ typedef struct {
     NpReplayRecord *record;
     const NpOperatorChip *chip; /* The reader's. NULL if no plugin serves it. */
 
-    const char *type;  /* "cube", "vector", "mix" or "AiCore"; NULL if unknown. */
+    const char *type;  /* A kind of core, "mix" or "AiCore"; NULL if unknown. */
     float duration_us; /* NaN if unknown. */
-    uint32_t rows_on[NPUPROF_SIDE_COUNT];
-    GPtrArray *rows; /* NpOperatorRow, by block, then cube before vector, then sub-block. */
+    uint32_t rows_on[NPUPROF_MAX_SIDES];
+    GPtrArray *rows; /* NpOperatorRow, by block, then side, then sub-block. */
+    GHashTable *row_index;
     bool has_l2;
     uint64_t l2[NPUPROF_L2_SLOTS];
+
+    GPtrArray *tables;         /* NpOperatorTable, for each metric that is known. */
+    bool has_vendor_tables;    /* They were read from the CSV files beside the dump. */
+    const char *assumed_table; /* The path of the chip's pass table that was found to fit. */
 
     GPtrArray *problems; /* Sentences, not yet printable. None: the dump is complete. */
 } NpOperatorProfile;
@@ -45,6 +49,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpOperatorReader, np_operator_reader_free)
 
 /* Takes one of np_op_folder_launches(). Never fails: what cannot be read becomes a problem. */
 NpOperatorProfile *np_operator_profile_read(NpOperatorReader *reader, const char *launch);
+
+/* One with nothing read, and no record. */
+NpOperatorProfile *np_operator_profile_new(const char *dump);
 void np_operator_profile_free(NpOperatorProfile *profile);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpOperatorProfile, np_operator_profile_free)
 
@@ -58,7 +65,14 @@ void np_operator_profile_miss(NpOperatorProfile *profile, const npuprof_pass *pa
 /* A file of the dump, of at most `limit` bytes. NULL if absent, or after a complaint. */
 GBytes *np_operator_profile_file(NpOperatorProfile *profile, const char *name, size_t limit);
 
-NpFormulaInput np_operator_row_input(const NpOperatorProfile *profile, const NpOperatorRow *row);
+/* The clock during the launch, or else the rated one. NaN if neither is known. */
+double np_operator_mhz(const NpOperatorProfile *profile);
+
+/* Whether it ran on several kinds of core. */
+bool np_operator_is_mixed(const NpOperatorProfile *profile);
+
+void np_operator_row_inputs(const NpOperatorProfile *profile, const NpOperatorRow *row,
+                            double inputs[NP_ROW_INPUTS]);
 
 /* "cube0", "vector1" and so on. The caller frees it. */
-char *np_operator_row_name(const NpOperatorRow *row);
+char *np_operator_row_name(const NpOperatorProfile *profile, const NpOperatorRow *row);

@@ -11,8 +11,7 @@ typedef struct {
     NpOperatorProfile *profile;
     const char *file;
 
-    GHashTable *rows; /* By row_key(). */
-    uint32_t pass;    /* From 1. */
+    uint32_t pass; /* From 1. */
     uint32_t rows_in_pass;
 
     bool started, ended;
@@ -54,17 +53,19 @@ static guint hash_row_key(const void *key)
     return (guint)(GPOINTER_TO_SIZE(key) * UINT64_C(0x9e3779b97f4a7c15) >> 32);
 }
 
-static NpOperatorRow *find_row(Reading *reading, const npuprof_counters *counters)
+NpOperatorRow *np_operator_row(NpOperatorProfile *profile, uint32_t block, npuprof_side side,
+                               uint32_t sub_block)
 {
-    NpOperatorProfile *profile = reading->profile;
-    void *key = GSIZE_TO_POINTER(row_key(counters->block, counters->side, counters->sub_block));
-    NpOperatorRow *row = g_hash_table_lookup(reading->rows, key);
-    if (row || profile->rows->len == ROWS_MAX || counters->side >= NPUPROF_SIDE_COUNT)
+    if (!profile->row_index)
+        profile->row_index = g_hash_table_new(hash_row_key, NULL);
+    void *key = GSIZE_TO_POINTER(row_key(block, side, sub_block));
+    NpOperatorRow *row = g_hash_table_lookup(profile->row_index, key);
+    if (row || profile->rows->len == ROWS_MAX || side >= profile->chip->kind_count)
         return row;
     size_t slots = (size_t)profile->record->table.count * profile->chip->traits->counter_slots;
     row = g_malloc0(sizeof *row + slots * sizeof(uint64_t));
-    *row = (NpOperatorRow){counters->block, counters->sub_block, counters->side};
-    g_hash_table_insert(reading->rows, key, row);
+    *row = (NpOperatorRow){block, sub_block, side};
+    g_hash_table_insert(profile->row_index, key, row);
     g_ptr_array_add(profile->rows, row);
     profile->rows_on[row->side]++;
     return row;
@@ -80,7 +81,8 @@ static void take_counters(const npuprof_event *event, G_GNUC_UNUSED uint32_t siz
     if (event->kind !=
         (traits->two_core_kinds ? NPUPROF_EVENT_BLOCK_COUNTERS : NPUPROF_EVENT_TASK_COUNTERS))
         return;
-    NpOperatorRow *row = find_row(reading, &event->counters);
+    NpOperatorRow *row = np_operator_row(reading->profile, event->counters.block,
+                                         event->counters.side, event->counters.sub_block);
     if (!row)
         return;
     /* As the vendor has it, a row keeps its first counters and its last total. */
@@ -132,6 +134,11 @@ static int compare_rows(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
+void np_operator_sort_rows(NpOperatorProfile *profile)
+{
+    g_ptr_array_sort(profile->rows, compare_rows);
+}
+
 /* The driver's ring overwrites in silence, so only the rows themselves show a loss. */
 static void check_rows(NpOperatorProfile *profile, const uint32_t rows_in_pass[NP_MAX_PASSES])
 {
@@ -154,18 +161,17 @@ static void check_rows(NpOperatorProfile *profile, const uint32_t rows_in_pass[N
 
 static void read_counters(NpOperatorProfile *profile, uint32_t passes)
 {
-    g_autoptr(GHashTable) rows = g_hash_table_new(hash_row_key, NULL);
     uint32_t rows_in_pass[NP_MAX_PASSES] = {0};
     for (uint32_t pass = 1; pass <= passes; pass++) {
         g_autofree char *name = counter_file(pass);
-        Reading reading = {.profile = profile, .rows = rows, .pass = pass};
+        Reading reading = {.profile = profile, .pass = pass};
         decode_file(&reading, name, NPUPROF_STREAM_COUNTERS, take_counters);
         rows_in_pass[pass - 1] = reading.rows_in_pass;
         if (!reading.rows_in_pass)
             np_operator_profile_miss(
                 profile, &(npuprof_pass){.kind = NPUPROF_PASS_COUNTERS, .number = pass}, name);
     }
-    g_ptr_array_sort(profile->rows, compare_rows);
+    np_operator_sort_rows(profile);
     check_rows(profile, rows_in_pass);
 }
 

@@ -134,11 +134,11 @@ GArray *np_summary_file_find_counters(const NpSummaryFile *file, NpRegistry *plu
     GArray *best = g_array_new(FALSE, FALSE, sizeof(NpColumn));
     for (NpPlugin *const *plugin = np_registry_all(plugins); *plugin; plugin++) {
         if (np_plugin_kind(*plugin) != NP_PLUGIN_SOC || !np_plugin_load(*plugin, NULL) ||
-            !np_plugin_metrics(*plugin))
+            !np_plugin_task_metrics(*plugin, NULL))
             continue;
-        for (const npuprof_metric_group *group = np_plugin_metrics(*plugin)->groups; group->name;
-             group++) {
-            GArray *found = counters_of(file, *plugin, group->name, names);
+        g_auto(GStrv) groups = np_plugin_list(*plugin, "soc", "metric_groups");
+        for (char **group = groups; group && *group; group++) {
+            GArray *found = counters_of(file, *plugin, *group, names);
             bool is_better = found->len > best->len;
             g_array_unref(is_better ? best : found);
             best = is_better ? found : best;

@@ -62,7 +62,18 @@ const NpSchema np_run_schema = NP_RECORD(NpRun,
 const NpSchema np_kernel_load_schema = NP_RECORD(NpKernelLoad,
     NP_TEXT(NpKernelLoad, name),
     NP_REAL(NpKernelLoad, share),
-    NP_REAL(NpKernelLoad, gb_per_s));
+    NP_REAL(NpKernelLoad, gb_per_s),
+    NP_TEXT(NpKernelLoad, work));
+
+const NpSchema np_kernel_roofline_schema = NP_RECORD(NpKernelRoofline,
+    NP_TEXT(NpKernelRoofline, unit),
+    NP_WHOLE(NpKernelRoofline, flops),
+    NP_WHOLE(NpKernelRoofline, bytes),
+    NP_REAL(NpKernelRoofline, flops_per_byte),
+    NP_WHOLE(NpKernelRoofline, flops_per_s),
+    NP_WHOLE(NpKernelRoofline, peak_flops_per_s),
+    NP_WHOLE(NpKernelRoofline, peak_bytes_per_s),
+    NP_REAL(NpKernelRoofline, share));
 
 const NpSchema np_kernel_row_schema = {NP_FIELD_LIST, sizeof(GArray *), NULL, &np_mixed_schema};
 
@@ -70,7 +81,8 @@ const NpSchema np_kernel_table_schema = NP_RECORD(NpKernelTable,
     NP_TEXT(NpKernelTable, name),
     NP_LIST(NpKernelTable, columns, np_text_schema),
     NP_FLAG(NpKernelTable, truncated),
-    NP_LIST(NpKernelTable, rows, np_kernel_row_schema));
+    NP_LIST(NpKernelTable, rows, np_kernel_row_schema),
+    NP_LIST(NpKernelTable, means, np_mixed_schema));
 
 const NpSchema np_kernel_tables_schema =
     {NP_FIELD_LIST, sizeof(GArray *), NULL, &np_kernel_table_schema};
@@ -86,6 +98,7 @@ const NpSchema np_kernel_schema = NP_RECORD(NpKernel,
     NP_TEXT(NpKernel, verdict),
     NP_LIST(NpKernel, pipes, np_kernel_load_schema),
     NP_LIST(NpKernel, paths, np_kernel_load_schema),
+    NP_LIST(NpKernel, roofline, np_kernel_roofline_schema),
     NP_REAL(NpKernel, imbalance),
     NP_FLAG(NpKernel, complete),
     NP_LIST(NpKernel, problems, np_text_schema),

@@ -51,14 +51,23 @@ typedef struct {
 /* A pipe or a memory path of a kernel. */
 typedef struct {
     char *name;
-    double share, gb_per_s;
+    double share, gb_per_s; /* The latter is in GiB/s, as in the vendor's files. */
+    char *work;             /* What a pipe does, or NULL. */
 } NpKernelLoad;
+
+/* One computing unit's work in a kernel, against the peaks of the whole chip. */
+typedef struct {
+    char *unit;
+    double flops, bytes, flops_per_byte, flops_per_s, peak_flops_per_s, peak_bytes_per_s;
+    double share; /* Of the lower roof. */
+} NpKernelRoofline;
 
 typedef struct {
     char *name;
     GArray *columns; /* char * */
     bool truncated;
-    GArray *rows; /* Each is a GArray of NpMixed. */
+    GArray *rows;  /* Each is a GArray of NpMixed. */
+    GArray *means; /* NpMixed, for each column. They are of all rows, listed or not. */
 } NpKernelTable;
 
 /* One launch of an operator dump. */
@@ -68,6 +77,7 @@ typedef struct {
     double blocks, duration_ns, imbalance;
     char *verdict;
     GArray *pipes, *paths; /* NpKernelLoad, the busiest first. */
+    GArray *roofline;      /* NpKernelRoofline */
     GArray *problems;      /* char * */
     GArray **tables;       /* NpKernelTable. Only the first launches have them. */
 } NpKernel;
@@ -95,8 +105,8 @@ typedef struct {
 } NpReport;
 
 extern const NpSchema np_rank_schema, np_ranks_schema, np_run_schema, np_kernel_load_schema,
-    np_kernel_row_schema, np_kernel_table_schema, np_kernel_tables_schema, np_kernel_schema,
-    np_unreadable_schema, np_report_schema;
+    np_kernel_roofline_schema, np_kernel_row_schema, np_kernel_table_schema,
+    np_kernel_tables_schema, np_kernel_schema, np_unreadable_schema, np_report_schema;
 
 static inline void np_report_free(NpReport *report)
 {

@@ -4,16 +4,14 @@
 static void show_loads(NpDisplay *display, const char *heading, const char *share,
                        const GArray *loads)
 {
-    const NpGridColumn columns[] = {{heading, NP_GRID_NAME},
-                                    {"GB/s", NP_GRID_REAL},
-                                    {share, NP_GRID_PERCENT},
-                                    {"", NP_GRID_BAR},
-                                    {NULL}};
+    const NpGridColumn columns[] = {{heading, NP_GRID_NAME},        {"GiB/s", NP_GRID_REAL},
+                                    {share, NP_GRID_PERCENT},       {"", NP_GRID_BAR},
+                                    {"What it does", NP_GRID_NAME}, {NULL}};
     g_autoptr(NpGrid) grid = np_grid_new(columns);
     NP_EACH (const NpKernelLoad, load, loads)
         np_grid_add(grid, NP_STYLE_PLAIN, np_word_cell(load->name),
                     np_figure_cell(round(load->gb_per_s * 10) / 10), np_figure_cell(load->share),
-                    np_figure_cell(load->share));
+                    np_figure_cell(load->share), np_word_cell(load->work));
     np_show_grid(display, grid);
 }
 
@@ -43,10 +41,24 @@ static void show_metrics(NpDisplay *display, const NpKernelTable *table)
         np_show_line(display, NP_STYLE_FAINT, "The exported CSV file has every block.");
 }
 
+static void show_roofline(NpDisplay *display, const GArray *roofline)
+{
+    g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(NpRooflinePoint));
+    NP_EACH (const NpKernelRoofline, own, roofline) {
+        const NpRooflinePoint point = {np_or_unknown(own->unit), own->flops_per_byte,
+                                       own->flops_per_s, own->peak_flops_per_s,
+                                       own->peak_bytes_per_s};
+        g_array_append_val(points, point);
+    }
+    if (points->len)
+        np_show_roofline(display, (const NpRooflinePoint *)points->data, points->len);
+}
+
 static void show_details(NpDisplay *display, const NpKernel *kernel)
 {
     show_loads(display, "Pipes", "Busy", kernel->pipes);
     show_loads(display, "Memory paths", "Of the peak", kernel->paths);
+    show_roofline(display, kernel->roofline);
     if (!kernel->tables) {
         np_show_line(display, NP_STYLE_FAINT, "Report this launch's own folder for its tables.");
         return;

@@ -1,5 +1,4 @@
 /* The Ascend 310B: a STARS scheduler with 16-bit task ids, and one kind of core. */
-#include <npuprof/chip/formulas.h>
 #include <npuprof/chip/readers.h>
 #include <npuprof/chip/records.h>
 #include <npuprof/chip/rows.h>
@@ -49,53 +48,6 @@ static const npuprof_stream streams[] = {
 
 static const npuprof_decoder decoder = NPUPROF_RECORDS_DECODER(traits, streams);
 
-/* The metrics. */
-
-static const npuprof_metric executing_pipes[] = {
-    NPUPROF_PIPE("vec_exe", BOTH, 0x12c),
-    NPUPROF_METRIC("mac_exe", PIPE, BOTH, {0x49, 1}, {0x4a, 1}),
-    NPUPROF_PIPE("scalar_exe", BOTH, 0x9),
-    NPUPROF_PIPE("mte1_exe", BOTH, 0x302),
-    NPUPROF_PIPE("mte2_exe", BOTH, 0xc),
-    NPUPROF_PIPE("mte3_exe", BOTH, 0xd),
-    NPUPROF_PIPE("fixpipe_exe", BOTH, 0x303),
-    {NULL},
-};
-
-static const npuprof_metric arithmetic[] = {NPUPROF_ARITHMETIC_METRICS(64, 32), {NULL}};
-static const npuprof_metric memory[] = {NPUPROF_MEMORY_METRICS(2048), {NULL}};
-static const npuprof_metric memory_l0[] = {NPUPROF_MEMORY_L0_METRICS(2048, 2048), {NULL}};
-
-static const npuprof_metric memory_ub[] = {
-    NPUPROF_METRIC("ub_read_bw_vector", BANDWIDTH, BOTH, {0x17f, 256}, {0x180, 256}),
-    NPUPROF_BANDWIDTH("ub_write_bw_vector", BOTH, 0x191, 256),
-    NPUPROF_BANDWIDTH("ub_read_bw_scalar", BOTH, 0x37, 128),
-    NPUPROF_BANDWIDTH("ub_write_bw_scalar", BOTH, 0x38, 128),
-    {NULL},
-};
-
-static const npuprof_metric_group groups[] = {
-    {"PipelineExecuteUtilization", executing_pipes, {"mte2_exe", "mac_exe", "vec_exe"}},
-    {"PipeUtilization", npuprof_pipe_metrics, {"mte2", "mac", "vec"}, .cube_utilization = true},
-    {"ArithmeticUtilization", arithmetic},
-    {"Memory", memory},
-    {"MemoryL0", memory_l0},
-    {"MemoryUB", memory_ub},
-    {"ResourceConflictRatio", npuprof_conflict_metrics},
-    {"L2Cache", npuprof_l2_cache_metrics},
-    {NULL},
-};
-
-static const npuprof_pipe pipes[] = {NPUPROF_CORE_PIPES(""), NPUPROF_CORE_PIPES("_exe"), {NULL}};
-
-static const npuprof_metrics metrics = {
-    .size = sizeof metrics,
-    NPUPROF_METRIC_SIZES,
-    .groups = groups,
-    .unmeasured = "vec, vec_*_ratio, ub_read_bw, ub_write_bw, l0c_write_bw",
-    .pipes = pipes,
-};
-
 const npuprof_plugin npuprof_plugin_descriptor = {
     .abi_version = NPUPROF_ABI_VERSION,
     .size = sizeof(npuprof_plugin),
@@ -103,6 +55,5 @@ const npuprof_plugin npuprof_plugin_descriptor = {
     .init = npuprof_chip_init,
     .collect = &collect,
     .decoder = &decoder,
-    .metrics = &metrics,
     .tables = &npuprof_chip_tables,
 };

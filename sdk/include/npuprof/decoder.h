@@ -39,6 +39,9 @@ typedef enum npuprof_side {
     NPUPROF_SIDE_COUNT,
 } npuprof_side;
 
+/* A manifest's [cores] may add kinds of core, which take the next numbers. */
+#define NPUPROF_MAX_SIDES 4
+
 /* What runs a task, as far as its device record tells. */
 typedef enum npuprof_task_class {
     NPUPROF_TASK_OTHER,
@@ -165,7 +168,7 @@ typedef struct npuprof_traits {
     size_t size;            /* sizeof this struct, as the plugin was built. */
     const char *product;    /* The family's name in the database. */
     uint32_t counter_slots; /* In each counter record; at most NPUPROF_MAX_COUNTERS. */
-    /* Cube and vector cores count apart. Otherwise every record is on the cube side. */
+    /* Each kind of core counts apart. Otherwise every record is on the cube side. */
     bool two_core_kinds;
     /*
      * Task ids have 32 bits and are unique on the device, in the host's task_track too. Edges and

@@ -50,17 +50,16 @@ typedef struct npuprof_plugin {
     /* Optional. Called once, before anything else. Returns NULL, or why the plugin cannot run. */
     const char *(*init)(const npuprof_services *services);
 
-    /* A SoC plugin has these; without counters, it needs no metrics. */
+    /* A SoC plugin has these. */
     const struct npuprof_channel_ops *collect; /* channels.h */
     const struct npuprof_decoder_ops *decoder; /* decoder.h */
-    const struct npuprof_metrics *metrics;     /* metrics.h */
 
     const struct npuprof_module *module; /* module.h; a module plugin has this or `tables` */
 
     /* The shortest descriptor that loads ends here. What follows is optional. */
-    const struct npuprof_table_ops *tables;                  /* reader.h */
-    const struct npuprof_channel_ops *replay;                /* channels.h, for each replay pass */
-    const struct npuprof_operator_metrics *operator_metrics; /* replay.h */
+    const struct npuprof_table_ops *tables;          /* reader.h */
+    const struct npuprof_channel_ops *replay;        /* channels.h, for each replay pass */
+    const struct npuprof_instr_format *instructions; /* replay.h */
 } npuprof_plugin;
 
 /* The one symbol that a plugin defines. */

@@ -129,7 +129,7 @@ struct npuprof_reading {
     void (*problem)(npuprof_reading *self, const char *sentence);
 
     /*
-     * Applies the capture's metric group (metrics.h) to the counters of one core, which is of that
+     * Applies the capture's metric group to the counters of one core, which is of that
      * npuprof_side. Leaves out the times. Returns the number of metrics, which are always the same.
      */
     size_t (*core_metrics)(npuprof_reading *self, int side, uint64_t cycles,

@@ -1,7 +1,7 @@
 /*
- * A chip's part in the operator profiler: what each replay pass asks of its channels, and the
- * tables that turn the counters into metrics. The core replays the kernel and does the arithmetic.
- * Counter and task records are read with the chip's decoder.
+ * A chip's part in the operator profiler: what each replay pass asks of its channels, and how its
+ * instruction files are laid out. The core replays the kernel. It reads counter and task records
+ * with the chip's decoder, and computes the metrics that the manifest defines.
  */
 #ifndef NPUPROF_REPLAY_H
 #define NPUPROF_REPLAY_H
@@ -39,7 +39,7 @@ typedef struct npuprof_pass {
     uint32_t kind;   /* npuprof_pass_kind */
     uint32_t number; /* Of a counter pass, from 1. */
     /* In slot order, by npuprof_side. Unused slots hold 0. */
-    uint16_t events[NPUPROF_SIDE_COUNT][NPUPROF_MAX_COUNTERS];
+    uint16_t events[NPUPROF_MAX_SIDES][NPUPROF_MAX_COUNTERS];
     uint16_t l2_events[NPUPROF_L2_SLOTS];
     bool kernel_scale; /* Count only the code that the kernel marks. */
     /* What a counter pass records besides. */
@@ -59,58 +59,6 @@ typedef struct npuprof_dump {
     const char *(*write)(struct npuprof_dump *dump, uint32_t part, uint64_t offset,
                          const void *bytes, size_t size, uint64_t file_size);
 } npuprof_dump;
-
-/*
- * A formula is made of whole numbers, names, parentheses, + - * and / (which rounds down), and:
- *
- *   eN, lN              the counter of event N of the core, or of the L2 cache
- *   optional(eN)        the same, but 0 if the pass table does not have that event
- *   cycles              the core's total cycles
- *   span                its time in microseconds; for a mixed kernel, the task's duration
- *   time(x)             x cycles in microseconds
- *   ratio(x)            x cycles as a share of the span
- *   bandwidth(b, t)     b bytes in t microseconds, in GiB/s
- *   usage(b, peak)      b bytes in the span, in percent of `peak` GiB/s, at most 100
- *   rate(a, b)          a / b as a real number
- *   quotient(a, b)      the same, but 0 when b is 0
- *   excess(a, b)        a - b, but 0 when b is larger
- *
- * Any other name is a term of the chip, or else a constant: a key of the manifest's [operator].
- * The result is unknown if an operand is, if a difference is negative, or if a real divisor is 0.
- */
-
-/* The rows on which a formula applies, and where its column goes. */
-enum {
-    NPUPROF_ON_CUBE = 1 << NPUPROF_SIDE_CUBE,
-    NPUPROF_ON_VECTOR = 1 << NPUPROF_SIDE_VECTOR,
-    NPUPROF_ON_BOTH = NPUPROF_ON_CUBE | NPUPROF_ON_VECTOR,
-    NPUPROF_UNPREFIXED = 1 << 2,  /* One column after both sides', and not one for each. */
-    NPUPROF_IF_NOT_ZERO = 1 << 3, /* At the very end, and only if some row has a value. */
-};
-
-typedef struct npuprof_operator_column {
-    uint32_t flags;
-    const char *name;    /* Without "aic_" or "aiv_". NULL ends the list. */
-    const char *formula; /* NULL where the chip cannot measure it. */
-} npuprof_operator_column;
-
-typedef struct npuprof_operator_table {
-    const char *name; /* A metric of --aic-metrics, and its CSV file. NULL ends the list. */
-    const npuprof_operator_column *columns;
-} npuprof_operator_table;
-
-typedef enum npuprof_term_role {
-    NPUPROF_TERM_PLAIN,
-    NPUPROF_TERM_PIPE, /* Busy cycles. The verdict names the busiest. */
-    NPUPROF_TERM_PATH, /* Bytes. The verdict sets them against the constant peak_NAME. */
-} npuprof_term_role;
-
-typedef struct npuprof_operator_term {
-    const char *name;    /* NULL ends the list. */
-    const char *formula; /* It may use the terms before it. */
-    uint32_t role;       /* npuprof_term_role */
-    uint32_t sides;      /* NPUPROF_ON_*, for a pipe or a path. */
-} npuprof_operator_term;
 
 #define NPUPROF_MAX_STALLS 16
 #define NPUPROF_MAX_PIPES 16
@@ -152,21 +100,6 @@ typedef struct npuprof_instr_format {
     void (*read_sample)(const void *item, npuprof_pc_sample *sample);
     void (*read_step)(const void *item, npuprof_step *step);
 } npuprof_instr_format;
-
-typedef struct npuprof_operator_metrics {
-    size_t size;
-    /* The pass table and each metric's events. Relative to the manifest's folder. */
-    const char *data_file;
-    const npuprof_operator_term *terms;
-    const npuprof_operator_table *tables;
-    const npuprof_instr_format *instructions; /* NULL without instruction channels. */
-    /* Give these with NPUPROF_OPERATOR_SIZES, so that the elements can grow at their ends. */
-    size_t term_size, table_size, column_size;
-} npuprof_operator_metrics;
-
-#define NPUPROF_OPERATOR_SIZES                                                                     \
-    .term_size = sizeof(npuprof_operator_term), .table_size = sizeof(npuprof_operator_table),      \
-    .column_size = sizeof(npuprof_operator_column)
 
 #ifdef __cplusplus
 }

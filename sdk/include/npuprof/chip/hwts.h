@@ -2,7 +2,6 @@
 #ifndef NPUPROF_CHIP_HWTS_H
 #define NPUPROF_CHIP_HWTS_H
 
-#include <npuprof/chip/formulas.h>
 #include <npuprof/chip/records.h>
 #include <npuprof/chip/rows.h>
 
@@ -25,19 +24,6 @@ extern const npuprof_row npuprof_row_hwts_vector_counters; /* 85 */
 /* Appends the start block of a counter channel. */
 void npuprof_block_add_hwts_counters(npuprof_start *start, bool sampled, uint32_t cores,
                                      const npuprof_event_list *list, uint32_t tag);
-
-extern const npuprof_metric npuprof_hwts_memory_metrics[], npuprof_hwts_memory_l0_metrics[];
-
-/* Rows of npuprof_metric_group. The chips differ in their arithmetic. */
-// clang-format off
-#define NPUPROF_HWTS_GROUPS(arithmetic) \
-    {"PipeUtilization", npuprof_pipe_metrics, {"mte2", "mac", "vec"}, .cube_utilization = true}, \
-    {"ArithmeticUtilization", arithmetic}, \
-    {"Memory", npuprof_hwts_memory_metrics}, \
-    {"MemoryL0", npuprof_hwts_memory_l0_metrics}, \
-    {"MemoryUB", npuprof_memory_ub_metrics}, \
-    {"ResourceConflictRatio", npuprof_conflict_metrics}
-// clang-format on
 
 #ifdef __cplusplus
 }

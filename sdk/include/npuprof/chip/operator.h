@@ -1,4 +1,4 @@
-/* Helpers for a chip's replay passes, and shorthand for its tables of operator metrics. */
+/* Helpers for a chip's replay passes. */
 #ifndef NPUPROF_CHIP_OPERATOR_H
 #define NPUPROF_CHIP_OPERATOR_H
 
@@ -35,41 +35,6 @@ extern const npuprof_row npuprof_row_replay_l2; /* 47 */
 #define NPUPROF_REPLAY_TASK_LOG(id, record_size) \
     {id, PROF_TS_TYPE, 0, NPUPROF_REPLAY_FLAGS | NPUPROF_CHANNEL_SHARED, NPUPROF_DUMP_TASK_LOG, \
      record_size}
-// clang-format on
-
-/* Columns. `cycles` and `bytes` are formulas, and `pipe` and `path` terms, as string literals. */
-// clang-format off
-#define NPUPROF_CORE_TIME_COLUMNS \
-    {NPUPROF_ON_BOTH, "time(us)", "time(cycles)"}, {NPUPROF_ON_BOTH, "total_cycles", "cycles"}
-#define NPUPROF_CYCLE_TIME_COLUMN(flags, name, cycles) {flags, name "_time(us)", "time(" cycles ")"}
-#define NPUPROF_RATIO_COLUMN(flags, name, cycles) {flags, name "_ratio", "ratio(" cycles ")"}
-#define NPUPROF_PIPE_COLUMNS(flags, pipe) \
-    NPUPROF_CYCLE_TIME_COLUMN(flags, pipe, pipe), NPUPROF_RATIO_COLUMN(flags, pipe, pipe)
-#define NPUPROF_BANDWIDTH_COLUMN(flags, name, bytes) \
-    {flags, name "(GB/s)", "bandwidth(" bytes ", span)"}
-#define NPUPROF_ACTIVE_BANDWIDTH_COLUMN(flags, pipe, bytes) \
-    {flags, pipe "_active_bw(GB/s)", "bandwidth(" bytes ", time(" pipe "))"}
-#define NPUPROF_KILOBYTES_COLUMN(flags, name, bytes) \
-    {(flags) | NPUPROF_UNPREFIXED, name, "rate(" bytes ", 1024)"}
-#define NPUPROF_PATH_COLUMNS(flags, path, suffix) \
-    NPUPROF_KILOBYTES_COLUMN(flags, path "_datas(KB)" suffix, path), \
-    {(flags) | NPUPROF_UNPREFIXED, path "_bw_usage_rate(%)" suffix, \
-     "usage(" path ", peak_" path ")"}
-
-/* These need the terms `bytes_read` and `bytes_written`, and the last also `l2_hit_rate`. */
-#define NPUPROF_MAIN_MEMORY_BANDWIDTH_COLUMNS \
-    NPUPROF_BANDWIDTH_COLUMN(NPUPROF_ON_BOTH, "main_mem_read_bw", "bytes_read"), \
-    NPUPROF_BANDWIDTH_COLUMN(NPUPROF_ON_BOTH, "main_mem_write_bw", "bytes_written")
-#define NPUPROF_MAIN_MEMORY_KILOBYTES_COLUMNS \
-    NPUPROF_KILOBYTES_COLUMN(NPUPROF_ON_BOTH, "read_main_memory_datas(KB)", "bytes_read"), \
-    NPUPROF_KILOBYTES_COLUMN(NPUPROF_ON_BOTH, "write_main_memory_datas(KB)", "bytes_written")
-extern const npuprof_operator_column npuprof_occupancy_columns[];
-
-/* The seven tables of the default set, from arrays of columns with these names. */
-#define NPUPROF_DEFAULT_TABLES \
-    {"PipeUtilization", pipes}, {"ArithmeticUtilization", arithmetic}, {"Memory", memory}, \
-    {"MemoryL0", memory_l0}, {"MemoryUB", memory_ub}, {"L2Cache", l2_cache}, \
-    {"ResourceConflictRatio", conflicts}
 // clang-format on
 
 #ifdef __cplusplus
