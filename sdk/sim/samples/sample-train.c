@@ -30,7 +30,7 @@ static struct {
         rank, ranks;
     int scale, stall_rank, stuck_host, stuck_kernel, hang_step, watchdog_s;
     gboolean graph, drop_clock, mc2;
-    char *acl_json;
+    char *acl_json, *barrier;
     NetworkTraits traits;
 } options = {.steps = 5,
              .layers = 4,
@@ -183,7 +183,6 @@ static void hang(Job *job)
     static const npuprof_sim_kernel endless = {"SpinForever", NPUPROF_SIM_VECTOR,
                                                NPUPROF_SIM_ENDLESS};
     static const npuprof_sim_op spin = {"custom/spin", "SpinForever", &endless, 1};
-    CHECK(aclrtSynchronizeDevice());
     alarm(options.watchdog_s);
     while (rank_of(job) == options.stuck_host)
         pause();
@@ -279,10 +278,24 @@ static void tear_down(Job *job)
     g_free(job->ops);
 }
 
+/* Each rank leaves a mark in the folder, and waits for those of the others. */
+static void start_together(const Job *job)
+{
+    g_autofree char *own = g_strdup_printf("%s/rank%d", options.barrier, rank_of(job));
+    CHECK(g_mkdir_with_parents(own, 0700));
+    for (int rank = 0; rank < options.ranks; rank++) {
+        g_autofree char *other = g_strdup_printf("%s/rank%d", options.barrier, rank);
+        while (access(other, F_OK) != 0)
+            g_usleep(2000);
+    }
+}
+
 static void *train(void *data)
 {
     Job *job = data;
     set_up(job);
+    if (options.barrier)
+        start_together(job);
     uint64_t start = now_ns();
     for (int step = 0; step < options.steps; step++)
         run_step(job, step);
@@ -335,6 +348,8 @@ static bool parse_options(int argc, char **argv, GError **error)
         FLAG("drop-clock", &options.drop_clock, "Halve the core clock after the first step"),
         {"slow", 0, 0, G_OPTION_ARG_STRING, &traits->slow_type, "Slow down operators", "TYPE"},
         {"acl-json", 0, 0, G_OPTION_ARG_FILENAME, &options.acl_json, "Pass to aclInit", "FILE"},
+        {"barrier", 0, 0, G_OPTION_ARG_FILENAME, &options.barrier,
+         "Start when all ranks have come to this new folder", "DIR"},
         {NULL},
     };
     g_autoptr(GOptionContext) context = g_option_context_new("- a simulated training job");
