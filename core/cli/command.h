@@ -21,6 +21,7 @@ typedef struct {
 extern const NpCommand np_command_record;
 extern const NpCommand np_command_attach;
 extern const NpCommand np_command_snapshot;
+extern const NpCommand np_command_top;
 extern const NpCommand np_command_op;
 extern const NpCommand np_command_export;
 extern const NpCommand np_command_report;

@@ -14,10 +14,23 @@
 #include <unistd.h>
 
 static const NpCommand *const commands[] = {
-    &np_command_record,  &np_command_attach, &np_command_snapshot, &np_command_op,
-    &np_command_export,  &np_command_report, &np_command_diff,     &np_command_query,
-    &np_command_recover, &np_command_replay, &np_command_demo,     &np_command_config,
-    &np_command_plugins, &np_command_doctor, &np_command_env,      NULL,
+    &np_command_record,
+    &np_command_attach,
+    &np_command_snapshot,
+    &np_command_top,
+    &np_command_op,
+    &np_command_export,
+    &np_command_report,
+    &np_command_diff,
+    &np_command_query,
+    &np_command_recover,
+    &np_command_replay,
+    &np_command_demo,
+    &np_command_config,
+    &np_command_plugins,
+    &np_command_doctor,
+    &np_command_env,
+    NULL,
 };
 
 static void print_usage(FILE *stream)

@@ -6,6 +6,7 @@ npuprof = executable('npuprof',
   'selection-flags.c', 'query.c', 'processes.c',
   'msprof/msprof.c', 'msprof/next.c', 'msprof/query.c', 'msprof/request.c',
   'attach/attach.c', 'attach/client.c', 'attach/console.c',
+  'top/top.c', 'top/watch.c', 'top/frame.c', 'top/screen.c', 'top/metrics.c',
   'doctor/doctor.c', 'doctor/finding.c', 'doctor/machine.c', 'doctor/devices.c',
   dependencies: [output, reader],
   # The portable tarball keeps its bundled libraries there.

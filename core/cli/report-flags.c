@@ -121,15 +121,26 @@ void np_report_flags_clear(NpReportFlags *flags)
 
 /* json-c leaves the control characters U+0080 to U+009F as they are, and some terminals obey them.
  */
-gboolean np_print_json(const NpSchema *schema, const void *result, GError **error)
+static gboolean print_json(const NpSchema *schema, const void *result, bool indented,
+                           GError **error)
 {
     g_autoptr(json_object) json = np_record_to_json(schema, result, false);
     g_autoptr(GString) text = g_string_new(NULL);
-    for (const char *at = np_json_print(json, true); *at; at++) {
+    for (const char *at = np_json_print(json, indented); *at; at++) {
         if ((uint8_t)at[0] == 0xC2 && ((uint8_t)at[1] & 0xE0) == 0x80)
             g_string_append_printf(text, "\\u%04x", (uint8_t) * ++at);
         else
             g_string_append_c(text, *at);
     }
     return np_print(g_string_append_c(text, '\n')->str, error);
+}
+
+gboolean np_print_json(const NpSchema *schema, const void *result, GError **error)
+{
+    return print_json(schema, result, true, error);
+}
+
+gboolean np_print_json_line(const NpSchema *schema, const void *result, GError **error)
+{
+    return print_json(schema, result, false, error);
 }

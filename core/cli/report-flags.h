@@ -23,6 +23,7 @@ void np_report_flags_clear(NpReportFlags *flags);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NpReportFlags, np_report_flags_clear)
 
 gboolean np_print_json(const NpSchema *schema, const void *result, GError **error);
+gboolean np_print_json_line(const NpSchema *schema, const void *result, GError **error);
 
 /* A new file takes the place of the old one, which must not happen to a device or a folder. */
 gboolean np_check_file_flag(const char *flag, const char *path, GError **error);

@@ -19,7 +19,7 @@ struct NpProgress {
 NpProgress *np_progress_new(const char *verb, unsigned captures)
 {
     NpProgress *progress = g_new0(NpProgress, 1);
-    progress->visible = isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+    progress->visible = verb && isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
     progress->verb = verb;
     progress->captures = captures;
     progress->drawn_percent = -1;

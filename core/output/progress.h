@@ -5,6 +5,7 @@
 
 typedef struct NpProgress NpProgress;
 
+/* Without a verb, nothing is drawn. */
 NpProgress *np_progress_new(const char *verb, unsigned captures);
 
 /* Any thread. One whole capture is 1. */

@@ -27,6 +27,14 @@ bool np_recorder_is_running(const NpRecorder *recorder)
     return !recorder->ring->state->exited && np_ring_job_is_alive(recorder->ring);
 }
 
+bool np_recorder_is_suspended(const NpRecorder *recorder)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/stat", (int)recorder->pid);
+    g_autofree char *text = NULL;
+    const char *name_end = g_file_get_contents(path, &text, NULL, NULL) ? strrchr(text, ')') : NULL;
+    return name_end && g_ascii_tolower(name_end[2]) == 't';
+}
+
 static NpRecorder *open_running(const char *folder)
 {
     g_autoptr(NpRecorder) recorder = np_recorder_open(folder, NULL);

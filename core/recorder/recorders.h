@@ -26,6 +26,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpRecorder, np_recorder_free)
 
 bool np_recorder_is_running(const NpRecorder *recorder);
 
+/* Whether a debugger or job control has stopped the job, which then collects nothing. */
+bool np_recorder_is_suspended(const NpRecorder *recorder);
+
 /*
  * Asks the job to collect what its devices hold, which it otherwise does once a second. Ask several
  * and then wait for each. The wait is false at the deadline, on CLOCK_MONOTONIC: the job is

@@ -16,7 +16,8 @@
 #include <unistd.h>
 
 enum {
-    BLOCK_SIZE = 4096 /* What a file takes beyond its bytes, at most. */
+    QUEUED_LAUNCH_BYTES = 1 << 20, /* Of one stream, for a few thousand tasks. */
+    BLOCK_SIZE = 4096              /* What a file takes beyond its bytes, at most. */
 };
 
 /* A slice of the ring. The descriptor keeps its bytes when the ring deletes it. */
@@ -52,16 +53,24 @@ static void allow_many_descriptors(void)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
-/* Adds the slices from `position` back to the last that ends after `since_ns`, or that is left. */
+/*
+ * Adds the slices from `position` back to the last that ends after `since_ns`, or that is left. The
+ * host can be a whole queue of tasks ahead, however long that takes, so it gets some more.
+ */
 static gboolean open_slices(GArray *slices, const char *capture, const char *stream,
                             NpStreamPosition position, int64_t since_ns, GError **error)
 {
+    uint64_t spare = np_stream_origin(stream) == NP_SLICES_OF_HOST ? QUEUED_LAUNCH_BYTES : 0;
     for (int64_t number = (int64_t)position.slice - (position.size == 0); number >= 0; number--) {
         g_autofree char *path = np_slice_path(capture, stream, (uint32_t)number);
         Slice slice = {.end = {position.size}, .is_finished = number < position.slice};
-        if (slice.is_finished &&
-            (!np_file_read_slice_end(path, &slice.end) || slice.end.written_ns < since_ns))
+        if (slice.is_finished && !np_file_read_slice_end(path, &slice.end))
             break;
+        if (slice.is_finished && slice.end.written_ns < since_ns) {
+            if (spare == 0)
+                break;
+            spare -= MIN(spare, slice.end.size);
+        }
         slice.fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
         if (slice.fd < 0)
             return errno == ENOENT || np_fail_errno(error, "cannot read %s", path);
@@ -150,7 +159,8 @@ static NpAccount *new_account(const NpRing *ring, const NpSnapshotRequest *reque
     g_array_set_size(account->streams, 0);
     account->ending = NP_ENDING_CLEAN;
     account->snapshot =
-        (NpSnapshotCause){g_strdup(request->trigger), g_utf8_make_valid(request->reason, -1)};
+        (NpSnapshotCause){g_strdup(request->trigger), g_utf8_make_valid(request->reason, -1),
+                          g_strdup(request->peer_trigger)};
     return account;
 }
 

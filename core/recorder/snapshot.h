@@ -14,7 +14,8 @@ typedef struct {
      * what it was running. 0 for recorder.keep. The capture always ends now.
      */
     int64_t window_ns;
-    bool may_be_deleted; /* To hold the limit of the folder that it is saved in. */
+    bool may_be_deleted;      /* To hold the limit of the folder that it is saved in. */
+    const char *peer_trigger; /* As in NpSnapshotCause. */
 } NpSnapshotRequest;
 
 /* The records of a window. They stay as they are while the recorder goes on. */

@@ -312,16 +312,6 @@ static bool is_newly_silent(const NpTriggers *triggers, const Device *device)
            triggers->now_ns - device->changed_ns >= triggers->settings->hang_ns;
 }
 
-/* Whether a debugger or job control has stopped the job, which then collects no device's records.
- */
-static bool is_suspended(pid_t pid)
-{
-    g_autofree char *path = g_strdup_printf("/proc/%d/stat", (int)pid);
-    g_autofree char *text = NULL;
-    const char *name_end = g_file_get_contents(path, &text, NULL, NULL) ? strrchr(text, ')') : NULL;
-    return name_end && g_ascii_tolower(name_end[2]) == 't';
-}
-
 char *np_triggers_take_hang(NpTriggers *triggers)
 {
     NpRecorder *recorder = triggers->recorder;
@@ -334,7 +324,7 @@ char *np_triggers_take_hang(NpTriggers *triggers)
         np_recorder_wait_for_flush(recorder, np_recorder_ask_for_flush(recorder),
                                    triggers->now_ns + ANSWER_PATIENCE_NS);
         np_triggers_update(triggers, triggers->now_ns);
-        if (is_suspended(recorder->pid))
+        if (np_recorder_is_suspended(recorder))
             device->changed_ns = triggers->now_ns;
         if (!is_newly_silent(triggers, device))
             continue;

@@ -38,20 +38,20 @@ typedef struct {
 } Watcher;
 
 /* Returns its path, or NULL after a message. `incident` may be NULL. */
-static char *save(NpRecorder *recorder, const char *trigger, const char *reason,
-                  const char *incident)
+static char *save(NpRecorder *recorder, NpSnapshotRequest request, const char *incident)
 {
+    const char *reason = request.reason;
     np_recorder_wait_for_flush(recorder, np_recorder_ask_for_flush(recorder),
                                np_now_ns() + FLUSH_PATIENCE_NS);
     g_autoptr(GError) error = NULL;
-    NpSnapshotRequest request = {trigger, reason, .may_be_deleted = true};
+    request.may_be_deleted = true;
     g_autoptr(NpSnapshot) snapshot = np_snapshot_take(recorder, &request, &error);
     char *path =
         snapshot ? np_snapshot_keep(&snapshot, recorder, &request, incident, &error) : NULL;
     g_autofree char *folder = g_build_filename(recorder->output, incident, NULL);
     if (!path)
         np_log("%s, but there is no snapshot: %s", reason, error->message);
-    else if (!g_str_equal(trigger, NP_TRIGGER_PEER))
+    else if (!request.peer_trigger)
         np_log("%s; a snapshot is in %s", reason, incident ? folder : path);
     return path;
 }
@@ -74,7 +74,8 @@ static bool fire(Watcher *watcher, const char *trigger, const char *reason)
     if (!incident)
         np_log("%s, but there is no snapshot: %s", reason, error->message);
     g_autofree char *path =
-        incident ? save(watcher->recorder, trigger, reason, incident->name) : NULL;
+        incident ? save(watcher->recorder, (NpSnapshotRequest){trigger, reason}, incident->name)
+                 : NULL;
     return path != NULL;
 }
 
@@ -84,8 +85,10 @@ static void join_peers(Watcher *watcher)
     if (!incident)
         return;
     begin_cooldown(watcher, incident->trigger);
-    g_autofree char *path =
-        save(watcher->recorder, NP_TRIGGER_PEER, incident->reason, incident->name);
+    g_autofree char *path = save(
+        watcher->recorder,
+        (NpSnapshotRequest){NP_TRIGGER_PEER, incident->reason, .peer_trigger = incident->trigger},
+        incident->name);
     if (!path || !g_str_equal(incident->trigger, NP_TRIGGER_DEATH))
         return;
     g_free(watcher->death_incident);
@@ -104,7 +107,7 @@ static void serve_program(Watcher *watcher)
     g_autofree char *given =
         g_strndup(watcher->state->program_reason, sizeof watcher->state->program_reason);
     g_autofree char *reason = g_strconcat("the program asked", *given ? ": " : "", given, NULL);
-    g_free(save(watcher->recorder, NP_TRIGGER_PROGRAM, reason, NULL));
+    g_free(save(watcher->recorder, (NpSnapshotRequest){NP_TRIGGER_PROGRAM, reason}, NULL));
     watcher->program_due_ns = np_now_ns() + PROGRAM_COOLDOWN_NS;
 }
 
@@ -143,8 +146,8 @@ static bool attend_end(Watcher *watcher)
     }
     if (!watcher->death_incident || np_now_ns() - watcher->death_ns > JOB_DEATH_NS)
         return fire(watcher, NP_TRIGGER_DEATH, death);
-    g_autofree char *path =
-        save(watcher->recorder, NP_TRIGGER_DEATH, death, watcher->death_incident);
+    g_autofree char *path = save(watcher->recorder, (NpSnapshotRequest){NP_TRIGGER_DEATH, death},
+                                 watcher->death_incident);
     if (path)
         np_remove_tree(watcher->death_snapshot);
     return true;
@@ -201,9 +204,10 @@ static void attend_orphan(NpRecorder *recorder)
     g_autofree char *incident = np_incident_late_name(recorder);
     /* The job may have been another container's, which had other folders. */
     g_autofree char *above = g_path_get_dirname(recorder->output);
-    g_autofree char *path = death && g_file_test(above, G_FILE_TEST_IS_DIR)
-                                ? save(recorder, NP_TRIGGER_DEATH, death, incident)
-                                : NULL;
+    g_autofree char *path =
+        death && g_file_test(above, G_FILE_TEST_IS_DIR)
+            ? save(recorder, (NpSnapshotRequest){NP_TRIGGER_DEATH, death}, incident)
+            : NULL;
     if (!death || path || time(NULL) - state->ledger.unix_ns / NP_NS_PER_S > UNSAVED_RING_SECONDS)
         remove_ring(recorder->ring);
 }

@@ -15,6 +15,7 @@ typedef struct {
     NpSelection selection;
     const NpGrouping *by; /* Or NULL. */
     int iterations;       /* Of each run, if the user knows; else 0. */
+    bool quiet;           /* No progress is drawn. */
 } NpReportOptions;
 
 /* Whether they ask for more than a digest or a saved report holds. */

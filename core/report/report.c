@@ -177,7 +177,8 @@ static void load_source(size_t job, void *user)
 static void add_sources(Assembly *assembly, GArray *sources)
 {
     unsigned threads = np_useful_threads();
-    g_autoptr(NpProgress) progress = np_progress_new("Reading", sources->len);
+    g_autoptr(NpProgress) progress =
+        np_progress_new(assembly->options->quiet ? NULL : "Reading", sources->len);
     assembly->progress = progress;
     unsigned at_once = MAX(np_captures_at_once(sources->len, threads), 1);
     assembly->threads_each = MAX(threads / at_once, 1);

@@ -2,6 +2,7 @@
  */
 #include <math.h>
 
+#include "plugin/registry.h"
 #include "report/findings/rules.h"
 #include "report/jobs.h"
 
@@ -17,7 +18,7 @@ typedef struct {
     const char *kernel;     /* That does not end. */
     const char *collective; /* NULL for an all-reduce. */
     double quiet_since;     /* 0 for 100. */
-    const char *trigger;
+    const char *trigger, *peer_trigger;
     bool lacks_launch, lost_records;
 } Snapshot;
 
@@ -86,7 +87,8 @@ static const Case cases[] = {
     {"in-the-middle-of-a-collective",
      {{0, 100.5, WORLD, {WORLD}}, {1, 100.5, NULL, {WORLD}}, {2, 100.5, WORLD, {WORLD}}}},
     {"short-limit-of-the-recorder",
-     {{0, 100.5, WORLD, {WORLD}}, {1, 100.5, NULL, {WORLD}, "Spin", .trigger = "hang"}}, "[1]", "[]",
+     {{0, 100.5, WORLD, {WORLD}, .trigger = "peer", .peer_trigger = "hang"},
+      {1, 100.5, NULL, {WORLD}, "Spin", .trigger = "hang"}}, "[1]", "[]",
      "[2,3]", ""},
     {"all-idle", {IDLE(0), IDLE(1)}},
 };
@@ -112,6 +114,7 @@ static void add_capture(NpReport *report, const Snapshot *snapshot)
     NpDigest *digest = np_list_add(report->captures, &np_digest_schema);
     digest->host = g_strdup("node");
     digest->trigger = g_strdup(snapshot->trigger);
+    digest->peer_trigger = g_strdup(snapshot->peer_trigger);
     digest->start_unix_ns = (int64_t)(start * S);
     digest->seen_until_ns = 30 * S;
     if (snapshot->lost_records)
@@ -153,7 +156,7 @@ static void test_long_collectives(void)
 {
     g_autoptr(NpReport) report = np_record_new(&np_report_schema);
     add_capture(report, &(Snapshot)WAITS(0));
-    g_array_index(report->captures, NpDigest, 0).longest_collective_ns = 8 * S;
+    g_array_index(report->captures, NpDigest, 0).long_collective_ns = 8 * S;
     np_rule_hang.check_job(&np_rule_hang, report);
     g_assert_null(report->hang);
 }
@@ -161,6 +164,7 @@ static void test_long_collectives(void)
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
+    g_autoptr(NpRegistry) teaches_vendor_names = np_registry_new("");
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *name = g_strconcat("/hang/rules/", cases[i].name, NULL);
         g_test_add_data_func(name, &cases[i], test_case);

@@ -169,7 +169,9 @@ static Search search_log(const NpDeviceInput *input, NpSpan span, int64_t from_n
 int64_t np_log_find_spanning_start(const NpDeviceInput *input, NpSpan window, NpNames *names)
 {
     NpSpan seen = input->seen;
+    /* After the log's end there are only the tasks that hang, which no later record leads to. */
     bool is_late = seen.start_ns != NP_NO_TIME && seen.end_ns != NP_NO_TIME &&
+                   window.start_ns <= seen.end_ns &&
                    window.start_ns - seen.start_ns > seen.end_ns - MIN(window.end_ns, seen.end_ns);
     if (is_late &&
         (window.end_ns == INT64_MAX ||

@@ -140,6 +140,7 @@ void np_capture_free(NpCapture *capture)
     g_free(capture->input_folder);
     g_free(capture->snapshot.trigger);
     g_free(capture->snapshot.reason);
+    g_free(capture->snapshot.peer_trigger);
     free_folder(capture->host);
     g_ptr_array_unref(capture->devices);
     g_ptr_array_unref(capture->pool_bytes);

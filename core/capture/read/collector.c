@@ -94,7 +94,8 @@ static void add_account(NpCapture *capture, const NpAccount *account)
 {
     if (account->snapshot.trigger)
         capture->snapshot = (NpSnapshotCause){np_text_printable(account->snapshot.trigger),
-                                              np_text_printable(account->snapshot.reason)};
+                                              np_text_printable(account->snapshot.reason),
+                                              g_strdup(account->snapshot.peer_trigger)};
     for (guint i = 0; i < account->streams->len; i++)
         add_counts(capture, &g_array_index(account->streams, NpAccountStream, i),
                    account->ending == NP_ENDING_CLEAN);

@@ -49,6 +49,7 @@ void np_account_free(NpAccount *account)
     g_ptr_array_unref(account->problems);
     g_free(account->snapshot.trigger);
     g_free(account->snapshot.reason);
+    g_free(account->snapshot.peer_trigger);
     g_free(account);
 }
 
@@ -99,8 +100,10 @@ static gboolean parse(NpAccount *account, const json_object *root)
             account->ending = i;
     json_object *snapshot = member(root, "snapshot", json_type_object);
     if (snapshot)
-        account->snapshot =
-            (NpSnapshotCause){copy_text(snapshot, "trigger"), copy_text(snapshot, "reason")};
+        account->snapshot = (NpSnapshotCause){
+            copy_text(snapshot, "trigger"), copy_text(snapshot, "reason"),
+            member(snapshot, "peer_trigger", json_type_string) ? copy_text(snapshot, "peer_trigger")
+                                                               : NULL};
     for (size_t i = 0; i < json_object_array_length(streams); i++)
         if (!parse_stream(account, json_object_array_get_idx(streams, i)))
             return FALSE;
@@ -164,6 +167,8 @@ static json_object *cause_to_json(const NpSnapshotCause *cause)
     json_object *object = json_object_new_object();
     json_object_object_add(object, "trigger", json_object_new_string(cause->trigger));
     json_object_object_add(object, "reason", json_object_new_string(cause->reason));
+    if (cause->peer_trigger)
+        json_object_object_add(object, "peer_trigger", json_object_new_string(cause->peer_trigger));
     return object;
 }
 

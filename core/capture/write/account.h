@@ -44,8 +44,9 @@ typedef struct {
 #define NP_TRIGGER_PEER "peer" /* One of the last three, in another rank of the job. */
 
 typedef struct {
-    char *trigger; /* NULL for a capture that is no snapshot. */
-    char *reason;  /* What the trigger saw, as a sentence without a capital or a full stop. */
+    char *trigger;      /* NULL for a capture that is no snapshot. */
+    char *reason;       /* What the trigger saw, as a sentence without a capital or a full stop. */
+    char *peer_trigger; /* With NP_TRIGGER_PEER, the one that fired there; else NULL. */
 } NpSnapshotCause;
 
 typedef struct {

@@ -74,6 +74,9 @@ static void finish(void *state G_GNUC_UNUSED, const NpDigesting *digesting)
     digest->host = g_strdup(capture->hostname);
     digest->program = g_strdup(capture->program);
     digest->framework = g_strdup(np_framework_value(digesting, "report", "framework"));
+    digest->trigger = g_strdup(capture->snapshot.trigger);
+    digest->trigger_reason = g_strdup(capture->snapshot.reason);
+    digest->peer_trigger = g_strdup(capture->snapshot.peer_trigger);
     digest->pid = capture->pid;
     if (reading->plugin)
         digest->chip = g_strdup(np_plugin_decoder(reading->plugin)->traits->product);

@@ -9,14 +9,22 @@ static void *start(const NpDigesting *digesting)
 {
     np_pipeline_want(digesting->pipeline, NP_TABLE_UNFINISHED);
     np_pipeline_want(digesting->pipeline, NP_TABLE_COLLECTIVES);
-    return NULL;
+    return g_new0(double, digesting->reading->device_count + 1);
 }
 
-static void note_collective(const NpDigesting *digesting, const npuprof_cell *row)
+/* `longest_ns` has the longest collective of each device so far. */
+static void note_collective(double *longest_ns, const NpDigesting *digesting,
+                            const npuprof_cell *row)
 {
     uint32_t d = np_device_index(digesting, row[NP_COLLECTIVE_DEVICE]);
     if (d == digesting->reading->device_count)
         return;
+    NpDigest *digest = digesting->digest;
+    double ns = np_span_ns(
+        (NpSpan){row[NP_COLLECTIVE_START_NS].integer, row[NP_COLLECTIVE_END_NS].integer});
+    digest->long_collective_ns = fmax(digest->long_collective_ns, fmin(ns, longest_ns[d]));
+    longest_ns[d] = fmax(longest_ns[d], ns);
+
     NpDeviceDigest *device = np_device_digest(digesting, d);
     const char *group = np_cell_text(digesting, row[NP_COLLECTIVE_GROUP_NAME]);
     NpGroupUse *use = np_find_group_use(device, group);
@@ -31,10 +39,10 @@ static void note_collective(const NpDigesting *digesting, const npuprof_cell *ro
             fmax(use->last_end_ns, np_since_start(digesting, row[NP_COLLECTIVE_END_NS].integer));
 }
 
-static void take(void *state G_GNUC_UNUSED, const NpDigesting *digesting, const NpChunk *chunk)
+static void take(void *state, const NpDigesting *digesting, const NpChunk *chunk)
 {
     NP_EACH_ROW (row, chunk, NP_TABLE_COLLECTIVES)
-        note_collective(digesting, row);
+        note_collective(state, digesting, row);
     NP_EACH_ROW (row, chunk, NP_TABLE_UNFINISHED) {
         uint32_t d = np_device_index(digesting, row[NP_UNFINISHED_DEVICE]);
         int64_t flags = row[NP_UNFINISHED_FLAGS].integer;
@@ -94,11 +102,10 @@ static void finish(void *state G_GNUC_UNUSED, const NpDigesting *digesting)
     NpDigest *digest = digesting->digest;
     const NpReading *reading = digesting->reading;
     int64_t from_ns = MAX(reading->window.start_ns, reading->capture->start_ns);
-    if (!np_has_holes(digesting))
+    if (!np_has_holes(digesting) && !reading->capture->lacks)
         digest->seen_until_ns =
             np_since_start(digesting, MIN(reading->window.end_ns, reading->end_ns));
     digest->longest_operator_ns = longest_of(&digest->lists[NP_LIST_OPERATORS]);
-    digest->longest_collective_ns = longest_of(&digest->lists[NP_LIST_COLLECTIVES]);
     NP_EACH (NpDeviceDigest, device, digest->devices) {
         device->quiet_since_ns = device->time ? device->time->start_ns + device->time->span_ns
                                               : np_since_start(digesting, from_ns);
@@ -109,4 +116,4 @@ static void finish(void *state G_GNUC_UNUSED, const NpDigesting *digesting)
     }
 }
 
-const NpDigestPart np_part_unfinished = {start, take, finish};
+const NpDigestPart np_part_unfinished = {start, take, finish, g_free};

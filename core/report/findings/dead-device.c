@@ -7,8 +7,7 @@ static bool is_dead(const NpDigest *digest, const NpDeviceDigest *device)
 {
     const NpUnfinishedTask *task = np_list_at(device->unfinished, 0);
     return device->lost || (task && !digest->filtered && !np_may_lack_tasks(digest) &&
-                            digest->duration_ns - task->last_seen_ns >=
-                                np_stuck_limit_ns(digest, np_was_taken_for_hang(digest)));
+                            digest->duration_ns - task->last_seen_ns >= np_stuck_limit_ns(digest));
 }
 
 /* A lost device can take its last records with it, so this speaks only of the log. */

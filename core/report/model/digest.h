@@ -186,10 +186,11 @@ typedef struct {
     NpLostRecords records;
     GArray *problems, *notes, *undecoded; /* char * */
     double problems_omitted;
-    char *trigger, *trigger_reason; /* Of a snapshot; else NULL. */
+    char *trigger, *trigger_reason, *peer_trigger; /* As in NpSnapshotCause. */
     /* For telling a hang from a long task. The first is unknown for a selection with holes. */
-    double seen_until_ns, longest_operator_ns, longest_collective_ns;
-    GArray *devices; /* NpDeviceDigest */
+    double seen_until_ns, longest_operator_ns;
+    double long_collective_ns; /* The second longest, since a group's first one also sets it up. */
+    GArray *devices;           /* NpDeviceDigest */
 
     char *framework;             /* Such as "PyTorch"; NULL for a plain capture. */
     NpSteps *host_steps;         /* The framework's, if no device has them; else NULL. */
@@ -254,6 +255,12 @@ static inline bool np_is_summaries_of(const NpDigest *digest, const char *what)
 /* Both are for a list of NpContrast. The second keeps those that grew most, in that order. */
 void np_contrast_add(GArray *contrasts, const char *name, double time_ns, double usual_ns);
 void np_contrasts_keep_grown(GArray *contrasts, guint count);
+
+/* The trigger behind a snapshot, in its own rank or in another. NULL for other captures. */
+static inline const char *np_fired_trigger(const NpDigest *digest)
+{
+    return digest->peer_trigger ? digest->peer_trigger : digest->trigger;
+}
 
 /* NULL if the device has finished no collective in that group. */
 NpGroupUse *np_find_group_use(const NpDeviceDigest *device, const char *group);

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "capture/write/account.h"
+
 /* Stopping a capture, or a record's way to the host, takes far less than this. */
 #define STUCK_NS 2e9
 /* The recorder has waited for as long as its user thinks a hang takes. */
@@ -18,16 +20,13 @@ const char *const np_device_state_names[NP_DEVICE_STATES] = {
     [NP_DEVICE_UNKNOWN] = "unknown",
 };
 
-bool np_was_taken_for_hang(const NpDigest *digest)
+double np_stuck_limit_ns(const NpDigest *digest)
 {
-    return g_strcmp0(digest->trigger, "hang") == 0;
-}
-
-double np_stuck_limit_ns(const NpDigest *digest, bool taken_for_hang)
-{
-    double least_ns = taken_for_hang ? STUCK_AT_TRIGGER_NS : STUCK_NS;
-    return fmax(least_ns, fmax(OPERATOR_FACTOR * digest->longest_operator_ns,
-                               COLLECTIVE_FACTOR * digest->longest_collective_ns));
+    bool taken_for_hang = g_strcmp0(np_fired_trigger(digest), NP_TRIGGER_HANG) == 0;
+    double least_ns = taken_for_hang
+                          ? STUCK_AT_TRIGGER_NS
+                          : fmax(STUCK_NS, COLLECTIVE_FACTOR * digest->long_collective_ns);
+    return fmax(least_ns, OPERATOR_FACTOR * digest->longest_operator_ns);
 }
 
 /* A device in a collective has joined that, whatever kernel runs beside it. */

@@ -22,11 +22,8 @@ typedef struct {
     double for_ns;                /* NaN while it is working. */
 } NpDeviceState;
 
-/* Whether it is a snapshot that the recorder's trigger for hangs took. */
-bool np_was_taken_for_hang(const NpDigest *digest);
-
 /* How long a task of this capture must have run to count as stuck. */
-double np_stuck_limit_ns(const NpDigest *digest, bool taken_for_hang);
+double np_stuck_limit_ns(const NpDigest *digest);
 
 /* A device is working unless it has been in one state for `least_ns`. */
 NpDeviceState np_device_state(const NpDigest *digest, const NpDeviceDigest *device,

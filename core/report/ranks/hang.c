@@ -7,6 +7,8 @@
 
 #include <math.h>
 
+#include "capture/write/account.h"
+#include "plugin/vendor-names.h"
 #include "report/ranks/device-state.h"
 #include "report/statistics.h"
 #include "table/time.h"
@@ -72,11 +74,9 @@ static GArray *list_members(const NpReport *report)
 /* The stuck device with the latest capture, since a folder may hold several hangs. */
 static bool find_stuck(const GArray *members, Member *stuck, double *limit_ns)
 {
-    bool found = false, for_hang = false;
-    NP_EACH (const Member, member, members)
-        for_hang |= np_was_taken_for_hang(member->digest);
+    bool found = false;
     NP_EACH (Member, member, members) {
-        double own_limit_ns = np_stuck_limit_ns(member->digest, for_hang);
+        double own_limit_ns = np_stuck_limit_ns(member->digest);
         member->state = np_device_state(member->digest, member->device, own_limit_ns);
         if (is_waiting(member) && (!found || end_of(member) > end_of(stuck))) {
             *stuck = *member;
@@ -137,7 +137,7 @@ static Job gather_job(GArray *all, const Member *stuck, double limit_ns)
 
 static bool has_died(const Member *member)
 {
-    return g_strcmp0(member->digest->trigger, "death") == 0;
+    return g_strcmp0(member->digest->trigger, NP_TRIGGER_DEATH) == 0;
 }
 
 /* Whether a device that is in no collective has stayed away from the one that `waiter` is in. */
@@ -238,7 +238,7 @@ static void list_missing(NpHang *hang, const Job *job)
 static void excuse_possible_peers(NpHang *hang)
 {
     const char *name = hang->collective ? hang->collective : "";
-    if ((!strcasestr(name, "send") && !strcasestr(name, "receive")) ||
+    if (!np_name_means(name, NP_MEANS_POINT_TO_POINT) ||
         hang->not_joined->len + hang->undecided->len + hang->missing->len < 2)
         return;
     NP_EACH (NpHangDevice, device, hang->devices)

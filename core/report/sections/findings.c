@@ -9,7 +9,7 @@ static void show_finding(NpDisplay *display, const NpReport *report, const NpFin
     np_show_words(display, NP_STYLE_NOTABLE, "%s%s.", display->is_page ? "" : "* ",
                   np_or_unknown(finding->title));
     np_show_words(display, NP_STYLE_PLAIN, " %s", np_or_unknown(finding->evidence));
-    if (report->runs->len > 0)
+    if (report->runs->len > 0 && !isnan(finding->captures))
         np_show_words(display, NP_STYLE_PLAIN,
                       " (These figures are of %sthe run '%s'; seen in %s of %u captures.)",
                       captures > report->runs->len ? "one capture of " : "",

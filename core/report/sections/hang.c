@@ -1,8 +1,29 @@
-/* What each device of a job that hangs was running. */
+/* Why snapshots were taken, and what each device of a job that hangs was running. */
+#include "capture/write/account.h"
 #include "report/ranks/device-state.h"
 #include "report/sections/parts.h"
 
 #define FEWEST_DEVICES_SHOWN 16
+
+/* A peer's reason names the rank already, and a command is not of one rank. */
+static void show_trigger(NpDisplay *display, const NpDigest *capture)
+{
+    const NpDeviceDigest *device = np_list_at(capture->devices, 0);
+    np_show_words(display, NP_STYLE_NOTABLE, "Snapshot (%s):", np_fired_trigger(capture));
+    if (device && !isnan(device->rank) && !capture->peer_trigger &&
+        !g_str_equal(capture->trigger, NP_TRIGGER_COMMAND))
+        np_show_words(display, NP_STYLE_PLAIN, " in rank %s,", np_whole(device->rank).text);
+    np_show_line(display, NP_STYLE_PLAIN, " %s.", np_or_unknown(capture->trigger_reason));
+}
+
+void np_show_triggers(NpDisplay *display, const NpReport *report)
+{
+    g_autoptr(GHashTable) shown = g_hash_table_new(g_str_hash, g_str_equal);
+    NP_EACH (const NpDigest, capture, report->captures) {
+        if (capture->trigger && g_hash_table_add(shown, (void *)np_fired_trigger(capture)))
+            show_trigger(display, capture);
+    }
+}
 
 static int urgency_of(const NpHangDevice *device)
 {

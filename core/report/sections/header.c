@@ -109,6 +109,7 @@ void np_show_header(NpDisplay *display, const NpReport *report,
                     const NpShowOptions *options G_GNUC_UNUSED)
 {
     show_origin(display, report);
+    np_show_triggers(display, report);
     if (report->simulated)
         np_show_line(display, NP_STYLE_NOTABLE,
                      "This data is simulated: its figures say nothing about hardware.");

@@ -19,6 +19,9 @@ NpSection np_show_header, np_show_findings, np_show_runs, np_show_ranks, np_show
 NpSection np_show_hang, np_show_framework_operators, np_show_memory, np_show_straggler,
     np_show_efficiency;
 
+/* What took the snapshots among the captures. */
+void np_show_triggers(NpDisplay *display, const NpReport *report);
+
 /* Such as "PyTorch". */
 const char *np_framework_of(const NpReport *report);
 

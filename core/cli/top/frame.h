@@ -1,0 +1,52 @@
+/* One refresh of `top`. Members are named as in its JSON, and an unknown number is NaN. */
+#pragma once
+
+#include "report/model/report.h"
+
+#define NP_TOP_SCHEMA 1
+#define NP_TOP_OPERATORS 5
+
+typedef struct {
+    char *name;
+    double count, total_ns;
+    double share; /* Of the window. */
+} NpTopOperator;
+
+/* One device of one process. */
+typedef struct {
+    double rank, pid, device;
+    char *state;     /* "working", "idle", "waiting", "hung", "stopped" or "unknown". */
+    bool hung;       /* It is stuck itself, or waits in a collective that is. */
+    char *detail;    /* What it is stuck in, in words; or NULL. */
+    double stuck_ns; /* For how long it has finished nothing, unless it is working. */
+    bool simulated, complete;
+    double window_ns;
+    double busy, compute, wait; /* Shares of the window. */
+    double step_ns;
+    GArray *operators; /* NpTopOperator, the longest first. */
+} NpTopRank;
+
+typedef struct {
+    double schema;
+    int64_t time_unix_ns;
+    char *host;
+    GArray *ranks; /* NpTopRank */
+} NpTopFrame;
+
+extern const NpSchema np_top_rank_schema, np_top_frame_schema;
+
+NpTopFrame *np_top_frame_new(void);
+
+static inline void np_top_frame_free(NpTopFrame *frame)
+{
+    np_record_free(&np_top_frame_schema, frame);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpTopFrame, np_top_frame_free)
+
+/* Adds a row for each device of one capture of a job's report, which was to cover `window_ns`. */
+void np_top_frame_add(NpTopFrame *frame, const NpReport *report, const NpDigest *capture,
+                      double window_ns);
+
+/* Adds a row without figures. */
+NpTopRank *np_top_frame_add_blank(NpTopFrame *frame, double rank, double pid, const char *state,
+                                  const char *detail);
