@@ -105,14 +105,20 @@ static void free_capture(NpFileCapture *capture)
     g_free(capture);
 }
 
-NpFileCapture *np_file_capture_start(const NpFileCaptureOptions *options, GError **error)
+static char *choose_path(const NpFileCaptureOptions *options)
 {
+    if (options->ring)
+        return g_strdup(options->ring->capture);
     g_autofree char *output = np_settings_output_dir(options->settings);
     g_autofree char *name = np_metadata_capture_name(getpid());
+    return g_build_filename(output, name, NULL);
+}
+
+NpFileCapture *np_file_capture_start(const NpFileCaptureOptions *options, GError **error)
+{
     NpFileCapture *capture = g_new(NpFileCapture, 1);
     *capture = (NpFileCapture){
-        .path =
-            options->ring ? g_strdup(options->ring->capture) : g_build_filename(output, name, NULL),
+        .path = choose_path(options),
         .settings = np_settings_copy(options->settings),
         .parameters = np_settings_to_parameters(options->settings),
         .warming_up = options->warm_up,

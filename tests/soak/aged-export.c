@@ -74,7 +74,7 @@ void check_aged_export(const char *capture)
     g_autofree char *output = test_folder();
     g_auto(TestRun) run = test_npuprof("export", capture, "-o", output, "--only", "summary");
     g_test_message("%s%s", run.out, run.err);
-    test_assert_status(run, 3);
+    test_assert_status(run, 0);
     test_assert_contains(run.err, "were deleted to hold the storage limit");
     g_assert_null(strstr(run.err, "dropped"));
     g_assert_null(strstr(run.err, "damaged"));

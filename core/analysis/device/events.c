@@ -111,6 +111,7 @@ NpDeviceInput np_device_input(const NpCapture *capture, const NpFolder *folder,
     if (find_format(&input, NPUPROF_STREAM_TASK_LOG, &probe))
         input.seen =
             np_probe_ends(probe.stream, MAX(probe.format->record_size, 1), probe_time, &probe);
+    input.window_start_ns = capture->snapshot.trigger ? capture->start_ns : INT64_MIN;
     input.possible = np_possible_times(capture, folder->device_anchored, input.seen);
     return input;
 }

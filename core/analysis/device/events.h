@@ -14,7 +14,8 @@ typedef struct {
     NpTimebase clock;
     NpSpan possible; /* A time outside this cannot be true. */
     NpSpan seen;     /* About when its task log begins and ends; either may be NP_NO_TIME. */
-    size_t task_log; /* Which format is its task log, of those that a chip may have. */
+    int64_t window_start_ns; /* Of a snapshot; else INT64_MIN. */
+    size_t task_log;         /* Which format is its task log, of those that a chip may have. */
 } NpDeviceInput;
 
 NpDeviceInput np_device_input(const NpCapture *capture, const NpFolder *folder,

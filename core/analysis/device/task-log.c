@@ -200,7 +200,8 @@ int64_t np_task_log_complete_from(const NpTaskLog *log)
     const NpFolder *folder = log->input.folder;
     if (log->first_start_ns == NP_NO_TIME || !folder->device_anchored)
         return INT64_MAX;
-    if (folder->channels_on_ns && log->edges->cursor->first_offset == 0)
+    if (folder->channels_on_ns && log->edges->cursor->first_offset == 0 &&
+        !log->edges->cursor->stream->tally->aged_out)
         return folder->channels_on_ns;
     return log->first_start_ns + np_clock_error_ns(0);
 }
@@ -216,7 +217,7 @@ static bool straddles_capture(const NpTaskLog *log, const NpEdge *edge)
     int64_t time_ns = np_timebase_ns(&log->input.clock, edge->ticks);
     bool follows_seek = edge->is_end && log->edges->cursor->first_offset > 0;
     if (!follows_seek &&
-        (np_stream_has_losses(file) || log->edges->cursor->lost > 0 ||
+        (np_stream_has_holes(file) || log->edges->cursor->lost > 0 ||
          (!edge->is_end && !g_array_index(file->slices, NpSlice, file->slices->len - 1).closed)))
         return false;
     if (!stream || !np_task_key_has_stream(edge->key))

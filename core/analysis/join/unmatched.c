@@ -76,6 +76,9 @@ void np_unmatched_add_launch(NpUnmatched *unmatched, const NpHostLaunch *launch)
     bool has_run = launch->indexed.has_run;
     if (launch->traits & NP_TYPE_MAINTENANCE || (!has_run && !must_run))
         return;
+    /* A snapshot has the launches from before its window, for those that ran inside it. */
+    if (!has_run && launch->indexed.time_ns < unmatched->outline->input.window_start_ns)
+        return;
     if (!has_run && launch->indexed.time_ns >= unmatched->logged_from_ns) {
         StreamRow *row = find_stream(&unmatched->without_task, launch->stream);
         row->pending = row->has_begun ? row->pending : 0;

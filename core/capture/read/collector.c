@@ -72,11 +72,12 @@ static void add_counts(NpCapture *capture, const NpAccountStream *counts, bool i
         np_completeness_problem(capture->completeness,
                                 "%s: %" PRId64 " %s were dropped, as the disk was full or stalled",
                                 tally->stream, dropped, unit);
-    if (aged_out)
-        np_completeness_problem(capture->completeness,
-                                "%s: the oldest %" PRId64
-                                " %s were deleted to hold the storage limit",
-                                tally->stream, aged_out, unit);
+    if (aged_out) {
+        stream->first_slice = 0; /* The bytes that were kept tell whether more is missing. */
+        np_completeness_note(capture->completeness,
+                             "%s: the oldest %" PRId64 " %s were deleted to hold the storage limit",
+                             tally->stream, aged_out, unit);
+    }
     tally->cut_short = tally->bytes < counts->kept;
     if (is_final && counts->record_size && tally->bytes > counts->kept)
         np_completeness_problem(capture->completeness,
@@ -120,6 +121,24 @@ static const char *bad_ending(const NpCapture *capture, const NpJournal *journal
     return NULL;
 }
 
+/* For the oldest slices that no finished account explains. What the user asked for is no loss. */
+static void judge_ageing(const NpCapture *capture, const NpFolder *folder)
+{
+    const char *limit = np_folder_sample(folder, "storageLimit");
+    bool was_asked = !capture->accounted && limit && g_ascii_strtoull(limit, NULL, 10) > 0;
+    for (guint i = 0; i < folder->streams->len; i++) {
+        const NpStream *stream = folder->streams->pdata[i];
+        if (stream->first_slice == 0)
+            continue;
+        g_autofree char *sentence = np_describe_missing_slices(stream, 0, stream->first_slice);
+        if (was_asked)
+            np_completeness_note(capture->completeness, "%s, to hold the storage limit", sentence);
+        else
+            np_completeness_problem(capture->completeness, "%s; a storage limit deletes the oldest",
+                                    sentence);
+    }
+}
+
 static void report_failure(NpCapture *capture, GError **error)
 {
     if (*error)
@@ -143,6 +162,9 @@ void np_capture_read_collector(NpCapture *capture)
     if (account)
         add_account(capture, account);
     capture->accounted = account && account->ending == NP_ENDING_CLEAN;
+    judge_ageing(capture, capture->host);
+    for (guint i = 0; i < capture->devices->len; i++)
+        judge_ageing(capture, capture->devices->pdata[i]);
     const char *ending = bad_ending(capture, journal, account);
     if (ending)
         np_completeness_problem(capture->completeness, "%s", ending);

@@ -28,7 +28,8 @@ typedef struct {
     const NpFolder *folder;
     GArray *slices; /* NpSlice, in order. */
     NpTally *tally;
-    unsigned listed; /* Places of damage named so far. */
+    uint64_t first_slice; /* Above 0 where the oldest may have aged out. */
+    unsigned listed;      /* Places of damage named so far. */
 } NpStream;
 
 /* Called from any thread with the bytes read since its last call. */

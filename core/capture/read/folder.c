@@ -170,21 +170,26 @@ typedef struct {
     bool gap;
 } Listing;
 
+char *np_describe_missing_slices(const NpStream *stream, uint64_t first, uint64_t end)
+{
+    if (first + 1 == end)
+        return g_strdup_printf("%s: slice %" PRIu64 " is missing", stream->tally->stream, first);
+    return g_strdup_printf("%s: slices %" PRIu64 " to %" PRIu64 " are missing",
+                           stream->tally->stream, first, end - 1);
+}
+
+/* Whether the oldest are a loss depends on the metadata, so np_capture_read_collector tells. */
 static void note_missing_slices(Listing *listing, uint64_t number)
 {
     NpStream *stream = listing->stream;
-    NpCompleteness *completeness = stream->folder->completeness;
     listing->gap = true;
-    uint64_t first = listing->next_number;
-    bool aged = first == 0 && !g_str_has_prefix(stream->name, "unaging.");
-    if (aged)
+    if (listing->next_number == 0 && !g_str_has_prefix(stream->name, "unaging.")) {
+        stream->first_slice = number;
         stream->tally->aged_out = NP_UNKNOWN_COUNT;
-    g_autofree char *slices =
-        first + 1 == number
-            ? g_strdup_printf("slice %" PRIu64 " is", first)
-            : g_strdup_printf("slices %" PRIu64 " to %" PRIu64 " are", first, number - 1);
-    np_completeness_problem(completeness, "%s: %s missing%s", stream->tally->stream, slices,
-                            aged ? "; a storage limit deletes the oldest" : "");
+        return;
+    }
+    g_autofree char *sentence = np_describe_missing_slices(stream, listing->next_number, number);
+    np_completeness_problem(stream->folder->completeness, "%s", sentence);
 }
 
 /* `file` may be known from its mark alone. */

@@ -54,3 +54,6 @@ gboolean np_capture_read_metadata(NpCapture *capture, GError **error);
 
 /* Adds what our own collector knows: its counts, and the records of a job that died. */
 void np_capture_read_collector(NpCapture *capture);
+
+/* A sentence about the slices from `first` up to `end`. The caller frees it. */
+char *np_describe_missing_slices(const NpStream *stream, uint64_t first, uint64_t end);

@@ -212,12 +212,15 @@ void np_stream_read(NpStream *stream, void (*take)(const NpPiece *piece, void *u
     }
 }
 
-gboolean np_stream_has_losses(const NpStream *stream)
+gboolean np_stream_has_holes(const NpStream *stream)
 {
-    if (!stream)
-        return FALSE;
-    for (guint i = 0; i < stream->slices->len; i++)
+    for (guint i = stream->tally->aged_out ? 1 : 0; i < stream->slices->len; i++)
         if (slice_at(stream, i)->after_gap)
             return TRUE;
-    return stream->tally->damaged || stream->tally->dropped || stream->tally->aged_out;
+    return stream->tally->damaged || stream->tally->dropped;
+}
+
+gboolean np_stream_has_losses(const NpStream *stream)
+{
+    return stream && (np_stream_has_holes(stream) || stream->tally->aged_out);
 }

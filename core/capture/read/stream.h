@@ -25,6 +25,9 @@ void np_stream_problem(NpStream *stream, uint64_t offset, const char *cause);
 /* Whether records are known to be missing from it. FALSE for NULL. */
 gboolean np_stream_has_losses(const NpStream *stream);
 
+/* The same, but for the oldest records, which aged out. */
+gboolean np_stream_has_holes(const NpStream *stream);
+
 /* The bytes in its slices. */
 uint64_t np_stream_size(const NpStream *stream);
 

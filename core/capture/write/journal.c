@@ -8,7 +8,8 @@
 
 enum {
     DICTIONARY_SLICE_LIMIT = 64 << 20,
-    RECORD_HEADER_SIZE = 8
+    RECORD_HEADER_SIZE = 8,
+    DYING_PATIENCE_MS = 30000,
 };
 
 /* The dead job's type names: "<level>_<type>" to name. */
@@ -179,13 +180,25 @@ static NpJournal *new_journal(const char *capture)
     return journal;
 }
 
+/* A dying process lets go of its ring and of its pool one after the other. */
+static bool wait_for_dead_pool(const char *path, NpDeadPool *dead)
+{
+    NpPoolState state;
+    for (int waited_ms = 0;
+         (state = np_pool_file_open(path, NP_POOL_READ, dead, NULL)) == NP_POOL_ALIVE &&
+         waited_ms < DYING_PATIENCE_MS;
+         waited_ms++)
+        g_usleep(1000);
+    return state == NP_POOL_DEAD;
+}
+
 NpJournal *np_journal_of_ring(const char *capture, const NpLedger *ring_ledger)
 {
     g_autoptr(NpMarker) marker = np_marker_read(capture, NULL);
     g_auto(NpDeadPool) dead = {0};
     g_autofree NpLedger *ledger = g_memdup(ring_ledger, sizeof *ledger);
-    if (!marker || np_pool_file_open(marker->pool, NP_POOL_READ, &dead, NULL) != NP_POOL_DEAD ||
-        !np_pool_file_is_whole(dead.pool) || !ledger_is_sound(ledger))
+    if (!marker || !wait_for_dead_pool(marker->pool, &dead) || !np_pool_file_is_whole(dead.pool) ||
+        !ledger_is_sound(ledger))
         return NULL;
     NpJournal *journal = new_journal(capture);
     read_dead_pool(journal, capture, dead.pool, ledger);

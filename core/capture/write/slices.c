@@ -13,6 +13,8 @@ enum {
     SLICES_IN_KEEP = 8,       /* or after this part of the time that is kept. */
     SLICE_OVERHEAD = 8 << 10, /* Its .done file, and its last block. */
     METADATA_ALLOWANCE = 2 << 20,
+    /* Long tasks wait long in the queue, and their few launches are kept whatever their age. */
+    HOST_BYTES_SPARED = 2 << 20,
 };
 
 typedef struct {
@@ -28,6 +30,7 @@ struct NpSlices {
     NpRetention *retention;
     bool has_device_data;
     GQueue deletable[NP_SLICE_ORIGINS]; /* FinishedSlice, oldest first. Kept only under a limit. */
+    uint64_t deletable_bytes[NP_SLICE_ORIGINS];
     struct {
         int64_t begun_ns, written_ns;
     } open[NP_STREAMS_MAX];
@@ -90,6 +93,7 @@ static void delete_oldest(NpSlices *slices, NpSliceOrigin origin)
 {
     g_autofree FinishedSlice *oldest = g_queue_pop_head(&slices->deletable[origin]);
     NpRetention *retention = slices->retention;
+    slices->deletable_bytes[origin] -= oldest->size + SLICE_OVERHEAD;
     /* Before the file goes, so that a snapshot which misses it also learns of the loss. */
     retention->aged_ns[origin] = MAX(retention->aged_ns[origin], oldest->written_ns);
     g_autofree char *path =
@@ -107,10 +111,13 @@ void np_slices_make_room(NpSlices *slices, size_t size)
     size += (size_t)slices->ledger->stream_count * SLICE_OVERHEAD;
     int64_t keep_ns = slices->retention->keep_ns;
     for (;;) {
-        int64_t host_ns = age_of_oldest(slices, NP_SLICES_OF_HOST);
+        bool has_room = fits(slices, size);
+        int64_t host_ns = has_room && slices->deletable_bytes[NP_SLICES_OF_HOST] < HOST_BYTES_SPARED
+                              ? INT64_MIN
+                              : age_of_oldest(slices, NP_SLICES_OF_HOST);
         int64_t devices_ns = age_of_oldest(slices, NP_SLICES_OF_DEVICES);
         int64_t age_ns = MAX(host_ns, devices_ns);
-        if (age_ns == INT64_MIN || (fits(slices, size) && (!keep_ns || age_ns <= keep_ns)))
+        if (age_ns == INT64_MIN || (has_room && (!keep_ns || age_ns <= keep_ns)))
             return;
         delete_oldest(slices, host_ns > devices_ns ? NP_SLICES_OF_HOST : NP_SLICES_OF_DEVICES);
     }
@@ -135,6 +142,7 @@ static void begin_next_slice(NpSlices *slices, uint32_t stream, NpStreamPosition
         while (earlier && ((FinishedSlice *)earlier->data)->written_ns > finished->written_ns)
             earlier = earlier->prev;
         g_queue_insert_after(queue, earlier, finished);
+        slices->deletable_bytes[np_stream_origin(name)] += finished->size + SLICE_OVERHEAD;
     }
     position->slice++;
     position->size = 0;

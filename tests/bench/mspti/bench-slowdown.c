@@ -2,15 +2,19 @@
  * How much a launch-bound job slows down. Each launch is 10 us of arithmetic and, while profiled,
  * the reports of level 1. The simulated runtime is left out: another thread makes the device's
  * task log and counters, and hands them to the simulated driver.
+ * With the argument "recorder", the flight recorder runs in place of a capture, at level 0.
  */
 #include "bench/bench.h"
 #include "made-up.h"
 
 #include <mspti.h>
 #include <npuprof/sim/control.h>
+#include <npuprof/snapshot.h>
 #include <prof_api.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #define OK(call) g_assert_cmpint(call, ==, 0)
 
@@ -42,6 +46,8 @@ static const struct {
 
 static char names[NAMES][40];
 static uint64_t steps_a_launch;
+static bool at_level_0;
+static cpu_set_t other_cores; /* All but that of the launching thread, where it has its own. */
 static _Alignas(64)
     atomic_uint launched; /* Releases the launches' reports to the device's thread. */
 static _Alignas(64) size_t kernels_delivered;
@@ -63,6 +69,21 @@ static void calibrate(void)
     steps_a_launch = steps * LAUNCH_NS / (bench_thread_cpu_ns() - began);
 }
 
+static void describe_node(const struct MsprofApi *node)
+{
+    struct MsprofCompactInfo description = {
+        .level = MSPROF_REPORT_NODE_LEVEL,
+        .threadId = 1,
+        .timeStamp = node->beginTime + 1,
+        .data.nodeBasicInfo = {node->itemId, 0, MsprofStr2Id("MatMulV2", 8), 20}};
+    MsprofReportCompactInfo(1, &description, sizeof description);
+    struct MsprofAdditionalInfo tensors = {.level = MSPROF_REPORT_NODE_LEVEL,
+                                           .type = 1,
+                                           .threadId = 1,
+                                           .timeStamp = node->beginTime + 1};
+    MsprofReportAdditionalInfo(1, &tensors, sizeof tensors);
+}
+
 /* An ACL call around a node launch, with its task, description and tensors: five clock reads. */
 static void launch_profiled(uint32_t number)
 {
@@ -79,18 +100,8 @@ static void launch_profiled(uint32_t number)
     made_up_launch(0, 1, number, node.itemId);
     node.endTime = MsprofSysCycleTime();
     MsprofReportApi(1, &node);
-
-    struct MsprofCompactInfo description = {
-        .level = MSPROF_REPORT_NODE_LEVEL,
-        .threadId = 1,
-        .timeStamp = node.beginTime + 1,
-        .data.nodeBasicInfo = {node.itemId, 0, MsprofStr2Id("MatMulV2", 8), 20}};
-    MsprofReportCompactInfo(1, &description, sizeof description);
-    struct MsprofAdditionalInfo tensors = {.level = MSPROF_REPORT_NODE_LEVEL,
-                                           .type = 1,
-                                           .threadId = 1,
-                                           .timeStamp = node.beginTime + 1};
-    MsprofReportAdditionalInfo(1, &tensors, sizeof tensors);
+    if (!at_level_0)
+        describe_node(&node);
     call.endTime = MsprofSysCycleTime();
     MsprofReportApi(1, &call);
 }
@@ -99,6 +110,8 @@ static void *run_device(void *unused)
 {
     static LogRecord log[2 * DEVICE_BATCH];
     static uint8_t counters[DEVICE_BATCH][128];
+    if (at_level_0)
+        sched_setaffinity(0, sizeof other_cores, &other_cores);
     for (uint32_t done = 0; done < LAUNCHES; g_usleep(1000)) {
         size_t count = MIN(launched - done, DEVICE_BATCH);
         for (size_t i = 0; i < count; i++, done++) {
@@ -106,7 +119,8 @@ static void *run_device(void *unused)
             log[2 * i + 1] = made_up_edge(1, done, true, UINT64_C(500) * done + 100);
         }
         npuprof_sim_channel_produce(0, TASK_LOG_CHANNEL, log, 2 * count * sizeof *log);
-        npuprof_sim_channel_produce(0, COUNTER_CHANNEL, counters, count * sizeof *counters);
+        if (!at_level_0)
+            npuprof_sim_channel_produce(0, COUNTER_CHANNEL, counters, count * sizeof *counters);
     }
     return unused;
 }
@@ -174,6 +188,94 @@ static double run_in_mode(Mode mode)
     return cost;
 }
 
+/* The recorder's threads and its watcher get the other cores, as on a server with many. */
+static void start_recorder(const char *output)
+{
+    g_autofree char *text = g_strdup_printf("[recorder]\nkeep = 30s\n[output]\ndir = %s\n", output);
+    g_autofree char *file = test_new_file("recorder.ini", text);
+    g_setenv("NPUPROF_CONFIG", file, TRUE);
+    cpu_set_t own_core;
+    CPU_ZERO(&own_core);
+    CPU_SET(sched_getcpu(), &own_core);
+    OK(sched_getaffinity(0, sizeof other_cores, &other_cores));
+    if (CPU_COUNT(&other_cores) > 1)
+        CPU_XOR(&other_cores, &other_cores, &own_core);
+    OK(sched_setaffinity(0, sizeof other_cores, &other_cores));
+    OK(MsprofNotifySetDevice(0, 0, true));
+    g_assert_true(npuprof_sim_channel_is_on(0, TASK_LOG_CHANNEL));
+    OK(sched_setaffinity(0, sizeof own_core, &own_core));
+}
+
+static guint count_snapshots(const char *output)
+{
+    g_auto(GStrv) snapshots = test_glob("%s/PROF_*", output);
+    return g_strv_length(snapshots);
+}
+
+typedef struct {
+    double longest_us;
+    double sleeps; /* How often the thread waited, as against being preempted. */
+} Pauses;
+
+/* Over the time of a job, in which it may ask for a snapshot and then runs until that is saved. */
+static Pauses time_launches(const char *output, bool with_snapshot)
+{
+    guint wanted = count_snapshots(output) + with_snapshot;
+    int64_t longest_ns = 0;
+    double sleeps = 0;
+    for (bool asks = with_snapshot, is_over = false; !is_over; asks = false) {
+        made_up_reset();
+        launched = 0;
+        pthread_t device;
+        OK(pthread_create(&device, NULL, run_device, NULL));
+        struct rusage before, after;
+        getrusage(RUSAGE_THREAD, &before);
+        for (uint32_t number = 0; number < LAUNCHES; number++) {
+            int64_t began = bench_wall_ns();
+            if (asks && number == 0)
+                g_assert_true(npuprof_snapshot(NULL));
+            launch_profiled(number);
+            atomic_store_explicit(&launched, number + 1, memory_order_release);
+            longest_ns = MAX(longest_ns, bench_wall_ns() - began);
+        }
+        getrusage(RUSAGE_THREAD, &after);
+        sleeps += (double)(after.ru_nvcsw - before.ru_nvcsw);
+        pthread_join(device, NULL);
+        is_over = count_snapshots(output) == wanted;
+    }
+    return (Pauses){(double)longest_ns / NP_NS_PER_US, sleeps};
+}
+
+static void show_pauses(const char *name, const char *output, bool with_snapshot)
+{
+    double longest_us[ROUNDS], sleeps = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        Pauses pauses = time_launches(output, with_snapshot);
+        longest_us[round] = pauses.longest_us;
+        sleeps += pauses.sleeps;
+    }
+    double median_us = bench_median(longest_us, ROUNDS);
+    bench_result(name, median_us, "us", "at worst %.0f; it slept %.0f times%s",
+                 longest_us[ROUNDS - 1], sleeps, with_snapshot ? "; goal 1000" : "");
+}
+
+static void time_recorder(void)
+{
+    g_autofree char *output = test_folder();
+    at_level_0 = true;
+    start_recorder(output);
+    double slowdowns[ROUNDS];
+    for (int round = 0; round < ROUNDS; round++) {
+        double off = run_job(false);
+        slowdowns[round] = 100 * (run_job(true) / off - 1);
+    }
+    bench_result("Slowdown with the recorder", bench_median(slowdowns, ROUNDS), "%", "goal 1");
+    show_pauses("Longest launch without a snapshot", output, false);
+    show_pauses("Longest launch during a snapshot", output, true);
+    g_auto(GStrv) snapshots = test_glob("%s/PROF_*/device_0/data/*slice_0", output);
+    g_assert_cmpuint(g_strv_length(snapshots), >=, ROUNDS);
+}
+
 int main(int argc, char **argv)
 {
     bench_init(&argc, &argv);
@@ -181,6 +283,12 @@ int main(int argc, char **argv)
         g_snprintf(names[i], sizeof *names, "aclnnMatmul_MatMulV2_MatMul_%d", i);
     OK(msptiActivityRegisterCallbacks(lend_buffer, take_buffer));
     calibrate();
+    bench_heading(MsprofHostFreqIsEnable() ? "A launch-bound job, timed by the cycle counter"
+                                           : "A launch-bound job, timed by the system clock");
+    if (g_strcmp0(argv[1], "recorder") == 0) {
+        time_recorder();
+        return 0;
+    }
 
     double off[ROUNDS], slowdowns[MODES][ROUNDS];
     for (int round = 0; round < ROUNDS; round++) {
@@ -188,8 +296,6 @@ int main(int argc, char **argv)
         for (Mode mode = CAPTURE; mode < MODES; mode++)
             slowdowns[mode][round] = 100 * (run_in_mode(mode) / off[round] - 1);
     }
-    bench_heading(MsprofHostFreqIsEnable() ? "A launch-bound job, timed by the cycle counter"
-                                           : "A launch-bound job, timed by the system clock");
     bench_result("Profiling off", 1e6 / bench_median(off, ROUNDS), "k/s", "launches");
     bench_result("Slowdown with a file capture", bench_median(slowdowns[CAPTURE], ROUNDS), "%",
                  "goal 2");

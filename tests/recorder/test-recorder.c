@@ -1,0 +1,235 @@
+/* The flight recorder as it is deployed: its triggers, its snapshots and what it leaves behind. */
+#include "recorder/deployment.h"
+#include "recorder/job.h"
+#include "recorder/step-times.h"
+
+/* A busy machine makes steps slow, so that trigger is off where it is not the subject. */
+#define QUIET "keep = 30s\nstall = off\n"
+
+static void assert_prints(const char *settings, const char *script, const char *pattern)
+{
+    g_autofree char *folder = deployment_new(settings);
+    g_autofree char *printed = deployment_run(folder, script);
+    if (!g_pattern_match_simple(pattern, printed))
+        g_error("expected:\n%s\nprinted:\n%s", pattern, printed);
+}
+
+static void test_good_end(void)
+{
+    assert_prints(QUIET,
+                  "(sim $TRAIN --steps 1) >/dev/null; is_tidy\n"
+                  "(sim $JOB calls childless _exit=0); is_tidy; ls",
+                  "deploy.ini\npools\n");
+}
+
+static void test_deaths(void)
+{
+    assert_prints(QUIET,
+                  "for ending in exit=7 _exit=8 abort kill; do\n"
+                  "  (sim $JOB calls $ending) || true; await is_tidy; causes\n"
+                  "  sql out 'SELECT count(*) FROM calls' 2>said || grep -o 'the job died.' said\n"
+                  "  rm -r out\n"
+                  "done",
+                  "death: the program exited with status 7\n1000\n"
+                  "death: the program exited with status 8\n1000\n"
+                  "death: the program was killed, or crashed\n1000\nthe job died:\n"
+                  "death: the program was killed, or crashed\n1000\nthe job died:\n");
+    G_STATIC_ASSERT(JOB_CALLS == 1000);
+    assert_prints(QUIET "death = off", "(sim $JOB kill) || true; await is_tidy; ls",
+                  "deploy.ini\npools\n");
+}
+
+/* As when a container or a control group is killed whole. The next job takes the snapshot. */
+static void test_watcher_dies_too(void)
+{
+    assert_prints(QUIET,
+                  "mkfifo input; (sim $JOB calls ready wait) <input >said & exec 3>input\n"
+                  "await grep -q ready said; kill -STOP $!\n"
+                  "kill -9 $(watcher_of $!) $!; wait $! || true; [ ! -e out ]\n"
+                  "(sim $JOB); await is_tidy; causes; ls out\n"
+                  "sql out 'SELECT count(*) FROM calls' 2>said || grep -o 'the job died.' said",
+                  "death: the program was killed, or crashed\nsnapshot_*_late\n"
+                  "1000\nthe job died:\n");
+}
+
+static void test_watcher_is_replaced(void)
+{
+    assert_prints("keep = 200ms",
+                  "mkfifo input; (sim $JOB ready wait kill) <input >said & exec 3>input\n"
+                  "await grep -q ready said; first=$(watcher_of $!); kill -9 $first\n"
+                  "is_new() { now=$(watcher_of $1); [ -n \"$now\" ] && [ $now != $first ]; }\n"
+                  "await is_new $!; exec 3>&-; await is_tidy; causes",
+                  "death: the program was killed, or crashed\n");
+}
+
+static void test_program_asks(void)
+{
+    assert_prints(QUIET,
+                  "(sim $JOB calls $(yes snapshot | head -50)); is_tidy; causes | uniq\n"
+                  "set -- out/PROF_*; [ $# -lt 10 ]; sql $1 'SELECT count(*) FROM calls'",
+                  "program: the program asked: the loss is NaN\n1000\n");
+    assert_prints("keep = off", "(sim $JOB snapshot) || echo $?", "99\n");
+}
+
+static void test_python_asks(void)
+{
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+    g_test_skip("Python cannot load an instrumented library");
+#else
+    if (test_is_emulated()) {
+        g_test_skip("Python cannot load a library of another architecture");
+        return;
+    }
+    assert_prints(QUIET,
+                  "(sim python3 -B -c 'import ctypes, npuprof; print(npuprof.snapshot())\n"
+                  "ctypes.CDLL(\"libprofapi.so\").MsprofNotifySetDevice(0, 0, 1)\n"
+                  "print(npuprof.snapshot(\"step \\u00e9\"))'); causes",
+                  "False\nTrue\nprogram: the program asked: step é\n");
+#endif
+}
+
+static void test_slow_step(void)
+{
+    assert_prints("keep = 30s",
+                  "(sim $TRAIN --steps 9 --stall 7 --graph) >/dev/null; is_tidy; causes\n"
+                  "npuprof report out | grep -o 'Stall. Rank 0'",
+                  "slow-step: a step took * ms, against a median of * ms\nStall. Rank 0\n");
+}
+
+/* Rank 1 fires no trigger, since its device is idle. Another job in the folder stays out of it. */
+static void test_hang_takes_all_ranks(void)
+{
+    assert_prints(QUIET "hang = 300ms\ndeath = off",
+                  "mkfifo input; (sim $JOB ready wait) <input >said & exec 3>input\n"
+                  "(RANK_ID=1 sim $TRAIN --hang 1) & await has_records; await grep -q ready said\n"
+                  "(RANK_ID=0 sim $TRAIN --hang 1) &\n"
+                  "has_both() { set -- out/*/PROF_*; [ $# = 2 ]; }; await has_both\n"
+                  "kill -9 $(jobs -p); await is_tidy; causes; ls out",
+                  "hang: device 0 had work and finished nothing for * s\n"
+                  "peer: in rank 0, device 0 had work and finished nothing for * s\n"
+                  "snapshot_????????_0001\n");
+}
+
+/* By then the hang is far older than what is kept. */
+static void test_hang_outlasts_keep(void)
+{
+    assert_prints("keep = 200ms\nstall = off\nhang = 1s\ndeath = off",
+                  "(RANK_ID=0 sim $TRAIN --hang-kernel 0) &\n"
+                  "is_saved() { [ -n \"$(echo out/*/PROF_*)\" ]; }; await is_saved\n"
+                  "sql out 'SELECT count(*) > 0 FROM unfinished WHERE name IS NOT NULL'",
+                  "1\n");
+}
+
+static void test_window(const void *soc)
+{
+    g_autofree char *folder = deployment_new("keep = 300ms\nstall = off\ndeath = off");
+    g_autofree char *script = g_strdup_printf(
+        "(SOC=%s sim $TRAIN --steps 1000000 --graph) & await has_records\n"
+        "has_aged() { [ -z \"$(echo pools/*/records/device_0/data/*slice_[0])\" ]; }\n"
+        "await has_aged; npuprof snapshot $$ -o saved >/dev/null; causes saved; ls",
+        (const char *)soc);
+    g_autofree char *printed = deployment_run(folder, script);
+    g_assert_cmpstr(printed, ==, "command: 'npuprof snapshot' asked\ndeploy.ini\npools\nsaved\n");
+    assert_window_is_whole(folder, "saved");
+    g_autofree char *span = deployment_run(
+        folder, "sql saved 'SELECT max(start_ns) - min(start_ns) < 1e9 FROM operators'");
+    g_assert_cmpstr(span, ==, "1\n");
+}
+
+static void test_nothing_to_save(void)
+{
+    assert_prints("", "npuprof snapshot $$ 2>&1 || echo $?; npuprof snapshot 2>&1 || echo $?",
+                  "*no recorder runs in process *[recorder] keep\n1\n*name the processes*2\n");
+}
+
+/* The standing capture goes on after the attach, and the recorder runs through all of it. */
+static void test_beside_captures(void)
+{
+    g_autofree char *folder =
+        deployment_new(QUIET "death = off\n[collect]\nenabled = on\ndynamic = on");
+    g_autofree char *printed = deployment_run(
+        folder, "(sim $TRAIN --steps 1000000 --scale 4) & await has_records\n"
+                "printf 'start\\nstop\\nquit\\n' | npuprof attach $! -o attached >/dev/null\n"
+                "goes_on() { [ -n \"$(echo out/PROF_000003*/device_0/data/*slice*)\" ]; }\n"
+                "await goes_on; npuprof snapshot $! -o saved >/dev/null; ls out attached");
+    g_assert_true(
+        g_pattern_match_simple("attached:\nPROF_000002*out:\nPROF_000001*PROF_000003*", printed));
+    assert_window_is_whole(folder, "saved");
+}
+
+/* Each run writes about 7 MB. Only the captures that were made under the limit may go. */
+static void test_folder_limit(void)
+{
+    assert_prints("[collect]\nenabled = on\n[output]\nfolder_limit = 16MB",
+                  "run() { (sim $TRAIN --tasks $1) >/dev/null; }\n"
+                  "run 10; mv out/PROF_* out/PROF_renamed\n"
+                  "run 10; rm out/PROF_0*/host/npuprof_limited; mv out/PROF_0* out/PROF_unmarked\n"
+                  "run 10; first=$(echo out/PROF_0*); echo mine >$first/notes\n"
+                  "run 8000; run 8000; run 25000; last=$(ls -d out/PROF_0* | tail -1)\n"
+                  "ls $first out/PROF_renamed out/PROF_unmarked | xargs\n"
+                  "[ $(du -skc out/PROF_0* | tail -1 | cut -f1) -le 16384 ]\n"
+                  "npuprof export $last --only summary 2>&1 | grep -c 'to hold the storage limit'",
+                  "out/PROF_0*: notes out/PROF_renamed: device_0 host out/PROF_unmarked: "
+                  "device_0 host\n*\n");
+}
+
+/* Where the folder cannot have the size, the ring shrinks, and then goes elsewhere or is off. */
+static void test_ring_leaves_room(void)
+{
+    assert_prints(QUIET "size = 16GB",
+                  "free=$(df -Pm pools | awk 'NR == 2 { print $4 }')\n"
+                  "mkdir pools/npuprof-ring-$((free / 8 - 100))M-1-others\n"
+                  "mkfifo input; (sim $JOB ready wait) <input >said 2>&1 & exec 3>input\n"
+                  "await grep -q ready said; ring=$(grep -o '/.*npuprof-ring-.*' /proc/$!/maps)\n"
+                  "exec 3>&-; wait $!; [[ $ring != $PWD/* || $ring =~ ring-(8|16|32|64)M ]]",
+                  "");
+}
+
+static char *slow_among(const int *milliseconds, size_t count)
+{
+    g_autoptr(NpStepTimes) times = np_step_times_new(3, 100000000);
+    for (size_t i = 0; i < count; i++)
+        np_step_times_add(times, NP_STEPS_MARKED, 0, milliseconds[i] * INT64_C(1000000));
+    /* Where steps are marked, a model's iterations do not count. */
+    for (int64_t i = 0; i < 9; i++)
+        np_step_times_add(times, NP_STEPS_OF_MODELS, 1, i == 8 ? INT64_MAX : 1);
+    return np_step_times_take_slow(times);
+}
+
+#define ASSERT_SLOW(expected, ...)                                                                 \
+    do {                                                                                           \
+        const int steps[] = {__VA_ARGS__};                                                         \
+        g_autofree char *slow = slow_among(steps, G_N_ELEMENTS(steps));                            \
+        g_assert_cmpstr(slow, ==, expected);                                                       \
+    } while (0)
+
+static void test_step_times(void)
+{
+    ASSERT_SLOW(NULL, 9000, 100, 100, 100, 100, 299);
+    ASSERT_SLOW("a step took 300 ms, against a median of 100.0 ms", 1, 100, 100, 100, 100, 300);
+    ASSERT_SLOW("a step took 204 ms, against a median of 4.0 ms", 4, 204, 4, 4, 4);
+    ASSERT_SLOW(NULL, 4, 204, 4, 4);
+    ASSERT_SLOW(NULL, 4, 4, 4, 4, 4, 103);
+}
+
+int main(int argc, char **argv)
+{
+    test_init(&argc, &argv);
+    g_test_add_func("/recorder/good-end", test_good_end);
+    g_test_add_func("/recorder/deaths", test_deaths);
+    g_test_add_func("/recorder/watcher-dies-too", test_watcher_dies_too);
+    g_test_add_func("/recorder/watcher-is-replaced", test_watcher_is_replaced);
+    g_test_add_func("/recorder/program-asks", test_program_asks);
+    g_test_add_func("/recorder/python-asks", test_python_asks);
+    g_test_add_func("/recorder/slow-step", test_slow_step);
+    g_test_add_func("/recorder/hang-takes-all-ranks", test_hang_takes_all_ranks);
+    g_test_add_func("/recorder/hang-outlasts-keep", test_hang_outlasts_keep);
+    g_test_add_data_func("/recorder/window/910b", "Ascend910B3", test_window);
+    g_test_add_data_func("/recorder/window/310p", "Ascend310P3", test_window);
+    g_test_add_func("/recorder/nothing-to-save", test_nothing_to_save);
+    g_test_add_func("/recorder/beside-captures", test_beside_captures);
+    g_test_add_func("/recorder/folder-limit", test_folder_limit);
+    g_test_add_func("/recorder/ring-leaves-room", test_ring_leaves_room);
+    g_test_add_func("/recorder/step-times", test_step_times);
+    return g_test_run();
+}
