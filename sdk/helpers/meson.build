@@ -13,10 +13,6 @@ sdk = declare_dependency(link_with: chip_helpers, dependencies: [sdk_headers, dl
   version: meson.project_version())
 meson.override_dependency('npuprof', sdk)
 
-sanitize = get_option('b_sanitize')
-# These files come from templates, since Meson generates a relocatable one only from 0.63.
-pkg_config_values = {'version': meson.project_version(), 'plugin_dir': plugin_dir,
-                     'sanitizer': sanitize == 'none' ? '' : ' -fsanitize=' + sanitize}
 configure_file(input: 'npuprof.pc.in', output: 'npuprof.pc', configuration: pkg_config_values,
   install_dir: 'lib/pkgconfig')
 

@@ -1,3 +1,5 @@
+#include "failure.h"
+
 #include <npuprof/compat/prof_api.h>
 #include <npuprof/loader.h>
 #include <npuprof/symbols.h>
@@ -34,9 +36,9 @@ static const npuprof_symbol symbols[] = {
 static void *library; /* Not NULL exactly while `collector` is filled. */
 static Collector collector;
 static atomic_bool enabled; /* Relaxed: it guards no data, since init precedes every reader. */
-static _Thread_local char last_error[256];
+static _Thread_local char last_error[512];
 
-static int fail(const char *what, const char *why)
+int npuprof_loader_fail(const char *what, const char *why)
 {
     snprintf(last_error, sizeof last_error, "%s: %s", what, why);
     return NPUPROF_LOADER_FAILED;
@@ -48,7 +50,7 @@ static int check(const char *function, int32_t result)
         return NPUPROF_LOADER_OK;
     char why[32];
     snprintf(why, sizeof why, "returned %d", result);
-    return fail(function, why);
+    return npuprof_loader_fail(function, why);
 }
 
 const char *npuprof_loader_error(void)
@@ -77,13 +79,13 @@ static int open_collector(void)
     void *opened = dlopen(COLLECTOR, RTLD_NOW);
     if (!opened) {
         const char *why = dlerror();
-        return fail("no collector", why ? why : "cannot load " COLLECTOR);
+        return npuprof_loader_fail("no collector", why ? why : "cannot load " COLLECTOR);
     }
     const char *missing =
         npuprof_symbols_resolve(opened, symbols, sizeof symbols / sizeof *symbols, &collector);
     if (missing) {
         dlclose(opened);
-        return fail(COLLECTOR " lacks a function", missing);
+        return npuprof_loader_fail(COLLECTOR " lacks a function", missing);
     }
     library = opened;
     return NPUPROF_LOADER_OK;
@@ -116,7 +118,7 @@ int npuprof_loader_model_loaded(uint32_t model_id, const char *name)
     if (!library || !npuprof_loader_enabled())
         return NPUPROF_LOADER_OK;
     if (!name)
-        return fail("cannot record the model", "it has no name");
+        return npuprof_loader_fail("cannot record the model", "it has no name");
     struct MsprofExeomLoadInfo model = {.modelId = model_id};
     struct MsprofAdditionalInfo record = {
         .magicNumber = MSPROF_REPORT_DATA_MAGIC_NUM,

@@ -3,3 +3,5 @@ loader_library = static_library('npuprof-loader', 'loader.c', 'acl-json.c',
   pic: true, install: true, install_dir: 'lib')
 loader = declare_dependency(link_with: loader_library, dependencies: [sdk_headers, dl])
 meson.override_dependency('npuprof-loader', loader)
+configure_file(input: 'npuprof-loader.pc.in', output: 'npuprof-loader.pc',
+  configuration: pkg_config_values, install_dir: 'lib/pkgconfig')

@@ -159,7 +159,7 @@ static void test_callback(void)
 
 static void test_not_configured(void)
 {
-    const char *const texts[] = {"{\"profiler1\": " OPTIONS "}", "", "[1]", "{\"profiler\":"};
+    const char *const texts[] = {"{\"profiler1\": " OPTIONS "}", "", "\xef\xbb\xbf{}\r\n"};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
         g_autofree char *file = test_new_file("acl.json", texts[i]);
         g_assert_cmpint(npuprof_loader_init_from_file(file), ==, OK);
@@ -169,6 +169,25 @@ static void test_not_configured(void)
     g_assert_cmpint(npuprof_loader_finalize(), ==, OK);
     g_assert_false(npuprof_loader_enabled());
     g_assert_cmpint(counts.opens + counts.lookups + counts.closes, ==, 0);
+}
+
+static void test_invalid_file(void)
+{
+    static const char *const files[][2] = {
+        {"{\n\"profiler\":", "acl.json: line 2 is not valid JSON: unexpected end of data"},
+        {"{\n\"dump\": {}\n\"profiler\": {}\n}", "acl.json: line 3 is not valid JSON"},
+        {"[1]", "acl.json: it must be one JSON object"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
+        g_autofree char *file = test_new_file("acl.json", files[i][0]);
+        g_assert_cmpint(npuprof_loader_init_from_file(file), ==, NPUPROF_LOADER_FAILED);
+        test_assert_contains(npuprof_loader_error(), files[i][1]);
+        g_assert_cmpint(npuprof_loader_set_device(0, 0), ==, OK);
+    }
+    g_autofree char *folder = test_folder();
+    g_assert_cmpint(npuprof_loader_init_from_file(folder), ==, NPUPROF_LOADER_FAILED);
+    test_assert_contains(npuprof_loader_error(), "Is a directory");
+    g_assert_false(npuprof_loader_enabled());
 }
 
 static TestRun run_sample(const char *libraries, const char *output)
@@ -224,5 +243,6 @@ int main(int argc, char **argv)
     g_test_add_func("/loader/not-configured", test_not_configured);
     g_test_add_func("/loader/sample/runs-on", test_sample_runs_on);
     g_test_add_func("/loader/sample/our-library", test_sample_with_our_library);
+    g_test_add_func("/loader/invalid-file", test_invalid_file);
     return g_test_run();
 }

@@ -5,13 +5,8 @@
 
 /* The reader of loads looks for the table of the one before it. */
 static const npuprof_reader *const readers[] = {
-    &operator_memory_reader,
-    &static_memory_reader,
-    &model_name_reader,
-    &fusion_record_reader,
-    &model_load_reader,
-    &fusion_reader,
-    NULL,
+    &operator_memory_reader, &static_memory_reader, &model_name_reader,   &fusion_record_reader,
+    &model_load_reader,      &fusion_reader,        &loaded_model_reader, NULL,
 };
 
 static const npuprof_table_ops tables = {sizeof tables, readers};

@@ -6,7 +6,7 @@
 #include <npuprof/reader.h>
 
 extern const npuprof_reader operator_memory_reader, static_memory_reader, model_name_reader,
-    fusion_record_reader, model_load_reader, fusion_reader;
+    fusion_record_reader, model_load_reader, fusion_reader, loaded_model_reader;
 
 #define BAD_TIME "its time is more than a year from the capture's"
 #define BAD_SIZE "it gives a size that no memory has"
