@@ -223,9 +223,6 @@ void np_join_add_events(NpLiveJoin *join, const npuprof_event *events, size_t co
             if (event->edge.task_class != NPUPROF_TASK_PLACEHOLDER)
                 add_edge(join, event, round);
             break;
-        case NPUPROF_EVENT_KEYPOINT:
-            np_join_add_keypoints(join, event, 1, round);
-            break;
         case NPUPROF_EVENT_GAP:
         case NPUPROF_EVENT_DAMAGE:
             join->missing_edges += event->kind == NPUPROF_EVENT_GAP ? event->gap.records : 1;

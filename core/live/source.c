@@ -13,6 +13,9 @@
 #include <npuprof/hal.h>
 #include <stdlib.h>
 
+/* The roles that a source reads are those up to this. */
+#define LAST_ROLE NPUPROF_STREAM_FREQUENCY
+
 struct NpLiveSource {
     NpServedDevice device;
     NpLiveDevice live;
@@ -21,9 +24,8 @@ struct NpLiveSource {
     NpDeviceTask *task;
     NpLiveJoin *join;
     GArray *anchors;
-    NpDecoding decodings[PROF_CHANNEL_MAX];
-    uint8_t roles[PROF_CHANNEL_MAX]; /* Of the channels that have a decoder. */
-    npuprof_stream_role role;        /* Of the bytes that are being decoded, like `round`. */
+    NpDecoding decodings[PROF_CHANNEL_MAX][LAST_ROLE + 1];
+    npuprof_stream_role role; /* Of the bytes that are being decoded, like `round`. */
     int64_t round;
 };
 
@@ -91,10 +93,10 @@ static bool open_decoders(NpLiveSource *source)
                       stream->role == NPUPROF_STREAM_TRACK ||
                       (for_counters && source->live.counters);
         if (!needed || stream->channel >= PROF_CHANNEL_MAX ||
-            source->decodings[stream->channel].state)
+            source->decodings[stream->channel][stream->role].state)
             continue;
-        source->roles[stream->channel] = (uint8_t)stream->role;
-        if (!np_decoding_open(&source->decodings[stream->channel], decoder, stream, options))
+        if (!np_decoding_open(&source->decodings[stream->channel][stream->role], decoder, stream,
+                              options))
             return false;
     }
     return true;
@@ -127,7 +129,8 @@ NpLiveSource *np_source_new(uint32_t device, const char *metrics, const NpLiveJo
 void np_source_free(NpLiveSource *source)
 {
     for (size_t i = 0; i < PROF_CHANNEL_MAX; i++)
-        np_decoding_close(&source->decodings[i]);
+        for (size_t role = 0; role <= LAST_ROLE; role++)
+            np_decoding_close(&source->decodings[i][role]);
     np_join_free(source->join);
     np_live_counters_free(source->live.counters);
     np_timebase_clear(&source->live.clock);
@@ -147,8 +150,7 @@ static void note_opening(void *data, uint32_t device, const npuprof_channel *cha
 {
     (void)device;
     const NpLiveSource *source = data;
-    if (source->decodings[channel->id].state &&
-        source->roles[channel->id] == NPUPROF_STREAM_COUNTERS)
+    if (source->decodings[channel->id][NPUPROF_STREAM_COUNTERS].state)
         np_live_counters_prepare(source->live.counters);
 }
 
@@ -183,13 +185,16 @@ NpLiveJoin *np_source_join(const NpLiveSource *source)
 void np_source_decode(NpLiveSource *source, const NpEntry *entry, int64_t round)
 {
     const NpStreamData *data = np_entry_payload(entry);
-    if (data->channel >= PROF_CHANNEL_MAX || !source->decodings[data->channel].state)
+    if (data->channel >= PROF_CHANNEL_MAX)
         return;
-    source->role = source->roles[data->channel];
     source->round = round;
-    NpDecoding *decoding = &source->decodings[data->channel];
-    decoding->options.wide_stream_ids = np_reports_have_wide_stream_ids();
-    np_decoding_feed(decoding, data->bytes, entry->size - sizeof *data);
+    for (source->role = 0; source->role <= LAST_ROLE; source->role++) {
+        NpDecoding *decoding = &source->decodings[data->channel][source->role];
+        if (!decoding->state)
+            continue;
+        decoding->options.wide_stream_ids = np_reports_have_wide_stream_ids();
+        np_decoding_feed(decoding, data->bytes, entry->size - sizeof *data);
+    }
 }
 
 void np_source_set_clock(NpLiveSource *source, const NpTimebase *host_clock)

@@ -72,6 +72,9 @@ static gboolean adopt_decoder(NpDescriptor *copy, GError **error)
     decoder->traits = &copy->traits;
     if (!copy->traits.product)
         return lacks("the decoder's traits, their size or their product", error);
+    if (copy->traits.task_id_bits > 32)
+        return np_fail(error, NP_ERROR_UNSUPPORTED,
+                       "its task ids have %u bits, and the limit is 32", copy->traits.task_id_bits);
     if (copy->traits.counter_slots > NPUPROF_MAX_COUNTERS)
         return np_fail(error, NP_ERROR_UNSUPPORTED, "it has %u counter slots, and the limit is %d",
                        copy->traits.counter_slots, NPUPROF_MAX_COUNTERS);

@@ -19,8 +19,9 @@ static inline NpTaskKey np_task_key(const npuprof_traits *traits, uint32_t strea
 {
     if (traits && traits->device_wide_task_ids)
         return (NpTaskKey){NPUPROF_NO_STREAM, task, NP_NONE};
-    /* The high half counts flips, and not every release fills it. */
-    return (NpTaskKey){stream, task & UINT16_MAX, NP_NONE};
+    /* The bits above count flips, and not every release fills them. */
+    unsigned bits = traits && traits->task_id_bits ? traits->task_id_bits : 16;
+    return (NpTaskKey){stream, task & UINT32_MAX >> (32 - bits), NP_NONE};
 }
 
 /* False on a chip whose task ids are unique on the device. */

@@ -140,7 +140,10 @@ typedef enum npuprof_stream_role {
     NPUPROF_STREAM_AICPU,
 } npuprof_stream_role;
 
-/* One stream that the decoder reads. Several may share a role, a name or a channel. */
+/*
+ * One stream that the decoder reads. Several may share a role, a name or a channel: a stream with
+ * two roles is listed twice, and each role takes only its own kinds of event.
+ */
 typedef struct npuprof_stream {
     const char *name; /* Its files are NAME.<device>.slice_<k>. */
     uint32_t channel;
@@ -185,6 +188,11 @@ typedef struct npuprof_traits {
     bool follower_from_blocks;
     /* The vendor's API summary for this chip names the first device, not the host. */
     bool api_summary_names_device;
+    /*
+     * Where each stream counts its own tasks: how many low bits of the host's task id are the
+     * device's id too, up to 32. 0 stands for 16.
+     */
+    uint8_t task_id_bits;
 } npuprof_traits;
 
 /* One state serves one stream on one thread at a time. Events do not depend on the cuts. */
