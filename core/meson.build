@@ -50,6 +50,7 @@ subdir('archive')
 subdir('derive')
 subdir('export')
 subdir('report')
+subdir('conformance')
 subdir('query')
 output = declare_dependency(
   link_with: static_library('npuprof-output', output_sources, dependencies: output_dependencies),

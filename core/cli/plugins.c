@@ -1,8 +1,9 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/launch.h"
 #include "config/settings.h"
-#include "plugin/check.h"
+#include "conformance/check.h"
 #include "plugin/plugin.h"
 
 #include <stdio.h>
@@ -78,10 +79,13 @@ static int check_plugin(NpRegistry *registry, const char *argument)
     NpPlugin *plugin = find_plugin(registry, argument, &error);
     if (!plugin)
         return np_command_fail(&np_command_plugins, error);
-    NpChecker checker = {.report = print_check};
+    NpChecker checker = {.report = print_check, .simulate = np_launch_environment};
     print_line("Checking %s", np_plugin_manifest_path(plugin));
     np_check_plugin(&checker, plugin);
-    print_line("%s %s", np_plugin_name(plugin), checker.failures ? "does not conform" : "conforms");
+    print_line("%s %s", np_plugin_name(plugin),
+               checker.failures ? "does not conform"
+               : checker.skips  ? "conforms, as far as it was checked"
+                                : "conforms");
     return checker.failures ? NP_EXIT_FAILED : NP_EXIT_OK;
 }
 

@@ -1,8 +1,8 @@
 /* The plugin named PLUGIN: its decoder of each stream, and its reader of each table. */
+#include "conformance/transcript.h"
 #include "fuzz/table-reader.h"
 #include "fuzz/target.h"
 #include "plugin/registry.h"
-#include "plugin/transcript.h"
 #include "streams/made-up.h"
 
 #include <fnmatch.h>

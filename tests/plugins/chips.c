@@ -22,4 +22,20 @@ void place_fixture(const char *folder, const char *defect)
     test_write(placed, bytes, (gssize)size);
     test_write_in(folder, manifest,
                   "[plugin]\nkind = soc\n[soc]\npatterns = Fixture\nchip_ids = 99\n");
+    g_autofree char *samples = g_strconcat(defect, ".samples", NULL);
+    test_write_in(folder, samples,
+                  "[a task]\nstream = stars_soc.data\n"
+                  "record = 0000 d36b 0300 0700 01\nrecord = 4100 d36b 0300 0700 02\n"
+                  "event = task_start stream=3 task=7 tick=1 type=AI_CORE class=ai_core\n"
+                  "event = task_end stream=3 task=7 tick=2 type=AI_CORE class=ai_core\n");
+}
+
+char *place_example_chip(void)
+{
+    char *folder = test_folder();
+    g_auto(TestRun) run =
+        test_script(folder, "cp -r \"$PREFIX\"/share/npuprof/examples/soc-x1/. .\n"
+                            "cp " FIXTURE_DIR "/soc-x1{,.sim}.so .");
+    test_assert_status(run, 0);
+    return folder;
 }

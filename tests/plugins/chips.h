@@ -12,3 +12,6 @@ extern const char *const chip_names[];
 
 /* Puts a fixture into `folder`, with a manifest that serves the SoC "Fixture" and chip id 99. */
 void place_fixture(const char *folder, const char *defect);
+
+/* A new folder with the example chip soc-x1, whose library has the faults of broken-chip.c. */
+char *place_example_chip(void);

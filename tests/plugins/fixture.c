@@ -19,26 +19,14 @@ static const char *start(npuprof_task *task)
         return "the driver refuses";
     if (task->open(task, &second) != NPUPROF_FAILED)
         return NULL;
-#ifndef DEFECT_NO_ROLLBACK
     task->close(task, first.id);
-#endif
     return "the driver refuses";
 }
 
 UNUSED static void stop(npuprof_task *task)
 {
     task->close(task, first.id);
-#ifndef DEFECT_LEAKS
     task->close(task, second.id);
-#endif
-}
-
-static void feed(void *state, const void *bytes, size_t size)
-{
-    npuprof_records_feed(state, bytes, size);
-#ifdef DEFECT_FORGETS_CUT_RECORDS
-    npuprof_records_finish(state);
-#endif
 }
 
 static const char *init(UNUSED const npuprof_services *services)
@@ -79,7 +67,7 @@ static const struct {
              &stream,
              1,
              npuprof_records_open,
-             feed,
+             npuprof_records_feed,
              npuprof_records_finish,
              npuprof_records_close,
              POISON};
@@ -103,10 +91,15 @@ __attribute__((visibility("default"))) const struct {
 
 static GROWN(npuprof_stream) streams[] = {{{"first.data", 1, 0, 64}, "x"},
                                           {{"second.data", 2, 0, 64}, "x"}};
-static const npuprof_decoder later_decoder = {
-    sizeof later_decoder,          &traits, &streams->known,        2,
-    npuprof_records_open,          feed,    npuprof_records_finish, npuprof_records_close,
-    .stream_size = sizeof *streams};
+static const npuprof_decoder later_decoder = {sizeof later_decoder,
+                                              &traits,
+                                              &streams->known,
+                                              2,
+                                              npuprof_records_open,
+                                              npuprof_records_feed,
+                                              npuprof_records_finish,
+                                              npuprof_records_close,
+                                              .stream_size = sizeof *streams};
 #endif
 
 UNUSED static const npuprof_decoder decoder = {sizeof decoder,
@@ -114,7 +107,7 @@ UNUSED static const npuprof_decoder decoder = {sizeof decoder,
                                                &stream,
                                                1,
                                                npuprof_records_open,
-                                               feed,
+                                               npuprof_records_feed,
                                                npuprof_records_finish,
                                                npuprof_records_close,
                                                npuprof_records_stamp};

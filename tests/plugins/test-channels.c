@@ -3,7 +3,7 @@
  * out here by its offsets, apart from the plugins' own structs.
  */
 #include "chips.h"
-#include "plugin/rehearsal.h"
+#include "conformance/rehearsal.h"
 
 #include <npuprof/bytes.h>
 #include <npuprof/plugin.h>

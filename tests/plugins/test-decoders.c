@@ -1,6 +1,6 @@
 /* Each chip's record layouts, on records that are written here field by field, and on real ones. */
 #include "chips.h"
-#include "plugin/transcript.h"
+#include "conformance/transcript.h"
 
 #include <npuprof/bytes.h>
 

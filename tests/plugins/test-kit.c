@@ -1,4 +1,5 @@
-/* `npuprof plugins`, and its conformance kit on sound and on faulty plugins. */
+/* `npuprof plugins`, and its conformance kit on faulty plugins. Each chip's own test runs it too.
+ */
 #include "chips.h"
 
 static TestRun check_fixture(const char *defect)
@@ -9,49 +10,70 @@ static TestRun check_fixture(const char *defect)
     return test_npuprof("plugins", "--check", library);
 }
 
-static void test_shipped_chip(const void *name)
+static void test_old_plugins(void)
 {
-    g_auto(TestRun) run = test_npuprof("plugins", "--check", name);
-    test_assert_status(run, 0);
-    test_assert_contains(run.out, "cut at every byte");
-    g_assert_null(strstr(run.out, "skipped"));
-}
-
-static void test_defects(void)
-{
-    static const char *const cases[][2] = {
-        {"too_new", "FAILED   descriptor"},
-        {"leaks", "channel 1 still runs after stop"},
-        {"no_rollback", "when start number 2 fails, channel 50 still runs after start has failed"},
-        {"forgets_cut_records", "other events when cut at byte 1"},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_auto(TestRun) run = check_fixture(cases[i][0]);
-        test_assert_status(run, 1);
-        test_assert_contains(run.out, cases[i][1]);
-        test_assert_contains(run.out, "does not conform");
-    }
-    g_auto(TestRun) sound = check_fixture("none");
-    test_assert_status(sound, 0);
+    g_auto(TestRun) too_new = check_fixture("too_new");
+    test_assert_status(too_new, 1);
+    test_assert_contains(too_new.out, "FAILED   descriptor");
     g_auto(TestRun) oldest = check_fixture("oldest");
     test_assert_status(oldest, 0);
     test_assert_contains(oldest.out, "the decoder has no stamp");
+    test_assert_contains(oldest.out, "the plugin has no model");
+    test_assert_contains(oldest.out, "conforms, as far as it was checked");
 }
 
-static void test_missing_event(void)
+typedef struct {
+    const char *name;  /* For BROKEN_CHIP. */
+    const char *check; /* The first that must fail. */
+    const char *message;
+    const char *edit; /* A command that changes the plugin's files, or NULL. */
+} Fault;
+
+static const Fault faults[] = {
+    {"leaks-channel", "channels", "channel 100 still runs after stop"},
+    {"wrong-record-size", "channels",
+     "channel 100 has records of 32 bytes, but the decoder's have 40"},
+    {"undeclared-setting", "channels", "it reads collect.x1_thermal_freq, which neither",
+     "sed -i 's/setting.x1_thermal/setting.x1_heat/' soc-x1.ini"},
+    {"no-rollback", "rollback", "when start number 2 fails, channel 100 still runs"},
+    {"missing-event", "metrics", "skipped_ratio needs an event that is not collected",
+     "sed -i 's/,0x21$//' soc-x1.ini"},
+    {"wrong-formula", "metrics", "soc-x1.ini:21",
+     "sed -i 's/ratio(e0x21)/ratio(e0x21/' soc-x1.ini"},
+    {"forgets-cut-records", "x1_tasks.data", "other events when cut at byte 1"},
+    {"never-ends", "samples", "the decoder never gives 'task_end stream=3 task=70000"},
+    {"never-ends", "samples", "no sample ends a task", "sed -i '/task_end/d' soc-x1.samples"},
+    {"never-ends-live", "samples", "decoded live: the decoder never gives 'task_end"},
+    {"short-ids", "samples", "gives 'task_start stream=3 task=4464 "},
+    {"shifted-counters", "samples", "values=20,30,40,500' in place of"},
+    {"no-samples", "samples", "soc-x1.samples; write down a record", "rm soc-x1.samples"},
+    {"unsampled-stream", "samples", "no sample gives an event of x1_counters.data",
+     "sed -i '/s counters.$/,$d' soc-x1.samples"},
+    {"mistyped-sample", "samples", "soc-x1.samples:8: '1' is neither pairs",
+     "sed -i '8s/01 01/01 1/' soc-x1.samples"},
+    {"wrong-start-block", "collection",
+     "channel 100 (x1_tasks.data) was started but sent no task times"},
+    {"wrong-id-trait", "export", "the export has 14 of the 32 kernels that the device ran"},
+    {"long-kernels", "export", "the export gives GetNext a duration of"},
+    {"halved-cycles", "export", "cycles, but its cores counted"},
+    {"needs-l1", "mspti", "as MSPTI asks, no channel was started for the task times"},
+    {"untimed-replay", "op", "the duration is unknown"},
+};
+
+static void test_fault(const void *data)
 {
-    g_autofree char *folder = test_folder();
-    g_autofree char *installed = test_installed("lib/npuprof/plugins/soc-310p.so");
-    g_autofree char *library = g_build_filename(folder, "soc-310p.so", NULL);
-    g_auto(TestRun) copy = test_run(NULL, (const char *[]){"cp", installed, library, NULL});
-    test_assert_status(copy, 0);
-    test_write_in(folder, "soc-310p.ini",
-                  "[plugin]\nkind = soc\n[soc]\nchip_ids = 4\nmetric_groups = PipeUtilization\n"
-                  "[metrics]\ntask = metrics/task-8-slots.ini\n"
-                  "[events]\nPipeUtilization = 0x8,0x9,0xb,0xc,0xd,0x54,0x55\n");
-    g_auto(TestRun) run = test_npuprof("plugins", "--check", library);
+    const Fault *fault = data;
+    g_autofree char *folder = place_example_chip();
+    g_autofree char *script = g_strdup_printf(
+        "%s\nBROKEN_CHIP=%s npuprof plugins --check soc-x1.so", fault->edit ?: "", fault->name);
+    g_auto(TestRun) run = test_script(folder, script);
     test_assert_status(run, 1);
-    test_assert_contains(run.out, "PipeUtilization: mac_time needs an event that is not collected");
+    test_assert_contains(run.out, "soc-x1 does not conform");
+    const char *failure = strstr(run.out, "FAILED");
+    g_autofree char *line = g_strndup(failure, strcspn(failure, "\n"));
+    g_autofree char *label = g_strdup_printf("FAILED   %s ", fault->check);
+    test_assert_contains(line, label);
+    test_assert_contains(line, fault->message);
 }
 
 static void test_list(void)
@@ -77,12 +99,11 @@ static void test_list(void)
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
-    for (const char *const *name = chip_names; *name; name++) {
-        g_autofree char *path = g_strconcat("/kit/", *name, NULL);
-        g_test_add_data_func(path, *name, test_shipped_chip);
+    for (size_t i = 0; i < G_N_ELEMENTS(faults); i++) {
+        g_autofree char *path = g_strdup_printf("/kit/fault/%zu-%s", i + 1, faults[i].name);
+        g_test_add_data_func(path, &faults[i], test_fault);
     }
-    g_test_add_func("/kit/defects", test_defects);
-    g_test_add_func("/kit/missing-event", test_missing_event);
+    g_test_add_func("/kit/old-plugins", test_old_plugins);
     g_test_add_func("/kit/list", test_list);
     return g_test_run();
 }

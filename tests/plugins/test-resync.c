@@ -1,6 +1,6 @@
 /* Every decoder on damaged streams: what it loses, what it reports, and that cuts do not matter. */
 #include "chips.h"
-#include "plugin/transcript.h"
+#include "conformance/transcript.h"
 
 enum {
     RECORD_COUNT = 6,

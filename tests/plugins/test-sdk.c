@@ -59,7 +59,7 @@ static const char *outside_build(void)
 static void test_outside_build_conforms(void)
 {
     g_auto(TestRun) run = run_script(
-        "cd \"$3\"; tree/bin/npuprof plugins --config outside.ini --check soc-310b\n"
+        "cd \"$3\"; \"$1/bin/npuprof\" plugins --config outside.ini --check soc-310b\n"
         "nm -D --defined-only --format=just-symbols build/soc-310b.so | grep -v '^__' >&2",
         outside_build(), NULL);
     test_assert_status(run, 0);
@@ -89,6 +89,54 @@ static void test_outside_build_decodes_real_captures(void)
     test_assert_status(with, 0);
 }
 
+/* The invented chip, from the installed tree and with pkg-config alone. */
+static void test_new_chip(void)
+{
+    g_autofree char *folder = test_folder();
+    g_auto(TestRun) run = run_script(
+        "cd \"$3\"; cp -r \"$1/share/npuprof/examples/soc-x1\" .; cd soc-x1; "
+        "PATH=\"$1/bin:$PATH\"\n"
+        "$CC -shared -fPIC -o soc-x1.so soc-x1.c $(pkg-config --cflags --libs npuprof)\n"
+        "$CC -shared -fPIC -o soc-x1.sim.so model.c $(pkg-config --cflags --libs npuprof-sim)\n"
+        "if npuprof demo --soc ExampleX1 -o unknown 2> refusal; then exit 1; fi; cat refusal\n"
+        "npuprof plugins --check soc-x1.so\n"
+        "printf '[plugins]\\npath = %s\\n' \"$PWD\" > ../my.ini; export "
+        "NPUPROF_CONFIG=\"$3/my.ini\"\n"
+        "npuprof demo --soc ExampleX1 -o demo\n"
+        "head -2 demo/PROF_*/mindstudio_profiler_output/op_summary*.csv\n"
+        "for hz in 0 1000; do npuprof record -o $hz --sim ExampleX1 --x1-thermal-freq $hz -- "
+        "\"$1/lib/npuprof/sim/sample-train\" > /dev/null; done\n"
+        "test -z \"$(find 0 -name 'x1_thermal*')\"\n"
+        "npuprof query 1000 --csv 'SELECT min(celsius) FROM x1_thermal'\n"
+        "! grep -rliE 'examplex1|soc-x1' \"$2/core\" \"$2/sdk/sim\" \"$2/sdk/helpers\" "
+        "\"$2/plugins\"",
+        folder, NULL);
+    test_assert_status(run, 0);
+    test_assert_contains(run.out, "ExampleX1 is not a SoC that can be simulated");
+    test_assert_contains(run.out, "soc-x1 conforms\n");
+    test_assert_contains(run.out, "FlashAttentionScore");
+    test_assert_contains(run.out, "  matrix 88%");
+    test_assert_contains(run.out, "skipped_ratio");
+    test_assert_contains(run.out, "\n40.25");
+}
+
+static void test_executor(void)
+{
+    g_autofree char *folder = test_folder();
+    g_auto(TestRun) run = run_script(
+        "cd \"$3\"; PATH=\"$1/bin:$PATH\"\n"
+        "$CC -o executor \"$1/share/npuprof/examples/executor/sample-executor.c\" $(pkg-config "
+        "--cflags --libs npuprof-loader)\n"
+        "echo '{\"profiler\": {\"switch\" \"on\"}}' > bad.json; ./executor bad.json 2>&1\n"
+        "echo '{\"profiler\": {\"switch\": \"on\", \"output\": \"prof\"}}' > acl.json\n"
+        "(eval \"$(npuprof env --sim Ascend910B3)\"; ./executor acl.json)\n"
+        "npuprof export prof -o out; cat out/loaded_models_*.csv; grep -l concat_nano out/*.db",
+        folder, NULL);
+    test_assert_status(run, 0);
+    test_assert_contains(run.out, "running on unprofiled: bad.json: line 1 is not valid JSON");
+    test_assert_contains(run.out, ",0,concat_nano");
+}
+
 static void test_subproject(void)
 {
     g_autofree char *folder = test_folder();
@@ -110,6 +158,8 @@ int main(int argc, char **argv)
     g_test_add_func("/sdk/outside-build-conforms", test_outside_build_conforms);
     g_test_add_func("/sdk/outside-build-decodes-real-captures",
                     test_outside_build_decodes_real_captures);
+    g_test_add_func("/sdk/new-chip", test_new_chip);
+    g_test_add_func("/sdk/executor", test_executor);
     g_test_add_func("/sdk/subproject", test_subproject);
     return g_test_run();
 }

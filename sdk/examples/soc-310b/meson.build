@@ -10,6 +10,12 @@ shared_library('soc-310b', 'soc-310b.c',
   gnu_symbol_visibility: 'hidden',
   link_args: ['-Wl,-z,now', '-Wl,-z,nodelete'],
   install: true, install_dir: plugin_dir)
+shared_library('soc-310b.sim', 'model.c',
+  name_prefix: '',
+  dependencies: dependency('npuprof-sim'),
+  install: true, install_dir: plugin_dir)
 
-# The manifest goes beside the library, so that the build folder can be named in [plugins] path.
-configure_file(input: 'soc-310b.ini', output: 'soc-310b.ini', copy: true, install_dir: plugin_dir)
+# These go beside the library, so that the build folder can be named in [plugins] path.
+foreach file : ['soc-310b.ini', 'soc-310b.samples']
+  configure_file(input: file, output: file, copy: true, install_dir: plugin_dir)
+endforeach

@@ -36,12 +36,12 @@ static void produce(SimChannel *channel, const void *bytes, size_t size)
     sim_link_wake();
 }
 
-void npuprof_sim_emit(npuprof_sim_channel *run, const void *record, size_t size)
+void npuprof_sim_emit(npuprof_sim_channel *channel, const void *record, size_t size)
 {
-    SimChannel *channel = (SimChannel *)run;
-    run->sequence++;
-    if (!sim_channel_fault("drop", channel, NULL))
-        produce(channel, record, size);
+    SimChannel *whole = (SimChannel *)channel;
+    channel->sequence++;
+    if (!sim_channel_fault("drop", whole, NULL))
+        produce(whole, record, size);
 }
 
 bool npuprof_sim_channel_produce(uint32_t device, uint32_t channel_id, const void *bytes,

@@ -77,9 +77,12 @@ static const char *find_fault(const npuprof_sim_chip *chip)
 static const npuprof_sim_chip *load(const char *path)
 {
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    const npuprof_sim_chip *chip =
-        library ? npuprof_symbol_find(library, "npuprof_sim_chip_model") : NULL;
-    const char *fault = library ? find_fault(chip) : dlerror();
+    if (!library) {
+        sim_complain("a model is skipped: %s", dlerror());
+        return NULL;
+    }
+    const npuprof_sim_chip *chip = npuprof_symbol_find(library, "npuprof_sim_chip_model");
+    const char *fault = find_fault(chip);
     if (fault)
         sim_complain("the model %s is skipped: %s", path, fault);
     return fault ? NULL : chip;

@@ -1,7 +1,7 @@
 /* Each chip's decoder, fed from memory in pieces that cut records, as a file's reader does. */
 #include "bench/bench.h"
+#include "conformance/transcript.h"
 #include "plugin/registry.h"
-#include "plugin/transcript.h"
 
 enum {
     CYCLE_RECORDS = 256, /* A multiple of every sequence counter's range. */

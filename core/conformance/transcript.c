@@ -1,4 +1,4 @@
-#include "plugin/transcript.h"
+#include "conformance/transcript.h"
 
 #include "plugin/decoding.h"
 

@@ -1,7 +1,7 @@
 /* The checks of one stream's decoder, on records that are made up with a fixed seed. */
 #include "base/error.h"
-#include "plugin/check.h"
-#include "plugin/transcript.h"
+#include "conformance/check.h"
+#include "conformance/transcript.h"
 
 #include <string.h>
 
@@ -97,6 +97,6 @@ void np_check_stream(NpChecker *checker, const NpPlugin *plugin, const npuprof_s
         np_check_conclude(checker, stream->name, error,
                           "%zu sound and damaged records, cut at every byte", count);
     else
-        checker->report(NP_CHECK_SKIPPED, stream->name,
-                        "only random bytes were tried, as the decoder has no stamp", checker->data);
+        np_check_skip(checker, stream->name,
+                      "only random bytes were tried, as the decoder has no stamp");
 }

@@ -1,8 +1,8 @@
 /* The checks of a plugin's channel tasks, and of the metrics that they ask the device for. */
 #include "base/error.h"
-#include "plugin/check.h"
+#include "conformance/check.h"
+#include "conformance/rehearsal.h"
 #include "plugin/columns.h"
-#include "plugin/rehearsal.h"
 
 #include <npuprof/plugin.h>
 #include <npuprof/replay.h>
@@ -35,9 +35,11 @@ static const Scene scenes[] = {
                                     .l2 = true, .aicpu = true, .hccs = true)},
 };
 
-static NpRehearsal *set_scene(const Scene *scene)
+static NpRehearsal *set_scene(const NpPlugin *plugin, const Scene *scene)
 {
     NpRehearsal *rehearsal = np_rehearsal_new();
+    np_settings_free(rehearsal->settings);
+    rehearsal->settings = np_plugin_default_settings(plugin);
     g_auto(GStrv) keys = np_settings_keys(rehearsal->settings);
     for (char **key = keys; scene->all_on && *key; key++)
         if (g_strcmp0(np_settings_text(rehearsal->settings, *key), "off") == 0)
@@ -79,7 +81,7 @@ static unsigned rehearse(const NpPlugin *plugin, const Scene *scene, unsigned fa
     const npuprof_channel_ops *ops = scene->pass ? descriptor->replay : descriptor->collect;
     if (!ops)
         return 0;
-    g_autoptr(NpRehearsal) rehearsal = set_scene(scene);
+    g_autoptr(NpRehearsal) rehearsal = set_scene(plugin, scene);
     rehearsal->failing_start = failing_start;
     if (!np_rehearsal_run(rehearsal, ops, error) ||
         !check_against_decoder(plugin, rehearsal, error)) {
@@ -112,7 +114,7 @@ void np_check_channels(NpChecker *checker, const NpPlugin *plugin)
 static gboolean check_group(const NpPlugin *plugin, const char *group, GError **error)
 {
     g_autoptr(NpRehearsal) rehearsal =
-        set_scene(&(Scene){group, .key = "collect.aic_metrics", .value = group});
+        set_scene(plugin, &(Scene){group, .key = "collect.aic_metrics", .value = group});
     if (!np_rehearsal_run(rehearsal, np_plugin_descriptor(plugin)->collect, error))
         return FALSE;
     if (rehearsal->complaints->len)
@@ -140,7 +142,7 @@ void np_check_metrics(NpChecker *checker, const NpPlugin *plugin)
 {
     g_auto(GStrv) groups = np_plugin_list(plugin, "soc", "metric_groups");
     if (!groups) {
-        checker->report(NP_CHECK_SKIPPED, "metrics", "the plugin has none", checker->data);
+        np_check_skip(checker, "metrics", "the plugin has none");
         return;
     }
     g_autoptr(GError) error = NULL;

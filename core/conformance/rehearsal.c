@@ -1,4 +1,4 @@
-#include "plugin/rehearsal.h"
+#include "conformance/rehearsal.h"
 
 #include "base/error.h"
 
@@ -19,7 +19,12 @@ static void find_fault(NpRehearsal *rehearsal, uint32_t channel, const char *fau
 
 static const char *serve_setting(npuprof_task *task, const char *key)
 {
-    return np_settings_text(rehearsal_of(task)->settings, key);
+    NpRehearsal *rehearsal = rehearsal_of(task);
+    const char *text = np_settings_text(rehearsal->settings, key);
+    if (!text && !rehearsal->fault)
+        rehearsal->fault = g_strdup_printf(
+            "it reads %s, which neither npuprof nor a manifest's [setting.NAME] declares", key);
+    return text;
 }
 
 static bool serve_listed(npuprof_task *task, uint32_t channel)

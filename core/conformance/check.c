@@ -1,4 +1,4 @@
-#include "plugin/check.h"
+#include "conformance/check.h"
 
 #include <npuprof/plugin.h>
 
@@ -14,6 +14,20 @@ void np_check_conclude(NpChecker *checker, const char *check, const GError *erro
                     error ? error->message : detail, checker->data);
 }
 
+void np_check_skip(NpChecker *checker, const char *check, const char *reason)
+{
+    checker->skips++;
+    checker->report(NP_CHECK_SKIPPED, check, reason, checker->data);
+}
+
+bool np_stream_repeats(const npuprof_decoder *decoder, const npuprof_stream *stream)
+{
+    for (const npuprof_stream *earlier = decoder->streams; earlier < stream; earlier++)
+        if (g_str_equal(earlier->name, stream->name) && earlier->format == stream->format)
+            return true;
+    return false;
+}
+
 void np_check_plugin(NpChecker *checker, NpPlugin *plugin)
 {
     g_autoptr(GError) error = NULL;
@@ -26,5 +40,13 @@ void np_check_plugin(NpChecker *checker, NpPlugin *plugin)
     np_check_channels(checker, plugin);
     np_check_metrics(checker, plugin);
     for (size_t i = 0; i < descriptor->decoder->stream_count; i++)
-        np_check_stream(checker, plugin, &descriptor->decoder->streams[i]);
+        if (!np_stream_repeats(descriptor->decoder, &descriptor->decoder->streams[i]))
+            np_check_stream(checker, plugin, &descriptor->decoder->streams[i]);
+
+    g_autoptr(NpSamples) samples = np_samples_read(plugin, &error);
+    if (samples)
+        np_check_samples(plugin, samples, &error);
+    np_check_conclude(checker, "samples", error, "%u give the events that they should",
+                      samples ? samples->samples->len : 0);
+    np_check_jobs(checker, plugin, samples);
 }

@@ -1,0 +1,7 @@
+/* An event as a line of text, which is how samples state what they expect. */
+#pragma once
+
+#include "conformance/transcript.h"
+
+/* Its kind, and then each member that is set, as NAME=VALUE. */
+char *np_event_text(const NpKeptEvent *kept);

@@ -1,0 +1,45 @@
+/* Runs the simulator's sample programs with a plugin, and knows which kernels the device ran. */
+#pragma once
+
+#include "conformance/check.h"
+
+typedef struct {
+    char *name; /* The kernel's, which the samples also make their operator's type. */
+    uint64_t duration_ns;
+    uint64_t cycles;   /* Over all cores; 0 on the AI CPU. */
+    uint64_t start_ns; /* Only to sort by. */
+} NpJobKernel;
+
+/* An empty array of them, which owns the names. */
+GArray *np_job_kernels_new(void);
+
+typedef struct {
+    const NpPlugin *plugin;
+    const char *soc;
+    char *folder;      /* Temporary. The programs run in it. */
+    GStrv environment; /* Ours, with settings that name the plugin's folder. */
+    GStrv simulated; /* The same with our libraries and the simulator, as `npuprof env` sets it. */
+
+    /* Of the latest run. */
+    char *messages;       /* Its stderr. */
+    GArray *kernels;      /* NpJobKernel, in the order of their launches. */
+    GHashTable *produced; /* The bytes that each started channel produced, by its id. */
+} NpJob;
+
+NpJob *np_job_new(const NpChecker *checker, const NpPlugin *plugin, const char *soc,
+                  GError **error);
+void np_job_free(NpJob *job);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpJob, np_job_free)
+
+/*
+ * Runs a program of the installed tree, such as "bin/npuprof". A failure carries the program's
+ * messages. What the device ran stays as it was if the program does not use the simulator.
+ */
+gboolean np_job_run(NpJob *job, char **environment, const char *const *argv, GError **error);
+
+/* Whether `seen` has the kernels that the device ran, with their times. `where` names its origin.
+ */
+gboolean np_job_compare(const NpJob *job, const GArray *seen, const char *where, GError **error);
+
+/* Whether a measured duration is the true one, within what the clocks can tell. */
+bool np_job_agrees(const NpJob *job, double measured_ns, double true_ns);

@@ -1,0 +1,2 @@
+output_sources += files('check.c', 'check-channels.c', 'check-decoder.c', 'check-jobs.c',
+  'check-samples.c', 'event-text.c', 'job.c', 'rehearsal.c', 'samples.c', 'transcript.c')
