@@ -101,7 +101,11 @@ static void test_real_vector_dump(void)
     test_assert_contains(wrong.err, "has 6 passes where");
 }
 
-#define GEMV_SUMMARY "  Busiest pipe  aiv_mte2 (loads data), "
+#define GEMV_SUMMARY "  Busiest pipe  aiv_mte2 (loads data), 76.4% of the time"
+/* By the vendor's files: 76,867,584 operations and 111,949,952 bytes of L2 misses in 494.24 us, at
+ * 1750 GB/s. */
+#define GEMV_ROOFLINE                                                                              \
+    "vector, 155.5 GFLOP/s at 0.69 FLOP a byte, 12.9% of the 1.2 TFLOP/s that main memory allows"
 
 static void test_real_mixed_dump(void)
 {
@@ -115,6 +119,7 @@ static void test_real_mixed_dump(void)
     g_assert_cmpuint(assert_vendor_values(output, reference, false), >, 2000);
     test_assert_contains(run.out, GEMV_SUMMARY);
     test_assert_contains(run.out, "assume the pass table soc-910b-2025-03.ini");
+    test_assert_contains(run.out, GEMV_ROOFLINE);
 }
 
 /* As the vendor's profiler leaves it: the CSV files are beside the dump. */
@@ -152,9 +157,25 @@ static void test_real_tables_beside_the_dump(void)
     g_auto(TestRun) in_place = test_npuprof("export", launch);
     test_assert_status(in_place, 0);
     test_assert_contains(in_place.out, GEMV_SUMMARY);
+    test_assert_contains(in_place.out, GEMV_ROOFLINE);
     test_assert_contains(in_place.out, "from the CSV files beside the dump");
     g_autofree char *after = test_read(pipes, NULL);
     g_assert_cmpstr(after, ==, before);
+}
+
+/* The means are those of the vendor's files, of 1 row and of 40. */
+static void test_real_dumps_compared(void)
+{
+    g_autofree char *before = test_reference(HAMMING), *after = test_reference(GEMV);
+    if (!before || !after)
+        return;
+    g_auto(TestRun) run = test_npuprof("diff", before, after, "--csv");
+    test_assert_status(run, 0);
+    test_assert_contains(run.out,
+                         ",ArithmeticUtilization,aiv_vec_fops,397952.000000,1921689.600000,");
+    g_auto(TestRun) query = test_npuprof("query", after, "--csv",
+                                         "SELECT sum(aiv_vec_fops) FROM arithmetic_utilization");
+    test_assert_contains(query.out, "\n76867584");
 }
 
 static bool applies(const char *heading, const char *kernel)
@@ -365,6 +386,7 @@ int main(int argc, char **argv)
     g_test_add_func("/metrics/real/vector", test_real_vector_dump);
     g_test_add_func("/metrics/real/mixed", test_real_mixed_dump);
     g_test_add_func("/metrics/real/tables-beside-the-dump", test_real_tables_beside_the_dump);
+    g_test_add_func("/metrics/real/compared", test_real_dumps_compared);
     g_test_add_data_func("/metrics/planted/310p", CHIP_310P, test_planted);
     g_test_add_data_func("/metrics/planted/910b", CHIP_910B, test_planted);
     g_test_add_data_func("/metrics/planted/950", CHIP_950, test_planted);

@@ -158,18 +158,25 @@ const char *np_field_name(const NpField *field, const npuprof_cell *row, GString
     return name ? name : np_evaluate_text(field->value, row, room);
 }
 
-/* What follows the star in the value of `all` follows each column. */
+/*
+ * What follows the star in the value of `all` follows each column. A slice has the columns that are
+ * known, unless a constant condition switches them all off.
+ */
 static void bind_counter_columns(Binder *binder, const npuprof_field *all)
 {
     const npuprof_table *table = binder->scope.table;
-    for (size_t i = 0; i < table->column_count; i++) {
+    bool in_timeline = is_timeline(binder->view->declared.kind);
+    NpExpression *when = in_timeline ? bind(binder, np_condition_parse, all->when) : NULL;
+    bool is_off = when && when->kind == NP_EXPRESSION_CONSTANT && !np_test(when, NULL);
+    g_clear_pointer(&when, np_expression_free);
+    for (size_t i = 0; !is_off && i < table->column_count; i++) {
         const npuprof_column *column = &table->columns[i];
         if (column->role != NPUPROF_ROLE_COUNTER || !column->heading)
             continue;
         npuprof_field field = np_field_of_column(column);
         field.heading = column->heading;
         field.value = np_views_printf(binder->views, "#%zu%s", i, all->value + 1);
-        field.when = all->when;
+        field.when = in_timeline ? np_views_printf(binder->views, "#%zu?", i) : all->when;
         bind_field(binder, field);
     }
 }
