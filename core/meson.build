@@ -20,6 +20,7 @@ subdir('marks')
 subdir('ownership')
 subdir('live')
 subdir('operator')
+subdir('replay')
 
 # One shared object, so that every adapter in a process reaches the same engine.
 engine_dependencies = [sdk_headers, glib, json_c, threads, dl, libm]
@@ -47,6 +48,7 @@ reader = declare_dependency(link_with: reader_library, dependencies: core_header
 output_dependencies = [core_headers, sqlite]
 subdir('output')
 subdir('archive')
+subdir('dump')
 subdir('derive')
 subdir('export')
 subdir('report')

@@ -10,7 +10,7 @@
 #include "driver/driver.h"
 #include "export/operator/export.h"
 #include "operator/folder.h"
-#include "operator/ranks.h"
+#include "replay/ranks.h"
 
 #include <stdio.h>
 #include <unistd.h>

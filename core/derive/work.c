@@ -110,7 +110,7 @@ static NpFormula find_formula(const NpManifest *manifest, const char *section, c
 }
 
 static NpProgram *compile(const NpWorkFormulas *formulas, const NpManifest *manifest,
-                          const char *section, const NpScope *scope)
+                          const char *section, const NpFormulaScope *scope)
 {
     g_autoptr(NpProgram) program = np_program_new(NP_ARITHMETIC_DOUBLE);
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
@@ -132,7 +132,7 @@ static void add_sections(NpWorkFormulas *formulas, const NpManifest *manifest)
             continue;
         Section section = {entry->value, .inputs = g_array_new(FALSE, FALSE, sizeof(TensorInput))};
         section.program = compile(formulas, manifest, entry->section,
-                                  &(NpScope){NULL, resolve_tensor, section.inputs});
+                                  &(NpFormulaScope){NULL, resolve_tensor, section.inputs});
         g_array_append_val(formulas->sections, section);
     }
 }
@@ -162,7 +162,7 @@ static void add_plugin(NpWorkFormulas *formulas, const NpPlugin *plugin)
         return;
     g_autoptr(NpProgram) program =
         compile(formulas, manifest, "work.counters",
-                &(NpScope){NULL, resolve_counter, (void *)formulas->reading});
+                &(NpFormulaScope){NULL, resolve_counter, (void *)formulas->reading});
     if (gives_any(program))
         formulas->of_counters = g_steal_pointer(&program);
 }

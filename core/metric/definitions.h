@@ -69,7 +69,7 @@ const npuprof_pipe *np_definitions_pipe(const NpDefinitions *definitions, const 
 
 /* Adds the definition as the program's next result, multiplied by `factor`. */
 static inline gboolean np_definition_compile(const NpDefinition *definition, uint32_t factor,
-                                             const NpScope *scope, NpProgram *program,
+                                             const NpFormulaScope *scope, NpProgram *program,
                                              GError **error)
 {
     return np_program_add_applied(program, &definition->formula, definition->function, factor,

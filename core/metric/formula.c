@@ -19,25 +19,26 @@ enum {
 static const struct {
     const char *sign;
     unsigned level;
-    NpStepKind kind;
+    NpCalculation kind;
 } operators[] = {
-    {"<", 0, NP_STEP_LESS},         {">", 0, NP_STEP_GREATER},  {"==", 0, NP_STEP_EQUAL},
-    {"+", 1, NP_STEP_ADD},          {"-", 1, NP_STEP_SUBTRACT}, {"*", 2, NP_STEP_MULTIPLY},
-    {"//", 2, NP_STEP_DIVIDE_DOWN}, {"/", 2, NP_STEP_DIVIDE},
+    {"<", 0, NP_CALCULATE_LESS},         {">", 0, NP_CALCULATE_GREATER},
+    {"==", 0, NP_CALCULATE_EQUAL},       {"+", 1, NP_CALCULATE_ADD},
+    {"-", 1, NP_CALCULATE_SUBTRACT},     {"*", 2, NP_CALCULATE_MULTIPLY},
+    {"//", 2, NP_CALCULATE_DIVIDE_DOWN}, {"/", 2, NP_CALCULATE_DIVIDE},
 };
 
 typedef struct {
     const char *name;
     size_t operand_count;
-    NpStepKind kind;
+    NpCalculation kind;
 } Builtin;
 
 static const Builtin builtins[] = {
-    {"min", 2, NP_STEP_MIN},           {"max", 2, NP_STEP_MAX},
-    {"floor", 1, NP_STEP_FLOOR},       {"round", 1, NP_STEP_ROUND},
-    {"quotient", 2, NP_STEP_QUOTIENT}, {"if", 3, NP_STEP_IF},
-    {"first", 2, NP_STEP_FIRST},       {"collected", 1, NP_STEP_COLLECTED},
-    {"unknown", 0, NP_STEP_CONSTANT},
+    {"min", 2, NP_CALCULATE_MIN},           {"max", 2, NP_CALCULATE_MAX},
+    {"floor", 1, NP_CALCULATE_FLOOR},       {"round", 1, NP_CALCULATE_ROUND},
+    {"quotient", 2, NP_CALCULATE_QUOTIENT}, {"if", 3, NP_CALCULATE_IF},
+    {"first", 2, NP_CALCULATE_FIRST},       {"collected", 1, NP_CALCULATE_COLLECTED},
+    {"unknown", 0, NP_CALCULATE_CONSTANT},
 };
 
 /* A text that is being read: the formula itself, or a term that it uses. */
@@ -51,7 +52,7 @@ typedef struct Text {
 /* After a fault, each function returns at once with an operand that is never used. */
 typedef struct {
     NpProgram *program;
-    const NpScope *scope;
+    const NpFormulaScope *scope;
     Text *text;
     unsigned nesting, operands_read;
     GError *fault;
@@ -88,7 +89,7 @@ static bool accept(Parser *parser, const char *sign)
     return true;
 }
 
-static NpOperand apply(Parser *parser, NpStepKind kind, const NpOperand *operands, size_t count)
+static NpOperand apply(Parser *parser, NpCalculation kind, const NpOperand *operands, size_t count)
 {
     return parser->fault ? (NpOperand){0}
                          : np_program_apply(parser->program, kind, operands, count);
@@ -241,7 +242,7 @@ static NpOperand parse_operand(Parser *parser)
 }
 
 gboolean np_program_add_applied(NpProgram *program, const NpFormula *formula, const char *function,
-                                uint32_t factor, const NpScope *scope, GError **error)
+                                uint32_t factor, const NpFormulaScope *scope, GError **error)
 {
     const NpTerm whole = {*formula};
     Parser parser = {.program = program, .scope = scope};
@@ -255,7 +256,7 @@ gboolean np_program_add_applied(NpProgram *program, const NpFormula *formula, co
     }
     if (factor != 1) {
         pair[1] = np_program_constant(program, factor, true);
-        pair[0] = apply(&parser, NP_STEP_MULTIPLY, pair, 2);
+        pair[0] = apply(&parser, NP_CALCULATE_MULTIPLY, pair, 2);
     }
     if (np_program_overflowed(program))
         fail(&parser, "the formulas up to here need more than %d steps", NP_MAX_STEPS);
@@ -267,7 +268,7 @@ gboolean np_program_add_applied(NpProgram *program, const NpFormula *formula, co
     return TRUE;
 }
 
-gboolean np_program_add(NpProgram *program, const NpFormula *formula, const NpScope *scope,
+gboolean np_program_add(NpProgram *program, const NpFormula *formula, const NpFormulaScope *scope,
                         GError **error)
 {
     return np_program_add_applied(program, formula, NULL, 1, scope, error);

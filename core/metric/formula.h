@@ -32,18 +32,18 @@ typedef struct {
     /* False for a name that it does not know. `meaning` is zeroed before the call. */
     bool (*resolve)(const char *name, NpMeaning *meaning, void *data);
     void *data;
-} NpScope;
+} NpFormulaScope;
 
 /*
  * Adds the formula as the program's next result. The error names the file, the line and the cause,
  * and after one the program may only be freed.
  */
-gboolean np_program_add(NpProgram *program, const NpFormula *formula, const NpScope *scope,
+gboolean np_program_add(NpProgram *program, const NpFormula *formula, const NpFormulaScope *scope,
                         GError **error);
 
 /* The same for `function`(formula) x `factor`. The function is a term, or NULL for none. */
 gboolean np_program_add_applied(NpProgram *program, const NpFormula *formula, const char *function,
-                                uint32_t factor, const NpScope *scope, GError **error);
+                                uint32_t factor, const NpFormulaScope *scope, GError **error);
 
 /* Whether the text can be the name of a term or of a parameter. */
 bool np_formula_is_free_name(const char *name);

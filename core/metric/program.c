@@ -9,7 +9,7 @@ typedef struct {
     uint32_t input;
     uint16_t operands[NP_MAX_OPERANDS]; /* Those that it does not need repeat the first. */
     uint16_t number;
-    uint8_t kind; /* NpStepKind */
+    uint8_t kind; /* NpCalculation */
     bool rounds;  /* To single precision. */
     bool needed;  /* By some result. */
 } Step;
@@ -54,39 +54,39 @@ static inline double unless_unknown(double a, double b, double result)
     return isunordered(a, b) ? NAN : result;
 }
 
-static inline __attribute__((always_inline)) double calculate(NpStepKind kind, double a, double b,
-                                                              const double *c)
+static inline __attribute__((always_inline)) double calculate(NpCalculation kind, double a,
+                                                              double b, const double *c)
 {
     switch (kind) {
-    case NP_STEP_ADD:
+    case NP_CALCULATE_ADD:
         return a + b;
-    case NP_STEP_SUBTRACT:
+    case NP_CALCULATE_SUBTRACT:
         return a - b;
-    case NP_STEP_MULTIPLY:
+    case NP_CALCULATE_MULTIPLY:
         return a * b;
-    case NP_STEP_DIVIDE:
+    case NP_CALCULATE_DIVIDE:
         return b != 0 ? a / b : NAN;
-    case NP_STEP_DIVIDE_DOWN:
+    case NP_CALCULATE_DIVIDE_DOWN:
         return b != 0 ? floor(a / b) : NAN;
-    case NP_STEP_QUOTIENT:
+    case NP_CALCULATE_QUOTIENT:
         return b != 0 ? a / b : unless_unknown(a, b, 0);
-    case NP_STEP_LESS:
+    case NP_CALCULATE_LESS:
         return unless_unknown(a, b, a < b);
-    case NP_STEP_GREATER:
+    case NP_CALCULATE_GREATER:
         return unless_unknown(a, b, a > b);
-    case NP_STEP_EQUAL:
+    case NP_CALCULATE_EQUAL:
         return unless_unknown(a, b, a == b);
-    case NP_STEP_MIN:
+    case NP_CALCULATE_MIN:
         return unless_unknown(a, b, MIN(a, b));
-    case NP_STEP_MAX:
+    case NP_CALCULATE_MAX:
         return unless_unknown(a, b, MAX(a, b));
-    case NP_STEP_FLOOR:
+    case NP_CALCULATE_FLOOR:
         return floor(a);
-    case NP_STEP_ROUND:
+    case NP_CALCULATE_ROUND:
         return round(a);
-    case NP_STEP_IF:
+    case NP_CALCULATE_IF:
         return unless_unknown(a, a, a != 0 ? b : *c);
-    case NP_STEP_FIRST:
+    case NP_CALCULATE_FIRST:
         return isnan(a) ? b : a;
     default:
         return NAN;
@@ -135,7 +135,7 @@ static Step *step_at(const NpProgram *program, size_t number)
 
 static bool is_unknown(const Step *step)
 {
-    return step->kind == NP_STEP_CONSTANT && isnan(step->constant);
+    return step->kind == NP_CALCULATE_CONSTANT && isnan(step->constant);
 }
 
 size_t np_program_result_count(const NpProgram *program)
@@ -189,28 +189,29 @@ static NpOperand find_or_add(NpProgram *program, Step step, bool whole)
 
 NpOperand np_program_constant(NpProgram *program, double value, bool whole)
 {
-    return find_or_add(program, (Step){.kind = NP_STEP_CONSTANT, .constant = value}, whole);
+    return find_or_add(program, (Step){.kind = NP_CALCULATE_CONSTANT, .constant = value}, whole);
 }
 
 NpOperand np_program_input(NpProgram *program, size_t input, bool whole)
 {
-    return find_or_add(program, (Step){.kind = NP_STEP_INPUT, .input = (uint32_t)input}, whole);
+    return find_or_add(program, (Step){.kind = NP_CALCULATE_INPUT, .input = (uint32_t)input},
+                       whole);
 }
 
-static bool gives_whole(NpStepKind kind, const NpOperand *operands)
+static bool gives_whole(NpCalculation kind, const NpOperand *operands)
 {
     switch (kind) {
-    case NP_STEP_ADD:
-    case NP_STEP_SUBTRACT:
-    case NP_STEP_MULTIPLY:
-    case NP_STEP_MIN:
-    case NP_STEP_MAX:
-    case NP_STEP_FIRST:
+    case NP_CALCULATE_ADD:
+    case NP_CALCULATE_SUBTRACT:
+    case NP_CALCULATE_MULTIPLY:
+    case NP_CALCULATE_MIN:
+    case NP_CALCULATE_MAX:
+    case NP_CALCULATE_FIRST:
         return operands[0].whole && operands[1].whole;
-    case NP_STEP_IF:
+    case NP_CALCULATE_IF:
         return operands[1].whole && operands[2].whole;
     default:
-        return kind != NP_STEP_DIVIDE && kind != NP_STEP_QUOTIENT;
+        return kind != NP_CALCULATE_DIVIDE && kind != NP_CALCULATE_QUOTIENT;
     }
 }
 
@@ -218,33 +219,35 @@ static bool gives_whole(NpStepKind kind, const NpOperand *operands)
 static int find_shortcut(const NpProgram *program, const Step *step)
 {
     const Step *a = step_at(program, step->operands[0]), *b = step_at(program, step->operands[1]);
-    if (step->kind == NP_STEP_FIRST)
+    if (step->kind == NP_CALCULATE_FIRST)
         return is_unknown(a) ? b->number : is_unknown(b) ? a->number : -1;
     if (is_unknown(a))
         return a->number;
-    if (step->kind == NP_STEP_IF)
-        return a->kind == NP_STEP_CONSTANT ? step->operands[a->constant != 0 ? 1 : 2] : -1;
+    if (step->kind == NP_CALCULATE_IF)
+        return a->kind == NP_CALCULATE_CONSTANT ? step->operands[a->constant != 0 ? 1 : 2] : -1;
     if (is_unknown(b))
         return b->number;
     /* A change of unit and back, as from nanoseconds to microseconds, must not change a digit. */
-    bool undoes = program->arithmetic == NP_ARITHMETIC_DOUBLE && step->kind == NP_STEP_MULTIPLY &&
-                  a->kind == NP_STEP_DIVIDE && a->operands[1] == b->number &&
-                  b->kind == NP_STEP_CONSTANT && b->constant != 0;
+    bool undoes = program->arithmetic == NP_ARITHMETIC_DOUBLE &&
+                  step->kind == NP_CALCULATE_MULTIPLY && a->kind == NP_CALCULATE_DIVIDE &&
+                  a->operands[1] == b->number && b->kind == NP_CALCULATE_CONSTANT &&
+                  b->constant != 0;
     return undoes ? a->operands[0] : -1;
 }
 
-NpOperand np_program_apply(NpProgram *program, NpStepKind kind, const NpOperand *operands,
+NpOperand np_program_apply(NpProgram *program, NpCalculation kind, const NpOperand *operands,
                            size_t count)
 {
-    if (kind == NP_STEP_COLLECTED)
+    if (kind == NP_CALCULATE_COLLECTED)
         return np_program_constant(program, !is_unknown(step_at(program, operands[0].step)), true);
     bool whole = gives_whole(kind, operands), constant = true;
-    Step step = {.kind = kind, .rounds = !whole && kind != NP_STEP_IF && kind != NP_STEP_FIRST};
+    Step step = {.kind = kind,
+                 .rounds = !whole && kind != NP_CALCULATE_IF && kind != NP_CALCULATE_FIRST};
     double values[NP_MAX_OPERANDS];
     for (size_t i = 0; i < NP_MAX_OPERANDS; i++) {
         step.operands[i] = operands[i < count ? i : 0].step;
         values[i] = step_at(program, step.operands[i])->constant;
-        constant &= step_at(program, step.operands[i])->kind == NP_STEP_CONSTANT;
+        constant &= step_at(program, step.operands[i])->kind == NP_CALCULATE_CONSTANT;
     }
     int shortcut = find_shortcut(program, &step);
     if (shortcut >= 0)
@@ -264,9 +267,9 @@ static void need(NpProgram *program, size_t number)
     if (step->needed)
         return;
     step->needed = true;
-    GArray *list = step->kind == NP_STEP_CONSTANT ? program->constants
-                   : step->kind == NP_STEP_INPUT  ? program->inputs
-                                                  : program->calculations;
+    GArray *list = step->kind == NP_CALCULATE_CONSTANT ? program->constants
+                   : step->kind == NP_CALCULATE_INPUT  ? program->inputs
+                                                       : program->calculations;
     for (size_t i = 0; list == program->calculations && i < NP_MAX_OPERANDS; i++)
         need(program, step->operands[i]);
     g_array_append_vals(list, step, 1);

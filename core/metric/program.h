@@ -43,25 +43,25 @@ bool np_program_reads(const NpProgram *program, size_t input);
 /* The rest is for the parser. */
 
 typedef enum {
-    NP_STEP_CONSTANT,
-    NP_STEP_INPUT,
-    NP_STEP_ADD,
-    NP_STEP_SUBTRACT,
-    NP_STEP_MULTIPLY,
-    NP_STEP_DIVIDE,
-    NP_STEP_DIVIDE_DOWN,
-    NP_STEP_QUOTIENT,
-    NP_STEP_LESS,
-    NP_STEP_GREATER,
-    NP_STEP_EQUAL,
-    NP_STEP_MIN,
-    NP_STEP_MAX,
-    NP_STEP_FLOOR,
-    NP_STEP_ROUND,
-    NP_STEP_IF,
-    NP_STEP_FIRST,
-    NP_STEP_COLLECTED,
-} NpStepKind;
+    NP_CALCULATE_CONSTANT,
+    NP_CALCULATE_INPUT,
+    NP_CALCULATE_ADD,
+    NP_CALCULATE_SUBTRACT,
+    NP_CALCULATE_MULTIPLY,
+    NP_CALCULATE_DIVIDE,
+    NP_CALCULATE_DIVIDE_DOWN,
+    NP_CALCULATE_QUOTIENT,
+    NP_CALCULATE_LESS,
+    NP_CALCULATE_GREATER,
+    NP_CALCULATE_EQUAL,
+    NP_CALCULATE_MIN,
+    NP_CALCULATE_MAX,
+    NP_CALCULATE_FLOOR,
+    NP_CALCULATE_ROUND,
+    NP_CALCULATE_IF,
+    NP_CALCULATE_FIRST,
+    NP_CALCULATE_COLLECTED,
+} NpCalculation;
 
 #define NP_MAX_OPERANDS 3
 #define NP_MAX_STEPS 1024
@@ -74,7 +74,7 @@ typedef struct {
 
 NpOperand np_program_constant(NpProgram *program, double value, bool whole);
 NpOperand np_program_input(NpProgram *program, size_t input, bool whole);
-NpOperand np_program_apply(NpProgram *program, NpStepKind kind, const NpOperand *operands,
+NpOperand np_program_apply(NpProgram *program, NpCalculation kind, const NpOperand *operands,
                            size_t count);
 void np_program_add_result(NpProgram *program, NpOperand result);
 

@@ -101,8 +101,9 @@ static bool resolve(const char *name, NpMeaning *meaning, void *data)
 gboolean np_operator_chip_compile(NpRowScope *scope, const NpDefinition *definition,
                                   NpProgram *program, GError **error)
 {
-    return np_definition_compile(
-        definition, 1, &(NpScope){scope->chip->definitions->terms, resolve, scope}, program, error);
+    return np_definition_compile(definition, 1,
+                                 &(NpFormulaScope){scope->chip->definitions->terms, resolve, scope},
+                                 program, error);
 }
 
 static int compare_events(const void *a, const void *b)

@@ -133,7 +133,7 @@ static gboolean add_column(Making *making, const NpDefinition *definition, GErro
                        definition->formula.path, definition->formula.line, NP_MAX_COLUMNS);
     const char *unit = strchrnul(definition->name, '(');
     bool is_time = g_str_equal(unit, "(us)");
-    const NpScope scope = {making->definitions->terms, resolve, making};
+    const NpFormulaScope scope = {making->definitions->terms, resolve, making};
     if (!np_definition_compile(definition, is_time ? 1000 : 1, &scope, run->program, error))
         return FALSE;
     const char *heading =

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "derive/operators.h"
-#include "export/operator/table.h"
+#include "dump/table.h"
 
 static const npuprof_column launch_columns[] = {
     {"name", NPUPROF_TYPE_TEXT},

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "export/operator/profile.h"
+#include "dump/profile.h"
 #include "table/pipeline.h"
 
 /* Takes over the profile. If `is_operator`, the launch is also a row of `operators`. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "derive/selection.h"
-#include "export/operator/profile.h"
+#include "dump/reader.h"
 #include "export/target.h"
 #include "query/result.h"
 #include "query/store.h"

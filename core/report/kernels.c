@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "base/path-alias.h"
-#include "export/operator/summary.h"
-#include "export/operator/table.h"
+#include "dump/summary.h"
+#include "dump/table.h"
 #include "operator/folder.h"
 
 /* The exported CSV files have all of both. A kernel's first launch has its tables in any case. */

@@ -1,7 +1,7 @@
 /* The launches of an operator dump, for a report. */
 #pragma once
 
-#include "export/operator/profile.h"
+#include "dump/reader.h"
 #include "report/model/report.h"
 #include "report/model/totals.h"
 

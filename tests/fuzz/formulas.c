@@ -46,7 +46,7 @@ static bool run_columns(const NpDefinitions *definitions, const GArray *columns,
     for (guint i = 0; i < columns->len; i++) {
         g_autoptr(GError) error = NULL;
         if (np_definition_compile(&g_array_index(columns, NpDefinition, i), 1 + i % 2 * 999,
-                                  &(NpScope){definitions->terms, resolve}, program, &error))
+                                  &(NpFormulaScope){definitions->terms, resolve}, program, &error))
             continue;
         test_assert_contains(error->message, ".ini:");
         return false;

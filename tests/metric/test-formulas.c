@@ -25,8 +25,8 @@ static gboolean add(NpProgram *program, const char *text, GError **error)
     g_hash_table_insert(terms, (char *)"half", &half);
     g_hash_table_insert(terms, (char *)"loop", &loop);
     g_hash_table_insert(terms, (char *)"wrong", &wrong);
-    return np_program_add(program, &(NpFormula){text, "chip.ini", 7}, &(NpScope){terms, resolve},
-                          error);
+    return np_program_add(program, &(NpFormula){text, "chip.ini", 7},
+                          &(NpFormulaScope){terms, resolve}, error);
 }
 
 static void assert_same(double actual, double expected, const char *text)

@@ -2,7 +2,7 @@
 #include "runs.h"
 
 #include "export/operator/export.h"
-#include "operator/image.h"
+#include "replay/image.h"
 
 #include <elf.h>
 #include <fcntl.h>

@@ -1,7 +1,8 @@
 /* The 950's PC samples and pipe timeline: their frames, their split and their decoding. */
 #include "runs.h"
 
-#include "export/operator/instructions.h"
+#include "dump/instructions.h"
+#include "dump/reader.h"
 
 #include <json.h>
 #include <npuprof/bytes.h>

@@ -1,7 +1,7 @@
 /* What the interposers of libnpuprof-op.so share. */
 #pragma once
 
-#include "operator/calls.h"
+#include "replay/calls.h"
 
 /* Declares an exported function, and begins its definition. The types are those of the ABI. */
 #define INTERPOSE(name, ...)                                                                       \

@@ -4,8 +4,8 @@
 #include "base/error.h"
 #include "base/strv.h"
 #include "base/text.h"
+#include "dump/summary.h"
 #include "export/operator/files.h"
-#include "export/operator/summary.h"
 #include "operator/folder.h"
 
 #include <string.h>

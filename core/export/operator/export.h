@@ -1,7 +1,7 @@
 /* Exports the folders of the operator profiler, ours and the vendor's. */
 #pragma once
 
-#include "export/operator/profile.h"
+#include "dump/reader.h"
 
 /* The OPPROF_* folders at or below `path`; or `path` itself, if it is a part of one. Sorted. */
 GStrv np_operator_find_folders(const char *path);

@@ -1,10 +1,10 @@
 #include "export/operator/files.h"
 
 #include "base/strv.h"
+#include "dump/instructions.h"
+#include "dump/table.h"
 #include "export/csv/cell.h"
 #include "export/csv/file.h"
-#include "export/operator/instructions.h"
-#include "export/operator/table.h"
 #include "export/timeline/trace.h"
 
 #include <inttypes.h>
