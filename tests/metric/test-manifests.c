@@ -80,7 +80,7 @@ static void test_third_kind_of_core(void)
         "tail -n1; }\n"
         "sums aiv > before; bytes aiv >> before\n" OWN_PLUGIN "cp '" THREE_KINDS
         "' own/soc-910b.so; export BASE_PLUGIN=$PREFIX/lib/npuprof/plugins/soc-910b.so\n"
-        "printf '[cores]\\naix = tensor\\n[soc]\\naix_cores = 40\XX own/soc-910b.ini\n"
+        "printf '[cores]\\naix = tensor\\n[soc]\\naix_cores = 40\\n' >> own/soc-910b.ini\n"
         "sed -i s/^aiv/kind3/ op/*/dump/replay.ini\n"
         "sums aix > after; bytes aix >> after; cmp before after; cat after; sums aiv\n"
         "npuprof export op -o out; head -n2 out/Memory.csv | cut -d, -f2",
