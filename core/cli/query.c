@@ -67,7 +67,7 @@ static int run(int argc, char **argv)
     g_autoptr(NpSettings) settings = np_settings_load(arguments.config, &error);
     if (!settings || !np_unpack_inputs(arguments.paths, &error))
         return np_command_fail(&np_command_query, error);
-    g_autoptr(NpRegistry) plugins = np_registry_new(np_settings_text(settings, "plugins.path"));
+    g_autoptr(NpRegistry) plugins = np_registry_of(settings);
     options.reader = (NpOperatorReaderOptions){plugins, np_settings_text(settings, "soc.fallback"),
                                                arguments.pass_table};
     bool complete = true;

@@ -7,6 +7,7 @@
 #include "capture/read/folder.h"
 #include "derive/input.h"
 #include "export/summaries/index.h"
+#include "plugin/vendor-names.h"
 
 #define LINES_IN_CHUNK 2048
 #define SAME_TASK_NS 300 /* A double holds a date in microseconds only to 250 ns. */
@@ -140,10 +141,10 @@ static bool is_communication(const char *type)
     return g_str_equal(type, "COMMUNICATION") || g_str_equal(type, "HCCL");
 }
 
-/* By these endings the join, too, knows the kernels that serve a collective. */
 static bool serves_collective(const char *name)
 {
-    return g_str_has_suffix(name, "AivKernel") || g_str_has_suffix(name, "AicpuKernel");
+    return np_name_means(name, NP_MEANS_VECTOR_COLLECTIVE) ||
+           np_name_means(name, NP_MEANS_AI_CPU_COLLECTIVE);
 }
 
 static int64_t flags_of(const SummarySource *source, const NpSummaryLine *line,
