@@ -7,9 +7,14 @@
  */
 #include "cli/complete.h"
 
+#include "base/paths.h"
 #include "base/strv.h"
+#include "config/trust.h"
+#include "operator/metric.h"
 #include "plugin/registry.h"
 
+#include <npuprof/sim/chip.h>
+#include <npuprof/symbols.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -95,26 +100,64 @@ static void add_series(GPtrArray *values, const char *description)
         add_literals(values, *half);
 }
 
+/* The parts of the chip's model, each by the first of its names. */
+static void add_simulated_parts(GPtrArray *values, const NpPlugin *plugin)
+{
+    /* A model links to the simulated driver, and must not get a real one. */
+    g_autofree char *driver = np_installed_path("lib/npuprof/sim/libascend_hal.so");
+    g_autofree char *path = np_plugin_file(plugin, NP_MODEL_SUFFIX);
+    void *library =
+        np_check_trusted(path, NULL) && dlopen(driver, RTLD_LAZY) ? dlopen(path, RTLD_LAZY) : NULL;
+    const npuprof_sim_chip *chip =
+        library ? npuprof_symbol_find(library, "npuprof_sim_chip_model") : NULL;
+    if (!chip || chip->abi_version != NPUPROF_SIM_ABI_VERSION)
+        return;
+    for (const npuprof_sim_part *part = chip->parts; part && part->patterns; part++)
+        g_ptr_array_add(values, g_strndup(part->patterns, strcspn(part->patterns, " ")));
+}
+
+static void add_metric_groups(GPtrArray *values, const NpPlugin *plugin)
+{
+    g_auto(GStrv) groups = np_plugin_list(plugin, "soc", "metric_groups");
+    if (groups)
+        np_strv_addv(values, (const char *const *)groups);
+}
+
+static void add_operator_metrics(GPtrArray *values, const NpPlugin *plugin)
+{
+    g_auto(GStrv) tables = np_plugin_list(plugin, "metrics", "default");
+    if (!tables)
+        return;
+    np_strv_addv(values, (const char *const *)tables);
+    np_strv_add(values, NP_METRIC_DEFAULT, NP_METRIC_ROOFLINE, NP_METRIC_BASIC_INFO,
+                NP_METRIC_KERNEL_SCALE, NP_METRIC_PC_SAMPLING, NP_METRIC_PIPE_TIMELINE,
+                NP_METRIC_HCCS);
+}
+
+static void add_plugin_name(GPtrArray *values, const NpPlugin *plugin)
+{
+    np_strv_add(values, np_plugin_name(plugin));
+}
+
+/* The placeholders whose values the plugins know. */
+static const struct {
+    const char *placeholder;
+    void (*add)(GPtrArray *values, const NpPlugin *plugin);
+} of_plugins[] = {
+    {"SOC", add_simulated_parts},
+    {"GROUP", add_metric_groups},
+    {"METRIC,...", add_operator_metrics},
+    {"PLUGIN", add_plugin_name},
+};
+
 static void add_plugins_values(GPtrArray *values, const char *placeholder, const char *config_file)
 {
-    static const struct {
-        const char *placeholder, *section, *key;
-    } lists[] = {
-        {"GROUP", "soc", "metric_groups"},
-    };
     g_autoptr(NpSettings) settings = np_settings_load_plugin_path(config_file);
     g_autoptr(NpRegistry) registry = np_registry_of(settings);
-    for (NpPlugin *const *plugin = np_registry_all(registry); *plugin; plugin++) {
-        if (g_str_equal(placeholder, "PLUGIN"))
-            np_strv_add(values, np_plugin_name(*plugin));
-        for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
-            g_auto(GStrv) items = g_str_equal(placeholder, lists[i].placeholder)
-                                      ? np_plugin_list(*plugin, lists[i].section, lists[i].key)
-                                      : NULL;
-            if (items)
-                np_strv_addv(values, (const char *const *)items);
-        }
-    }
+    for (size_t i = 0; i < G_N_ELEMENTS(of_plugins); i++)
+        for (NpPlugin *const *plugin = np_registry_all(registry); *plugin; plugin++)
+            if (g_str_equal(placeholder, of_plugins[i].placeholder))
+                of_plugins[i].add(values, *plugin);
 }
 
 /* Prints each that begins with `typed` once. In a list, only the last item is completed. */

@@ -1,6 +1,7 @@
 /* The flags that are made from the table of settings. */
 #pragma once
 
+#include "config/settings.h"
 #include "config/table.h"
 
 /* For the flags of an entry in `own`: --help lists it last. GLib ignores it for a command's own. */

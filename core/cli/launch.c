@@ -9,7 +9,7 @@
 #include "capture/write/recover.h"
 #include "config/trust.h"
 #include "config/vendor.h"
-#include "plugin/plugin.h"
+#include "plugin/registry.h"
 
 #include <errno.h>
 #include <spawn.h>

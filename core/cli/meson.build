@@ -8,6 +8,7 @@ npuprof = executable('npuprof',
   'attach/attach.c', 'attach/client.c', 'attach/console.c',
   'top/top.c', 'top/watch.c', 'top/frame.c', 'top/screen.c', 'top/metrics.c',
   'doctor/doctor.c', 'doctor/finding.c', 'doctor/machine.c', 'doctor/devices.c',
+  include_directories: include_directories('../../sdk/sim/include'), # For the chips' models.
   dependencies: [output, reader],
   # The portable tarball keeps its bundled libraries there.
   install: true, install_dir: 'bin', install_rpath: '$ORIGIN/../lib/npuprof')

@@ -4,7 +4,7 @@
 #include "cli/launch.h"
 #include "config/settings.h"
 #include "conformance/check.h"
-#include "plugin/plugin.h"
+#include "plugin/registry.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -86,9 +86,7 @@ void np_print_settings_template(const NpSettings *settings)
 
 static void begin_reference_section(const char *section)
 {
-    printf(
-        "\n## [%s]\n\n| Key | Meaning | Takes | Default | Also set by |\n|---|---|---|---|---|\n",
-        section);
+    printf("| **[%s]** | | | | |\n", section);
 }
 
 static char *other_spellings(const NpSetting *setting)
@@ -126,6 +124,7 @@ void np_print_settings_reference(const NpSettings *settings)
         "op`,\n"
         "the key in acl.json and in GE's options, and the type for `aclprofSetConfig`. From those\n"
         "sources, a rate or a group of counters also turns its collection on. † marks a device\n"
-        "option. A chip that lacks one collects the rest, and a message names it.");
+        "option. A chip that lacks one collects the rest, and a message names it.\n\n"
+        "| Key | Meaning | Takes | Default | Also set by |\n|---|---|---|---|---|");
     for_each_setting(settings, begin_reference_section, print_reference_row);
 }

@@ -296,13 +296,18 @@ void np_file_capture_stop(NpFileCapture *capture)
     free_capture(capture);
 }
 
+uint16_t np_file_capture_audience(const NpFileCapture *capture)
+{
+    return np_consumer_audience(np_writer_consumer(capture->writer));
+}
+
 NpCaptureStream np_file_capture_add_stream(NpFileCapture *capture, uint32_t device,
                                            const char *name, uint32_t record_size)
 {
     NpCaptureStream stream = {device, capture->next_stream++, MAX(record_size, 1), 0};
     if (device <= NP_HOST_DEVICE && record_size <= STREAM_PIECE_SIZE &&
         add_route(capture, device, stream.channel, name, record_size))
-        stream.audience = np_consumer_audience(np_writer_consumer(capture->writer));
+        stream.audience = np_file_capture_audience(capture);
     return stream;
 }
 

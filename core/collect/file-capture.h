@@ -56,6 +56,9 @@ void np_file_capture_refresh(NpFileCapture *capture, bool anchor);
 /* Closes the devices, finishes the folder and frees the capture. It does not wait on a stall. */
 void np_file_capture_stop(NpFileCapture *capture);
 
+/* Its bit among the pool's consumers. */
+uint16_t np_file_capture_audience(const NpFileCapture *capture);
+
 /* A further stream of the capture. */
 typedef struct {
     uint32_t device;

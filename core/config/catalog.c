@@ -92,6 +92,11 @@ static void add_declarations(Builder *builder, const NpManifest *manifest)
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     for (const NpManifestEntry *entry = manifest->entries; entry->key; entry++) {
         GError *error = NULL;
+        if (g_str_has_prefix(entry->section, "settings.")) {
+            np_fail(&error, NP_ERROR_INVALID, "%s:%d: did you mean [" NP_DECLARATION_PREFIX "%s]?",
+                    manifest->path, entry->line, strchr(entry->section, '.') + 1);
+            refuse(builder, manifest, error);
+        }
         if (!g_str_has_prefix(entry->section, NP_DECLARATION_PREFIX) ||
             !g_hash_table_add(seen, (void *)entry->section))
             continue;

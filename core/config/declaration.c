@@ -179,7 +179,9 @@ static gboolean read_spelling(const NpSetting *setting, const char *text, NpPara
     unsigned form = 0;
     gboolean known = read_keyword(detail, forms, &form, error);
     parameter->form = form;
-    return known;
+    bool may_be_zero = setting->min == 0 || g_str_equal(setting->initial, "0");
+    return known && (form == NP_PARAMETER_INTEGER || !may_be_zero ||
+                     np_fail(error, NP_ERROR_INVALID, "a rate needs a min and a default above 0"));
 }
 
 static gboolean read_parameter(NpSetting *setting, const char *value, GError **error)

@@ -3,6 +3,7 @@
 #include "base/paths.h"
 #include "base/strv.h"
 #include "config/ini.h"
+#include "config/settings.h"
 #include "config/table.h"
 
 #include <stdlib.h>

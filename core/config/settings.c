@@ -119,6 +119,11 @@ int64_t np_settings_number(const NpSettings *settings, const char *key)
     return g_str_equal(text, "on") ? 1 : g_ascii_strtoll(text, NULL, 10);
 }
 
+int64_t np_settings_time_ns(const NpSettings *settings, const char *key)
+{
+    return np_setting_time_ns(np_settings_text(settings, key));
+}
+
 bool np_settings_lists(const NpSettings *settings, const char *key, const char *item)
 {
     const char *text = np_settings_text(settings, key);
@@ -188,8 +193,9 @@ static gboolean refuse_key(const NpSettings *settings, const char *typed, GError
 
 static void enable_its_switch(NpSettings *settings, const NpSetting *setting, const char *origin)
 {
-    if (setting->enables && np_settings_flag(settings, setting->key) &&
-        np_settings_text(settings, setting->enables))
+    /* That of a refused manifest may be no switch. */
+    const NpSetting *target = setting->enables ? np_settings_row(settings, setting->enables) : NULL;
+    if (target && target->type == NP_SETTING_SWITCH && np_settings_flag(settings, setting->key))
         store(settings, setting->enables, "on", origin);
 }
 

@@ -10,6 +10,7 @@
 #include <stdint.h>
 
 typedef struct NpSettings NpSettings;
+struct NpSetting; /* A row of table.h. */
 
 /* The built-in defaults alone. */
 NpSettings *np_settings_new(void);
@@ -35,6 +36,9 @@ bool np_settings_flag(const NpSettings *settings, const char *key);
 
 int64_t np_settings_number(const NpSettings *settings, const char *key);
 
+/* The value of a time; 0 for off. */
+int64_t np_settings_time_ns(const NpSettings *settings, const char *key);
+
 /* Whether a comma list holds `item`. */
 bool np_settings_lists(const NpSettings *settings, const char *key, const char *item);
 
@@ -44,6 +48,19 @@ const char *np_settings_origin(const NpSettings *settings, const char *key);
 /* Takes a value as people type it. The error names the nearest valid spelling. */
 gboolean np_settings_set(NpSettings *settings, const char *key, const char *value,
                          const char *origin, GError **error);
+
+/* As np_settings_set(), for a flag or a vendor's option: also turns on what it `enables`. */
+gboolean np_settings_request(NpSettings *settings, const struct NpSetting *setting,
+                             const char *value, const char *origin, GError **error);
+
+/* The core's rows and those of the plugins that these settings can find. They last for good. */
+const struct NpSetting *np_settings_rows(const NpSettings *settings);
+
+/* The row of a key, or NULL. For one of the core's, no manifest is read. */
+const struct NpSetting *np_settings_row(const NpSettings *settings, const char *key);
+
+/* The row that a type of aclprofSetConfig sets, or NULL. */
+const struct NpSetting *np_settings_row_of_acl_config(const NpSettings *settings, uint32_t type);
 
 /* Every key in the table's order, with those of modules and channels that were set. */
 GStrv np_settings_keys(const NpSettings *settings);

@@ -4,7 +4,9 @@
  */
 #pragma once
 
-#include "config/settings.h"
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
 
 /* The origin of a value that a flag has set. */
 #define NP_FLAG_ORIGIN "command line"
@@ -52,7 +54,7 @@ typedef struct {
     const char *item;     /* It is on while the list holds this. Only such keys are read back. */
 } NpParameter;
 
-typedef struct {
+typedef struct NpSetting {
     const char *key; /* A '*' stands for a module's name or a channel's id. */
     NpSettingType type;
     unsigned traits;
@@ -84,15 +86,6 @@ extern const NpSetting np_core_settings[];
 /* The row of a key in a list, or NULL. */
 const NpSetting *np_setting_among(const NpSetting *rows, const char *key);
 
-/* The core's rows and those of the plugins that these settings can find. They last for good. */
-const NpSetting *np_settings_rows(const NpSettings *settings);
-
-/* The row of a key, or NULL. For one of the core's, no manifest is read. */
-const NpSetting *np_settings_row(const NpSettings *settings, const char *key);
-
-/* The row that a type of aclprofSetConfig sets, or NULL. */
-const NpSetting *np_settings_row_of_acl_config(const NpSettings *settings, uint32_t type);
-
 /* The row's flag, without its dashes. The caller frees it. */
 char *np_setting_flag(const NpSetting *setting);
 
@@ -102,12 +95,8 @@ const char *np_setting_vendor_name(const NpSetting *setting);
 /* The canonical text of a value as people type it. The caller frees it. */
 char *np_setting_parse(const NpSetting *setting, const char *value, GError **error);
 
-/* The value of an NP_SETTING_TIME; 0 for off. */
-int64_t np_settings_time_ns(const NpSettings *settings, const char *key);
+/* The canonical text of an NP_SETTING_TIME as a number; 0 for off. */
+int64_t np_setting_time_ns(const char *text);
 
 /* What it takes, in words. The caller frees it. */
 char *np_setting_describe_values(const NpSetting *setting);
-
-/* As np_settings_set(), for a flag or a vendor's option: also turns on what it `enables`. */
-gboolean np_settings_request(NpSettings *settings, const NpSetting *setting, const char *value,
-                             const char *origin, GError **error);

@@ -156,9 +156,9 @@ static char *parse_time(const NpSetting *setting, const char *value, GError **er
                      : g_strdup_printf("%" PRId64 "s", ms / 1000);
 }
 
-int64_t np_settings_time_ns(const NpSettings *settings, const char *key)
+int64_t np_setting_time_ns(const char *text)
 {
-    return MAX(time_in_ms(np_settings_text(settings, key)), 0) * NP_NS_PER_MS;
+    return MAX(time_in_ms(text), 0) * NP_NS_PER_MS;
 }
 
 static char *expand_home(const char *path)

@@ -3,7 +3,6 @@
 #include "base/guest.h"
 #include "bus/lock.h"
 #include "collect/names.h"
-#include "marks/mstx.h"
 
 #include <string.h>
 
@@ -58,10 +57,4 @@ NpDomain *np_domain_of_handle(void *handle)
         return NULL;
     NpDomain *domain = handle;
     return domain->alive ? domain : NULL;
-}
-
-const npuprof_mark_domain *np_mstx_domain(const char *name)
-{
-    NpDomain *domain = np_domain_named(name);
-    return domain ? &domain->facts : NULL;
 }

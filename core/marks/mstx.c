@@ -49,6 +49,12 @@ void np_mstx_remove_sink(NpMarkSink sink)
             active &= ~(1U << i);
 }
 
+const npuprof_mark_domain *np_mstx_domain(const char *name)
+{
+    NpDomain *domain = np_domain_named(name);
+    return domain ? &domain->facts : NULL;
+}
+
 uint64_t np_mstx_dropped_ranges(void)
 {
     return dropped_ranges;

@@ -28,7 +28,8 @@ typedef struct {
 } RunningModule;
 
 static Hosting hostings[NP_MODULE_SCOPE_COUNT];
-static GArray *running; /* Of RunningModule, in the order of their starts. */
+static _Atomic NpAudience background_audience; /* Any thread reads it. It is 0 without a capture. */
+static GArray *running;                        /* Of RunningModule, in the order of their starts. */
 
 static const char *setting(const Hosting *hosting, const char *key)
 {
@@ -48,6 +49,14 @@ static void report_compact(bool aging, const struct MsprofCompactInfo *record)
 static void report_additional(bool aging, const struct MsprofAdditionalInfo *record)
 {
     np_report(NP_ENTRY_ADDITIONAL, aging, record, sizeof *record);
+}
+
+/* Marks that only the background capture asked for must not appear in a main one. */
+static void report_in_background(bool aging, const struct MsprofAdditionalInfo *record)
+{
+    NpAudience audience = background_audience & np_gate.listeners;
+    if (audience)
+        np_record(audience, NP_ENTRY_ADDITIONAL, aging, record, sizeof *record);
 }
 
 typedef union {
@@ -77,7 +86,7 @@ static const char *start_thread(pthread_t *thread, const char *name, void *(*run
 }
 
 /* The services have no argument that tells the capture, so each scope has its own. */
-#define DEFINE_HOST(host, scope)                                                                   \
+#define DEFINE_HOST(host, scope, additional)                                                       \
     static const char *host##_setting(const char *key)                                             \
     {                                                                                              \
         return setting(&hostings[scope], key);                                                     \
@@ -94,15 +103,15 @@ static const char *start_thread(pthread_t *thread, const char *name, void *(*run
         .name_type = np_type_register,                                                             \
         .report_api = report_api,                                                                  \
         .report_compact = report_compact,                                                          \
-        .report_additional = report_additional,                                                    \
+        .report_additional = (additional),                                                         \
         .open_output = host##_open,                                                                \
         .write = write_output,                                                                     \
         .start_thread = start_thread,                                                              \
         .own_descriptors = np_thread_own_descriptors,                                              \
     }
 
-DEFINE_HOST(main_host, NP_MODULES_MAIN);
-DEFINE_HOST(background_host, NP_MODULES_BACKGROUND);
+DEFINE_HOST(main_host, NP_MODULES_MAIN, report_additional);
+DEFINE_HOST(background_host, NP_MODULES_BACKGROUND, report_in_background);
 
 /* A manifest may list settings of which one must be in use, which spares opening the library. */
 static bool is_needed(const NpPlugin *plugin, NpModuleScope scope)
@@ -218,6 +227,8 @@ static void stop_module(guint index, bool passes_on)
 void np_modules_start(const NpSettings *settings, NpFileCapture *capture, NpModuleScope scope)
 {
     hostings[scope] = (Hosting){settings, capture, np_mstx_dropped_ranges()};
+    if (scope == NP_MODULES_BACKGROUND)
+        background_audience = np_file_capture_audience(capture);
     if (!running)
         running = g_array_new(FALSE, FALSE, sizeof(RunningModule));
     NpRegistry *registry = np_registry_shared(np_settings_text(settings, "plugins.path"));
@@ -269,6 +280,8 @@ void np_modules_stop(NpModuleScope scope)
         if (running_at(i)->scope == scope)
             stop_module(i, is_main && is_needed(running_at(i)->plugin, NP_MODULES_BACKGROUND));
     hostings[scope] = (Hosting){0};
+    if (!is_main)
+        background_audience = 0;
 }
 
 void np_modules_stop_inherited(void)
@@ -282,5 +295,6 @@ static void forget_captures(void)
 {
     for (NpModuleScope scope = 0; scope < NP_MODULE_SCOPE_COUNT; scope++)
         hostings[scope].capture = NULL;
+    background_audience = 0;
 }
 NP_IN_FORKED_CHILD(forget_captures)

@@ -74,21 +74,20 @@ static NpSettings *choose_what_to_record(const NpSettings *files)
         {"collect.task_time", np_settings_text(files, "recorder.task_time")},
         {"collect.msproftx", "on"},
         {"collect.ai_core", "off"},
-        {"collect.sys_lp", "off"},
     };
     NpSettings *settings = np_settings_copy(files);
-    g_autoptr(NpSettings) defaults = np_settings_new();
     g_auto(GStrv) keys = np_settings_keys(files);
     for (char **key = keys; *key; key++) {
         bool is_inherited = false;
         for (size_t i = 0; i < G_N_ELEMENTS(inherited); i++)
             is_inherited |= g_str_has_prefix(*key, inherited[i]);
-        const char *initial = is_inherited ? NULL : np_settings_text(defaults, *key);
-        if (initial && np_settings_origin(files, *key))
-            np_settings_set(settings, *key, initial, NULL, NULL);
+        if (!is_inherited && np_settings_origin(files, *key))
+            np_settings_set(settings, *key, np_settings_row(files, *key)->initial, NULL, NULL);
     }
     for (size_t i = 0; i < G_N_ELEMENTS(chosen); i++)
         np_settings_set(settings, chosen[i][0], chosen[i][1], NULL, NULL);
+    np_settings_stop_samplers(settings, true);
+    np_settings_stop_samplers(settings, false);
     np_settings_apply_filters(settings);
     return settings;
 }

@@ -113,7 +113,7 @@ static gboolean adopt_soc(NpDescriptor *copy, GError **error)
 }
 
 gboolean np_descriptor_adopt(NpDescriptor *copy, const npuprof_plugin *exported, const char *name,
-                             NpPluginKind kind, GError **error)
+                             bool is_soc, GError **error)
 {
     if (!check_version(exported, error))
         return FALSE;
@@ -126,7 +126,7 @@ gboolean np_descriptor_adopt(NpDescriptor *copy, const npuprof_plugin *exported,
                        copy->plugin.name);
     if (copy->plugin.tables && !adopt_tables(copy, error))
         return FALSE;
-    if (kind == NP_PLUGIN_SOC)
+    if (is_soc)
         return adopt_soc(copy, error);
     return copy->plugin.module || copy->plugin.tables || lacks("a module or tables", error);
 }

@@ -1,8 +1,7 @@
 /* A plugin's descriptor, checked and copied to full size: what an older plugin lacks is zero. */
 #pragma once
 
-#include "plugin/registry.h"
-
+#include <glib.h>
 #include <npuprof/channels.h>
 #include <npuprof/plugin.h>
 #include <npuprof/reader.h>
@@ -17,6 +16,6 @@ typedef struct {
     npuprof_table_ops tables;
 } NpDescriptor;
 
-/* `name` and `kind` are the manifest's. */
+/* `name` and `is_soc` are what the manifest says. */
 gboolean np_descriptor_adopt(NpDescriptor *copy, const npuprof_plugin *exported, const char *name,
-                             NpPluginKind kind, GError **error);
+                             bool is_soc, GError **error);

@@ -149,7 +149,8 @@ static gboolean load(NpPlugin *plugin, GError **error)
     g_autofree char *path = np_plugin_file(plugin, ".so");
     const npuprof_plugin *exported =
         np_check_trusted(path, error) ? open_library(path, error) : NULL;
-    if (!exported || !np_descriptor_adopt(&plugin->descriptor, exported, name, plugin->kind, error))
+    if (!exported || !np_descriptor_adopt(&plugin->descriptor, exported, name,
+                                          plugin->kind == NP_PLUGIN_SOC, error))
         return FALSE;
     const char *refusal = exported->init ? exported->init(&plugin->services) : NULL;
     return !refusal || np_fail(error, NP_ERROR_UNSUPPORTED, "it declines to run: %s", refusal);

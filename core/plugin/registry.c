@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/memo.h"
-#include "plugin/plugin.h"
 
 #include <string.h>
 

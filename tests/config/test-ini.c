@@ -1,4 +1,5 @@
 /* INI files as people type them, and the order of the files. */
+#include "config/settings.h"
 #include "config/table.h"
 #include "support/support.h"
 

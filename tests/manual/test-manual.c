@@ -63,12 +63,45 @@ static void test_commands_are_covered(void)
 
 static void test_completion(void)
 {
-    g_auto(TestRun) run = run_script(". \"$PREFIX/share/bash-completion/completions/npuprof\"\n"
-                                     "try() { COMP_WORDS=(npuprof \"$@\") COMP_CWORD=$#; _npuprof "
-                                     "npuprof; echo \"${COMPREPLY[*]}\"; }\n"
-                                     "try rec; try record --aic-met; try record -- app --aic");
+    static const char *const rows[][2] = {
+        {"rec", "record recover"},
+        {"help que", "query"},
+        {"record --aic-met", "--aic-metrics"},
+        {"record -- app --aic", ""},
+        {"record -o out app --aic", ""},
+        {"record --no-summary --aic-mode ''", "task-based sample-based"},
+        {"record --aic-mode =", "task-based sample-based"},
+        {"record --l2 = on --aic-metrics = MemoryU", "MemoryUB"},
+        {"record --host-sys cpu,n", "cpu,network cpu,numa"},
+        {"demo --soc Ascend910B2", "Ascend910B2 Ascend910B2C"},
+        {"attach 12 --llc-profiling = w", "write"},
+        {"op --replay-mode a", "application"},
+        {"op --aic-metrics Roofline,MemoryU", "Roofline,MemoryUB"},
+        {"export --only summary,p", "summary,perfetto"},
+        {"report --by st", "step stream"},
+        {"query --ta", "--tables"},
+        {"plugins --check host", "host-sys"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_autofree char *script =
+            g_strdup_printf(". \"$PREFIX/share/bash-completion/completions/npuprof\"\n"
+                            "set -- %s; COMP_WORDS=(npuprof \"$@\") COMP_CWORD=$#\n"
+                            "_npuprof npuprof; printf %%s \"${COMPREPLY[*]}\"",
+                            rows[i][0]);
+        g_auto(TestRun) run = run_script(script);
+        test_assert_status(run, 0);
+        g_assert_cmpstr(run.out, ==, rows[i][1]);
+    }
+}
+
+static void test_help_command(void)
+{
+    g_auto(TestRun) run = run_script("diff <(npuprof help) <(npuprof --help)\n"
+                                     "diff <(npuprof help diff) <(npuprof diff --help)\n"
+                                     "npuprof help nothing || [ $? = 2 ]\n"
+                                     "npuprof help record | grep -A1 '^[A-Z].*:$' | cut -c1-20");
     test_assert_status(run, 0);
-    g_assert_cmpstr(run.out, ==, "record recover\n--aic-metrics\n\n");
+    test_assert_contains(run.out, "Common options:\n  -o, --output=DIR  \n--\nWhat to record:");
 }
 
 static void test_closed_pipe(void)
@@ -90,6 +123,7 @@ int main(int argc, char **argv)
         g_test_add_data_func(path, *page, test_page);
     }
     g_test_add_func("/manual/commands-are-covered", test_commands_are_covered);
+    g_test_add_func("/manual/help-command", test_help_command);
     g_test_add_func("/manual/completion", test_completion);
     g_test_add_func("/manual/closed-pipe", test_closed_pipe);
     return g_test_run();

@@ -1,6 +1,7 @@
 /* A module from outside the installation: the SDK's example. */
 #include "host-api/rig.h"
 
+#include <npuprof/bytes.h>
 #include <sys/stat.h>
 
 /* Returns the folder into which the example was copied. */
@@ -18,8 +19,8 @@ static char *deploy(bool with_library)
     return folder;
 }
 
-/* Returns the size of the example's stream. */
-static guint capture_with(const char *folder, const char *more_ini)
+/* Returns the example's stream. */
+static GByteArray *record_with(const char *folder, const char *more_ini)
 {
     g_autofree char *ini = g_strdup_printf("[plugins]\npath = %s\n%s", folder, more_ini);
     rig_write_ini(ini);
@@ -29,8 +30,26 @@ static guint capture_with(const char *folder, const char *more_ini)
     g_assert_cmpint(rig_report(1), ==, 0);
     g_assert_cmpint(MsprofStop(5, &config, sizeof config), ==, 0);
     rig_assert_items(capture, "1");
-    g_autoptr(GByteArray) bytes = rig_stream(capture, "host/data/page_faults.data.*");
+    return rig_stream(capture, "host/data/page_faults.data.*");
+}
+
+static guint capture_with(const char *folder, const char *more_ini)
+{
+    g_autoptr(GByteArray) bytes = record_with(folder, more_ini);
     return bytes->len;
+}
+
+/* This process has had page faults, and no children. */
+static void test_own_setting(void)
+{
+    enum {
+        MINOR_FAULTS_AT = 16
+    };
+    g_autofree char *folder = deploy(true);
+    g_autoptr(GByteArray) own = record_with(folder, "");
+    g_autoptr(GByteArray) children = record_with(folder, "[collect]\nfaults_of = children");
+    g_assert_cmpuint(npuprof_u64(own->data, MINOR_FAULTS_AT), >, 0);
+    g_assert_cmpuint(npuprof_u64(children->data, MINOR_FAULTS_AT), ==, 0);
 }
 
 static void test_switches(void)
@@ -52,6 +71,7 @@ int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
     rig_add("/hosting/switches", test_switches, NULL);
+    rig_add("/hosting/own-setting", test_own_setting, NULL);
     rig_add("/hosting/missing-library", test_missing_library,
             "*module page-faults is skipped*page-faults.so*");
     return g_test_run();

@@ -1,6 +1,9 @@
 /* Marks and ranges: from the mstx client, through the router, to a capture and to other tools. */
+#include "bus/lock.h"
+#include "capture/write/files.h"
 #include "host-api/rig.h"
 #include "marks/mstx.h"
+#include "ownership/session.h"
 
 #include <npuprof/sim/acl.h>
 #include <npuprof/sim/mstx.h>
@@ -102,6 +105,68 @@ static void test_filters(void)
     mark_in_domains("[collect]\nmstx_domain_include = x, ab, default", "1:0:default:d 3:0:ab:ab ");
     mark_in_domains("[collect]\nmstx_domain_exclude = ab", "4:0:default:d 5:0:a:a ");
     mark_in_domains("[module.mstx]\nenabled = off", "");
+}
+
+static void stamp_once(const char *ini, guint expected)
+{
+    start_capture(ini);
+    aclrtStream stream;
+    g_assert_cmpint(aclrtCreateStream(&stream), ==, 0);
+    void *stamp = aclprofCreateStamp();
+    g_assert_cmpint(aclprofMark(stamp), ==, 0);
+    g_assert_cmpint(aclprofMarkEx("ex", 2, stream), ==, 0);
+    aclprofDestroyStamp(stamp);
+    g_autofree char *capture = finish_capture();
+    g_autoptr(GArray) marks = rig_marks(capture);
+    g_assert_cmpuint(marks->len, ==, expected);
+    test_remove(capture);
+}
+
+static void test_stamps_need_the_module(void)
+{
+    stamp_once("", 2);
+    stamp_once("[module.mstx]\nenabled = off", 0);
+    stamp_once("[module.others]\nenabled = off", 2);
+}
+
+static void capture_beside(const char *options, const char *message, uint64_t open_range,
+                           const char *expected)
+{
+    g_assert_cmpint(rig_init_acl_json(options), ==, 0);
+    rig_open(0);
+    mstxMarkA(message, NULL);
+    mstxRangeEnd(open_range);
+    g_assert_cmpint(MsprofFinalize(), ==, 0);
+    g_autofree char *capture = test_glob_one("%s/PROF_*", rig_output);
+    assert_marks(capture, expected);
+    test_remove(capture);
+}
+
+/* It gets every mark, while a main capture gets only its own, and only if it asks for marks. */
+static void test_background_capture(void)
+{
+    static NpSession background;
+    g_autoptr(NpSettings) settings = np_settings_new();
+    np_settings_set(settings, "collect.msproftx", "on", "test", NULL);
+    g_autoptr(NpRing) ring =
+        np_ring_create(&(NpRingSettings){.size = 8 << 20, .keep_ns = INT64_MAX}, NULL);
+    np_control_lock();
+    np_session_arm(&background,
+                   &(NpSessionRequest){NP_ASKED_BY_RECORDER, settings, PROF_TASK_TIME_MASK,
+                                       NP_EVERY_DEVICE, .ring = ring});
+    np_control_unlock();
+    rig_open(0);
+    uint64_t whole = mstxRangeStartA("whole", NULL), early = mstxRangeStartA("early", NULL);
+    capture_beside("{\"switch\":\"on\"}", "unasked", 0, "");
+    capture_beside("{\"switch\":\"on\",\"msproftx\":\"on\"}", "asked", early, "4:0:default:asked ");
+    mstxRangeEnd(whole);
+    np_control_lock();
+    np_session_stop(&background);
+    np_control_unlock();
+    g_assert_cmpuint(mstxRangeStartA("late", NULL), ==, 0);
+    assert_marks(ring->capture,
+                 "3:0:default:unasked 4:0:default:asked 2:2:default:early 1:2:default:whole ");
+    np_remove_tree(ring->folder);
 }
 
 /* Each keypoint as "INDEX:TAG ". */
@@ -254,6 +319,8 @@ int main(int argc, char **argv)
     rig_add("/mstx/marks-and-ranges", test_marks_and_ranges, NULL);
     rig_add("/mstx/long-message", test_long_message, NULL);
     rig_add("/mstx/filters", test_filters, NULL);
+    rig_add("/mstx/stamps-need-the-module", test_stamps_need_the_module, NULL);
+    rig_add("/mstx/background-capture", test_background_capture, NULL);
     rig_add("/mstx/on-streams", test_on_streams, NULL);
     rig_add("/mstx/foreign-back-end", test_foreign_back_end, NULL);
     rig_add("/mstx/threads", test_threads, NULL);

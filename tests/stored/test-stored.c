@@ -141,7 +141,27 @@ static void test_settings(void)
 /* `config` prints every key, and users keep that as their file. */
 static void test_every_setting(void)
 {
-    g_free(check("npuprof config --config expected/settings.txt"));
+    g_free(check("values() { sed -n '/^\\[/h; / = /{G; s/ *;.*\\n/ /p}' | sort; }\n"
+                 "npuprof config --config expected/settings.txt | values > now\n"
+                 "values < expected/settings.txt > then\n"
+                 "[ $(wc -l < then) -gt 60 ]; comm -13 now then | diff - /dev/null"));
+}
+
+/*
+ * Each key, flag and spelling of the vendor's, with values inside and outside its range, and what
+ * that release made of it. try-settings.c says how they were recorded.
+ */
+static void test_every_spelling(void)
+{
+    g_autofree char *folder = test_folder();
+    g_autofree char *cases = test_source("tests/stored/0.1.0-settings.tsv.gz");
+    g_autofree char *script = g_strdup_printf(
+        "zcat '%s' > then; [ $(wc -l < then) -gt 1000 ]\n"
+        "'" TRY_SETTINGS "' \"$(realpath \"$PREFIX/bin/npuprof\")\" . < then > now 2> said\n"
+        "diff then now",
+        cases);
+    g_auto(TestRun) run = test_script(folder, script);
+    test_assert_status(run, 0);
 }
 
 int main(int argc, char **argv)
@@ -158,5 +178,6 @@ int main(int argc, char **argv)
     g_test_add_func("/stored/diff", test_diff);
     g_test_add_func("/stored/settings", test_settings);
     g_test_add_func("/stored/every-setting", test_every_setting);
+    g_test_add_func("/stored/every-spelling", test_every_spelling);
     return g_test_run();
 }

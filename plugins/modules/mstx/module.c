@@ -18,6 +18,8 @@ typedef enum {
 
 /* A call may outlast its capture, so what it reads is atomic or locked. No atomic orders others. */
 static const npuprof_host *_Atomic host;
+static const npuprof_host *_Atomic earlier_host; /* Of the capture before, or else the same. */
+static _Atomic uint64_t started_at;
 static _Atomic uint32_t process_id;
 static _Atomic uint8_t decisions[NPUPROF_MARK_DOMAIN_MAX]; /* By domain. Written under the lock. */
 
@@ -52,21 +54,21 @@ static bool is_wanted(const npuprof_mark_domain *domain)
     return *decision == WANTED;
 }
 
-static void report_info(const struct MsprofTxInfo *info)
+static void report_info(const npuprof_host *receiver, const struct MsprofTxInfo *info)
 {
     struct MsprofAdditionalInfo record = {.magicNumber = MSPROF_REPORT_DATA_MAGIC_NUM,
                                           .level = MSPROF_REPORT_TX_LEVEL,
                                           .dataLen = sizeof *info};
     memcpy(record.data, info, sizeof *info);
-    host->report_additional(true, &record);
+    receiver->report_additional(true, &record);
 }
 
 static void on_stamp(const struct MsprofStampInfo *stamp)
 {
-    report_info(&(struct MsprofTxInfo){
-        .infoType = stamp->eventType == NPUPROF_STAMP_STREAM_MARK ? EXTENDED : 0,
-        .value.stampInfo = *stamp,
-    });
+    report_info(host, &(struct MsprofTxInfo){
+                          .infoType = stamp->eventType == NPUPROF_STAMP_STREAM_MARK ? EXTENDED : 0,
+                          .value.stampInfo = *stamp,
+                      });
 }
 
 /* A long message goes out in numbered pieces, which readers join by the mark's id. */
@@ -86,9 +88,11 @@ static void report(const npuprof_mark *mark)
                 .domain = mark->domain->hash,
             },
     };
+    /* A range that began in the background belongs there, and not to a capture that came later. */
+    const npuprof_host *receiver = mark->start_time < started_at ? earlier_host : host;
     for (size_t done = 0; done < mark->length; done += PIECE_SIZE, info.res0++) {
         strncpy(info.value.stampInfo.message, mark->message + done, PIECE_SIZE);
-        report_info(&info);
+        report_info(receiver, &info);
     }
 }
 
@@ -106,6 +110,8 @@ static bool on_mark(const npuprof_mark *mark)
 static const char *start(const npuprof_host *given)
 {
     pthread_mutex_lock(&lock);
+    earlier_host = host ? host : given;
+    started_at = given->now();
     host = given;
     process_id = (uint32_t)getpid();
     capturing = true;

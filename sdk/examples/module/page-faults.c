@@ -23,10 +23,13 @@ typedef struct {
 
 static const npuprof_host *host;
 static npuprof_output output;
+static int whose; /* For getrusage. */
 
 static const char *start(const npuprof_host *given)
 {
     host = given;
+    bool of_children = strcmp(host->setting("collect.faults_of"), "children") == 0;
+    whose = of_children ? RUSAGE_CHILDREN : RUSAGE_SELF;
     output = host->open_output(NPUPROF_HOST, STREAM, sizeof(Sample));
     return NULL;
 }
@@ -39,7 +42,7 @@ static int32_t on_command(uint32_t kind, void *data, uint32_t size)
     struct rusage usage;
     if ((command->type == PROF_COMMANDHANDLE_TYPE_START ||
          command->type == PROF_COMMANDHANDLE_TYPE_STOP) &&
-        getrusage(RUSAGE_SELF, &usage) == 0) {
+        getrusage(whose, &usage) == 0) {
         Sample sample = {host->now(), command->type, usage.ru_minflt, usage.ru_majflt};
         host->write(output, &sample, sizeof sample);
     }
