@@ -217,6 +217,21 @@ static void test_real_capture(void)
     assert_rate(at(report, "/operators/rows/0"), "peak_share", NAN, 0);
 }
 
+/* A launch of `op` has its roofline instead. */
+static void test_operator_dumps(void)
+{
+    g_autofree char *folder = test_reference("captures/operator");
+    if (!folder)
+        return;
+    g_autoptr(json_object) report = report_of(0, folder);
+    assert_json(report, "/operators/rows/0/flops_per_s", "null");
+    g_assert_cmpuint(np_json_length(at(report, "/kernels")), ==, 2);
+    NP_JSON_EACH (kernel, at(report, "/kernels")) {
+        g_assert_cmpfloat(number_at(kernel, "/roofline/0/flops_per_s"), <,
+                          number_at(kernel, "/roofline/0/peak_flops_per_s"));
+    }
+}
+
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
@@ -225,5 +240,6 @@ int main(int argc, char **argv)
     g_test_add_func("/report/efficiency/counters", test_counters);
     g_test_add_func("/report/efficiency/formulas-of-a-plugin", test_formulas_of_a_plugin);
     g_test_add_func("/report/efficiency/real-capture", test_real_capture);
+    g_test_add_func("/report/efficiency/operator-dumps", test_operator_dumps);
     return g_test_run();
 }

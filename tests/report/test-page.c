@@ -176,6 +176,26 @@ static void test_runs(void)
     test_assert_contains(np_json_text(diff, "text"), "FAILED: over 5% slower");
 }
 
+/* Its axes go from 0.1 to 1,000 FLOPs a byte, and from 100 GFLOP/s to 1 PFLOP/s. */
+static void test_roofline(void)
+{
+    g_autofree char *chromium = program_or_skip("chromium"), *folder = test_folder();
+    if (!chromium)
+        return;
+    test_write_in(folder, "saved.json",
+                  "{\"schema\":1,\"complete\":true,\"kernels\":[{\"name\":\"gemv\",\"roofline\":[{"
+                  "\"unit\":\"cube\",\"flops_per_byte\":1,\"flops_per_s\":1e12,"
+                  "\"peak_flops_per_s\":1e14,\"peak_bytes_per_s\":1e12}]}]}");
+    g_autofree char *saved = g_build_filename(folder, "saved.json", NULL);
+    g_autoptr(json_object) seen = use_page(chromium, NARROW, 0, OPTIONS("report", saved));
+    assert_json(seen, "/x_axis", "[\"0.1\",\"1\",\"10\",\"100\",\"1000\"]");
+    g_assert_cmpstr(np_json_as_text(at(seen, "/y_axis/0")), ==, "100 GFLOP/s");
+    g_assert_cmpstr(
+        np_json_as_text(at(seen, "/dots/0")), ==,
+        "cube: 1.00 TFLOP/s at 1 FLOP/B, under roofs of 100 TFLOP/s and 1.00 TB/s|25%|75%");
+    assert_json(seen, "/roofs", "[\"M0,100L75,25H100\"]");
+}
+
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
@@ -186,5 +206,6 @@ int main(int argc, char **argv)
     g_test_add_data_func("/report/page/steps-and-names-narrow", GINT_TO_POINTER(NARROW),
                          test_steps_and_names);
     g_test_add_func("/report/page/runs", test_runs);
+    g_test_add_func("/report/page/roofline", test_roofline);
     return g_test_run();
 }

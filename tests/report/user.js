@@ -49,7 +49,8 @@
   });
   seen.x_axis = all('.x-axis span').map(node => node.textContent);
   seen.y_axis = all('.y-axis span').map(node => node.textContent);
-  seen.dots = all('.area .dot').map(node => node.title);
+  seen.dots = all('.area .dot').map(({title, style}) => `${title}|${style.left}|${style.top}`);
+  seen.roofs = all('.roof').map(node => node.getAttribute('d').replace(/[.\d]+/g, Math.round));
   seen.badge_line = all('.badge')[0]?.parentNode.textContent;
   seen.width = innerWidth;
   seen.overflows = document.documentElement.scrollWidth > document.documentElement.clientWidth;

@@ -80,7 +80,7 @@ void np_totals_row_set_distribution(NpTotalsRow *row, const NpGroup *group)
 
 void np_rate_sums_add(double *sums, NpRate rate, double value, double ns)
 {
-    if (isnan(value))
+    if (!(value > 0))
         return;
     sums[rate] += value * ns;
     sums[NP_RATES + rate] += ns;

@@ -24,7 +24,7 @@ void np_totals_row_set_distribution(NpTotalsRow *row, const NpGroup *group);
 /* Among a group's sums, those from which its rates follow. */
 #define NP_RATE_SUMS (2 * NP_RATES)
 
-/* Adds executions that took `ns` at that rate, unless it is NaN. */
+/* Adds executions that took `ns` at that rate, unless it is NaN or 0, which both mean unknown. */
 void np_rate_sums_add(double *sums, NpRate rate, double value, double ns);
 
 /* A row has a rate if that is known for nearly all of its time. */
