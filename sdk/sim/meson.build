@@ -14,8 +14,9 @@ subdir('frameworks')
 subdir('samples')
 subdir('playback')
 
-# For shared_library('NAME.sim', ...). Whoever loads a model has loaded the driver that it needs.
-chip_model = chip_plugin + {'dependencies': sim_driver, 'link_args': sim_link_args}
+# For shared_library('NAME.sim', ...).
+chip_model = chip_plugin + {'dependencies': sim_driver, 'link_args': sim_link_args,
+                            'install_rpath': '$ORIGIN/../sim'}
 shared_library('unserved-chip.sim', 'unserved-chip.c', kwargs: chip_model)
 meson.override_dependency('npuprof-sim', sim_driver)
 configure_file(input: 'npuprof-sim.pc.in', output: 'npuprof-sim.pc', configuration: pkg_config_values,

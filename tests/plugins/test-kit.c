@@ -2,6 +2,9 @@
  */
 #include "chips.h"
 
+#include "conformance/check.h"
+#include "plugin/plugin.h"
+
 static TestRun check_fixture(const char *defect)
 {
     g_autofree char *folder = test_folder();
@@ -51,6 +54,12 @@ static const Fault faults[] = {
      "sed -i '/s counters.$/,$d' soc-x1.samples"},
     {"mistyped-sample", "samples", "soc-x1.samples:8: '1' is neither pairs",
      "sed -i '8s/01 01/01 1/' soc-x1.samples"},
+    {"other-soc", "collection", "ExampleX1 goes to no plugin",
+     "sed -i 's/^patterns.*/patterns = ExampleX2/' soc-x1.ini"},
+    {"no-model-in-library", "collection", "does not export npuprof_sim_chip_model",
+     "cp soc-x1.so soc-x1.sim.so"},
+    {"open-model", "collection", "a chip's model is skipped: every user may write to",
+     "chmod o+w soc-x1.sim.so"},
     {"wrong-start-block", "collection",
      "channel 100 (x1_tasks.data) was started but sent no task times"},
     {"wrong-id-trait", "export", "the export has 14 of the 32 kernels that the device ran"},
@@ -74,6 +83,36 @@ static void test_fault(const void *data)
     g_autofree char *label = g_strdup_printf("FAILED   %s ", fault->check);
     test_assert_contains(line, label);
     test_assert_contains(line, fault->message);
+}
+
+/* However the file is mistyped, it is read or refused with a message, and reading stays in bounds.
+ */
+static void test_mistyped_samples(void)
+{
+    g_autofree char *folder = place_example_chip();
+    g_autofree char *manifest = g_build_filename(folder, "soc-x1.ini", NULL);
+    NpPlugin *plugin = np_plugin_of_manifest(manifest);
+    g_assert_true(np_plugin_load(plugin, NULL));
+    g_autofree char *path = np_plugin_file(plugin, NP_SAMPLES_SUFFIX);
+    gsize size;
+    g_autofree char *sound = test_read(path, &size);
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    const char typos[] = "@09af =[]\n";
+    unsigned refused = 0, failed = 0;
+    for (int round = 0; round < 300; round++) {
+        g_autofree char *text = g_strdup(sound);
+        text[g_rand_int_range(random, 0, (int)size)] =
+            typos[g_rand_int_range(random, 0, sizeof typos - 1)];
+        test_write(path, text, -1);
+        g_autoptr(GError) error = NULL;
+        g_autoptr(NpSamples) samples = np_samples_read(plugin, &error);
+        refused += !samples;
+        failed += samples && !np_check_samples(plugin, samples, &error);
+        if (error)
+            test_assert_contains(error->message, "sample");
+    }
+    g_assert_cmpuint(refused, >, 0);
+    g_assert_cmpuint(failed, >, 0);
 }
 
 static void test_list(void)
@@ -103,6 +142,7 @@ int main(int argc, char **argv)
         g_autofree char *path = g_strdup_printf("/kit/fault/%zu-%s", i + 1, faults[i].name);
         g_test_add_data_func(path, &faults[i], test_fault);
     }
+    g_test_add_func("/kit/mistyped-samples", test_mistyped_samples);
     g_test_add_func("/kit/old-plugins", test_old_plugins);
     g_test_add_func("/kit/list", test_list);
     return g_test_run();

@@ -107,6 +107,8 @@ static void test_new_chip(void)
         "for hz in 0 1000; do npuprof record -o $hz --sim ExampleX1 --x1-thermal-freq $hz -- "
         "\"$1/lib/npuprof/sim/sample-train\" > /dev/null; done\n"
         "test -z \"$(find 0 -name 'x1_thermal*')\"\n"
+        "npuprof replay 0 -o again; cmp 0/*/device_0/data/x1_tasks*_0 "
+        "again/*/device_0/data/x1_tasks*_0\n"
         "npuprof query 1000 --csv 'SELECT min(celsius) FROM x1_thermal'\n"
         "! grep -rliE 'examplex1|soc-x1' \"$2/core\" \"$2/sdk/sim\" \"$2/sdk/helpers\" "
         "\"$2/plugins\"",

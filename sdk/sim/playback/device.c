@@ -5,7 +5,7 @@
 
 #include <npuprof/sim/control.h>
 
-/* A stream may come from either of two channels. */
+/* The vendor's streams. One may come from either of two channels. */
 static const struct {
     const char *stream;
     uint8_t channels[2];
@@ -65,13 +65,24 @@ void sim_offer_streams(const NpFolder *device)
             sim_device_offer_channel(device->device, sources[i].channels[0]);
 }
 
-void sim_play_device(const NpFolder *device)
+/* Does nothing for a stream that has been played, as one with two roles is listed twice. */
+static void play_stream(const NpFolder *device, const char *name, uint32_t channel,
+                        GHashTable *played)
 {
+    Feed feed = {np_folder_stream(device, name), channel};
+    if (feed.stream && npuprof_sim_channel_is_on(device->device, channel) &&
+        g_hash_table_add(played, feed.stream))
+        np_stream_read(feed.stream, feed_piece, &feed);
+}
+
+void sim_play_device(const NpFolder *device, const npuprof_decoder *decoder)
+{
+    g_autoptr(GHashTable) played = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(sources); i++) {
         const uint8_t *channels = sources[i].channels;
-        Feed feed = {np_folder_stream(device, sources[i].stream),
-                     channels[!npuprof_sim_channel_is_on(device->device, channels[0])]};
-        if (feed.stream && npuprof_sim_channel_is_on(device->device, feed.channel))
-            np_stream_read(feed.stream, feed_piece, &feed);
+        play_stream(device, sources[i].stream,
+                    channels[!npuprof_sim_channel_is_on(device->device, channels[0])], played);
     }
+    for (size_t i = 0; decoder && i < decoder->stream_count; i++)
+        play_stream(device, decoder->streams[i].name, decoder->streams[i].channel, played);
 }

@@ -9,6 +9,7 @@
 #include "capture/write/files.h"
 #include "capture/write/metadata.h"
 #include "config/vendor.h"
+#include "plugin/registry.h"
 
 #include <npuprof/sim/control.h>
 #include <npuprof/sim/playback.h>
@@ -209,6 +210,14 @@ static gboolean finish_recording(NpCapture *capture, const char *recorded, GErro
     return TRUE;
 }
 
+static const npuprof_decoder *find_decoder(const NpCapture *capture)
+{
+    g_autoptr(NpSettings) settings = np_settings_load_plugin_path(NULL);
+    NpRegistry *registry = np_registry_shared(np_settings_text(settings, "plugins.path"));
+    const NpPlugin *plugin = np_registry_find_soc(registry, NULL, capture->chip_id, NULL, NULL);
+    return plugin ? np_plugin_decoder(plugin) : NULL;
+}
+
 static gboolean play(NpCapture *capture, const char *output, char **recorded, GError **error)
 {
     if (!imitate(capture, error) || (output && !start_recording(capture, output, error)))
@@ -217,7 +226,7 @@ static gboolean play(NpCapture *capture, const char *output, char **recorded, GE
     *recorded = output ? g_strdup(MsprofGetPath()) : NULL;
     sim_play_host(capture, sim_epoch() - epoch_ns(capture));
     for (guint i = 0; i < capture->devices->len; i++)
-        sim_play_device(capture->devices->pdata[i]);
+        sim_play_device(capture->devices->pdata[i], find_decoder(capture));
     npuprof_sim_wait_for_readers();
     notify_devices(capture, false);
     if (!output)

@@ -4,6 +4,8 @@
 #include "capture/read/capture.h"
 #include "hardware.h"
 
+#include <npuprof/decoder.h>
+
 /* The exit statuses of the command. */
 typedef enum {
     SIM_PLAYED = 0,
@@ -20,5 +22,8 @@ void sim_play_host(NpCapture *capture, int64_t shift_ns);
 /* Has the driver list the channels of a device's streams. */
 void sim_offer_streams(const NpFolder *device);
 
-/* Sends each stream whose channel is on. Those, and no others, are then marked as decoded. */
-void sim_play_device(const NpFolder *device);
+/*
+ * Sends each stream whose channel is on. Those, and no others, are then marked as decoded.
+ * The decoder, which may be NULL, names the channels of the chip's own streams.
+ */
+void sim_play_device(const NpFolder *device, const npuprof_decoder *decoder);
