@@ -9,7 +9,7 @@
 #include "bus/lock.h"
 #include "config/vendor.h"
 #include "ownership/attach-protocol.h"
-#include "ownership/sources.h"
+#include "ownership/session.h"
 #include "ownership/waiter.h"
 #include "plugin/vocabulary.h"
 
@@ -29,6 +29,7 @@ enum {
 
 static struct {
     NpWaiter waiter;
+    const NpCaptureLender *lender;
     struct sockaddr_un address; /* Constant while the thread runs. */
     pthread_mutex_t lock;       /* Held to change `listener`, or to read it off the thread. */
     NpFd listener;
@@ -133,11 +134,11 @@ static Event wait_for_event(const NpFd *client, int64_t deadline_ns)
 
 static NpAttachStatus start_capture(Client *client)
 {
-    if (!np_sources_would_yield())
+    if (!server.lender->would_yield())
         return NP_ATTACH_ALREADY_STARTED;
     if (!np_devices_open())
         return NP_ATTACH_NO_DEVICE;
-    np_sources_lend();
+    server.lender->lend();
     np_session_arm(&np_main_session, &(NpSessionRequest){
                                          .asker = NP_ASKED_BY_ATTACH,
                                          .settings = client->settings,
@@ -145,7 +146,7 @@ static NpAttachStatus start_capture(Client *client)
                                          .devices = NP_EVERY_DEVICE,
                                      });
     if (!np_session_start(&np_main_session, NP_EVERY_DEVICE)) {
-        np_sources_take_back();
+        server.lender->take_back();
         return NP_ATTACH_FAILED;
     }
     client->capturing = true;
@@ -161,7 +162,7 @@ static NpAttachStatus stop_capture(Client *client)
     if (np_session_asker(&np_main_session) != NP_ASKED_BY_ATTACH)
         return NP_ATTACH_NOT_STARTED;
     np_session_stop(&np_main_session);
-    np_sources_take_back();
+    server.lender->take_back();
     return NP_ATTACH_OK;
 }
 
@@ -300,8 +301,9 @@ static void stop_listening(void)
     hang_up(&server.listener);
 }
 
-gboolean np_attach_server_start(GError **error)
+gboolean np_attach_server_start(const NpCaptureLender *lender, GError **error)
 {
+    server.lender = lender;
     /* Of several processes under one launcher, the first gets its key and the rest their pids. */
     const char *text = secure_getenv("DYNAMIC_PROFILING_KEY_PID");
     gint64 key;

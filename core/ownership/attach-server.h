@@ -5,7 +5,15 @@
 #include <glib.h>
 #include <stdbool.h>
 
-gboolean np_attach_server_start(GError **error);
+/* Whoever has the main session between a client's captures. The calls are those of sources.h. */
+typedef struct {
+    bool (*would_yield)(void);
+    void (*lend)(void);
+    void (*take_back)(void);
+} NpCaptureLender;
+
+/* `lender` must last as long as the server. */
+gboolean np_attach_server_start(const NpCaptureLender *lender, GError **error);
 bool np_attach_server_is_running(void);
 
 /* Tells a client that the program is leaving, and removes the socket. Its capture goes on. */

@@ -194,8 +194,10 @@ static void start_on_devices(const NpSettings *settings, NpAsker asker)
 
 static void serve_attach(void)
 {
+    static const NpCaptureLender lender = {np_sources_would_yield, np_sources_lend,
+                                           np_sources_take_back};
     g_autoptr(GError) error = NULL;
-    if (!np_attach_server_is_running() && !np_attach_server_start(&error))
+    if (!np_attach_server_is_running() && !np_attach_server_start(&lender, &error))
         np_log("nothing can attach to this program: %s", error->message);
 }
 

@@ -8,6 +8,7 @@
 #include "fuzz/target.h"
 #include "ownership/attach-protocol.h"
 #include "ownership/attach-server.h"
+#include "ownership/sources.h"
 
 #include <sys/socket.h>
 #include <unistd.h>
@@ -36,8 +37,10 @@ void fuzz_set_up(void)
     /* Reading the installed INI file for each input would take most of the time. */
     np_set_installed_prefix(folder);
     NP_CONTROL_SCOPE;
+    static const NpCaptureLender lender = {np_sources_would_yield, np_sources_lend,
+                                           np_sources_take_back};
     if (np_attach_address(getpid(), &address, &error))
-        np_attach_server_start(&error);
+        np_attach_server_start(&lender, &error);
     g_assert_no_error(error);
 }
 
