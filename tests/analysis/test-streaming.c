@@ -275,6 +275,25 @@ static void test_step_within_long_task(void)
     }
 }
 
+/* The capture is large enough to be sought in, and its log ends long before the window. */
+static void test_window_within_a_hang(void)
+{
+    enum {
+        TASKS = 60000
+    };
+    Builder builder = new_builder();
+    for (int i = 0; i < TASKS; i++) {
+        builder_launch(&builder, launch_ns(i), (TaskId){1, i}, kernel_name(i));
+        run_kernel(&builder, i, (TaskId){1, i});
+    }
+    builder_launch(&builder, launch_ns(TASKS), (TaskId){1, TASKS}, "Hung");
+    builder_edge(&builder, launch_ns(TASKS) + LAG_NS, (TaskId){1, TASKS}, NP_NONE, false);
+    g_autofree char *path = builder_close(&builder);
+    g_autoptr(Dump) dump = try_analyse(path, (NpFilter){.from_ns = 90000000 * US}, NULL);
+    g_assert_cmpuint(count_rows(dump, "tasks"), ==, 0);
+    assert_fields(row_of(dump, "unfinished", 0), "name=Hung");
+}
+
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
@@ -284,5 +303,6 @@ int main(int argc, char **argv)
     g_test_add_func("/streaming/one-step", test_one_step);
     g_test_add_func("/streaming/step-with-early-launch", test_step_with_early_launch);
     g_test_add_func("/streaming/step-within-long-task", test_step_within_long_task);
+    g_test_add_func("/streaming/window-within-a-hang", test_window_within_a_hang);
     return g_test_run();
 }

@@ -79,8 +79,11 @@ static const Case cases[] = {
      {WAITS(0), WAITS(1), WAITS(2), {3, 110, NULL, {WORLD}, .lost_records = true}}, "[]", "[3]",
      "[]", ""},
     {"dead-process",
-     {WAITS(0), WAITS(1), WAITS(2), {3, 100.1, NULL, {WORLD}, .trigger = "death"}}, "[3]", "[]",
+     {WAITS(0), WAITS(1), WAITS(2), {3, 95, NULL, {WORLD}, .quiet_since = 95, .trigger = "death"}}, "[3]", "[]",
      "[]", "its process has died"},
+    {"killed-by-a-watchdog",
+     {{0, 110, WORLD, {WORLD}, .trigger = "death"}, {1, 110, NULL, {WORLD}, .trigger = "death"}},
+     "[1]", "[]", "[2,3]", "idle for 10.0 s"},
     {"receive-from-one-of-several",
      {{0, 110, WORLD, {WORLD}, .collective = "hcom_receive"}, IDLE(1), IDLE(2), IDLE(3)}, "[]",
      "[1,2,3]", "[]", ""},
@@ -117,8 +120,10 @@ static void add_capture(NpReport *report, const Snapshot *snapshot)
     digest->peer_trigger = g_strdup(snapshot->peer_trigger);
     digest->start_unix_ns = (int64_t)(start * S);
     digest->seen_until_ns = 30 * S;
-    if (snapshot->lost_records)
-        np_list_add_once(digest->problems, "records are lost");
+    if (snapshot->lost_records || g_strcmp0(snapshot->trigger, "death") == 0) {
+        np_list_add_once(digest->problems, "records are missing");
+        digest->records = (NpLostRecords){.dropped = snapshot->lost_records, .unmatched = 2};
+    }
     NpDeviceDigest *device = np_list_add(digest->devices, &np_device_digest_schema);
     device->id = device->rank = snapshot->rank;
     device->quiet_since_ns = 0;
@@ -164,7 +169,7 @@ static void test_long_collectives(void)
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
-    g_autoptr(NpRegistry) teaches_vendor_names = np_registry_new("");
+    G_GNUC_UNUSED g_autoptr(NpRegistry) teaches_vendor_names = np_registry_new("");
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *name = g_strconcat("/hang/rules/", cases[i].name, NULL);
         g_test_add_data_func(name, &cases[i], test_case);

@@ -497,10 +497,11 @@ void np_write_device_end(const NpRowWriter *writer, NpDeviceJoin *device, int64_
     const GArray *unfinished = device->reader->log->unfinished;
     for (guint i = 0; device->matched_ns == NP_END_OF_TIME && i < unfinished->len; i++) {
         const NpExecution *execution = &g_array_index(unfinished, NpExecution, i);
-        npuprof_cell *row =
-            np_spans_overlap((NpSpan){execution->start_ns, INT64_MAX}, device->outline->window)
-                ? add_row(writer, NP_TABLE_UNFINISHED)
-                : NULL;
+        if (!np_spans_overlap((NpSpan){execution->start_ns, INT64_MAX}, device->outline->window))
+            continue;
+        device->state->keeps_collectives =
+            true; /* It may be part of one, which needs its number. */
+        npuprof_cell *row = add_row(writer, NP_TABLE_UNFINISHED);
         if (row)
             write_unfinished(row, device, execution);
     }

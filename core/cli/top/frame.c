@@ -137,12 +137,10 @@ static void judge(NpTopRank *row, const NpDeviceDigest *device, const NpDeviceSt
         set_state(row, "hung", true, g_strdup("its device has failed or was lost"));
     else if (state->kind == NP_DEVICE_IN_COLLECTIVE)
         set_state(row, "waiting", true, g_strdup_printf("stuck in %s", name));
-    else if (state->kind == NP_DEVICE_IN_KERNEL)
+    else if (state->task)
         set_state(row, "hung", true, g_strdup_printf("%s does not end", name));
     else if (missed_collective)
         set_state(row, "hung", true, g_strdup_printf("has not joined %s", missed_collective));
-    else if (state->kind == NP_DEVICE_UNKNOWN && state->task)
-        set_state(row, "hung", true, g_strdup_printf("%s does not end", name));
     else if (state->kind == NP_DEVICE_IDLE && has_stopped_in_step(device, state))
         set_state(row, "hung", true, g_strdup_printf("idle within a step, after %s", name));
     else

@@ -43,9 +43,17 @@ static bool tells_more(const NpUnfinishedTask *task, const NpUnfinishedTask *oth
                                            : task->collective && !other->collective;
 }
 
+/* A death costs a recorder only the last second, so it cannot fake a longer standstill. */
+static bool can_be_judged(const NpDigest *digest)
+{
+    bool has_only_died = g_strcmp0(digest->trigger, NP_TRIGGER_DEATH) == 0 &&
+                         digest->records.dropped + digest->records.damaged == 0;
+    return !isnan(digest->seen_until_ns) && (has_only_died || !np_may_lack_tasks(digest));
+}
+
 NpDeviceState np_device_state(const NpDigest *digest, const NpDeviceDigest *device, double least_ns)
 {
-    if (np_may_lack_tasks(digest) || isnan(digest->seen_until_ns))
+    if (!can_be_judged(digest))
         return (NpDeviceState){NP_DEVICE_UNKNOWN, NULL, device->last_work, NAN};
     const NpUnfinishedTask *stuck = NULL;
     bool has_started_anew = false;

@@ -150,7 +150,7 @@ static Attendance attendance(const Job *job, const Member *member, const Member 
     if (member->state.kind == NP_DEVICE_UNKNOWN)
         return UNDECIDED;
     double into_wait_ns = end_of(member) - waiting_since(waiter);
-    if (has_died(member) && fabs(into_wait_ns) < job->least_ns)
+    if (has_died(member) && into_wait_ns < job->least_ns && end_of(member) >= waiter->shift_ns)
         return ABSENT;
     /* A capture that began during the wait would not show that its device had joined. */
     bool stayed_away = use ? member->digest->seen_until_ns - use->last_end_ns >= job->least_ns
