@@ -80,15 +80,15 @@ static void describe_point(const NpRoofline *point, GString *text)
     g_string_append_printf(text, "%s, ", point->unit);
     append_rate(text, point->operations_per_s);
     if (point->bytes > 0)
-        g_string_append_printf(text, " at %.2f FLOP a byte", point->operations / point->bytes);
+        g_string_append_printf(text, " at %.2f FLOP/B", point->operations / point->bytes);
     if (isnan(point->share)) {
         g_string_append(text, "; this part's peak is unknown\n");
         return;
     }
-    g_string_append_printf(text, ", %.1f%% of the ", point->share * 100);
+    g_string_append_printf(text, ", %.1f%% of %s limit of ", point->share * 100,
+                           point->memory_is_roof ? "main memory's" : "all cores'");
     append_rate(text, point->operations_per_s / point->share);
-    g_string_append_printf(text, " that %s\n",
-                           point->memory_is_roof ? "main memory allows" : "all cores can do");
+    g_string_append_c(text, '\n');
 }
 
 static void describe_rooflines(const NpOperatorProfile *profile, const NpKernelSummary *summary,

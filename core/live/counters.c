@@ -146,7 +146,8 @@ void np_live_counters_prepare(NpLiveCounters *counters)
     const npuprof_device *facts = &counters->device->facts;
     NpColumnSetup setup = {.cores = {facts->cube_cores, facts->vector_cores},
                            .rated_mhz = facts->cube_mhz,
-                           .counter_mhz = facts->counter_khz / 1e3};
+                           .counter_mhz = facts->counter_khz / 1e3,
+                           .only = (const char *const[]){"cube_fops", "vector_fops", NULL}};
     for (int side = 0; side < NPUPROF_SIDE_COUNT; side++) {
         setup.group[side] = g_hash_table_lookup(counters->described, np_column_keys[side].group);
         setup.events[side] = g_hash_table_lookup(counters->described, np_column_keys[side].events);

@@ -21,6 +21,8 @@ static const char *const column_words[] = {"unprefixed",  "if_not_zero", "if_one
                                            "no_database", "no_totals",   NULL};
 static const char *const pipe_roles[] = {"other", "arithmetic", "scalar", "memory", NULL};
 
+static const char *const list_keys[] = {"task", "op", "default", "passes", "timeline", NULL};
+
 typedef struct {
     NpDefinitions *definitions;
     const char *path; /* Kept in the definitions' texts. */
@@ -252,7 +254,12 @@ static gboolean take_entry(const NpIniEntry *entry, void *data, GError **error)
                            G_STRUCT_MEMBER(GArray *, reading->definitions, sections[i].list),
                            error);
     }
-    return reading->is_manifest ||
+    if (reading->is_manifest && g_str_equal(entry->section, "metrics"))
+        return place_among(list_keys, entry->key) >= 0 ||
+               np_fail(error, NP_ERROR_INVALID,
+                       "[metrics] has the keys task, op, default, passes and timeline, not '%s'",
+                       entry->written_key);
+    return (reading->is_manifest && !g_str_has_prefix(entry->section, "metric")) ||
            np_fail(error, NP_ERROR_INVALID,
                    "[%s] is none of [metric.NAME], [terms], [cores], [pipes], [paths], [roofline] "
                    "and [checks]",

@@ -105,6 +105,25 @@ static double calculate_single(const Step *step, double a, double b, const doubl
                     *end = (list)->len ? step + (list)->len : step;                                \
          step != end; step++)
 
+/* It is inlined, so that each arithmetic gets a loop without the other's tests. */
+static inline __attribute__((always_inline)) void run_calculations(const NpProgram *program,
+                                                                   bool single, double *registers)
+{
+    EACH_STEP (step, program->calculations) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): operands come first. */
+        double a = registers[step->operands[0]], b = registers[step->operands[1]];
+        const double *c = &registers[step->operands[2]];
+        /* Most steps are these two, and a branch is predicted better than the switch's jump. */
+        if (!single && step->kind == NP_CALCULATE_MULTIPLY)
+            registers[step->number] = a * b;
+        else if (!single && step->kind == NP_CALCULATE_QUOTIENT && b != 0)
+            registers[step->number] = a / b;
+        else
+            registers[step->number] =
+                single ? calculate_single(step, a, b, c) : calculate(step->kind, a, b, c);
+    }
+}
+
 void np_program_run(const NpProgram *program, const double *inputs, double *results)
 {
     double registers[NP_MAX_STEPS];
@@ -112,14 +131,10 @@ void np_program_run(const NpProgram *program, const double *inputs, double *resu
         registers[step->number] = step->constant;
     EACH_STEP (step, program->inputs)
         registers[step->number] = inputs[step->input];
-    bool single = program->arithmetic == NP_ARITHMETIC_SINGLE;
-    EACH_STEP (step, program->calculations) {
-        /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): operands come first. */
-        double a = registers[step->operands[0]], b = registers[step->operands[1]];
-        const double *c = &registers[step->operands[2]];
-        registers[step->number] =
-            single ? calculate_single(step, a, b, c) : calculate(step->kind, a, b, c);
-    }
+    if (program->arithmetic == NP_ARITHMETIC_SINGLE)
+        run_calculations(program, true, registers);
+    else
+        run_calculations(program, false, registers);
     const NpOperand *sources = (const NpOperand *)program->results->data;
     for (size_t i = 0, count = program->results->len; i < count; i++) {
         /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): a result's step is needed. */

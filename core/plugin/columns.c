@@ -171,7 +171,8 @@ static gboolean add_totals(Making *making, GError **error)
 /* The database has a side's column even where the summary does not show it. */
 static bool belongs_to_run(const Making *making, const NpDefinition *definition, bool is_of_side)
 {
-    if (definition->words & NP_WORD_IF_ONE_KIND && making->kind_count > 1)
+    if ((definition->words & NP_WORD_IF_ONE_KIND && making->kind_count > 1) ||
+        (making->setup->only && !g_strv_contains(making->setup->only, definition->name)))
         return false;
     bool one_kind = making->kind_count == 1;
     if (definition->words & NP_WORD_UNPREFIXED)

@@ -33,6 +33,7 @@ typedef struct {
     double rated_mhz;
     double counter_mhz;
     bool one_core; /* The first side's entries are of one core: all its metrics, and no totals. */
+    const char *const *only; /* Or NULL. The names of the only columns to make, besides totals. */
 } NpColumnSetup;
 
 /* The keys under which a plugin describes each side's group and events. */

@@ -55,8 +55,12 @@ static void declare_metric(const Launch *launch, NpPipeline *pipeline,
         columns[i] = (npuprof_column){key_of(launch, heading), NPUPROF_TYPE_REAL};
     }
     npuprof_table *table = g_new(npuprof_table, 1);
-    *table = (npuprof_table){sizeof *table, key_of(launch, metric->name), columns, count,
-                             sizeof *columns};
+    const char *name = key_of(launch, metric->name);
+    while (g_str_equal(name, operators.name) || np_pipeline_find(pipeline, name) != NP_NO_TABLE) {
+        g_autofree char *longer = g_strconcat(name, "_metric", NULL);
+        name = key_of(launch, longer);
+    }
+    *table = (npuprof_table){sizeof *table, name, columns, count, sizeof *columns};
     g_ptr_array_add(launch->owned, columns);
     g_ptr_array_add(launch->owned, table);
     np_pipeline_declare(pipeline, table);

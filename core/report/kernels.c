@@ -143,7 +143,7 @@ void np_kernel_add_to(NpTotalsMerge *merge, const NpKernel *kernel)
         return;
     const NpKernelLoad *busiest = np_list_at(kernel->pipes, 0);
     g_autofree char *histogram = g_strdup_printf("%.0f", ns);
-    const NpTotalsRow row = {
+    NpTotalsRow row = {
         .name = kernel->name,
         .kind = kernel->core,
         .count = 1,
@@ -157,5 +157,8 @@ void np_kernel_add_to(NpTotalsMerge *merge, const NpKernel *kernel)
         .pipe_busy = busiest ? busiest->share : NAN,
         .histogram = histogram,
     };
+    /* A launch has its roofline in place of these. */
+    for (size_t i = 0; i < G_N_ELEMENTS(row.rates); i++)
+        row.rates[i] = NAN;
     np_totals_merge_add_row(merge, &row);
 }

@@ -13,10 +13,11 @@ void fuzz_set_up(void)
     options.plugins = fuzz_load_plugins();
 }
 
-static void add_seed(GPtrArray *seeds, const char *folder, const char *also_left_out)
+static void add_seed(GPtrArray *seeds, const char *folder, const char *left_out,
+                     const char *also_left_out)
 {
     g_autoptr(GString) archive = g_string_new(NULL);
-    archive_append_folder(archive, folder, (const char *[]){"*.csv", also_left_out, NULL});
+    archive_append_folder(archive, folder, (const char *[]){left_out, also_left_out, NULL});
     fuzz_add_seed(seeds, "", 0, archive->str, archive->len);
 }
 
@@ -39,9 +40,10 @@ void fuzz_make_seeds(GPtrArray *seeds)
             "--aic-metrics", launches[i].metrics, "--clear-l2=off", "--warm-up=0", "--", job);
         test_assert_status(run, 0);
         g_autofree char *profile = test_glob_one("%s/OPPROF_*", folder);
-        add_seed(seeds, profile, NULL);
-        /* The vendor's dumps have no record of their passes. */
-        add_seed(seeds, profile, "*/" NP_DUMP_RECORD);
+        add_seed(seeds, profile, "*.csv", NULL);
+        /* The vendor's dumps have no record of their passes, and may have their tables. */
+        add_seed(seeds, profile, "*/" NP_DUMP_RECORD, "*.csv");
+        add_seed(seeds, profile, "*/" NP_DUMP_RECORD, NULL);
     }
 }
 

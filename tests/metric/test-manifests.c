@@ -100,6 +100,8 @@ static void test_faults_are_named(void)
         {"[metric.Memory]\nmy own = 1", "'my' is neither a prefix in [cores] nor a word"},
         {"[metric.Memory]\nown,more = 1", "a column's name is letters, digits and _"},
         {"[metric.../x]\nown = 1", "a metric's name is letters, digits and _"},
+        {"[metrics.Own]\nown = 1", "[metrics.Own] is none of [metric.NAME], [terms]"},
+        {"[metrics]\ntasks = own.ini", "[metrics] has the keys task, op, default"},
         {"[terms]\nratio(x) = ratio(x)", "ratio is defined by itself"},
         {"[terms]\nmin(a) = a", "'min(a)' must be a name that the language does not use"},
         {"[pipes]\nquick dma = copies", "'quick dma' must be arithmetic, scalar, memory or other"},

@@ -105,7 +105,7 @@ static void test_real_vector_dump(void)
 /* By the vendor's files: 76,867,584 operations and 111,949,952 bytes of L2 misses in 494.24 us, at
  * 1750 GB/s. */
 #define GEMV_ROOFLINE                                                                              \
-    "vector, 155.5 GFLOP/s at 0.69 FLOP a byte, 12.9% of the 1.2 TFLOP/s that main memory allows"
+    "vector, 155.5 GFLOP/s at 0.69 FLOP/B, 12.9% of main memory's limit of 1.2 TFLOP/s"
 
 static void test_real_mixed_dump(void)
 {
@@ -161,6 +161,14 @@ static void test_real_tables_beside_the_dump(void)
     test_assert_contains(in_place.out, "from the CSV files beside the dump");
     g_autofree char *after = test_read(pipes, NULL);
     g_assert_cmpstr(after, ==, before);
+
+    g_auto(TestRun) report = test_npuprof("report", launch);
+    test_assert_contains(report.out, GEMV_ROOFLINE);
+    g_assert_null(strstr(report.out, " 0 FLOP/s"));
+    g_auto(TestRun) query =
+        test_script(launch, "cp Memory.csv Operators.csv; npuprof query . --csv 'SELECT count(*) "
+                            "FROM operators, operators_metric'");
+    test_assert_contains(query.out, "\n60\n");
 }
 
 /* The means are those of the vendor's files, of 1 row and of 40. */
