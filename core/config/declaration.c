@@ -287,7 +287,8 @@ gboolean np_declaration_read(const NpManifest *manifest, const NpManifestEntry *
 {
     g_autofree char *name =
         g_strdelimit(g_strdup(first->section + strlen(NP_DECLARATION_PREFIX)), "-", '_');
-    bool of_module = g_strcmp0(np_manifest_value(manifest, NULL, "plugin", "kind"), "module") == 0;
+    const char *kind = np_manifest_value(manifest, NULL, "plugin", "kind");
+    bool of_module = kind && g_ascii_strcasecmp(kind, "module") == 0;
     const char *description = np_manifest_value(manifest, NULL, "plugin", "description");
     const char *key = keep(g_strconcat("collect.", name, NULL));
     *setting = (NpSetting){

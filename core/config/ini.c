@@ -29,7 +29,7 @@ static void blank_no_break_spaces(char *line)
 {
     static const char space[] = "\xc2\xa0";
     for (char *at = line; (at = strstr(at, space)); at += strlen(space))
-        if (at == line || strchr(BLANKS "=", at[-1]) || strchr(BLANKS "=#;", at[strlen(space)]))
+        if (at == line || strchr(BLANKS "=,", at[-1]) || strchr(BLANKS "=,#;", at[strlen(space)]))
             memset(at, ' ', strlen(space));
 }
 

@@ -9,12 +9,14 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define INSTALLED_FOLDER "lib/npuprof/plugins"
 
 static const NpManifestEntry no_entries[1];
+static NpMemo by_path;
 
 static void entry_clear(void *data)
 {
@@ -36,7 +38,7 @@ static gboolean add_entry(const NpIniEntry *line, void *entries, G_GNUC_UNUSED G
     return TRUE;
 }
 
-static void *read_manifest(const char *path)
+static NpManifest *read_manifest(const char *path, bool is_trusted)
 {
     const char *file = strrchr(path, '/') + 1;
     g_autofree char *installed = np_installed_path(INSTALLED_FOLDER "/");
@@ -50,17 +52,26 @@ static void *read_manifest(const char *path)
     GError *fault = NULL;
     g_autoptr(GArray) entries = g_array_new(TRUE, FALSE, sizeof(NpManifestEntry));
     g_array_set_clear_func(entries, entry_clear);
-    if (np_check_trusted(path, &fault) && np_ini_read(path, add_entry, entries, &fault) &&
-        entries->len)
+    if ((is_trusted || np_check_trusted(path, &fault)) &&
+        np_ini_read(path, add_entry, entries, &fault) && entries->len)
         manifest->entries = g_array_steal(entries, NULL);
     manifest->fault = fault;
     return manifest;
 }
 
+static void *check_and_read(const char *path)
+{
+    return read_manifest(path, false);
+}
+
+static void *read_trusted(const char *path)
+{
+    return read_manifest(path, true);
+}
+
 const NpManifest *np_manifest_at(const char *path)
 {
-    static NpMemo manifests;
-    return np_memo_get(&manifests, path, read_manifest);
+    return np_memo_get(&by_path, path, check_and_read);
 }
 
 static NpManifest *bad_folder(const char *folder, const char *reason)
@@ -91,9 +102,14 @@ static void *read_folder(const char *folder)
     int count = scandir(folder, &entries, is_manifest, versionsort);
     if (count < 0)
         g_ptr_array_add(manifests, bad_folder(folder, g_strerror(errno)));
+    bool folder_is_trusted = false;
     for (int i = 0; i < count; i++) {
         g_autofree char *path = g_build_filename(folder, entries[i]->d_name, NULL);
-        g_ptr_array_add(manifests, (void *)np_manifest_at(path));
+        bool is_closed = np_is_closed_file(path);
+        NpManifest *manifest = np_memo_get(
+            &by_path, path, is_closed && folder_is_trusted ? read_trusted : check_and_read);
+        folder_is_trusted |= is_closed && !manifest->fault;
+        g_ptr_array_add(manifests, manifest);
         free(entries[i]);
     }
     free(entries);

@@ -57,6 +57,12 @@ static gboolean check_path(const char *path, GError **error)
     return TRUE;
 }
 
+gboolean np_is_closed_file(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0 && S_ISREG(status.st_mode) && !(status.st_mode & S_IWOTH);
+}
+
 gboolean np_check_trusted(const char *path, GError **error)
 {
     g_autofree char *resolved = realpath(path, NULL);

@@ -9,3 +9,9 @@
  * it belongs to this user or to root.
  */
 gboolean np_check_trusted(const char *path, GError **error);
+
+/*
+ * Whether it is a regular file, and no link, that not every user may write to. If one such file is
+ * trusted, so are the others in its folder, at a twentieth of the system calls.
+ */
+gboolean np_is_closed_file(const char *path);

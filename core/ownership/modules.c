@@ -7,6 +7,7 @@
 #include "collect/host-clock.h"
 #include "collect/names.h"
 #include "collect/record.h"
+#include "config/table.h"
 #include "control/aicpu.h"
 #include "marks/mstx.h"
 #include "marks/stamps.h"
@@ -113,14 +114,21 @@ static const char *start_thread(pthread_t *thread, const char *name, void *(*run
 DEFINE_HOST(main_host, NP_MODULES_MAIN, report_additional);
 DEFINE_HOST(background_host, NP_MODULES_BACKGROUND, report_in_background);
 
+static bool runs_in_background(const NpPlugin *plugin)
+{
+    g_autofree char *state =
+        np_setting_parse(&(NpSetting){.type = NP_SETTING_SWITCH},
+                         np_plugin_value(plugin, "module", "background") ?: "off", NULL);
+    return g_strcmp0(state, "on") == 0;
+}
+
 /* A manifest may list settings of which one must be in use, which spares opening the library. */
 static bool is_needed(const NpPlugin *plugin, NpModuleScope scope)
 {
     const NpSettings *settings = hostings[scope].settings;
     if (!hostings[scope].capture || !np_settings_module_on(settings, np_plugin_name(plugin)))
         return false;
-    if (scope == NP_MODULES_BACKGROUND &&
-        g_strcmp0(np_plugin_value(plugin, "module", "background"), "yes") != 0)
+    if (scope == NP_MODULES_BACKGROUND && !runs_in_background(plugin))
         return false;
     g_auto(GStrv) keys = np_plugin_list(plugin, "module", "when");
     if (!keys)

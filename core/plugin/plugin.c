@@ -49,9 +49,9 @@ static gboolean read_kind(NpPlugin *plugin, GError **error)
 {
     static const char *const kinds[] = {
         [NP_PLUGIN_SOC] = "soc", [NP_PLUGIN_MODULE] = "module", [NP_PLUGIN_SETTINGS] = "settings"};
+    const char *typed = np_plugin_value(plugin, "plugin", "kind") ?: "";
     NpPluginKind kind = 0;
-    while (kind < NP_PLUGIN_UNKNOWN &&
-           g_strcmp0(np_plugin_value(plugin, "plugin", "kind"), kinds[kind]) != 0)
+    while (kind < NP_PLUGIN_UNKNOWN && g_ascii_strcasecmp(typed, kinds[kind]) != 0)
         kind++;
     if (kind == NP_PLUGIN_UNKNOWN)
         return np_fail(error, NP_ERROR_INVALID,

@@ -75,6 +75,28 @@ static void test_refusals(void)
     }
 }
 
+static void test_as_people_type(void)
+{
+    g_assert_null(fault_of(
+        "[Plugin]\r\nKind = Settings\r\n[module]\r\nwhen = collect.l2,\xc2\xa0"
+        "collect.a\r\n[SETTING.A]\r\n  Type: \"Switch\" ; why\r\nDefault = YES\r\nhelp = h"));
+}
+
+/* The first file's check covers the folder, and must not cover the others. */
+static void test_each_file_is_checked(void)
+{
+    g_autofree char *folder = test_folder();
+    g_auto(TestRun) run =
+        test_script(folder, "mkdir own open; printf '"
+                            "[plugin]\\nkind = settings\\n"
+                            "' | tee own/{a,b,d}.ini > open/c.ini\n"
+                            "chmod o+w own/b.ini open; ln -s ../open/c.ini own; printf "
+                            "'[plugins]\\npath = own' > job.ini\n"
+                            "npuprof plugins --config job.ini | awk '/^[a-d] / { print $1, $3 }'");
+    test_assert_status(run, 0);
+    g_assert_cmpstr(run.out, ==, "a ok\nb skipped\nc skipped\nd ok\n");
+}
+
 static void test_shared_names(void)
 {
     g_autofree char *folder = test_folder();
@@ -273,6 +295,8 @@ int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
     g_test_add_func("/manifests/refusals", test_refusals);
+    g_test_add_func("/manifests/as-people-type", test_as_people_type);
+    g_test_add_func("/manifests/each-file-is-checked", test_each_file_is_checked);
     g_test_add_func("/manifests/shared-names", test_shared_names);
     g_test_add_func("/manifests/values-reach-the-job", test_values_reach_the_job);
     g_test_add_func("/manifests/unknown-key-names-the-refusal", test_unknown_key_names_the_refusal);
