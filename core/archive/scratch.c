@@ -66,8 +66,9 @@ static gboolean make_folder(GError **error)
     folder = g_steal_pointer(&path);
     atexit(np_scratch_remove);
     for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
-        if (signal(endings[i], on_ending) == SIG_IGN)
-            signal(endings[i], SIG_IGN);
+        struct sigaction action;
+        if (sigaction(endings[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+            sigaction(endings[i], &(struct sigaction){.sa_handler = on_ending}, NULL);
     }
     return TRUE;
 }

@@ -6,10 +6,10 @@
 #define rows_of(status, ...) result_of(status, OPTIONS("query", "--json", __VA_ARGS__))
 
 /* A report's kind is the task's best type, which `operators` does not have at level 0. */
-#define BY_TYPE                                                                                    \
-    "SELECT coalesce(type, name) AS name, count(*) AS count, sum(duration_ns) AS total_ns,"        \
-    " min(duration_ns) AS min_ns, max(duration_ns) AS max_ns"                                      \
-    " FROM operators WHERE NOT is_collective GROUP BY 1"
+static const char by_type[] =
+    "SELECT coalesce(type, name) AS name, count(*) AS count, sum(duration_ns) AS total_ns,"
+    " min(duration_ns) AS min_ns, max(duration_ns) AS max_ns"
+    " FROM operators WHERE NOT is_collective GROUP BY 1";
 
 static const char *two_ranks(void)
 {
@@ -58,7 +58,7 @@ static size_t assert_equals_report(const char *input, const char *flag)
 {
     g_auto(TestRun) reported = test_npuprof("report", "--json", input, flag);
     g_autoptr(json_object) report = json_tokener_parse(reported.out);
-    g_autoptr(json_object) rows = rows_of(reported.status, input, BY_TYPE, flag);
+    g_autoptr(json_object) rows = rows_of(reported.status, input, by_type, flag);
     assert_same_totals(rows, at(report, "/operators/rows"));
     return json_object_array_length(rows);
 }

@@ -1,4 +1,5 @@
 /* A report of the vendor's CSV files alone agrees with that of the raw data, and claims no more. */
+#include "capture/read/csv.h"
 #include "report/jobs.h"
 
 #define OPERATORS                                                                                  \
@@ -176,6 +177,38 @@ static void test_exports_count_once(void)
     g_assert_nonnull(evidence_of(report, "launch-bound"));
 }
 
+/* Any texts come back, in any dialect, and again after a seek. */
+static void test_parser_round_trip(void)
+{
+    static const char *const endings[] = {"\n", "\r\n", "\r"};
+    g_autoptr(GRand) random = g_rand_new_with_seed(17);
+    g_autofree char *path = test_new_file("any.csv", "");
+    for (int round = 0; round < 90; round++) {
+        char separator = ",;\t"[round % 3], cells[20][8] = {0};
+        const char *ending = endings[round / 3 % 3];
+        g_autoptr(GString) text = g_string_new(NULL);
+        g_string_printf(text, "a%cb%s", separator, ending);
+        for (size_t i = 0; i < G_N_ELEMENTS(cells); i++) {
+            g_string_append_c(text, '"');
+            for (size_t k = 0; k < 7; k++) {
+                cells[i][k] = k % 6 ? ",;\t\"\n x"[g_rand_int_range(random, 0, 7)] : 'x';
+                g_string_append_len(text, (char[]){cells[i][k], '"'}, 1 + (cells[i][k] == '"'));
+            }
+            g_string_append_printf(text, "\"%s", i % 2 ? ending : (char[]){separator, 0});
+        }
+        test_write(path, text->str, -1);
+        g_autoptr(NpCsv) csv = np_csv_open(path, OPTIONS("b"), NULL);
+        for (size_t i = 0; i < G_N_ELEMENTS(cells); i += 2) {
+            g_assert_cmpint(np_csv_next(csv), ==, NP_CSV_ROW);
+            g_assert_cmpstr(np_csv_text(csv, 0), ==, cells[i]);
+            np_csv_seek(csv, np_csv_offset(csv));
+            g_assert_cmpint(np_csv_next(csv), ==, NP_CSV_ROW);
+            g_assert_cmpstr(np_csv_text(csv, 1), ==, cells[i + 1]);
+        }
+        g_assert_cmpint(np_csv_next(csv), ==, NP_CSV_END);
+    }
+}
+
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
@@ -185,5 +218,6 @@ int main(int argc, char **argv)
     g_test_add_func("/summaries/claims-no-more", test_claims_no_more);
     g_test_add_func("/summaries/choice-of-input", test_choice_of_input);
     g_test_add_func("/summaries/exports-count-once", test_exports_count_once);
+    g_test_add_func("/summaries/parser-round-trip", test_parser_round_trip);
     return g_test_run();
 }
