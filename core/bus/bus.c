@@ -241,6 +241,12 @@ static void restart_others(void)
     send_words(PROF_COMMANDHANDLE_TYPE_START, &(NpBusClient){0}, words, NP_TO_ALL);
 }
 
+void np_bus_repeat(void)
+{
+    NP_CONTROL_SCOPE;
+    restart_others();
+}
+
 /* Returns whether a STOP was sent. */
 static bool send_stop(NpBusClient *client, NpDeviceSet devices, uint64_t bits)
 {

@@ -44,6 +44,9 @@ void np_bus_stop(NpBusClient *client, NpDeviceSet devices, uint64_t bits);
 /* The same for all of the client's bits, with a STOP for each device, as the vendor sends them. */
 void np_bus_stop_each(NpBusClient *client);
 
+/* Sends START again with all that is wanted, if anything is. */
+void np_bus_repeat(void);
+
 /* The devices on which the client has bits. */
 NpDeviceSet np_bus_devices(const NpBusClient *client);
 

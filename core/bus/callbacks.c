@@ -113,12 +113,12 @@ bool np_callbacks_add_plugin(uint32_t module, ProfCommandHandle function)
     return insert((Callback){module, function, library, true, ORDINARY});
 }
 
-void np_callbacks_remove_plugins(void)
+void np_callbacks_remove_plugin(ProfCommandHandle function)
 {
     NP_TABLES_SCOPE;
     size_t kept = 0;
     for (size_t i = 0; i < registry.count; i++)
-        if (!registry.callbacks[i].plugin)
+        if (!registry.callbacks[i].plugin || registry.callbacks[i].function != function)
             registry.callbacks[kept++] = registry.callbacks[i];
     registry.count = kept;
 }

@@ -25,7 +25,7 @@ bool np_callbacks_admit(void);
 
 /* A plugin's callback, for the time of one capture. False when there are too many. */
 bool np_callbacks_add_plugin(uint32_t module, ProfCommandHandle function);
-void np_callbacks_remove_plugins(void);
+void np_callbacks_remove_plugin(ProfCommandHandle function);
 
 /* From now on, modules that these settings switch off get no command. They are copied. */
 void np_callbacks_set_filter(const NpSettings *settings);

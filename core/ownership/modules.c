@@ -3,6 +3,7 @@
 #include "base/fd.h"
 #include "base/guest.h"
 #include "base/log.h"
+#include "bus/bus.h"
 #include "bus/callbacks.h"
 #include "collect/host-clock.h"
 #include "collect/names.h"
@@ -205,7 +206,7 @@ static bool start_module(NpPlugin *plugin, NpModuleScope scope)
         add_problem(scope, "module %s records nothing: %s", name, failure);
         return false;
     }
-    if (is_main && module->command && !np_callbacks_add_plugin(module->id, module->command))
+    if (module->command && !np_callbacks_add_plugin(module->id, module->command))
         add_problem(scope, "module %s gets no commands: too many take them", name);
     if (module->mark && !np_mstx_add_sink(module->mark))
         add_problem(scope, "module %s gets no marks: too many take them", name);
@@ -219,6 +220,7 @@ static void stop_module(guint index, bool passes_on)
     RunningModule stopped = *running_at(index);
     const npuprof_module *module = &stopped.module;
     g_array_remove_index(running, index);
+    np_callbacks_remove_plugin(module->command);
     if (module->mark && !passes_on)
         np_mstx_remove_sink(module->mark);
     if (module->stop)
@@ -230,6 +232,9 @@ static void stop_module(guint index, bool passes_on)
     bool takes_marks = start_module(stopped.plugin, other);
     if (module->mark && !takes_marks)
         np_mstx_remove_sink(module->mark);
+    /* It has forgotten what is on, and only the main capture's start would tell it again. */
+    if (module->command && other == NP_MODULES_BACKGROUND)
+        np_bus_repeat();
 }
 
 void np_modules_start(const NpSettings *settings, NpFileCapture *capture, NpModuleScope scope)
@@ -280,10 +285,8 @@ void np_modules_stop(NpModuleScope scope)
         return;
     note_dropped_ranges(scope);
     bool is_main = scope == NP_MODULES_MAIN;
-    if (is_main) {
-        np_callbacks_remove_plugins();
+    if (is_main)
         remove_sinks();
-    }
     for (guint i = running->len; i-- > 0;)
         if (running_at(i)->scope == scope)
             stop_module(i, is_main && is_needed(running_at(i)->plugin, NP_MODULES_BACKGROUND));

@@ -2,7 +2,7 @@
  * Runs the module plugins for the time of a file capture. Under the control lock.
  *
  * A module serves one capture at a time. It serves the background capture only if its manifest
- * allows that, and gets no commands there. A main capture that needs it takes it over, and gives it
+ * allows that. A main capture that needs it takes it over, and gives it
  * back at its end; the records that it reports meanwhile reach both.
  */
 #pragma once

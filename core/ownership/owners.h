@@ -21,7 +21,8 @@ typedef struct {
     bool host_only;    /* It starts at once, without a device. */
     bool finalizes;    /* One STOP names all devices and bits, and the asker sends FINALIZE. */
     bool inherited;    /* A forked child that opens a device gets a capture of its own. */
-    bool background;   /* It leaves the modules, stamps, filter and pool ledger to the main one. */
+    bool background;   /* It records into a ring, and leaves the stamps and the filter to the main
+                          one. */
 } NpOwner;
 
 const NpOwner *np_owner(NpAsker asker);

@@ -117,7 +117,7 @@ static void *flush_devices(void *capture)
     const NpRing *ring = recorder.ring;
     NpRingState *state = ring->state;
     int64_t period_ns = MIN(state->settings.keep_ns / 4, LONGEST_FLUSH_PERIOD_NS);
-    for (uint32_t served = 0;;) {
+    for (uint32_t served = 0, rounds = 0;;) {
         np_thread_begin_idle();
         np_shared_count_wait(&state->flushes_asked, served, period_ns);
         np_thread_end_idle();
@@ -126,7 +126,9 @@ static void *flush_devices(void *capture)
             return NULL;
         np_file_capture_refresh(capture, asked != served);
         np_shared_count_set(&state->flushes_done, served = asked);
-        ensure_watcher(ring);
+        if (state->watcher_rounds == rounds)
+            ensure_watcher(ring);
+        rounds = state->watcher_rounds;
     }
 }
 

@@ -31,6 +31,7 @@ typedef struct {
     uint32_t program_requests; /* Those that have been served. */
     /* Until when each trigger is silent, on CLOCK_MONOTONIC. */
     int64_t slow_step_due_ns, hang_due_ns, program_due_ns;
+    int64_t program_cooldown_ns;
 
     /* Another rank's death, and the snapshot that we took for it. */
     char *death_incident, *death_snapshot;
@@ -104,11 +105,17 @@ static void serve_program(Watcher *watcher)
     if (requests == watcher->program_requests)
         return;
     watcher->program_requests = requests;
+    /* A call in a loop would keep the disk busy, so the rest doubles while the calls keep coming.
+     */
+    bool keeps_asking = np_now_ns() < watcher->program_due_ns + watcher->program_cooldown_ns;
+    int64_t doubled_ns =
+        MIN(2 * watcher->program_cooldown_ns, watcher->state->settings.cooldown_ns);
+    watcher->program_cooldown_ns = MAX(keeps_asking ? doubled_ns : 0, PROGRAM_COOLDOWN_NS);
     g_autofree char *given =
         g_strndup(watcher->state->program_reason, sizeof watcher->state->program_reason);
     g_autofree char *reason = g_strconcat("the program asked", *given ? ": " : "", given, NULL);
     g_free(save(watcher->recorder, (NpSnapshotRequest){NP_TRIGGER_PROGRAM, reason}, NULL));
-    watcher->program_due_ns = np_now_ns() + PROGRAM_COOLDOWN_NS;
+    watcher->program_due_ns = np_now_ns() + watcher->program_cooldown_ns;
 }
 
 static void check_triggers(Watcher *watcher, bool is_running)
@@ -178,6 +185,7 @@ void np_watch(NpRecorder *recorder)
         pthread_detach(thread);
     for (bool is_running = true; is_running;) {
         uint32_t news = watcher.state->news;
+        watcher.state->watcher_rounds++;
         is_running = np_recorder_is_running(recorder);
         check_triggers(&watcher, is_running);
         if (is_running) {

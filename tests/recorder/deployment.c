@@ -11,7 +11,7 @@ static const char helpers[] =
     "has_records() { [ -n \"$(echo pools/*/records/device_0/data/*slice*)\" ]; }\n"
     "is_tidy() { [ -z \"$(ls -A pools)\" ]; }\n"
     "causes() { find \"${1:-out}\" -path '*/PROF_*' -name npuprof_account.json -exec cat {} + |\n"
-    "           sed -n 's/.*\"trigger\":\"\\(.*\\)\",/\\1:/p; s/.*\"reason\":\"\\(.*\\)\"/\\1/p' "
+    "           sed -n 's/.*\"trigger\":\"\\(.*\\)\",/\\1:/p; s/.*\"reason\":\"\\(.*\\)\",*/\\1/p' "
     "|\n"
     "           paste -d ' ' - - | sort; }\n"
     "watcher_of() { { grep -la \"^/.*npuprof-recorder.$PWD/pools/.*M-$1-\" /proc/[0-9]*/cmdline "
@@ -38,12 +38,15 @@ char *deployment_run(const char *folder, const char *script)
     return g_steal_pointer(&run.out);
 }
 
-/* The first and the last step are cut by the window. Each of the others has the same operators. */
+/*
+ * The first and the last step are cut by the window. Each of the others has the same operators, but
+ * for the kernels that expand collectives, which run ahead on a stream of their own.
+ */
 void assert_window_is_whole(const char *folder, const char *snapshot)
 {
     g_autofree char *script = g_strdup_printf(
         "sql %s \"WITH counts AS (SELECT step, count(*) n "
-        "FROM operators WHERE step IS NOT NULL GROUP BY step), "
+        "FROM operators WHERE step IS NOT NULL AND name NOT LIKE '%%Aicpu%%' GROUP BY step), "
         "whole AS (SELECT * FROM counts WHERE step > (SELECT min(step) FROM counts) "
         "AND step < (SELECT max(step) FROM counts)) "
         "SELECT count(*) > 0, count(*) = max(step) - min(step) + 1, min(n) = max(n), "

@@ -4,4 +4,5 @@ deployed = {'c_args': ['-DJOB="@0@"'.format(recorder_job.full_path())], 'depends
 
 tests += {
   'recorder': deployed + {'sources': files('deployment.c', 'test-recorder.c')},
+  'recorder-soak': deployed + {'sources': files('deployment.c', 'test-soak.c')},
 }

@@ -96,6 +96,14 @@ static void test_slow_step(void)
                   "slow-step: a step took * ms, against a median of * ms\nStall. Rank 0\n");
 }
 
+/* Without the channel of step marks, the ranges called train_step are the steps. */
+static void test_slow_range(void)
+{
+    const char *script = "(sim $TRAIN --steps 9 --stall 7) >/dev/null; mkdir -p out; causes";
+    assert_prints("keep = 30s\n[channel.44]\nenabled = off", script, "slow-step: a step took *");
+    assert_prints("keep = 30s\nstep_range = epoch\n[channel.44]\nenabled = off", script, "");
+}
+
 /* Rank 1 fires no trigger, since its device is idle. Another job in the folder stays out of it. */
 static void test_hang_takes_all_ranks(void)
 {
@@ -148,7 +156,10 @@ static void test_beside_captures(void)
     g_autofree char *folder =
         deployment_new(QUIET "death = off\n[collect]\nenabled = on\ndynamic = on");
     g_autofree char *printed = deployment_run(
-        folder, "(sim $TRAIN --steps 1000000 --scale 4) & await has_records\n"
+        folder, "export HCCL_OP_EXPANSION_MODE=AI_CPU\n"
+                "(sim $TRAIN --steps 1000000 --scale 4) & await has_records\n"
+                "has_ai_cpu() { [ -n \"$(echo pools/*/records/device_0/data/aicpu*)\" ]; }\n"
+                "await has_ai_cpu\n"
                 "printf 'start\\nstop\\nquit\\n' | npuprof attach $! -o attached >/dev/null\n"
                 "goes_on() { [ -n \"$(echo out/PROF_000003*/device_0/data/*slice*)\" ]; }\n"
                 "await goes_on; npuprof snapshot $! -o saved >/dev/null; ls out attached");
@@ -222,6 +233,7 @@ int main(int argc, char **argv)
     g_test_add_func("/recorder/program-asks", test_program_asks);
     g_test_add_func("/recorder/python-asks", test_python_asks);
     g_test_add_func("/recorder/slow-step", test_slow_step);
+    g_test_add_func("/recorder/slow-range", test_slow_range);
     g_test_add_func("/recorder/hang-takes-all-ranks", test_hang_takes_all_ranks);
     g_test_add_func("/recorder/hang-outlasts-keep", test_hang_outlasts_keep);
     g_test_add_data_func("/recorder/window/910b", "Ascend910B3", test_window);

@@ -44,6 +44,7 @@ typedef struct {
     atomic_bool exited; /* By exit or _exit, with `exit_status`, and not by a signal. */
     int32_t exit_status;
 
+    _Atomic uint32_t watcher_rounds; /* While it grows, the job need not look for its watcher. */
     uint32_t next_incident; /* The watcher's own, kept here for one that takes its place. */
     NpRetention retention;
     NpLedger ledger;

@@ -8,7 +8,7 @@
 
 /*
  * Asks for a snapshot and returns at once, on any thread. Another process writes it to output.dir,
- * with `reason`, which may be NULL. Calls that come within a second share one snapshot.
+ * with `reason`, which may be NULL. Calls that come soon after each other share one snapshot.
  * False if no recorder runs in this process, as where npuprof is absent.
  */
 static inline bool npuprof_snapshot(const char *reason)
