@@ -70,14 +70,14 @@ typedef struct NpSetting {
     const char *heading;     /* Of its group of flags. NULL: that of the row before. */
     const char *plugin;      /* Whose manifest declares it; NULL for the core. */
 
-    const char *enables;     /* The switch that a flag or a vendor's option for it turns on. */
-    const char *excludes;    /* A setting that may not be in use together with it. */
-    const char *vendor_name; /* In JSON options and flags, if not the key's last part. */
-    const char *parameter;   /* Its name in the parameter JSON. */
-    NpParameterForm form;
+    const char *enables;        /* The switch that a flag or a vendor's option for it turns on. */
+    const char *excludes;       /* A setting that may not be in use together with it. */
+    const char *vendor_name;    /* In JSON options and flags, if not the key's last part. */
     const NpParameter *repeats; /* NULL, or ended by one without a name. */
-    uint32_t acl_config;        /* Its type for aclprofSetConfig. */
-    uint64_t bits;              /* Of profSwitch, while it is on. */
+    const char *parameter;      /* Its name in the parameter JSON. */
+    NpParameterForm form;
+    uint32_t acl_config; /* Its type for aclprofSetConfig. */
+    uint64_t bits;       /* Of profSwitch, while it is on. */
 } NpSetting;
 
 /* The core's own rows. In every list of rows, the last has no key. */

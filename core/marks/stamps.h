@@ -7,7 +7,7 @@ typedef struct MsprofStampInfo NpStamp;
 
 /* As npuprof_module.stamp. Without one the calls succeed, and nothing is recorded. */
 typedef void (*NpStampSink)(const NpStamp *stamp);
-void np_stamps_set_sink(NpStampSink sink);
+void np_stamps_set_sink(NpStampSink given);
 
 /* Turning them on frees every stamp of the last capture. */
 void np_stamps_enable(bool enable);

@@ -224,7 +224,7 @@ static void test_vendor_names(void)
 {
     g_assert_false(np_name_means("MyWait", NP_MEANS_NOTIFY_WAIT));
     g_assert_null(fault_of(HEAD "[names]\nnotify_wait = MyWait, Long*, *Short"));
-    g_autoptr(NpRegistry) installed = np_registry_new(NULL);
+    np_registry_shared(NULL); /* For the installed names. */
     static const char *const waits[] = {"MyWait", "Notify_Wait", "Long", "Longer", "VeryShort"};
     static const char *const others[] = {"", "MyWai", "MyWaits", "mywait", "aLong", "Shorter"};
     for (size_t i = 0; i < G_N_ELEMENTS(waits); i++)
