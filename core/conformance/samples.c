@@ -31,7 +31,8 @@ void np_samples_free(NpSamples *samples)
 
 static GStrv words_of(const char *text)
 {
-    g_auto(GStrv) pieces = g_strsplit_set(text, " \t", -1);
+    /* Text that is copied from a specification may have no-break spaces. */
+    g_auto(GStrv) pieces = g_regex_split_simple("[ \t]|\xc2\xa0", text, G_REGEX_RAW, 0);
     g_autoptr(GPtrArray) words = np_strv_new();
     for (char **piece = pieces; *piece; piece++)
         if (**piece)

@@ -193,6 +193,20 @@ static void test_system_tables(void)
         g_assert_cmpint(memory[i][0], >=, memory[i - 1][0]);
 }
 
+/* The export of a real 950 has these rows too: one before the job's tasks, and two after them. */
+static void test_placeholders(void)
+{
+    g_autofree char *folder = test_folder();
+    g_auto(TestRun) run = test_script(
+        folder,
+        "npuprof record -o . --sim Ascend950PR_9589 -- $PREFIX/lib/npuprof/sim/sample-kernels >&2\n"
+        "grep -n PLACE_HOLDER PROF_*/*/task_time_*.csv | cut -d , -f 1-5");
+    test_assert_status(run, 0);
+    g_assert_cmpstr(run.out, ==,
+                    "2:0,N/A,PLACE_HOLDER_SQE,65535,0\n9:0,N/A,PLACE_HOLDER_SQE,65535,7\n10:0,N/"
+                    "A,PLACE_HOLDER_SQE,65535,8\n");
+}
+
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
@@ -210,6 +224,7 @@ int main(int argc, char **argv)
     g_test_add_func("/sim/train/straggler", test_straggler);
     g_test_add_func("/sim/train/failures", test_failures);
     g_test_add_func("/sim/train/system-tables", test_system_tables);
+    g_test_add_func("/sim/placeholders", test_placeholders);
     g_test_add_func("/sim/kernels", test_kernels);
     return g_test_run();
 }

@@ -78,6 +78,28 @@ rtError_t rtSetDevice(int32_t device)
     return RT_ERROR_NONE;
 }
 
+/* As in a capture of a real 950: they take 7 ns and an id each, on queues beside the job's. */
+static void run_placeholders(SimContext *context, bool starts)
+{
+    static const uint16_t queues[] = {0, 3, 4};
+    if (!context->default_stream || !context->chip->switch_placeholders)
+        return;
+    SimTask task = {NPUPROF_SIM_TASK_PLACEHOLDER, .duration = 7};
+    for (size_t i = starts ? 0 : 1; i < (starts ? 1 : G_N_ELEMENTS(queues)); i++) {
+        task.stream = queues[i];
+        task.id = context->next_task_id++;
+        sim_device_submit(context->device, &task, task.end);
+    }
+    sim_device_wait(context->device, task.end);
+}
+
+void sim_run_placeholders(uint32_t device, bool starts)
+{
+    SIM_HOLD(&sim_contexts_mutex);
+    if (device < PROF_DEVICE_MAX)
+        run_placeholders(&contexts[device], starts);
+}
+
 /* Whether this was the last user. */
 static bool close_context(SimContext *context)
 {
@@ -87,6 +109,8 @@ static bool close_context(SimContext *context)
     for (size_t id = 0; id < SIM_STREAM_LIMIT; id++)
         if (context->streams[id])
             sim_stream_free(context->streams[id]);
+    if (sim_module_wants(&sim_runtime_module, context->device, PROF_TASK_TIME_MASK))
+        run_placeholders(context, false);
     context->default_stream = NULL;
     return true;
 }
@@ -100,23 +124,6 @@ rtError_t rtDeviceReset(int32_t device)
     if (sim_prof.MsprofNotifySetDevice)
         sim_prof.MsprofNotifySetDevice(0, logical, false);
     return RT_ERROR_NONE;
-}
-
-/* As in a capture of a real 950: they take 7 ns and an id each, on queues beside the job's. */
-void sim_run_placeholders(uint32_t device, bool starts)
-{
-    static const uint16_t queues[] = {0, 3, 4};
-    SIM_HOLD(&sim_contexts_mutex);
-    SimContext *context = device < PROF_DEVICE_MAX ? &contexts[device] : NULL;
-    if (!context || !context->chip || !context->chip->switch_placeholders)
-        return;
-    SimTask task = {NPUPROF_SIM_TASK_PLACEHOLDER, .duration = 7};
-    for (size_t i = starts ? 0 : 1; i < (starts ? 1 : G_N_ELEMENTS(queues)); i++) {
-        task.stream = queues[i];
-        task.id = context->next_task_id++;
-        sim_device_submit(device, &task, task.end);
-    }
-    sim_device_wait(device, task.end);
 }
 
 SimContext *sim_context(void)

@@ -51,7 +51,7 @@ extern pthread_mutex_t sim_contexts_mutex;
 /* The calling thread's, or NULL. */
 SimContext *sim_context(void);
 
-/* Runs the tasks by which some chips switch profiling on or off, if the device was ever open. */
+/* Runs the tasks by which some chips switch profiling on or off, if the device is open. */
 void sim_run_placeholders(uint32_t device, bool starts);
 
 /* stream.c */
