@@ -61,6 +61,7 @@ struct SimStream {
     uint16_t id;
     pthread_mutex_t mutex; /* Guards the rest. */
     uint32_t next_task_id;
+    bool has_tasks;
     uint16_t flips;
     uint64_t tail;
     SimModel *capture;

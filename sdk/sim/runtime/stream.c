@@ -59,6 +59,7 @@ SimStream *sim_stream_new(SimContext *context)
 void sim_stream_number(SimStream *stream, SimTask *task)
 {
     task->stream = stream->id;
+    stream->has_tasks = true;
     if (stream->context->chip->device_wide_task_ids) {
         task->id = stream->context->next_task_id++;
         return;
@@ -108,7 +109,7 @@ rtError_t sim_stream_submit_locked(SimStream *stream, SimWork *work)
     if (stream->capture)
         return sim_model_add(stream->capture, work);
     /* As with the vendor, the flip comes after the first task of the new round of ids. */
-    bool wrapped = has_flips(stream) && stream->next_task_id == 0 && stream->tail;
+    bool wrapped = has_flips(stream) && stream->next_task_id == 0 && stream->has_tasks;
     stream->flips += wrapped;
     sim_stream_number(stream, &work->task);
     sim_report_track(stream, &work->task, false);
