@@ -152,6 +152,19 @@ static void test_selection(void)
     test_assert_contains(absent.err, "no such iteration of model 99999");
 }
 
+/* The vendor's analyzer lists these four for the iteration, without the wait of the user's stream.
+ */
+static void test_reference_iteration(void)
+{
+    g_autofree char *capture = test_reference("captures/synthetic/910B-model-memory"),
+                    *output = NULL;
+    if (!capture)
+        return;
+    sqlite3_close(export(capture, "--model 1 --step 2", 0, &output));
+    assert_script(output, "cut -d, -f4,5 task_time_* | xargs",
+                  "stream_id,task_id 30,1 30,2 30,3 30,4\n");
+}
+
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
@@ -162,5 +175,6 @@ int main(int argc, char **argv)
     g_test_add_func("/models/pairing", test_pairing);
     g_test_add_func("/models/damage-costs-one-record", test_damage_costs_one_record);
     g_test_add_func("/models/selection", test_selection);
+    g_test_add_func("/models/reference-iteration", test_reference_iteration);
     return g_test_run();
 }

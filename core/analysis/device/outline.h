@@ -39,12 +39,16 @@ typedef struct {
     NpSpan window;         /* What the filter keeps of this device. */
 } NpDeviceOutline;
 
-/* Whether the filter keeps what runs in that span for that model, which may be NP_NONE. */
+/*
+ * Whether the filter keeps what runs in that span for that model, which may be NP_NONE. The wait on
+ * the user's stream for a model begins before the iteration, and is no part of it.
+ */
 static inline bool np_device_outline_keeps(const NpDeviceOutline *outline, NpSpan span,
                                            uint32_t model)
 {
     return np_spans_overlap(span, outline->window) &&
-           (outline->chosen_model == NP_NONE || model == outline->chosen_model);
+           (outline->chosen_model == NP_NONE ||
+            (model == outline->chosen_model && span.start_ns >= outline->chosen_steps.start_ns));
 }
 
 /* Damage goes to the capture's account. It leaves `window` to the caller. */
