@@ -2,18 +2,20 @@
 #include "bench/bench.h"
 #include "streams/made-up.h"
 
+#define EVERYTHING "summary,timeline,db,analyze"
+
 enum {
     USUAL_SAMPLES = 30000, /* Five minutes at 100 Hz. */
-    USUAL_STEPS = 100,
+    USUAL_STEPS = 100,     /* Of 40 layers. */
     LARGER = 10
 };
 
-static BenchRun export_and_remove(const char *capture)
+static BenchRun export_and_remove(const char *capture, const char *formats)
 {
     g_autofree char *command = test_installed("bin/npuprof");
     g_autofree char *output = test_folder();
-    BenchRun run =
-        bench_run(NULL, (const char *[]){command, "export", capture, "-o", output, NULL});
+    BenchRun run = bench_run(
+        NULL, (const char *[]){command, "export", capture, "-o", output, "--only", formats, NULL});
     g_assert_cmpint(run.status, ==, 0);
     test_remove(output);
     test_remove(capture);
@@ -33,24 +35,24 @@ static void time_samples(const MadeUpStream *stream)
     BenchRun runs[2];
     for (size_t i = 0; i < 2; i++) {
         g_autofree char *capture = made_up_capture(stream, i ? LARGER * samples : samples);
-        runs[i] = export_and_remove(capture);
+        runs[i] = export_and_remove(capture, EVERYTHING);
     }
     g_autofree char *name = g_strdup_printf("%s, chip %d", stream->name, stream->chip_id);
     show(name, runs);
 }
 
-static void time_job(const char *name, const char *command)
+static void time_job(const char *name, const char *command, const char *formats)
 {
     BenchRun runs[2];
     for (size_t i = 0; i < 2; i++) {
         g_autofree char *folder = test_folder();
         g_autofree char *script =
             g_strdup_printf("%s -o . --no-summary --sim Ascend950PR_9589 --task-time=l1 -- "
-                            "$PREFIX/lib/npuprof/sim/sample-train --steps %d",
+                            "$PREFIX/lib/npuprof/sim/sample-train --layers 40 --steps %d",
                             command, i ? LARGER * USUAL_STEPS : USUAL_STEPS);
         g_auto(TestRun) record = test_script(folder, script);
         test_assert_status(record, 0);
-        runs[i] = export_and_remove(folder);
+        runs[i] = export_and_remove(folder, formats);
     }
     show(name, runs);
 }
@@ -62,10 +64,14 @@ int main(int argc, char **argv)
     for (const MadeUpStream *stream = made_up_streams; stream->name; stream++)
         time_samples(stream);
     bench_heading("Export of 100 steps on a simulated 950");
-    time_job("Tasks alone", "npuprof record");
-    time_job("With the CCU", "HCCL_OP_EXPANSION_MODE=CCU_MS npuprof record");
+    time_job("Tasks alone", "npuprof record", EVERYTHING);
+    time_job("With the CCU", "HCCL_OP_EXPANSION_MODE=CCU_MS npuprof record", EVERYTHING);
     time_job("With blocks and fused tasks",
-             "NPUPROF_SIM_FAULTS=fuse npuprof record --task-block=all");
-    time_job("With page faults", "NPUPROF_SIM_API_VERSION=0x07241a npuprof record --l2=on");
+             "NPUPROF_SIM_FAULTS=fuse npuprof record --task-block=all", EVERYTHING);
+    time_job("With collectives on the AI CPU", "HCCL_OP_EXPANSION_MODE=AI_CPU npuprof record",
+             EVERYTHING);
+    time_job("analyze/ alone", "npuprof record", "analyze");
+    time_job("With page faults", "NPUPROF_SIM_API_VERSION=0x07241a npuprof record --l2=on",
+             EVERYTHING);
     return 0;
 }
