@@ -17,6 +17,9 @@ typedef struct {
     bool threaded;
     /* Files are only roughly in order, so it reads one part in so many beyond its span. */
     unsigned slack_divisor;
+    /* If not 0: the host's calls from this offset on all begin after its span, and none is an
+     * event. */
+    uint64_t calls_end;
 } NpPass;
 
 static inline bool np_spans_overlap(NpSpan a, NpSpan b)

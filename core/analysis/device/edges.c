@@ -40,7 +40,7 @@ static const char *read_edge(const npuprof_event *event, void *user)
     if (!np_device_input_time(reader->cursor->input, event->tick, &time_ns))
         return NP_BAD_TIME;
     bool is_end = event->kind == NPUPROF_EVENT_TASK_END;
-    uint32_t type = is_end ? 0 : find_type(reader, &event->edge);
+    uint32_t type = is_end || reader->ops->ignores_types ? 0 : find_type(reader, &event->edge);
     if (type >> NP_EDGE_TYPE_BITS)
         return "the device has too many kinds of task";
     NpEdge edge = {{event->stream, event->task, event->context},

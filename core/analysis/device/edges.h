@@ -10,6 +10,7 @@ typedef struct {
     /* `spans_loss` says that several records were lost between the two edges. */
     void (*paired)(void *user, const NpEdge *start, const NpEdge *end, bool spans_loss);
     void (*unpaired)(void *user, const NpEdge *edge);
+    bool ignores_types; /* For a user that makes no executions of the edges. */
 } NpEdgeOps;
 
 typedef struct {

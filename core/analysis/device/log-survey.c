@@ -153,7 +153,7 @@ static void note_lone_end(void *user, const NpEdge *edge)
 /* Pairs the edges of `span`. The starts that are left over are of tasks that end after it. */
 static Search search_log(const NpDeviceInput *input, NpSpan span, int64_t from_ns, NpNames *names)
 {
-    static const NpEdgeOps ops = {note_late_end, note_lone_end};
+    static const NpEdgeOps ops = {note_late_end, note_lone_end, .ignores_types = true};
     Search search = {&input->clock, np_timebase_ticks(&input->clock, from_ns), INT64_MAX};
     NpPass pass = {span, .quiet = true, .slack_divisor = UINT_MAX};
     NpEdgeReader *reader = np_edge_reader_new(input, &pass, names, &ops, &search);

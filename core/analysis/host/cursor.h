@@ -60,6 +60,9 @@ void np_host_cursor_free(NpHostCursor *cursor);
 /* Call it once, before the rest. Several cursors may skim at once. */
 void np_host_cursor_skim(NpHostCursor *cursor, const NpPass *pass);
 
+/* Finds a pass's `calls_end`, which spares its skim the later calls. */
+uint64_t np_host_find_calls_end(NpHostInput *input, const NpPass *pass);
+
 /* A time up to which loading takes little memory, and makes progress; or UINT64_MAX. */
 uint64_t np_host_cursor_horizon(NpHostCursor *cursor);
 

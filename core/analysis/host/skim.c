@@ -233,11 +233,12 @@ static void skim_if_begun(NpRecordRun run, void *user)
 }
 
 /* A call is written at its end, so one that spans the pass may lie anywhere after it. */
-static void skim_long_calls(Skim *skim, uint64_t from)
+static void skim_long_calls(Skim *skim, NpByteRange range)
 {
     NpStream *copy = np_stream_quiet_copy(skim->cursor->stream);
     NpWindow window = np_window_open(copy);
-    window.offset = from;
+    window.offset = range.from;
+    window.end = range.to;
     np_records_read_runs(&window, skim->cursor->record_size, skim_if_begun, skim);
     close_zone(skim, 0);
     np_window_close(&window);
@@ -245,18 +246,54 @@ static void skim_long_calls(Skim *skim, uint64_t from)
 }
 
 /* Whether an event begins or ends a call shows only by counting from the first. */
-static void skim_calls(Skim *skim, NpByteRange range)
+static void skim_calls(Skim *skim, NpByteRange range, uint64_t calls_end)
 {
     NpStream *stream = skim->cursor->stream;
     NpTally tally = *stream->tally;
     skim_bytes(skim, stream, range);
     if (range.to != UINT64_MAX && !skim->cursor->quiet)
-        skim_long_calls(skim, range.to);
+        skim_long_calls(skim, (NpByteRange){range.to, calls_end ?: UINT64_MAX});
     if (!skim->has_events || (range.from == 0 && range.to == UINT64_MAX))
         return;
     forget_skim(skim);
     *stream->tally = tally;
     skim_bytes(skim, stream, (NpByteRange){0, UINT64_MAX});
+}
+
+typedef struct {
+    uint64_t to_ticks, end;
+} CallSearch;
+
+static void note_last_begun(NpRecordRun run, void *user)
+{
+    CallSearch *search = user;
+    for (size_t at = 0; at < run.count * run.size; at += run.size) {
+        const NpCallRecord *record = (const void *)(run.bytes + at);
+        if (record->call.beginTime < search->to_ticks || record->call.endTime == MSPROF_EVENT_FLAG)
+            search->end = run.offset + at + run.size;
+    }
+}
+
+uint64_t np_host_find_calls_end(NpHostInput *input, const NpPass *pass)
+{
+    const NpStream *stream = np_host_input_stream(input, NP_CALLS_STREAM, false);
+    if (!stream || pass->span.end_ns == INT64_MAX)
+        return 0;
+    NpPass own = *pass;
+    own.slack_divisor = MIN(own.slack_divisor, CALL_SLACK_DIVISOR);
+    CallSearch search = {np_host_input_ticks(input, pass->span.end_ns),
+                         np_pass_find_bytes(&own, stream, sizeof(NpCallRecord), np_host_probe,
+                                            &(NpHostProbe){input, stream})
+                             .to};
+    if (search.end == UINT64_MAX)
+        return 0;
+    NpStream *copy = np_stream_quiet_copy(stream);
+    NpWindow window = np_window_open(copy);
+    window.offset = search.end;
+    np_records_read_runs(&window, sizeof(NpCallRecord), note_last_begun, &search);
+    np_window_close(&window);
+    np_stream_free_copy(copy);
+    return search.end;
 }
 
 static bool first_word_precedes(const void *a, const void *b, const void *user G_GNUC_UNUSED)
@@ -286,7 +323,7 @@ void np_host_cursor_skim(NpHostCursor *cursor, const NpPass *pass)
     NpByteRange range =
         np_pass_find_bytes(&own, stream, cursor->record_size, np_host_probe, &probe);
     if (cursor->kind == NP_HOST_CALL)
-        skim_calls(&skim, range);
+        skim_calls(&skim, range, pass->calls_end);
     else
         skim_bytes(&skim, stream, range);
 

@@ -1,6 +1,7 @@
 #include "analysis/join/seek.h"
 
 #include "analysis/device/log-survey.h"
+#include "analysis/host/cursor.h"
 #include "analysis/join/earlier-collectives.h"
 
 /* A capture that is smaller is read whole in a few milliseconds, and then has a whole account. */
@@ -172,10 +173,13 @@ NpPass np_plan_pass(NpJoinSetup *setup, bool threaded)
     GThread *search =
         threaded ? g_thread_try_new("npuprof-seek", find_first_start, &first, NULL) : NULL;
     NpPass pass = try_margins(setup, window.start_ns, whole);
-    if (search)
+    if (search) {
+        /* The search takes longer than the trials, which leaves time for this. */
+        pass.calls_end = np_host_find_calls_end(setup->input, &pass);
         g_thread_join(search);
-    else
+    } else {
         find_first_start(&first);
+    }
     if (first.start_ns >= pass.span.start_ns)
         return pass;
     g_clear_pointer(&setup->earlier_collectives, g_array_unref);
