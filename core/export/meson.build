@@ -4,8 +4,8 @@ output_sources += files(
   'csv/cell.c', 'csv/file.c', 'csv/sink.c',
   'database/database.c', 'database/pages.c', 'database/sink.c',
   'summaries/file.c', 'summaries/find.c', 'summaries/index.c', 'summaries/source.c',
-  'timeline/arrows.c', 'timeline/canvas.c', 'timeline/deflater.c', 'timeline/json.c',
+  'timeline/arrows.c', 'timeline/canvas.c', 'timeline/deflater.c', 'timeline/json.c', 'timeline/json-slices.c',
   'timeline/perfetto.c', 'timeline/sink.c',
   'vendor/constants.c', 'vendor/database.c', 'vendor/summaries.c', 'vendor/timeline.c',
-  'view/defaults.c', 'view/expression.c', 'view/parser.c', 'view/view.c')
+  'view/defaults.c', 'view/expression.c', 'view/memo.c', 'view/parser.c', 'view/view.c')
 subdir('operator')

@@ -4,52 +4,10 @@
 #include <math.h>
 #include <string.h>
 
+#include "output/digits.h"
+
 static const uint64_t powers_of_ten[] = {1,      10,      100,      1000,      10000,
                                          100000, 1000000, 10000000, 100000000, 1000000000};
-
-#define E8 100000000
-#define ASCII_ZEROS UINT64_C(0x3030303030303030)
-
-/*
- * The eight digits of a value below 10^8, one to a byte with the first in the lowest. All are split
- * at once: into halves, then pairs, then digits, each by a multiplication that divides exactly.
- */
-static inline uint64_t eight_digits(uint64_t value)
-{
-    uint64_t halves = value / 10000 | value % 10000 << 32;
-    uint64_t hundreds = (halves * 10486 >> 20) & UINT64_C(0x0000007F0000007F);
-    uint64_t pairs = hundreds | (halves - hundreds * 100) << 16;
-    uint64_t tens = (pairs * 103 >> 10) & UINT64_C(0x000F000F000F000F);
-    return tens | (pairs - tens * 10) << 8;
-}
-
-/* Writes eight bytes, of which the first `count` matter. */
-static inline char *put_digits(char *at, uint64_t digits, int count)
-{
-    memcpy(at, &(uint64_t){GUINT64_TO_LE(digits | ASCII_ZEROS)}, 8);
-    return at + count;
-}
-
-static inline char *put_leading(char *at, uint64_t value)
-{
-    uint64_t digits = eight_digits(value);
-    int zeros = __builtin_ctzll(digits | UINT64_C(1) << 56) / 8;
-    return put_digits(at, digits >> 8 * zeros, 8 - zeros);
-}
-
-static inline __attribute__((always_inline)) char *put_unsigned(char *at, uint64_t value)
-{
-    if (value < 10)
-        return put_digits(at, value, 1);
-    if (value < E8)
-        return put_leading(at, value);
-    uint64_t high = value / E8;
-    if (high < E8)
-        at = put_leading(at, high);
-    else
-        at = put_digits(put_leading(at, high / E8), eight_digits(high % E8), 8);
-    return put_digits(at, eight_digits(value % E8), 8);
-}
 
 static inline __attribute__((always_inline)) char *put_fraction(char *at, uint64_t fraction,
                                                                 int decimals, npuprof_zeros zeros)
@@ -59,23 +17,14 @@ static inline __attribute__((always_inline)) char *put_fraction(char *at, uint64
     *at++ = '.';
     int fewest = 1;
     if (G_UNLIKELY(decimals == 9)) {
-        *at++ = (char)('0' + fraction / E8);
-        fraction %= E8;
+        *at++ = (char)('0' + fraction / NP_E8);
+        fraction %= NP_E8;
         decimals = 8;
         fewest = 0;
     }
-    uint64_t digits = eight_digits(fraction) >> 8 * (8 - decimals);
+    uint64_t digits = np_eight_digits(fraction) >> 8 * (8 - decimals);
     int needed = digits ? 8 - __builtin_clzll(digits) / 8 : fewest;
-    return put_digits(at, digits, zeros == NPUPROF_ZEROS_ALL ? decimals : needed);
-}
-
-/* Writes the sign and returns the magnitude. */
-static inline uint64_t put_sign(char **at, int64_t value)
-{
-    if (value >= 0)
-        return (uint64_t)value;
-    *(*at)++ = '-';
-    return -(uint64_t)value;
+    return np_put_digits(at, digits, zeros == NPUPROF_ZEROS_ALL ? decimals : needed);
 }
 
 #define TEN(first)                                                                                 \
@@ -86,44 +35,23 @@ static inline uint64_t put_sign(char **at, int64_t value)
         TEN(first "5"), TEN(first "6"), TEN(first "7"), TEN(first "8"), TEN(first "9")
 
 /* ".000" to ".999". The last entry is there because the reading of a part can begin inside one. */
-static const char thousandths[1001][4] = {
-    HUNDRED(".0"), HUNDRED(".1"), HUNDRED(".2"), HUNDRED(".3"), HUNDRED(".4"),
-    HUNDRED(".5"), HUNDRED(".6"), HUNDRED(".7"), HUNDRED(".8"), HUNDRED(".9")};
-
-/* Most cells of a summary. */
-static inline __attribute__((always_inline)) char *
-put_thousandths(char *at, uint64_t whole, uint64_t fraction, npuprof_zeros zeros)
-{
-    if (whole < 1000) {
-        size_t length = 1 + (size_t)(whole >= 10) + (whole >= 100);
-        memcpy(at, (const char *)thousandths + 4 * whole + 4 - length, 4);
-        at += length;
-    } else {
-        at = put_unsigned(at, whole);
-    }
-    const char *text = thousandths[fraction];
-    memcpy(at, text, 4);
-    if (zeros == NPUPROF_ZEROS_ALL)
-        return at + 4;
-    int length = 4 - (text[3] == '0') - ((text[3] == '0') & (text[2] == '0'));
-    return at + (fraction || zeros == NPUPROF_ZEROS_ONE ? length : 0);
-}
+const char np_thousandths[1001][4] = {HUNDRED(".0"), HUNDRED(".1"), HUNDRED(".2"), HUNDRED(".3"),
+                                      HUNDRED(".4"), HUNDRED(".5"), HUNDRED(".6"), HUNDRED(".7"),
+                                      HUNDRED(".8"), HUNDRED(".9")};
 
 char *np_format_unsigned(char *at, uint64_t value)
 {
-    return put_unsigned(at, value);
+    return np_put_unsigned(at, value);
 }
 
 char *np_format_signed(char *at, int64_t value)
 {
-    uint64_t magnitude = put_sign(&at, value);
-    return put_unsigned(at, magnitude);
+    return np_put_signed(at, value);
 }
 
 char *np_format_microseconds(char *at, int64_t ns, npuprof_zeros zeros)
 {
-    uint64_t magnitude = put_sign(&at, ns);
-    return put_thousandths(at, magnitude / 1000, magnitude % 1000, zeros);
+    return np_put_microseconds(at, ns, zeros);
 }
 
 static __attribute__((noinline)) char *format_any_real(char *at, double value, int decimals,
@@ -143,21 +71,15 @@ static __attribute__((noinline)) char *format_any_real(char *at, double value, i
     }
     if (value < 0 && (whole || fraction))
         *at++ = '-';
-    return put_fraction(put_unsigned(at, (uint64_t)whole), (uint64_t)fraction, decimals, zeros);
+    return put_fraction(np_put_unsigned(at, (uint64_t)whole), (uint64_t)fraction, decimals, zeros);
 }
 
 static inline __attribute__((always_inline)) char *put_real(char *at, double value, int decimals,
                                                             npuprof_zeros zeros)
 {
-    if (!(value >= 0 && value < 1e15) || (decimals != 3 && decimals != 0))
+    if (!np_is_usual_real(value) || (decimals != 3 && decimals != 0))
         return format_any_real(at, value, decimals, zeros);
-    int64_t whole = (int64_t)value;
-    double rest = value - (double)whole;
-    if (decimals == 0)
-        return put_unsigned(at, (uint64_t)whole + (rest >= 0.5));
-    uint64_t fraction = (uint64_t)((int64_t)(rest * 2000) + 1) / 2;
-    bool carries = fraction == 1000;
-    return put_thousandths(at, (uint64_t)whole + carries, carries ? 0 : fraction, zeros);
+    return decimals ? np_put_real3(at, value, zeros) : np_put_whole(at, value);
 }
 
 char *np_format_real(char *at, double value, int decimals, npuprof_zeros zeros)
@@ -173,18 +95,18 @@ static __attribute__((noinline)) char *format_shortest(char *at, double value)
     for (int decimals = 3; decimals <= 9 && (magnitude >= 1e-4 || value == 0); decimals += 6) {
         double scale = (double)powers_of_ten[decimals], scaled = rint(magnitude * scale);
         if (scaled < 1e15 && scaled / scale == magnitude) {
-            uint64_t digits = put_sign(&at, (int64_t)copysign(scaled, value));
-            return put_fraction(put_unsigned(at, digits / powers_of_ten[decimals]),
+            uint64_t digits = np_put_sign(&at, (int64_t)copysign(scaled, value));
+            return put_fraction(np_put_unsigned(at, digits / powers_of_ten[decimals]),
                                 digits % powers_of_ten[decimals], decimals, NPUPROF_ZEROS_ONE);
         }
     }
     /* Blocks of 512 bytes, in MiB: below 2^19, no shorter text gives the same double. */
     double blocks = magnitude * 2048;
     if (blocks >= 1 && blocks < 0x1p30 && blocks == rint(blocks)) {
-        uint64_t count = put_sign(&at, (int64_t)copysign(blocks, value));
-        at = put_unsigned(at, count / 2048);
+        uint64_t count = np_put_sign(&at, (int64_t)copysign(blocks, value));
+        at = np_put_unsigned(at, count / 2048);
         char *point = at;
-        at = put_unsigned(at, (2048 + count % 2048) * 48828125); /* 5^11; a 1 keeps the zeros. */
+        at = np_put_unsigned(at, (2048 + count % 2048) * 48828125); /* 5^11; a 1 keeps the zeros. */
         *point = '.';
         while (at[-1] == '0' && at > point + 2)
             at--;

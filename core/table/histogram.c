@@ -5,6 +5,7 @@
 /* A value's bucket is the start of its form as a double: sign, exponent, and 7 bits of fraction. */
 enum {
     FRACTION_BITS = 52,
+    EXPONENT_OF_ONE = 1023,
     BUCKET_BITS = 7,
     BUCKETS = 1 << BUCKET_BITS,
     DROPPED_BITS = FRACTION_BITS - BUCKET_BITS,
@@ -23,8 +24,17 @@ struct NpHistogram {
     uint64_t count;
     uint32_t octave_count; /* 0 while the values are exact. */
     uint32_t room;         /* For exact values. */
-    int64_t values[];      /* Or the octaves, in no order. */
+    int64_t values[];      /* Or Buckets. */
 };
+
+typedef struct {
+    /* By sign and power of two, the place of the octave plus 1. A search would miss the cache. */
+    uint8_t places[2][64 + 4];
+    /* Values are counted several at a time, so that their misses of the cache overlap. */
+    uint32_t pending_count;
+    int64_t pending[16];
+    Octave octaves[]; /* In no order. */
+} Buckets;
 
 typedef struct {
     int64_t value;
@@ -33,22 +43,30 @@ typedef struct {
 
 static Octave *octaves_of(const NpHistogram *histogram)
 {
-    return (Octave *)histogram->values;
+    return ((Buckets *)histogram->values)->octaves;
 }
 
-static void count_in_bucket(NpHistogram **histogram, int64_t value, uint64_t count)
+static uint64_t bits_of(int64_t value)
 {
     uint64_t bits;
     memcpy(&bits, &(double){(double)value}, sizeof bits);
+    return bits;
+}
+
+static inline void count_in_bucket(NpHistogram **histogram, int64_t value, uint64_t count)
+{
+    uint64_t bits = bits_of(value);
     NpHistogram *self = *histogram;
-    uint32_t i = 0;
-    while (i < self->octave_count && octaves_of(self)[i].exponent != bits >> FRACTION_BITS)
-        i++;
-    if (G_UNLIKELY(i == self->octave_count)) {
-        self = *histogram = g_realloc(self, sizeof *self + ++self->octave_count * sizeof(Octave));
-        octaves_of(self)[i] = (Octave){.exponent = bits >> FRACTION_BITS};
+    size_t power = value ? (bits << 1 >> (FRACTION_BITS + 1)) - EXPONENT_OF_ONE + 1 : 0;
+    uint32_t place = ((Buckets *)self->values)->places[value < 0][power];
+    if (G_UNLIKELY(place == 0)) {
+        place = ++self->octave_count;
+        self = *histogram =
+            g_realloc(self, sizeof *self + sizeof(Buckets) + place * sizeof(Octave));
+        ((Buckets *)self->values)->places[value < 0][power] = (uint8_t)place;
+        octaves_of(self)[place - 1] = (Octave){.exponent = bits >> FRACTION_BITS};
     }
-    octaves_of(self)[i].counts[bits >> DROPPED_BITS & (BUCKETS - 1)] += count;
+    octaves_of(self)[place - 1].counts[bits >> DROPPED_BITS & (BUCKETS - 1)] += count;
     self->count += count;
 }
 
@@ -63,6 +81,17 @@ static int64_t middle_of_bucket(uint64_t exponent, uint64_t bucket)
     return middle <= (double)INT64_MIN ? INT64_MIN : (int64_t)middle;
 }
 
+static void count_pending(NpHistogram **histogram)
+{
+    Buckets *buckets = (Buckets *)(*histogram)->values;
+    int64_t values[G_N_ELEMENTS(buckets->pending)];
+    memcpy(values, buckets->pending, sizeof values);
+    buckets->pending_count = 0;
+    (*histogram)->count -= G_N_ELEMENTS(values);
+    for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
+        count_in_bucket(histogram, values[i], 1);
+}
+
 static void add_many(NpHistogram **histogram, int64_t value, uint64_t count)
 {
     NpHistogram *self = *histogram;
@@ -72,7 +101,7 @@ static void add_many(NpHistogram **histogram, int64_t value, uint64_t count)
     }
     uint64_t held = np_histogram_count(self);
     if (held + count > NP_HISTOGRAM_EXACT) {
-        *histogram = g_new0(NpHistogram, 1);
+        *histogram = g_malloc0(sizeof(NpHistogram) + sizeof(Buckets));
         for (uint64_t i = 0; self && i < held; i++)
             count_in_bucket(histogram, self->values[i], 1);
         count_in_bucket(histogram, value, count);
@@ -90,7 +119,16 @@ static void add_many(NpHistogram **histogram, int64_t value, uint64_t count)
 
 void np_histogram_add(NpHistogram **histogram, int64_t value)
 {
-    add_many(histogram, value, 1);
+    NpHistogram *self = *histogram;
+    if (!self || !self->octave_count) {
+        add_many(histogram, value, 1);
+        return;
+    }
+    Buckets *buckets = (Buckets *)self->values;
+    buckets->pending[buckets->pending_count++] = value;
+    self->count++;
+    if (buckets->pending_count == G_N_ELEMENTS(buckets->pending))
+        count_pending(histogram);
 }
 
 /* Each exact value or filled bucket, in no order. The caller frees the list. */
@@ -107,6 +145,14 @@ static GArray *list_entries(const NpHistogram *histogram)
             Entry entry = {middle_of_bucket(octave->exponent, bucket), octave->counts[bucket]};
             g_array_append_val(entries, entry);
         }
+    }
+    const Buckets *buckets =
+        histogram && histogram->octave_count ? (const Buckets *)histogram->values : NULL;
+    for (uint32_t i = 0; buckets && i < buckets->pending_count; i++) {
+        uint64_t bits = bits_of(buckets->pending[i]);
+        Entry entry = {
+            middle_of_bucket(bits >> FRACTION_BITS, bits >> DROPPED_BITS & (BUCKETS - 1)), 1};
+        g_array_append_val(entries, entry);
     }
     return entries;
 }

@@ -197,8 +197,12 @@ static void *work(void *user)
     pthread_mutex_lock(&scheduler->lock);
     for (merge_chunks(scheduler);
          !scheduler->merged_all || scheduler->oldest < scheduler->merged;) {
-        /* Work that cannot be shared goes first, since it bounds the time of the whole. */
-        if (read_source(scheduler) || run_in_order(scheduler) || prepare_for_sink(scheduler)) {
+        /*
+         * Work that cannot be shared goes first, since it bounds the time of the whole. But two
+         * threads are both busy anyway, and do better to finish the chunk that is in their cache.
+         */
+        if ((scheduler->threads > 2 && read_source(scheduler)) || run_in_order(scheduler) ||
+            prepare_for_sink(scheduler) || read_source(scheduler)) {
             merge_chunks(scheduler);
             pthread_cond_broadcast(&scheduler->changed);
         } else {

@@ -148,7 +148,7 @@ void np_open_calls_begin(NpOpenCalls *calls, const NpHostCursor *cursor, const N
     NpName item = name_item(calls, function, record->call.itemId);
     int64_t start_ns = np_host_input_ns(calls->input, due->ticks);
     NpOpenCall *open = &thread->open[thread->depth++];
-    open->call = *call = (NpHostCall){
+    const NpHostCall begun = {
         .start_ns = start_ns,
         .end_ns = end_ns,
         .id = calls->count++,
@@ -159,6 +159,8 @@ void np_open_calls_begin(NpOpenCalls *calls, const NpHostCursor *cursor, const N
         .has_arrow = function->has_arrow,
         .in_model_load = end_ns <= thread->load_end_ns,
     };
+    open->call = begun;
+    *call = begun;
     open->end_ticks = due->end_ticks;
     open->scope = NULL;
     open->is_static = cursor->is_static;

@@ -8,8 +8,8 @@
 #include "base/sort.h"
 
 /* A chunk ends after so many tasks of a device, or so many of the host's calls or marks. */
-#define TASKS_IN_CHUNK 1024
-#define CALLS_IN_CHUNK 4096
+#define TASKS_IN_CHUNK 384
+#define CALLS_IN_CHUNK 1536
 
 /* An execution waits for its launch until the host is so many batches ahead of it. */
 #define PATIENCE_BATCHES 16

@@ -12,9 +12,11 @@
 #include "export/account.h"
 #include "export/csv/cell.h"
 #include "export/csv/file.h"
+#include "output/digits.h"
 
 #define HOST (-1)
 #define EXAMINED_SLOTS 16384
+#define CELL_ROOM MAX(NP_NUMBER_ROOM + 2, NP_MEMO_TEXT_SIZE)
 
 /* Lines of one device. */
 typedef struct {
@@ -28,6 +30,7 @@ typedef struct {
     GArray *blocks;
     size_t most_repeats;
     GString *room;
+    NpMemo memo;
 } Formatted;
 
 typedef struct {
@@ -69,24 +72,79 @@ static inline NpCsvText examine(const CsvSink *sink, npuprof_cell cell, const ch
     return found;
 }
 
+static void put_any_cell(const CsvSink *sink, Formatted *formatted, const NpField *field,
+                         const npuprof_cell *row)
+{
+    NpOutput *output = formatted->text;
+    size_t offset = np_output_size(output);
+    NpDatum datum = np_field_value(field, row, formatted->room);
+    if (datum.text)
+        np_csv_put_examined(output, datum.text, examine(sink, datum.cell, datum.text),
+                            field->declared.style == NPUPROF_STYLE_QUOTED &&
+                                datum.cell.integer != NP_NO_NAME,
+                            sink->python);
+    else if (npuprof_is_known(datum.cell))
+        np_csv_put_number(output, datum, &field->declared);
+    else if (sink->python && !(sink->declared.flags & NPUPROF_FILE_SPELLS_UNKNOWN))
+        np_output_char(output, ',');
+    else
+        np_output_bytes(output, "N/A,", 4);
+    np_memo_keep(&formatted->memo, &field->value_key, row, output->buffer + offset,
+                 np_output_size(output) - offset);
+}
+
+/* As np_csv_put_number, but for the comma. NULL if the cell is not of the field's form. */
+static inline char *put_usual_number(char *at, const NpField *field, npuprof_cell cell)
+{
+    npuprof_zeros zeros = field->declared.zeros;
+    if (field->form >= NP_FORM_REAL) {
+        /* Most kernels leave one kind of core idle, so about half of the counters are 0. */
+        if (cell.integer == 0) {
+            memcpy(at, "0.000", sizeof "0.000");
+            if (field->form == NP_FORM_REAL_WHOLE || zeros == NPUPROF_ZEROS_NONE)
+                return at + strlen("0");
+            return at + (zeros == NPUPROF_ZEROS_ALL ? strlen("0.000") : strlen("0.0"));
+        }
+        if (!np_is_usual_real(cell.real))
+            return NULL;
+        if (field->form == NP_FORM_REAL_WHOLE)
+            return np_put_whole(at, cell.real);
+        return np_put_real3(at, field->form == NP_FORM_REAL ? cell.real : cell.real / 1000, zeros);
+    }
+    if (field->form == NP_FORM_OTHER || !npuprof_is_known(cell))
+        return NULL;
+    if (field->form == NP_FORM_INTEGER)
+        return np_put_signed(at, cell.integer);
+    bool is_time = field->form == NP_FORM_INTEGER_TIME;
+    at = np_put_microseconds(at, cell.integer, is_time ? NPUPROF_ZEROS_ALL : zeros);
+    *at = '\t';
+    return at + is_time;
+}
+
 static void put_cells(const CsvSink *sink, Formatted *formatted, const NpField *field,
                       const NpField *end, const npuprof_cell *row)
 {
     NpOutput *output = formatted->text;
+    /* The place stays in a register, since a write through it might change `output`. */
+    char *at = np_output_room(output, CELL_ROOM);
+    const char *last = output->end - CELL_ROOM;
     for (; field < end; field++) {
-        NpDatum datum = np_field_value(field, row, formatted->room);
-        if (datum.text)
-            np_csv_put_examined(output, datum.text, examine(sink, datum.cell, datum.text),
-                                field->declared.style == NPUPROF_STYLE_QUOTED &&
-                                    datum.cell.integer != NP_NO_NAME,
-                                sink->python);
-        else if (npuprof_is_known(datum.cell))
-            np_csv_put_number(output, datum, &field->declared);
-        else if (sink->python && !(sink->declared.flags & NPUPROF_FILE_SPELLS_UNKNOWN))
-            np_output_char(output, ',');
+        char *next = put_usual_number(at, field, row[field->column]);
+        if (next)
+            *next++ = ',';
         else
-            np_output_bytes(output, "N/A,", 4);
+            next = np_memo_recall(&formatted->memo, &field->value_key, row, at);
+        if (G_LIKELY(next && next <= last)) {
+            at = next;
+            continue;
+        }
+        output->at = next ?: at;
+        if (!next)
+            put_any_cell(sink, formatted, field, row);
+        at = np_output_room(output, CELL_ROOM);
+        last = output->end - CELL_ROOM;
     }
+    output->at = at;
 }
 
 static int64_t device_of(const npuprof_cell *row, size_t column)
@@ -146,9 +204,10 @@ static Formatted *new_formatted(CsvSink *sink)
     Formatted *formatted = np_queue_pop(&sink->spare, false);
     if (formatted)
         return formatted;
-    formatted = g_new(Formatted, 1);
-    *formatted = (Formatted){np_output_in_memory(), g_array_new(FALSE, FALSE, sizeof(Block)), 0,
-                             g_string_new(NULL)};
+    formatted = g_new0(Formatted, 1);
+    formatted->text = np_output_in_memory();
+    formatted->blocks = g_array_new(FALSE, FALSE, sizeof(Block));
+    formatted->room = g_string_new(NULL);
     return formatted;
 }
 

@@ -10,6 +10,9 @@
 #define PAIR_AGE 131072
 #define OLDEST_AGE 524288
 #define ADDED_BETWEEN_SWEEPS 65536
+/* New arrows go into a set that stays in the cache. The last few such sets span PAIR_AGE. */
+#define YOUNG_SETS 8
+#define ARROWS_IN_YOUNG_SET 10000
 
 /* Of the arrows that replace one that is already drawn. Even, and no multiple of 2^32. */
 #define FIRST_SPARE_ID (UINT64_C(3) << 50 | 2)
@@ -32,7 +35,11 @@ struct NpArrows {
     NpCanvas *canvas;
     NpTrace *trace;
     bool keeps_skew;
-    NpRowSet known; /* Arrow */
+    NpRowSet young[YOUNG_SETS]; /* Arrow, the newest set first. */
+    NpRowSet old;               /* Arrow: those that have outlived their young set. */
+    size_t waiting_count;       /* Of the arrows that have ends waiting. */
+    const char *last_category;
+    uint64_t last_category_hash;
     guint next_sweep;
     uint32_t clock;
     uint64_t spare_id;
@@ -46,44 +53,80 @@ NpArrows *np_arrows_new(NpCanvas *canvas, NpTrace *trace, bool keeps_skew)
         .canvas = canvas,
         .trace = trace,
         .keeps_skew = keeps_skew,
-        .known = np_row_set(sizeof(Arrow), sizeof(Key)),
+        .old = np_row_set(sizeof(Arrow), sizeof(Key)),
         .next_sweep = 2 * ADDED_BETWEEN_SWEEPS,
         .spare_id = FIRST_SPARE_ID,
         .carried = g_array_new(FALSE, FALSE, sizeof(NpTraceFlow)),
         .apart = g_array_new(FALSE, FALSE, sizeof(NpTraceFlow)),
     };
+    for (size_t i = 0; i < YOUNG_SETS; i++)
+        arrows->young[i] = np_row_set(sizeof(Arrow), sizeof(Key));
     return arrows;
 }
 
-static void forget(NpArrows *arrows, bool all)
+static void drop_waiting(NpArrows *arrows, Arrow *arrow)
 {
-    NpRowSet kept = np_row_set(sizeof(Arrow), sizeof(Key));
-    for (guint i = 0; i < arrows->known.rows->len; i++) {
-        const Arrow *arrow = np_row_set_row(&arrows->known, i);
+    arrows->waiting_count -= arrow->waiting != NULL;
+    g_slist_free_full(g_steal_pointer(&arrow->waiting), g_free);
+}
+
+/* Clears a set. Its arrows that may yet be needed go into `kept`, unless that is NULL. */
+static void sweep(NpArrows *arrows, NpRowSet *set, NpRowSet *kept)
+{
+    for (guint i = 0; i < set->rows->len; i++) {
+        Arrow *arrow = np_row_set_row(set, i);
         bool is_pair = arrow->start.track && arrow->ends == 1;
         bool is_recent = arrows->clock - arrow->last_used < (is_pair ? PAIR_AGE : OLDEST_AGE);
-        if (!all && (is_recent || arrow->is_lasting))
-            *(Arrow *)np_row_set_get(&kept, arrow) = *arrow;
-        else
-            g_slist_free_full(arrow->waiting, g_free);
+        if (kept && (is_recent || arrow->is_lasting))
+            *(Arrow *)np_row_set_get(kept, arrow) = *arrow;
+        else if (arrow->waiting)
+            drop_waiting(arrows, arrow);
     }
-    np_row_set_clear(&arrows->known);
-    arrows->known = kept;
+    np_row_set_clear(set);
+}
+
+static void age(NpArrows *arrows)
+{
+    sweep(arrows, &arrows->young[YOUNG_SETS - 1], &arrows->old);
+    memmove(arrows->young + 1, arrows->young, (YOUNG_SETS - 1) * sizeof *arrows->young);
+    arrows->young[0] = np_row_set(sizeof(Arrow), sizeof(Key));
+    if (arrows->old.rows->len < arrows->next_sweep)
+        return;
+    NpRowSet kept = np_row_set(sizeof(Arrow), sizeof(Key));
+    sweep(arrows, &arrows->old, &kept);
+    arrows->old = kept;
     arrows->next_sweep = kept.rows->len + MAX(ADDED_BETWEEN_SWEEPS, kept.rows->len / 4);
 }
 
 void np_arrows_free(NpArrows *arrows)
 {
-    forget(arrows, true);
-    np_row_set_clear(&arrows->known);
+    for (size_t i = 0; i < YOUNG_SETS; i++)
+        sweep(arrows, &arrows->young[i], NULL);
+    sweep(arrows, &arrows->old, NULL);
     g_array_unref(arrows->carried);
     g_array_unref(arrows->apart);
     g_free(arrows);
 }
 
+static Arrow *find_arrow(const NpArrows *arrows, const Key *key)
+{
+    Arrow *arrow = NULL;
+    for (size_t i = 0; i < YOUNG_SETS && !arrow; i++)
+        arrow = np_row_set_lookup(&arrows->young[i], key);
+    return arrow ?: np_row_set_lookup(&arrows->old, key);
+}
+
+/* A start needs what is known of its arrow only if an end may be waiting for it. */
 static Arrow *arrow_of(NpArrows *arrows, const NpTraceFlow *flow)
 {
-    Arrow *arrow = np_row_set_get(&arrows->known, &(Key){flow->id, g_str_hash(flow->category)});
+    if (flow->category != arrows->last_category) {
+        arrows->last_category = flow->category;
+        arrows->last_category_hash = g_str_hash(flow->category);
+    }
+    const Key key = {flow->id, arrows->last_category_hash};
+    Arrow *arrow = flow->ends_here || arrows->waiting_count > 0 ? find_arrow(arrows, &key) : NULL;
+    if (!arrow)
+        arrow = np_row_set_get(arrows->young, &key);
     arrow->last_used = ++arrows->clock;
     return arrow;
 }
@@ -127,6 +170,7 @@ static void draw_apart(NpArrows *arrows, NpTraceFlow flow, NpTracePoint here)
     Arrow *arrow = arrow_of(arrows, &flow);
     NpTracePoint start = arrow->start;
     if (flow.ends_here && !start.track) {
+        arrows->waiting_count += !arrow->waiting;
         arrow->waiting = g_slist_prepend(arrow->waiting, g_memdup(&here, sizeof here));
     } else if (flow.ends_here) {
         if (here.ns < start.ns && !arrows->keeps_skew) {
@@ -140,7 +184,7 @@ static void draw_apart(NpArrows *arrows, NpTraceFlow flow, NpTracePoint here)
         flow.ends_here = true;
         for (const GSList *end = arrow->waiting; end; end = end->next)
             arrows->trace->arrow(arrows->trace, &flow, arrow->start, *(NpTracePoint *)end->data);
-        g_slist_free_full(g_steal_pointer(&arrow->waiting), g_free);
+        drop_waiting(arrows, arrow);
     }
 }
 
@@ -152,8 +196,8 @@ void np_arrows_draw(NpArrows *arrows, NpCanvasTrack *track, const NpTraceSlice *
         arrows->trace->slice(arrows->trace, here.track, slice);
         return;
     }
-    if (arrows->known.rows->len >= arrows->next_sweep)
-        forget(arrows, false);
+    if (arrows->young->rows->len >= ARROWS_IN_YOUNG_SET)
+        age(arrows);
     g_array_set_size(arrows->carried, 0);
     g_array_set_size(arrows->apart, 0);
     for (const NpTraceFlow *flow = slice->flows; flow < slice->flows + slice->flow_count; flow++) {

@@ -1,6 +1,7 @@
 /* Chrome's trace events. Written by hand: json-c builds a tree, and these files reach gigabytes. */
 #include "export/timeline/trace.h"
 
+#include "output/digits.h"
 #include "output/json-text.h"
 #include "table/time.h"
 
@@ -22,24 +23,16 @@ typedef struct {
     Place places[PLACE_SLOTS];
 } JsonTrace;
 
-static void put_arg(NpOutput *output, const NpTraceArg *arg)
+void np_json_put_value(NpOutput *output, NpDatum value, const npuprof_field *format)
 {
-    if (arg->plain_key_length) {
-        char *key = np_output_room(output, arg->plain_key_length + 3);
-        *key = '"';
-        output->at = mempcpy(mempcpy(key + 1, arg->key, arg->plain_key_length), "\":", 2);
-    } else {
-        np_json_put_string(output, arg->key);
-        np_output_char(output, ':');
-    }
-    if (arg->value.text || !npuprof_is_known(arg->value.cell)) {
-        np_json_put_string(output, arg->value.text ? arg->value.text : "N/A");
+    if (value.text || !npuprof_is_known(value.cell)) {
+        np_json_put_string(output, value.text ? value.text : "N/A");
         return;
     }
-    bool as_string = arg->format->style == NPUPROF_STYLE_TIME;
+    bool as_string = format->style == NPUPROF_STYLE_TIME;
     char *at = np_output_room(output, NP_NUMBER_ROOM + 2);
     *at = '"';
-    at = np_format_number(at + as_string, arg->value.cell, arg->value.type, arg->format, 9);
+    at = np_format_number(at + as_string, value.cell, value.type, format, 9);
     *at = '"';
     output->at = at + as_string;
 }
@@ -51,7 +44,9 @@ static void end_with_args(NpOutput *output, const NpTraceArg *args, size_t count
     for (size_t i = 0; i < count; i++) {
         if (i > 0)
             np_output_char(output, ',');
-        put_arg(output, &args[i]);
+        np_json_put_string(output, args[i].key);
+        np_output_char(output, ':');
+        np_json_put_value(output, args[i].value, args[i].format);
     }
     np_output_text(output, "}}");
 }
@@ -86,18 +81,25 @@ static void put_picoseconds(NpOutput *output, int64_t ps)
     np_output_real(output, (double)ps / 1e6, 6, NPUPROF_ZEROS_NONE);
 }
 
+/* A string, since a JSON number cannot hold Unix microseconds with three decimals. */
+static inline void put_unix_time(NpOutput *output, int64_t ns)
+{
+    static const char key[] = ",\"ts\":\"";
+    char *at = mempcpy(np_output_room(output, sizeof key + NP_NUMBER_ROOM), key, sizeof key - 1);
+    at = np_put_microseconds(at, ns, NPUPROF_ZEROS_ALL);
+    *at = '"';
+    output->at = at + 1;
+}
+
 static void put_time(const NpTrace *trace, int64_t time)
 {
     const JsonTrace *self = (const JsonTrace *)trace;
     if (self->within_kernel) {
         np_output_text(self->output, ",\"ts\":");
         put_picoseconds(self->output, time);
-        return;
+    } else {
+        put_unix_time(self->output, time);
     }
-    /* A string, since a JSON number cannot hold Unix microseconds with three decimals. */
-    np_output_text(self->output, ",\"ts\":\"");
-    np_output_microseconds(self->output, time, NPUPROF_ZEROS_ALL);
-    np_output_char(self->output, '"');
 }
 
 static void put_category(NpOutput *output, const char *category)
@@ -164,29 +166,53 @@ static void write_arrow(NpTrace *trace, const NpTraceFlow *flow, G_GNUC_UNUSED N
     write_flow(trace, flow, to);
 }
 
-static void write_slice(NpTrace *trace, const NpTraceTrack *track, const NpTraceSlice *slice)
+void np_json_put_span(NpOutput *output, int64_t start_ns, int64_t end_ns, const char *category)
 {
-    NpOutput *output = begin_event(trace);
-    np_json_put_string(output, slice->name);
-    put_place(trace, track->process->pid, track->tid);
-    put_time(trace, slice->start_ns);
-    if (slice->is_instant) {
-        np_output_text(output, ",\"ph\":\"i\"");
+    put_unix_time(output, start_ns);
+    np_output_text(output, ",\"dur\":");
+    output->at = np_put_microseconds(np_output_room(output, NP_NUMBER_ROOM),
+                                     np_elapsed(start_ns, end_ns), NPUPROF_ZEROS_ONE);
+    np_output_text(output, ",\"ph\":\"X\"");
+    if (category)
+        put_category(output, category);
+}
+
+/* All that follows a slice's track. */
+static void end_slice(const JsonTrace *self, const NpTraceSlice *slice)
+{
+    NpOutput *output = self->output;
+    if (slice->is_instant || self->within_kernel) {
+        put_time(&self->trace, slice->start_ns);
+        if (!slice->is_instant) {
+            np_output_text(output, ",\"dur\":");
+            put_picoseconds(output, np_elapsed(slice->start_ns, slice->end_ns));
+        }
+        np_output_text(output, slice->is_instant ? ",\"ph\":\"i\"" : ",\"ph\":\"X\"");
+        if (slice->category)
+            put_category(output, slice->category);
     } else {
-        int64_t duration = np_elapsed(slice->start_ns, slice->end_ns);
-        np_output_text(output, ",\"dur\":");
-        if (((JsonTrace *)trace)->within_kernel)
-            put_picoseconds(output, duration);
-        else
-            np_output_microseconds(output, duration, NPUPROF_ZEROS_ONE);
-        np_output_text(output, ",\"ph\":\"X\"");
+        np_json_put_span(output, slice->start_ns, slice->end_ns, slice->category);
     }
-    if (slice->category)
-        put_category(output, slice->category);
-    if (((JsonTrace *)trace)->within_kernel && slice->arg_count == 0)
+    if (self->within_kernel && slice->arg_count == 0)
         np_output_char(output, '}');
     else
         end_with_args(output, slice->args, slice->arg_count);
+}
+
+static void write_slice(NpTrace *trace, const NpTraceTrack *track, const NpTraceSlice *slice)
+{
+    NpOutput *output = begin_event(trace);
+    if (slice->json_text) {
+        const char *text = slice->json_text + slice->json.offset;
+        np_output_bytes(output, text, slice->json.name_size);
+        put_place(trace, track->process->pid, track->tid);
+        np_output_bytes(output, text + slice->json.name_size,
+                        slice->json.size - slice->json.name_size);
+    } else {
+        np_json_put_string(output, slice->name);
+        put_place(trace, track->process->pid, track->tid);
+        end_slice((const JsonTrace *)trace, slice);
+    }
     for (size_t i = 0; i < slice->flow_count; i++)
         write_flow(trace, &slice->flows[i], (NpTracePoint){track, slice->start_ns});
 }

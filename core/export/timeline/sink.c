@@ -3,8 +3,10 @@
 
 #include <math.h>
 
+#include "base/queue.h"
 #include "export/account.h"
 #include "export/timeline/arrows.h"
+#include "export/timeline/json-slices.h"
 
 #define TRACKS_IN_GROUP 1024
 
@@ -27,12 +29,24 @@ typedef struct {
     int64_t start_ns, end_ns;
     Layer *layer;
     const npuprof_cell *row;
+    uint64_t pid;
+    uint32_t tid; /* Within its group of tracks, if the view has those. */
+    bool has_flows;
+    NpJsonSlice json; /* In its chunk's formatter. */
 } Slice;
+
+/* What is done of a chunk ahead of its turn. Its buffers are used again. */
+typedef struct {
+    Slice *slices; /* In order, ending with one that has no layer. */
+    size_t capacity;
+    NpSliceFormatter *formatter; /* Only for a JSON file. */
+} Prepared;
 
 typedef struct {
     const NpTarget *target;
     GPtrArray *views;
     Layer *layers;
+    NpQueue spare;    /* Prepared */
     GSequence *ahead; /* Slice, each with a copy of its row behind it. */
 
     NpOutputFolder *folder; /* NULL if the trace is the caller's. */
@@ -88,14 +102,24 @@ static const NpTraceProcess *process_of(TimelineSink *sink, const Layer *layer, 
                                            np_evaluate_text(view->process, row, layer->rooms[0]));
 }
 
-static NpCanvasTrack *track_of(TimelineSink *sink, Layer *layer, const npuprof_cell *row)
+static inline Slice place_row(const TimelineSink *sink, Layer *layer, const npuprof_cell *row)
 {
+    int64_t number = np_evaluate_integer(layer->view->track, row);
+    return (Slice){.layer = layer,
+                   .row = row,
+                   .pid = pid_of(sink, layer->view, row),
+                   .tid = number == NPUPROF_UNKNOWN ? 0 : (uint32_t)number};
+}
+
+static NpCanvasTrack *track_of(TimelineSink *sink, const Slice *slice)
+{
+    Layer *layer = slice->layer;
     const NpView *view = layer->view;
+    const npuprof_cell *row = slice->row;
     if (G_UNLIKELY(!sink->canvas))
         open_canvas(sink);
-    uint64_t pid = pid_of(sink, view, row);
-    int64_t number = np_evaluate_integer(view->track, row);
-    uint32_t tid = number == NPUPROF_UNKNOWN ? 0 : (uint32_t)number;
+    uint64_t pid = slice->pid;
+    uint32_t tid = slice->tid;
     if (view->track_group) {
         int64_t group = np_evaluate(view->track_group, row, NULL).cell.integer;
         tid = np_canvas_group(sink->canvas, pid, group) * TRACKS_IN_GROUP +
@@ -154,10 +178,11 @@ static size_t evaluate_flows(const Layer *layer, const npuprof_cell *row)
     return count;
 }
 
-static void draw_slice(TimelineSink *sink, const Slice *slice)
+/* `json_text` is NULL unless the slice is formatted in it. */
+static void draw_slice(TimelineSink *sink, const Slice *slice, const char *json_text)
 {
     Layer *layer = slice->layer;
-    NpCanvasTrack *track = track_of(sink, layer, slice->row);
+    NpCanvasTrack *track = track_of(sink, slice);
     if (!layer->view->end) {
         for (size_t i = 0, count = evaluate_flows(layer, slice->row); i < count; i++) {
             if (layer->flows[i].ends_here)
@@ -166,14 +191,16 @@ static void draw_slice(TimelineSink *sink, const Slice *slice)
         return;
     }
     const NpTraceSlice drawn = {
-        .name = np_evaluate_text(layer->view->name, slice->row, layer->rooms[0]),
+        .name = json_text ? NULL : np_evaluate_text(layer->view->name, slice->row, layer->rooms[0]),
         .category = layer->view->declared.category,
         .start_ns = slice->start_ns,
         .end_ns = slice->end_ns,
         .args = layer->args,
-        .arg_count = evaluate_args(layer, slice->row),
+        .arg_count = json_text ? 0 : evaluate_args(layer, slice->row),
         .flows = layer->flows,
-        .flow_count = evaluate_flows(layer, slice->row),
+        .flow_count = slice->has_flows ? evaluate_flows(layer, slice->row) : 0,
+        .json_text = json_text,
+        .json = slice->json,
     };
     if (layer->view->declared.may_overlap && drawn.flow_count == 0 && is_json_file(sink))
         sink->trace->slice(sink->trace, np_canvas_first_lane(track), &drawn);
@@ -234,7 +261,8 @@ static void merge_slices(Slice *slices, size_t middle, size_t count)
 }
 
 /* Returns how many it added, in order. */
-static size_t list_slices(Layer *layer, npuprof_rows rows, Slice *slices)
+static size_t list_slices(const TimelineSink *sink, NpSliceFormatter *formatter, Layer *layer,
+                          npuprof_rows rows, Slice *slices)
 {
     const NpView *view = layer->view;
     size_t count = 0;
@@ -247,7 +275,14 @@ static size_t list_slices(Layer *layer, npuprof_rows rows, Slice *slices)
         int64_t end_ns = view->end ? np_evaluate_integer(view->end, row) : start_ns;
         if (start_ns == NPUPROF_UNKNOWN || end_ns == NPUPROF_UNKNOWN)
             continue;
-        slices[count] = (Slice){start_ns, MAX(start_ns, end_ns), layer, row};
+        Slice *slice = &slices[count];
+        *slice = place_row(sink, layer, row);
+        slice->start_ns = start_ns;
+        slice->end_ns = MAX(start_ns, end_ns);
+        for (size_t k = 0; k < view->arrow_count && !slice->has_flows; k++)
+            slice->has_flows = np_evaluate_integer(view->arrows[k].id, row) != NPUPROF_UNKNOWN;
+        if (formatter && view->end)
+            slice->json = np_format_slice(formatter, view, row, start_ns, slice->end_ns);
         in_order &= count == 0 || !comes_before(&slices[count], &slices[count - 1]);
         count++;
     }
@@ -256,24 +291,39 @@ static size_t list_slices(Layer *layer, npuprof_rows rows, Slice *slices)
     return count;
 }
 
-/* Returns the chunk's slices in order, ending with one that has no layer. */
+static Prepared *new_prepared(TimelineSink *sink, size_t capacity)
+{
+    Prepared *prepared = np_queue_pop(&sink->spare, false) ?: g_new0(Prepared, 1);
+    if (capacity > prepared->capacity) {
+        prepared->capacity = capacity + capacity / 4;
+        prepared->slices = g_renew(Slice, prepared->slices, prepared->capacity);
+    }
+    if (!prepared->formatter && capacity > 1 && is_json_file(sink))
+        prepared->formatter = np_slice_formatter_new();
+    if (prepared->formatter)
+        prepared->formatter->text->at = prepared->formatter->text->buffer;
+    return prepared;
+}
+
 static void *prepare(void *self, const NpChunk *chunk)
 {
-    const TimelineSink *sink = self;
+    TimelineSink *sink = self;
     Layer *end = sink->layers + sink->views->len;
     size_t most = 0, count = 0;
     for (const Layer *layer = sink->layers; layer < end; layer++)
         most += has_slices(layer->view) ? np_chunk_rows(chunk, layer->view->table).count : 0;
-    Slice *slices = g_new(Slice, most + 1);
+    Prepared *prepared = new_prepared(sink, most + 1);
+    Slice *slices = prepared->slices;
     for (Layer *layer = sink->layers; layer < end; layer++) {
         if (!has_slices(layer->view))
             continue;
         size_t before = count;
-        count += list_slices(layer, np_chunk_rows(chunk, layer->view->table), slices + count);
+        count += list_slices(sink, prepared->formatter, layer,
+                             np_chunk_rows(chunk, layer->view->table), slices + count);
         merge_slices(slices, before, count);
     }
     slices[count].layer = NULL;
-    return slices;
+    return prepared;
 }
 
 static void hold(TimelineSink *sink, const Slice *slice)
@@ -291,7 +341,7 @@ static void draw_held(TimelineSink *sink, const Slice *next)
         GSequenceIter *first = g_sequence_get_begin_iter(sink->ahead);
         if (!comes_before(g_sequence_get(first), next))
             return;
-        draw_slice(sink, g_sequence_get(first));
+        draw_slice(sink, g_sequence_get(first), NULL);
         g_sequence_remove(first);
     }
 }
@@ -325,12 +375,13 @@ static void finish(TimelineSink *sink)
     g_clear_pointer(&sink->canvas, np_canvas_free);
 }
 
-static void take(void *self, const NpChunk *chunk, void *prepared)
+static void take(void *self, const NpChunk *chunk, void *data)
 {
     TimelineSink *sink = self;
-    g_autofree Slice *slices = prepared;
+    Prepared *prepared = data;
+    const char *json_text = prepared->formatter ? prepared->formatter->text->buffer : NULL;
     bool holding = !g_sequence_is_empty(sink->ahead);
-    for (const Slice *slice = slices; slice->layer; slice++) {
+    for (const Slice *slice = prepared->slices; slice->layer; slice++) {
         if (slice->layer->starts_later && slice->start_ns >= chunk->until_ns) {
             hold(sink, slice);
             holding = true;
@@ -338,8 +389,9 @@ static void take(void *self, const NpChunk *chunk, void *prepared)
         }
         if (holding)
             draw_held(sink, slice);
-        draw_slice(sink, slice);
+        draw_slice(sink, slice, json_text);
     }
+    np_queue_push(&sink->spare, prepared);
     draw_held(sink, &(Slice){chunk->until_ns, INT64_MAX});
 
     for (Layer *layer = sink->layers; layer < sink->layers + sink->views->len; layer++) {
@@ -348,10 +400,12 @@ static void take(void *self, const NpChunk *chunk, void *prepared)
             const npuprof_cell *row = npuprof_row_at(rows, i);
             if (!np_holds(layer->view->where, row))
                 continue;
-            if (layer->view->declared.kind == NPUPROF_VIEW_COUNTER)
+            if (layer->view->declared.kind == NPUPROF_VIEW_COUNTER) {
                 draw_samples(sink, layer, row);
-            else
-                track_of(sink, layer, row);
+            } else {
+                const Slice place = place_row(sink, layer, row);
+                track_of(sink, &place);
+            }
         }
     }
     if (chunk->until_ns == NP_END_OF_TIME)
@@ -374,6 +428,10 @@ static void free_sink(void *self)
         g_free(layer->args);
         g_free(layer->plain_key_lengths);
         g_free(layer->flows);
+    }
+    for (Prepared *spare; (spare = np_queue_pop(&sink->spare, false)); g_free(spare)) {
+        g_clear_pointer(&spare->formatter, np_slice_formatter_free);
+        g_free(spare->slices);
     }
     g_free(sink->layers);
     g_sequence_free(sink->ahead);

@@ -37,6 +37,12 @@ typedef struct {
     bool has_number, is_lasting; /* As in npuprof_arrow. */
 } NpTraceFlow;
 
+/* A slice as JSON, but for its track, which goes after the name. */
+typedef struct {
+    size_t offset; /* In the text that it was added to. */
+    uint32_t name_size, size;
+} NpJsonSlice;
+
 typedef struct {
     const char *name;
     const char *category; /* Or NULL. */
@@ -47,6 +53,9 @@ typedef struct {
     const NpTraceFlow *flows;
     size_t flow_count;
     bool is_instant; /* Drawn as a point. */
+    /* Optional, for a JSON trace: these stand for the name, the category and the args. */
+    const char *json_text;
+    NpJsonSlice json;
 } NpTraceSlice;
 
 /* Where a slice that is already in the trace begins. */
@@ -75,6 +84,10 @@ struct NpTrace {
 /* Each takes over `output`: Chrome's trace events as the vendor writes them, or Perfetto's own. */
 NpTrace *np_json_trace_new(NpOutput *output);
 NpTrace *np_perfetto_trace_new(NpOutput *output);
+
+/* Parts of a JSON trace's slice: the value of an arg, and the members between track and args. */
+void np_json_put_value(NpOutput *output, NpDatum value, const npuprof_field *format);
+void np_json_put_span(NpOutput *output, int64_t start_ns, int64_t end_ns, const char *category);
 
 /*
  * Chrome's other form, an object with `other_data` as JSON, for what happens within a kernel. Its

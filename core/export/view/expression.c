@@ -38,7 +38,7 @@ bool np_test(const NpExpression *condition, const npuprof_cell *row)
 {
     switch (condition->operation) {
     case ' ':
-        return np_test(condition->left, row) && np_test(condition->right, row);
+        return np_holds(condition->left, row) && np_holds(condition->right, row);
     case '!':
         return !np_test(condition->left, row);
     case '?':
@@ -97,7 +97,7 @@ NpDatum np_evaluate_tree(const NpExpression *expression, const npuprof_cell *row
 {
     for (; expression->kind == NP_EXPRESSION_CHOICE; expression = expression->right) {
         const NpExpression *choice = expression->left;
-        if (choice->kind == NP_EXPRESSION_IF && !np_test(choice->right, row))
+        if (choice->kind == NP_EXPRESSION_IF && !np_holds(choice->right, row))
             continue;
         NpDatum datum =
             np_evaluate(choice->kind == NP_EXPRESSION_IF ? choice->left : choice, row, room);
@@ -107,7 +107,7 @@ NpDatum np_evaluate_tree(const NpExpression *expression, const npuprof_cell *row
     const NpExpression *left = expression->left, *right = expression->right;
     switch (expression->kind) {
     case NP_EXPRESSION_IF:
-        if (!np_test(right, row))
+        if (!np_holds(right, row))
             return np_datum_integer(NPUPROF_UNKNOWN);
         return np_evaluate(left, row, room);
     case NP_EXPRESSION_JOINED:

@@ -27,6 +27,13 @@ typedef enum {
     NP_EXPRESSION_OPERATION, /* Arithmetic, or a test that gives 1 or 0. */
 } NpExpressionKind;
 
+/* The usual test: a known cell has bits, under `mask`, from `low` to `low + width`. It may wrap. */
+typedef struct {
+    bool applies, is_negated;
+    size_t column;
+    uint64_t mask, low, width;
+} NpRangeTest;
+
 /* Immutable, so any thread may evaluate it. A condition holds if it is known and not 0. */
 typedef struct NpExpression NpExpression;
 struct NpExpression {
@@ -36,6 +43,7 @@ struct NpExpression {
     NpDatum constant; /* Of a column, only the type. */
     NpExpression *left, *right;
     const NpNames *names;
+    NpRangeTest range; /* The same as the whole of this as a condition, where it applies. */
 };
 
 /* These fail on a fault in the text. The third takes what a VALUE has between its quotes. */
@@ -88,5 +96,10 @@ bool np_test(const NpExpression *condition, const npuprof_cell *row);
 /* NULL always holds. */
 static inline bool np_holds(const NpExpression *condition, const npuprof_cell *row)
 {
-    return !condition || np_test(condition, row);
+    if (!condition || !condition->range.applies)
+        return !condition || np_test(condition, row);
+    const NpRangeTest *test = &condition->range;
+    npuprof_cell cell = row[test->column];
+    bool is_within = ((uint64_t)cell.integer & test->mask) - test->low <= test->width;
+    return (npuprof_is_known(cell) & is_within) != test->is_negated;
 }

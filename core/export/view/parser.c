@@ -52,10 +52,35 @@ static NpExpression *combine(NpExpressionKind kind, char operation, NpExpression
     return node;
 }
 
+static NpRangeTest range_of(char operation, const NpExpression *left, const NpExpression *right)
+{
+    NpRangeTest test = left->range;
+    if (operation == '!') {
+        test.is_negated = !test.is_negated;
+        return test;
+    }
+    test = (NpRangeTest){
+        left->kind == NP_EXPRESSION_COLUMN, false, left->column, UINT64_MAX, 0, UINT64_MAX};
+    if (operation == '?')
+        return test;
+    npuprof_cell bound = right->constant.cell;
+    test.applies &= strchr("&<=", operation) && right->kind == NP_EXPRESSION_CONSTANT &&
+                    left->constant.type != NPUPROF_TYPE_REAL &&
+                    right->constant.type != NPUPROF_TYPE_REAL && npuprof_is_known(bound) &&
+                    bound.integer != INT64_MIN;
+    test.mask = operation == '&' ? (uint64_t)bound.integer : UINT64_MAX;
+    test.low = operation == '&' ? 1 : (uint64_t)(operation == '<' ? INT64_MIN : bound.integer);
+    test.width = operation == '&'   ? UINT64_MAX - 1
+                 : operation == '<' ? (uint64_t)bound.integer - 1 - test.low
+                                    : 0;
+    return test;
+}
+
 /* What names no column is worked out once. */
 static NpExpression *operate(char operation, NpExpression *left, NpExpression *right)
 {
     NpExpression *node = combine(NP_EXPRESSION_OPERATION, operation, left, right);
+    node->range = range_of(operation, left, right);
     if (left->kind != NP_EXPRESSION_CONSTANT || (right && right->kind != NP_EXPRESSION_CONSTANT))
         return node;
     NpDatum value = strchr("+-*/", operation) ? np_evaluate_tree(node, NULL, NULL)
@@ -136,6 +161,7 @@ static NpExpression *parse_name(Parser *parser)
     node->kind = NP_EXPRESSION_COLUMN;
     node->column = column;
     node->names = scope->names;
+    node->range = (NpRangeTest){true, false, column, UINT64_MAX, 1, UINT64_MAX - 1};
     return node;
 }
 

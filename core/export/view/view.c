@@ -108,6 +108,33 @@ static bool is_timeline(npuprof_view_kind kind)
     return kind == NPUPROF_VIEW_SLICES || kind == NPUPROF_VIEW_COUNTER;
 }
 
+static NpFieldForm form_of(const npuprof_field *field, npuprof_type type)
+{
+    if (type == NPUPROF_TYPE_INTEGER)
+        return field->style == NPUPROF_STYLE_TIME       ? NP_FORM_INTEGER_TIME
+               : field->style == NPUPROF_STYLE_DURATION ? NP_FORM_INTEGER_DURATION
+                                                        : NP_FORM_INTEGER;
+    if (type != NPUPROF_TYPE_REAL || field->decimals)
+        return NP_FORM_OTHER;
+    return field->style == NPUPROF_STYLE_PLAIN      ? NP_FORM_REAL
+           : field->style == NPUPROF_STYLE_DURATION ? NP_FORM_REAL_DURATION
+           : field->style == NPUPROF_STYLE_ROUNDED  ? NP_FORM_REAL_WHOLE
+                                                    : NP_FORM_OTHER;
+}
+
+static void find_shortcuts(NpField *field, const npuprof_table *table)
+{
+    const NpExpression *first = field->value;
+    if (first && first->kind == NP_EXPRESSION_CHOICE)
+        first = first->left;
+    if (first && first->kind == NP_EXPRESSION_COLUMN && !field->declared.name_of) {
+        field->form = form_of(&field->declared, table->columns[first->column].type);
+        field->column = first->column;
+    }
+    field->value_key = np_memo_key(field->value, table);
+    field->heading_key = np_memo_key(field->heading, table);
+}
+
 static void bind_field(Binder *binder, npuprof_field declared)
 {
     NpView *view = binder->view;
@@ -131,6 +158,7 @@ static void bind_field(Binder *binder, npuprof_field declared)
     view->fields[view->field_count++] =
         (NpField){declared, bind(binder, np_value_parse, declared.value), when,
                   is_timeline(kind) ? bind(binder, np_template_parse, declared.heading) : NULL};
+    find_shortcuts(&view->fields[view->field_count - 1], binder->scope.table);
 }
 
 npuprof_field np_field_of_column(const npuprof_column *column)
@@ -205,6 +233,7 @@ static void bind_timeline(Binder *binder)
     require(binder, declared->kind != NPUPROF_VIEW_SLICES || declared->track_name,
             "it needs a track_name");
     view->name = bind(binder, np_value_parse, declared->name);
+    view->name_key = np_memo_key(view->name, binder->scope.table);
     view->process = bind(binder, np_value_parse, declared->process);
     view->device = bind(binder, np_value_parse, declared->device);
     view->pid = bind(binder, np_value_parse, declared->pid);

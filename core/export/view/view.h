@@ -3,14 +3,29 @@
 
 #include <npuprof/view.h>
 
-#include "export/view/expression.h"
+#include "export/view/memo.h"
 
 #define NP_MAX_PATH_KEYS 8
+
+/* What a field shows whenever the column that is its first choice is known. */
+typedef enum {
+    NP_FORM_OTHER,
+    NP_FORM_INTEGER,
+    NP_FORM_INTEGER_TIME,
+    NP_FORM_INTEGER_DURATION,
+    NP_FORM_REAL, /* With the format's usual decimals. */
+    NP_FORM_REAL_DURATION,
+    NP_FORM_REAL_WHOLE,
+} NpFieldForm;
 
 typedef struct {
     npuprof_field declared;
     NpExpression *value, *when;
     NpExpression *heading; /* Of a field of a timeline. */
+    /* The rest lets a sink spare the evaluation. */
+    NpFieldForm form;
+    size_t column; /* That first choice, or else 0. */
+    NpMemoKey value_key, heading_key;
 } NpField;
 
 typedef struct {
@@ -32,6 +47,7 @@ typedef struct {
     NpExpression *name, *process, *device, *pid, *start, *end, *track, *track_name, *track_group;
     NpExpression *path[NP_MAX_PATH_KEYS]; /* The keys in the name of a JSON view. */
     size_t path_length;
+    NpMemoKey name_key;
 } NpView;
 
 typedef struct {
