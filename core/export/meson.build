@@ -7,5 +7,5 @@ output_sources += files(
   'timeline/arrows.c', 'timeline/canvas.c', 'timeline/deflater.c', 'timeline/json.c', 'timeline/json-slices.c',
   'timeline/perfetto.c', 'timeline/sink.c',
   'vendor/constants.c', 'vendor/database.c', 'vendor/summaries.c', 'vendor/timeline.c',
-  'view/defaults.c', 'view/expression.c', 'view/memo.c', 'view/parser.c', 'view/view.c')
+  'view/defaults.c', 'view/expression.c', 'view/text-cache.c', 'view/parser.c', 'view/view.c')
 subdir('operator')

@@ -1,7 +1,7 @@
 /* Which captures an export takes, and where the files of each go. */
 #pragma once
 
-#include "export/export.h"
+#include "export/options.h"
 
 typedef struct {
     char *capture;

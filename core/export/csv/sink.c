@@ -16,7 +16,7 @@
 
 #define HOST (-1)
 #define EXAMINED_SLOTS 16384
-#define CELL_ROOM MAX(NP_NUMBER_ROOM + 2, NP_MEMO_TEXT_SIZE)
+#define CELL_ROOM MAX(NP_NUMBER_ROOM + 2, NP_CACHED_TEXT_SIZE)
 
 /* Lines of one device. */
 typedef struct {
@@ -30,7 +30,7 @@ typedef struct {
     GArray *blocks;
     size_t most_repeats;
     GString *room;
-    NpMemo memo;
+    NpTextCache cache;
 } Formatted;
 
 typedef struct {
@@ -89,8 +89,8 @@ static void put_any_cell(const CsvSink *sink, Formatted *formatted, const NpFiel
         np_output_char(output, ',');
     else
         np_output_bytes(output, "N/A,", 4);
-    np_memo_keep(&formatted->memo, &field->value_key, row, output->buffer + offset,
-                 np_output_size(output) - offset);
+    np_text_cache_keep(&formatted->cache, &field->value_key, row, output->buffer + offset,
+                       np_output_size(output) - offset);
 }
 
 /* As np_csv_put_number, but for the comma. NULL if the cell is not of the field's form. */
@@ -133,7 +133,7 @@ static void put_cells(const CsvSink *sink, Formatted *formatted, const NpField *
         if (next)
             *next++ = ',';
         else
-            next = np_memo_recall(&formatted->memo, &field->value_key, row, at);
+            next = np_text_cache_recall(&formatted->cache, &field->value_key, row, at);
         if (G_LIKELY(next && next <= last)) {
             at = next;
             continue;

@@ -19,20 +19,21 @@ void np_slice_formatter_free(NpSliceFormatter *formatter)
 }
 
 static inline __attribute__((always_inline)) bool
-recall(NpSliceFormatter *formatter, const NpMemoKey *key, const npuprof_cell *row)
+recall(NpSliceFormatter *formatter, const NpTextKey *key, const npuprof_cell *row)
 {
-    char *end = np_memo_recall(&formatter->memo, key, row,
-                               np_output_room(formatter->text, NP_MEMO_TEXT_SIZE));
+    char *end = np_text_cache_recall(&formatter->cache, key, row,
+                                     np_output_room(formatter->text, NP_CACHED_TEXT_SIZE));
     if (end)
         formatter->text->at = end;
     return end != NULL;
 }
 
-static void keep(NpSliceFormatter *formatter, const NpMemoKey *key, const npuprof_cell *row,
+static void keep(NpSliceFormatter *formatter, const NpTextKey *key, const npuprof_cell *row,
                  size_t offset)
 {
     const NpOutput *text = formatter->text;
-    np_memo_keep(&formatter->memo, key, row, text->buffer + offset, np_output_size(text) - offset);
+    np_text_cache_keep(&formatter->cache, key, row, text->buffer + offset,
+                       np_output_size(text) - offset);
 }
 
 static void put_name(NpSliceFormatter *formatter, const NpView *view, const npuprof_cell *row)

@@ -8,7 +8,7 @@
 typedef struct {
     NpOutput *text; /* In memory. The slices are added to it. */
     GString *room;
-    NpMemo memo;
+    NpTextCache cache;
 } NpSliceFormatter;
 
 NpSliceFormatter *np_slice_formatter_new(void);

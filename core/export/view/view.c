@@ -131,8 +131,8 @@ static void find_shortcuts(NpField *field, const npuprof_table *table)
         field->form = form_of(&field->declared, table->columns[first->column].type);
         field->column = first->column;
     }
-    field->value_key = np_memo_key(field->value, table);
-    field->heading_key = np_memo_key(field->heading, table);
+    field->value_key = np_text_key(field->value, table);
+    field->heading_key = np_text_key(field->heading, table);
 }
 
 static void bind_field(Binder *binder, npuprof_field declared)
@@ -233,7 +233,7 @@ static void bind_timeline(Binder *binder)
     require(binder, declared->kind != NPUPROF_VIEW_SLICES || declared->track_name,
             "it needs a track_name");
     view->name = bind(binder, np_value_parse, declared->name);
-    view->name_key = np_memo_key(view->name, binder->scope.table);
+    view->name_key = np_text_key(view->name, binder->scope.table);
     view->process = bind(binder, np_value_parse, declared->process);
     view->device = bind(binder, np_value_parse, declared->device);
     view->pid = bind(binder, np_value_parse, declared->pid);

@@ -3,7 +3,7 @@
 
 #include <npuprof/view.h>
 
-#include "export/view/memo.h"
+#include "export/view/text-cache.h"
 
 #define NP_MAX_PATH_KEYS 8
 
@@ -25,7 +25,7 @@ typedef struct {
     /* The rest lets a sink spare the evaluation. */
     NpFieldForm form;
     size_t column; /* That first choice, or else 0. */
-    NpMemoKey value_key, heading_key;
+    NpTextKey value_key, heading_key;
 } NpField;
 
 typedef struct {
@@ -47,7 +47,7 @@ typedef struct {
     NpExpression *name, *process, *device, *pid, *start, *end, *track, *track_name, *track_group;
     NpExpression *path[NP_MAX_PATH_KEYS]; /* The keys in the name of a JSON view. */
     size_t path_length;
-    NpMemoKey name_key;
+    NpTextKey name_key;
 } NpView;
 
 typedef struct {

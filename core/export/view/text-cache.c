@@ -1,6 +1,6 @@
-#include "export/view/memo.h"
+#include "export/view/text-cache.h"
 
-static bool add_columns(NpMemoKey *key, const NpExpression *node, const npuprof_table *table)
+static bool add_columns(NpTextKey *key, const NpExpression *node, const npuprof_table *table)
 {
     if (!node)
         return true;
@@ -10,30 +10,30 @@ static bool add_columns(NpMemoKey *key, const NpExpression *node, const npuprof_
         if (key->columns[i] == node->column)
             return true;
     }
-    if (key->count == NP_MEMO_KEY_CELLS ||
+    if (key->count == NP_TEXT_KEY_CELLS ||
         table->columns[node->column].unit == NPUPROF_UNIT_UNIX_NS)
         return false;
     key->columns[key->count++] = (uint16_t)node->column;
     return true;
 }
 
-NpMemoKey np_memo_key(const NpExpression *value, const npuprof_table *table)
+NpTextKey np_text_key(const NpExpression *value, const npuprof_table *table)
 {
-    NpMemoKey key = {value};
+    NpTextKey key = {value};
     if (!add_columns(&key, value, table))
-        return (NpMemoKey){0};
-    for (size_t i = key.count; i < NP_MEMO_KEY_CELLS; i++)
+        return (NpTextKey){0};
+    for (size_t i = key.count; i < NP_TEXT_KEY_CELLS; i++)
         key.columns[i] = key.columns[0];
     return key;
 }
 
-void np_memo_keep(NpMemo *memo, const NpMemoKey *key, const npuprof_cell *row, const char *text,
-                  size_t length)
+void np_text_cache_keep(NpTextCache *cache, const NpTextKey *key, const npuprof_cell *row,
+                        const char *text, size_t length)
 {
-    if (!key->value || length > sizeof memo->entries->text)
+    if (!key->value || length > sizeof cache->entries->text)
         return;
-    int64_t cells[NP_MEMO_KEY_CELLS];
-    NpMemoEntry *entry = np_memo_place(memo, key, row, cells);
+    int64_t cells[NP_TEXT_KEY_CELLS];
+    NpCachedText *entry = np_text_cache_place(cache, key, row, cells);
     entry->value = key->value;
     memcpy(entry->cells, cells, sizeof cells);
     memcpy(entry->text, text, length);
