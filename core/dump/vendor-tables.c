@@ -80,23 +80,32 @@ static NpOperatorRow *find_row(NpOperatorProfile *profile, const NpCsv *csv)
     return NULL;
 }
 
-/* `sources` has the file's column for each of the table's. Returns why the row is unusable. */
-static const char *read_row(NpOperatorProfile *profile, NpOperatorTable *table, const NpCsv *csv,
-                            const int *sources)
+/* NaN where the cell is empty, NA or wrong. */
+static double read_cell(NpOperatorProfile *profile, const char *path, const NpCsv *csv, int column)
 {
-    g_autofree double *values = g_new(double, table->columns->len + 1);
-    for (guint i = 0; i < table->columns->len; i++) {
-        long double number;
-        if (g_strcmp0(np_csv_text(csv, sources[i]), "NA") == 0)
-            number = NAN;
-        else if (!np_csv_number(csv, sources[i], &number) || isinf((double)number))
-            return "a cell is not a number";
-        values[i] = (double)number;
-    }
+    long double number;
+    if (g_strcmp0(np_csv_text(csv, column), "NA") == 0)
+        return NAN;
+    if (np_csv_number(csv, column, &number) && !isinf((double)number))
+        return (double)number;
+    np_operator_profile_complain(profile, "%s:%" PRIu64 ": %.80s is '%.80s', which is not a number",
+                                 path, np_csv_line(csv), np_csv_heading(csv, (guint)column),
+                                 np_csv_text(csv, column));
+    return NAN;
+}
+
+/* `sources` has the file's column for each of the table's. Returns why the row is unusable. */
+static const char *read_row(NpOperatorProfile *profile, NpOperatorTable *table, const char *path,
+                            const NpCsv *csv, const int *sources)
+{
     NpOperatorRow *row = find_row(profile, csv);
-    if (!row || g_hash_table_contains(table->given, row))
-        return "it names no further block";
+    if (!row)
+        return "it names no block, such as 0 and vector1";
+    if (g_hash_table_contains(table->given, row))
+        return "its block has a row already";
+    double *values = g_new(double, table->columns->len + 1);
     for (guint i = 0; i < table->columns->len; i++) {
+        values[i] = read_cell(profile, path, csv, sources[i]);
         NpOperatorColumn *column = &g_array_index(table->columns, NpOperatorColumn, i);
         if (isnan(values[i]))
             continue;
@@ -105,7 +114,7 @@ static const char *read_row(NpOperatorProfile *profile, NpOperatorTable *table, 
             g_str_has_suffix(column->heading, "_total_cycles"))
             row->cycles = (uint64_t)values[i];
     }
-    g_hash_table_insert(table->given, row, g_steal_pointer(&values));
+    g_hash_table_insert(table->given, row, values);
     return NULL;
 }
 
@@ -132,7 +141,7 @@ static void read_table(NpOperatorProfile *profile, const char *path)
         g_array_append_vals(table->columns, &(NpOperatorColumn){g_strdup(heading), true}, 1);
     }
     for (NpCsvStatus status; (status = np_csv_next(csv)) != NP_CSV_END;) {
-        const char *fault = status == NP_CSV_ROW ? read_row(profile, table, csv, sources)
+        const char *fault = status == NP_CSV_ROW ? read_row(profile, table, path, csv, sources)
                                                  : "its cells do not fit the headings";
         if (fault)
             np_operator_profile_complain(profile, "%s:%" PRIu64 ": the row is skipped: %s", path,

@@ -100,10 +100,14 @@ static double calculate_single(const Step *step, double a, double b, const doubl
     return result >= 0 && isfinite(result) ? result : NAN;
 }
 
+static const Step *end_of(const GArray *list)
+{
+    return list->len ? &g_array_index(list, Step, list->len) : (const Step *)list->data;
+}
+
 #define EACH_STEP(step, list)                                                                      \
-    for (const Step *step = (const Step *)(list)->data,                                            \
-                    *end = (list)->len ? step + (list)->len : step;                                \
-         step != end; step++)
+    for (const Step *(step) = (const Step *)(list)->data, *end = end_of(list); (step) != end;      \
+         (step)++)
 
 /* It is inlined, so that each arithmetic gets a loop without the other's tests. */
 static inline __attribute__((always_inline)) void run_calculations(const NpProgram *program,

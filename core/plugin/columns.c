@@ -214,7 +214,8 @@ static NpColumns *make_columns(const NpPlugin *plugin, const NpDefinitions *defi
     columns->rated_mhz = setup->rated_mhz;
     unsigned kinds = traits->two_core_kinds && !setup->one_core ? definitions->kind_count : 1;
     for (unsigned i = 0; i < 2 * kinds; i++) {
-        npuprof_side side = i % kinds, source = side < NPUPROF_SIDE_COUNT ? side : 0;
+        npuprof_side side = i < kinds ? i : i - kinds,
+                     source = side < NPUPROF_SIDE_COUNT ? side : 0;
         g_autofree char *key = g_strconcat(definitions->kinds[side].prefix, "_cores", NULL);
         Making making = {columns,
                          definitions,
