@@ -36,12 +36,12 @@ static bool take_same_values(const NpSetting *a, const NpSetting *b)
 }
 
 /* The spelling by which two settings could not be told apart, or NULL. */
-static const char *shared_spelling(const NpSetting *known, const NpSetting *added)
+static const char *shared_spelling(const NpSetting *known, const NpSetting *added,
+                                   const char *added_name)
 {
     unsigned named_in = NP_SETTING_FLAG | NP_SETTING_ACL_JSON | NP_SETTING_GE;
     if (g_str_equal(known->key, added->key) ||
-        (known->traits & named_in &&
-         g_str_equal(np_setting_vendor_name(known), np_setting_vendor_name(added))))
+        (known->traits & named_in && g_str_equal(np_setting_vendor_name(known), added_name)))
         return "name";
     if (g_strcmp0(known->parameter, added->parameter) == 0)
         return "parameter";
@@ -58,8 +58,9 @@ static bool is_declared(const Builder *builder, const NpSetting *added)
 
 static gboolean check_spellings(const Builder *builder, const NpSetting *added, GError **error)
 {
+    const char *name = np_setting_vendor_name(added);
     for (const NpSetting *known = rows_of(builder); known->key; known++) {
-        const char *spelling = shared_spelling(known, added);
+        const char *spelling = shared_spelling(known, added, name);
         if (spelling)
             return np_fail(error, NP_ERROR_INVALID, "its %s is taken by %s of %s; choose another",
                            spelling, known->key, known->plugin ? known->plugin : "npuprof");
@@ -163,9 +164,10 @@ static gboolean check_entry(const NpSetting *rows, const NpManifestEntry *entry,
 {
     for (const Reference *reference = references; reference < references + G_N_ELEMENTS(references);
          reference++) {
+        if (!g_str_equal(entry->key, reference->key))
+            continue;
         bool declares = g_str_equal(reference->section, NP_DECLARATION_PREFIX);
-        if (!g_str_equal(entry->key, reference->key) ||
-            !(declares ? g_str_has_prefix(entry->section, reference->section)
+        if (!(declares ? g_str_has_prefix(entry->section, reference->section)
                        : g_str_equal(entry->section, reference->section)))
             continue;
         if (declares)
@@ -218,7 +220,11 @@ static void *make_catalog(const char *search_path)
         check_references(&builder, manifests->pdata[i]);
 
     NpCatalog *catalog = g_new(NpCatalog, 1);
-    *catalog = (NpCatalog){(NpSetting *)g_array_free(builder.rows, FALSE), builder.refusals};
+    *catalog = (NpCatalog){(NpSetting *)g_array_free(builder.rows, FALSE),
+                           g_hash_table_new(g_str_hash, g_str_equal), builder.refusals};
+    for (const NpSetting *setting = catalog->rows; setting->key; setting++)
+        if (!strchr(setting->key, '*'))
+            g_hash_table_insert(catalog->by_key, (void *)setting->key, (void *)setting);
     return catalog;
 }
 

@@ -6,6 +6,7 @@
 
 typedef struct {
     const NpSetting *rows; /* The last has no key. */
+    GHashTable *by_key;    /* Those rows, but for the ones with a '*'. */
     GHashTable *refusals;  /* From NpManifest to GError. */
 } NpCatalog;
 

@@ -66,9 +66,9 @@ static char *bare_value(char *value, GError **error)
     char *start = value + strspn(value, BLANKS);
     if (*start == '"' || *start == '\'')
         return unquote(start, error);
-    for (char *byte = value; *byte; byte++) {
-        if (strchr(BLANKS, *byte) && byte[1] && strchr("#;", byte[1])) {
-            *byte = '\0';
+    for (char *mark = value; (mark = strpbrk(mark, "#;")); mark++) {
+        if (mark > value && strchr(BLANKS, mark[-1])) {
+            *mark = '\0';
             break;
         }
     }
@@ -110,11 +110,18 @@ static char *read_line(char *buffer, int size, void *stream)
     if (reader->error)
         return NULL;
     /* Of a key that is padded to line up with others, the blanks would count against the limit. */
-    g_autofree char *head = g_strchomp(g_strndup(line, length ? length - 1 : 0));
-    if (g_snprintf(buffer, size, "%s%.1s\n", head, length ? line + length - 1 : "") < size)
-        return buffer;
-    np_fail(&reader->error, NP_ERROR_INVALID, "the key is too long");
-    return NULL;
+    size_t kept = length ? length - 1 : 0;
+    while (kept && g_ascii_isspace(line[kept - 1]))
+        kept--;
+    if (kept + sizeof "=\n" > (size_t)size) {
+        np_fail(&reader->error, NP_ERROR_INVALID, "the key is too long");
+        return NULL;
+    }
+    char *end = mempcpy(buffer, line, kept);
+    if (length)
+        *end++ = line[length - 1];
+    memcpy(end, "\n", sizeof "\n");
+    return buffer;
 }
 
 static int take_entry(void *user, const char *section, const char *key, const char *cut_value)

@@ -13,28 +13,28 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define TEXT_BLOCK_SIZE 1024
 #define INSTALLED_FOLDER "lib/npuprof/plugins"
 
 static const NpManifestEntry no_entries[1];
 static NpMemo by_path;
 
-static void entry_clear(void *data)
-{
-    NpManifestEntry *entry = data;
-    g_free((char *)entry->section);
-    g_free((char *)entry->key);
-    g_free((char *)entry->value);
-}
+typedef struct {
+    GArray *entries;
+    GStringChunk *texts;
+} Reading;
 
-static gboolean add_entry(const NpIniEntry *line, void *entries, G_GNUC_UNUSED GError **error)
+static gboolean add_entry(const NpIniEntry *line, void *data, G_GNUC_UNUSED GError **error)
 {
-    char *section = g_strdup(line->section);
+    Reading *reading = data;
+    char *section = g_string_chunk_insert(reading->texts, line->section);
     char *space = strchr(section, ' ');
     if (space)
         *space = '\0';
-    NpManifestEntry entry = {section, space ? space + 1 : NULL, g_strdup(line->key),
-                             g_strdup(line->value), line->line};
-    g_array_append_val(entries, entry);
+    NpManifestEntry entry = {section, space ? space + 1 : NULL,
+                             g_string_chunk_insert(reading->texts, line->key),
+                             g_string_chunk_insert(reading->texts, line->value), line->line};
+    g_array_append_val(reading->entries, entry);
     return TRUE;
 }
 
@@ -51,9 +51,9 @@ static NpManifest *read_manifest(const char *path, bool is_trusted)
     };
     GError *fault = NULL;
     g_autoptr(GArray) entries = g_array_new(TRUE, FALSE, sizeof(NpManifestEntry));
-    g_array_set_clear_func(entries, entry_clear);
+    manifest->texts = g_string_chunk_new(TEXT_BLOCK_SIZE);
     if ((is_trusted || np_check_trusted(path, &fault)) &&
-        np_ini_read(path, add_entry, entries, &fault) && entries->len)
+        np_ini_read(path, add_entry, &(Reading){entries, manifest->texts}, &fault) && entries->len)
         manifest->entries = g_array_steal(entries, NULL);
     manifest->fault = fault;
     return manifest;
@@ -158,8 +158,9 @@ const char *np_manifest_value(const NpManifest *manifest, const char *soc, const
                               const char *key)
 {
     const char *general = NULL;
+    char initial = g_ascii_tolower(*key); /* Every start asks often, and this spares most calls. */
     for (const NpManifestEntry *entry = manifest->entries; entry->key; entry++) {
-        if (g_ascii_strcasecmp(entry->key, key) != 0 ||
+        if (*entry->key != initial || g_ascii_strcasecmp(entry->key, key) != 0 ||
             g_ascii_strcasecmp(entry->section, section) != 0)
             continue;
         if (!entry->parts)

@@ -24,6 +24,7 @@ typedef struct {
     /* Why it has no entries. A folder that cannot be listed is such a manifest, named by its path.
      */
     const GError *fault;
+    GStringChunk *texts; /* That the entries point to. */
 } NpManifest;
 
 /*

@@ -80,8 +80,10 @@ const NpSetting *np_settings_rows(const NpSettings *settings)
 
 const NpSetting *np_settings_row(const NpSettings *settings, const char *key)
 {
-    const NpSetting *own = np_setting_among(np_core_settings, key);
-    return own ? own : np_setting_among(np_settings_rows(settings), key);
+    const NpCatalog *loaded = settings->catalog;
+    const NpSetting *row = loaded ? g_hash_table_lookup(loaded->by_key, key) : NULL;
+    row = row ? row : np_setting_among(np_core_settings, key);
+    return row ? row : g_hash_table_lookup(catalog_of(settings)->by_key, key);
 }
 
 const NpSetting *np_settings_row_of_acl_config(const NpSettings *settings, uint32_t type)

@@ -233,7 +233,7 @@ static bool declares(const NpSetting *setting, const char *key)
 const NpSetting *np_setting_among(const NpSetting *rows, const char *key)
 {
     for (const NpSetting *setting = rows; setting->key; setting++)
-        if (declares(setting, key))
+        if (*setting->key == *key && declares(setting, key))
             return setting;
     return NULL;
 }
