@@ -49,7 +49,7 @@ def ambiguous_types(sources: set[Path]) -> list[str]:
     for source in sorted(sources):
         if source.parts[0] == "core":
             for name in set(
-                re.findall(r"^(?:\}|struct) (Np\w+)(?:;| \{)", source.read_text(), re.MULTILINE)
+                re.findall(r"^(?:\}|struct(?=.*\{)) (Np\w+)[; ]", source.read_text(), re.MULTILINE)
             ):
                 homes[name].append(str(source))
     return [f"{name} is defined in {' and '.join(at)}" for name, at in homes.items() if len(at) > 1]

@@ -2,9 +2,7 @@
 #ifndef NPUPROF_SNAPSHOT_H
 #define NPUPROF_SNAPSHOT_H
 
-#include <dlfcn.h>
-#include <stdbool.h>
-#include <string.h>
+#include "symbols.h"
 
 /*
  * Asks for a snapshot and returns at once, on any thread. Another process writes it to output.dir,
@@ -16,7 +14,7 @@ static inline bool npuprof_snapshot(const char *reason)
     void *collector = dlopen("libprofapi.so", RTLD_LAZY | RTLD_NOLOAD);
     if (!collector)
         return false;
-    void *address = dlsym(collector, "npuprof_request_snapshot");
+    void *address = npuprof_symbol_find(collector, "npuprof_request_snapshot");
     int (*request)(const char *);
     memcpy(&request, &address, sizeof request);
     bool taken = address && request(reason) == 1;
