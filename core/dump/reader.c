@@ -5,6 +5,7 @@
 #include "dump/release.h"
 #include "dump/table.h"
 #include "dump/vendor-tables.h"
+#include "operator/folder.h"
 
 #include <math.h>
 
@@ -50,6 +51,25 @@ static const NpOperatorChip *find_chip(NpOperatorReader *reader, const char *soc
     if (chip)
         g_hash_table_insert(reader->chips, g_steal_pointer(&key), chip);
     return chip;
+}
+
+/* The chip whose metrics have the most of the files' columns. Which of its parts it was is unknown.
+ */
+static const NpOperatorChip *find_chip_by_tables(NpOperatorReader *reader, const char *launch)
+{
+    const NpOperatorChip *best = NULL;
+    unsigned most = 0;
+    for (NpPlugin *const *plugin = np_registry_all(reader->options.plugins); *plugin; plugin++) {
+        const char *key = np_plugin_manifest_path(*plugin);
+        NpOperatorChip *chip = g_hash_table_lookup(reader->chips, key);
+        if (!chip && np_plugin_kind(*plugin) == NP_PLUGIN_SOC && np_plugin_load(*plugin, NULL) &&
+            (chip = np_operator_chip_new(*plugin, "", NULL)))
+            g_hash_table_insert(reader->chips, g_strdup(key), chip);
+        unsigned count = chip ? np_vendor_tables_match(chip, launch) : 0;
+        best = count > most ? chip : best;
+        most = MAX(most, count);
+    }
+    return best;
 }
 
 static int compare_labels(const void *a, const void *b)
@@ -126,12 +146,35 @@ static const char *type_of(const NpOperatorProfile *profile)
                                          : profile->chip->definitions->kinds[row->side].name;
 }
 
+static void read_without_dump(NpOperatorReader *reader, NpOperatorProfile *profile,
+                              const char *launch, const char *basic_info)
+{
+    g_autoptr(GError) error = NULL;
+    profile->record = np_replay_record_new();
+    profile->has_vendor_tables = true;
+    if (!np_vendor_tables_read_facts(profile, basic_info, &error))
+        complain_of(profile, &error);
+    profile->chip = find_chip_by_tables(reader, launch);
+    if (!profile->chip)
+        return;
+    g_auto(GStrv) files = np_vendor_tables_find(profile->chip, launch);
+    np_vendor_tables_read(profile, files);
+    profile->type = type_of(profile);
+}
+
 NpOperatorProfile *np_operator_profile_read(NpOperatorReader *reader, const char *launch)
 {
     g_autoptr(GError) error = NULL;
     g_autofree char *dump = g_build_filename(launch, NP_DUMP_FOLDER, NULL);
     NpOperatorProfile *profile = np_operator_profile_new(dump);
-    if (!np_launch_facts_read(&profile->facts, profile->dump, &error))
+    bool has_facts = np_launch_facts_read(&profile->facts, profile->dump, &error);
+    g_autofree char *basic_info =
+        has_facts || np_op_folder_holds_dump(launch) ? NULL : np_op_folder_basic_info(launch);
+    if (basic_info) {
+        read_without_dump(reader, profile, launch, basic_info);
+        return profile;
+    }
+    if (!has_facts)
         complain_of(profile, &error);
 
     g_autofree char *record_path = g_build_filename(profile->dump, NP_DUMP_RECORD, NULL);

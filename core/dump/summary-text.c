@@ -125,7 +125,7 @@ static void describe_balance(const NpOperatorProfile *profile, const NpKernelSum
 static void describe_origin(const NpOperatorProfile *profile, GString *text)
 {
     if (profile->has_vendor_tables)
-        g_string_append(text, "  Metrics       from the CSV files beside the dump\n");
+        g_string_append(text, "  Metrics       from the launch's CSV files\n");
     if (!profile->assumed_table)
         return;
     g_autofree char *name = g_path_get_basename(profile->assumed_table);

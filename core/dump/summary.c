@@ -158,7 +158,9 @@ static NpGauge gauge_path(const Survey *survey, const Measure *measure)
         if (g_array_index(survey->times, Measure, i).side == survey->longest)
             us = mean_of(&g_array_index(survey->times, Measure, i));
     g_autofree char *constant = g_strconcat("peak_", measure->definition->name, NULL);
-    double peak = np_operator_chip_constant(survey->profile->chip, constant);
+    double peak = survey->profile->facts.soc
+                      ? np_operator_chip_constant(survey->profile->chip, constant)
+                      : NAN;
     double gib_per_s = us > 0 ? mean_of(measure) / us * GIB_PER_S_OF_BYTE_PER_US : NAN;
     return (NpGauge){g_strdup(measure->definition->name), measure->side,
                      peak > 0 ? gib_per_s / peak : NAN, gib_per_s, peak};

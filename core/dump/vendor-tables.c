@@ -1,5 +1,6 @@
 #include "dump/vendor-tables.h"
 
+#include "base/error.h"
 #include "base/strv.h"
 #include "capture/read/csv.h"
 #include "dump/records.h"
@@ -164,4 +165,52 @@ void np_vendor_tables_read(NpOperatorProfile *profile, char *const *paths)
                                          profile->rows->len);
     }
     profile->record->metrics = np_strv_end(names);
+}
+
+static int64_t read_fact(const NpCsv *csv, const char *heading)
+{
+    long double number;
+    bool is_known = np_csv_number(csv, np_csv_column(csv, heading), &number) && number >= 0 &&
+                    number <= UINT32_MAX;
+    return is_known ? (int64_t)number : NP_UNKNOWN;
+}
+
+gboolean np_vendor_tables_read_facts(NpOperatorProfile *profile, const char *path, GError **error)
+{
+    NpLaunchFacts *facts = &profile->facts;
+    g_autoptr(NpCsv) csv = np_csv_open(path, (const char *const[]){"Op Name", NULL}, error);
+    if (!csv)
+        return FALSE;
+    if (np_csv_next(csv) != NP_CSV_ROW)
+        return np_fail(error, NP_ERROR_INVALID, "%s has no whole row", path);
+    facts->name = g_strdup(np_csv_text(csv, np_csv_column(csv, "Op Name")));
+    facts->blocks = read_fact(csv, "Block Dim");
+    facts->device = read_fact(csv, "Device Id");
+    facts->pid = read_fact(csv, "Pid");
+    facts->current_mhz = read_fact(csv, "Current Freq");
+    facts->rated_mhz = read_fact(csv, "Rated Freq");
+    double us = read_cell(profile, path, csv, np_csv_column(csv, "Task Duration(us)"));
+    profile->duration_us = us >= 0 && us < 1e12 ? (float)us : NAN;
+    return TRUE;
+}
+
+unsigned np_vendor_tables_match(const NpOperatorChip *chip, const char *launch)
+{
+    unsigned count = 0;
+    g_auto(GStrv) paths = np_vendor_tables_find(chip, launch);
+    for (char **path = paths; *path; path++) {
+        g_autofree char *name = metric_of(*path);
+        const NpMetric *metric = np_definitions_metric(chip->definitions, name);
+        g_autoptr(NpCsv) csv = metric ? open_table(chip, *path, NULL) : NULL;
+        if (!csv || (np_csv_column(csv, SUB_BLOCK) >= 0) != (chip->kind_count > 1))
+            continue;
+        for (guint i = 0; i < metric->columns->len; i++)
+            for (npuprof_side side = 0; side < chip->kind_count; side++) {
+                g_autofree char *heading =
+                    g_strconcat(chip->definitions->kinds[side].prefix, "_",
+                                g_array_index(metric->columns, NpDefinition, i).name, NULL);
+                count += np_csv_column(csv, heading) >= 0;
+            }
+    }
+    return count;
 }

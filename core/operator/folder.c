@@ -100,7 +100,7 @@ static GPtrArray *subfolders(const char *path)
     return found;
 }
 
-static bool holds_dump(const char *path)
+bool np_op_folder_holds_dump(const char *path)
 {
     static const char *const signs[] = {NP_DUMP_FACTS, NP_DUMP_RECORD, NPUPROF_DUMP_TASK_LOG};
     for (size_t i = 0; i < G_N_ELEMENTS(signs); i++) {
@@ -111,15 +111,35 @@ static bool holds_dump(const char *path)
     return false;
 }
 
+char *np_op_folder_basic_info(const char *launch)
+{
+    g_autoptr(GDir) folder = g_dir_open(launch, 0, NULL);
+    for (const char *name; folder && (name = g_dir_read_name(folder));)
+        if (g_pattern_match_simple("OpBasicInfo*.csv", name))
+            return g_build_filename(launch, name, NULL);
+    return NULL;
+}
+
+/* Elsewhere such files may be an export of a dump that is found too. */
+static bool holds_only_tables(const char *path, unsigned depth)
+{
+    bool may = depth == 0 || strstr(path, "/" NP_OP_FOLDER_PREFIX);
+    g_autofree char *file = may ? np_op_folder_basic_info(path) : NULL;
+    return file != NULL;
+}
+
 static void find_launches(const char *path, unsigned depth, GPtrArray *launches)
 {
-    if (holds_dump(path)) {
+    if (np_op_folder_holds_dump(path)) {
         np_strv_add(launches, path);
         return;
     }
+    guint before = launches->len;
     g_autoptr(GPtrArray) children = subfolders(path);
     for (unsigned i = 0; depth < SEARCH_DEPTH_MAX && i < children->len; i++)
         find_launches(children->pdata[i], depth + 1, launches);
+    if (launches->len == before && holds_only_tables(path, depth))
+        np_strv_add(launches, path);
 }
 
 GStrv np_op_folder_launches(const char *path)

@@ -23,8 +23,16 @@ char *np_op_folder_name(const char *kernel);
 char *np_op_folder_claim(const char *folder, uint32_t device, const char *kernel, uint64_t run,
                          uint32_t *next, GError **error);
 
-/* The folders at or below `path` that hold a dump, in natural order. No link is followed. */
+/*
+ * The folders at or below `path` that hold a dump, in natural order. No link is followed. `path`
+ * itself, and a folder in an OPPROF_* one, also count if only their CSV files are left.
+ */
 GStrv np_op_folder_launches(const char *path);
+
+bool np_op_folder_holds_dump(const char *path);
+
+/* The path of a launch's OpBasicInfo.csv, or NULL. */
+char *np_op_folder_basic_info(const char *launch);
 
 typedef enum {
     NP_NOTE_SEEN,   /* The name of a kernel that was not selected. */

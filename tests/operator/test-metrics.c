@@ -158,7 +158,7 @@ static void test_real_tables_beside_the_dump(void)
     test_assert_status(in_place, 0);
     test_assert_contains(in_place.out, GEMV_SUMMARY);
     test_assert_contains(in_place.out, GEMV_ROOFLINE);
-    test_assert_contains(in_place.out, "from the CSV files beside the dump");
+    test_assert_contains(in_place.out, "from the launch's CSV files");
     g_autofree char *after = test_read(pipes, NULL);
     g_assert_cmpstr(after, ==, before);
 
@@ -169,6 +169,19 @@ static void test_real_tables_beside_the_dump(void)
         test_script(launch, "cp Memory.csv Operators.csv; npuprof query . --csv 'SELECT count(*) "
                             "FROM operators, operators_metric'");
     test_assert_contains(query.out, "\n60\n");
+}
+
+static void test_real_tables_alone(void)
+{
+    g_autofree char *tables = test_reference(GEMV "/expected");
+    if (!tables)
+        return;
+    g_auto(TestRun) run = test_npuprof("report", tables);
+    test_assert_status(run, 0);
+    test_assert_contains(run.out,
+                         "mix kernel, 20 blocks, 494.24 us on an unnamed chip\n" GEMV_SUMMARY);
+    test_assert_contains(run.out, "GM_to_UB, 39.5 GiB/s per core; this part's peak is unknown\n");
+    test_assert_contains(run.out, "155.5 GFLOP/s at 0.69 FLOP/B; this part's peak is unknown\n");
 }
 
 /* The means are those of the vendor's files, of 1 row and of 40. */
@@ -394,6 +407,7 @@ int main(int argc, char **argv)
     g_test_add_func("/metrics/real/vector", test_real_vector_dump);
     g_test_add_func("/metrics/real/mixed", test_real_mixed_dump);
     g_test_add_func("/metrics/real/tables-beside-the-dump", test_real_tables_beside_the_dump);
+    g_test_add_func("/metrics/real/tables-alone", test_real_tables_alone);
     g_test_add_func("/metrics/real/compared", test_real_dumps_compared);
     g_test_add_data_func("/metrics/planted/310p", CHIP_310P, test_planted);
     g_test_add_data_func("/metrics/planted/910b", CHIP_910B, test_planted);
