@@ -110,10 +110,10 @@ const npuprof_sim_chip *sim_find_model(const char *soc, unsigned chip_id,
         const npuprof_sim_chip *chip = load(paths->pdata[i]);
         if (!chip)
             continue;
+        g_autofree char *name = sim_part_name(chip->parts);
         for (*part = chip->parts; (*part)->patterns; ++*part)
             if (soc ? part_matches(*part, soc) : chip->chip_id == chip_id)
                 return chip;
-        g_autofree char *name = sim_part_name(chip->parts);
         if (others && !strstr(others->str, name))
             g_string_append_printf(others, "%s%s", others->len ? ", " : "", name);
     }
