@@ -4,24 +4,13 @@
  */
 #pragma once
 
-#include "capture/write/ring.h"
-#include "config/settings.h"
+#include "collect/capture-options.h"
 
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 typedef struct NpFileCapture NpFileCapture;
-
-typedef struct {
-    const NpSettings *settings; /* Copied. They give the output folder and sample.json. */
-    bool warm_up; /* Aging and fixed-size device records are dropped until np_file_capture_begin. */
-    /*
-     * The pool has the ledger of one capture. One that records into a ring, in place of the output
-     * folder, has the ring's and runs beside that. The ring must stay mapped for good.
-     */
-    NpRing *ring;
-} NpFileCaptureOptions;
 
 /* Host reports are recorded from when it returns, after the descriptions of loaded graphs. */
 NpFileCapture *np_file_capture_start(const NpFileCaptureOptions *options, GError **error);

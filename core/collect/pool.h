@@ -1,7 +1,7 @@
 /* The producers' side of the pool; consumer.h is the other. */
 #pragma once
 
-#include "collect/record.h"
+#include "collect/lane.h"
 
 typedef enum {
     NP_CHUNK_THREAD,    /* Refused when so many threads hold one that the pool would run dry. */

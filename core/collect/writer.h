@@ -1,8 +1,8 @@
 /* The thread that owns a capture's folder. Its callers wait for it only while it makes progress. */
 #pragma once
 
+#include "collect/capture-options.h"
 #include "collect/consumer.h"
-#include "collect/file-capture.h"
 
 typedef struct NpWriter NpWriter;
 

@@ -59,7 +59,7 @@ static char *keep_locked(NpSnapshot **snapshot, NpRecorder *recorder,
 char *np_snapshot_keep(NpSnapshot **snapshot, NpRecorder *recorder,
                        const NpSnapshotRequest *request, const char *incident, GError **error)
 {
-    g_auto(NpFileIdentity) own = np_act_as_owner(recorder->ring->folder);
+    G_GNUC_UNUSED g_auto(NpFileIdentity) own = np_act_as_owner(recorder->ring->folder);
     g_mkdir_with_parents(recorder->output, NP_FOLDER_MODE);
     int lock = open(recorder->output, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (lock < 0) {

@@ -53,6 +53,33 @@ static void allow_many_descriptors(void)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
+static int descending(const void *left, const void *right)
+{
+    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    return (a < b) - (a > b);
+}
+
+/* The numbers of the slices that are left, up to `position` and newest first. */
+static GArray *list_slices(const char *capture, const char *stream, NpStreamPosition position)
+{
+    GArray *numbers = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    g_autofree char *first = np_slice_path(capture, stream, 0);
+    g_autofree char *folder = g_path_get_dirname(first);
+    g_autofree char *prefix = g_path_get_basename(first);
+    prefix[strlen(prefix) - 1] = '\0';
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        guint64 number;
+        if (g_str_has_prefix(name, prefix) &&
+            g_ascii_string_to_unsigned(name + strlen(prefix), 10, 0, position.slice, &number,
+                                       NULL) &&
+            (number < position.slice || position.size > 0))
+            g_array_append_vals(numbers, &(uint32_t){(uint32_t)number}, 1);
+    }
+    g_array_sort(numbers, descending);
+    return numbers;
+}
+
 /*
  * Adds the slices from `position` back to the last that ends after `since_ns`, or that is left. The
  * host can be a whole queue of tasks ahead, however long that takes, so it gets some more.
@@ -61,20 +88,23 @@ static gboolean open_slices(GArray *slices, const char *capture, const char *str
                             NpStreamPosition position, int64_t since_ns, GError **error)
 {
     uint64_t spare = np_stream_origin(stream) == NP_SLICES_OF_HOST ? QUEUED_LAUNCH_BYTES : 0;
-    for (int64_t number = (int64_t)position.slice - (position.size == 0); number >= 0; number--) {
-        g_autofree char *path = np_slice_path(capture, stream, (uint32_t)number);
+    g_autoptr(GArray) numbers = list_slices(capture, stream, position);
+    for (guint i = 0; i < numbers->len; i++) {
+        uint32_t number = g_array_index(numbers, uint32_t, i);
+        g_autofree char *path = np_slice_path(capture, stream, number);
         Slice slice = {.end = {position.size}, .is_finished = number < position.slice};
         if (slice.is_finished && !np_file_read_slice_end(path, &slice.end))
-            break;
+            continue; /* It has aged out meanwhile. */
         if (slice.is_finished && slice.end.written_ns < since_ns) {
             if (spare == 0)
                 break;
             spare -= MIN(spare, slice.end.size);
         }
         slice.fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-        if (slice.fd < 0)
-            return errno == ENOENT || np_fail_errno(error, "cannot read %s", path);
-        g_array_append_val(slices, slice);
+        if (slice.fd >= 0)
+            g_array_append_val(slices, slice);
+        else if (errno != ENOENT)
+            return np_fail_errno(error, "cannot read %s", path);
     }
     return TRUE;
 }
@@ -168,7 +198,7 @@ NpSnapshot *np_snapshot_take(NpRecorder *recorder, const NpSnapshotRequest *requ
 {
     const NpRing *ring = recorder->ring;
     const NpRetention *retention = &ring->state->retention;
-    g_auto(NpFileIdentity) own = np_act_as_owner(ring->folder);
+    G_GNUC_UNUSED g_auto(NpFileIdentity) own = np_act_as_owner(ring->folder);
     allow_many_descriptors();
     g_autoptr(NpSnapshot) snapshot = g_new(NpSnapshot, 1);
     *snapshot = (NpSnapshot){

@@ -19,10 +19,10 @@ void np_step_times_free(NpStepTimes *times);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpStepTimes, np_step_times_free)
 
 /*
- * `series` tells apart steps that need not be alike, as those of two devices. Its first step is the
- * warm-up, and the next are judged once there are enough for a median.
+ * `key` tells apart series that need not be alike, as those of two devices. A series begins with
+ * its warm-up, and the next are judged once there are enough for a median.
  */
-void np_step_times_add(NpStepTimes *times, NpStepKind kind, uint64_t series, int64_t duration_ns);
+void np_step_times_add(NpStepTimes *times, NpStepKind kind, uint64_t key, int64_t duration_ns);
 
 /* What the slowest step since the last call took, as a sentence; or NULL. */
 char *np_step_times_take_slow(NpStepTimes *times);

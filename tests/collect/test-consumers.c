@@ -3,6 +3,7 @@
 #include "capture/write/ledger.h"
 #include "collect/consumer.h"
 #include "collect/pool.h"
+#include "collect/record.h"
 #include "support/support.h"
 
 #include <pthread.h>

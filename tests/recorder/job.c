@@ -1,6 +1,6 @@
 /*
  * job ACTION...: opens a device through whichever libprofapi.so the loader finds, and then acts.
- * calls: reports JOB_CALLS calls.  snapshot: asks for one.  childless: fails if it has seen a
+ * calls, unaging: report calls.  snapshot: asks for one.  childless: fails if it has seen a
  * child. wait: until stdin ends.  ready: says so on stdout.  The others end it: exit=N _exit=N
  * abort kill.
  */
@@ -30,16 +30,16 @@ static void count_child(int number)
     children_ended += number == SIGCHLD;
 }
 
-static void report_calls(void)
+static void report_calls(int count, bool aging)
 {
-    for (int i = 0; i < JOB_CALLS; i++) {
+    for (int i = 0; i < count; i++) {
         struct MsprofApi call = {.magicNumber = MSPROF_REPORT_DATA_MAGIC_NUM,
                                  .level = MSPROF_REPORT_ACL_LEVEL,
                                  .type = 1,
                                  .threadId = 1,
                                  .beginTime = CALL(MsprofSysCycleTime)};
         call.endTime = call.beginTime + 1;
-        CALL(MsprofReportApi, 1, &call);
+        CALL(MsprofReportApi, aging, &call);
     }
 }
 
@@ -48,7 +48,9 @@ static bool act(const char *action)
     const char *number = strchr(action, '=');
     int status = number ? (int)strtol(number + 1, NULL, 10) : 0;
     if (!strcmp(action, "calls"))
-        report_calls();
+        report_calls(JOB_CALLS, true);
+    else if (!strcmp(action, "unaging"))
+        report_calls(JOB_UNAGING_CALLS, false);
     else if (!strcmp(action, "snapshot"))
         return npuprof_snapshot("the loss is NaN");
     else if (!strcmp(action, "childless"))

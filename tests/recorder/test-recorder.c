@@ -144,6 +144,15 @@ static void test_window(const void *soc)
     g_assert_cmpstr(span, ==, "1\n");
 }
 
+/* GE calls the records of single operators unaging. They must not fill the ring for good. */
+static void test_unaging_launches(void)
+{
+    assert_prints(QUIET "size = 8MB",
+                  "(sim $JOB unaging calls exit=1) || true\n"
+                  "sql out 'SELECT count(*) BETWEEN 10000 AND 200000 FROM calls'",
+                  "1\n");
+}
+
 static void test_nothing_to_save(void)
 {
     assert_prints("", "npuprof snapshot $$ 2>&1 || echo $?; npuprof snapshot 2>&1 || echo $?",
@@ -238,6 +247,7 @@ int main(int argc, char **argv)
     g_test_add_func("/recorder/hang-outlasts-keep", test_hang_outlasts_keep);
     g_test_add_data_func("/recorder/window/910b", "Ascend910B3", test_window);
     g_test_add_data_func("/recorder/window/310p", "Ascend310P3", test_window);
+    g_test_add_func("/recorder/unaging-launches", test_unaging_launches);
     g_test_add_func("/recorder/nothing-to-save", test_nothing_to_save);
     g_test_add_func("/recorder/beside-captures", test_beside_captures);
     g_test_add_func("/recorder/folder-limit", test_folder_limit);

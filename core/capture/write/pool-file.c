@@ -16,6 +16,8 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+G_STATIC_ASSERT(sizeof(NpPoolFile) == NP_POOL_FILE_SIZE);
+
 #define BOOT_ID_FILE "/proc/sys/kernel/random/boot_id"
 
 #ifndef MADV_POPULATE_WRITE

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/strv.h"
-#include "capture/write/pool-file.h"
 
 #include <linux/magic.h>
 #include <stdlib.h>
@@ -50,7 +49,7 @@ static uint64_t reserved_bytes(const char *folder)
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
     for (const char *name; listing && (name = g_dir_read_name(listing));) {
         if (g_str_has_prefix(name, NP_POOL_NAME_PREFIX))
-            bytes += sizeof(NpPoolFile);
+            bytes += NP_POOL_FILE_SIZE;
         else if (g_str_has_prefix(name, NP_RING_NAME_PREFIX))
             bytes += MIN(g_ascii_strtoull(name + strlen(NP_RING_NAME_PREFIX), NULL, 10), UINT32_MAX)
                      << 20;
@@ -102,7 +101,7 @@ GStrv np_pool_file_list(void)
     g_auto(GStrv) folders = np_pool_folders(NULL);
     for (char **folder = folders; *folder; folder++) {
         find_own(*folder, NP_POOL_NAME_PREFIX, S_IFREG, paths);
-        if (np_pool_folder_has_room(*folder, sizeof(NpPoolFile), NULL))
+        if (np_pool_folder_has_room(*folder, NP_POOL_FILE_SIZE, NULL))
             break;
     }
     return np_strv_end(paths);

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #define NP_POOL_NAME_PREFIX "npuprof-pool-"
+#define NP_POOL_FILE_SIZE UINT64_C(9043968)
 #define NP_RING_NAME_PREFIX "npuprof-ring-"
 /* The capture inside a ring's folder. */
 #define NP_RING_CAPTURE "records"

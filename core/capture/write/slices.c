@@ -7,6 +7,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* A graph's tasks. Their descriptions are reported within this time of them. */
+#define GRAPH_TASKS_STREAM "host/data/unaging.compact.task_track"
+#define GRAPH_MARGIN_NS (5 * NP_NS_PER_S)
+
 enum {
     SLICE_SIZE = 2 << 20,     /* A slice ends with the write that reaches this, */
     SLICES_IN_LIMIT = 64,     /* or a smaller size under a small limit, */
@@ -21,14 +25,19 @@ typedef struct {
     uint32_t stream;
     uint32_t slice;
     uint64_t size;
-    int64_t written_ns; /* Of its last write. */
+    int64_t begun_ns, written_ns; /* Its first write and its last. */
 } FinishedSlice;
+
+typedef struct {
+    int64_t from_ns, to_ns;
+} Period;
 
 struct NpSlices {
     const char *capture;
     NpLedger *ledger;
     NpRetention *retention;
     bool has_device_data;
+    GArray *graph_loads;                /* Of Period, in order. Only a ring has any. */
     GQueue deletable[NP_SLICE_ORIGINS]; /* FinishedSlice, oldest first. Kept only under a limit. */
     uint64_t deletable_bytes[NP_SLICE_ORIGINS];
     struct {
@@ -46,6 +55,18 @@ bool np_stream_ages(const char *stream)
     return !strstr(stream, "unaging");
 }
 
+/*
+ * GE also calls the records of single operators unaging, at every launch, as real captures of eager
+ * PyTorch show. They would fill a ring, which so keeps only those from when a graph was loaded.
+ */
+static bool ages_in_ring(const char *stream)
+{
+    static const char *const of_launches[] = {
+        "data",      "node_basic_info", "node_attr_info",  "tensor_info",
+        "hccl_info", "hccl_op_info",    "context_id_info", NULL};
+    return np_stream_ages(stream) || g_strv_contains(of_launches, strrchr(stream, '.') + 1);
+}
+
 char *np_slice_path(const char *capture, const char *stream, uint32_t slice)
 {
     return g_strdup_printf("%s/%s.slice_%u", capture, stream, slice);
@@ -57,6 +78,7 @@ NpSlices *np_slices_new(const char *capture, NpLedger *ledger, NpRetention *rete
     slices->capture = capture;
     slices->ledger = ledger;
     slices->retention = retention;
+    slices->graph_loads = g_array_new(FALSE, FALSE, sizeof(Period));
     retention->stored = METADATA_ALLOWANCE;
     return slices;
 }
@@ -65,6 +87,7 @@ void np_slices_free(NpSlices *slices)
 {
     for (size_t origin = 0; origin < NP_SLICE_ORIGINS; origin++)
         g_queue_clear_full(&slices->deletable[origin], g_free);
+    g_array_unref(slices->graph_loads);
     g_free(slices);
 }
 
@@ -89,11 +112,25 @@ static int64_t age_of_oldest(const NpSlices *slices, NpSliceOrigin origin)
     return age_ns / np_retention_reach_ns(origin, 2) * 2;
 }
 
+static bool may_describe_graph(const NpSlices *slices, const FinishedSlice *slice)
+{
+    if (np_stream_ages(name_of(slices, slice->stream)))
+        return false;
+    for (guint i = slices->graph_loads->len; i-- > 0;) {
+        const Period *load = &g_array_index(slices->graph_loads, Period, i);
+        if (load->from_ns <= slice->written_ns)
+            return load->to_ns >= slice->begun_ns;
+    }
+    return false;
+}
+
 static void delete_oldest(NpSlices *slices, NpSliceOrigin origin)
 {
     g_autofree FinishedSlice *oldest = g_queue_pop_head(&slices->deletable[origin]);
     NpRetention *retention = slices->retention;
     slices->deletable_bytes[origin] -= oldest->size + SLICE_OVERHEAD;
+    if (may_describe_graph(slices, oldest))
+        return;
     /* Before the file goes, so that a snapshot which misses it also learns of the loss. */
     retention->aged_ns[origin] = MAX(retention->aged_ns[origin], oldest->written_ns);
     g_autofree char *path =
@@ -126,8 +163,9 @@ void np_slices_make_room(NpSlices *slices, size_t size)
 /* A capture under a storage limit keeps all its step marks, as the vendor's does. */
 static gboolean may_age(const NpSlices *slices, const char *stream)
 {
-    return slices->retention->limit && np_stream_ages(stream) &&
-           (slices->retention->keep_ns || !strstr(stream, "training_trace"));
+    if (slices->retention->keep_ns)
+        return ages_in_ring(stream);
+    return slices->retention->limit && np_stream_ages(stream) && !strstr(stream, "training_trace");
 }
 
 static void begin_next_slice(NpSlices *slices, uint32_t stream, NpStreamPosition *position)
@@ -136,7 +174,7 @@ static void begin_next_slice(NpSlices *slices, uint32_t stream, NpStreamPosition
     if (may_age(slices, name)) {
         FinishedSlice *finished = g_new(FinishedSlice, 1);
         *finished = (FinishedSlice){stream, position->slice, position->size,
-                                    slices->open[stream].written_ns};
+                                    slices->open[stream].begun_ns, slices->open[stream].written_ns};
         GQueue *queue = &slices->deletable[np_stream_origin(name)];
         GList *earlier = queue->tail;
         while (earlier && ((FinishedSlice *)earlier->data)->written_ns > finished->written_ns)
@@ -164,12 +202,21 @@ static void end_slice(NpSlices *slices, uint32_t stream, NpStreamPosition *posit
         begin_next_slice(slices, stream, position);
 }
 
+static void note_graph_load(GArray *loads, int64_t now)
+{
+    if (loads->len == 0 || g_array_index(loads, Period, loads->len - 1).to_ns < now)
+        g_array_append_vals(loads, &(Period){now - GRAPH_MARGIN_NS}, 1);
+    g_array_index(loads, Period, loads->len - 1).to_ns = now + GRAPH_MARGIN_NS;
+}
+
 static void note_write(NpSlices *slices, uint32_t stream, bool is_first)
 {
     int64_t now = np_clock_ns(CLOCK_MONOTONIC_RAW);
     if (is_first)
         slices->open[stream].begun_ns = now;
     slices->open[stream].written_ns = now;
+    if (slices->retention->keep_ns && g_str_equal(name_of(slices, stream), GRAPH_TASKS_STREAM))
+        note_graph_load(slices->graph_loads, now);
     bool of_device = np_stream_origin(name_of(slices, stream)) == NP_SLICES_OF_DEVICES;
     slices->has_device_data |= of_device;
     if (of_device || !slices->has_device_data || !slices->retention->keep_ns)
@@ -204,7 +251,7 @@ void np_slices_end_if_old(NpSlices *slices, uint32_t stream, NpStreamPosition *p
     if (retention->keep_ns && position->size > 0 &&
         retention->active_ns - slices->open[stream].begun_ns >
             retention->keep_ns / SLICES_IN_KEEP &&
-        np_stream_ages(name_of(slices, stream)))
+        ages_in_ring(name_of(slices, stream)))
         end_slice(slices, stream, position);
 }
 

@@ -31,7 +31,8 @@ static inline int64_t np_retention_reach_ns(NpSliceOrigin origin, int64_t window
 
 NpSliceOrigin np_stream_origin(const char *stream);
 
-/* False for what later records need: the dictionaries, and the descriptions of graphs. */
+/* False for what later records need: the dictionaries, and the descriptions of graphs. A ring
+ * deletes some slices of such a stream too, from between those that it keeps. */
 bool np_stream_ages(const char *stream);
 
 /* The caller frees it. */

@@ -1,5 +1,4 @@
 #include "base/paths.h"
-#include "capture/write/pool-file.h"
 #include "capture/write/pool-folder.h"
 #include "cli/doctor/checks.h"
 #include "plugin/registry.h"
@@ -110,7 +109,7 @@ static void check_pool(const NpSettings *settings)
     for (char **folder = folders; *folder; folder++) {
         g_autofree char *judged =
             g_str_equal(*folder, output) ? nearest_existing(output) : g_strdup(*folder);
-        if (!np_pool_folder_has_room(judged, sizeof(NpPoolFile),
+        if (!np_pool_folder_has_room(judged, NP_POOL_FILE_SIZE,
                                      first_refusal ? NULL : &first_refusal))
             continue;
         np_finding(NP_FINE, "pool", NULL, "%s has room, so records survive a crash%s%s", *folder,

@@ -191,7 +191,8 @@ static double run_in_mode(Mode mode)
 /* The recorder's threads and its watcher get the other cores, as on a server with many. */
 static void start_recorder(const char *output)
 {
-    g_autofree char *text = g_strdup_printf("[recorder]\nkeep = 30s\n[output]\ndir = %s\n", output);
+    g_autofree char *text =
+        g_strdup_printf("[recorder]\nkeep = 30s\ncooldown = 1s\n[output]\ndir = %s\n", output);
     g_autofree char *file = test_new_file("recorder.ini", text);
     g_setenv("NPUPROF_CONFIG", file, TRUE);
     cpu_set_t own_core;
@@ -206,57 +207,63 @@ static void start_recorder(const char *output)
     OK(sched_setaffinity(0, sizeof own_core, &own_core));
 }
 
-static guint count_snapshots(const char *output)
+/* Removes a snapshot that is there, once it has been seen to hold the device's tasks. */
+static bool take_snapshot_away(const char *output)
 {
     g_auto(GStrv) snapshots = test_glob("%s/PROF_*", output);
-    return g_strv_length(snapshots);
+    if (!*snapshots)
+        return false;
+    g_assert_cmpuint(bench_stream_bytes(output, "device_0/data/stars_soc.data.0"), >, 0);
+    test_remove(*snapshots);
+    return true;
 }
 
 typedef struct {
-    double longest_us;
-    double sleeps; /* How often the thread waited, as against being preempted. */
+    int64_t longest_ns;           /* Of the launches in which no other thread took the core. */
+    int64_t longest_preempted_ns; /* Of the others, which tell of the machine's load. */
+    long preemptions;
 } Pauses;
 
-/* Over the time of a job, in which it may ask for a snapshot and then runs until that is saved. */
-static Pauses time_launches(const char *output, bool with_snapshot)
+static void note_launch(Pauses *pauses, int64_t duration_ns)
 {
-    guint wanted = count_snapshots(output) + with_snapshot;
-    int64_t longest_ns = 0;
-    double sleeps = 0;
-    for (bool asks = with_snapshot, is_over = false; !is_over; asks = false) {
-        made_up_reset();
-        launched = 0;
-        pthread_t device;
-        OK(pthread_create(&device, NULL, run_device, NULL));
-        struct rusage before, after;
-        getrusage(RUSAGE_THREAD, &before);
-        for (uint32_t number = 0; number < LAUNCHES; number++) {
-            int64_t began = bench_wall_ns();
-            if (asks && number == 0)
-                g_assert_true(npuprof_snapshot(NULL));
-            launch_profiled(number);
-            atomic_store_explicit(&launched, number + 1, memory_order_release);
-            longest_ns = MAX(longest_ns, bench_wall_ns() - began);
-        }
-        getrusage(RUSAGE_THREAD, &after);
-        sleeps += (double)(after.ru_nvcsw - before.ru_nvcsw);
-        pthread_join(device, NULL);
-        is_over = count_snapshots(output) == wanted;
-    }
-    return (Pauses){(double)longest_ns / NP_NS_PER_US, sleeps};
+    struct rusage usage;
+    if (duration_ns < INT64_C(2) * LAUNCH_NS || getrusage(RUSAGE_THREAD, &usage) != 0)
+        return;
+    int64_t *longest_ns = usage.ru_nivcsw == pauses->preemptions ? &pauses->longest_ns
+                                                                 : &pauses->longest_preempted_ns;
+    *longest_ns = MAX(*longest_ns, duration_ns);
+    pauses->preemptions = usage.ru_nivcsw;
 }
 
-static void show_pauses(const char *name, const char *output, bool with_snapshot)
+static void time_launches(Pauses *pauses, bool asks_for_snapshot)
 {
-    double longest_us[ROUNDS], sleeps = 0;
-    for (int round = 0; round < ROUNDS; round++) {
-        Pauses pauses = time_launches(output, with_snapshot);
-        longest_us[round] = pauses.longest_us;
-        sleeps += pauses.sleeps;
+    made_up_reset();
+    launched = 0;
+    pthread_t device;
+    OK(pthread_create(&device, NULL, run_device, NULL));
+    for (uint32_t number = 0; number < LAUNCHES; number++) {
+        int64_t began = bench_wall_ns();
+        if (asks_for_snapshot && number == 1)
+            g_assert_true(npuprof_snapshot(NULL));
+        launch_profiled(number);
+        atomic_store_explicit(&launched, number + 1, memory_order_release);
+        note_launch(pauses, bench_wall_ns() - began);
     }
-    double median_us = bench_median(longest_us, ROUNDS);
-    bench_result(name, median_us, "us", "at worst %.0f; it slept %.0f times%s",
-                 longest_us[ROUNDS - 1], sleeps, with_snapshot ? "; goal 1000" : "");
+    pthread_join(device, NULL);
+}
+
+/* The job goes on launching until each snapshot is saved. */
+static void show_pauses(const char *name, const char *output, bool with_snapshots)
+{
+    Pauses pauses = {0};
+    for (int round = 0; round < ROUNDS; round++) {
+        time_launches(&pauses, with_snapshots);
+        while (with_snapshots && !take_snapshot_away(output))
+            time_launches(&pauses, false);
+    }
+    bench_result(name, (double)pauses.longest_ns / NP_NS_PER_US, "us", "%s%.0f when preempted",
+                 with_snapshots ? "goal 1000; " : "",
+                 (double)pauses.longest_preempted_ns / NP_NS_PER_US);
 }
 
 static void time_recorder(void)
@@ -272,8 +279,6 @@ static void time_recorder(void)
     bench_result("Slowdown with the recorder", bench_median(slowdowns, ROUNDS), "%", "goal 1");
     show_pauses("Longest launch without a snapshot", output, false);
     show_pauses("Longest launch during a snapshot", output, true);
-    g_auto(GStrv) snapshots = test_glob("%s/PROF_*/device_0/data/*slice_0", output);
-    g_assert_cmpuint(g_strv_length(snapshots), >=, ROUNDS);
 }
 
 int main(int argc, char **argv)
