@@ -7,6 +7,7 @@
 enum {
     USUAL_SAMPLES = 30000, /* Five minutes at 100 Hz. */
     USUAL_STEPS = 100,     /* Of 40 layers. */
+    BLOCK_STEPS = 4,       /* A record for each block makes a step 3.5 MB. */
     LARGER = 10
 };
 
@@ -41,7 +42,7 @@ static void time_samples(const MadeUpStream *stream)
     show(name, runs);
 }
 
-static void time_job(const char *name, const char *command, const char *formats)
+static void time_job(const char *name, const char *command, int steps, const char *formats)
 {
     BenchRun runs[2];
     for (size_t i = 0; i < 2; i++) {
@@ -49,7 +50,7 @@ static void time_job(const char *name, const char *command, const char *formats)
         g_autofree char *script =
             g_strdup_printf("%s -o . --no-summary --sim Ascend950PR_9589 --task-time=l1 -- "
                             "$PREFIX/lib/npuprof/sim/sample-train --layers 40 --steps %d",
-                            command, i ? LARGER * USUAL_STEPS : USUAL_STEPS);
+                            command, i ? LARGER * steps : steps);
         g_auto(TestRun) record = test_script(folder, script);
         test_assert_status(record, 0);
         runs[i] = export_and_remove(folder, formats);
@@ -64,14 +65,15 @@ int main(int argc, char **argv)
     for (const MadeUpStream *stream = made_up_streams; stream->name; stream++)
         time_samples(stream);
     bench_heading("Export of 100 steps on a simulated 950");
-    time_job("Tasks alone", "npuprof record", EVERYTHING);
-    time_job("With the CCU", "HCCL_OP_EXPANSION_MODE=CCU_MS npuprof record", EVERYTHING);
-    time_job("With blocks and fused tasks",
-             "NPUPROF_SIM_FAULTS=fuse npuprof record --task-block=all", EVERYTHING);
+    time_job("Tasks alone", "npuprof record", USUAL_STEPS, EVERYTHING);
+    time_job("With the CCU", "HCCL_OP_EXPANSION_MODE=CCU_MS npuprof record", USUAL_STEPS,
+             EVERYTHING);
+    time_job("4 steps with blocks and fused tasks",
+             "NPUPROF_SIM_FAULTS=fuse npuprof record --task-block=all", BLOCK_STEPS, EVERYTHING);
     time_job("With collectives on the AI CPU", "HCCL_OP_EXPANSION_MODE=AI_CPU npuprof record",
-             EVERYTHING);
-    time_job("analyze/ alone", "npuprof record", "analyze");
+             USUAL_STEPS, EVERYTHING);
+    time_job("analyze/ alone", "npuprof record", USUAL_STEPS, "analyze");
     time_job("With page faults", "NPUPROF_SIM_API_VERSION=0x07241a npuprof record --l2=on",
-             EVERYTHING);
+             USUAL_STEPS, EVERYTHING);
     return 0;
 }
