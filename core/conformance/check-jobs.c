@@ -115,16 +115,20 @@ static GArray *read_operators(sqlite3 *database)
         prepare(database, "SELECT value, endNs - startNs, globalTaskId FROM TASK "
                           "JOIN COMPUTE_TASK_INFO USING (globalTaskId) JOIN STRING_IDS ON id = "
                           "opType ORDER BY startNs");
-    g_autoptr(sqlite3_stmt) cycles =
-        prepare(database, "SELECT sum(counter.value) FROM TASK_PMU_INFO AS counter "
-                          "JOIN STRING_IDS AS text ON id = name WHERE globalTaskId = ? AND "
-                          "text.value LIKE '%total_cycles'");
+    g_autoptr(sqlite3_stmt) cycles = prepare(
+        database,
+        "SELECT sum(counter.value), sum(counter.value * (text.value NOT IN "
+        "('total_cycles', 'aic_total_cycles', 'aiv_total_cycles'))) FROM TASK_PMU_INFO AS counter "
+        "JOIN STRING_IDS AS text ON id = name WHERE globalTaskId = ? AND "
+        "text.value LIKE '%total_cycles'");
     while (rows && sqlite3_step(rows) == SQLITE_ROW) {
         NpJobKernel kernel = {g_strdup((const char *)sqlite3_column_text(rows, 0) ?: "N/A"),
                               sqlite3_column_int64(rows, 1)};
         if (cycles && sqlite3_bind_int64(cycles, 1, sqlite3_column_int64(rows, 2)) == SQLITE_OK &&
-            sqlite3_step(cycles) == SQLITE_ROW)
+            sqlite3_step(cycles) == SQLITE_ROW) {
             kernel.cycles = sqlite3_column_int64(cycles, 0);
+            kernel.further_cycles = sqlite3_column_int64(cycles, 1);
+        }
         sqlite3_reset(cycles);
         g_array_append_val(operators, kernel);
     }
@@ -135,11 +139,12 @@ static gboolean compare_cycles(const NpJob *job, const GArray *operators, GError
 {
     for (guint i = 0; has_counters(job) && i < operators->len; i++) {
         const NpJobKernel *ran = &g_array_index(job->kernels, NpJobKernel, i);
-        uint64_t cycles = g_array_index(operators, NpJobKernel, i).cycles;
-        if (cycles != ran->cycles)
+        const NpJobKernel *got = &g_array_index(operators, NpJobKernel, i);
+        /* A model's further kind of core works in place of a simulated kind, or beside them. */
+        if (got->cycles != ran->cycles && got->cycles - got->further_cycles != ran->cycles)
             return np_fail(error, NP_ERROR_INVALID,
                            "the export gives %s %" PRIu64 " cycles, but its cores counted %" PRIu64,
-                           ran->name, cycles, ran->cycles);
+                           ran->name, got->cycles, ran->cycles);
     }
     return TRUE;
 }

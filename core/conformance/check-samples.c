@@ -44,7 +44,7 @@ static gboolean compare(const GPtrArray *expected, const GPtrArray *given, GErro
         if (i == expected->len)
             return np_fail(error, NP_ERROR_INVALID, "the decoder also gives '%s'",
                            (char *)given->pdata[i]);
-        if (!g_str_equal(expected->pdata[i], given->pdata[i]))
+        if (!np_event_texts_agree(expected->pdata[i], given->pdata[i]))
             return np_fail(error, NP_ERROR_INVALID, "the decoder gives '%s' in place of '%s'",
                            (char *)given->pdata[i], (char *)expected->pdata[i]);
     }

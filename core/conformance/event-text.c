@@ -1,6 +1,8 @@
 #include "conformance/event-text.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
 
 static const char *const kinds[] = {
     [NPUPROF_EVENT_TASK_START] = "task_start",
@@ -118,4 +120,53 @@ char *np_event_text(const NpKeptEvent *kept)
     }
     add_members(text, kept);
     return g_string_free(text, FALSE);
+}
+
+/* A member as np_event_text writes it: in decimal, without its last zeros. "" if only those remain.
+ */
+static char *plain_member(const char *member)
+{
+    const char *equals = strchr(member, '=');
+    if (!equals)
+        return g_strdup(member);
+    GString *text = g_string_new_len(member, equals - member);
+    size_t length = 0;
+    g_auto(GStrv) values = g_strsplit(equals + 1, ",", -1);
+    for (char **value = values; *value; value++) {
+        bool is_hex = g_ascii_strncasecmp(*value, "0x", 2) == 0;
+        guint64 number = 1;
+        g_string_append_c(text, value == values ? '=' : ',');
+        if (g_ascii_string_to_unsigned(*value + (is_hex ? 2 : 0), is_hex ? 16 : 10, 0, G_MAXUINT64,
+                                       &number, NULL))
+            g_string_append_printf(text, "%" PRIu64, number);
+        else
+            g_string_append(text, *value);
+        /* Context 0 is a subtask, unlike no context. */
+        if (number || g_str_has_prefix(member, "context="))
+            length = text->len;
+    }
+    return g_string_free(g_string_truncate(text, length), FALSE);
+}
+
+static int compare_words(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static char *plain_text(const char *text)
+{
+    g_auto(GStrv) words = g_strsplit(text, " ", -1);
+    for (char **word = words; *word; word++) {
+        g_autofree char *given = *word;
+        *word = plain_member(given);
+    }
+    qsort(words, g_strv_length(words), sizeof *words, compare_words);
+    return g_strchug(g_strjoinv(" ", words));
+}
+
+bool np_event_texts_agree(const char *first, const char *second)
+{
+    g_autofree char *plain_first = plain_text(first);
+    g_autofree char *plain_second = plain_text(second);
+    return g_str_equal(plain_first, plain_second);
 }

@@ -6,8 +6,9 @@
 typedef struct {
     char *name; /* The kernel's, which the samples also make their operator's type. */
     uint64_t duration_ns;
-    uint64_t cycles;   /* Over all cores; 0 on the AI CPU. */
-    uint64_t start_ns; /* Only to sort by. */
+    uint64_t cycles;         /* Over all cores; 0 on the AI CPU. */
+    uint64_t further_cycles; /* The part of those on the kinds of core that [cores] adds. */
+    uint64_t start_ns;       /* Only to sort by. */
 } NpJobKernel;
 
 /* An empty array of them, which owns the names. */

@@ -13,6 +13,7 @@ typedef struct {
 
     uint32_t pass; /* From 1. */
     uint32_t rows_in_pass;
+    bool has_other_counters; /* Of tasks where those of blocks are needed, or the reverse. */
 
     bool started, ended;
     npuprof_event start, end;
@@ -78,9 +79,12 @@ static void take_counters(const npuprof_event *event, G_GNUC_UNUSED uint32_t siz
     const NpPassTable *table = &reading->profile->record->table;
     if (event->kind == NPUPROF_EVENT_DAMAGE)
         report_damage(reading, event);
-    if (event->kind !=
-        (traits->two_core_kinds ? NPUPROF_EVENT_BLOCK_COUNTERS : NPUPROF_EVENT_TASK_COUNTERS))
+    if (event->kind != NPUPROF_EVENT_BLOCK_COUNTERS && event->kind != NPUPROF_EVENT_TASK_COUNTERS)
         return;
+    if ((event->kind == NPUPROF_EVENT_BLOCK_COUNTERS) != traits->two_core_kinds) {
+        reading->has_other_counters = true;
+        return;
+    }
     NpOperatorRow *row = np_operator_row(reading->profile, event->counters.block,
                                          event->counters.side, event->counters.sub_block);
     if (!row)
@@ -167,9 +171,16 @@ static void read_counters(NpOperatorProfile *profile, uint32_t passes)
         Reading reading = {.profile = profile, .pass = pass};
         decode_file(&reading, name, NPUPROF_STREAM_COUNTERS, take_counters);
         rows_in_pass[pass - 1] = reading.rows_in_pass;
-        if (!reading.rows_in_pass)
-            np_operator_profile_miss(
-                profile, &(npuprof_pass){.kind = NPUPROF_PASS_COUNTERS, .number = pass}, name);
+        if (reading.rows_in_pass)
+            continue;
+        const char *wanted = profile->chip->traits->two_core_kinds
+                                 ? "block_counters, as a chip with several kinds of core must give"
+                                 : "task_counters, as a chip with one kind of core must give";
+        g_autofree char *lacking = reading.has_other_counters
+                                       ? g_strdup_printf("%s: it has no %s", name, wanted)
+                                       : g_strdup(name);
+        np_operator_profile_miss(
+            profile, &(npuprof_pass){.kind = NPUPROF_PASS_COUNTERS, .number = pass}, lacking);
     }
     np_operator_sort_rows(profile);
     check_rows(profile, rows_in_pass);

@@ -237,10 +237,18 @@ static NpColumns *make_columns(const NpPlugin *plugin, const NpDefinitions *defi
 NpDefinitions *np_plugin_read_metrics(const NpPlugin *plugin, NpMetricUse use, GError **error)
 {
     g_autofree char *installed = np_installed_path("lib/npuprof/plugins");
-    return np_definitions_read(
+    g_autoptr(NpDefinitions) definitions = np_definitions_read(
         np_plugin_manifest_path(plugin),
         np_plugin_value(plugin, "metrics", use == NP_METRICS_OF_TASKS ? "task" : "op"), installed,
         use, error);
+    if (definitions && definitions->kind_count > NPUPROF_SIDE_COUNT &&
+        !np_plugin_decoder(plugin)->traits->two_core_kinds) {
+        np_fail(error, NP_ERROR_INVALID,
+                "%s: [cores] adds a kind of core, so the decoder's traits must set two_core_kinds",
+                np_plugin_manifest_path(plugin));
+        return NULL;
+    }
+    return g_steal_pointer(&definitions);
 }
 
 static NpDefinitions *read_and_check(const NpPlugin *plugin, GError **error)

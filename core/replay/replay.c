@@ -106,7 +106,8 @@ static void prepare_l2_clearing(Replay *replay)
     if (!replay->request->clear_l2)
         return;
     if (isnan(mib))
-        np_log("the L2 cache is not cleared: its size on this part is unknown");
+        np_log("the L2 cache is not cleared: its size on this part is unknown, since the chip's "
+               "manifest has no [operator] l2_mib");
     else if (!make_scratch(replay, (uint64_t)mib * MIB, &error))
         np_log("the L2 cache is not cleared: %s", error->message);
 }

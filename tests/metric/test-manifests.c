@@ -91,6 +91,30 @@ static void test_third_kind_of_core(void)
     test_assert_contains(text, "sub_block_id\ntensor0\n");
 }
 
+static void test_task_on_three_kinds(void)
+{
+    g_autofree char *folder = test_folder();
+    g_autofree char *text = output_of(
+        folder,
+        "npuprof record -o run --sim Ascend910B3 --no-summary -- "
+        "$PREFIX/lib/npuprof/sim/sample-train --steps 1\n"
+        "list() { npuprof query run --csv \"SELECT $1_total_cycles, $1_total_time, $1_mte2_ratio "
+        "FROM operators ORDER BY start_ns\" | tail -n+2; }\n"
+        "list aic > cube; list aiv > vector\n" OWN_PLUGIN "cp '" THREE_KINDS
+        "' own/soc-910b.so; export BASE_PLUGIN=$PREFIX/lib/npuprof/plugins/soc-910b.so\n"
+        "printf '[cores]\\naix = tensor\\n[soc]\\naix_cores = 20\\n' >> own/soc-910b.ini\n"
+        "export THIRD_KIND=beside\n"
+        "list aic | cmp cube; list aiv | cmp vector; list aix | cmp cube\n"
+        "npuprof query run --csv 'SELECT count(*) AS on_all FROM operators WHERE aic_total_time "
+        "AND aiv_total_time AND aix_total_time'\n"
+        "npuprof plugins --check soc-910b | grep export\n"
+        "THIRD_KIND=no-blocks npuprof op --sim Ascend910B3 --aic-metrics=MemoryUB --clear-l2=off "
+        "-- $SIM/sample-kernels",
+        3);
+    test_assert_contains(text, "on_all\n4\nok       export");
+    test_assert_contains(text, "DeviceProf1.bin: it has no block_counters");
+}
+
 static void test_faults_are_named(void)
 {
     static const char *const cases[][2] = {
@@ -131,6 +155,7 @@ int main(int argc, char **argv)
     g_test_add_func("/manifests/own-metric/tasks", test_own_metric_of_tasks);
     g_test_add_func("/manifests/own-metric/operators", test_own_metric_of_operators);
     g_test_add_func("/manifests/third-kind-of-core", test_third_kind_of_core);
+    g_test_add_func("/manifests/task-on-three-kinds", test_task_on_three_kinds);
     g_test_add_func("/manifests/faults-are-named", test_faults_are_named);
     return g_test_run();
 }

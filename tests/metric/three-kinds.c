@@ -1,11 +1,13 @@
 /*
  * A chip with a third kind of core. It is the plugin that BASE_PLUGIN names, except that the
- * records of vector cores are said to be of side 2.
+ * records of vector cores are said to be of side 2. With THIRD_KIND=beside they stay, and side 2
+ * repeats each record of the cube cores. With THIRD_KIND=no-blocks, only whole tasks are counted.
  */
 #include <dlfcn.h>
 #include <npuprof/decoder.h>
 #include <npuprof/plugin.h>
 #include <stdlib.h>
+#include <string.h>
 
 __attribute__((visibility("default")))
 npuprof_plugin descriptor __asm__("npuprof_plugin_descriptor");
@@ -20,11 +22,23 @@ typedef struct {
 static void deliver(void *user, const npuprof_event *events, size_t count)
 {
     const npuprof_decoding *callers = user;
+    const char *mode = getenv("THIRD_KIND") ?: "";
     for (size_t i = 0; i < count; i++) {
         npuprof_event event = events[i];
-        if (event.kind == NPUPROF_EVENT_TASK_COUNTERS || event.kind == NPUPROF_EVENT_BLOCK_COUNTERS)
+        bool counts =
+            event.kind == NPUPROF_EVENT_TASK_COUNTERS || event.kind == NPUPROF_EVENT_BLOCK_COUNTERS;
+        if (counts && !*mode)
             event.counters.side *= 2;
+        if (counts && strcmp(mode, "no-blocks") == 0)
+            event.kind = NPUPROF_EVENT_TASK_COUNTERS;
         callers->deliver(callers->user, &event, 1);
+        /* The ticks of the kit's samples are smaller than any device's. */
+        if (counts && strcmp(mode, "beside") == 0 && event.counters.side == NPUPROF_SIDE_CUBE &&
+            event.tick >> 32) {
+            event.counters.side = 2;
+            event.counters.leading = false;
+            callers->deliver(callers->user, &event, 1);
+        }
     }
 }
 

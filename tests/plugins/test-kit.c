@@ -43,6 +43,8 @@ static const Fault faults[] = {
      "sed -i 's/,0x21$//' soc-x1.ini"},
     {"wrong-formula", "metrics", "soc-x1.ini:21",
      "sed -i 's/ratio(e0x21)/ratio(e0x21/' soc-x1.ini"},
+    {"undeclared-kinds", "metrics", "traits must set two_core_kinds",
+     "printf '[cores]\\nais = sparse\\n' >> soc-x1.ini"},
     {"forgets-cut-records", "x1_tasks.data", "other events when cut at byte 1"},
     {"never-ends", "samples", "the decoder never gives 'task_end stream=3 task=70000"},
     {"never-ends", "samples", "no sample ends a task", "sed -i '/task_end/d' soc-x1.samples"},
@@ -54,6 +56,10 @@ static const Fault faults[] = {
      "sed -i '/s counters.$/,$d' soc-x1.samples"},
     {"mistyped-sample", "samples", "soc-x1.samples:8: '1' is neither pairs",
      "sed -i '8s/01 01/01 1/' soc-x1.samples"},
+    {"wrong-member", "samples", "in place of 'task_counters side=1",
+     "sed -i 's/= task_counters/& side=1/' soc-x1.samples"},
+    {"wrong-context", "samples", "in place of 'task_end context=0",
+     "sed -i 's/= task_end/& context=0/' soc-x1.samples"},
     {"other-soc", "collection", "ExampleX1 goes to no plugin",
      "sed -i 's/^patterns.*/patterns = ExampleX2/' soc-x1.ini"},
     {"no-model-in-library", "collection", "does not export npuprof_sim_chip_model",
@@ -83,6 +89,18 @@ static void test_fault(const void *data)
     g_autofree char *label = g_strdup_printf("FAILED   %s ", fault->check);
     test_assert_contains(line, label);
     test_assert_contains(line, fault->message);
+}
+
+static void test_samples_as_typed(void)
+{
+    g_autofree char *folder = place_example_chip();
+    g_auto(TestRun) run = test_script(
+        folder, "rm soc-x1.sim.so\n"
+                "sed -i 's/cycles=500 leading=1 values=.*/values=10,0x14,30,40,0 side=0 leading=1 "
+                "cycles=0x1F4/' soc-x1.samples\n"
+                "grep -q 0x1F4 soc-x1.samples && npuprof plugins --check soc-x1.so");
+    test_assert_status(run, 0);
+    test_assert_contains(run.out, "ok       samples");
 }
 
 /* However the file is mistyped, it is read or refused with a message, and reading stays in bounds.
@@ -142,6 +160,7 @@ int main(int argc, char **argv)
         g_autofree char *path = g_strdup_printf("/kit/fault/%zu-%s", i + 1, faults[i].name);
         g_test_add_data_func(path, &faults[i], test_fault);
     }
+    g_test_add_func("/kit/samples-as-typed", test_samples_as_typed);
     g_test_add_func("/kit/mistyped-samples", test_mistyped_samples);
     g_test_add_func("/kit/old-plugins", test_old_plugins);
     g_test_add_func("/kit/list", test_list);

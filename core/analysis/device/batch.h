@@ -4,16 +4,13 @@
 #include "analysis/key-index.h"
 #include "analysis/tables.h"
 
-/* A task's counters of one side are a record of its own, or the sum of its blocks' records. */
+/*
+ * The words of a task's counters on one kind of core. They are a record of the whole task, or
+ * failing that the sum of its blocks' records.
+ */
 enum {
-    NP_COUNTERS_OF_VECTOR = 1, /* Or of a further kind of core: see `second_side`. */
-    NP_COUNTERS_OF_BLOCKS = 2,
-    NP_COUNTER_SETS = 4,
-};
-
-/* The words of one set. The first is the record's ticks, or else the number of blocks. */
-enum {
-    NP_COUNTER_EXTENT,
+    NP_COUNTER_TICKS,  /* From the start of the task's own record to its end. */
+    NP_COUNTER_BLOCKS, /* How many records of blocks have come. */
     NP_COUNTER_CYCLES,
     NP_COUNTER_VALUES,
     NP_MAX_COUNTER_WORDS = NP_COUNTER_VALUES + NPUPROF_MAX_COUNTERS,
@@ -25,15 +22,21 @@ typedef struct {
     int64_t end_ns;
     NpTaskKey key;
     uint32_t batch;
-    NpName type_name;        /* The device's own. */
-    uint8_t task_class;      /* npuprof_task_class */
-    bool is_parent;          /* It has subtasks. */
-    bool is_long : 1;        /* Its end lies so far on in the log that it was looked up. */
-    bool beside_loss : 1;    /* Counter records are missing next to one of its own. */
-    bool out_of_turn : 1;    /* Counters go by order, and a loss has made its turn unsure. */
-    uint8_t second_side : 2; /* The kind of core, other than the first, that counted it. */
-    uint32_t counters[NP_COUNTER_SETS]; /* Where each set is in the batch's words, plus one. */
+    NpName type_name;     /* The device's own. */
+    uint8_t task_class;   /* npuprof_task_class */
+    bool is_parent;       /* It has subtasks. */
+    bool is_long : 1;     /* Its end lies so far on in the log that it was looked up. */
+    bool beside_loss : 1; /* Counter records are missing next to one of its own. */
+    bool out_of_turn : 1; /* Counters go by order, and a loss has made its turn unsure. */
+    uint8_t counted_sides : NPUPROF_MAX_SIDES; /* A bit for each with a record of the whole task. */
+    uint32_t
+        counters[NPUPROF_MAX_SIDES]; /* Where each side's are in the batch's words, plus one. */
 } NpExecution;
+
+static inline bool np_execution_is_counted_on(const NpExecution *execution, npuprof_side side)
+{
+    return execution->counted_sides >> side & 1;
+}
 
 /* A kernel as the AI CPU itself timed it. */
 typedef struct {

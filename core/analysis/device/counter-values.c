@@ -34,19 +34,15 @@ static uint64_t load_side(const npuprof_traits *traits, const NpDeviceBatch *bat
                           const NpExecution *execution, npuprof_side side, bool may_follow,
                           NpSideCounters *into)
 {
-    unsigned set = side == NPUPROF_SIDE_CUBE ? 0 : NP_COUNTERS_OF_VECTOR;
-    if (!execution->counters[set] && may_follow)
-        set |= NP_COUNTERS_OF_BLOCKS;
-    if (!execution->counters[set])
+    bool is_whole = np_execution_is_counted_on(execution, side);
+    if (!execution->counters[side] || !(is_whole || may_follow))
         return 0;
-    const uint64_t *words = batch->words + execution->counters[set] - 1;
+    const uint64_t *words = batch->words + execution->counters[side] - 1;
     into->cycles = words[NP_COUNTER_CYCLES];
+    into->ticks = words[NP_COUNTER_TICKS];
     for (uint32_t i = 0; i < MIN(traits->counter_slots, NPUPROF_MAX_COUNTERS); i++)
         into->values[i] = words[NP_COUNTER_VALUES + i];
-    if (set & NP_COUNTERS_OF_BLOCKS)
-        return words[NP_COUNTER_EXTENT];
-    into->ticks = words[NP_COUNTER_EXTENT];
-    return 1;
+    return is_whole ? 1 : words[NP_COUNTER_BLOCKS];
 }
 
 static void forget_side(const NpColumns *columns, npuprof_side side, double *values)
@@ -70,22 +66,41 @@ static bool may_lack_records(const npuprof_traits *traits, const NpDeviceBatch *
     return records < np_follower_records(traits, mix_blocks);
 }
 
+/* The kind of core whose blocks are the task's mixed block count. */
+static npuprof_side find_follower(const NpExecution *execution, npuprof_side leader,
+                                  uint32_t mix_blocks)
+{
+    npuprof_side usual = leader == NPUPROF_SIDE_CUBE ? NPUPROF_SIDE_VECTOR : NPUPROF_SIDE_CUBE;
+    if (execution->counters[usual] || execution->beside_loss || mix_blocks == 0 ||
+        mix_blocks == NP_NONE)
+        return usual;
+    for (npuprof_side side = leader + 1; side < NPUPROF_MAX_SIDES; side++)
+        if (execution->counters[side])
+            return side;
+    return usual;
+}
+
 void np_counter_values(const NpColumns *columns, const npuprof_traits *traits,
                        const NpDeviceBatch *batch, const NpExecution *execution,
                        const NpCountedTask *task, double values[NP_MAX_COLUMNS])
 {
-    npuprof_side second = execution->second_side ? execution->second_side : NPUPROF_SIDE_VECTOR;
-    npuprof_side leader = execution->counters[0] ? NPUPROF_SIDE_CUBE : second;
-    npuprof_side follower = leader == NPUPROF_SIDE_CUBE ? second : NPUPROF_SIDE_CUBE;
+    npuprof_side leader = __builtin_ctz(execution->counted_sides);
+    npuprof_side follower = find_follower(execution, leader, task->mix_blocks);
     NpSideCounters sides[NPUPROF_MAX_SIDES] = {0};
-    load_side(traits, batch, execution, leader, false, &sides[leader]);
-    uint64_t records =
-        load_side(traits, batch, execution, follower, task->mix_blocks != 0, &sides[follower]);
-    sides[leader].blocks = task->blocks == NP_NONE ? 0 : task->blocks;
-    if (records > 0)
-        sides[follower].blocks = task->mix_blocks == NP_NONE ? 0 : task->mix_blocks;
-    sides[leader].mhz = sides[follower].mhz = task->mhz;
+    uint64_t records[NPUPROF_MAX_SIDES];
+    for (npuprof_side side = 0; side < NPUPROF_MAX_SIDES; side++) {
+        /* The host counts the blocks of two kinds of core. Any other kind has the leader's. */
+        uint32_t blocks = side == follower ? task->mix_blocks : task->blocks;
+        records[side] = load_side(traits, batch, execution, side, blocks != 0, &sides[side]);
+        sides[side].blocks = blocks == NP_NONE || !records[side] ? 0 : blocks;
+        sides[side].mhz = task->mhz;
+    }
     np_columns_evaluate(columns, sides, execution->end_ns - execution->start_ns, values);
-    if (may_lack_records(traits, batch, execution, task->mix_blocks, records))
+    if (may_lack_records(traits, batch, execution, task->mix_blocks, records[follower]))
         forget_side(columns, follower, values);
+    /* Nothing says whether a further kind took part, so beside a loss its silence proves nothing.
+     */
+    for (npuprof_side side = NPUPROF_SIDE_COUNT; side < NPUPROF_MAX_SIDES; side++)
+        if (execution->beside_loss && !np_execution_is_counted_on(execution, side))
+            forget_side(columns, side, values);
 }

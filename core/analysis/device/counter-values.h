@@ -20,7 +20,7 @@ typedef struct {
 
 static inline bool np_execution_has_counters(const NpExecution *execution)
 {
-    return execution->counters[0] || execution->counters[NP_COUNTERS_OF_VECTOR];
+    return execution->counted_sides != 0;
 }
 
 /* For an execution that has counters. Fills one value for each column, NAN where it is unknown. */

@@ -17,8 +17,8 @@
 
 typedef struct {
     NpTaskKey key;
-    uint8_t set; /* NP_COUNTERS_OF_ bits. */
     uint8_t side;
+    bool is_block;
     bool after_loss;
     uint64_t number;
     uint64_t offset;
@@ -45,7 +45,7 @@ struct NpCounterReader {
     GPtrArray *batches;
     NpEventCursor *cursor;
     const npuprof_traits *traits;
-    uint32_t words; /* In a set. */
+    uint32_t words; /* Of one side's counters. */
     NpCounterTurns *turns;
     GPtrArray *long_tasks; /* One batch of those, with their counters; NULL without a survey. */
     int64_t until_ns;      /* Of the last batch. */
@@ -84,41 +84,45 @@ NpCounterOrder np_counter_order(const NpDeviceInput *input)
                : order;
 }
 
-/* The words of a set, which the caller fills if it is new. */
-static uint64_t *get_set(const NpCounterReader *reader, NpFoundExecution found, unsigned set)
+/* The words of one side's counters. Of new ones, the caller fills all but the count of blocks. */
+static uint64_t *get_words(const NpCounterReader *reader, NpFoundExecution found, unsigned side)
 {
     NpDeviceBatch *batch = found.batch;
-    uint32_t *place = &found.execution->counters[set];
+    uint32_t *place = &found.execution->counters[side];
     if (*place)
         return batch->words + *place - 1;
     if (batch->word_count + reader->words > batch->word_capacity) {
         batch->word_capacity += (batch->count + batch->count / 4) * reader->words;
         batch->words = g_renew(uint64_t, batch->words, batch->word_capacity);
     }
+    uint64_t *words = batch->words + batch->word_count;
+    words[NP_COUNTER_BLOCKS] = 0;
     *place = batch->word_count + 1;
     batch->word_count += reader->words;
-    return batch->words + *place - 1;
+    return words;
 }
 
 static void store(NpCounterReader *reader, const Record *record, NpFoundExecution found)
 {
-    bool adds = record->set & NP_COUNTERS_OF_BLOCKS && found.execution->counters[record->set];
-    uint64_t *words = get_set(reader, found, record->set);
+    uint64_t *words = get_words(reader, found, record->side);
     uint32_t slots = reader->words - NP_COUNTER_VALUES;
-    if (record->side)
-        found.execution->second_side = MIN(record->side, NPUPROF_MAX_SIDES - 1);
-    if (adds) {
-        words[NP_COUNTER_EXTENT]++;
+    if (record->is_block) {
+        words[NP_COUNTER_BLOCKS]++;
+        reader->most_blocks = MAX(reader->most_blocks, words[NP_COUNTER_BLOCKS]);
+        if (np_execution_is_counted_on(found.execution, record->side))
+            return;
+    } else {
+        found.execution->counted_sides |= 1U << record->side;
+    }
+    if (record->is_block && words[NP_COUNTER_BLOCKS] > 1) {
         words[NP_COUNTER_CYCLES] += record->cycles;
         for (uint32_t i = 0; i < slots; i++)
             words[NP_COUNTER_VALUES + i] += npuprof_u64(record->values, i * sizeof *words);
     } else {
-        words[NP_COUNTER_EXTENT] = record->set & NP_COUNTERS_OF_BLOCKS ? 1 : record->ticks;
+        words[NP_COUNTER_TICKS] = record->is_block ? 0 : record->ticks;
         words[NP_COUNTER_CYCLES] = record->cycles;
         memcpy(words + NP_COUNTER_VALUES, record->values, slots * sizeof *words);
     }
-    if (record->set & NP_COUNTERS_OF_BLOCKS)
-        reader->most_blocks = MAX(reader->most_blocks, words[NP_COUNTER_EXTENT]);
 }
 
 /* A task's duration is rounded down, so the tick of its end may lie a nanosecond after it. */
@@ -151,7 +155,7 @@ static NpFoundExecution match_by_key(const GPtrArray *batches, const Record *rec
         executions += group.count;
         for (uint32_t k = 0; k < group.count && (in_turn || executions == 1); k++) {
             NpExecution *execution = &batch->executions[group.items[k]];
-            if (execution->counters[record->set & NP_COUNTERS_OF_VECTOR] || execution->out_of_turn)
+            if (np_execution_is_counted_on(execution, record->side) || execution->out_of_turn)
                 continue;
             lacking = (NpFoundExecution){batch, execution};
             if (in_turn && execution->task_class == NPUPROF_TASK_AI_CORE)
@@ -166,7 +170,7 @@ static void note_orphan(NpCounterReader *reader, const Record *record)
 {
     const NpTaskLog *log = reader->log;
     int64_t start_ns;
-    bool has_start = !(record->set & NP_COUNTERS_OF_BLOCKS) && record->end_ns != NP_NO_TIME &&
+    bool has_start = !record->is_block && record->end_ns != NP_NO_TIME &&
                      np_device_input_time(reader->cursor->input, record->start_ticks, &start_ns);
     if (log->pass.partial && (!has_start || start_ns < log->pass.span.start_ns))
         return;
@@ -252,9 +256,8 @@ static const char *read_record(const npuprof_event *event, void *user)
         return NULL;
     Record record = {
         .key = {event->stream, event->task, event->context},
-        .set = (event->counters.side ? NP_COUNTERS_OF_VECTOR : 0) |
-               (is_block ? NP_COUNTERS_OF_BLOCKS : 0),
-        .side = event->counters.side,
+        .side = MIN(event->counters.side, NPUPROF_MAX_SIDES - 1),
+        .is_block = is_block,
         .after_loss = cursor->after_loss,
         .number = reader->record_count,
         .offset = cursor->first_offset + event->offset,
@@ -344,12 +347,13 @@ static void copy_from_long_task(NpCounterReader *reader, NpFoundExecution into)
         reader->long_tasks = read_long_tasks(reader);
     NpFoundExecution from =
         np_find_execution(reader->long_tasks, into.execution->key, into.execution->start_ns);
-    if (from.execution && from.execution->second_side)
-        into.execution->second_side = from.execution->second_side;
-    for (unsigned set = 0; from.execution && set < NP_COUNTER_SETS; set++)
-        if (from.execution->counters[set])
-            memcpy(get_set(reader, into, set),
-                   from.batch->words + from.execution->counters[set] - 1,
+    if (!from.execution)
+        return;
+    into.execution->counted_sides |= from.execution->counted_sides;
+    for (unsigned side = 0; side < NPUPROF_MAX_SIDES; side++)
+        if (from.execution->counters[side])
+            memcpy(get_words(reader, into, side),
+                   from.batch->words + from.execution->counters[side] - 1,
                    reader->words * sizeof(uint64_t));
 }
 

@@ -136,8 +136,9 @@ static void describe(NpKnownLaunch *launch, const NpExecution *execution, NpMatc
     if (np_execution_has_counters(execution))
         flags |= NP_TASK_COUNTED;
     /* Counters of one side alone tell where a kernel ran, whatever its type says. */
-    bool on_cube = execution->counters[0], on_vector = execution->counters[NP_COUNTERS_OF_VECTOR];
-    if (counts_sides && on_cube != on_vector && execution->second_side <= NPUPROF_SIDE_VECTOR)
+    bool on_cube = np_execution_is_counted_on(execution, NPUPROF_SIDE_CUBE);
+    bool on_vector = np_execution_is_counted_on(execution, NPUPROF_SIDE_VECTOR);
+    if (counts_sides && on_cube != on_vector)
         flags = on_vector ? flags | NP_TASK_VECTOR_LED : flags & ~(uint32_t)NP_TASK_VECTOR_LED;
     match->launch = launch;
     match->kernel = kernel;
