@@ -17,5 +17,5 @@ GQuark np_error_quark(void);
 /* Sets the error and returns FALSE. */
 gboolean np_fail(GError **error, NpErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
-/* As np_fail with NP_ERROR_FAILED, followed by the text of errno. */
+/* Like np_fail with NP_ERROR_FAILED, and it appends the text of errno. */
 gboolean np_fail_errno(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -79,7 +79,7 @@ NpFd np_fd_adopt(int fd)
 static bool copy_standard_descriptors(void)
 {
 #ifdef __SANITIZE_THREAD__
-    return false; /* It takes equal numbers in two tables for one descriptor. */
+    return false; /* The sanitizer confuses equal numbers in two descriptor tables. */
 #else
     if (syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, CLOSE_RANGE_UNSHARE) == 0)
         return true;
@@ -135,7 +135,8 @@ __attribute__((destructor)) static void write_postponed(void)
     pthread_mutex_unlock(&postponed.lock);
 }
 
-/* For a thread with its own table, which has kept no copy of the pipe. */
+/* Reopens the job's stderr pipe to write to it, on a thread whose own descriptor table has no
+ * copy. */
 static bool write_to_reopened_pipe(const void *bytes, size_t size)
 {
     struct stat status;

@@ -9,7 +9,7 @@
 
 /* A descriptor, with the identity of its file. Not for an eventfd: those all share one inode. */
 typedef struct {
-    int number; /* -1 for none. */
+    int number; /* -1 if there is no descriptor. */
     dev_t device;
     ino_t inode;
 } NpFd;
@@ -22,13 +22,15 @@ typedef struct {
  */
 NpFd np_fd_adopt(int fd);
 
-/* Its number, or -1 with EBADF once the job has closed or replaced it. Ask before each use. */
+/* Returns the descriptor's number, or -1 with EBADF once the job has closed or replaced it. Ask
+ * before each use. */
 int np_fd_number(const NpFd *descriptor);
 
 /* Whether the job's own descriptor `fd` is open on the same file. */
 bool np_fd_is_same_file(const NpFd *descriptor, int fd);
 
-/* Closes it if it is still ours, and leaves none. False, with errno, on failure. */
+/* Closes the descriptor if it is still ours, and resets it to NP_NO_FD. False, with errno, on
+ * failure. */
 bool np_fd_close(NpFd *descriptor);
 
 /*
@@ -45,5 +47,5 @@ void np_thread_own_descriptors(void);
  */
 void np_write_to_stderr(const void *bytes, size_t size);
 
-/* Whether descriptor 2 is such a file now. */
+/* Whether descriptor 2 is now a file that np_write_to_stderr would write to. */
 bool np_stderr_takes_messages(void);

@@ -14,7 +14,7 @@ typedef struct {
 /* Appends all of the bytes; or none, if the queue would pass `limit` or there is no memory. */
 bool np_fifo_push(NpFifo *fifo, const void *bytes, size_t size, size_t limit);
 
-/* Both take at most fifo->size bytes, from the front. */
+/* Copy and remove bytes at the front. `size` must not exceed fifo->size. */
 void np_fifo_peek(const NpFifo *fifo, void *bytes, size_t size);
 void np_fifo_drop(NpFifo *fifo, size_t size);
 

@@ -7,7 +7,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-/* No more open than the vendor's. */
+/* Our files and folders give no more access than the vendor's do. */
 #define NP_FILE_MODE 0640
 #define NP_FOLDER_MODE 0750
 
@@ -17,7 +17,7 @@
  */
 char *np_read_small_file(const char *path, size_t limit, size_t *size);
 
-/* pwrite(2) to the last byte. False with errno. */
+/* Repeats pwrite(2) until all bytes are written. False, with errno, on failure. */
 bool np_write_all_at(int fd, uint64_t offset, const void *bytes, size_t size);
 
 /* The ids that a thread had for file access before np_act_as_owner. */

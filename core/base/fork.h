@@ -11,7 +11,7 @@ typedef struct NpForkHandlers {
     void (*before)(void);
     void (*in_parent)(void);
     void (*in_child)(void);
-    struct NpForkHandlers *next; /* The registry's. */
+    struct NpForkHandlers *next; /* Set by np_fork_register. */
 } NpForkHandlers;
 
 /* For constructors. Handlers run in the order of registration, and must be in static storage. */
@@ -31,13 +31,14 @@ void np_fork_register(NpForkHandlers *handlers);
  */
 bool np_in_forked_child(void);
 
-/* For an `in_child` handler that finds such a lock. */
+/* Makes np_in_forked_child true. An `in_child` handler calls it on finding a lock held. */
 void np_fork_disable_child(void);
 
 /* What a fork means for one of our threads. */
 typedef enum {
-    NP_THREAD_BINDING,     /* A child that is forked while it exists cannot use the engine. */
-    NP_THREAD_RESTARTABLE, /* A child can, if it was idle. A fork waits briefly for that. */
+    NP_THREAD_BINDING, /* A child that is forked while it exists cannot use the engine. */
+    /* A child can use the engine if the thread was idle. A fork waits briefly for that. */
+    NP_THREAD_RESTARTABLE,
 } NpThreadKind;
 
 /* Counts a thread in with 1 before it starts, and out with -1 when it ends. */

@@ -7,7 +7,7 @@
 
 typedef struct {
     size_t value_size;
-    size_t limit; /* Of `count`. */
+    size_t limit; /* The most keys that it may hold. */
     size_t count;
     size_t capacity;
     char *slots;
@@ -17,18 +17,18 @@ typedef struct {
 #define NP_MAP(type, most) {.value_size = sizeof(type), .limit = (most)}
 // clang-format on
 
-/* `first` is never UINT64_MAX. */
+/* A key of two words. `first` must not be UINT64_MAX. */
 typedef struct {
     uint64_t first, second;
 } NpMapKey;
 
-/* Values are 8-byte aligned, and move when a key is added or removed. */
+/* The key's value, or NULL. Values are 8-byte aligned, and move when a key is added or removed. */
 void *np_map_find_wide(const NpMap *map, NpMapKey key);
 
 /* The key's value, zeroed if it is new. NULL at the limit, or without memory. */
 void *np_map_put_wide(NpMap *map, NpMapKey key);
 
-/* The same for keys of one word. */
+/* The two functions above, for keys of one word. */
 static inline void *np_map_find(const NpMap *map, uint64_t key)
 {
     return np_map_find_wide(map, (NpMapKey){0, key});
@@ -45,7 +45,8 @@ void np_map_remove(NpMap *map, void *value);
 /* Walks the values in no order, from a `cursor` of 0 until NULL. */
 void *np_map_next(const NpMap *map, size_t *cursor);
 
-/* Removes the values that `keep` refuses. It may be asked twice about one that it keeps. */
+/* Removes the values for which `keep` is false. `keep` may be called twice for a value that
+ * stays. */
 void np_map_filter(NpMap *map, bool (*keep)(void *value));
 
 /* Frees the memory. The map stays usable. */

@@ -13,12 +13,12 @@ typedef struct NpMemoEntry {
     void *result;
 } NpMemoEntry;
 
-/* Zeroed, in static storage. */
+/* A memo starts zeroed, and must be in static storage. */
 typedef struct {
     NpMemoEntry *_Atomic newest;
 } NpMemo;
 
-/* The oldest entry with that key, which is the one that every thread agrees on. */
+/* The result of the oldest entry with that key, which every thread agrees on; or NULL. */
 static inline void *np_memo_find(NpMemo *memo, const char *key)
 {
     void *result = NULL;
@@ -28,7 +28,7 @@ static inline void *np_memo_find(NpMemo *memo, const char *key)
     return result;
 }
 
-/* `make` never returns NULL. */
+/* Returns the key's result, calling `make` if there is none yet. `make` must not return NULL. */
 static inline void *np_memo_get(NpMemo *memo, const char *key, void *(*make)(const char *key))
 {
     void *known = np_memo_find(memo, key);

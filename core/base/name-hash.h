@@ -12,7 +12,8 @@ enum {
     NP_HASH_BLOCK = 16
 };
 
-/* Powers from the 15th down, then zeros. Each is low + (high << 16), both halves signed. */
+/* The powers of one multiplier, from the 15th down, then zeros. Each is low + (high << 16), both
+ * halves signed. */
 typedef struct {
     uint32_t block_factor;
     int16_t low[2 * NP_HASH_BLOCK], high[2 * NP_HASH_BLOCK];
@@ -61,7 +62,7 @@ static inline uint64_t np_name_hash(const char *text, size_t length)
             low = low * 131 + (uint32_t)text[i];
         }
     } else {
-        /* The odd bytes go first, where the sums are still 0. */
+        /* The bytes that do not fill a block go first, while the sums are still 0. */
         for (size_t done = 0, count = (length - 1) % NP_HASH_BLOCK + 1; done < length;
              done += count, count = NP_HASH_BLOCK) {
             high = np_hash_block(high, &of_29, text + done, count);

@@ -3,7 +3,8 @@
 
 #include <stddef.h>
 
-/* Runs job 0 to `count` - 1, starting them in order, on up to `threads` with the caller's own. */
+/* Runs jobs 0 to `count` - 1, started in order, on up to `threads` threads including the
+ * caller's. */
 void np_run_jobs(size_t count, unsigned threads, void (*run)(size_t job, void *user), void *user);
 
 /* How many threads are worth starting here. */

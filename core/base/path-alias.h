@@ -1,7 +1,7 @@
 /* A temporary folder that users know by another path: that of the archive which it came from. */
 #pragma once
 
-/* Only while the process has one thread. Both are absolute. */
+/* Registers an alias. Both paths are absolute. Call it only while the process has one thread. */
 void np_path_alias_add(const char *folder, const char *alias);
 
 /* A copy of a text with the aliases in place of their folders, or the reverse. */

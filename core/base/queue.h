@@ -14,7 +14,8 @@ typedef struct {
 
 static inline void np_queue_push(NpQueue *queue, void *item)
 {
-    GList *link = g_new0(GList, 1); /* Not from GLib's slices, for the same reason. */
+    /* The link is not from GLib's slice allocator, whose locks the thread sanitizer cannot see. */
+    GList *link = g_new0(GList, 1);
     link->data = item;
     pthread_mutex_lock(&queue->lock);
     g_queue_push_tail_link(&queue->items, link);

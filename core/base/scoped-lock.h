@@ -1,4 +1,4 @@
-/* In place of GMutexLocker, whose lock the thread sanitizer cannot see. */
+/* A scoped lock. It replaces GMutexLocker, whose lock the thread sanitizer cannot see. */
 #pragma once
 
 #include <pthread.h>

@@ -17,9 +17,9 @@ enum {
     CATCH_UP_WAIT_MS = 200
 };
 
-/* Under the control lock. */
+/* The bus's state, guarded by the control lock. */
 static struct {
-    NpBusClient *clients; /* Those that have bits, newest first. */
+    NpBusClient *clients; /* The clients that have bits, newest first. */
     NpBusClient foreign;  /* Stands for the tools that send their own commands. */
     /* The last command, if it is an INIT or a subscription: late callbacks get it too. */
     bool has_pending;

@@ -11,19 +11,20 @@
 
 /* A consumer's place on the bus. Start it zeroed, and keep it until it has stopped everywhere. */
 typedef struct NpBusClient {
-    /* The client's own. They go into its commands. */
+    /* The client sets these fields, and the bus copies them into its commands. */
     const char *parameters; /* The parameter JSON, or NULL. */
-    const char *path;       /* Its capture, or NULL. */
-    uint64_t high_bits;     /* profSwitchHi. */
+    const char *path;       /* The path of the client's capture, or NULL. */
+    uint64_t high_bits;     /* The command's profSwitchHi. */
     uint64_t stop_omits;    /* Bits that its STOP does not mention. */
-    uint32_t storage_limit; /* MB. */
+    uint32_t storage_limit; /* In MB. */
     uint32_t cache_flag;
-    /* Optional. A module refused a START that had this client's bits. It is logged already. */
+    /* Optional. Called when a module has refused a START with this client's bits. The refusal is
+     * already logged. */
     void (*refused)(struct NpBusClient *client, const char *sentence);
 
-    /* The rest is the bus's. */
-    uint64_t bits[MSPROF_MAX_DEV_NUM + 1]; /* The last word is the host's. */
-    bool told_of_refusal[128];             /* By module; higher ids share the last. */
+    /* The remaining fields are private to the bus. */
+    uint64_t bits[MSPROF_MAX_DEV_NUM + 1]; /* A word for each device, and then the host's. */
+    bool told_of_refusal[128];             /* Indexed by module id. Higher ids share the last. */
     struct NpBusClient *next;
 } NpBusClient;
 
@@ -41,7 +42,8 @@ void np_bus_start(NpBusClient *client, NpDeviceSet devices, uint64_t bits);
  */
 void np_bus_stop(NpBusClient *client, NpDeviceSet devices, uint64_t bits);
 
-/* The same for all of the client's bits, with a STOP for each device, as the vendor sends them. */
+/* Takes all of the client's bits, with a separate STOP for each device, as the vendor sends
+ * them. */
 void np_bus_stop_each(NpBusClient *client);
 
 /* Sends START again with all that is wanted, if anything is. */
@@ -58,11 +60,9 @@ void np_bus_finalize(const NpBusClient *client);
 
 bool np_bus_is_idle(void);
 
-/* A command that another tool made. Its bits count like those of any client. */
+/* Sends a command that another tool made. Its bits count like those of any client. */
 void np_bus_send(const struct MsprofCommandHandle *command);
 
-/*
- * A program's callback. If bits are on already, it gets INIT and START for every device. This does
- * not wait for the control lock. False when memory is short.
- */
+/* Registers a program's callback. If bits are on already, it gets INIT and START for every device.
+ * This does not wait for the control lock. False when memory is short. */
 bool np_bus_register(uint32_t module, ProfCommandHandle callback);

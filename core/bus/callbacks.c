@@ -24,9 +24,9 @@ typedef struct {
     Standing standing;
 } Callback;
 
-/* Under the table lock. */
+/* The registered callbacks, guarded by the table lock. */
 static struct {
-    Callback callbacks[MAX_CALLBACKS]; /* By ascending module. */
+    Callback callbacks[MAX_CALLBACKS]; /* Sorted by module id. */
     size_t count;
     NpSettings *filter;
     bool live;

@@ -6,8 +6,8 @@
 #include <npuprof/compat/aprof_pub.h>
 
 typedef enum {
-    NP_TO_ALL,       /* But for newcomers, and the program's AI CPU callbacks. */
-    NP_TO_NEWCOMERS, /* Those that np_callbacks_admit picked. */
+    NP_TO_ALL,       /* All except the newcomers and the program's AI CPU callbacks. */
+    NP_TO_NEWCOMERS, /* The late callbacks that np_callbacks_admit has just admitted. */
     NP_TO_AICPU,     /* The program's AI CPU callbacks, which get no other commands. */
 } NpRecipients;
 
@@ -17,13 +17,14 @@ typedef enum {
  */
 bool np_callbacks_add(uint32_t module, ProfCommandHandle function, bool *late);
 
-/* Whether a callback that is added from now on has missed a command that still matters. */
+/* Sets whether a callback that is added from now on has missed a command that still matters. */
 void np_callbacks_set_live(bool live);
 
-/* Those that wait become the newcomers, and earlier newcomers ordinary. False if none waited. */
+/* Makes the waiting callbacks the newcomers, and earlier newcomers ordinary. False if none
+ * waited. */
 bool np_callbacks_admit(void);
 
-/* A plugin's callback, for the time of one capture. False when there are too many. */
+/* Adds a plugin's callback for the length of one capture. False when there are too many. */
 bool np_callbacks_add_plugin(uint32_t module, ProfCommandHandle function);
 void np_callbacks_remove_plugin(ProfCommandHandle function);
 
@@ -42,5 +43,6 @@ typedef struct {
     } items[16];
 } NpRefusals;
 
-/* Calls them on this thread, each with a copy of its own, under no lock of this file's. */
+/* Calls the recipients on this thread, each with its own copy of the command. The table lock is not
+ * held meanwhile. */
 NpRefusals np_callbacks_deliver(const struct MsprofCommandHandle *command, NpRecipients recipients);

@@ -4,8 +4,8 @@
 
 #include <glib.h>
 
-static NpDeviceSet open_devices;  /* Under the control lock. */
-static GHashTable *model_devices; /* Under the table lock. */
+static NpDeviceSet open_devices;  /* Guarded by the control lock. */
+static GHashTable *model_devices; /* Guarded by the table lock. */
 
 void np_devices_set_open(uint32_t device, bool open)
 {

@@ -7,7 +7,8 @@
 typedef uint64_t NpDeviceSet;
 #define NP_DEVICE_SET(device) (UINT64_C(1) << (device))
 
-/* For control/lifecycle.h, which tells the consumers. `device` is below MSPROF_MAX_DEV_NUM. */
+/* Only control/lifecycle.h calls this, and then tells the consumers. `device` is below
+ * MSPROF_MAX_DEV_NUM. */
 void np_devices_set_open(uint32_t device, bool open);
 
 NpDeviceSet np_devices_open(void);
@@ -23,7 +24,7 @@ static inline uint32_t np_device_set_take(NpDeviceSet *devices)
     return device;
 }
 
-/* The first mapping of a model stands until it is unmapped. */
+/* Which device each model runs on. A model's first mapping stands until it is unmapped. */
 void np_model_map(uint32_t model, uint32_t device);
 void np_model_unmap(uint32_t model);
 bool np_model_device(uint32_t model, uint32_t *device);

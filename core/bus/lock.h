@@ -12,7 +12,7 @@
 void np_control_lock(void);
 void np_control_unlock(void);
 
-/* Gives up after this long. */
+/* Takes the control lock, or returns false after the timeout. */
 bool np_control_try_lock(int timeout_ms);
 
 /* Whether the calling thread holds it. */

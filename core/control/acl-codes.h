@@ -3,7 +3,7 @@
 
 enum {
     NP_ACL_OK = 0,
-    NP_ACL_FAILED = -1, /* Of the calls on stamps and marks. */
+    NP_ACL_FAILED = -1, /* What the calls on stamps and marks return on failure. */
     NP_ACL_INVALID_PARAMETER = 100000,
     NP_ACL_REPEATED_INIT = 100002,
     NP_ACL_INVALID_PATH = 100003,
@@ -17,5 +17,5 @@ enum {
     NP_ACL_UNSUPPORTED_BITS = 200007,
     NP_ACL_GE_FAILURE = 500002,
     NP_ACL_PROFILING_FAILURE = 500005,
-    NP_GE_FAILED = 405091711, /* Of GE's aclgrphProf twins. */
+    NP_GE_FAILED = 405091711, /* What GE's aclgrphProf calls return on failure. */
 };

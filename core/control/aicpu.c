@@ -5,7 +5,7 @@
 
 #include <unistd.h>
 
-/* Under the table lock. */
+/* The scheduler's state, guarded by the table lock. */
 static struct {
     uint32_t device;
     uint32_t features; /* 0 unless started. */

@@ -7,7 +7,8 @@
 #include <npuprof/compat/devprof_pub.h>
 #include <npuprof/module.h>
 
-/* Takes the scheduler's feature word, and sends START or STOP to its callbacks. */
+/* Takes the bits of the features that the scheduler is to report, and sends START or STOP to its
+ * callbacks. */
 void np_aicpu_configure(const struct AicpuStartPara *para);
 
 bool np_aicpu_has_feature(uint64_t feature);
@@ -22,5 +23,5 @@ typedef struct {
     void (*write)(npuprof_output output, const void *bytes, size_t size);
 } NpAicpuSink;
 
-/* A zeroed one, before the module stops. */
+/* Sets where reports go. Set a zeroed sink before the module stops. */
 void np_aicpu_set_sink(NpAicpuSink sink);

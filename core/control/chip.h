@@ -9,10 +9,11 @@ bool np_chip_wants_aicpu_channel(uint32_t device, const NpSettings *settings, ui
 /* Stands for the machine's first device. */
 #define NP_ANY_DEVICE UINT32_MAX
 
-/* The word of a manifest's [host] lacks for task_time = l3. The others are names of settings. */
+/* How the key `lacks` in a manifest's [host] section names task_time = l3. Its other words are
+ * names of settings. */
 #define NP_CHIP_LEVEL_3 "l3"
 
-/* False also when the chip is unknown. */
+/* Whether the chip's manifest lists `word` under `lacks`. False if the chip is unknown. */
 bool np_chip_lacks(uint32_t device, const NpSettings *settings, const char *word);
 
 /* The groups of counters that the machine's first device has. NULL if its chip is unknown. */

@@ -9,34 +9,31 @@
 
 typedef struct NpLifecycle NpLifecycle;
 
-/* In static storage. Every operation is optional. */
+/* A consumer's operations, each of them optional. It must be in static storage. */
 struct NpLifecycle {
-    /*
-     * Under the control lock, between start and stop. It comes at every notification, so `open` may
-     * repeat. The runtime begins its work on the device when all consumers have returned.
-     */
+    /* Tells of a device, under the control lock, between start and stop. It comes at every
+     * notification, so `open` may repeat. The runtime begins its work on the device when all
+     * consumers have returned. */
     void (*device)(NpLifecycle *self, uint32_t device, bool open);
     /*
      * The program is ending. It may come more than once, and is under the control lock: if a start
      * or a stop hangs on another thread, it is left out.
      */
     void (*exit)(NpLifecycle *self);
-    /* After `exit`, under no lock, so that it may run a client's code. */
+    /* Called after `exit`, under no lock, so that it may run a client's code. */
     void (*flush)(NpLifecycle *self);
-    /* In a forked child, with the limits of base/fork.h. */
+    /* Called in a forked child, within the limits that base/fork.h states. */
     void (*fork)(NpLifecycle *self);
     /* Whether `exit` also comes at _exit and quick_exit, where no client expects to be called. */
     bool ends_at_quick_exit;
 
-    /* The rest is the registry's. */
+    /* The remaining fields are private to lifecycle.c. */
     bool enrolled, started, ever_started;
     NpLifecycle *_Atomic next;
 };
 
-/*
- * From now on it hears of exit and fork, for good. Its exit comes before the destructors of what
- * the program has set up so far. It does not take the control lock.
- */
+/* From now on the consumer hears of exit and fork, for good. Its exit comes before the destructors
+ * of what the program has set up so far. It does not take the control lock. */
 void np_lifecycle_enrol(NpLifecycle *lifecycle);
 
 /*

@@ -29,7 +29,7 @@ static sem_t changed;
 static atomic_int exit_status = NP_EXIT_BY_SIGNAL; /* Set before `state`. */
 static pid_t own_pid; /* A child of vfork shares our memory but not this. Set before `state`. */
 
-/* Under the control lock. */
+/* Guarded by the control lock. */
 static pthread_t thread;
 static unsigned captures;
 
@@ -88,7 +88,7 @@ static void finish_captures(int status)
         nanosleep(&(struct timespec){.tv_nsec = NP_NS_PER_MS}, NULL);
 }
 
-/* Its status is not known here. */
+/* A quick_exit handler is not told the exit status, so this assumes success. */
 static void finish_at_quick_exit(void)
 {
     finish_captures(EXIT_SUCCESS);

@@ -39,7 +39,7 @@ const NpDriver *np_driver(GError **error);
 
 uint32_t np_driver_version(void);
 
-/* NULL for a real driver. */
+/* The simulator's label, or NULL for a real driver. */
 const char *np_driver_simulation(void);
 
 /* Fills in the logical ids and returns how many there are. */
@@ -52,10 +52,10 @@ int64_t np_driver_query(uint32_t device, int32_t module, int32_t info);
 int np_driver_query_buffer(uint32_t device, int32_t module, int32_t info, void *buffer,
                            int32_t size);
 
-/* The cores' clock at this moment; 0 where the driver does not give it. */
+/* The cores' current clock; 0 where the driver does not give it. */
 uint32_t np_driver_current_mhz(uint32_t device);
 
-/* 0 unless the driver knows the frequency of the host's cycle counter. */
+/* The frequency of the host's cycle counter; 0 unless the driver knows it. */
 uint32_t np_driver_host_counter_khz(void);
 
 /* Asks the driver about a device. `facts->soc` stays valid for good. */

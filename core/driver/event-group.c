@@ -87,6 +87,6 @@ bool np_event_group_poll(NpEventGroup *group)
         return false;
     struct event_info event;
     int result = driver->halEschedWaitEvent(group->device, group->id, 0, 0, &event);
-    /* After any other result, only the list can tell. */
+    /* After any other result, only the driver's list of channels can tell. */
     return result != DRV_ERROR_NO_EVENT && result != DRV_ERROR_WAIT_TIMEOUT;
 }

@@ -23,7 +23,7 @@ typedef struct {
     const char *name;
 } NpEventGroup;
 
-/* None of these waits. */
+/* Open and close the group of a device's channel. Nothing in this header waits. */
 NpEventGroup np_event_group_open(uint32_t device, uint32_t channel);
 void np_event_group_close(NpEventGroup *group);
 

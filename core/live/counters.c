@@ -19,7 +19,7 @@
 typedef struct Record {
     struct Record *next;
     uint64_t read_at;              /* Host ticks. */
-    int64_t read_ns;               /* The same on the monotonic clock. */
+    int64_t read_ns;               /* The same instant on the monotonic clock. */
     uint64_t start_tick, end_tick; /* 0 on a chip whose records have no time. */
     uint64_t cycles;
     uint8_t side;
@@ -37,7 +37,7 @@ typedef struct {
 typedef struct {
     const Record *leader;
     size_t count;
-    bool is_passed; /* One of a later run follows them. */
+    bool is_passed; /* A record of a later run follows them. */
 } Claim;
 
 /* The cores' measured clock, from this tick on. */
@@ -199,7 +199,7 @@ void np_live_counters_add(NpLiveCounters *counters, const npuprof_event *events,
             event->kind == NPUPROF_EVENT_TASK_COUNTERS ||
             (event->kind == NPUPROF_EVENT_BLOCK_COUNTERS && counters->traits->follower_from_blocks);
         if (is_needed && !add_record(counters, event, now, now_ns)) {
-            drop_all(counters); /* It is full of records that no task has claimed. */
+            drop_all(counters); /* The store is full of records that no task has claimed. */
             counters->out_of_step = true;
         }
     }
@@ -244,7 +244,8 @@ static uint64_t whole(double value)
     return value > 0 && value < 0x1p63 ? (uint64_t)llround(value) : 0;
 }
 
-/* As in the exports: the clock that was last measured before that tick, or 0 for the rated one. */
+/* The cores' clock as last measured before `tick`, or 0 for the rated one. The exports use the same
+ * rule. */
 static uint32_t mhz_at(const NpLiveCounters *counters, uint64_t tick)
 {
     for (size_t age = 1; age <= MIN(counters->speed_count, KEPT_SPEEDS); age++) {

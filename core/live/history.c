@@ -119,7 +119,7 @@ static bool begins_by(size_t index, const void *user)
     return search->reports[index].begin <= search->time;
 }
 
-/* How many begin at or before `time`. */
+/* How many reports begin at or before `time`. */
 static size_t count_until(NpThreadHistory list, uint64_t time)
 {
     return np_partition_point(0, list.count, begins_by, &(Search){list.reports, time});

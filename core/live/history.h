@@ -6,25 +6,25 @@
 
 #include "base/map.h"
 
-/* Each comment names the member of the union below. */
+/* The kinds of report. A comment's first word names the member of NpPastReport's union, if any. */
 typedef enum {
     NP_PAST_MODEL,       /* model: a call that loads or runs one */
     NP_PAST_NODE,        /* node: a call that launches an operator or a collective */
-    NP_PAST_MASTER_CALL, /* A communication call for its collective's main stream, */
-    NP_PAST_SLAVE_CALL,  /* or for another. */
-    NP_PAST_LAUNCH,      /* launch */
+    NP_PAST_MASTER_CALL, /* A communication call on its collective's main stream. */
+    NP_PAST_SLAVE_CALL,  /* A communication call on another stream. */
+    NP_PAST_LAUNCH,      /* launch: the launch of one task */
     NP_PAST_OPERATOR,    /* op: the description of a node's operator */
-    NP_PAST_COLLECTIVE,  /* collective: the same of its collective */
+    NP_PAST_COLLECTIVE,  /* collective: the description of a node's collective */
 } NpPastKind;
 
-/* Names are hashes. */
+/* One report of a host thread. Its names are hashes. */
 typedef struct {
-    uint64_t begin; /* Host ticks. What is no call has the same `end`. */
+    uint64_t begin; /* Host ticks. For a report that is not a call, `end` is the same. */
     uint64_t end;   /* MSPROF_EVENT_FLAG for one of the two events that make up a call. */
     uint32_t thread;
     uint8_t kind;   /* NpPastKind */
-    bool lasting;   /* Of a graph: it is never forgotten for its age. */
-    bool is_nested; /* The history sets it where an earlier one may span its beginning. */
+    bool lasting;   /* It is part of a graph, so it is never dropped for its age. */
+    bool is_nested; /* Set by the history where an earlier report may span this one's beginning. */
     union {
         struct {
             uint64_t id;
@@ -33,7 +33,8 @@ typedef struct {
         struct {
             uint64_t name;
             uint64_t correlation;
-            uint64_t start_tick, end_tick; /* Of its collective on the device so far, or 0. */
+            /* The span of its collective on the device so far, or 0. */
+            uint64_t start_tick, end_tick;
         } node;
         struct {
             uint32_t stream, task;
@@ -50,14 +51,14 @@ typedef struct {
 } NpPastReport;
 
 typedef struct {
-    NpPastReport *reports; /* By `begin`. */
+    NpPastReport *reports; /* Sorted by `begin`. */
     size_t count;
     size_t capacity;
 } NpThreadHistory;
 
 typedef struct {
     NpMap threads;  /* NpThreadHistory, by kind and thread. */
-    size_t passing; /* How many reports are not lasting, and how many are. */
+    size_t passing; /* How many reports can age out. `lasting` counts the others. */
     size_t lasting;
 } NpHistory;
 
@@ -65,16 +66,16 @@ typedef struct {
 #define NP_HISTORY {.threads = NP_MAP(NpThreadHistory, 1 << 20)}
 // clang-format on
 
-/* False when there is no room. */
+/* Adds a copy of the report. False when there is no room. */
 bool np_history_add(NpHistory *history, const NpPastReport *report);
 
-/* Results are valid until the next addition, or NULL. */
+/* The look-ups below return NULL, or a report that is valid until the next addition. */
 
-/* The innermost that spans `time`. */
+/* The thread's innermost report of that kind that spans `time`. */
 NpPastReport *np_history_around(const NpHistory *history, uint32_t thread, NpPastKind kind,
                                 uint64_t time);
 
-/* The first, or the last, that begins within `span` on its thread. */
+/* The first, or the last, report of that kind that begins within `span`, on the same thread. */
 NpPastReport *np_history_first_in(const NpHistory *history, NpPastKind kind,
                                   const NpPastReport *span);
 NpPastReport *np_history_last_in(const NpHistory *history, NpPastKind kind,

@@ -10,7 +10,8 @@
 
 #define MOST_IN_FLIGHT 65536
 #define MOST_WAITING_BYTES ((size_t)32 << 20)
-#define CROWDED_BYTES (MOST_WAITING_BYTES - 65536) /* From here on, the first is overdue. */
+/* From this size on, the oldest waiting run is overdue. */
+#define CROWDED_BYTES (MOST_WAITING_BYTES - 65536)
 #define MOST_KEYPOINT_BYTES ((size_t)16 << 20)
 #define WAIT_NS (500 * NP_NS_PER_MS)
 /* A straggler must be gone before its task id comes round again. */
@@ -21,7 +22,7 @@
 typedef struct {
     NpLiveRun run; /* It has no launch until `launched`. */
     int64_t round;
-    uint64_t runs_before; /* Of a straggler: join->runs when it became one. */
+    uint64_t runs_before; /* For a straggler: the value of join->runs when it became one. */
     bool launched;
     bool spans_gap; /* Enough is missing between its edges for them to be of two replays. */
 } Pending;
@@ -153,7 +154,8 @@ static void add_run(NpLiveJoin *join, NpTaskKey key, Ticks ticks, bool spans_gap
 {
     Ticks *inner = np_map_find(&join->subtasks, np_map_key(key.stream, key.task));
     if (inner) {
-        if (inner->start >= ticks.start) /* Or they are left from a task whose end was lost. */
+        /* Earlier ticks are left over from a task whose end was lost. */
+        if (inner->start >= ticks.start)
             ticks = *inner;
         np_map_remove(&join->subtasks, inner);
     }
@@ -197,7 +199,7 @@ static void add_edge(NpLiveJoin *join, const npuprof_event *event, int64_t round
     } else if (result != NP_PAIRING_WAITS) {
         note_loss(join, round);
         join->unpaired_edges++;
-        if (result == NP_PAIRING_FULL) /* Of edges whose partners were lost. */
+        if (result == NP_PAIRING_FULL) /* It is full of edges whose partners were lost. */
             join->unpaired_edges += np_pairing_drain(join->pairing, NULL, NULL);
     }
 }

@@ -22,23 +22,24 @@ typedef struct NpLiveCounters NpLiveCounters;
 
 typedef struct {
     uint32_t id;
-    NpTimebase uptime;        /* To nanoseconds since the counter was 0. */
-    NpTimebase clock;         /* To Unix time. */
-    NpTimebase host_ticks;    /* To host ticks, in place of nanoseconds. */
-    NpLiveCounters *counters; /* NULL unless they were asked for. */
+    NpTimebase uptime;        /* Converts ticks to nanoseconds since the counter was 0. */
+    NpTimebase clock;         /* Converts ticks to Unix time. */
+    NpTimebase host_ticks;    /* Converts ticks to host ticks, in place of nanoseconds. */
+    NpLiveCounters *counters; /* NULL unless counters were asked for. */
 } NpLiveDevice;
 
 typedef struct {
-    /*
-     * False says that the host has yet to report more about this launch. Later runs then wait for
-     * it until it is `overdue`; after that it is offered again, out of order, for a while.
-     */
+    /* Receives a finished run. Returning false says that the host has yet to report more about this
+     * launch. Later runs then wait for it until it is `overdue`; after that it is offered again,
+     * out of order, for a while. */
     bool (*run)(const NpLiveDevice *device, const NpLiveRun *run, bool overdue);
-    /* It comes after all that the host had recorded when the device produced it. */
+    /* Receives a keypoint, after all that the host had recorded when the device produced it. */
     void (*keypoint)(const NpLiveDevice *device, const npuprof_event *event);
-    /* Wanted launches, graph replays and keypoints that will never come out. Any thread. */
+    /* Counts the wanted launches, graph replays and keypoints that will never come out. Any
+     * thread. */
     void (*lost)(uint64_t count);
-    /* Optional. Wanted launches that had not been seen to end when the join was freed. */
+    /* Optional. Counts the wanted launches that had not been seen to end when the join was
+     * freed. */
     void (*unfinished)(uint64_t count);
 } NpLiveJoinOps;
 
@@ -51,9 +52,10 @@ void np_join_free(NpLiveJoin *join);
 
 void np_join_add_launch(NpLiveJoin *join, const NpLiveLaunch *launch);
 
-/* `round` is when the current round of reading began, in nanoseconds. It ascends. */
+/* Adds a task log's events. `round` is when the current round of reading began, in nanoseconds, and
+ * never goes back. */
 void np_join_add_events(NpLiveJoin *join, const npuprof_event *events, size_t count, int64_t round);
-/* The same for a stream without task edges, whose gaps say nothing about tasks. */
+/* Adds the events of a stream without task starts and ends, whose gaps say nothing about tasks. */
 void np_join_add_keypoints(NpLiveJoin *join, const npuprof_event *events, size_t count,
                            int64_t round);
 

@@ -49,7 +49,7 @@ struct NpLiveLaunches {
     Block *blocks;
     NpIndexedLaunch *spare;
     size_t adds_since_sweep;
-    NpMap streams; /* Progress */
+    NpMap streams; /* A Progress for each stream. */
     uint64_t lost;
     uint64_t explained; /* Missing tasks that are accounted for, wanted or not. */
 };

@@ -10,14 +10,14 @@
 
 typedef struct {
     uint64_t time; /* Host ticks. */
-    uint64_t name; /* A hash, or 0. */
+    uint64_t name; /* The hash of its name, or 0. */
     const char *type;
     uint64_t correlation;
     uint32_t thread;
-    uint32_t task; /* As the host reported it, or once it has run as in its key. */
+    uint32_t task; /* The task id as the host reported it; once it has run, as in its key. */
     uint16_t stream;
     uint16_t traits;   /* The NpTaskTypeTrait bits of its type. */
-    uint8_t device;    /* Only until it is added to its device's launches. */
+    uint8_t device;    /* Valid only until it is added to its device's launches. */
     bool repeats;      /* Part of a graph, so it runs any number of times. */
     bool wanted;       /* It counts as lost if it is never seen running. */
     bool communicates; /* It may be part of a collective that is wanted. */
@@ -35,13 +35,12 @@ void np_launches_add(NpLiveLaunches *launches, const NpLiveLaunch *launch);
 bool np_launches_take(NpLiveLaunches *launches, NpTaskKey key, uint64_t ended,
                       NpLiveLaunch *launch);
 
-/* Device records are missing, so some launches will never be taken. */
+/* Tells that device records are missing, so some launches will never be taken. */
 void np_launches_note_loss(NpLiveLaunches *launches);
 
-/*
- * After a loss, gives up the launches that later tasks of their streams have passed. What those
- * leave unexplained of `missing_tasks`, the total that the device's log lacks, were graph replays.
- */
+/* After a loss, gives up the launches that later tasks of their streams have passed.
+ * `missing_tasks` is how many the device's log lacks in all; any beyond those launches count as
+ * lost graph replays. */
 void np_launches_write_off(NpLiveLaunches *launches, uint64_t missing_tasks);
 
 /* How many wanted launches have yet to be taken. */

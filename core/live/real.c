@@ -22,7 +22,7 @@ static bool resolve(const char *library, const npuprof_symbol *symbols, size_t c
 {
     void *handle = open_library(library);
     bool usable = handle && !npuprof_symbols_resolve(handle, symbols, count, table);
-    dlerror(); /* Or the host would find our message there. */
+    dlerror(); /* Clear the error, or the program's own dlerror() would return it. */
     return usable;
 }
 

@@ -11,15 +11,17 @@
 #include <npuprof/compat/prof_records.h>
 #include <stdatomic.h>
 
-/* A call that has begun may still run after it is removed, so a listener is in static storage. */
+/* A listener must be in static storage, since a callback may still be running after its removal. */
 typedef struct NpReportListener {
-    /* Optional. Every call, before it goes to `past`. It is `recalled` if it was made earlier. */
+    /* Optional. Receives every call, before `past` does. `recalled` marks a call that was made
+     * before the listener came. */
     _Alignas(64) void (*call)(const struct MsprofApi *call, bool recalled);
-    /* A task for an NPU, or a flip. */
+    /* Receives the launch of a task on an NPU, or a flip: the report that a stream's task ids have
+     * wrapped. */
     void (*launch)(const NpLiveLaunch *launch);
-    /* A call or a description that a history can hold. */
+    /* Receives a call or a description that a history can hold. */
     void (*past)(const NpPastReport *report);
-    /* Optional. */
+    /* Optional. Receives the graph id that GE gives a model. */
     void (*graph)(const struct MsprofGraphIdInfo *info);
 
     /* The rest is private. */
@@ -31,7 +33,7 @@ typedef struct NpReportListener {
 void np_reports_add_listener(NpReportListener *listener);
 void np_reports_remove_listener(NpReportListener *listener);
 
-/* Shows it the graphs that were described earlier. See collect/descriptions.h. */
+/* Shows the listener the graphs that were described before it came. See collect/descriptions.h. */
 bool np_reports_recall_graphs(NpReportListener *listener);
 
 /* Whether the runtime has said that devices write wide stream ids. Any thread. */

@@ -25,7 +25,7 @@ struct NpLiveSource {
     NpLiveJoin *join;
     GArray *anchors;
     NpDecoding decodings[PROF_CHANNEL_MAX][LAST_ROLE + 1];
-    npuprof_stream_role role; /* Of the bytes that are being decoded, like `round`. */
+    npuprof_stream_role role; /* This and `round` describe the bytes that are being decoded. */
     int64_t round;
 };
 
@@ -34,7 +34,7 @@ static uint64_t host_hz(void)
     return np_host_counter_khz() ? np_host_counter_khz() * UINT64_C(1000) : NP_NS_PER_S;
 }
 
-/* They open just the channels which a source reads. */
+/* Settings that open only the channels which a source reads. */
 static NpSettings *new_settings(const char *metrics)
 {
     static const char *const inherited[] = {"plugins.path", "soc.fallback"};

@@ -3,7 +3,7 @@
 
 #include "output/output.h"
 
-/* These two are for np_json_put_string. */
+/* These two are private to np_json_put_string. */
 extern const bool np_json_needs_escape[256];
 const char *np_json_put_escaped(NpOutput *output, const char *text);
 

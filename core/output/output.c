@@ -23,7 +23,7 @@ struct NpOutputFolder {
     GPtrArray *temporary; /* The paths of files that are never committed. */
     GPtrArray *committed;
     NpOutputFolder *first; /* Itself, or the one that it is attached to. It has stamp and error. */
-    NpOutputFolder *next;  /* Of the same export. */
+    NpOutputFolder *next;  /* The next folder of the same export. */
     GError *error;
 };
 
@@ -268,7 +268,7 @@ static void remove_hidden(const NpOutputFolder *folder)
 
 void np_output_abandon_all(void)
 {
-    pthread_mutex_lock(&lock); /* For good, so that no thread makes or names another file. */
+    pthread_mutex_lock(&lock); /* Never unlocked, so that no thread makes or names another file. */
     for (const GList *link = open_folders.head; link; link = link->next)
         remove_hidden(link->data);
 }

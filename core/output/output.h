@@ -17,13 +17,11 @@ NpOutputFolder *np_output_folder_new(const char *path, GError **error);
 /* A further folder of the same export: it shares the stamp, fails, commits and is freed with it. */
 NpOutputFolder *np_output_folder_attach(NpOutputFolder *folder, const char *path, GError **error);
 
-/* The same, but the folder is made only when a file is opened in it. */
+/* Like np_output_folder_attach, but the folder is made only when a file is opened in it. */
 NpOutputFolder *np_output_folder_attach_lazily(NpOutputFolder *folder, const char *path);
 
-/*
- * Takes the first second from now that no other export has in the names of its files, here or in
- * an attached folder. Comes before the first stamped file.
- */
+/* Chooses the time stamp for file names: the first second from now that no other export uses, here
+ * or in an attached folder. Call it before opening a stamped file. */
 gboolean np_output_folder_claim_stamp(NpOutputFolder *folder, GError **error);
 
 /* Gives every file its name. Fails, naming none, if any write failed. Close the files first. */
@@ -55,21 +53,22 @@ FILE *np_output_folder_take_back(NpOutputFolder *folder, const char *name);
 /* Makes the commit fail with this cause, unless an earlier one is known. Any thread. */
 void np_output_folder_fail(NpOutputFolder *folder, const char *name, const char *cause);
 
-/* A buffered file for one thread. Writing never fails: the folder's commit tells. */
+/* A buffered file for one thread. Writes return no error: a failure makes the folder's commit
+ * fail. */
 typedef struct {
     char *at, *end; /* The free part of the buffer. */
     char *buffer;
     int fd;
     char *name;
     const char *hidden;     /* Its path until the commit. The folder owns it; NULL on failure. */
-    NpOutputFolder *folder; /* NULL for one in memory. */
+    NpOutputFolder *folder; /* NULL for an output in memory. */
 } NpOutput;
 
-/* `name` must not come from a capture. */
+/* Opens a file in the folder. `name` becomes a path, so it must not come from a capture. */
 NpOutput *np_output_open(NpOutputFolder *folder, const char *name);
 /* A file that is never committed. `fd` can read it too. `name` is only for messages. */
 NpOutput *np_output_open_scratch(NpOutputFolder *folder, const char *name);
-/* No file: the buffer grows, and holds np_output_size bytes. */
+/* An output without a file: its buffer grows, and holds np_output_size bytes. */
 NpOutput *np_output_in_memory(void);
 void np_output_close(NpOutput *output);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpOutput, np_output_close)

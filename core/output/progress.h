@@ -5,12 +5,12 @@
 
 typedef struct NpProgress NpProgress;
 
-/* Without a verb, nothing is drawn. */
+/* Makes a bar that is labelled with `verb`. If that is NULL, nothing is drawn. */
 NpProgress *np_progress_new(const char *verb, unsigned captures);
 
-/* Any thread. One whole capture is 1. */
+/* Advances the bar, from any thread. An `amount` of 1 is one whole capture. */
 void np_progress_add(NpProgress *progress, double amount);
 
-/* Also wipes the bar. */
+/* Wipes the bar from the terminal, and frees it. */
 void np_progress_free(NpProgress *progress);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpProgress, np_progress_free)

@@ -11,7 +11,8 @@
 /* Many calls make any change certain, yet runs differ by this much. */
 #define SMALLEST_CHANGE 0.01
 #define FEWEST_CALLS 3
-#define GATED_SHARE 0.01 /* Of operator time. A smaller operator cannot fail a comparison. */
+/* A share of all operator time. A smaller operator cannot fail a comparison. */
+#define GATED_SHARE 0.01
 
 static const char *const outcome_names[] = {
     [NP_OUTCOME_SLOWER] = "slower", [NP_OUTCOME_FASTER] = "faster",
@@ -121,11 +122,11 @@ typedef struct {
     double compute_ns, exposed_ns, idle_ns, operator_ns;
 } Times;
 
-/* Of all devices together. */
+/* The times of all devices together. */
 typedef struct {
     NpComparedCalls steps;
     Times whole;
-    double iterations; /* As the calls suggest, or NaN. */
+    double iterations; /* How many the calls suggest, or NaN. */
     Times in_steps;    /* Unknown in the results of 0.1.0. */
 } Overall;
 

@@ -10,7 +10,7 @@
 
 typedef struct {
     NpOutput *output;
-    const char *remark; /* As in an export: whether the data is simulated or incomplete. */
+    const char *remark; /* Says whether the data is simulated or incomplete, as in an export. */
     bool is_heading;
 } Table;
 

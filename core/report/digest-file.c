@@ -27,7 +27,7 @@ static int64_t folder_changed_ns(const NpFolder *folder)
     for (guint i = 0; i < folder->streams->len; i++) {
         const GArray *slices = ((const NpStream *)folder->streams->pdata[i])->slices;
         for (guint s = 0; s < slices->len; s++) {
-            /* What a dead job's pool holds has no file. */
+            /* A slice from a dead job's pool has no file. */
             const char *path = g_array_index(slices, NpSlice, s).path;
             int64_t ns = path ? changed_ns(path) : 0;
             latest_ns = MAX(latest_ns, ns);
@@ -36,7 +36,7 @@ static int64_t folder_changed_ns(const NpFolder *folder)
     return latest_ns;
 }
 
-/* By the inodes' times, which no copy can set back. */
+/* When the capture last changed, by its inodes' change times, which no copy can set back. */
 static int64_t capture_changed_ns(const NpCapture *capture)
 {
     int64_t latest_ns = folder_changed_ns(capture->host);

@@ -2,7 +2,7 @@
 
 #include "report/findings/rules.h"
 
-/* In the order in which they finish. */
+/* The digest's parts, in the order in which they finish. */
 static const NpDigestPart *const parts[] = {
     &np_part_origin,    &np_part_steps,  &np_part_time,  &np_part_collectives,
     &np_part_operators, &np_part_calls,  &np_part_links, &np_part_unfinished,

@@ -16,7 +16,7 @@ int64_t np_json_integer(json_object *object, const char *key); /* Exact; 0 if ab
 const char *np_json_text(json_object *object, const char *key);
 bool np_json_flag(json_object *object, const char *key);
 
-/* The same for a value itself. */
+/* Read a value itself, where the functions above read a member of an object. */
 double np_json_as_number(json_object *value);
 const char *np_json_as_text(json_object *value);
 
@@ -34,7 +34,7 @@ json_object *np_json_at(json_object *list, size_t index);
 
 json_object *np_json_new_text(const char *untrusted);
 json_object *np_json_new_whole(double value);
-/* Rounded to 6 decimals, so that it reads back the same from a file. */
+/* A number rounded to 6 decimals, so that it reads back the same from a file. */
 json_object *np_json_new_real(double value);
 
 /* Takes over `value`, and returns it. */
@@ -49,5 +49,5 @@ json_object *np_json_set_object(json_object *object, const char *key);
 json_object *np_json_set_list(json_object *object, const char *key);
 json_object *np_json_add_object(json_object *list);
 
-/* Valid until `value` changes. */
+/* The value as JSON text, which is valid until `value` changes. */
 const char *np_json_print(json_object *value, bool indented);

@@ -25,7 +25,8 @@ typedef struct {
     const NpReportOptions *options;
     NpReport *report;
     NpTotalsMerge *lists[NP_LISTS];
-    GHashTable *origins; /* Of the digests so far: from a capture's path and start to the source. */
+    /* Maps the path and start of each capture so far to its digest's source. */
+    GHashTable *origins;
     NpReportSource *batch;
     unsigned threads_each;
     NpProgress *progress;
@@ -40,7 +41,7 @@ static void assembly_clear(Assembly *assembly)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Assembly, assembly_clear)
 
-/* Such as "steps 2-4, device 1". NULL if everything is selected. */
+/* The selection in words, such as "steps 2-4, device 1". NULL if everything is selected. */
 static char *describe_selection(const NpReportOptions *options)
 {
     const NpSelection *selection = &options->selection;

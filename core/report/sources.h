@@ -7,7 +7,7 @@
 typedef struct {
     char *path;
     bool is_stored;
-    NpDigest *digest; /* Once loaded; NULL with `error`. */
+    NpDigest *digest; /* Set by np_source_load. If it stays NULL, `error` says why. */
     GError *error;
 } NpReportSource;
 
@@ -18,7 +18,7 @@ GArray *np_sources_new(void);
 gboolean np_sources_find(GArray *sources, const NpReportOptions *options, const char *path,
                          GError **error);
 
-/* Any thread. */
+/* Sets the source's digest or its error. Any thread. */
 void np_source_load(NpReportSource *source, const NpReportOptions *options, unsigned threads);
 
 /* A new record, from a file of ours whose member `schema_key` has the schema's number. */

@@ -21,10 +21,12 @@ typedef struct {
     NpTrace *target;
     GPtrArray *owned;   /* What the target points to until it is closed. */
     GHashTable *copies; /* A process or a track of the present capture to its copy. */
-    NpRowSet flows; /* Its ids, which other captures have too. Viewers want their new ones short. */
+    /* The present capture's flow ids, which other captures use too. They get new ones, which
+     * viewers want short. */
+    NpRowSet flows;
     uint64_t earlier_flows;
     unsigned process_count, track_count;
-    unsigned place; /* Of the present capture, from the top. */
+    unsigned place; /* The present capture's position, from the top. */
     const char *title;
     int64_t shift_ns;
 } Merger;

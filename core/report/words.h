@@ -18,7 +18,7 @@ NpWord np_real(double number); /* With the decimals that it has. */
 /* The time at which something begins, with the digits that it takes to find it by its length. */
 NpWord np_instant(double ns, double length_ns);
 
-/* With a sign. */
+/* A duration or a percentage with its sign. */
 NpWord np_duration_change(double ns);
 NpWord np_percent_change(double share);
 

@@ -7,7 +7,8 @@
 typedef struct {
     npuprof_cell cell;
     npuprof_type type;
-    const char *text; /* Of a known text. Its cell is its name, or NP_COMPOSED. */
+    /* The text, if the value is a known text. The cell then holds its NpName, or NP_COMPOSED. */
+    const char *text;
 } NpDatum;
 
 /* The cell of a text that has no name, because it was put together for one row. */
@@ -23,14 +24,14 @@ static inline NpDatum np_datum_real(double value)
     return (NpDatum){npuprof_real(value), NPUPROF_TYPE_REAL};
 }
 
-/* NULL is unknown. */
+/* A text without a name. NULL gives an unknown value. */
 static inline NpDatum np_datum_text(const char *text)
 {
     return (NpDatum){text ? npuprof_integer(NP_COMPOSED) : npuprof_unknown(), NPUPROF_TYPE_TEXT,
                      text};
 }
 
-/* Of a known number of any type. */
+/* The value as a double. It must be a known number, of any type. */
 static inline double np_datum_number(NpDatum datum)
 {
     if (datum.type == NPUPROF_TYPE_UNSIGNED)

@@ -16,7 +16,7 @@ enum {
 
 /* The buckets from one power of two to the next. */
 typedef struct {
-    uint64_t exponent; /* With the sign. */
+    uint64_t exponent; /* The exponent, together with the sign. */
     uint64_t counts[BUCKETS];
 } Octave;
 
@@ -223,7 +223,8 @@ NpHistogram *np_histogram_parse(const char *text)
     g_autoptr(NpHistogram) histogram = NULL;
     for (uint64_t value = 0; *text;) {
         char *end = NULL;
-        value += g_ascii_strtoull(text, &end, 10); /* It negates what follows a minus sign. */
+        /* g_ascii_strtoull negates what follows a minus sign. */
+        value += g_ascii_strtoull(text, &end, 10);
         if (end == text)
             return NULL;
         uint64_t count = *end == '*' ? g_ascii_strtoull(end + 1, &end, 10) : 1;

@@ -21,7 +21,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpHistogram, np_histogram_free)
 
 uint64_t np_histogram_count(const NpHistogram *histogram);
 
-/* The value with `rank` others before it. It must be below the count. */
+/* The value with `rank` others before it. `rank` must be below the count. */
 int64_t np_histogram_at(const NpHistogram *histogram, uint64_t rank);
 
 /*
@@ -30,5 +30,5 @@ int64_t np_histogram_at(const NpHistogram *histogram, uint64_t rank);
  */
 char *np_histogram_print(const NpHistogram *histogram);
 
-/* NULL if the text is empty or not of that form. */
+/* Parses what np_histogram_print wrote. NULL if the text is empty or not of that form. */
 NpHistogram *np_histogram_parse(const char *text);

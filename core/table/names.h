@@ -21,7 +21,7 @@ NpName np_names_add(NpNames *names, const char *text);
 NpName np_names_add_bytes(NpNames *names, const char *text, size_t length);
 NpName np_names_add_number(NpNames *names, uint64_t number);
 
-/* Untrusted bytes, not always UTF-8. Valid as long as `names`. Takes no lock. */
+/* A name's text: untrusted bytes, not always UTF-8. Valid as long as `names`. Takes no lock. */
 const char *np_names_text(const NpNames *names, NpName name);
 uint32_t np_names_count(NpNames *names);
 

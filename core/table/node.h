@@ -26,7 +26,7 @@ typedef struct {
      * it, and a stage's rows may lag behind it.
      */
     int64_t until_ns;
-    NpBatch *batches; /* By NpTableId. */
+    NpBatch *batches; /* Indexed by NpTableId. */
 } NpChunk;
 
 static inline npuprof_rows np_chunk_rows(const NpChunk *chunk, NpTableId table)
@@ -68,7 +68,8 @@ typedef struct {
 
     /* The part of a sink's work that needs no order. It runs for several chunks at once. */
     void *(*prepare)(void *self, const NpChunk *chunk);
-    /* Owns what `prepare` returned. A sink finishes its output when it takes the last chunk. */
+    /* Consumes a chunk, and takes ownership of what `prepare` returned. A sink finishes its output
+     * when it takes the last chunk. */
     void (*take)(void *self, const NpChunk *chunk, void *prepared);
 
     void (*free)(void *self);

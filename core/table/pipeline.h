@@ -19,7 +19,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpPipeline, np_pipeline_free)
 /* The texts that text cells refer to. */
 NpNames *np_pipeline_names(const NpPipeline *pipeline);
 
-/* `table` must outlive the pipeline. Returns NP_NO_TABLE if its name is taken. */
+/* Adds a table. `table` must outlive the pipeline. Returns NP_NO_TABLE if its name is taken. */
 NpTableId np_pipeline_declare(NpPipeline *pipeline, const npuprof_table *table);
 NpTableId np_pipeline_find(const NpPipeline *pipeline, const char *name);
 const npuprof_table *np_pipeline_table(const NpPipeline *pipeline, NpTableId table);
@@ -35,7 +35,7 @@ void np_pipeline_want_column(NpPipeline *pipeline, NpTableId table, size_t colum
 bool np_pipeline_wants(const NpPipeline *pipeline, NpTableId table);
 bool np_pipeline_wants_column(const NpPipeline *pipeline, NpTableId table, size_t column);
 
-/* Takes over `self`. */
+/* Adds a source, a stage or a sink, and takes ownership of `self`. */
 void np_pipeline_add(NpPipeline *pipeline, const NpNodeOps *ops, void *self);
 
 /* Runs to the end on up to that many threads, the caller's among them. */

@@ -18,18 +18,18 @@ typedef struct {
 
 typedef struct {
     NpChunk chunk;
-    Prepared prepared[]; /* By node. */
+    Prepared prepared[]; /* Indexed by node. */
 } Slot;
 
 typedef struct {
     NpNode node;
     bool busy;
 
-    /* Of a source. */
+    /* The next two are for a source. */
     int64_t merged_until_ns;
-    Slot *unmerged; /* What it read last, with its own watermark. */
+    Slot *unmerged; /* The chunk that it read last, with its own watermark. */
 
-    /* Of a stage or sink: the numbers of the chunks that it will run on and prepare next. */
+    /* For a stage or sink: the numbers of the chunks that it will run on and prepare next. */
     uint64_t next;
     uint64_t next_prepared;
 } Runner;

@@ -1,4 +1,4 @@
-/* aclprofInit to aclprofFinalize, and GE's twins of them. */
+/* aclprofInit to aclprofFinalize, and GE's aclgrphProf equivalents. */
 #include "api/host/entry.h"
 #include "base/log.h"
 #include "control/chip.h"

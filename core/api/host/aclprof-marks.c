@@ -22,12 +22,12 @@ static aclError code_of(bool done)
 
 struct aclprofStepInfo {
     uint64_t index;
-    bool marked[2]; /* By aclprofStepTag. */
+    bool marked[2]; /* Indexed by aclprofStepTag. */
 };
 
 aclprofStepInfo *aclprofCreateStepInfo(void)
 {
-    static _Atomic uint64_t steps; /* A count only: it orders nothing. */
+    static _Atomic uint64_t steps; /* Only a counter: it guards no other data. */
     NP_KEEP_ERRNO;
     aclprofStepInfo *step = calloc(1, sizeof *step);
     if (step)

@@ -1,16 +1,17 @@
-/* How the entry points enter the engine. */
+/* Macros with which the exported functions enter the engine. */
 #pragma once
 
 #include "base/guest.h"
 #include "bus/lock.h"
 
-/* First statement of an entry point. A forked child that cannot be profiled returns this. */
+/* The first statement of an entry point. It returns `in_child` in a forked child that cannot be
+ * profiled. */
 #define ENTER(in_child)                                                                            \
     if (np_in_forked_child())                                                                      \
         return in_child;                                                                           \
     NP_KEEP_ERRNO
 
-/* The same, for one that starts or stops something. */
+/* ENTER for an entry point that starts or stops something: it also holds the control lock. */
 #define ENTER_CONTROL(in_child)                                                                    \
     ENTER(in_child);                                                                               \
     NP_CONTROL_SCOPE

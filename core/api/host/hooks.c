@@ -11,7 +11,7 @@
 
 void *_Atomic hooks[PROFILE_DEVICE_STATE_C_CALLBACK + 1];
 
-static _Atomic MsprofRawDataCallback raw_callback; /* As `hooks`. */
+static _Atomic MsprofRawDataCallback raw_callback; /* Released and acquired like `hooks`. */
 
 static void pass_raw(MsprofRawDataCallback callback, const char *record, uint32_t size)
 {

@@ -4,7 +4,7 @@
 #include <npuprof/compat/prof_common.h>
 #include <stdatomic.h>
 
-/* By ProfileCallbackType. Released when set, acquired before a call. */
+/* Indexed by ProfileCallbackType. A hook is stored with release, and loaded with acquire. */
 extern void *_Atomic hooks[PROFILE_DEVICE_STATE_C_CALLBACK + 1]
     __attribute__((visibility("hidden")));
 

@@ -8,7 +8,7 @@
 #include <npuprof/compat/prof_api.h>
 #include <npuprof/compat/prof_inner_api.h>
 
-/* NULL stays NULL. */
+/* Converts the vendor's configuration to ours. Returns NULL for NULL. */
 static const NpAclConfig *convert(const struct ProfConfig *config, NpAclConfig *converted)
 {
     if (!config)

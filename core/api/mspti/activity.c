@@ -17,7 +17,7 @@ static void keep_loaded(void *function)
 {
     Dl_info object;
     if (dladdr(function, &object) && !dlopen(object.dli_fname, RTLD_LAZY | RTLD_NOLOAD))
-        dlerror(); /* It is in the program itself. */
+        dlerror(); /* The function is in the program itself, so the error means nothing. */
 }
 
 msptiResult msptiActivityRegisterCallbacks(msptiBuffersCallbackRequestFunc funcBufferRequested,

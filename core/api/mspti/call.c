@@ -110,7 +110,7 @@ static const char *group_name(void *group, char name[GROUP_NAME_SIZE + 1])
 
 static uint64_t bytes_of(uint64_t count, int32_t type)
 {
-    /* In the order of msptiCommunicationDataType. */
+    /* Bytes in one element, indexed by msptiCommunicationDataType. */
     static const uint8_t sizes[] = {1, 2, 4, 2, 4, 8, 8, 1, 2, 4, 8, 2, 16, 0, 1, 1, 1, 1};
     return (uint32_t)type < sizeof sizes ? count * sizes[type] : 0;
 }
@@ -159,7 +159,7 @@ void call_begin(const Call *call, CallState *state)
         return;
     if (call->kind == MSPTI_ACTIVITY_KIND_HCCL)
         state->range = begin_collective(call);
-    /* Before the address is free for another thread to get. */
+    /* Look the size up now, before the address is free for another thread to get. */
     state->released_bytes = call->released ? forget_allocation(call->released) : 0;
     state->start = np_host_ticks();
 }
@@ -188,7 +188,7 @@ static void record_memory(const Call *call, const CallState *state, uint64_t end
 
 static msptiActivityMemcpyKind copy_kind(int32_t direction)
 {
-    /* In the order of aclrtMemcpyKind. */
+    /* Indexed by aclrtMemcpyKind. */
     static const msptiActivityMemcpyKind kinds[] = {
         MSPTI_ACTIVITY_MEMCPY_KIND_HTOH,    MSPTI_ACTIVITY_MEMCPY_KIND_HTOD,
         MSPTI_ACTIVITY_MEMCPY_KIND_DTOH,    MSPTI_ACTIVITY_MEMCPY_KIND_DTOD,

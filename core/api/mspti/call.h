@@ -22,7 +22,7 @@ typedef struct {
     uint64_t count;
     int32_t type;
     bool per_rank;
-    const uint64_t *send_counts; /* One for each rank, of `type`. */
+    const uint64_t *send_counts; /* A count of elements of `type` for each rank. */
     const uint64_t *receive_counts;
     int32_t receive_type;
     const BatchItem *items;
@@ -30,25 +30,25 @@ typedef struct {
 } Traffic;
 
 typedef struct {
-    /* From the table. */
+    /* The next five come from the function's entry in interposers.c. */
     NpReal *real;
     msptiCallbackDomain domain;
     msptiCallbackId id;
     const void *parameters;
-    bool correlated;        /* It takes a new correlation id. */
-    msptiActivityKind kind; /* Of its record, if it has one. */
+    bool correlated;        /* The call takes a new correlation id. */
+    msptiActivityKind kind; /* The kind of its activity record, if it makes one. */
     void *kernel;
     void *stream;
     bool asynchronous;
     void **allocated;
     void *released;
     uint64_t bytes;
-    int32_t value; /* What is set, or the direction of a copy. */
+    int32_t value; /* The value that a memset writes, or the direction of a copy. */
     void *group;
     Traffic traffic;
 } Call;
 
-/* What lasts from before the real function until after it. */
+/* The state that call_begin saves for call_end. */
 typedef struct {
     msptiCallbackData data;
     uint64_t client_word;
@@ -59,9 +59,9 @@ typedef struct {
     char kernel_name[256];
 } CallState;
 
-/* Both keep errno. */
+/* Call these before and after the real function. Both keep errno. */
 void call_begin(const Call *call, CallState *state);
 void call_end(const Call *call, CallState *state, int result);
 
-/* The result of a function that the real library lacks. */
+/* The error code for an interposer to return when the real library lacks its function. */
 int call_fail(const NpReal *real, msptiCallbackDomain domain);

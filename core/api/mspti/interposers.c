@@ -128,7 +128,7 @@ ACL(aclrtMemset, MEM_SET, SETS(), (void *, to), (size_t, room), (int32_t, value)
 ACL(aclrtMemsetAsync, MEM_SET_ASYNC, SETS(ON_STREAM),
     (void *, to), (size_t, room), (int32_t, value), (size_t, size), (void *, stream))
 
-/* Each also ends with a communicator and a stream. */
+/* After the parameters listed here, each function takes a communicator and a stream. */
 HCCL(HcclAllReduce, ALLREDUCE, MOVES_COUNT,
      (void *, from), (void *, to), (uint64_t, count), (int32_t, type), (int32_t, operation))
 HCCL(HcclBroadcast, BROADCAST, MOVES_COUNT,

@@ -48,7 +48,7 @@ static Walk *begin_walk(const uint8_t *buffer, size_t valid)
     return walk;
 }
 
-/* Where a walk that passes NULL goes on. */
+/* The walk to continue when the caller passes NULL as the previous record. */
 static Walk *resume_walk(const uint8_t *buffer, size_t valid)
 {
     Walk *walk = find_walk(buffer);

@@ -17,7 +17,7 @@ typedef struct {
 
 NpIntercepted intercepted(Interposed *function, NpCall call);
 
-/* An argument of a call. */
+/* Converts a call's argument to a machine word. */
 #define A(value) ((uintptr_t)(value))
 
 /* Declares `call`: the interposer's own function, with these arguments. */

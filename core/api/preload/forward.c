@@ -66,7 +66,7 @@ __attribute__((constructor)) static void load_other_forwarder(void)
 {
     int saved_errno = errno;
     if (!open_from_own_folder(ALSO_LOAD))
-        dlerror(); /* Or the host would find our message there. */
+        dlerror(); /* Clear the error, or the program's own dlerror() would return it. */
     errno = saved_errno;
 }
 #endif
@@ -120,7 +120,7 @@ static void bind_all(void)
 #define FUNCTION(name) publish(&target_##name, found.name);
 #include FUNCTIONS
 #undef FUNCTION
-    dlerror(); /* Or the host would find our message there. */
+    dlerror(); /* Clear the error, or the program's own dlerror() would return it. */
     errno = saved_errno;
 }
 

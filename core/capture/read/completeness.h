@@ -8,27 +8,28 @@
 
 #define NP_UNKNOWN_COUNT INT64_C(-1)
 
-/* Counts are records. One thread at a time works on a tally. */
+/* The counts of one stream, in records. One thread at a time changes them. */
 typedef struct {
     char *stream;       /* Such as "host/aging.api_event.data" or "device_0/stars_soc.data". */
-    int64_t reported;   /* By the collector's own count, or NP_UNKNOWN_COUNT. */
+    int64_t reported;   /* The collector's own count of what it was given, or NP_UNKNOWN_COUNT. */
     int64_t kept;       /* Sound records in the files, or NP_UNKNOWN_COUNT if not decoded. */
-    int64_t dropped;    /* By the collector, or on the device as sequence numbers show. */
+    int64_t dropped;    /* Lost in the collector, or on the device as sequence numbers show. */
     int64_t aged_out;   /* Deleted under a storage limit. NP_UNKNOWN_COUNT: some were. */
-    int64_t damaged;    /* Unreadable. */
+    int64_t damaged;    /* Records that could not be read. */
     int64_t unmatched;  /* Sound, but the record that belongs with it is missing. */
     int64_t undecoded;  /* Sound, but of an unknown kind, in a stream that is decoded. */
-    uint64_t bytes;     /* In the files. */
+    uint64_t bytes;     /* The size of the stream's files. */
     gboolean cut_short; /* The files hold fewer bytes than the collector wrote. */
     gboolean decoded;   /* FALSE: collected, but nothing has read it. */
 } NpTally;
 
 typedef struct {
-    GPtrArray *tallies;   /* NpTally, one for each stream. */
-    GPtrArray *problems;  /* Printable lines, with file and offset. Any makes it incomplete. */
-    GPtrArray *notes;     /* Printable lines that explain something, but mean no loss. */
-    uint64_t unlisted;    /* Problems beyond those listed. */
-    GHashTable *scopes;   /* From a problem to its NpProblemScope, unless that is the widest. */
+    GPtrArray *tallies;  /* NpTally, one for each stream. */
+    GPtrArray *problems; /* Printable lines, with file and offset. Any makes it incomplete. */
+    GPtrArray *notes;    /* Printable lines that explain something, but mean no loss. */
+    uint64_t unlisted;   /* How many more problems there were than are listed. */
+    /* Maps a problem to its NpProblemScope, unless that is NP_PROBLEM_OF_WHOLE. */
+    GHashTable *scopes;
     pthread_mutex_t lock; /* Guards all of the above while threads read. Taken last. */
 } NpCompleteness;
 
@@ -42,9 +43,10 @@ void np_completeness_problem(NpCompleteness *completeness, const char *format, .
 
 /* Problems are listed in this order, so that a cause comes before its symptoms. */
 typedef enum {
-    NP_PROBLEM_OF_WHOLE, /* Of a stream, a folder or a device: what np_completeness_problem adds. */
-    NP_PROBLEM_AT_PLACE, /* At an offset in a file. */
-    NP_PROBLEM_IN_JOIN,  /* Sound records whose partners are missing. */
+    /* About a stream, a folder or a device, as np_completeness_problem adds. */
+    NP_PROBLEM_OF_WHOLE,
+    NP_PROBLEM_AT_PLACE, /* About one offset in a file. */
+    NP_PROBLEM_IN_JOIN,  /* About sound records whose partners are missing. */
 } NpProblemScope;
 
 void np_completeness_problem_in(NpCompleteness *completeness, NpProblemScope scope,
@@ -56,8 +58,9 @@ gboolean np_completeness_lost_device(NpCompleteness *completeness, int device);
 void np_completeness_note(NpCompleteness *completeness, const char *format, ...)
     G_GNUC_PRINTF(2, 3);
 
-/* Once all is read: puts tallies and lines in an order that does not depend on threads. */
+/* Sorts the streams and lines into an order that does not depend on threads. Call it once all is
+ * read. */
 void np_completeness_sort(NpCompleteness *completeness);
 
-/* FALSE asks for exit status 3. */
+/* Whether nothing was lost. If this is FALSE, a command exits with status 3. */
 gboolean np_is_complete(const NpCompleteness *completeness);

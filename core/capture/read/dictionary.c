@@ -69,7 +69,7 @@ static void read_line(Reader *reader, const char *line, const char *end, uint64_
     }
 }
 
-/* Returns the bytes used. */
+/* Reads the whole lines in the window, and returns how many bytes they took. */
 static size_t read_lines(Reader *reader, const NpWindow *window)
 {
     const char *text = (const char *)window->bytes;

@@ -20,14 +20,14 @@ typedef struct {
 NpDictionary np_dictionary_read(const NpFolder *host, NpNames *names);
 void np_dictionary_clear(NpDictionary *dictionary);
 
-/* An unknown hash reads as its number. 0 and all ones stand for no name. */
+/* The name behind a hash. An unknown hash reads as its number. 0 and all ones stand for no name. */
 NpName np_dictionary_name(NpDictionary *dictionary, uint64_t hash);
 
-/* The same, for a hash that a healthy capture need not explain. */
+/* Like np_dictionary_name, but an unknown hash does not count as a missing name. */
 NpName np_dictionary_label(NpDictionary *dictionary, uint64_t hash);
 
-/* As np_dictionary_label, but for any thread, also beside those two. */
+/* Like np_dictionary_label, but safe on any thread, even while the two above are called. */
 NpName np_dictionary_peek(const NpDictionary *dictionary, uint64_t hash);
 
-/* NP_NO_NAME for a type that nobody registered. */
+/* The name of a type, or NP_NO_NAME if nobody registered it. */
 NpName np_dictionary_type(const NpDictionary *dictionary, uint32_t level, uint32_t type);

@@ -61,7 +61,7 @@ static void say_left_out(const char *path, const char *cause)
 }
 
 typedef struct {
-    NpClaim *claim; /* Or NULL. */
+    NpClaim *claim; /* May be NULL. */
     void *user;
     GHashTable *seen;
     GPtrArray *found;
@@ -153,7 +153,8 @@ static char *identity_of(const char *path)
 
 /* How much of a collection a capture holds. */
 typedef struct {
-    int64_t bytes; /* Of its records: texts are left out, as their line ends may have changed. */
+    /* The size of its records. Texts are left out, as their line ends may have changed. */
+    int64_t bytes;
     guint devices;
     bool complete;
 } Extent;

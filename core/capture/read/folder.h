@@ -9,7 +9,7 @@
 /* The names in a folder, with numbers in numeric order. NULL, with errno, on failure. */
 GPtrArray *np_list_folder(const char *path);
 
-/* For g_ptr_array_sort. */
+/* Compares two paths, for g_ptr_array_sort. */
 int np_compare_paths(const void *a, const void *b);
 
 /* Whether the name is `host` or `device_<d>`. */
@@ -26,14 +26,14 @@ typedef bool NpClaim(const char *folder, char **capture, void *user);
 GPtrArray *np_capture_find_with_claims(const char *path, NpClaim *claim, void *user,
                                        GError **error);
 
-/* One without streams, metadata or a date. */
+/* Makes a capture without streams, metadata or a date. */
 NpCapture *np_capture_new_empty(const char *path);
 const NpFolder *np_capture_add_empty_device(NpCapture *capture, int device);
 
 /* The path of a metadata file that has the device's id at its end. */
 char *np_folder_file(const char *capture, const char *folder, int device, const char *file);
 
-/* Of a metadata file or a .done file. */
+/* The largest metadata file or .done file that is read. */
 #define NP_METADATA_SIZE_MAX ((size_t)4 << 20)
 
 /* Lists the streams, and what their slices' numbers and sizes show to be missing. */

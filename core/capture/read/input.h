@@ -11,7 +11,7 @@
 /* Sorted paths of the inputs at or below `path`: empty if there is none. NULL if unreadable. */
 GPtrArray *np_input_find(NpRegistry *plugins, const char *path, GError **error);
 
-/* As np_capture_open, for any input. Read it with np_input_read, of derive/input.h. */
+/* Like np_capture_open, for any kind of input. Read it with np_input_read, of derive/input.h. */
 NpCapture *np_input_open(NpRegistry *plugins, const char *path, GError **error);
 
 /* The files by which a plugin claims the folder, as paths from there. */

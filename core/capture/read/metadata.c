@@ -20,7 +20,7 @@ typedef struct {
     bool known;
     int64_t monotonic_ns;
     uint64_t ticks;
-    uint64_t later_ticks; /* Of the host, until the device was read. */
+    uint64_t later_ticks; /* The host's ticks that passed until the device was read. */
 } Anchor;
 
 typedef struct {
@@ -264,7 +264,8 @@ static void borrow_values(GHashTable *values, GHashTable *from)
         g_hash_table_insert(values, g_strdup(key), g_strdup(value));
 }
 
-/* Later folders come first, because a device's says more than the host's. */
+/* Fills in one folder's missing metadata from the others. Later folders come first, because a
+ * device's says more than the host's. */
 static void borrow(NpFolder **folders, Clocks *clocks, guint count, guint needy)
 {
     NpFolder *folder = folders[needy];

@@ -95,7 +95,7 @@ static bool is_in_step(const Reader *reader)
            (reader->record_size && reader->damage_size % reader->record_size == 0);
 }
 
-/* Returns the bytes used. */
+/* Visits the records in the window, and returns how many bytes it used. */
 static size_t read_window(Reader *reader, NpRecordRunVisitor *visit, void *user)
 {
     const NpWindow *window = reader->window;

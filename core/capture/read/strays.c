@@ -36,7 +36,7 @@ static void restore_case(char *name, const char *lower_case_from)
 }
 
 typedef struct {
-    const char *pattern; /* Of the names that belong there. */
+    const char *pattern; /* Matches the names that belong there. */
     const char *lower_case_from;
 } Names;
 

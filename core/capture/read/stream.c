@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #define MAX_LISTED 10
-#define QUIET UINT_MAX /* As the number of places listed, in a quiet copy. */
+#define QUIET UINT_MAX /* The value of NpStream.listed that marks a quiet copy. */
 
 static const NpSlice *slice_at(const NpStream *stream, guint index)
 {

@@ -6,7 +6,7 @@
 typedef struct {
     const uint8_t *bytes; /* Valid during the call. */
     size_t size;
-    uint64_t offset;    /* In the stream: its slices end to end. */
+    uint64_t offset;    /* Its offset in the stream, counting the slices end to end. */
     gboolean after_gap; /* Slices before this piece are missing or cut short. */
 } NpPiece;
 
@@ -16,19 +16,20 @@ void np_stream_read(NpStream *stream, void (*take)(const NpPiece *piece, void *u
 /* Counts `records` as damaged, and lists the cause with the file and offset. */
 void np_stream_damage(NpStream *stream, uint64_t offset, uint64_t records, const char *cause);
 
-/* "device_0/data/hbm.data.0.slice_3, offset 96". The caller frees it. */
+/* Words for an offset, such as "device_0/data/hbm.data.0.slice_3, offset 96". The caller frees
+ * them. */
 char *np_stream_place(const NpStream *stream, uint64_t offset);
 
 /* Lists a cause with the file and offset. Only the first few of a stream are named. */
 void np_stream_problem(NpStream *stream, uint64_t offset, const char *cause);
 
-/* Whether records are known to be missing from it. FALSE for NULL. */
+/* Whether records are known to be missing from the stream. FALSE for NULL. */
 gboolean np_stream_has_losses(const NpStream *stream);
 
-/* The same, but for the oldest records, which aged out. */
+/* Like np_stream_has_losses, but old records that aged out do not count. */
 gboolean np_stream_has_holes(const NpStream *stream);
 
-/* The bytes in its slices. */
+/* The total size of the stream's slices, in bytes. */
 uint64_t np_stream_size(const NpStream *stream);
 
 /* A copy for a pass that must leave no trace: it has its own tally, and reports nothing. */
@@ -43,21 +44,22 @@ typedef struct {
     const NpStream *stream;
     int fd;
     guint slice;
-    uint64_t slice_offset; /* Of that slice's first byte, in the stream. */
+    uint64_t slice_offset; /* Where that slice begins in the stream. */
 } NpStreamFile;
 
-/* FALSE, with errno, unless all of the bytes were read. It is 0 if a file has become shorter. */
+/* FALSE, with errno, unless all of the bytes were read. errno is 0 if a file has become shorter. */
 gboolean np_stream_file_read(NpStreamFile *file, uint64_t offset, void *into, size_t size);
 void np_stream_file_close(NpStreamFile *file);
 
 #define NP_WINDOW_SIZE ((size_t)128 * 1024)
 
-/* For readers that look ahead. A run is a part of the stream with no gap in it. */
+/* A buffer that slides over a stream, for readers that look ahead. A run is a part of the stream
+ * with no gap in it. */
 typedef struct {
     uint8_t *bytes;
     size_t size;
-    uint64_t offset;   /* Of bytes[0] in the stream. */
-    gboolean run_ends; /* With these bytes. Otherwise the window is full. */
+    uint64_t offset;   /* The offset of bytes[0] in the stream. */
+    gboolean run_ends; /* The run ends with these bytes. Otherwise the window is full. */
 
     /* These two may be changed before the first bytes are read. */
     uint64_t end;             /* The stream seems to end at this offset. */

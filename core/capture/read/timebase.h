@@ -12,8 +12,8 @@ struct NpTimebase {
     /* The straight line that the counter's stated frequency gives. */
     int64_t unix_ns; /* The same instant as `ticks`. */
     uint64_t ticks;
-    uint64_t ns_per_tick; /* The whole part, */
-    uint64_t fraction;    /* and the rest in units of 2^-64. */
+    uint64_t ns_per_tick; /* The whole nanoseconds in one tick. */
+    uint64_t fraction;    /* The rest of a tick, in units of 2^-64 ns. */
 
     /*
      * Where the counter drifts: straight lines between its anchors, in order, which take the place
@@ -23,10 +23,10 @@ struct NpTimebase {
     size_t segment_count;
 };
 
-/* A counter that ticks `hz` times a second. */
+/* The timebase of a counter that ticks `hz` times a second. */
 NpTimebase np_timebase(int64_t unix_ns, uint64_t ticks, uint64_t hz);
 
-/* A counter that advances by `span_ticks`, which is not 0, in `span_ns`. */
+/* The timebase of a counter that advances by `span_ticks`, which is not 0, in `span_ns`. */
 NpTimebase np_timebase_at_rate(int64_t unix_ns, uint64_t ticks, uint64_t span_ns,
                                uint64_t span_ticks);
 
@@ -47,10 +47,11 @@ guint np_timebase_follow(NpTimebase *base, NpAnchoredClock clock, const GArray *
 /* Frees what np_timebase_follow made, which no copy may use afterwards. */
 void np_timebase_clear(NpTimebase *base);
 
-/* The one of its segments that holds `ticks`. It must have some. */
+/* The segment that holds `ticks`. The timebase must have segments. */
 const NpTimebase *np_timebase_segment(const NpTimebase *base, uint64_t ticks) G_GNUC_PURE;
 
-/* To the nearest nanosecond. Absurd ticks give an absurd time, never an overflow. */
+/* Converts ticks to Unix time, to the nearest nanosecond. Absurd ticks give an absurd time, never
+ * an overflow. */
 static inline int64_t np_timebase_ns(const NpTimebase *base, uint64_t ticks)
 {
     if (base->segments)

@@ -8,11 +8,11 @@ extern const NpFeedOps np_assembly_ops;
 /* While the feed is stopped: forgets the last run's state. */
 void np_assembly_reset(void);
 
-/* For the parts below. */
+/* Services for the parts of the assembly, which are declared below. */
 
 uint32_t np_assembly_process_id(void);
 void np_assembly_read(const NpEntry *entry);
-/* Room for a record, zeroed. It is filled in before the next call. */
+/* Returns zeroed room for a record. Fill it in before the next call. */
 void *np_assembly_new_record(size_t size);
 /* The name behind a hash, or "". */
 const char *np_assembly_name(uint64_t hash);
@@ -32,14 +32,15 @@ bool np_markers_is_open(uint64_t id);
 void np_markers_add(const NpMarkEntry *mark, size_t text_length);
 void np_markers_add_hccl(const NpHcclEntry *call);
 void np_markers_add_keypoint(const NpLiveDevice *device, const npuprof_event *event);
-void np_markers_reset(void); /* What is still awaited from a device counts as lost. */
+void np_markers_reset(void); /* Markers still awaited from a device count as lost. */
 
-/* texts.c: a copy that lasts as long as the process. NULL when there is no room. */
+/* texts.c: returns a copy of the text that lasts as long as the process, or NULL when there is no
+ * room. */
 const char *np_text_keep(const char *text, size_t length);
 
-/* collectives.c */
+/* collectives.c: makes the communication records. */
 void np_collectives_add_report(const NpPastReport *report);
 void np_collectives_add_launch(const NpLiveLaunch *launch);
 /* False if it cannot be told yet whether the run is part of a collective. */
 bool np_collectives_add_run(const NpLiveDevice *device, const NpLiveRun *run);
-void np_collectives_reset(void); /* Those that have not ended count as lost. */
+void np_collectives_reset(void); /* Unfinished collectives count as lost. */

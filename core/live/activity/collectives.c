@@ -89,7 +89,7 @@ bool np_collectives_add_run(const NpLiveDevice *device, const NpLiveRun *run)
         return np_history_is_past(history, launch->thread, node->end);
     add_record(device, run, node, description);
     unfinished -= unfinished && !description->lasting;
-    node->node.end_tick = 0; /* For a graph's next replay. */
+    node->node.end_tick = 0; /* Reset for the graph's next replay. */
     return true;
 }
 

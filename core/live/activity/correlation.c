@@ -17,10 +17,10 @@ typedef struct {
 
 typedef struct {
     size_t count;
-    Stack stacks[MOST_KINDS]; /* By kind. */
+    Stack stacks[MOST_KINDS]; /* Indexed by kind. */
 } Stacks;
 
-static _Atomic uint64_t last_id; /* A count only: it orders nothing. */
+static _Atomic uint64_t last_id; /* Only a counter: it guards no other data. */
 static _Thread_local uint64_t own_last_id;
 static _Thread_local Stacks *own_stacks;
 static pthread_key_t stacks_key; /* Frees them when their thread ends. */

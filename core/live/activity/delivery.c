@@ -25,18 +25,18 @@ typedef struct {
 
 /* The innermost lock. Places in the stream of records are counts of bytes. */
 static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
-NP_STATIC_CONDITION(work);  /* For the thread. */
-NP_STATIC_CONDITION(moved); /* For flushers and producers. */
+NP_STATIC_CONDITION(work);  /* Wakes the delivery's thread. */
+NP_STATIC_CONDITION(moved); /* Wakes the threads that flush or wait for room. */
 
 static struct {
     msptiBuffersCallbackRequestFunc request;
     msptiBuffersCallbackCompleteFunc complete;
     NpFifo backlog;
     Buffer buffer;
-    uint64_t copied;    /* Out of the backlog. */
-    uint64_t delivered; /* In buffers that the client has finished with. */
+    uint64_t copied;    /* Bytes copied out of the backlog so far. */
+    uint64_t delivered; /* Bytes in the buffers that the client has finished with. */
     bool busy;          /* A thread has the turn to call the client. */
-    unsigned flushers;  /* They have the turn before the thread does. */
+    unsigned flushers;  /* How many threads are flushing. They go before the delivery's thread. */
     bool invited;       /* The turn is for a flush that the client asked for. */
     bool detached;
     bool stalled;
@@ -229,7 +229,7 @@ static bool deliver_some(void)
     if (!may_call_client(state.invited) || (!state.buffer.bytes && !request_buffer()))
         return false;
     if (state.buffer.size < sizeof(msptiActivityExternalCorrelation)) {
-        complete_buffer(); /* It holds no record of any kind: a way to decline. */
+        complete_buffer(); /* A buffer too small for any record is the client's way to decline. */
         return false;
     }
     if (!state.buffer.used && first_record_size(&state.backlog) > state.buffer.size) {
@@ -325,7 +325,7 @@ void np_activity_await_detached(void)
     pthread_mutex_unlock(&lock);
 }
 
-/* One step of the thread. */
+/* One turn of the delivery thread's loop. */
 static void serve(void)
 {
     int64_t now = np_now_ns();

@@ -6,20 +6,21 @@
 
 #include "live/activity/activity.h"
 
-/* Brings in all that has been recorded. */
+/* A callback that brings all that has been recorded into the delivery. */
 typedef void (*NpGather)(void);
 
-/* False, with errno, if there is no thread. Stopping does not wait for a callback. */
+/* Starts the delivery's thread, or returns false with errno. Stopping does not wait for a
+ * callback. */
 bool np_delivery_start(NpGather gather);
 void np_delivery_stop(void);
 
 void np_delivery_set_client(msptiBuffersCallbackRequestFunc request,
                             msptiBuffersCallbackCompleteFunc complete);
 
-/* While it is detached, only a flush that the client asks for calls it. It does not wait. */
+/* A detached client is called only by the flushes that it asks for. This call does not wait. */
 void np_delivery_detach(bool detached);
 
-/* Whole records. It never waits: what passes the bound is counted as lost. */
+/* Queues whole records. It never waits: those beyond the queue's limit are counted as lost. */
 void np_delivery_add(const char *records, size_t size);
 void np_delivery_lose(uint64_t count);
 
@@ -30,7 +31,7 @@ void np_delivery_lose(uint64_t count);
  */
 bool np_delivery_flush(NpGather gather, int64_t patience_ns, bool invited);
 
-/* The records that a registered client has yet to get. */
+/* How many records a registered client has yet to get. */
 uint64_t np_delivery_count_waiting(void);
 
 void np_delivery_wait_for_room(void);

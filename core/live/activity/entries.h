@@ -19,7 +19,7 @@ enum {
     NP_ENTRY_RECORD,
 };
 
-/* Recorded only as far as its text goes. */
+/* A mark, or one end of a range. The entry is cut off after the text's last byte. */
 typedef struct {
     uint32_t thread;
     uint8_t kind; /* npuprof_mark_kind */
@@ -37,7 +37,7 @@ typedef struct {
     uint32_t reported_thread;
     uint32_t type;
     uint16_t level;
-    uint16_t kinds; /* Those that wanted it. */
+    uint16_t kinds; /* NP_KIND bits of the activity kinds that wanted the call. */
     uint64_t begin, end;
     uint64_t item;
     uint64_t correlation;
@@ -55,13 +55,13 @@ typedef struct {
 
 typedef struct {
     uint32_t thread;
-    uint64_t id; /* Of its two keypoints. */
+    uint64_t id; /* The id that its two keypoints carry. */
     uint64_t bytes;
-    uint64_t group; /* A name's hash. */
+    uint64_t group; /* The hash of the group's name. */
     const char *function;
 } NpHcclEntry;
 
-/* A record that lacks only Unix times. */
+/* An MSPTI record that is complete, except that its times are still host ticks. */
 typedef struct {
     uint32_t thread;
     union {
@@ -75,7 +75,7 @@ typedef struct {
 
 extern NpFeed np_activity_feed;
 
-/* The recording side's ways in. */
+/* The host's reports and the program's marks come to recording.c through these two. */
 extern NpReportListener np_activity_listener;
 bool np_activity_mark(const npuprof_mark *mark);
 

@@ -21,7 +21,7 @@ typedef struct {
     bool started;
 } HcclRange;
 
-/* All by id. */
+/* These three maps are keyed by the mark's id. */
 static NpMap open_ranges = NP_MAP(uint64_t, MOST_OPEN); /* The Unix time of the start. */
 static NpMap device_markers = NP_MAP(DeviceMarker, MOST_OPEN);
 static NpMap hccl_ranges = NP_MAP(HcclRange, MOST_OPEN);

@@ -11,7 +11,7 @@
 #define MOST_HELD_BYTES ((size_t)32 << 20)
 #define MOST_THREADS 65536
 
-/* Room for any entry. */
+/* An entry that is held back. A mark is the largest payload, so any entry fits. */
 typedef struct {
     NpEntry header;
     NpMarkEntry mark;

@@ -42,7 +42,7 @@ static void *call_handler(void *self, void *arguments)
     return python.Py_BuildValue("");
 }
 
-/* On Python's main thread, with the interpreter's lock. */
+/* Runs on Python's main thread, with the interpreter's lock held. */
 static int register_handler(void *unused)
 {
     (void)unused;

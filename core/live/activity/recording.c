@@ -9,7 +9,7 @@
 
 #define DEVICE_KINDS (NP_KIND(KERNEL) | NP_KIND(COMMUNICATION))
 
-static atomic_bool hidden_domains[NPUPROF_MARK_DOMAIN_MAX]; /* They order nothing. */
+static atomic_bool hidden_domains[NPUPROF_MARK_DOMAIN_MAX]; /* They guard no other data. */
 
 /* A communication call has come since the thread's last node launch. */
 static _Thread_local bool communicating;

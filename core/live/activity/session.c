@@ -29,11 +29,12 @@
 _Alignas(64) NpFeed np_activity_feed = NP_FEED(&np_assembly_ops);
 NpActivityGate np_activity_gate;
 
-static _Atomic uint32_t enabled_kinds; /* Written under the control lock. It orders nothing. */
+/* Written under the control lock. It guards no other data. */
+static _Atomic uint32_t enabled_kinds;
 
 static _Atomic uint64_t dropped_ranges; /* The router's count, as far as we have taken it in. */
 
-/* Under the control lock. */
+/* The session's state, guarded by the control lock. */
 static struct {
     bool subscribed;
     bool exiting;

@@ -46,10 +46,10 @@ bool np_op_record_at(const void *bytes, size_t size, uint32_t index, NpOpRecord 
     return record->signature == np_op_signature(record);
 }
 
-/* Held around nothing else. */
+/* Guards the two maps. No other lock is taken under it. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static NpMap names_by_number = NP_MAP(NpOpNames, MOST_NAMES);
-static NpMap numbers = NP_MAP(uint64_t, MOST_NAMES); /* By both pointers. */
+static NpMap numbers = NP_MAP(uint64_t, MOST_NAMES); /* Keyed by the pair of pointers. */
 
 static uint64_t find_or_add(NpOpNames names)
 {

@@ -10,7 +10,7 @@ typedef struct {
     uint32_t model;
     uint32_t flag; /* aclprofSubscribeOpFlag */
     uint32_t thread;
-    uint64_t names; /* For np_op_names. */
+    uint64_t names; /* The number that np_op_names turns into its type and name. */
     uint64_t duration;
     uint64_t start; /* Nanoseconds of the device's counter. */
     uint64_t end;
@@ -33,6 +33,7 @@ typedef struct {
     const char *name;
 } NpOpNames;
 
-/* The same number, from 1, for the same pointers. 0 when there is no room. */
+/* Gives a pair of pointers its number, from 1, which is the same each time. 0 when there is no
+ * room. */
 uint64_t np_op_names_number(NpOpNames names);
 bool np_op_names(uint64_t number, NpOpNames *names);

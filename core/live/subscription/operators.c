@@ -18,13 +18,13 @@ enum {
     ENTRY_GRAPH
 };
 
-/* The feed's side. */
+/* The state of the feed's operations. */
 static const NpOperatorSink *sink;
 static NpHistory *const history = &np_operators_feed.history;
-static NpMap graphs = NP_MAP(uint32_t, MOST_MODELS); /* By model. */
+static NpMap graphs = NP_MAP(uint32_t, MOST_MODELS); /* The graph id of each model. */
 /* Start ticks, or 0 between iterations, by device and model. */
 static NpMap iterations = NP_MAP(uint64_t, MOST_MODELS);
-static _Atomic uint64_t lost; /* A count only: it orders nothing. */
+static _Atomic uint64_t lost; /* Only a counter: it guards no other data. */
 
 static void record_entry(uint8_t kind, const void *payload, uint32_t size)
 {
@@ -138,7 +138,8 @@ static bool read_run(const NpLiveDevice *device, const NpLiveRun *run, bool over
     if (!description && !overdue &&
         !np_history_is_past(history, launch->thread, node ? node->end : launch->time))
         return false;
-    if (!(launch->traits & NP_TYPE_KERNEL) && !description) /* A collective's, for one. */
+    /* Not an operator: a collective's task, for example. */
+    if (!(launch->traits & NP_TYPE_KERNEL) && !description)
         return true;
 
     const NpPastReport *model =

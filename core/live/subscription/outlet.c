@@ -31,7 +31,7 @@ struct NpOutlet {
     bool congested;
     bool broken;
     bool closing;
-    bool abandoned; /* The thread frees it. */
+    bool abandoned; /* Its owner has left, so the outlet's thread frees it. */
 };
 
 /* How many outlets are congested, and when one of them last wrote. They order nothing. */
@@ -74,7 +74,7 @@ static bool write_all(const NpFd *pipe, const char *bytes, size_t size)
     return true;
 }
 
-/* It lets go of the lock while it writes. */
+/* Writes records from the front of the queue. It lets go of the lock while it writes. */
 static void write_some(NpOutlet *outlet)
 {
     NpOpRecord records[RECORDS_AT_ONCE];

@@ -75,7 +75,7 @@ static Subscription **find(NpSubscriptionTarget subject)
     return link;
 }
 
-/* `except` may be NULL. */
+/* A subscription on the device other than `except`, which may be NULL. */
 static const Subscription *any_on_device(uint32_t device, const Subscription *except)
 {
     const Subscription *each = subscriptions;
@@ -213,7 +213,7 @@ int np_subscribe(NpSubscriptionTarget subject, const NpSubscriptionConfig *confi
 
     bool is_first = !any_on_device(device, NULL);
     if (!is_first)
-        gather(); /* What has run so far is not this one's. */
+        gather(); /* Tasks that ran before now must not reach the new subscription. */
     uint32_t thread = subject.form == NP_SUBSCRIBE_THREAD ? np_current_thread_id() : 0;
     *added = (Subscription){subscriptions, subject, thread, device, *config, fd, outlet};
     pthread_mutex_lock(&lock);

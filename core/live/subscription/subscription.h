@@ -13,7 +13,7 @@ typedef enum {
 
 typedef struct {
     NpSubscriptionForm form;
-    uint32_t id; /* Of the model or the graph; or of the device, for a thread. */
+    uint32_t id; /* The model's or the graph's id; for a thread, the device's. */
 } NpSubscriptionTarget;
 
 /* What an aclprofSubscribeConfig points to. */

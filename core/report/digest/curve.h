@@ -7,7 +7,7 @@
 #include <glib.h>
 #include <stdint.h>
 
-/* Where several run at once, the first of them has the time. */
+/* Kinds of work. Time in which several run at once counts for the one listed first. */
 typedef enum {
     NP_WORK_COMPUTE,
     NP_WORK_COMMUNICATION,
@@ -26,7 +26,7 @@ typedef struct {
     size_t count, room;
 } NpCurve;
 
-/* Times must not go back. */
+/* Appends a point, which must not be earlier than the last. */
 void np_curve_add(NpCurve *curve, const NpCurvePoint *point);
 
 /* Between two points it is linear, and outside them nothing is done. The curve must have a point.

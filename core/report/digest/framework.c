@@ -73,7 +73,7 @@ static void take(void *state, const NpDigesting *digesting G_GNUC_UNUSED, const 
 typedef struct {
     npuprof_cell name;
     Site sum;
-    const Site *heaviest; /* Of those with a source line. */
+    const Site *heaviest; /* The heaviest of the sites that have a source line. */
 } Operator;
 
 static bool outweighs(const NpDigesting *digesting, const Site *site, const Site *other)

@@ -15,7 +15,7 @@ typedef struct {
 
 typedef struct {
     int64_t device;
-    NpGapOperator owner; /* With the task's span. */
+    NpGapOperator owner; /* The operator that launched it, but with the task's span. */
 } Task;
 
 struct NpGapSources {

@@ -5,11 +5,12 @@
 
 typedef struct NpGapSources NpGapSources;
 
-/* NULL without a framework. */
+/* Returns NULL if the capture has no framework's records. */
 NpGapSources *np_gap_sources_new(const NpDigesting *digesting);
 void np_gap_sources_free(NpGapSources *sources);
 
-/* Call these in turn for each chunk, once the sweeps have seen it; the second for each device. */
+/* Call these three in order for each chunk, once the sweeps have seen it. Call the second for each
+ * device. */
 void np_gap_sources_begin_chunk(NpGapSources *sources, const NpChunk *chunk);
 void np_gap_sources_explain(NpGapSources *sources, NpSweep *sweep, int64_t device);
 void np_gap_sources_end_chunk(NpGapSources *sources);

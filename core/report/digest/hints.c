@@ -1,4 +1,4 @@
-/* Which option would fill what a report shows as N/A. */
+/* Hints name the option that would fill what a report shows as N/A. */
 #include "capture/write/account.h"
 #include "report/digest/parts.h"
 

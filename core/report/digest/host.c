@@ -18,8 +18,8 @@ typedef struct {
 } Thread;
 
 struct NpHostActivity {
-    NpSpan span;        /* What has been looked at. */
-    NpRowSet threads;   /* Thread */
+    NpSpan span;        /* The time that has been examined so far. */
+    NpRowSet threads;   /* Holds Thread. */
     GArray *long_calls; /* Call: those that fill most of the span. */
 };
 

@@ -6,7 +6,8 @@
 
 #include "report/digest/parts.h"
 
-/* The calls that may overlap what is yet to be looked at: of earlier chunks, then of this one. */
+/* The host's calls that may overlap time not yet examined: those kept from earlier chunks, and the
+ * present chunk's. */
 typedef struct {
     GArray *earlier; /* Rows of `calls`. */
     npuprof_rows present;
@@ -17,7 +18,7 @@ NpRecentCalls np_recent_calls(void);
 void np_recent_calls_clear(NpRecentCalls *calls);
 void np_recent_calls_begin_chunk(NpRecentCalls *calls, const NpChunk *chunk);
 
-/* Keeps those that end after `seen_ns` for the next chunk. */
+/* Keeps the calls that end after `seen_ns` for the next chunk. */
 void np_recent_calls_end_chunk(NpRecentCalls *calls, int64_t seen_ns);
 
 typedef struct NpHostActivity NpHostActivity;
@@ -25,7 +26,7 @@ typedef struct NpHostActivity NpHostActivity;
 NpHostActivity *np_host_activity_new(int64_t start_ns);
 void np_host_activity_free(NpHostActivity *activity);
 
-/* Goes on up to that time. Every call that starts before it must have come. */
+/* Examines the calls up to `until_ns`. Every call that starts before then must have arrived. */
 void np_host_activity_extend(NpHostActivity *activity, const NpRecentCalls *calls,
                              int64_t until_ns);
 

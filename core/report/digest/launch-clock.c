@@ -3,7 +3,7 @@
 #define MOST_DRIFT 150e-6 /* Two crystals of the usual 50 ppm, and some margin. */
 #define SLOWEST_LAUNCH_NS                                                                          \
     100e3 /* From the start of a call to that of its task, on an idle device. */
-#define LONGEST_DISPATCH_NS 10e3 /* From one queued task to the next. */
+#define LONGEST_DISPATCH_NS 10e3 /* The longest pause from one queued task to the next. */
 
 NpLaunchClock np_launch_clock(int64_t start_ns)
 {

@@ -8,12 +8,12 @@
 #include "report/digest/parts.h"
 
 typedef struct {
-    int64_t time_ns; /* Of the latest launch that it has seen. */
+    int64_t time_ns; /* The time of the latest launch that it has seen. */
     double least_delay_ns;
     int64_t offset_ns; /* By how much the device's clock is surely ahead; negative if behind. */
 } NpLaunchClock;
 
-/* The clocks were compared at `start_ns`. */
+/* A new launch clock, for clocks that were last compared at `start_ns`. */
 NpLaunchClock np_launch_clock(int64_t start_ns);
 
 typedef enum {
@@ -22,6 +22,7 @@ typedef enum {
     NP_LAUNCH_LATE,
 } NpLaunchTiming;
 
-/* Learns from each task, in the order of their starts. `idle_since_ns` may be its own start. */
+/* Says whether a task was launched in time, and learns from it. Pass tasks in the order of their
+ * starts. `idle_since_ns` may be the task's own start. */
 NpLaunchTiming np_launch_clock_judge(NpLaunchClock *clock, const npuprof_cell *task,
                                      int64_t idle_since_ns);

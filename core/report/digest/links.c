@@ -3,7 +3,7 @@
 #include "report/digest/parts.h"
 #include "table/aggregate.h"
 
-#define LINKS_LISTED 64  /* For each device. */
+#define LINKS_LISTED 64  /* The most links listed for each device. */
 #define LEAST_BYTES 4096 /* A smaller transfer shows a link's latency, not its bandwidth. */
 #define LONGEST_TRANSFER_NS 1e15
 

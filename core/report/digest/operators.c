@@ -41,7 +41,7 @@ static const struct {
 /* A group's sums of durations. Those from SUM_PIPES on are each weighted by a pipe's ratio. */
 enum {
     SUM_AI_CPU_NS,
-    SUM_COUNTED_NS, /* Of the executions that have counters. */
+    SUM_COUNTED_NS, /* The time of the executions that have counters. */
     SUM_RATES,
     SUM_PIPES = SUM_RATES + NP_RATE_SUMS,
 };

@@ -11,7 +11,8 @@
 #include "report/statistics.h"
 #include "table/time.h"
 
-/* All zeros asks for nothing special. Anything else needs a reading from np_selection_read. */
+/* What a digest is to cover. All zeros is the whole capture; anything else needs a reading from
+ * np_selection_read. */
 typedef struct {
     NpSelection selection;
     const NpGrouping *by;
@@ -29,7 +30,7 @@ typedef struct {
     /* Asks the pipeline for what the part reads, and returns its state. */
     void *(*start)(const NpDigesting *digesting);
     void (*take)(void *state, const NpDigesting *digesting, const NpChunk *chunk);
-    /* After the last chunk. It can read what the parts before it have filled in. */
+    /* Called after the last chunk. It can read what the parts before it have filled in. */
     void (*finish)(void *state, const NpDigesting *digesting);
     void (*free)(void *state);
 } NpDigestPart;
@@ -42,7 +43,7 @@ extern const NpDigestPart np_part_framework, np_part_memory;
 /* Asks for a table that only some inputs have. Returns NP_NO_TABLE if this one lacks it. */
 NpTableId np_want_table(const NpDigesting *digesting, const char *name);
 
-/* A value of the manifest of the framework's plugin; NULL without one. */
+/* A value from the manifest of the framework's plugin; NULL if there is no framework. */
 const char *np_framework_value(const NpDigesting *digesting, const char *section, const char *key);
 
 static inline bool np_has_holes(const NpDigesting *digesting)
@@ -50,7 +51,7 @@ static inline bool np_has_holes(const NpDigesting *digesting)
     return np_selection_has_holes(&digesting->request.selection);
 }
 
-/* Of all the capture's streams. */
+/* The total size of the capture's streams. */
 double np_stream_bytes(const NpCapture *capture);
 
 static inline double np_span_ns(NpSpan span)
@@ -68,13 +69,13 @@ static inline double np_since_start(const NpDigesting *digesting, int64_t time_n
     return (double)np_elapsed(digesting->reading->capture->start_ns, time_ns);
 }
 
-/* NaN if it is unknown. */
+/* A cell's real number, or NaN if it is unknown. */
 static inline double np_cell_real(npuprof_cell cell)
 {
     return npuprof_is_known(cell) ? cell.real : NAN;
 }
 
-/* NULL if it is unknown. */
+/* A cell's text, or NULL if it is unknown. */
 static inline const char *np_cell_text(const NpDigesting *digesting, npuprof_cell cell)
 {
     return npuprof_is_known(cell) ? np_names_text(digesting->names, np_cell_name(cell)) : NULL;
@@ -86,7 +87,7 @@ static inline npuprof_cell np_type_or_name(const npuprof_cell *task)
     return task[npuprof_is_known(task[NP_TASK_TYPE]) ? NP_TASK_TYPE : NP_TASK_NAME];
 }
 
-/* The index of a row's device in the reading's; their count if it is none of them. */
+/* The index of a device among the reading's devices, or their count if it is not among them. */
 static inline uint32_t np_device_index(const NpDigesting *digesting, npuprof_cell device)
 {
     const NpReading *reading = digesting->reading;

@@ -5,13 +5,14 @@
 #define MOST_ENTRIES (1 << 15)
 #define MOST_TYPE_SUMS (1 << 17)
 #define GROWN_LISTED 3
-#define GROWN_SHARE 0.05 /* Of the time that a step lost against the usual one. */
+#define GROWN_SHARE 0.05 /* A share of the time that a step lost against the usual one. */
 
 typedef struct {
     npuprof_cell step;
     NpCurvePoint start;
     int64_t gap_before_ns, longest_gap_ns; /* The first may lie partly before the step. */
-    guint first_sum;                       /* In `sums`; they last up to the next entry's. */
+    /* The index of its first sum in `sums`. They run up to the next entry's first. */
+    guint first_sum;
     bool lacks_sums;
 } Entry;
 
@@ -118,7 +119,7 @@ static NpAggregate *describe_step(const Reading *reading, NpStepDetail *step)
     if (entries->len == MOST_ENTRIES &&
         end_ns >= np_since_start(reading->digesting, last->start.time_ns))
         return types;
-    /* Of a step that the window cuts, only a part of the work has been seen. */
+    /* If the window cuts a step, only a part of that step's work has been seen. */
     NpSpan window = reading->digesting->reading->window;
     if (reading->digesting->digest->filtered &&
         (step->start_ns < np_since_start(reading->digesting, MAX(window.start_ns, 0)) ||

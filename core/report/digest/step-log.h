@@ -12,10 +12,10 @@ typedef struct NpStepLog NpStepLog;
 NpStepLog *np_step_log_new(void);
 void np_step_log_free(NpStepLog *log);
 
-/* Work of that step begins at `now`, after a gap of `gap_ns`, which may be 0. */
+/* Notes that work of `step` begins at `now`, after a gap of `gap_ns`, which may be 0. */
 void np_step_log_add_work(NpStepLog *log, npuprof_cell step, const NpCurvePoint *now,
                           int64_t gap_ns);
-/* That work is an operator of this type. */
+/* Notes that the work added last is an operator of this type. */
 void np_step_log_add_operator(NpStepLog *log, npuprof_cell type, double ns);
 
 /* Fills in the details of the usual and the slowest steps. `end` is when all work was done. */

@@ -14,7 +14,7 @@ typedef struct {
 } Step;
 
 typedef struct {
-    bool present; /* Also if none of them has both its times. */
+    bool present; /* There are steps, even if none has both a start and an end. */
     NpGroup durations;
     NpSpan range;
     GArray *slowest; /* Step: of each run of `run` neighbours. */
@@ -37,9 +37,9 @@ enum {
 typedef struct {
     bool has_aged;
     NpTableId origins; /* NP_NO_TABLE unless ranges are the steps. */
-    NpRowSet ranges;   /* DeviceRange */
+    NpRowSet ranges;   /* Holds DeviceRange. */
     uint32_t count;
-    int64_t *first_operators_ns; /* For each device, or NP_END_OF_TIME. */
+    int64_t *first_operators_ns; /* When each device's first operator began, or NP_END_OF_TIME. */
     Series series[];             /* KINDS for each device, and then for the host. */
 } Steps;
 
@@ -137,7 +137,7 @@ static void take_ranges(Steps *steps, const NpChunk *chunk)
     }
 }
 
-/* Of a step that --from or --to cuts, only a part of the work is seen. It is only noted. */
+/* If --from or --to cuts a step, only a part of its work is seen. Such a step is only noted. */
 static bool note_if_cut(const NpDigesting *digesting, uint32_t device, NpSpan span)
 {
     const NpFilter *filter = digesting->reading->filter;

@@ -6,11 +6,11 @@
  * start: a stream numbers its tasks from 0, so its first ids tell.
  */
 #define FIRST_CALL_WAIT_NS 10e6
-#define START_UP_SHARE 0.25 /* Of the kernels, at most. */
+#define START_UP_SHARE 0.25 /* The largest share of the kernels that start-up may hold. */
 #define MOST_START_UP_KERNELS 100000
 #define FIRST_TASK_IDS 256
 
-#define CLOCK_MARGIN_NS 1000000 /* By which a clock's offset may grow within a chunk. */
+#define CLOCK_MARGIN_NS 1000000 /* How much a clock's offset may grow within a chunk. */
 
 #define NO_WORK NP_WORK_KINDS
 

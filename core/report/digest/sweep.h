@@ -7,7 +7,8 @@
 #include "report/digest/step-log.h"
 #include "table/row-set.h"
 
-/* More than a digest lists, since some may turn out to belong to the start-up. */
+/* How many gaps a sweep keeps. A digest lists fewer, but some may turn out to belong to the
+ * start-up. */
 #define NP_SWEEP_GAPS 32
 
 /* The task that ends a gap. */
@@ -26,7 +27,7 @@ typedef struct {
 
 typedef struct {
     NpSpan span;
-    int64_t clock_offset_ns; /* Of the device from the host, when it began. */
+    int64_t clock_offset_ns; /* The device clock's offset from the host's when the gap began. */
     NpNextTask next;
     NpHostActivity *host;
     NpGapOperator during, next_owner; /* See gap-sources.h. */
@@ -36,7 +37,7 @@ typedef struct {
 typedef struct {
     NpCurvePoint now;
     double communication_ns, starved_ns, starved_gaps;
-    double left_out_ns; /* In the holes of a selection. */
+    double left_out_ns; /* The time in the holes of a selection. */
     uint64_t kernels;
 } NpSweptSums;
 
@@ -55,9 +56,9 @@ typedef struct {
     bool may_start_up;
     NpRowSet kernels_seen;
     NpStepLog *steps;
-    GQueue holes; /* Where those end that are yet to be passed: each an owned int64_t. */
+    GQueue holes; /* The ends of the holes still ahead, each an owned int64_t. */
 
-    NpSweptGap open;                /* The one that may have begun after the last chunk's work. */
+    NpSweptGap open;                /* The gap that may have begun after the last chunk's work. */
     NpSweptGap gaps[NP_SWEEP_GAPS]; /* The longest first. */
     size_t gap_count;
 } NpSweep;
@@ -65,14 +66,15 @@ typedef struct {
 NpSweep np_sweep(const NpReading *reading);
 void np_sweep_clear(NpSweep *sweep);
 
-/* The gap that ends then is outside the selection. Holes come in order, before their tasks. */
+/* Marks the gap that ends at `end_ns` as outside the selection. Add holes in order, before the
+ * tasks that follow them. */
 void np_sweep_add_hole(NpSweep *sweep, int64_t end_ns);
 
-/* Of a task and a collective that start together, the task comes first. */
+/* If a task and a collective start together, add the task first. */
 void np_sweep_add_task(NpSweep *sweep, const npuprof_cell *task);
 void np_sweep_add_collective(NpSweep *sweep, const npuprof_cell *collective);
 
-/* Returns the time from which it may still need the host's calls. */
+/* Ends a chunk. Returns the time from which the sweep may still need the host's calls. */
 int64_t np_sweep_end_chunk(NpSweep *sweep, const NpRecentCalls *calls, int64_t until_ns);
 
 /* After the last chunk: the sums at the start of the steady state, or NULL if no work ran. */

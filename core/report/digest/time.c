@@ -5,7 +5,7 @@
 
 typedef struct {
     NpSweep sweep;
-    size_t next_collective; /* In the present chunk. */
+    size_t next_collective; /* An index into the present chunk's collectives. */
 } Device;
 
 typedef struct {
@@ -34,7 +34,7 @@ static void *start(const NpDigesting *digesting)
     return time;
 }
 
-/* Those of the chunk that start before `ns`. */
+/* Gives the sweep the chunk's collectives that start before `ns`. */
 static void add_collectives(Device *device, npuprof_rows rows, int64_t id, int64_t ns)
 {
     for (; device->next_collective < rows.count; device->next_collective++) {

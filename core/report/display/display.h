@@ -9,9 +9,9 @@
 
 /* A part of a whole, for a bar with a legend. */
 typedef struct {
-    const char *label; /* With its figures. */
+    const char *label; /* The legend's text, figures included. */
     double share;
-    const char *kind; /* Its class on the page. */
+    const char *kind; /* Its CSS class on the page. */
     const char *block, *ascii;
     NpStyle style;
 } NpPortion;
@@ -24,11 +24,12 @@ typedef struct {
     void (*grid)(NpDisplay *display, const NpGrid *grid);
     void (*portions)(NpDisplay *display, const NpPortion *portions, size_t count);
 
-    /* Only a page has the rest. */
+    /* Only a page has the remaining operations. */
     void (*section)(NpDisplay *display, const char *title);
     /* What follows, up to the next choice or section, is shown when the reader picks `label`. */
     void (*choice)(NpDisplay *display, const char *prompt, const char *label);
-    void (*chart)(NpDisplay *display, json_object *chart); /* Takes it over. See page/charts.js. */
+    /* Takes ownership of `chart`. See page/charts.js. */
+    void (*chart)(NpDisplay *display, json_object *chart);
     /* What follows goes into this list, which is part of a chart. NULL returns to the section. */
     void (*nest)(NpDisplay *display, json_object *blocks);
 } NpDisplayOps;
@@ -38,7 +39,7 @@ struct NpDisplay {
     bool is_page;
 };
 
-/* Adds to the line. Names in it may be any bytes. */
+/* Adds words to the current line. Names in them may hold any bytes. */
 void np_show_words(NpDisplay *display, NpStyle style, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 static inline void np_show_end_line(NpDisplay *display)
@@ -49,18 +50,18 @@ static inline void np_show_end_line(NpDisplay *display)
 #define np_show_line(display, style, ...)                                                          \
     (np_show_words(display, style, __VA_ARGS__), np_show_end_line(display))
 
-/* A terminal has no titles. */
+/* Begins a titled section on a page. A terminal shows no titles. */
 static inline void np_show_section(NpDisplay *display, const char *title)
 {
     if (display->is_page)
         display->ops->section(display, title);
 }
 
-/* Nothing if it has no rows. */
+/* Shows a grid, unless it has no rows. */
 void np_show_grid(NpDisplay *display, const NpGrid *grid);
 
-/* Of `count` rows, a page gets all and a terminal the first `top`. */
+/* How many of `count` rows to show: all on a page, and the first `top` on a terminal. */
 size_t np_rows_to_show(const NpDisplay *display, size_t count, size_t top);
 
-/* Says how many of them were left out, if any. `truncated`: there were more than `count`. */
+/* Says how many rows were left out, if any. `truncated`: there were more than `count`. */
 void np_show_rest(NpDisplay *display, size_t count, size_t shown, bool truncated);

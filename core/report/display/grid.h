@@ -9,7 +9,7 @@
 typedef enum {
     NP_GRID_WORD,
     NP_GRID_NAME,   /* May be shortened. */
-    NP_GRID_PHRASE, /* The same, but it gets twice the room, and a page wraps it. */
+    NP_GRID_PHRASE, /* Like a name, but it gets twice the room, and a page wraps it. */
     /* The rest are figures. A cell that has a text shows that, and still sorts by its number. */
     NP_GRID_WHOLE,
     NP_GRID_REAL,
@@ -29,9 +29,9 @@ typedef struct {
     int expendable; /* On a narrow terminal the highest goes first, and 0 stays. */
 } NpGridColumn;
 
-#define NP_GRID_PAGE_ONLY (-1) /* As `expendable`. */
+#define NP_GRID_PAGE_ONLY (-1) /* A value of `expendable` for a column that only a page shows. */
 
-/* NULL and NaN show as N/A. */
+/* A cell's text or number. NULL and NaN show as N/A. */
 typedef struct {
     const char *text;
     double number;
@@ -50,7 +50,7 @@ NpGrid *np_grid_new(const NpGridColumn *columns);
 void np_grid_free(NpGrid *grid);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpGrid, np_grid_free)
 
-/* One cell for each column. The texts are copied. */
+/* Adds a row, with one cell for each column. The texts are copied. */
 void np_grid_add_cells(NpGrid *grid, NpStyle style, const NpGridCell *cells);
 #define np_grid_add(grid, style, ...)                                                              \
     np_grid_add_cells(grid, style, (const NpGridCell[]){__VA_ARGS__})

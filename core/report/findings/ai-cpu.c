@@ -3,7 +3,7 @@
 
 #include "plugin/vendor-names.h"
 
-#define AI_CPU_SHARE 0.05 /* Of the compute time. */
+#define AI_CPU_SHARE 0.05 /* A share of the compute time. */
 
 /* One device's AI CPU operators, in stretches of those that overlap or touch. */
 typedef struct {
@@ -16,7 +16,7 @@ typedef struct {
     bool is_executor; /* It drives a kernel of its own name on the AI cores, as PyPTO's does. */
     NpSuspects members;
 
-    NpSuspects fallbacks; /* Its total is of the time that no other kernel hides. */
+    NpSuspects fallbacks; /* Its total is the time that no other kernel hides. */
 } Device;
 
 static void end_stretch(Device *device)

@@ -5,9 +5,9 @@
 #define FEW_BLOCKS_SHARE 0.2
 #define SLOW_CLOCK_SHARE 0.05
 
-#define SLOW_CLOCK 0.95 /* Of the rated one. */
+#define SLOW_CLOCK 0.95 /* A share of the rated clock. */
 
-/* Of the kind that the kernel's blocks ran on. */
+/* How many cores the device has of the kind that the kernel's blocks ran on. */
 static uint32_t cores_for(const NpDeviceInfo *device, const npuprof_cell *task)
 {
     return task[NP_TASK_FLAGS].integer & NP_TASK_VECTOR_LED && device->vector_cores

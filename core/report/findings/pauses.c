@@ -6,8 +6,8 @@
 #define STALL_FACTOR 10
 
 #define FEWEST_STEPS 5
-#define SLOW_STEP_FACTOR 5   /* Times the median. */
-#define SLOW_STEP_SHARE 0.01 /* What it lost, of all steps' time. */
+#define SLOW_STEP_FACTOR 5   /* A multiple of the median step. */
+#define SLOW_STEP_SHARE 0.01 /* The time that the step lost, as a share of all steps' time. */
 
 static const NpGap *find_stall(const NpDeviceDigest *device)
 {

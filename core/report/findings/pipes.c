@@ -1,7 +1,7 @@
 /* Operators that one kind of pipe limits. */
 #include "report/findings/rules.h"
 
-#define BOUND_SHARE 0.3 /* Of operator time. */
+#define BOUND_SHARE 0.3 /* A share of all operator time. */
 #define MEMORY_PIPE_BUSY 0.6
 #define SCALAR_PIPE_BUSY 0.9
 

@@ -21,7 +21,8 @@ typedef struct {
 
 struct NpRule {
     const char *id, *title, *advice;
-    /* Optional. It sees every execution of an operator, with its device's state, at first zeros. */
+    /* Optional. Called for every execution of an operator, with its device's state, which starts
+     * zeroed. */
     void (*see)(void *state, const NpDigesting *digesting, const NpDeviceInfo *device,
                 const npuprof_cell *task);
     size_t state_size;
@@ -38,7 +39,8 @@ extern const NpRule np_rule_dead_device, np_rule_hang, np_rule_slow_link, np_rul
 
 extern const NpDigestPart np_part_findings;
 
-/* Appends one to a list: the time that it concerns, its share, and the evidence in words. */
+/* Appends a finding to a list, with the time that it concerns, its share, and the evidence in
+ * words. */
 void np_finding_add(GArray *findings, const NpRule *rule, double time_ns, double share,
                     const char *evidence, ...) G_GNUC_PRINTF(5, 6);
 #define np_inquiry_find(inquiry, ...)                                                              \
@@ -53,13 +55,13 @@ NpWord np_device_label(const NpDeviceDigest *device);
 /* The operators that a rule suspects. It serves as a rule's state. */
 typedef struct {
     double total_ns;
-    const NpDeviceInfo *device;          /* Of the longest; NULL if there is none. */
-    npuprof_cell longest[NP_TASK_WIDTH]; /* Its row of `tasks`. */
+    const NpDeviceInfo *device; /* The device of the longest suspect; NULL if there is none. */
+    npuprof_cell longest[NP_TASK_WIDTH]; /* The longest suspect's row of `tasks`. */
 } NpSuspects;
 
 void np_suspects_add(NpSuspects *suspects, const NpDeviceInfo *device, const npuprof_cell *task);
 
-/* Of all devices, for a rule whose state is NpSuspects. */
+/* Merges the suspects of all devices, for a rule whose state is NpSuspects. */
 NpSuspects np_inquiry_suspects(const NpInquiry *inquiry);
 
 static inline const char *np_longest_suspect(const NpInquiry *inquiry, const NpSuspects *suspects)
@@ -70,5 +72,5 @@ static inline const char *np_longest_suspect(const NpInquiry *inquiry, const NpS
 /* Moves a capture's findings to the report's, which keeps the worst of each kind. */
 void np_findings_merge(NpReport *report, GArray *findings, size_t capture);
 
-/* Adds those about all ranks, and puts the most urgent first. */
+/* Adds the findings about all ranks, and sorts the most urgent first. */
 void np_findings_conclude(NpReport *report);

@@ -2,8 +2,8 @@
 #include "report/findings/rules.h"
 
 #define FEWEST_TRANSFERS 3
-#define SLOW_LINK 0.5        /* Of the usual bandwidth. */
-#define SLOW_LINK_SHARE 0.01 /* What it lost, of its device's span. */
+#define SLOW_LINK 0.5        /* A share of the usual bandwidth. */
+#define SLOW_LINK_SHARE 0.01 /* The time that the link lost, as a share of its device's span. */
 
 typedef struct {
     const NpDeviceDigest *device;

@@ -2,13 +2,11 @@
 #include "report/findings/rules.h"
 #include "report/ranks/usual.h"
 
-#define STRAGGLER_SHARE 0.02 /* Of the usual compute time. */
+#define STRAGGLER_SHARE 0.02 /* A share of the usual compute time. */
 #define STRAGGLER_FACTOR 3   /* Times the usual rank's delay. */
 
-/*
- * Of the member at that offset, or of its share of the span, since ranks' windows can differ. It is
- * the lower median, so that of two ranks it is the other.
- */
+/* The ranks' median of the member at `offset`, or of its share of the span, since their windows can
+ * differ. It is the lower median, so that with two ranks it is not the slow one's. */
 static double usual(const GArray *rows, size_t offset, bool as_share)
 {
     g_autoptr(GArray) values = np_doubles_new();

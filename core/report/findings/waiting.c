@@ -6,7 +6,7 @@
 #define STARVED_GAPS_PER_OPERATOR 0.25 /* With fewer, the host paused rather than lagged. */
 #define EXPOSED_SHARE 0.15
 
-/* Of all devices together. */
+/* Adds up the times of all devices. */
 static NpDeviceTime sum_of_times(const NpDigest *digest)
 {
     NpDeviceTime sum = {0};

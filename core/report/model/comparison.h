@@ -11,7 +11,7 @@ typedef enum {
     NP_OUTCOME_UNSURE,
     NP_OUTCOME_UNLISTED,
     NP_OUTCOME_SAME,
-    NP_OUTCOME_NONE, /* Of a total whose noise is unknown. */
+    NP_OUTCOME_NONE, /* For a total whose noise is unknown. */
 } NpOutcome;
 
 typedef struct {
@@ -44,7 +44,7 @@ typedef struct {
     double change;
 } NpRegression;
 
-/* Of operator dumps: the mean over a kernel's blocks and launches. */
+/* A metric of two operator dumps, each as the mean over a kernel's blocks and launches. */
 typedef struct {
     char *kernel, *table, *name;
     double before, after, change;

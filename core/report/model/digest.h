@@ -16,7 +16,7 @@
 typedef enum {
     NP_RATE_FLOPS,
     NP_RATE_PEAK_SHARE,
-    NP_RATE_BYTES, /* Through memory; of a collective, its algorithm bandwidth. */
+    NP_RATE_BYTES, /* Bytes through memory; for a collective, its algorithm bandwidth. */
     NP_RATE_BUS_BYTES,
     NP_RATES,
 } NpRate;
@@ -27,18 +27,19 @@ typedef struct {
     char *kind; /* An operator's core or input shapes, or a host function's level. */
     double count, total_ns, mean_ns, min_ns, max_ns;
     double rates[NP_RATES];
-    /* The rest is of operators only. */
+    /* Only operators have the remaining members. */
     double median_ns, p99_ns;
     double spread_ns; /* The standard deviation among executions with the same input shapes. */
-    char *pipe;       /* The busiest. */
+    char *pipe;       /* The name of its busiest pipe. */
     double pipe_busy;
-    bool pipe_may_wait; /* It may be busy only with waiting for others. This is not stored. */
+    /* That pipe may be busy only with waiting for others. This is not stored. */
+    bool pipe_may_wait;
     bool ai_cpu;
-    char *histogram; /* Of the durations, as np_histogram_print() gives it. */
+    char *histogram; /* The distribution of the durations, as np_histogram_print() gives it. */
 } NpTotalsRow;
 
 typedef struct {
-    double count, total_ns; /* Of all, listed or not. */
+    double count, total_ns; /* These cover all rows, listed or not. */
     bool truncated;
     GArray *rows; /* NpTotalsRow, the longest first. */
 } NpTotals;
@@ -60,15 +61,18 @@ typedef struct {
 } NpPipe;
 
 typedef struct {
-    double start_up_ns, start_up_compute_ns; /* Before the span. The rest is of the span alone. */
+    /* The start-up, which comes before the span. The other members cover only the span. */
+    double start_up_ns, start_up_compute_ns;
     double start_ns, span_ns;
-    double compute_ns, exposed_ns, copy_ns, idle_ns;     /* These add up to the span. */
-    double communication_ns;                             /* Hidden or not. */
-    double starved_ns, longest_starved_ns, starved_gaps; /* Of the gaps before a late launch. */
+    double compute_ns, exposed_ns, copy_ns, idle_ns; /* These add up to the span. */
+    double communication_ns; /* All communication, whether compute hides it or not. */
+    /* The sum, the longest and the count of the gaps before a late launch. */
+    double starved_ns, longest_starved_ns, starved_gaps;
     double lead_ns, tail_ns; /* Idle between the span and --from or --to. Unknown without those. */
 } NpDeviceTime;
 
-/* Lists of doubles: the percent of each of the span's equal parts. */
+/* How a device was used over time. Each list holds a percentage, as a double, for each equal part
+ * of the span. */
 typedef struct {
     GArray *compute, *exposed, *copy;
 } NpActivity;
@@ -104,22 +108,22 @@ typedef struct {
     char *kind; /* "step", "iteration", or "range" for the ranges that were selected. */
     double count, total_ns, median_ns, min_ns, max_ns, spread_ns;
     uint64_t slowest;
-    /* The first one's start and the last one's end; then sums over all of them. */
+    /* The first step's start and the last one's end; then sums over all steps. */
     double start_ns, end_ns, compute_ns, exposed_ns, idle_ns, operator_ns;
-    /* Of many steps, the slowest of each run of neighbours. */
+    /* The listed steps. If there are many, only the slowest of each run of neighbours is listed. */
     GArray *ids;                      /* uint64_t */
     GArray *starts_ns, *durations_ns; /* double */
-    NpStepDetail *usual;              /* The one nearest to the median. NULL in results of 0.1.0. */
-    GArray *details;                  /* NpStepDetail: of the listed ones, the slowest first. */
+    NpStepDetail *usual; /* The step nearest to the median. NULL in results of 0.1.0. */
+    GArray *details;     /* NpStepDetail for listed steps, the slowest first. */
 } NpSteps;
 
 /* Some of a device's collectives, by which ranks are compared. The lists run side by side. */
 typedef struct {
-    GArray *keys;                              /* uint64_t: of its group and its number there. */
+    GArray *keys; /* uint64_t: made from the group and the collective's number in it. */
     GArray *ends_ns, *durations_ns, *waits_ns; /* double */
     /* The digests of 0.1.0 lack these two. */
-    GArray *kinds;    /* uint64_t: of its group, its type and its size. */
-    GArray *task_ids; /* double: of its first task. */
+    GArray *kinds;    /* uint64_t: made from the collective's group, type and size. */
+    GArray *task_ids; /* double: the id of each collective's first task. */
     double one_in;
 } NpCollectiveSample;
 
@@ -150,11 +154,11 @@ typedef struct {
     NpDeviceTime *time; /* These four may be NULL. */
     NpActivity *activity;
     NpSteps *steps;
-    NpGap *start_up_gap; /* The longest before the span. */
+    NpGap *start_up_gap; /* The longest gap before the span. */
     GArray *gaps;        /* NpGap, the longest first. */
     GArray *links;       /* NpPeerLink, the busiest first. */
     GArray *unfinished;  /* NpUnfinishedTask, the likeliest cause of a hang first. */
-    char *last_work;     /* The last task of its work that finished. */
+    char *last_work;     /* The name of the last task of work that it finished. */
     bool lost;
     bool from_cuts_step, to_cuts_step; /* These are not stored. */
     GArray *groups;                    /* NpGroupUse */
@@ -164,7 +168,8 @@ typedef struct {
 typedef struct {
     char *id, *title, *evidence, *advice;
     double time_ns, share;
-    /* In a report: the worst capture, and how many show it. Unknown for one about all ranks. */
+    /* In a report: the index of the worst capture, and how many captures show the finding. Both are
+     * unknown for a finding about all ranks. */
     double capture, captures;
 } NpFinding;
 
@@ -178,7 +183,8 @@ typedef struct {
     char *npuprof, *path, *host, *program, *chip;
     double pid;
     double run; /* In a report of separate runs: its index in NpReport.runs. */
-    /* NULL unless it is of the vendor's CSV files. Then what they had: one of NP_SUMMARIES_OF_*. */
+    /* For a digest of the vendor's CSV files, what those held: one of NP_SUMMARIES_OF_*. Otherwise
+     * NULL. */
     char *summaries;
     bool simulated, has_types, filtered, complete;
     int64_t start_unix_ns;
@@ -187,13 +193,15 @@ typedef struct {
     GArray *problems, *notes, *undecoded; /* char * */
     double problems_omitted;
     char *trigger, *trigger_reason, *peer_trigger; /* As in NpSnapshotCause. */
-    /* For telling a hang from a long task. The first is unknown for a selection with holes. */
+    /* These three help to tell a hang from a long task. The first is unknown for a selection with
+     * holes. */
     double seen_until_ns, longest_operator_ns;
-    double long_collective_ns; /* The second longest, since a group's first one also sets it up. */
-    GArray *devices;           /* NpDeviceDigest */
+    /* The second longest collective, since a group's first one also sets the group up. */
+    double long_collective_ns;
+    GArray *devices; /* NpDeviceDigest */
 
     char *framework;             /* Such as "PyTorch"; NULL for a plain capture. */
-    NpSteps *host_steps;         /* The framework's, if no device has them; else NULL. */
+    NpSteps *host_steps;         /* The framework's steps, if no device has them; else NULL. */
     GArray *memory_peaks;        /* NpMemoryPeak */
     GArray *framework_operators; /* NpFrameworkOperator. A report takes them over. */
 
@@ -244,15 +252,15 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NpTotals, np_totals_clear)
 bool np_may_lack_tasks(const NpDigest *digest);
 
 #define NP_SUMMARIES_OF_TASKS "tasks"
-#define NP_SUMMARIES_OF_OPERATORS "operators" /* Without copies. */
-#define NP_SUMMARIES_OF_DURATIONS "durations" /* Of operators, without their start times. */
+#define NP_SUMMARIES_OF_OPERATORS "operators" /* Operators, but no copies. */
+#define NP_SUMMARIES_OF_DURATIONS "durations" /* Operators without their start times. */
 
 static inline bool np_is_summaries_of(const NpDigest *digest, const char *what)
 {
     return g_strcmp0(digest->summaries, what) == 0;
 }
 
-/* Both are for a list of NpContrast. The second keeps those that grew most, in that order. */
+/* Add to a list of NpContrast, and cut it to the `count` that grew most, in that order. */
 void np_contrast_add(GArray *contrasts, const char *name, double time_ns, double usual_ns);
 void np_contrasts_keep_grown(GArray *contrasts, guint count);
 

@@ -21,8 +21,9 @@ typedef struct {
 /* A device's tensors, when they took the most memory. */
 typedef struct {
     double device, time_ns, allocated_bytes, reserved_bytes;
-    double earlier_bytes; /* Allocated before what was read, so its holders are not known. */
-    GArray *holders;      /* NpMemoryHolder, the largest first. */
+    /* Bytes allocated before the part that was read, whose holders are unknown. */
+    double earlier_bytes;
+    GArray *holders; /* NpMemoryHolder, the largest first. */
 } NpMemoryPeak;
 
 extern const NpSchema np_framework_operator_schema, np_memory_holder_schema, np_memory_peak_schema;

@@ -23,10 +23,10 @@ typedef struct {
 
 extern const NpGrouping np_groupings[NP_GROUPINGS];
 
-/* NULL if there is none of that name, which may be NULL. */
+/* The grouping of that name; NULL if there is none, or if `name` is NULL. */
 const NpGrouping *np_find_grouping(const char *name);
 
-/* Whether only the raw data can give it. `by` may be NULL. */
+/* Whether the grouping needs the raw capture, because a digest lacks it. `by` may be NULL. */
 static inline bool np_grouping_needs_records(const NpGrouping *by)
 {
     return by && by->list == NP_LIST_GROUPS;

@@ -14,10 +14,11 @@ typedef struct {
 } NpHangDevice;
 
 typedef struct {
-    char *collective; /* As the capture of the rank that came first names it. */
+    char *collective; /* Its name in the capture of the rank that entered it first. */
     char *group;
     double waited_ns;
-    /* Ranks, as doubles. The capture of an undecided one does not show whether it has joined. */
+    /* Lists of ranks, as doubles. A rank is undecided if its capture does not show whether it has
+     * joined. */
     GArray *waiting, *not_joined, *undecided, *missing;
     GArray *devices; /* NpHangDevice, by rank. */
 } NpHang;

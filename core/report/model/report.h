@@ -21,7 +21,7 @@ typedef struct {
 } NpRank;
 
 typedef struct {
-    double reference; /* A rank. */
+    double reference; /* The rank whose clock the others are set by. */
     int64_t origin_unix_ns;
     double uncertainty_ns, unaligned;
     char *text;
@@ -31,7 +31,7 @@ typedef struct {
     NpCommonClock clock;
     GArray *missing, *incomplete, *repeated; /* Ranks, as doubles. */
     double expected, straggler;
-    bool unmatched; /* Their waits were compared without matching their collectives. */
+    bool unmatched; /* The ranks' waits were compared without matching their collectives. */
     GArray *rows;   /* NpRank, by rank. */
     /* NpContrast: the straggler's figures, and the operators that took it longer in all calls. */
     GArray *against_usual, *grown;
@@ -43,7 +43,8 @@ typedef struct {
     bool complete;
     double captures, operators, operator_ns;
     double span_ns, compute_ns, exposed_ns, idle_ns, step_ns;
-    double iterations, iteration_ns; /* The compute time of one, on one device. */
+    /* How many iterations, and the compute time of one on one device. */
+    double iterations, iteration_ns;
     char *iterations_from;
     NpTotals operator_rows, groups; /* One is filled if a grouping was asked for. */
 } NpRun;
@@ -51,7 +52,7 @@ typedef struct {
 /* A pipe or a memory path of a kernel. */
 typedef struct {
     char *name;
-    double share, gb_per_s; /* The latter is in GiB/s, as in the vendor's files. */
+    double share, gb_per_s; /* `gb_per_s` is in GiB/s, as in the vendor's files. */
     char *work;             /* What a pipe does, or NULL. */
 } NpKernelLoad;
 
@@ -59,7 +60,7 @@ typedef struct {
 typedef struct {
     char *unit;
     double flops, bytes, flops_per_byte, flops_per_s, peak_flops_per_s, peak_bytes_per_s;
-    double share; /* Of the lower roof. */
+    double share; /* The share of the lower roof that it reaches. */
 } NpKernelRoofline;
 
 typedef struct {
@@ -67,7 +68,7 @@ typedef struct {
     GArray *columns; /* char * */
     bool truncated;
     GArray *rows;  /* Each is a GArray of NpMixed. */
-    GArray *means; /* NpMixed, for each column. They are of all rows, listed or not. */
+    GArray *means; /* NpMixed: each column's mean over all rows, listed or not. */
 } NpKernelTable;
 
 /* One launch of an operator dump. */
@@ -114,5 +115,5 @@ static inline void np_report_free(NpReport *report)
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpReport, np_report_free)
 
-/* NULL only where a digest or a saved report has been damaged. */
+/* The digest of a rank's device. NULL only if a digest or a saved report has been damaged. */
 NpDeviceDigest *np_rank_device(const NpReport *report, const NpRank *rank);

@@ -11,11 +11,11 @@
 
 #include "base/json.h"
 
-#define NP_MAX_LISTED 2000 /* Rows of a list of totals, or of operators. */
+#define NP_MAX_LISTED 2000 /* The most rows in a list of totals or of operators. */
 
 typedef enum {
     NP_FIELD_WHOLE,    /* A double, written as a whole number. Unknown is NaN. */
-    NP_FIELD_REAL,     /* The same, written with 6 decimals. */
+    NP_FIELD_REAL,     /* A double, written with 6 decimals. */
     NP_FIELD_INTEGER,  /* An int64_t, for what a double cannot hold: Unix times. */
     NP_FIELD_UNSIGNED, /* A uint64_t. */
     NP_FIELD_FLAG,     /* A bool. */
@@ -36,7 +36,7 @@ typedef struct {
 typedef enum {
     NP_WRITE_ALWAYS,
     NP_WRITE_IF_KNOWN,  /* Left out instead of being null. */
-    NP_WRITE_IN_DIGEST, /* What only the merging of captures needs. */
+    NP_WRITE_IN_DIGEST, /* Written only in a digest, since only the merging of captures needs it. */
     NP_WRITE_NEVER,
 } NpFieldUse;
 
@@ -52,8 +52,8 @@ typedef struct {
 struct NpSchema {
     NpFieldKind kind;
     size_t size;
-    const NpMember *fields;  /* Of a record. */
-    const NpSchema *element; /* Of an optional or a list. */
+    const NpMember *fields;  /* The members, if it is a record. */
+    const NpSchema *element; /* The element's schema, if it is an optional or a list. */
 };
 
 extern const NpSchema np_whole_schema, np_real_schema, np_integer_schema, np_unsigned_schema,
@@ -87,7 +87,7 @@ extern const NpSchema np_whole_schema, np_real_schema, np_integer_schema, np_uns
 /* NOLINTEND(bugprone-macro-parentheses) */
 // clang-format on
 
-/* A new record knows nothing, and its lists are empty. */
+/* In a new record, every member is unknown and every list is empty. */
 void np_record_init(const NpSchema *schema, void *record);
 void np_record_clear(const NpSchema *schema, void *record);
 void *np_record_new(const NpSchema *schema);
@@ -105,7 +105,7 @@ void np_list_add_once(GArray *texts, const char *text);
 /* The item at an index that may come from a file, or NULL. */
 void *np_list_at(const GArray *list, double index);
 
-/* Gives the caller the value of `record`, and makes that new. */
+/* Moves the contents of `record` into `to`, and leaves `record` as if new. */
 void np_record_move(const NpSchema *schema, void *to, void *record);
 
 /* Rounds numbers and mends texts as writing would, so that a record equals its stored copy. */

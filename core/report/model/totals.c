@@ -5,7 +5,7 @@
 /* Ranks share most names. Where they do not, memory must still have a bound. */
 #define MAX_ROWS_HELD (10 * NP_MAX_LISTED)
 
-#define RATED_SHARE 0.95 /* Of a row's time. */
+#define RATED_SHARE 0.95 /* The share of a row's time for which a rate must be known. */
 
 #define MOST_EXECUTIONS 0x1p48 /* A row that claims more has been damaged. */
 
@@ -18,7 +18,7 @@ enum {
     SUMS = SUM_RATES + NP_RATE_SUMS
 };
 
-/* What cannot be added up. It is the first row's, until another row disagrees. */
+/* The figures that cannot be added up. It is the first row's, until another row disagrees. */
 typedef struct {
     double median_ns, p99_ns, spread_ns;
     NpName pipe;

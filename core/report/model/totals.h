@@ -21,16 +21,17 @@ GPtrArray *np_totals_fill(NpTotals *totals, const NpAggregate *aggregate, const 
 /* Sets the median, the p99 and the histogram. */
 void np_totals_row_set_distribution(NpTotalsRow *row, const NpGroup *group);
 
-/* Among a group's sums, those from which its rates follow. */
+/* How many of a group's sums are used to work out its rates. */
 #define NP_RATE_SUMS (2 * NP_RATES)
 
 /* Adds executions that took `ns` at that rate, unless it is NaN or 0, which both mean unknown. */
 void np_rate_sums_add(double *sums, NpRate rate, double value, double ns);
 
-/* A row has a rate if that is known for nearly all of its time. */
+/* Sets a row's rates from its sums. It gets a rate only if that is known for nearly all of its
+ * time. */
 void np_totals_row_set_rates(NpTotalsRow *row, const double *sums);
 
-/* The group that stored figures stand for, without a histogram. */
+/* Rebuilds a group, without a histogram, from stored figures. */
 NpGroup np_group_of(double count, double total_ns, double spread_ns);
 
 /* The standard deviation of a sample; unknown for a single value. */

@@ -98,7 +98,7 @@ static const char *kind_of(NpGridFormat format)
     return format == NP_GRID_PHRASE ? "phrase" : "name";
 }
 
-/* Its cells' texts, and the numbers that they sort by. */
+/* Adds a column with its cells' texts, and the numbers that they sort by. */
 static void add_column(json_object *columns, const NpGrid *grid, size_t index)
 {
     json_object *column = np_json_add_object(columns);

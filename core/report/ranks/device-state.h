@@ -12,19 +12,19 @@ typedef enum {
     NP_DEVICE_STATES,
 } NpDeviceStateKind;
 
-/* As in JSON. */
+/* The states' names in JSON. */
 extern const char *const np_device_state_names[NP_DEVICE_STATES];
 
 typedef struct {
     NpDeviceStateKind kind;
-    const NpUnfinishedTask *task; /* That it is in, or NULL. */
-    const char *name;             /* Of that task or its collective; else of its last work. */
-    double for_ns;                /* NaN while it is working. */
+    const NpUnfinishedTask *task; /* The task that the device is in, or NULL. */
+    const char *name; /* The name of that task or its collective; else of the device's last work. */
+    double for_ns;    /* How long it has been in this state; NaN while it is working. */
 } NpDeviceState;
 
 /* How long a task of this capture must have run to count as stuck. */
 double np_stuck_limit_ns(const NpDigest *digest);
 
-/* A device is working unless it has been in one state for `least_ns`. */
+/* The device's state. It counts as working unless it has been in another state for `least_ns`. */
 NpDeviceState np_device_state(const NpDigest *digest, const NpDeviceDigest *device,
                               double least_ns);

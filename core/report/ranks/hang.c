@@ -25,7 +25,7 @@ typedef struct {
 typedef struct {
     GArray *members; /* Member, one for each rank. */
     double least_ns; /* Ranks' snapshots are not taken at once, so this is half of a limit. */
-    double ranks;    /* Of the job, as far as the captures tell. */
+    double ranks;    /* How many ranks the job has, as far as the captures tell. */
 } Job;
 
 typedef enum {
@@ -49,7 +49,7 @@ static double waiting_since(const Member *waiter)
     return end_of(waiter) - waiter->state.for_ns;
 }
 
-/* Without aligned clocks, the hosts' own stand. */
+/* Lists each rank's device. Where the clocks were not aligned, the hosts' own are used. */
 static GArray *list_members(const NpReport *report)
 {
     GArray *members = g_array_new(FALSE, FALSE, sizeof(Member));
@@ -94,7 +94,8 @@ static bool is_same_rank(const Member *a, const Member *b)
     return a->device->id == b->device->id && g_strcmp0(a->digest->host, b->digest->host) == 0;
 }
 
-/* Of a rank's several captures, one that ends during the wait and at a standstill tells most. */
+/* Scores one of a rank's several captures. One that ends during the wait and at a standstill tells
+ * most. */
 static int relevance(const Member *member, const Member *stuck)
 {
     if (member->shift_ns > end_of(stuck))
@@ -223,7 +224,7 @@ static void list_missing(NpHang *hang, const Job *job)
     guint next = 0;
     NP_EACH (const Member, member, job->members) {
         if (isnan(member->device->rank))
-            return; /* It could be any of them. */
+            return; /* A device of unknown rank could be any of them. */
     }
     for (int rank = 0; rank < job->ranks && rank < MAX_RANKS; rank++) {
         const Member *member;

@@ -6,10 +6,10 @@
 #include "report/statistics.h"
 #include "table/row-set.h"
 
-#define MOST 0.9          /* Of the collectives. */
-#define MOST_DRIFT 300e-6 /* Between two devices' clocks. */
+#define MOST 0.9          /* A share of the collectives. */
+#define MOST_DRIFT 300e-6 /* The largest drift between two devices' clocks, as a ratio. */
 #define END_JITTER_NS 50e3
-#define TASK_IDS 65536 /* They wrap around here on most chips. */
+#define TASK_IDS 65536 /* Task ids wrap around here on most chips. */
 
 /* One execution of a collective, which every rank of its group knows by one key. */
 typedef struct {
@@ -81,7 +81,7 @@ static void place(const NpRowSet *collectives, const GArray *parts, const NpStan
 /* A rank's parts in the collectives that are placed, against those. The lists run side by side. */
 typedef struct {
     GArray *times_ns, *shifts_ns, *transfers_ns;
-    GArray *id_offsets; /* Only of those whose task ids are known. */
+    GArray *id_offsets; /* Only for the collectives whose task ids are known. */
     double inherited_ns;
 } Overlay;
 

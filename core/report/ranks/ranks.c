@@ -105,7 +105,7 @@ static char *describe_clock(const NpCommonClock *clock, bool unmatched)
     return g_string_free(text, FALSE);
 }
 
-/* The rows are sorted. */
+/* Finds the ranks that are absent. The rows must be sorted. */
 static void find_absent(const NpReport *report, NpRanks *ranks)
 {
     g_autofree unsigned *seen = g_new0(unsigned, MAX_RANKS);

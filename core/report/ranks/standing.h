@@ -5,12 +5,12 @@
 
 typedef struct {
     const NpCollectiveSample *sample;
-    double wall_shift_ns; /* Its shift if the hosts' clocks are right. */
+    double wall_shift_ns; /* The rank's clock shift, assuming that the hosts' clocks are right. */
 } NpRankSample;
 
 typedef struct {
     double delay_ns; /* How much longer than itself the other ranks typically waited, in all. */
-    size_t shared;   /* Of its sampled collectives, how many were compared with another rank's. */
+    size_t shared;   /* How many of its sampled collectives were compared with another rank's. */
     double last;     /* In how many of those it waited least; NaN if they were not matched. */
     /* Added to a time since its capture's start, it gives one since the reference's; or NaN. */
     double shift_ns;

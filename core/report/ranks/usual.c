@@ -6,7 +6,7 @@
 #include "report/words.h"
 
 #define GROWN_LISTED 3
-#define GROWN_SHARE 0.05 /* Of the time for which the rank held the others up. */
+#define GROWN_SHARE 0.05 /* A share of the time for which the rank held the others up. */
 
 /* NaN where it is not known. */
 typedef double Figure(const NpReport *report, const NpRank *rank, const void *which);

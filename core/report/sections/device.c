@@ -131,7 +131,7 @@ static void show_runs_devices(NpDisplay *display, const NpReport *report)
     }
 }
 
-/* Of several devices, a terminal has only the table of ranks or runs. */
+/* With several devices, a terminal shows only the table of ranks or runs. */
 void np_show_devices(NpDisplay *display, const NpReport *report,
                      const NpShowOptions *options G_GNUC_UNUSED)
 {

@@ -112,7 +112,7 @@ static void show_holders(NpDisplay *display, const NpMemoryPeak *peak, size_t to
     np_show_grid(display, grid);
 }
 
-/* Of many ranks, the highest peak is the one that runs out of memory. */
+/* Shows the highest peak of all ranks, since that is the one that runs out of memory. */
 void np_show_memory(NpDisplay *display, const NpReport *report, const NpShowOptions *options)
 {
     const NpMemoryPeak *highest = NULL;

@@ -31,7 +31,7 @@ static char *describe_operator(const char *name, const char *source)
     return source ? g_strdup_printf("%s, %s", np_or_unknown(name), source) : g_strdup(name);
 }
 
-/* In lines, since a table would shorten the source lines. */
+/* Shows a gap's source lines as sentences, since a table would shorten them. */
 static void show_sources(NpDisplay *display, const NpReport *report, const NpGap *gap)
 {
     g_autofree char *during = describe_operator(gap->host_operator, gap->host_source);

@@ -6,6 +6,6 @@
 
 /* What the user asked to see. A page has everything. */
 typedef struct {
-    int top; /* Rows of operators. Other tables get fewer. */
+    int top; /* How many rows of operators to show. Other tables get fewer. */
     NpListId operators;
 } NpShowOptions;

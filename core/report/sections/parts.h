@@ -9,7 +9,7 @@
 #include "report/sections/options.h"
 #include "report/words.h"
 
-/* It shows nothing where it does not apply. */
+/* Shows one section, or nothing where it does not apply. */
 typedef void NpSection(NpDisplay *display, const NpReport *report, const NpShowOptions *options);
 
 NpSection np_show_header, np_show_findings, np_show_runs, np_show_ranks, np_show_devices,
@@ -19,10 +19,10 @@ NpSection np_show_header, np_show_findings, np_show_runs, np_show_ranks, np_show
 NpSection np_show_hang, np_show_framework_operators, np_show_memory, np_show_straggler,
     np_show_efficiency;
 
-/* What took the snapshots among the captures. */
+/* Shows what triggered the captures that are snapshots. */
 void np_show_triggers(NpDisplay *display, const NpReport *report);
 
-/* Such as "PyTorch". */
+/* The name of the report's framework, such as "PyTorch". */
 const char *np_framework_of(const NpReport *report);
 
 /* Both set a step against the usual one. The second does so only if it is much slower. */
@@ -30,16 +30,16 @@ void np_show_step(NpDisplay *display, const char *kind, const NpStepDetail *step
                   const NpStepDetail *usual);
 void np_show_slowest_step(NpDisplay *display, const NpSteps *steps);
 
-/* Of the run that the capture belongs to. */
+/* The label of the run that the capture belongs to. */
 const char *np_run_label(const NpReport *report, const NpDigest *capture);
 
-/* Such as "Rank 3". The caller frees it. */
+/* A label such as "Rank 3". The caller frees it. */
 char *np_rank_label(const NpRank *rank);
 
 /* The shares of a device's time, with their figures unless `time` is NULL. */
 void np_show_time_split(NpDisplay *display, const NpDeviceTime *time);
 
-/* For a chart of activity over time. */
+/* One device's lane in a chart of activity over time. */
 typedef struct {
     char *label; /* May be NULL. */
     bool marked;
@@ -47,7 +47,8 @@ typedef struct {
     const NpDeviceDigest *device;
 } NpChartLane;
 
-/* Each device must have its time and activity. The axis counts from `origin_ns`. */
+/* Draws that chart. Each device must have its time and activity. The axis counts from
+ * `origin_ns`. */
 void np_show_lanes(NpDisplay *display, const NpChartLane *lanes, size_t count, double origin_ns);
 void np_show_step_chart(NpDisplay *display, const NpSteps *steps);
 
@@ -57,5 +58,6 @@ typedef struct {
     double flops_per_byte, flops_per_s, peak_flops_per_s, peak_bytes_per_s;
 } NpRooflinePoint;
 
-/* Only on a page. It leaves out the points whose figures are not all above 0. */
+/* Draws a roofline chart, on a page only. It leaves out the points whose figures are not all above
+ * 0. */
 void np_show_roofline(NpDisplay *display, const NpRooflinePoint *points, size_t count);

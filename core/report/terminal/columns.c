@@ -29,7 +29,7 @@ static int cut(NpGridFormat format, int width, int name_width)
     return format == NP_GRID_NAME ? MIN(width, name_width) : width;
 }
 
-/* With names cut to `name_width`. */
+/* The grid's width when its names are cut to `name_width`. */
 static int total_width(const NpGrid *grid, const int *widths, int name_width)
 {
     int total = -GAP;

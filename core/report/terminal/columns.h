@@ -4,5 +4,5 @@
 #include "report/display/grid.h"
 #include "report/terminal/screen.h"
 
-/* After an empty line. */
+/* Adds an empty line, and then the grid. */
 void np_screen_grid(NpScreen *screen, const NpGrid *grid);

@@ -14,7 +14,8 @@ typedef struct {
     int column;
 } NpScreen;
 
-/* As stdout, the locale, COLUMNS and NO_COLOR allow. */
+/* A new screen, with the width, colour and characters that stdout, the locale, COLUMNS and NO_COLOR
+ * allow. */
 NpScreen np_screen(void);
 void np_screen_clear(NpScreen *screen);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NpScreen, np_screen_clear)

@@ -80,7 +80,7 @@ static void report(uint32_t type, uint64_t ticks, const void *payload, size_t si
 
 static void report_dequeue(uint64_t start_us, uint64_t end_us, uint64_t end_ticks)
 {
-    static _Atomic uint64_t batches; /* Publishes nothing. */
+    static _Atomic uint64_t batches; /* Only a counter: it guards no other data. */
     const struct MsprofAicpuDpAdditionalData queue = {"Dequeue", "sample_dataset", batches++,
                                                       QUEUE_SIZE};
     const struct MsprofAicpuMiAdditionalData wait = {

@@ -43,7 +43,7 @@ rtError_t sim_model_add(SimModel *model, const SimWork *work)
     return RT_ERROR_NONE;
 }
 
-/* Once in each epoch of the switch. */
+/* Reports a graph's tasks, once in each epoch of the profiling switch. */
 static void describe(SimModel *model)
 {
     unsigned epoch = sim_runtime_module.epoch[model->stream->context->device];

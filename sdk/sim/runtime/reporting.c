@@ -25,7 +25,7 @@ static void forget_thread_id(void)
     thread_id = 0;
 }
 
-/* Before the modules' constructors, which register their callbacks. */
+/* Runs before the modules' constructors, which register their callbacks. */
 __attribute__((constructor(101))) static void find_collector(void)
 {
 #define SYMBOL(name) NPUPROF_REQUIRED(SimProfApi, name)

@@ -8,7 +8,7 @@ enum {
 };
 
 typedef struct {
-    _Atomic uint64_t time; /* When its last record takes effect. Publishes nothing. */
+    _Atomic uint64_t time; /* When its last record takes effect. It guards no other data. */
 } SimEvent;
 
 static bool has_flips(const SimStream *stream)
@@ -17,7 +17,7 @@ static bool has_flips(const SimStream *stream)
     return !chip->device_wide_task_ids && chip->task_id_bits == 16;
 }
 
-/* How many ids a stream has. The one of all ones is never a task's. */
+/* How many task ids a stream has. The id with all bits set is never used. */
 static uint32_t task_id_count(const SimContext *context)
 {
     unsigned bits = context->chip->device_wide_task_ids ? 32 : context->chip->task_id_bits;

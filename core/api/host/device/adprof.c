@@ -24,7 +24,7 @@ typedef struct {
     bool offered;
     bool channel_runs;
     bool started;              /* The last command was START. */
-    _Atomic uint32_t features; /* Read without the lock. It orders nothing. */
+    _Atomic uint32_t features; /* Read without the lock. It guards no other data. */
 } Device;
 
 /* Guards this. Callbacks run under it, so that START and STOP reach each in their order. */
@@ -35,7 +35,8 @@ static struct {
     Device devices[MSPROF_MAX_DEV_NUM];
 } state;
 
-static _Atomic uint32_t last_switched_on; /* A device. It orders nothing. */
+/* The device that was switched on last. It guards no other data. */
+static _Atomic uint32_t last_switched_on;
 static _Thread_local uint32_t chosen_device = MSPROF_MAX_DEV_NUM;
 
 /* Reports name no device, since a process on a device serves only that one. */

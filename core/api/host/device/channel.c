@@ -38,7 +38,8 @@ typedef struct {
     uint32_t size;
     uint32_t reserved;
     struct MsprofAdditionalInfo *records;
-    _Atomic uint32_t *read;    /* The driver's. Acquired before its records are overwritten. */
+    /* The driver's position in the ring. Acquired before its records are overwritten. */
+    _Atomic uint32_t *read;
     _Atomic uint32_t *written; /* Released after the records are copied. */
 } SharedRing;
 

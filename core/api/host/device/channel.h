@@ -3,7 +3,8 @@
 
 #include <npuprof/compat/devprof_pub.h>
 
-/* What the host's start and stop of the channel lead to. They come on a thread of the driver's. */
+/* Callbacks for when the host starts and stops the channel. They come on a thread of the
+ * driver's. */
 typedef struct {
     void (*started)(uint32_t device);
     void (*stopping)(uint32_t device); /* Reports are still taken until it returns. */

@@ -6,5 +6,5 @@
 
 uint64_t names_intern(const char *text, size_t length);
 
-/* Sends them all down a device's channel, as records of level 0. */
+/* Sends every interned name down a device's channel, as records of level 0. */
 void names_send(uint32_t device);
