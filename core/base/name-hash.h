@@ -2,6 +2,8 @@
  * The vendor's hash: two 32-bit polynomials of the bytes, in 29 (the high half) and 131.
  * Like the vendor's, it follows the signedness of the machine's char.
  * It needs only libc, as the AI CPU side uses it too.
+ *
+ * The hash: src/dfx/msprof/collector/dvvp/transport/hash_data.cpp in hicann/runtime.
  */
 #pragma once
 

@@ -1,6 +1,11 @@
 /*
  * The host's records as they lie in files and in the pool. A pointer to any byte may be cast to one
  * of these. Payloads that CANN's headers declare keep its names; the rest follow its runtime.
+ *
+ * Declared payloads: aprof_pub.h and prof_common.h, under pkg_inc/profiling/ in hicann/runtime.
+ * Record types: src/runtime/core/inc/common/profiler_struct.hpp in hicann/runtime.
+ * Other payloads: compact_info/memcpy_info_bean.py, add_info/mc2_comm_info_bean.py and
+ * add_info/runtime_op_info_bean.py, under analysis/msparser/ in Ascend/msprof.
  */
 #pragma once
 

@@ -1,4 +1,8 @@
-/* The results of the aclprof calls. */
+/*
+ * The results of the aclprof calls.
+ *
+ * ACL's codes: include/external/acl/acl_base_rt.h in hicann/runtime.
+ */
 #pragma once
 
 enum {

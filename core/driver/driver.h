@@ -1,4 +1,8 @@
-/* The driver, opened by its bare name at first use and never closed. Any thread. */
+/*
+ * The driver, opened by its bare name at first use and never closed. Any thread.
+ *
+ * The calls: pkg_inc/ascend_hal_base.h in hicann/driver.
+ */
 #pragma once
 
 #include <glib.h>

@@ -38,7 +38,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NpRowSet, np_row_set_clear)
 /* The number of the key's row, or NP_NO_ROW. */
 uint32_t np_row_set_find(const NpRowSet *table, const void *key);
 
-/* The same, but a missing row is added, with zeros after the key. Rows may move. */
+/* Like np_row_set_find, but a missing row is added, with zeros after the key. Rows may move. */
 uint32_t np_row_set_add(NpRowSet *table, const void *key);
 
 static inline void *np_row_set_row(const NpRowSet *table, uint32_t number)

@@ -3,7 +3,8 @@
 
 #include <stdint.h>
 
-/* A damaged time can be anything, and must not overflow. */
+/* The time from start to end. It wraps instead of overflowing, since a damaged time can be
+ * anything. */
 static inline int64_t np_elapsed(int64_t start_ns, int64_t end_ns)
 {
     return (int64_t)((uint64_t)end_ns - (uint64_t)start_ns);

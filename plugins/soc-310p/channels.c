@@ -1,3 +1,9 @@
+/*
+ * The 310P's channels, in starting order.
+ *
+ * What this chip offers: src/dfx/msprof/collector/dvvp/profimpl/platform/dc_platform.cpp in
+ * hicann/runtime.
+ */
 #include "parts.h"
 
 #include <npuprof/chip/hwts.h>

@@ -1,4 +1,9 @@
-/* The first Ascend 910. It has the 310P's scheduler, without vector cores, and with a network. */
+/*
+ * The first Ascend 910. It has the 310P's scheduler, without vector cores, and with a network.
+ *
+ * What this chip offers: src/dfx/msprof/collector/dvvp/profimpl/platform/cloud_platform.cpp in
+ * hicann/runtime.
+ */
 #include <npuprof/chip/hwts.h>
 #include <npuprof/chip/readers.h>
 

@@ -1,6 +1,9 @@
 /*
  * The records of the CCU, the unit that runs collectives: what each die's did, and what the host
  * asked of it. ccu.c joins them.
+ *
+ * Layouts: profiling_bean/hardware/ccu_bean.py and msparser/add_info/ccu_add_info_bean.py, under
+ * analysis/ in Ascend/msprof.
  */
 #include "ccu.h"
 #include "readers.h"

@@ -1,3 +1,11 @@
+/*
+ * The 950's channels, in starting order.
+ *
+ * Channel ids and start blocks: inc/ai_drv_prof_api.h and channel/ai_drv_prof_api.cpp, under
+ * src/dfx/msprof/collector/dvvp/driver/ in hicann/runtime.
+ * What this chip offers: src/dfx/msprof/collector/dvvp/profimpl/platform/david_platform.cpp in
+ * hicann/runtime.
+ */
 #include "parts.h"
 
 #include <npuprof/chip/rows.h>

@@ -1,4 +1,9 @@
-/* The records of the STARS scheduler with 32-bit task ids. */
+/*
+ * The records of the STARS scheduler with 32-bit task ids.
+ *
+ * Records: stars/acsq_task_v6_bean.py, stars/pmu_bean_v6.py and struct_info/step_trace.py, under
+ * analysis/profiling_bean/ in Ascend/msprof.
+ */
 #include "parts.h"
 
 #include <npuprof/chip/records.h>

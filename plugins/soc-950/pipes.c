@@ -1,6 +1,9 @@
 /*
  * When the pipes of the watched cores were busy. A word has the core's cycles since the word
  * before, a value and a kind. Four words in a row give the time and the block.
+ *
+ * Layout: profiling_bean/biu_perf/biu_perf_bean.py and msparser/biu_perf/biu_perf_chip6_parser.py,
+ * under analysis/ in Ascend/msprof.
  */
 #include "readers.h"
 

@@ -1,4 +1,10 @@
-/* The samples of each die, the ports of the unified bus, and the list of all the chip's readers. */
+/*
+ * The samples of each die, the ports of the unified bus, and the list of all the chip's readers.
+ *
+ * Samples: stars_qos_bean.py, sio_bean.py, stars_chip_trans_v6_bean.py and low_power_bean.py, under
+ * analysis/profiling_bean/stars/ in Ascend/msprof.
+ * Ports: analysis/msparser/hardware/ub_parser.py in Ascend/msprof.
+ */
 #include "readers.h"
 #include "parts.h"
 

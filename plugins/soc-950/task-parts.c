@@ -1,4 +1,9 @@
-/* What the task log says of a task's inside: its blocks, and the parts of a fused task. */
+/*
+ * What the task log says of a task's inside: its blocks, and the parts of a fused task.
+ *
+ * Layouts: block_log_bean.py and fusion_task_bean.py, under analysis/profiling_bean/stars/ in
+ * Ascend/msprof.
+ */
 #include "readers.h"
 #include "recent.h"
 

@@ -1,4 +1,12 @@
-/* The records that chips lay out alike. */
+/*
+ * The records that chips lay out alike.
+ *
+ * The track: profiling_bean/struct_info/step_trace.py, profiling_bean/struct_info/block_num_bean.py
+ * and msparser/step_trace/ts_binary_data_reader/task_flip_bean.py, under analysis/ in
+ * Ascend/msprof.
+ * The AI CPU: analysis/msparser/add_info/aicpu_add_info_bean.py in Ascend/msprof.
+ * Frequencies: analysis/profiling_bean/struct_info/lpm_info_bean.py in Ascend/msprof.
+ */
 #include <npuprof/chip/records.h>
 
 enum {

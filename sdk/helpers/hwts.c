@@ -1,4 +1,11 @@
-/* The HWTS scheduler: its records, its channels, and the metrics of the cores that it runs. */
+/*
+ * The HWTS scheduler: its records, its channels, and the metrics of the cores that it runs.
+ *
+ * Records: hwts_log.py, aic_pmu.py and task_type.py, under analysis/profiling_bean/struct_info/ in
+ * Ascend/msprof.
+ * Channel ids and start blocks: inc/ai_drv_prof_api.h and channel/ai_drv_prof_api.cpp, under
+ * src/dfx/msprof/collector/dvvp/driver/ in hicann/runtime.
+ */
 #include <npuprof/chip/hwts.h>
 
 enum {

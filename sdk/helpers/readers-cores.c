@@ -1,4 +1,8 @@
-/* The cores' counters when they are read at a fixed rate. A sample counts since the one before. */
+/*
+ * The cores' counters when they are read at a fixed rate. A sample counts since the one before.
+ *
+ * Layout: analysis/profiling_bean/struct_info/aicore_sample.py in Ascend/msprof.
+ */
 #include "readers.h"
 
 enum {

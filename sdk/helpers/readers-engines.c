@@ -1,4 +1,9 @@
-/* The video and image engines (DVPP), and the processor that runs the scheduler's firmware. */
+/*
+ * The video and image engines (DVPP), and the processor that runs the scheduler's firmware.
+ *
+ * Layouts: msparser/hardware/dvpp_parser.py, profiling_bean/hardware/tscpu.py and
+ * profiling_bean/hardware/mdc_tscpu.py, under analysis/ in Ascend/msprof.
+ */
 #include "readers.h"
 
 #include <inttypes.h>

@@ -1,4 +1,8 @@
-/* The links to other chips (HCCS) and to the host (PCIe). */
+/*
+ * The links to other chips (HCCS) and to the host (PCIe).
+ *
+ * Layouts: hccs_parser.py and pcie_parser.py, under analysis/msparser/hardware/ in Ascend/msprof.
+ */
 #include "readers.h"
 
 /* Each reader's tables. */

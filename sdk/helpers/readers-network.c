@@ -1,4 +1,9 @@
-/* The device's network: its ports' Ethernet and RoCE traffic, and the totals of its adapter. */
+/*
+ * The device's network: its ports' Ethernet and RoCE traffic, and the totals of its adapter.
+ *
+ * Layouts: nic_parser.py, roce_parser.py and netdev_stats_parser.py, under
+ * analysis/msparser/hardware/ in Ascend/msprof.
+ */
 #include "readers.h"
 
 enum {

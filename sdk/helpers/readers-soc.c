@@ -1,4 +1,11 @@
-/* Samples of the SoC: the links between dies and chips, the accelerators, QoS and voltages. */
+/*
+ * Samples of the SoC: the links between dies and chips, the accelerators, QoS and voltages.
+ *
+ * Samples: sio_bean.py, acc_pmu.py, stars_chip_trans_bean.py and inter_soc.py, under
+ * analysis/profiling_bean/stars/ in Ascend/msprof.
+ * QoS and voltages: msparser/hardware/qos_parser.py and
+ * profiling_bean/struct_info/lpm_info_bean.py, under analysis/ in Ascend/msprof.
+ */
 #include "readers.h"
 
 #include <npuprof/chip/soc-samples.h>

@@ -1,6 +1,9 @@
 /*
  * The device's own Linux: its CPUs, its memory and its processes. Each stream is a series of
  * blocks, which begin with "TimeStamp:<ns>" and hold text from /proc.
+ *
+ * Layouts: sys_usage_parser.py and sys_mem_parser.py, under analysis/msparser/hardware/ in
+ * Ascend/msprof.
  */
 #include "readers.h"
 

@@ -1,4 +1,8 @@
-/* The streams with a record for each task: the L2 cache's counters, and the SMMU's. */
+/*
+ * The streams with a record for each task: the L2 cache's counters, and the SMMU's.
+ *
+ * Layouts: l2_cache.py and soc_pmu.py, under analysis/profiling_bean/struct_info/ in Ascend/msprof.
+ */
 #include "readers.h"
 #include "task-records.h"
 

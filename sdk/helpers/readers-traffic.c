@@ -1,6 +1,10 @@
 /*
  * The traffic of HBM, DDR and the last-level cache. A sample counts since the one before, so the
  * first of a stream, or after a gap, has no known interval and gives no rate.
+ *
+ * Layouts: hbm_parser.py, ddr_parser.py and llc_parser.py, under analysis/msparser/hardware/ in
+ * Ascend/msprof.
+ * The cache's events: analysis/msmodel/hardware/llc_model.py in Ascend/msprof.
  */
 #include "readers.h"
 

@@ -1,4 +1,10 @@
-/* The device memory in use: by the program, by the whole device, and by each software module. */
+/*
+ * The device memory in use: by the program, by the whole device, and by each software module.
+ *
+ * Layouts: npu_mem_bean.py and npu_module_mem_bean.py, under analysis/msparser/npu_mem/ in
+ * Ascend/msprof.
+ * Module names: analysis/profiling_bean/prof_enum/data_tag.py in Ascend/msprof.
+ */
 #include "readers.h"
 
 enum {

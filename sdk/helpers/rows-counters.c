@@ -1,4 +1,9 @@
-/* The channels of the cores' counters, and of the clock that turns their cycles into time. */
+/*
+ * The channels of the cores' counters, and of the clock that turns their cycles into time.
+ *
+ * Channel ids and start blocks: inc/ai_drv_prof_api.h and channel/ai_drv_prof_api.cpp, under
+ * src/dfx/msprof/collector/dvvp/driver/ in hicann/runtime.
+ */
 #include "internal.h"
 
 #include <stdio.h>

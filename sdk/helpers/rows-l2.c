@@ -1,4 +1,11 @@
-/* The counters of the L2 cache, and of the other units that the SoC's counter channel reaches. */
+/*
+ * The counters of the L2 cache, and of the other units that the SoC's counter channel reaches.
+ *
+ * Channel ids and start blocks: inc/ai_drv_prof_api.h and channel/ai_drv_prof_api.cpp, under
+ * src/dfx/msprof/collector/dvvp/driver/ in hicann/runtime.
+ * The SMMU's register: src/dfx/msprof/collector/dvvp/profimpl/platform/cloud_v2_platform.cpp in
+ * hicann/runtime.
+ */
 #include "internal.h"
 
 #include <stdio.h>

@@ -1,4 +1,9 @@
-/* The bandwidth of the memory's QoS streams. Only the driver knows their names and ids. */
+/*
+ * The bandwidth of the memory's QoS streams. Only the driver knows their names and ids.
+ *
+ * The query and the start block: common/platform/platform.h and driver/inc/ai_drv_prof_api.h, under
+ * src/dfx/msprof/collector/dvvp/ in hicann/runtime.
+ */
 #include "internal.h"
 
 #include <stdio.h>

@@ -1,4 +1,8 @@
-/* The channels of a replay pass. */
+/*
+ * The channels of a replay pass.
+ *
+ * Channels and start blocks: csrc/runtime/inject_helpers/ProfTask.cpp in Ascend/msopcom.
+ */
 #include <npuprof/chip/operator.h>
 
 #include <stdio.h>

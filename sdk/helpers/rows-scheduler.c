@@ -1,4 +1,9 @@
-/* The channels that say what ran, and when. */
+/*
+ * The channels that say what ran, and when.
+ *
+ * Channel ids and start blocks: inc/ai_drv_prof_api.h and channel/ai_drv_prof_api.cpp, under
+ * src/dfx/msprof/collector/dvvp/driver/ in hicann/runtime.
+ */
 #include "internal.h"
 
 #include <assert.h>

@@ -1,4 +1,9 @@
-/* The channels that sample memory, links and engines at a fixed rate. */
+/*
+ * The channels that sample memory, links and engines at a fixed rate.
+ *
+ * Channel ids and start blocks: inc/ai_drv_prof_api.h and channel/ai_drv_prof_api.cpp, under
+ * src/dfx/msprof/collector/dvvp/driver/ in hicann/runtime.
+ */
 #include "internal.h"
 
 #include <stdio.h>

@@ -1,4 +1,10 @@
-/* The records of the STARS scheduler with 16-bit task ids. */
+/*
+ * The records of the STARS scheduler with 16-bit task ids.
+ *
+ * Records and ids: acsq_task.py, ffts_plus_log.py, ffts_pmu.py, ffts_block_pmu.py and
+ * stars_common.py, under analysis/profiling_bean/stars/ in Ascend/msprof.
+ * Task types: analysis/msmodel/sqe_type_map.py in Ascend/msprof.
+ */
 #include <npuprof/chip/records.h>
 
 enum {

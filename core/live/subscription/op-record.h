@@ -1,4 +1,8 @@
-/* The vendor's record of one operator, and the names behind it. Any thread. */
+/*
+ * The vendor's record of one operator, and the names behind it. Any thread.
+ *
+ * Layout (ProfOpDesc): src/dfx/msprof/collector/dvvp/analyze/inc/data_struct.h in hicann/runtime.
+ */
 #pragma once
 
 #include <stdbool.h>

@@ -1,6 +1,8 @@
 /*
  * The data queue, GetNext and MC2's turns in aicpu.data. Its kernels, its collectives and its
  * damage are the core's.
+ *
+ * Layouts: analysis/msparser/add_info/aicpu_add_info_bean.py in Ascend/msprof.
  */
 #include "tables.h"
 

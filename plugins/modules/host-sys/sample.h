@@ -1,4 +1,9 @@
-/* One sample of each stream, as text. Those that the vendor has keep its names and layouts. */
+/*
+ * One sample of each stream, as text. Those that the vendor has keep its names and layouts.
+ *
+ * The vendor's sampler:
+ * src/dfx/msprof/collector/dvvp/profimpl/collect/job_wrapper/src/prof_timer.cpp in hicann/runtime.
+ */
 #pragma once
 
 #include <stdbool.h>

@@ -3,6 +3,9 @@
  * within the call that loads the model, as does the record of the model's name. Three readers list
  * those records, and a fourth joins them. Their times have no role, so that no window drops them.
  * The records of fused operators are many, so they are read last and joined as they come.
+ *
+ * Layouts: fusion_add_info_bean.py and graph_add_info_bean.py, under analysis/msparser/add_info/ in
+ * Ascend/msprof.
  */
 #include <stdlib.h>
 #include <string.h>

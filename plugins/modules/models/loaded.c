@@ -1,4 +1,8 @@
-/* The models that a small executor has loaded, which it reports as model_exeom records. */
+/*
+ * The models that a small executor has loaded, which it reports as model_exeom records.
+ *
+ * Layout: analysis/msparser/v5/v5_exeom_bean.py in Ascend/msprof.
+ */
 #include "readers.h"
 
 static const char *feed(npuprof_reading *reading, const void *bytes, G_GNUC_UNUSED size_t size)

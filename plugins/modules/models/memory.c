@@ -1,4 +1,8 @@
-/* What GE allocates and releases for operators as they run: each event, and each block's life. */
+/*
+ * What GE allocates and releases for operators as they run: each event, and each block's life.
+ *
+ * Layout: analysis/msparser/npu_mem/npu_op_mem_bean.py in Ascend/msprof.
+ */
 #include "readers.h"
 
 /*

@@ -1,4 +1,8 @@
-/* The memory that the compiler has planned for each node of a static graph. */
+/*
+ * The memory that the compiler has planned for each node of a static graph.
+ *
+ * Layout: analysis/msparser/add_info/static_op_mem_bean.py in Ascend/msprof.
+ */
 #include "readers.h"
 
 /* GE's mark for memory that lasts to the end of the graph. The vendor's tools show the next. */

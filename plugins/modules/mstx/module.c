@@ -1,4 +1,8 @@
-/* Filters a program's marks and ranges, of mstx and of aclprof, and writes msproftx records. */
+/*
+ * Filters a program's marks and ranges, of mstx and of aclprof, and writes msproftx records.
+ *
+ * Layout (MsprofTxInfo): pkg_inc/profiling/prof_common.h in hicann/runtime.
+ */
 #include <npuprof/module.h>
 #include <stdatomic.h>
 #include <stdlib.h>

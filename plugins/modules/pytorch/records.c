@@ -1,9 +1,12 @@
 /*
- * The files of FRAMEWORK/, in each layout that torch_npu has had (its data_reporter.h). Version
+ * The files of FRAMEWORK/, in each layout that torch_npu has had. Version
  * numbers do not tell the layouts apart, so each record's own bytes do.
  *
  * A record is a u16 type, a u32 length, a fixed part, and fields. A field is a u16 tag, a u32
  * length and a text. Two files hold bare entries of one size instead.
+ *
+ * Layouts: inc/data_reporter.h and src/data_reporter.cpp, under torch_npu/csrc/toolkit/profiler/ in
+ * Ascend/pytorch.
  */
 #include <npuprof/bytes.h>
 #include <stdatomic.h>

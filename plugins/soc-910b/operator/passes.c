@@ -1,3 +1,8 @@
+/*
+ * The channels of the 910B's replay passes.
+ *
+ * Channels and start blocks: csrc/runtime/inject_helpers/ProfTask.cpp in Ascend/msopcom.
+ */
 #include "../parts.h"
 
 #include <npuprof/chip/operator.h>

@@ -1,3 +1,10 @@
+/*
+ * Writes and reads the frames of a dump's instruction files.
+ *
+ * Frames: csrc/runtime/inject_helpers/ProfTask.cpp in Ascend/msopcom.
+ * Samples and steps: data_parse/hotspot_function_generator.cpp and data_visualize/biu_timeline.cpp,
+ * under csrc/op_profiling/profiling/device/ in Ascend/msopprof.
+ */
 #include "instructions.h"
 
 #include <npuprof/bytes.h>

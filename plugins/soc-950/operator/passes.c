@@ -1,6 +1,8 @@
 /*
  * The chip goes from PC sampling through the timeline to its counters. The state is the kind of
  * the pass, so data that is still in flight at a stop cannot land in the next state's file.
+ *
+ * Channels and start blocks: csrc/runtime/inject_helpers/ProfTask.cpp in Ascend/msopcom.
  */
 #include "../parts.h"
 #include "instructions.h"

@@ -1,4 +1,9 @@
-/* The part of the Ascend driver's interface (libascend_hal.so) that a profiler uses. */
+/*
+ * The part of the Ascend driver's interface (libascend_hal.so) that a profiler uses.
+ *
+ * Declarations: ascend_hal_base.h, ascend_inpackage_hal.h and ascend_hal_error.h, under pkg_inc/ in
+ * hicann/driver.
+ */
 #ifndef NPUPROF_HAL_H
 #define NPUPROF_HAL_H
 

@@ -1,4 +1,8 @@
-/* What npuprof uses of CANN's libtsdclient.so, which starts processes on a device. 0 is success. */
+/*
+ * What npuprof uses of CANN's libtsdclient.so, which starts processes on a device. 0 is success.
+ *
+ * Declarations: pkg_inc/tsd/tsd_client.h in hicann/runtime.
+ */
 #ifndef NPUPROF_TSD_H
 #define NPUPROF_TSD_H
 

@@ -13,7 +13,7 @@ typedef enum {
     SIM_PLAYED_IN_PART = 3
 } SimPlayResult;
 
-/* As npuprof_sim_play. `recorded` gets the new capture's path, or NULL. */
+/* Does the work of npuprof_sim_play. `recorded` gets the new capture's path, or NULL. */
 SimPlayResult sim_play(const char *path, const char *output, char **recorded);
 
 /* Reports the names and records anew, each `shift_ns` from its Unix time. */

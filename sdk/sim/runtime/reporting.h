@@ -9,7 +9,8 @@
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member.
 #define SIM_POINTER_TO(function) __typeof__(function) *function
 
-/* All NULL without the library. No module is then ever switched on. */
+/* The functions of libprofapi.so. Without that library all are NULL, and no module is ever switched
+ * on. */
 typedef struct {
     SIM_POINTER_TO(MsprofInit);
     SIM_POINTER_TO(MsprofFinalize);
@@ -41,7 +42,7 @@ enum {
     SIM_HOST = MSPROF_MAX_DEV_NUM
 };
 
-/* The atomics publish nothing but themselves. */
+/* What a stand-in module has been told to report. The atomics guard no other data. */
 typedef struct {
     const SimTypeName *names; /* Registered at every start; they end with a NULL name. */
     uint64_t describing;      /* Turning one of these bits on begins a new epoch. */
@@ -69,7 +70,7 @@ typedef struct {
     uint16_t level;
     uint32_t type;
     uint64_t item, begin;
-    bool lasting; /* Of a loaded model: a storage limit must not delete it. */
+    bool lasting; /* It belongs to a loaded model, so a storage limit must not delete it. */
 } SimCall;
 
 SimCall sim_call_begin(bool wanted, uint16_t level, uint32_t type);
@@ -81,7 +82,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SimCall, sim_call_end)
 
 void sim_report_event(uint16_t level, uint32_t type, uint64_t item);
 
-/* `time` 0 means now. */
+/* Report a compact or an additional record. A `time` of 0 means now. */
 void sim_report_compact(bool lasting, uint16_t level, uint32_t type, uint64_t time,
                         const void *payload, size_t size);
 void sim_report_additional(bool lasting, uint16_t level, uint32_t type, uint64_t time,

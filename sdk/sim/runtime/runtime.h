@@ -36,19 +36,20 @@ enum {
 
 /* An open device. Locks are taken in this order: contexts, a stream, a model's stream, driver. */
 typedef struct {
-    uint32_t device; /* Logical. */
+    uint32_t device; /* The driver's logical id. */
     int32_t user_id;
     const npuprof_sim_chip *chip;
     SimStream *default_stream;
     SimStream *streams[SIM_STREAM_LIMIT];
     unsigned users;
-    atomic_uint next_task_id; /* Where ids are unique on the device. Publishes nothing. */
-    _Atomic uint64_t tail;    /* When the last work ends. Publishes nothing. */
+    /* For chips whose task ids are unique on the device. It guards no other data. */
+    atomic_uint next_task_id;
+    _Atomic uint64_t tail; /* When the last work ends. It guards no other data. */
 } SimContext;
 
 extern pthread_mutex_t sim_contexts_mutex;
 
-/* The calling thread's, or NULL. */
+/* The calling thread's context, or NULL. */
 SimContext *sim_context(void);
 
 /* Runs the tasks by which some chips switch profiling on or off, if the device is open. */
@@ -59,7 +60,7 @@ void sim_run_placeholders(uint32_t device, bool starts);
 struct SimStream {
     SimContext *context;
     uint16_t id;
-    pthread_mutex_t mutex; /* Guards the rest. */
+    pthread_mutex_t mutex; /* Guards the members below. */
     uint32_t next_task_id;
     bool has_tasks;
     uint16_t flips;
@@ -92,9 +93,9 @@ struct SimModel {
     uint32_t id;
     SimStream *stream;
     uint16_t captured_stream_id;
-    GArray *works;  /* Of SimWork. */
-    bool silent;    /* Its owner describes it. */
-    unsigned epoch; /* Of its last description. */
+    GArray *works;  /* Holds SimWork. */
+    bool silent;    /* The framework that owns it reports its tasks, so the runtime does not. */
+    unsigned epoch; /* The epoch in which it was last described. */
 };
 
 SimModel *sim_model_new(SimContext *context);

@@ -1,6 +1,8 @@
 /*
  * What a framework needs to report to libprofapi.so: switch bits, commands, records and calls.
  * Names and layouts are CANN's. In C++ too, the caller sets magicNumber and eventFlag.
+ *
+ * Declarations: pkg_inc/profiling/aprof_pub.h in hicann/runtime.
  */
 #ifndef APROF_PUB_H
 #define APROF_PUB_H

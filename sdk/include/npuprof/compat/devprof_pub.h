@@ -1,4 +1,8 @@
-/* The AI CPU's side: libascend_devprof.so. The host's libprofapi.so has the calls marked "both". */
+/*
+ * The AI CPU's side: libascend_devprof.so. The host's libprofapi.so has the calls marked "both".
+ *
+ * Declarations: pkg_inc/profiling/devprof_pub.h in hicann/runtime.
+ */
 #ifndef DEVPROF_PUB_H
 #define DEVPROF_PUB_H
 

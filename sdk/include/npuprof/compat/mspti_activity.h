@@ -1,4 +1,8 @@
-/* MSPTI activities: records of marks, calls and device work, delivered in the client's buffers. */
+/*
+ * MSPTI activities: records of marks, calls and device work, delivered in the client's buffers.
+ *
+ * Declarations: csrc/include/mspti_activity.h in Ascend/mspti.
+ */
 #ifndef NPUPROF_MSPTI_ACTIVITY_H
 #define NPUPROF_MSPTI_ACTIVITY_H
 

@@ -1,4 +1,8 @@
-/* MSPTI callbacks: a subscriber is called before and after runtime and HCCL functions. */
+/*
+ * MSPTI callbacks: a subscriber is called before and after runtime and HCCL functions.
+ *
+ * Declarations: csrc/include/mspti_callback.h in Ascend/mspti.
+ */
 #ifndef NPUPROF_MSPTI_CALLBACK_H
 #define NPUPROF_MSPTI_CALLBACK_H
 

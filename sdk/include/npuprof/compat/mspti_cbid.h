@@ -1,4 +1,8 @@
-/* Callback ids of the two MSPTI domains. */
+/*
+ * Callback ids of the two MSPTI domains.
+ *
+ * Declarations: csrc/include/mspti_cbid.h in Ascend/mspti.
+ */
 #ifndef NPUPROF_MSPTI_CBID_H
 #define NPUPROF_MSPTI_CBID_H
 

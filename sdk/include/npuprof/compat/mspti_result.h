@@ -1,4 +1,8 @@
-/* Results of the MSPTI functions. */
+/*
+ * Results of the MSPTI functions.
+ *
+ * Declarations: csrc/include/mspti_result.h in Ascend/mspti.
+ */
 #ifndef NPUPROF_MSPTI_RESULT_H
 #define NPUPROF_MSPTI_RESULT_H
 

@@ -1,4 +1,9 @@
-/* The forms of subscription that CANN declares outside acl/acl_prof.h. */
+/*
+ * The forms of subscription that CANN declares outside acl/acl_prof.h.
+ *
+ * The calls: msprofiler/prof_ge_core.cpp and profapi/src/prof_inner_api.cpp, under
+ * src/dfx/msprof/collector/dvvp/ in hicann/runtime.
+ */
 #ifndef NPUPROF_PROF_ACL_API_H
 #define NPUPROF_PROF_ACL_API_H
 

@@ -1,4 +1,8 @@
-/* The calls of libprofapi.so that the runtime and other tools use. aprof_pub.h has the rest. */
+/*
+ * The calls of libprofapi.so that the runtime and other tools use. aprof_pub.h has the rest.
+ *
+ * Declarations: pkg_inc/profiling/prof_api.h in hicann/runtime.
+ */
 #ifndef PROF_API_H
 #define PROF_API_H
 

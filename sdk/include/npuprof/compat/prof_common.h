@@ -1,4 +1,9 @@
-/* Payloads of MsprofAdditionalInfo, and the arguments of prof_api.h, as CANN lays them out. */
+/*
+ * Payloads of MsprofAdditionalInfo, and the arguments of prof_api.h, as CANN lays them out.
+ *
+ * Declarations: pkg_inc/profiling/prof_common.h in hicann/runtime.
+ * Collectives on the AI CPU: analysis/msparser/add_info/aicpu_add_info_bean.py in Ascend/msprof.
+ */
 #ifndef MSPROFILER_PROF_COMMON_H
 #define MSPROFILER_PROF_COMMON_H
 

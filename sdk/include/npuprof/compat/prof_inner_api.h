@@ -1,6 +1,8 @@
 /*
  * What the vendor's libmsprofiler.so calls in libprofapi.so. A program that is bound to that file
  * by its run path thus works on ours too. Each call behaves as its aclprof namesake.
+ *
+ * Declarations: src/dfx/msprof/collector/dvvp/profapi/inc/prof_inner_api.h in hicann/runtime.
  */
 #ifndef NPUPROF_PROF_INNER_API_H
 #define NPUPROF_PROF_INNER_API_H

@@ -1,4 +1,9 @@
-/* How an mstx client gets its functions from libprofapi.so. */
+/*
+ * How an mstx client gets its functions from libprofapi.so.
+ *
+ * The calls: profapi/inc/prof_mstx_plugin.h and msprof/msproftx/mstx/inc/mstx_def.h, under
+ * src/dfx/msprof/collector/dvvp/ in hicann/runtime.
+ */
 #ifndef NPUPROF_PROF_MSTX_H
 #define NPUPROF_PROF_MSTX_H
 

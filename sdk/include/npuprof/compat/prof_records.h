@@ -1,4 +1,8 @@
-/* The records that frameworks report, with CANN's names and layouts. Names in them are hash ids. */
+/*
+ * The records that frameworks report, with CANN's names and layouts. Names in them are hash ids.
+ *
+ * Declarations: pkg_inc/profiling/aprof_pub.h in hicann/runtime.
+ */
 #ifndef NPUPROF_PROF_RECORDS_H
 #define NPUPROF_PROF_RECORDS_H
 

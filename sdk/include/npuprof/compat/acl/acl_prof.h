@@ -1,4 +1,8 @@
-/* libmsprofiler.so: a program's own control of profiling, its marks, and subscription. */
+/*
+ * libmsprofiler.so: a program's own control of profiling, its marks, and subscription.
+ *
+ * Declarations: include/external/acl/acl_prof.h in hicann/runtime.
+ */
 #ifndef INC_EXTERNAL_ACL_PROF_H_
 #define INC_EXTERNAL_ACL_PROF_H_
 
