@@ -22,11 +22,11 @@ typedef struct {
     const char *name;
 } NpEnumEntry;
 
-/* NULL for a value with no name, which outputs show as its number. */
+/* The name of a value; NULL if it has none, and outputs then show its number. */
 const char *np_enum_name(NpEnum set, uint32_t value);
 
-/* All of a set, ending with a NULL name. */
+/* All entries of a set, ending with a NULL name. */
 const NpEnumEntry *np_enum_entries(NpEnum set);
 
-/* The name, or else the number. */
+/* Adds the value's name to `names`, or its number if it has no name. */
 NpName np_enum_add_name(NpNames *names, NpEnum set, uint32_t value);

@@ -8,13 +8,13 @@
 /* What to keep. All zeros keeps everything. Whatever overlaps the window is kept whole. */
 typedef struct {
     int64_t from_ns; /* Since the start of the capture. */
-    int64_t to_ns;   /* 0: to its end. */
+    int64_t to_ns;   /* 0 means the end of the capture. */
     bool by_step;
     uint64_t first_step; /* Ids of steps or iterations, inclusive. */
     uint64_t last_step;
     bool by_model; /* With `by_step`: the ids are of its iterations, and only its tasks are kept. */
     uint32_t model;
-    const uint32_t *devices; /* None: all. */
+    const uint32_t *devices; /* An empty list keeps all devices. */
     size_t device_count;
 } NpFilter;
 

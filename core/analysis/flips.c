@@ -4,7 +4,7 @@
 
 typedef struct {
     uint32_t stream;
-    uint32_t first; /* In `flips`. */
+    uint32_t first; /* The index of its first flip in `flips`. */
     uint32_t count;
     uint32_t batch;
     uint32_t previous_task;

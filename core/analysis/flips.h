@@ -1,4 +1,7 @@
-/* The flips of one device, as either the host or the device saw them, and the batches between. */
+/*
+ * The flips of one device, as either the host or the device saw them, and the batches between them.
+ * A flip says that a stream's task ids begin anew.
+ */
 #pragma once
 
 #include "analysis/rules/task-key.h"
@@ -16,5 +19,5 @@ void np_batch_counter_clear(NpBatchCounter *counter);
 /* The number of flips before a task. Call it for every task, in the order of their times. */
 uint32_t np_batch_counter_next(NpBatchCounter *counter, NpTaskKey key, int64_t time_ns);
 
-/* Any thread may ask this while another counts. */
+/* How many flips a stream has. Any thread may ask while another counts. */
 uint32_t np_batch_counter_flips(const NpBatchCounter *counter, uint32_t stream);

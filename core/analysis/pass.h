@@ -10,12 +10,12 @@
 typedef struct {
     /* Records outside this are skipped, but for those of loaded graphs. */
     NpSpan span;
-    /* It ends with the window. Its own ends are not the capture's, so what they cut is no loss. */
+    /* The pass covers only a window, so what its ends cut off is no loss. */
     bool partial;
-    /* It only tries out its span, and leaves no trace in the account. */
+    /* The pass only tries out its span, and leaves no trace in the account. */
     bool quiet;
     bool threaded;
-    /* Files are only roughly in order, so it reads one part in so many beyond its span. */
+    /* Files are only roughly in order, so it reads 1 / slack_divisor more, beyond its span. */
     unsigned slack_divisor;
     /* If not 0: the host's calls from this offset on all begin after its span, and none is an
      * event. */

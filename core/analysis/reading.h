@@ -11,7 +11,7 @@ typedef struct {
     NpRegistry *plugins;
     const char *fallback; /* The setting soc.fallback, or NULL. */
     NpFilter filter;
-    bool one_thread; /* For a caller that analyses several captures at once. */
+    bool one_thread; /* Start no threads, as when the caller analyses several captures at once. */
     /* Optional. Called from any thread with the bytes read since its last call. */
     void (*progress)(uint64_t bytes, void *user);
     void *user;
@@ -21,15 +21,15 @@ typedef struct {
 /* What is known of a capture beside its rows. It belongs to the pipeline. */
 typedef struct {
     NpCapture *capture;     /* Its account of completeness is final in the last chunk. */
-    const NpPlugin *plugin; /* The chip's; NULL without one. */
+    const NpPlugin *plugin; /* The chip's plugin; NULL without one. */
     NpSpan window;          /* What the filter keeps: to NP_END_OF_TIME if it has no end. */
-    /* Of the capture, or of its last record if the job never stopped. Final in the last chunk. */
+    /* The end of the capture, or its last record if it never stopped. Final in the last chunk. */
     int64_t end_ns;
 
     const NpFilter *filter;
-    const char *model_name; /* Of the model that the filter names, or NULL. */
+    const char *model_name; /* The name of the model that the filter chooses, or NULL. */
 
-    const NpDeviceInfo *devices; /* Those that the filter keeps, by id. */
+    const NpDeviceInfo *devices; /* The devices that the filter keeps, sorted by id. */
     uint32_t device_count;
     /* Column NP_TASK_WIDTH + n of `tasks` is counters[n]: those of all devices together. */
     const NpColumn *counters;

@@ -13,7 +13,8 @@ typedef struct {
     NpTimebase base;
     bool anchored; /* If not, the first ticks that np_record_time is given count as `start_ns`. */
     int64_t start_ns;
-    _Atomic uint64_t first_ticks; /* Those, or 0 until then. It is set once, and orders nothing. */
+    /* Those first ticks, or 0 until then. It is set once, and guards no other data. */
+    _Atomic uint64_t first_ticks;
 } NpRecordClock;
 
 /* The clock's timebase. Without an anchor, it holds only once np_record_time has been called. */
@@ -36,7 +37,7 @@ static inline bool np_record_time_on(const NpTimebase *base, int64_t start_ns, u
            (uint64_t)*time_ns - (uint64_t)start_ns + year < 2 * year;
 }
 
-/* False for 0, and for a time that is more than a year from the start of the capture. */
+/* Converts ticks to Unix time. False for 0, or a time over a year from the capture's start. */
 static inline bool np_record_time(NpRecordClock *clock, uint64_t ticks, int64_t *time_ns)
 {
     if (ticks == 0)

@@ -58,7 +58,7 @@ typedef struct {
     /* The id of the call around it. */ \
     X(NP_CALL_PARENT, parent, INTEGER, NONE, NONE) \
     X(NP_CALL_THREAD, thread, INTEGER, NONE, LANE) \
-    /* Its type's, but a communication call goes by its item. */ \
+    /* The name of its type; for a communication call, its item. */ \
     X(NP_CALL_NAME, name, TEXT, NONE, NAME) \
     /* MSPROF_REPORT_*_LEVEL, or a framework's own. */ \
     X(NP_CALL_LEVEL, level, INTEGER, NONE, NONE) \
@@ -79,7 +79,7 @@ enum { NP_CALL_COLUMNS(NP_COLUMN_INDEX) NP_CALL_WIDTH };
     X(NP_TASK_END_NS, end_ns, INTEGER, UNIX_NS, END) \
     X(NP_TASK_DEVICE, device, INTEGER, NONE, DEVICE) \
     X(NP_TASK_STREAM, stream, INTEGER, NONE, NONE) \
-    /* The stream that a graph knows it by; else the same. */ \
+    /* The stream that a graph knows it by; else the same as `stream`. */ \
     X(NP_TASK_LOGICAL_STREAM, logical_stream, INTEGER, NONE, LANE) \
     X(NP_TASK_TASK_ID, task_id, INTEGER, NONE, NONE) \
     X(NP_TASK_CONTEXT, context, INTEGER, NONE, NONE) \
@@ -95,22 +95,22 @@ enum { NP_CALL_COLUMNS(NP_COLUMN_INDEX) NP_CALL_WIDTH };
     X(NP_TASK_CALL_END_NS, call_end_ns, INTEGER, UNIX_NS, NONE) \
     X(NP_TASK_MODEL, model, INTEGER, NONE, NONE) \
     X(NP_TASK_NAME, name, TEXT, NONE, NAME) \
-    /* The operator's, such as MatMul. */ \
+    /* The operator's type, such as MatMul. */ \
     X(NP_TASK_TYPE, type, TEXT, NONE, NONE) \
     X(NP_TASK_OP_STATE, op_state, TEXT, NONE, NONE) \
-    /* The operator's, such as AI_VECTOR_CORE. Unknown at level 0. */ \
+    /* The operator's task type, such as AI_VECTOR_CORE. Unknown at level 0. */ \
     X(NP_TASK_TASK_TYPE, task_type, TEXT, NONE, NONE) \
-    /* The runtime's, else the device's, such as KERNEL_AIVEC. */ \
+    /* The runtime's type of task, such as KERNEL_AIVEC; else the device's. */ \
     X(NP_TASK_HOST_TYPE, host_type, TEXT, NONE, NONE) \
-    /* The better of those two. */ \
+    /* task_type if that is known, else host_type. */ \
     X(NP_TASK_SHOWN_TYPE, shown_type, TEXT, NONE, NONE) \
-    /* The device's own, such as SDMA_SQE. */ \
+    /* The device's type of task, such as SDMA_SQE. */ \
     X(NP_TASK_DEVICE_TYPE, device_type, TEXT, NONE, NONE) \
-    /* The runtime's name for it. */ \
+    /* The runtime's name for the kernel. */ \
     X(NP_TASK_KERNEL, kernel, TEXT, NONE, NONE) \
     X(NP_TASK_HF32, hf32, TEXT, NONE, NONE) \
     X(NP_TASK_ATTRIBUTES, attributes, TEXT, NONE, NONE) \
-    /* This and the next are of SIMT kernels only. */ \
+    /* Only SIMT kernels have this and the next. */ \
     X(NP_TASK_GRID_DIM, grid_dim, TEXT, NONE, NONE) \
     X(NP_TASK_BLOCK_DIM, block_dim, TEXT, NONE, NONE) \
     X(NP_TASK_BLOCKS, blocks, INTEGER, NONE, NONE) \
@@ -128,7 +128,7 @@ enum { NP_CALL_COLUMNS(NP_COLUMN_INDEX) NP_CALL_WIDTH };
     /* Where and when the runtime launched it, with or without a call around that. */ \
     X(NP_TASK_LAUNCH_THREAD, launch_thread, INTEGER, NONE, NONE) \
     X(NP_TASK_LAUNCH_NS, launch_ns, INTEGER, UNIX_NS, NONE) \
-    /* For a task of a graph, the same of the launch that replays the graph, and its call's id. */ \
+    /* For a task of a graph: the thread, time and call of the launch that replays it. */ \
     X(NP_TASK_REPLAY_THREAD, replay_thread, INTEGER, NONE, NONE) \
     X(NP_TASK_REPLAY_NS, replay_ns, INTEGER, UNIX_NS, NONE) \
     X(NP_TASK_REPLAY_CALL, replay_call, INTEGER, NONE, NONE) \
@@ -185,7 +185,7 @@ enum { NP_COLLECTIVE_COLUMNS(NP_COLUMN_INDEX) NP_COLLECTIVE_WIDTH };
     X(NP_TRANSFER_START_NS, start_ns, INTEGER, UNIX_NS, START) \
     X(NP_TRANSFER_END_NS, end_ns, INTEGER, UNIX_NS, END) \
     X(NP_TRANSFER_DEVICE, device, INTEGER, NONE, DEVICE) \
-    /* Its id. */ \
+    /* The collective's id. */ \
     X(NP_TRANSFER_COLLECTIVE, collective, INTEGER, NONE, NONE) \
     X(NP_TRANSFER_COLLECTIVE_NAME, collective_name, TEXT, NONE, NONE) \
     /* Such as Notify_Wait or Memcpy. */ \
@@ -229,9 +229,9 @@ enum { NP_TRANSFER_COLUMNS(NP_COLUMN_INDEX) NP_TRANSFER_WIDTH };
     X(NP_STEP_FORWARD_NS, forward_ns, INTEGER, UNIX_NS, NONE) \
     /* The end of the backward pass. */ \
     X(NP_STEP_BACKWARD_NS, backward_ns, INTEGER, UNIX_NS, NONE) \
-    /* Of the latest iteration that ended before the forward pass. */ \
+    /* The end of the latest iteration that ended before the forward pass. */ \
     X(NP_STEP_PREVIOUS_END_NS, previous_end_ns, INTEGER, UNIX_NS, NONE) \
-    /* The numbers of its rows in step_spans: its reductions come first. */ \
+    /* How many rows of each kind it has in step_spans. Reductions come first. */ \
     X(NP_STEP_REDUCES, reduces, INTEGER, NONE, NONE) \
     X(NP_STEP_GET_NEXTS, get_nexts, INTEGER, NONE, NONE)
 enum { NP_STEP_COLUMNS(NP_COLUMN_INDEX) NP_STEP_WIDTH };
@@ -305,7 +305,7 @@ enum { NP_AI_CPU_COLUMNS(NP_COLUMN_INDEX) NP_AI_CPU_WIDTH };
     X(NP_UNFINISHED_NAME, name, TEXT, NONE, NAME) \
     X(NP_UNFINISHED_TYPE, type, TEXT, NONE, NONE) \
     X(NP_UNFINISHED_SHOWN_TYPE, shown_type, TEXT, NONE, NONE) \
-    /* The rest is of the collective that it is part of. */ \
+    /* The rest describes the collective that it is part of. */ \
     X(NP_UNFINISHED_COLLECTIVE_NAME, collective_name, TEXT, NONE, NONE) \
     X(NP_UNFINISHED_GROUP_NAME, group_name, TEXT, NONE, NONE) \
     X(NP_UNFINISHED_GROUP_SIZE, group_size, INTEGER, NONE, NONE)
@@ -313,5 +313,5 @@ enum { NP_UNFINISHED_COLUMNS(NP_COLUMN_INDEX) NP_UNFINISHED_WIDTH };
 
 // clang-format on
 
-/* By id. `tasks` is without the counter columns here, since those depend on the capture. */
+/* Indexed by table id. Here `tasks` lacks the counter columns, which depend on the capture. */
 extern const npuprof_table np_core_tables[NP_CORE_TABLES];

@@ -3,8 +3,11 @@
 
 #include <glib.h>
 
-/* Made in TMPDIR at the first call, which must come before the command starts any thread. */
+/* The folder's path. The first call makes it in TMPDIR, and must precede any other thread. */
 const char *np_scratch_folder(GError **error);
 
-/* Returns once it is gone. Exit and the signals that end a command call it. Safe in a handler. */
+/*
+ * Removes the folder, and returns once it is gone. Exit and the signals that end a command call it.
+ * Safe in a handler.
+ */
 void np_scratch_remove(void);

@@ -20,7 +20,8 @@
 #define FREE_BYTES (INT64_C(1) << 30)
 #define MOST_GROWTH 200
 #define MOST_ENTRIES 500000
-#define SURVEYED_ENTRIES 20000 /* At this many, the rest are counted first. */
+/* At this many entries, the rest are counted before any more are unpacked. */
+#define SURVEYED_ENTRIES 20000
 #define MOST_DEPTH 64
 
 #define BLOCK_BYTES (1 << 17)

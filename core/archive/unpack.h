@@ -1,17 +1,18 @@
-/* tar, plain or compressed with gzip, bzip2, xz, zstd or lz4; and zip. */
+/* Unpacks zip, and tar that is plain or compressed with gzip, bzip2, xz, zstd or lz4. */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
 
-/* By its content, or by its name if the content is damaged. */
+/* Whether a file is an archive, judged by its content, or by its name if the content is damaged. */
 bool np_is_archive(const char *path);
 
 /* The length of the path without its ending, such as ".tar.gz". */
 size_t np_archive_stem_length(const char *path);
 
 /*
- * Writes its ordinary files into an empty folder, and never a symbolic link, so no path leads out.
- * Fails if it is damaged, cut short or past a limit. Call it while there is only one thread.
+ * Writes an archive's ordinary files into an empty folder, and never a symbolic link, so no path
+ * leads out. Fails if it is damaged, cut short or past a limit. Call it while there is only one
+ * thread.
  */
 gboolean np_unpack(const char *path, const char *folder, GError **error);

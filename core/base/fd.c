@@ -135,8 +135,7 @@ __attribute__((destructor)) static void write_postponed(void)
     pthread_mutex_unlock(&postponed.lock);
 }
 
-/* Reopens the job's stderr pipe to write to it, on a thread whose own descriptor table has no
- * copy. */
+/* Reopens the job's stderr pipe, for a thread whose own descriptor table has no copy of it. */
 static bool write_to_reopened_pipe(const void *bytes, size_t size)
 {
     struct stat status;

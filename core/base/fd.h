@@ -22,15 +22,16 @@ typedef struct {
  */
 NpFd np_fd_adopt(int fd);
 
-/* Returns the descriptor's number, or -1 with EBADF once the job has closed or replaced it. Ask
- * before each use. */
+/*
+ * Returns the descriptor's number, or -1 with EBADF once the job has closed or replaced it. Ask
+ * before each use.
+ */
 int np_fd_number(const NpFd *descriptor);
 
 /* Whether the job's own descriptor `fd` is open on the same file. */
 bool np_fd_is_same_file(const NpFd *descriptor, int fd);
 
-/* Closes the descriptor if it is still ours, and resets it to NP_NO_FD. False, with errno, on
- * failure. */
+/* Closes the descriptor if it is still ours, and resets it. False, with errno, on failure. */
 bool np_fd_close(NpFd *descriptor);
 
 /*

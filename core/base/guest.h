@@ -11,8 +11,7 @@
 /* Starts a joinable thread that takes none of the host's signals. False, with errno, on failure. */
 bool np_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);
 
-/* Like np_thread_start, for a thread that a forked child can do without. See
- * NP_THREAD_RESTARTABLE. */
+/* Like np_thread_start, for a thread that a forked child can do without: see base/fork.h. */
 bool np_thread_start_restartable(pthread_t *thread, const char *name, void *(*run)(void *),
                                  void *argument);
 

@@ -45,8 +45,7 @@ void np_map_remove(NpMap *map, void *value);
 /* Walks the values in no order, from a `cursor` of 0 until NULL. */
 void *np_map_next(const NpMap *map, size_t *cursor);
 
-/* Removes the values for which `keep` is false. `keep` may be called twice for a value that
- * stays. */
+/* Removes the values for which `keep` is false. It may be asked twice about a value that stays. */
 void np_map_filter(NpMap *map, bool (*keep)(void *value));
 
 /* Frees the memory. The map stays usable. */

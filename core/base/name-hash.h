@@ -14,8 +14,10 @@ enum {
     NP_HASH_BLOCK = 16
 };
 
-/* The powers of one multiplier, from the 15th down, then zeros. Each is low + (high << 16), both
- * halves signed. */
+/*
+ * The powers of one multiplier, from the 15th down, then zeros. Each is low + (high << 16), both
+ * halves signed.
+ */
 typedef struct {
     uint32_t block_factor;
     int16_t low[2 * NP_HASH_BLOCK], high[2 * NP_HASH_BLOCK];

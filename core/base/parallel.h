@@ -3,8 +3,7 @@
 
 #include <stddef.h>
 
-/* Runs jobs 0 to `count` - 1, started in order, on up to `threads` threads including the
- * caller's. */
+/* Runs jobs 0 to `count` - 1, started in order, on up to `threads` threads with the caller's. */
 void np_run_jobs(size_t count, unsigned threads, void (*run)(size_t job, void *user), void *user);
 
 /* How many threads are worth starting here. */

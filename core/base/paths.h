@@ -4,6 +4,5 @@
 /* Absolute path of `relative`, such as "lib/npuprof/plugins". The caller frees it. */
 char *np_installed_path(const char *relative);
 
-/* Sets the prefix for programs that link the engine from the build folder. Call it before any
- * thread starts. */
+/* Sets the prefix for programs that link the engine from the build folder, before any thread. */
 void np_set_installed_prefix(const char *path);

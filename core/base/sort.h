@@ -17,8 +17,10 @@ static inline void np_sort_array(GArray *array, NpPrecedes *precedes)
 /* An NpPrecedes for items whose first member is an int64_t time. */
 bool np_is_earlier(const void *a, const void *b, const void *user);
 
-/* np_sort for the hottest arrays, with the comparison inlined. It sorts by insertion while items
- * move by no more than a few places on average. */
+/*
+ * np_sort for the hottest arrays, with the comparison inlined. It sorts by insertion while items
+ * move by no more than a few places on average.
+ */
 #define NP_SORT_NEARLY_SORTED(Type, array, length, precedes)                                       \
     do {                                                                                           \
         __typeof__(Type) *items = (array);                                                         \

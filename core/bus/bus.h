@@ -18,8 +18,10 @@ typedef struct NpBusClient {
     uint64_t stop_omits;    /* Bits that its STOP does not mention. */
     uint32_t storage_limit; /* In MB. */
     uint32_t cache_flag;
-    /* Optional. Called when a module has refused a START with this client's bits. The refusal is
-     * already logged. */
+    /*
+     * Optional. Called when a module has refused a START with this client's bits. The refusal is
+     * already logged.
+     */
     void (*refused)(struct NpBusClient *client, const char *sentence);
 
     /* The remaining fields are private to the bus. */
@@ -42,8 +44,7 @@ void np_bus_start(NpBusClient *client, NpDeviceSet devices, uint64_t bits);
  */
 void np_bus_stop(NpBusClient *client, NpDeviceSet devices, uint64_t bits);
 
-/* Takes all of the client's bits, with a separate STOP for each device, as the vendor sends
- * them. */
+/* Takes all of the client's bits, with one STOP for each device, as the vendor sends them. */
 void np_bus_stop_each(NpBusClient *client);
 
 /* Sends START again with all that is wanted, if anything is. */
@@ -63,6 +64,8 @@ bool np_bus_is_idle(void);
 /* Sends a command that another tool made. Its bits count like those of any client. */
 void np_bus_send(const struct MsprofCommandHandle *command);
 
-/* Registers a program's callback. If bits are on already, it gets INIT and START for every device.
- * This does not wait for the control lock. False when memory is short. */
+/*
+ * Registers a program's callback. If bits are on already, it gets INIT and START for every device.
+ * This does not wait for the control lock. False when memory is short.
+ */
 bool np_bus_register(uint32_t module, ProfCommandHandle callback);

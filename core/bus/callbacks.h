@@ -20,8 +20,7 @@ bool np_callbacks_add(uint32_t module, ProfCommandHandle function, bool *late);
 /* Sets whether a callback that is added from now on has missed a command that still matters. */
 void np_callbacks_set_live(bool live);
 
-/* Makes the waiting callbacks the newcomers, and earlier newcomers ordinary. False if none
- * waited. */
+/* Makes the waiting callbacks the newcomers, and earlier ones ordinary. False if none waited. */
 bool np_callbacks_admit(void);
 
 /* Adds a plugin's callback for the length of one capture. False when there are too many. */
@@ -43,6 +42,8 @@ typedef struct {
     } items[16];
 } NpRefusals;
 
-/* Calls the recipients on this thread, each with its own copy of the command. The table lock is not
- * held meanwhile. */
+/*
+ * Calls the recipients on this thread, each with its own copy of the command. The table lock is not
+ * held meanwhile.
+ */
 NpRefusals np_callbacks_deliver(const struct MsprofCommandHandle *command, NpRecipients recipients);

@@ -7,8 +7,7 @@
 typedef uint64_t NpDeviceSet;
 #define NP_DEVICE_SET(device) (UINT64_C(1) << (device))
 
-/* Only control/lifecycle.h calls this, and then tells the consumers. `device` is below
- * MSPROF_MAX_DEV_NUM. */
+/* Only control/lifecycle.c calls this. `device` must be below MSPROF_MAX_DEV_NUM. */
 void np_devices_set_open(uint32_t device, bool open);
 
 NpDeviceSet np_devices_open(void);

@@ -26,7 +26,7 @@ typedef struct NP_LAYOUT {
     uint16_t level;
     uint32_t type;
     uint32_t thread;
-    uint32_t length; /* Of the payload. Many writers leave junk here. */
+    uint32_t length; /* The payload's length. Many writers leave junk here. */
     uint64_t ticks;
 } NpRecordHeader;
 
@@ -49,14 +49,14 @@ NP_RECORD(NpLogicalStreamRecord, struct MsprofLogicStreamInfo info;);
 NP_RECORD(NpCapturedStreamRecord, struct MsprofCaptureStreamInfo info;);
 NP_RECORD(NpStreamSpecRecord, struct MsprofStreamExpandSpecInfo info;);
 
-/* memcpy_info */
+/* memcpy_info: a copy that the program asked for. */
 NP_RECORD(NpCopyRecord,
     uint64_t bytes;
     uint64_t bytes_per_task; /* The runtime cuts a larger copy into several tasks. */
     uint16_t direction;
 );
 
-/* mc2_comm_info */
+/* mc2_comm_info: a group whose collectives the AI CPU expands, with its streams. */
 NP_RECORD(NpScheduleRecord,
     uint64_t group;
     uint32_t rank_count;
@@ -98,7 +98,7 @@ enum {
     NP_STREAM_SPEC_TYPE = 804,
 };
 
-/* A hash, or 0. */
+/* The hash of the kernel's name, or 0. */
 static inline uint64_t np_track_kernel_name(const NpTrackRecord *record)
 {
     return record->header.length >= NP_TRACK_LENGTH_WITH_KERNEL ? record->track.kernelName : 0;
@@ -115,7 +115,7 @@ static inline uint16_t np_mix_ratio(uint32_t block_dim)
     return block_dim >> 16;
 }
 
-/* Of a track of a flip: NPUPROF_STREAM_DESTROYED, or how often the ids have wrapped. */
+/* For a track that is a flip: NPUPROF_STREAM_DESTROYED, or how often the ids have wrapped. */
 static inline uint16_t np_track_flip_count(const NpTrackRecord *record)
 {
     return record->track.taskId >> 16;

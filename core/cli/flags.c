@@ -16,7 +16,7 @@ struct NpFlags {
     char *task_trace;
     const NpSetting *rows;
     char **values;    /* One for each row; NULL where its flag was not given. */
-    GPtrArray *texts; /* That the parser's entries point to. */
+    GPtrArray *texts; /* The texts that the parser's entries point to. */
 };
 
 /* Flags that msprof accepts beside a program, and that have no effect on what it collects. */

@@ -4,7 +4,10 @@
 #include "config/settings.h"
 #include "config/table.h"
 
-/* For the flags of an entry in `own`: --help lists it last. GLib ignores it for a command's own. */
+/*
+ * A flag for an entry in `own`, which --help then lists last. GLib ignores this bit for a command's
+ * own options.
+ */
 #define NP_OPTION_RARE G_OPTION_FLAG_NOALIAS
 
 typedef struct NpFlags NpFlags;

@@ -78,9 +78,9 @@ GStrv np_launch_find_captures(const NpSettings *settings, int patience_s);
 GStrv np_launch_add_settings(GStrv environment, const NpSettings *settings);
 
 /*
- * As np_launch_run(), with every process of the program told to profile itself by `settings`.
- * These are prepared as by np_launch_prepare_output().
- * `captures` gets the PROF_* folders that they made, recovered where a process was killed.
+ * Like np_launch_run(), with every process of the program told to profile itself by `settings`.
+ * These are prepared as by np_launch_prepare_output(). `captures` gets the PROF_* folders that they
+ * made, recovered where a process was killed.
  */
 int np_launch_record(NpSettings *settings, char *const *argv, char *const *environment,
                      GStrv *captures, GError **error);

@@ -94,7 +94,7 @@ static gboolean read_process(Process *process)
     return TRUE;
 }
 
-/* In the order of their ids. */
+/* Reads every process, in the order of their ids. */
 static GArray *read_all_processes(void)
 {
     GArray *all = g_array_new(FALSE, FALSE, sizeof(Process));

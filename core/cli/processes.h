@@ -8,7 +8,7 @@
 #define NP_PROCESSES_ARGUMENTS "PID... | all"
 
 typedef struct {
-    GArray *named; /* Of pid_t, without repeats. Empty for "all". */
+    GArray *named; /* Holds pid_t, without repeats. Empty for "all". */
 } NpProcessList;
 
 /*
@@ -25,7 +25,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpProcessList, np_process_list_free)
  */
 GArray *np_process_list_find(const NpProcessList *list);
 
-/* As np_process_list_find(), for one process and its descendants. */
+/* Like np_process_list_find(), for one process and its descendants. */
 GArray *np_process_family(pid_t process);
 
 /* Whether the result of either function holds the process. */

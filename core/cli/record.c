@@ -66,7 +66,7 @@ static GStrv parse(GOptionContext *options, const Request *request, int argc, ch
     return program;
 }
 
-/* Into our own environment, from which the program's is made. */
+/* Sets the variables in our own environment, from which the program's is made. */
 static gboolean set_variables(const char *list, GError **error)
 {
     g_auto(GStrv) assignments = g_strsplit(list ? list : "", ";", -1);
@@ -210,7 +210,7 @@ int np_record_run(int argc, char **argv, NpRecordedProgram *recording)
     if (status < 0)
         return np_command_fail(&np_command_record, error);
     if (system_mode && status == EXIT_FAILURE)
-        return NP_EXIT_FAILED; /* It has said why. */
+        return NP_EXIT_FAILED; /* The sampling program has said why. */
     recording->program_status = status;
     return collect(&request, settings, program[0]);
 }

@@ -6,8 +6,8 @@
 /* The settings as an INI file that gives them again, each with its origin. */
 void np_print_settings(const NpSettings *settings);
 
-/* conf/npuprof.ini: every default, commented out and explained. */
+/* Prints conf/npuprof.ini: every default, commented out and explained. */
 void np_print_settings_template(const NpSettings *settings);
 
-/* docs/settings.md. */
+/* Prints docs/settings.md. */
 void np_print_settings_reference(const NpSettings *settings);

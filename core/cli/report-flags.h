@@ -28,9 +28,9 @@ gboolean np_print_json_line(const NpSchema *schema, const void *result, GError *
 /* A new file takes the place of the old one, which must not happen to a device or a folder. */
 gboolean np_check_file_flag(const char *flag, const char *path, GError **error);
 
-/* It closes the output. */
+/* Writes a result, and closes the output. */
 typedef void NpResultWriter(NpOutput *output, const void *result);
 
-/* Does nothing if `path` is NULL. */
+/* Writes a result to the file at `path`. Does nothing if that is NULL. */
 gboolean np_write_result(const char *path, NpResultWriter *write, const void *result,
                          GError **error);

@@ -16,7 +16,7 @@ typedef struct {
 gboolean np_selection_flags_add(NpSelectionFlags *flags, GOptionContext *context, bool for_export,
                                 int argc, char **argv, GError **error);
 
-/* Once the parser has run. `selection` starts as all zeros. */
+/* Fills `selection`, which starts as all zeros, once the parser has run. */
 gboolean np_selection_flags_parse(NpSelectionFlags *flags, NpSelection *selection, GError **error);
 void np_selection_flags_clear(NpSelectionFlags *flags);
 

@@ -4,8 +4,11 @@
 #include "config/settings.h"
 #include "export/export.h"
 
-/* Exports the captures into their own folders and prints their report. An exit status. */
+/* Exports the captures into their own folders and prints their report. Returns an exit status. */
 int np_summarize(const NpSettings *settings, char *const *captures, NpFormats formats);
 
-/* The same status with no file written. It reads the captures: some losses show only then. */
+/*
+ * Returns the status that np_summarize would, but writes no file. It reads the captures, since some
+ * losses show only then.
+ */
 int np_judge_captures(const NpSettings *settings, char *const *captures);

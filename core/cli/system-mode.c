@@ -60,7 +60,7 @@ static gboolean leave_only_samplers(NpSettings *settings, GError **error)
     return TRUE;
 }
 
-/* One that is on by default was not asked for. */
+/* A sampler that is on by default does not count as asked for. */
 static bool asks_for_sampler(const NpSettings *settings, bool of_devices)
 {
     for (const NpSetting *setting = np_settings_rows(settings); setting->key; setting++)

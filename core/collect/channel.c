@@ -37,7 +37,7 @@ struct NpChannelUse {
     NpChannelUser user;
 };
 
-/* Guards all that follows, and keeps a stop from meeting a flush. The pump never takes it. */
+/* Guards all that follows, and keeps a stop from overlapping a flush. The pump never takes it. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static GPtrArray *channels; /* NULL while the pump is off. */
 

@@ -9,7 +9,7 @@ typedef struct NpChannelUse NpChannelUse;
 
 typedef struct {
     NpAudience audience;
-    /* Data is missing. Called under the channels' lock, on any thread. */
+    /* Reports that data is missing. Called under the channels' lock, on any thread. */
     void (*problem)(void *data, const char *sentence);
     void *data;
 } NpChannelUser;
@@ -25,7 +25,7 @@ NpChannelUse *np_channel_open(uint32_t device, const npuprof_channel *spec, bool
 /* Returns when what the device has produced so far is in the pool. */
 void np_channel_flush(NpChannelUse *use);
 
-/* The same for every channel that this audience uses. */
+/* Flushes every channel that this audience uses. */
 void np_channels_flush(NpAudience audience);
 
 /* Flushes, and stops the channel if this was its last use. */

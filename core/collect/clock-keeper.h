@@ -19,7 +19,7 @@ NpClockKeeper *np_clock_keeper_new(NpStoreAnchors *store, void *data);
  */
 void np_clock_keeper_watch(NpClockKeeper *keeper, uint32_t device, const NpAnchor *anchor);
 
-/* Takes a last anchor of it, if it is watched. It may be watched again. */
+/* Takes a last anchor of a watched device, and stops watching it. It may be watched again. */
 void np_clock_keeper_unwatch(NpClockKeeper *keeper, uint32_t device);
 
 /* Anchors all that is watched now, ahead of the schedule. It may run beside the calls above. */

@@ -32,7 +32,7 @@ typedef struct {
 typedef struct {
     const NpEntrySpan *spans;
     size_t count;
-    /* With this batch, all has been taken that was recorded before a mark <= `through`. */
+    /* With this batch, all has been taken that was recorded before any mark up to `through`. */
     uint64_t through;
 } NpPoolBatch;
 

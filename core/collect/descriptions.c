@@ -14,7 +14,8 @@
 #define CAPACITY ((size_t)128 << 20)
 
 typedef struct {
-    _Atomic uint32_t size; /* Of the report, which follows. Released when that is complete. */
+    /* The size of the report, which follows. Released when that is complete. */
+    _Atomic uint32_t size;
     uint32_t kind;
 } Header;
 

@@ -13,13 +13,13 @@
 #define NP_DESCRIPTIONS_MISSING                                                                    \
     "graphs that were loaded earlier may lack their kernels: their descriptions found no room"
 
-/* Turning it off forgets them all. */
+/* Starts or stops keeping descriptions. Stopping forgets them all. */
 void np_descriptions_keep(bool keep);
 
 /* Takes a report that does not age, if it describes a graph. It takes no lock and keeps errno. */
 void np_descriptions_add(NpEntryKind kind, const void *record, uint32_t size);
 
-/* The device's graphs are gone, and their ids will be used again. */
+/* Tells that the device's graphs are gone, and that their ids will be used again. */
 void np_descriptions_close_device(uint32_t device);
 
 /*

@@ -3,7 +3,7 @@
 
 #include <npuprof/channels.h>
 
-/* Comes before the first name. */
+/* This text comes before the first name. */
 #define NP_DEVICE_NAMES_MARK "###drv_hashdata###"
 
 bool np_channel_carries_names(const npuprof_channel *channel);

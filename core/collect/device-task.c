@@ -18,7 +18,7 @@ struct NpDeviceTask {
     bool has_list;
     bool listed[PROF_CHANNEL_MAX];
     NpChannelUse *channels[PROF_CHANNEL_MAX];
-    uint32_t sampler_channel; /* That of the system sampler, while `sampler_pid` is not 0. */
+    uint32_t sampler_channel; /* The system sampler's channel, while `sampler_pid` is not 0. */
     int32_t sampler_pid;
     GHashTable *asked; /* The settings that the plugin read. */
 };
@@ -26,7 +26,7 @@ struct NpDeviceTask {
 /* Once a process: the same holds for every device, and for every consumer. */
 static void explain_reduced_collection(const npuprof_device *facts)
 {
-    static atomic_bool explained; /* A flag only. */
+    static atomic_bool explained; /* Only a flag: it guards no other data. */
     const struct {
         bool absent;
         const char *what;

@@ -31,10 +31,10 @@ typedef struct {
 
     /* Optional callbacks. They may come on any thread, and must not call into the task. */
     void *data;
-    /* Before the channel's first data. The argument is valid during the call. */
+    /* Called before a channel's first data. The argument is valid during the call. */
     void (*opening)(void *data, uint32_t device, const npuprof_channel *channel);
     void (*described)(void *data, const char *key, const char *value);
-    /* Data is missing, as when a channel is refused or a device lost. It is logged already. */
+    /* Tells of missing data, such as a refused channel or a lost device. It is logged already. */
     void (*problem)(void *data, const char *sentence);
 } NpDeviceTaskOptions;
 
@@ -51,5 +51,5 @@ void np_device_task_stop(NpDeviceTask *task);
 /* The plugin's view, for write_instr. Valid until the task is freed. */
 npuprof_task *np_device_task_view(NpDeviceTask *task);
 
-/* Stops it first, if need be. */
+/* Stops the task if it still runs, and frees it. */
 void np_device_task_free(NpDeviceTask *task);

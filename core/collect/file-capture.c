@@ -33,10 +33,10 @@ struct NpFileCapture {
     NpClockKeeper *clocks;
     json_object *parameters; /* With what the plugins have described. */
     bool warming_up;
-    bool names_chip; /* The host's info.json does. */
+    bool names_chip; /* The host's info.json names the chip. */
     NpAnchor start;
     Device devices[PROF_DEVICE_MAX];
-    _Atomic uint32_t next_stream; /* A count only. */
+    _Atomic uint32_t next_stream; /* Only a counter: it guards no other data. */
 };
 
 static char *sample_text(NpFileCapture *capture, uint32_t device)
@@ -69,7 +69,7 @@ static void put_sample(NpFileCapture *capture, uint32_t device)
                        sample_text(capture, device));
 }
 
-/* The same instant in every folder, so that all are on one time line. */
+/* Writes the same instant into every folder, so that all are on one time line. */
 static void put_instant(NpFileCapture *capture, const char *name, bool is_end, NpAnchor instant)
 {
     for (uint32_t device = 0; device <= NP_HOST_DEVICE; device++)
@@ -242,7 +242,7 @@ static gboolean start_device(NpFileCapture *capture, uint32_t id, GError **error
     json_object_object_del(capture->parameters, NP_SAMPLE_CHANNELS_ON);
     np_writer_sync(capture->writer);
     put_sample(capture,
-               NP_HOST_DEVICE); /* It only repeats the device's, so nothing waits for it. */
+               NP_HOST_DEVICE); /* It only repeats the device's file, so nothing waits for it. */
     return capture->devices[id].task != NULL;
 }
 

@@ -30,22 +30,22 @@ void np_file_capture_add_problem(NpFileCapture *capture, const char *sentence);
  */
 bool np_file_capture_open_device(NpFileCapture *capture, uint32_t id);
 
-/* Stops its channels. It may be opened again. */
+/* Stops a device's channels. The device may be opened again. */
 void np_file_capture_close_device(NpFileCapture *capture, uint32_t id);
 
 /* Returns when all that is recorded, or held by the devices, is written; or the disk stalls. */
 void np_file_capture_flush(NpFileCapture *capture);
 
 /*
- * The same, for a thread that holds no lock: it may run beside any call but stop. With `anchor`,
- * the clocks are compared too.
+ * Like np_file_capture_flush, for a thread that holds no lock: it may run beside any call but stop.
+ * With `anchor`, the clocks are compared too.
  */
 void np_file_capture_refresh(NpFileCapture *capture, bool anchor);
 
 /* Closes the devices, finishes the folder and frees the capture. It does not wait on a stall. */
 void np_file_capture_stop(NpFileCapture *capture);
 
-/* Its bit among the pool's consumers. */
+/* The capture's bit among the pool's consumers. */
 uint16_t np_file_capture_audience(const NpFileCapture *capture);
 
 /* A further stream of the capture. */

@@ -12,5 +12,5 @@ typedef struct NpFolderKeeper NpFolderKeeper;
 NpFolderKeeper *np_folder_keeper_start(const char *capture, uint64_t folder_limit,
                                        NpRetention *retention);
 
-/* When the capture's records are all written. */
+/* Call it when the capture's records are all written. */
 void np_folder_keeper_stop(NpFolderKeeper *keeper);

@@ -6,7 +6,7 @@
 
 #include <stdatomic.h>
 
-/* The counter's kHz; 0 for CLOCK_MONOTONIC_RAW; -1 before the choice. It orders nothing. */
+/* The counter's kHz; 0 for CLOCK_MONOTONIC_RAW; -1 before the choice. It guards no other data. */
 extern _Atomic int64_t np_host_clock_choice;
 
 int64_t np_host_clock_choose(void);
@@ -23,7 +23,7 @@ static inline uint64_t np_host_ticks(void)
     return np_host_counter_khz() ? np_cycle_counter() : (uint64_t)np_clock_ns(CLOCK_MONOTONIC_RAW);
 }
 
-/* Its device fields are 0. */
+/* Reads the host's clocks. The anchor's device fields are 0. */
 NpAnchor np_host_anchor(void);
 
 /* The fastest of several round trips to the device. device_ticks is 0 if it does not answer. */

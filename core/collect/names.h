@@ -15,16 +15,19 @@
 /* A longer name keeps its hash, and is stored cut to this many bytes. */
 #define NP_NAME_MAX 65536
 
-/* Returns the hash. Of two names with one hash, the first stays. */
+/* Stores a name and returns its hash. Of two names with one hash, the first stays. */
 uint64_t np_name_intern(const char *text, size_t length);
 
-/* NUL-terminated and valid for good; NULL if unknown. */
+/* The name behind a hash, NUL-terminated and valid for good; NULL if unknown. */
 const char *np_name_lookup(uint64_t hash);
 
-/* The last name wins. */
+/* Names a record type. The last name given wins. */
 void np_type_register(uint16_t level, uint32_t type, const char *name);
 
-/* As np_name_lookup. The names that the vendor's collector has built in are known. */
+/*
+ * A type's name, on the terms of np_name_lookup. The names that the vendor's collector has built in
+ * are known.
+ */
 const char *np_type_lookup(uint16_t level, uint32_t type);
 
 /* Whether each new name is also recorded for this consumer, as a line of its dictionary. */

@@ -11,7 +11,7 @@
 static NpPoolFile *pool;
 static char *path;
 static _Thread_local const char *output;
-static atomic_bool has_space[NP_CHUNKS]; /* Flags that order nothing. */
+static atomic_bool has_space[NP_CHUNKS]; /* These flags guard no other data. */
 static atomic_bool keep; /* A flag only. The writer sets it before it frees its consumer. */
 
 /* Not through libc: ThreadSanitizer would take this for a write that races with a late record. */

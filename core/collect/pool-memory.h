@@ -14,7 +14,7 @@ void np_pool_memory_close(void);
 /* Names the folder of last resort for a pool that the calling thread opens; NULL for none. */
 void np_pool_memory_offer_folder(const char *folder);
 
-/* Under the lock, before a chunk is handed out: afterwards no store to it can raise SIGBUS. */
+/* Gives a chunk its space, under the lock, so that no store to it can raise SIGBUS. */
 void np_pool_memory_reserve(size_t chunk);
 
 /* In a forked child: lets go of the parent's pool, where the fork has not done so itself. */
@@ -22,7 +22,7 @@ void np_pool_memory_disown(void);
 
 NpPoolFile *np_pool_memory(void);
 
-/* "" for private memory. */
+/* The path of the pool's file; "" for private memory. */
 const char *np_pool_memory_path(void);
 
 /* Leaves the file behind at close, for a capture that could not be finished. */

@@ -13,7 +13,8 @@
 
 enum {
     CONSUMERS_MAX = 8,
-    OPEN_CHUNKS_MAX = 224, /* Of the small ones: the rest must keep moving. */
+    /* The most small chunks that may be open at once. The rest must keep moving. */
+    OPEN_CHUNKS_MAX = 224,
     BATCH_SEALED_MAX = 64, /* Bounds what a consumer that stalls in a batch can pin. */
     /*
      * Large chunks in private memory, for device data that finds the file's all taken. The driver's
@@ -43,7 +44,7 @@ typedef struct {
 /* How long producers have waited for a consumer since its last progress. */
 typedef struct {
     int64_t ns;
-    int64_t counted_at; /* 0 until one waits. */
+    int64_t counted_at; /* 0 until a producer waits. */
 } Delay;
 
 struct NpConsumer {
@@ -79,7 +80,7 @@ static guint sealed_since_wake[NP_FROM_ALL];
 static uint64_t next_sequence = 1;
 static atomic_uint open_small_chunks; /* Read without the lock only as a hint. */
 
-/* Binds `consumer`. */
+/* Loops over an audience, with each member in `consumer`. */
 #define FOR_EACH_CONSUMER(audience)                                                                \
     for (NpConsumer **place = consumers, *consumer; place < consumers + CONSUMERS_MAX; place++)    \
         if ((consumer = *place) && ((audience) >> consumer->slot & 1))

@@ -9,9 +9,9 @@
 #include "driver/driver.h"
 
 enum {
-    RECORD_SIZE_MAX = 4096, /* Of larger records, a piece is handed over as it comes. */
+    RECORD_SIZE_MAX = 4096, /* Larger records are handed over piece by piece, as they come. */
     READ_SIZE_MIN = 2 * RECORD_SIZE_MAX,
-    RING_SIZE_MAX = 8 << 20, /* The driver's largest. */
+    RING_SIZE_MAX = 8 << 20, /* The largest ring that the driver has. */
     FAIR_SHARE = 512 << 10,
     POLL_SECONDS = 1, /* The shortest that the driver honours. */
 };

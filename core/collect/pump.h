@@ -13,7 +13,7 @@
 
 gboolean np_pump_start(GError **error);
 
-/* Every channel must have stopped, or this waits for a poll to time out. */
+/* Stops the thread. Every channel must have stopped, or this waits for a poll to time out. */
 void np_pump_stop(void);
 
 /* The channel is read from now on, and handed over in whole records. */
@@ -23,7 +23,7 @@ void np_pump_set_audience(uint32_t device, uint32_t channel, NpAudience audience
 
 typedef struct {
     uint64_t bytes;
-    int read_error; /* The first, or 0. */
+    int read_error; /* The first error of a read, or 0. */
     uint32_t torn;  /* Bytes of a record whose rest has not come. */
 } NpPumpCounts;
 

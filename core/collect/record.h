@@ -100,7 +100,7 @@ NP_INLINE int32_t np_report(NpEntryKind kind, bool aging, const void *record, ui
  */
 typedef struct NpTap {
     void (*see)(NpEntryKind kind, bool aging, const void *record, uint32_t size);
-    /* The rest is record.c's. */
+    /* The remaining fields are private to record.c. */
     atomic_bool active;
     struct NpTap *_Atomic next;
 } NpTap;

@@ -17,9 +17,9 @@ struct NpStreamSorter {
     NpRetention *retention;
     char *failure;
     bool failing;      /* The last batch lost records, so the next does not wait for the disk. */
-    bool lost_records; /* In this batch. */
+    bool lost_records; /* This batch has lost records. */
     NpCheckpoint checkpoint;
-    uint32_t ends[NP_STREAMS_MAX + 1]; /* Of each stream's part of `sorted`. */
+    uint32_t ends[NP_STREAMS_MAX + 1]; /* Where each stream's part of `sorted` ends. */
     uint16_t destinations[NP_BATCH_MAX / sizeof(NpEntry)];
     char sorted[NP_BATCH_MAX];
 };

@@ -13,7 +13,7 @@ NpStreamSorter *np_stream_sorter_new(const char *capture, NpPoolFile *pool, cons
                                      NpRetention *retention);
 void np_stream_sorter_free(NpStreamSorter *sorter);
 
-/* Every entry is written or counted as dropped; then the batch may be released. */
+/* Writes each entry, or counts it as dropped. The batch may then be released. */
 void np_stream_sorter_write(NpStreamSorter *sorter, const NpPoolBatch *batch);
 
 /* Writes both dictionaries whole, if the ledger says that names are missing. */
@@ -24,5 +24,5 @@ const char *np_stream_sorter_failure(const NpStreamSorter *sorter);
 
 gboolean np_stream_sorter_finish(NpStreamSorter *sorter, GError **error);
 
-/* For a device whose channels were stopped and may start again: see np_slices_end_run. */
+/* Call it for a device whose channels were stopped and may start again. See np_slices_end_run. */
 void np_stream_sorter_end_runs(NpStreamSorter *sorter, uint32_t device);

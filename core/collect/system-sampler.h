@@ -1,7 +1,7 @@
 /*
  * CANN's system sampler, adprof: a process on the device that reads its /proc. It is started
- * through the TSD client, and sends its files in packets on one channel.
- * (prof_adprof_job.cpp and file_transport.cpp in CANN's runtime.)
+ * through the TSD client, and sends its files in packets on one channel. See prof_adprof_job.cpp
+ * and file_transport.cpp, under src/dfx/msprof/collector/dvvp/ in hicann/runtime.
  */
 #pragma once
 
@@ -12,7 +12,7 @@ enum {
     NP_SAMPLER_PACKET_SIZE = 1216
 };
 
-/* Returns its pid on the device, or 0. Its channel appears a little later. */
+/* Starts the sampler, and returns its pid on the device, or 0. Its channel appears later. */
 int32_t np_system_sampler_start(uint32_t device, const NpSettings *settings, GError **error);
 void np_system_sampler_stop(uint32_t device, int32_t pid);
 

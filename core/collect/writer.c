@@ -49,7 +49,7 @@ struct NpWriter {
     atomic_bool routes; /* Released once the router is ready; count_dropped acquires it. */
     pthread_t thread;
 
-    /* The thread's own. */
+    /* Only the writer's thread uses these. */
     NpStreamSorter *sorter;
     NpAccount *account;
     guint accounted; /* How many streams and problems the account's file has. */
@@ -66,7 +66,7 @@ struct NpWriter {
     GHashTable *files; /* Name to text. */
     GPtrArray *problems;
     uint64_t asked, answered; /* Counts of syncs. */
-    uint64_t mark;            /* The latest sync's. */
+    uint64_t mark;            /* The pool's mark at the latest sync. */
     uint64_t reopened;        /* A bit for each device whose slices are to end at that mark. */
     uint64_t progress;
     uint64_t stalled_at; /* The progress at which a caller last gave up. */
@@ -401,7 +401,7 @@ static void open_ledger(NpWriter *writer, bool warm_up)
     g_strlcpy(ledger->capture, writer->capture, sizeof ledger->capture);
     ledger->audience = np_consumer_audience(writer->consumer);
     ledger->warming_up = warm_up;
-    ledger->names_missing = true; /* Those from before this capture. */
+    ledger->names_missing = true; /* The names from before this capture have yet to be written. */
     ledger->muted_kinds = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(record_switches); i++)
         if (!np_settings_flag(writer->settings, record_switches[i].key))

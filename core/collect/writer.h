@@ -7,8 +7,9 @@
 typedef struct NpWriter NpWriter;
 
 /*
- * Host reports go to it from when this returns. It fails if the folder cannot be made.
- * `files` are the first to write, as for np_writer_put_file; it is the writer's to change.
+ * Starts the thread, to which host reports go once this returns. It fails if the folder cannot be
+ * made. `files` are the first to write, as for np_writer_put_file; the writer may change that
+ * table.
  */
 NpWriter *np_writer_start(const char *capture, const NpFileCaptureOptions *options,
                           GHashTable *files, GError **error);
@@ -18,7 +19,7 @@ NpConsumer *np_writer_consumer(NpWriter *writer);
 /* These three may be called on any thread, and do not wait. */
 bool np_writer_add_channel(NpWriter *writer, uint32_t device, uint32_t channel, const char *name,
                            uint32_t record_size);
-/* Takes both strings. `name` is a path in the capture. */
+/* Queues a file, and takes ownership of both strings. `name` is a path in the capture. */
 void np_writer_put_file(NpWriter *writer, char *name, char *text);
 void np_writer_add_problem(NpWriter *writer, const char *sentence);
 

@@ -131,7 +131,7 @@ static bool has_vendor_name(const NpSetting *rows, const char *name)
 typedef struct {
     const char *section; /* Ends with a dot where a name follows. */
     const char *key;
-    bool as_vendor;   /* By their names in the vendor's options. */
+    bool as_vendor;   /* The settings are listed by their names in the vendor's options. */
     bool one_switch;  /* It takes a single setting, which is a switch. */
     const char *word; /* Another word that may stand there. */
 } Reference;

@@ -10,7 +10,7 @@ typedef struct {
     GHashTable *refusals;  /* From NpManifest to GError. */
 } NpCatalog;
 
-/* It is made once for each search path, and never changes. Any thread. */
+/* The catalog of a search path. It is made once, and never changes. Any thread. */
 const NpCatalog *np_catalog(const char *search_path);
 
 /*

@@ -212,8 +212,8 @@ static gboolean read_repeats(NpSetting *setting, const char *value, GError **err
 static const struct {
     const char *key;
     gboolean (*read)(NpSetting *setting, const char *value, GError **error);
-    unsigned types;       /* That may have it. */
-    unsigned required_by; /* The types that must. */
+    unsigned types;       /* The types of setting that may have this key. */
+    unsigned required_by; /* The types that must have it. */
 } keys[] = {
     {"type", read_type, ANY_TYPE, ANY_TYPE},
     {"help", read_help, ANY_TYPE, ANY_TYPE},

@@ -19,7 +19,7 @@ typedef struct {
 
 typedef struct {
     NpSettings *settings;
-    GArray *postponed; /* Of Assignment. */
+    GArray *postponed; /* Holds Assignment. */
 } Loading;
 
 static void assignment_clear(void *data)

@@ -18,7 +18,7 @@ typedef struct {
     const char *path;
     char *rest; /* The lines not yet read; NULL at the end. */
     int line;
-    char *value; /* Of the current line. */
+    char *value; /* The value on the current line. */
     NpIniHandler handler;
     void *data;
     GError *error; /* It belongs to the current line, and ends the reading. */

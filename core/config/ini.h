@@ -17,6 +17,6 @@ typedef gboolean (*NpIniHandler)(const NpIniEntry *entry, void *data, GError **e
 /* Reads a file of up to 1 MiB, and stops at the first error, which it prefixes "PATH:LINE: ". */
 gboolean np_ini_read(const char *path, NpIniHandler handler, void *data, GError **error);
 
-/* The same for text in memory; `path` only names it. */
+/* Like np_ini_read, for text in memory; `path` only names it. */
 gboolean np_ini_parse(const char *path, const char *text, size_t size, NpIniHandler handler,
                       void *data, GError **error);

@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct {
     const char *path;
-    const char *name; /* Of its plugin. */
+    const char *name; /* The name of its plugin. */
     gboolean installed;
     const NpManifestEntry *entries; /* In the file's order. The last has no key. */
     /* Why it has no entries. A folder that cannot be listed is such a manifest, named by its path.

@@ -16,7 +16,7 @@ typedef struct {
 
 struct NpSettings {
     GHashTable *values;               /* Key to Value, for the keys that a source has set. */
-    const NpCatalog *_Atomic catalog; /* That of plugins.path, once it has been needed. */
+    const NpCatalog *_Atomic catalog; /* The catalog of plugins.path, once it has been needed. */
 };
 
 static void value_free(void *data)
@@ -195,7 +195,7 @@ static gboolean refuse_key(const NpSettings *settings, const char *typed, GError
 
 static void enable_its_switch(NpSettings *settings, const NpSetting *setting, const char *origin)
 {
-    /* That of a refused manifest may be no switch. */
+    /* In a refused manifest, `enables` may name something that is no switch. */
     const NpSetting *target = setting->enables ? np_settings_row(settings, setting->enables) : NULL;
     if (target && target->type == NP_SETTING_SWITCH && np_settings_flag(settings, setting->key))
         store(settings, setting->enables, "on", origin);

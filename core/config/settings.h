@@ -36,7 +36,7 @@ bool np_settings_flag(const NpSettings *settings, const char *key);
 
 int64_t np_settings_number(const NpSettings *settings, const char *key);
 
-/* The value of a time; 0 for off. */
+/* The value of a time setting; 0 for off. */
 int64_t np_settings_time_ns(const NpSettings *settings, const char *key);
 
 /* Whether a comma list holds `item`. */
@@ -49,14 +49,14 @@ const char *np_settings_origin(const NpSettings *settings, const char *key);
 gboolean np_settings_set(NpSettings *settings, const char *key, const char *value,
                          const char *origin, GError **error);
 
-/* As np_settings_set(), for a flag or a vendor's option: also turns on what it `enables`. */
+/* Like np_settings_set(), for a flag or a vendor's option: also turns on what it `enables`. */
 gboolean np_settings_request(NpSettings *settings, const struct NpSetting *setting,
                              const char *value, const char *origin, GError **error);
 
 /* The core's rows and those of the plugins that these settings can find. They last for good. */
 const struct NpSetting *np_settings_rows(const NpSettings *settings);
 
-/* The row of a key, or NULL. For one of the core's, no manifest is read. */
+/* The row of a key, or NULL. No manifest is read for one of the core's keys. */
 const struct NpSetting *np_settings_row(const NpSettings *settings, const char *key);
 
 /* The row that a type of aclprofSetConfig sets, or NULL. */

@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-/* The edits that turn one word into the other, whatever their case. */
+/* How many edits turn one word into the other, whatever their case. */
 size_t np_spelling_distance(const char *typed, const char *valid);
 
 /* The closest of a non-empty, NULL-ended list. */

@@ -18,11 +18,12 @@ typedef enum {
     NP_SETTING_CHOICE, /* One of `choices`. */
     NP_SETTING_LIST,   /* Items separated by commas; any, unless there are `choices`. */
     NP_SETTING_NUMBER, /* From `min` to `max`, or the default. */
-    NP_SETTING_SIZE,   /* The same, in MB. */
-    NP_SETTING_TIME,   /* The same, in ms, and typed with its unit; or off. */
+    NP_SETTING_SIZE,   /* A number of MB, from `min` to `max`, or the default. */
+    NP_SETTING_TIME,   /* A number of ms from `min` to `max`, typed with its unit; or off. */
     NP_SETTING_TEXT,
-    NP_SETTING_PATH,    /* Of a folder. A relative one starts at the current folder. */
-    NP_SETTING_FILE,    /* Absolute. In an INI file, a relative one starts at that file's folder. */
+    NP_SETTING_PATH, /* A folder. A relative path starts at the current folder. */
+    /* A file's absolute path. In an INI file, a relative one starts at that file's folder. */
+    NP_SETTING_FILE,
     NP_SETTING_FOLDERS, /* Absolute, separated by colons. */
 } NpSettingType;
 
@@ -30,7 +31,7 @@ typedef enum {
     NP_SETTING_FLAG = 1 << 0, /* `record` and `attach` have a flag for it. */
     NP_SETTING_ACL_JSON = 1 << 1,
     NP_SETTING_GE = 1 << 2,
-    NP_SETTING_DEVICE = 1 << 3,         /* It is a chip's plugin that serves it. */
+    NP_SETTING_DEVICE = 1 << 3,         /* A chip's plugin serves it. */
     NP_SETTING_INTERNAL = 1 << 4,       /* Programs set it; people do not. */
     NP_SETTING_ALWAYS_ENABLES = 1 << 5, /* `enables` holds in INI files too. */
     NP_SETTING_OP_FLAG = 1 << 6,        /* `op` has a flag for it. */
@@ -43,7 +44,7 @@ typedef enum {
     NP_PARAMETER_TEXT,     /* Empty for 0, and an empty one stands for off or for the default. */
     NP_PARAMETER_VERBATIM, /* The canonical text, for a setting that the vendor does not have. */
     NP_PARAMETER_INTEGER,
-    NP_PARAMETER_PERIOD_MS, /* Of a rate in Hz. */
+    NP_PARAMETER_PERIOD_MS, /* The period of a rate that is set in Hz. */
     NP_PARAMETER_PERIOD_US,
 } NpParameterForm;
 
@@ -64,11 +65,13 @@ typedef struct NpSetting {
     const char *choices;  /* Separated by spaces. */
     const char *on_means; /* The choice that "on" stands for. */
     int64_t min;
-    int64_t max; /* For text, its length. */
+    int64_t max; /* For text, the greatest length. */
     const char *unit;
-    const char *placeholder; /* For its flag's value, if the type's own says too little. */
-    const char *heading;     /* Of its group of flags. NULL: that of the row before. */
-    const char *plugin;      /* Whose manifest declares it; NULL for the core. */
+    /* Stands for its flag's value in --help, if the type's own word says too little. */
+    const char *placeholder;
+    /* The heading of its group of flags. NULL continues the group of the row before. */
+    const char *heading;
+    const char *plugin; /* The plugin whose manifest declares it; NULL for the core. */
 
     const char *enables;        /* The switch that a flag or a vendor's option for it turns on. */
     const char *excludes;       /* A setting that may not be in use together with it. */
@@ -77,7 +80,7 @@ typedef struct NpSetting {
     const char *parameter;      /* Its name in the parameter JSON. */
     NpParameterForm form;
     uint32_t acl_config; /* Its type for aclprofSetConfig. */
-    uint64_t bits;       /* Of profSwitch, while it is on. */
+    uint64_t bits;       /* The bits of profSwitch that it sets while it is on. */
 } NpSetting;
 
 /* The core's own rows. In every list of rows, the last has no key. */
@@ -89,7 +92,7 @@ const NpSetting *np_setting_among(const NpSetting *rows, const char *key);
 /* The row's flag, without its dashes. The caller frees it. */
 char *np_setting_flag(const NpSetting *setting);
 
-/* Its name in acl.json and GE's options; with '-' for '_', its flag. */
+/* The setting's name in acl.json and GE's options. With '-' for '_', this is also its flag. */
 const char *np_setting_vendor_name(const NpSetting *setting);
 
 /* The canonical text of a value as people type it. The caller frees it. */
@@ -98,5 +101,5 @@ char *np_setting_parse(const NpSetting *setting, const char *value, GError **err
 /* The canonical text of an NP_SETTING_TIME as a number; 0 for off. */
 int64_t np_setting_time_ns(const char *text);
 
-/* What it takes, in words. The caller frees it. */
+/* The values that a setting takes, in words. The caller frees the text. */
 char *np_setting_describe_values(const NpSetting *setting);

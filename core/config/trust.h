@@ -11,7 +11,7 @@
 gboolean np_check_trusted(const char *path, GError **error);
 
 /*
- * Whether it is a regular file, and no link, that not every user may write to. If one such file is
- * trusted, so are the others in its folder, at a twentieth of the system calls.
+ * Whether `path` is a regular file, and no link, that not every user may write to. If one such file
+ * is trusted, so are the others in its folder, at a twentieth of the system calls.
  */
 gboolean np_is_closed_file(const char *path);

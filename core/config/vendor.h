@@ -25,19 +25,19 @@ gboolean np_settings_apply_parameters(NpSettings *settings, const char *text, si
 bool np_environment_has_parameters(void);
 
 /*
- * PROFILER_SAMPLECONFIG as np_settings_apply_parameters(), and PROFILING_MODE=dynamic as
+ * Applies PROFILER_SAMPLECONFIG like np_settings_apply_parameters(), and PROFILING_MODE=dynamic as
  * collect.dynamic. Like all of the environment, they are ignored in a setuid program.
  */
 gboolean np_settings_apply_environment(NpSettings *settings, GError **error);
 
-/* aclprofSetConfig. A type outside 1-16 gives NP_ERROR_USAGE. */
+/* Applies a call of aclprofSetConfig. A type outside 1-16 gives NP_ERROR_USAGE. */
 gboolean np_settings_apply_acl_config(NpSettings *settings, uint32_t type, const char *text,
                                       size_t size, GError **error);
 
 /* Switches modules, records and channels off, or tunes them. What is unusable is logged. */
 void np_settings_apply_prof_json(NpSettings *settings, const char *path);
 
-/* That for the file in NPUPROF_PROF_JSON, if any, and then for /etc/prof.json. */
+/* Applies the file in NPUPROF_PROF_JSON, if any, and then /etc/prof.json. */
 void np_settings_apply_filters(NpSettings *settings);
 
 /* The profSwitch that the settings ask for, without bits 31 and 63, which START and STOP add. */
@@ -52,5 +52,5 @@ void np_settings_apply_switch(NpSettings *settings, uint64_t bits, const char *o
  */
 json_object *np_settings_to_parameters(const NpSettings *settings);
 
-/* The same on one line, for profData and PROFILER_SAMPLECONFIG. The caller frees it. */
+/* The parameter JSON on one line, for profData and PROFILER_SAMPLECONFIG. The caller frees it. */
 char *np_settings_to_parameter_text(const NpSettings *settings);

@@ -215,7 +215,7 @@ static GArray *read_traced_kernels(const char *output)
 
 static gboolean check_mspti(NpJob *job, GError **error)
 {
-    /* By its bare name, since the loader splits LD_PRELOAD at spaces. */
+    /* The library goes by its bare name, since the loader splits LD_PRELOAD at spaces. */
     g_autofree char *examples = np_installed_path("lib/npuprof/examples");
     job->simulated = append_to(append_to(job->simulated, "LD_LIBRARY_PATH", examples), "LD_PRELOAD",
                                "tracer.so");

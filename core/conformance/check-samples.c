@@ -8,8 +8,8 @@
 /* What the samples have shown so far. */
 typedef struct {
     const npuprof_decoder *decoder;
-    uint32_t kinds;      /* Of events, as bits. */
-    GHashTable *formats; /* Those that gave an event. */
+    uint32_t kinds;      /* A bit for each kind of event. */
+    GHashTable *formats; /* The formats that gave an event. */
 } Coverage;
 
 static GPtrArray *decode(Coverage *coverage, const NpSample *sample, bool live)

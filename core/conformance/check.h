@@ -22,7 +22,7 @@ typedef struct {
 /* Runs every check that applies to the plugin. */
 void np_check_plugin(NpChecker *checker, NpPlugin *plugin);
 
-/* Its parts, for a loaded SoC plugin. */
+/* The parts of np_check_plugin, for a loaded SoC plugin. */
 void np_check_channels(NpChecker *checker, const NpPlugin *plugin);
 void np_check_metrics(NpChecker *checker, const NpPlugin *plugin);
 void np_check_stream(NpChecker *checker, const NpPlugin *plugin, const npuprof_stream *stream);

@@ -3,7 +3,7 @@
 
 #include "conformance/transcript.h"
 
-/* Its kind, and then each member that is set, as NAME=VALUE. */
+/* The event's kind, and then each member that is set, as NAME=VALUE. */
 char *np_event_text(const NpKeptEvent *kept);
 
 /* Whether two such texts are of one event, whatever their members' order, zeros and number base. */

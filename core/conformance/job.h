@@ -4,25 +4,26 @@
 #include "conformance/check.h"
 
 typedef struct {
-    char *name; /* The kernel's, which the samples also make their operator's type. */
+    char *name; /* The kernel's name, which the samples also use as their operator's type. */
     uint64_t duration_ns;
     uint64_t cycles;         /* Over all cores; 0 on the AI CPU. */
     uint64_t further_cycles; /* The part of those on the kinds of core that [cores] adds. */
     uint64_t start_ns;       /* Only to sort by. */
 } NpJobKernel;
 
-/* An empty array of them, which owns the names. */
+/* An empty array of NpJobKernel, which owns the names. */
 GArray *np_job_kernels_new(void);
 
 typedef struct {
     const NpPlugin *plugin;
     const char *soc;
     char *folder;      /* Temporary. The programs run in it. */
-    GStrv environment; /* Ours, with settings that name the plugin's folder. */
-    GStrv simulated; /* The same with our libraries and the simulator, as `npuprof env` sets it. */
+    GStrv environment; /* Our environment, with settings that name the plugin's folder. */
+    /* That environment with our libraries and the simulator, as `npuprof env` sets it. */
+    GStrv simulated;
 
-    /* Of the latest run. */
-    char *messages;       /* Its stderr. */
+    /* The results of the latest run. */
+    char *messages;       /* What it wrote to stderr. */
     GArray *kernels;      /* NpJobKernel, in the order of their launches. */
     GHashTable *produced; /* The bytes that each started channel produced, by its id. */
 } NpJob;

@@ -15,21 +15,21 @@ typedef struct {
 typedef struct {
     npuprof_task task; /* First, so that a service finds its rehearsal. */
 
-    /* The scene. The caller may change it before the run. */
+    /* The conditions of the run, which the caller may change beforehand. */
     npuprof_device device;
     NpSettings *settings;
     bool unlisted[PROF_CHANNEL_MAX];
-    unsigned failing_start; /* From 1; 0 for none. */
+    unsigned failing_start; /* Which start is to fail, from 1; 0 for none. */
 
     /* The outcome. */
     GPtrArray *starts;     /* NpRehearsedStart, in order, the failing one included. */
     GHashTable *described; /* Key -> value */
-    GString *complaints;   /* A line each. */
+    GString *complaints;   /* One line for each complaint. */
     char *fault;           /* The first rule that the plugin broke, or NULL. */
     bool running[PROF_CHANNEL_MAX];
 } NpRehearsal;
 
-/* With the default settings, on a device that lists every channel. */
+/* A new rehearsal with the default settings, on a device that lists every channel. */
 NpRehearsal *np_rehearsal_new(void);
 void np_rehearsal_free(NpRehearsal *rehearsal);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpRehearsal, np_rehearsal_free)

@@ -9,7 +9,7 @@
 typedef struct {
     char *title;
     int line;
-    const npuprof_stream *stream; /* The decoder's first of its name. */
+    const npuprof_stream *stream; /* The decoder's first stream with the sample's name. */
     bool wide_stream_ids;
     GByteArray *bytes;
     GPtrArray *events; /* As np_event_text gives them. */
@@ -17,11 +17,11 @@ typedef struct {
 
 typedef struct {
     char *path;
-    char *soc;          /* As which the simulator runs the jobs, or NULL. */
+    char *soc;          /* The SoC that the simulator runs the jobs as, or NULL. */
     GPtrArray *samples; /* NpSample */
 } NpSamples;
 
-/* Of a loaded chip plugin. */
+/* Reads the samples of a loaded chip plugin. */
 NpSamples *np_samples_read(const NpPlugin *plugin, GError **error);
 void np_samples_free(NpSamples *samples);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpSamples, np_samples_free)

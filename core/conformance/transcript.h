@@ -26,7 +26,7 @@ GArray *np_transcribe(const NpDecoderSetup *setup, const uint8_t *bytes, size_t 
 gboolean np_kept_events_equal(const NpKeptEvent *a, const NpKeptEvent *b);
 gboolean np_transcripts_equal(const GArray *a, const GArray *b);
 
-/* Damage and gaps. */
+/* Whether the event tells of damage or a gap. */
 static inline gboolean np_is_loss(const npuprof_event *event)
 {
     return event->kind == NPUPROF_EVENT_DAMAGE || event->kind == NPUPROF_EVENT_GAP;

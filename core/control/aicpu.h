@@ -7,8 +7,7 @@
 #include <npuprof/compat/devprof_pub.h>
 #include <npuprof/module.h>
 
-/* Takes the bits of the features that the scheduler is to report, and sends START or STOP to its
- * callbacks. */
+/* Takes the bits of what the scheduler is to report, and sends START or STOP to its callbacks. */
 void np_aicpu_configure(const struct AicpuStartPara *para);
 
 bool np_aicpu_has_feature(uint64_t feature);

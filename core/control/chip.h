@@ -9,8 +9,10 @@ bool np_chip_wants_aicpu_channel(uint32_t device, const NpSettings *settings, ui
 /* Stands for the machine's first device. */
 #define NP_ANY_DEVICE UINT32_MAX
 
-/* How the key `lacks` in a manifest's [host] section names task_time = l3. Its other words are
- * names of settings. */
+/*
+ * How the key `lacks` in a manifest's [host] section names task_time = l3. Its other words are
+ * names of settings.
+ */
 #define NP_CHIP_LEVEL_3 "l3"
 
 /* Whether the chip's manifest lists `word` under `lacks`. False if the chip is unknown. */

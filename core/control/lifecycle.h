@@ -11,9 +11,11 @@ typedef struct NpLifecycle NpLifecycle;
 
 /* A consumer's operations, each of them optional. It must be in static storage. */
 struct NpLifecycle {
-    /* Tells of a device, under the control lock, between start and stop. It comes at every
+    /*
+     * Tells of a device, under the control lock, between start and stop. It comes at every
      * notification, so `open` may repeat. The runtime begins its work on the device when all
-     * consumers have returned. */
+     * consumers have returned.
+     */
     void (*device)(NpLifecycle *self, uint32_t device, bool open);
     /*
      * The program is ending. It may come more than once, and is under the control lock: if a start
@@ -32,8 +34,10 @@ struct NpLifecycle {
     NpLifecycle *_Atomic next;
 };
 
-/* From now on the consumer hears of exit and fork, for good. Its exit comes before the destructors
- * of what the program has set up so far. It does not take the control lock. */
+/*
+ * From now on the consumer hears of exit and fork, for good. Its exit comes before the destructors
+ * of what the program has set up so far. It does not take the control lock.
+ */
 void np_lifecycle_enrol(NpLifecycle *lifecycle);
 
 /*

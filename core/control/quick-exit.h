@@ -12,7 +12,9 @@
 #define NP_EXIT_THREAD_NAME "npuprof-exit"
 #define NP_EXIT_REQUEST_SIGNAL SIGSTKFLT
 
-/* Call these at the start and end of each capture, under the control lock. The thread exists while
- * any capture does. */
+/*
+ * Call these at the start and end of each capture, under the control lock. The thread exists while
+ * any capture does.
+ */
 void np_quick_exit_add_capture(void);
 void np_quick_exit_remove_capture(void);

@@ -10,8 +10,10 @@ enum {
     NP_TAG_RANGE = 12
 };
 
-/* Queues a keypoint (a task that only logs the device's time) that belongs to no model. False
- * without a runtime, or when it refuses. */
+/*
+ * Queues a keypoint (a task that only logs the device's time) that belongs to no model. False
+ * without a runtime, or when it refuses.
+ */
 bool np_runtime_keypoint(uint64_t index, uint16_t tag, void *stream);
 
 /* The driver's logical id for a device as the program numbers it. False if it has no such one. */

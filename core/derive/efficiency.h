@@ -21,7 +21,7 @@
     /* This and `bytes_from` are "shapes" or "counters". */ \
     X(NP_EFFICIENCY_FLOPS_FROM, flops_from, TEXT, NONE, NONE) \
     X(NP_EFFICIENCY_FLOPS_PER_S, flops_per_s, REAL, NONE, NONE) \
-    /* Of what all the device's cube cores can do at the rated clock. */ \
+    /* A share of what all the device's cube cores can do at the rated clock. */ \
     X(NP_EFFICIENCY_PEAK_SHARE, peak_share, REAL, RATIO, NONE) \
     X(NP_EFFICIENCY_BYTES, bytes, REAL, BYTES, NONE) \
     X(NP_EFFICIENCY_BYTES_FROM, bytes_from, TEXT, NONE, NONE) \
@@ -46,6 +46,6 @@ enum { NP_EFFICIENCY_COLUMNS(NP_COLUMN_INDEX) NP_EFFICIENCY_WIDTH };
 enum { NP_BANDWIDTH_COLUMNS(NP_COLUMN_INDEX) NP_BANDWIDTH_WIDTH };
 // clang-format on
 
-/* After any stage that takes rows out of `tasks` or `collectives`. */
+/* Call it after adding any stage that takes rows out of `tasks` or `collectives`. */
 void np_pipeline_add_efficiency(NpPipeline *pipeline, const NpReading *reading,
                                 NpRegistry *plugins);

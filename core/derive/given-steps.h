@@ -12,8 +12,8 @@ void np_given_steps_free(NpGivenSteps *steps);
 void np_given_steps_add(NpGivenSteps *steps, const npuprof_framework_step *step);
 
 /*
- * Once all are added. If there are any, it turns a filter by step into one by time, and fails if
- * none of the steps that the filter names is there.
+ * Call it once all steps are added. If there are any, it turns a filter by step into one by time,
+ * and fails if none of the steps that the filter names is there.
  */
 gboolean np_given_steps_select(NpGivenSteps *steps, const NpCapture *capture, NpFilter *filter,
                                GError **error);

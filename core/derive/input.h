@@ -7,13 +7,13 @@
 
 /* A source of the core's tables in place of the join. */
 typedef struct NpOtherSource {
-    /* As np_reading_open. */
+    /* Does the work of np_reading_open. */
     const NpReading *(*open)(NpPipeline *pipeline, NpCapture *capture,
                              const NpAnalysisOptions *options, GError **error);
 } NpOtherSource;
 
 /*
- * As np_reading_open, for what np_input_open gave. Of a framework's folder it first runs the
+ * Like np_reading_open, for what np_input_open gave. For a framework's folder it first runs the
  * plugin's survey, whose steps then take the place of the capture's own. np_readers_add adds that
  * plugin's tables with the others.
  */

@@ -7,7 +7,7 @@
 typedef struct {
     int64_t id;
     int64_t previous_end_ns;
-    size_t next_collective; /* In the present chunk. */
+    size_t next_collective; /* An index into the present chunk's collectives. */
 } Device;
 
 typedef struct {

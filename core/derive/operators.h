@@ -4,11 +4,11 @@
 #include "analysis/reading.h"
 
 // clang-format off
-/* A device's come by start. The counter columns of `tasks` follow these. */
+/* A device's rows come by start. The counter columns of `tasks` follow these. */
 #define NP_OPERATOR_COLUMNS(X) \
     X(NP_OPERATOR_RANK, rank, INTEGER, NONE, NONE) \
     X(NP_OPERATOR_DURATION_NS, duration_ns, INTEGER, NS, NONE) \
-    /* Since the end of the device's row before, or 0. */ \
+    /* The time since the end of the device's previous row, or 0. */ \
     X(NP_OPERATOR_WAIT_NS, wait_ns, INTEGER, NS, NONE) \
     X(NP_OPERATOR_IS_COLLECTIVE, is_collective, INTEGER, NONE, NONE) \
     /* The rest are the columns with these keys in `tasks`, or in `collectives`. */ \
@@ -35,7 +35,7 @@
     X(NP_OPERATOR_OUTPUT_SHAPES, output_shapes, TEXT, NONE, NONE) \
     X(NP_OPERATOR_OUTPUT_DATA_TYPES, output_data_types, TEXT, NONE, NONE) \
     X(NP_OPERATOR_OUTPUT_FORMATS, output_formats, TEXT, NONE, NONE) \
-    X(NP_OPERATOR_FLAGS, flags, INTEGER, NONE, NONE) /* Its task's. */
+    X(NP_OPERATOR_FLAGS, flags, INTEGER, NONE, NONE) /* As in `tasks`. */
 enum { NP_OPERATOR_COLUMNS(NP_COLUMN_INDEX) NP_OPERATOR_WIDTH };
 // clang-format on
 

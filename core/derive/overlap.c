@@ -10,8 +10,9 @@ typedef struct {
     NpSpan computing; /* The latest union of each kind, which may still grow. */
     NpSpan communication;
     int64_t settled_ns;  /* Time before this is shared out. NP_END_OF_TIME before the first task. */
-    int64_t last_end_ns; /* Of any task: free time stops here. */
-    int64_t late_call;   /* Of the collective whose tasks stand in for it until its row comes. */
+    int64_t last_end_ns; /* The latest end of any task: free time stops here. */
+    /* The call of the collective whose tasks stand in for it until its row comes. */
+    int64_t late_call;
 } Sweep;
 
 typedef struct {

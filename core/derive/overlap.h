@@ -3,7 +3,7 @@
 
 #include "analysis/reading.h"
 
-/* Also the timeline's thread ids and the database's types. */
+/* These numbers are also the timeline's thread ids and the database's types. */
 typedef enum {
     NP_SHARE_COMPUTING,
     NP_SHARE_COMMUNICATION,

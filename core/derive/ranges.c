@@ -14,7 +14,7 @@
 
 struct NpRanges {
     GArray *list;     /* NpRange, by start. One that starts at the end of time follows them. */
-    NpRowSet threads; /* Those that name ranges, matching or not. */
+    NpRowSet threads; /* The threads that name ranges, matching or not. */
 };
 
 typedef struct {

@@ -8,7 +8,7 @@
 
 typedef struct {
     NpSpan span;
-    npuprof_cell thread; /* Unknown for a framework's, which holds for all threads. */
+    npuprof_cell thread; /* Unknown for a framework's range, which holds for all threads. */
     npuprof_cell name;
     int64_t number; /* From 1, by start. */
     guint outer;    /* The number of the latest one before it that ends later, or 0. */
@@ -16,7 +16,10 @@ typedef struct {
 
 typedef struct NpRanges NpRanges;
 
-/* Those whose names match `pattern`, with * and ?; all if it is NULL. Fails if none matches one. */
+/*
+ * Reads the ranges whose names match `pattern`, with * and ?; all if it is NULL. Fails if a pattern
+ * matches none.
+ */
 NpRanges *np_ranges_read(const NpCapture *capture, const NpAnalysisOptions *options,
                          const char *pattern, NpNames *names, GError **error);
 void np_ranges_free(NpRanges *ranges);
@@ -26,5 +29,8 @@ typedef struct {
     npuprof_cell requested_ns; /* When a framework's operator asked for it, if that is known. */
 } NpLaunchTime;
 
-/* The innermost, or NULL. A thread that names no ranges itself is in those of other threads. */
+/*
+ * The innermost range that a launch is in, or NULL. A thread that names no ranges itself is in
+ * those of other threads.
+ */
 const NpRange *np_ranges_find(const NpRanges *ranges, NpLaunchTime launch);

@@ -29,8 +29,8 @@ typedef struct {
 typedef struct {
     int64_t id;
     int64_t kept_until_ns, left_out_until_ns;
-    const NpRange *kept_range;   /* Of the latest work that was kept. */
-    const NpRange *latest_range; /* Of the latest task. */
+    const NpRange *kept_range;   /* The range of the latest work that was kept. */
+    const NpRange *latest_range; /* The range of the latest task. */
 } Device;
 
 /* The tables whose rows must meet in one chunk. Each begins with its start. */

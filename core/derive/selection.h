@@ -40,7 +40,7 @@ const NpReading *np_selection_read(NpPipeline *pipeline, NpCapture *capture,
 
 // clang-format off
 #define NP_ORIGIN_COLUMNS(X) \
-    /* Of the framework's operator that launched it. */ \
+    /* This and the next describe the framework's operator that launched it. */ \
     X(NP_ORIGIN_MODULE, module, TEXT, NONE, NONE) \
     X(NP_ORIGIN_SOURCE, source, TEXT, NONE, NONE) \
     /* Which of the selected ranges it is in, from 1. */ \

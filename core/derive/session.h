@@ -6,10 +6,10 @@
 
 #include "analysis/reading.h"
 
-/* Comes before the plugins' tables, which then cannot take these names. */
+/* Call it before the plugins declare their tables, which then cannot take these names. */
 void np_pipeline_declare_session(NpPipeline *pipeline);
 
-/* Comes after every stage that can find damage, since `metadata` lists it. */
+/* Call it after adding every stage that can find damage, since `metadata` lists it. */
 void np_pipeline_add_session(NpPipeline *pipeline, const NpReading *reading);
 
 /* The family's name, as the chip's plugin gives it; NULL without one. */

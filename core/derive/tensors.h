@@ -12,12 +12,12 @@ typedef struct {
     double shape[NP_MAX_DIMENSIONS]; /* NaN for a dimension that was left open. */
     double elements;                 /* 0 for rank 0. */
     double bytes;                    /* NaN for a type of unknown size. */
-    /* Of its last two dimensions as a matrix. A tiled format adds its padding to them. */
+    /* Its last two dimensions, taken as a matrix. A tiled format adds its padding to them. */
     double rows, columns;
 } NpTensor;
 
 /* A list of NpTensor. Each text has ';' between tensors, and may be NULL. */
 GArray *np_tensors_parse(const char *shapes, const char *types, const char *formats);
 
-/* Of one element of a type such as "FLOAT16", "DT_INT4" or HCCL's "BFP16"; NaN if unknown. */
+/* The size of an element of a type such as "FLOAT16", "DT_INT4" or "BFP16"; NaN if unknown. */
 double np_element_bytes(const char *type);

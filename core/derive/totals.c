@@ -12,9 +12,9 @@
     X(TOTAL_NS, total_ns, REAL, NS, NONE) \
     X(TOTAL_MIN_NS, min_ns, INTEGER, NS, NONE) \
     X(TOTAL_MAX_NS, max_ns, INTEGER, NS, NONE) \
-    /* Of the durations as a whole population, in square nanoseconds. */ \
+    /* The population variance of the durations, in square nanoseconds. */ \
     X(TOTAL_VARIANCE, variance, REAL, NONE, NONE) \
-    /* Of the total of all rows of its device. */ \
+    /* A percentage of the total of all its device's rows. */ \
     X(TOTAL_PERCENT, percent, REAL, PERCENT, NONE)
 #define COLUMNS(X, name, kind) \
     X(TOTAL_DEVICE, device, INTEGER, NONE, DEVICE) \

@@ -42,7 +42,7 @@ enum {
 };
 
 typedef struct {
-    const char *types; /* Patterns. */
+    const char *types; /* Patterns of the types that it applies to. */
     NpProgram *program;
     GArray *inputs; /* TensorInput */
 } Section;
@@ -265,7 +265,7 @@ static GArray *tensors_of(const NpWorkFormulas *formulas, const npuprof_cell *li
                             text_of(formulas, lists[2]));
 }
 
-/* Of one cube core, for the type of the operator's first input. */
+/* What one cube core does in a cycle, for the type of the operator's first input. */
 static double flops_per_cycle(const NpWorkFormulas *formulas, const npuprof_cell *task)
 {
     const char *types = text_of(formulas, task[NP_TASK_INPUT_DATA_TYPES]);

@@ -8,12 +8,12 @@
 
 typedef struct NpWorkFormulas NpWorkFormulas;
 
-/* What cannot be known is NaN. */
+/* An amount of work. What cannot be known is NaN. */
 typedef struct {
     double flops;
     double cube_cycles; /* What one cube core would need for them at its full rate. */
     double bytes;
-    double bus_bytes; /* Of a collective: what crosses each rank's links. */
+    double bus_bytes; /* For a collective: what crosses each rank's links. */
 } NpWorkAmount;
 
 /* A faulty formula becomes a note of the capture, and its amounts are unknown. */

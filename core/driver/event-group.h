@@ -2,7 +2,10 @@
  * The host's half of the AI CPU handshake. When profiling starts, the AI CPU process registers its
  * channel, looks for a named event group of the host process for 100 ms, and posts an event to it.
  * If it finds no group it starts none of its modules, though the channel is listed all the same.
- * (prof_drv_event.cpp and devprof_drv_aicpu.cpp in CANN's runtime.) One thread at a time.
+ * One thread at a time.
+ *
+ * The handshake: profimpl/collect/job_wrapper/src/prof_drv_event.cpp and
+ * msprof/devprof/src/devprof_drv_aicpu.cpp, under src/dfx/msprof/collector/dvvp/ in hicann/runtime.
  */
 #pragma once
 

@@ -98,7 +98,7 @@ static void walk_files(const Walk *walk, const char *name, npuprof_pass_kind kin
 typedef struct {
     const npuprof_instr_format *format;
     GArray *stalls;
-    GHashTable *places; /* In `stalls`, from 1, by address. */
+    GHashTable *places; /* From an address to its place in `stalls`, plus one. */
     bool overflowed;
 } Sampling;
 

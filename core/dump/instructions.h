@@ -21,7 +21,7 @@ typedef enum {
 typedef struct {
     NpSliceKind kind;
     uint32_t lane, pipe; /* Places in the format's lists. */
-    uint32_t id;         /* Of a mark or a region. */
+    uint32_t id;         /* The id of a mark or a region. */
     uint64_t start, end; /* In cycles of the rated clock, since the lane's trace began. */
 } NpPipeSlice;
 

@@ -17,7 +17,10 @@ typedef struct {
     bool whole; /* Its values are counts. */
 } NpOperatorColumn;
 
-/* Its rows are the profile's. On a chip with several kinds of core, a row's names come first. */
+/*
+ * A metric table, with a row for each of the profile's. On a chip with several kinds of core, a
+ * row's names come first.
+ */
 typedef struct {
     char *name;
     GArray *columns;                        /* NpOperatorColumn */
@@ -30,7 +33,7 @@ typedef struct {
     NpLaunchFacts facts;
     /* For a dump of the vendor's, what it is taken to be. Without `metrics`, no event is known. */
     NpReplayRecord *record;
-    const NpOperatorChip *chip; /* The reader's. NULL if no plugin serves it. */
+    const NpOperatorChip *chip; /* The reader owns it. NULL if no plugin serves the chip. */
 
     const char *type;  /* A kind of core, "mix" or "AiCore"; NULL if unknown. */
     float duration_us; /* NaN if unknown. */
@@ -47,12 +50,12 @@ typedef struct {
     GPtrArray *problems; /* Sentences, not yet printable. None: the dump is complete. */
 } NpOperatorProfile;
 
-/* One with nothing read, and no record. */
+/* A profile with nothing read, and no record. */
 NpOperatorProfile *np_operator_profile_new(const char *dump);
 void np_operator_profile_free(NpOperatorProfile *profile);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpOperatorProfile, np_operator_profile_free)
 
-/* Adds an empty table to the profile's. */
+/* Adds an empty table to the profile. */
 NpOperatorTable *np_operator_table_add(NpOperatorProfile *profile, const char *name);
 
 void np_operator_profile_complain(NpOperatorProfile *profile, const char *format, ...)

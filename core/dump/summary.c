@@ -14,8 +14,8 @@
 typedef struct {
     const NpDefinition *definition;
     npuprof_side side;
-    size_t result;             /* In that side's program. */
-    const char *absent_metric; /* It needs a column of this one. */
+    size_t result;             /* The index of its result in that side's program. */
+    const char *absent_metric; /* A metric that was not collected, and whose column it needs. */
     double sum, most;
     unsigned known;
 } Measure;

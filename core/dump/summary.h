@@ -7,8 +7,9 @@
 typedef struct {
     char *name; /* Without the prefix of its side. */
     npuprof_side side;
-    double share;     /* Of that time for a pipe; of the peak for a path, or NaN without one. */
-    double gib_per_s; /* Of a path. It is for one core where rows are blocks. */
+    /* For a pipe, a share of that time; for a path, a share of the peak, or NaN without one. */
+    double share;
+    double gib_per_s; /* A path's bandwidth. It is one core's where rows are blocks. */
     double peak;
     const char *work; /* What a pipe does, or NULL. */
 } NpGauge;
@@ -18,8 +19,8 @@ typedef struct {
     const char *unit;
     double operations, bytes; /* The bytes are all that the kernel moved to or from main memory. */
     double operations_per_s, peak_operations_per_s, peak_bytes_per_s;
-    double share;        /* Of the lower of the two roofs, at the kernel's operations per byte. */
-    bool memory_is_roof; /* Which that is. */
+    double share; /* A share of the lower of the two roofs, at the kernel's operations per byte. */
+    bool memory_is_roof; /* Whether the lower roof is the memory's. */
 } NpRoofline;
 
 typedef struct {
@@ -28,7 +29,8 @@ typedef struct {
     /* A metric that each of those lists needs, and that was not collected; or NULL. */
     const char *pipes_need, *paths_need, *rooflines_need;
     const NpOperatorRow *slowest; /* NULL unless there are blocks to compare. */
-    double imbalance;             /* By how much of their mean it exceeds the rows of its side. */
+    /* How far the slowest row exceeds the mean of its side, as a share of that mean. */
+    double imbalance;
 } NpKernelSummary;
 
 NpKernelSummary np_kernel_summarize(const NpOperatorProfile *profile);

@@ -38,7 +38,7 @@ static NpCsv *open_table(const NpOperatorChip *chip, const char *path, GError **
 
 GStrv np_vendor_tables_find(const NpOperatorChip *chip, const char *launch)
 {
-    /* Of several files for one metric, the one with the latest time in its name counts. */
+    /* If a metric has several files, the one with the latest time in its name counts. */
     g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     g_autoptr(GDir) folder = g_dir_open(launch, 0, NULL);
     for (const char *name; folder && (name = g_dir_read_name(folder));) {

@@ -21,7 +21,7 @@ typedef struct {
     const NpCapture *capture;
     NpOutputFolder *folder;
     NpTarget *target;
-    GString *description; /* Of the capture, from the account's sink. */
+    GString *description; /* The capture's description, from the account's sink. */
 } Export;
 
 static void export_clear(Export *export)
@@ -167,7 +167,8 @@ static gboolean write_files(Export *export, unsigned threads, GError **error)
     if (export->options->add_sink)
         export->options->add_sink(target->pipeline, target->reading, export->folder);
     np_pipeline_run(target->pipeline, threads);
-    count_bytes_read((uint64_t) export->capture_bytes, export); /* What nothing had to read. */
+    /* Also counts the bytes that nothing had to read. */
+    count_bytes_read((uint64_t) export->capture_bytes, export);
     return np_output_folder_commit(export->folder, error);
 }
 

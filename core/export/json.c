@@ -17,7 +17,7 @@ typedef struct {
     NpOutput *output; /* NULL until there is a row. */
     GString *room;
     Level levels[NP_MAX_PATH_KEYS + 1]; /* The first is the file's own object. */
-    size_t depth;                       /* So many of the others are open. */
+    size_t depth;                       /* How many of the other levels are open. */
 } JsonSink;
 
 static void begin_member(JsonSink *sink, const char *key)

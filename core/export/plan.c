@@ -34,7 +34,7 @@ static char *subfolder_for(const char *root, const char *capture, GHashTable *ta
     return name;
 }
 
-/* Its `output` is only its subfolder for now. */
+/* For now, the item's `output` holds only the name of its subfolder. */
 static NpExportItem *new_item(const char *root, const char *capture, gboolean is_operator_dump,
                               GHashTable *taken)
 {

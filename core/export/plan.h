@@ -9,7 +9,7 @@ typedef struct {
     gboolean is_operator_dump;
     gboolean among_others;
 
-    /* What came of it. */
+    /* The results of exporting it. */
     GString *results;  /* For stdout. */
     GString *messages; /* Lines for stderr. */
     gboolean complete;

@@ -244,8 +244,7 @@ static uint64_t whole(double value)
     return value > 0 && value < 0x1p63 ? (uint64_t)llround(value) : 0;
 }
 
-/* The cores' clock as last measured before `tick`, or 0 for the rated one. The exports use the same
- * rule. */
+/* The cores' clock as last measured before `tick`, as in the exports; 0 for the rated one. */
 static uint32_t mhz_at(const NpLiveCounters *counters, uint64_t tick)
 {
     for (size_t age = 1; age <= MIN(counters->speed_count, KEPT_SPEEDS); age++) {
@@ -256,7 +255,7 @@ static uint32_t mhz_at(const NpLiveCounters *counters, uint64_t tick)
     return 0;
 }
 
-/* A mixed kernel's following side counts only when all of its `followers` records have come. */
+/* A mixed kernel's second kind of core counts only once its `followers` records have all come. */
 static NpCoreWork evaluate(const NpLiveCounters *counters, const Record *record, Claim claim,
                            uint32_t blocks, size_t followers, uint32_t mhz)
 {

@@ -18,8 +18,10 @@ typedef struct {
 NpLiveCounters *np_live_counters_new(const NpServedDevice *device);
 void np_live_counters_free(NpLiveCounters *counters);
 
-/* Call these on the thread that starts the channels: the first for each value that the plugin
- * describes, then the second once. */
+/*
+ * Call these on the thread that starts the channels: the first for each value that the plugin
+ * describes, then the second once.
+ */
 void np_live_counters_describe(NpLiveCounters *counters, const char *key, const char *value);
 void np_live_counters_prepare(NpLiveCounters *counters);
 
@@ -29,7 +31,9 @@ void np_live_counters_add(NpLiveCounters *counters, const npuprof_event *events,
 /* Records are missing from this channel or from the task log, so their orders no longer agree. */
 void np_live_counters_note_loss(NpLiveCounters *counters);
 
-/* Takes the counters of a run. `block_dim` is as the host reported it, or 0. False, with nothing
- * taken, while records may still come and the run is not `overdue`. */
+/*
+ * Takes the counters of a run. `block_dim` is as the host reported it, or 0. False, with nothing
+ * taken, while records may still come and the run is not `overdue`.
+ */
 bool np_live_counters_take(NpLiveCounters *counters, const NpLiveRun *run, uint32_t block_dim,
                            bool overdue, NpCoreWork *work);

@@ -28,13 +28,14 @@ typedef struct {
     const NpFeedOps *ops;
     /* 0 while stopped. Released once the consumer exists; acquired before recording. */
     _Atomic NpAudience audience;
-    /* The operations may use these two. Each feed reads at its own pace, so it has its own
-     * history. */
+    /* The operations may use these two. Each feed has its own history, as it has its own pace. */
     NpTimebase host_clock;
     NpHistory history;
 
-    /* The remaining fields are private to the feed. What changes often is last, far from what
-     * recording reads. */
+    /*
+     * The remaining fields are private to the feed. What changes often is last, far from what
+     * recording reads.
+     */
     NpConsumer *consumer; /* Written under the control lock and `reading`, like `sources`. */
     NpLiveSource *sources[MSPROF_MAX_DEV_NUM];
     _Atomic NpDeviceSet devices; /* The devices with a source. It guards no other data. */
@@ -58,8 +59,10 @@ typedef struct {
 /* These four need the control lock. Closing and stopping read all that was recorded first. */
 gboolean np_feed_start(NpFeed *feed, GError **error);
 void np_feed_stop(NpFeed *feed);
-/* Starts reading a device, unless it is open already. A failure is logged. `metrics` names a
- * counter group, or is NULL. */
+/*
+ * Starts reading a device, unless it is open already. A failure is logged. `metrics` names a
+ * counter group, or is NULL.
+ */
 bool np_feed_open_device(NpFeed *feed, uint32_t device, const char *metrics);
 void np_feed_close_device(NpFeed *feed, uint32_t device);
 
@@ -74,8 +77,10 @@ static inline NpAudience np_feed_audience(NpFeed *feed)
     return atomic_load_explicit(&feed->audience, memory_order_acquire);
 }
 
-/* Puts an entry into the pool. `kind` is NP_ENTRY_PRIVATE or above. Any thread; it does nothing
- * while the feed is stopped. */
+/*
+ * Puts an entry into the pool. `kind` is NP_ENTRY_PRIVATE or above. Any thread; it does nothing
+ * while the feed is stopped.
+ */
 static inline void np_feed_record(NpFeed *feed, uint8_t kind, const void *payload, uint32_t size)
 {
     NpAudience audience = np_feed_audience(feed);

@@ -29,17 +29,17 @@ typedef struct {
 } NpLiveDevice;
 
 typedef struct {
-    /* Receives a finished run. Returning false says that the host has yet to report more about this
+    /*
+     * Receives a finished run. Returning false says that the host has yet to report more about this
      * launch. Later runs then wait for it until it is `overdue`; after that it is offered again,
-     * out of order, for a while. */
+     * out of order, for a while.
+     */
     bool (*run)(const NpLiveDevice *device, const NpLiveRun *run, bool overdue);
     /* Receives a keypoint, after all that the host had recorded when the device produced it. */
     void (*keypoint)(const NpLiveDevice *device, const npuprof_event *event);
-    /* Counts the wanted launches, graph replays and keypoints that will never come out. Any
-     * thread. */
+    /* Counts wanted launches, graph replays and keypoints that will never come out. Any thread. */
     void (*lost)(uint64_t count);
-    /* Optional. Counts the wanted launches that had not been seen to end when the join was
-     * freed. */
+    /* Optional. Counts wanted launches that had not been seen to end when the join was freed. */
     void (*unfinished)(uint64_t count);
 } NpLiveJoinOps;
 
@@ -52,8 +52,10 @@ void np_join_free(NpLiveJoin *join);
 
 void np_join_add_launch(NpLiveJoin *join, const NpLiveLaunch *launch);
 
-/* Adds a task log's events. `round` is when the current round of reading began, in nanoseconds, and
- * never goes back. */
+/*
+ * Adds a task log's events. `round` is when the current round of reading began, in nanoseconds, and
+ * never goes back.
+ */
 void np_join_add_events(NpLiveJoin *join, const npuprof_event *events, size_t count, int64_t round);
 /* Adds the events of a stream without task starts and ends, whose gaps say nothing about tasks. */
 void np_join_add_keypoints(NpLiveJoin *join, const npuprof_event *events, size_t count,

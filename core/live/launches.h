@@ -38,9 +38,11 @@ bool np_launches_take(NpLiveLaunches *launches, NpTaskKey key, uint64_t ended,
 /* Tells that device records are missing, so some launches will never be taken. */
 void np_launches_note_loss(NpLiveLaunches *launches);
 
-/* After a loss, gives up the launches that later tasks of their streams have passed.
+/*
+ * After a loss, gives up the launches that later tasks of their streams have passed.
  * `missing_tasks` is how many the device's log lacks in all; any beyond those launches count as
- * lost graph replays. */
+ * lost graph replays.
+ */
 void np_launches_write_off(NpLiveLaunches *launches, uint64_t missing_tasks);
 
 /* How many wanted launches have yet to be taken. */

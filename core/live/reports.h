@@ -13,11 +13,12 @@
 
 /* A listener must be in static storage, since a callback may still be running after its removal. */
 typedef struct NpReportListener {
-    /* Optional. Receives every call, before `past` does. `recalled` marks a call that was made
-     * before the listener came. */
+    /*
+     * Optional. Receives every call, before `past` does. `recalled` marks a call that was made
+     * before the listener came.
+     */
     _Alignas(64) void (*call)(const struct MsprofApi *call, bool recalled);
-    /* Receives the launch of a task on an NPU, or a flip: the report that a stream's task ids have
-     * wrapped. */
+    /* Receives a task's launch on an NPU, or a flip: word that a stream's task ids begin anew. */
     void (*launch)(const NpLiveLaunch *launch);
     /* Receives a call or a description that a history can hold. */
     void (*past)(const NpPastReport *report);

@@ -19,10 +19,8 @@ void np_source_stop(NpLiveSource *source);
 /* The reading side: one thread at a time. */
 NpLiveJoin *np_source_join(const NpLiveSource *source);
 void np_source_decode(NpLiveSource *source, const NpEntry *entry, int64_t round);
-/* Takes an anchor, and makes the device's times follow `host_clock`. Call it before any
- * decoding. */
+/* Takes an anchor, and makes the device's times follow `host_clock`. Call it before decoding. */
 void np_source_set_clock(NpLiveSource *source, const NpTimebase *host_clock);
 
-/* The timebase from host ticks to the wall clock as it runs now. `latest` is the previous anchor,
- * or zeroed. */
+/* Converts host ticks to the wall clock as it runs now. `latest` is the last anchor, or zeroed. */
 NpTimebase np_live_host_clock(NpAnchor *latest);

@@ -13,7 +13,7 @@ typedef struct {
 
 NpDomain *np_domain_default(void);
 
-/* Finds or adds it. NULL for a name that is too long, or when there are too many. */
+/* Finds or adds a domain. NULL for a name that is too long, or when there are too many. */
 NpDomain *np_domain_named(const char *name);
 
 /* NULL unless the handle is that of a living domain. */

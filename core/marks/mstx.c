@@ -62,7 +62,7 @@ uint64_t np_mstx_dropped_ranges(void)
 
 uint64_t np_mstx_next_id(void)
 {
-    static _Atomic uint64_t taken; /* A count only: it orders nothing. */
+    static _Atomic uint64_t taken; /* Only a counter: it guards no other data. */
     static _Thread_local uint64_t last;
     if (last % NP_MARK_ID_BLOCK == 0)
         last = atomic_fetch_add_explicit(&taken, NP_MARK_ID_BLOCK, memory_order_relaxed);

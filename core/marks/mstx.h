@@ -11,13 +11,13 @@
 #include <npuprof/compat/prof_mstx.h>
 #include <npuprof/module.h>
 
-/* As npuprof_module.mark. It runs on the calling thread, under no lock. */
+/* A back end, like npuprof_module.mark. It runs on the calling thread, under no lock. */
 typedef bool (*NpMarkSink)(const npuprof_mark *mark);
 
 /* Adding one twice does nothing. False when 31 different ones have been added. */
 bool np_mstx_add_sink(NpMarkSink sink);
 
-/* A call that has begun may still run afterwards. */
+/* Removes a sink. A call to it that has begun may still run afterwards. */
 void np_mstx_remove_sink(NpMarkSink sink);
 
 /*

@@ -11,9 +11,10 @@
 #define NP_MARK_ID_BLOCK 1024
 
 typedef struct {
-    _Atomic uint64_t id; /* Of the open range; or the place is free, or in one thread's hands. */
-    npuprof_mark mark;   /* Its message is a copy. */
-    unsigned takers;     /* A bit for each sink that recorded its start. */
+    /* The open range's id. Other values mean that the place is free, or in one thread's hands. */
+    _Atomic uint64_t id;
+    npuprof_mark mark; /* Its message is a copy. */
+    unsigned takers;   /* A bit for each sink that recorded its start. */
     uint64_t foreign_id;
     char *long_text; /* Stays with the place, for later long messages. */
     size_t long_capacity;
@@ -23,10 +24,10 @@ typedef struct {
 /* A place with a copy of the mark, for the caller to publish or release. NULL if there is none. */
 NpOpenRange *np_open_range_new(const npuprof_mark *mark);
 
-/* From now on it can be taken. */
+/* Makes the range visible to np_open_range_take. */
 void np_open_range_publish(NpOpenRange *range);
 
-/* The caller must release it. NULL unless a range with this id is open. */
+/* Takes the open range with this id, for the caller to release. NULL if there is none. */
 NpOpenRange *np_open_range_take(uint64_t id);
 
 void np_open_range_release(NpOpenRange *range);

@@ -22,7 +22,7 @@ typedef struct {
     uint32_t thread;
 } Push;
 
-/* Under the table lock. A stamp's contents belong to the program. */
+/* Guarded by the table lock. A stamp's contents belong to the program. */
 static struct {
     bool enabled;
     NpStamp pool[POOL_SIZE];

@@ -5,7 +5,7 @@
 
 typedef struct MsprofStampInfo NpStamp;
 
-/* As npuprof_module.stamp. Without one the calls succeed, and nothing is recorded. */
+/* Receives stamps, like npuprof_module.stamp. Without a sink, calls succeed but record nothing. */
 typedef void (*NpStampSink)(const NpStamp *stamp);
 void np_stamps_set_sink(NpStampSink given);
 

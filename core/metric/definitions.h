@@ -35,8 +35,8 @@ typedef struct {
 } NpMetric;
 
 typedef struct {
-    const char *prefix; /* "aic" */
-    const char *name;   /* "cube" */
+    const char *prefix; /* Such as "aic". */
+    const char *name;   /* Such as "cube". */
 } NpCoreKind;
 
 typedef struct {
@@ -61,7 +61,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpDefinitions, np_definitions_free)
 /* The path of a file that a manifest names: beside the manifest, or else below `installed`. */
 char *np_definitions_find_file(const char *manifest, const char *installed, const char *name);
 
-/* By its name in any case; NULL if there is none. */
+/* Finds a metric by its name, in any case; NULL if there is none. */
 const NpMetric *np_definitions_metric(const NpDefinitions *definitions, const char *name);
 
 /* What [pipes] says of a pipe; NULL if nothing. */

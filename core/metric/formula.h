@@ -5,7 +5,7 @@
 
 typedef struct {
     const char *text;
-    const char *path; /* With the line, for messages. */
+    const char *path; /* `path` and `line` are for messages. */
     int line;
 } NpFormula;
 
@@ -19,7 +19,7 @@ typedef struct {
 typedef struct {
     bool is_input;
     size_t input;    /* Its place among the inputs of np_program_run(). */
-    double constant; /* Otherwise. NaN if it is unknown. */
+    double constant; /* Its value, if it is not an input. NaN if that is unknown. */
     bool whole;      /* It is a whole number. */
 } NpMeaning;
 
@@ -29,7 +29,7 @@ typedef struct {
  */
 typedef struct {
     GHashTable *terms; /* NpTerm by its name; or NULL. */
-    /* False for a name that it does not know. `meaning` is zeroed before the call. */
+    /* Looks up a name, or returns false if it is unknown. `meaning` is zeroed before the call. */
     bool (*resolve)(const char *name, NpMeaning *meaning, void *data);
     void *data;
 } NpFormulaScope;
@@ -41,7 +41,7 @@ typedef struct {
 gboolean np_program_add(NpProgram *program, const NpFormula *formula, const NpFormulaScope *scope,
                         GError **error);
 
-/* The same for `function`(formula) x `factor`. The function is a term, or NULL for none. */
+/* Like np_program_add, for `function`(formula) x `factor`. The function is a term, or NULL. */
 gboolean np_program_add_applied(NpProgram *program, const NpFormula *formula, const char *function,
                                 uint32_t factor, const NpFormulaScope *scope, GError **error);
 

@@ -7,11 +7,11 @@
 typedef struct {
     double constant;
     uint32_t input;
-    uint16_t operands[NP_MAX_OPERANDS]; /* Those that it does not need repeat the first. */
+    uint16_t operands[NP_MAX_OPERANDS]; /* Operands that it does not need repeat the first. */
     uint16_t number;
     uint8_t kind; /* NpCalculation */
-    bool rounds;  /* To single precision. */
-    bool needed;  /* By some result. */
+    bool rounds;  /* Its result is rounded to single precision. */
+    bool needed;  /* Some result depends on it. */
 } Step;
 
 struct NpProgram {

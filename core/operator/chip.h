@@ -19,12 +19,13 @@ typedef struct {
     const npuprof_instr_format *instructions; /* NULL without instruction channels. */
 
     NpDefinitions *definitions;
-    unsigned kind_count;   /* Of core. With one, a row of counters is the sum over all blocks. */
-    NpMetricEvents *needs; /* For each of the definitions' metrics. */
+    /* The kinds of core. With one, a row of counters is the sum over all blocks. */
+    unsigned kind_count;
+    NpMetricEvents *needs; /* One for each of the definitions' metrics. */
     GStrv offered;         /* Every name that it accepts, with the default set first. */
     GStrv defaults;
     GStrv pass_tables; /* Paths: the present table, and then those of earlier releases. */
-    NpPassTable table; /* The present one. It is empty if the chip has none. */
+    NpPassTable table; /* The present table. It is empty if the chip has none. */
     bool ranges;       /* Its records tell the kernels of a range apart. */
     bool l2_own_pass;  /* The L2 counters do not run beside those of the cores. */
     uint64_t switch_bits, instruction_switch_bits; /* For the runtime, during a replay. */

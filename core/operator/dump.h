@@ -31,10 +31,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NpLaunchFacts, np_launch_facts_clear)
 
 /* What we record besides, so that the dump can be read whatever the tables of a later release. */
 typedef struct {
-    uint32_t format; /* Of the file that it was read from. */
+    uint32_t format; /* The version of the file that it was read from. */
     GStrv metrics;   /* NULL if none is known. */
     NpPassTable table;
-    uint32_t runs;               /* The passes of every kind. */
+    uint32_t runs;               /* How many passes there are, of every kind. */
     uint32_t counter_khz, cores; /* 0 where unknown. */
     int chip_id;
     char *simulation;    /* The simulator's label, or NULL. */

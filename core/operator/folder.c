@@ -51,7 +51,7 @@ char *np_op_folder_name(const char *kernel)
     return name;
 }
 
-/* False with EEXIST if it is someone else's. */
+/* Claims a launch's folder for this run. False with EEXIST if another process has it. */
 static bool claim(const char *launch, const char *dump, uint64_t run)
 {
     if (run == 0)

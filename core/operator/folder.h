@@ -10,7 +10,7 @@
 
 #define NP_OP_FOLDER_PREFIX "OPPROF_"
 
-/* Makes a new one in `parent`, and returns its absolute path. */
+/* Makes a new OPPROF_* folder in `parent`, and returns its absolute path. */
 char *np_op_folder_create(const char *parent, GError **error);
 
 /* One harmless component of a path, whatever the kernel is called. */

@@ -18,5 +18,5 @@
 /* Splits a comma list, and replaces `*names`. Only a chip can tell whether they exist. */
 gboolean np_metrics_parse(const char *text, GStrv *names, GError **error);
 
-/* The list may be NULL. */
+/* Whether a list of metrics, which may be NULL, has that name. */
 bool np_metrics_have(char *const *names, const char *name);

@@ -32,7 +32,7 @@ typedef struct {
     uint32_t cycles_from; /* The pass whose total cycles are shown, from 1. 0: the last. */
 } NpPassTable;
 
-/* Unless the list has the event already, or is full. */
+/* Appends an event, unless the list has it already or is full. */
 void np_events_add(NpEvents *events, uint32_t event);
 
 /* The first slot that holds the event, or -1. */

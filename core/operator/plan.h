@@ -22,5 +22,5 @@ typedef struct {
 gboolean np_plan_make(const NpOperatorChip *chip, const NpOpRequest *request, NpPlan *plan,
                       GError **error);
 
-/* As messages and a dump's record call it: "pass 3", "l2 pass" and so on. */
+/* What messages and a dump's record call a pass: "pass 3", "l2 pass" and so on. */
 char *np_pass_label(const npuprof_pass *pass);

@@ -16,8 +16,8 @@ typedef enum {
 typedef struct {
     GStrv metrics; /* As they were typed. */
     NpReplayMode mode;
-    GStrv kernel_names; /* Patterns. NULL: any. */
-    GStrv range_names;  /* NULL: any. */
+    GStrv kernel_names; /* Patterns. NULL matches any kernel. */
+    GStrv range_names;  /* NULL matches any range. */
     uint64_t launch_count, launch_skip, warm_up;
     bool kill, mstx, clear_l2;
     uint64_t wait_ms;
@@ -34,7 +34,7 @@ GStrv np_op_settings_export(const NpSettings *settings, GStrv environment);
 /* The OPPROF_* folder; NULL in a process that `npuprof op` did not start. */
 const char *np_op_inherited_folder(void);
 
-/* In such a process: the INI files, under what the command has handed over. */
+/* In such a process: the INI files' settings, overridden by what the command has handed over. */
 NpSettings *np_op_settings_import(GError **error);
 
 /*

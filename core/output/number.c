@@ -87,8 +87,10 @@ char *np_format_real(char *at, double value, int decimals, npuprof_zeros zeros)
     return put_real(at, value, decimals, zeros);
 }
 
-/* The shortest text that reads back the same. Like Python's repr, it uses an exponent below 1e-4
- * and from 1e16. */
+/*
+ * The shortest text that reads back the same. Like Python's repr, it uses an exponent below 1e-4
+ * and from 1e16.
+ */
 static __attribute__((noinline)) char *format_shortest(char *at, double value)
 {
     /* Most values are a few decimals, and one division, which rounds correctly, proves that. */

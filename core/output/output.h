@@ -20,8 +20,10 @@ NpOutputFolder *np_output_folder_attach(NpOutputFolder *folder, const char *path
 /* Like np_output_folder_attach, but the folder is made only when a file is opened in it. */
 NpOutputFolder *np_output_folder_attach_lazily(NpOutputFolder *folder, const char *path);
 
-/* Chooses the time stamp for file names: the first second from now that no other export uses, here
- * or in an attached folder. Call it before opening a stamped file. */
+/*
+ * Chooses the time stamp for file names: the first second from now that no other export uses, here
+ * or in an attached folder. Call it before opening a stamped file.
+ */
 gboolean np_output_folder_claim_stamp(NpOutputFolder *folder, GError **error);
 
 /* Gives every file its name. Fails, naming none, if any write failed. Close the files first. */
@@ -53,8 +55,7 @@ FILE *np_output_folder_take_back(NpOutputFolder *folder, const char *name);
 /* Makes the commit fail with this cause, unless an earlier one is known. Any thread. */
 void np_output_folder_fail(NpOutputFolder *folder, const char *name, const char *cause);
 
-/* A buffered file for one thread. Writes return no error: a failure makes the folder's commit
- * fail. */
+/* A buffered file for one thread. Writes return no error: a failure fails the folder's commit. */
 typedef struct {
     char *at, *end; /* The free part of the buffer. */
     char *buffer;

@@ -23,8 +23,8 @@ typedef enum {
 static struct {
     Phase phase;
     char *path;
-    char *options[ACL_PROF_ARGS_MAX]; /* Of aclprofSetConfig, by type. */
-    uint64_t bits;                    /* Of the capture that runs. */
+    char *options[ACL_PROF_ARGS_MAX]; /* The values given to aclprofSetConfig, by type. */
+    uint64_t bits;                    /* The switch bits of the running capture. */
     bool follows_devices;
 } acl;
 

@@ -14,7 +14,7 @@ typedef struct {
 /* The bits that a program's choice implies. Step marks are left to the caller. */
 uint64_t np_acl_implied_bits(uint64_t bits);
 
-/* NULL for none, or for a number that names no group. */
+/* The name of a group of metrics. NULL for none, or for a number that names no group. */
 const char *np_acl_metrics_name(uint32_t metrics);
 
 int np_acl_init(const char *path);

@@ -46,7 +46,7 @@ typedef struct {
     NpFd socket;
     NpSettings *settings; /* NULL until its hello. */
     bool capturing;
-    int64_t deadline_ns; /* Of its capture, or else of its silence. */
+    int64_t deadline_ns; /* When its capture ends, or else when its silence has lasted too long. */
     union {
         NpAttachHello hello;
         NpAttachMessage request;
@@ -233,7 +233,7 @@ static bool receive(Client *client)
     return client->settings ? take_request(client) : take_hello(client);
 }
 
-/* None unless the owner, or root, is calling. */
+/* Accepts a connection, but gives no descriptor unless the owner or root is calling. */
 static NpFd accept_owner(void)
 {
     NpFd socket = np_fd_adopt(accept4(np_fd_number(&server.listener), NULL, NULL, SOCK_CLOEXEC));
@@ -304,7 +304,7 @@ static void stop_listening(void)
 gboolean np_attach_server_start(const NpCaptureLender *lender, GError **error)
 {
     server.lender = lender;
-    /* Of several processes under one launcher, the first gets its key and the rest their pids. */
+    /* Under one launcher, the first process gets the launcher's key and the rest their pids. */
     const char *text = secure_getenv("DYNAMIC_PROFILING_KEY_PID");
     gint64 key;
     bool keyed = text && g_ascii_string_to_signed(text, 10, 1, INT32_MAX, &key, NULL) &&

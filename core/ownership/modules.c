@@ -20,7 +20,7 @@
 typedef struct {
     const NpSettings *settings;
     NpFileCapture *capture;  /* NULL in a forked child, where it is the parent's. */
-    uint64_t dropped_ranges; /* Before this capture. */
+    uint64_t dropped_ranges; /* How many had been dropped before this capture. */
 } Hosting;
 
 typedef struct {
@@ -31,7 +31,7 @@ typedef struct {
 
 static Hosting hostings[NP_MODULE_SCOPE_COUNT];
 static _Atomic NpAudience background_audience; /* Any thread reads it. It is 0 without a capture. */
-static GArray *running;                        /* Of RunningModule, in the order of their starts. */
+static GArray *running;                        /* RunningModule, in the order of their starts. */
 
 static const char *setting(const Hosting *hosting, const char *key)
 {

@@ -16,7 +16,10 @@
 
 #define WATCHER_PROGRAM "lib/npuprof/npuprof-recorder"
 #define LONGEST_FLUSH_PERIOD_NS NP_NS_PER_S
-/* For the watcher's last snapshot. A container ends with its first process, and takes it along. */
+/*
+ * How long an exit waits for the watcher's last snapshot. A container ends with its first process,
+ * and takes it along.
+ */
 #define EXIT_PATIENCE_NS (10 * NP_NS_PER_S)
 
 enum {
@@ -24,7 +27,7 @@ enum {
 };
 
 static struct {
-    /* Under the control lock. */
+    /* Guarded by the control lock. */
     NpSettings *files; /* NULL unless they ask for a recorder. */
     bool has_tried;
     NpSession session;
@@ -33,7 +36,7 @@ static struct {
 
     NpRing *_Atomic ring; /* It stays mapped for good, since any thread may ask for a snapshot. */
     atomic_bool stopping;
-    int watcher_starts; /* The thread's, while it runs. */
+    int watcher_starts; /* Only the thread uses it, while that runs. */
 } recorder;
 
 void np_recorder_configure(const NpSettings *files)

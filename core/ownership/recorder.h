@@ -6,7 +6,7 @@
 
 #include "config/settings.h"
 
-/* Under the control lock. Notes what the INI files say, for the next call. */
+/* Call it under the control lock. It notes what the INI files say, for np_recorder_start. */
 void np_recorder_configure(const NpSettings *files);
 
 /*

@@ -6,7 +6,7 @@
 
 #include "ownership/session.h"
 
-/* In place of np_session_arm. The clock starts now. */
+/* Call it in place of np_session_arm. The clock starts now. */
 gboolean np_schedule_start(const NpSessionRequest *request, GError **error);
 
 /* Who asked for the capture whose delay is running; or nobody. */

@@ -243,7 +243,8 @@ void np_session_arm(NpSession *session, const NpSessionRequest *request)
     NpLifecycle *lifecycle = &session->lifecycle;
     if (!lifecycle->device)
         *lifecycle = (NpLifecycle){.device = watch_device, .fork = leave_capture_to_parent};
-    np_lifecycle_start(lifecycle); /* Before it wants any of the devices that are open. */
+    /* This comes before the session wants any of the open devices. */
+    np_lifecycle_start(lifecycle);
 
     NpSessionRequest granted = *request;
     NpSettings *settings = np_settings_copy(request->settings);

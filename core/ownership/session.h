@@ -34,7 +34,7 @@ typedef struct {
     NpBusClient client;
 } NpSession;
 
-/* The one that the vendor's interfaces speak of. Every asker but a background one shares it. */
+/* The session that the vendor's interfaces speak of. Every asker but a background one shares it. */
 extern NpSession np_main_session;
 
 static inline NpAsker np_session_asker(const NpSession *session)
@@ -57,7 +57,7 @@ void np_session_arm(NpSession *session, const NpSessionRequest *request);
  */
 bool np_session_start(NpSession *session, NpDeviceSet devices);
 
-/* Stops its channels, as when the device is closed. */
+/* Stops a device's channels, as when the device is closed. */
 void np_session_close_device(NpSession *session, uint32_t device);
 
 void np_session_end_warm_up(NpSession *session);

@@ -10,11 +10,11 @@
 
 /* What the program hands over with MsprofInit or MsprofStart. */
 typedef struct {
-    /* One of config/vendor.h; NULL when the program has no settings. */
+    /* One of the functions of config/vendor.h; NULL when the program has no settings. */
     gboolean (*apply)(NpSettings *settings, const char *text, size_t size, GError **error);
     const char *text;
     size_t size;
-    const char *output; /* These two replace the text's, unless NULL or empty. */
+    const char *output; /* These two replace the values in `text`, unless NULL or empty. */
     const char *job_id;
     bool pure_cpu;
 } NpProgramSettings;
@@ -31,13 +31,16 @@ NpAsker np_sources_asker(void);
 /* Whether the environment says that captures come from attaching alone. */
 bool np_sources_attach_only(void);
 
-/* Whether a new request may have the capture; and ending what an INI file began, for it. */
+/*
+ * The first says whether a new request may have the capture. The second ends what an INI file
+ * began, to make way.
+ */
 bool np_sources_would_yield(void);
 void np_sources_yield(void);
 
 /*
- * The same for an asker that wants the capture only for a while. When it has stopped, what the INI
- * files began goes on, in a new capture.
+ * Like np_sources_yield, for an asker that wants the capture only for a while. When it has stopped,
+ * what the INI files began goes on, in a new capture.
  */
 void np_sources_lend(void);
 void np_sources_take_back(void);

@@ -4,11 +4,11 @@
  */
 #pragma once
 
-/* In a child whose parent was recording: to `capture`, or "" if it had no folder. */
+/* Call it in a child whose parent was recording to `capture`, which is "" if it had no folder. */
 void np_unrecorded_watch(const char *capture);
 
-/* The child has a capture of its own. */
+/* Call it once the child has a capture of its own. */
 void np_unrecorded_cancel(void);
 
-/* The child opens a device, and cannot be recorded. Only a watched child is named, and once. */
+/* Call it when a child that cannot be recorded opens a device. A watched child is named once. */
 void np_unrecorded_name(void);

@@ -12,7 +12,7 @@
 #define NP_NEVER INT64_MAX
 
 typedef struct {
-    bool started; /* Under the control lock. */
+    bool started; /* Guarded by the control lock. */
     pthread_t thread;
     /* No descriptor wakes the thread, because the job may close any of those. */
     pthread_mutex_t lock; /* Guards `cancelled`. It is the innermost. */
@@ -22,19 +22,19 @@ typedef struct {
 
 gboolean np_waiter_start(NpWaiter *waiter, const char *name, void *(*run)(void *), GError **error);
 
-/* Returns when the thread has ended. Not from that thread. Without one it does nothing. */
+/* Ends the thread, if there is one, and waits for it. The thread itself must not call this. */
 void np_waiter_cancel(NpWaiter *waiter);
 
 /* The first half of cancelling, for a thread that must also be woken from a wait of its own. */
 void np_waiter_ask_to_end(NpWaiter *waiter);
 
-/* For a forked child, which does not have the thread. */
+/* Call it in a forked child, which does not have the thread. */
 void np_waiter_forget(NpWaiter *waiter);
 
-/* For the thread. Sleeps until CLOCK_MONOTONIC reaches the deadline. False once it is cancelled. */
+/* On the waiter's thread: sleeps to the deadline, on CLOCK_MONOTONIC. False once cancelled. */
 bool np_waiter_sleep(NpWaiter *waiter, int64_t deadline_ns);
 
-/* For the thread. Takes the control lock, unless it is cancelled first. */
+/* On the waiter's thread: takes the control lock, unless it is cancelled first. */
 bool np_waiter_lock(NpWaiter *waiter);
 
 /* The deadline that lies this many seconds ahead; NP_NEVER for 0. */

@@ -14,8 +14,9 @@ typedef enum {
 } NpColumnUnit;
 
 typedef struct {
-    const char *heading; /* In the summary, with its unit; NULL if the summary leaves it out. */
-    const char *name;    /* In the database; NULL if that leaves it out. */
+    /* Its heading in the summary, with its unit; NULL if the summary leaves it out. */
+    const char *heading;
+    const char *name; /* Its name in the database; NULL if that leaves it out. */
     NpColumnUnit unit;
     npuprof_side side;
     /* For a pipe's ratio, the pipe, named and described with its side. Else its name is NULL. */
@@ -33,7 +34,8 @@ typedef struct {
     double rated_mhz;
     double counter_mhz;
     bool one_core; /* The first side's entries are of one core: all its metrics, and no totals. */
-    const char *const *only; /* Or NULL. The names of the only columns to make, besides totals. */
+    /* If not NULL, the names of the only columns to make, besides totals. */
+    const char *const *only;
 } NpColumnSetup;
 
 /* The keys under which a plugin describes each side's group and events. */
@@ -49,7 +51,7 @@ typedef struct {
     uint64_t cycles;
     uint64_t values[NPUPROF_MAX_COUNTERS];
     uint64_t ticks;  /* The record's end less its start. */
-    uint32_t blocks; /* Of this side; 0 if unknown, which makes its times unknown. */
+    uint32_t blocks; /* This side's blocks; 0 if unknown, which makes its times unknown. */
     uint32_t mhz;    /* The clock at the record's end; 0 for the rated one. */
 } NpSideCounters;
 

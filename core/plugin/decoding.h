@@ -24,7 +24,7 @@ static inline void np_decoding_feed(const NpDecoding *decoding, const void *byte
     decoding->decoder->feed(decoding->state, bytes, size);
 }
 
-/* The bytes so far end here, and any that follow do not continue them. */
+/* Tells the decoder that the bytes end here, and that any that follow do not continue them. */
 static inline void np_decoding_finish(const NpDecoding *decoding)
 {
     decoding->decoder->finish(decoding->state);

@@ -20,7 +20,7 @@ struct NpPlugin {
     char *search_path;
     NpPluginKind kind;
 
-    /* Under `lock`. */
+    /* Guarded by `lock`. */
     gboolean loaded;
     GError *skipped;
     NpDescriptor descriptor;

@@ -27,7 +27,7 @@ typedef enum {
  */
 NpPlugin *np_plugin_found(const NpManifest *manifest, const char *search_path);
 
-/* The same for a manifest's absolute path, as if its folder were the search path. */
+/* Like np_plugin_found, for a manifest's absolute path, as if its folder were the search path. */
 NpPlugin *np_plugin_of_manifest(const char *path);
 
 /* Opens and checks the library, once. FALSE with the reason why the plugin is skipped. */
@@ -60,12 +60,15 @@ GStrv np_plugin_list(const NpPlugin *plugin, const char *section, const char *ke
 const char *np_plugin_part_value(const NpPlugin *plugin, const char *soc, const char *section,
                                  const char *key);
 
-/* From a SoC plugin's manifest, for when the driver or the capture does not say; else 0. */
+/*
+ * The clocks that a SoC plugin's manifest states, for when the driver or the capture does not say.
+ * 0 if it states none.
+ */
 uint32_t np_plugin_counter_khz(const NpPlugin *plugin, const char *soc);
 uint32_t np_plugin_core_mhz(const NpPlugin *plugin, const char *soc);
 
 /*
- * Of a loaded plugin. These are full-sized copies: what an older plugin lacks reads as zero.
+ * The plugin must be loaded. These are full-sized copies: what an older plugin lacks reads as zero.
  * Every SoC plugin has a decoder.
  */
 const struct npuprof_plugin *np_plugin_descriptor(const NpPlugin *plugin);

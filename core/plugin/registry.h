@@ -12,7 +12,7 @@ typedef struct NpRegistry NpRegistry;
  * Never fails: what is wrong becomes a skipped plugin.
  */
 NpRegistry *np_registry_new(const char *search_path);
-/* That of plugins.path, in which np_registry_modules() lacks the modules that are switched off. */
+/* The registry of plugins.path. Its np_registry_modules() lacks the modules that are off. */
 NpRegistry *np_registry_of(const NpSettings *settings);
 void np_registry_free(NpRegistry *registry);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpRegistry, np_registry_free)

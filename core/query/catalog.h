@@ -12,7 +12,7 @@ typedef struct {
     char *name;
     npuprof_type type;
     npuprof_unit unit;
-    bool is_read;   /* By the statement. */
+    bool is_read;   /* The statement reads it. */
     bool is_stored; /* The database has it. */
 } NpSqlColumn;
 
@@ -30,7 +30,7 @@ GPtrArray *np_catalog_new(void);
 /* Adds what is new in a pipeline. Returns whether there was any. */
 bool np_catalog_add(GPtrArray *catalog, const NpPipeline *pipeline);
 
-/* As in SQL, case does not count. NULL if there is none. */
+/* Find a table or a column by name, or give NULL. As in SQL, case does not count. */
 NpSqlTable *np_catalog_table(const GPtrArray *catalog, const char *name);
 NpSqlColumn *np_catalog_column(const NpSqlTable *table, const char *name);
 
@@ -48,5 +48,5 @@ static inline bool np_catalog_lists(const NpSqlTable *table)
 /* "INTEGER", "REAL" or "TEXT". */
 const char *np_sql_type(const NpSqlColumn *column);
 
-/* Such as "ns"; NULL without one. */
+/* The column's unit, such as "ns"; NULL without one. */
 const char *np_sql_unit(const NpSqlColumn *column);

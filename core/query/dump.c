@@ -22,7 +22,7 @@ static const npuprof_table operators = {NPUPROF_TABLE("operators", operator_colu
 typedef struct {
     NpOperatorProfile *profile;
     GPtrArray *metrics; /* NpOperatorTable. They are the pipeline's tables from `first_metric`. */
-    GPtrArray *owned;   /* Their declarations. */
+    GPtrArray *owned;   /* The declarations of those tables. */
     NpNames *names;
     NpTableId launches, operators, first_metric;
 } Launch;

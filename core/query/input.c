@@ -56,7 +56,7 @@ static void describe(void *self, NpChunk *chunk)
         memcpy(np_chunk_add_row(chunk, input->captures), row, sizeof row);
 }
 
-/* As the last stage, when all damage is known. */
+/* Add it as the last stage, when all damage is known. */
 static void add_description(NpQueryInput *input)
 {
     static const NpNodeOps ops = {.derive = describe};

@@ -24,7 +24,8 @@ typedef struct {
     NpPipeline *pipeline;
     NpRowOrigin origin;
     NpInputFacts facts; /* Final once the pipeline has run. */
-    GString *messages;  /* Then too: the lines that say why it is incomplete. */
+    /* Why the input is incomplete, in lines. These too are final once it has run. */
+    GString *messages;
 
     const NpReading *reading; /* NULL for a launch. */
     NpTarget *target;         /* If not NULL, it owns the pipeline. */

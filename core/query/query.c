@@ -14,7 +14,7 @@
 
 typedef struct {
     const NpQueryOptions *options;
-    GPtrArray *paths; /* Of the captures, and after them of the launches. */
+    GPtrArray *paths; /* The paths of the captures, and after them of the launches. */
     guint capture_count;
     NpOperatorReader *reader;
     GPtrArray *catalog;

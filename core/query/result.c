@@ -19,11 +19,11 @@ typedef struct {
 
 typedef struct {
     sqlite3_stmt *statement;
-    int count; /* Of the columns. */
+    int count; /* How many columns there are. */
     uint64_t rows;
     NpOutput *output;
 
-    /* Of text only. */
+    /* Only text output uses the rest. */
     Layout *layouts;
     GPtrArray *held; /* The cells of the rows that are not printed yet. */
 } Printer;

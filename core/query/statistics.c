@@ -69,7 +69,7 @@ static double percentile(Sample *sample)
     return below == above ? below : below + (above - below) * (place - floor(place));
 }
 
-/* Of a sample, so that of one value is NaN, which SQLite makes NULL. */
+/* The sample standard deviation. For a single value it is NaN, which SQLite makes NULL. */
 static double standard_deviation(Sample *sample)
 {
     double mean = 0, squares = 0;

@@ -4,5 +4,5 @@
 #include <sqlite3.h>
 #include <stdbool.h>
 
-/* They are exact, pass over NULL, and also work over a window. */
+/* Adds them to a database. They are exact, pass over NULL, and also work over a window. */
 bool np_sql_add_statistics(sqlite3 *db);

@@ -20,5 +20,5 @@ gboolean np_store_begin(sqlite3 *db, GError **error);
 gboolean np_store_rows(sqlite3 *db, GPtrArray *catalog, NpPipeline *pipeline, NpRowOrigin origin,
                        GError **error);
 
-/* After the last input. */
+/* Call it after the last input. */
 gboolean np_store_end(sqlite3 *db, GPtrArray *catalog, GError **error);

@@ -10,7 +10,7 @@ typedef struct {
     uint64_t offset;
 } NpFollower;
 
-/* Gets whole records; or, with a size of 0, word that the next do not continue the last. */
+/* Gets whole records. A size of 0 says that the next records do not continue the last. */
 typedef void NpFollowerReader(void *data, const uint8_t *bytes, size_t size);
 
 /* Hands over all that is new up to the checkpoint. */

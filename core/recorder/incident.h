@@ -9,7 +9,7 @@
 #include "recorder/recorders.h"
 
 typedef struct {
-    char *name; /* Of the folder. */
+    char *name; /* The name of its folder. */
     char *trigger, *reason;
 } NpIncident;
 
@@ -26,6 +26,8 @@ NpIncident *np_incident_find(NpRecorder *recorder);
 NpIncident *np_incident_open(NpRecorder *recorder, const char *trigger, const char *reason,
                              GError **error);
 
-/* For a job whose watcher died with it. No rank that runs now takes this for an incident to join.
+/*
+ * The name of an incident for a job whose watcher died with it. No rank that runs now takes this
+ * for an incident to join.
  */
 char *np_incident_late_name(const NpRecorder *recorder);

@@ -7,7 +7,7 @@
 typedef struct {
     pid_t pid;
     int rank;        /* -1 if not known. */
-    int64_t keep_ns; /* recorder.keep */
+    int64_t keep_ns; /* The setting recorder.keep. */
     char *output;    /* The folder that its own snapshots go to. */
     NpRing *ring;    /* ring->folder holds its records. */
 } NpRecorder;

@@ -26,7 +26,7 @@ static char *read_text(const Folder *folder, const char *relative)
     return np_file_read_small(path, SIZE_LIMIT, NULL);
 }
 
-/* Takes `relative`. */
+/* Takes ownership of `relative`. */
 static bool copy(const Folder *folder, char *relative)
 {
     char *text = read_text(folder, relative);

@@ -5,9 +5,9 @@
 #include <stdint.h>
 
 typedef struct {
-    int64_t start_ns, end_ns; /* Of CLOCK_MONOTONIC_RAW. */
+    int64_t start_ns, end_ns; /* Times of CLOCK_MONOTONIC_RAW. */
     int64_t end_unix_ns;
 } NpSnapshotWindow;
 
-/* From each file's path in the snapshot to its text. */
+/* Returns a table from each file's path in the snapshot to its text. */
 GHashTable *np_snapshot_metadata(const char *ring_capture, const NpSnapshotWindow *window);

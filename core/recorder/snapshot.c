@@ -16,8 +16,9 @@
 #include <unistd.h>
 
 enum {
-    QUEUED_LAUNCH_BYTES = 1 << 20, /* Of one stream, for a few thousand tasks. */
-    BLOCK_SIZE = 4096              /* What a file takes beyond its bytes, at most. */
+    /* Room in one stream for the launches of a few thousand tasks. */
+    QUEUED_LAUNCH_BYTES = 1 << 20,
+    BLOCK_SIZE = 4096 /* What a file takes beyond its bytes, at most. */
 };
 
 /* A slice of the ring. The descriptor keeps its bytes when the ring deletes it. */
@@ -25,7 +26,7 @@ typedef struct {
     int fd; /* -1 for what a dead job left in its pool. */
     NpSliceEnd end;
     bool is_finished;
-    const uint8_t *bytes; /* Without a descriptor. */
+    const uint8_t *bytes; /* Its data, if it has no descriptor. */
 } Slice;
 
 struct NpSnapshot {

@@ -14,14 +14,15 @@ typedef struct {
      * what it was running. 0 for recorder.keep. The capture always ends now.
      */
     int64_t window_ns;
-    bool may_be_deleted;      /* To hold the limit of the folder that it is saved in. */
+    /* It may be deleted to hold the limit of the folder that it is saved in. */
+    bool may_be_deleted;
     const char *peer_trigger; /* As in NpSnapshotCause. */
 } NpSnapshotRequest;
 
 /* The records of a window. They stay as they are while the recorder goes on. */
 typedef struct NpSnapshot NpSnapshot;
 
-/* The recorder must outlive it. Its job may have died. */
+/* Takes a snapshot, which the recorder must outlive. The recorder's job may have died. */
 NpSnapshot *np_snapshot_take(NpRecorder *recorder, const NpSnapshotRequest *request,
                              GError **error);
 void np_snapshot_free(NpSnapshot *snapshot);

@@ -4,7 +4,7 @@
 #include <glib.h>
 #include <stdint.h>
 
-/* A program may have all three. Only the first kind that it has shown is judged. */
+/* A program may have all three kinds of step. Only the first here that it has shown is judged. */
 typedef enum {
     NP_STEPS_MARKED,
     NP_STEPS_OF_RANGES,

@@ -27,7 +27,7 @@ typedef struct {
     uint32_t device;
     const npuprof_stream *format;
     NpDecoding decoding;
-    GHashTable *begun; /* Of Begun: the steps, or the tasks, that have started and not ended. */
+    GHashTable *begun; /* Begun: the steps, or the tasks, that have started and not ended. */
 } DeviceStream;
 
 typedef struct {
@@ -39,7 +39,7 @@ typedef struct {
     NpTimebase clock;
     uint64_t logged;    /* Bytes, in all its task logs. */
     int64_t changed_ns; /* When that last grew. */
-    bool is_judged;     /* Its present silence is. */
+    bool is_judged;     /* Its present silence has been judged already. */
 } Device;
 
 struct NpTriggers {
@@ -209,7 +209,7 @@ static void read_metadata(NpTriggers *triggers)
         np_log("the recorder cannot see the device's steps or hangs: %s", error->message);
 }
 
-/* From a name such as "device_0/data/ts_track.data.0". */
+/* Adds a stream by its name, such as "device_0/data/ts_track.data.0". */
 static void add_device_stream(NpTriggers *triggers, uint32_t index, const char *name)
 {
     uint64_t device = g_ascii_strtoull(name + strlen("device_"), NULL, 10);

@@ -28,7 +28,7 @@ typedef struct {
     NpRecorder *recorder;
     NpRingState *state;
     NpTriggers *triggers;
-    uint32_t program_requests; /* Those that have been served. */
+    uint32_t program_requests; /* How many of the program's requests have been served. */
     /* Until when each trigger is silent, on CLOCK_MONOTONIC. */
     int64_t slow_step_due_ns, hang_due_ns, program_due_ns;
     int64_t program_cooldown_ns;

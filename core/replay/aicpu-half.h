@@ -28,16 +28,19 @@ typedef struct NpAicpuHalf NpAicpuHalf;
 /* Keeps a copy of the calling thread's AI CPU launch, if it is half of an MC2 kernel. */
 void np_aicpu_half_remember(const NpCall *launch);
 
-/* The calling thread's last one, which it then forgets; or NULL. */
+/* Takes the half that the calling thread remembered last; or NULL. */
 NpAicpuHalf *np_aicpu_half_take(void);
 void np_aicpu_half_free(NpAicpuHalf *half);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpAicpuHalf, np_aicpu_half_free)
 
 bool np_aicpu_half_belongs_to(const NpAicpuHalf *half, const char *kernel);
 
-/* Empty for NULL. */
+/* The half's arguments, which are empty if `half` is NULL. */
 NpArguments np_aicpu_half_arguments(const NpAicpuHalf *half);
 
-/* Meets the other ranks, if there is a communicator, and launches it after what `stream` holds. */
+/*
+ * Waits at a barrier for the other ranks, if there is a communicator, and launches the half after
+ * what `stream` holds.
+ */
 gboolean np_aicpu_half_launch(NpAicpuHalf *half, void *communicator, void *stream, GError **error);
 gboolean np_aicpu_half_wait(NpAicpuHalf *half, uint64_t limit_ms, GError **error);

@@ -288,5 +288,5 @@ bool np_op_mark(const npuprof_mark *mark)
     np_range_note(request, mark);
     if (scope.request && !np_range_is_open())
         np_range_finish();
-    return true; /* Or the range's end would not come here. */
+    return true; /* Without this result, the range's end would not come here. */
 }

@@ -9,7 +9,7 @@
 void np_kernels_add_binary(const void *binary, const void *image, size_t size);
 void np_kernels_add_binary_file(const void *binary, const char *path);
 
-/* A second handle for a binary. */
+/* Registers a second handle for a binary. */
 void np_kernels_add_alias(const void *alias, const void *binary);
 void np_kernels_remove_binary(const void *binary);
 
@@ -19,16 +19,16 @@ void np_kernels_add_function(const void *function, const void *binary, const cha
 
 /* A kernel as a launch names it. */
 typedef struct {
-    const void *function; /* A stub or a handle; NULL with the next two. */
+    const void *function; /* A stub or a handle; NULL if the next two name the kernel. */
     const void *binary;
     uint64_t tiling_key;
     bool is_handle;
 } NpKernelId;
 
-/* Its raw name, never NULL. The caller frees it. */
+/* The kernel's raw name, never NULL. The caller frees it. */
 char *np_kernel_name(const NpKernelId *kernel);
 
-/* A new reference, or NULL. */
+/* A new reference to the kernel's ELF image, or NULL. */
 GBytes *np_kernel_image(const NpKernelId *kernel);
 
 /* Whether it talks to other devices by itself. */

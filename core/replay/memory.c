@@ -13,7 +13,7 @@ struct NpSavedMemory {
     const NpAllocations *saved;
 };
 
-/* Under the table lock. */
+/* The table of allocations, guarded by the table lock. */
 static GHashTable *allocations(void)
 {
     static GHashTable *table;

@@ -31,7 +31,7 @@ static inline bool np_allocation_holds(const NpAllocation *allocation, uintptr_t
     return address - (uintptr_t)allocation->address < allocation->size;
 }
 
-/* Any thread. */
+/* These keep the list of the program's allocations. Any thread. */
 void np_memory_add(const NpAllocation *allocation);
 void np_memory_mark_exported(const void *inside);
 void np_memory_remove(const void *address);
@@ -44,12 +44,12 @@ void np_memory_forget_physical(const void *physical);
 /* False for an address that is not the start of an allocation. */
 bool np_memory_device_of(const void *address, uint32_t *device);
 
-/* Those of one device, by address, for g_free. */
+/* One device's allocations, sorted by address. The caller frees them with g_free. */
 NpAllocations *np_memory_list(uint32_t device, GError **error);
 
 typedef struct NpSavedMemory NpSavedMemory;
 
-/* Copies the allocations, which must outlive the snapshot, and waits for that. */
+/* Copies the allocations, which must outlive the copy, and waits for that. */
 NpSavedMemory *np_saved_memory_take(const NpAllocations *saved, void *stream, uint64_t wait_ms,
                                     GError **error);
 

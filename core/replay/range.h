@@ -14,7 +14,7 @@ bool np_range_is_open(void);
 
 /* The rest concerns the calling thread's capture. */
 
-/* Begins one, and takes its first launch. */
+/* Begins a capture, and takes its first launch. */
 bool np_range_capture(const NpReplaySetup *setup, void *stream, NpSelectedLaunch *selected);
 
 /* Whether a launch on this stream now goes into the capture. */

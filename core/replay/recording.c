@@ -27,7 +27,7 @@ struct NpRecording {
     NpRecordingOptions options;
     NpDeviceTask *task;
     pthread_t reader;
-    atomic_bool stopping;  /* It orders nothing: the join does. */
+    atomic_bool stopping;  /* It guards no other data: joining the thread does that. */
     char *_Atomic problem; /* The first. Stored by any thread, read after the task has stopped. */
 
     FILE *routes[PROF_CHANNEL_MAX];
@@ -180,7 +180,7 @@ NpRecording *np_recording_start(const NpRecordingOptions *options, GError **erro
         np_fail_errno(&failure, "cannot start a thread");
         g_clear_pointer(&recording->task, np_device_task_free);
     }
-    drain(recording); /* Or the next pass would get this one's bytes. */
+    drain(recording); /* Otherwise the next pass would get this one's bytes. */
     np_fail(error, NP_ERROR_FAILED, "%s",
             recording->problem ? recording->problem : failure->message);
     return NULL;

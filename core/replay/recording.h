@@ -35,6 +35,6 @@ bool np_recording_has_instructions(const NpRecording *recording);
 /* Removes the instruction files of a pass that has failed. */
 void np_recording_discard(NpRecording *recording);
 
-/* It must have been stopped. */
+/* The recording must have been stopped. */
 void np_recording_free(NpRecording *recording);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpRecording, np_recording_free)

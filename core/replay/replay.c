@@ -27,8 +27,8 @@ typedef struct {
     uint64_t scratch_half;
     bool once; /* The call is the program's own, which has launched the AI CPU half already. */
     bool collective; /* Peers count on a run in every pass. */
-    bool launched;   /* In the pass that ran last. */
-    int result;      /* Of that launch. */
+    bool launched;   /* The kernel was launched in the pass that ran last. */
+    int result;      /* The result of that launch. */
 } Replay;
 
 static Replay replay_of(const NpReplayWork *work)

@@ -15,9 +15,9 @@ typedef struct {
     NpSelectedLaunch *const *launches;
     size_t launch_count;
 
-    NpAicpuHalf *aicpu_half; /* Of an MC2 kernel, or NULL. */
+    NpAicpuHalf *aicpu_half; /* Set for an MC2 kernel; else NULL. */
     void *communicator;
-    const NpArgumentSet *arguments; /* Those of every kernel that the call runs. */
+    const NpArgumentSet *arguments; /* The arguments of every kernel that the call runs. */
 } NpReplayWork;
 
 /*

@@ -27,7 +27,7 @@ int np_call_make(const NpCall *call);
 /* Fails, naming `action` and the code, unless `result` is 0. */
 gboolean np_rt_check(int result, const char *action, GError **error);
 
-/* The logical id. False on a thread that has no device. */
+/* Gets the logical id of the thread's device. False if it has none. */
 bool np_rt_current_device(uint32_t *device);
 
 /* The runtime's name for the chip, which is valid for good; or "". */
@@ -42,12 +42,12 @@ bool np_rt_device_may_reach(uintptr_t address);
 /* Queues a copy within the device. */
 gboolean np_rt_copy(void *to, const void *from, uint64_t size, void *stream, GError **error);
 
-/* A copy on the host, for g_free. */
+/* Reads device memory into a copy on the host, which the caller frees with g_free. */
 void *np_rt_read(const void *from, uint64_t size, GError **error);
 
 gboolean np_rt_wait(void *stream, uint64_t limit_ms, GError **error);
 
-/* For every stream of the device; for `stream` alone where the runtime cannot do that. */
+/* Waits for every stream of the device, or for `stream` alone where the runtime cannot do that. */
 gboolean np_rt_wait_for_device(void *stream, uint64_t limit_ms, GError **error);
 
 /* Makes `follower` wait for what `stream` holds now. Give `*event` to np_rt_event_free. */
@@ -72,5 +72,5 @@ uint64_t np_rt_function_address(const void *function);
 bool np_rt_parameter_count(const void *function, size_t *count);
 bool np_rt_parameter_size(const void *function, size_t index, size_t *size);
 
-/* By `stub`, or by binary and key where that is NULL. */
+/* A kernel's address, found by `stub`, or by binary and key where that is NULL. */
 uint64_t np_rt_kernel_address(const void *stub, const void *binary, uint64_t tiling_key);

@@ -27,7 +27,7 @@ typedef struct {
     bool mc2;
 } NpLaunchToSelect;
 
-/* Claims the launch's folder, as np_op_folder_claim with `next`, and describes it there. */
+/* Claims the launch's folder, as np_op_folder_claim does with `next`, and describes it there. */
 NpSelectedLaunch *np_selected_launch_new(const NpReplaySetup *setup,
                                          const NpLaunchToSelect *options, uint32_t *next,
                                          GError **error);

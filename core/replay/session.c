@@ -86,7 +86,7 @@ static void watch_device(G_GNUC_UNUSED NpLifecycle *self, uint32_t device, bool 
 
 static void make_gates(void)
 {
-    /* Or threads that keep launching would never let a replay in. */
+    /* Writers go first, or threads that keep launching would never let a replay in. */
     pthread_rwlockattr_t attributes;
     pthread_rwlockattr_init(&attributes);
     pthread_rwlockattr_setkind_np(&attributes, PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP);

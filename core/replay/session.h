@@ -3,13 +3,16 @@
 
 #include "replay/selected-launch.h"
 
-/* NULL in any other process, and in a child that was forked with a device open. Any thread. */
+/*
+ * The process's request. NULL outside `npuprof op`, and in a child that was forked with a device
+ * open. Any thread.
+ */
 const NpOpRequest *np_op_request(void);
 
-/* True in such a child, where our locks may be held for good. */
+/* True in a child that was forked with a device open, where our locks may be held for good. */
 bool np_op_is_forked(void);
 
-/* For a launch in such a child. Tells the command, once, that its kernels are left out. */
+/* Call it for a launch in such a child. It tells the command, once, that kernels are left out. */
 void np_op_name_forked_child(void);
 
 /*

@@ -21,8 +21,10 @@ typedef struct {
     NpTrace *target;
     GPtrArray *owned;   /* What the target points to until it is closed. */
     GHashTable *copies; /* A process or a track of the present capture to its copy. */
-    /* The present capture's flow ids, which other captures use too. They get new ones, which
-     * viewers want short. */
+    /*
+     * The present capture's flow ids, which other captures use too. They get new ones, which
+     * viewers want short.
+     */
     NpRowSet flows;
     uint64_t earlier_flows;
     unsigned process_count, track_count;

@@ -189,8 +189,10 @@ static void keep_first(GPtrArray *list, size_t most, Sorting *sorting)
         g_ptr_array_set_size(list, (int)most);
 }
 
-/* Only a few groups may be wanted of a million, so most are turned away by one comparison with the
- * last kept so far. */
+/*
+ * Only a few groups may be wanted of a million, so most are turned away by one comparison with the
+ * last kept so far.
+ */
 static GPtrArray *sorted_groups(Sorting sorting, size_t most)
 {
     GPtrArray *list = g_ptr_array_new();

@@ -16,8 +16,7 @@ typedef struct {
     bool percentiles; /* Whether groups keep a histogram. */
 } NpAggregateLayout;
 
-/* The statistics of some values. All zeros is an empty group. It also serves alone, without an
- * aggregate. */
+/* The statistics of some values. All zeros is empty. It also serves alone, without an aggregate. */
 typedef struct {
     uint64_t count;
     double total; /* Exact up to 2^53, which is 104 days in nanoseconds. */
@@ -31,8 +30,7 @@ void np_group_merge(NpGroup *group, const NpGroup *more, bool percentiles);
 void np_group_clear(NpGroup *group);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NpGroup, np_group_clear)
 
-/* Each is NaN where it is not known. The variance is the population variance: it divides by the
- * count. */
+/* Each is NaN where it is not known. The variance divides by the count, as for a population. */
 double np_group_mean(const NpGroup *group);
 double np_group_variance(const NpGroup *group);
 double np_group_median(const NpGroup *group);

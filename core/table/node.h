@@ -68,8 +68,10 @@ typedef struct {
 
     /* The part of a sink's work that needs no order. It runs for several chunks at once. */
     void *(*prepare)(void *self, const NpChunk *chunk);
-    /* Consumes a chunk, and takes ownership of what `prepare` returned. A sink finishes its output
-     * when it takes the last chunk. */
+    /*
+     * Consumes a chunk, and takes ownership of what `prepare` returned. A sink finishes its output
+     * when it takes the last chunk.
+     */
     void (*take)(void *self, const NpChunk *chunk, void *prepared);
 
     void (*free)(void *self);

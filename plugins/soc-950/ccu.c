@@ -58,7 +58,7 @@ typedef struct {
     Held instructions, samples;
     Lookup tasks, groups, waits;
     Recent slowest;        /* By device, die and channel: the greatest mean delay so far. */
-    npuprof_cell names[2]; /* Of a loop and of a wait. */
+    npuprof_cell names[2]; /* The names of a loop and of a wait. */
 } Ccu;
 
 #define KEY(key) key

@@ -15,7 +15,7 @@ enum {
     CCU_TASK_ID,
     CCU_INSTRUCTION,
     CCU_IS_WAIT,
-    CCU_RANK_END_NS, /* Of a wait: when each rank's signal came. */
+    CCU_RANK_END_NS, /* For a wait: when each rank's signal came. */
     CCU_INSTRUCTION_WIDTH = CCU_RANK_END_NS + CCU_RANKS
 };
 

@@ -26,7 +26,7 @@ typedef struct {
     int64_t first_track;
 
     int64_t stamp_ns; /* 0 before the first stamp, and after a gap. */
-    uint64_t cycles;  /* Since then. */
+    uint64_t cycles;  /* The cycles since that stamp. */
     int64_t block;
     int64_t busy_since_ns[PIPE_COUNT]; /* 0 where it is idle. */
 } Pipes;

@@ -6,7 +6,7 @@
 
 enum {
     CAPACITY = 1 << 16,
-    LASTING = CAPACITY /* As a place in the ring: none. */
+    LASTING = CAPACITY /* The place in the ring of a row that has none. */
 };
 
 typedef struct RecentEntry {

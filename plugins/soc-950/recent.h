@@ -21,7 +21,7 @@ typedef struct {
 /* Replaces the key's row. A lasting one is never forgotten. Tells the user if memory runs out. */
 void recent_put(npuprof_reading *reading, Recent *recent, RecentKey key, const npuprof_cell *row,
                 bool lasting);
-/* NULL if it is not there. Valid until the next change. */
+/* The key's row, valid until the next change; or NULL. */
 const npuprof_cell *recent_find(const Recent *recent, RecentKey key);
 void recent_remove(Recent *recent, RecentKey key);
 void recent_clear(Recent *recent);
@@ -33,12 +33,12 @@ typedef struct {
     int input;
     size_t columns[HELD_MOST_COLUMNS], width;
     npuprof_cell *cells;
-    size_t first, count, capacity; /* In rows. */
+    size_t first, count, capacity; /* All three count rows. */
 } Held;
 
-/* For `open`. False if there is no such table. */
+/* Asks for a table's rows, from a reader's `open`. False if there is no such table. */
 bool held_open(npuprof_reading *reading, Held *held, const char *table, const char *const *keys);
-/* For `take`: adds the input's new rows. */
+/* Adds the input's new rows. Call it from a reader's `take`. */
 void held_take(npuprof_reading *reading, Held *held);
 /* The earliest row if it is not after that time, else NULL. Valid until the next `held_take`. */
 const npuprof_cell *held_next(Held *held, int64_t until_ns);

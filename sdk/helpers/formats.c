@@ -106,7 +106,7 @@ const char *npuprof_decode_aicpu(npuprof_batch *batch, const uint8_t *record,
     return NULL;
 }
 
-/* For a record that has 16 bits of stream and 32 of task, each in its own place. */
+/* Reads the ids of a record that has 16 bits of stream and 32 of task, each in its own place. */
 static npuprof_ids long_ids(const npuprof_batch *batch, const uint8_t *stream, const uint8_t *task,
                             npuprof_id_reader read_ids)
 {

@@ -12,7 +12,7 @@ enum {
     LOG_START,
     LOG_END
 };
-/* Of the track's records of a task's state. State 0, when it was received, comes before these. */
+/* Values in the track's records of a task's state. State 0, received, comes before these. */
 enum {
     TAG_TASK_STATE = 12,
     TYPE_AI_CPU = 1,

@@ -14,11 +14,11 @@ enum {
 enum {
     MAX_CORES = 256,
     MAX_METRICS = 48,
-    METRICS_AT = 2, /* In a summary's row, after the device and the core. */
+    METRICS_AT = 2, /* Where the metrics begin in a summary's row, after the device and the core. */
 };
 
 typedef struct {
-    bool seen;       /* In the window. */
+    bool seen;       /* It has a sample in the window. */
     int64_t last_ns; /* 0 where no sample came just before. */
     uint64_t round;  /* The last one that it has a sample in, plus one. */
     uint64_t cycles;
@@ -52,7 +52,7 @@ static const npuprof_view summary_views[NPUPROF_SIDE_COUNT] = {
     {NPUPROF_VIEW(CSV, "vector_core_summary", "ai_vector_core_utilization", summary_csv)},
 };
 
-/* Its columns are the metrics of the group that was collected. */
+/* Declares a summary table, whose columns are the metrics of the group that was collected. */
 static int declare_summary(npuprof_reading *reading, npuprof_side side)
 {
     const uint64_t counters[NPUPROF_MAX_COUNTERS] = {0};

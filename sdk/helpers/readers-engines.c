@@ -50,7 +50,7 @@ static size_t count_fields(const char *text)
     return count;
 }
 
-/* As "12%" or "12.5%". strtod would go by the locale. */
+/* Reads a number such as "12%" or "12.5%". strtod would go by the locale. */
 static double read_percentage(const char *text)
 {
     char *end;
@@ -186,7 +186,7 @@ enum {
 
 #define SCHEDULER_SAMPLE_MARK 0xabababab
 
-/* For a processor of 64 bits, and of 32. */
+/* The layouts for a 64-bit processor and for a 32-bit one. */
 static const struct {
     size_t size, address_at, address_size, events_at;
 } scheduler_layouts[] = {{304, 176, 8, 192}, {184, 92, 4, 104}};
@@ -200,7 +200,7 @@ typedef struct {
     bool layout_known;
     bool seen[MAX_EVENT + 1];
     uint64_t counts[MAX_EVENT + 1];
-    void *tree; /* Of `addresses`, for tsearch. */
+    void *tree; /* A tree of `addresses`, for tsearch. */
     size_t address_count;
     Address addresses[MAX_ADDRESSES];
 } Scheduler;

@@ -31,11 +31,12 @@ enum {
     FIGURES_AT = 1,
     PORT_AT = FIGURES_AT + DIRECTION_COUNT * FIGURE_COUNT,
     MAX_PORTS = 64,
-    SHARE_COUNT = 3, /* Of the link's speed, and the errors' and drops' of the packets. */
+    /* The share of the link's speed in use, and the shares of packets with errors and drops. */
+    SHARE_COUNT = 3,
 };
 
 typedef struct {
-    int64_t first_ns; /* Of the lines that the window keeps; 0 if there was none. */
+    int64_t first_ns; /* The time of the first line that the window keeps; 0 if there was none. */
     int64_t last_ns;  /* 0 after a gap. */
     uint64_t last[PORT_AT + 1];
     /* Sums over the intervals in which no total fell. */

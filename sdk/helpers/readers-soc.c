@@ -31,7 +31,7 @@ enum {
 typedef struct {
     npuprof_cell qos_streams[MAX_QOS_STREAMS];
     size_t qos_stream_count;
-    int64_t sio_ns[MAX_DIES]; /* Of each die's last sample, or 0. */
+    int64_t sio_ns[MAX_DIES]; /* The time of each die's last sample, or 0. */
     uint64_t sio_interval_ns;
     int64_t peak_ns; /* 0 while no accelerator's sample is waiting for those of the others. */
     uint64_t peaks[ACCELERATOR_LEVELS];

@@ -56,18 +56,21 @@ typedef struct {
 
 struct System {
     const Format *format;
-    int64_t ns; /* Of the block in hand. 0 before the first, and after a gap. */
+    int64_t ns; /* The time of the current block. 0 before the first, and after a gap. */
     npuprof_cell pid, name;
 
-    /* Of memory. A figure that the block lacks is NAN. */
+    /* The figures of a memory stream. A figure that the block lacks is NAN. */
     double figures[MEMORY_FIGURE_COUNT];
     Mean means[MEMORY_FIGURE_COUNT];
 
-    /* Of CPUs, in the block in hand and in the one before. A process has all CPUs as the first. */
+    /*
+     * The times of a CPU stream, in the current block and in the one before. For a process, the
+     * first CPU stands for all.
+     */
     uint64_t cpus_of_kind[CPU_KIND_COUNT];
     CpuTimes cpus[MAX_CPUS], last_cpus[MAX_CPUS];
     CpuTimes process, last_process;
-    double spent[CPU_KIND_COUNT][CPU_TIME_COUNT]; /* In the window. */
+    double spent[CPU_KIND_COUNT][CPU_TIME_COUNT]; /* Sums over the window. */
     double process_spent;
 };
 

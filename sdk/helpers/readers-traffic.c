@@ -51,11 +51,12 @@ typedef struct {
     uint64_t interval_ns; /* The last that gave a rate. */
     npuprof_cell modes[DIRECTION_COUNT];
     int way;             /* The cache's direction. */
-    double access_bytes; /* Of DDR. */
+    double access_bytes; /* The bytes of one DDR access. */
 
     bool seen[MAX_UNITS];
     Mean figures[MAX_UNITS][2];
-    int64_t previous_ns[MAX_UNITS][DIRECTION_COUNT]; /* Of HBM. */
+    /* The time of each HBM unit's previous sample. */
+    int64_t previous_ns[MAX_UNITS][DIRECTION_COUNT];
     Instant instants[MAX_UNITS];
 } Traffic;
 
@@ -75,7 +76,7 @@ static void forget_last_samples(npuprof_reading *reading)
     memset(traffic->instants, 0, sizeof traffic->instants);
 }
 
-/* NAN without an interval. */
+/* A rate, or NAN without an interval. */
 static double bytes_per_second(npuprof_reading *reading, double bytes, int64_t previous_ns,
                                int64_t now_ns)
 {
@@ -124,7 +125,7 @@ static const npuprof_field bandwidth_csv[] = {NPUPROF_DEVICE_FIELD,
                                               {"Read(MB/s)", "read" IN_MB},
                                               {"Write(MB/s)", "write" IN_MB}};
 
-/* Of HBM and the cache. Only the count's place differs between them, and only in version 2.0. */
+/* A sample of HBM or the cache. Their layouts differ only in version 2.0. */
 typedef struct {
     int64_t ns;
     uint64_t count;

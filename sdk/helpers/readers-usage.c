@@ -98,7 +98,7 @@ const npuprof_reader npuprof_memory_reader = {
     .feed = feed_memory,
 };
 
-/* By the ids of CANN's modules. */
+/* The names of CANN's modules, by id. */
 // clang-format off
 static const char *const modules[] = {
     "SLOG", "IDEDD", "SCC", "HCCL", "FMK", "CCU", "DVPP", "RUNTIME", "CCE", "HDC", "DRV", "NET",

@@ -35,7 +35,7 @@ enum {
 #define DEVICE_AND_TIME_FIELDS {"deviceId INTEGER", "device"}, {"timestampNs INTEGER", "time_ns"}
 // clang-format on
 
-/* Of the values that are finite. */
+/* The running mean of the values that are finite. */
 typedef struct {
     double sum;
     uint64_t count;
@@ -66,7 +66,7 @@ static inline double seconds_between(int64_t earlier_ns, int64_t later_ns)
 double npuprof_sample_seconds(const npuprof_reading *reading, uint64_t *usual_ns,
                               int64_t previous_ns, int64_t now_ns);
 
-/* For the streams of text. The two that read move `text` past what they took. */
+/* Helpers for the streams of text. The two that read move `text` past what they took. */
 
 /* Whether a line names the columns, as the first of each run does. */
 bool npuprof_is_heading(const char *line);
@@ -81,5 +81,5 @@ bool npuprof_has_absolute_stamps(npuprof_reading *reading);
 /* Unix ns from microseconds since the device's start. */
 int64_t npuprof_sample_time(npuprof_reading *reading, uint64_t elapsed_us);
 
-/* The same from 32 bits, which wrap after 71 minutes. `last_us` follows the wraps, from 0. */
+/* Like npuprof_sample_time, for 32 bits, which wrap in 71 minutes. Start `last_us` at 0. */
 int64_t npuprof_sample_time32(npuprof_reading *reading, uint64_t *last_us, uint32_t elapsed_us);

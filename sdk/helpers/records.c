@@ -17,13 +17,13 @@ typedef struct {
     npuprof_batch batch;
     npuprof_format format;
     size_t record_size;
-    uint64_t position; /* Of the first byte that is not yet decoded or skipped. */
+    uint64_t position; /* The offset of the first byte that is not yet decoded or skipped. */
 
     const char *damage; /* Why the bytes from damage_start to position are skipped; or NULL. */
     uint64_t damage_start;
 
     bool sequence_known;
-    uint32_t next_sequence; /* Under sequence_mask. */
+    uint32_t next_sequence; /* Only the bits of sequence_mask count. */
 
     size_t held; /* The bytes from `position` that wait in `carry`. */
     uint8_t carry[];

@@ -6,7 +6,10 @@
 #include <stdlib.h>
 
 enum {
-    /* Of each kind. Up to this, the counts of the whole capture check each match. */
+    /*
+     * The most records, and the most executions, that are held. Up to this, the counts of the whole
+     * capture check each match.
+     */
     MOST_HELD = 1 << 17,
     /* How far the order of the records can be from that of the starts. Less than a wrap. */
     DISORDER = 1 << 14,
@@ -77,7 +80,7 @@ static void match_key(TaskRecords *held, const Entry *records, size_t record_cou
     }
 }
 
-/* Each record's execution, by their places. NULL without memory. */
+/* For each record, the index of its execution. NULL without memory. */
 static size_t *match(TaskRecords *held, bool at_end)
 {
     Entry *records = sort_by_key(held->records, held->record_count, sizeof(TaskRecord));

@@ -14,12 +14,12 @@ typedef struct {
 } TaskExecution;
 
 typedef struct {
-    TaskExecution execution; /* What is known of it. The key is first. */
+    TaskExecution execution; /* What is known of its execution. The key is the first member. */
     npuprof_ids ids;
     double rates[2];
 } TaskRecord;
 
-/* Holds a bounded number of both. It starts as zeros with `table` set. */
+/* Holds a bounded number of records and executions. It starts as zeros with `table` set. */
 typedef struct {
     int table; /* Gets start, end, device, stream, task, name, and one or both rates. */
     TaskRecord *records;
@@ -34,7 +34,10 @@ typedef struct {
 void npuprof_add_task_record(npuprof_reading *reading, TaskRecords *held, npuprof_ids ids,
                              const double rates[2]);
 
-/* From `take`, in the order of their starts. It reads on in the stream as far as it must. */
+/*
+ * Adds an execution. Call it from `take`, in the order of their starts. It reads on in the stream
+ * as far as it must.
+ */
 void npuprof_add_execution(npuprof_reading *reading, TaskRecords *held, npuprof_ids ids,
                            TaskExecution execution);
 

@@ -40,7 +40,7 @@ static inline bool np_execution_is_counted_on(const NpExecution *execution, npup
 
 /* A kernel as the AI CPU itself timed it. */
 typedef struct {
-    int64_t due_ns; /* Its start or its task's, whichever is later. */
+    int64_t due_ns; /* Its own start or its task's, whichever is later. */
     NpSpan span;
     int64_t compute_ns;
     int64_t copy_ns;
@@ -48,22 +48,23 @@ typedef struct {
     int64_t total_ns;
     uint32_t stream;
     uint32_t task;
-    uint32_t execution; /* In its batch, or NP_NONE. */
+    uint32_t execution; /* An index into its batch's executions, or NP_NONE. */
 } NpAiCpuRun;
 
-/* It holds the executions that start before `until_ns` and are in no earlier batch. */
+/* A batch holds the executions that start before `until_ns` and are in no earlier batch. */
 typedef struct {
     int64_t until_ns;
-    NpExecution *executions; /* By start. Of two that start together, the whole task is first. */
+    /* Sorted by start. Of two that start together, the whole task is first. */
+    NpExecution *executions;
     uint32_t count;
-    NpKeyIndex index;    /* Of those, until the batch is complete. */
+    NpKeyIndex index;    /* Indexes `executions` until the batch is complete. */
     GArray *ai_cpu_runs; /* NpAiCpuRun, by the time that they are due. */
 
     uint64_t *words;
     uint32_t word_count, word_capacity;
     /* What was known of the whole log when the batch was complete. */
     bool counters_have_losses;
-    uint64_t most_blocks;   /* Of any task's sum. */
+    uint64_t most_blocks;   /* The most blocks in any task's sum. */
     int64_t logged_from_ns; /* A task that starts after this must be in the log. */
 } NpDeviceBatch;
 
@@ -77,5 +78,5 @@ typedef struct {
     NpExecution *execution;
 } NpFoundExecution;
 
-/* The last with that key to start by that time, in an array of batches that are in order. */
+/* The last execution with that key to start by that time, in batches that are in order. */
 NpFoundExecution np_find_execution(const GPtrArray *batches, NpTaskKey key, int64_t time_ns);

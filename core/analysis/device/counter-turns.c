@@ -16,18 +16,19 @@ typedef struct {
 
 typedef struct {
     NpTaskKey key;
-    uint32_t executions; /* Of any class. The only one has the counters whatever its class is. */
+    /* Its executions of any class. The only one has the counters whatever its class is. */
+    uint32_t executions;
     Side kernels;
     Side records;
-    uint32_t front, back; /* So many pairs are sure. */
+    uint32_t front, back; /* How many pairs are certain, from the front and from the back. */
 } Key;
 
 /* What a first reading tells of a stream. */
 typedef struct {
-    int64_t count; /* Of kernels, or of records. */
+    int64_t count; /* How many kernels, or how many records. */
     bool has_losses;
     int64_t lost;
-    uint32_t places; /* Of loss. */
+    uint32_t places; /* How many places have a loss. */
 } Overview;
 
 struct NpCounterTurns {

@@ -14,9 +14,12 @@ NpCounterTurns *np_counter_turns_new(const NpDeviceInput *input, const NpPass *p
                                      NpNames *names);
 void np_counter_turns_free(NpCounterTurns *turns);
 
-/* Whether the turn is sure. Call these for every execution and record, in their order. */
+/*
+ * Whether this one's place in the order is certain. Call these for every execution and record, in
+ * their order.
+ */
 bool np_counter_turns_next_execution(NpCounterTurns *turns, const NpExecution *execution);
 bool np_counter_turns_next_record(NpCounterTurns *turns, NpTaskKey key);
 
-/* The records that no execution is left for. */
+/* How many records have no execution left for them. */
 int64_t np_counter_turns_surplus(const NpCounterTurns *turns);

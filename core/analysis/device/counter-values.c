@@ -54,7 +54,7 @@ static void forget_side(const NpColumns *columns, npuprof_side side, double *val
             values[i] = NAN;
 }
 
-/* Whether damage may have taken some of the following side's records. */
+/* Whether damage may have taken some records of a mixed kernel's second kind of core. */
 static bool may_lack_records(const npuprof_traits *traits, const NpDeviceBatch *batch,
                              const NpExecution *execution, uint32_t mix_blocks, uint64_t records)
 {

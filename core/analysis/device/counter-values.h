@@ -23,7 +23,7 @@ static inline bool np_execution_has_counters(const NpExecution *execution)
     return execution->counted_sides != 0;
 }
 
-/* For an execution that has counters. Fills one value for each column, NAN where it is unknown. */
+/* Fills in each column of an execution that has counters, with NAN where it is unknown. */
 void np_counter_values(const NpColumns *columns, const npuprof_traits *traits,
                        const NpDeviceBatch *batch, const NpExecution *execution,
                        const NpCountedTask *task, double values[NP_MAX_COLUMNS]);

@@ -23,7 +23,7 @@ typedef struct {
     uint64_t number;
     uint64_t offset;
     uint64_t start_ticks;
-    uint64_t ticks; /* From its start to its end. */
+    uint64_t ticks; /* The ticks from its start to its end. */
     int64_t end_ns; /* NP_NO_TIME if it goes by its turn. */
     uint64_t cycles;
     const void *values;
@@ -47,8 +47,9 @@ struct NpCounterReader {
     const npuprof_traits *traits;
     uint32_t words; /* Of one side's counters. */
     NpCounterTurns *turns;
-    GPtrArray *long_tasks; /* One batch of those, with their counters; NULL without a survey. */
-    int64_t until_ns;      /* Of the last batch. */
+    /* One batch of the long tasks, with their counters; NULL without a survey. */
+    GPtrArray *long_tasks;
+    int64_t until_ns; /* The end of the last batch. */
 
     GArray *waiting; /* Waiting */
     uint64_t record_count;

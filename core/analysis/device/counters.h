@@ -6,10 +6,10 @@
 typedef enum {
     NP_COUNTERS_NONE,
     NP_COUNTERS_TIMED,
-    NP_COUNTERS_IN_TURN, /* Their records have no time, so they must be read from the first. */
+    NP_COUNTERS_IN_TURN, /* The records have no time, so they must be read from the first. */
 } NpCounterOrder;
 
-/* By the first record of the device's counters. */
+/* How the device's counter records are matched, judged by the first of them. */
 NpCounterOrder np_counter_order(const NpDeviceInput *input);
 
 typedef struct NpCounterReader NpCounterReader;
@@ -22,7 +22,7 @@ void np_counter_reader_free(NpCounterReader *reader);
  */
 void np_counter_reader_catch_up(NpCounterReader *reader);
 
-/* Notes in the batch what is known of the whole stream. */
+/* Notes in the batch what is known of the whole counter stream. */
 void np_counter_reader_complete(NpCounterReader *reader, NpDeviceBatch *batch);
 
 /* Once reading has stopped: tells the capture's account of the records that found no task. */

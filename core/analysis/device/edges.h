@@ -17,8 +17,8 @@ typedef struct {
     NpEventCursor *cursor;
     NpPairing *pairing;
     NpSpan lost; /* From the last edge before the log's losses to the first one after them. */
-    int64_t previous_ns; /* Of the edge that was read last. */
-    NpSpan times;        /* Of the edges since the caller last reset this. */
+    int64_t previous_ns; /* The time of the edge that was read last. */
+    NpSpan times;        /* The span of the edges read since the caller last reset this. */
 
     const NpEdgeOps *ops;
     void *user;
@@ -31,7 +31,7 @@ NpEdgeReader *np_edge_reader_new(const NpDeviceInput *input, const NpPass *pass,
                                  const NpEdgeOps *ops, void *user);
 void np_edge_reader_free(NpEdgeReader *reader);
 
-/* Reads about so many bytes. False at the end, where the edges that still wait are left to it. */
+/* Reads about `bytes` more. False at the end, where waiting edges are left to the caller. */
 bool np_edge_reader_feed(NpEdgeReader *reader, uint64_t bytes);
 
 /* An edge's tag is its offset, as its cursor counts, and then the number of its type. */
@@ -45,5 +45,5 @@ static inline uint64_t np_edge_offset(const NpEdge *edge)
 NpExecution np_edge_reader_execution(const NpEdgeReader *reader, const NpEdge *start,
                                      uint64_t end_ticks);
 
-/* "task 5 of stream 2", for messages. The caller frees it. */
+/* A label such as "task 5 of stream 2", for messages. The caller frees it. */
 char *np_task_id_label(uint32_t stream, uint32_t task);

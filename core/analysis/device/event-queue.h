@@ -13,10 +13,13 @@ typedef struct NpEventQueue NpEventQueue;
 NpEventQueue *np_event_queue_new(const NpDeviceInput *input, const NpPass *pass,
                                  npuprof_stream_role role, npuprof_event_kind kind);
 
-/* Makes an item of an event, but for the int64_t time that it begins with. False leaves it out. */
+/*
+ * Fills in a queue item from an event, except the int64_t time that the item begins with. False
+ * leaves the event out.
+ */
 typedef bool NpEventConverter(const NpDeviceInput *input, const npuprof_event *event, void *item);
 
-/* A queue of other items than NpTimedEvent. */
+/* A queue of the items that `convert` makes, in place of NpTimedEvent. */
 NpEventQueue *np_event_queue_new_of(const NpDeviceInput *input, const NpPass *pass,
                                     npuprof_stream_role role, size_t item_size,
                                     NpEventConverter *convert);

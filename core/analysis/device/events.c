@@ -100,7 +100,7 @@ NpDeviceInput np_device_input(const NpCapture *capture, const NpFolder *folder,
     np_device_input_next_log(&input);
     Probe probe = {0};
     if (!folder->device_anchored) {
-        /* Its first record then counts as the start of the capture. */
+        /* The device's first record then counts as the start of the capture. */
         for (npuprof_stream_role role = 0; role <= NPUPROF_STREAM_AICPU && !probe.first_ticks;
              role++)
             if (find_format(&input, role, &probe))

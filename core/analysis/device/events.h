@@ -14,7 +14,7 @@ typedef struct {
     NpTimebase clock;
     NpSpan possible; /* A time outside this cannot be true. */
     NpSpan seen;     /* About when its task log begins and ends; either may be NP_NO_TIME. */
-    int64_t window_start_ns; /* Of a snapshot; else INT64_MIN. */
+    int64_t window_start_ns; /* Where a snapshot's window starts; else INT64_MIN. */
     size_t task_log;         /* Which format is its task log, of those that a chip may have. */
 } NpDeviceInput;
 
@@ -28,7 +28,7 @@ bool np_device_input_next_log(NpDeviceInput *input);
 /* The last of the device's streams with that role, or NULL. */
 NpStream *np_device_input_stream(const NpDeviceInput *input, npuprof_stream_role role);
 
-/* False if the time cannot be true. */
+/* Converts device ticks to Unix time. False if the time cannot be true. */
 static inline bool np_device_input_time(const NpDeviceInput *input, uint64_t ticks,
                                         int64_t *time_ns)
 {
@@ -37,17 +37,17 @@ static inline bool np_device_input_time(const NpDeviceInput *input, uint64_t tic
            *time_ns >= input->possible.start_ns && *time_ns <= input->possible.end_ns;
 }
 
-/* Returns NULL, or why the event's record is damaged. It sees no damage or gaps. */
+/* Receives an event, never damage or a gap. Returns NULL, or why its record is damaged. */
 typedef const char *NpEventHandler(const npuprof_event *event, void *user);
 
 typedef struct {
     const NpDeviceInput *input;
-    NpStream *stream;          /* The one being read, or the last; NULL if there is none. */
+    NpStream *stream;          /* The stream being read, or the last one; NULL if there is none. */
     bool after_loss;           /* Set at damage and gaps, for a handler to reset. */
     uint64_t long_loss_offset; /* Where several records were last lost at once. */
     uint64_t first_offset;     /* Events count their offsets from here in the stream. */
-    uint64_t fed;              /* The offset, so counted, of the next byte. */
-    int64_t lost;              /* Records of the stream, by their sequence numbers. */
+    uint64_t fed;              /* The offset of the next byte, counted from `first_offset`. */
+    int64_t lost;              /* How many records the stream lacks, by their sequence numbers. */
     bool ended;
 
     /* The rest is private. */
@@ -68,13 +68,13 @@ typedef struct {
 NpEventCursor *np_event_cursor_new(const NpDeviceInput *input, const NpPass *pass,
                                    npuprof_stream_role role, NpEventHandler *handle, void *user);
 
-/* Decodes about so many bytes. False once there are no more. */
+/* Decodes about `bytes` more. False once there are no more. */
 bool np_event_cursor_feed(NpEventCursor *cursor, uint64_t bytes);
 
 void np_event_cursor_free(NpEventCursor *cursor);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpEventCursor, np_event_cursor_free)
 
-/* The same pass, but quiet. */
+/* A copy of the pass that leaves no trace in the capture's account. */
 static inline NpPass np_quiet_pass(NpPass pass)
 {
     pass.quiet = true;

@@ -7,7 +7,8 @@
 
 typedef struct Waiting {
     NpTaskKey key;
-    struct Waiting *next, *last; /* With the same key. Only the first knows the last. */
+    /* The next and the last with the same key. Only the first knows the last. */
+    struct Waiting *next, *last;
     GList link;
     NpExpansionRecord record;
 } Waiting;

@@ -10,9 +10,9 @@
 
 typedef struct {
     int64_t time_ns;
-    NpTaskKey key;   /* Of the task that it describes. For an edge, of the kernel. */
+    NpTaskKey key;   /* The key of the task that it describes; for an edge, the kernel's. */
     uint32_t kind;   /* One of the three NPUPROF_EVENT_COLLECTIVE* kinds. */
-    uint32_t stream; /* Of the event, also where keys have none. */
+    uint32_t stream; /* The event's stream, even on a chip whose keys have none. */
     union {
         struct MsprofAicpuHcclOpInfo collective;
         struct MsprofAicpuHcclTaskInfo task;

@@ -14,7 +14,7 @@ typedef struct {
     uint64_t start_offset;
     NpExecution execution;
     bool spans_loss;
-    bool is_taken; /* For the survey's user. */
+    bool is_taken; /* The survey's user may set this. */
 } NpLongTask;
 
 typedef struct {
@@ -26,7 +26,10 @@ typedef struct {
 NpLogSurvey *np_log_survey_new(const NpDeviceInput *input, const NpPass *pass, NpNames *names);
 void np_log_survey_free(NpLogSurvey *survey);
 
-/* For a task that spans a loss. Where its key repeats, its edges may be of two executions. */
+/*
+ * Whether a task that spans a loss is doubtful: where its key repeats, its edges may belong to two
+ * executions.
+ */
 bool np_log_survey_is_doubtful(const NpLogSurvey *survey, NpTaskKey key);
 
 /* The keys of all tasks in a device's logs, at about a bit for each. They are read when first asked

@@ -14,7 +14,7 @@
 struct NpBlockCounts {
     NpEventQueue *queue;
     GArray *by_time; /* NpLink */
-    NpLinks *links;  /* The same, to search in. */
+    NpLinks *links;  /* The same links, sorted for searching. */
     int64_t until_ns;
 };
 

@@ -1,5 +1,7 @@
-/* Two things that the join looks up in a device's track stream, as its time goes on. Both are
- * quiet. */
+/*
+ * Two things that the join looks up in a device's track stream, as its time goes on. Neither adds
+ * to the capture's account.
+ */
 #pragma once
 
 #include "analysis/device/event-queue.h"
@@ -28,6 +30,5 @@ typedef struct NpMarkPoints NpMarkPoints;
 NpMarkPoints *np_mark_points_new(const NpDeviceOutline *outline);
 void np_mark_points_free(NpMarkPoints *points);
 
-/* For a mark that the host made at that time. NULL if it never passed. Valid until the next call.
- */
+/* Where a mark made at that time passed, valid until the next call; NULL if it never did. */
 const NpMarkPassage *np_mark_points_find(NpMarkPoints *points, uint64_t id, int64_t time_ns);

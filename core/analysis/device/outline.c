@@ -12,7 +12,7 @@ typedef struct {
 
 typedef struct {
     uint64_t id;
-    uint64_t place; /* Of its first point, among those of marks. */
+    uint64_t place; /* The place of its first point among the points of marks. */
 } OpenRange;
 
 static void note_mark_point(Outliner *outliner, const npuprof_keypoint *point, int64_t time_ns)
@@ -78,7 +78,7 @@ static const char *read_speed(const npuprof_event *event, void *user)
     return NULL;
 }
 
-/* Of the entries from before the device's clock was read, the last gives the starting value. */
+/* The last entry from before the device's clock was read gives the starting speed. */
 static void read_speeds(NpDeviceOutline *outline)
 {
     GArray *changes = outline->speeds;

@@ -27,16 +27,17 @@ typedef struct {
     NpCounterOrder counter_order;
 
     GArray *flips;   /* NpFlip */
-    bool lost_flips; /* Their stream is not whole. */
+    bool lost_flips; /* Records are missing from the stream that has the flips. */
     GArray *speeds;  /* NpClockSpeed: at the start, and at each change. */
     bool has_block_counts;
-    bool has_step_points; /* Of steps or of iterations. */
+    bool has_step_points; /* It has keypoints of steps or of iterations. */
     bool has_steps;
     bool has_mark_points;
     NpRowSet long_ranges;  /* NpLongRange, by id. */
-    uint32_t chosen_model; /* That of the filter, or NP_NONE. */
-    NpSpan chosen_steps;   /* Those of the filter. It ends before it starts if there are none. */
-    NpSpan window;         /* What the filter keeps of this device. */
+    uint32_t chosen_model; /* The model that the filter names, or NP_NONE. */
+    /* The span of the filter's steps. It ends before it starts if there are none. */
+    NpSpan chosen_steps;
+    NpSpan window; /* What the filter keeps of this device. */
 } NpDeviceOutline;
 
 /*
@@ -51,7 +52,7 @@ static inline bool np_device_outline_keeps(const NpDeviceOutline *outline, NpSpa
             (model == outline->chosen_model && span.start_ns >= outline->chosen_steps.start_ns));
 }
 
-/* Damage goes to the capture's account. It leaves `window` to the caller. */
+/* Reads a device's outline, except `window`, which the caller sets. Damage goes to the account. */
 NpDeviceOutline *np_device_outline_new(const NpCapture *capture, const NpPlugin *plugin,
                                        const NpDeviceInfo *info, bool wide_stream_ids,
                                        const NpFilter *filter);

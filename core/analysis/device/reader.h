@@ -7,13 +7,13 @@
 
 typedef struct {
     const NpDeviceOutline *outline;
-    NpTaskLog *log;            /* The main one, which has the tasks with counters. */
-    GPtrArray *logs;           /* NpTaskLog: that and any others. */
+    NpTaskLog *log;            /* The main log, which has the tasks with counters. */
+    GPtrArray *logs;           /* NpTaskLog: the main one and any others. */
     NpCounterReader *counters; /* NULL until the first batch, or if they are not read. */
     NpEventQueue *ai_cpu_kernels;
     NpBatchCounter batch_counter;
     GPtrArray *batches; /* NpDeviceBatch: those whose tasks may yet get counters or subtasks. */
-    int64_t until_ns;   /* Of the last that was made. */
+    int64_t until_ns;   /* The end of the last batch that was made. */
 } NpTaskReader;
 
 NpTaskReader *np_task_reader_new(const NpDeviceOutline *outline, const NpPass *pass,

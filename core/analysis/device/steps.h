@@ -1,4 +1,7 @@
-/* What a device's keypoints mean: steps, and iterations of models. */
+/*
+ * What a device's keypoints mean: steps, and iterations of models. A keypoint is a task that only
+ * logs the device's time, with a number that says why.
+ */
 #pragma once
 
 #include "analysis/device/event-queue.h"
@@ -30,18 +33,21 @@ typedef struct {
     NpSpan span;
     int64_t forward_ns;      /* Start of the forward pass. */
     int64_t backward_ns;     /* End of the backward pass. */
-    int64_t previous_end_ns; /* Of the latest iteration that ended before `forward_ns`. */
-    GArray *reduces;         /* These two are of NpSpan, and NULL for a step. */
+    int64_t previous_end_ns; /* The end of the latest iteration that ended before `forward_ns`. */
+    GArray *reduces;         /* These two hold NpSpan, and are NULL for a step. */
     GArray *get_nexts;
 } NpStep;
 
 typedef struct NpStepFinder NpStepFinder;
 
-/* It is quiet. Without `has_steps`, iterations count as the current step. */
+/*
+ * The finder adds nothing to the capture's account. Without `has_steps`, iterations count as the
+ * current step.
+ */
 NpStepFinder *np_step_finder_new(const NpDeviceInput *input, bool has_steps);
 void np_step_finder_free(NpStepFinder *finder);
 
-/* The next to end before that time, or NULL. Valid until the finder's next use. */
+/* The next step to end before that time, or NULL. Valid until the finder's next use. */
 const NpStep *np_step_finder_next(NpStepFinder *finder, int64_t before_ns);
 
 /* The id of the step that had begun and not ended at the time last given, or unknown. */

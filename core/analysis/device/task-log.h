@@ -1,4 +1,4 @@
-/* From the edges in a device's task log to its executions, in the order of their starts. */
+/* Turns the edges (starts and ends) in a device's task log into executions, sorted by start. */
 #pragma once
 
 #include "analysis/device/log-survey.h"
@@ -7,10 +7,12 @@ typedef struct {
     NpEdgeReader *edges;
     NpLogSurvey *survey; /* NULL until one is needed. */
     int64_t until_ns;    /* No execution that is yet to be read starts before this. */
-    int64_t first_start_ns, last_start_ns; /* Of those taken; NP_NO_TIME until there is one. */
-    int64_t last_seen_ns;                  /* The time of its latest edge. */
-    GArray *unfinished;       /* NpExecution: at its end, the tasks that were still running. */
-    int64_t last_lone_end_ns; /* Of the latest end whose start may lie before the pass's span. */
+    /* The starts of the first and last executions taken; NP_NO_TIME until there is one. */
+    int64_t first_start_ns, last_start_ns;
+    int64_t last_seen_ns; /* The time of its latest edge. */
+    GArray *unfinished;   /* NpExecution: the tasks that were still running when the log ended. */
+    /* The time of the latest end whose start may lie before the pass's span. */
+    int64_t last_lone_end_ns;
 
     /* The rest is private. */
     NpDeviceInput input;

@@ -12,7 +12,7 @@ typedef struct {
     NpName type_name;
     NpName mode; /* The family at ACL level, such as "ACL_RTS"; else the type's name. */
     bool has_arrow;
-    bool is_master; /* Of a collective's main stream. */
+    bool is_master; /* It launches on a collective's main stream. */
     bool is_step;
     bool loads_model;
 } NpFunction;
@@ -21,7 +21,7 @@ typedef struct {
     int64_t start_ns;
     int64_t end_ns;
     int64_t id;
-    int64_t parent;             /* Or NPUPROF_UNKNOWN. */
+    int64_t parent;             /* The id of the call around it, or NPUPROF_UNKNOWN. */
     const NpFunction *function; /* NULL where a launch has no call. */
     uint32_t thread;
     NpName item;
@@ -42,10 +42,10 @@ typedef struct {
     NpName grid_dim;
     NpName block_dim;
     NpTensorLists tensors;
-    uint32_t blocks; /* These three may be NP_NONE. */
+    uint32_t blocks; /* These three are NP_NONE if unknown. */
     uint32_t mix_blocks;
     uint32_t model;
-    bool lacks_description; /* Though other operators have theirs. */
+    bool lacks_description; /* It has no description, though other operators have theirs. */
 } NpKernelInfo;
 
 typedef struct {
@@ -56,7 +56,7 @@ typedef struct {
 /* What the library said about one task of a collective. Enumerations: analysis/enums.h. */
 typedef struct {
     uint32_t context;
-    NpName name; /* "Notify_Wait", "Memcpy". */
+    NpName name; /* Such as "Notify_Wait" or "Memcpy". */
     NpName group;
     uint32_t local_rank;
     uint32_t remote_rank;
@@ -85,12 +85,12 @@ typedef struct {
     uint64_t count;
 } NpCollectiveDetails;
 
-/* Of a launch that is part of a collective, whose call is the launch's own. */
+/* What a launch has if it is part of a collective. The collective's call is the launch's own. */
 typedef struct {
     NpCollectiveDetails collective;
     NpTransferInfo bare; /* For a task that the library did not describe, as at level 0. */
     uint32_t transfer_count;
-    NpTransferInfo transfers[]; /* By context. */
+    NpTransferInfo transfers[]; /* Sorted by context. */
 } NpCommunication;
 
 typedef struct {
@@ -100,7 +100,7 @@ typedef struct {
     uint32_t thread;
     uint32_t traits; /* NpTaskTypeTrait bits. */
     uint32_t flags;  /* NpTaskRole bits that all its tasks have. */
-    uint32_t model;  /* Or NP_NONE. */
+    uint32_t model;  /* NP_NONE if it belongs to no model. */
     NpName type_name;
     NpName kernel_name;
     bool is_static;
@@ -112,7 +112,7 @@ typedef struct {
     NpHostCall call; /* Its node call, or else the innermost. */
 
     /* The launch owns these two, which may be NULL. With subtasks, `kernel` does not count. */
-    NpSubtaskInfo *subtasks; /* By context. */
+    NpSubtaskInfo *subtasks; /* Sorted by context. */
     NpCommunication *communication;
     NpKernelInfo kernel;
 } NpHostLaunch;

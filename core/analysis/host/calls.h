@@ -18,9 +18,9 @@ typedef struct {
     uint32_t depth;
     uint32_t capacity;
     NpOpenCall *open;    /* The innermost is last. */
-    int64_t load_end_ns; /* Of the latest loading of a model. */
+    int64_t load_end_ns; /* When the thread's latest loading of a model ends. */
 
-    /* For host/annotations.h. */
+    /* The state of host/annotations.h. */
     NpPendingLaunch *last_kernel;
     uint64_t last_kernel_batch;
     NpScope *annotation;
@@ -40,7 +40,7 @@ typedef struct {
 typedef struct {
     NpHostInput *input;
     NpScope *spare_scopes;
-    int64_t count; /* Of all calls so far, which is the id of the next. */
+    int64_t count; /* How many calls there have been, which is also the id of the next. */
     NpName zero;
     GHashTable *threads;
     NpHostThread *last_thread;

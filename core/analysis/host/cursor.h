@@ -8,14 +8,14 @@
 
 #include "analysis/host/zones.h"
 
-/* Such as "compact.task_track". */
+/* The name of the stream that holds a kind of record, such as "compact.task_track". */
 const char *np_host_kind_stream(NpHostKind kind);
 
 typedef struct {
     uint64_t ticks;
-    uint64_t end_ticks; /* Of a call; else 0. */
-    uint32_t place;     /* Of its bytes, in the cursor's. */
-    uint32_t level;     /* Of a call; else 0. */
+    uint64_t end_ticks; /* 0 unless the record is a call. */
+    uint32_t place;     /* The offset of the record in the cursor's `bytes`. */
+    uint32_t level;     /* 0 unless the record is a call. */
 } NpDueRecord;
 
 /* A flip as the host saw it. */
@@ -28,7 +28,7 @@ typedef struct {
     const NpHostInput *input;
     NpHostKind kind;
     bool is_static;
-    NpStream *stream; /* A copy of its own in a quiet pass. */
+    NpStream *stream; /* In a quiet pass, the cursor's own copy. */
     GArray *flips;    /* NpHostFlip: those in a stream of tracks. */
 
     /* What np_host_cursor_load gave. Of two calls that begin together, the outer comes first. */
@@ -40,14 +40,14 @@ typedef struct {
     bool quiet;
     size_t record_size;
     uint64_t from_ticks, to_ticks;
-    GArray *zones; /* By their first time. */
+    GArray *zones; /* NpZone, sorted by their first time. */
     guint next_zone;
     GArray *open_zones;
     GArray *usual_ticks; /* uint64_t: the usual time of each zone, in order. */
     guint next_usual;
     GArray *event_ends;
     uint64_t loaded_ticks;
-    guint zones_read; /* By the last load. */
+    guint zones_read; /* How many zones the last load read. */
     size_t byte_capacity;
     NpStreamFile file;
 } NpHostCursor;

@@ -9,10 +9,10 @@ struct NpPendingLaunch {
     const NpHostThread *thread;
     uint64_t open_until_ticks; /* When the last call ends that may describe it. */
     uint32_t op_type;          /* As in NpTaskType. */
-    /* It holds these, which may be NULL. */
+    /* It holds a reference to each of these. They may be NULL. */
     NpScope *node;
     NpScope *communication;
-    NpScope *copy;       /* The innermost call, of a copy. */
+    NpScope *copy;       /* For a copy, the scope of its innermost call. */
     NpScope *annotation; /* See host/annotations.h. */
 };
 
@@ -25,7 +25,7 @@ typedef struct {
     NpRowSet types;
     uint32_t last_type; /* The row that was used last. */
     GByteArray *name_traits;
-    NpName states[2]; /* By is_static. */
+    NpName states[2]; /* Indexed by is_static. */
     NpName flags[2];
     NpName task_types[MSPROF_GE_TASK_TYPE_INVALID + 1];
 } NpDescriber;
@@ -33,7 +33,7 @@ typedef struct {
 NpDescriber np_describer(NpHostInput *input, NpOpenCalls *calls);
 void np_describer_clear(NpDescriber *describer);
 
-/* Fills both from the track, as far as it and the open calls tell. False if it is a flip. */
+/* Fills `pending` and `launch` from the track and the open calls. False if the track is a flip. */
 bool np_describer_begin(NpDescriber *describer, const NpTrackRecord *record, bool is_static,
                         NpCallNest nest, NpPendingLaunch *pending, NpHostLaunch *launch);
 

@@ -56,19 +56,21 @@ typedef struct {
     NpTensorTexts *tensor_texts;
 
     NpRecordClock clock;
-    uint64_t first_ticks, last_ticks; /* A time outside these cannot be true, */
-    uint64_t first_begin_ticks;       /* nor can a call that lasts from before this, */
-    uint64_t start_ticks;             /* into the collection. */
+    uint64_t first_ticks, last_ticks; /* A time outside these cannot be true. */
+    uint64_t first_begin_ticks; /* A call cannot last from before this until after `start_ticks`. */
+    uint64_t start_ticks;       /* The start of the collection. */
 
     NpSpan seen; /* About when its calls begin and end; either may be NP_NO_TIME. */
 
     bool wide_stream_ids;
     GArray *captured_operators; /* NpCapturedOperator */
-    NpLinks *captured_tasks;    /* (np_stream_key, task) to one of those. */
-    NpLinks *captured_streams;  /* (np_stream_key, 0) to a model. */
-    GArray *stream_groups;      /* NpStreamGroup */
-    NpLinks *schedule_streams;  /* (stream, 0) to one of those, whose kernels the stream runs, */
-    NpLinks *expansion_streams; /* and the same for the tasks that the kernels make. */
+    NpLinks *captured_tasks;   /* From (np_stream_key, task) to an index in `captured_operators`. */
+    NpLinks *captured_streams; /* From (np_stream_key, 0) to a model. */
+    GArray *stream_groups;     /* NpStreamGroup */
+    /* From (stream, 0) to the entry of `stream_groups` whose kernels the stream runs. */
+    NpLinks *schedule_streams;
+    /* Like `schedule_streams`, for the streams of the tasks that those kernels make. */
+    NpLinks *expansion_streams;
     GHashTable *logical_streams;
 } NpHostInput;
 
@@ -84,10 +86,10 @@ void np_host_input_free(NpHostInput *input);
 /* The stream of a name such as "compact.task_track", or NULL. Static ones hold loaded graphs. */
 NpStream *np_host_input_stream(const NpHostInput *input, const char *name, bool is_static);
 
-/* The same, but whichever there is, and the aging one if there are both. */
+/* The aging stream of that name, or else the static one, or NULL. */
 NpStream *np_host_input_any_stream(const NpHostInput *input, const char *name);
 
-/* As np_dictionary_name if `required`, else as np_dictionary_label. A launch asks several times. */
+/* A cached np_dictionary_name if `required`, else np_dictionary_label. Launches ask often. */
 static inline NpName np_host_input_name(NpHostInput *input, uint64_t hash, bool required)
 {
     struct NpCachedName *cached = &input->cached_names[(hash ^ hash >> 32) % NP_CACHED_NAMES];
@@ -117,7 +119,7 @@ typedef struct {
 } NpHostProbe;
 int64_t np_host_probe(uint64_t offset, void *probe);
 
-/* Any thread. */
+/* Converts host ticks to Unix time. Any thread. */
 static inline int64_t np_host_input_ns(const NpHostInput *input, uint64_t ticks)
 {
     return np_timebase_ns(&input->clock.base, ticks);

@@ -24,7 +24,7 @@ typedef struct {
     NpHostBatch *batch;
     NpPendingLaunch *launches;
     uint64_t number;
-    size_t described; /* So many of its launches are. */
+    size_t described; /* How many of its launches are described. */
 } Pending;
 
 struct NpHostReader {

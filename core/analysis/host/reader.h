@@ -10,7 +10,7 @@ typedef struct NpHostReader NpHostReader;
 NpHostReader *np_host_reader_new(NpHostInput *input, const NpPass *pass);
 void np_host_reader_free(NpHostReader *reader);
 
-/* Adds the NpFlip of that device to `flips`. */
+/* Appends that device's flips to `flips`, an array of NpFlip. */
 void np_host_reader_flips(const NpHostReader *reader, uint32_t device, GArray *flips);
 
 /* Whether tracks are known to be missing. */

@@ -18,7 +18,7 @@ typedef struct {
     uint16_t direction;
 } NpScopeCopy;
 
-/* Values by a context and a time. */
+/* Values that are found by a context and a time. */
 typedef struct {
     NpLinks *links; /* Their owner is 0. NULL until the first is added. */
     GArray *values;
@@ -33,16 +33,18 @@ typedef struct NpScope {
 
     GArray *operators; /* NpScopeOperator. Those beyond `operator_count` are spare. */
     guint operator_count;
-    GHashTable *operators_by_name; /* Their numbers plus one, once there are many. */
-    guint last_with_tensors;       /* The number of an operator, plus one. */
-    NpTimedValues contexts;        /* The name of a subtask's operator. */
-    NpTimedValues transfers;       /* NpTransferInfo */
-    NpTimedValues copies;          /* NpScopeCopy */
+    /* From a name to its operator's index plus one. It is made once there are many. */
+    GHashTable *operators_by_name;
+    guint last_with_tensors; /* The number of an operator, plus one. */
+    NpTimedValues contexts;  /* The name of a subtask's operator. */
+    NpTimedValues transfers; /* NpTransferInfo */
+    NpTimedValues copies;    /* NpScopeCopy */
     NpCollectiveDetails collective;
-    guint unmatched_records; /* Of an annotation: those that count as unmatched until it is used. */
+    /* In an annotation's scope: how many records count as unmatched until it is used. */
+    guint unmatched_records;
 } NpScope;
 
-/* Scopes are used again and again. Start a list of spare ones as NULL. One thread. */
+/* Scopes are recycled through a list of spare ones, which starts as NULL. One thread. */
 NpScope *np_scope_new(NpScope **spare, const NpFunction *function, NpName item);
 void np_scope_release(NpScope **spare, NpScope *scope);
 void np_scopes_free(NpScope *spare);
@@ -57,7 +59,7 @@ static inline NpScope *np_scope_hold(NpScope *scope)
 /* The operator of that name, or NULL. */
 NpScopeOperator *np_scope_find_operator(const NpScope *scope, NpName name);
 
-/* The first that has its basic info, else the first; or NULL. */
+/* The first operator that has its basic info, else the first of all; or NULL. */
 NpScopeOperator *np_scope_first_operator(const NpScope *scope);
 
 void np_scope_add_basic_info(NpScope *scope, NpHostInput *input, const NpBasicInfoRecord *record,

@@ -13,7 +13,7 @@ enum {
     NP_TENSOR_LISTS,
 };
 
-/* With ';' between tensors and ',' between dimensions. */
+/* An operator's tensors as texts, with ';' between tensors and ',' between dimensions. */
 typedef struct {
     NpName lists[NP_TENSOR_LISTS];
 } NpTensorLists;

@@ -20,9 +20,9 @@ typedef enum {
     NP_HOST_KINDS,
 } NpHostKind;
 
-/* Sound records, end to end. */
+/* A zone: a stretch of a stream that holds sound records, end to end. */
 typedef struct {
-    uint64_t first_ticks; /* Of those that are yet to be loaded. */
+    uint64_t first_ticks; /* The earliest time of its records that are yet to be loaded. */
     uint64_t offset;
     uint32_t size;
     bool was_read;
@@ -34,7 +34,7 @@ typedef struct {
     uint64_t end_ticks;
 } NpEventEnd;
 
-/* A record that continues the message of a mark. */
+/* Whether a record continues the message of a mark. */
 static inline bool np_is_mark_segment(const NpMarkRecord *record)
 {
     return record->info.infoType == 1 && record->info.res0 > 0;

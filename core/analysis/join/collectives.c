@@ -23,14 +23,14 @@ struct NpLaunchedCollective {
     NpCollectives *owner;
     NpHostCall call;
     uint32_t last_ended; /* The latest of its executions that has. */
-    unsigned references; /* Its launches and its runs. */
+    unsigned references; /* Its launches and its runs each hold one. */
     Group *group;
     GList link;       /* Its data is NULL unless it is among the group's unnumbered. */
-    int64_t sequence; /* Or -1 until it has one. */
+    int64_t sequence; /* -1 until it has a number. */
     uint32_t launch_count;
     bool in_graph;
     bool has_run;
-    const NpStreamState *stream; /* These three are of its first launch. */
+    const NpStreamState *stream; /* These three describe its first launch. */
     int64_t launch_ns;
     NpTaskKey key;
     GSList *runs; /* NpCollectiveRun: the open ones. */
@@ -43,7 +43,7 @@ struct NpCollectives {
     GHashTable *groups;   /* Group */
     GHashTable *launched; /* NpLaunchedCollective, by its call's id. */
     GQueue open;          /* NpCollectiveRun, by its first member's start. */
-    GQueue ended;         /* The same, by its own start. */
+    GQueue ended;         /* NpCollectiveRun, by its own start. */
 };
 
 NpGroupKey np_group_key(uint64_t hash, const char *call_item)
@@ -139,7 +139,7 @@ const NpTransferInfo *np_communication_transfer(const NpCommunication *communica
     return found ?: &communication->bare;
 }
 
-/* Its tasks name its group; where they do not, its own record may. */
+/* A collective's tasks name its group; where they do not, its own record may. */
 static NpCollectiveDetails details_of(const NpCommunication *communication,
                                       const NpTransferInfo *transfer)
 {

@@ -5,13 +5,13 @@
 #include "analysis/device/log-survey.h"
 #include "analysis/join/launches.h"
 
-/* Collectives are counted by group, those on the AI CPU apart. */
+/* Collectives are counted by group, and those on the AI CPU separately. */
 typedef struct {
     uint64_t hash;
     uint64_t on_ai_cpu;
 } NpGroupKey;
 
-/* So many collectives of a group were launched before a pass's span. */
+/* How many collectives of a group were launched before a pass's span. */
 typedef struct {
     NpGroupKey key;
     int64_t count;
@@ -26,10 +26,10 @@ typedef struct {
     uint32_t stream;
     uint32_t task;
     uint32_t context;
-    bool waits;            /* For another rank. */
-    bool waits_for_kernel; /* For the compute kernel that it is fused with. */
-    bool is_expanded;      /* The AI CPU made it, */
-    bool lacks_record;     /* and has not described it, so it gets no row. */
+    bool waits;            /* It waits for another rank. */
+    bool waits_for_kernel; /* It waits for the compute kernel that it is fused with. */
+    bool is_expanded;      /* The AI CPU made it. */
+    bool lacks_record;     /* The AI CPU made it but has not described it, so it gets no row. */
     bool is_kept;
     bool is_notify_wait;
     bool confirms_payload; /* It is one of the notifies that follow an RDMA payload. */
@@ -38,29 +38,29 @@ typedef struct {
     NpTransferInfo transfer;
 } NpCollectiveMember;
 
-/* One execution of a collective. Its user reads the first part, once it has been taken. */
+/* One execution of a collective. Once it is taken, callers may read it up to `members`. */
 typedef struct {
     NpSpan span;     /* From its first master task to its last; with no master task, over all. */
-    int64_t wait_ns; /* Or NPUPROF_UNKNOWN. */
+    int64_t wait_ns; /* NPUPROF_UNKNOWN if it is not known. */
     NpName name;
     int64_t sequence;
     uint32_t execution; /* From 1. */
     uint32_t model;
     bool in_graph;
-    bool is_expanded; /* A kernel on the AI CPU makes its tasks, */
-    bool is_fused;    /* and is itself the collective, as in MC2. */
+    bool is_expanded; /* A kernel on the AI CPU makes its tasks. */
+    bool is_fused;    /* That kernel is itself the collective, as in MC2. */
     NpHostCall call;
-    NpCollectiveDetails details; /* With its group, whether described or not. */
+    NpCollectiveDetails details; /* The group is set even if the rest is not described. */
     GArray *members;             /* NpCollectiveMember, by start. */
 
     NpLaunchedCollective *launched;
     NpName item;  /* What its name begins with. */
     bool is_held; /* The AI CPU's tasks are yet to come. */
     GList link;
-    int64_t first_start_ns, last_end_ns; /* Of any member. */
+    int64_t first_start_ns, last_end_ns; /* The extremes over all members. */
     uint32_t launches_run;
-    uint64_t task_count;   /* Of the device, when it began, */
-    uint64_t active_count; /* and when one of its tasks last ran. */
+    uint64_t task_count;   /* The device's count of tasks when it began. */
+    uint64_t active_count; /* The device's count of tasks when one of its own last ran. */
     bool is_late;          /* It lasts too long to hold back the rows after it. */
 } NpCollectiveRun;
 
@@ -76,12 +76,12 @@ void np_collectives_free(NpCollectives *collectives);
 /* Drops the runs that were not taken, which hold their collectives. */
 void np_collectives_drop_runs(NpCollectives *collectives);
 
-/* For a launch that is part of a collective. Sets its `collective`. */
+/* Notes a launch that is part of a collective, and sets its `collective`. */
 void np_collectives_note_launch(NpCollectives *collectives, NpKnownLaunch *launch);
 void np_launched_collective_release(NpLaunchedCollective *collective);
 
 /*
- * For each execution of such a launch, in the order of their starts. `member` is NULL for a task
+ * Adds each execution of such a launch, in the order of their starts. `member` is NULL for a task
  * whose subtasks stand for it. `task_count` counts all of the device's executions so far.
  */
 void np_collectives_add_execution(NpCollectives *collectives, const NpKnownLaunch *launch,
@@ -89,14 +89,14 @@ void np_collectives_add_execution(NpCollectives *collectives, const NpKnownLaunc
                                   const NpCollectiveMember *member, uint64_t task_count);
 
 /*
- * For the execution of a kernel on the AI CPU. Returns whether its call lies in a collective's. If
- * that has not ended, `held` is set to its run, and it stays open until it is released.
+ * Takes the execution of a kernel on the AI CPU. Returns whether its call lies in a collective's.
+ * If that has not ended, `held` is set to its run, and it stays open until it is released.
  */
 bool np_collectives_hold_outer(NpCollectives *collectives, const NpKnownLaunch *kernel,
                                const NpExecution *execution, uint32_t number, uint64_t task_count,
                                NpCollectiveRun **held);
 
-/* The same for a kernel that is a collective of its own. */
+/* Like np_collectives_hold_outer, for a kernel that is a collective of its own. */
 NpCollectiveRun *np_collectives_hold_fused(NpCollectives *collectives, NpKnownLaunch *kernel,
                                            NpName name, const NpCollectiveDetails *details,
                                            const NpExecution *execution, uint32_t number,
@@ -115,15 +115,15 @@ const NpTransferInfo *np_communication_transfer(const NpCommunication *communica
 /* How far the join has come. */
 typedef struct {
     int64_t device_ns; /* Every execution that starts before this has been added. */
-    int64_t host_ns;   /* The same for launches. */
+    int64_t host_ns;   /* Every launch before this time has been noted. */
     uint64_t task_count;
-    bool is_overdue; /* Patience with the oldest open collective is at an end. */
+    bool is_overdue; /* The join will wait no longer for the oldest open collective. */
 } NpJoinProgress;
 
 /* Ends the runs that are complete. Returns the time before which no open one can start. */
 int64_t np_collectives_settle(NpCollectives *collectives, NpJoinProgress progress);
 
-/* Whether one that began by that time has not ended. */
+/* Whether a run that began by that time has not ended. */
 bool np_collectives_are_open(const NpCollectives *collectives, int64_t time_ns);
 
 /* Whether the execution is a master task of a run that no longer holds back rows. */
@@ -132,7 +132,7 @@ bool np_collective_is_late(const NpKnownLaunch *launch, const NpExecution *execu
 /* The start of the next run to be taken, or NP_END_OF_TIME. */
 int64_t np_collectives_next_start(const NpCollectives *collectives);
 
-/* The ended run that starts first. The caller frees it. */
+/* Takes the ended run that starts first. The caller frees it. */
 NpCollectiveRun *np_collectives_take(NpCollectives *collectives);
 void np_collective_run_free(NpCollectiveRun *run);
 

@@ -95,7 +95,7 @@ static int compare_contexts(const void *context, const void *subtask)
     return (a > b) - (a < b);
 }
 
-/* Of a mixed kernel, the subtask has the counters and so stands for it. */
+/* In a mixed kernel, the subtask has the counters and so stands for the kernel. */
 static const NpKernelInfo *find_kernel(const NpHostLaunch *launch, const NpExecution *execution)
 {
     uint32_t context = execution->key.context;

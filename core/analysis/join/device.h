@@ -10,26 +10,26 @@
 /* The launch that started a graph. */
 typedef struct {
     int64_t time_ns; /* NP_NO_TIME if none is known. */
-    int64_t call;    /* Or NPUPROF_UNKNOWN, */
+    int64_t call;    /* The id of its call, or NPUPROF_UNKNOWN. */
     int64_t launched_ns;
     uint32_t thread;
 } NpReplay;
 
 /* What the join has found for an execution. */
 typedef struct {
-    NpKnownLaunch *launch;      /* It holds this. NULL if the filter drops the execution. */
-    const NpKernelInfo *kernel; /* In the launch, or NULL. */
+    NpKnownLaunch *launch;      /* A held reference. NULL if the filter drops the execution. */
+    const NpKernelInfo *kernel; /* It points into the launch, or is NULL. */
     int64_t global_id;
     uint32_t flags; /* NpTaskRole bits. */
     NpName name;
     bool in_graph;
-    NpReplay replay; /* For a task of a graph. */
+    NpReplay replay; /* Set only for a task of a graph. */
 } NpMatch;
 
 typedef struct {
     NpDeviceBatch *batch;
-    uint32_t matched; /* So many of its executions have their match, */
-    uint32_t written; /* and so many their row. */
+    uint32_t matched; /* How many of its executions have their match. */
+    uint32_t written; /* How many have their row. */
     guint ai_cpu_written;
     NpMatch matches[];
 } NpMatchedBatch;
@@ -48,7 +48,7 @@ typedef struct {
     NpSpan window;
     bool keeps_model_loads;
     GArray *outside_calls;   /* NpHostCall: those that have no row yet. */
-    GHashTable *outside_ids; /* Of all. */
+    GHashTable *outside_ids; /* The ids of all such calls, written or not. */
 
     /* What a trial pass wants to know. */
     bool needs_more;  /* Something in the window may have records outside the span. */
@@ -63,7 +63,7 @@ static inline bool np_call_is_in_window(const NpJoinState *state, const NpHostCa
            (call->in_model_load && state->keeps_model_loads);
 }
 
-/* Has the call written, unless the filter keeps it anyway or it has been already. */
+/* Queues a call for writing, unless the filter keeps it anyway or it has been queued already. */
 void np_keep_call(NpJoinState *state, const NpHostCall *call);
 
 typedef struct {
@@ -80,14 +80,15 @@ typedef struct {
     NpMarkPoints *mark_points;
 
     GQueue batches;     /* NpMatchedBatch: those with executions that have no row yet. */
-    int64_t matched_ns; /* Every execution that starts before this has its match, */
-    int64_t settled_ns; /* and no collective that starts before this is open. */
+    int64_t matched_ns; /* Every execution that starts before this has its match. */
+    int64_t settled_ns; /* No collective that starts before this is open. */
     uint64_t task_count;
-    NpReplay replay; /* The latest to run. */
+    NpReplay replay; /* The replay that ran last. */
     int64_t last_kept_end_ns;
     guint speed_hint, speeds_written;
     uint32_t written_mhz;
-    const size_t *counter_columns; /* For each of its own, the place among all. NULL if unwanted. */
+    /* The place of each of its counter columns among all devices'. NULL if none is wanted. */
+    const size_t *counter_columns;
 } NpDeviceJoin;
 
 /* `host_flips` are NpFlip, and `earlier` is as for np_collectives_new. */

@@ -24,8 +24,8 @@ typedef struct {
     NpCollectiveDetails details;
     Edge first, last;
     NpSpan window; /* Its tasks end in this. Its end is INT64_MAX while the last edge is awaited. */
-    uint32_t main_stream;  /* That of an edge, or NP_NONE. */
-    int64_t first_edge_ns; /* Its start, or NP_NO_TIME. */
+    uint32_t main_stream;  /* The stream of one of its edges, or NP_NONE. */
+    int64_t first_edge_ns; /* The start of its first edge, or NP_NO_TIME. */
 } Expansion;
 
 typedef struct {
@@ -40,7 +40,7 @@ typedef struct {
 struct NpExpansions {
     const NpHostInput *host;
     NpCollectives *collectives;
-    NpExpansionRecords *records; /* Or NULL. */
+    NpExpansionRecords *records; /* May be NULL. */
     GHashTable *groups;          /* Group */
 };
 
@@ -302,7 +302,7 @@ bool np_expansions_describe(NpExpansions *expansions, const NpExecution *executi
         .is_expanded = true,
         .lacks_record = true,
     };
-    /* Of several records, the earlier ones are of executions that are not in the log. */
+    /* Among several records, the earlier ones belong to executions that the log lacks. */
     for (const NpExpansionRecord *record;
          expansions->records &&
          (record = np_expansion_records_take(expansions->records, execution));) {

@@ -16,19 +16,19 @@ NpExpansions *np_expansions_new(const NpHostInput *host, const NpDeviceInput *de
 /* It does not touch the runs that it holds, so they may be gone. */
 void np_expansions_free(NpExpansions *expansions);
 
-/* For each execution of a kernel with NP_TASK_SCHEDULE. It is the launch's `number`th. */
+/* Adds an execution of a kernel with NP_TASK_SCHEDULE. It is the launch's `number`th. */
 void np_expansions_add_kernel(NpExpansions *expansions, NpKnownLaunch *launch,
                               const NpKernelInfo *kernel, const NpExecution *execution,
                               uint32_t number, uint64_t task_count);
 
 /*
- * For each execution without a launch. False if it is no task of a collective. Otherwise the caller
- * gives `member` its global id and `is_kept`, and passes it to np_expansions_add_task.
+ * Describes an execution without a launch. False if it is no task of a collective. Otherwise the
+ * caller gives `member` its global id and `is_kept`, and passes it to np_expansions_add_task.
  */
 bool np_expansions_describe(NpExpansions *expansions, const NpExecution *execution,
                             NpCollectiveMember *member);
 void np_expansions_add_task(NpExpansions *expansions, const NpExecution *execution,
                             const NpCollectiveMember *member);
 
-/* Every execution that starts before this time has been added. */
+/* Tells that every execution that starts before this time has been added. */
 void np_expansions_settle(NpExpansions *expansions, int64_t until_ns);

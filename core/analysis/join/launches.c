@@ -141,7 +141,7 @@ static NpKnownLaunch *new_launch(NpLaunchStore *store)
     return launch;
 }
 
-/* Its `host` is set. */
+/* The caller has set the launch's `host`. */
 static NpKnownLaunch *remember(NpLaunchStore *store, NpDeviceLaunches *device,
                                NpKnownLaunch *launch, bool is_missing)
 {

@@ -18,7 +18,7 @@ typedef struct {
 
 /* The executions of a launch's whole task, or of one of its subtasks. */
 typedef struct {
-    int64_t global_id; /* From 1; 0 until one is kept. */
+    int64_t global_id; /* Counts from 1; 0 until an execution is kept. */
     uint32_t count;
 } NpRuns;
 
@@ -29,11 +29,11 @@ typedef struct NpKnownLaunch {
     NpHostLaunch host;
     NpDeviceLaunches *device;
     NpStreamState *stream;
-    struct NpKnownLaunch *next; /* In its queue, or among the spare ones. */
+    struct NpKnownLaunch *next; /* The next in its queue, or among the spare ones. */
     unsigned references;
     bool is_missing; /* It only stands for the record that an execution lacks. */
     bool is_lasting; /* It is in no queue, and stays until a later one has its key. */
-    NpLaunchedCollective *collective; /* It holds this, or it is NULL. */
+    NpLaunchedCollective *collective; /* A held reference, or NULL. */
     NpRuns whole, first_subtask;
     GArray *other_subtasks; /* NpRuns, by context. */
 } NpKnownLaunch;
@@ -43,7 +43,7 @@ struct NpDeviceLaunches {
     NpBatchCounter batches;
     const NpBatchCounter *device_batches;
     bool has_times;       /* Both clocks have their anchors. */
-    bool lost_flips;      /* On either side. */
+    bool lost_flips;      /* The host or the device has lost flips. */
     bool assumes_batches; /* Only some of the host's flips were read. */
     GHashTable *streams;  /* NpStreamState */
     NpStreamState *last_stream;
@@ -69,7 +69,7 @@ typedef struct {
     size_t count;
 } NpLaunchQueue;
 
-/* Of all devices together. Start it zeroed, but for `release_collective`. */
+/* The launches of all devices together. Start it zeroed, except for `release_collective`. */
 typedef struct {
     NpLaunchQueue latest, waiting;
     NpKnownLaunch *spare;
@@ -81,7 +81,7 @@ typedef struct {
 NpKnownLaunch *np_launch_store_add(NpLaunchStore *store, NpDeviceLaunches *device,
                                    NpHostLaunch *host);
 
-/* What stands for the launch of an execution that has none, and of its replays. */
+/* Makes a stand-in for the launch of an execution that has none. Its replays share it. */
 NpKnownLaunch *np_launch_store_missing(NpLaunchStore *store, NpDeviceLaunches *device,
                                        const NpMatchQuery *query);
 
@@ -90,7 +90,7 @@ void np_launch_store_release(NpLaunchStore *store, NpKnownLaunch *launch);
 /* Accounts for all launches that are left in the queues. */
 void np_launch_store_drain(NpLaunchStore *store);
 
-/* First each device, then the store. No launch may be held any more. */
+/* Close each device first, and then clear the store. No launch may be held any more. */
 void np_device_launches_close(NpLaunchStore *store, NpDeviceLaunches *device);
 void np_launch_store_clear(NpLaunchStore *store);
 

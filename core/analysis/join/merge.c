@@ -284,7 +284,7 @@ static void account(NpMerge *merge)
     for (guint i = 0; i < merge->devices->len; i++) {
         NpDeviceJoin *device = merge->devices->pdata[i];
         np_task_reader_account(device->reader);
-        /* Its cursors count their records when they close. */
+        /* Freed now, because its cursors count their records when they close. */
         g_clear_pointer(&device->reader, np_task_reader_free);
         np_unmatched_account(&device->unmatched, input);
     }

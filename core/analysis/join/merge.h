@@ -21,10 +21,13 @@ void np_merge_free(NpMerge *merge);
 /* Has the counter columns of the setup's nth device computed. See NpDeviceJoin. */
 void np_merge_want_counters(NpMerge *merge, guint device, const size_t *columns);
 
-/* As a source's `read`. With NP_END_OF_TIME, the capture's account has all that the pass found. */
+/*
+ * Reads a chunk, as a source's `read` does. With NP_END_OF_TIME, the capture's account has all that
+ * the pass found.
+ */
 int64_t np_merge_read(NpMerge *merge, const NpRowWriter *writer);
 
 const NpJoinState *np_merge_state(const NpMerge *merge);
 
-/* Of the capture, or of the last record so far if the job never stopped. */
+/* The end of the capture, or of the last record so far if the job never stopped. */
 int64_t np_merge_end_ns(const NpMerge *merge);

@@ -401,7 +401,7 @@ static int64_t speeds_end_ns(const NpDeviceJoin *device, int64_t capture_end_ns)
     return MAX(MIN(outline->window.end_ns, end_ns), device->last_kept_end_ns);
 }
 
-/* Of the changes before the window, the last gives the speed at its start. */
+/* The last change before the window gives the speed at its start. */
 static void write_speeds(const NpRowWriter *writer, NpDeviceJoin *device, int64_t last_ns)
 {
     const GArray *all = device->outline->speeds;
@@ -500,7 +500,7 @@ void np_write_device_end(const NpRowWriter *writer, NpDeviceJoin *device, int64_
         if (!np_spans_overlap((NpSpan){execution->start_ns, INT64_MAX}, device->outline->window))
             continue;
         device->state->keeps_collectives =
-            true; /* It may be part of one, which needs its number. */
+            true; /* It may be part of a collective, which needs its number. */
         npuprof_cell *row = add_row(writer, NP_TABLE_UNFINISHED);
         if (row)
             write_unfinished(row, device, execution);

@@ -20,5 +20,5 @@ void np_write_mark(const NpRowWriter *writer, const NpHostMark *mark, const GPtr
  */
 void np_write_device(const NpRowWriter *writer, NpDeviceJoin *device, int64_t until_ns);
 
-/* What only the end can tell, once the device's thread has stopped. */
+/* Writes the rows that only the end can tell, once the device's thread has stopped. */
 void np_write_device_end(const NpRowWriter *writer, NpDeviceJoin *device, int64_t capture_end_ns);

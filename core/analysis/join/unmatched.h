@@ -17,7 +17,7 @@ typedef struct {
     uint32_t example_task;
 } NpHoles;
 
-/* Of one device. */
+/* What one device's tasks and launches lack. */
 typedef struct {
     const NpDeviceOutline *outline;
     bool partial;
@@ -25,14 +25,15 @@ typedef struct {
 
     NpHoles without_task, without_launch, without_counters;
     uint64_t without_description;
-    uint32_t lowest_id, highest_id; /* Of the launches so far, but for those of loaded graphs. */
+    /* The range of task ids launched so far, without those of loaded graphs. */
+    uint32_t lowest_id, highest_id;
     bool launched, launched_on_ai_core, ran_on_ai_core, has_counters;
 } NpUnmatched;
 
 NpUnmatched np_unmatched(const NpDeviceOutline *outline, const NpPass *pass);
 void np_unmatched_clear(NpUnmatched *unmatched);
 
-/* When a launch has just been read. */
+/* Call it when a launch has just been read. */
 static inline void np_unmatched_note_launch(NpUnmatched *unmatched, const NpHostLaunch *launch)
 {
     if (launch->traits & NP_TYPE_MAINTENANCE)
@@ -45,14 +46,14 @@ static inline void np_unmatched_note_launch(NpUnmatched *unmatched, const NpHost
     }
 }
 
-/* When it is known whether a launch has run. Those of a stream come in order. */
+/* Call it when it is known whether a launch has run. A stream's launches must come in order. */
 void np_unmatched_add_launch(NpUnmatched *unmatched, const NpHostLaunch *launch);
 
 /* `flags` are NpTaskRole bits, with NP_TASK_REPLAY for any but a launch's first execution. */
 void np_unmatched_add_task(NpUnmatched *unmatched, uint32_t stream, uint32_t task, uint32_t flags);
 
-/* Tells the capture's account, once all else has. */
+/* Adds the findings to the capture's account. Call it after all else has added its own. */
 void np_unmatched_account(NpUnmatched *unmatched, const NpHostInput *host);
 
-/* For a device that tasks were launched on, and that was not read. */
+/* Adds to the capture's account that tasks were launched on a device that was not read. */
 void np_account_for_absent_device(const NpHostInput *host, uint32_t device);

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-/* A record belongs to the innermost call around it on its thread, among at most so many. */
+/* A record belongs to the innermost call around it on its thread. At most this many calls nest. */
 #define NP_MAX_CALL_DEPTH 256
 
 /*

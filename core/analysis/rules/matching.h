@@ -9,7 +9,7 @@
 /* What the clocks of the host and a device may differ by, when they have just been read. */
 #define NP_ANCHOR_ERROR_NS INT64_C(10000000)
 
-/* The same after so long, since clocks drift by up to 100 parts per million. */
+/* What they may differ by after `elapsed_ns`, since clocks drift by up to 100 parts per million. */
 static inline int64_t np_clock_error_ns(int64_t elapsed_ns)
 {
     return NP_ANCHOR_ERROR_NS + (elapsed_ns < 0 ? -elapsed_ns : elapsed_ns) / 10000;
@@ -17,13 +17,13 @@ static inline int64_t np_clock_error_ns(int64_t elapsed_ns)
 
 /* The first member of the caller's own record of a launch, which must not move while indexed. */
 typedef struct NpIndexedLaunch {
-    struct NpIndexedLaunch *newer, *older; /* In its bucket. */
+    struct NpIndexedLaunch *newer, *older; /* Its neighbours in its bucket. */
     int64_t time_ns;
     NpTaskKey key;
     uint32_t batch;
     bool by_batch; /* Both sides saw the same flips of its stream, so batches can be compared. */
     bool has_run;
-    bool repeats; /* It is of a graph. Only a query `in_turn` looks at this. */
+    bool repeats; /* It is part of a graph. Only a query `in_turn` looks at this. */
 } NpIndexedLaunch;
 
 /* The launches of one device. Start it zeroed. One thread at a time. */
@@ -47,16 +47,16 @@ void np_launch_index_visit(const NpLaunchIndex *index,
                            void (*visit)(NpIndexedLaunch *launch, void *user), void *user);
 
 typedef struct {
-    NpTaskKey key; /* Of the whole task. */
+    NpTaskKey key; /* The key of the whole task, not of a subtask. */
     uint32_t batch;
     bool by_batch;
     /* No record is missing and launches leave once they have run, so the oldest is the next. */
     bool in_turn;
     int64_t start_ns;
-    int64_t clock_error_ns; /* By so much, it may seem to start before its launch. */
+    int64_t clock_error_ns; /* The task may seem to start this much before its launch. */
 
     int64_t host_until_ns; /* Every launch before this time is in the index. */
-    bool overdue;          /* The caller's patience is at an end. */
+    bool overdue;          /* The caller will wait no longer. */
 } NpMatchQuery;
 
 /*

@@ -9,7 +9,7 @@ typedef struct NpPairing NpPairing;
 typedef struct {
     NpTaskKey key;
     uint64_t ticks;
-    uint64_t tag; /* The caller's own. */
+    uint64_t tag; /* The caller may store anything here. */
     bool is_end;
 } NpEdge;
 

@@ -30,7 +30,10 @@ static inline bool np_task_key_has_stream(NpTaskKey key)
     return key.stream != NPUPROF_NO_STREAM;
 }
 
-/* How many counter records a mixed kernel's following side gives, if it has so many blocks. */
+/*
+ * How many counter records a mixed kernel gives from its second kind of core, where it has
+ * `mix_blocks` blocks.
+ */
 static inline uint32_t np_follower_records(const npuprof_traits *traits, uint32_t mix_blocks)
 {
     if (!traits->two_core_kinds)
@@ -43,7 +46,10 @@ static inline bool np_task_keys_equal(NpTaskKey a, NpTaskKey b)
     return a.task == b.task && a.stream == b.stream && a.context == b.context;
 }
 
-/* Task ids wrap and streams are reused. A batch is what lies between two flips of a stream. */
+/*
+ * A flip: a stream's task ids begin anew, because they wrap or the stream is reused. A batch is
+ * what lies between two flips of a stream.
+ */
 typedef struct {
     int64_t time_ns;
     uint32_t stream;

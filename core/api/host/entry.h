@@ -4,8 +4,7 @@
 #include "base/guest.h"
 #include "bus/lock.h"
 
-/* The first statement of an entry point. It returns `in_child` in a forked child that cannot be
- * profiled. */
+/* Begins an entry point. It returns `in_child` in a forked child that cannot be profiled. */
 #define ENTER(in_child)                                                                            \
     if (np_in_forked_child())                                                                      \
         return in_child;                                                                           \

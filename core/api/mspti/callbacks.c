@@ -26,7 +26,8 @@ static size_t subscriptions;
 
 /* Written under the control lock. Storing it publishes the subscriber's fields to its readers. */
 static _Atomic msptiSubscriberHandle current;
-static _Atomic uint64_t switches[MSPTI_CB_DOMAIN_SIZE]; /* A bit for each id. They order nothing. */
+/* A bit for each callback id. They guard no other data. */
+static _Atomic uint64_t switches[MSPTI_CB_DOMAIN_SIZE];
 
 static _Thread_local bool in_callback;
 static atomic_uint calling; /* Threads that may have read `current`, and have not returned since. */

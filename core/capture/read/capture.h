@@ -6,8 +6,7 @@
 /* Sorted paths of the captures at or below `path`: empty if there is none. NULL if unreadable. */
 GPtrArray *np_capture_find(const char *path, GError **error);
 
-/* Removes from the paths each capture that is a copy of another, with a message. The fuller one
- * stays. */
+/* Removes each path that is a copy of another capture, with a message. The fuller one stays. */
 void np_capture_drop_copies(GPtrArray *paths);
 
 /* Fails only when nothing can be read. Whatever else is wrong goes to `completeness`. */

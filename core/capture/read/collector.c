@@ -121,8 +121,10 @@ static const char *bad_ending(const NpCapture *capture, const NpJournal *journal
     return NULL;
 }
 
-/* Reports the oldest slices that are missing with no finished account to explain them. Ageing that
- * the user asked for is no loss. */
+/*
+ * Reports the oldest slices that are missing with no finished account to explain them. Ageing that
+ * the user asked for is no loss.
+ */
 static void judge_ageing(const NpCapture *capture, const NpFolder *folder)
 {
     const char *limit = np_folder_sample(folder, "storageLimit");

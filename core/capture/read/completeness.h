@@ -58,8 +58,7 @@ gboolean np_completeness_lost_device(NpCompleteness *completeness, int device);
 void np_completeness_note(NpCompleteness *completeness, const char *format, ...)
     G_GNUC_PRINTF(2, 3);
 
-/* Sorts the streams and lines into an order that does not depend on threads. Call it once all is
- * read. */
+/* Once all is read, sorts the streams and lines into an order that does not depend on threads. */
 void np_completeness_sort(NpCompleteness *completeness);
 
 /* Whether nothing was lost. If this is FALSE, a command exits with status 3. */

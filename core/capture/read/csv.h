@@ -12,8 +12,10 @@
 
 typedef struct NpCsv NpCsv;
 
-/* Opens a file. Its headings are the first line, within 100, that holds one of `landmarks`, a
- * NULL-ended list. */
+/*
+ * Opens a file. Its headings are the first line, within 100, that holds one of `landmarks`, a
+ * NULL-ended list.
+ */
 NpCsv *np_csv_open(const char *path, const char *const *landmarks, GError **error);
 void np_csv_free(NpCsv *csv);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpCsv, np_csv_free)
@@ -33,8 +35,7 @@ typedef enum {
 /* Goes to the next row that is not empty. */
 NpCsvStatus np_csv_next(NpCsv *csv);
 
-/* A cell of the present row, without the spaces around it. NULL if it is empty or N/A, or if
- * `column` is -1. */
+/* A cell of the present row, trimmed. NULL if it is empty or N/A, or if `column` is -1. */
 const char *np_csv_text(const NpCsv *csv, int column);
 
 /*

@@ -264,8 +264,10 @@ static void borrow_values(GHashTable *values, GHashTable *from)
         g_hash_table_insert(values, g_strdup(key), g_strdup(value));
 }
 
-/* Fills in one folder's missing metadata from the others. Later folders come first, because a
- * device's says more than the host's. */
+/*
+ * Fills in one folder's missing metadata from the others. Later folders come first, because a
+ * device's says more than the host's.
+ */
 static void borrow(NpFolder **folders, Clocks *clocks, guint count, guint needy)
 {
     NpFolder *folder = folders[needy];

@@ -22,8 +22,10 @@ enum {
 /* Receives one record. Returns NULL, or the reason why the record is damaged. */
 typedef const char *NpRecordVisitor(const uint8_t *record, size_t size, void *user);
 
-/* Visits each record, and counts the kept and the damaged. If `size` is 0, each record tells the
- * length of its payload. */
+/*
+ * Visits each record, and counts the kept and the damaged. If `size` is 0, each record tells the
+ * length of its payload.
+ */
 void np_records_read(NpStream *stream, size_t size, NpRecordVisitor *visit, void *user);
 
 /* Sound records of one size, end to end. */
@@ -36,13 +38,14 @@ typedef struct {
 
 typedef void NpRecordRunVisitor(NpRecordRun run, void *user);
 
-/* Like np_records_read, through a new window and many records at a time. All of them count as
- * kept. */
+/* Like np_records_read, through a new window and many records at a time. All count as kept. */
 void np_records_read_runs(NpWindow *window, size_t size, NpRecordRunVisitor *visit, void *user);
 
 /* Counts a record that was kept as damaged instead. */
 void np_records_reject(NpStream *stream, uint64_t offset, const char *cause);
 
-/* The size of the records in a stream such as "aging.compact.task_track". 0 if it varies or the
- * name is unknown. */
+/*
+ * The size of the records in a stream such as "aging.compact.task_track". 0 if it varies or the
+ * name is unknown.
+ */
 size_t np_record_size(const char *stream_name);

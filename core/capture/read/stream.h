@@ -16,8 +16,7 @@ void np_stream_read(NpStream *stream, void (*take)(const NpPiece *piece, void *u
 /* Counts `records` as damaged, and lists the cause with the file and offset. */
 void np_stream_damage(NpStream *stream, uint64_t offset, uint64_t records, const char *cause);
 
-/* Words for an offset, such as "device_0/data/hbm.data.0.slice_3, offset 96". The caller frees
- * them. */
+/* A text such as "device_0/data/hbm.data.0.slice_3, offset 96". The caller frees it. */
 char *np_stream_place(const NpStream *stream, uint64_t offset);
 
 /* Lists a cause with the file and offset. Only the first few of a stream are named. */
@@ -53,8 +52,10 @@ void np_stream_file_close(NpStreamFile *file);
 
 #define NP_WINDOW_SIZE ((size_t)128 * 1024)
 
-/* A buffer that slides over a stream, for readers that look ahead. A run is a part of the stream
- * with no gap in it. */
+/*
+ * A buffer that slides over a stream, for readers that look ahead. A run is a part of the stream
+ * with no gap in it.
+ */
 typedef struct {
     uint8_t *bytes;
     size_t size;

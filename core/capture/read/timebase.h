@@ -50,8 +50,10 @@ void np_timebase_clear(NpTimebase *base);
 /* The segment that holds `ticks`. The timebase must have segments. */
 const NpTimebase *np_timebase_segment(const NpTimebase *base, uint64_t ticks) G_GNUC_PURE;
 
-/* Converts ticks to Unix time, to the nearest nanosecond. Absurd ticks give an absurd time, never
- * an overflow. */
+/*
+ * Converts ticks to Unix time, to the nearest nanosecond. Absurd ticks give an absurd time, never
+ * an overflow.
+ */
 static inline int64_t np_timebase_ns(const NpTimebase *base, uint64_t ticks)
 {
     if (base->segments)

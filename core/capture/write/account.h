@@ -7,7 +7,7 @@
 /* Keys that we add to info.json: the SoC string, and the label of a simulated driver. */
 #define NP_INFO_SOC "npuprof_soc"
 #define NP_INFO_SIMULATED "npuprof_simulated"
-/* And to a device's sample.json: when its channels were all running, on CLOCK_MONOTONIC_RAW. */
+/* Our key in a device's sample.json: when its channels all ran, on CLOCK_MONOTONIC_RAW. */
 #define NP_SAMPLE_CHANNELS_ON "npuprof_channels_on"
 
 /* The program of a recording that was given none. */
@@ -26,7 +26,7 @@ typedef enum {
     NP_ENDING_POOL_LOST, /* Its job died, and the records that were not yet written are gone. */
 } NpEnding;
 
-/* In bytes. reported = kept + dropped + aged_out. */
+/* One stream's counts, in bytes. What was reported is kept + dropped + aged_out. */
 typedef struct {
     char *name;           /* The slices' path in the capture, without ".slice_N". */
     uint32_t record_size; /* 0 where records vary. */
@@ -41,7 +41,7 @@ typedef struct {
 #define NP_TRIGGER_SLOW_STEP "slow-step"
 #define NP_TRIGGER_HANG "hang"
 #define NP_TRIGGER_DEATH "death"
-#define NP_TRIGGER_PEER "peer" /* One of the last three, in another rank of the job. */
+#define NP_TRIGGER_PEER "peer" /* One of the three above fired in another rank of the job. */
 
 typedef struct {
     char *trigger;      /* NULL for a capture that is no snapshot. */
@@ -60,10 +60,10 @@ NpAccount *np_account_new(void);
 void np_account_free(NpAccount *account);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpAccount, np_account_free)
 
-/* Says each thing once. */
+/* Adds a sentence, unless the account already has it. */
 void np_account_add_problem(NpAccount *account, const char *sentence);
 
-/* NULL with no error for a capture that has none, as the vendor's. */
+/* Reads a capture's account. NULL with no error if it has none, as the vendor's captures do not. */
 NpAccount *np_account_read(const char *capture, GError **error);
 
 gboolean np_account_write(const NpAccount *account, const char *capture, GError **error);

@@ -7,10 +7,10 @@
 #include <glib.h>
 #include <stdint.h>
 
-/* Beside host_start.log, and numbered like it. The vendor's tools do not look at it. */
+/* The file lies beside host_start.log, and is numbered like it. The vendor's tools ignore it. */
 #define NP_ANCHORS_FILE "npuprof_anchors"
 
-/* Of one series, however long the job runs. */
+/* The most anchors in one series, however long the job runs. */
 #define NP_ANCHORS_MAX 512
 
 /* The device's fields are 0 in an anchor of the host alone. */
@@ -28,7 +28,10 @@ typedef struct {
 /* An empty series: an array of NpAnchor, oldest first. */
 GArray *np_anchors_new(void);
 
-/* A full series gives up the anchor that its neighbours predict best, by preference an old one. */
+/*
+ * Appends an anchor. A full series gives up the anchor that its neighbours predict best, by
+ * preference an old one.
+ */
 void np_anchors_add(GArray *anchors, const NpAnchor *anchor);
 
 /*

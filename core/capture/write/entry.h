@@ -16,9 +16,9 @@ typedef enum {
     /* Lines of the two dictionaries. */
     NP_ENTRY_NAME,
     NP_ENTRY_TYPE_NAME,
-    /* NpStreamData. */
+    /* The payload is an NpStreamData. */
     NP_ENTRY_STREAM,
-    /* NpFilePiece. */
+    /* The payload is an NpFilePiece. */
     NP_ENTRY_FILE_PIECE,
     /* From here on, a live consumer's own kinds. Only their audience reads them. */
     NP_ENTRY_PRIVATE = 32,
@@ -29,10 +29,10 @@ typedef uint16_t NpAudience;
 
 /* Entries are 8-byte aligned, and the payload follows. */
 typedef struct {
-    uint32_t size; /* Of the payload. */
+    uint32_t size; /* The payload's size in bytes. */
     uint8_t kind;
     uint8_t aging;
-    NpAudience audience; /* Who wanted it when it was recorded. */
+    NpAudience audience; /* The consumers that wanted it when it was recorded. */
 } NpEntry;
 
 /* Whole records of a driver channel, or of a stream that a module added. */

@@ -23,11 +23,14 @@ gboolean np_file_mark_published(const char *path, uint64_t size, GError **error)
 typedef struct {
     uint64_t size;
     int64_t written_ns;   /* Its last write, on CLOCK_MONOTONIC_RAW; 0 outside a ring. */
-    bool channel_stopped; /* At its end. */
+    bool channel_stopped; /* The channel was stopped at the slice's end. */
 } NpSliceEnd;
 #define NP_DONE_CHANNEL_STOPPED "npuprof_channel_stopped:1\n"
 
-/* `path` is the slice's. The second is for one of which only the size is known. */
+/*
+ * Write and read the ".done" file of the slice at `path`. The second is for a slice of which only
+ * the size is known.
+ */
 gboolean np_file_mark_slice(const char *path, NpSliceEnd end, GError **error);
 gboolean np_file_mark_done(const char *path, uint64_t size, GError **error);
 bool np_file_read_slice_end(const char *path, NpSliceEnd *end);

@@ -24,7 +24,7 @@ typedef struct {
     const char *folder;
     uint64_t limit;
     bool snapshots_only; /* Other captures are neither counted nor deleted. */
-    const char *own;     /* The name of an entry that is counted, but never deleted. Or NULL. */
+    const char *own; /* The name of an entry that is counted, but never deleted. It may be NULL. */
 } NpFolderLimit;
 
 typedef struct {

@@ -16,7 +16,7 @@ typedef enum {
  * and then `tail`. Whatever else the files hold is repeated in `tail`. There may be no file yet.
  */
 typedef struct {
-    char *name; /* As "host/data/aging.api_event.data" or "device_0/data/stars_soc.data.0". */
+    char *name; /* Such as "host/data/aging.api_event.data" or "device_0/data/stars_soc.data.0". */
     uint32_t slice;
     uint64_t size;
     GByteArray *tail;
@@ -37,7 +37,7 @@ NpJournal *np_journal_open(const char *capture, GError **error);
 NpJournal *np_journal_claim(const char *capture, const NpMarker *marker, NpDeadPool *dead,
                             GError **error);
 
-/* Of a dead job's ring, whose ledger is not in the pool. NULL if the pool is gone. */
+/* Opens a dead job's ring, whose ledger is not in the pool. NULL if the pool is gone. */
 NpJournal *np_journal_of_ring(const char *capture, const NpLedger *ring_ledger);
 
 void np_journal_free(NpJournal *journal);

@@ -232,7 +232,7 @@ void np_ledger_commit(NpLedger *ledger, const NpCheckpoint *checkpoint)
     uint32_t next = !ledger->current;
     memcpy(&ledger->checkpoints[next], checkpoint,
            offsetof(NpCheckpoint, streams) + checkpoint->stream_count * sizeof(NpStreamPosition));
-    /* Its only reader comes after this process has died. */
+    /* The only reader of this store comes after this process has died. */
     atomic_store_explicit(&ledger->current, next, memory_order_release);
 }
 

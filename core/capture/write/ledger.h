@@ -1,5 +1,5 @@
 /*
- * The file capture's books, kept in the pool: which stream each entry belongs to, and how far the
+ * The file capture's ledger, kept in the pool: which stream each entry belongs to, and how far the
  * writer has come. The writer and recovery route entries by the same code.
  */
 #pragma once
@@ -31,16 +31,16 @@ enum {
 typedef struct {
     char name[108]; /* As in NpAccountStream. */
     uint32_t record_size;
-    /* Counts of bytes: they order nothing. */
+    /* Counts of bytes. They guard no other data. */
     _Atomic uint64_t skipped; /* Dropped from the pool while the writer was stalled. */
     _Atomic uint64_t aged_out;
 } NpLedgerStream;
 
 typedef struct {
     uint32_t slice;
-    uint64_t size;      /* Of that slice. */
-    uint64_t written;   /* In all slices, those since deleted too. */
-    uint64_t unwritten; /* What the disk refused. */
+    uint64_t size;      /* The size of that slice. */
+    uint64_t written;   /* The bytes written to all slices, including those since deleted. */
+    uint64_t unwritten; /* The bytes that the disk refused. */
 } NpStreamPosition;
 
 /* The files up to `streams` hold exactly the entries up to `chunks`. */
@@ -63,8 +63,8 @@ typedef struct {
     _Atomic uint64_t token;
     char capture[PATH_MAX];
     NpAudience audience;
-    uint32_t muted_kinds; /* By NpEntryKind: accepted, but not wanted. */
-    /* Flags that order nothing. */
+    uint32_t muted_kinds; /* A bit for each NpEntryKind that is accepted, but not wanted. */
+    /* These flags guard no other data. */
     atomic_bool warming_up;
     atomic_bool names_missing; /* The dictionaries must be written again. */
     atomic_bool stopped;       /* The job ended the capture, but the disk may not have let it. */
@@ -88,7 +88,7 @@ typedef struct {
     void *data;
 } NpRouter;
 
-/* Empties the books, but for the two dictionaries' streams. */
+/* Empties the ledger, except for the two dictionaries' streams. */
 void np_ledger_reset(NpLedger *ledger);
 
 /* Routes a channel to host/data/NAME or device_<d>/data/NAME.<d>. False if there is no room. */

@@ -40,11 +40,11 @@ static char *local_time(int64_t unix_ns, const char *format)
 
 char *np_metadata_capture_name(pid_t pid)
 {
-    static atomic_uint captures; /* A count only. */
+    static atomic_uint captures; /* Only a counter: it guards no other data. */
     int64_t now = np_clock_ns(CLOCK_REALTIME);
     g_autofree char *stamp = local_time(now, "%Y%m%d%H%M%S");
     char letters[9] = "";
-    g_autoptr(GRand) random = g_rand_new(); /* GLib's shared generator is the host's. */
+    g_autoptr(GRand) random = g_rand_new(); /* GLib's shared generator is the program's. */
     for (size_t i = 0; i < sizeof letters - 1; i++)
         letters[i] = (char)g_rand_int_range(random, 'A', 'R' + 1);
     return g_strdup_printf("PROF_%06u_%s%03d_%08d%s", ++captures, stamp,
@@ -80,7 +80,7 @@ static void add_number(json_object *object, const char *key, int64_t value)
     json_object_object_add(object, key, json_object_new_int64(value));
 }
 
-/* From integers, since the host's locale may have a decimal comma. */
+/* Formats from integers, since the program's locale may have a decimal comma. */
 static void add_mhz(json_object *object, const char *key, uint32_t khz)
 {
     if (khz)
@@ -105,7 +105,7 @@ static void add_list(json_object *object, const char *key, json_object *only_ite
     json_object_object_add(object, key, list);
 }
 
-/* On one line: the vendor's analyzer reads only the first. */
+/* Prints the object on one line, since the vendor's analyzer reads only the first. */
 static char *finish(json_object *object)
 {
     char *text = g_strdup(json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE));
@@ -113,7 +113,7 @@ static char *finish(json_object *object)
     return text;
 }
 
-/* As "2,3,4". The device's system sampler is read by these lists. */
+/* Adds a list such as "2,3,4". The device's system sampler is read by these lists. */
 static void add_cpu_list(json_object *object, const char *key, int64_t first, int64_t count)
 {
     const int64_t most_cpus = 1024;

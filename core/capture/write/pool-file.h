@@ -12,7 +12,7 @@
 
 #define NP_BOOT_ID_SIZE 37
 
-/* On a cache line of its own, since its producer stores to it with every entry. */
+/* A chunk's header has its own cache line, since its producer stores to it with every entry. */
 typedef struct {
     _Alignas(64) _Atomic uint64_t sequence; /* The order of taking; 0 while it is free. */
     _Atomic uint32_t used;                  /* Bytes of whole entries. */
@@ -22,7 +22,7 @@ typedef struct {
     union {
         struct {
             _Atomic uint64_t magic;        /* Stored once the owner's lock is held. */
-            char boot_id[NP_BOOT_ID_SIZE]; /* The kernel's; "" in a pool of 0.1.0. */
+            char boot_id[NP_BOOT_ID_SIZE]; /* The kernel's boot id; "" in a pool of 0.1.0. */
             _Atomic uint8_t lacks_chunks;  /* Some chunk got no space here, and was private. */
             char rest_of_line[55 - NP_BOOT_ID_SIZE];
             NpChunkHeader chunks[NP_CHUNKS];
@@ -62,7 +62,10 @@ static inline size_t np_chunk_holding(const NpPoolFile *pool, const void *byte)
  */
 char *np_pool_file_create(NpPoolFile *address, const char *output, GError **error);
 
-/* 0, or an errno. EINVAL means a kernel before 5.14, on which the whole pool has its space. */
+/*
+ * Gives a part of the pool its space. Returns 0, or an errno. EINVAL means a kernel before 5.14, on
+ * which the whole pool has its space.
+ */
 int np_pool_file_populate(void *start, size_t size);
 
 /*

@@ -13,7 +13,7 @@ enum {
     FREE_SPACE_SHARE = 8
 };
 
-/* These are local, and keep reserved space for good: a store to the mapping cannot fail. */
+/* Local file systems that keep reserved space for good, so a store to the mapping cannot fail. */
 static const uint32_t fit_file_systems[] = {
     TMPFS_MAGIC,      EXT4_SUPER_MAGIC,      0x58465342 /* XFS */,
     F2FS_SUPER_MAGIC, OVERLAYFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC,
@@ -42,7 +42,10 @@ char *np_pool_folder_ring_template(const char *folder, uint64_t size)
                            (unsigned)(size >> 20), (int)getpid());
 }
 
-/* Of everyone's pools and rings. A ring's name tells its size, also before it has grown to that. */
+/*
+ * The size of everyone's pools and rings in the folder. A ring's name tells its size, also before
+ * it has grown to that.
+ */
 static uint64_t reserved_bytes(const char *folder)
 {
     uint64_t bytes = 0;
@@ -57,7 +60,7 @@ static uint64_t reserved_bytes(const char *folder)
     return bytes;
 }
 
-/* Adds the paths of this user's. `type` is S_IFREG or S_IFDIR. */
+/* Adds the paths of this user's entries with that prefix. `type` is S_IFREG or S_IFDIR. */
 static void find_own(const char *folder, const char *prefix, mode_t type, GPtrArray *paths)
 {
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);

@@ -12,8 +12,8 @@
 #define NP_RING_CAPTURE "records"
 
 /*
- * In order of preference: NPUPROF_POOL_DIR or else /dev/shm, then the folders for temporary files,
- * and last `output` unless that is NULL.
+ * The folders to try, in order of preference: NPUPROF_POOL_DIR or else /dev/shm, then the folders
+ * for temporary files, and last `output` unless that is NULL.
  */
 GStrv np_pool_folders(const char *output);
 

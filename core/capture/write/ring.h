@@ -38,14 +38,17 @@ typedef struct {
     NpRingSettings settings;
 
     NpSharedCount flushes_asked, flushes_done;
-    NpSharedCount news; /* The watcher sleeps on it. The job raises it after changing these: */
+    /* The watcher sleeps on this. The job raises it after changing the members below. */
+    NpSharedCount news;
     _Atomic uint32_t program_requests;
     char program_reason[256];
-    atomic_bool exited; /* By exit or _exit, with `exit_status`, and not by a signal. */
+    /* The job ended by exit or _exit, with `exit_status`, and not by a signal. */
+    atomic_bool exited;
     int32_t exit_status;
 
     _Atomic uint32_t watcher_rounds; /* While it grows, the job need not look for its watcher. */
-    uint32_t next_incident; /* The watcher's own, kept here for one that takes its place. */
+    /* Only the watcher uses it. It is kept here for one that takes its place. */
+    uint32_t next_incident;
     NpRetention retention;
     NpLedger ledger;
 } NpRingState;
@@ -54,7 +57,7 @@ typedef struct {
     char *folder;
     char *capture; /* Inside `folder`. */
     NpRingState *state;
-    int fd; /* Of the state's file; -1 in the job, which keeps no descriptor. */
+    int fd; /* The state's file; -1 in the job, which keeps no descriptor. */
 } NpRing;
 
 /*
@@ -63,28 +66,31 @@ typedef struct {
  */
 NpRing *np_ring_create(const NpRingSettings *settings, GError **error);
 
-/* From outside. It fails for a ring that is still being made. */
+/* Opens a ring from outside its job. It fails for one that is still being made. */
 NpRing *np_ring_open(const char *folder, GError **error);
 
-/* Leaves the folder as it is. */
+/* Frees the handle, and leaves the folder as it is. */
 void np_ring_free(NpRing *ring);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpRing, np_ring_free)
 
 /* The ring's folder, if `path` is its file of state; else NULL. */
 char *np_ring_folder_of(const char *path);
 
-/* For a ring that was opened from outside. The second returns once the first would be false. */
+/* These are for a ring that was opened from outside. The second waits until the job has ended. */
 bool np_ring_job_is_alive(const NpRing *ring);
 void np_ring_wait_for_job(const NpRing *ring);
 bool np_ring_shares_our_pids(const NpRing *ring);
 
-/* A ring has one watcher: whoever holds this descriptor. -1 with errno, EAGAIN if there is one. */
+/*
+ * Makes the caller the ring's one watcher, for as long as it holds the returned descriptor. -1 with
+ * errno on failure, EAGAIN if there is a watcher already.
+ */
 int np_ring_claim(const NpRing *ring);
 
-/* The latest checkpoint, while the job may be committing another. */
+/* Copies the latest checkpoint, safely even while the job commits another. */
 void np_ring_read_checkpoint(const NpRing *ring, NpCheckpoint *checkpoint);
 
-/* Wakes all who wait. The first returns the new count. */
+/* Both change the count and wake all who wait. The first returns the new count. */
 uint32_t np_shared_count_raise(NpSharedCount *count);
 void np_shared_count_set(NpSharedCount *count, uint32_t value);
 

@@ -12,10 +12,11 @@
 #define GRAPH_MARGIN_NS (5 * NP_NS_PER_S)
 
 enum {
-    SLICE_SIZE = 2 << 20,     /* A slice ends with the write that reaches this, */
-    SLICES_IN_LIMIT = 64,     /* or a smaller size under a small limit, */
-    SLICES_IN_KEEP = 8,       /* or after this part of the time that is kept. */
-    SLICE_OVERHEAD = 8 << 10, /* Its .done file, and its last block. */
+    SLICE_SIZE = 2 << 20, /* A slice ends with the write that reaches this, */
+    SLICES_IN_LIMIT = 64, /* or a smaller size under a small limit, */
+    SLICES_IN_KEEP = 8,   /* or after this part of the time that is kept. */
+    /* What a slice takes beyond its bytes: its .done file, and its last block. */
+    SLICE_OVERHEAD = 8 << 10,
     METADATA_ALLOWANCE = 2 << 20,
     /* Long tasks wait long in the queue, and their few launches are kept whatever their age. */
     HOST_BYTES_SPARED = 2 << 20,

@@ -11,11 +11,11 @@ typedef enum {
 
 /*
  * How much a capture keeps, and how far back it is whole. Times are of CLOCK_MONOTONIC_RAW. Other
- * threads and processes read it, and no member orders another.
+ * threads and processes read it, and no member guards another.
  */
 typedef struct {
     _Atomic uint64_t limit; /* In bytes, for the whole capture; 0 is none. It may change. */
-    int64_t keep_ns;        /* Back from `active_ns`; 0 keeps any time. */
+    int64_t keep_ns;        /* How far back from `active_ns` to keep; 0 keeps any time. */
     _Atomic uint64_t stored;
     /* When a device's data last came. Ages count from it, so a hang leaves its beginning there. */
     _Atomic int64_t active_ns;
@@ -35,12 +35,12 @@ NpSliceOrigin np_stream_origin(const char *stream);
  * deletes some slices of such a stream too, from between those that it keeps. */
 bool np_stream_ages(const char *stream);
 
-/* The caller frees it. */
+/* The path of a stream's slice. The caller frees it. */
 char *np_slice_path(const char *capture, const char *stream, uint32_t slice);
 
 typedef struct NpSlices NpSlices;
 
-/* All three are borrowed. */
+/* The arguments are borrowed, and must outlive the result. */
 NpSlices *np_slices_new(const char *capture, NpLedger *ledger, NpRetention *retention);
 void np_slices_free(NpSlices *slices);
 

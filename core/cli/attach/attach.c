@@ -21,8 +21,8 @@ typedef struct {
     NpSettings *settings;
     NpConsole console;
     NpAttachClient *client; /* NULL between captures. */
-    gint64 deadline_us;     /* Of the capture, on the monotonic clock; 0 without --duration. */
-    int interrupts;         /* A signalfd. It gets the signals only while they are blocked. */
+    gint64 deadline_us; /* When the capture ends, on the monotonic clock; 0 without --duration. */
+    int interrupts;     /* A signalfd. It gets the signals only while they are blocked. */
     sigset_t signals, usual_mask;
     int status;
 } Attachment;

@@ -86,7 +86,7 @@ static bool reaches_family(const NpAttachClient *client, pid_t process)
     return false;
 }
 
-/* `process` is 0 for all of the user's. */
+/* `process` is 0 to mean all of the user's processes. */
 static void explain_silence(NpAttachClient *client, pid_t process)
 {
     static const char remedy[] = "start it with PROFILING_MODE=dynamic and the variables of "

@@ -16,7 +16,7 @@ typedef struct {
 /* A process that fails at any stage is named in a message and left out. The others go on. */
 typedef struct {
     GArray *targets; /* NpAttachTarget */
-    bool failed;     /* For at least one process. */
+    bool failed;     /* At least one process has failed. */
 } NpAttachClient;
 
 /* Connects to each process of the list that listens. */
@@ -26,11 +26,14 @@ NpAttachClient *np_attach_connect(const NpProcessList *list);
 void np_attach_client_free(NpAttachClient *client);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpAttachClient, np_attach_client_free)
 
-/* All are asked before any answer is awaited, so that the ranks' captures cover the same time. */
+/*
+ * Start and stop the captures. All processes are asked before any answer is awaited, so that the
+ * ranks' captures cover the same time.
+ */
 void np_attach_start(NpAttachClient *client, const NpSettings *settings);
 void np_attach_stop(NpAttachClient *client);
 
-/* For a target that has hung up. */
+/* Drops a target that has hung up. */
 void np_attach_forget(NpAttachClient *client, guint index);
 
 /* "process 12" or "8 processes". The caller frees it. */

@@ -11,10 +11,10 @@ typedef enum {
 } NpConsoleCommand;
 
 typedef struct {
-    int fd; /* To poll. It is -1 once nothing more will be read. */
+    int fd; /* The descriptor to poll; -1 once nothing more will be read. */
     /* Commands rule the run: it goes on after a capture has ended, and ends with the input. */
     bool in_charge;
-    const char *prompt; /* Or NULL. */
+    const char *prompt; /* May be NULL. */
     char line[64];
     unsigned length;
 } NpConsole;
@@ -24,5 +24,5 @@ NpConsole np_console(bool in_charge, const char *prompt);
 
 void np_console_prompt(const NpConsole *console);
 
-/* When `fd` is readable. It reads one byte, so that what follows "quit" stays for the caller. */
+/* Call it when `fd` is readable. It reads one byte, so what follows "quit" stays unread. */
 NpConsoleCommand np_console_read(NpConsole *console);

@@ -9,7 +9,7 @@ typedef enum {
     NP_PROBLEM
 } NpDiagnosis;
 
-/* One line, and under it the remedy unless that is NULL. */
+/* Prints a finding on one line, and under it the remedy unless that is NULL. */
 void np_finding(NpDiagnosis diagnosis, const char *topic, const char *remedy, const char *format,
                 ...) G_GNUC_PRINTF(4, 5);
 
@@ -17,5 +17,5 @@ unsigned np_finding_count(NpDiagnosis diagnosis);
 
 void np_check_machine(const NpSettings *settings);
 
-/* With `exercise`, also measures each device's clock and runs its channels for a moment. */
+/* With `exercise`, also measures each device's clock and runs its channels briefly. */
 void np_check_devices(const NpSettings *settings, bool exercise);

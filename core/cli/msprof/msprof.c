@@ -28,7 +28,7 @@ static int vendor_status(int status)
     return status == NP_EXIT_OK || status == NP_EXIT_INCOMPLETE ? 0 : NP_MSPROF_FAILED;
 }
 
-/* Of a program's own statuses, only 1 fails the vendor's command (running_mode.cpp). */
+/* Among a program's own statuses, only 1 fails the vendor's command (running_mode.cpp). */
 static int with_program_status(int status, int program_status)
 {
     if (program_status != 0)

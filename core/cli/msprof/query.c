@@ -21,7 +21,7 @@ enum {
 typedef struct {
     int64_t device, model;
     uint64_t last_id;
-    size_t count; /* Of `longest`, which is sorted and has room for one more. */
+    size_t count; /* The entries in `longest`, which is sorted and has room for one more. */
     struct {
         uint64_t id;
         int64_t duration_ns;
@@ -135,7 +135,7 @@ static gboolean add_capture(GPtrArray *cells, const char *path, const NpAnalysis
     return TRUE;
 }
 
-/* As the vendor pads it, with a tab after each cell and an empty line after each row. */
+/* Pads the table like the vendor: a tab after each cell, and an empty line after each row. */
 static void print_table(const GPtrArray *cells)
 {
     int widths[COLUMN_COUNT] = {0};

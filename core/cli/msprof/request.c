@@ -16,7 +16,7 @@ typedef struct {
     const char *name;
     const char *value;    /* NULL matches any. */
     NpMsprofMode selects; /* The mode that it asks for, or 0. */
-    unsigned modes;       /* Those in which it counts. The others ignore it with a warning. */
+    unsigned modes;       /* The modes in which it counts. The others ignore it with a warning. */
     gboolean collects;    /* It goes to `record` or `attach` as it is. */
     const char *exports;  /* The flag of `export` that gets its value, with the "=". */
     const char *unserved; /* What to do instead, if we do not serve it. */

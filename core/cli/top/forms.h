@@ -3,8 +3,8 @@
 
 #include "cli/top/frame.h"
 
-/* It fits the terminal, and no name in it can drive that. */
+/* The frame for a terminal. It fits the width, and no name in it can drive the terminal. */
 char *np_top_screen(const NpTopFrame *frame);
 
-/* In the text exposition format, version 0.0.4. */
+/* The frame in Prometheus's text exposition format, version 0.0.4. */
 char *np_top_metrics(const NpTopFrame *frame);

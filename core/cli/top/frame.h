@@ -9,7 +9,7 @@
 typedef struct {
     char *name;
     double count, total_ns;
-    double share; /* Of the window. */
+    double share; /* A share of the window. */
 } NpTopOperator;
 
 /* One device of one process. */

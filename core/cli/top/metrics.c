@@ -11,7 +11,7 @@
 
 typedef struct {
     const char *name, *help;
-    size_t offset; /* Of a double in NpTopRank. */
+    size_t offset; /* The offset of a double in NpTopRank. */
     double unit;
 } Gauge;
 

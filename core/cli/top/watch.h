@@ -13,5 +13,8 @@ NpTopWatch *np_top_watch_new(const NpProcessList *processes, const NpSettings *s
 void np_top_watch_free(NpTopWatch *watch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpTopWatch, np_top_watch_free)
 
-/* It keeps no file open afterwards. A recorder that cannot be read has a row that says why. */
+/*
+ * Makes a new frame, and keeps no file open afterwards. A recorder that cannot be read has a row
+ * that says why.
+ */
 NpTopFrame *np_top_watch_refresh(NpTopWatch *watch);

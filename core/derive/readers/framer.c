@@ -37,7 +37,7 @@ struct NpFramer {
     GArray *runs;
     guint run;
     GByteArray *bytes; /* Read, and not yet fed. */
-    uint64_t offset;   /* Of the first of them. */
+    uint64_t offset;   /* The offset of the first of those bytes. */
     bool in_run;
     bool skipping; /* The bytes before were damaged, and are counted. */
     const char *rejection;

@@ -10,13 +10,14 @@
 
 typedef struct {
     NpPipeline *pipeline;
-    NpNames *names; /* Its own, but for a survey those of the pipeline that comes after it. */
-    struct NpSurvey *survey; /* Only for a survey's own runs. */
+    /* The pipeline's names; for a survey, those of the pipeline that comes after it. */
+    NpNames *names;
+    struct NpSurvey *survey; /* Set only for a survey's own runs. */
     const NpReading *reading;
     NpAnalysisOptions options;
     bool windowed;
-    uint32_t *devices;     /* The ids of the reading's. */
-    NpTableId first_table; /* Those before it are the core's. */
+    uint32_t *devices;     /* The ids of the reading's devices. */
+    NpTableId first_table; /* The tables before this one are the core's. */
     GPtrArray *views;      /* The caller's, or NULL. Only used while readers are added. */
     GPtrArray *runs;       /* NpReaderRun */
     GPtrArray *tables;     /* Full-sized copies of the readers' declarations. */
@@ -31,8 +32,8 @@ typedef struct {
     NpTableId id;
     size_t width;
     size_t start, end; /* Its columns of those roles, or NP_NO_COLUMN. */
-    size_t step;       /* Its column of that key if rows are picked by it; else NP_NO_COLUMN. */
-    size_t device;     /* Likewise, its column of that role. */
+    size_t step;       /* Its column "step", if rows are picked by step; else NP_NO_COLUMN. */
+    size_t device;     /* Its device column, if rows are picked by device; else NP_NO_COLUMN. */
 } NpReaderOutput;
 
 /* A table that a run takes from. */
@@ -54,19 +55,20 @@ typedef struct {
 
     GArray *outputs; /* NpReaderOutput */
     GArray *inputs;  /* NpReaderInput */
-    NpChunk *chunk;  /* That gets its rows, during a call. */
+    NpChunk *chunk;  /* The chunk that gets its rows, during a call. */
     const NpChunk *input_chunk;
-    const NpNames *input_names; /* Of `input_chunk`, if that is another pipeline's; else NULL. */
+    /* The names of `input_chunk`, if that is another pipeline's; else NULL. */
+    const NpNames *input_names;
     NpCompleteness *input_account;
-    /* From the first end to the last start: just its device's kept tasks overlap this. */
+    /* From the first end to the last start of its device's kept tasks. Only they overlap this. */
     NpSpan kept_tasks;
-    int64_t earliest_ns; /* Of the rows since it was last reset. */
+    int64_t earliest_ns; /* The earliest time of its rows since this was last reset. */
     int64_t until_ns;    /* Its watermark. */
     bool advances;       /* The reader sets the watermark itself. */
     bool finished;
 } NpReaderRun;
 
-/* `prototype` has the members before `folder`. */
+/* Makes a run, taking the members before `folder` from `prototype`. */
 NpReaderRun *np_reader_run_new(NpReaderRun prototype, const NpFolder *folder, NpStream *stream);
 /* False if the reader is not to run. */
 bool np_reader_run_open(NpReaderRun *run);

@@ -4,7 +4,7 @@
 #include "derive/readers/survey.h"
 #include "plugin/columns.h"
 
-/* As for the core's records: a row further from the start of the capture is damage. */
+/* A row further than this from the start of the capture is damage, as for the core's records. */
 #define FARTHEST_NS (INT64_C(366) * 86400 * NP_NS_PER_S)
 #define MAX_COLUMNS 1024
 

@@ -13,7 +13,10 @@ typedef struct NpSurvey {
     NpReading reading;
 } NpSurvey;
 
-/* Its texts become those of `pipeline`, to which it adds nothing. Damage goes to the account. */
+/*
+ * Runs the survey. Its texts go into the names of `pipeline`, to which it adds nothing else. Damage
+ * goes to the account.
+ */
 NpSurvey *np_survey_run(NpPipeline *pipeline, NpCapture *capture, const NpAnalysisOptions *options);
 void np_survey_free(NpSurvey *survey);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpSurvey, np_survey_free)

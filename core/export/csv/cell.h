@@ -20,7 +20,7 @@ void np_csv_put_examined(NpOutput *output, const char *text, NpCsvText examined,
                          bool python);
 void np_csv_put_text(NpOutput *output, const char *text);
 
-/* A known number. */
+/* Writes a number, which must be known. */
 static inline void np_csv_put_number(NpOutput *output, NpDatum number, const npuprof_field *field)
 {
     char *end = np_format_number(np_output_room(output, NP_NUMBER_ROOM + 2), number.cell,

@@ -39,7 +39,7 @@ typedef struct {
     npuprof_file declared;
     GPtrArray *views;
     bool python;
-    const char *remark; /* As it stood before the first chunk. */
+    const char *remark; /* The remark as it stood before the first chunk. */
     char *ending;
     size_t ending_length;
 
@@ -270,7 +270,7 @@ static void add_waiting_blocks(CsvSink *sink)
     g_clear_pointer(&sink->scratch, np_output_close);
 }
 
-/* Those of the file's first view. */
+/* The headings of the file's first view. */
 static const char **headings(const CsvSink *sink)
 {
     const NpView *view = sink->views->pdata[0];

@@ -19,7 +19,7 @@ struct NpDatabase {
     NpPageFile file, late_file;
     NpRecordBuffer *buffer;
     GPtrArray *tables;
-    sqlite3 *sqlite; /* Only at the end. */
+    sqlite3 *sqlite; /* It is opened only at the end. */
 };
 
 static void free_table(void *data)

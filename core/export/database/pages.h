@@ -28,7 +28,8 @@ typedef struct {
 typedef struct {
     uint8_t types[9 * NP_MAX_RECORD_COLUMNS];
     uint8_t *values;
-    size_t room; /* Of `values`: always enough for a row's numbers, on top of its texts so far. */
+    /* The size of `values`: always enough for a row's numbers, on top of its texts so far. */
+    size_t room;
 } NpRecordBuffer;
 
 NpRecordBuffer *np_record_buffer_new(void);
@@ -54,7 +55,7 @@ static inline NpRecord np_record_null(NpRecord record)
 
 static inline NpRecord np_record_integer(NpRecord record, int64_t value)
 {
-    /* By the bytes that the value needs: its serial type, and the bytes that this has. */
+    /* Indexed by the bytes that the value needs: its serial type, and the size of that type. */
     static const uint8_t types[] = {1, 2, 3, 4, 5, 5, 6, 6}, sizes[] = {1, 2, 3, 4, 6, 6, 8, 8};
     int bytes = (63 - __builtin_clrsbll(value)) / 8;
     bool is_bit = (uint64_t)value <= 1;
@@ -67,7 +68,7 @@ static inline NpRecord np_record_real(NpRecord record, npuprof_cell value)
     return np_record_put(record, 7, (uint64_t)value.integer, 8);
 }
 
-/* Any bytes: they are stored as valid UTF-8. */
+/* Adds a text. It may hold any bytes, and is stored as valid UTF-8. */
 NpRecord np_record_text(NpRecordBuffer *buffer, NpRecord record, const char *text);
 
 /* Puts an integer in front of the row that ends at `record`. */

@@ -26,7 +26,7 @@ typedef struct {
     char *name;
     bool needs_rows;        /* The file is not made without one. */
     NpDatabase *database;   /* NULL until it is made. */
-    NpRecordBuffer *buffer; /* The database's. */
+    NpRecordBuffer *buffer; /* The database owns it. */
     GPtrArray *views;
     GArray *projections; /* Those of one table are together. */
     GString *room;

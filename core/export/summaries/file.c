@@ -6,7 +6,7 @@
 #include "export/vendor/vendor.h"
 
 #define DURATION_CELL SIZE_MAX
-#define LARGEST_NUMBER 4e18L /* So that a start and a duration can be added. */
+#define LARGEST_NUMBER 4e18L /* Small enough that a start and a duration can be added. */
 
 typedef struct {
     int column;  /* In the file. */

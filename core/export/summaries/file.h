@@ -11,7 +11,7 @@ typedef struct {
     char *name; /* Without its folder. */
     NpCsv *csv;
     GArray *bindings;
-    int start, remark; /* The columns of these, or -1. */
+    int start, remark; /* The file's columns with the start time and the remark, or -1. */
 } NpSummaryFile;
 
 /* `summary` is such as "op_summary". Fails without the column of the durations. */
@@ -23,7 +23,7 @@ void np_summary_file_free(NpSummaryFile *file);
 GArray *np_summary_file_find_counters(const NpSummaryFile *file, NpRegistry *plugins,
                                       NpNames *names);
 
-/* They become the row's cells from `first`. */
+/* Makes those counters the cells of a row, beginning at `first`. */
 void np_summary_file_bind_counters(NpSummaryFile *file, const GArray *counters, size_t first);
 
 /*

@@ -19,7 +19,7 @@ bool np_is_csv_file(const char *path)
     return fnmatch("*.csv", path, FNM_CASEFOLD) == 0 && g_file_test(path, G_FILE_TEST_IS_REGULAR);
 }
 
-/* Of NAME[_slice][_N...][_STAMP].csv, the part before the stamp; NULL for any other file. */
+/* The part of NAME[_slice][_N...][_STAMP].csv before the stamp; NULL for any other file. */
 static char *without_stamp(const char *file, const char *name)
 {
     if (!g_str_has_prefix(file, name))
@@ -94,7 +94,10 @@ int np_summaries_rank(const char *path)
     return found == 1 ? rank : -1;
 }
 
-/* As people rename them: "before_op_summary.csv" or "kernel_details (1).csv". */
+/*
+ * Recognises summaries that people have renamed, such as "before_op_summary.csv" or "kernel_details
+ * (1).csv".
+ */
 static bool is_renamed_summary(const char *folder, const char *name)
 {
     g_autofree char *path = g_build_filename(folder, name, NULL);

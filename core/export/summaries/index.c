@@ -96,7 +96,7 @@ static bool add_lines(NpSummaryIndex *index, NpCapture *capture, bool is_operato
     return 2 * rounded <= index->lines->len - first;
 }
 
-/* Without it the report says less, but nothing that is untrue. */
+/* Adds the tasks of task_time. Without that file the report says less, but nothing untrue. */
 static void add_other_tasks(NpSummaryIndex *index, NpCapture *capture)
 {
     g_autoptr(GPtrArray) paths = np_summary_files(capture->path, "task_time");
@@ -145,7 +145,7 @@ typedef struct {
     NpSpan span;
 } NumberedStep;
 
-/* Of the column Step Id. Each begins where the device's step before it ends. */
+/* Adds the steps in the column Step Id. Each begins where the device's step before it ends. */
 static void add_numbered_steps(NpSummaryIndex *index)
 {
     g_auto(NpRowSet) steps = np_row_set(sizeof(NumberedStep), offsetof(NumberedStep, span));

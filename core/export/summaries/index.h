@@ -23,12 +23,12 @@ typedef struct {
 
 typedef struct {
     GPtrArray *files; /* NpSummaryFile. The first is one of operators. */
-    GArray *lines;    /* NpSummaryLine, by start and then by device and end. */
+    GArray *lines;    /* NpSummaryLine, sorted by start and then by device and end. */
     GArray *steps;    /* NpSummaryStep, by end. */
     GArray *devices;  /* uint32_t */
 } NpSummaryIndex;
 
-/* Also sets the capture's times and what it lacks. Damage goes to its account. */
+/* Reads the index, and sets the capture's times and what it lacks. Damage goes to its account. */
 gboolean np_summary_index_read(NpSummaryIndex *index, NpCapture *capture, GError **error);
 void np_summary_index_clear(NpSummaryIndex *index);
 

@@ -7,5 +7,5 @@
 #include "capture/read/capture.h"
 #include "export/summaries/find.h"
 
-/* As np_input_open, for any path that np_input_find_with_summaries gave. */
+/* Like np_input_open, for any path that np_input_find_with_summaries gave. */
 NpCapture *np_input_open_with_summaries(NpRegistry *plugins, const char *path, GError **error);

@@ -14,7 +14,7 @@
 #define YOUNG_SETS 8
 #define ARROWS_IN_YOUNG_SET 10000
 
-/* Of the arrows that replace one that is already drawn. Even, and no multiple of 2^32. */
+/* The first id for arrows that replace one that is already drawn. Even, and no multiple of 2^32. */
 #define FIRST_SPARE_ID (UINT64_C(3) << 50 | 2)
 
 typedef struct {

@@ -1,7 +1,7 @@
 /*
  * Pairs the ends of arrows as slices are drawn, so that a viewer has no reason to drop an arrow or
- * to turn it round. Perfetto does the one to an end without a start, and the other, or both, to an
- * end that lies before its start.
+ * to turn it round. Perfetto drops an end that has no start, and may turn round or drop one that
+ * lies before its start.
  */
 #pragma once
 

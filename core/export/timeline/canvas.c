@@ -16,7 +16,7 @@
 typedef struct {
     NpTraceTrack track;
     int64_t last_start_ns;
-    int64_t *open_ends; /* Of the slices around that start, the outermost first. */
+    int64_t *open_ends; /* The ends of the slices around that start, the outermost first. */
     size_t depth, room;
 } Lane;
 

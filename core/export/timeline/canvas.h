@@ -20,7 +20,7 @@ void np_canvas_free(NpCanvas *canvas);
 /* The vendor's pid for a layer of the program's host or device. */
 uint64_t np_layer_pid(uint32_t program, unsigned layer, int64_t device);
 
-/* The first of each pair gives NULL until the second has been called. Names are copied. */
+/* Find and add processes and tracks. Finding gives NULL until it is added. Names are copied. */
 const NpTraceProcess *np_canvas_find_process(const NpCanvas *canvas, uint64_t pid);
 const NpTraceProcess *np_canvas_add_process(NpCanvas *canvas, uint64_t pid, unsigned layer,
                                             int64_t device, const char *name);

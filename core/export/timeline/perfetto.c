@@ -76,7 +76,7 @@ typedef enum {
     DICTIONARY_COUNT
 } Dictionary;
 
-/* Their fields in InternedData. */
+/* The field of each dictionary in InternedData. */
 static const unsigned dictionary_fields[DICTIONARY_COUNT] = {
     [CATEGORIES] = 1, [NAMES] = 2, [KEYS] = 3, [TEXTS] = 29};
 
@@ -111,7 +111,7 @@ typedef struct {
     uint64_t last_uuid, last_arrow;
     size_t last_iids[DICTIONARY_COUNT];
     Recent recent[DICTIONARY_COUNT][RECENT_SLOTS];
-    size_t interned_count; /* Since they were last forgotten. */
+    size_t interned_count; /* How many texts were interned since they were last forgotten. */
 } Perfetto;
 
 static size_t begin_packet(Perfetto *self)

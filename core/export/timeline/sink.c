@@ -20,7 +20,8 @@ typedef struct {
     NpTraceFlow *flows;
     GString **rooms; /* For the name, then each field's heading and value, then each arrow. */
     size_t room_count;
-    uint64_t last_pid; /* Of the row before, whose track is most often the next one's too. */
+    /* The pid of the row before, whose track is most often the next one's too. */
+    uint64_t last_pid;
     uint32_t last_tid;
     NpCanvasTrack *last_track;
 } Layer;
@@ -236,7 +237,7 @@ static bool has_slices(const NpView *view)
     return view->declared.kind == NPUPROF_VIEW_SLICES && view->start;
 }
 
-/* By start, and the outer one first. */
+/* Orders slices by start, and the outer one first. */
 static inline bool comes_before(const Slice *a, const Slice *b)
 {
     return a->start_ns != b->start_ns ? a->start_ns < b->start_ns : a->end_ns > b->end_ns;

@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
     const char *key;
     NpDatum value;
-    const npuprof_field *format; /* For a number. */
+    const npuprof_field *format; /* How to print the value, if it is a number. */
     /* Optional: the length of a key that needs no escaping, and that stays where it is. */
     size_t plain_key_length;
 } NpTraceArg;
@@ -45,7 +45,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    const char *category; /* Or NULL. */
+    const char *category; /* May be NULL. */
     int64_t start_ns, end_ns;
     const NpTraceArg *args;
     size_t arg_count;
@@ -73,7 +73,7 @@ struct NpTrace {
     void (*add_process)(NpTrace *self, const NpTraceProcess *process);
     void (*add_track)(NpTrace *self, const NpTraceTrack *track);
     void (*slice)(NpTrace *self, const NpTraceTrack *track, const NpTraceSlice *slice);
-    /* `value` is finite. */
+    /* Adds a sample of a counter. `value` must be finite. */
     void (*sample)(NpTrace *self, const NpTraceProcess *process, const char *name,
                    const char *series, int64_t time_ns, double value);
     void (*close)(NpTrace *self);

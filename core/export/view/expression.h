@@ -40,7 +40,7 @@ struct NpExpression {
     NpExpressionKind kind;
     char operation;
     size_t column;
-    NpDatum constant; /* Of a column, only the type. */
+    NpDatum constant; /* For a column, only the type is set. */
     NpExpression *left, *right;
     const NpNames *names;
     NpRangeTest range; /* The same as the whole of this as a condition, where it applies. */
@@ -54,7 +54,10 @@ void np_expression_free(NpExpression *expression);
 
 NpDatum np_evaluate_tree(const NpExpression *expression, const npuprof_cell *row, GString *room);
 
-/* A composed text is in `room`, which may be NULL if only numbers are of use. */
+/*
+ * Evaluates an expression for a row. A composed text goes into `room`, which may be NULL if only
+ * numbers are of use.
+ */
 static inline __attribute__((always_inline)) NpDatum
 np_evaluate(const NpExpression *expression, const npuprof_cell *row, GString *room)
 {
@@ -93,7 +96,7 @@ const char *np_evaluate_text(const NpExpression *expression, const npuprof_cell 
 
 bool np_test(const NpExpression *condition, const npuprof_cell *row);
 
-/* NULL always holds. */
+/* Whether a condition holds for a row. A NULL condition always does. */
 static inline bool np_holds(const NpExpression *condition, const npuprof_cell *row)
 {
     if (!condition || !condition->range.applies)

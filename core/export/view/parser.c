@@ -76,7 +76,7 @@ static NpRangeTest range_of(char operation, const NpExpression *left, const NpEx
     return test;
 }
 
-/* What names no column is worked out once. */
+/* An operation on constants alone is worked out once, here. */
 static NpExpression *operate(char operation, NpExpression *left, NpExpression *right)
 {
     NpExpression *node = combine(NP_EXPRESSION_OPERATION, operation, left, right);

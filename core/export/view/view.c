@@ -5,7 +5,7 @@
 #include "base/error.h"
 
 #define MAX_FIELDS 1024
-/* Those past 31 take the pids of the next program's first layers, which no output uses. */
+/* Layers past 31 take the pids of the next program's first layers, which no output uses. */
 #define MAX_LAYER 37
 
 typedef NpExpression *Parse(const char *text, const NpExpressionScope *scope, GError **error);

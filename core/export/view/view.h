@@ -21,7 +21,7 @@ typedef enum {
 typedef struct {
     npuprof_field declared;
     NpExpression *value, *when;
-    NpExpression *heading; /* Of a field of a timeline. */
+    NpExpression *heading; /* Only a field of a timeline has this. */
     /* The rest lets a sink spare the evaluation. */
     NpFieldForm form;
     size_t column; /* That first choice, or else 0. */
@@ -72,7 +72,7 @@ gboolean np_views_add_all(NpViews *views, const npuprof_view *declared, size_t c
 /* A text for a declaration that is made at run time. It lives as long as `views`. */
 const char *np_views_printf(NpViews *views, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* For a view of a file that has no fields: it gets one for each column. */
+/* Adds a view of a file that declares no fields, and gives it one for each column. */
 gboolean np_views_add_whole_table(NpViews *views, NpTableId table, const npuprof_view *declared,
                                   GError **error);
 

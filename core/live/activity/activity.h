@@ -10,8 +10,10 @@
 
 #define NP_KIND(name) (1u << MSPTI_ACTIVITY_KIND_##name)
 
-/* What every recording call reads, on a cache line of its own. Relaxed access is enough, since
- * these guard no other data. */
+/*
+ * What every recording call reads, on a cache line of its own. Relaxed access is enough, since
+ * these guard no other data.
+ */
 typedef struct {
     /* NP_KIND bits of what calls record now; none in a forked child. */
     _Alignas(64) _Atomic uint32_t kinds;
@@ -26,8 +28,7 @@ static inline uint32_t np_activity_kinds(void)
     return atomic_load_explicit(&np_activity_gate.kinds, memory_order_relaxed);
 }
 
-/* Turns a kind on or off. False, with a message, when recording cannot start. `kind` must be in
- * range. */
+/* Turns a valid kind on or off. False, with a message, when recording cannot start. */
 bool np_activity_set_kind(msptiActivityKind kind, bool enabled);
 bool np_activity_is_enabled(msptiActivityKind kind);
 

@@ -34,8 +34,7 @@ void np_markers_add_hccl(const NpHcclEntry *call);
 void np_markers_add_keypoint(const NpLiveDevice *device, const npuprof_event *event);
 void np_markers_reset(void); /* Markers still awaited from a device count as lost. */
 
-/* texts.c: returns a copy of the text that lasts as long as the process, or NULL when there is no
- * room. */
+/* texts.c: a copy of the text that lasts as long as the process; NULL when there is no room. */
 const char *np_text_keep(const char *text, size_t length);
 
 /* collectives.c: makes the communication records. */

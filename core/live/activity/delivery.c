@@ -49,7 +49,7 @@ static struct {
     int64_t next_period_at;
 } state;
 
-/* Counts and hints only: they order nothing. */
+/* Counts and hints only: they guard no other data. */
 static atomic_bool progressed;
 static _Atomic int64_t progressed_at;
 static _Atomic uint64_t lost;

@@ -9,8 +9,7 @@
 /* A callback that brings all that has been recorded into the delivery. */
 typedef void (*NpGather)(void);
 
-/* Starts the delivery's thread, or returns false with errno. Stopping does not wait for a
- * callback. */
+/* Starts the delivery's thread, or gives false with errno. Stopping waits for no callback. */
 bool np_delivery_start(NpGather gather);
 void np_delivery_stop(void);
 

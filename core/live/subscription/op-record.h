@@ -37,7 +37,6 @@ typedef struct {
     const char *name;
 } NpOpNames;
 
-/* Gives a pair of pointers its number, from 1, which is the same each time. 0 when there is no
- * room. */
+/* Numbers a pair of pointers, from 1, and alike each time. 0 when there is no room. */
 uint64_t np_op_names_number(NpOpNames names);
 bool np_op_names(uint64_t number, NpOpNames *names);

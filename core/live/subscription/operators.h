@@ -9,8 +9,10 @@
 extern NpFeed np_operators_feed;
 
 typedef struct {
-    /* Receives a record. `graph` is the model's own id where GE has named no other. An iteration
-     * has no thread. */
+    /*
+     * Receives a record. `graph` is the model's own id where GE has named no other. An iteration
+     * has no thread.
+     */
     void (*add)(const NpOpRecord *record, uint32_t graph);
     void (*publish)(void);
 } NpOperatorSink;

@@ -34,7 +34,7 @@ struct NpOutlet {
     bool abandoned; /* Its owner has left, so the outlet's thread frees it. */
 };
 
-/* How many outlets are congested, and when one of them last wrote. They order nothing. */
+/* How many outlets are congested, and when one of them last wrote. They guard no other data. */
 static atomic_int congested_outlets;
 static _Atomic int64_t congestion_moved_at;
 

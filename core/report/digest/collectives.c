@@ -18,8 +18,7 @@ typedef struct {
 typedef struct {
     uint64_t count;
     double wait_ns;
-    /* The device's rank in its largest group, and that group's size. The size is 0 if none is
-     * known. */
+    /* The device's rank in its largest group, and that group's size, or 0 if none is known. */
     int64_t group_rank, group_size;
     GArray *sample;
 } Device;
@@ -71,8 +70,7 @@ static void thin_sample(const Device *device)
     g_array_set_size(device->sample, kept);
 }
 
-/* The id of a collective's first task. Drops the transfers before that, which are of earlier
- * rows. */
+/* The id of a collective's first task. Drops the transfers before it, which are earlier rows'. */
 static double find_task_id(npuprof_rows *transfers, npuprof_cell collective)
 {
     for (size_t i = 0; i < transfers->count; i++) {

@@ -9,8 +9,7 @@ typedef struct NpGapSources NpGapSources;
 NpGapSources *np_gap_sources_new(const NpDigesting *digesting);
 void np_gap_sources_free(NpGapSources *sources);
 
-/* Call these three in order for each chunk, once the sweeps have seen it. Call the second for each
- * device. */
+/* Call these in order for each chunk, once the sweeps have seen it; the second for each device. */
 void np_gap_sources_begin_chunk(NpGapSources *sources, const NpChunk *chunk);
 void np_gap_sources_explain(NpGapSources *sources, NpSweep *sweep, int64_t device);
 void np_gap_sources_end_chunk(NpGapSources *sources);

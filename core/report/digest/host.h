@@ -6,8 +6,10 @@
 
 #include "report/digest/parts.h"
 
-/* The host's calls that may overlap time not yet examined: those kept from earlier chunks, and the
- * present chunk's. */
+/*
+ * The host's calls that may overlap time not yet examined: those kept from earlier chunks, and the
+ * present chunk's.
+ */
 typedef struct {
     GArray *earlier; /* Rows of `calls`. */
     npuprof_rows present;

@@ -22,7 +22,9 @@ typedef enum {
     NP_LAUNCH_LATE,
 } NpLaunchTiming;
 
-/* Says whether a task was launched in time, and learns from it. Pass tasks in the order of their
- * starts. `idle_since_ns` may be the task's own start. */
+/*
+ * Says whether a task was launched in time, and learns from it. Pass tasks in the order of their
+ * starts. `idle_since_ns` may be the task's own start.
+ */
 NpLaunchTiming np_launch_clock_judge(NpLaunchClock *clock, const npuprof_cell *task,
                                      int64_t idle_since_ns);

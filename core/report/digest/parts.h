@@ -11,8 +11,10 @@
 #include "report/statistics.h"
 #include "table/time.h"
 
-/* What a digest is to cover. All zeros is the whole capture; anything else needs a reading from
- * np_selection_read. */
+/*
+ * What a digest is to cover. All zeros is the whole capture; anything else needs a reading from
+ * np_selection_read.
+ */
 typedef struct {
     NpSelection selection;
     const NpGrouping *by;

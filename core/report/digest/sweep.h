@@ -7,8 +7,7 @@
 #include "report/digest/step-log.h"
 #include "table/row-set.h"
 
-/* How many gaps a sweep keeps. A digest lists fewer, but some may turn out to belong to the
- * start-up. */
+/* How many gaps a sweep keeps: more than a digest lists, as some may belong to the start-up. */
 #define NP_SWEEP_GAPS 32
 
 /* The task that ends a gap. */
@@ -66,8 +65,10 @@ typedef struct {
 NpSweep np_sweep(const NpReading *reading);
 void np_sweep_clear(NpSweep *sweep);
 
-/* Marks the gap that ends at `end_ns` as outside the selection. Add holes in order, before the
- * tasks that follow them. */
+/*
+ * Marks the gap that ends at `end_ns` as outside the selection. Add holes in order, before the
+ * tasks that follow them.
+ */
 void np_sweep_add_hole(NpSweep *sweep, int64_t end_ns);
 
 /* If a task and a collective start together, add the task first. */

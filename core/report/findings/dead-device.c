@@ -38,8 +38,10 @@ static void check(const NpInquiry *inquiry)
             device->lost ? g_strdup("failed or was lost")
                          : g_strdup_printf("finished nothing in the last %s of the capture",
                                            np_duration(silent_ns).text);
-        /* Among several ranks the report keeps the largest share, so a lost device, which is the
-         * cause, gets 1. */
+        /*
+         * Among several ranks the report keeps the largest share, so a lost device, which is the
+         * cause, gets 1.
+         */
         np_inquiry_find(inquiry, silent_ns, device->lost ? 1 : silent_ns / digest->duration_ns,
                         "%s %s. %s", np_device_label(device).text, fate, running);
         return;

@@ -21,8 +21,7 @@ typedef struct {
 
 struct NpRule {
     const char *id, *title, *advice;
-    /* Optional. Called for every execution of an operator, with its device's state, which starts
-     * zeroed. */
+    /* Optional. Called for each execution of an operator. The device's state starts zeroed. */
     void (*see)(void *state, const NpDigesting *digesting, const NpDeviceInfo *device,
                 const npuprof_cell *task);
     size_t state_size;
@@ -39,8 +38,7 @@ extern const NpRule np_rule_dead_device, np_rule_hang, np_rule_slow_link, np_rul
 
 extern const NpDigestPart np_part_findings;
 
-/* Appends a finding to a list, with the time that it concerns, its share, and the evidence in
- * words. */
+/* Appends a finding to a list, with the time that it concerns, its share and its evidence. */
 void np_finding_add(GArray *findings, const NpRule *rule, double time_ns, double share,
                     const char *evidence, ...) G_GNUC_PRINTF(5, 6);
 #define np_inquiry_find(inquiry, ...)                                                              \

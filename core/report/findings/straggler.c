@@ -5,8 +5,10 @@
 #define STRAGGLER_SHARE 0.02 /* A share of the usual compute time. */
 #define STRAGGLER_FACTOR 3   /* Times the usual rank's delay. */
 
-/* The ranks' median of the member at `offset`, or of its share of the span, since their windows can
- * differ. It is the lower median, so that with two ranks it is not the slow one's. */
+/*
+ * The ranks' median of the member at `offset`, or of its share of the span, since their windows can
+ * differ. It is the lower median, so that with two ranks it is not the slow one's.
+ */
 static double usual(const GArray *rows, size_t offset, bool as_share)
 {
     g_autoptr(GArray) values = np_doubles_new();

@@ -71,8 +71,10 @@ typedef struct {
     double lead_ns, tail_ns; /* Idle between the span and --from or --to. Unknown without those. */
 } NpDeviceTime;
 
-/* How a device was used over time. Each list holds a percentage, as a double, for each equal part
- * of the span. */
+/*
+ * How a device was used over time. Each list holds a percentage, as a double, for each equal part
+ * of the span.
+ */
 typedef struct {
     GArray *compute, *exposed, *copy;
 } NpActivity;
@@ -168,8 +170,10 @@ typedef struct {
 typedef struct {
     char *id, *title, *evidence, *advice;
     double time_ns, share;
-    /* In a report: the index of the worst capture, and how many captures show the finding. Both are
-     * unknown for a finding about all ranks. */
+    /*
+     * In a report: the index of the worst capture, and how many captures show the finding. Both are
+     * unknown for a finding about all ranks.
+     */
     double capture, captures;
 } NpFinding;
 
@@ -183,8 +187,7 @@ typedef struct {
     char *npuprof, *path, *host, *program, *chip;
     double pid;
     double run; /* In a report of separate runs: its index in NpReport.runs. */
-    /* For a digest of the vendor's CSV files, what those held: one of NP_SUMMARIES_OF_*. Otherwise
-     * NULL. */
+    /* For the vendor's CSV files, what they held: one of NP_SUMMARIES_OF_*. Otherwise NULL. */
     char *summaries;
     bool simulated, has_types, filtered, complete;
     int64_t start_unix_ns;
@@ -193,8 +196,7 @@ typedef struct {
     GArray *problems, *notes, *undecoded; /* char * */
     double problems_omitted;
     char *trigger, *trigger_reason, *peer_trigger; /* As in NpSnapshotCause. */
-    /* These three help to tell a hang from a long task. The first is unknown for a selection with
-     * holes. */
+    /* These three tell a hang from a long task. The first is unknown in a selection with holes. */
     double seen_until_ns, longest_operator_ns;
     /* The second longest collective, since a group's first one also sets the group up. */
     double long_collective_ns;

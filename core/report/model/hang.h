@@ -17,8 +17,7 @@ typedef struct {
     char *collective; /* Its name in the capture of the rank that entered it first. */
     char *group;
     double waited_ns;
-    /* Lists of ranks, as doubles. A rank is undecided if its capture does not show whether it has
-     * joined. */
+    /* Ranks, as doubles. A rank is undecided if its capture does not show whether it joined. */
     GArray *waiting, *not_joined, *undecided, *missing;
     GArray *devices; /* NpHangDevice, by rank. */
 } NpHang;

@@ -27,8 +27,7 @@ void np_totals_row_set_distribution(NpTotalsRow *row, const NpGroup *group);
 /* Adds executions that took `ns` at that rate, unless it is NaN or 0, which both mean unknown. */
 void np_rate_sums_add(double *sums, NpRate rate, double value, double ns);
 
-/* Sets a row's rates from its sums. It gets a rate only if that is known for nearly all of its
- * time. */
+/* Sets a row's rates from its sums, where a rate is known for nearly all of the row's time. */
 void np_totals_row_set_rates(NpTotalsRow *row, const double *sums);
 
 /* Rebuilds a group, without a histogram, from stored figures. */

@@ -94,8 +94,7 @@ static bool is_same_rank(const Member *a, const Member *b)
     return a->device->id == b->device->id && g_strcmp0(a->digest->host, b->digest->host) == 0;
 }
 
-/* Scores one of a rank's several captures. One that ends during the wait and at a standstill tells
- * most. */
+/* Scores one of a rank's captures. One that ends during the wait, at a standstill, tells most. */
 static int relevance(const Member *member, const Member *stuck)
 {
     if (member->shift_ns > end_of(stuck))

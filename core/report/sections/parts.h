@@ -47,8 +47,7 @@ typedef struct {
     const NpDeviceDigest *device;
 } NpChartLane;
 
-/* Draws that chart. Each device must have its time and activity. The axis counts from
- * `origin_ns`. */
+/* Draws that chart, from `origin_ns` on. Each device must have its time and activity. */
 void np_show_lanes(NpDisplay *display, const NpChartLane *lanes, size_t count, double origin_ns);
 void np_show_step_chart(NpDisplay *display, const NpSteps *steps);
 
@@ -58,6 +57,5 @@ typedef struct {
     double flops_per_byte, flops_per_s, peak_flops_per_s, peak_bytes_per_s;
 } NpRooflinePoint;
 
-/* Draws a roofline chart, on a page only. It leaves out the points whose figures are not all above
- * 0. */
+/* Draws a roofline chart on a page, without the points whose figures are not all above 0. */
 void np_show_roofline(NpDisplay *display, const NpRooflinePoint *points, size_t count);

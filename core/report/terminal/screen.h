@@ -14,8 +14,7 @@ typedef struct {
     int column;
 } NpScreen;
 
-/* A new screen, with the width, colour and characters that stdout, the locale, COLUMNS and NO_COLOR
- * allow. */
+/* A new screen, as wide and as rich as stdout, the locale, COLUMNS and NO_COLOR allow. */
 NpScreen np_screen(void);
 void np_screen_clear(NpScreen *screen);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NpScreen, np_screen_clear)

@@ -1,6 +1,6 @@
 /*
  * Switches on an AI CPU that runs in this process, which has then loaded libascend_devprof.so.
- * One in a process of its own on the device gets its feature word from the runtime.
+ * One in a process of its own on the device gets its profConfig bits from the runtime.
  */
 #include "tables.h"
 

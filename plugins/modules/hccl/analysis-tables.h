@@ -32,6 +32,6 @@ typedef struct {
     char file_name[ANALYSIS_TEXT_SIZE], where[ANALYSIS_TEXT_SIZE];
 } DeviceView;
 
-/* For `open`. The files are named as communication_device_1.json. */
+/* Adds a further device's views, from `open`, with names like communication_device_1.json. */
 void add_device_views(npuprof_reading *reading, uint32_t device,
                       DeviceView views[ANALYSIS_VIEW_COUNT]);

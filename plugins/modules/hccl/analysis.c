@@ -39,11 +39,11 @@ typedef struct {
 typedef struct {
     Traffic **list;
     size_t count, room;
-    void *tree; /* Of tsearch. It owns the sums. */
+    void *tree; /* A tree for tsearch. It owns the sums. */
     bool lacks_memory;
 } TrafficSet;
 
-/* Of one collective, or of all. */
+/* The sums of one collective, or of all. */
 typedef struct {
     double elapsed_ns, transit_ns, wait_ns, synchronization_ns;
     TrafficSet sizes[CLASS_LOCAL];
@@ -85,7 +85,7 @@ typedef struct {
     int collectives, transfers;
     size_t collective_at[COLLECTIVE_KEYS], at[TRANSFER_KEYS];
     npuprof_cell class_names[CLASS_COUNT], copy_name, reduce_name;
-    Device *devices; /* As the reading lists them. */
+    Device *devices; /* In the order of the reading's devices. */
     npuprof_cell first_device;
     Sums one;
 } Analysis;

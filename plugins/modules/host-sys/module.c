@@ -39,7 +39,7 @@ static const Source sources[] = {
 
 static const npuprof_services *services;
 
-/* Between start and stop it is the thread's alone. */
+/* The sampling state. Between start and stop, only the thread uses it. */
 static struct {
     const npuprof_host *host;
     bool has_thread; /* The thread does not touch this one. */

@@ -71,7 +71,7 @@ static double growth(Tally *tally, const Rounds *rounds, double count)
 typedef struct {
     double cpu_count, ticks_per_second;
     Rounds rounds;
-    double uptime, elapsed_ticks; /* Since the sample before; 0 if unknown. */
+    double uptime, elapsed_ticks; /* The ticks since the sample before; 0 if unknown. */
     Tallies threads;
     Tallies cpus; /* values: ticks in this sample, and in all. */
 } CpuReader;

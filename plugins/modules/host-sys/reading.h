@@ -13,7 +13,7 @@ extern const npuprof_table_ops host_tables;
     .state_size = sizeof(State), NPUPROF_TABLES(all_tables), NPUPROF_VIEWS(all_views)
 
 #define REAL_COLUMN(key, unit) NPUPROF_COLUMN(key, REAL, unit, NONE)
-#define WHOLE NPUPROF_STYLE_ROUNDED /* To no decimals. */
+#define WHOLE NPUPROF_STYLE_ROUNDED /* A number with no decimals. */
 
 /* What `feed` returns for a line. */
 const char *damage_unless(bool is_sound);
@@ -42,7 +42,7 @@ bool series_add(Series *series, double value);
 void series_finish(Series *series, npuprof_cell cells[2]);
 void series_clear(Series *series);
 
-/* What is kept of each thread, CPU, network card or process. */
+/* The running sums of one thread, CPU, network card or process. */
 typedef struct {
     uint64_t key;
     uint64_t samples;
@@ -57,6 +57,6 @@ typedef struct {
     size_t count, capacity;
 } Tallies;
 
-/* The one for `key`, zeroed when new. NULL without memory. */
+/* Finds or adds the sums for `key`, zeroed when new. NULL without memory. */
 Tally *tally_of(Tallies *tallies, uint64_t key);
 void tallies_clear(Tallies *tallies);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* As proc(5) numbers them. */
+/* The fields, as proc(5) numbers them. */
 enum {
     FIELD_STATE = 3,
     FIELD_UTIME = 14,

@@ -6,11 +6,11 @@
 
 typedef struct {
     uint64_t id;
-    const char *name; /* Within the line. */
+    const char *name; /* It points into the line. */
     int name_length;
-    uint64_t ticks; /* In user and kernel mode. */
+    uint64_t ticks; /* Clock ticks spent in user and kernel mode. */
     uint64_t start; /* Tells apart the processes that had this id in turn. */
-    uint64_t cpu;   /* Where it last ran. */
+    uint64_t cpu;   /* The CPU on which it last ran. */
 } StatLine;
 
 bool stat_line_parse(const char *line, StatLine *stat);

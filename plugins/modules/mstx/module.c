@@ -22,7 +22,8 @@ typedef enum {
 
 /* A call may outlast its capture, so what it reads is atomic or locked. No atomic orders others. */
 static const npuprof_host *_Atomic host;
-static const npuprof_host *_Atomic earlier_host; /* Of the capture before, or else the same. */
+/* The host of the capture before, or else the same as `host`. */
+static const npuprof_host *_Atomic earlier_host;
 static _Atomic uint64_t started_at;
 static _Atomic uint32_t process_id;
 static _Atomic uint8_t decisions[NPUPROF_MARK_DOMAIN_MAX]; /* By domain. Written under the lock. */

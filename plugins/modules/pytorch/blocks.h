@@ -10,7 +10,7 @@ typedef struct {
 } Blocks;
 
 Blocks blocks_new(Sorter *finished);
-/* Finishes those that are still held. */
+/* Finishes the blocks that are still held. */
 void blocks_clear(Blocks *blocks);
 
 /* Takes records by time. Returns the block that one allocates, for its owner to be filled in. */

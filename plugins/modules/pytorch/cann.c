@@ -83,7 +83,7 @@ static const char *const collective_keys[] = {"start_ns",   "end_ns",      "devi
                                               "group_name", "call_thread", "call_start_ns",
                                               "call",       "execution",   NULL};
 
-/* It starts with its first task. */
+/* A collective starts with its first task. */
 static void take_collective(const Profile *profile, const npuprof_cell *cells)
 {
     const Launch *replay =

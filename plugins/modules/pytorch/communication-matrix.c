@@ -17,7 +17,8 @@ static const char *const picks[] = {"top1", "middle", "bottom1", "total", "botto
 /* What the collectives of one kind moved over one link. */
 typedef struct {
     const char *kind;
-    npuprof_cell cells[MATRIX_WIDTH]; /* Of the first; they name the group and the two ranks. */
+    /* The first collective's cells. They name the group and the two ranks. */
+    npuprof_cell cells[MATRIX_WIDTH];
     int64_t count, ranked;
     double bytes, ns;
     npuprof_cell picked[G_N_ELEMENTS(picks)][MATRIX_WIDTH];
@@ -174,7 +175,7 @@ static void list_group(npuprof_reading *reading, int64_t group)
     }
 }
 
-/* One step at a time. */
+/* Adds the rows of one step at each call. */
 static bool produce(npuprof_reading *reading)
 {
     Listing *listing = reading->state;

@@ -28,12 +28,13 @@ Sorter *regroup_collectives(npuprof_reading *reading, SorterName rows, SorterNam
 /* Fills the two cells that follow a row's own: its step, and "p2p" or "collective". */
 void describe_group(npuprof_reading *reading, int64_t group, npuprof_cell *cells);
 
-/* To four decimals, and 0 where it is not defined. */
+/* A ratio rounded to four decimals, and 0 where it is not defined. */
 npuprof_cell rounded_ratio(double dividend, double divisor);
 
 /*
- * For `open`. Declares a table with those keys of the hccl plugin's table `source`, the group's two
- * columns and, for links, `title`; and adds its views. False if there is nothing to list.
+ * From a reader's `open`: declares a table with those keys of the hccl plugin's table `source`, the
+ * group's two columns and, for links, `title`; and adds its views. False if there is nothing to
+ * list.
  */
 bool declare_grouped(npuprof_reading *reading, SorterName rows, const char *source,
                      const char *const *keys, const char *name, const npuprof_view *views,

@@ -37,9 +37,9 @@ typedef struct {
 typedef struct {
     uint32_t id;
     GPtrArray *operators;   /* Node: those that are open, the innermost last. */
-    GArray *frames;         /* OpenFrame, likewise. */
-    Request dequeued;       /* The entry that it runs, */
-    int64_t dequeue_end_ns; /* until then. */
+    GArray *frames;         /* OpenFrame: those that are open, the innermost last. */
+    Request dequeued;       /* The queue entry that it runs. */
+    int64_t dequeue_end_ns; /* When that entry ends. */
 } Thread;
 
 typedef struct {
@@ -56,7 +56,7 @@ typedef struct {
     Forward *forwards;  /* The latest, by sequence number modulo their count. */
     Blocks blocks;
     int64_t operator_count;
-    int64_t last_call; /* Of the task before. */
+    int64_t last_call; /* The call of the task before. */
 } Join;
 
 static Node *refer_to(Node *node)

@@ -26,7 +26,7 @@ typedef struct {
     size_t begun_parts;
     const void *next[2];
     npuprof_cell components[COMPONENT_COUNT];
-    Latest latest[MAX_DEVICES][2]; /* Of PTA and GE. */
+    Latest latest[MAX_DEVICES][2]; /* The latest totals of the PTA and GE allocators. */
 } Listing;
 
 static void list_block(npuprof_reading *reading, const void *record)

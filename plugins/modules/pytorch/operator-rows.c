@@ -6,7 +6,7 @@
 #include "steps.h"
 #include "texts.h"
 
-/* In CONNECTION_IDS, which keeps the queue's ids apart from CANN's. */
+/* Where the queue's ids begin in CONNECTION_IDS, apart from CANN's. */
 #define FIRST_QUEUE_CONNECTION (INT64_C(5) << 28)
 
 enum {

@@ -48,5 +48,5 @@ enum {
 
 extern const npuprof_table operator_tables[OPERATOR_TABLE_COUNT];
 
-/* For `open`. */
+/* Adds the views of these tables. Call it from `open`. */
 void add_operator_views(npuprof_reading *reading);

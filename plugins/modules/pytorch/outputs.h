@@ -12,8 +12,9 @@
 /* A source returns to the core after about this many records. */
 #define RECORDS_AT_ONCE 4096
 
-extern const npuprof_file csv_file;    /* Named by its view. */
-extern const npuprof_file passed_file; /* The same, for a table of CANN's. */
+extern const npuprof_file csv_file; /* A CSV file that is named by its view. */
+/* A CSV file that repeats one of CANN's, and is also named by its view. */
+extern const npuprof_file passed_file;
 extern const npuprof_file trace_file;
 extern const npuprof_file main_database;
 extern const npuprof_file analysis_database;

@@ -11,7 +11,7 @@
 
 #include "sorter.h"
 
-#define NONE (-1) /* For an operator's id and a step's index. */
+#define NONE (-1) /* Stands for no operator id, or no step index. */
 #define MAX_DEVICES 256
 
 /* The number in a text's cell, or 0 for unknown. */
@@ -35,7 +35,8 @@ static inline npuprof_cell id_cell(int64_t id)
 /* A record of torch.op_range. */
 typedef struct {
     int64_t start_ns;
-    int64_t id; /* Until the join, minus its place in the file, which puts a parent first. */
+    /* Its id. Until the join, this is minus its place in the file, which sorts a parent first. */
+    int64_t id;
     int64_t end_ns;
     int64_t sequence; /* Shared by a forward operator and its backward node; or negative. */
     uint32_t thread;
@@ -79,7 +80,7 @@ typedef struct {
 typedef struct {
     int64_t time_ns;
     int64_t order; /* Its place in its file. */
-    uint64_t key;  /* Of its name. The old layout has the name itself. */
+    uint64_t key;  /* The key of its name. The old layout has the name itself. */
     uint32_t thread;
     bool is_return, is_named;
 } PythonEvent;
@@ -91,8 +92,8 @@ typedef struct {
     int64_t id, parent; /* Counted on each thread. */
     uint32_t thread;
     Text name;
-    Text module;       /* Of a module's call, as "Linear_0". */
-    uint32_t instance; /* The number at the end of that. */
+    Text module;       /* For a module's call, the module, such as "Linear_0". */
+    uint32_t instance; /* The number at the end of `module`. */
 } Frame;
 
 typedef struct {
@@ -135,7 +136,7 @@ typedef struct {
 typedef struct {
     int64_t start_ns;
     int64_t order;
-    int64_t free_ns, return_ns; /* Or NPUPROF_UNKNOWN. */
+    int64_t free_ns, return_ns; /* NPUPROF_UNKNOWN if that never happened. */
     int64_t bytes;
     MemoryTotals at_start, at_end;
     int64_t stream;
@@ -156,13 +157,13 @@ typedef enum {
 } TaskKind;
 
 typedef struct {
-    SortKey key; /* Its launch; after the join, its start. */
+    SortKey key; /* The time of its launch; after the join, of its start. */
     int64_t start_ns, end_ns;
     int64_t call; /* CANN's connection id, or NPUPROF_UNKNOWN. */
     int64_t stream, task_id;
     uint32_t thread, device;
     uint32_t kind; /* TaskKind bits. */
-    Text group;    /* Of a collective. */
+    Text group;    /* Set only for a collective. */
 } Task;
 
 typedef struct {
@@ -201,29 +202,29 @@ typedef enum {
     LEVEL_2,
 } Level;
 
-/* From profiler_info.json. */
+/* The profiler's settings, from profiler_info.json. */
 typedef struct {
     Level level;
     bool l2_cache, system_io, interconnection;
-    int rank; /* Or -1. */
+    int rank; /* -1 if not known. */
 
     npuprof_clock clock;
-    bool converts;        /* The records count ticks of which the core knows nothing: */
-    uint64_t start_ticks; /* these three then give the host's monotonic clock. */
+    bool converts;        /* The records count ticks that the core cannot convert. */
+    uint64_t start_ticks; /* These three then convert them to the host's monotonic clock. */
     int64_t start_monotonic_ns;
     double ns_per_tick;
     int64_t earliest_ns, latest_ns; /* A time outside these is damage. */
 } Settings;
 
 typedef enum {
-    /* From the files. Each is filled by one thread. */
+    /* These are filled from the files, each by one thread. */
     RANGES,
     QUEUE_CALLS,
     PYTHON_EVENTS,
     OLD_PYTHON_EVENTS,
     COLLECTIONS,
     MEMORY_RECORDS,
-    /* From CANN's tables. */
+    /* These are filled from CANN's tables. */
     TASKS,
     APP_SAMPLES,
     GE_SAMPLES,
@@ -231,7 +232,7 @@ typedef enum {
     GE_BLOCKS,
     COLLECTIVE_USAGE,
     COLLECTIVE_LINKS,
-    /* From the join. */
+    /* These are filled by the join. */
     FRAMES,
     OPERATORS,
     OWNED_TASKS,
@@ -253,13 +254,13 @@ typedef struct {
     GHashTable *open_marks;  /* Thread and side -> the starts in torch.op_mark that await an end. */
     GHashTable *frame_names; /* Key -> Text. */
     GHashTable *module_calls; /* Of the old layout: a call's place in its file -> Text. */
-    _Atomic uint32_t pid;     /* Of the first record read; 0 until then. */
+    _Atomic uint32_t pid;     /* The pid in the first record read; 0 until then. */
 
     GArray *forms; /* TextForms, by Text. After the join only the operators' reader uses it. */
     GArray *steps; /* Step, by start. */
     /* npuprof_framework_step for each of `steps`, or NULL for a device without tasks. */
     GArray *device_steps[MAX_DEVICES];
-    int64_t first_operator_ns; /* Or NPUPROF_UNKNOWN. */
+    int64_t first_operator_ns; /* NPUPROF_UNKNOWN if there is no operator. */
     int64_t last_correlation;
     npuprof_cell only_device; /* Unknown unless CANN recorded exactly one. */
 } Profile;
@@ -274,7 +275,7 @@ static inline npuprof_cell step_cell(const Profile *profile, int32_t step)
 void read_profiler_info(npuprof_reading *reading, Settings *settings);
 /* Adds each key of profiler_metadata.json to a table of names and JSON texts. */
 void add_metadata_rows(npuprof_reading *reading, int table);
-/* False if the time cannot be true. */
+/* Converts a record's time. False if it cannot be true. */
 bool to_unix_ns(npuprof_reading *reading, const Settings *settings, uint64_t time, int64_t *ns);
 
 /* records.c */

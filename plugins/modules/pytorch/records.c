@@ -1,6 +1,6 @@
 /*
- * The files of FRAMEWORK/, in each layout that torch_npu has had. Version
- * numbers do not tell the layouts apart, so each record's own bytes do.
+ * The files of FRAMEWORK/, in each layout that torch_npu has had. Version numbers do not tell the
+ * layouts apart, so each record's own bytes do.
  *
  * A record is a u16 type, a u32 length, a fixed part, and fields. A field is a u16 tag, a u32
  * length and a text. Two files hold bare entries of one size instead.
@@ -14,9 +14,9 @@
 #include "profile.h"
 
 enum {
-    HEADER = 6, /* Of a record, and of a field. */
+    HEADER = 6, /* The size of a record's header, and of a field's. */
     LAST_TAG = 63,
-    SHARED_TYPE = 1, /* Of every record before release 6.0.0. */
+    SHARED_TYPE = 1, /* The type of every record before release 6.0.0. */
     DEVICE_NPU = 20,
     SCOPE_BACKWARD = 1,
     SCOPE_USER = 7,
@@ -50,8 +50,9 @@ static void note_pid(npuprof_reading *reading, const void *body, size_t offset)
 }
 
 /*
- * As `measure`. There is no magic number, so a record is known by its fields, which fill it
- * exactly. Only what is available is checked, so that damage is found without reading on.
+ * Measures a record, as a reader's `measure` does. There is no magic number, so a record is known
+ * by its fields, which fill it exactly. Only what is available is checked, so that damage is found
+ * without reading on.
  */
 static size_t measure_record(const void *bytes, size_t available, uint16_t type, size_t fixed,
                              uint16_t first_tag)
@@ -71,7 +72,7 @@ static size_t measure_record(const void *bytes, size_t available, uint16_t type,
     return at == size || (at < size && size > available) ? size : NPUPROF_NO_RECORD;
 }
 
-/* Of a record that was measured. */
+/* The offset of the next field, in a record that has been measured. */
 static size_t next_field(const void *record, size_t at)
 {
     return at + HEADER + npuprof_u32(record, at + 2);
@@ -87,7 +88,7 @@ static Text field_text(npuprof_reading *reading, const void *record, size_t at)
 
 typedef struct {
     size_t fixed;
-    uint16_t name, types, shapes, stack, hierarchy, flops; /* Tags. */
+    uint16_t name, types, shapes, stack, hierarchy, flops; /* The tags of these fields. */
 } RangeLayout;
 
 /* Byte 58 is the high byte of the name's tag before the scope was added, and the low one after. */

@@ -10,7 +10,7 @@
 
 enum {
     BUFFER_BYTES = 4 << 20,
-    MERGE_BYTES = 2 << 20, /* For the pieces of all runs in the file together. */
+    MERGE_BYTES = 2 << 20, /* The memory for the pieces of all runs in the file together. */
     LONGEST_MOVE = 48,     /* A record that belongs further back than this is sorted later. */
 };
 

@@ -12,14 +12,14 @@ typedef struct {
     int64_t first, second;
 } SortKey;
 
-/* One thread at a time works on it. */
+/* One thread at a time works on a sorter. */
 typedef struct Sorter Sorter;
 
 /* `size` is a multiple of 8. */
 Sorter *sorter_new(size_t size);
 void sorter_free(Sorter *sorter);
 
-/* Copies the record. Not after the first sorter_rewind. */
+/* Adds a copy of the record. It must not be called after the first sorter_rewind. */
 void sorter_add(Sorter *sorter, const void *record);
 int64_t sorter_count(const Sorter *sorter);
 

@@ -19,8 +19,8 @@ typedef struct {
 typedef struct {
     bool has_events;
     int64_t sums[SHARE_COUNT];
-    Span all;  /* From its first event to its last, */
-    Span busy; /* and the same without free time. */
+    Span all;  /* From its first event to its last. */
+    Span busy; /* From its first event that is not free time to its last. */
 } Usage;
 
 typedef struct {

@@ -1,9 +1,12 @@
-/* When each step had the host, and when each device. */
+/* The time that each step took on the host, and on each device. */
 #pragma once
 
 #include "profile.h"
 
-/* Operators are met by start, so this is the latest step. NONE if that does not hold the time. */
+/*
+ * The index of the latest step, if that holds the time; else NONE. Operators are met by start, so
+ * no other step can.
+ */
 int32_t step_at(const Profile *profile, int64_t ns);
 
 /* Widens the step's time on the task's device. */

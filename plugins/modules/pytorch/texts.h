@@ -22,13 +22,13 @@ struct TextForms {
 /* Valid until the next call of any function here. */
 TextForms *forms_of(Profile *profile, Text text);
 
-/* NameKind bits. */
+/* The NameKind bits of a name. */
 uint32_t name_kind(npuprof_reading *reading, Profile *profile, Text name);
 
 /* The number in "ProfilerStep#12". */
 bool parse_step_id(const char *name, uint64_t *id);
 
-/* With CR LF after each ';', as torch_npu shows lists. */
+/* The list with CR LF after each ';', as torch_npu shows lists. */
 Text as_lines(npuprof_reading *reading, Profile *profile, Text list);
 
 /* A stack's frames with the outermost first, as flame graphs take them. */

@@ -157,7 +157,7 @@ static const char *decode_counters(npuprof_batch *batch, const uint8_t *record)
     return NULL;
 }
 
-/* Of a record's first u32, the top byte is the mark and the next counts the records. */
+/* In a record's first u32, the top byte is the mark and the next counts the records. */
 #define MARK .mark_mask = 0xff000000, .mark = 0xa1000000, .sequence_mask = 0x00ff0000
 
 static const npuprof_format log_format = {MARK, .decode = decode_log};

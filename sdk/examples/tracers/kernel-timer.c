@@ -9,7 +9,7 @@
 #include <stdio.h>
 
 typedef struct {
-    uint64_t start_ns, end_ns; /* Of the range, on the device. Gaps between kernels count. */
+    uint64_t start_ns, end_ns; /* The range's times on the device. Gaps between kernels count. */
     uint64_t busy_ns;          /* The sum over its kernels. */
     unsigned kernels;
     size_t dropped_before; /* The library's count is a total. */

@@ -16,14 +16,14 @@ extern "C" {
 /* What the driver says of a device. A number that it does not give is 0. */
 typedef struct npuprof_device {
     size_t size;
-    uint32_t id; /* Logical. */
+    uint32_t id; /* The driver's logical id. */
     uint32_t chip_id;
     uint32_t bin;
     const char *soc; /* "" when the driver has no SoC string. */
     uint32_t driver_version;
     bool split; /* A virtual slice of a device. */
     uint32_t cube_cores, vector_cores;
-    uint32_t cube_mhz, vector_mhz; /* Rated. */
+    uint32_t cube_mhz, vector_mhz; /* The rated clocks. */
     uint32_t counter_khz;
     uint32_t host_counter_khz; /* 0: host times are CLOCK_MONOTONIC_RAW. */
 } npuprof_device;
@@ -48,13 +48,13 @@ enum {
     NPUPROF_CHANNEL_NAMES = 1 << 6,
 };
 
-/* Copied during `open`. */
+/* One driver channel and how to start it. It is copied during `open`. */
 typedef struct npuprof_channel {
     uint32_t id;
     uint32_t type; /* PROF_TS_TYPE or PROF_PERIPHERAL_TYPE */
     uint32_t period_ms;
     uint32_t flags;
-    const char *name;     /* Of its stream, as "stars_soc.data". */
+    const char *name;     /* The name of its stream, such as "stars_soc.data". */
     uint32_t record_size; /* Data is handed on in whole records; 0 where they vary. */
     uint32_t block_size;
     const void *block;
@@ -71,7 +71,7 @@ typedef struct npuprof_task {
     size_t size;
     const npuprof_device *device;
     const struct npuprof_pass *pass; /* replay.h; NULL outside kernel replay. */
-    void *state;                     /* The plugin's own. */
+    void *state;                     /* The plugin may store anything here. */
 
     /*
      * A setting's canonical text by its key, as "collect.task_time"; NULL if there is none.

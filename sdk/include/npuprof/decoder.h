@@ -11,7 +11,7 @@
 
 #define NPUPROF_NO_STREAM UINT32_C(65535)
 #define NPUPROF_NO_CONTEXT UINT32_MAX
-#define NPUPROF_STREAM_DESTROYED 65535 /* As a flip's count. */
+#define NPUPROF_STREAM_DESTROYED 65535 /* The count of a flip that ends its stream. */
 #define NPUPROF_MAX_COUNTERS 16
 
 /* Each comment names the member of the event's union. Skip kinds that you do not know. */
@@ -20,14 +20,14 @@ typedef enum npuprof_event_kind {
     NPUPROF_EVENT_TASK_END,       /* edge */
     NPUPROF_EVENT_TASK_COUNTERS,  /* counters, of one side of a task */
     NPUPROF_EVENT_BLOCK_COUNTERS, /* counters, of one block */
-    NPUPROF_EVENT_KEYPOINT,       /* keypoint */
+    NPUPROF_EVENT_KEYPOINT,       /* keypoint: a task that only logs the time */
     NPUPROF_EVENT_FLIP,           /* flip: the stream's task ids wrapped, or it was destroyed */
     NPUPROF_EVENT_BLOCK_COUNT,    /* blocks: overrides the count that the host reported */
     NPUPROF_EVENT_FREQUENCY,      /* frequency; no ids. The tick may long predate the capture. */
     NPUPROF_EVENT_AICPU_KERNEL, /* aicpu; the tick is the start. The task log has its edges too. */
     NPUPROF_EVENT_DAMAGE,       /* damage: bytes from `offset` were skipped */
     NPUPROF_EVENT_GAP,          /* gap: records are missing before `offset` */
-    /* These three are of a collective that a kernel on the AI CPU expands into tasks. */
+    /* These three describe a collective that a kernel on the AI CPU expands into tasks. */
     NPUPROF_EVENT_COLLECTIVE,      /* payload: MsprofAicpuHcclOpInfo. The ids are the kernel's. */
     NPUPROF_EVENT_COLLECTIVE_EDGE, /* collective_edge. The ids are the kernel's. */
     NPUPROF_EVENT_COLLECTIVE_TASK, /* payload: MsprofAicpuHcclTaskInfo, at the time of queueing. */
@@ -65,7 +65,7 @@ typedef struct npuprof_counters {
     uint16_t block, sub_block;
     uint8_t side; /* npuprof_side: the kind of core that counted. */
     uint8_t core;
-    bool leading; /* False for the following side of a mixed kernel, and for blocks. */
+    bool leading; /* False for the second kind of core in a mixed kernel, and for blocks. */
     bool overflow;
 } npuprof_counters;
 
@@ -115,8 +115,8 @@ typedef struct npuprof_event {
     uint32_t stream; /* NPUPROF_NO_STREAM where the record has none. */
     uint32_t task;
     uint32_t context; /* NPUPROF_NO_CONTEXT for a whole task. */
-    uint64_t tick;    /* Of the device counter. */
-    uint64_t offset;  /* Of the record, counted over all bytes fed. */
+    uint64_t tick;    /* A value of the device's counter. */
+    uint64_t offset;  /* The record's offset, counted over all bytes fed. */
     union {
         npuprof_counters counters;
         npuprof_edge edge;
@@ -148,8 +148,8 @@ typedef struct npuprof_stream {
     const char *name; /* Its files are NAME.<device>.slice_<k>. */
     uint32_t channel;
     uint32_t role;        /* npuprof_stream_role */
-    uint32_t record_size; /* Bytes. */
-    const void *format;   /* The plugin's own. */
+    uint32_t record_size; /* In bytes. */
+    const void *format;   /* The plugin may point to anything here. */
 } npuprof_stream;
 
 /* The caller's side of one decoding. It outlives the decoder's state. */
@@ -168,9 +168,10 @@ typedef struct npuprof_decoding {
 
 /* What the analysis must know of a chip, so that it never asks which chip it is. */
 typedef struct npuprof_traits {
-    size_t size;            /* sizeof this struct, as the plugin was built. */
-    const char *product;    /* The family's name in the database. */
-    uint32_t counter_slots; /* In each counter record; at most NPUPROF_MAX_COUNTERS. */
+    size_t size;         /* sizeof this struct, as the plugin was built. */
+    const char *product; /* The family's name in the database. */
+    /* How many counters each counter record has; at most NPUPROF_MAX_COUNTERS. */
+    uint32_t counter_slots;
     /* Each kind of core counts apart. Otherwise every record is on the cube side. */
     bool two_core_kinds;
     /*
@@ -184,7 +185,10 @@ typedef struct npuprof_traits {
     bool mixed_kernel_columns;
     /* A task's counter records are matched by their order. Otherwise: the end lies in the task. */
     bool counters_in_order;
-    /* A mixed kernel's following side is the sum of its block records, not a record of its own. */
+    /*
+     * In a mixed kernel, the second kind of core has no record of its own: its counters are the sum
+     * of its block records.
+     */
     bool follower_from_blocks;
     /* The vendor's API summary for this chip names the first device, not the host. */
     bool api_summary_names_device;

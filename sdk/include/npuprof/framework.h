@@ -50,7 +50,7 @@ enum {
 
 /* `framework_steps`: they come by start. The core's `tasks` and `collectives` have their ids. */
 #define NPUPROF_STEP_COLUMNS(X) \
-    /* On the host. */ \
+    /* The step's start and end on the host. */ \
     X(NPUPROF_STEP_START_NS, start_ns, INTEGER, UNIX_NS, START) \
     X(NPUPROF_STEP_END_NS, end_ns, INTEGER, UNIX_NS, END) \
     X(NPUPROF_STEP_ID, id, UNSIGNED, NONE, NONE) \
@@ -74,7 +74,7 @@ enum {
     X(NPUPROF_OWNED_OPERATOR_ID, operator_id, INTEGER, NONE, NONE) \
     /* When that operator handed it on. */ \
     X(NPUPROF_OWNED_REQUESTED_NS, requested_ns, INTEGER, UNIX_NS, NONE) \
-    /* The rest are of that operator or, if it is a launcher, of its parent. */ \
+    /* The rest describe that operator or, if it is a launcher, its parent. */ \
     X(NPUPROF_OWNED_OPERATOR_NAME, operator_name, TEXT, NONE, NAME) \
     X(NPUPROF_OWNED_INPUT_SHAPES, input_shapes, TEXT, NONE, NONE) \
     X(NPUPROF_OWNED_SOURCE, source, TEXT, NONE, NONE) \
@@ -89,7 +89,7 @@ enum {
     X(NPUPROF_BLOCK_BYTES, bytes, INTEGER, BYTES, NONE) \
     /* 1 if it counts in the rows of `framework_memory` that have `is_tensors`. */ \
     X(NPUPROF_BLOCK_IS_TENSORS, is_tensors, INTEGER, NONE, NONE) \
-    /* This and the rest are of the operator that asked for it. */ \
+    /* This and the rest describe the operator that asked for it. */ \
     X(NPUPROF_BLOCK_STEP, step, UNSIGNED, NONE, NONE) \
     X(NPUPROF_BLOCK_OPERATOR_ID, operator_id, INTEGER, NONE, NONE) \
     X(NPUPROF_BLOCK_OPERATOR_NAME, operator_name, TEXT, NONE, NAME) \

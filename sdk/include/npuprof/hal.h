@@ -74,7 +74,7 @@ enum {
     INFO_TYPE_CURRENT_FREQ = 32,    /* MHz, through halGetDeviceInfoByBuff */
 };
 
-/* drvDeviceStatus */
+/* The answers of drvDeviceStatus. */
 enum {
     DRV_STATUS_INITING,
     DRV_STATUS_WORK,

@@ -22,8 +22,8 @@ enum {
 int npuprof_loader_init(const char *options);
 
 /*
- * The same from an acl.json file; without the file or the key, profiling is off. A file that
- * cannot be read, or is not valid JSON, is a failure. This one function needs json-c.
+ * Like npuprof_loader_init, from an acl.json file; without the file or the key, profiling is off. A
+ * file that cannot be read, or is not valid JSON, is a failure. This one function needs json-c.
  */
 int npuprof_loader_init_from_file(const char *acl_json);
 

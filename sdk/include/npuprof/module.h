@@ -28,7 +28,7 @@ enum {
     NPUPROF_MODULE_HSS = 61,
 };
 
-/* Where a device id is expected. */
+/* Stands for the host where a device id is expected. */
 #define NPUPROF_HOST 64
 
 /* A file of the capture that a module fills. Its members are the core's. */
@@ -43,12 +43,12 @@ typedef struct npuprof_host {
     /* A setting's canonical text by its key, as "collect.host_sys", or NULL. From start to stop. */
     const char *(*setting)(const char *key);
 
-    /* As MsprofSysCycleTime, MsprofGetHashId and MsprofRegTypeInfo. */
+    /* These work like MsprofSysCycleTime, MsprofGetHashId and MsprofRegTypeInfo. */
     uint64_t (*now)(void);
     uint64_t (*hash)(const char *text, size_t length);
     void (*name_type)(uint16_t level, uint32_t type, const char *name);
 
-    /* As the MsprofReport calls, into the capture. Outside one they do nothing. */
+    /* These work like the MsprofReport calls, into the capture. Outside one they do nothing. */
     void (*report_api)(bool aging, const struct MsprofApi *record);
     void (*report_compact)(bool aging, const struct MsprofCompactInfo *record);
     void (*report_additional)(bool aging, const struct MsprofAdditionalInfo *record);
@@ -75,7 +75,7 @@ typedef struct npuprof_host {
 /* An mstx domain. It is valid for good. */
 typedef struct npuprof_mark_domain {
     const char *name; /* "default" for the implicit one. */
-    uint64_t hash;    /* Of the name, which the dictionary holds. */
+    uint64_t hash;    /* The hash of the name, which the dictionary holds. */
     uint32_t index;   /* 0 for the default one; below NPUPROF_MARK_DOMAIN_MAX. */
 } npuprof_mark_domain;
 
@@ -90,9 +90,9 @@ typedef enum npuprof_mark_kind {
 /* An mstx call. The end of a range repeats what its start had, except `kind` and `time`. */
 typedef struct npuprof_mark {
     npuprof_mark_kind kind;
-    uint32_t thread; /* That made the mark or started the range. */
+    uint32_t thread; /* The thread that made the mark or started the range. */
     uint64_t id;     /* From 1; unique in the process. */
-    uint64_t time;   /* Of this call, by npuprof_host.now. */
+    uint64_t time;   /* The time of this call, by npuprof_host.now. */
     uint64_t start_time;
     const npuprof_mark_domain *domain;
     const char *message; /* NUL-terminated. Valid during the call. */
@@ -110,7 +110,8 @@ enum {
 
 typedef struct npuprof_module {
     size_t size;
-    uint32_t id; /* On the bus: it decides the order of delivery and prof.json's filter. */
+    /* Its id on the bus, which decides the order of delivery and prof.json's filter. */
+    uint32_t id;
 
     /* All of these are optional. */
 

@@ -27,17 +27,17 @@ extern "C" {
 #define NPUPROF_HAS(table, member)                                                                 \
     ((table)->size >= offsetof(__typeof__(*(table)), member) + sizeof((table)->member))
 
-/* Valid for the life of the process, on any thread. */
+/* The core's services. They are valid for the life of the process, on any thread. */
 typedef struct npuprof_services {
     size_t size;
-    /* One line on stderr. */
+    /* Writes one line on stderr. */
     void (*log)(const char *format, ...) __attribute__((format(printf, 1, 2)));
     /* A value of this plugin's manifest, or NULL. */
     const char *(*manifest)(const struct npuprof_services *services, const char *section,
                             const char *key);
     /*
-     * The same for one part: the first section named "SECTION PATTERN" whose pattern matches the
-     * SoC string and that has the key, else SECTION itself.
+     * A value for one part: from the first section named "SECTION PATTERN" whose pattern matches
+     * the SoC string and that has the key, else SECTION itself.
      */
     const char *(*part_manifest)(const struct npuprof_services *services, const char *soc,
                                  const char *section, const char *key);

@@ -42,7 +42,10 @@ typedef struct npuprof_job {
     size_t size;
     uint32_t pid;
     int rank;
-    /* For a folder without a capture. The second is the first on NPUPROF_CLOCK_HOST_MONOTONIC. */
+    /*
+     * These are for a folder without a capture. The second is the same instant as the first, on
+     * NPUPROF_CLOCK_HOST_MONOTONIC.
+     */
     int64_t start_ns, start_monotonic_ns, end_ns;
 } npuprof_job;
 
@@ -69,15 +72,15 @@ typedef struct npuprof_core_metric {
 typedef struct npuprof_reading npuprof_reading;
 struct npuprof_reading {
     size_t size;
-    void *state;         /* The reader's `state_size` bytes, zeroed at first. */
-    const char *stream;  /* Its full name; NULL for a reader without one. */
-    npuprof_cell device; /* Of the stream's folder. Unknown for the host, and without a stream. */
-    int chip_id;         /* The capture's platform_version, or -1. */
-    int64_t begin_ns;    /* The start of the collection. This and all times are Unix ns. */
+    void *state;        /* The reader's `state_size` bytes, zeroed at first. */
+    const char *stream; /* The stream's full name; NULL for a reader without one. */
+    /* The device of the stream's folder. Unknown for the host, and without a stream. */
+    npuprof_cell device;
+    int chip_id;      /* The capture's platform_version, or -1. */
+    int64_t begin_ns; /* The start of the collection. This and all times are Unix ns. */
     /* What the filters keep. The core drops rows outside it; a reader narrows its own sums. */
     int64_t window_start_ns, window_end_ns;
-    /* The capture is known to have lost some, perhaps without a gap. `take` may find it newly set.
-     */
+    /* The capture has lost records, perhaps without a gap. `take` may find this newly set. */
     bool may_lack_records;
 
     /* A top-level value of sample.json or info.json, or one of its DeviceInfo, as text; or NULL. */
@@ -138,7 +141,7 @@ struct npuprof_reading {
     /* The rest is for a plugin whose manifest claims the input. */
     const char *input_folder;
     bool has_capture; /* False if the folder holds no PROF_* folder. */
-    void *survey;     /* For its readers: the state of its survey, which has finished. */
+    void *survey;     /* For the plugin's readers: the state of its survey, which has finished. */
     /* These two are only for the survey's `open` and `finish`. */
     void (*describe)(npuprof_reading *self, const npuprof_job *job);
     void (*add_step)(npuprof_reading *self, const npuprof_framework_step *step);
@@ -213,7 +216,7 @@ typedef struct npuprof_reader {
      * Such readers come after all others, in the order of their plugins' lists.
      */
     void (*take)(npuprof_reading *reading, int64_t until_ns);
-    /* All is read: the place for sums. */
+    /* Called when all is read. It is the place to add rows of sums. */
     void (*finish)(npuprof_reading *reading);
     /* Frees what `state` points to. It adds no row. */
     void (*close)(npuprof_reading *reading);

@@ -25,7 +25,7 @@ extern "C" {
 #define NPUPROF_L2_RECORD_SIZE 72
 #define NPUPROF_L2_COUNTERS_OFFSET 8
 
-/* In the order in which they run. */
+/* The kinds of pass, in the order in which they run. */
 typedef enum npuprof_pass_kind {
     NPUPROF_PASS_PC_SAMPLING,
     NPUPROF_PASS_TIMELINE,
@@ -37,8 +37,8 @@ typedef enum npuprof_pass_kind {
 typedef struct npuprof_pass {
     size_t size;
     uint32_t kind;   /* npuprof_pass_kind */
-    uint32_t number; /* Of a counter pass, from 1. */
-    /* In slot order, by npuprof_side. Unused slots hold 0. */
+    uint32_t number; /* The number of a counter pass, from 1. */
+    /* The events to count, indexed by npuprof_side and then by slot. Unused slots hold 0. */
     uint16_t events[NPUPROF_MAX_SIDES][NPUPROF_MAX_COUNTERS];
     uint16_t l2_events[NPUPROF_L2_SLOTS];
     bool kernel_scale; /* Count only the code that the kernel marks. */
@@ -78,8 +78,8 @@ typedef enum npuprof_step_kind {
 
 typedef struct npuprof_step {
     uint32_t kind;   /* npuprof_step_kind */
-    uint32_t cycles; /* Since the lane's step before. */
-    uint32_t pipe;   /* Of a mark. */
+    uint32_t cycles; /* The cycles since the lane's previous step. */
+    uint32_t pipe;   /* The pipe of a mark. */
     uint32_t value;
     uint32_t region;
 } npuprof_step;

@@ -9,7 +9,7 @@
 
 typedef struct npuprof_symbol {
     const char *name;
-    size_t offset; /* Of the function pointer in the caller's struct. */
+    size_t offset; /* The offset of the function pointer in the caller's struct. */
     bool required;
 } npuprof_symbol;
 

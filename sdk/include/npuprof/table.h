@@ -54,7 +54,7 @@ typedef struct npuprof_column {
 
 typedef struct npuprof_table {
     size_t size;      /* sizeof(npuprof_table) */
-    const char *name; /* Of a-z, 0-9 and '_'. */
+    const char *name; /* Made of a-z, 0-9 and '_'. */
     const npuprof_column *columns;
     size_t column_count;
     size_t column_size; /* sizeof(npuprof_column), so that a column can grow at its end. */

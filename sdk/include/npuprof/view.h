@@ -114,7 +114,7 @@ typedef struct {
     const char *name;      /* Without an extension. Of letters, digits and '_', like `folder`. */
     const char *folder;    /* Beside the usual output folder; NULL for that one. */
     unsigned flags;        /* npuprof_file_flag bits. */
-    const char *extension; /* Of a text file; NULL for "txt". */
+    const char *extension; /* The extension of a text file; NULL for "txt". */
 } npuprof_file;
 
 typedef enum {
@@ -140,8 +140,8 @@ typedef struct {
     npuprof_view_kind kind;
     const char *table; /* The name of the table that it shows. */
     /*
-     * Of a CSV file or a database table, in letters, digits and '_': "hbm" gives hbm_<stamp>.csv.
-     * Of a slice or a counter, a VALUE.
+     * For a CSV file or a database table, its name in letters, digits and '_': "hbm" gives
+     * hbm_<stamp>.csv. For a slice or a counter, a VALUE.
      */
     const char *name;
     const npuprof_field

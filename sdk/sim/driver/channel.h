@@ -8,7 +8,7 @@
 void sim_ring_open(SimChannel *channel);
 void sim_ring_close(SimChannel *channel);
 
-/* Laps the reader without a word, as the driver does. Announces the channel. */
+/* Writes to the ring and announces it. Like the driver, it silently overwrites unread data. */
 void sim_ring_write(SimChannel *channel, const uint8_t *bytes, size_t size);
 size_t sim_ring_read(SimChannel *channel, uint8_t *bytes, size_t room);
 

@@ -68,7 +68,8 @@ static void end_task(SimDevice *device, const SimTask *task)
         return;
     device->kernel_cycles += (task->end - task->start) * device->mhz / NPUPROF_SIM_US;
     device->latest_kernel = *task;
-    device->latest_kernel.kernel.counter_count = 0; /* They need not outlive the task. */
+    /* The planted counters need not outlive the task. */
+    device->latest_kernel.kernel.counter_count = 0;
 }
 
 void sim_device_advance(SimDevice *device, uint64_t now)

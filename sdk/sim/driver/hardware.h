@@ -23,12 +23,12 @@ void sim_log(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* Counts an occasion for the fault, and says whether it strikes. `value` may be NULL. */
 bool sim_fault(const char *name, int device, int channel, int *value);
 
-/* NULL when the settings are wrong. */
+/* The simulated chip; NULL when the settings are wrong. */
 const npuprof_sim_chip *sim_chip(void);
 const char *sim_soc(void);
 uint32_t sim_first_task_id(void);
 
-/* Queues the task to run no earlier than `not_before`, and fills in its times. False: lost. */
+/* Queues the task to run from `not_before`, and fills in its times. False if the device is lost. */
 bool sim_device_submit(uint32_t device, SimTask *task, uint64_t not_before);
 
 /* Returns when the device has done its work up to that time. False if the device is lost. */

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-static atomic_int log_file = -1; /* Publishes nothing but itself. */
+static atomic_int log_file = -1; /* It guards no other data. */
 
 void sim_complain(const char *format, ...)
 {

@@ -77,7 +77,7 @@ struct SimDevice {
     bool samples_system, samples_processes; /* What its system sampler was started for. */
     SimChannel channels[PROF_CHANNEL_MAX];
 
-    unsigned attachments; /* To the event scheduler. The groups go with the last. */
+    unsigned attachments; /* Attachments to the event scheduler. The groups go with the last. */
     uint32_t group_count;
     SimEventGroup groups[SIM_EVENT_GROUPS];
 
@@ -98,9 +98,10 @@ typedef struct {
     uint32_t task_channels[PROF_CHANNEL_MAX], task_channel_count;
     uint32_t api_version, counter_khz, first_task_id, ring_size, host_counter;
     int32_t drift_ppm;
-    GArray *planted; /* Of npuprof_sim_counter. */
+    GArray *planted; /* Holds npuprof_sim_counter. */
     char *claims_folder;
-    unsigned fault_lists; /* Counts them: a new one cuts a slow answer short. */
+    /* Counts the lists of faults given so far. A new one cuts a slow answer short. */
+    unsigned fault_lists;
     bool imitating;
     npuprof_sim_chip imitated_chip;
     bool epoch_pending;

@@ -33,7 +33,7 @@ static void add_folder(GPtrArray *paths, const char *folder)
         qsort(paths->pdata + first, paths->len - first, sizeof(char *), compare_paths);
 }
 
-/* Those of NPUPROF_SIM_MODELS, and then the installed ones. */
+/* The models of NPUPROF_SIM_MODELS, and then the installed ones. */
 static GPtrArray *model_paths(void)
 {
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);

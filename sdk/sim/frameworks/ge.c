@@ -269,7 +269,7 @@ static void report_workspaces(const LoadedModel *model, bool releases)
     }
 }
 
-/* Once in each epoch of the switch. */
+/* Reports a model's operators, once in each epoch of the profiling switch. */
 static void describe(const LoadedModel *model)
 {
     SimModel *tasks = model->tasks;

@@ -3,10 +3,10 @@
 
 #include "runtime.h"
 
-/* It starts zeroed. The streams go with their device. */
+/* The streams of one group. It starts zeroed, and the streams go with their device. */
 typedef struct {
     SimStream *kernels, *main, *side;
-    unsigned described_at; /* The module's count of starts then. */
+    unsigned described_at; /* The module's count of starts when they were last described. */
 } SimExpansionStreams;
 
 typedef struct {
@@ -22,8 +22,11 @@ typedef struct {
 /* Whether HCCL_OP_EXPANSION_MODE chooses the AI CPU. A stream that is captured keeps the host. */
 bool sim_expansion_is_chosen(SimStream *stream);
 
-/* Its tasks wait for all that `stream` has queued. Returns when they end, or 0 on failure. */
+/*
+ * Runs the collective. Its tasks wait for all that `stream` has queued. Returns when they end, or 0
+ * on failure.
+ */
 uint64_t sim_expansion_run(SimStream *stream, const SimExpansion *expansion);
 
-/* MC2: the same for a collective that is fused with a matrix product on `stream`. */
+/* Like sim_expansion_run, for MC2: a collective that is fused with a matrix product on `stream`. */
 bool sim_expansion_run_fused(SimStream *stream, const SimExpansion *expansion);

@@ -3,7 +3,7 @@
 
 #include "runtime.h"
 
-/* Made up, since readers find these records by their names. */
+/* These types are made up, since readers find the records by their names. */
 enum {
     SIM_CCU_TASK_INFO = 14,
     SIM_CCU_WAIT_SIGNAL_INFO,

@@ -60,7 +60,7 @@ typedef struct {
     char name[NAME_SIZE];
     uint32_t rank, ranks;
     uint64_t wait;
-    uint32_t slowdown; /* Of its link. */
+    uint32_t slowdown; /* The factor by which its link is slowed. */
     bool fuses;
     SimExpansionStreams streams;
 } Communicator;

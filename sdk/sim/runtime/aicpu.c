@@ -19,7 +19,7 @@ typedef struct {
 
 static DevProf devprof;
 
-/* The atomics publish nothing but themselves. */
+/* The atomics guard no other data. */
 static atomic_bool started[MSPROF_MAX_DEV_NUM];
 static atomic_uint waited_for_start[MSPROF_MAX_DEV_NUM]; /* The runtime's count of starts then. */
 

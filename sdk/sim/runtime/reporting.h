@@ -9,8 +9,7 @@
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member.
 #define SIM_POINTER_TO(function) __typeof__(function) *function
 
-/* The functions of libprofapi.so. Without that library all are NULL, and no module is ever switched
- * on. */
+/* The functions of libprofapi.so. Without it all are NULL, and no module is ever switched on. */
 typedef struct {
     SIM_POINTER_TO(MsprofInit);
     SIM_POINTER_TO(MsprofFinalize);

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* By the release that introduced each. */
+/* The layouts, named by the release that introduced each. */
 typedef enum {
     LAYOUT_5_0,
     LAYOUT_6_RC1,

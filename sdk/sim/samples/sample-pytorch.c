@@ -15,7 +15,8 @@
 #include <unistd.h>
 
 enum {
-    FORWARD_OPS = 12, /* Of a layer. They run again backwards, and then comes its update. */
+    /* The forward operators of a layer. They run again backwards, and then comes its update. */
+    FORWARD_OPS = 12,
     UPDATE_OP = LAYER_OP_COUNT - 1,
     KERNELS_PER_LAYER = 2 * FORWARD_OPS + 1,
     GRADIENT_ELEMENTS = 1 << 20,

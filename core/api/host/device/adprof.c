@@ -72,7 +72,7 @@ static void call(ProfCommandHandle function, uint32_t id)
     chosen_device = before;
 }
 
-/* The callbacks are on while the channel runs and the feature word asks for it. */
+/* The callbacks are on while the channel runs and profConfig asks for it. */
 static void send_command(uint32_t id)
 {
     Device *device = &state.devices[id];

@@ -3,8 +3,7 @@
 
 #include <npuprof/compat/devprof_pub.h>
 
-/* Callbacks for when the host starts and stops the channel. They come on a thread of the
- * driver's. */
+/* Callbacks for the host's start and stop of the channel. They come on a driver's thread. */
 typedef struct {
     void (*started)(uint32_t device);
     void (*stopping)(uint32_t device); /* Reports are still taken until it returns. */

@@ -16,10 +16,10 @@ extern const npuprof_format npuprof_hwts_aicpu;    /* 256 bytes */
 /* The track again, as a task log, for a chip whose own log lacks the AI CPU's tasks. */
 extern const npuprof_format npuprof_hwts_ai_cpu_log;
 
-extern const npuprof_row npuprof_row_hwts_counters;        /* 43 */
-extern const npuprof_row npuprof_row_hwts_task_log;        /* 45 */
-extern const npuprof_row npuprof_row_hwts_vector_task_log; /* 48 */
-extern const npuprof_row npuprof_row_hwts_vector_counters; /* 85 */
+extern const npuprof_row npuprof_row_hwts_counters;        /* Channel 43 */
+extern const npuprof_row npuprof_row_hwts_task_log;        /* Channel 45 */
+extern const npuprof_row npuprof_row_hwts_vector_task_log; /* Channel 48 */
+extern const npuprof_row npuprof_row_hwts_vector_counters; /* Channel 85 */
 
 /* Appends the start block of a counter channel. */
 void npuprof_block_add_hwts_counters(npuprof_start *start, bool sampled, uint32_t cores,

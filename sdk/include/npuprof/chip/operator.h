@@ -27,7 +27,7 @@ npuprof_event_list npuprof_replay_events(const npuprof_task *task, npuprof_side 
 bool npuprof_replay_stars_counters(npuprof_task *task, npuprof_start *start, uint32_t slots);
 bool npuprof_replay_stars_task_log(npuprof_task *task, npuprof_start *start, uint32_t block_size);
 
-extern const npuprof_row npuprof_row_replay_l2; /* 47 */
+extern const npuprof_row npuprof_row_replay_l2; /* Channel 47 */
 
 /* The channel of a row for the counters, and for the task log. */
 // clang-format off

@@ -17,7 +17,7 @@ extern const npuprof_reader npuprof_hbm_reader, npuprof_ddr_reader, npuprof_llc_
     npuprof_device_cpus_reader, npuprof_device_memory_reader, npuprof_device_process_reader,
     npuprof_device_process_memory_reader, npuprof_dvpp_reader, npuprof_scheduler_cpu_reader;
 
-/* To begin a list that has a chip's own readers too. */
+/* Those readers, to begin a list that has a chip's own too. */
 #define NPUPROF_CHIP_READERS                                                                       \
     &npuprof_hbm_reader, &npuprof_ddr_reader, &npuprof_llc_reader, &npuprof_memory_reader,         \
         &npuprof_module_memory_reader, &npuprof_l2_cache_reader, &npuprof_soc_counter_reader,      \
@@ -28,7 +28,7 @@ extern const npuprof_reader npuprof_hbm_reader, npuprof_ddr_reader, npuprof_llc_
         &npuprof_device_process_reader, &npuprof_device_process_memory_reader,                     \
         &npuprof_dvpp_reader, &npuprof_scheduler_cpu_reader
 
-/* Not in that list, since a chip may have its own in its place: see soc-samples.h. */
+/* This one is not in that list, since a chip may have its own in its place: see soc-samples.h. */
 extern const npuprof_reader npuprof_soc_sample_reader;
 
 /* For the descriptor's `tables` of a chip that has only all of those. */

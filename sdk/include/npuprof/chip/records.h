@@ -16,7 +16,7 @@ extern "C" {
 
 typedef struct npuprof_batch {
     const npuprof_decoding *decoding;
-    uint64_t offset; /* Of the record in hand. */
+    uint64_t offset; /* The offset of the current record. */
     size_t count;
     npuprof_event events[NPUPROF_BATCH_EVENTS];
     uint32_t state[4]; /* What a format keeps from one record to the next. Zeros at first. */
@@ -85,7 +85,7 @@ void npuprof_records_stamp(const npuprof_stream *stream, uint32_t index, void *r
 /* The formats of the STARS scheduler with 16-bit task ids. */
 extern const npuprof_format npuprof_stars_task_log;      /* 64 bytes */
 extern const npuprof_format npuprof_stars_counters;      /* 128 bytes; cube and vector apart */
-extern const npuprof_format npuprof_stars_core_counters; /* The same, with one kind of core */
+extern const npuprof_format npuprof_stars_core_counters; /* 128 bytes; one kind of core */
 extern const npuprof_format npuprof_stars_track;         /* 40 bytes */
 extern const npuprof_format npuprof_stars_aicpu;         /* 256 bytes */
 

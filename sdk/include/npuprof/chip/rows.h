@@ -19,15 +19,15 @@ extern "C" {
 /* A channel that is about to start. `channel` points to the other members. */
 typedef struct npuprof_start {
     npuprof_channel channel;
-    uint8_t block[PROF_USER_DATA_MAX]; /* Zeroed. */
+    uint8_t block[PROF_USER_DATA_MAX]; /* The start block. It is all zeros at first. */
     char name[64];
 } npuprof_start;
 
 typedef struct npuprof_row {
-    npuprof_channel channel; /* The start's first values. */
+    npuprof_channel channel; /* The values that a start of this channel begins with. */
     /* Completes the start from the settings. False when the channel is not wanted. */
     bool (*prepare)(npuprof_task *task, npuprof_start *start);
-    uint32_t count; /* Where the row stands for several ids, from channel.id up. */
+    uint32_t count; /* How many ids the row stands for, from channel.id up, if several. */
     /* What the user is told to be missing when the driver lacks the channel; or NULL. */
     const char *provides;
 } npuprof_row;
@@ -37,7 +37,10 @@ const char *npuprof_chip_init(const npuprof_services *given);
 
 /* `rows` ends with NULL. A channel that fails does not cost the others, so this returns NULL. */
 const char *npuprof_rows_start(npuprof_task *task, const npuprof_row *const *rows);
-/* Instead fails at the first wanted channel that does not start. The caller stops the rest. */
+/*
+ * Like npuprof_rows_start, but it fails at the first wanted channel that does not start. The caller
+ * stops the rest.
+ */
 const char *npuprof_rows_start_all(npuprof_task *task, const npuprof_row *const *rows);
 void npuprof_rows_stop(npuprof_task *task, const npuprof_row *const *rows);
 
@@ -53,10 +56,10 @@ void npuprof_rows_stop(npuprof_task *task, const npuprof_row *const *rows);
     }                                                                                              \
     const npuprof_channel_ops name = {sizeof(npuprof_channel_ops), name##_start, name##_stop, NULL}
 
-/* For prepare functions. A setting that does not exist reads as "", off and 0. */
+/* Read a setting, from a `prepare` function. One that does not exist reads as "", off and 0. */
 const char *npuprof_setting(npuprof_task *task, const char *key);
 bool npuprof_setting_is(npuprof_task *task, const char *key, const char *value);
-bool npuprof_setting_on(npuprof_task *task, const char *key); /* Not "off", "0" or empty. */
+bool npuprof_setting_on(npuprof_task *task, const char *key); /* False for "off", "0" and "". */
 uint32_t npuprof_setting_number(npuprof_task *task, const char *key);
 
 /* A value of the manifest for the task's part, or NULL. */
@@ -75,17 +78,19 @@ enum {
     NPUPROF_DRIVER_LOSS_REPORTS = 0x07241a, /* Also the SMMU's DFX register. */
 };
 
-/* The scheduler: collect.task_time, task_block, task_tsfw, scheduler_reports, training_trace and
- * aicpu. */
+/*
+ * The scheduler: collect.task_time, task_block, task_tsfw, scheduler_reports, training_trace and
+ * aicpu. The number beside a row, here and below, is its channel's id.
+ */
 
 extern const npuprof_row npuprof_row_stars_task_log; /* 50 */
 extern const npuprof_row npuprof_row_track;          /* 44 */
 extern const npuprof_row npuprof_row_second_track;   /* 49 */
 extern const npuprof_row npuprof_row_training_trace; /* 46 */
-/* 143 and 144. They also start from the task_time level in [host] aicpu_channel_from. */
+/* Channels 143 and 144. They also start from the task_time level in [host] aicpu_channel_from. */
 extern const npuprof_row npuprof_row_aicpu;
 
-/* The same, for a row with another record size or period. */
+/* The `prepare` functions of those rows, for a row with another record size or period. */
 bool npuprof_prepare_stars_task_log(npuprof_task *task, npuprof_start *start);
 bool npuprof_prepare_track(npuprof_task *task, npuprof_start *start);
 bool npuprof_prepare_second_track(npuprof_task *task, npuprof_start *start);
@@ -116,7 +121,7 @@ uint32_t npuprof_core_mask(uint32_t cores);
 void npuprof_block_add_core_part(npuprof_start *start, uint32_t type, uint32_t period_ms,
                                  uint32_t cores, const npuprof_event_list *list, uint32_t slots);
 
-/* Channel 53 or 54 of a STARS chip whose start block has `slots` events for each kind of core. */
+/* Prepares channel 53 or 54 of a STARS chip with `slots` events for each kind of core. */
 bool npuprof_prepare_stars_counters(npuprof_task *task, npuprof_start *start, uint32_t slots,
                                     uint32_t block_size);
 
@@ -127,7 +132,7 @@ bool npuprof_prepare_frequency(npuprof_task *task, npuprof_start *start);
 /* The L2 cache: collect.l2 and npu_events, with the manifest's [l2] events. */
 
 extern const npuprof_row npuprof_row_l2; /* 47 */
-/* 134 where the driver lists it, else 47. It needs [l2] smmu_events, and may have noc = yes. */
+/* Channel 134 if the driver lists it, else 47. It needs [l2] smmu_events; noc is optional. */
 extern const npuprof_row npuprof_row_soc_counters, npuprof_row_l2_unless_soc_counters;
 
 /* System samplers. Each has a switch and a rate in the settings. */
@@ -143,13 +148,13 @@ typedef enum npuprof_sampler {
     NPUPROF_SAMPLER_POWER,        /* collect.sys_lp */
 } npuprof_sampler;
 
-/* 0 when the sampler is off. */
+/* A sampler's period; 0 when it is off. */
 uint32_t npuprof_sampler_period_us(npuprof_task *task, npuprof_sampler sampler);
 
 /* Gives the channel the sampler's period. False when that is off. */
 bool npuprof_prepare_sampler(npuprof_task *task, npuprof_start *start, npuprof_sampler sampler);
 
-/* The 56 bytes of channel 52, with periods in units of `unit_us`. False when all is off. */
+/* Fills channel 52's block of 56 bytes, with periods in `unit_us`. False when all is off. */
 bool npuprof_fill_soc_samplers(npuprof_task *task, npuprof_start *start, uint32_t unit_us);
 
 /*

@@ -22,7 +22,7 @@ enum {
 };
 
 enum {
-    NPUPROF_LAYER_CHIP_LINKS = 26, /* Of the group "Stars Chip Trans". */
+    NPUPROF_LAYER_CHIP_LINKS = 26, /* The layer of the group "Stars Chip Trans". */
     NPUPROF_SOC_SAMPLE_SIZE = 64,
     NPUPROF_SOC_STATE_SIZE = 1024,
     NPUPROF_SOC_TABLE_COUNT = 6, /* A chip's own tables are declared in `open`, and follow. */
@@ -44,7 +44,7 @@ void npuprof_end_soc_samples(npuprof_reading *reading);
     NPUPROF_VIEWS(npuprof_soc_sample_views), .measure = npuprof_measure_soc_sample,                \
     .gap = npuprof_end_soc_samples, .finish = npuprof_end_soc_samples
 
-/* Unix ns. */
+/* A sample's time, in Unix ns. */
 int64_t npuprof_soc_sample_time(npuprof_reading *reading, const void *record);
 
 /* `received` and `sent` point to four u32 counts of bytes each. Returns as `feed` does. */

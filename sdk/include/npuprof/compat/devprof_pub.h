@@ -12,7 +12,10 @@
 extern "C" {
 #endif
 
-/* Bits of profConfig, the feature word. Its bits 16 to 31 are the top of profSwitchHi. */
+/*
+ * Bits of profConfig, which says what the AI CPU is to report. Its bits 16 to 31 are the top of
+ * profSwitchHi.
+ */
 #define ADPROF_STARTED 0x01ULL
 #define ADPROF_AICPU_TRACE 0x02ULL
 #define ADPROF_AICPU_MODEL 0x04ULL
@@ -34,7 +37,7 @@ enum AdprofReportType {
 
 typedef int32_t (*AicpuStartFunc)(void);
 
-/* Offers the channel to the host, if the feature word asks for it; then calls `start`. */
+/* Offers the channel to the host, if profConfig asks for it; then calls `start`. */
 MSVP_PROF_API int32_t AdprofAicpuStartRegister(AicpuStartFunc start,
                                                const struct AicpuStartPara *para);
 MSVP_PROF_API int32_t AdprofInit(const struct AicpuStartPara *para);
@@ -43,14 +46,14 @@ MSVP_PROF_API int32_t AdprofFinalize(void);
 /* The callback gets START and STOP as the host starts and stops the channel. */
 MSVP_PROF_API int32_t AdprofRegisterCallback(uint32_t moduleId, ProfCommandHandle handle);
 
-/* Both. `data` holds whole MsprofAdditionalInfo records. */
+/* In both libraries. `data` holds whole MsprofAdditionalInfo records. */
 MSVP_PROF_API int32_t AdprofReportAdditionalInfo(uint32_t aging, const void *data, uint32_t length);
 MSVP_PROF_API int32_t AdprofReportBatchAdditionalInfo(uint32_t aging, const void *data,
                                                       uint32_t length);
 MSVP_PROF_API size_t AdprofGetBatchReportMaxSize(uint32_t type);
 MSVP_PROF_API uint64_t AdprofGetHashId(const char *text, size_t length);
 
-/* Both. 1 if profiling has started and the feature word has one of these bits, else 0. */
+/* In both libraries. 1 if profiling has started and profConfig has one of these bits, else 0. */
 MSVP_PROF_API int32_t AdprofCheckFeatureIsOn(uint64_t feature);
 
 MSVP_PROF_API uint64_t AdprofStr2Id(const char *text, size_t length);

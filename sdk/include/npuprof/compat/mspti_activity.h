@@ -126,7 +126,7 @@ typedef union __attribute__((packed)) {
     } ds;
 } msptiObjectId;
 
-/* A range's two ends and their twins from the device share one id. */
+/* A range's two ends share one id, and so do their records from the device. */
 typedef struct PACKED_ALIGNMENT {
     msptiActivityKind kind;
     msptiActivityFlag flag;
@@ -134,7 +134,7 @@ typedef struct PACKED_ALIGNMENT {
     uint64_t timestamp;
     uint64_t id;
     msptiObjectId objectId;
-    const char *name; /* With the domain, empty in ends and in records from the device. */
+    const char *name; /* This and the domain are empty in ends, and in records from the device. */
     const char *domain;
 } msptiActivityMarker;
 

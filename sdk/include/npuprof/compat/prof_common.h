@@ -158,7 +158,7 @@ struct MsprofAicpuHcclMainStreamTask {
     uint16_t type;
 };
 
-/* One of its tasks. A record holds two, of which one with the group 0 is unused. */
+/* One task of such a collective. A record holds two, of which one with the group 0 is unused. */
 struct MsprofAicpuHcclTaskInfo {
     uint64_t itemId;
     uint64_t cclTag;

@@ -47,7 +47,7 @@ typedef struct npuprof_sim_task {
     npuprof_sim_task_kind kind;
     uint16_t stream;
     uint32_t id;
-    uint64_t duration; /* Of all but kernels, whose cost model decides. */
+    uint64_t duration; /* For all tasks but kernels, whose cost model decides. */
     uint64_t until;    /* What a waiting task waits for. */
     uint64_t start, end;
 
@@ -56,23 +56,24 @@ typedef struct npuprof_sim_task {
     uintptr_t code_address;
     bool fused; /* The CCU works beside the cores. */
 
-    uint64_t index, model; /* Of a keypoint. */
-    uint16_t point;        /* Of a keypoint; for a flip, the number of flips. */
+    uint64_t index, model; /* Set only for a keypoint. */
+    uint16_t point;        /* For a keypoint, its point; for a flip, the number of flips. */
 } npuprof_sim_task;
 
 /* A channel that runs, as its encoder sees it. */
 typedef struct npuprof_sim_channel {
     const struct npuprof_sim_chip *chip;
-    uint32_t device; /* Logical. */
+    uint32_t device; /* The driver's logical id. */
     uint32_t id;
-    uint32_t argument;                   /* Its row's. */
+    uint32_t argument;                   /* The `argument` of its row. */
     uint8_t request[PROF_USER_DATA_MAX]; /* The plugin's start block, and zeros after it. */
     uint32_t request_size;
     uint64_t started;
-    uint64_t period;   /* Of `sample`; 0 for never. At first, that of the start call. */
+    /* How often `sample` is called; 0 for never. At first it is the start call's period. */
+    uint64_t period;
     uint64_t samples;  /* How often `sample` has been called, this time included. */
     uint32_t sequence; /* Counts the records. Like a real one, it starts at any value. */
-    uint64_t state;    /* The encoder's own. 0 at the start. */
+    uint64_t state;    /* The encoder may store anything here. It is 0 at the start. */
 } npuprof_sim_channel;
 
 /* What a channel writes, and when. Every function is optional. */
@@ -127,7 +128,7 @@ typedef struct npuprof_sim_chip {
 
     /* Each stream counts its tasks in so many bits. With 16, the runtime reports flips. */
     uint8_t task_id_bits;
-    bool device_wide_task_ids; /* In place of that, the device counts them in 32 bits. */
+    bool device_wide_task_ids; /* If set, the device counts all tasks in 32 bits instead. */
     bool wide_stream_ids;      /* The runtime reports expand_stream_spec. */
     bool knows_soc_string;     /* The driver has halGetSocVersion. */
     bool split_cores;          /* Cube and vector cores run kernels apart. */
@@ -190,7 +191,7 @@ uint64_t npuprof_sim_block_cycles(const npuprof_sim_task *task, uint32_t block);
 void npuprof_sim_block_times(const npuprof_sim_task *task, uint32_t block, uint64_t *start,
                              uint64_t *end);
 
-/* Percent, with 0 for the pipes that cores of this side lack. */
+/* How busy a pipe is, in percent; 0 for the pipes that cores of this side lack. */
 unsigned npuprof_sim_pipe_busy(const npuprof_sim_task *task, npuprof_sim_side side,
                                npuprof_sim_pipe pipe);
 

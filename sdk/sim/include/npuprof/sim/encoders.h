@@ -11,8 +11,10 @@ extern "C" {
 /* The events of the chips with eight counter slots. */
 extern const npuprof_sim_events npuprof_sim_eight_slot_events;
 
-/* Of the schedulers with 16-bit task ids. With an argument of 1, these two move the AI CPU's tasks
- * from the log to the track. */
+/*
+ * Encoders for the schedulers with 16-bit task ids. With an argument of 1, these two move the AI
+ * CPU's tasks from the log to the track.
+ */
 extern const npuprof_sim_encoder npuprof_sim_track, npuprof_sim_hwts_task_log;
 extern const npuprof_sim_encoder npuprof_sim_hwts_counters;
 extern const npuprof_sim_encoder npuprof_sim_stars_task_log, npuprof_sim_stars_counters;
@@ -20,7 +22,7 @@ extern const npuprof_sim_encoder npuprof_sim_stars_soc_samples;
 /* The argument is the number of the first vector core. */
 extern const npuprof_sim_encoder npuprof_sim_stars_core_samples;
 
-/* Of any chip. */
+/* Encoders for any chip. */
 extern const npuprof_sim_encoder npuprof_sim_hbm, npuprof_sim_ddr, npuprof_sim_memory,
     npuprof_sim_module_memory, npuprof_sim_qos, npuprof_sim_l2, npuprof_sim_pcie, npuprof_sim_hccs,
     npuprof_sim_dvpp, npuprof_sim_scheduler_cpu, npuprof_sim_aicpu_turns, npuprof_sim_device_system;
@@ -75,8 +77,9 @@ bool npuprof_sim_begin_keypoint(uint8_t *record, const npuprof_sim_channel *chan
 
 /* How one scheduler lays out its counters. */
 typedef struct npuprof_sim_counter_layout {
-    uint32_t slots;       /* At most 16. */
-    bool sums_both_sides; /* Otherwise a mixed kernel's following side has only block records. */
+    uint32_t slots; /* At most 16. */
+    /* Otherwise a mixed kernel's second kind of core has only block records. */
+    bool sums_both_sides;
     bool samples_have_ticks;
     /* Fills a record of 128 bytes, but for its counters and times. */
     void (*fill)(uint8_t *record, const npuprof_sim_channel *channel, const npuprof_sim_task *task,

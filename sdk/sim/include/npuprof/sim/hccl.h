@@ -20,7 +20,7 @@ typedef struct HcclSendRecvItem {
     uint32_t remoteRank;
 } HcclSendRecvItem;
 
-/* Ranks never meet, so `root_info` is not looked at. */
+/* Simulated ranks never talk to each other, so `root_info` is not looked at. */
 HcclResult HcclCommInitRootInfo(uint32_t ranks, const void *root_info, uint32_t rank,
                                 HcclComm *comm);
 HcclResult HcclCommDestroy(HcclComm comm);

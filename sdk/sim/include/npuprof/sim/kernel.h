@@ -35,7 +35,7 @@ typedef struct npuprof_sim_counter {
     uint64_t step;
 } npuprof_sim_counter;
 
-/* As a kernel's cycles: it starts, and never ends. */
+/* A value for a kernel's `cycles`: it starts, and never ends. */
 #define NPUPROF_SIM_ENDLESS UINT32_MAX
 
 /* Longer than any job, and short enough to be added to a time. */
@@ -44,10 +44,11 @@ typedef struct npuprof_sim_counter {
 typedef struct npuprof_sim_kernel {
     const char *name;
     npuprof_sim_kernel_kind kind;
-    uint32_t cycles;                      /* Of block 0, at the clock of the cores. */
+    uint32_t cycles;                      /* The cycles of block 0, at the clock of the cores. */
     uint32_t cycles_step;                 /* Block b takes cycles + b * cycles_step. */
     uint8_t busy[NPUPROF_SIM_PIPE_COUNT]; /* Percent of its cycles that each pipe works. */
-    const npuprof_sim_counter *counters;  /* Planted; they must outlive the launches. */
+    /* Values to plant in the counters. They must outlive the launches. */
+    const npuprof_sim_counter *counters;
     size_t counter_count;
     void (*run)(const void *args); /* Once per launch; may be NULL. */
 } npuprof_sim_kernel;
