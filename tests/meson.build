@@ -16,12 +16,15 @@ open_engine = declare_dependency(
 # The old kind of rpath puts it ahead of the real one, which Meson has on LD_LIBRARY_PATH.
 prefer_open_engine = '-Wl,--disable-new-dtags'
 
+test_prefix_arg = '-DTEST_PREFIX="@0@"'.format(stage_dir + get_option('prefix'))
+support_library = static_library('test-support', 'support/support.c',
+  c_args: [test_prefix_arg,
+           '-DTEST_EMULATED=@0@'.format(meson.is_cross_build().to_int()),
+           '-DTEST_SOURCE_DIR="@0@"'.format(meson.project_source_root())],
+  include_directories: include_directories('.'),
+  dependencies: core_headers)
 support = declare_dependency(
-  link_with: static_library('test-support', 'support/support.c',
-    c_args: ['-DTEST_PREFIX="@0@"'.format(stage_dir + get_option('prefix')),
-             '-DTEST_EMULATED=@0@'.format(meson.is_cross_build().to_int()),
-             '-DTEST_SOURCE_DIR="@0@"'.format(meson.project_source_root())],
-    dependencies: open_engine),
+  link_with: support_library,
   include_directories: include_directories('.'),
   dependencies: open_engine)
 

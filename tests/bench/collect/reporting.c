@@ -1,5 +1,6 @@
 /* The hot calls of libprofapi.so, beside LTTng-UST, the floor and, if named, the vendor's library.
  */
+#include "bench/release.h"
 #include "collect/client.h"
 #include "collect/record.h"
 #include "measure.h"
@@ -16,6 +17,7 @@ enum {
 };
 
 #define API_STREAM "host/data/aging.api_event.data"
+#define ADDITIONAL_STREAM "host/data/aging.additional.*"
 
 /* The vendor's library may lose records, which is then shown. Ours fails the benchmark. */
 static bool must_keep_all;
@@ -118,17 +120,16 @@ static const struct {
     const char *name;
     Calls calls, floor;
     int threads;
-    double goal_ns;
 } bursts[] = {
-    {"MsprofReportApi (40 B), 1 thread", report_api, floor_40, 1, 6},
-    {"MsprofReportApi, 2 threads", report_api, floor_40, 2, 8},
+    {"MsprofReportApi (40 B), 1 thread", report_api, floor_40, 1},
+    {"MsprofReportApi, 2 threads", report_api, floor_40, 2},
     {"MsprofReportApi, 64 threads", report_api, floor_40, 64},
-    {"MsprofReportEvent (40 B)", report_event, floor_40, 1, 6},
+    {"MsprofReportEvent (40 B)", report_event, floor_40, 1},
     {"MsprofReportCompactInfo (64 B)", report_compact, NULL, 1},
-    {"MsprofReportAdditionalInfo (256 B), 1 thread", report_additional, floor_256, 1, 20},
-    {"MsprofReportAdditionalInfo, 2 threads", report_additional, floor_256, 2, 20},
-    {"MsprofGetHashId, known 30-byte name, 1 thread", hash_known, NULL, 1, 27},
-    {"MsprofGetHashId, known name, 2 threads", hash_known, NULL, 2, 27},
+    {"MsprofReportAdditionalInfo (256 B), 1 thread", report_additional, floor_256, 1},
+    {"MsprofReportAdditionalInfo, 2 threads", report_additional, floor_256, 2},
+    {"MsprofGetHashId, known 30-byte name, 1 thread", hash_known, NULL, 1},
+    {"MsprofGetHashId, known name, 2 threads", hash_known, NULL, 2},
     {"MsprofGetHashId, new name", hash_new, NULL, 1},
     {"MsprofSysCycleTime", read_clock, NULL, 1},
 };
@@ -144,8 +145,6 @@ static void time_bursts(const LttngCosts *lttng)
             api_bytes += UINT64_C(40) * BURSTS * BURST_CALLS * threads;
         double cost = measure_burst(bursts[i].calls, threads);
         g_autoptr(GString) beside = g_string_new(NULL);
-        if (bursts[i].goal_ns > 0)
-            g_string_append_printf(beside, "goal %g  ", bursts[i].goal_ns);
         if (bursts[i].floor)
             g_string_append_printf(beside, "floor %.1f  ", measure_burst(bursts[i].floor, threads));
         if (bursts[i].floor == floor_256 && threads == 1)
@@ -173,30 +172,34 @@ static double floor_rate(Calls floor)
     return rate;
 }
 
-/* From the first call to the return of MsprofFinalize, by the wall clock. */
-static void time_sustained(const char *stream, size_t size, Calls calls, Calls floor, int threads,
-                           int goal)
+/* By the wall clock, until MsprofFinalize returns. Lowers `kept` to the percentage on disk. */
+static double rate_to_disk(const char *stream, size_t size, Calls calls, int threads, double *kept)
+{
+    g_autofree char *output = test_folder();
+    g_assert_cmpint(client_start(output), ==, 0);
+    int64_t start = bench_wall_ns();
+    measure_round(calls, threads, SUSTAINED_CALLS / threads);
+    client.MsprofFinalize();
+    double rate = 1000.0 * SUSTAINED_CALLS / (double)(bench_wall_ns() - start);
+    double share =
+        100.0 * (double)bench_stream_bytes(output, stream) / (double)(size * SUSTAINED_CALLS);
+    *kept = MIN(*kept, share);
+    g_assert_true(!must_keep_all || share == 100);
+    test_remove(output);
+    return rate;
+}
+
+static void time_sustained(const char *stream, size_t size, Calls calls, Calls floor, int threads)
 {
     double rates[SUSTAINED_ROUNDS], floors[SUSTAINED_ROUNDS], kept = 100;
     for (int round = 0; round < SUSTAINED_ROUNDS; round++) {
-        g_autofree char *output = test_folder();
-        g_assert_cmpint(client_start(output), ==, 0);
-        int64_t start = bench_wall_ns();
-        measure_round(calls, threads, SUSTAINED_CALLS / threads);
-        client.MsprofFinalize();
-        rates[round] = 1000.0 * SUSTAINED_CALLS / (double)(bench_wall_ns() - start);
-        double share =
-            100.0 * (double)bench_stream_bytes(output, stream) / (double)(size * SUSTAINED_CALLS);
-        kept = MIN(kept, share);
-        g_assert_true(!must_keep_all || share == 100);
-        test_remove(output);
+        rates[round] = rate_to_disk(stream, size, calls, threads, &kept);
         floors[round] = floor_rate(floor);
     }
     g_autofree char *name =
         g_strdup_printf("%zu B, %d thread%s", size, threads, threads > 1 ? "s" : "");
-    bench_result(name, bench_median(rates, SUSTAINED_ROUNDS), "M/s",
-                 "goal %d  floor %.1f  %g%% on disk", goal, bench_median(floors, SUSTAINED_ROUNDS),
-                 kept);
+    bench_result(name, bench_median(rates, SUSTAINED_ROUNDS), "M/s", "floor %.1f  %g%% on disk",
+                 bench_median(floors, SUSTAINED_ROUNDS), kept);
 }
 
 static void time_library(const char *library, const char *owner, const LttngCosts *lttng)
@@ -206,7 +209,7 @@ static void time_library(const char *library, const char *owner, const LttngCost
         g_strconcat(owner, ": thread CPU a call, in bursts of 10,000", NULL);
     bench_heading(bursts_title);
     g_autoptr(GString) beside = g_string_new(NULL);
-    g_string_printf(beside, "goal 3  floor %.1f", measure_round(floor_off, 1, SUSTAINED_CALLS));
+    g_string_printf(beside, "floor %.1f", measure_round(floor_off, 1, SUSTAINED_CALLS));
     if (lttng)
         g_string_append_printf(beside, "  LTTng %.1f", lttng->off);
     bench_result("A report with profiling off", measure_round(report_api, 1, SUSTAINED_CALLS), "ns",
@@ -215,29 +218,56 @@ static void time_library(const char *library, const char *owner, const LttngCost
 
     g_autofree char *sustained_title = g_strconcat(owner, ": 2 million reports to disk", NULL);
     bench_heading(sustained_title);
-    time_sustained(API_STREAM, 40, report_api, floor_40, 1, 32);
-    time_sustained(API_STREAM, 40, report_api, floor_40, 2, 32);
-    time_sustained(API_STREAM, 40, report_api, floor_40, 8, 32);
-    time_sustained("host/data/aging.additional.*", 256, report_additional, floor_256, 1, 8);
+    time_sustained(API_STREAM, 40, report_api, floor_40, 1);
+    time_sustained(API_STREAM, 40, report_api, floor_40, 2);
+    time_sustained(API_STREAM, 40, report_api, floor_40, 8);
+    time_sustained(ADDITIONAL_STREAM, 256, report_additional, floor_256, 1);
     if (lttng)
         bench_result("LTTng, 40 B, 1 thread, by thread CPU", 1000 / lttng->sustained, "M/s", NULL);
 }
 
+static void print_figures(void)
+{
+    client_load("libprofapi.so");
+    g_autofree char *output = test_folder();
+    g_assert_cmpint(client_start(output), ==, 0);
+    bench_figure("40 B, 1 thread", measure_burst(report_api, 1));
+    bench_figure("floor of 40 B, 1 thread", measure_burst(floor_40, 1));
+    bench_figure("40 B, 2 threads", measure_burst(report_api, 2));
+    bench_figure("floor of 40 B, 2 threads", measure_burst(floor_40, 2));
+    bench_figure("256 B, 1 thread", measure_burst(report_additional, 1));
+    bench_figure("floor of 256 B, 1 thread", measure_burst(floor_256, 1));
+    bench_figure("256 B, 2 threads", measure_burst(report_additional, 2));
+    bench_figure("floor of 256 B, 2 threads", measure_burst(floor_256, 2));
+    client.MsprofFinalize();
+    g_assert_cmpuint(bench_stream_bytes(output, ADDITIONAL_STREAM), ==,
+                     UINT64_C(256) * 3 * BURSTS * BURST_CALLS);
+    double kept = 100;
+    bench_figure("to disk, 40 B", rate_to_disk(API_STREAM, 40, report_api, 1, &kept));
+    bench_figure("floor to disk, 40 B", floor_rate(floor_40));
+    bench_figure("to disk, 256 B",
+                 rate_to_disk(ADDITIONAL_STREAM, 256, report_additional, 1, &kept));
+    bench_figure("floor to disk, 256 B", floor_rate(floor_256));
+}
+
 int main(int argc, char **argv)
 {
-    bench_init(&argc, &argv);
-    if (argc == 2) {
+    if (argc == 2 && g_str_has_suffix(argv[1], ".so")) {
+        bench_init(&argc, &argv);
         time_library(argv[1], "The vendor's library", NULL);
         return 0;
     }
     must_keep_all = true;
+    if (bench_init_with_release(&argc, &argv)) {
+        print_figures();
+        return 0;
+    }
     LttngCosts costs;
     bool has_lttng = false;
 #ifdef HAVE_LTTNG
     has_lttng = measure_lttng(&costs);
 #endif
-    g_autofree char *ours = test_installed("lib/npuprof/compat/libprofapi.so");
-    time_library(ours, "npuprof", has_lttng ? &costs : NULL);
+    time_library("libprofapi.so", "npuprof", has_lttng ? &costs : NULL);
 
     /* In a process of its own, as its parts find each other by the names that ours have too. */
     const char *vendor = g_getenv("NPUPROF_BENCH_VENDOR_PROFAPI");

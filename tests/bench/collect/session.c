@@ -1,5 +1,5 @@
 /* What a capture costs besides its reports: start, stop, memory, threads, channels and recovery. */
-#include "bench/bench.h"
+#include "bench/release.h"
 #include "collect/client.h"
 
 #include <npuprof/sim/control.h>
@@ -40,27 +40,28 @@ static void time_idle_capture(int64_t resident_before)
     g_autofree char *output = test_folder();
     int64_t start = bench_wall_ns();
     g_assert_cmpint(client_start(output), ==, 0);
-    bench_result("First start, with loading the plugins", milliseconds_since(start), "ms",
-                 "goal 7");
+    bench_result("First start, with loading the plugins", milliseconds_since(start), "ms", NULL);
     g_usleep(G_USEC_PER_SEC / 2);
     int64_t cpu = np_clock_ns(CLOCK_PROCESS_CPUTIME_ID), wall = bench_wall_ns();
     g_usleep((gulong)2 * G_USEC_PER_SEC);
     cpu = np_clock_ns(CLOCK_PROCESS_CPUTIME_ID) - cpu;
     bench_result("Idle CPU, with the simulator's",
-                 100.0 * (double)cpu / (double)(bench_wall_ns() - wall), "%", "goal 0.2");
-    bench_result("Threads of npuprof's own", count_own_threads(), "", "goal 3");
+                 100.0 * (double)cpu / (double)(bench_wall_ns() - wall), "%", NULL);
+    bench_result("Threads of npuprof's own", count_own_threads(), "", NULL);
     bench_result("Resident memory added",
-                 (double)(bench_process_status("VmRSS") - resident_before) / 1024, "MiB",
-                 "goal 16");
+                 (double)(bench_process_status("VmRSS") - resident_before) / 1024, "MiB", NULL);
     numbered_report_from_threads(0, 2, 1000000, NULL);
     client.MsprofFinalize();
     bench_result("Peak memory added, under sustained load",
-                 (double)(bench_process_status("VmHWM") - resident_before) / 1024, "MiB",
-                 "goal 32");
+                 (double)(bench_process_status("VmHWM") - resident_before) / 1024, "MiB", NULL);
     test_remove(output);
 }
 
-static void time_start_and_stop(void)
+typedef struct {
+    double start_ms, stop_ms;
+} SessionCost;
+
+static SessionCost time_start_and_stop(void)
 {
     double starts[ROUNDS], stops[ROUNDS];
     g_autofree char *output = test_folder();
@@ -73,8 +74,7 @@ static void time_start_and_stop(void)
         client.MsprofFinalize();
         stops[round] = milliseconds_since(start);
     }
-    bench_result("Start", bench_median(starts, ROUNDS), "ms", "goal 7");
-    bench_result("Stop", bench_median(stops, ROUNDS), "ms", "goal 23");
+    return (SessionCost){bench_median(starts, ROUNDS), bench_median(stops, ROUNDS)};
 }
 
 static void time_channel(const char *soc, uint32_t channel)
@@ -115,12 +115,30 @@ static void time_recovery(uint64_t reports)
     test_remove(output);
 }
 
+static void print_figures(int64_t resident_before)
+{
+    g_autofree char *output = test_folder();
+    int64_t start = bench_wall_ns();
+    g_assert_cmpint(client_start(output), ==, 0);
+    bench_figure("first start", milliseconds_since(start));
+    g_usleep(G_USEC_PER_SEC / 5);
+    bench_figure("threads added", count_own_threads());
+    bench_figure("memory added", (double)(bench_process_status("VmRSS") - resident_before) / 1024);
+    client.MsprofFinalize();
+    SessionCost cost = time_start_and_stop();
+    bench_figure("start", cost.start_ms);
+    bench_figure("stop", cost.stop_ms);
+}
+
 int main(int argc, char **argv)
 {
-    bench_init(&argc, &argv);
+    bool wants_figures = bench_init_with_release(&argc, &argv);
     int64_t resident_before = bench_process_status("VmRSS");
-    g_autofree char *library = test_installed("lib/npuprof/compat/libprofapi.so");
-    client_load(library);
+    client_load("libprofapi.so");
+    if (wants_figures) {
+        print_figures(resident_before);
+        return 0;
+    }
 
     /* First, while this process has no threads to leave behind in a fork. */
     bench_heading("npuprof recover");
@@ -129,7 +147,9 @@ int main(int argc, char **argv)
 
     bench_heading("A default capture of one simulated device, with the simulator's own delays");
     time_idle_capture(resident_before);
-    time_start_and_stop();
+    SessionCost cost = time_start_and_stop();
+    bench_result("Start", cost.start_ms, "ms", NULL);
+    bench_result("Stop", cost.stop_ms, "ms", NULL);
 
     bench_heading(
         "Task log from the simulated driver to disk, paced, with the simulator's own copying");

@@ -1,6 +1,6 @@
 /* MSPTI and subscription, over the simulator. The vendor's figures are quoted, not measured here.
  */
-#include "bench/bench.h"
+#include "bench/release.h"
 #include "made-up.h"
 
 #include <fcntl.h>
@@ -169,7 +169,7 @@ static void measure_flushing(void)
     }
     stop(MSPTI_ACTIVITY_KIND_MARKER, ROUNDS * 8 * BURST);
     bench_result("8 threads, 1 KiB buffers, flush every 20 marks, wall",
-                 bench_median(costs, ROUNDS), "ns", "goal 103, vendor 206");
+                 bench_median(costs, ROUNDS), "ns", "vendor 206");
 }
 
 static void invalidate(size_t times)
@@ -224,7 +224,8 @@ static double millions_a_second(int64_t began)
     return KERNELS * 1e3 / (double)(bench_wall_ns() - began);
 }
 
-static void measure_kernels(void)
+/* Returns millions of kernels a second. The peak is the process's, so this is measured first. */
+static double deliver_kernels(double *peak_mb)
 {
     double rates[3];
     for (size_t i = 0; i < G_N_ELEMENTS(rates); i++) {
@@ -237,12 +238,18 @@ static void measure_kernels(void)
         rates[i] = millions_a_second(began);
         stop(MSPTI_ACTIVITY_KIND_KERNEL, KERNELS);
         if (i == 0)
-            bench_result("peak memory, 400,000 kernels waiting",
-                         (double)bench_process_status("VmHWM") * 1024 / 1e6, "MB",
-                         "goal 139, vendor 418; with 32 MiB of buffers and a 51 MB log");
+            *peak_mb = (double)bench_process_status("VmHWM") * 1024 / 1e6;
     }
-    bench_result("kernels from channel to client", bench_median(rates, G_N_ELEMENTS(rates)), "M/s",
-                 "goal 4.4, vendor 1.1; with the simulator's copying");
+    return bench_median(rates, G_N_ELEMENTS(rates));
+}
+
+static void measure_kernels(void)
+{
+    double peak_mb, rate = deliver_kernels(&peak_mb);
+    bench_result("peak memory, 400,000 kernels waiting", peak_mb, "MB",
+                 "vendor 418; with 32 MiB of buffers and a 51 MB log");
+    bench_result("kernels from channel to client", rate, "M/s",
+                 "vendor 1.1; with the simulator's copying");
 }
 
 static void *count_bytes(void *fd)
@@ -290,15 +297,31 @@ static void measure_session(void)
                  "with the simulator's own delays");
 }
 
+static void print_figures(void)
+{
+    double peak_mb;
+    bench_figure("kernels delivered", deliver_kernels(&peak_mb));
+    bench_figure("peak memory", peak_mb);
+    bench_figure("clock read", run_crew(read_clock, SUSTAINED, 1));
+    start(MSPTI_ACTIVITY_KIND_MARKER, 8 * MIB);
+    bench_figure("mark, 1 thread", median_of_bursts(make_marks, 1));
+    bench_figure("mark, 2 threads", median_of_bursts(make_marks, 2));
+    stop(MSPTI_ACTIVITY_KIND_MARKER, 3 * ROUNDS * BURST);
+}
+
 int main(int argc, char **argv)
 {
-    bench_init(&argc, &argv);
+    bool wants_figures = bench_init_with_release(&argc, &argv);
     for (int i = 0; i < BUFFERS; i++)
         buffers[i] = memset(g_malloc(8 * MIB), 1, 8 * MIB);
     OK(msptiActivityRegisterCallbacks(lend_buffer, take_buffer));
     OK(MsprofRegTypeInfo(MSPROF_REPORT_RUNTIME_LEVEL, NAMED_CALL, "KernelLaunch"));
     OK(aclInit(NULL));
     OK(aclrtSetDevice(0));
+    if (wants_figures) {
+        print_figures();
+        return aclrtResetDevice(0);
+    }
 
     bench_heading("MSPTI and subscription (simulated device; the vendor's figures are quoted)");
     measure_kernels();
@@ -306,11 +329,11 @@ int main(int argc, char **argv)
                                           : "the clock alone: system",
                  run_crew(read_clock, SUSTAINED, 1), "ns", "part of every mark");
     measure_recording("mark", MSPTI_ACTIVITY_KIND_MARKER, make_marks, 1,
-                      (const char *const[]){"goal 40, vendor 120", "goal 40, vendor 406"});
+                      (const char *const[]){"vendor 120", "vendor 406"});
     measure_recording("range", MSPTI_ACTIVITY_KIND_MARKER, make_ranges, 2,
                       (const char *const[]){"both ends", "both ends"});
     measure_recording("API record", MSPTI_ACTIVITY_KIND_RUNTIME_API, make_calls, 1,
-                      (const char *const[]){"goal 25, vendor 76", "goal 25, vendor 328"});
+                      (const char *const[]){"vendor 76", "vendor 328"});
     measure_flushing();
     measure_callbacks();
     measure_subscription();

@@ -4,7 +4,7 @@
  * task log and counters, and hands them to the simulated driver.
  * With the argument "recorder", the flight recorder runs in place of a capture, at level 0.
  */
-#include "bench/bench.h"
+#include "bench/release.h"
 #include "made-up.h"
 
 #include <mspti.h>
@@ -106,6 +106,22 @@ static void launch_profiled(uint32_t number)
     MsprofReportApi(1, &call);
 }
 
+/* The floor of a profiled launch: its clock reads, which no profiler can spare. */
+static void launch_reading_clock(uint32_t number G_GNUC_UNUSED)
+{
+    MsprofSysCycleTime();
+    MsprofSysCycleTime();
+    compute(steps_a_launch);
+    MsprofSysCycleTime();
+    MsprofSysCycleTime();
+    MsprofSysCycleTime();
+}
+
+static void launch_plain(uint32_t number G_GNUC_UNUSED)
+{
+    compute(steps_a_launch);
+}
+
 static void *run_device(void *unused)
 {
     static LogRecord log[2 * DEVICE_BATCH];
@@ -139,7 +155,7 @@ static void take_buffer(uint8_t *buffer, size_t size G_GNUC_UNUSED, size_t valid
 }
 
 /* Wall nanoseconds a launch. */
-static double run_job(bool profiled)
+static double run_job(void (*launch)(uint32_t number))
 {
     made_up_reset();
     launched = 0;
@@ -147,10 +163,7 @@ static double run_job(bool profiled)
     OK(pthread_create(&device, NULL, run_device, NULL));
     int64_t began = bench_wall_ns();
     for (uint32_t number = 0; number < LAUNCHES; number++) {
-        if (profiled)
-            launch_profiled(number);
-        else
-            compute(steps_a_launch);
+        launch(number);
         atomic_store_explicit(&launched, number + 1, memory_order_release);
     }
     double cost = (double)(bench_wall_ns() - began) / LAUNCHES;
@@ -161,7 +174,7 @@ static double run_job(bool profiled)
 static double run_in_mode(Mode mode)
 {
     if (mode == OFF)
-        return run_job(false);
+        return run_job(launch_plain);
     g_autofree char *output = test_folder();
     g_autofree char *options = g_strdup_printf("{\"switch\":\"on\",\"output\":\"%s\"}", output);
     OK(MsprofInit(MSPROF_CTRL_INIT_ACL_JSON, options, strlen(options)));
@@ -173,7 +186,7 @@ static double run_in_mode(Mode mode)
     }
     g_assert_true(npuprof_sim_channel_is_on(0, COUNTER_CHANNEL));
     kernels_delivered = 0;
-    double cost = run_job(true);
+    double cost = run_job(launch_profiled);
     if (subscriber) {
         OK(msptiUnsubscribe(subscriber));
         OK(msptiActivityFlushAll(0));
@@ -269,28 +282,44 @@ static void show_pauses(const char *name, const char *output, bool with_snapshot
 static void time_recorder(void)
 {
     g_autofree char *output = test_folder();
-    at_level_0 = true;
     start_recorder(output);
     double slowdowns[ROUNDS];
     for (int round = 0; round < ROUNDS; round++) {
-        double off = run_job(false);
-        slowdowns[round] = 100 * (run_job(true) / off - 1);
+        double off = run_job(launch_plain);
+        slowdowns[round] = 100 * (run_job(launch_profiled) / off - 1);
     }
-    bench_result("Slowdown with the recorder", bench_median(slowdowns, ROUNDS), "%", "goal 1");
+    bench_result("Slowdown with the recorder", bench_median(slowdowns, ROUNDS), "%", NULL);
     show_pauses("Longest launch without a snapshot", output, false);
     show_pauses("Longest launch during a snapshot", output, true);
 }
 
+static void print_figures(void)
+{
+    g_autofree char *output = test_folder();
+    if (at_level_0)
+        start_recorder(output);
+    double off = run_job(launch_plain);
+    double on = at_level_0 ? run_job(launch_profiled) : run_in_mode(CAPTURE);
+    bench_figure("slowdown", 100 * (on / off - 1));
+    if (!at_level_0)
+        bench_figure("clock reads alone", 100 * (run_job(launch_reading_clock) / off - 1));
+}
+
 int main(int argc, char **argv)
 {
-    bench_init(&argc, &argv);
+    bool wants_figures = bench_init_with_release(&argc, &argv);
     for (int i = 0; i < NAMES; i++)
         g_snprintf(names[i], sizeof *names, "aclnnMatmul_MatMulV2_MatMul_%d", i);
     OK(msptiActivityRegisterCallbacks(lend_buffer, take_buffer));
     calibrate();
+    at_level_0 = g_strcmp0(argv[1], "recorder") == 0;
+    if (wants_figures) {
+        print_figures();
+        return 0;
+    }
     bench_heading(MsprofHostFreqIsEnable() ? "A launch-bound job, timed by the cycle counter"
                                            : "A launch-bound job, timed by the system clock");
-    if (g_strcmp0(argv[1], "recorder") == 0) {
+    if (at_level_0) {
         time_recorder();
         return 0;
     }
@@ -303,7 +332,7 @@ int main(int argc, char **argv)
     }
     bench_result("Profiling off", 1e6 / bench_median(off, ROUNDS), "k/s", "launches");
     bench_result("Slowdown with a file capture", bench_median(slowdowns[CAPTURE], ROUNDS), "%",
-                 "goal 2");
+                 NULL);
     bench_result("Slowdown with MSPTI kernels too",
                  bench_median(slowdowns[CAPTURE_AND_MSPTI], ROUNDS), "%", NULL);
     return 0;
