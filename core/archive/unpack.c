@@ -23,6 +23,8 @@
 /* At this many entries, the rest are counted before any more are unpacked. */
 #define SURVEYED_ENTRIES 20000
 #define MOST_DEPTH 64
+#define PEEKED_ENTRIES 100
+#define PEEKED_BYTES (64 << 20)
 
 #define BLOCK_BYTES (1 << 17)
 #define TAR_BLOCK_BYTES 512
@@ -98,6 +100,25 @@ bool np_is_archive(const char *path)
         return false;
     g_auto(Unpacking) trial = {path};
     return path[np_archive_stem_length(path)] || open_archive(&trial);
+}
+
+bool np_archive_peek(const char *path, bool (*wanted)(const char *name), char **found)
+{
+    g_auto(Unpacking) trial = {path};
+    struct archive_entry *entry;
+    if (!open_archive(&trial))
+        return false;
+    for (bool goes_on = true; goes_on && !*found && trial.entries++ < PEEKED_ENTRIES;) {
+        int status = archive_read_next_header(trial.archive, &entry);
+        if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
+            return status == ARCHIVE_EOF;
+        const char *name = archive_entry_pathname(entry);
+        if (name && wanted(name))
+            *found = g_strdup(name);
+        goes_on =
+            archive_entry_size(entry) <= PEEKED_BYTES - archive_filter_bytes(trial.archive, 0);
+    }
+    return true;
 }
 
 static gboolean fail_as_damaged(const Unpacking *unpacking, GError **error)

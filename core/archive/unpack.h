@@ -11,6 +11,12 @@ bool np_is_archive(const char *path);
 size_t np_archive_stem_length(const char *path);
 
 /*
+ * Sets `found` to the first name that `wanted` accepts among the first entries, or leaves it NULL.
+ * The caller frees it. False if the archive is damaged before that.
+ */
+bool np_archive_peek(const char *path, bool (*wanted)(const char *name), char **found);
+
+/*
  * Writes an archive's ordinary files into an empty folder, and never a symbolic link, so no path
  * leads out. Fails if it is damaged, cut short or past a limit. Call it while there is only one
  * thread.

@@ -145,8 +145,11 @@ static gboolean export_inputs(GStrv paths, const NpExportOptions *options, gbool
             continue;
         }
         NpExportOptions beside = *options;
+        g_autofree char *input = g_file_test(named[i], G_FILE_TEST_IS_DIR)
+                                     ? g_canonicalize_filename(named[i], NULL)
+                                     : g_strdup(named[i]);
         g_autofree char *output =
-            g_strdup_printf("%.*s_export", (int)np_archive_stem_length(named[i]), named[i]);
+            g_strdup_printf("%.*s_export", (int)np_archive_stem_length(input), input);
         beside.output = output;
         gboolean is_complete = TRUE;
         if (!np_export((const char *const[]){paths[i], NULL}, &beside, &is_complete, error))

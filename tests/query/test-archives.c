@@ -64,6 +64,31 @@ static void test_commands(void)
                   "4\n");
 }
 
+static void test_in_a_folder(void)
+{
+    assert_script(
+        "mkdir -p sent/node0 both; tar -czf sent/node0/rank0.tgz -C job rank0\n"
+        "echo x >notes; tar -cf sent/notes.tar notes; same sent/\n"
+        "npuprof query sent 'SELECT path FROM captures' | grep -c "
+        "\"$PWD/sent/node0/rank0.tgz/rank0/PROF_\"\n"
+        "npuprof export sent/ --only summary >said; ls sent_export/op_summary_*.csv >/dev/null\n"
+        "tar -cf outer.tar sent; refused outer.tar 'rank0.tgz is not opened: unpack the outer'\n"
+        "cp -r job/rank0 sent/node0/rank0.tgz both; same both 2>said; ! grep 'not opened' said\n"
+        "mv both/rank0 both/other; same both 2>said; grep -c 'both/rank0.tgz is not opened' said\n"
+        ": >sent/rank1.tgz; refused sent 'sent/rank1.tgz is cut short'",
+        "1\n1\n");
+}
+
+/* The entry says that it is encrypted, which is all that is read of it. */
+static void test_password(void)
+{
+    assert_script("pack \"zipfile.ZipFile('a.zip', 'w')\" \"a.writestr('x', 20 * 'x')\"\n"
+                  "printf '\\1' | dd of=a.zip bs=1 seek=6 conv=notrunc\n"
+                  "printf '\\1' | dd of=a.zip bs=1 seek=59 conv=notrunc\n"
+                  "refused a.zip 'has a password'",
+                  "");
+}
+
 static void test_damage(void)
 {
     assert_script("tar -cf a.tar job; gzip -k a.tar\n"
@@ -132,5 +157,7 @@ int main(int argc, char **argv)
     g_test_add_func("/archives/paths-stay-inside", test_paths_stay_inside);
     g_test_add_func("/archives/limits", test_limits);
     g_test_add_func("/archives/signals", test_signals);
+    g_test_add_func("/archives/in-a-folder", test_in_a_folder);
+    g_test_add_func("/archives/password", test_password);
     return g_test_run();
 }
