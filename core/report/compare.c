@@ -264,6 +264,7 @@ static NpComparedInput describe_input(const NpReport *report)
                              .chip = first ? g_strdup(first->chip) : NULL,
                              .selection = g_strdup(report->selection),
                              .captures = report->captures->len,
+                             .runs = MAX(report->runs->len, 1),
                              .operators = report->lists[NP_LIST_OPERATORS].count};
     NP_EACH (const NpDigest, capture, report->captures)
         input.filtered |= capture->filtered;

@@ -5,7 +5,7 @@ output_sources += files(
   'digest/calls.c', 'digest/collectives.c', 'digest/curve.c', 'digest/parts.c', 'digest/hints.c',
   'digest/host.c', 'digest/operators.c', 'digest/origin.c', 'digest/steps.c',
   'digest/launch-clock.c', 'digest/links.c', 'digest/sweep.c', 'digest/time.c',
-  'digest/unfinished.c',
+  'digest/first-calls.c', 'digest/unfinished.c',
   'findings/ai-cpu.c', 'findings/cores.c', 'findings/findings.c', 'findings/pipes.c',
   'findings/dead-device.c', 'findings/pauses.c', 'findings/slow-link.c', 'findings/straggler.c',
   'findings/waiting.c',

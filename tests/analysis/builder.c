@@ -169,7 +169,7 @@ void builder_node(Builder *builder, int64_t time, const char *name, unsigned blo
                   unsigned mix_ratio)
 {
     uint64_t hash = builder_hash(builder, name);
-    uint64_t type = builder_hash(builder, "Type");
+    uint64_t type = builder_hash(builder, builder->types_are_names ? name : "Type");
     builder_call(builder, NP_LEVEL_NODE, TYPE_LAUNCH, (NpSpan){time, time + 100}, hash);
 
     uint8_t *basic = builder_record(builder, "compact.node_basic_info", NP_LEVEL_NODE, time + 1);

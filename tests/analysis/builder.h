@@ -46,6 +46,7 @@ typedef struct {
     size_t slice_size; /* A slice ends at the first record beyond it. */
     GHashTable *streams;
     GHashTable *hashes;
+    bool types_are_names; /* Otherwise all operators have one type. */
 } Builder;
 
 typedef struct {

@@ -40,6 +40,29 @@ static void test_healthy(const void *option)
     test_assert_contains(run.out, "nothing stands out");
 }
 
+/* Rank 1 stalls in step 3. Each window lies within that, since it is found from its own capture. */
+static void test_window_within_a_stall(void)
+{
+    g_autofree char *folder = jobs_new(2, OPTIONS("--steps=6", "--stall=3", "--stall-rank=1"));
+    for (int rank = 0; rank < 2; rank++) {
+        g_autofree char *own = g_strdup_printf("%s/rank%d", folder, rank);
+        g_autoptr(json_object) step = report_of(0, own, "--step=3");
+        const char *start =
+            rank ? "/captures/0/devices/0/gaps/0/start_ns" : "/captures/0/devices/0/steps/end_ns";
+        double ms = number_at(step, start) / 1e6 + (rank ? 40 : -160);
+        g_autofree char *from = g_strdup_printf("--from=%.0fms", ms),
+                        *to = g_strdup_printf("--to=%.0fms", ms + 120);
+        g_autoptr(json_object) window = report_of(0, own, from, to);
+        if (rank)
+            test_assert_contains(evidence_of(window, "stall"), "did nothing for all 120 ms");
+        else
+            g_assert_cmpfloat_with_epsilon(number_at(window, "/captures/0/devices/0/wait_ns"),
+                                           120e6, 5e6);
+    }
+    g_autoptr(json_object) waiting = report_of(0, folder, "--rank=0");
+    test_assert_contains(evidence_of(waiting, "slow-step"), "of it only collectives ran");
+}
+
 static void test_stall(const void *drift)
 {
     g_setenv("NPUPROF_SIM_DRIFT_PPM", drift, TRUE);
@@ -132,6 +155,7 @@ int main(int argc, char **argv)
     g_test_add_data_func("/report/findings/none", NULL, test_healthy);
     g_test_add_data_func("/report/findings/none-in-a-graph", "--graph", test_healthy);
     g_test_add_func("/report/findings/hints", test_hints);
+    g_test_add_func("/report/findings/window-within-a-stall", test_window_within_a_stall);
     g_test_add_data_func("/report/findings/stall-on-a-fast-clock", "100", test_stall);
     g_test_add_data_func("/report/findings/stall-on-a-slow-clock", "-100", test_stall);
     g_test_add_func("/report/findings/graph-replays", test_graph_replays);

@@ -114,6 +114,31 @@ static void test_iterations(void)
     assert_json(report, "/runs/1/iterations", "700");
 }
 
+static void test_operator_tables_alone(void)
+{
+    g_autofree char *folder = reference_folder("operator/910B-op-hamming");
+    if (!folder)
+        return;
+    g_autofree char *tables = g_build_filename(folder, "expected", NULL);
+    g_autoptr(json_object) both = report_of(0, folder), alone = report_of(0, tables);
+    g_assert_cmpuint(np_json_length(at(both, "/kernels")), ==, 1);
+    assert_json(alone, "/kernels/0/soc", "null");
+    assert_json(alone, "/kernels/0/paths/0/share", "null");
+    for (const char *const *pointer =
+             OPTIONS("/kernels/0/name", "/kernels/0/core", "/kernels/0/blocks",
+                     "/kernels/0/duration_ns", "/kernels/0/pipes/0/name");
+         *pointer; pointer++) {
+        g_autofree char *of_dump = g_strdup(np_json_print(at(both, *pointer), false));
+        assert_json(alone, *pointer, of_dump);
+    }
+    g_assert_cmpfloat_with_epsilon(number_at(alone, "/kernels/0/pipes/0/share"), 0.549, 0.001);
+    g_auto(TestRun) query =
+        test_npuprof("query", tables, "SELECT aiv_total_cycles FROM pipe_utilization", "--csv");
+    test_assert_contains(query.out, "268463");
+    g_auto(TestRun) diff = test_npuprof("diff", tables, folder);
+    test_assert_contains(diff.out, "GB/s means GiB/s");
+}
+
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
@@ -122,6 +147,7 @@ int main(int argc, char **argv)
         g_test_add_data_func(name, &captures[i], test_capture);
     }
     g_test_add_func("/report/collectives-on-the-ai-cpu", test_collectives_on_the_ai_cpu);
+    g_test_add_func("/report/operator-tables-alone", test_operator_tables_alone);
     g_test_add_func("/report/iterations", test_iterations);
     g_test_add_func("/report/gaps-can-be-told-apart", test_gaps_can_be_told_apart);
     g_test_add_func("/report/idle-without-a-cause", test_idle_without_a_cause);

@@ -59,6 +59,69 @@ static void test_early_stall(void)
     test_assert_contains(evidence_of(report, "stall"), "did nothing for 300 ms");
 }
 
+/* Twenty calls of one kernel, 300 ms without work, and then these kernels. */
+static json_object *report_with_later_kernels(const char *const *names)
+{
+    g_autofree char *folder = test_folder();
+    Builder builder = builder_open(folder);
+    builder.types_are_names = true;
+    for (int64_t i = 0; i < 20 || names[i - 20]; i++) {
+        int64_t ns = 100 * US * (i + 1) + (i < 20 ? 0 : 300 * MS);
+        add_kernel(&builder, i < 20 ? "Op" : names[i - 20], i, ns - 5 * US,
+                   (NpSpan){ns, ns + 90 * US});
+    }
+    return report_on(&builder);
+}
+
+static void test_later_first_call(void)
+{
+    g_autoptr(json_object) report = report_with_later_kernels(OPTIONS("Setup", "New", "New"));
+    assert_json(report, DEVICE "/time/first_calls_ns", "300010000");
+    assert_json(report, DEVICE "/time/span_ns", "2280000");
+    assert_json(report, DEVICE "/time/idle_ns", "210000");
+    assert_json(report, DEVICE "/time/longest_starved_ns", "10000");
+    assert_json(report, DEVICE "/first_call_gap/next", "\"Setup\"");
+    assert_json(report, DEVICE "/gaps/0/duration_ns", "10000");
+    assert_findings(report, "");
+
+    g_autoptr(json_object) once = report_with_later_kernels(OPTIONS("New", "Op", "Other", "Other"));
+    assert_findings(once, "stall");
+    g_autoptr(json_object) known = report_with_later_kernels(OPTIONS("Op", "New", "New"));
+    assert_findings(known, "stall");
+}
+
+/* Neither a selection nor a lost file is mended by recording with another option. */
+static void test_no_false_hints(void)
+{
+    g_autofree char *folder = test_folder();
+    Builder builder = sample_begin(folder, 4);
+    g_autofree char *capture = builder_close(&builder);
+    g_auto(TestRun) late = test_npuprof("report", capture, "--from=50s");
+    test_assert_contains(late.out, "no work was recorded in what is selected");
+    g_assert_null(strstr(late.out, "record with"));
+
+    g_auto(TestRun) cut =
+        test_script(capture, "truncate -s 9 device_0/data/ffts_profile*_0 host/data/*api_event*_0");
+    test_assert_status(cut, 0);
+    g_auto(TestRun) lost = test_npuprof("report", capture);
+    test_assert_status(lost, 3);
+    g_assert_null(strstr(lost.out, "record with"));
+}
+
+/* Each run calls its kernel only once. */
+static void test_runs_of_one_call(void)
+{
+    g_autofree char *first = test_folder(), *second = test_folder();
+    for (int64_t i = 1; i <= 2; i++) {
+        Builder builder = builder_open(i == 1 ? first : second);
+        add_kernel(&builder, "Op", 0, 90 * US, (NpSpan){100 * US, (100 + 20 * i) * US});
+        g_free(builder_close(&builder));
+    }
+    g_autoptr(json_object) report = report_of(0, first, second);
+    assert_json(report, "/runs/0/iteration_ns", "20000");
+    assert_json(report, "/runs/1/iteration_ns", "40000");
+}
+
 static void test_kernels_queued_before_the_capture(void)
 {
     enum {
@@ -209,6 +272,9 @@ int main(int argc, char **argv)
     g_test_add_func("/report/time/early-stall", test_early_stall);
     g_test_add_func("/report/time/kernels-queued-before-the-capture",
                     test_kernels_queued_before_the_capture);
+    g_test_add_func("/report/time/later-first-call", test_later_first_call);
+    g_test_add_func("/report/time/no-false-hints", test_no_false_hints);
+    g_test_add_func("/report/time/runs-of-one-call", test_runs_of_one_call);
     g_test_add_func("/report/time/drift", test_drift);
     g_test_add_func("/report/time/gap-with-many-calls", test_gap_with_many_calls);
     g_test_add_func("/report/time/activity-of-a-long-job", test_activity_of_a_long_job);

@@ -90,6 +90,16 @@ static double wait_of(const npuprof_cell *row)
     return npuprof_is_known(wait) ? (double)wait.integer : NAN;
 }
 
+/* A collective waits first, and then moves its data. */
+static double wait_within(NpSpan window, const npuprof_cell *row)
+{
+    int64_t start_ns = row[NP_COLLECTIVE_START_NS].integer;
+    double before_ns =
+        window.start_ns > start_ns ? np_span_ns((NpSpan){start_ns, window.start_ns}) : 0;
+    double until_ns = MIN(np_span_ns((NpSpan){start_ns, window.end_ns}), wait_of(row));
+    return until_ns < before_ns ? 0 : until_ns - before_ns;
+}
+
 /* A send and its receive have different names, so they cannot be compared. */
 static void add_to_sample(Device *device, const NpDigesting *digesting, const npuprof_cell *row,
                           npuprof_rows *transfers)
@@ -116,7 +126,7 @@ static void add_to_device(Device *device, const NpDigesting *digesting, const np
 {
     npuprof_cell rank = row[NP_COLLECTIVE_GROUP_RANK], size = row[NP_COLLECTIVE_GROUP_SIZE];
     device->count++;
-    device->wait_ns += wait_of(row);
+    device->wait_ns += wait_within(digesting->reading->window, row);
     if (npuprof_is_known(size) && rank.integer < size.integer &&
         size.integer > device->group_size) {
         device->group_rank = rank.integer;

@@ -38,7 +38,7 @@ static void hint_at_framework(const NpDigesting *digesting)
     NP_EACH (const NpFrameworkOperator, row, digest->framework_operators)
         has_sources |= row->source != NULL;
     bool has_operators = digest->framework_operators->len > 0;
-    hint_if(digesting, !has_operators && digest->complete, "operators", NULL);
+    hint_if(digesting, !has_operators && digest->complete && !digest->filtered, "operators", NULL);
     hint_if(digesting, has_operators && !has_sources && digest->complete, "sources", NULL);
     hint_if(digesting,
             has_operators && digest->memory_peaks->len == 0 && digest->complete &&
@@ -63,20 +63,29 @@ static void finish(void *state, const NpDigesting *digesting)
         has_tasks |= device->tasks > 0;
         has_steps |= device->steps != NULL;
     }
-    /* Where records are lost, that is the cause, and no option helps. */
-    hint_if(digesting, !has_tasks && digest->complete, "tasks",
+    /* Where records are lost or not selected, that may be the cause, and then no option helps. */
+    bool is_whole = digest->complete && !digest->filtered;
+    hint_if(digesting, !has_tasks && is_whole, "tasks",
             "Operators: record with --task-time=l1. If that was on, 'npuprof doctor' checks the "
             "driver and the plugin.");
     hint_if(digesting, has_operators && !digest->has_types, "types",
             "Operator types, shapes and blocks: record with --task-time=l1.");
-    hint_if(digesting, ((Seen *)state)->has_core_kernels && digest->pipes->len == 0, "pipes",
+    hint_if(digesting,
+            ((Seen *)state)->has_core_kernels && digest->pipes->len == 0 && digest->complete,
+            "pipes",
             "Busiest pipe: record with --ai-core=on --aic-mode=task-based "
             "--aic-metrics=PipeUtilization.");
-    hint_if(digesting, digest->host_calls == 0 && !digesting->reading->capture->is_empty, "calls",
+    hint_if(digesting,
+            digest->host_calls == 0 && is_whole && !digesting->reading->capture->is_empty, "calls",
             "Host calls: record with --ascendcl=on --runtime-api=on.");
     hint_if(digesting, ran && !has_steps && !digest->filtered && !np_may_lack_tasks(digest),
             "steps",
             "Steps: the program must run a model or mark them, as with aclprofGetStepTimestamp.");
+    hint_if(digesting,
+            has_operators && digest->complete &&
+                digesting->request.by == &np_groupings[NP_BY_MODULE] && !digest->framework,
+            "modules",
+            "Modules: profile with torch_npu.profiler, and name its *_ascend_pt folder.");
     hint_at_framework(digesting);
 }
 

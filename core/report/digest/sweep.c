@@ -26,6 +26,7 @@ NpSweep np_sweep(const NpReading *reading)
         .beginnings = g_array_new(FALSE, FALSE, sizeof(NpSweptSums)),
         .may_start_up = !starts_late,
         .kernels_seen = np_row_set(2 * sizeof(npuprof_cell), 2 * sizeof(npuprof_cell)),
+        .first_calls = np_first_calls(),
         .steps = np_step_log_new(),
     };
 }
@@ -36,6 +37,7 @@ void np_sweep_clear(NpSweep *sweep)
         np_host_activity_free(sweep->gaps[i].host);
     np_host_activity_free(sweep->open.host);
     np_row_set_clear(&sweep->kernels_seen);
+    np_first_calls_clear(&sweep->first_calls);
     g_queue_clear_full(&sweep->holes, g_free);
     np_step_log_free(sweep->steps);
     g_array_unref(sweep->beginnings);
@@ -159,12 +161,14 @@ static NpWork work_of(int64_t flags)
     return flags & NP_TASK_COPY ? NP_WORK_COPY : NO_WORK;
 }
 
-static bool is_first_call(NpSweep *sweep, const npuprof_cell *task)
+/* `wait` is the long one that the kernel ended, or NULL. */
+static bool note_first_call(NpSweep *sweep, const npuprof_cell *task, const NpFirstCallWait *wait)
 {
     if (sweep->sums.kernels == 0 && task[NP_TASK_TASK_ID].integer >= FIRST_TASK_IDS)
         sweep->may_start_up = false;
     if (!sweep->may_start_up || sweep->sums.kernels >= MOST_START_UP_KERNELS)
         return false;
+    np_first_calls_add(&sweep->first_calls, np_type_or_name(task), wait);
     guint known = sweep->kernels_seen.rows->len;
     return np_row_set_add(&sweep->kernels_seen,
                           (npuprof_cell[]){np_type_or_name(task), task[NP_TASK_INPUT_SHAPES]}) ==
@@ -197,10 +201,13 @@ void np_sweep_add_task(NpSweep *sweep, const npuprof_cell *task)
     }
     if (work == NO_WORK)
         return;
-    bool waited = np_span_ns((NpSpan){idle_since_ns, span.start_ns}) >= FIRST_CALL_WAIT_NS &&
-                  sweep->latest.launch != NP_LAUNCH_QUEUED;
+    const NpFirstCallWait wait = {{idle_since_ns, span.start_ns},
+                                  sweep->latest.launch == NP_LAUNCH_LATE};
+    bool waited =
+        np_span_ns(wait.span) >= FIRST_CALL_WAIT_NS && sweep->latest.launch != NP_LAUNCH_QUEUED;
     add_work(sweep, work, span, task[NP_TASK_STEP],
-             work == NP_WORK_COMPUTE && is_first_call(sweep, task) && waited);
+             work == NP_WORK_COMPUTE && note_first_call(sweep, task, waited ? &wait : NULL) &&
+                 waited);
     sweep->sums.kernels += work == NP_WORK_COMPUTE;
     if (flags & NP_TASK_OPERATOR) {
         sweep->sums.now.operator_ns += np_span_ns(span);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report/digest/curve.h"
+#include "report/digest/first-calls.h"
 #include "report/digest/host.h"
 #include "report/digest/launch-clock.h"
 #include "report/digest/step-log.h"
@@ -53,7 +54,8 @@ typedef struct {
     /* NpSweptSums where the steady state may begin: at the first work, and after first calls. */
     GArray *beginnings;
     bool may_start_up;
-    NpRowSet kernels_seen;
+    NpRowSet kernels_seen;    /* With their shapes. */
+    NpFirstCalls first_calls; /* Without, since a new batch can have new shapes. */
     NpStepLog *steps;
     GQueue holes; /* The ends of the holes still ahead, each an owned int64_t. */
 

@@ -101,8 +101,29 @@ static double idle_between(const NpCurvePoint *from, const NpCurvePoint *to)
     return ns;
 }
 
+static bool is_among(const GArray *first_calls, const NpSweptGap *gap)
+{
+    NP_EACH (const NpFirstCallWait, wait, first_calls) {
+        if (wait->span.start_ns == gap->span.start_ns)
+            return true;
+    }
+    return false;
+}
+
+static void set_first_calls_apart(NpDeviceTime *time, const GArray *first_calls)
+{
+    NP_EACH (const NpFirstCallWait, wait, first_calls) {
+        double ns = np_span_ns(wait->span);
+        time->first_calls_ns = fmax(time->first_calls_ns, 0) + ns;
+        time->span_ns -= ns;
+        time->idle_ns -= ns;
+        time->starved_ns -= wait->is_starved ? ns : 0;
+        time->starved_gaps -= wait->is_starved;
+    }
+}
+
 static NpDeviceTime *describe_time(const NpDigesting *digesting, const NpSweep *sweep,
-                                   const NpSweptSums *first)
+                                   const NpSweptSums *first, const GArray *first_calls)
 {
     const NpSweptSums *last = &sweep->sums;
     NpDeviceTime *time = np_record_new(&np_device_time_schema);
@@ -119,9 +140,11 @@ static NpDeviceTime *describe_time(const NpDigesting *digesting, const NpSweep *
     time->communication_ns = last->communication_ns - first->communication_ns;
     time->starved_ns = last->starved_ns - first->starved_ns;
     time->starved_gaps = last->starved_gaps - first->starved_gaps;
+    set_first_calls_apart(time, first_calls);
     time->longest_starved_ns = 0;
     for (const NpSweptGap *gap = sweep->gaps; gap < sweep->gaps + sweep->gap_count; gap++) {
-        if (gap->next.launch == NP_LAUNCH_LATE && gap->span.start_ns >= first->now.time_ns)
+        if (gap->next.launch == NP_LAUNCH_LATE && gap->span.start_ns >= first->now.time_ns &&
+            !is_among(first_calls, gap))
             time->longest_starved_ns = MAX(time->longest_starved_ns, np_span_ns(gap->span));
     }
     return time;
@@ -139,7 +162,7 @@ static void describe_edges(NpDeviceTime *time, const NpDigesting *digesting)
     if (filter->to_ns)
         time->tail_ns =
             fmax(np_since_start(digesting, MIN(window.end_ns, digesting->reading->end_ns)) -
-                     time->start_ns - time->span_ns,
+                     time->start_ns - np_time_extent_ns(time),
                  0);
 }
 
@@ -208,13 +231,16 @@ static void describe_gap(NpGap *described, const NpDigesting *digesting, const T
 }
 
 static void describe_gaps(NpDeviceDigest *device, const NpDigesting *digesting, const Time *time,
-                          const NpSweep *sweep, int64_t steady_ns)
+                          const NpSweep *sweep, int64_t steady_ns, const GArray *first_calls)
 {
     for (const NpSweptGap *gap = sweep->gaps; gap < sweep->gaps + sweep->gap_count; gap++) {
-        if (gap->span.start_ns < steady_ns && !device->start_up_gap) {
-            device->start_up_gap = np_record_new(&np_gap_schema);
-            describe_gap(device->start_up_gap, digesting, time, gap);
-        } else if (gap->span.start_ns >= steady_ns && device->gaps->len < NP_GAPS_LISTED) {
+        NpGap **apart = gap->span.start_ns < steady_ns ? &device->start_up_gap
+                        : is_among(first_calls, gap)   ? &device->first_call_gap
+                                                       : NULL;
+        if (apart && !*apart) {
+            *apart = np_record_new(&np_gap_schema);
+            describe_gap(*apart, digesting, time, gap);
+        } else if (!apart && device->gaps->len < NP_GAPS_LISTED) {
             describe_gap(np_list_add(device->gaps, &np_gap_schema), digesting, time, gap);
         }
     }
@@ -231,13 +257,17 @@ static void finish(void *state, const NpDigesting *digesting)
         if (!steady || digesting->reading->capture->lacks & NP_LACKS_START_TIMES)
             continue;
         device->last_work = g_strdup(np_cell_text(digesting, sweep->latest.name));
-        device->time = describe_time(digesting, sweep, steady);
+        /* Where there are steps, a later wait stays in its step, and makes that a slow one. */
+        bool has_steps = device->steps || device->from_cuts_step || device->to_cuts_step;
+        g_autoptr(GArray) first_calls = np_first_calls_waits(
+            &sweep->first_calls, has_steps ? NP_END_OF_TIME : steady->now.time_ns);
+        device->time = describe_time(digesting, sweep, steady, first_calls);
         if (!np_has_holes(digesting)) {
             describe_edges(device->time, digesting);
-            device->activity =
-                describe_activity(&sweep->curve, steady->now.time_ns, device->time->span_ns);
+            device->activity = describe_activity(&sweep->curve, steady->now.time_ns,
+                                                 np_time_extent_ns(device->time));
         }
-        describe_gaps(device, digesting, time, sweep, steady->now.time_ns);
+        describe_gaps(device, digesting, time, sweep, steady->now.time_ns, first_calls);
         if (!device->steps)
             continue;
         describe_steps(device->steps, digesting, sweep);

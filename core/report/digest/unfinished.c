@@ -107,8 +107,9 @@ static void finish(void *state G_GNUC_UNUSED, const NpDigesting *digesting)
             np_since_start(digesting, MIN(reading->window.end_ns, reading->end_ns));
     digest->longest_operator_ns = longest_of(&digest->lists[NP_LIST_OPERATORS]);
     NP_EACH (NpDeviceDigest, device, digest->devices) {
-        device->quiet_since_ns = device->time ? device->time->start_ns + device->time->span_ns
-                                              : np_since_start(digesting, from_ns);
+        device->quiet_since_ns = device->time
+                                     ? device->time->start_ns + np_time_extent_ns(device->time)
+                                     : np_since_start(digesting, from_ns);
         fill_in_groups(device);
         g_array_sort(device->unfinished, likeliest_cause_first);
         np_list_cut(device->unfinished, &np_unfinished_task_schema, UNFINISHED_LISTED);

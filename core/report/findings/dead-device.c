@@ -14,7 +14,7 @@ static bool is_dead(const NpDigest *digest, const NpDeviceDigest *device)
 static char *describe_end(const NpDeviceDigest *device)
 {
     const NpUnfinishedTask *task = np_list_at(device->unfinished, 0);
-    if (task && (task->is_kernel || task->collective || !device->last_work))
+    if (task && (task->is_kernel || task->collective || task->communicates))
         return g_strdup_printf(
             "Its log ends while %s%s%s was running on stream %s, since %s into the capture.",
             np_or_unknown(task->name), task->collective ? " of " : "",

@@ -20,10 +20,26 @@ static const NpGap *find_stall(const NpDeviceDigest *device)
     return is_routine ? NULL : longest;
 }
 
+/* Of a window in which the device did no work, and which one step holds. */
+static bool check_empty_window(const NpInquiry *inquiry, const NpDeviceDigest *device)
+{
+    double ns = np_span_ns(inquiry->digesting->reading->window);
+    if (!device->from_cuts_step || !device->to_cuts_step || device->steps || ns < STALL_NS ||
+        device->unfinished->len > 0)
+        return false;
+    np_inquiry_find(inquiry, ns, 1,
+                    "%s did nothing for all %s of the window, which begins and ends within a step. "
+                    "A wider window shows all of it.",
+                    np_device_label(device).text, np_duration(ns).text);
+    return true;
+}
+
 /* Idle time at a window's edge may be before or after the job, unless it lies within a step. */
 static void check_window_edges(const NpInquiry *inquiry)
 {
     NP_EACH (const NpDeviceDigest, device, inquiry->digest->devices) {
+        if (!device->time && check_empty_window(inquiry, device))
+            return;
         if (!device->time)
             continue;
         double lead_ns = device->from_cuts_step ? fmax(device->time->lead_ns, 0) : 0;
@@ -115,6 +131,19 @@ static const NpGap *gap_in(const Step *step)
     return NULL;
 }
 
+/* A sentence, if exposed communication grew by half of what the step lost; else an empty text. */
+static char *blame_communication(const Step *step, double lost_ns)
+{
+    const NpSteps *steps = step->device->steps;
+    NP_EACH (const NpStepDetail, detail, steps->details) {
+        if (detail->id == step->id && steps->usual &&
+            detail->exposed_ns - steps->usual->exposed_ns >= lost_ns / 2)
+            return g_strdup_printf(" For %s of it only collectives ran.",
+                                   np_duration(detail->exposed_ns).text);
+    }
+    return g_strdup("");
+}
+
 static void check_steps(const NpInquiry *inquiry)
 {
     Step step = {0};
@@ -128,7 +157,7 @@ static void check_steps(const NpInquiry *inquiry)
     g_autofree char *cause = gap && gap->duration_ns >= lost_ns / 2
                                  ? g_strdup_printf(" For %s of it the device was idle.",
                                                    np_duration(gap->duration_ns).text)
-                                 : g_strdup("");
+                                 : blame_communication(&step, lost_ns);
     np_inquiry_find(inquiry, lost_ns, lost_ns / steps->total_ns,
                     "%s took %s for %s %" G_GUINT64_FORMAT ": %.0f times the median of %s.%s",
                     np_device_label(step.device).text, np_duration(step.duration_ns).text,

@@ -9,6 +9,7 @@ static const NpSchema input_schema = NP_RECORD(NpComparedInput,
     NP_TEXT(NpComparedInput, chip),
     NP_TEXT(NpComparedInput, selection),
     NP_WHOLE(NpComparedInput, captures),
+    NP_WHOLE(NpComparedInput, runs),
     NP_WHOLE(NpComparedInput, operators));
 
 const NpSchema np_compared_calls_schema = NP_RECORD(NpComparedCalls,

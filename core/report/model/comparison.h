@@ -17,7 +17,7 @@ typedef enum {
 typedef struct {
     bool simulated, complete, filtered;
     char *chip, *selection;
-    double captures, operators;
+    double captures, operators, runs;
 } NpComparedInput;
 
 typedef struct {

@@ -64,12 +64,20 @@ typedef struct {
     /* The start-up, which comes before the span. The other members cover only the span. */
     double start_up_ns, start_up_compute_ns;
     double start_ns, span_ns;
+    /* The waits for kernels' first calls after the start-up, which the span leaves out. */
+    double first_calls_ns;
     double compute_ns, exposed_ns, copy_ns, idle_ns; /* These add up to the span. */
     double communication_ns; /* All communication, whether compute hides it or not. */
     /* The sum, the longest and the count of the gaps before a late launch. */
     double starved_ns, longest_starved_ns, starved_gaps;
     double lead_ns, tail_ns; /* Idle between the span and --from or --to. Unknown without those. */
 } NpDeviceTime;
+
+/* From the start of the span to its end. */
+static inline double np_time_extent_ns(const NpDeviceTime *time)
+{
+    return time->span_ns + (time->first_calls_ns > 0 ? time->first_calls_ns : 0);
+}
 
 /*
  * How a device was used over time. Each list holds a percentage, as a double, for each equal part
@@ -153,14 +161,15 @@ typedef struct {
 typedef struct {
     double id, tasks, rank, group_size, collectives, wait_ns;
     NpCollectiveSample sample;
-    NpDeviceTime *time; /* These four may be NULL. */
+    NpDeviceTime *time; /* These five may be NULL. */
     NpActivity *activity;
     NpSteps *steps;
-    NpGap *start_up_gap; /* The longest gap before the span. */
-    GArray *gaps;        /* NpGap, the longest first. */
-    GArray *links;       /* NpPeerLink, the busiest first. */
-    GArray *unfinished;  /* NpUnfinishedTask, the likeliest cause of a hang first. */
-    char *last_work;     /* The name of the last task of work that it finished. */
+    NpGap *start_up_gap;   /* The longest gap before the span. */
+    NpGap *first_call_gap; /* The longest wait for a first call after that. */
+    GArray *gaps;          /* NpGap, the longest first. */
+    GArray *links;         /* NpPeerLink, the busiest first. */
+    GArray *unfinished;    /* NpUnfinishedTask, the likeliest cause of a hang first. */
+    char *last_work;       /* The name of the last task of work that it finished. */
     bool lost;
     bool from_cuts_step, to_cuts_step; /* These are not stored. */
     GArray *groups;                    /* NpGroupUse */

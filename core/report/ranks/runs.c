@@ -78,8 +78,11 @@ static char *label_of(const GArray *captures, const NpDigest *first)
 static void add_capture(NpRun *run, const NpDigest *capture, GArray *steps_ns)
 {
     run->complete &= capture->complete;
-    np_add_known(&run->operators, capture->lists[NP_LIST_OPERATORS].count);
-    np_add_known(&run->operator_ns, capture->lists[NP_LIST_OPERATORS].total_ns);
+    const NpTotals *operators = &capture->lists[NP_LIST_OPERATORS];
+    if (operators->count > 0 || capture->complete) {
+        np_add_known(&run->operators, operators->count);
+        np_add_known(&run->operator_ns, operators->total_ns);
+    }
     NP_EACH (const NpDeviceDigest, device, capture->devices) {
         if (device->steps)
             np_doubles_add(steps_ns, device->steps->median_ns);
@@ -111,6 +114,13 @@ static void count_by_calls(NpDigest *capture)
 {
     const NpTotals *names = &capture->lists[NP_LIST_OPERATOR_NAMES];
     double fewest = np_iterations_by_calls(names);
+    bool calls_each_once =
+        isnan(fewest) && !names->truncated && names->count > 0 && !np_may_lack_tasks(capture);
+    if (calls_each_once) {
+        capture->iterations_from = "calls";
+        capture->iterations = 1;
+        capture->iteration_ns = names->total_ns;
+    }
     if (isnan(fewest))
         return;
     capture->iterations_from = "calls";

@@ -16,7 +16,7 @@ void np_show_lanes(NpDisplay *display, const NpChartLane *lanes, size_t count, d
     double from_ns = INFINITY, to_ns = -INFINITY;
     for (size_t i = 0; i < count; i++) {
         from_ns = fmin(from_ns, lanes[i].start_ns);
-        to_ns = fmax(to_ns, lanes[i].start_ns + lanes[i].device->time->span_ns);
+        to_ns = fmax(to_ns, lanes[i].start_ns + np_time_extent_ns(lanes[i].device->time));
     }
     json_object *chart = new_chart("lanes"), *list = np_json_set_list(chart, "lanes");
     for (const NpChartLane *lane = lanes; lane < lanes + count; lane++) {
@@ -24,7 +24,7 @@ void np_show_lanes(NpDisplay *display, const NpChartLane *lanes, size_t count, d
         np_json_set_text(item, "label", lane->label);
         np_json_set_flag(item, "marked", lane->marked);
         np_json_set_real(item, "x", (lane->start_ns - from_ns) / (to_ns - from_ns));
-        np_json_set_real(item, "width", lane->device->time->span_ns / (to_ns - from_ns));
+        np_json_set_real(item, "width", np_time_extent_ns(lane->device->time) / (to_ns - from_ns));
         np_json_set(item, "activity",
                     np_record_to_json(&np_activity_schema, lane->device->activity, false));
     }

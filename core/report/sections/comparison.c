@@ -32,6 +32,8 @@ static void show_warnings(NpDisplay *display, const NpComparison *comparison)
          "INCOMPLETE, so a change may be a loss of records; see 'npuprof report'.");
     warn(display, NP_STYLE_NOTABLE, before->filtered && !before->selection,
          after->filtered && !after->selection, "from a filtered export: only a part of the job.");
+    warn(display, NP_STYLE_NOTABLE, before->runs > 1, after->runs > 1,
+         "of separate runs, which are added up here. 'npuprof report' sets them side by side.");
     if (before->selection || after->selection)
         np_show_line(display, NP_STYLE_NOTABLE, "Selected: %s for BEFORE; %s for AFTER.",
                      before->selection ? before->selection : "everything",
@@ -144,6 +146,8 @@ static void show_metrics(NpDisplay *display, const GArray *metrics)
         np_show_line(display, NP_STYLE_HEADING, "%s", np_or_unknown(rows[first].kernel));
         np_show_grid(display, grid);
     }
+    if (metrics->len > 0)
+        np_show_metric_units(display);
 }
 
 static void show_gate(NpDisplay *display, const NpComparison *comparison)

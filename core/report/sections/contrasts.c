@@ -31,7 +31,7 @@ void np_show_step(NpDisplay *display, const char *kind, const NpStepDetail *step
         return;
     }
     g_autofree char *heading = g_strdup_printf("Why %s %" G_GUINT64_FORMAT "?", kind, step->id);
-    g_autofree char *other = g_strdup_printf("Usual (%" G_GUINT64_FORMAT ")", usual->id);
+    g_autofree char *other = g_strdup_printf("Usual: %s %" G_GUINT64_FORMAT, kind, usual->id);
     const NpGridColumn columns[] = COLUMNS(heading, other);
     g_autoptr(NpGrid) grid = np_grid_new(columns);
     add_row(grid, "Duration", step->duration_ns, usual->duration_ns);

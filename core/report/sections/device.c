@@ -59,13 +59,12 @@ static void show_steps(NpDisplay *display, const NpSteps *steps)
 }
 
 /* A short one is only the first task's launch. */
-static void show_start_up(NpDisplay *display, const NpDeviceDigest *device)
+static void show_left_out(NpDisplay *display, const char *what, double ns, const NpGap *gap)
 {
-    const NpGap *gap = device->start_up_gap;
-    if (!(device->time->start_up_ns >= NOTABLE_START_UP_NS))
+    if (!(ns >= NOTABLE_START_UP_NS))
         return;
-    np_show_words(display, NP_STYLE_PLAIN, "  Start-up, which is left out above: %s.",
-                  np_duration(device->time->start_up_ns).text);
+    np_show_words(display, NP_STYLE_PLAIN, "  %s, which is left out above: %s.", what,
+                  np_duration(ns).text);
     if (gap)
         np_show_words(display, NP_STYLE_PLAIN, " Its longest wait, %s, came before %s.",
                       np_duration(gap->duration_ns).text, np_or_unknown(gap->next));
@@ -86,16 +85,26 @@ static void show_edges(NpDisplay *display, const NpDeviceTime *time)
                      np_duration(time->tail_ns).text);
 }
 
-static void show_device(NpDisplay *display, const NpDeviceDigest *device)
+static const char *describe_no_work(const NpDigest *capture, const NpDeviceDigest *device)
+{
+    if (capture->filtered)
+        return "no work was recorded in what is selected";
+    if (!capture->complete && !(device->tasks > 0))
+        return "no work is in what is left";
+    return device->tasks > 0 ? "no work was recorded, only tasks that control the device"
+                             : "no work was recorded";
+}
+
+static void show_device(NpDisplay *display, const NpDigest *capture, const NpDeviceDigest *device)
 {
     const NpDeviceTime *time = device->time;
     np_show_end_line(display);
-    np_show_words(display, NP_STYLE_HEADING, "Device %s", np_whole(device->id).text);
+    np_show_words(display, NP_STYLE_HEADING, "%s%s", isnan(device->id) ? "The device" : "Device ",
+                  isnan(device->id) ? "" : np_whole(device->id).text);
     if (!isnan(device->rank))
         np_show_words(display, NP_STYLE_HEADING, ", rank %s", np_whole(device->rank).text);
     if (!time) {
-        np_show_line(display, NP_STYLE_PLAIN, ": no work was recorded%s",
-                     device->tasks > 0 ? ", only tasks that control the device" : "");
+        np_show_line(display, NP_STYLE_PLAIN, ": %s", describe_no_work(capture, device));
         return;
     }
     np_show_line(display, NP_STYLE_PLAIN, ": %s task%s, whose work spans %s",
@@ -107,7 +116,9 @@ static void show_device(NpDisplay *display, const NpDeviceDigest *device)
                      "The same over time, since the start of the capture:");
         np_show_lanes(display, &(NpChartLane){.start_ns = time->start_ns, .device = device}, 1, 0);
     }
-    show_start_up(display, device);
+    show_left_out(display, "Start-up", time->start_up_ns, device->start_up_gap);
+    show_left_out(display, "Waiting for later kernels' first calls", time->first_calls_ns,
+                  device->first_call_gap);
     show_edges(display, time);
     if (device->collectives > 0)
         np_show_line(display, NP_STYLE_PLAIN,
@@ -126,7 +137,7 @@ static void show_runs_devices(NpDisplay *display, const NpReport *report)
                 "%s: device %s%s%s", np_run_label(report, capture), np_whole(device->id).text,
                 has_rank ? ", rank " : "", has_rank ? np_whole(device->rank).text : "");
             display->ops->choice(display, "Of", label);
-            show_device(display, device);
+            show_device(display, capture, device);
         }
     }
 }
@@ -142,7 +153,7 @@ void np_show_devices(NpDisplay *display, const NpReport *report,
         NP_EACH (const NpDigest, capture, report->captures) {
             NP_EACH (const NpDeviceDigest, device, capture->devices)
                 if (!np_is_summaries_of(capture, NP_SUMMARIES_OF_DURATIONS))
-                    show_device(display, device);
+                    show_device(display, capture, device);
             if (capture->host_steps)
                 show_steps(display, capture->host_steps);
         }
@@ -152,7 +163,7 @@ void np_show_devices(NpDisplay *display, const NpReport *report,
             g_autofree char *label = np_rank_label(rank);
             display->ops->choice(display, "Of", label);
             if (device)
-                show_device(display, device);
+                show_device(display, np_list_at(report->captures, rank->capture), device);
         }
     }
 }

@@ -44,7 +44,8 @@ static void show_operators(NpDisplay *display, const NpReport *report, const NpG
         np_show_line(display, NP_STYLE_FAINT,
                      "The peak is that of all cube cores for the operator's data type. Memory is "
                      "the traffic that counters saw, or else the size of the operator's tensors, "
-                     "which the cache may have served.");
+                     "which the cache may have served. A figure is N/A where neither shapes nor "
+                     "counters tell the work, or where that would be above the peak.");
 }
 
 static void show_collectives(NpDisplay *display, const NpReport *report, size_t top)

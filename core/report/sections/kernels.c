@@ -41,6 +41,13 @@ static void show_metrics(NpDisplay *display, const NpKernelTable *table)
         np_show_line(display, NP_STYLE_FAINT, "The exported CSV file has every block.");
 }
 
+void np_show_metric_units(NpDisplay *display)
+{
+    np_show_line(
+        display, NP_STYLE_FAINT,
+        "The metrics have the vendor's names, in which GB/s means GiB/s and KB means KiB.");
+}
+
 static void show_roofline(NpDisplay *display, const GArray *roofline)
 {
     g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(NpRooflinePoint));
@@ -65,6 +72,8 @@ static void show_details(NpDisplay *display, const NpKernel *kernel)
     }
     NP_EACH (const NpKernelTable, table, *kernel->tables)
         show_metrics(display, table);
+    if ((*kernel->tables)->len > 0)
+        np_show_metric_units(display);
 }
 
 void np_show_kernels(NpDisplay *display, const NpReport *report, const NpShowOptions *options)

@@ -12,16 +12,17 @@ static void explain_pipes(NpDisplay *display, const GArray *pipes, const NpTotal
                           size_t count)
 {
     g_autoptr(GPtrArray) named = g_ptr_array_new();
+    g_autoptr(GString) text = g_string_new(NULL);
     for (size_t i = 0; i < count; i++) {
         const NpPipe *pipe = np_find_pipe(pipes, rows[i].pipe);
         if (!pipe || !pipe->work || g_ptr_array_find(named, pipe, NULL))
             continue;
-        np_show_words(display, NP_STYLE_FAINT, "%s %s %s", named->len ? ";" : "Pipes:", pipe->name,
-                      pipe->work);
+        g_string_append_printf(text, "%s %s %s", named->len ? ";" : "Pipes:", pipe->name,
+                               pipe->work);
         g_ptr_array_add(named, (void *)pipe);
     }
     if (named->len > 0)
-        np_show_line(display, NP_STYLE_FAINT, ".");
+        np_show_line(display, NP_STYLE_FAINT, "%s.", text->str);
 }
 
 static void show_operators(NpDisplay *display, const NpReport *report, const NpGrouping *by,

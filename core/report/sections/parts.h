@@ -36,6 +36,9 @@ const char *np_run_label(const NpReport *report, const NpDigest *capture);
 /* A label such as "Rank 3". The caller frees it. */
 char *np_rank_label(const NpRank *rank);
 
+/* A note below the metrics of operator dumps. */
+void np_show_metric_units(NpDisplay *display);
+
 /* The shares of a device's time, with their figures unless `time` is NULL. */
 void np_show_time_split(NpDisplay *display, const NpDeviceTime *time);
 
