@@ -32,10 +32,11 @@ static double variance_of_mean(const NpComparedCalls *calls)
 }
 
 /* The relative change of the mean that chance explains. */
-static double noise_between(const NpComparedCalls *before, const NpComparedCalls *after)
+static double noise_between(const NpComparedCalls *before, const NpComparedCalls *after,
+                            double mean_ns)
 {
-    double noise = STANDARD_ERRORS * sqrt(variance_of_mean(before) + variance_of_mean(after)) /
-                   mean_of(before);
+    double noise =
+        STANDARD_ERRORS * sqrt(variance_of_mean(before) + variance_of_mean(after)) / mean_ns;
     return isfinite(noise) ? MAX(noise, SMALLEST_CHANGE) : NAN;
 }
 
@@ -56,6 +57,47 @@ static void gate(const NpComparison *comparison, const char *name, double change
             (NpRegression){g_strdup(name), change};
 }
 
+static char *key_of(const NpTotalsRow *row)
+{
+    return g_strconcat(np_or_unknown(row->kind), "\n", np_or_unknown(row->name), NULL);
+}
+
+/* An operator type's calls with the input shapes that BEFORE has. */
+typedef struct {
+    double count_before, count_after;
+    double expected_ns; /* What those after would have taken before. */
+} Mix;
+
+/* Returns a Mix for each type. */
+static GHashTable *match_shapes(const NpTotals *before, const NpTotals *after)
+{
+    GHashTable *mixes = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    g_autoptr(GHashTable) later = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    NP_EACH (NpTotalsRow, row, after->rows)
+        g_hash_table_insert(later, key_of(row), row);
+    NP_EACH (const NpTotalsRow, row, before->rows) {
+        g_autofree char *key = key_of(row);
+        const NpTotalsRow *same = g_hash_table_lookup(later, key);
+        Mix *mix = g_hash_table_lookup(mixes, np_or_unknown(row->name));
+        if (!mix)
+            g_hash_table_insert(mixes, (char *)np_or_unknown(row->name), mix = g_new0(Mix, 1));
+        mix->count_before += row->count;
+        mix->count_after += same ? same->count : 0;
+        mix->expected_ns += same ? row->total_ns / row->count * same->count : 0;
+    }
+    return mixes;
+}
+
+/* A mean moves when one shape is merely called more often, so shapes are weighted as after. */
+static double expected_mean(const NpOperatorChange *row, GHashTable *mixes)
+{
+    const Mix *mix = mixes ? g_hash_table_lookup(mixes, np_or_unknown(row->name)) : NULL;
+    bool has_all_calls = mix && row->before && row->after &&
+                         mix->count_before == row->before->count &&
+                         mix->count_after == row->after->count;
+    return has_all_calls ? mix->expected_ns / mix->count_after : mean_of(row->before);
+}
+
 static NpComparedCalls *calls_of(const NpTotalsRow *row)
 {
     if (!row)
@@ -68,7 +110,7 @@ static NpComparedCalls *calls_of(const NpTotalsRow *row)
 
 /* One of the two may be NULL, with `absence` as the outcome. */
 static void add_operator(const NpComparison *comparison, const NpTotalsRow *before,
-                         const NpTotalsRow *after, NpOutcome absence)
+                         const NpTotalsRow *after, NpOutcome absence, GHashTable *mixes)
 {
     NpOperatorChange *row = np_list_add(comparison->operators, &np_operator_change_schema);
     const NpTotalsRow *either = after ? after : before;
@@ -76,13 +118,14 @@ static void add_operator(const NpComparison *comparison, const NpTotalsRow *befo
     row->core = g_strdup(either->kind);
     row->before = calls_of(before);
     row->after = calls_of(after);
-    row->change = mean_of(row->after) / mean_of(row->before) - 1;
-    row->noise = noise_between(row->before, row->after);
+    row->expected_ns = expected_mean(row, mixes);
+    row->change = mean_of(row->after) / row->expected_ns - 1;
+    row->noise = noise_between(row->before, row->after, row->expected_ns);
     row->outcome = before && after ? outcome_of(row->change, row->noise) : absence;
     row->verdict = g_strdup(outcome_names[row->outcome]);
     row->effect_ns = after ? after->total_ns : -either->total_ns;
     if (before && after)
-        row->effect_ns = round(row->effect_ns - mean_of(row->before) * after->count);
+        row->effect_ns = round(row->effect_ns - row->expected_ns * after->count);
 }
 
 static int most_telling_first(const void *left, const void *right)
@@ -94,13 +137,9 @@ static int most_telling_first(const void *left, const void *right)
     return order ? order : strcmp(np_or_unknown(a->name), np_or_unknown(b->name));
 }
 
-static char *key_of(const NpTotalsRow *row)
-{
-    return g_strconcat(np_or_unknown(row->kind), "\n", np_or_unknown(row->name), NULL);
-}
-
+/* `mixes` is NULL unless the rows are of types. */
 static void compare_operators(const NpComparison *comparison, const NpTotals *before,
-                              const NpTotals *after)
+                              const NpTotals *after, GHashTable *mixes)
 {
     g_autoptr(GHashTable) unmatched = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     NP_EACH (NpTotalsRow, row, before->rows)
@@ -108,13 +147,13 @@ static void compare_operators(const NpComparison *comparison, const NpTotals *be
     NP_EACH (const NpTotalsRow, row, after->rows) {
         g_autofree char *key = key_of(row);
         add_operator(comparison, g_hash_table_lookup(unmatched, key), row,
-                     before->truncated ? NP_OUTCOME_UNLISTED : NP_OUTCOME_NEW);
+                     before->truncated ? NP_OUTCOME_UNLISTED : NP_OUTCOME_NEW, mixes);
         g_hash_table_remove(unmatched, key);
     }
     g_autoptr(GList) gone = g_hash_table_get_values(unmatched);
     for (const GList *link = gone; link; link = link->next)
         add_operator(comparison, link->data, NULL,
-                     after->truncated ? NP_OUTCOME_UNLISTED : NP_OUTCOME_VANISHED);
+                     after->truncated ? NP_OUTCOME_UNLISTED : NP_OUTCOME_VANISHED, NULL);
     g_array_sort(comparison->operators, most_telling_first);
 }
 
@@ -193,7 +232,7 @@ static double at_equal_calls(const NpComparison *comparison, double before_ns, d
     NP_EACH (const NpOperatorChange, row, comparison->operators) {
         if (row->before && row->after) {
             shared_ns += row->before->total_ns;
-            scaled_ns += mean_of(row->before) * row->after->count;
+            scaled_ns += row->expected_ns * row->after->count;
         }
     }
     if (shared_ns > 0)
@@ -210,7 +249,7 @@ static void compare_totals(NpComparison *comparison, Overall before, Overall aft
         comparison->per_step && before.in_steps.operator_ns > 0 && after.in_steps.operator_ns > 0;
     const Times *old = in_steps ? &before.in_steps : &before.whole;
     const Times *new = in_steps ? &after.in_steps : &after.whole;
-    double noise = noise_between(&before.steps, &after.steps);
+    double noise = noise_between(&before.steps, &after.steps, mean_of(&before.steps));
     gate(comparison, "Step time",
          add_total(comparison, "Step time", mean_of(&before.steps), mean_of(&after.steps), noise),
          noise);
@@ -310,7 +349,7 @@ static void compare_sums(NpComparison *comparison, const NpReport *before, const
     g_auto(NpTotals) old_sums = as_sums(before, per_step ? overall_of(before).steps.count : 1);
     g_auto(NpTotals) new_sums = as_sums(after, per_step ? overall_of(after).steps.count : 1);
     np_list_cut(comparison->operators, &np_operator_change_schema, 0);
-    compare_operators(comparison, &old_sums, &new_sums);
+    compare_operators(comparison, &old_sums, &new_sums, NULL);
 }
 
 NpComparison *np_compare(const NpReport *before, const NpReport *after,
@@ -329,9 +368,12 @@ NpComparison *np_compare(const NpReport *before, const NpReport *after,
     comparison->names_only = has_types(before) != has_types(after);
     if (comparison->names_only) {
         g_auto(NpTotals) old_list = by_name_alone(before), new_list = by_name_alone(after);
-        compare_operators(comparison, &old_list, &new_list);
+        compare_operators(comparison, &old_list, &new_list, NULL);
     } else {
-        compare_operators(comparison, &before->lists[list], &after->lists[list]);
+        g_autoptr(GHashTable) mixes = match_shapes(&before->lists[NP_LIST_OPERATOR_SHAPES],
+                                                   &after->lists[NP_LIST_OPERATOR_SHAPES]);
+        compare_operators(comparison, &before->lists[list], &after->lists[list],
+                          list == NP_LIST_OPERATORS ? mixes : NULL);
     }
     compare_totals(comparison, overall_of(before), overall_of(after));
     gate_operators(comparison, after->lists[list].total_ns);

@@ -61,6 +61,31 @@ static void test_verdicts(void)
                          "1 slower, 1 faster, 1 new, 1 vanished, 1 too few calls, 1 within noise.");
 }
 
+/* A cast of the weights, which takes 900 us, and then that many small ones of `us`. */
+static char *write_casts(unsigned calls, unsigned us)
+{
+    char *folder = test_folder();
+    g_autoptr(GString) text = g_string_new(
+        "Op Name,OP Type,Task Type,Task Start Time(us),Task Duration(us),Input Shapes\n"
+        "Cast,Cast,AI_CORE,1000.001,900,4096\n");
+    for (unsigned i = 0; i < calls; i++)
+        g_string_append_printf(text, "Cast,Cast,AI_CORE,%u.001,%u,8\n", 2000 + 50 * i, us);
+    test_write_in(folder, "op_summary.csv", text->str);
+    return folder;
+}
+
+static void test_mix_of_shapes(void)
+{
+    g_autofree char *many = write_casts(100, 10), *few = write_casts(10, 10),
+                    *slower = write_casts(300, 12);
+    g_autoptr(json_object) shorter = diff_of(0, many, few, "--fail-over=1");
+    assert_json(row_of(shorter, "Cast"), "/effect_ns", "0");
+    assert_json(row_of(shorter, "Cast"), "/expected_ns", "90909");
+    /* Its mean call falls from 91 us to 15, though the small ones take a fifth longer. */
+    g_autoptr(json_object) hidden = diff_of(1, few, slower, "--fail-over=10");
+    assert_json(row_of(hidden, "Cast"), "/effect_ns", "600000");
+}
+
 static void assert_gate(const char *before, const char *after, const char *percent,
                         const char *culprit)
 {
@@ -273,5 +298,6 @@ int main(int argc, char **argv)
     g_test_add_func("/diff/fused-kernel", test_fused_kernel);
     g_test_add_func("/diff/two-devices", test_two_devices);
     g_test_add_func("/diff/given-iterations", test_given_iterations);
+    g_test_add_func("/report/diff/mix-of-shapes", test_mix_of_shapes);
     return g_test_run();
 }

@@ -248,6 +248,14 @@ static void fill_list(const Operators *operators, const NpDigesting *digesting,
     }
 }
 
+static void fill_shapes(const NpDigesting *digesting, const NpAggregate *executions)
+{
+    g_autoptr(NpAggregate) all = np_aggregate_new((NpAggregateLayout){NP_KEY_CELLS});
+    regroup(all, executions, (Cells){KEY_TYPE, KEY_SHAPES}, NULL);
+    g_ptr_array_unref(
+        np_totals_fill(&digesting->digest->lists[NP_LIST_OPERATOR_SHAPES], all, digesting->names));
+}
+
 static void finish(void *state, const NpDigesting *digesting)
 {
     const Operators *operators = state;
@@ -255,6 +263,7 @@ static void finish(void *state, const NpDigesting *digesting)
     const Cells by_name = {KEY_NAME, KEY_CORE};
     fill_list(state, digesting, executions, (Cells){KEY_TYPE, KEY_CORE}, NP_LIST_OPERATORS);
     fill_list(state, digesting, executions, by_name, NP_LIST_OPERATOR_NAMES);
+    fill_shapes(digesting, executions);
     if (operators->grouped)
         fill_list(state, digesting, operators->grouped, by_name, NP_LIST_GROUPS);
     else if (digesting->request.by == &np_groupings[NP_BY_SHAPE])

@@ -27,7 +27,8 @@ const NpSchema np_operator_change_schema = NP_RECORD(NpOperatorChange,
     NP_REAL(NpOperatorChange, noise),
     NP_WHOLE(NpOperatorChange, effect_ns),
     NP_OPTIONAL(NpOperatorChange, before, np_compared_calls_schema),
-    NP_OPTIONAL(NpOperatorChange, after, np_compared_calls_schema));
+    NP_OPTIONAL(NpOperatorChange, after, np_compared_calls_schema),
+    NP_WHOLE(NpOperatorChange, expected_ns));
 
 const NpSchema np_total_change_schema = NP_RECORD(NpTotalChange,
     NP_TEXT(NpTotalChange, name),

@@ -29,6 +29,7 @@ typedef struct {
     NpOutcome outcome;
     char *verdict; /* The outcome's name in JSON. */
     double change, noise, effect_ns;
+    double expected_ns; /* The mean call before, with its shapes called as often as after. */
     NpComparedCalls *before, *after; /* One may be NULL. */
 } NpOperatorChange;
 

@@ -41,12 +41,16 @@ static const NpSchema collective_row_schema =
 static const NpSchema host_api_row_schema =
     ROW_SCHEMA("level", NP_WRITE_ALWAYS, NP_WRITE_NEVER, NP_WRITE_NEVER,
                NP_WRITE_NEVER, NP_WRITE_NEVER);
+static const NpSchema shape_row_schema =
+    ROW_SCHEMA("input_shapes", NP_WRITE_ALWAYS, NP_WRITE_NEVER, NP_WRITE_NEVER,
+               NP_WRITE_NEVER, NP_WRITE_NEVER);
 const NpSchema np_group_row_schema =
     ROW_SCHEMA("input_shapes", NP_WRITE_ALWAYS, NP_WRITE_ALWAYS, NP_WRITE_NEVER,
                NP_WRITE_ALWAYS, NP_WRITE_NEVER);
 
 const NpSchema np_groups_schema = TOTALS_SCHEMA(np_group_row_schema);
 const NpSchema np_totals_schema = TOTALS_SCHEMA(np_totals_row_schema);
+const NpSchema np_shapes_schema = TOTALS_SCHEMA(shape_row_schema);
 const NpSchema np_collectives_schema = TOTALS_SCHEMA(collective_row_schema);
 const NpSchema np_host_apis_schema = TOTALS_SCHEMA(host_api_row_schema);
 

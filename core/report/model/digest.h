@@ -47,6 +47,7 @@ typedef struct {
 typedef enum {
     NP_LIST_OPERATORS, /* By type, or by name where there are no types. */
     NP_LIST_OPERATOR_NAMES,
+    NP_LIST_OPERATOR_SHAPES, /* Only counts and times, by which runs are compared like with like. */
     NP_LIST_COLLECTIVES,
     NP_LIST_HOST_APIS,
     NP_LIST_GROUPS, /* Operators by whatever else was asked for. A stored digest lacks it. */
@@ -235,13 +236,14 @@ extern const NpSchema np_totals_row_schema, np_totals_schema, np_pipe_schema, np
 extern const NpSchema np_group_use_schema, np_contrast_schema, np_step_detail_schema;
 
 /* These lists write only some members of their rows. */
-extern const NpSchema np_collectives_schema, np_host_apis_schema, np_group_row_schema,
-    np_groups_schema;
+extern const NpSchema np_shapes_schema, np_collectives_schema, np_host_apis_schema,
+    np_group_row_schema, np_groups_schema;
 
 // clang-format off
 #define NP_LIST_FIELDS(T, use) \
     {"operators", offsetof(T, lists[NP_LIST_OPERATORS]), &np_totals_schema, use}, \
     {"operator_names", offsetof(T, lists[NP_LIST_OPERATOR_NAMES]), &np_totals_schema, use}, \
+    {"operator_shapes", offsetof(T, lists[NP_LIST_OPERATOR_SHAPES]), &np_shapes_schema, use}, \
     {"collectives", offsetof(T, lists[NP_LIST_COLLECTIVES]), &np_collectives_schema, use}, \
     {"host_apis", offsetof(T, lists[NP_LIST_HOST_APIS]), &np_host_apis_schema, use}, \
     {"groups", offsetof(T, lists[NP_LIST_GROUPS]), &np_groups_schema, use}

@@ -81,7 +81,7 @@ static void add_operator(NpGrid *grid, const NpOperatorChange *row, bool by_shap
                                  ? g_strdup(row->name)
                                  : g_strdup_printf("%s (%s)", np_or_unknown(row->name), row->core);
     np_grid_add(grid, outcomes[row->outcome].style, np_word_cell(label), {calls, after->count},
-                np_figure_cell(before->mean_ns), np_figure_cell(after->mean_ns),
+                np_figure_cell(row->expected_ns), np_figure_cell(after->mean_ns),
                 np_figure_cell(row->change), np_figure_cell(row->noise),
                 np_figure_cell(row->effect_ns), np_word_cell(outcomes[row->outcome].words));
 }
@@ -104,14 +104,19 @@ static void show_operators(NpDisplay *display, const NpComparison *comparison, s
                                     {"", NP_GRID_WORD, 1},
                                     {NULL}};
     g_autoptr(NpGrid) grid = np_grid_new(columns);
+    bool is_weighted = false;
     size_t counts[G_N_ELEMENTS(outcomes)] = {0}, shown = np_rows_to_show(display, rows->len, top);
     NP_EACH (const NpOperatorChange, row, rows) {
         counts[row->outcome]++;
+        is_weighted |= row->before && fabs(row->expected_ns - row->before->mean_ns) > 1;
         if (grid->styles->len < shown)
             add_operator(grid, row, by == &np_groupings[NP_BY_SHAPE]);
     }
     np_show_grid(display, grid);
     np_show_rest(display, rows->len, shown, false);
+    if (is_weighted)
+        np_show_line(display, NP_STYLE_FAINT,
+                     "Before is the mean with each input shape called as often as in AFTER.");
 
     g_autoptr(GString) text = g_string_new(NULL);
     for (NpOutcome outcome = 0; outcome < NP_OUTCOME_NONE; outcome++) {
