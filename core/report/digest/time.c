@@ -234,13 +234,12 @@ static void describe_gaps(NpDeviceDigest *device, const NpDigesting *digesting, 
                           const NpSweep *sweep, int64_t steady_ns, const GArray *first_calls)
 {
     for (const NpSweptGap *gap = sweep->gaps; gap < sweep->gaps + sweep->gap_count; gap++) {
-        NpGap **apart = gap->span.start_ns < steady_ns ? &device->start_up_gap
-                        : is_among(first_calls, gap)   ? &device->first_call_gap
-                                                       : NULL;
-        if (apart && !*apart) {
-            *apart = np_record_new(&np_gap_schema);
-            describe_gap(*apart, digesting, time, gap);
-        } else if (!apart && device->gaps->len < NP_GAPS_LISTED) {
+        bool is_early = gap->span.start_ns < steady_ns;
+        if (is_early || is_among(first_calls, gap)) {
+            NpGap **longest = is_early ? &device->start_up_gap : &device->first_call_gap;
+            if (!*longest)
+                describe_gap(*longest = np_record_new(&np_gap_schema), digesting, time, gap);
+        } else if (device->gaps->len < NP_GAPS_LISTED) {
             describe_gap(np_list_add(device->gaps, &np_gap_schema), digesting, time, gap);
         }
     }
