@@ -15,7 +15,7 @@ typedef struct {
 } Line;
 
 struct NpHelp {
-    GArray *lines; /* Those of one heading stand together. */
+    GArray *lines; /* The lines of one heading stand together. */
 };
 
 NpHelp *np_help_new(void)

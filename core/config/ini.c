@@ -109,7 +109,7 @@ static char *read_line(char *buffer, int size, void *stream)
     size_t length = head_length(reader, line);
     if (reader->error)
         return NULL;
-    /* Of a key that is padded to line up with others, the blanks would count against the limit. */
+    /* Blanks that pad a key to line up with others would count against the limit, so they go. */
     size_t kept = length ? length - 1 : 0;
     while (kept && g_ascii_isspace(line[kept - 1]))
         kept--;

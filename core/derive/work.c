@@ -23,7 +23,7 @@ typedef enum {
     OF_ELEMENTS,
     OF_ROWS,
     OF_COLUMNS,
-    OF_SHAPE, /* And one more for each further dimension. */
+    OF_SHAPE, /* Each further dimension takes the next number. */
 } Property;
 
 /* A name such as "in1.rows". */

@@ -13,7 +13,7 @@ typedef struct {
 
     uint32_t pass; /* From 1. */
     uint32_t rows_in_pass;
-    bool has_other_counters; /* Of tasks where those of blocks are needed, or the reverse. */
+    bool has_other_counters; /* It counts tasks where blocks are needed, or the reverse. */
 
     bool started, ended;
     npuprof_event start, end;

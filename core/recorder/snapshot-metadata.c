@@ -11,7 +11,7 @@ enum {
 
 typedef struct {
     const char *ring_capture;
-    uint32_t device; /* Or NP_HOST_DEVICE. */
+    uint32_t device; /* A device's id, or NP_HOST_DEVICE. */
     GHashTable *files;
 } Folder;
 

@@ -10,7 +10,7 @@ typedef enum {
     NP_MEMORY_MAPPED,  /* Part of a reserved range, in which an array may span several mappings. */
     NP_MEMORY_SHARED,  /* Opened to other processes, or imported from one. */
     NP_MEMORY_WINDOW,  /* HCCL's own buffers and flags, which peers write. */
-    NP_MEMORY_RUNTIME, /* The runtime's own, which holds none of the program's results. */
+    NP_MEMORY_RUNTIME, /* It belongs to the runtime, and holds none of the program's results. */
 } NpMemoryKind;
 
 typedef struct {

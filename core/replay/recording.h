@@ -23,7 +23,7 @@ NpRecording *np_recording_start(const NpRecordingOptions *options, GError **erro
 gboolean np_recording_stop(NpRecording *recording, GError **error);
 
 typedef struct {
-    char *name; /* Of its file in the dump. NULL ends the list. */
+    char *name; /* The name of its file in the dump. NULL ends the list. */
     char *bytes;
     size_t size;
 } NpPassFile;

@@ -24,7 +24,7 @@ struct NpHistogram {
     uint64_t count;
     uint32_t octave_count; /* 0 while the values are exact. */
     uint32_t room;         /* For exact values. */
-    int64_t values[];      /* Or Buckets. */
+    int64_t values[];      /* The exact values, or else Buckets. */
 };
 
 typedef struct {

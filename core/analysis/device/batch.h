@@ -22,7 +22,7 @@ typedef struct {
     int64_t end_ns;
     NpTaskKey key;
     uint32_t batch;
-    NpName type_name;     /* The device's own. */
+    NpName type_name;     /* The device's name for its type. */
     uint8_t task_class;   /* npuprof_task_class */
     bool is_parent;       /* It has subtasks. */
     bool is_long : 1;     /* Its end lies so far on in the log that it was looked up. */

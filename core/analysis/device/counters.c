@@ -45,7 +45,7 @@ struct NpCounterReader {
     GPtrArray *batches;
     NpEventCursor *cursor;
     const npuprof_traits *traits;
-    uint32_t words; /* Of one side's counters. */
+    uint32_t words; /* The words in one side's counters. */
     NpCounterTurns *turns;
     /* One batch of the long tasks, with their counters; NULL without a survey. */
     GPtrArray *long_tasks;

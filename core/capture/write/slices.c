@@ -38,7 +38,7 @@ struct NpSlices {
     NpLedger *ledger;
     NpRetention *retention;
     bool has_device_data;
-    GArray *graph_loads;                /* Of Period, in order. Only a ring has any. */
+    GArray *graph_loads;                /* Holds Period, in order. Only a ring has any. */
     GQueue deletable[NP_SLICE_ORIGINS]; /* FinishedSlice, oldest first. Kept only under a limit. */
     uint64_t deletable_bytes[NP_SLICE_ORIGINS];
     struct {

@@ -18,9 +18,10 @@ typedef struct {
     bool windowed;
     uint32_t *devices;     /* The ids of the reading's devices. */
     NpTableId first_table; /* The tables before this one are the core's. */
-    GPtrArray *views;      /* The caller's, or NULL. Only used while readers are added. */
-    GPtrArray *runs;       /* NpReaderRun */
-    GPtrArray *tables;     /* Full-sized copies of the readers' declarations. */
+    /* The caller's list of views, or NULL. It is used only while readers are added. */
+    GPtrArray *views;
+    GPtrArray *runs;   /* NpReaderRun */
+    GPtrArray *tables; /* Full-sized copies of the readers' declarations. */
 
     pthread_mutex_t
         lock; /* Guards the dictionary, which is read when a reader first asks for a hash. */

@@ -28,7 +28,7 @@ typedef struct {
     NpDatabase *database;   /* NULL until it is made. */
     NpRecordBuffer *buffer; /* The database owns it. */
     GPtrArray *views;
-    GArray *projections; /* Those of one table are together. */
+    GArray *projections; /* The projections onto one table are together. */
     GString *room;
 
     NpDatabaseTable *strings;

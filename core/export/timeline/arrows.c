@@ -37,7 +37,7 @@ struct NpArrows {
     bool keeps_skew;
     NpRowSet young[YOUNG_SETS]; /* Arrow, the newest set first. */
     NpRowSet old;               /* Arrow: those that have outlived their young set. */
-    size_t waiting_count;       /* Of the arrows that have ends waiting. */
+    size_t waiting_count;       /* How many arrows have ends waiting. */
     const char *last_category;
     uint64_t last_category_hash;
     guint next_sweep;

@@ -43,7 +43,7 @@ struct NpExpression {
     NpDatum constant; /* For a column, only the type is set. */
     NpExpression *left, *right;
     const NpNames *names;
-    NpRangeTest range; /* The same as the whole of this as a condition, where it applies. */
+    NpRangeTest range; /* The whole expression as one test of a range, where that applies. */
 };
 
 /* These fail on a fault in the text. The third takes what a VALUE has between its quotes. */

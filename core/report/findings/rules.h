@@ -15,7 +15,7 @@ typedef struct {
     const NpRule *rule;
     const NpDigesting *digesting;
     const NpDigest *digest;
-    void *states;       /* The rule's own, one for each device. */
+    void *states;       /* The rule's states, one for each device. */
     double operator_ns; /* The sum of all operators' durations. */
 } NpInquiry;
 

@@ -24,7 +24,7 @@ struct Node {
 
 /* Who asked for something. */
 typedef struct {
-    Node *node; /* Or NULL. */
+    Node *node; /* The operator that asked, or NULL. */
     int64_t ns;
     int32_t step;
 } Request;

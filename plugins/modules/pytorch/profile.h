@@ -253,7 +253,7 @@ typedef struct {
     CannInputs *cann;
     GHashTable *open_marks;  /* Thread and side -> the starts in torch.op_mark that await an end. */
     GHashTable *frame_names; /* Key -> Text. */
-    GHashTable *module_calls; /* Of the old layout: a call's place in its file -> Text. */
+    GHashTable *module_calls; /* For the old layout: a call's place in its file -> Text. */
     _Atomic uint32_t pid;     /* The pid in the first record read; 0 until then. */
 
     GArray *forms; /* TextForms, by Text. After the join only the operators' reader uses it. */

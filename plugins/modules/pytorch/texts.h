@@ -16,7 +16,7 @@ struct TextForms {
     Text lines, folded;
     Text source;
     bool source_is_sought;
-    uint32_t chain; /* Of a stack whose frames are in the database: their id, plus 1. */
+    uint32_t chain; /* For a stack whose frames are in the database: their id, plus 1. */
 };
 
 /* Valid until the next call of any function here. */

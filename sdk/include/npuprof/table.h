@@ -49,7 +49,7 @@ typedef struct npuprof_column {
     npuprof_type type;
     npuprof_unit unit;
     npuprof_role role;
-    const char *heading; /* The vendor's, or NULL. */
+    const char *heading; /* The vendor's heading for it, or NULL. */
 } npuprof_column;
 
 typedef struct npuprof_table {
