@@ -5,8 +5,8 @@
 #include "base/log.h"
 #include "base/paths.h"
 #include "base/strv.h"
-#include "capture/write/journal.h"
 #include "capture/write/recover.h"
+#include "capture/write/unfinished.h"
 #include "config/trust.h"
 #include "config/vendor.h"
 #include "plugin/registry.h"
@@ -227,8 +227,8 @@ static void recover_if_needed(const char *capture)
 
 static bool is_being_written(const char *capture)
 {
-    g_autoptr(NpJournal) journal = np_journal_open(capture, NULL);
-    return journal && journal->state == NP_JOURNAL_RUNNING;
+    g_autoptr(NpUnfinishedCapture) unfinished = np_unfinished_open(capture, NULL);
+    return unfinished && unfinished->state == NP_UNFINISHED_RUNNING;
 }
 
 void np_launch_await_captures(char *const *captures, int patience_s)

@@ -61,7 +61,7 @@ static bool pause_unless_stopping(NpFolderKeeper *keeper)
 static void *run(void *data)
 {
     NpFolderKeeper *keeper = data;
-    np_thread_own_descriptors(); /* Closing a marker in the writer's table would drop its lock. */
+    np_thread_own_descriptors(); /* In a shared table, our close would drop the writer's lock. */
     uint64_t threshold = 0;
     int64_t due_ns = 0;
     do {

@@ -63,7 +63,7 @@ struct NpConsumer {
 
 NpGate np_gate;
 
-/* Guards all that follows. Under it come only the ledger's lock and the `dropped` callbacks. */
+/* Guards all that follows. Under it come only writer-state.c's lock and `dropped` callbacks. */
 static pthread_mutex_t lock =
     PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP; /* Held too briefly to sleep. */
 NP_STATIC_CONDITION(chunk_freed);

@@ -1,7 +1,7 @@
 #include "collect/record.h"
 
 #include "base/guest.h"
-#include "capture/write/ledger.h"
+#include "capture/write/writer-state.h"
 #include "collect/descriptions.h"
 #include "collect/pool.h"
 

@@ -32,8 +32,8 @@ static void note_position(NpStreamSorter *sorter, size_t chunk, uint32_t taken)
 
 static void commit(NpStreamSorter *sorter)
 {
-    sorter->checkpoint.stream_count = sorter->router->ledger->stream_count;
-    np_ledger_commit(sorter->router->ledger, &sorter->checkpoint);
+    sorter->checkpoint.stream_count = sorter->router->state->stream_count;
+    np_writer_state_commit(sorter->router->state, &sorter->checkpoint);
 }
 
 NpStreamSorter *np_stream_sorter_new(const char *capture, NpPoolFile *pool, const NpRouter *router,
@@ -44,7 +44,7 @@ NpStreamSorter *np_stream_sorter_new(const char *capture, NpPoolFile *pool, cons
         return NULL;
     sorter->pool = pool;
     sorter->router = router;
-    sorter->slices = np_slices_new(capture, router->ledger, retention);
+    sorter->slices = np_slices_new(capture, router->state, retention);
     sorter->retention = retention;
     for (size_t chunk = 0; chunk < NP_CHUNKS; chunk++) {
         /* The sequence first: if the chunk is reused meanwhile, this position no longer applies. */
@@ -83,7 +83,7 @@ static bool append(NpStreamSorter *sorter, uint32_t stream, const char *bytes, s
     position->unwritten += size;
     sorter->retention->dropped_ns = np_clock_ns(CLOCK_MONOTONIC_RAW);
     if (stream <= NP_STREAM_TYPE_NAMES)
-        sorter->router->ledger->names_missing = true;
+        sorter->router->state->names_missing = true;
     if (!sorter->failure) {
         sorter->failure = g_strdup(error->message);
         np_log("%s; records are being dropped, and counted", error->message);
@@ -114,7 +114,7 @@ static size_t measure(NpStreamSorter *sorter, const NpPoolBatch *batch)
         }
     }
     uint32_t total = 0;
-    for (uint32_t stream = 0, count = sorter->router->ledger->stream_count; stream < count;
+    for (uint32_t stream = 0, count = sorter->router->state->stream_count; stream < count;
          stream++) {
         uint32_t size = sorter->ends[stream];
         sorter->ends[stream] = total;
@@ -164,7 +164,7 @@ void np_stream_sorter_end_runs(NpStreamSorter *sorter, uint32_t device)
 {
     g_autofree char *folder = g_strdup_printf("device_%u/", device);
     for (uint32_t stream = 0; stream < sorter->checkpoint.stream_count; stream++)
-        if (g_str_has_prefix(sorter->router->ledger->streams[stream].name, folder))
+        if (g_str_has_prefix(sorter->router->state->streams[stream].name, folder))
             np_slices_end_run(sorter->slices, stream, &sorter->checkpoint.streams[stream]);
     commit(sorter);
 }
@@ -197,7 +197,7 @@ static bool add_line(void *data, const char *line, size_t size)
 
 void np_stream_sorter_complete_names(NpStreamSorter *sorter)
 {
-    if (!atomic_exchange(&sorter->router->ledger->names_missing, false))
+    if (!atomic_exchange(&sorter->router->state->names_missing, false))
         return;
     Lines types = {sorter, NP_STREAM_TYPE_NAMES}, names = {sorter, NP_STREAM_NAMES};
     if (np_names_visit(NP_ENTRY_TYPE_NAME, add_line, &types) && write_lines(&types) &&

@@ -1,5 +1,4 @@
-/* Sorts the pool's entries into a capture's streams, and keeps the ledger. On the writer's thread.
- */
+/* Sorts the pool's entries into a capture's streams, and commits checkpoints, for the writer. */
 #pragma once
 
 #include "capture/write/pool-file.h"
@@ -16,7 +15,7 @@ void np_stream_sorter_free(NpStreamSorter *sorter);
 /* Writes each entry, or counts it as dropped. The batch may then be released. */
 void np_stream_sorter_write(NpStreamSorter *sorter, const NpPoolBatch *batch);
 
-/* Writes both dictionaries whole, if the ledger says that names are missing. */
+/* Writes both dictionaries whole, if the writer's state says that names are missing. */
 void np_stream_sorter_complete_names(NpStreamSorter *sorter);
 
 /* The first error for which records were dropped, or NULL. */

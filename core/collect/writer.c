@@ -6,8 +6,8 @@
 #include "base/log.h"
 #include "base/wait.h"
 #include "capture/write/files.h"
-#include "capture/write/marker.h"
 #include "capture/write/recover.h"
+#include "capture/write/unfinished-mark.h"
 #include "collect/descriptions.h"
 #include "collect/drain.h"
 #include "collect/folder-keeper.h"
@@ -44,7 +44,7 @@ struct NpWriter {
     NpSettings *settings;
     NpConsumer *consumer;
     NpRouter router;
-    NpRing *ring; /* It has the ledger and the retention. NULL for a capture with the pool's. */
+    NpRing *ring; /* It has the state and the retention. NULL for the pool's capture. */
     NpRetention *retention, own_retention;
     atomic_bool routes; /* Released once the router is ready; count_dropped acquires it. */
     pthread_t thread;
@@ -57,7 +57,7 @@ struct NpWriter {
     GHashTable *unmarked_files; /* Path to size, of those that still lack their ".done" file. */
     int64_t last_order_ns;
     bool has_swept;
-    NpFd marker;
+    NpFd unfinished_mark;
     size_t prefaulted;
 
     /* Guards what follows. It is taken last, and never held over I/O. */
@@ -74,14 +74,14 @@ struct NpWriter {
     bool stopping, finished, abandoned;
 };
 
-/* The pool has one ledger. Released after its last use, and acquired by the next start. */
-static atomic_bool pool_ledger_taken;
+/* The pool has one writer state. Released after its last use, and acquired by the next start. */
+static atomic_bool pool_state_taken;
 
-static void release_pool_ledger(void)
+static void release_pool_state(void)
 {
-    pool_ledger_taken = false;
+    pool_state_taken = false;
 }
-NP_IN_FORKED_CHILD(release_pool_ledger)
+NP_IN_FORKED_CHILD(release_pool_state)
 
 static const char *look_up_type(void *unused G_GNUC_UNUSED, uint16_t level, uint32_t type)
 {
@@ -93,12 +93,12 @@ static void count_dropped(void *data, const NpEntry *entry, const void *payload)
     NpWriter *writer = data;
     if (!writer->routes) /* A late record of an earlier consumer that had our place. */
         return;
-    NpLedger *ledger = writer->router.ledger;
+    NpWriterState *writer_state = writer->router.state;
     uint32_t stream = np_router_stream(&writer->router, entry, payload);
     if (stream <= NP_STREAM_TYPE_NAMES)
-        ledger->names_missing = true;
+        writer_state->names_missing = true;
     else if (stream != NP_STREAM_NONE)
-        ledger->streams[stream].skipped += entry->size - np_entry_preamble(entry);
+        writer_state->streams[stream].skipped += entry->size - np_entry_preamble(entry);
     if (stream != NP_STREAM_NONE)
         writer->retention->dropped_ns = np_clock_ns(CLOCK_MONOTONIC_RAW);
 }
@@ -118,7 +118,7 @@ static void free_writer(NpWriter *writer)
     pthread_mutex_destroy(&writer->lock);
     g_free(writer->capture);
     if (!writer->ring)
-        release_pool_ledger();
+        release_pool_state();
     g_free(writer);
 }
 
@@ -165,7 +165,7 @@ static gboolean mark_files(NpWriter *writer, GError **error)
 
 static void settle_account(NpWriter *writer)
 {
-    np_ledger_settle(writer->router.ledger, writer->account);
+    np_writer_state_settle(writer->router.state, writer->account);
     /* A ring's snapshots go by when records were dropped, since most lie after that. */
     if (np_stream_sorter_failure(writer->sorter) && !writer->ring)
         np_account_add_problem(writer->account, np_stream_sorter_failure(writer->sorter));
@@ -175,8 +175,8 @@ static void settle_account(NpWriter *writer)
  */
 static void update_account(NpWriter *writer)
 {
-    const NpLedger *ledger = writer->router.ledger;
-    const NpCheckpoint *checkpoint = &ledger->checkpoints[ledger->current];
+    const NpWriterState *writer_state = writer->router.state;
+    const NpCheckpoint *checkpoint = &writer_state->checkpoints[writer_state->current];
     guint items = writer->account->problems->len;
     for (uint32_t i = 0; i < checkpoint->stream_count; i++)
         items += checkpoint->streams[i].written > 0;
@@ -210,9 +210,9 @@ static gboolean open_folder(NpWriter *writer, GError **error)
     if (g_mkdir_with_parents(writer->capture, NP_FOLDER_MODE) != 0)
         return np_fail_errno(error, "cannot make %s; choose another output folder",
                              writer->capture);
-    writer->marker = np_marker_create(writer->capture, writer->router.ledger->token,
-                                      np_pool_memory_path(), error);
-    if (writer->marker.number < 0)
+    writer->unfinished_mark = np_unfinished_mark_create(
+        writer->capture, writer->router.state->token, np_pool_memory_path(), error);
+    if (writer->unfinished_mark.number < 0)
         return FALSE;
     np_settings_announce_capture(writer->settings, writer->capture);
     return TRUE;
@@ -231,10 +231,10 @@ static void log_loss(const NpWriter *writer)
 
 static void close_folder(NpWriter *writer)
 {
-    NpLedger *ledger = writer->router.ledger;
+    NpWriterState *writer_state = writer->router.state;
     g_autoptr(GError) error = NULL;
     recover_dead_jobs(writer);
-    ledger->stopped = true;
+    writer_state->stopped = true;
     np_stream_sorter_complete_names(writer->sorter);
     settle_account(writer);
     writer->account->ending = NP_ENDING_CLEAN;
@@ -242,14 +242,14 @@ static void close_folder(NpWriter *writer)
     if (write_files(writer, &error) && mark_files(writer, &error) &&
         np_stream_sorter_finish(writer->sorter, &error) &&
         np_account_write(writer->account, writer->capture, &error) &&
-        np_marker_remove(writer->capture, &error)) {
-        ledger->token = 0;
+        np_unfinished_mark_remove(writer->capture, &error)) {
+        writer_state->token = 0;
     } else {
         np_log("%s; make room, then run 'npuprof recover %s'", error->message, writer->capture);
         if (!writer->ring)
             np_pool_memory_keep();
     }
-    np_fd_close(&writer->marker);
+    np_fd_close(&writer->unfinished_mark);
 }
 
 typedef struct {
@@ -280,8 +280,8 @@ static Orders take_orders(NpWriter *writer)
 static void write_batch(void *data, const NpPoolBatch *batch)
 {
     NpWriter *writer = data;
-    writer->router.ledger->unix_ns = np_clock_ns(CLOCK_REALTIME);
-    writer->router.ledger->monotonic_raw_ns = np_clock_ns(CLOCK_MONOTONIC_RAW);
+    writer->router.state->unix_ns = np_clock_ns(CLOCK_REALTIME);
+    writer->router.state->monotonic_raw_ns = np_clock_ns(CLOCK_MONOTONIC_RAW);
     np_stream_sorter_write(writer->sorter, batch);
     note_progress(writer, 0);
 }
@@ -358,7 +358,7 @@ static void *run(void *data)
         g_clear_pointer(&keeper, np_folder_keeper_stop);
     } else {
         listen_to_host(writer, false);
-        writer->router.ledger->token = 0;
+        writer->router.state->token = 0;
     }
     pthread_mutex_lock(&writer->lock);
     writer->start_error = error;
@@ -393,19 +393,20 @@ static void give_order(NpWriter *writer, bool stop)
     }
 }
 
-static void open_ledger(NpWriter *writer, bool warm_up)
+static void open_writer_state(NpWriter *writer, bool warm_up)
 {
-    NpLedger *ledger = writer->ring ? &writer->ring->state->ledger : &np_pool_memory()->ledger;
-    writer->router = (NpRouter){ledger, look_up_type, NULL};
-    np_ledger_reset(ledger);
-    g_strlcpy(ledger->capture, writer->capture, sizeof ledger->capture);
-    ledger->audience = np_consumer_audience(writer->consumer);
-    ledger->warming_up = warm_up;
-    ledger->names_missing = true; /* The names from before this capture have yet to be written. */
-    ledger->muted_kinds = 0;
+    NpWriterState *writer_state =
+        writer->ring ? &writer->ring->state->writer_state : &np_pool_memory()->writer_state;
+    writer->router = (NpRouter){writer_state, look_up_type, NULL};
+    np_writer_state_reset(writer_state);
+    g_strlcpy(writer_state->capture, writer->capture, sizeof writer_state->capture);
+    writer_state->audience = np_consumer_audience(writer->consumer);
+    writer_state->warming_up = warm_up;
+    writer_state->names_missing = true; /* Earlier names are unwritten. */
+    writer_state->muted_kinds = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(record_switches); i++)
         if (!np_settings_flag(writer->settings, record_switches[i].key))
-            ledger->muted_kinds |= record_switches[i].kinds;
+            writer_state->muted_kinds |= record_switches[i].kinds;
     writer->routes = true;
 }
 
@@ -417,19 +418,19 @@ static gboolean launch(NpWriter *writer, bool warm_up, GError **error)
     np_pool_memory_offer_folder(NULL);
     if (!writer->consumer)
         return FALSE;
-    open_ledger(writer, warm_up);
+    open_writer_state(writer, warm_up);
     writer->own_retention.limit = size_setting(writer, "output.storage_limit");
     writer->sorter =
         np_stream_sorter_new(writer->capture, np_pool_memory(), &writer->router, writer->retention);
     if (!writer->sorter)
         return np_fail(error, NP_ERROR_FAILED, "cannot record: out of memory");
-    writer->router.ledger->token = np_name_hash(writer->capture, strlen(writer->capture)) | 1;
+    writer->router.state->token = np_name_hash(writer->capture, strlen(writer->capture)) | 1;
     listen_to_host(writer, true);
     if (np_thread_start_restartable(&writer->thread, "npuprof-writer", run, writer))
         return TRUE;
     np_fail_errno(error, "cannot start a thread to write the capture");
     listen_to_host(writer, false);
-    writer->router.ledger->token = 0;
+    writer->router.state->token = 0;
     return FALSE;
 }
 
@@ -441,7 +442,7 @@ static void record_description(void *data, NpEntryKind kind, const void *record,
 NpWriter *np_writer_start(const char *capture, const NpFileCaptureOptions *options,
                           GHashTable *files, GError **error)
 {
-    if (!options->ring && atomic_exchange(&pool_ledger_taken, true)) {
+    if (!options->ring && atomic_exchange(&pool_state_taken, true)) {
         np_fail(error, NP_ERROR_FAILED, "the previous capture is still being written");
         return NULL;
     }
@@ -485,7 +486,7 @@ NpConsumer *np_writer_consumer(NpWriter *writer)
 bool np_writer_add_channel(NpWriter *writer, uint32_t device, uint32_t channel, const char *name,
                            uint32_t record_size)
 {
-    return np_ledger_add_channel(writer->router.ledger, device, channel, name, record_size);
+    return np_writer_state_add_channel(writer->router.state, device, channel, name, record_size);
 }
 
 void np_writer_put_file(NpWriter *writer, char *name, char *text)
@@ -519,7 +520,7 @@ void np_writer_reopen_device(NpWriter *writer, uint32_t device)
 
 void np_writer_end_warm_up(NpWriter *writer)
 {
-    writer->router.ledger->warming_up = false;
+    writer->router.state->warming_up = false;
 }
 
 void np_writer_stop(NpWriter *writer)

@@ -50,16 +50,16 @@ static void append_column(GString *text, const char *untrusted, int width)
 static void describe_undecoded(GString *text, const NpFolder *folder)
 {
     for (guint i = 0; i < folder->streams->len; i++) {
-        const NpTally *tally = ((const NpStream *)folder->streams->pdata[i])->tally;
-        if (tally->decoded ? tally->undecoded == 0 : tally->bytes == 0)
+        const NpStreamCounts *counts = ((const NpStream *)folder->streams->pdata[i])->counts;
+        if (counts->decoded ? counts->undecoded == 0 : counts->bytes == 0)
             continue;
         g_string_append(text, "Collected but not decoded: ");
-        append_printable(text, tally->stream);
-        if (tally->decoded)
+        append_printable(text, counts->stream);
+        if (counts->decoded)
             g_string_append_printf(text, " (%" G_GINT64_FORMAT " of its records)\n",
-                                   tally->undecoded);
+                                   counts->undecoded);
         else
-            g_string_append_printf(text, " (%" G_GUINT64_FORMAT " bytes)\n", tally->bytes);
+            g_string_append_printf(text, " (%" G_GUINT64_FORMAT " bytes)\n", counts->bytes);
     }
 }
 
@@ -97,21 +97,21 @@ void np_describe_streams(GString *text, const NpCompleteness *completeness)
         MAX_WIDTH = 64
     };
     int width = (int)strlen("Stream");
-    for (guint i = 0; i < completeness->tallies->len; i++) {
-        const NpTally *tally = completeness->tallies->pdata[i];
-        width = MAX(width, (int)MIN(strlen(tally->stream), MAX_WIDTH));
+    for (guint i = 0; i < completeness->streams->len; i++) {
+        const NpStreamCounts *counts = completeness->streams->pdata[i];
+        width = MAX(width, (int)MIN(strlen(counts->stream), MAX_WIDTH));
     }
     g_string_append_printf(text, "\n%-*s %9s %9s %9s %9s %9s %9s\n", width, "Stream", "Reported",
                            "Kept", "Dropped", "Aged out", "Damaged", "Unmatched");
-    for (guint i = 0; i < completeness->tallies->len; i++) {
-        const NpTally *tally = completeness->tallies->pdata[i];
-        append_column(text, tally->stream, width);
-        append_count(text, tally->reported, "N/A");
-        append_count(text, tally->kept, "N/A");
-        append_count(text, tally->dropped, "some");
-        append_count(text, tally->aged_out, "some");
-        append_count(text, tally->decoded ? tally->damaged : NP_UNKNOWN_COUNT, "N/A");
-        append_count(text, tally->decoded ? tally->unmatched : NP_UNKNOWN_COUNT, "N/A");
+    for (guint i = 0; i < completeness->streams->len; i++) {
+        const NpStreamCounts *counts = completeness->streams->pdata[i];
+        append_column(text, counts->stream, width);
+        append_count(text, counts->reported, "N/A");
+        append_count(text, counts->kept, "N/A");
+        append_count(text, counts->dropped, "some");
+        append_count(text, counts->aged_out, "some");
+        append_count(text, counts->decoded ? counts->damaged : NP_UNKNOWN_COUNT, "N/A");
+        append_count(text, counts->decoded ? counts->unmatched : NP_UNKNOWN_COUNT, "N/A");
         g_string_append_c(text, '\n');
     }
 }

@@ -88,9 +88,9 @@ static gboolean open_target(Export *export, NpCapture *capture, unsigned threads
 {
     const NpExportOptions *options = export->options;
     export->capture_bytes = 1;
-    for (guint i = 0; i < capture->completeness->tallies->len; i++)
+    for (guint i = 0; i < capture->completeness->streams->len; i++)
         export->capture_bytes +=
-            (int64_t)((const NpTally *)capture->completeness->tallies->pdata[i])->bytes;
+            (int64_t)((const NpStreamCounts *)capture->completeness->streams->pdata[i])->bytes;
     export->unread_bytes = export->capture_bytes;
 
     const NpAnalysisOptions analysis = {

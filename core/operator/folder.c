@@ -56,8 +56,8 @@ static bool claim(const char *launch, const char *dump, uint64_t run)
 {
     if (run == 0)
         return mkdir(launch, NP_FOLDER_MODE) == 0 && mkdir(dump, NP_FOLDER_MODE) == 0;
-    g_autofree char *marker = g_strdup_printf("%s/" CLAIM_PREFIX "%" PRIu64, launch, run);
-    int fd = open(marker, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, NP_FILE_MODE);
+    g_autofree char *claim_file = g_strdup_printf("%s/" CLAIM_PREFIX "%" PRIu64, launch, run);
+    int fd = open(claim_file, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, NP_FILE_MODE);
     return fd >= 0 && close(fd) == 0;
 }
 
@@ -172,8 +172,8 @@ GStrv np_op_folder_take_notes(const char *folder, NpNoteKind kind)
 static void remove_claims(const char *launch)
 {
     for (unsigned run = 1; run < NP_MAX_PLANNED; run++) {
-        g_autofree char *marker = g_strdup_printf("%s/" CLAIM_PREFIX "%u", launch, run);
-        unlink(marker);
+        g_autofree char *claim_file = g_strdup_printf("%s/" CLAIM_PREFIX "%u", launch, run);
+        unlink(claim_file);
     }
 }
 

@@ -7,7 +7,8 @@
 
 static char *slice_path(const NpFollower *follower, const NpRing *ring, uint32_t slice)
 {
-    return np_slice_path(ring->capture, ring->state->ledger.streams[follower->stream].name, slice);
+    return np_slice_path(ring->capture, ring->state->writer_state.streams[follower->stream].name,
+                         slice);
 }
 
 /* After weeks, millions of slices lie before the first that is left. */

@@ -5,7 +5,7 @@
 
 /* Start it zeroed but for `stream`, to begin with the oldest records that are left. */
 typedef struct {
-    uint32_t stream; /* Its place in the ledger. */
+    uint32_t stream; /* Its place in the writer's state. */
     uint32_t slice;
     uint64_t offset;
 } NpFollower;

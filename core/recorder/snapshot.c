@@ -4,8 +4,8 @@
 #include "base/error.h"
 #include "capture/write/files.h"
 #include "capture/write/folder-limit.h"
-#include "capture/write/journal.h"
 #include "capture/write/metadata.h"
+#include "capture/write/unfinished.h"
 #include "recorder/snapshot-metadata.h"
 
 #include <errno.h>
@@ -36,7 +36,7 @@ struct NpSnapshot {
     NpAccount *account;
     GPtrArray *slices; /* For each of the account's streams, an array of Slice, newest first. */
     GHashTable *metadata;
-    NpJournal *journal; /* NULL unless the job died and left its pool. */
+    NpUnfinishedCapture *unfinished; /* NULL unless the job died and left its pool. */
 };
 
 static void close_slice(void *data)
@@ -110,10 +110,11 @@ static gboolean open_slices(GArray *slices, const char *capture, const char *str
     return TRUE;
 }
 
-static void add_pool_tail(GArray *slices, const NpJournal *journal, const char *stream)
+static void add_pool_tail(GArray *slices, const NpUnfinishedCapture *unfinished, const char *stream)
 {
-    for (guint i = 0; journal && i < journal->streams->len; i++) {
-        const NpJournalStream *found = &g_array_index(journal->streams, NpJournalStream, i);
+    for (guint i = 0; unfinished && i < unfinished->streams->len; i++) {
+        const NpUnfinishedStream *found =
+            &g_array_index(unfinished->streams, NpUnfinishedStream, i);
         if (g_str_equal(found->name, stream) && found->tail->len > 0)
             g_array_append_vals(slices, &(Slice){-1, {found->tail->len}, false, found->tail->data},
                                 1);
@@ -136,7 +137,7 @@ static gboolean add_stream(NpSnapshot *snapshot, const NpRing *ring, const char 
     GArray *slices = g_array_new(FALSE, FALSE, sizeof(Slice));
     g_array_set_clear_func(slices, close_slice);
     g_ptr_array_add(snapshot->slices, slices);
-    add_pool_tail(slices, snapshot->journal, name);
+    add_pool_tail(slices, snapshot->unfinished, name);
     gboolean opened = open_slices(slices, ring->capture, name, position, since_ns, error);
     NpAccountStream counts = {g_strdup(name), record_size};
     for (guint i = 0; i < slices->len; i++)
@@ -148,14 +149,14 @@ static gboolean add_stream(NpSnapshot *snapshot, const NpRing *ring, const char 
 static gboolean add_streams(NpSnapshot *snapshot, const NpRing *ring, int64_t active_ns,
                             int64_t window_ns, GError **error)
 {
-    const NpLedger *ledger = &ring->state->ledger;
+    const NpWriterState *writer_state = &ring->state->writer_state;
     g_autofree NpCheckpoint *checkpoint = g_new0(NpCheckpoint, 1);
     np_ring_read_checkpoint(ring, checkpoint);
     /* A dead job's pool may have records of streams that its writer never met. */
-    const GArray *known = snapshot->journal ? snapshot->journal->account->streams : NULL;
-    bool lacks_lasting = ledger->names_missing;
+    const GArray *known = snapshot->unfinished ? snapshot->unfinished->account->streams : NULL;
+    bool lacks_lasting = writer_state->names_missing;
     for (guint i = 0; i < (known ? known->len : checkpoint->stream_count); i++) {
-        const NpLedgerStream *live = &ledger->streams[i];
+        const NpWriterStream *live = &writer_state->streams[i];
         const NpAccountStream *dead = known ? &g_array_index(known, NpAccountStream, i) : NULL;
         g_autofree char *name = g_strndup(dead ? dead->name : live->name, sizeof live->name);
         int64_t since_ns = active_ns - np_retention_reach_ns(np_stream_origin(name), window_ns);
@@ -174,13 +175,13 @@ static gboolean add_streams(NpSnapshot *snapshot, const NpRing *ring, int64_t ac
 /* A job that died long ago ended when its writer last ran. */
 static void end_window(NpSnapshotWindow *window, const NpRecorder *recorder)
 {
-    const NpLedger *ledger = &recorder->ring->state->ledger;
+    const NpWriterState *writer_state = &recorder->ring->state->writer_state;
     window->end_unix_ns = np_clock_ns(CLOCK_REALTIME);
     window->end_ns = np_clock_ns(CLOCK_MONOTONIC_RAW);
     if (!np_recorder_is_running(recorder) &&
-        llabs(window->end_unix_ns - ledger->unix_ns) > NP_NS_PER_S) {
-        window->end_unix_ns = ledger->unix_ns;
-        window->end_ns = ledger->monotonic_raw_ns;
+        llabs(window->end_unix_ns - writer_state->unix_ns) > NP_NS_PER_S) {
+        window->end_unix_ns = writer_state->unix_ns;
+        window->end_ns = writer_state->monotonic_raw_ns;
     }
 }
 
@@ -208,9 +209,10 @@ NpSnapshot *np_snapshot_take(NpRecorder *recorder, const NpSnapshotRequest *requ
         .account = new_account(ring, request),
         .slices = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
     };
-    if (!np_ring_job_is_alive(ring) && !ring->state->ledger.stopped) {
-        snapshot->journal = np_journal_of_ring(ring->capture, &ring->state->ledger);
-        snapshot->account->ending = snapshot->journal ? NP_ENDING_RECOVERED : NP_ENDING_POOL_LOST;
+    if (!np_ring_job_is_alive(ring) && !ring->state->writer_state.stopped) {
+        snapshot->unfinished = np_unfinished_of_ring(ring->capture, &ring->state->writer_state);
+        snapshot->account->ending =
+            snapshot->unfinished ? NP_ENDING_RECOVERED : NP_ENDING_POOL_LOST;
     }
     int64_t active_ns = retention->active_ns;
     int64_t window_ns = MIN(request->window_ns ?: INT64_MAX, recorder->keep_ns);
@@ -241,7 +243,7 @@ void np_snapshot_free(NpSnapshot *snapshot)
     np_account_free(snapshot->account);
     g_ptr_array_unref(snapshot->slices);
     g_clear_pointer(&snapshot->metadata, g_hash_table_unref);
-    g_clear_pointer(&snapshot->journal, np_journal_free);
+    g_clear_pointer(&snapshot->unfinished, np_unfinished_free);
     g_free(snapshot);
 }
 

@@ -242,9 +242,9 @@ static void add_device_stream(NpTriggers *triggers, uint32_t index, const char *
 
 static void find_new_streams(NpTriggers *triggers)
 {
-    const NpLedger *ledger = &triggers->recorder->ring->state->ledger;
+    const NpWriterState *writer_state = &triggers->recorder->ring->state->writer_state;
     for (; triggers->known_streams < triggers->checkpoint.stream_count; triggers->known_streams++) {
-        const char *name = ledger->streams[triggers->known_streams].name;
+        const char *name = writer_state->streams[triggers->known_streams].name;
         if (np_stream_origin(name) == NP_SLICES_OF_DEVICES) {
             add_device_stream(triggers, triggers->known_streams, name);
         } else if (g_ascii_strcasecmp(name, MARKS_STREAM) == 0) {

@@ -216,7 +216,8 @@ static void attend_orphan(NpRecorder *recorder)
         death && g_file_test(above, G_FILE_TEST_IS_DIR)
             ? save(recorder, (NpSnapshotRequest){NP_TRIGGER_DEATH, death}, incident)
             : NULL;
-    if (!death || path || time(NULL) - state->ledger.unix_ns / NP_NS_PER_S > UNSAVED_RING_SECONDS)
+    if (!death || path ||
+        time(NULL) - state->writer_state.unix_ns / NP_NS_PER_S > UNSAVED_RING_SECONDS)
         remove_ring(recorder->ring);
 }
 

@@ -144,11 +144,11 @@ static uint64_t room_for(const NpAllocation *allocation)
     return (allocation->size + COPY_ALIGNMENT - 1) / COPY_ALIGNMENT * COPY_ALIGNMENT;
 }
 
-static gboolean copy_all(const NpSavedMemory *snapshot, bool back, void *stream, GError **error)
+static gboolean copy_all(const NpSavedMemory *memory, bool back, void *stream, GError **error)
 {
-    char *copy = snapshot->copy;
-    for (size_t i = 0; i < snapshot->saved->count; i++) {
-        const NpAllocation *original = &snapshot->saved->items[i];
+    char *copy = memory->copy;
+    for (size_t i = 0; i < memory->saved->count; i++) {
+        const NpAllocation *original = &memory->saved->items[i];
         if (!np_rt_copy(back ? original->address : copy, back ? copy : original->address,
                         original->size, stream, error))
             return FALSE;
@@ -160,34 +160,34 @@ static gboolean copy_all(const NpSavedMemory *snapshot, bool back, void *stream,
 NpSavedMemory *np_saved_memory_take(const NpAllocations *saved, void *stream, uint64_t wait_ms,
                                     GError **error)
 {
-    NpSavedMemory *snapshot = g_new0(NpSavedMemory, 1);
-    snapshot->saved = saved;
+    NpSavedMemory *memory = g_new0(NpSavedMemory, 1);
+    memory->saved = saved;
     uint64_t size = 0;
-    for (size_t i = 0; i < snapshot->saved->count; i++)
-        size += room_for(&snapshot->saved->items[i]);
+    for (size_t i = 0; i < memory->saved->count; i++)
+        size += room_for(&memory->saved->items[i]);
     if (size == 0)
-        return snapshot;
-    snapshot->copy = np_rt_allocate(size, error);
-    if (snapshot->copy && copy_all(snapshot, false, stream, error) &&
+        return memory;
+    memory->copy = np_rt_allocate(size, error);
+    if (memory->copy && copy_all(memory, false, stream, error) &&
         np_rt_wait(stream, wait_ms, error))
-        return snapshot;
-    np_saved_memory_free(snapshot, np_rt_wait(stream, wait_ms, NULL));
+        return memory;
+    np_saved_memory_free(memory, np_rt_wait(stream, wait_ms, NULL));
     return NULL;
 }
 
-gboolean np_saved_memory_renew(const NpSavedMemory *snapshot, void *stream, GError **error)
+gboolean np_saved_memory_renew(const NpSavedMemory *memory, void *stream, GError **error)
 {
-    return copy_all(snapshot, false, stream, error);
+    return copy_all(memory, false, stream, error);
 }
 
-gboolean np_saved_memory_restore(const NpSavedMemory *snapshot, void *stream, GError **error)
+gboolean np_saved_memory_restore(const NpSavedMemory *memory, void *stream, GError **error)
 {
-    return copy_all(snapshot, true, stream, error);
+    return copy_all(memory, true, stream, error);
 }
 
-void np_saved_memory_free(NpSavedMemory *snapshot, bool idle)
+void np_saved_memory_free(NpSavedMemory *memory, bool idle)
 {
-    if (snapshot && idle)
-        np_rt_free(snapshot->copy);
-    g_free(snapshot);
+    if (memory && idle)
+        np_rt_free(memory->copy);
+    g_free(memory);
 }

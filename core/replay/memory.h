@@ -54,10 +54,10 @@ NpSavedMemory *np_saved_memory_take(const NpAllocations *saved, void *stream, ui
                                     GError **error);
 
 /* Queues the same copies again. */
-gboolean np_saved_memory_renew(const NpSavedMemory *snapshot, void *stream, GError **error);
+gboolean np_saved_memory_renew(const NpSavedMemory *memory, void *stream, GError **error);
 
 /* Queues the copies back. */
-gboolean np_saved_memory_restore(const NpSavedMemory *snapshot, void *stream, GError **error);
+gboolean np_saved_memory_restore(const NpSavedMemory *memory, void *stream, GError **error);
 
 /* Unless the stream is `idle`, it may still read the copy, which then stays on the device. */
-void np_saved_memory_free(NpSavedMemory *snapshot, bool idle);
+void np_saved_memory_free(NpSavedMemory *memory, bool idle);

@@ -22,8 +22,8 @@ typedef struct {
     NpConsumer *consumer;
     atomic_bool dropped; /* Set by the pump, and read once the pass's channels have stopped. */
     NpBusClient bus;
-    NpSavedMemory *snapshot; /* What each pass starts from. */
-    char *scratch;           /* Two halves on the device, or NULL. */
+    NpSavedMemory *memory; /* What each pass starts from. */
+    char *scratch;         /* Two halves on the device, or NULL. */
     uint64_t scratch_half;
     bool once; /* The call is the program's own, which has launched the AI CPU half already. */
     bool collective; /* Peers count on a run in every pass. */
@@ -207,7 +207,7 @@ static gboolean reset_device(const Replay *replay, GError **error)
 {
     const NpReplayWork *work = replay->work;
     return (!work->aicpu_half || wait_for_work(replay, error)) &&
-           np_saved_memory_restore(replay->snapshot, work->stream, error) &&
+           np_saved_memory_restore(replay->memory, work->stream, error) &&
            copy_scratch(replay, error) && wait_for_work(replay, error);
 }
 
@@ -241,20 +241,20 @@ static void warm_up(Replay *replay)
 }
 
 /* Frees the snapshot, and returns whether the stream is idle. */
-static bool put_memory_back(const Replay *replay, NpSavedMemory *snapshot)
+static bool put_memory_back(const Replay *replay, NpSavedMemory *memory)
 {
     g_autoptr(GError) error = NULL;
     const NpReplayWork *work = replay->work;
     if (work->aicpu_half)
         wait_for_work(replay, NULL);
-    if (!np_saved_memory_restore(snapshot, work->stream, &error)) {
+    if (!np_saved_memory_restore(memory, work->stream, &error)) {
         np_log("device memory is not as the program left it, so its results may be wrong: %s",
                error->message);
         record_missing(work, "the restoring of memory", error->message);
     }
     /* If this wait fails, the copies still come before the program's next work on the stream. */
     bool idle = wait_for_work(replay, NULL);
-    np_saved_memory_free(snapshot, idle);
+    np_saved_memory_free(memory, idle);
     if (idle)
         np_rt_free(replay->scratch);
     return idle;
@@ -329,13 +329,13 @@ int np_replay(const NpReplayWork *work, const NpCall *own)
         np_operands_of_local_kernels(replay.device, work->arguments, &error);
     if (!saved)
         return run_as_last_pass(work, own, error->message);
-    replay.snapshot = np_saved_memory_take(saved, work->stream, wait_ms, &error);
-    if (!replay.snapshot)
+    replay.memory = np_saved_memory_take(saved, work->stream, wait_ms, &error);
+    if (!replay.memory)
         return run_unprofiled(work, own, error);
     prepare_l2_clearing(&replay);
     warm_up(&replay);
     run_all_passes(&replay);
-    put_memory_back(&replay, replay.snapshot);
+    put_memory_back(&replay, replay.memory);
     return np_call_make(own);
 }
 
@@ -369,7 +369,7 @@ static int launch_and_replay(Replay *replay, const NpCall *own, NpSavedMemory *r
         idle = np_rt_wait(work->stream, replay->request->wait_ms, NULL);
         np_saved_memory_free(results, idle);
     }
-    np_saved_memory_free(replay->snapshot, idle);
+    np_saved_memory_free(replay->memory, idle);
     return result;
 }
 
@@ -381,11 +381,11 @@ int np_replay_collective(const NpReplayWork *work, const NpCall *own)
     uint64_t wait_ms = replay.request->wait_ms;
     g_autofree NpAllocations *operands = find_operands(&replay, &error);
     if (operands)
-        replay.snapshot = np_saved_memory_take(operands, work->stream, wait_ms, &error);
+        replay.memory = np_saved_memory_take(operands, work->stream, wait_ms, &error);
     NpSavedMemory *results =
-        replay.snapshot ? np_saved_memory_take(operands, work->stream, wait_ms, &error) : NULL;
+        replay.memory ? np_saved_memory_take(operands, work->stream, wait_ms, &error) : NULL;
     if (results)
         return launch_and_replay(&replay, own, results);
-    np_saved_memory_free(replay.snapshot, true);
+    np_saved_memory_free(replay.memory, true);
     return run_as_last_pass(work, own, error->message);
 }

@@ -134,9 +134,9 @@ void assert_problem(const Dump *dump, const char *part)
     test_assert_contains(problems, part);
 }
 
-const NpTally *tally_of(const Dump *dump, const char *stream)
+const NpStreamCounts *counts_of(const Dump *dump, const char *stream)
 {
-    return np_completeness_tally(dump->capture->completeness, stream);
+    return np_completeness_counts(dump->capture->completeness, stream);
 }
 
 guint count_rows(const Dump *dump, const char *table)

@@ -37,7 +37,7 @@ void remove_files(const char *capture, const char *pattern);
 char *problems_of(const Dump *dump);
 void assert_complete(const Dump *dump);
 void assert_problem(const Dump *dump, const char *part);
-const NpTally *tally_of(const Dump *dump, const char *stream);
+const NpStreamCounts *counts_of(const Dump *dump, const char *stream);
 
 guint count_rows(const Dump *dump, const char *table);
 const char *row_of(const Dump *dump, const char *table, guint index);

@@ -23,11 +23,11 @@ static void test_healthy(const void *name)
     g_assert_cmpuint(count_rows(dump, "tasks"), >, 0);
     const NpCompleteness *completeness = dump->capture->completeness;
     g_assert_cmpuint(completeness->notes->len, ==, 0);
-    for (guint i = 0; i < completeness->tallies->len; i++) {
-        const NpTally *tally = completeness->tallies->pdata[i];
-        g_assert_true(tally->decoded);
-        g_assert_cmpint(tally->kept, >, 0);
-        g_assert_cmpint(tally->unmatched, ==, 0);
+    for (guint i = 0; i < completeness->streams->len; i++) {
+        const NpStreamCounts *counts = completeness->streams->pdata[i];
+        g_assert_true(counts->decoded);
+        g_assert_cmpint(counts->kept, >, 0);
+        g_assert_cmpint(counts->unmatched, ==, 0);
     }
 }
 
@@ -38,7 +38,7 @@ static void test_truly_incomplete(void)
     if (!hung)
         return;
     g_autoptr(Dump) first = analyse(hung);
-    g_assert_cmpint(tally_of(first, "device_0/stars_soc.data")->unmatched, ==, 1);
+    g_assert_cmpint(counts_of(first, "device_0/stars_soc.data")->unmatched, ==, 1);
     assert_problem(first, "counters were asked for, but the device delivered none");
     g_autoptr(Dump) second = analyse(killed);
     assert_problem(second, "there is no task log");
@@ -355,7 +355,7 @@ static void test_unknown_chip(void)
     g_assert_cmpuint(count_rows(dump, "calls"), ==, TASKS);
     g_assert_cmpuint(count_rows(dump, "tasks"), ==, 0);
     assert_consistent(dump);
-    g_assert_false(tally_of(dump, "device_0/stars_soc.data")->decoded);
+    g_assert_false(counts_of(dump, "device_0/stars_soc.data")->decoded);
 }
 
 static void test_refusals(void)
@@ -371,17 +371,17 @@ static void test_collector_counts(void)
 {
     g_autofree char *path = build_capture();
     g_autoptr(NpAccount) account = np_account_new();
-    NpAccountStream counts = {g_strdup("host/data/aging.api_event.data"), 40, UINT64_C(40) * TASKS,
-                              280};
-    g_array_append_val(account->streams, counts);
+    NpAccountStream written = {g_strdup("host/data/aging.api_event.data"), 40, UINT64_C(40) * TASKS,
+                               280};
+    g_array_append_val(account->streams, written);
     g_ptr_array_add(account->problems, g_strdup("channel 53 was \033busy"));
     account->ending = NP_ENDING_RECOVERED;
     g_assert_true(np_account_write(account, path, NULL));
     g_autoptr(Dump) dump = analyse(path);
-    const NpTally *tally = tally_of(dump, "host/aging.api_event.data");
-    g_assert_cmpint(tally->kept, ==, TASKS);
-    g_assert_cmpint(tally->dropped, ==, 7);
-    g_assert_cmpint(tally->reported, ==, TASKS + 7);
+    const NpStreamCounts *counts = counts_of(dump, "host/aging.api_event.data");
+    g_assert_cmpint(counts->kept, ==, TASKS);
+    g_assert_cmpint(counts->dropped, ==, 7);
+    g_assert_cmpint(counts->reported, ==, TASKS + 7);
     assert_problem(dump, "7 records were dropped");
     assert_problem(dump, "channel 53 was ?busy");
     assert_problem(dump, "the job died");

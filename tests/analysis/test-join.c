@@ -438,8 +438,8 @@ static void test_holes(void)
     g_autoptr(Dump) inside = analyse_holes(3, 6);
     assert_problem(inside, "with no launch record: 1, first task 3 of stream 1");
     assert_problem(inside, "not in the task log: 1, first task 6 of stream 1");
-    g_assert_cmpint(tally_of(inside, "host/aging.compact.task_track")->unmatched, ==, 1);
-    g_assert_cmpint(tally_of(inside, "device_0/stars_soc.data")->unmatched, ==, 1);
+    g_assert_cmpint(counts_of(inside, "host/aging.compact.task_track")->unmatched, ==, 1);
+    g_assert_cmpint(counts_of(inside, "device_0/stars_soc.data")->unmatched, ==, 1);
 }
 
 int main(int argc, char **argv)

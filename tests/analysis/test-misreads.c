@@ -89,7 +89,7 @@ static void test_annotated_shapes(void)
         g_autofree char *shape = i % 4 == 3 ? NULL : g_strdup_printf("%u", i + 1);
         g_assert_cmpstr(text_in(task_of(dump, i), "input_shapes"), ==, shape);
     }
-    g_assert_cmpint(tally_of(dump, "host/unaging.additional.tensor_info")->unmatched, ==, 0);
+    g_assert_cmpint(counts_of(dump, "host/unaging.additional.tensor_info")->unmatched, ==, 0);
 }
 
 static void test_maintenance_takes_an_id(void)
@@ -145,9 +145,9 @@ static void test_times_that_cannot_be_true(void)
     }
     g_autoptr(Dump) dump = close_and_analyse(&builder);
     assert_problem(dump, "stars_soc.data.0.slice_0, offset 896: its time cannot be true");
-    g_assert_cmpint(tally_of(dump, "device_0/stars_soc.data")->damaged, ==, 2);
-    g_assert_cmpint(tally_of(dump, "device_0/ts_track.data")->damaged, ==, 1);
-    g_assert_cmpint(tally_of(dump, "host/aging.api_event.data")->damaged, ==, 2);
+    g_assert_cmpint(counts_of(dump, "device_0/stars_soc.data")->damaged, ==, 2);
+    g_assert_cmpint(counts_of(dump, "device_0/ts_track.data")->damaged, ==, 1);
+    g_assert_cmpint(counts_of(dump, "host/aging.api_event.data")->damaged, ==, 2);
     g_assert_cmpuint(count_rows(dump, "tasks"), ==, 18);
     g_assert_cmpuint(count_rows(dump, "calls"), ==, 38);
     g_assert_cmpuint(count_rows(dump, "steps"), ==, 9);
@@ -165,7 +165,7 @@ static void test_call_from_long_before(void)
     }
     g_autoptr(Dump) dump = close_and_analyse(&builder);
     assert_fields(find_row(dump, "calls", "end_ns=3000"), "thread=1 start_ns=-60000000000");
-    g_assert_cmpint(tally_of(dump, "host/aging.api_event.data")->damaged, ==, 1);
+    g_assert_cmpint(counts_of(dump, "host/aging.api_event.data")->damaged, ==, 1);
 }
 
 /* The wall clock is set while the job runs. The monotonic clock, 100 s on at the end, is not. */

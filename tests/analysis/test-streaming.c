@@ -132,8 +132,8 @@ static void test_long_and_hung_tasks(void)
     assert_all_is_communication(dump->capture->path, 10 * US + 4, end + 2 * US);
     g_assert_cmpuint(count_rows(dump, "unfinished"), ==, 1);
     assert_fields(row_of(dump, "unfinished", 0), "name=Hung stream=3 start_ns=10003");
-    g_assert_cmpint(tally_of(dump, "device_0/ffts_profile.data")->unmatched, ==, 0);
-    g_assert_cmpint(tally_of(dump, "device_0/stars_soc.data")->unmatched, ==, 1);
+    g_assert_cmpint(counts_of(dump, "device_0/ffts_profile.data")->unmatched, ==, 0);
+    g_assert_cmpint(counts_of(dump, "device_0/stars_soc.data")->unmatched, ==, 1);
 }
 
 /* The log goes back in time by many batches. Its tasks then come late, but they come. */

@@ -33,10 +33,10 @@ static void assert_all_calls(const char *path)
 {
     g_autoptr(Dump) dump = analyse(path);
     assert_problem(dump, "the job died: all that it reported is here");
-    const NpTally *tally = tally_of(dump, "host/aging.api_event.data");
-    g_assert_cmpint(tally->kept, ==, CALLS);
-    g_assert_cmpint(tally->reported, ==, CALLS);
-    g_assert_cmpint(tally->damaged, ==, 0);
+    const NpStreamCounts *counts = counts_of(dump, "host/aging.api_event.data");
+    g_assert_cmpint(counts->kept, ==, CALLS);
+    g_assert_cmpint(counts->reported, ==, CALLS);
+    g_assert_cmpint(counts->damaged, ==, 0);
     g_assert_cmpuint(count_rows(dump, "calls"), ==, CALLS);
     assert_fields(row_of(dump, "calls", CALLS - 1), "item=last name=launch");
 }

@@ -70,8 +70,8 @@ static void test_records_resynchronise(const void *data)
     np_records_read(stream, fixed_size, collect_number, found);
     g_assert_cmpmem(found->data, found->len * sizeof(uint32_t), sound->data,
                     sound->len * sizeof(uint32_t));
-    g_assert_cmpint(stream->tally->kept, ==, sound->len);
-    g_assert_cmpint(stream->tally->damaged, >=, 9000 - sound->len);
+    g_assert_cmpint(stream->counts->kept, ==, sound->len);
+    g_assert_cmpint(stream->counts->damaged, >=, 9000 - sound->len);
 }
 
 static void test_dictionary(void)
@@ -92,7 +92,7 @@ static void test_dictionary(void)
         g_assert_cmpstr(np_names_text(names, np_dictionary_name(&dictionary, expected[i].hash)), ==,
                         expected[i].name);
     g_assert_cmpuint(dictionary.missing_names, ==, 2);
-    g_assert_cmpint(np_folder_stream(capture->host, NP_HASH_STREAM)->tally->damaged, ==, 3);
+    g_assert_cmpint(np_folder_stream(capture->host, NP_HASH_STREAM)->counts->damaged, ==, 3);
     np_dictionary_clear(&dictionary);
     np_names_free(names);
 }

@@ -22,8 +22,8 @@ GByteArray *read_finished_stream(const char *capture, const char *stream, uint32
         g_assert_cmpuint(size % record_size, ==, 0);
         g_byte_array_append(joined, (const guint8 *)bytes, size);
 
-        g_autofree char *companion = g_strconcat(*slice, ".done", NULL);
-        g_autofree char *done = test_read(companion, NULL);
+        g_autofree char *done_file = g_strconcat(*slice, ".done", NULL);
+        g_autofree char *done = test_read(done_file, NULL);
         g_autofree char *expected = g_strdup_printf("filesize:%zu\n", size);
         g_assert_true(g_str_has_prefix(done, expected));
     }

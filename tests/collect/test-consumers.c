@@ -1,6 +1,6 @@
 /* Several readers of one pool. */
 #include "base/clock.h"
-#include "capture/write/ledger.h"
+#include "capture/write/writer-state.h"
 #include "collect/consumer.h"
 #include "collect/pool.h"
 #include "collect/record.h"

@@ -1,6 +1,6 @@
 /* Jobs that die. With "-m thorough" the kill test runs 1,000 rounds. */
-#include "capture/write/journal.h"
 #include "capture/write/recover.h"
+#include "capture/write/unfinished.h"
 #include "faults/run-job.h"
 
 #include <stdio.h>
@@ -140,9 +140,9 @@ static void test_next_job_recovers_the_dead(void)
     g_auto(Job) dead = {0}, next = {0};
     job_run(&dead, "_exit", 0);
     g_autofree char *capture = job_capture(&dead);
-    g_autofree char *marker = g_build_filename(capture, "host/npuprof_unfinished", NULL);
+    g_autofree char *mark = g_build_filename(capture, "host/npuprof_unfinished", NULL);
     job_start(&next, "waits", JOB_FEW);
-    WAIT_FOR(!g_file_test(marker, G_FILE_TEST_EXISTS));
+    WAIT_FOR(!g_file_test(mark, G_FILE_TEST_EXISTS));
     job_assert_returned_present(&dead, capture, 0);
     job_kill(&next);
     np_sweep_pools(TRUE);
@@ -155,10 +155,9 @@ static void test_job_waits_for_no_recovery(void)
     g_auto(Job) dead = {0}, next = {0};
     job_run(&dead, "_exit", 0);
     g_autofree char *capture = job_capture(&dead);
-    g_autoptr(NpMarker) marker = np_marker_read(capture, NULL);
+    g_autoptr(NpUnfinishedMark) mark = np_unfinished_mark_read(capture, NULL);
     NpDeadPool claimed = {0};
-    g_assert_cmpint(np_pool_file_open(marker->pool, NP_POOL_CLAIM, &claimed, NULL), ==,
-                    NP_POOL_DEAD);
+    g_assert_cmpint(np_pool_file_open(mark->pool, NP_POOL_CLAIM, &claimed, NULL), ==, NP_POOL_DEAD);
     job_start(&next, "waits", JOB_FEW);
     job_kill(&next);
     np_dead_pool_clear(&claimed);

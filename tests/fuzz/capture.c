@@ -2,7 +2,7 @@
  */
 #include "export/capture.h"
 #include "analysis/check.h"
-#include "capture/write/marker.h"
+#include "capture/write/unfinished-mark.h"
 #include "fuzz/archive.h"
 #include "report/digest-file.h"
 #include "report/files.h"
@@ -81,16 +81,16 @@ void fuzz_make_seeds(GPtrArray *seeds)
         add_seeds(seeds, archive);
     }
     g_autoptr(GString) unfinished = simulate("Ascend910B3", "", "");
-    const char *marker = "npuprof unfinished capture, format 1\n1234\nmachine\n\n";
-    archive_append(unfinished, "host/npuprof_unfinished", marker, strlen(marker));
+    const char *mark = "npuprof unfinished capture, format 1\n1234\nmachine\n\n";
+    archive_append(unfinished, "host/npuprof_unfinished", mark, strlen(mark));
     add_seeds(seeds, unfinished);
 }
 
-/* The reader opens the pool that a marker names, and the fuzzer must stay in its own folder. */
+/* The reader opens the pool that the mark names, and the fuzzer must stay in its own folder. */
 static gboolean names_a_pool(void)
 {
-    g_autoptr(NpMarker) marker = np_marker_read(capture, NULL);
-    return marker && *marker->pool;
+    g_autoptr(NpUnfinishedMark) mark = np_unfinished_mark_read(capture, NULL);
+    return mark && *mark->pool;
 }
 
 static gboolean only_analyse(NpFilter filter)

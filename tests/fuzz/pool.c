@@ -3,8 +3,8 @@
  * lists its other parts: each a Run and that many bytes.
  */
 #include "capture/write/files.h"
-#include "capture/write/journal.h"
 #include "capture/write/recover.h"
+#include "capture/write/unfinished.h"
 #include "fuzz/target.h"
 
 #include <fcntl.h>
@@ -53,7 +53,8 @@ void fuzz_make_seeds(GPtrArray *seeds)
     g_autofree char *path = test_glob_one("%s/pools/*", folder);
     g_autofree void *bytes = test_read(path, NULL);
     add_seed(seeds, bytes);
-    memset((char *)bytes + offsetof(NpPoolFile, ledger.checkpoints), 0, 2 * sizeof(NpCheckpoint));
+    memset((char *)bytes + offsetof(NpPoolFile, writer_state.checkpoints), 0,
+           2 * sizeof(NpCheckpoint));
     add_seed(seeds, bytes);
 }
 
@@ -69,17 +70,18 @@ static void write_pool(const uint8_t *input, size_t size)
         g_assert_true(np_write_all_at(fd, run.offset, input + at + sizeof run, run.size));
     }
     /* With any other token the pool would be another capture's, and go unread. */
-    g_assert_true(np_write_all_at(fd, offsetof(NpPoolFile, ledger.token), &(uint64_t){TOKEN},
+    g_assert_true(np_write_all_at(fd, offsetof(NpPoolFile, writer_state.token), &(uint64_t){TOKEN},
                                   sizeof(uint64_t)));
     close(fd);
 }
 
 /* Recovery writes no more than the pool held, whatever offsets that names, and nowhere else. */
-static void check_files(const NpJournal *journal)
+static void check_files(const NpUnfinishedCapture *unfinished)
 {
     uint64_t total = 0;
-    for (guint i = 0; i < journal->streams->len; i++) {
-        const NpJournalStream *stream = &g_array_index(journal->streams, NpJournalStream, i);
+    for (guint i = 0; i < unfinished->streams->len; i++) {
+        const NpUnfinishedStream *stream =
+            &g_array_index(unfinished->streams, NpUnfinishedStream, i);
         g_autofree char *path =
             g_strdup_printf("%s/%s.slice_%u", capture, stream->name, stream->slice);
         struct stat status;
@@ -96,13 +98,13 @@ gboolean fuzz_one(const uint8_t *input, size_t size)
 {
     test_remove(capture);
     write_pool(input, size);
-    NpFd marker = np_marker_create(capture, TOKEN, pool_path, NULL);
+    NpFd marker = np_unfinished_mark_create(capture, TOKEN, pool_path, NULL);
     g_assert_true(np_fd_close(&marker));
 
-    g_autoptr(NpJournal) journal = np_journal_open(capture, NULL);
+    g_autoptr(NpUnfinishedCapture) unfinished = np_unfinished_open(capture, NULL);
     NpRecoverResult result = np_recover(capture, NULL);
-    if (journal)
-        check_files(journal);
+    if (unfinished)
+        check_files(unfinished);
     if (result == NP_RECOVER_DONE)
         g_assert_cmpint(np_recover(capture, NULL), ==, NP_RECOVER_NOT_NEEDED);
     return result == NP_RECOVER_DONE;

@@ -149,14 +149,14 @@ static gboolean feed_stream(Reading *reading, size_t gap, const uint8_t *bytes, 
                               {.size = size - gap, .bytes = bytes + gap, .after_gap = gap > 0}};
     NpFolder folder = {.completeness = np_completeness_new()};
     NpStream stream = {(char[]){"fuzzed"}, &folder, g_array_new(FALSE, FALSE, sizeof(NpSlice)),
-                       np_completeness_tally(folder.completeness, "fuzzed")};
+                       np_completeness_counts(folder.completeness, "fuzzed")};
     g_array_append_vals(stream.slices, slices, G_N_ELEMENTS(slices));
     NpFramer *framer = np_framer_new(&stream, reading->reader, &reading->api, reading->record_size);
     while (np_framer_read(framer))
         continue;
     np_framer_account(framer, &stream);
     np_framer_free(framer);
-    g_assert_cmpint(stream.tally->kept + stream.tally->damaged, <=, size);
+    g_assert_cmpint(stream.counts->kept + stream.counts->damaged, <=, size);
     gboolean sound = np_is_complete(folder.completeness);
     g_array_unref(stream.slices);
     np_completeness_free(folder.completeness);

@@ -185,7 +185,7 @@ static void *symbol(const char *name)
     return address;
 }
 
-static void test_ge_twins(void)
+static void test_ge_equivalents(void)
 {
     uint32_t (*init)(const char *, uint32_t) = symbol("_ZN2ge15aclgrphProfInitEPKcj");
     uint32_t (*finalize)(void) = symbol("_ZN2ge19aclgrphProfFinalizeEv");
@@ -329,7 +329,7 @@ int main(int argc, char **argv)
     rig_add("/aclprof/warm-up", test_warm_up, NULL);
     rig_add("/aclprof/unlisted-devices", test_unlisted_devices, NULL);
     rig_add("/aclprof/features", test_features, NULL);
-    rig_add("/aclprof/ge-twins", test_ge_twins, NULL);
+    rig_add("/aclprof/ge-equivalents", test_ge_equivalents, NULL);
     rig_add("/aclprof/stamps", test_stamps, NULL);
     rig_add("/aclprof/tensors", test_tensors, NULL);
     rig_add("/aclprof/tensors-in-a-graph", test_tensors_in_a_graph, NULL);

@@ -42,18 +42,18 @@ static void test_fields(void)
 static void test_texts(void)
 {
     /* Two Thue-Morse strings have the same polynomial hash. */
-    char twins[2][257] = {0};
+    char colliding[2][257] = {0};
     for (unsigned i = 0; i < 256; i++) {
-        twins[0][i] = (char)('a' + __builtin_parity(i));
-        twins[1][i] = (char)('b' - __builtin_parity(i));
+        colliding[0][i] = (char)('a' + __builtin_parity(i));
+        colliding[1][i] = (char)('b' - __builtin_parity(i));
     }
-    g_assert_cmpuint(MsprofStr2Id(twins[0], 256), ==, MsprofStr2Id(twins[1], 256));
+    g_assert_cmpuint(MsprofStr2Id(colliding[0], 256), ==, MsprofStr2Id(colliding[1], 256));
     g_autoptr(GString) longest = g_string_new(NULL);
     while (longest->len < 3000)
         g_string_append(longest, "算");
 
     client_start(MIB, KIND(MARKER));
-    const char *const texts[] = {twins[0], twins[1], "", twins[0], longest->str};
+    const char *const texts[] = {colliding[0], colliding[1], "", colliding[0], longest->str};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         mstxMarkA(texts[i], NULL);
     client_stop();

@@ -19,7 +19,7 @@ typedef struct {
     uint64_t kernels;
     uint64_t unbroken; /* The last kernels that have names and counters and follow each other. */
     int last_op;
-} Tally;
+} RowCounts;
 
 static size_t column_of(char *const *headings, const char *heading)
 {
@@ -30,11 +30,11 @@ static size_t column_of(char *const *headings, const char *heading)
 }
 
 /* Each stream ages by itself, so the oldest kernels may lack a name or counters. None is wrong. */
-static void check_row(Tally *tally, const Columns *columns, char *const *cells)
+static void check_row(RowCounts *counts, const Columns *columns, char *const *cells)
 {
     if (g_str_equal(cells[columns->type], "COMMUNICATION"))
         return;
-    tally->kernels++;
+    counts->kernels++;
     int op = g_str_has_prefix(cells[columns->name], "op_")
                  ? (int)g_ascii_strtoll(cells[columns->name] + strlen("op_"), NULL, 10)
                  : NO_OP;
@@ -46,13 +46,13 @@ static void check_row(Tally *tally, const Columns *columns, char *const *cells)
         g_assert_true(cycles == 0 || cycles == soak_cycles(op));
     }
     if (op == NO_OP || cycles == 0)
-        tally->unbroken = 0;
+        counts->unbroken = 0;
     else
-        tally->unbroken = op == (tally->last_op + 1) % SOAK_OPS ? tally->unbroken + 1 : 1;
-    tally->last_op = op;
+        counts->unbroken = op == (counts->last_op + 1) % SOAK_OPS ? counts->unbroken + 1 : 1;
+    counts->last_op = op;
 }
 
-static Tally check_op_summary(const char *path)
+static RowCounts check_op_summary(const char *path)
 {
     g_autofree char *text = test_read(path, NULL);
     char *rest = g_strchomp(text);
@@ -60,13 +60,13 @@ static Tally check_op_summary(const char *path)
     const Columns columns = {column_of(headings, "Op Name"), column_of(headings, "Task Type"),
                              column_of(headings, "Task Duration(us)"),
                              column_of(headings, "aiv_total_cycles")};
-    Tally tally = {0};
+    RowCounts counts = {0};
     while (rest) {
         g_auto(GStrv) cells = g_strsplit(strsep(&rest, "\n"), ",", 0);
         g_assert_cmpuint(g_strv_length(cells), ==, g_strv_length(headings));
-        check_row(&tally, &columns, cells);
+        check_row(&counts, &columns, cells);
     }
-    return tally;
+    return counts;
 }
 
 void check_aged_export(const char *capture)
@@ -80,9 +80,9 @@ void check_aged_export(const char *capture)
     g_assert_null(strstr(run.err, "damaged"));
 
     g_autofree char *path = test_glob_one("%s/op_summary_*.csv", output);
-    Tally tally = check_op_summary(path);
+    RowCounts counts = check_op_summary(path);
     g_test_message("of %" G_GUINT64_FORMAT " kernels, the last %" G_GUINT64_FORMAT " are whole",
-                   tally.kernels, tally.unbroken);
-    g_assert_cmpint(tally.last_op, ==, SOAK_OPS - 1);
-    g_assert_cmpuint(tally.unbroken, >, tally.kernels * 3 / 4);
+                   counts.kernels, counts.unbroken);
+    g_assert_cmpint(counts.last_op, ==, SOAK_OPS - 1);
+    g_assert_cmpuint(counts.unbroken, >, counts.kernels * 3 / 4);
 }

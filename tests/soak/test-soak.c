@@ -38,7 +38,7 @@ static int add_size(const char *path G_GNUC_UNUSED, const struct stat *status, i
     return 0;
 }
 
-static Sample take_sample(const char *moment)
+static Sample take_sample(const char *label)
 {
     g_autofree char *status = test_read("/proc/self/status", NULL);
     g_auto(GStrv) descriptors = test_glob("/proc/self/fd/*");
@@ -47,7 +47,7 @@ static Sample take_sample(const char *moment)
     Sample sample = {status_number(status, "VmRSS:"), g_strv_length(descriptors),
                      status_number(status, "Threads:"), folder_bytes >> 10};
     g_test_message("%s: %ld KiB resident, %ld descriptors, %ld threads, %ld KiB in the folder",
-                   moment, sample.resident_kib, sample.descriptors, sample.threads,
+                   label, sample.resident_kib, sample.descriptors, sample.threads,
                    sample.folder_kib);
     g_assert_cmpint(sample.folder_kib, <=, SOAK_LIMIT_MIB << 10);
     return sample;
@@ -90,9 +90,9 @@ static void run_evenly(uint64_t rounds, Sample *samples)
                 g_usleep(wait_us);
             soak_job_run_round(WARM_UP_ROUNDS + round);
         }
-        g_autofree char *moment = g_strdup_printf(
+        g_autofree char *label = g_strdup_printf(
             "%5.1f s", (double)(g_get_monotonic_time() - start_us) / G_USEC_PER_SEC);
-        samples[i] = take_sample(moment);
+        samples[i] = take_sample(label);
     }
 }
 

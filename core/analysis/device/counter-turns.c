@@ -74,7 +74,7 @@ static Overview count_stream(const NpDeviceInput *input, const NpPass *pass,
     counting.overview.places += cursor->after_loss;
     counting.overview.has_losses = np_stream_has_losses(cursor->stream);
     if (cursor->stream)
-        counting.overview.lost = cursor->stream->tally->damaged + cursor->stream->tally->dropped;
+        counting.overview.lost = cursor->stream->counts->damaged + cursor->stream->counts->dropped;
     return counting.overview;
 }
 

@@ -408,7 +408,7 @@ void np_counter_reader_account(NpCounterReader *reader)
     const NpEventCursor *log = reader->log->edges->cursor;
     if (!stream)
         return;
-    stream->tally->unmatched +=
+    stream->counts->unmatched +=
         reader->unmatched + (reader->turns ? np_counter_turns_surplus(reader->turns) : 0);
     if (reader->orphans == 0 || log->lost > 0 || np_stream_has_losses(log->stream))
         return;

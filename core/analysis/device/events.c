@@ -132,7 +132,7 @@ static void count_damage(NpEventCursor *cursor, const npuprof_event *event)
     if (is_part && cursor->first_offset > 0)
         return;
     note_loss(cursor, event->offset, size > cursor->record_size);
-    if (is_part && cursor->stream->tally->aged_out)
+    if (is_part && cursor->stream->counts->aged_out)
         return;
     char cause[160];
     g_snprintf(cause, sizeof cause, "%" PRIu64 " bytes skipped: %s", size, event->damage.reason);
@@ -225,16 +225,16 @@ static void begin_next_stream(NpEventCursor *cursor)
 
 static void end_stream(NpEventCursor *cursor)
 {
-    NpTally *tally = cursor->stream->tally;
+    NpStreamCounts *counts = cursor->stream->counts;
     np_decoding_close(&cursor->decoding);
     np_window_close(&cursor->window);
-    tally->kept =
+    counts->kept =
         (int64_t)((cursor->fed - MIN(cursor->skipped, cursor->fed)) / cursor->record_size);
     /* What the collector dropped leaves gaps too. The rest never reached it. */
-    int64_t on_device = MAX(cursor->lost - tally->dropped, 0);
-    tally->dropped += on_device;
-    if (tally->reported != NP_UNKNOWN_COUNT)
-        tally->reported += on_device;
+    int64_t on_device = MAX(cursor->lost - counts->dropped, 0);
+    counts->dropped += on_device;
+    if (counts->reported != NP_UNKNOWN_COUNT)
+        counts->reported += on_device;
 }
 
 NpEventCursor *np_event_cursor_new(const NpDeviceInput *input, const NpPass *pass,

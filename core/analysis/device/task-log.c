@@ -201,7 +201,7 @@ int64_t np_task_log_complete_from(const NpTaskLog *log)
     if (log->first_start_ns == NP_NO_TIME || !folder->device_anchored)
         return INT64_MAX;
     if (folder->channels_on_ns && log->edges->cursor->first_offset == 0 &&
-        !log->edges->cursor->stream->tally->aged_out)
+        !log->edges->cursor->stream->counts->aged_out)
         return folder->channels_on_ns;
     return log->first_start_ns + np_clock_error_ns(0);
 }
@@ -253,10 +253,10 @@ void np_task_log_account(NpTaskLog *log)
         }
     }
     if (stream)
-        stream->tally->unmatched += log->unmatched;
+        stream->counts->unmatched += log->unmatched;
     if (stream && straddling > 0)
         np_completeness_note(stream->folder->completeness,
                              "%s: tasks left out, as they were running when the capture began or "
                              "stopped: %u, first %s",
-                             stream->tally->stream, straddling, example);
+                             stream->counts->stream, straddling, example);
 }

@@ -68,7 +68,7 @@ static void skim(NpHostReader *reader)
 {
     guint large = 0;
     for (size_t i = 0; i < reader->cursor_count; i++)
-        large += reader->cursors[i]->stream->tally->bytes > BYTES_PER_SKIMMER;
+        large += reader->cursors[i]->stream->counts->bytes > BYTES_PER_SKIMMER;
     GThread *helpers[MAX_CURSORS];
     guint count = 0;
     while (reader->pass.threaded && count + 1 < MIN(large, g_get_num_processors()) &&
@@ -277,7 +277,7 @@ static void add_record(NpHostReader *reader, Pending *pending, const NpHostCurso
                                                   : nest.node;
     /* A partial pass has all static records, but only some of the calls that they may lie in. */
     bool is_counted = !open && !(reader->pass.partial && cursor->is_static);
-    cursor->stream->tally->unmatched += is_counted;
+    cursor->stream->counts->unmatched += is_counted;
     if (open)
         add_to_scope(reader->input, np_open_call_scope(reader->calls, open), cursor, header);
     if (kind == NP_HOST_TENSORS && cursor->is_static && !(open && open->is_static))
@@ -384,15 +384,15 @@ static void check_descriptions(const NpHostReader *reader)
 {
     NpCompleteness *completeness = reader->input->folder->completeness;
     const NpHostCursor *cursor = find_cursor(reader, NP_HOST_BASIC_INFO);
-    const NpTally *tally = cursor ? cursor->stream->tally : NULL;
+    const NpStreamCounts *counts = cursor ? cursor->stream->counts : NULL;
     if (!cursor && np_host_input_stream(reader->input, np_host_kind_stream(NP_HOST_TENSORS), false))
         np_completeness_problem(completeness, "host/aging." NP_BASIC_INFO_STREAM
                                               ": missing, so no operator has its type");
-    if (!tally || tally->unmatched == 0)
+    if (!counts || counts->unmatched == 0)
         return;
     if (find_cursor(reader, NP_HOST_CALL))
         np_completeness_note(completeness, "%s: operators in no recorded call: %" PRId64,
-                             tally->stream, tally->unmatched);
+                             counts->stream, counts->unmatched);
     else
         np_completeness_problem(completeness, "host/aging." NP_CALLS_STREAM
                                               ": missing, so no operator can be tied to its task");
@@ -403,7 +403,7 @@ void np_host_reader_account(NpHostReader *reader)
     NpStream *annotations =
         np_host_input_stream(reader->input, np_host_kind_stream(NP_HOST_TENSORS), true);
     if (annotations)
-        annotations->tally->unmatched -= (int64_t)reader->describer.annotations_used;
+        annotations->counts->unmatched -= (int64_t)reader->describer.annotations_used;
     check_dictionaries(reader);
     check_descriptions(reader);
 }

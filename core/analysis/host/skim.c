@@ -227,7 +227,7 @@ static void skim_if_begun(NpRecordRun run, void *user)
         skim->has_events |= record->call.endTime == MSPROF_EVENT_FLAG;
         if (record->call.beginTime >= skim->cursor->to_ticks)
             continue;
-        skim->cursor->stream->tally->kept++;
+        skim->cursor->stream->counts->kept++;
         skim_run((NpRecordRun){run.bytes + at, 1, run.size, run.offset + at}, skim);
     }
 }
@@ -249,14 +249,14 @@ static void skim_long_calls(Skim *skim, NpByteRange range)
 static void skim_calls(Skim *skim, NpByteRange range, uint64_t calls_end)
 {
     NpStream *stream = skim->cursor->stream;
-    NpTally tally = *stream->tally;
+    NpStreamCounts counts = *stream->counts;
     skim_bytes(skim, stream, range);
     if (range.to != UINT64_MAX && !skim->cursor->quiet)
         skim_long_calls(skim, (NpByteRange){range.to, calls_end ?: UINT64_MAX});
     if (!skim->has_events || (range.from == 0 && range.to == UINT64_MAX))
         return;
     forget_skim(skim);
-    *stream->tally = tally;
+    *stream->counts = counts;
     skim_bytes(skim, stream, (NpByteRange){0, UINT64_MAX});
 }
 
@@ -327,7 +327,7 @@ void np_host_cursor_skim(NpHostCursor *cursor, const NpPass *pass)
     else
         skim_bytes(&skim, stream, range);
 
-    stream->tally->unmatched += g_hash_table_size(events);
+    stream->counts->unmatched += g_hash_table_size(events);
     np_sort_array(cursor->zones, first_word_precedes);
     np_sort_array(cursor->usual_ticks, first_word_precedes);
     np_sort_array(cursor->event_ends, first_word_precedes);

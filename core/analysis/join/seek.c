@@ -16,8 +16,8 @@ static const unsigned divisors[] = {1024, 256, 64, 16};
 static uint64_t bytes_of(const NpCapture *capture)
 {
     uint64_t bytes = 0;
-    for (guint i = 0; i < capture->completeness->tallies->len; i++)
-        bytes += ((NpTally *)capture->completeness->tallies->pdata[i])->bytes;
+    for (guint i = 0; i < capture->completeness->streams->len; i++)
+        bytes += ((NpStreamCounts *)capture->completeness->streams->pdata[i])->bytes;
     return bytes;
 }
 
@@ -39,7 +39,7 @@ static int64_t usual_lead_ns(const NpJoinSetup *setup, int64_t length_ns)
     for (guint i = 0; i < setup->outlines->len; i++) {
         const NpDeviceOutline *outline = setup->outlines->pdata[i];
         const NpStream *log = np_device_input_stream(&outline->input, NPUPROF_STREAM_TASK_LOG);
-        bytes = MAX(bytes, log ? log->tally->bytes : 0);
+        bytes = MAX(bytes, log ? log->counts->bytes : 0);
     }
     return length_ns / (int64_t)MAX(bytes / QUEUED_LOG_BYTES, 64);
 }

@@ -119,8 +119,8 @@ void np_unmatched_add_task(NpUnmatched *unmatched, uint32_t stream, uint32_t tas
 static bool has_lost_records(const NpStream *stream)
 {
     return stream &&
-           (stream->tally->cut_short ||
-            (np_stream_has_losses(stream) && !stream->tally->aged_out) ||
+           (stream->counts->cut_short ||
+            (np_stream_has_losses(stream) && !stream->counts->aged_out) ||
             np_completeness_lost_device(stream->folder->completeness, stream->folder->device));
 }
 
@@ -132,7 +132,7 @@ static void report(const NpUnmatched *unmatched, const NpHoles *holes, const NpS
     uint64_t at_edges = unmatched->partial ? 0 : holes->unmatched - holes->lost;
     g_autofree char *example = np_task_id_label(holes->example_stream, holes->example_task);
     if (having)
-        having->tally->unmatched += (int64_t)(holes->lost + at_edges);
+        having->counts->unmatched += (int64_t)(holes->lost + at_edges);
     if (holes->lost > 0)
         np_completeness_problem_in(folder->completeness, NP_PROBLEM_IN_JOIN,
                                    "%s: kernels %s: %" PRIu64 ", first %s", folder->name, lack,
@@ -140,7 +140,7 @@ static void report(const NpUnmatched *unmatched, const NpHoles *holes, const NpS
     if (at_edges > 0 && has_lost_records(lacking))
         np_completeness_note(folder->completeness,
                              "%s: kernels %s: %" PRIu64 ", as records are missing from %s",
-                             folder->name, lack, at_edges, lacking->tally->stream);
+                             folder->name, lack, at_edges, lacking->counts->stream);
     else if (at_edges > 0 && holes != &unmatched->without_launch &&
              np_completeness_lost_device(folder->completeness, folder->device))
         np_completeness_note(folder->completeness,
@@ -149,8 +149,8 @@ static void report(const NpUnmatched *unmatched, const NpHoles *holes, const NpS
     else if (at_edges > 0)
         np_completeness_note(folder->completeness, "%s: kernels %s: %" PRIu64 ", which %s%s",
                              folder->name, lack, at_edges, harmless,
-                             lacking && lacking->tally->aged_out ? ", or whose records aged out"
-                                                                 : "");
+                             lacking && lacking->counts->aged_out ? ", or whose records aged out"
+                                                                  : "");
 }
 
 /* Whether a stream may be absent merely because nothing happened in the time. */
@@ -196,7 +196,7 @@ void np_unmatched_account(NpUnmatched *unmatched, const NpHostInput *host)
     const NpStream *task_log = np_device_input_stream(&outline->input, NPUPROF_STREAM_TASK_LOG);
     const NpStream *counter_log =
         outline->columns ? np_device_input_stream(&outline->input, NPUPROF_STREAM_COUNTERS) : NULL;
-    bool has_records = counter_log && counter_log->tally->kept > 0;
+    bool has_records = counter_log && counter_log->counts->kept > 0;
     if (!task_log && (has_records || !is_brief(host->capture))) {
         if (unmatched->launched)
             np_completeness_problem(folder->completeness,

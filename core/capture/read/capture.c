@@ -127,7 +127,7 @@ NpStream *np_capture_file_stream(NpCapture *capture, const char *folder, const c
     if (stream && stream->slices->len == 0) {
         NpSlice slice = {g_steal_pointer(&path), .size = status.st_size, .closed = TRUE};
         g_array_append_val(stream->slices, slice);
-        stream->tally->bytes = slice.size;
+        stream->counts->bytes = slice.size;
     }
     return stream;
 }

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "capture/read/folder.h"
-#include "capture/write/journal.h"
+#include "capture/write/unfinished.h"
 
 /* From a name such as "device_0/data/stars_soc.data.0". NULL if its folder is not there. */
 static NpStream *find_stream(NpCapture *capture, const char *name)
@@ -22,73 +22,74 @@ static NpStream *find_stream(NpCapture *capture, const char *name)
     return NULL;
 }
 
-static void add_tail(NpCapture *capture, const NpJournalStream *journal)
+static void add_tail(NpCapture *capture, const NpUnfinishedStream *unfinished)
 {
-    NpStream *stream = find_stream(capture, journal->name);
+    NpStream *stream = find_stream(capture, unfinished->name);
     if (!stream)
         return;
     guint count = 0;
-    stream->tally->bytes = journal->tail->len;
+    stream->counts->bytes = unfinished->tail->len;
     for (; count < stream->slices->len; count++) {
         NpSlice *slice = &g_array_index(stream->slices, NpSlice, count);
-        if (slice->number > journal->slice)
+        if (slice->number > unfinished->slice)
             break;
-        if (slice->number == journal->slice)
-            slice->size = MIN(slice->size, journal->size);
-        stream->tally->bytes += slice->size;
+        if (slice->number == unfinished->slice)
+            slice->size = MIN(slice->size, unfinished->size);
+        stream->counts->bytes += slice->size;
     }
     g_array_set_size(stream->slices, count);
-    if (journal->tail->len == 0)
+    if (unfinished->tail->len == 0)
         return;
-    g_ptr_array_add(capture->pool_bytes, g_byte_array_ref(journal->tail));
-    NpSlice tail = {
-        .number = journal->slice, .size = journal->tail->len, .bytes = journal->tail->data};
+    g_ptr_array_add(capture->pool_bytes, g_byte_array_ref(unfinished->tail));
+    NpSlice tail = {.number = unfinished->slice,
+                    .size = unfinished->tail->len,
+                    .bytes = unfinished->tail->data};
     g_array_append_val(stream->slices, tail);
 }
 
-static int64_t records_in(const NpAccountStream *counts, uint64_t bytes)
+static int64_t records_in(const NpAccountStream *written, uint64_t bytes)
 {
-    uint64_t size = MAX(counts->record_size, 1);
+    uint64_t size = MAX(written->record_size, 1);
     return (int64_t)MIN(bytes / size + (bytes % size != 0), UINT64_C(1) << 56);
 }
 
-static void add_counts(NpCapture *capture, const NpAccountStream *counts, bool is_final)
+static void add_counts(NpCapture *capture, const NpAccountStream *written, bool is_final)
 {
-    if (counts->kept == 0 && counts->dropped == 0 && counts->aged_out == 0)
+    if (written->kept == 0 && written->dropped == 0 && written->aged_out == 0)
         return;
-    NpStream *stream = find_stream(capture, counts->name);
+    NpStream *stream = find_stream(capture, written->name);
     if (!stream)
         return;
-    NpTally *tally = stream->tally;
-    const char *unit = counts->record_size ? "records" : "bytes";
-    int64_t dropped = records_in(counts, counts->dropped);
-    int64_t aged_out = records_in(counts, counts->aged_out);
-    if (counts->record_size) {
-        tally->dropped = dropped;
-        tally->aged_out = aged_out ? aged_out : tally->aged_out;
-        tally->reported = records_in(counts, counts->kept) + dropped + aged_out;
+    NpStreamCounts *counts = stream->counts;
+    const char *unit = written->record_size ? "records" : "bytes";
+    int64_t dropped = records_in(written, written->dropped);
+    int64_t aged_out = records_in(written, written->aged_out);
+    if (written->record_size) {
+        counts->dropped = dropped;
+        counts->aged_out = aged_out ? aged_out : counts->aged_out;
+        counts->reported = records_in(written, written->kept) + dropped + aged_out;
     }
     if (dropped)
         np_completeness_problem(capture->completeness,
                                 "%s: %" PRId64 " %s were dropped, as the disk was full or stalled",
-                                tally->stream, dropped, unit);
+                                counts->stream, dropped, unit);
     if (aged_out) {
         stream->first_slice = 0; /* The bytes that were kept tell whether more is missing. */
         np_completeness_note(capture->completeness,
                              "%s: the oldest %" PRId64 " %s were deleted to hold the storage limit",
-                             tally->stream, aged_out, unit);
+                             counts->stream, aged_out, unit);
     }
-    tally->cut_short = tally->bytes < counts->kept;
-    if (is_final && counts->record_size && tally->bytes > counts->kept)
+    counts->cut_short = counts->bytes < written->kept;
+    if (is_final && written->record_size && counts->bytes > written->kept)
         np_completeness_problem(capture->completeness,
                                 "%s: its files hold %" PRIu64 " bytes, but only %" PRIu64
                                 " were written, so records are repeated or foreign; copy it again",
-                                tally->stream, tally->bytes, counts->kept);
-    if (tally->cut_short)
+                                counts->stream, counts->bytes, written->kept);
+    if (counts->cut_short)
         np_completeness_problem(capture->completeness,
                                 "%s: its files hold %" PRIu64 " of the %" PRIu64
                                 " bytes that were written",
-                                tally->stream, tally->bytes, counts->kept);
+                                counts->stream, counts->bytes, written->kept);
 }
 
 static void add_account(NpCapture *capture, const NpAccount *account)
@@ -105,15 +106,15 @@ static void add_account(NpCapture *capture, const NpAccount *account)
 }
 
 /* NULL for a capture that was stopped in good order. */
-static const char *bad_ending(const NpCapture *capture, const NpJournal *journal,
+static const char *bad_ending(const NpCapture *capture, const NpUnfinishedCapture *unfinished,
                               const NpAccount *account)
 {
     NpEnding ending = account ? account->ending : NP_ENDING_CLEAN;
-    if (journal && journal->state == NP_JOURNAL_RUNNING)
+    if (unfinished && unfinished->state == NP_UNFINISHED_RUNNING)
         return "the job is still running, so this is only what it has written so far";
-    if (journal ? journal->state == NP_JOURNAL_DEAD : ending == NP_ENDING_RECOVERED)
+    if (unfinished ? unfinished->state == NP_UNFINISHED_DEAD : ending == NP_ENDING_RECOVERED)
         return "the job died: all that it reported is here, but not what was still on the device";
-    if (journal || ending == NP_ENDING_POOL_LOST)
+    if (unfinished || ending == NP_ENDING_POOL_LOST)
         return "the job died, and its pool is not on this machine, so its last records are missing";
     if (ending == NP_ENDING_NONE || capture->end_ns == 0)
         return "end_info is missing: the collection was never stopped, so its last records may be "
@@ -152,12 +153,12 @@ static void report_failure(NpCapture *capture, GError **error)
 void np_capture_read_collector(NpCapture *capture)
 {
     GError *error = NULL;
-    g_autoptr(NpJournal) journal = np_journal_open(capture->path, &error);
+    g_autoptr(NpUnfinishedCapture) unfinished = np_unfinished_open(capture->path, &error);
     report_failure(capture, &error);
-    for (guint i = 0; journal && journal->streams && i < journal->streams->len; i++)
-        add_tail(capture, &g_array_index(journal->streams, NpJournalStream, i));
+    for (guint i = 0; unfinished && unfinished->streams && i < unfinished->streams->len; i++)
+        add_tail(capture, &g_array_index(unfinished->streams, NpUnfinishedStream, i));
 
-    const NpAccount *account = journal ? journal->account : NULL;
+    const NpAccount *account = unfinished ? unfinished->account : NULL;
     g_autoptr(NpAccount) stored = account ? NULL : np_account_read(capture->path, &error);
     report_failure(capture, &error);
     if (stored)
@@ -168,7 +169,7 @@ void np_capture_read_collector(NpCapture *capture)
     judge_ageing(capture, capture->host);
     for (guint i = 0; i < capture->devices->len; i++)
         judge_ageing(capture, capture->devices->pdata[i]);
-    const char *ending = bad_ending(capture, journal, account);
+    const char *ending = bad_ending(capture, unfinished, account);
     if (ending)
         np_completeness_problem(capture->completeness, "%s", ending);
 }

@@ -5,16 +5,16 @@
 
 #define MAX_LINES 1000
 
-static void free_tally(void *tally)
+static void free_counts(void *counts)
 {
-    g_free(((NpTally *)tally)->stream);
-    g_free(tally);
+    g_free(((NpStreamCounts *)counts)->stream);
+    g_free(counts);
 }
 
 NpCompleteness *np_completeness_new(void)
 {
     NpCompleteness *completeness = g_new0(NpCompleteness, 1);
-    completeness->tallies = g_ptr_array_new_with_free_func(free_tally);
+    completeness->streams = g_ptr_array_new_with_free_func(free_counts);
     completeness->problems = g_ptr_array_new_with_free_func(g_free);
     completeness->notes = g_ptr_array_new_with_free_func(g_free);
     completeness->scopes = g_hash_table_new(NULL, NULL);
@@ -26,7 +26,7 @@ void np_completeness_free(NpCompleteness *completeness)
 {
     if (!completeness)
         return;
-    g_ptr_array_unref(completeness->tallies);
+    g_ptr_array_unref(completeness->streams);
     g_ptr_array_unref(completeness->problems);
     g_ptr_array_unref(completeness->notes);
     g_hash_table_unref(completeness->scopes);
@@ -34,20 +34,20 @@ void np_completeness_free(NpCompleteness *completeness)
     g_free(completeness);
 }
 
-NpTally *np_completeness_tally(NpCompleteness *completeness, const char *stream)
+NpStreamCounts *np_completeness_counts(NpCompleteness *completeness, const char *stream)
 {
     g_autofree char *name = np_text_printable(stream);
     NP_LOCK_SCOPE(&completeness->lock);
-    for (guint i = 0; i < completeness->tallies->len; i++) {
-        NpTally *tally = completeness->tallies->pdata[i];
-        if (g_str_equal(tally->stream, name))
-            return tally;
+    for (guint i = 0; i < completeness->streams->len; i++) {
+        NpStreamCounts *counts = completeness->streams->pdata[i];
+        if (g_str_equal(counts->stream, name))
+            return counts;
     }
-    NpTally *tally = g_new(NpTally, 1);
-    *tally = (NpTally){
+    NpStreamCounts *counts = g_new(NpStreamCounts, 1);
+    *counts = (NpStreamCounts){
         .stream = g_steal_pointer(&name), .reported = NP_UNKNOWN_COUNT, .kept = NP_UNKNOWN_COUNT};
-    g_ptr_array_add(completeness->tallies, tally);
-    return tally;
+    g_ptr_array_add(completeness->streams, counts);
+    return counts;
 }
 
 static void add_line(NpCompleteness *completeness, GPtrArray *lines, NpProblemScope scope,
@@ -112,14 +112,14 @@ static int compare_lines(const void *left, const void *right, void *scopes)
     return order ? order : strverscmp(a, b);
 }
 
-static int compare_tallies(const void *a, const void *b)
+static int compare_counts(const void *a, const void *b)
 {
-    return strverscmp((*(NpTally *const *)a)->stream, (*(NpTally *const *)b)->stream);
+    return strverscmp((*(NpStreamCounts *const *)a)->stream, (*(NpStreamCounts *const *)b)->stream);
 }
 
 void np_completeness_sort(NpCompleteness *completeness)
 {
-    g_ptr_array_sort(completeness->tallies, compare_tallies);
+    g_ptr_array_sort(completeness->streams, compare_counts);
     g_ptr_array_sort_with_data(completeness->problems, compare_lines, completeness->scopes);
     g_ptr_array_sort_with_data(completeness->notes, compare_lines, completeness->scopes);
 }

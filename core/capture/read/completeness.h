@@ -21,10 +21,10 @@ typedef struct {
     uint64_t bytes;     /* The size of the stream's files. */
     gboolean cut_short; /* The files hold fewer bytes than the collector wrote. */
     gboolean decoded;   /* FALSE: collected, but nothing has read it. */
-} NpTally;
+} NpStreamCounts;
 
 typedef struct {
-    GPtrArray *tallies;  /* NpTally, one for each stream. */
+    GPtrArray *streams;  /* NpStreamCounts, one for each stream. */
     GPtrArray *problems; /* Printable lines, with file and offset. Any makes it incomplete. */
     GPtrArray *notes;    /* Printable lines that explain something, but mean no loss. */
     uint64_t unlisted;   /* How many more problems there were than are listed. */
@@ -36,8 +36,8 @@ typedef struct {
 NpCompleteness *np_completeness_new(void);
 void np_completeness_free(NpCompleteness *completeness);
 
-/* Any thread. The tally is made if there is none. */
-NpTally *np_completeness_tally(NpCompleteness *completeness, const char *stream);
+/* Any thread. The counts start at zero if the stream is new. */
+NpStreamCounts *np_completeness_counts(NpCompleteness *completeness, const char *stream);
 void np_completeness_problem(NpCompleteness *completeness, const char *format, ...)
     G_GNUC_PRINTF(2, 3);
 

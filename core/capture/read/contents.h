@@ -28,7 +28,7 @@ typedef struct {
     char *name; /* Without device and slice: "aging.api_event.data", "hbm.data". */
     const NpFolder *folder;
     GArray *slices; /* NpSlice, in order. */
-    NpTally *tally;
+    NpStreamCounts *counts;
     uint64_t first_slice; /* Above 0 where the oldest may have aged out. */
     unsigned listed;      /* How many damaged places have been listed as problems. */
 } NpStream;

@@ -61,9 +61,9 @@ static void read_line(Reader *reader, const char *line, const char *end, uint64_
         np_stream_damage(reader->stream, offset, 1, "it was saved as UTF-16; copy it again");
     } else if (zero) {
         np_stream_damage(reader->stream, offset, 1, "a line is overwritten with zeros");
-        reader->stream->tally->kept += add_entry(reader, zero + 1, end);
+        reader->stream->counts->kept += add_entry(reader, zero + 1, end);
     } else if (add_entry(reader, line, end)) {
-        reader->stream->tally->kept++;
+        reader->stream->counts->kept++;
     } else if (line < end) {
         np_stream_damage(reader->stream, offset, 1, "a line is no entry of the dictionary");
     }
@@ -95,7 +95,7 @@ static void read_entries(Reader reader)
     if (!reader.stream)
         return;
     g_auto(NpWindow) window = np_window_open(reader.stream);
-    reader.stream->tally->kept = 0;
+    reader.stream->counts->kept = 0;
     for (size_t used = 0; np_window_advance(&window, used);)
         used = read_lines(&reader, &window);
 }

@@ -165,11 +165,11 @@ static Extent extent_of(const char *path)
     if (!capture)
         return (Extent){-1};
     Extent extent = {0, capture->devices->len, np_is_complete(capture->completeness)};
-    for (guint i = 0; i < capture->completeness->tallies->len; i++) {
-        const NpTally *tally = capture->completeness->tallies->pdata[i];
-        if (!g_str_has_suffix(tally->stream, "_dic") &&
-            !g_str_has_prefix(tally->stream, "host/host_"))
-            extent.bytes += (int64_t)tally->bytes;
+    for (guint i = 0; i < capture->completeness->streams->len; i++) {
+        const NpStreamCounts *counts = capture->completeness->streams->pdata[i];
+        if (!g_str_has_suffix(counts->stream, "_dic") &&
+            !g_str_has_prefix(counts->stream, "host/host_"))
+            extent.bytes += (int64_t)counts->bytes;
     }
     return extent;
 }

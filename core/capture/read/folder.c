@@ -105,7 +105,7 @@ NpStream *np_folder_add_stream(NpFolder *folder, const char *stem)
     NpStream *stream = np_folder_stream(folder, name);
     if (stream)
         return stream;
-    if (folder->completeness->tallies->len >= NP_MAX_STREAMS) {
+    if (folder->completeness->streams->len >= NP_MAX_STREAMS) {
         np_completeness_problem(folder->completeness,
                                 "%s/data: more than %d streams; %s and later ones are left out",
                                 folder->name, NP_MAX_STREAMS, name);
@@ -118,7 +118,7 @@ NpStream *np_folder_add_stream(NpFolder *folder, const char *stem)
         .name = g_steal_pointer(&name),
         .folder = folder,
         .slices = g_array_new(FALSE, FALSE, sizeof(NpSlice)),
-        .tally = np_completeness_tally(folder->completeness, label),
+        .counts = np_completeness_counts(folder->completeness, label),
     };
     g_array_set_clear_func(stream->slices, clear_slice);
     g_ptr_array_add(folder->streams, stream);
@@ -173,9 +173,9 @@ typedef struct {
 char *np_describe_missing_slices(const NpStream *stream, uint64_t first, uint64_t end)
 {
     if (first + 1 == end)
-        return g_strdup_printf("%s: slice %" PRIu64 " is missing", stream->tally->stream, first);
+        return g_strdup_printf("%s: slice %" PRIu64 " is missing", stream->counts->stream, first);
     return g_strdup_printf("%s: slices %" PRIu64 " to %" PRIu64 " are missing",
-                           stream->tally->stream, first, end - 1);
+                           stream->counts->stream, first, end - 1);
 }
 
 /* Whether the oldest are a loss depends on the metadata, so np_capture_read_collector tells. */
@@ -185,7 +185,7 @@ static void note_missing_slices(Listing *listing, uint64_t number)
     listing->gap = true;
     if (listing->next_number == 0 && !g_str_has_prefix(stream->name, "unaging.")) {
         stream->first_slice = number;
-        stream->tally->aged_out = NP_UNKNOWN_COUNT;
+        stream->counts->aged_out = NP_UNKNOWN_COUNT;
         return;
     }
     g_autofree char *sentence = np_describe_missing_slices(stream, listing->next_number, number);
@@ -219,7 +219,7 @@ static void add_slice(Listing *listing, const char *file, uint64_t number)
                      .closed = status.st_size == expected,
                      .ends_run = ends_run};
     g_array_append_val(listing->stream->slices, slice);
-    listing->stream->tally->bytes += slice.size;
+    listing->stream->counts->bytes += slice.size;
     listing->gap = status.st_size < expected;
     if (listing->gap)
         np_completeness_problem(folder->completeness,
@@ -256,8 +256,8 @@ static bool drop_repeated_slice(NpStream *stream)
         np_completeness_note(stream->folder->completeness,
                              "%s: slice %" PRIu64 " is taken for a copy of slice %" PRIu64
                              ", and not read",
-                             stream->tally->stream, slices[last].number, slices[i].number);
-        stream->tally->bytes -= slices[last].size;
+                             stream->counts->stream, slices[last].number, slices[i].number);
+        stream->counts->bytes -= slices[last].size;
         g_array_set_size(stream->slices, last);
         return true;
     }

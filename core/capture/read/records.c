@@ -125,7 +125,7 @@ static size_t read_window(Reader *reader, NpRecordRunVisitor *visit, void *user)
         }
         run.count = MAX(run.count, 1);
         report_skipped(reader);
-        window->stream->tally->kept += (int64_t)run.count;
+        window->stream->counts->kept += (int64_t)run.count;
         visit(run, user);
         at += run.count * size;
     }
@@ -135,7 +135,7 @@ static size_t read_window(Reader *reader, NpRecordRunVisitor *visit, void *user)
 void np_records_read_runs(NpWindow *window, size_t size, NpRecordRunVisitor *visit, void *user)
 {
     Reader reader = {.window = window, .record_size = size};
-    window->stream->tally->kept = MAX(window->stream->tally->kept, 0);
+    window->stream->counts->kept = MAX(window->stream->counts->kept, 0);
     for (size_t used = 0; np_window_advance(window, used);) {
         used = read_window(&reader, visit, user);
         if (window->run_ends)
@@ -145,7 +145,7 @@ void np_records_read_runs(NpWindow *window, size_t size, NpRecordRunVisitor *vis
 
 void np_records_reject(NpStream *stream, uint64_t offset, const char *cause)
 {
-    stream->tally->kept--;
+    stream->counts->kept--;
     np_stream_damage(stream, offset, 1, cause);
 }
 
@@ -168,6 +168,6 @@ static void visit_each(NpRecordRun run, void *user)
 void np_records_read(NpStream *stream, size_t size, NpRecordVisitor *visit, void *user)
 {
     g_auto(NpWindow) window = np_window_open(stream);
-    stream->tally->kept = 0;
+    stream->counts->kept = 0;
     np_records_read_runs(&window, size, visit_each, &(OneByOne){stream, visit, user});
 }

@@ -16,13 +16,13 @@ static const NpSlice *slice_at(const NpStream *stream, guint index)
 char *np_stream_place(const NpStream *stream, uint64_t offset)
 {
     if (stream->slices->len == 0)
-        return g_strdup(stream->tally->stream);
+        return g_strdup(stream->counts->stream);
     guint index = 0;
     for (; index + 1 < stream->slices->len && offset >= slice_at(stream, index)->size; index++)
         offset -= slice_at(stream, index)->size;
     const NpSlice *slice = slice_at(stream, index);
     if (slice->bytes)
-        return g_strdup_printf("%s in the job's pool, offset %" PRIu64, stream->tally->stream,
+        return g_strdup_printf("%s in the job's pool, offset %" PRIu64, stream->counts->stream,
                                offset);
     g_autofree char *file = g_path_get_basename(slice->path);
     return g_strdup_printf("%s/data/%s, offset %" PRIu64, stream->folder->name, file, offset);
@@ -36,7 +36,7 @@ void np_stream_problem(NpStream *stream, uint64_t offset, const char *cause)
     if (stream->listed++ == MAX_LISTED) {
         np_completeness_problem_in(completeness, NP_PROBLEM_AT_PLACE,
                                    "%s: further places are counted, but not listed",
-                                   stream->tally->stream);
+                                   stream->counts->stream);
         return;
     }
     g_autofree char *place = np_stream_place(stream, offset);
@@ -45,7 +45,7 @@ void np_stream_problem(NpStream *stream, uint64_t offset, const char *cause)
 
 void np_stream_damage(NpStream *stream, uint64_t offset, uint64_t records, const char *cause)
 {
-    stream->tally->damaged += (int64_t)records;
+    stream->counts->damaged += (int64_t)records;
     np_stream_problem(stream, offset, cause);
 }
 
@@ -63,7 +63,7 @@ NpStream *np_stream_quiet_copy(const NpStream *stream)
     *copy = *stream;
     copy->slices = g_array_new(FALSE, FALSE, sizeof(NpSlice));
     g_array_append_vals(copy->slices, stream->slices->data, stream->slices->len);
-    copy->tally = g_memdup(stream->tally, sizeof *stream->tally);
+    copy->counts = g_memdup(stream->counts, sizeof *stream->counts);
     copy->listed = QUIET;
     return copy;
 }
@@ -71,7 +71,7 @@ NpStream *np_stream_quiet_copy(const NpStream *stream)
 void np_stream_free_copy(NpStream *copy)
 {
     g_array_unref(copy->slices);
-    g_free(copy->tally);
+    g_free(copy->counts);
     g_free(copy);
 }
 
@@ -140,7 +140,7 @@ gboolean np_stream_file_read(NpStreamFile *file, uint64_t offset, void *into, si
 
 NpWindow np_window_open(NpStream *stream)
 {
-    stream->tally->decoded = TRUE;
+    stream->counts->decoded = TRUE;
     return (NpWindow){.bytes = g_malloc(NP_WINDOW_SIZE),
                       .run_ends = TRUE,
                       .end = UINT64_MAX,
@@ -214,13 +214,13 @@ void np_stream_read(NpStream *stream, void (*take)(const NpPiece *piece, void *u
 
 gboolean np_stream_has_holes(const NpStream *stream)
 {
-    for (guint i = stream->tally->aged_out ? 1 : 0; i < stream->slices->len; i++)
+    for (guint i = stream->counts->aged_out ? 1 : 0; i < stream->slices->len; i++)
         if (slice_at(stream, i)->after_gap)
             return TRUE;
-    return stream->tally->damaged || stream->tally->dropped;
+    return stream->counts->damaged || stream->counts->dropped;
 }
 
 gboolean np_stream_has_losses(const NpStream *stream)
 {
-    return stream && (np_stream_has_holes(stream) || stream->tally->aged_out);
+    return stream && (np_stream_has_holes(stream) || stream->counts->aged_out);
 }

@@ -31,7 +31,7 @@ gboolean np_stream_has_holes(const NpStream *stream);
 /* The total size of the stream's slices, in bytes. */
 uint64_t np_stream_size(const NpStream *stream);
 
-/* A copy for a pass that must leave no trace: it has its own tally, and reports nothing. */
+/* A copy for a pass that must leave no trace: it has its own counts, and reports nothing. */
 NpStream *np_stream_quiet_copy(const NpStream *stream);
 void np_stream_free_copy(NpStream *copy);
 

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "capture/write/files.h"
-#include "capture/write/marker.h"
+#include "capture/write/unfinished-mark.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -48,9 +48,9 @@ static bool is_real_folder(const char *path)
 
 static bool is_running(const char *capture, time_t renewed)
 {
-    g_autoptr(NpMarker) marker = np_marker_read(capture, NULL);
-    return marker && (marker->locked || (!g_str_equal(marker->host, g_get_host_name()) &&
-                                         time(NULL) - renewed < SILENT_SECONDS));
+    g_autoptr(NpUnfinishedMark) mark = np_unfinished_mark_read(capture, NULL);
+    return mark && (mark->locked || (!g_str_equal(mark->host, g_get_host_name()) &&
+                                     time(NULL) - renewed < SILENT_SECONDS));
 }
 
 static void add_capture(Entry *entry, const NpFolderLimit *limit, const char *capture)

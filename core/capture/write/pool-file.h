@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "capture/write/ledger.h"
+#include "capture/write/writer-state.h"
 
 #include <glib.h>
 
@@ -26,7 +26,7 @@ typedef struct {
             _Atomic uint8_t lacks_chunks;  /* Some chunk got no space here, and was private. */
             char rest_of_line[55 - NP_BOOT_ID_SIZE];
             NpChunkHeader chunks[NP_CHUNKS];
-            NpLedger ledger;
+            NpWriterState writer_state;
         };
         char head[10 * 65536]; /* The chunks start on a page, whatever its size. */
     };

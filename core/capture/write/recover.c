@@ -3,10 +3,10 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "capture/write/files.h"
-#include "capture/write/journal.h"
 #include "capture/write/metadata.h"
 #include "capture/write/pool-folder.h"
 #include "capture/write/slices.h"
+#include "capture/write/unfinished.h"
 
 #include <stdio.h>
 #include <sys/stat.h>
@@ -21,7 +21,8 @@ enum {
 };
 
 /* Writing at the checkpoint's offset is what makes this safe to repeat. */
-static gboolean complete_stream(const char *capture, const NpJournalStream *stream, GError **error)
+static gboolean complete_stream(const char *capture, const NpUnfinishedStream *stream,
+                                GError **error)
 {
     g_autofree char *path = np_slice_path(capture, stream->name, stream->slice);
     /* A slice that was cut short is not padded with zeros. The account shows what it lacks. */
@@ -92,10 +93,10 @@ static gboolean complete_metadata(const char *capture, const char *end_info, GEr
     return TRUE;
 }
 
-static gboolean is_capture_of(const char *capture, const NpLedger *ledger)
+static gboolean is_capture_of(const char *capture, const NpWriterState *writer_state)
 {
-    g_autoptr(NpMarker) marker = np_marker_read(capture, NULL);
-    return marker && marker->token == ledger->token;
+    g_autoptr(NpUnfinishedMark) mark = np_unfinished_mark_read(capture, NULL);
+    return mark && mark->token == writer_state->token;
 }
 
 /* The last snapshot of a dead job's recorder needs the pool until its ring is gone. */
@@ -104,39 +105,42 @@ static void remove_unless_ring_needs(const char *pool)
     g_auto(GStrv) rings = np_ring_list();
     for (char **ring = rings; *ring; ring++) {
         g_autofree char *capture = g_build_filename(*ring, NP_RING_CAPTURE, NULL);
-        g_autoptr(NpMarker) marker = np_marker_read(capture, NULL);
-        if (marker && g_str_equal(marker->pool, pool))
+        g_autoptr(NpUnfinishedMark) mark = np_unfinished_mark_read(capture, NULL);
+        if (mark && g_str_equal(mark->pool, pool))
             return;
     }
     unlink(pool);
 }
 
-static NpRecoverResult recover_from_pool(const char *capture, const NpJournal *journal,
+static NpRecoverResult recover_from_pool(const char *capture, const NpUnfinishedCapture *unfinished,
                                          GError **error)
 {
-    for (guint i = 0; i < journal->streams->len; i++)
-        if (!complete_stream(capture, &g_array_index(journal->streams, NpJournalStream, i), error))
+    for (guint i = 0; i < unfinished->streams->len; i++)
+        if (!complete_stream(capture, &g_array_index(unfinished->streams, NpUnfinishedStream, i),
+                             error))
             return NP_RECOVER_FAILED;
     g_autofree char *end_info =
-        np_metadata_instant(true, journal->unix_ns, journal->monotonic_raw_ns);
+        np_metadata_instant(true, unfinished->unix_ns, unfinished->monotonic_raw_ns);
     if (!complete_metadata(capture, end_info, error) ||
-        !np_account_write(journal->account, capture, error) || !np_marker_remove(capture, error))
+        !np_account_write(unfinished->account, capture, error) ||
+        !np_unfinished_mark_remove(capture, error))
         return NP_RECOVER_FAILED;
     return NP_RECOVER_DONE;
 }
 
 static NpRecoverResult recover_without_pool(const char *capture, NpAccount *account,
-                                            const NpMarker *marker, GError **error)
+                                            const NpUnfinishedMark *mark, GError **error)
 {
     if (account->ending != NP_ENDING_POOL_LOST)
-        return np_marker_remove(capture, error) ? NP_RECOVER_NOT_NEEDED : NP_RECOVER_FAILED;
+        return np_unfinished_mark_remove(capture, error) ? NP_RECOVER_NOT_NEEDED
+                                                         : NP_RECOVER_FAILED;
     for (guint i = 0; i < account->streams->len; i++)
         if (!trim_stream(capture, &g_array_index(account->streams, NpAccountStream, i), error))
             return NP_RECOVER_FAILED;
-    /* The job's own machine may still have the pool, and the marker lets it finish the work. */
-    gboolean is_final = !*marker->pool || g_str_equal(marker->host, g_get_host_name());
+    /* The job's own machine may still have the pool, and the mark lets it finish the work. */
+    gboolean is_final = !*mark->pool || g_str_equal(mark->host, g_get_host_name());
     if (!complete_metadata(capture, NULL, error) || !np_account_write(account, capture, error) ||
-        (is_final && !np_marker_remove(capture, error)))
+        (is_final && !np_unfinished_mark_remove(capture, error)))
         return NP_RECOVER_FAILED;
     return NP_RECOVER_POOL_LOST;
 }
@@ -144,31 +148,32 @@ static NpRecoverResult recover_without_pool(const char *capture, NpAccount *acco
 NpRecoverResult np_recover(const char *capture, GError **error)
 {
     g_autoptr(GError) unreadable = NULL;
-    g_autoptr(NpMarker) marker = np_marker_read(capture, &unreadable);
+    g_autoptr(NpUnfinishedMark) mark = np_unfinished_mark_read(capture, &unreadable);
     if (unreadable) {
         g_propagate_error(error, g_steal_pointer(&unreadable));
         return NP_RECOVER_FAILED;
     }
-    if (!marker)
+    if (!mark)
         return NP_RECOVER_NOT_NEEDED;
 
     g_auto(NpDeadPool) dead = {0};
-    g_autoptr(NpJournal) journal = np_journal_claim(capture, marker, &dead, error);
-    if (!journal)
+    g_autoptr(NpUnfinishedCapture) unfinished = np_unfinished_claim(capture, mark, &dead, error);
+    if (!unfinished)
         return NP_RECOVER_FAILED;
-    if (journal->state == NP_JOURNAL_RUNNING) {
+    if (unfinished->state == NP_UNFINISHED_RUNNING) {
         np_fail(error, NP_ERROR_FAILED,
                 "%s is still being written; try again when its job has ended", capture);
         return NP_RECOVER_FAILED;
     }
     NpFileIdentity own = np_act_as_owner(capture);
     NpRecoverResult result = dead.pool
-                                 ? recover_from_pool(capture, journal, error)
-                                 : recover_without_pool(capture, journal->account, marker, error);
+                                 ? recover_from_pool(capture, unfinished, error)
+                                 : recover_without_pool(capture, unfinished->account, mark, error);
     np_file_identity_restore(&own);
     /* If this was a copy, the original still needs the pool. */
-    if (result == NP_RECOVER_DONE && !is_capture_of(dead.pool->ledger.capture, &dead.pool->ledger))
-        remove_unless_ring_needs(marker->pool);
+    if (result == NP_RECOVER_DONE &&
+        !is_capture_of(dead.pool->writer_state.capture, &dead.pool->writer_state))
+        remove_unless_ring_needs(mark->pool);
     return result;
 }
 
@@ -202,12 +207,12 @@ static char *capture_waiting_for(const char *pool, Orphan *orphan)
 {
     g_auto(NpDeadPool) dead = {0};
     NpPoolState state = np_pool_file_open(pool, NP_POOL_GLANCE, &dead, NULL);
-    if (state == NP_POOL_DEAD && dead.pool->ledger.token != 0) {
-        const NpLedger *ledger = &dead.pool->ledger;
+    if (state == NP_POOL_DEAD && dead.pool->writer_state.token != 0) {
+        const NpWriterState *writer_state = &dead.pool->writer_state;
         /* Stores to a mapping leave the file's time at the start of the job. */
-        int64_t since_writing = time(NULL) - ledger->unix_ns / NP_NS_PER_S;
-        *orphan = (Orphan){pool, ledger->token, MIN(since_writing, age_in_seconds(pool))};
-        return g_strndup(ledger->capture, PATH_MAX);
+        int64_t since_writing = time(NULL) - writer_state->unix_ns / NP_NS_PER_S;
+        *orphan = (Orphan){pool, writer_state->token, MIN(since_writing, age_in_seconds(pool))};
+        return g_strndup(writer_state->capture, PATH_MAX);
     }
     if (state == NP_POOL_DEAD || (state == NP_POOL_UNREADABLE &&
                                   age_in_seconds(pool) > UNBORN_POOL_SECONDS && is_unborn(pool)))
@@ -218,9 +223,9 @@ static char *capture_waiting_for(const char *pool, Orphan *orphan)
 /* False if the capture is not there, or cannot be written. */
 static gboolean hand_back(const Orphan *orphan, const char *capture)
 {
-    g_autoptr(NpMarker) marker = np_marker_read(capture, NULL);
-    if (marker)
-        return marker->token == orphan->token && np_recover(capture, NULL) != NP_RECOVER_FAILED;
+    g_autoptr(NpUnfinishedMark) mark = np_unfinished_mark_read(capture, NULL);
+    if (mark)
+        return mark->token == orphan->token && np_recover(capture, NULL) != NP_RECOVER_FAILED;
     g_autoptr(NpAccount) account = np_account_read(capture, NULL);
     if (!account || account->ending == NP_ENDING_NONE)
         return FALSE;

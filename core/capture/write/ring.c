@@ -194,14 +194,14 @@ int np_ring_claim(const NpRing *ring)
  */
 void np_ring_read_checkpoint(const NpRing *ring, NpCheckpoint *checkpoint)
 {
-    const NpLedger *ledger = &ring->state->ledger;
+    const NpWriterState *writer_state = &ring->state->writer_state;
     for (;;) {
-        uint32_t current = ledger->current & 1;
-        const NpCheckpoint *shared = &ledger->checkpoints[current];
+        uint32_t current = writer_state->current & 1;
+        const NpCheckpoint *shared = &writer_state->checkpoints[current];
         checkpoint->stream_count = MIN(shared->stream_count, NP_STREAMS_MAX);
         size_t size = checkpoint->stream_count * sizeof *shared->streams;
         memcpy(checkpoint->streams, shared->streams, size);
-        if ((ledger->current & 1) == current &&
+        if ((writer_state->current & 1) == current &&
             memcmp(checkpoint->streams, shared->streams, size) == 0)
             return;
     }

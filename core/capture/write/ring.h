@@ -50,7 +50,7 @@ typedef struct {
     /* Only the watcher uses it. It is kept here for one that takes its place. */
     uint32_t next_incident;
     NpRetention retention;
-    NpLedger ledger;
+    NpWriterState writer_state;
 } NpRingState;
 
 typedef struct {

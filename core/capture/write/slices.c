@@ -35,7 +35,7 @@ typedef struct {
 
 struct NpSlices {
     const char *capture;
-    NpLedger *ledger;
+    NpWriterState *writer_state;
     NpRetention *retention;
     bool has_device_data;
     GArray *graph_loads;                /* Holds Period, in order. Only a ring has any. */
@@ -73,11 +73,11 @@ char *np_slice_path(const char *capture, const char *stream, uint32_t slice)
     return g_strdup_printf("%s/%s.slice_%u", capture, stream, slice);
 }
 
-NpSlices *np_slices_new(const char *capture, NpLedger *ledger, NpRetention *retention)
+NpSlices *np_slices_new(const char *capture, NpWriterState *writer_state, NpRetention *retention)
 {
     NpSlices *slices = g_new0(NpSlices, 1);
     slices->capture = capture;
-    slices->ledger = ledger;
+    slices->writer_state = writer_state;
     slices->retention = retention;
     slices->graph_loads = g_array_new(FALSE, FALSE, sizeof(Period));
     retention->stored = METADATA_ALLOWANCE;
@@ -94,7 +94,7 @@ void np_slices_free(NpSlices *slices)
 
 static const char *name_of(const NpSlices *slices, uint32_t stream)
 {
-    return slices->ledger->streams[stream].name;
+    return slices->writer_state->streams[stream].name;
 }
 
 static gboolean fits(const NpSlices *slices, size_t size)
@@ -140,13 +140,13 @@ static void delete_oldest(NpSlices *slices, NpSliceOrigin origin)
     if (unlink(path) != 0)
         return;
     unlink(done_path);
-    slices->ledger->streams[oldest->stream].aged_out += oldest->size;
+    slices->writer_state->streams[oldest->stream].aged_out += oldest->size;
     retention->stored -= oldest->size + SLICE_OVERHEAD;
 }
 
 void np_slices_make_room(NpSlices *slices, size_t size)
 {
-    size += (size_t)slices->ledger->stream_count * SLICE_OVERHEAD;
+    size += (size_t)slices->writer_state->stream_count * SLICE_OVERHEAD;
     int64_t keep_ns = slices->retention->keep_ns;
     for (;;) {
         bool has_room = fits(slices, size);

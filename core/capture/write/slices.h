@@ -1,7 +1,7 @@
 /* Writes a capture's streams as numbered slices, and deletes those that age out. One thread. */
 #pragma once
 
-#include "capture/write/ledger.h"
+#include "capture/write/writer-state.h"
 
 typedef enum {
     NP_SLICES_OF_HOST,
@@ -41,7 +41,7 @@ char *np_slice_path(const char *capture, const char *stream, uint32_t slice);
 typedef struct NpSlices NpSlices;
 
 /* The arguments are borrowed, and must outlive the result. */
-NpSlices *np_slices_new(const char *capture, NpLedger *ledger, NpRetention *retention);
+NpSlices *np_slices_new(const char *capture, NpWriterState *writer_state, NpRetention *retention);
 void np_slices_free(NpSlices *slices);
 
 /* Deletes the slices that are too old, and more until `size` bytes fit. Only at a checkpoint. */

@@ -408,16 +408,16 @@ bool np_framer_read(NpFramer *framer)
 
 void np_framer_account(const NpFramer *framer, NpStream *stream)
 {
-    NpTally *tally = stream->tally;
-    tally->undecoded += framer->undecoded;
+    NpStreamCounts *counts = stream->counts;
+    counts->undecoded += framer->undecoded;
     /* The core has kept every record that it did not find damaged. */
-    if (tally->decoded && framer->undecoded > 0)
-        tally->kept = MAX(framer->kept + framer->damaged - tally->damaged, 0);
-    if (tally->decoded)
+    if (counts->decoded && framer->undecoded > 0)
+        counts->kept = MAX(framer->kept + framer->damaged - counts->damaged, 0);
+    if (counts->decoded)
         return;
-    tally->decoded = TRUE;
-    tally->kept = framer->kept;
-    tally->damaged += framer->damaged;
+    counts->decoded = TRUE;
+    counts->kept = framer->kept;
+    counts->damaged += framer->damaged;
     for (const Finding *finding = framer->findings;
          finding < framer->findings + framer->finding_count; finding++) {
         if (strchr(stream->name, '/')) /* One file, which is in no data folder. */

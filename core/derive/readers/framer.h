@@ -28,5 +28,5 @@ void np_framer_reject(NpFramer *framer, const char *cause);
 /* From within `feed`: the record counts as neither kept nor damaged. */
 void np_framer_leave_undecoded(NpFramer *framer);
 
-/* Adds the counts and damage to the stream's tally, unless another has decoded the stream. */
+/* Adds what it found to the stream's counts, unless another has decoded the stream. */
 void np_framer_account(const NpFramer *framer, NpStream *stream);

@@ -278,7 +278,7 @@ static GPtrArray *load_plugins(const NpReading *reading, NpRegistry *registry)
     return plugins;
 }
 
-/* In the last chunk no source runs any more, so the streams' tallies are this thread's. */
+/* In the last chunk no source runs any more, so the streams' counts are this thread's. */
 static void finish_account(void *self, NpChunk *chunk)
 {
     const NpReaders *readers = self;

@@ -88,7 +88,7 @@ static void tell(npuprof_reading *self, bool is_problem, const char *sentence)
     const NpReaderRun *run = run_of(self);
     (is_problem ? np_completeness_problem : np_completeness_note)(
         run->folder->completeness, "%s: %s",
-        run->stream ? run->stream->tally->stream : np_plugin_name(run->plugin), sentence);
+        run->stream ? run->stream->counts->stream : np_plugin_name(run->plugin), sentence);
 }
 
 static void note(npuprof_reading *self, const char *sentence)

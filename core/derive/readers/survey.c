@@ -116,10 +116,10 @@ static void note_unread_files(NpCapture *capture)
     for (guint i = 0; i < claimed->len; i++) {
         const NpStream *file =
             np_capture_file_stream(capture, capture->input_folder, claimed->pdata[i]);
-        if (file && !file->tally->decoded)
+        if (file && !file->counts->decoded)
             np_completeness_note(capture->completeness,
                                  "%s: left out, as the plugin %s does not know this file",
-                                 file->tally->stream, np_plugin_name(capture->claimant));
+                                 file->counts->stream, np_plugin_name(capture->claimant));
     }
 }
 

@@ -147,7 +147,7 @@ static bool has_task_log(const NpFolder *folder, const NpPlugin *plugin)
     for (guint i = 0; i < folder->streams->len; i++) {
         const NpStream *stream = folder->streams->pdata[i];
         const npuprof_stream *known = np_plugin_stream_named(plugin, stream->name);
-        if (known && known->role == NPUPROF_STREAM_TASK_LOG && stream->tally->bytes > 0)
+        if (known && known->role == NPUPROF_STREAM_TASK_LOG && stream->counts->bytes > 0)
             return true;
     }
     return false;

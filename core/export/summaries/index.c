@@ -10,7 +10,7 @@
 
 void np_summary_complain(NpCapture *capture, const NpSummaryFile *file, uint64_t line, int column)
 {
-    np_completeness_tally(capture->completeness, file->name)->damaged++;
+    np_completeness_counts(capture->completeness, file->name)->damaged++;
     if (column < 0)
         np_completeness_problem_in(capture->completeness, NP_PROBLEM_AT_PLACE,
                                    "%s, line %" PRIu64

@@ -6,9 +6,9 @@
 double np_stream_bytes(const NpCapture *capture)
 {
     uint64_t bytes = 0;
-    const GPtrArray *tallies = capture->completeness->tallies;
-    for (guint i = 0; i < tallies->len; i++)
-        bytes += ((const NpTally *)tallies->pdata[i])->bytes;
+    const GPtrArray *streams = capture->completeness->streams;
+    for (guint i = 0; i < streams->len; i++)
+        bytes += ((const NpStreamCounts *)streams->pdata[i])->bytes;
     return (double)bytes;
 }
 
@@ -33,14 +33,14 @@ static double known_count(int64_t count)
 static void describe_completeness(NpDigest *digest, const NpCompleteness *completeness)
 {
     digest->records = (NpLostRecords){0};
-    for (guint i = 0; i < completeness->tallies->len; i++) {
-        const NpTally *tally = completeness->tallies->pdata[i];
-        digest->records.dropped += known_count(tally->dropped);
-        digest->records.aged_out += known_count(tally->aged_out);
-        digest->records.damaged += known_count(tally->damaged);
-        digest->records.unmatched += known_count(tally->unmatched);
-        if (!tally->decoded && tally->bytes > 0)
-            np_list_add_once(digest->undecoded, tally->stream);
+    for (guint i = 0; i < completeness->streams->len; i++) {
+        const NpStreamCounts *counts = completeness->streams->pdata[i];
+        digest->records.dropped += known_count(counts->dropped);
+        digest->records.aged_out += known_count(counts->aged_out);
+        digest->records.damaged += known_count(counts->damaged);
+        digest->records.unmatched += known_count(counts->unmatched);
+        if (!counts->decoded && counts->bytes > 0)
+            np_list_add_once(digest->undecoded, counts->stream);
     }
     digest->complete = np_is_complete(completeness);
     copy_lines(digest->problems, completeness->problems);

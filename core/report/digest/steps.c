@@ -45,8 +45,8 @@ typedef struct {
 
 static bool has_aged(const NpCompleteness *completeness)
 {
-    for (guint i = 0; i < completeness->tallies->len; i++) {
-        if (((const NpTally *)completeness->tallies->pdata[i])->aged_out != 0)
+    for (guint i = 0; i < completeness->streams->len; i++) {
+        if (((const NpStreamCounts *)completeness->streams->pdata[i])->aged_out != 0)
             return true;
     }
     return false;

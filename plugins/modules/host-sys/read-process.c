@@ -57,12 +57,12 @@ static void skip_round(Rounds *rounds)
 }
 
 /* Moves a growing counter on. Gives its growth, or NAN unless the sample before had it too. */
-static double growth(Tally *tally, const Rounds *rounds, double count)
+static double growth(Sums *sums, const Rounds *rounds, double count)
 {
-    bool follows = tally->round && tally->round + 1 == rounds->round && count >= tally->values[0];
-    double grown = follows ? count - tally->values[0] : NAN;
-    tally->round = rounds->round;
-    tally->values[0] = count;
+    bool follows = sums->round && sums->round + 1 == rounds->round && count >= sums->values[0];
+    double grown = follows ? count - sums->values[0] : NAN;
+    sums->round = rounds->round;
+    sums->values[0] = count;
     return grown;
 }
 
@@ -72,8 +72,8 @@ typedef struct {
     double cpu_count, ticks_per_second;
     Rounds rounds;
     double uptime, elapsed_ticks; /* The ticks since the sample before; 0 if unknown. */
-    Tallies threads;
-    Tallies cpus; /* values: ticks in this sample, and in all. */
+    SumsTable threads;
+    SumsTable cpus; /* values: ticks in this sample, and in all. */
 } CpuReader;
 
 static bool open_cpu(npuprof_reading *reading)
@@ -98,7 +98,7 @@ static void finish_cpu_sample(npuprof_reading *reading)
     double all = 0;
     for (size_t i = 0; i < reader->cpus.count && reader->elapsed_ticks > 0; i++) {
         /* A thread's time goes to the CPU that it was last seen on, which can overfill that. */
-        Tally *cpu = reader->cpus.all[i];
+        Sums *cpu = reader->cpus.all[i];
         add_cpu_usage(reading, npuprof_integer((int64_t)cpu->key),
                       100 * fmin(cpu->values[0] / reader->elapsed_ticks, 1));
         all += cpu->values[0];
@@ -122,14 +122,14 @@ static void drop_cpu_sample(npuprof_reading *reading)
 static bool take_thread(npuprof_reading *reading, const StatLine *stat)
 {
     CpuReader *reader = reading->state;
-    Tally *thread = stat->cpu < MOST_CPUS ? tally_of(&reader->threads, stat->id) : NULL;
+    Sums *thread = stat->cpu < MOST_CPUS ? sums_of(&reader->threads, stat->id) : NULL;
     if (!thread)
         return false;
     double ticks = growth(thread, &reader->rounds, (double)stat->ticks);
     if (isnan(ticks) || !(reader->elapsed_ticks > 0) ||
         !is_kept(reading, reader->rounds.previous_ns))
         return true;
-    Tally *cpu = tally_of(&reader->cpus, stat->cpu);
+    Sums *cpu = sums_of(&reader->cpus, stat->cpu);
     if (!cpu)
         return false;
     cpu->values[0] += fmin(ticks, reader->elapsed_ticks);
@@ -175,8 +175,8 @@ static void finish_cpu(npuprof_reading *reading)
 
 static void close_cpu(npuprof_reading *reading)
 {
-    tallies_clear(&((CpuReader *)reading->state)->threads);
-    tallies_clear(&((CpuReader *)reading->state)->cpus);
+    sums_table_clear(&((CpuReader *)reading->state)->threads);
+    sums_table_clear(&((CpuReader *)reading->state)->cpus);
 }
 
 /* The mean of all CPUs has an unknown `cpu`. */
@@ -390,17 +390,17 @@ const npuprof_reader disk_reader = {
 
 typedef struct {
     Rounds rounds;
-    Tallies cards; /* values: bytes so far, bytes in this sample, and the speed in KB/s or 0. */
+    SumsTable cards; /* values: bytes so far, bytes in this sample, and the speed in KB/s or 0. */
     double capacity_kb;
     Series rates;
 } NetworkReader;
 
-static Tally *card_named(NetworkReader *reader, const char *name)
+static Sums *card_named(NetworkReader *reader, const char *name)
 {
     uint64_t key = 0;
     for (const char *letter = name; *letter; letter++)
         key = key * 257 + (unsigned char)*letter;
-    return tally_of(&reader->cards, key);
+    return sums_of(&reader->cards, key);
 }
 
 /* Where any card has a speed, only such cards count: the others mostly repeat their traffic. */
@@ -414,7 +414,7 @@ static void finish_network_sample(npuprof_reading *reading)
 
     double bytes = NAN;
     for (size_t i = 0; i < reader->cards.count; i++) {
-        const Tally *card = reader->cards.all[i];
+        const Sums *card = reader->cards.all[i];
         if (card->round == reader->rounds.round && !isnan(card->values[1]) &&
             (card->values[2] > 0 || !(capacity > 0)))
             bytes = card->values[1] + (isnan(bytes) ? 0 : bytes);
@@ -448,7 +448,7 @@ static const char *feed_network(npuprof_reading *reading, const void *line, size
         return damage_unless(strchr(line, '|')); /* The headings of /proc/net/dev. */
     if (strcmp(name, "lo") == 0)
         return NULL;
-    Tally *card = card_named(reader, name);
+    Sums *card = card_named(reader, name);
     if (card && is_speed)
         card->values[2] = (double)first * 1e6 / 8 / 1024;
     else if (card)
@@ -472,7 +472,7 @@ static void finish_network(npuprof_reading *reading)
 
 static void close_network(npuprof_reading *reading)
 {
-    tallies_clear(&((NetworkReader *)reading->state)->cards);
+    sums_table_clear(&((NetworkReader *)reading->state)->cards);
     series_clear(&((NetworkReader *)reading->state)->rates);
 }
 

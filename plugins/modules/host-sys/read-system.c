@@ -54,7 +54,7 @@ typedef struct {
     bool skipping;                               /* The filters leave this sample out. */
     CpuTotals totals;
     double sums[MEMORY_COLUMNS], counts[MEMORY_COLUMNS];
-    Tallies processes;
+    SumsTable processes;
 } Samples;
 
 static bool take_with(npuprof_reading *reading, bool (*take)(void *state, const char *line))
@@ -81,7 +81,7 @@ static void forget_time(npuprof_reading *reading)
 
 static void close_samples(npuprof_reading *reading)
 {
-    tallies_clear(&((Samples *)reading->state)->processes);
+    sums_table_clear(&((Samples *)reading->state)->processes);
 }
 
 #define SAMPLE_READER(name, all_tables, all_views)                                                 \
@@ -225,15 +225,15 @@ const npuprof_reader system_memory_reader = {
     NPUPROF_COLUMN("pid", INTEGER, NONE, NONE), NPUPROF_COLUMN("name", TEXT, NONE, NAME)
 
 /* Counts a line of the form "PID START NUMBER... NAME" for its process. */
-static Tally *take_process(Samples *reader, const char *line, double *numbers, size_t count)
+static Sums *take_process(Samples *reader, const char *line, double *numbers, size_t count)
 {
     double identity[2];
     const char *rest = scan_numbers(line, identity, 2);
     const char *name = rest ? scan_numbers(rest, numbers, count) : NULL;
     if (!name || identity[0] >= 1 << PID_BITS || identity[1] >= 0x1p42)
         return NULL;
-    Tally *process =
-        tally_of(&reader->processes, (uint64_t)identity[1] << PID_BITS | (uint64_t)identity[0]);
+    Sums *process =
+        sums_of(&reader->processes, (uint64_t)identity[1] << PID_BITS | (uint64_t)identity[0]);
     if (process) {
         snprintf(process->name, sizeof process->name, "%s", name + (*name == ' '));
         process->samples++;
@@ -241,26 +241,26 @@ static Tally *take_process(Samples *reader, const char *line, double *numbers, s
     return process;
 }
 
-static npuprof_cell pid_of(const Tally *process)
+static npuprof_cell pid_of(const Sums *process)
 {
     return npuprof_integer((int64_t)(process->key & ((1 << PID_BITS) - 1)));
 }
 
 static int largest_first(const void *left, const void *right, void *weigh)
 {
-    const Tally *one = *(Tally *const *)left;
-    const Tally *other = *(Tally *const *)right;
-    double (*const *weight)(const Tally *) = weigh;
+    const Sums *one = *(Sums *const *)left;
+    const Sums *other = *(Sums *const *)right;
+    double (*const *weight)(const Sums *) = weigh;
     double difference = (*weight)(other) - (*weight)(one);
     if (difference != 0)
         return difference > 0 ? 1 : -1;
     return (one->key > other->key) - (one->key < other->key);
 }
 
-static void rank(Tallies *processes, double (*weight)(const Tally *))
+static void rank(SumsTable *processes, double (*weight)(const Sums *))
 {
     if (processes->count)
-        qsort_r(processes->all, processes->count, sizeof(Tally *), largest_first, &weight);
+        qsort_r(processes->all, processes->count, sizeof(Sums *), largest_first, &weight);
 }
 
 /* values: the ticks at its first sample and at its last. */
@@ -270,7 +270,7 @@ static bool take_process_cpu(void *state, const char *line)
     if (take_cpu_total(reader, line))
         return true;
     double ticks = 0;
-    Tally *process = take_process(reader, line, &ticks, 1);
+    Sums *process = take_process(reader, line, &ticks, 1);
     if (process && process->samples == 1)
         process->values[0] = ticks;
     if (process)
@@ -278,7 +278,7 @@ static bool take_process_cpu(void *state, const char *line)
     return process != NULL;
 }
 
-static double ticks_used(const Tally *process)
+static double ticks_used(const Sums *process)
 {
     return process->values[1] - process->values[0];
 }
@@ -288,7 +288,7 @@ static void finish_all_cpu(npuprof_reading *reading)
     Samples *reader = reading->state;
     rank(&reader->processes, ticks_used);
     for (size_t i = 0; i < reader->processes.count; i++) {
-        const Tally *process = reader->processes.all[i];
+        const Sums *process = reader->processes.all[i];
         double ticks = process->samples > 1 ? ticks_used(process) : NAN;
         const npuprof_cell cells[] = {reading->device, pid_of(process),
                                       npuprof_text(reading, process->name),
@@ -324,13 +324,13 @@ static bool take_process_memory(void *state, const char *line)
     if (is_heading(line))
         return true;
     double pages[3];
-    Tally *process = take_process(state, line, pages, 3);
+    Sums *process = take_process(state, line, pages, 3);
     for (size_t i = 0; process && i < 3; i++)
         process->values[i] += pages[i];
     return process != NULL;
 }
 
-static double pages_used(const Tally *process)
+static double pages_used(const Sums *process)
 {
     return (process->values[0] + process->values[1] + process->values[2]) /
            (double)process->samples;
@@ -341,7 +341,7 @@ static void finish_all_memory(npuprof_reading *reading)
     Samples *reader = reading->state;
     rank(&reader->processes, pages_used);
     for (size_t i = 0; i < reader->processes.count; i++) {
-        const Tally *process = reader->processes.all[i];
+        const Sums *process = reader->processes.all[i];
         npuprof_cell cells[6] = {reading->device, pid_of(process),
                                  npuprof_text(reading, process->name)};
         for (size_t kind = 0; kind < 3; kind++)

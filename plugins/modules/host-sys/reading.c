@@ -93,33 +93,33 @@ void series_clear(Series *series)
 
 static int by_key(const void *left, const void *right)
 {
-    uint64_t one = ((const Tally *)left)->key;
-    uint64_t other = ((const Tally *)right)->key;
+    uint64_t one = ((const Sums *)left)->key;
+    uint64_t other = ((const Sums *)right)->key;
     return (one > other) - (one < other);
 }
 
-Tally *tally_of(Tallies *tallies, uint64_t key)
+Sums *sums_of(SumsTable *table, uint64_t key)
 {
-    Tally *const *known = tfind(&(Tally){.key = key}, &tallies->tree, by_key);
+    Sums *const *known = tfind(&(Sums){.key = key}, &table->tree, by_key);
     if (known)
         return *known;
-    Tally **all = with_room(tallies->all, tallies->count, &tallies->capacity, sizeof *all);
+    Sums **all = with_room(table->all, table->count, &table->capacity, sizeof *all);
     if (!all)
         return NULL;
-    tallies->all = all;
-    Tally *tally = calloc(1, sizeof *tally);
-    if (!tally)
+    table->all = all;
+    Sums *sums = calloc(1, sizeof *sums);
+    if (!sums)
         return NULL;
-    tally->key = key;
-    if (tsearch(tally, &tallies->tree, by_key))
-        return all[tallies->count++] = tally;
-    free(tally);
+    sums->key = key;
+    if (tsearch(sums, &table->tree, by_key))
+        return all[table->count++] = sums;
+    free(sums);
     return NULL;
 }
 
-void tallies_clear(Tallies *tallies)
+void sums_table_clear(SumsTable *table)
 {
-    tdestroy(tallies->tree, free);
-    free(tallies->all);
-    *tallies = (Tallies){0};
+    tdestroy(table->tree, free);
+    free(table->all);
+    *table = (SumsTable){0};
 }

@@ -49,14 +49,14 @@ typedef struct {
     uint64_t round; /* The last sample that had it. */
     double values[3];
     char name[64];
-} Tally;
+} Sums;
 
 typedef struct {
     void *tree;
-    Tally **all;
+    Sums **all;
     size_t count, capacity;
-} Tallies;
+} SumsTable;
 
 /* Finds or adds the sums for `key`, zeroed when new. NULL without memory. */
-Tally *tally_of(Tallies *tallies, uint64_t key);
-void tallies_clear(Tallies *tallies);
+Sums *sums_of(SumsTable *table, uint64_t key);
+void sums_table_clear(SumsTable *table);

@@ -123,9 +123,9 @@ static void notify_devices(const NpCapture *capture, bool open)
 static void note_unplayed_streams(const NpFolder *folder)
 {
     for (guint i = 0; i < folder->streams->len; i++) {
-        const NpTally *tally = ((NpStream *)folder->streams->pdata[i])->tally;
-        if (!tally->decoded && tally->bytes)
-            np_completeness_problem(folder->completeness, "%s was not played back", tally->stream);
+        const NpStreamCounts *counts = ((NpStream *)folder->streams->pdata[i])->counts;
+        if (!counts->decoded && counts->bytes)
+            np_completeness_problem(folder->completeness, "%s was not played back", counts->stream);
     }
 }
 

@@ -11,16 +11,17 @@ typedef struct {
     char *host;
     char *pool;      /* "" where the pool was private memory. */
     gboolean locked; /* Another process is writing the capture, maybe on another machine. */
-} NpMarker;
+} NpUnfinishedMark;
 
 /* Returns a descriptor that holds the writer's lock, or none. A forked child does not inherit it.
  */
-NpFd np_marker_create(const char *capture, uint64_t token, const char *pool, GError **error);
+NpFd np_unfinished_mark_create(const char *capture, uint64_t token, const char *pool,
+                               GError **error);
 
 /* NULL with no error when there is none. */
-NpMarker *np_marker_read(const char *capture, GError **error);
+NpUnfinishedMark *np_unfinished_mark_read(const char *capture, GError **error);
 
-gboolean np_marker_remove(const char *capture, GError **error);
+gboolean np_unfinished_mark_remove(const char *capture, GError **error);
 
-void np_marker_free(NpMarker *marker);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpMarker, np_marker_free)
+void np_unfinished_mark_free(NpUnfinishedMark *mark);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpUnfinishedMark, np_unfinished_mark_free)

@@ -1,4 +1,4 @@
-#include "capture/write/marker.h"
+#include "capture/write/unfinished-mark.h"
 
 #include "base/error.h"
 #include "capture/write/files.h"
@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#define MARKER_FILE "host/npuprof_unfinished"
+#define MARK_FILE "host/npuprof_unfinished"
 #define HEADING "npuprof unfinished capture, format 1"
 
 enum {
@@ -20,9 +20,10 @@ enum {
     SIZE_LIMIT = 8192
 };
 
-NpFd np_marker_create(const char *capture, uint64_t token, const char *pool, GError **error)
+NpFd np_unfinished_mark_create(const char *capture, uint64_t token, const char *pool,
+                               GError **error)
 {
-    g_autofree char *path = g_build_filename(capture, MARKER_FILE, NULL);
+    g_autofree char *path = g_build_filename(capture, MARK_FILE, NULL);
     g_autofree char *text =
         g_strdup_printf(HEADING "\n%" PRIx64 "\n%s\n%s\n", token, g_get_host_name(), pool);
     if (!np_file_replace(path, text, error))
@@ -46,9 +47,9 @@ static gboolean is_locked(const char *path)
     return locked;
 }
 
-NpMarker *np_marker_read(const char *capture, GError **error)
+NpUnfinishedMark *np_unfinished_mark_read(const char *capture, GError **error)
 {
-    g_autofree char *path = g_build_filename(capture, MARKER_FILE, NULL);
+    g_autofree char *path = g_build_filename(capture, MARK_FILE, NULL);
     g_autofree char *text = np_file_read_small(path, SIZE_LIMIT, error);
     if (!text)
         return NULL;
@@ -57,25 +58,25 @@ NpMarker *np_marker_read(const char *capture, GError **error)
         np_fail(error, NP_ERROR_INVALID, "%s is damaged, or from a later npuprof", path);
         return NULL;
     }
-    NpMarker *marker = g_new(NpMarker, 1);
-    *marker = (NpMarker){
+    NpUnfinishedMark *mark = g_new(NpUnfinishedMark, 1);
+    *mark = (NpUnfinishedMark){
         .token = g_ascii_strtoull(lines[TOKEN_LINE], NULL, 16),
         .host = g_strdup(lines[HOST_LINE]),
         .pool = g_strdup(lines[POOL_LINE]),
         .locked = is_locked(path),
     };
-    return marker;
+    return mark;
 }
 
-gboolean np_marker_remove(const char *capture, GError **error)
+gboolean np_unfinished_mark_remove(const char *capture, GError **error)
 {
-    g_autofree char *path = g_build_filename(capture, MARKER_FILE, NULL);
+    g_autofree char *path = g_build_filename(capture, MARK_FILE, NULL);
     return unlink(path) == 0 || errno == ENOENT || np_fail_errno(error, "cannot remove %s", path);
 }
 
-void np_marker_free(NpMarker *marker)
+void np_unfinished_mark_free(NpUnfinishedMark *mark)
 {
-    g_free(marker->host);
-    g_free(marker->pool);
-    g_free(marker);
+    g_free(mark->host);
+    g_free(mark->pool);
+    g_free(mark);
 }

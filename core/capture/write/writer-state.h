@@ -1,6 +1,6 @@
 /*
- * The file capture's ledger, kept in the pool: which stream each entry belongs to, and how far the
- * writer has come. The writer and recovery route entries by the same code.
+ * The writer's state, kept in the pool: which stream each entry belongs to, and the checkpoint
+ * that says how far the writer has come. The writer and recovery route entries by the same code.
  */
 #pragma once
 
@@ -34,7 +34,7 @@ typedef struct {
     /* Counts of bytes. They guard no other data. */
     _Atomic uint64_t skipped; /* Dropped from the pool while the writer was stalled. */
     _Atomic uint64_t aged_out;
-} NpLedgerStream;
+} NpWriterStream;
 
 typedef struct {
     uint32_t slice;
@@ -59,7 +59,7 @@ typedef struct {
 } NpRoute;
 
 typedef struct {
-    /* Also in the capture's marker; 0: no capture. Stored after what recovery needs with it. */
+    /* Also in the unfinished mark; 0: no capture. Stored after what recovery needs with it. */
     _Atomic uint64_t token;
     char capture[PATH_MAX];
     NpAudience audience;
@@ -73,27 +73,27 @@ typedef struct {
 
     _Atomic uint32_t stream_count; /* Released after the new stream is filled in. */
     uint32_t route_count;
-    NpLedgerStream streams[NP_STREAMS_MAX];
+    NpWriterStream streams[NP_STREAMS_MAX];
     NpRoute routes[1 << NP_ROUTE_BITS];
 
     /* A checkpoint is written to the other copy, and this store commits it. */
     _Atomic uint32_t current;
     NpCheckpoint checkpoints[2];
-} NpLedger;
+} NpWriterState;
 
 /* Any thread may route, and add streams. */
 typedef struct {
-    NpLedger *ledger;
+    NpWriterState *state;
     const char *(*type_name)(void *data, uint16_t level, uint32_t type); /* NULL if unknown. */
     void *data;
 } NpRouter;
 
-/* Empties the ledger, except for the two dictionaries' streams. */
-void np_ledger_reset(NpLedger *ledger);
+/* Empties the state, except for the two dictionaries' streams. */
+void np_writer_state_reset(NpWriterState *state);
 
 /* Routes a channel to host/data/NAME or device_<d>/data/NAME.<d>. False if there is no room. */
-bool np_ledger_add_channel(NpLedger *ledger, uint32_t device, uint32_t channel, const char *name,
-                           uint32_t record_size);
+bool np_writer_state_add_channel(NpWriterState *state, uint32_t device, uint32_t channel,
+                                 const char *name, uint32_t record_size);
 
 /* The stream that an entry goes to, or NP_STREAM_NONE if the capture does not want it. */
 uint32_t np_router_stream(const NpRouter *router, const NpEntry *entry, const void *payload);
@@ -106,7 +106,7 @@ static inline uint32_t np_entry_preamble(const NpEntry *entry)
     return entry->kind == NP_ENTRY_STREAM ? sizeof(NpStreamData) : 0;
 }
 
-void np_ledger_commit(NpLedger *ledger, const NpCheckpoint *checkpoint);
+void np_writer_state_commit(NpWriterState *state, const NpCheckpoint *checkpoint);
 
-/* Replaces the account's streams with the counts at the last checkpoint, in the ledger's order. */
-void np_ledger_settle(const NpLedger *ledger, NpAccount *account);
+/* Replaces the account's streams with the counts at the last checkpoint, in the state's order. */
+void np_writer_state_settle(const NpWriterState *state, NpAccount *account);
