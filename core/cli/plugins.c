@@ -6,8 +6,14 @@
 #include "conformance/check.h"
 #include "plugin/registry.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+#define CHECK_CPU_SECONDS 10
+#define CHECK_SECONDS 45 /* More than the kit gives a job. */
 
 /* Manifests and plugins' messages are other people's text. */
 G_GNUC_PRINTF(1, 2) static void print_line(const char *format, ...)
@@ -70,7 +76,35 @@ static void print_check(NpCheckOutcome outcome, const char *check, const char *d
     static const char *const words[] = {
         [NP_CHECK_PASSED] = "ok", [NP_CHECK_FAILED] = "FAILED", [NP_CHECK_SKIPPED] = "skipped"};
     print_line("%-8s %-18s %s", words[outcome], check, detail);
-    fflush(stdout); /* The next check may crash in the plugin. */
+    fflush(stdout);
+}
+
+/* The lines for the running check, made beforehand since a signal handler cannot format them. */
+static char crash_line[256], hang_line[256];
+
+static void fail_on_signal(int number)
+{
+    const char *line = number == SIGPROF || number == SIGALRM ? hang_line : crash_line;
+    G_GNUC_UNUSED ssize_t written = write(STDOUT_FILENO, line, strlen(line));
+    _exit(NP_EXIT_FAILED);
+}
+
+/* A plugin that crashes or never returns fails the check that called it. */
+static void begin_check(const char *check)
+{
+    static const int signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGPROF, SIGALRM};
+    g_autofree char *name = np_text_printable(check);
+    g_snprintf(
+        crash_line, sizeof crash_line,
+        "FAILED   %-18.100s the plugin crashes; run this command in a debugger to see where\n",
+        name);
+    g_snprintf(hang_line, sizeof hang_line,
+               "FAILED   %-18.100s the plugin hangs: a call of it does not return\n", name);
+    fflush(stdout);
+    for (size_t i = 0; i < G_N_ELEMENTS(signals); i++)
+        signal(signals[i], fail_on_signal);
+    alarm(CHECK_SECONDS);
+    setitimer(ITIMER_PROF, &(struct itimerval){.it_value = {CHECK_CPU_SECONDS}}, NULL);
 }
 
 static int check_plugin(NpRegistry *registry, const char *argument)
@@ -79,7 +113,8 @@ static int check_plugin(NpRegistry *registry, const char *argument)
     NpPlugin *plugin = find_plugin(registry, argument, &error);
     if (!plugin)
         return np_command_fail(&np_command_plugins, error);
-    NpChecker checker = {.report = print_check, .simulate = np_launch_environment};
+    NpChecker checker = {
+        .report = print_check, .simulate = np_launch_environment, .begin = begin_check};
     print_line("Checking %s", np_plugin_manifest_path(plugin));
     np_check_plugin(&checker, plugin);
     print_line("%s %s", np_plugin_name(plugin),

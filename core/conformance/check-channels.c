@@ -97,6 +97,7 @@ void np_check_channels(NpChecker *checker, const NpPlugin *plugin)
     g_autoptr(GError) error = NULL;
     unsigned starts[G_N_ELEMENTS(scenes)] = {0};
     unsigned total = 0;
+    checker->begin("channels");
     for (size_t i = 0; !error && i < G_N_ELEMENTS(scenes); i++)
         total += starts[i] = rehearse(plugin, &scenes[i], 0, &error);
     if (!error && !starts[0])
@@ -105,6 +106,7 @@ void np_check_channels(NpChecker *checker, const NpPlugin *plugin)
     if (error)
         return;
 
+    checker->begin("rollback");
     for (size_t i = 0; i < G_N_ELEMENTS(scenes); i++)
         for (unsigned failing = 1; !error && failing <= starts[i]; failing++)
             rehearse(plugin, &scenes[i], failing, &error);
@@ -146,6 +148,7 @@ void np_check_metrics(NpChecker *checker, const NpPlugin *plugin)
         return;
     }
     g_autoptr(GError) error = NULL;
+    checker->begin("metrics");
     const NpDefinitions *definitions = np_plugin_task_metrics(plugin, &error);
     unsigned count = 0;
     for (; !error && groups[count]; count++) {

@@ -81,6 +81,7 @@ void np_check_stream(NpChecker *checker, const NpPlugin *plugin, const npuprof_s
     NpDecoderSetup setup = {np_plugin_decoder(plugin), stream};
     size_t count = MAX(INPUT_BYTES / stream->record_size, FEWEST_RECORDS);
     size_t size = count * stream->record_size;
+    checker->begin(stream->name);
     g_autofree uint8_t *records = np_make_up_records(&setup, count, random);
     g_autofree uint8_t *noise = g_malloc(size);
     for (size_t i = 0; i < size; i++)

@@ -1,12 +1,11 @@
 /* Takes simulated jobs through each consumer, and holds the results against what the device did. */
 #include "base/error.h"
 #include "base/paths.h"
-#include "conformance/job.h"
+#include "conformance/check-files.h"
 #include "plugin/plugin.h"
 
 #include <npuprof/plugin.h>
 
-#include <glob.h>
 #include <inttypes.h>
 #include <math.h>
 #include <sqlite3.h>
@@ -22,19 +21,10 @@
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3, sqlite3_close)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
 
-static bool has_role(const NpJob *job, npuprof_stream_role role)
-{
-    const npuprof_decoder *decoder = np_plugin_decoder(job->plugin);
-    for (size_t i = 0; i < decoder->stream_count; i++)
-        if (decoder->streams[i].role == role)
-            return true;
-    return false;
-}
-
 static bool has_counters(const NpJob *job)
 {
     return np_plugin_value(job->plugin, "soc", "metric_groups") &&
-           has_role(job, NPUPROF_STREAM_COUNTERS);
+           np_job_stream(job, NPUPROF_STREAM_COUNTERS);
 }
 
 /* One of the role's channels must have been started, and must have sent something. */
@@ -62,6 +52,20 @@ static gboolean check_channel(const NpJob *job, npuprof_stream_role role, const 
                    started->channel, started->name, what);
 }
 
+static gboolean run_export(NpJob *job, GError **error)
+{
+    const char *const argv[] = {NPUPROF, "export", "capture", "-o", "export", NULL};
+    return np_job_run(job, job->environment, argv, error);
+}
+
+/* `record` says only that a capture is incomplete, and its export says why. */
+static gboolean explain_recording(NpJob *job, const GError *failure, GError **error)
+{
+    if (strstr(failure->message, "is incomplete") && !run_export(job, error))
+        return FALSE;
+    return np_fail(error, NP_ERROR_FAILED, "%s", failure->message);
+}
+
 static gboolean check_collection(NpJob *job, GError **error)
 {
     g_autofree char *program = np_installed_path(TRAINING);
@@ -86,18 +90,10 @@ static gboolean check_collection(NpJob *job, GError **error)
         (!check_channel(job, NPUPROF_STREAM_TASK_LOG, "task times", error) ||
          (has_counters(job) && !check_channel(job, NPUPROF_STREAM_COUNTERS, "counters", error))))
         return FALSE;
-    return !failure || np_fail(error, NP_ERROR_FAILED, "%s", failure->message);
-}
-
-static char *find_file(const NpJob *job, const char *pattern, GError **error)
-{
-    g_autofree char *whole = g_build_filename(job->folder, pattern, NULL);
-    glob_t found = {0};
-    char *path = glob(whole, 0, NULL, &found) == 0 ? g_strdup(found.gl_pathv[0]) : NULL;
-    globfree(&found);
-    if (!path)
-        np_fail(error, NP_ERROR_FAILED, "there is no %s", pattern);
-    return path;
+    if (failure)
+        return explain_recording(job, failure, error);
+    g_autofree char *capture = np_job_find_file(job, "capture/PROF_*", error);
+    return capture && np_check_capture(job, capture, error);
 }
 
 /* A table that would be empty is not written, so a query that cannot be prepared has no rows. */
@@ -151,13 +147,13 @@ static gboolean compare_cycles(const NpJob *job, const GArray *operators, GError
 
 static gboolean check_steps(const NpJob *job, GError **error)
 {
-    g_autofree char *path = find_file(job, "export/step_trace_*.csv", NULL);
+    g_autofree char *path = np_job_find_file(job, "export/step_trace_*.csv", NULL);
     g_autofree char *csv = NULL;
     int steps = 0;
     if (path && g_file_get_contents(path, &csv, NULL, NULL))
         for (const char *row = strchr(csv, '\n'); row && row[1]; row = strchr(row + 1, '\n'))
             steps++;
-    return steps == STEPS || !has_role(job, NPUPROF_STREAM_TRACK) ||
+    return steps == STEPS || !np_job_stream(job, NPUPROF_STREAM_TRACK) ||
            np_fail(error, NP_ERROR_INVALID,
                    "the export has %d of the job's %d steps, which the track's keypoints mark",
                    steps, STEPS);
@@ -165,9 +161,8 @@ static gboolean check_steps(const NpJob *job, GError **error)
 
 static gboolean check_export(NpJob *job, GError **error)
 {
-    const char *const argv[] = {NPUPROF, "export", "capture", "-o", "export", NULL};
-    g_autofree char *path = np_job_run(job, job->environment, argv, error)
-                                ? find_file(job, "export/msprof_*.db", error)
+    g_autofree char *path = run_export(job, error) && np_check_readers(job, error)
+                                ? np_job_find_file(job, "export/msprof_*.db", error)
                                 : NULL;
     g_autoptr(sqlite3) database = NULL;
     if (!path)
@@ -250,7 +245,7 @@ static gboolean check_op(NpJob *job, GError **error)
                                 "-o",          "op", "--kernel-name", REPLAYED_KERNEL,
                                 "--warm-up=0", "--", program,         NULL};
     g_autofree char *path = np_job_run(job, job->environment, argv, error)
-                                ? find_file(job, "op/OPPROF_*/OpBasicInfo.csv", error)
+                                ? np_job_find_file(job, "op/OPPROF_*/OpBasicInfo.csv", error)
                                 : NULL;
     g_autofree char *csv = NULL;
     if (!path || !g_file_get_contents(path, &csv, NULL, error))
@@ -265,7 +260,8 @@ static gboolean check_op(NpJob *job, GError **error)
                 "OpBasicInfo.csv gives %s a duration of %.0f ns, but it ran for %" PRIu64,
                 ran->name, measured_ns, ran->duration_ns);
     }
-    return TRUE;
+    g_autofree char *dump = np_job_find_file(job, "op/OPPROF_*/dump", error);
+    return dump && np_check_dump(job, dump, error);
 }
 
 static const char *find_obstacle(const NpChecker *checker, const NpPlugin *plugin)
@@ -285,7 +281,8 @@ void np_check_jobs(NpChecker *checker, const NpPlugin *plugin, const NpSamples *
         gboolean (*run)(NpJob *job, GError **error);
         const char *shown;
     } checks[] = {
-        {"collection", check_collection, "a simulated job is recorded with no loss"},
+        {"collection", check_collection,
+         "a simulated job is recorded with no loss, and its counters count their events"},
         {"export", check_export, "its kernels have their names, durations, cycles and steps"},
         {"mspti", check_mspti, "a live client gets each kernel, with its name and duration"},
         {"op", check_op, "a replayed kernel has its duration, and the counters of each pass"},
@@ -300,6 +297,7 @@ void np_check_jobs(NpChecker *checker, const NpPlugin *plugin, const NpSamples *
             np_check_skip(checker, checks[i].name, obstacle);
             continue;
         }
+        checker->begin(checks[i].name);
         if (!samples->soc)
             np_fail(&error, NP_ERROR_INVALID, "%s needs '[job] soc', a SoC string of the model",
                     samples->path);
@@ -309,4 +307,46 @@ void np_check_jobs(NpChecker *checker, const NpPlugin *plugin, const NpSamples *
             checks[i].run(job, &error);
         np_check_conclude(checker, checks[i].name, error, "%s", checks[i].shown);
     }
+}
+
+/* A flag that puts the first setting of [module] when in use; NULL if no value is evident. */
+static char *flag_to_enable(const NpPlugin *plugin, const char *key)
+{
+    g_autofree char *section = g_strconcat("setting", strchrnul(key, '.'), NULL);
+    const char *type = np_plugin_value(plugin, section, "type") ?: "";
+    const char *least = np_plugin_value(plugin, section, "min") ?: "0";
+    g_auto(GStrv) choices = np_plugin_list(plugin, section, "choices");
+    const char *value = g_str_equal(type, "switch") ? "on" : NULL;
+    if (g_str_equal(type, "number"))
+        value = g_str_equal(least, "0") ? "1" : least;
+    for (char **choice = choices; choice && *choice && !value; choice++)
+        value = g_str_equal(*choice, "off") ? NULL : *choice;
+    if (!value)
+        return NULL;
+    g_autofree char *name = g_strdelimit(g_strdup(section + strlen("setting.")), "_", '-');
+    return g_strdup_printf("--%s=%s", name, value);
+}
+
+void np_check_module_job(NpChecker *checker, const NpPlugin *plugin)
+{
+    g_auto(GStrv) keys = np_plugin_list(plugin, "module", "when");
+    g_autofree char *flag =
+        keys && *keys ? flag_to_enable(plugin, *keys) : g_strdup("--task-time=l1");
+    if (!flag) {
+        np_check_skip(checker, "job", "the kit knows no value for the setting in [module] when");
+        return;
+    }
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) failure = NULL;
+    checker->begin("job");
+    g_autoptr(NpJob) job = np_job_new(checker, plugin, "", &error);
+    g_autofree char *program = np_installed_path(TRAINING);
+    const char *const argv[] = {NPUPROF, "record", "--sim=", "--no-summary",   "-o", "capture",
+                                flag,    "--",     program,  TRAINING_OPTIONS, NULL};
+    if (job && !np_job_run(job, job->environment, argv, &failure))
+        explain_recording(job, failure, &error);
+    else if (job && run_export(job, &error))
+        np_check_readers(job, &error);
+    np_check_conclude(checker, "job", error, "a simulated job is recorded and exported with %s",
+                      flag);
 }

@@ -11,6 +11,8 @@ typedef enum {
 } NpCheckOutcome;
 
 typedef struct {
+    /* Called before each check, which may crash or hang in the plugin's code. */
+    void (*begin)(const char *check);
     /* Called for each check. `detail` says what was covered, or what is wrong. */
     void (*report)(NpCheckOutcome outcome, const char *check, const char *detail, void *data);
     void *data;
@@ -29,6 +31,9 @@ void np_check_stream(NpChecker *checker, const NpPlugin *plugin, const npuprof_s
 gboolean np_check_samples(const NpPlugin *plugin, const NpSamples *samples, GError **error);
 /* These are skipped after a failure, so `samples` may then be NULL. */
 void np_check_jobs(NpChecker *checker, const NpPlugin *plugin, const NpSamples *samples);
+
+/* Its part for a loaded module. */
+void np_check_module_job(NpChecker *checker, const NpPlugin *plugin);
 
 /* Whether an earlier stream differs only in its role, and so is decoded alike. */
 bool np_stream_repeats(const npuprof_decoder *decoder, const npuprof_stream *stream);

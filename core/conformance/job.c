@@ -5,14 +5,19 @@
 #include "capture/write/files.h"
 #include "plugin/plugin.h"
 
+#include <fcntl.h>
 #include <glib/gstdio.h>
+#include <glob.h>
 #include <inttypes.h>
 #include <math.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #define LOG_FILE "simulator.log"
+#define JOB_SECONDS 30
 /* Ids of 16 bits wrap during the job, and longer ones outgrow 16 bits. */
 #define FIRST_TASK_ID "65520"
 
@@ -39,6 +44,7 @@ static GStrv prepare_environment(GStrv environment, const char *folder)
     g_autofree char *config = g_build_filename(folder, "settings.ini", NULL);
     environment = g_environ_setenv(environment, "NPUPROF_CONFIG", config, TRUE);
     environment = g_environ_setenv(environment, "NPUPROF_SIM_FIRST_TASK", FIRST_TASK_ID, TRUE);
+    environment = g_environ_setenv(environment, "NPUPROF_SIM_COUNTERS", "ids", TRUE);
     return g_environ_setenv(environment, "NPUPROF_SIM_LOG", LOG_FILE, TRUE);
 }
 
@@ -58,7 +64,7 @@ NpJob *np_job_new(const NpChecker *checker, const NpPlugin *plugin, const char *
         return NULL;
     g_autoptr(NpRegistry) registry = np_registry_new(plugins);
     const NpPlugin *chosen = np_registry_find_soc(registry, soc, NP_NO_CHIP_ID, NULL, NULL);
-    if (chosen != plugin) {
+    if (np_plugin_kind(plugin) == NP_PLUGIN_SOC && chosen != plugin) {
         np_fail(error, NP_ERROR_INVALID,
                 "%s goes to %s: [soc] patterns must match the samples' [job] soc", soc,
                 chosen ? np_plugin_name(chosen) : "no plugin");
@@ -117,15 +123,44 @@ static void take_log(NpJob *job)
     }
 }
 
+/* In the child. A group of its own lets a job that hangs be ended with all that it has started. */
+static void prepare_child(void *messages)
+{
+    setpgid(0, 0);
+    dup2(open(messages, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600), STDERR_FILENO);
+}
+
+static bool ends_in_time(GPid child, int *status)
+{
+    int64_t deadline = g_get_monotonic_time() + JOB_SECONDS * G_TIME_SPAN_SECOND;
+    while (waitpid(child, status, WNOHANG) == 0) {
+        if (g_get_monotonic_time() > deadline) {
+            kill(-child, SIGKILL);
+            waitpid(child, status, 0);
+            return false;
+        }
+        g_usleep(2000);
+    }
+    return true;
+}
+
 gboolean np_job_run(NpJob *job, char **environment, const char *const *argv, GError **error)
 {
     g_auto(GStrv) command = g_strdupv((char **)argv);
     g_free(command[0]);
     command[0] = np_installed_path(argv[0]);
-    int status;
+    g_autofree char *messages = g_build_filename(job->folder, "stderr", NULL);
+    GPid child;
+    int status = 0;
     g_clear_pointer(&job->messages, g_free);
-    if (!g_spawn_sync(job->folder, command, environment, G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL,
-                      NULL, &job->messages, &status, error))
+    if (!g_spawn_async(job->folder, command, environment,
+                       G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_DO_NOT_REAP_CHILD, prepare_child,
+                       messages, &child, error))
+        return FALSE;
+    if (!ends_in_time(child, &status))
+        return np_fail(error, NP_ERROR_FAILED, "'%s %s' hangs: it has not ended after %d s",
+                       strrchr(argv[0], '/') + 1, argv[1], JOB_SECONDS);
+    if (!g_file_get_contents(messages, &job->messages, NULL, error))
         return FALSE;
     take_log(job);
     if (status == 0)
@@ -134,6 +169,26 @@ gboolean np_job_run(NpJob *job, char **environment, const char *const *argv, GEr
     return np_fail(error, NP_ERROR_FAILED, "'%s %s' ended with %s %d: %.1500s",
                    strrchr(argv[0], '/') + 1, argv[1], WIFEXITED(status) ? "status" : "signal",
                    WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status), said);
+}
+
+char *np_job_find_file(const NpJob *job, const char *pattern, GError **error)
+{
+    g_autofree char *whole = g_build_filename(job->folder, pattern, NULL);
+    glob_t found = {0};
+    char *path = glob(whole, 0, NULL, &found) == 0 ? g_strdup(found.gl_pathv[0]) : NULL;
+    globfree(&found);
+    if (!path)
+        np_fail(error, NP_ERROR_FAILED, "there is no %s", pattern);
+    return path;
+}
+
+const npuprof_stream *np_job_stream(const NpJob *job, npuprof_stream_role role)
+{
+    const npuprof_decoder *decoder = np_plugin_decoder(job->plugin);
+    for (size_t i = 0; i < decoder->stream_count; i++)
+        if (decoder->streams[i].role == role)
+            return &decoder->streams[i];
+    return NULL;
 }
 
 bool np_job_agrees(const NpJob *job, double measured_ns, double true_ns)

@@ -28,6 +28,7 @@ typedef struct {
     GHashTable *produced; /* The bytes that each started channel produced, by its id. */
 } NpJob;
 
+/* For a module, `soc` is "": the simulator's default. */
 NpJob *np_job_new(const NpChecker *checker, const NpPlugin *plugin, const char *soc,
                   GError **error);
 void np_job_free(NpJob *job);
@@ -38,6 +39,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpJob, np_job_free)
  * messages. What the device ran stays as it was if the program does not use the simulator.
  */
 gboolean np_job_run(NpJob *job, char **environment, const char *const *argv, GError **error);
+
+/* The first path in the job's folder that matches a shell pattern. */
+char *np_job_find_file(const NpJob *job, const char *pattern, GError **error);
+
+/* The chip's first stream with that role, or NULL. */
+const npuprof_stream *np_job_stream(const NpJob *job, npuprof_stream_role role);
 
 /* Whether `seen` has the kernels that the device ran, with their times. `where` names its origin.
  */

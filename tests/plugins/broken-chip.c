@@ -23,6 +23,8 @@ static const char *spoil(npuprof_batch *batch, const uint8_t *record, const char
     if (event->kind == NPUPROF_EVENT_TASK_END &&
         (has("never-ends") || (has("never-ends-live") && batch->decoding->live)))
         batch->count--;
+    if (has("crashes"))
+        abort();
     if (has("short-ids"))
         event->task &= UINT16_MAX;
     if (has("shifted-counters") && record[0] == COUNTERS)
@@ -62,8 +64,23 @@ static bool prepare_broken_log(npuprof_task *task, npuprof_start *start)
     return wanted;
 }
 
-static npuprof_row broken_log_row;
-static const npuprof_row *const broken_rows[] = {&broken_log_row, &counter_row, &thermal_row, NULL};
+static void swap_slots(npuprof_start *start)
+{
+    uint32_t first = npuprof_u32(start->block, 0);
+    npuprof_put_u32(start->block, 0, npuprof_u32(start->block, 4));
+    npuprof_put_u32(start->block, 4, first);
+}
+
+static bool prepare_swapped_counters(npuprof_task *task, npuprof_start *start)
+{
+    bool wanted = (task->pass ? prepare_pass_counters : prepare_counters)(task, start);
+    swap_slots(start);
+    return wanted;
+}
+
+static npuprof_row broken_log_row, broken_counter_row;
+static const npuprof_row *const broken_rows[] = {&broken_log_row, &broken_counter_row, &thermal_row,
+                                                 NULL};
 
 static const char *start_broken(npuprof_task *task)
 {
@@ -81,6 +98,14 @@ static const char *start_untimed_pass(npuprof_task *task)
     return npuprof_replay_start(task, counters_alone, counters_alone);
 }
 
+static const char *start_swapped_pass(npuprof_task *task)
+{
+    npuprof_row swapped = pass_counter_row;
+    swapped.prepare = prepare_swapped_counters;
+    return npuprof_replay_start(task, (const npuprof_row *[]){&swapped, &pass_log_row, NULL},
+                                pass_rows);
+}
+
 __attribute__((visibility("default"))) npuprof_plugin broken __asm__("npuprof_plugin_descriptor");
 
 __attribute__((constructor)) static void break_plugin(void)
@@ -88,6 +113,11 @@ __attribute__((constructor)) static void break_plugin(void)
     static const npuprof_channel_ops broken_collect = {sizeof collect, start_broken, stop_broken};
     static const npuprof_channel_ops untimed_replay = {sizeof replay, start_untimed_pass,
                                                        stop_pass};
+    static const npuprof_channel_ops swapped_replay = {sizeof replay, start_swapped_pass,
+                                                       stop_pass};
+    static npuprof_reader broken_reader;
+    static const npuprof_reader *const broken_readers[] = {&broken_reader, NULL};
+    static const npuprof_table_ops broken_tables = {sizeof tables, broken_readers};
     static const npuprof_format formats[] = {
         {MARK, .decode = decode_broken_log},
         {MARK, .example = 0xa1000000 | COUNTERS, .decode = decode_broken_counters},
@@ -111,7 +141,18 @@ __attribute__((constructor)) static void break_plugin(void)
     broken_log_row.prepare = prepare_broken_log;
     if (has("wrong-record-size"))
         broken_log_row.channel.record_size = 32;
+    broken_counter_row = counter_row;
+    if (has("swapped-slots"))
+        broken_counter_row.prepare = prepare_swapped_counters;
+    broken_reader = thermal_reader;
+    if (has("misnamed-reader"))
+        broken_reader.stream = "x1_heat.data";
+    if (has("wrong-reader-size"))
+        broken_reader.record_size = 1001;
     broken = sound_descriptor;
+    broken.tables = &broken_tables;
+    if (has("swapped-pass-slots"))
+        broken.replay = &swapped_replay;
     broken.collect = &broken_collect;
     broken.decoder = &broken_decoder;
     if (has("untimed-replay"))

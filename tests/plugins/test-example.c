@@ -46,9 +46,25 @@ static void test_toy_stream(void)
     test_assert_contains(timeline, in_timeline);
 }
 
+/* The kit turns a module on, and takes it through a job. */
+static void test_kit(void)
+{
+    g_autofree char *folder = test_folder();
+    g_auto(TestRun) run =
+        test_script(folder, "install " EXAMPLE_DIR "/page-faults.{so,ini} .\n"
+                            "printf '[module]\\nwhen = collect.faults_of\\n' >> page-faults.ini\n"
+                            "npuprof plugins --check page-faults.so\n"
+                            "sed -i s/faults_of/faults/ page-faults.ini\n"
+                            "npuprof plugins --check page-faults.so");
+    test_assert_status(run, 1);
+    test_assert_contains(run.out, "exported with --faults-of=program\npage-faults conforms\n");
+    test_assert_contains(run.out, "FAILED   job");
+}
+
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
     g_test_add_func("/example/toy-stream", test_toy_stream);
+    g_test_add_func("/example/kit", test_kit);
     return g_test_run();
 }

@@ -68,6 +68,13 @@ static const Fault faults[] = {
      "chmod o+w soc-x1.sim.so"},
     {"wrong-start-block", "collection",
      "channel 100 (x1_tasks.data) was started but sent no task times"},
+    {"other-chip-id", "collection", "the model's chip id, 201, is not in [soc] chip_ids",
+     "sed -i 's/^chip_ids.*/chip_ids = 77/' soc-x1.ini"},
+    {"swapped-slots", "collection", "does not count its event, 0x1"},
+    {"wrong-reader-size", "collection",
+     "x1_thermal.data.0.slice_0, offset 0: a record is cut short"},
+    {"misnamed-reader", "export", "the reader of x1_heat.data finds no such stream"},
+    {"swapped-pass-slots", "op", "in pass 1, the counter in slot"},
     {"wrong-id-trait", "export", "the export has 14 of the 32 kernels that the device ran"},
     {"long-kernels", "export", "the export gives GetNext a duration of"},
     {"halved-cycles", "export", "cycles, but its cores counted"},
@@ -89,6 +96,15 @@ static void test_fault(const void *data)
     g_autofree char *label = g_strdup_printf("FAILED   %s ", fault->check);
     test_assert_contains(line, label);
     test_assert_contains(line, fault->message);
+}
+
+static void test_crash(void)
+{
+    g_autofree char *folder = place_example_chip();
+    g_auto(TestRun) run =
+        test_script(folder, "BROKEN_CHIP=crashes npuprof plugins --check soc-x1.so");
+    test_assert_status(run, 1);
+    test_assert_contains(run.out, "FAILED   x1_tasks.data      the plugin crashes");
 }
 
 static void test_samples_as_typed(void)
@@ -160,6 +176,7 @@ int main(int argc, char **argv)
         g_autofree char *path = g_strdup_printf("/kit/fault/%zu-%s", i + 1, faults[i].name);
         g_test_add_data_func(path, &faults[i], test_fault);
     }
+    g_test_add_func("/kit/crash", test_crash);
     g_test_add_func("/kit/samples-as-typed", test_samples_as_typed);
     g_test_add_func("/kit/mistyped-samples", test_mistyped_samples);
     g_test_add_func("/kit/old-plugins", test_old_plugins);

@@ -100,6 +100,8 @@ typedef struct {
 
 static CounterRule rule_of(const SimTask *task, npuprof_sim_side side, uint32_t event)
 {
+    if (sim_machine.counts_event_ids)
+        return (CounterRule){.base = event};
     const GArray *everywhere = sim_machine.planted;
     const npuprof_sim_counter *planted =
         find_planted((const void *)everywhere->data, everywhere->len, event);

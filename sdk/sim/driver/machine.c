@@ -58,11 +58,13 @@ static bool read_numbers(void)
 
 static bool read_counters(void)
 {
-    g_auto(GStrv) items = g_strsplit(variable("NPUPROF_SIM_COUNTERS", ""), ",", 0);
+    const char *text = variable("NPUPROF_SIM_COUNTERS", "");
+    sim_machine.counts_event_ids = g_str_equal(text, "ids");
+    g_auto(GStrv) items = g_strsplit(sim_machine.counts_event_ids ? "" : text, ",", 0);
     for (char **item = items; *item; item++) {
         int64_t pair[2];
         if (!parse_pair(*item, "=", pair))
-            return refuse("NPUPROF_SIM_COUNTERS", "a list of EVENT=VALUE");
+            return refuse("NPUPROF_SIM_COUNTERS", "a list of EVENT=VALUE, or ids");
         npuprof_sim_counter counter = {.event = pair[0], .value = pair[1]};
         g_array_append_val(sim_machine.planted, counter);
     }

@@ -98,7 +98,8 @@ typedef struct {
     uint32_t task_channels[PROF_CHANNEL_MAX], task_channel_count;
     uint32_t api_version, counter_khz, first_task_id, ring_size, host_counter;
     int32_t drift_ppm;
-    GArray *planted; /* Holds npuprof_sim_counter. */
+    GArray *planted;       /* Holds npuprof_sim_counter. */
+    bool counts_event_ids; /* Each counter reads the number of its event. */
     char *claims_folder;
     /* Counts the lists of faults given so far. A new one cuts a slow answer short. */
     unsigned fault_lists;
