@@ -1,3 +1,5 @@
+#include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/log.h"
@@ -5,6 +7,9 @@
 #include "cli/command.h"
 #include "cli/launch.h"
 #include "cli/summary.h"
+#include "plugin/columns.h"
+#include "plugin/plugin.h"
+#include "query/query.h"
 
 #define DEFAULT_OUTPUT "npuprof-demo"
 
@@ -27,6 +32,43 @@ static NpSettings *demo_settings(const char *output, GError **error)
     return g_steal_pointer(&settings);
 }
 
+/* A query for the columns of a group that the report does not show; "" if there are none. */
+static char *metrics_query(const NpPlugin *chip, const char *group)
+{
+    g_autoptr(NpColumns) columns =
+        np_columns_new(chip, &(NpColumnSetup){{group, group}, {"0", "0"}});
+    size_t count = 0;
+    const NpColumn *list = columns ? np_columns_list(columns, &count) : NULL;
+    GString *sql = g_string_new(NULL);
+    for (const NpColumn *column = list; count--; column++) {
+        if (!column->heading || column->pipe.name || column->unit == NP_COLUMN_TIME ||
+            g_str_has_suffix(column->heading, "total_cycles"))
+            continue;
+        g_autofree char *name = g_strndup(column->heading, strcspn(column->heading, "("));
+        g_string_append_printf(sql,
+                               "%sSELECT '%s' AS metric, round(avg(nullif([%s], 0)), 3) AS mean "
+                               "FROM operators",
+                               sql->len ? " UNION ALL " : "", name, name);
+    }
+    return g_string_free(sql, FALSE);
+}
+
+/* Whoever names a chip wants to see what it measures. */
+static gboolean show_metrics(const NpSettings *settings, const char *soc, char **captures,
+                             GError **error)
+{
+    g_autoptr(NpRegistry) plugins = np_registry_of(settings);
+    const NpPlugin *chip = np_registry_find_soc(plugins, soc, NP_NO_CHIP_ID, NULL, NULL);
+    g_auto(GStrv) groups = chip ? np_plugin_list(chip, "soc", "metric_groups") : NULL;
+    g_autofree char *sql = groups && *groups ? metrics_query(chip, *groups) : NULL;
+    if (!sql || !*sql)
+        return TRUE;
+    puts("\nThe chip's metrics besides its pipes, over the operators where they are not 0:");
+    bool complete = true;
+    const NpQueryOptions options = {.form = NP_RESULT_TEXT, .reader = {plugins}};
+    return np_query((const char *const *)captures, sql, &options, &complete, error);
+}
+
 /* `pytorch` is NULL, or the folder of a PyTorch job, which the capture goes into. */
 static int show(NpSettings *settings, const char *soc, char *pytorch)
 {
@@ -44,8 +86,11 @@ static int show(NpSettings *settings, const char *soc, char *pytorch)
         np_log("the sample job %s", status ? "failed" : "made no capture");
         return NP_EXIT_FAILED;
     }
-    return np_summarize(settings, pytorch ? (char *[]){pytorch, NULL} : captures,
-                        NP_FORMATS_DEFAULT);
+    status =
+        np_summarize(settings, pytorch ? (char *[]){pytorch, NULL} : captures, NP_FORMATS_DEFAULT);
+    if (status == NP_EXIT_OK && soc && !pytorch && !show_metrics(settings, soc, captures, &error))
+        return np_command_fail(&np_command_demo, error);
+    return status;
 }
 
 /* Named as torch_npu.profiler would name it. */

@@ -118,7 +118,8 @@ static void test_new_chip(void)
     test_assert_contains(run.out, "soc-x1 conforms\n");
     test_assert_contains(run.out, "FlashAttentionScore");
     test_assert_contains(run.out, "  matrix 88%");
-    test_assert_contains(run.out, "skipped_ratio");
+    test_assert_contains(run.out, "\nskipped_ratio  0.031\n");
+    test_assert_contains(run.out, ",skipped_ratio");
     test_assert_contains(run.out, "\n40.25");
 }
 
