@@ -134,7 +134,8 @@ static gboolean check_group(const NpPlugin *plugin, const char *group, GError **
     g_autoptr(NpColumns) columns = np_columns_new(plugin, &setup);
     if (!columns)
         return np_fail(error, NP_ERROR_INVALID,
-                       "the channel task does not describe its ai_core_profiling_events");
+                       "the channel task must describe its ai_core_profiling_events, with no more "
+                       "events than the traits' counter_slots");
     const char *unknown = np_columns_lacking_event(plugin, &setup);
     return !unknown ||
            np_fail(error, NP_ERROR_INVALID, "%s needs an event that is not collected", unknown);

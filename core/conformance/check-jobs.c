@@ -61,7 +61,7 @@ static gboolean run_export(NpJob *job, GError **error)
 /* `record` says only that a capture is incomplete, and its export says why. */
 static gboolean explain_recording(NpJob *job, const GError *failure, GError **error)
 {
-    if (strstr(failure->message, "is incomplete") && !run_export(job, error))
+    if (strstr(failure->message, "with status 3:") && !run_export(job, error))
         return FALSE;
     return np_fail(error, NP_ERROR_FAILED, "%s", failure->message);
 }
