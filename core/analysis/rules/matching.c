@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #define FIRST_CAPACITY 256
+#define MOST_IN_BUCKET 2 /* On average. Then the index grows fourfold. */
 
 /* Consecutive tasks fall in consecutive buckets, which the processor fetches ahead. */
 static NpIndexedLaunch **bucket_of(const NpLaunchIndex *index, NpTaskKey key, uint32_t batch)
@@ -49,7 +50,7 @@ static void grow(NpLaunchIndex *index)
 
 bool np_launch_index_add(NpLaunchIndex *index, NpIndexedLaunch *launch)
 {
-    if (index->count >= index->capacity)
+    if (index->count >= MOST_IN_BUCKET * index->capacity)
         grow(index);
     if (!index->buckets)
         return false;
