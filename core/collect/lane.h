@@ -10,8 +10,6 @@
 /* For what depends on seeing a constant size. */
 #define NP_INLINE static inline __attribute__((always_inline))
 
-#define NP_PREFETCH_DISTANCE 2048
-
 /* The largest payload of one entry. */
 #define NP_PAYLOAD_MAX (96 * 1024)
 
@@ -22,6 +20,7 @@ typedef struct {
     char *base;
     _Atomic uint32_t *used; /* The chunk's count of committed bytes. */
     uint32_t epoch;
+    int32_t to_next; /* Bytes from this chunk to the one that is kept for the lane next, or 0. */
 } NpLane;
 
 typedef struct {
@@ -74,9 +73,13 @@ NP_INLINE void np_copy_payload(char *to, const char *from, size_t size)
     }
 }
 
-/* The writer read a chunk last, so its lines have to come from another core. */
-NP_INLINE void np_prefetch_for_writing(const char *start, size_t size)
+/*
+ * A free chunk has usually left the caches and the TLB, and fetching it takes longer than many
+ * entries do. So each entry asks for the same place in the lane's next chunk.
+ */
+NP_INLINE void np_lane_prefetch(const NpLane *lane, size_t size)
 {
+    const char *start = lane->cursor + lane->to_next;
     for (size_t offset = 0; offset < size && offset < 256; offset += 64) {
 #ifdef __x86_64__
         __asm__("prefetchw (%0)" : : "r"(start + offset)); /* Compilers need a CPU model for it. */
@@ -88,7 +91,7 @@ NP_INLINE void np_prefetch_for_writing(const char *start, size_t size)
 
 NP_INLINE void np_lane_append(NpLane *lane, NpEntry header, const void *payload)
 {
-    np_prefetch_for_writing(lane->cursor + NP_PREFETCH_DISTANCE, header.size);
+    np_lane_prefetch(lane, header.size);
     NpLane place = *lane; /* The copy might alias the lane, which would be read again. */
     np_copy_payload(place.cursor + sizeof header, payload, header.size);
     np_lane_commit(&place, header);

@@ -15,6 +15,7 @@ enum {
     CONSUMERS_MAX = 8,
     /* The most small chunks that may be open at once. The rest must keep moving. */
     OPEN_CHUNKS_MAX = 224,
+    KEPT_CHUNKS_MAX = 16,  /* Small ones that are set aside, each as a lane's next. */
     BATCH_SEALED_MAX = 64, /* Bounds what a consumer that stalls in a batch can pin. */
     /*
      * Large chunks in private memory, for device data that finds the file's all taken. The driver's
@@ -32,7 +33,7 @@ typedef struct {
 } ChunkClass;
 
 typedef struct {
-    /* In `active` or its class's `free`; in neither while a lane of an old pool has it. */
+    /* In `active` or its class's `free`; in neither as a lane's next, or in an old pool's lane. */
     GList link;
     bool sealed;
     NpSources source;
@@ -78,6 +79,7 @@ static char (*overflow_bytes)[NP_LARGE_CHUNK_SIZE]; /* Mapped when first needed,
 static NpChunkHeader overflow_headers[OVERFLOW_CHUNKS];
 static guint sealed_since_wake[NP_FROM_ALL];
 static uint64_t next_sequence = 1;
+static unsigned kept_chunks;
 static atomic_uint open_small_chunks; /* Read without the lock only as a hint. */
 
 /* Loops over an audience, with each member in `consumer`. */
@@ -147,10 +149,8 @@ static void announce_backlog(NpSources source)
     }
 }
 
-static void seal(NpLane *lane)
+static void seal_chunk(NpLane *lane)
 {
-    if (!lane->base)
-        return;
     Chunk *chunk = chunk_holding(lane->base);
     bool is_current = pool && lane->epoch == np_gate.epoch;
     *lane = (NpLane){0};
@@ -167,6 +167,18 @@ static void seal(NpLane *lane)
     if (chunk->owed && ++sealed_since_wake[chunk->source] >= class_of(chunk)->wake_after)
         announce_backlog(chunk->source);
     free_if_finished(chunk);
+}
+
+/* The chunk that was kept for the lane goes to the head of the list, where a refill finds it. */
+static void seal(NpLane *lane)
+{
+    Chunk *next = lane->to_next ? chunk_holding(lane->base + lane->to_next) : NULL;
+    if (lane->base)
+        seal_chunk(lane);
+    if (next) {
+        g_queue_push_head_link(&small.free, &next->link);
+        kept_chunks--;
+    }
 }
 
 static void drop(NpAudience audience, const NpEntry *header, const void *payload)
@@ -291,6 +303,17 @@ static void hand_out(Chunk *chunk, NpLane *lane, NpSources source)
                      .epoch = np_gate.epoch};
 }
 
+/* No other thread may get the chunk that a lane prefetches, or they would fight over its lines. */
+static void keep_next_chunk(NpLane *lane)
+{
+    if (small.free.length == 0 || kept_chunks == KEPT_CHUNKS_MAX)
+        return;
+    Chunk *next = g_queue_pop_head_link(&small.free)->data;
+    kept_chunks++;
+    lane->to_next = (int32_t)(bytes_of(next) - lane->base);
+    __builtin_prefetch(header_of(next), 1);
+}
+
 static NpRefill refill(NpLane *lane, NpChunkUse use)
 {
     bool had_chunk = lane->base != NULL;
@@ -308,6 +331,8 @@ static NpRefill refill(NpLane *lane, NpChunkUse use)
         return NP_REFILL_CROWDED;
     hand_out(g_queue_pop_head_link(&class->free)->data, lane,
              use == NP_CHUNK_DEVICE ? NP_FROM_DEVICES : NP_FROM_HOST);
+    if (class == &small)
+        keep_next_chunk(lane);
     return NP_REFILLED;
 }
 
@@ -316,8 +341,6 @@ NpRefill np_pool_refill(NpLane *lane, NpChunkUse use)
     pthread_mutex_lock(&lock);
     NpRefill result = refill(lane, use);
     pthread_mutex_unlock(&lock);
-    for (size_t ahead = 0; result == NP_REFILLED && ahead < NP_PREFETCH_DISTANCE; ahead += 64)
-        np_prefetch_for_writing(lane->cursor + ahead, 1);
     return result;
 }
 
@@ -343,7 +366,7 @@ bool np_pool_is_crowded(void)
 static void free_all_chunks(void)
 {
     active = small.free = large.free = overflow.free = (GQueue)G_QUEUE_INIT;
-    open_small_chunks = 0;
+    open_small_chunks = kept_chunks = 0;
     list_as_free(0, overflow_bytes ? ALL_CHUNKS : NP_CHUNKS);
 }
 

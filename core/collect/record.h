@@ -66,7 +66,7 @@ NP_INLINE void *np_record_place(NpLane *lane, uint32_t size)
 {
     if (__builtin_expect(!np_lane_has_room(lane, size), 0))
         return NULL;
-    np_prefetch_for_writing(lane->cursor + NP_PREFETCH_DISTANCE, size);
+    np_lane_prefetch(lane, size);
     return lane->cursor + sizeof(NpEntry);
 }
 

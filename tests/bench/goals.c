@@ -9,7 +9,7 @@
 
 enum {
     ROUNDS = 7,
-    GOALS_MAX = 12
+    GOALS_MAX = 16
 };
 
 /* A figure counts as held within the noise between two runs of one release. */
@@ -44,6 +44,7 @@ static const Benchmark benchmarks[] = {
                {"floor of 40 B, 2 threads", "ns", NO_GOAL},
                {"256 B, 1 thread", "ns", TIMES_LOWER, 2},
                {"floor of 256 B, 1 thread", "ns", NO_GOAL},
+               {"floor of 256 B, out of cache", "ns", NO_GOAL},
                {"256 B, 2 threads", "ns", TIMES_LOWER, 2},
                {"floor of 256 B, 2 threads", "ns", NO_GOAL},
                {"to disk, 40 B", "M/s", TIMES_HIGHER, HOLD},

@@ -49,7 +49,7 @@ int32_t MsprofReportCompactInfo(uint32_t aging, void *data, uint32_t length)
     return report(NP_ENTRY_COMPACT, aging, data, sizeof(struct MsprofCompactInfo));
 }
 
-static int32_t report_aicpu(const void *records, uint32_t size)
+static G_GNUC_NO_INLINE int32_t report_aicpu(const void *records, uint32_t size)
 {
     ENTER(MSPROF_ERROR_UNINITIALIZE);
     return np_aicpu_report(records, size) ? MSPROF_ERROR_NONE : MSPROF_ERROR_UNINITIALIZE;

@@ -237,6 +237,7 @@ static void print_figures(void)
     bench_figure("floor of 40 B, 2 threads", measure_burst(floor_40, 2));
     bench_figure("256 B, 1 thread", measure_burst(report_additional, 1));
     bench_figure("floor of 256 B, 1 thread", measure_burst(floor_256, 1));
+    bench_figure("floor of 256 B, out of cache", measure_burst(floor_spread, 1));
     bench_figure("256 B, 2 threads", measure_burst(report_additional, 2));
     bench_figure("floor of 256 B, 2 threads", measure_burst(floor_256, 2));
     client.MsprofFinalize();
