@@ -304,7 +304,7 @@ static void rest(NpWriter *writer)
     mark_files(writer, NULL);
     update_account(writer);
     recover_dead_jobs(writer);
-    if (writer->prefaulted < NP_CHUNKS) {
+    if (writer->prefaulted < NP_SMALL_CHUNKS) {
         np_pool_memory_prefault(writer->prefaulted, PREFAULT_STEP);
         writer->prefaulted += PREFAULT_STEP;
     } else {
