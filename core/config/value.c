@@ -114,16 +114,37 @@ static char *parse_number(const NpSetting *setting, const char *value, GError **
     return g_strdup_printf("%" PRId64, none ? 0 : number);
 }
 
+typedef struct {
+    const char *names; /* Its spellings, between spaces. "" is for a bare number. */
+    int64_t factor;
+} Unit;
+
+/* -1 unless it is a number with one of the units, whose list ends with NULL. */
+static int64_t read_quantity(const char *value, const Unit *units)
+{
+    char *rest = NULL;
+    if (!g_ascii_isdigit(*value))
+        return -1;
+    double number = g_ascii_strtod(value, &rest);
+    rest += strspn(rest, " ");
+    for (const Unit *unit = units; unit->names; unit++) {
+        g_auto(GStrv) names = g_strsplit(unit->names, " ", -1);
+        bool matches = !*unit->names && !*rest;
+        for (char **name = names; *name; name++)
+            matches |= g_ascii_strcasecmp(rest, *name) == 0;
+        if (matches)
+            return (int64_t)(MIN(number, UINT32_MAX) * (double)unit->factor + 0.5);
+    }
+    return -1;
+}
+
 static char *parse_size(const NpSetting *setting, const char *value, GError **error)
 {
     if (!*value)
         return g_strdup("");
-    const char *unit = NULL;
-    int64_t size = split_number(value, &unit);
-    if (g_ascii_strcasecmp(unit, "GB") == 0)
-        size *= 1024;
-    else if (g_ascii_strcasecmp(unit, "MB") != 0)
-        size = -1;
+    static const Unit megabytes[] = {
+        {"M MB MiB", 1}, {"G GB GiB", 1 << 10}, {"T TB TiB", 1 << 20}, {NULL}};
+    int64_t size = read_quantity(value, megabytes);
     if (size < setting->min || size > setting->max)
         return refuse(setting, value, NULL, error);
     return g_strdup_printf("%" PRId64 "MB", size);
@@ -132,16 +153,15 @@ static char *parse_size(const NpSetting *setting, const char *value, GError **er
 /* -1 unless it is a number with a unit of time. A bare number counts seconds. */
 static int64_t time_in_ms(const char *value)
 {
-    static const struct {
-        const char *name;
-        int64_t ms;
-    } units[] = {{"ms", 1}, {"", 1000}, {"s", 1000}, {"min", 60000}, {"m", 60000}, {"h", 3600000}};
-    char *unit = NULL;
-    double number = g_ascii_isdigit(*value) ? g_ascii_strtod(value, &unit) : 0;
-    for (size_t i = 0; unit && i < G_N_ELEMENTS(units); i++)
-        if (g_ascii_strcasecmp(unit + strspn(unit, " "), units[i].name) == 0)
-            return (int64_t)(MIN(number, UINT32_MAX) * (double)units[i].ms + 0.5);
-    return -1;
+    static const Unit milliseconds[] = {
+        {"", 1000},
+        {"s sec secs second seconds", 1000},
+        {"ms", 1},
+        {"m min mins minute minutes", 60000},
+        {"h hour hours", 3600000},
+        {NULL},
+    };
+    return read_quantity(value, milliseconds);
 }
 
 static char *parse_time(const NpSetting *setting, const char *value, GError **error)

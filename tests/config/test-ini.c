@@ -52,6 +52,10 @@ static void type_entry(GString *text, const char *key, const char *value, const 
 
 static void test_any_typing(void)
 {
+    assert_gives("[recorder]\nkeep = 30 seconds", "recorder.keep", "30s");
+    assert_gives("[recorder]\nhang = 1.5 Minutes", "recorder.hang", "90s");
+    assert_gives("[output]\nfolder_limit = 0.5TB", "output.folder_limit", "524288MB");
+    assert_refused("[recorder]\nsize = 1,5GB", "'1,5GB' is not valid");
     for (int round = 0; round < 200; round++) {
         const char *end = PICK("\n", "\r\n", "\r");
         g_autoptr(GString) text = g_string_new(PICK("", "\xef\xbb\xbf"));
@@ -62,7 +66,7 @@ static void test_any_typing(void)
         type_entry(text, "host_sys", PICK("cpu,mem", "CPU, Mem"), end);
         type_entry(text, "aic_freq", PICK("20", "020", "20 Hz"), end);
         g_string_append_printf(text, "[OUTPUT]%s", end);
-        type_entry(text, "storage_limit", PICK("2048MB", "2 gb"), end);
+        type_entry(text, "storage_limit", PICK("2048MB", "2 gb", "2G", "2048 MiB", "2.0GiB"), end);
         type_entry(text, "dir", "/Data/run#2;a=b c", end);
 
         g_autoptr(GError) error = NULL;
