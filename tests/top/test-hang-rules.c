@@ -166,6 +166,26 @@ static void test_long_collectives(void)
     g_assert_null(report->hang);
 }
 
+/* The job waits 25 ms for its data in every step, and once 200 ms. */
+static guint count_stalls(const char *peer_trigger)
+{
+    g_autoptr(NpReport) report = np_record_new(&np_report_schema);
+    add_capture(report, &(Snapshot){0, 110, NULL, {WORLD}, .trigger = "peer", peer_trigger});
+    NpDigest *digest = np_list_at(report->captures, 0);
+    NpDeviceDigest *device = np_list_at(digest->devices, 0);
+    for (int i = 0; i < NP_GAPS_LISTED; i++)
+        ((NpGap *)np_list_add(device->gaps, &np_gap_schema))->duration_ns = i ? 25e6 : 200e6;
+    np_rule_stall.check_capture(
+        &(NpInquiry){&np_rule_stall, &(NpDigesting){.digest = digest}, digest});
+    return digest->findings->len;
+}
+
+static void test_stall_among_usual_gaps(void)
+{
+    g_assert_cmpuint(count_stalls("slow-step"), ==, 1);
+    g_assert_cmpuint(count_stalls("hang"), ==, 0);
+}
+
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
@@ -175,5 +195,6 @@ int main(int argc, char **argv)
         g_test_add_data_func(name, &cases[i], test_case);
     }
     g_test_add_func("/hang/rules/long-collectives", test_long_collectives);
+    g_test_add_func("/hang/rules/stall-among-usual-gaps", test_stall_among_usual_gaps);
     return g_test_run();
 }

@@ -1,22 +1,28 @@
 /* A job that is held up once in a while: a stall, or a slow step. */
+#include "capture/write/account.h"
 #include "report/findings/rules.h"
 
 #define STALL_NS 100e6
 /* Times the shortest of the listed gaps, which stands for the usual one. */
 #define STALL_FACTOR 10
+/* In a snapshot of a slow step, which has shown already that something was out of the ordinary. */
+#define TRIGGERED_STALL_FACTOR 3
 
 #define FEWEST_STEPS 5
 #define SLOW_STEP_FACTOR 5   /* A multiple of the median step. */
 #define SLOW_STEP_SHARE 0.01 /* The time that the step lost, as a share of all steps' time. */
 
-static const NpGap *find_stall(const NpDeviceDigest *device)
+static const NpGap *find_stall(const NpDigest *digest, const NpDeviceDigest *device)
 {
+    double factor = g_strcmp0(np_fired_trigger(digest), NP_TRIGGER_SLOW_STEP) == 0
+                        ? TRIGGERED_STALL_FACTOR
+                        : STALL_FACTOR;
     const NpGap *longest = np_list_at(device->gaps, 0);
     if (!longest || longest->duration_ns < STALL_NS)
         return NULL;
     const NpGap *shortest = np_list_at(device->gaps, device->gaps->len - 1);
     bool is_routine = device->gaps->len == NP_GAPS_LISTED &&
-                      longest->duration_ns < STALL_FACTOR * shortest->duration_ns;
+                      longest->duration_ns < factor * shortest->duration_ns;
     return is_routine ? NULL : longest;
 }
 
@@ -61,10 +67,13 @@ static void check_window_edges(const NpInquiry *inquiry)
 static void check_stalls(const NpInquiry *inquiry)
 {
     const NpDeviceDigest *worst = NULL;
+    const NpGap *gap = NULL;
     NP_EACH (const NpDeviceDigest, device, inquiry->digest->devices) {
-        if (find_stall(device) &&
-            (!worst || find_stall(device)->duration_ns > find_stall(worst)->duration_ns))
+        const NpGap *stall = find_stall(inquiry->digest, device);
+        if (stall && (!gap || stall->duration_ns > gap->duration_ns)) {
+            gap = stall;
             worst = device;
+        }
     }
     if (np_may_lack_tasks(inquiry->digest))
         return;
@@ -72,7 +81,6 @@ static void check_stalls(const NpInquiry *inquiry)
         check_window_edges(inquiry);
         return;
     }
-    const NpGap *gap = find_stall(worst);
     const char *source = gap->host_source ? gap->host_source : gap->next_source;
     g_autofree char *line = source
                                 ? g_strdup_printf(" The program was %s %s.",
