@@ -19,6 +19,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#define RENEW_MARK_NS (5 * NP_NS_PER_S)
 #define IDLE_NS (200 * NP_NS_PER_MS)
 /* A start is several orders in a row. What can wait does so until this long after the last. */
 #define QUIET_NS (3 * NP_NS_PER_MS)
@@ -58,6 +59,7 @@ struct NpWriter {
     int64_t last_order_ns;
     bool has_swept;
     NpFd unfinished_mark;
+    int64_t mark_renewed_ns;
     size_t prefaulted;
 
     /* Guards what follows. It is taken last, and never held over I/O. */
@@ -296,6 +298,10 @@ static void wait_for_work(NpWriter *writer, int64_t timeout_ns)
 /* Does what no caller waits for, and what recovery can do without. */
 static void rest(NpWriter *writer)
 {
+    if (np_now_ns() - writer->mark_renewed_ns >= RENEW_MARK_NS) {
+        np_unfinished_mark_renew(&writer->unfinished_mark);
+        writer->mark_renewed_ns = np_now_ns();
+    }
     int64_t until_quiet_ns = writer->last_order_ns + QUIET_NS - np_now_ns();
     if (until_quiet_ns > 0) {
         wait_for_work(writer, until_quiet_ns);

@@ -18,7 +18,6 @@ enum {
     BYTES_LINE,
     LINES,
     SIZE_LIMIT = 4096,
-    SILENT_SECONDS = 300, /* Locks may not reach other machines, so their jobs go by their marks. */
     STALE_DRAFT_SECONDS = 3600,
 };
 
@@ -46,11 +45,10 @@ static bool is_real_folder(const char *path)
     return lstat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-static bool is_running(const char *capture, time_t renewed)
+static bool is_running(const char *capture)
 {
     g_autoptr(NpUnfinishedMark) mark = np_unfinished_mark_read(capture, NULL);
-    return mark && (mark->locked || (!g_str_equal(mark->host, g_get_host_name()) &&
-                                     time(NULL) - renewed < SILENT_SECONDS));
+    return mark && (mark->locked || mark->renewed_elsewhere);
 }
 
 static void add_capture(Entry *entry, const NpFolderLimit *limit, const char *capture)
@@ -70,7 +68,7 @@ static void add_capture(Entry *entry, const NpFolderLimit *limit, const char *ca
     entry->bytes += MIN(g_ascii_strtoull(lines[BYTES_LINE], NULL, 10), UINT64_C(1) << 52);
     entry->changed_ns =
         MAX(entry->changed_ns, status.st_mtim.tv_sec * NP_NS_PER_S + status.st_mtim.tv_nsec);
-    entry->is_running |= !entry->is_own && is_running(capture, status.st_mtime);
+    entry->is_running |= !entry->is_own && is_running(capture);
 }
 
 /* The process that was writing it has been killed. */

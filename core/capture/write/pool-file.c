@@ -18,7 +18,7 @@
 
 G_STATIC_ASSERT(sizeof(NpPoolFile) == NP_POOL_FILE_SIZE);
 
-#define BOOT_ID_FILE "/proc/sys/kernel/random/boot_id"
+#define DYING_PATIENCE_MS 30000
 
 #ifndef MADV_POPULATE_WRITE
 #define MADV_POPULATE_WRITE 23
@@ -33,15 +33,6 @@ enum {
 static struct flock byte_lock(short type, off_t byte)
 {
     return (struct flock){.l_type = type, .l_start = byte, .l_len = 1};
-}
-
-/* "" where it cannot be read. */
-static void read_boot_id(char id[NP_BOOT_ID_SIZE])
-{
-    NpFd file = np_fd_adopt(open(BOOT_ID_FILE, O_RDONLY | O_CLOEXEC));
-    ssize_t size = read(file.number, id, NP_BOOT_ID_SIZE - 1);
-    id[MAX(size, 0)] = '\0';
-    np_fd_close(&file);
 }
 
 /* Without this, Btrfs looks for new space each time a page is written back. Others refuse it. */
@@ -99,7 +90,7 @@ static char *create_in(const char *folder, NpPoolFile *address, GError **error)
         unlink(path);
         return NULL;
     }
-    read_boot_id(address->boot_id);
+    np_read_boot_id(address->boot_id);
     address->magic = NP_POOL_MAGIC;
     return g_steal_pointer(&path);
 }
@@ -123,7 +114,7 @@ char *np_pool_file_create(NpPoolFile *address, const char *output, GError **erro
 bool np_pool_file_is_whole(const NpPoolFile *pool)
 {
     char boot_id[NP_BOOT_ID_SIZE];
-    read_boot_id(boot_id);
+    np_read_boot_id(boot_id);
     return !pool->lacks_chunks &&
            (!*pool->boot_id || !*boot_id || strncmp(pool->boot_id, boot_id, sizeof boot_id) == 0);
 }
@@ -186,6 +177,17 @@ NpPoolState np_pool_file_open(const char *path, NpPoolAccess access, NpDeadPool 
     else if (fd >= 0)
         unlock_and_close(fd);
     return state;
+}
+
+bool np_pool_file_wait_for_death(const char *path, NpDeadPool *dead)
+{
+    NpPoolState state;
+    for (int waited_ms = 0;
+         (state = np_pool_file_open(path, NP_POOL_READ, dead, NULL)) == NP_POOL_ALIVE &&
+         waited_ms < DYING_PATIENCE_MS;
+         waited_ms++)
+        g_usleep(1000);
+    return state == NP_POOL_DEAD;
 }
 
 void np_dead_pool_clear(NpDeadPool *dead)

@@ -4,13 +4,12 @@
  */
 #pragma once
 
+#include "base/boot-id.h"
 #include "capture/write/writer-state.h"
 
 #include <glib.h>
 
 #define NP_POOL_MAGIC UINT64_C(0x31304c4f4f50504e) /* "NPPOOL01" */
-
-#define NP_BOOT_ID_SIZE 37
 
 /* A chunk's header has its own cache line, since its producer stores to it with every entry. */
 typedef struct {
@@ -96,6 +95,9 @@ typedef enum {
 /* Fills `dead` for NP_POOL_DEAD; sets the error for UNREADABLE. */
 NpPoolState np_pool_file_open(const char *path, NpPoolAccess access, NpDeadPool *dead,
                               GError **error);
+
+/* Opens it for reading. A dying process lets go of its ring and of its pool one after the other. */
+bool np_pool_file_wait_for_death(const char *path, NpDeadPool *dead);
 
 void np_dead_pool_clear(NpDeadPool *dead);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NpDeadPool, np_dead_pool_clear)

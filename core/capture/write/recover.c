@@ -160,6 +160,13 @@ NpRecoverResult np_recover(const char *capture, GError **error)
     g_autoptr(NpUnfinishedCapture) unfinished = np_unfinished_claim(capture, mark, &dead, error);
     if (!unfinished)
         return NP_RECOVER_FAILED;
+    if (unfinished->state == NP_UNFINISHED_RUNNING && mark->renewed_elsewhere && !mark->locked) {
+        np_fail(error, NP_ERROR_FAILED,
+                "%s may still be being written on %s; recover it there, or two minutes after its "
+                "job has ended",
+                capture, mark->host);
+        return NP_RECOVER_FAILED;
+    }
     if (unfinished->state == NP_UNFINISHED_RUNNING) {
         np_fail(error, NP_ERROR_FAILED,
                 "%s is still being written; try again when its job has ended", capture);
@@ -258,4 +265,15 @@ gboolean np_sweep_pools(gboolean recover)
             unlink(stray->pool);
     }
     return FALSE;
+}
+
+void np_sweep_pool(const char *pool)
+{
+    NpDeadPool dead = {0};
+    np_pool_file_wait_for_death(pool, &dead);
+    np_dead_pool_clear(&dead);
+    Orphan orphan;
+    g_autofree char *capture = capture_waiting_for(pool, &orphan);
+    if (capture)
+        hand_back(&orphan, capture);
 }

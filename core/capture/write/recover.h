@@ -19,3 +19,9 @@ NpRecoverResult np_recover(const char *capture, GError **error);
  * it left one that could be recovered.
  */
 gboolean np_sweep_pools(gboolean recover);
+
+/*
+ * Removes the pool of a job that is dying or dead, or recovers from it the capture that needs it. A
+ * sweep may not come to it, as it ends at the first folder that has room.
+ */
+void np_sweep_pool(const char *pool);

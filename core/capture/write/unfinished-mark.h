@@ -11,12 +11,17 @@ typedef struct {
     char *host;
     char *pool;      /* "" where the pool was private memory. */
     gboolean locked; /* Another process is writing the capture, maybe on another machine. */
+    /* Another machine was writing it in the last two minutes. Its lock may not reach this one. */
+    gboolean renewed_elsewhere;
 } NpUnfinishedMark;
 
 /* Returns a descriptor that holds the writer's lock, or none. A forked child does not inherit it.
  */
 NpFd np_unfinished_mark_create(const char *capture, uint64_t token, const char *pool,
                                GError **error);
+
+/* The writer calls this every few seconds, to show other machines that it still runs. */
+void np_unfinished_mark_renew(const NpFd *mark);
 
 /* NULL with no error when there is none. */
 NpUnfinishedMark *np_unfinished_mark_read(const char *capture, GError **error);

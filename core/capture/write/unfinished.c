@@ -9,7 +9,6 @@
 enum {
     DICTIONARY_SLICE_LIMIT = 64 << 20,
     RECORD_HEADER_SIZE = 8,
-    DYING_PATIENCE_MS = 30000,
 };
 
 /* The dead job's type names: "<level>_<type>" to name. */
@@ -182,25 +181,13 @@ static NpUnfinishedCapture *new_unfinished(const char *capture)
     return unfinished;
 }
 
-/* A dying process lets go of its ring and of its pool one after the other. */
-static bool wait_for_dead_pool(const char *path, NpDeadPool *dead)
-{
-    NpPoolState state;
-    for (int waited_ms = 0;
-         (state = np_pool_file_open(path, NP_POOL_READ, dead, NULL)) == NP_POOL_ALIVE &&
-         waited_ms < DYING_PATIENCE_MS;
-         waited_ms++)
-        g_usleep(1000);
-    return state == NP_POOL_DEAD;
-}
-
 NpUnfinishedCapture *np_unfinished_of_ring(const char *capture, const NpWriterState *ring_state)
 {
     g_autoptr(NpUnfinishedMark) mark = np_unfinished_mark_read(capture, NULL);
     g_auto(NpDeadPool) dead = {0};
     g_autofree NpWriterState *writer_state = g_memdup(ring_state, sizeof *writer_state);
-    if (!mark || !wait_for_dead_pool(mark->pool, &dead) || !np_pool_file_is_whole(dead.pool) ||
-        !writer_state_is_sound(writer_state))
+    if (!mark || !np_pool_file_wait_for_death(mark->pool, &dead) ||
+        !np_pool_file_is_whole(dead.pool) || !writer_state_is_sound(writer_state))
         return NULL;
     NpUnfinishedCapture *unfinished = new_unfinished(capture);
     read_dead_pool(unfinished, capture, dead.pool, writer_state);
@@ -222,7 +209,8 @@ static NpUnfinishedCapture *open_unfinished(const char *capture, const NpUnfinis
     NpUnfinishedCapture *unfinished = new_unfinished(capture);
     if (dead->pool) {
         read_dead_pool(unfinished, capture, dead->pool, &dead->pool->writer_state);
-    } else if (state == NP_POOL_ALIVE) {
+    } else if (state == NP_POOL_ALIVE ||
+               (mark->renewed_elsewhere && unfinished->account->ending == NP_ENDING_NONE)) {
         unfinished->state = NP_UNFINISHED_RUNNING;
     } else {
         unfinished->state = NP_UNFINISHED_POOL_LOST;
