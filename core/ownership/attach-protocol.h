@@ -40,3 +40,10 @@ typedef struct {
  * user's home folder, or in NPUPROF_SOCKET_DIR where that is set.
  */
 gboolean np_attach_address(long key, struct sockaddr_un *address, GError **error);
+
+/*
+ * A second name of that socket, in the same folder. Machines and containers that share the folder
+ * have the same pids and take the vendor's name from each other, but each has its own prefix.
+ */
+gboolean np_attach_local_address(long key, struct sockaddr_un *address, GError **error);
+char *np_attach_local_prefix(void);

@@ -15,6 +15,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <signal.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -30,8 +31,8 @@ enum {
 static struct {
     NpWaiter waiter;
     const NpCaptureLender *lender;
-    struct sockaddr_un address; /* Constant while the thread runs. */
-    pthread_mutex_t lock;       /* Held to change `listener`, or to read it off the thread. */
+    struct sockaddr_un address, vendor_address; /* Constant while the thread runs. */
+    pthread_mutex_t lock; /* Held to change `listener`, or to read it off the thread. */
     NpFd listener;
 } server = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
@@ -73,22 +74,62 @@ static NpFd new_socket(void)
     return np_fd_adopt(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
 }
 
-/* A killed process leaves its socket behind, and a later one may get the same number. */
-static void remove_if_stale(const struct sockaddr_un *address)
+/* A killed process leaves its socket behind. Another machine's socket looks the same. */
+static bool is_unanswered(const struct sockaddr_un *address)
 {
     struct stat status;
-    if (lstat(address->sun_path, &status) || !S_ISSOCK(status.st_mode))
-        return;
+    if (stat(address->sun_path, &status) || !S_ISSOCK(status.st_mode))
+        return false;
     NpFd probe = new_socket();
-    if (connect(probe.number, (const struct sockaddr *)address, sizeof *address) &&
-        errno == ECONNREFUSED)
-        unlink(address->sun_path);
+    bool refused = connect(probe.number, (const struct sockaddr *)address, sizeof *address) &&
+                   errno == ECONNREFUSED;
     np_fd_close(&probe);
+    return refused;
+}
+
+/* The vendor's name stays if a job on another machine has taken it since. */
+static void remove_socket(const struct sockaddr_un *address,
+                          const struct sockaddr_un *vendor_address)
+{
+    struct stat own, linked;
+    if (stat(address->sun_path, &own) == 0 && stat(vendor_address->sun_path, &linked) == 0 &&
+        own.st_ino == linked.st_ino)
+        unlink(vendor_address->sun_path);
+    unlink(address->sun_path);
+}
+
+static void remove_sockets_of_killed_jobs(void)
+{
+    g_autofree char *folder = g_path_get_dirname(server.address.sun_path);
+    g_autofree char *prefix = np_attach_local_prefix();
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        gint64 key;
+        struct sockaddr_un address, vendor_address;
+        if (g_str_has_prefix(name, prefix) &&
+            g_ascii_string_to_signed(name + strlen(prefix), 10, 1, INT32_MAX, &key, NULL) &&
+            kill((pid_t)key, 0) != 0 && np_attach_local_address(key, &address, NULL) &&
+            np_attach_address(key, &vendor_address, NULL) && is_unanswered(&address))
+            remove_socket(&address, &vendor_address);
+    }
+}
+
+/* As with the vendor's own server, the latest job gets the name. */
+static void take_vendor_name(void)
+{
+    const char *name = server.vendor_address.sun_path;
+    if (is_unanswered(&server.vendor_address))
+        unlink(name);
+    if (link(server.address.sun_path, name) != 0 && errno != EEXIST)
+        np_log("cannot make %s: %s; 'npuprof attach' works, but the vendor's msprof will not find "
+               "this process",
+               name, g_strerror(errno));
 }
 
 static gboolean start_listening(GError **error)
 {
-    remove_if_stale(&server.address);
+    if (is_unanswered(&server.address))
+        remove_socket(&server.address, &server.vendor_address);
     NpFd listener = new_socket();
     int fd = listener.number;
     /* The file takes its mode from the socket, so it is never open to others. */
@@ -99,6 +140,7 @@ static gboolean start_listening(GError **error)
         np_fd_close(&listener);
         return FALSE;
     }
+    take_vendor_name();
     pthread_mutex_lock(&server.lock);
     server.listener = listener;
     pthread_mutex_unlock(&server.lock);
@@ -276,6 +318,7 @@ static bool attend(Client *client)
 
 static void *run(void *unused)
 {
+    remove_sockets_of_killed_jobs();
     while (wait_for_event(NULL, NP_NEVER) != CANCELLED) {
         Client client = {accept_owner(), .deadline_ns = np_deadline_after(HELLO_TIMEOUT_S)};
         if (client.socket.number < 0)
@@ -292,12 +335,13 @@ static void *run(void *unused)
 
 static gboolean listen_as(long key, GError **error)
 {
-    return np_attach_address(key, &server.address, error) && start_listening(error);
+    return np_attach_local_address(key, &server.address, error) &&
+           np_attach_address(key, &server.vendor_address, error) && start_listening(error);
 }
 
 static void stop_listening(void)
 {
-    unlink(server.address.sun_path);
+    remove_socket(&server.address, &server.vendor_address);
     hang_up(&server.listener);
 }
 

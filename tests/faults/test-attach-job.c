@@ -39,6 +39,13 @@ static const StepsCase cases[] = {
      SET_UP "{ await ready 2; echo start; echo stop; await made 2 p; touch go; } |\n"
             "  msprof --dynamic=on --output=p bash -c \\\n"
             "    \"$JOB init open wait end & $JOB init open wait end; wait\"; made 2 p"},
+    /* To this machine, the socket of another's job with the same pid looks like a killed job's. */
+    {"shared-home",
+     SET_UP "worker & killed=$!; worker & moved=$!; await ready 2; name=dynamic_profiling_socket\n"
+            "kill -9 $killed $moved; wait; mv ${name}_$moved theirs\n"
+            "worker & job=$!; await ready 3; await [ ! -e ${name}_$killed ]\n"
+            "mv theirs ${name}_$job; echo quit | npuprof attach all -o p; made 1 p\n"
+            "touch go; wait; [ $(find . -type s) = ./${name}_$job ]"},
     {"only-the-owner",
      SET_UP
      "worker & theirs=$!\n"

@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define NO_REPLY (-1)
@@ -27,12 +28,20 @@ static void complain(NpAttachClient *client, const GError *error)
     client->failed = true;
 }
 
+static bool is_socket(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISSOCK(status.st_mode);
+}
+
 /* Without a listener it leaves the socket -1, which is no failure. */
 static gboolean dial(pid_t key, NpAttachTarget *target, GError **error)
 {
     struct sockaddr_un address;
     *target = (NpAttachTarget){key, -1};
-    if (!np_attach_address(key, &address, error))
+    /* A job in another container, or under the vendor's collector, has only the vendor's name. */
+    if (!np_attach_local_address(key, &address, error) ||
+        (!is_socket(address.sun_path) && !np_attach_address(key, &address, error)))
         return FALSE;
     int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (fd < 0)
