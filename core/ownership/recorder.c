@@ -250,3 +250,21 @@ bool np_recorder_request_snapshot(const char *reason)
     np_shared_count_raise(&state->news);
     return true;
 }
+
+bool np_recorder_is_wanted(void)
+{
+    g_autoptr(NpSettings) files = np_settings_load(NULL, NULL);
+    return files && np_settings_flag(files, "recorder.keep");
+}
+
+void np_recorder_note_step(uint64_t optimizer, int64_t duration_ns)
+{
+    const NpRing *ring = recorder.ring;
+    if (!ring)
+        return;
+    NP_TABLES_SCOPE;
+    NpRingStep *step = &ring->state->steps[ring->state->step_count % NP_RING_STEPS];
+    step->optimizer = optimizer;
+    step->duration_ns = duration_ns;
+    ring->state->step_count++;
+}

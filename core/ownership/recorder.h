@@ -17,3 +17,9 @@ void np_recorder_start(void);
 
 /* Any thread. Asks the watcher for a snapshot, and does not wait. False without a recorder. */
 bool np_recorder_request_snapshot(const char *reason);
+
+/* Any thread, also before the collector has started. Whether the INI files ask for a recorder. */
+bool np_recorder_is_wanted(void);
+
+/* Any thread. Tells the watcher of a step that left no mark in the records. */
+void np_recorder_note_step(uint64_t optimizer, int64_t duration_ns);

@@ -1,2 +1,2 @@
-reader_sources += files('follower.c', 'incident.c', 'keep.c', 'recorders.c', 'snapshot.c',
+reader_sources += files('file-writes.c', 'follower.c', 'incident.c', 'keep.c', 'recorders.c', 'snapshot.c',
   'snapshot-metadata.c', 'step-times.c', 'triggers.c', 'watcher.c')

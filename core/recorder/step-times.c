@@ -22,6 +22,7 @@ struct NpStepTimes {
     int64_t stall_ns;
     NpStepKind kind;
     GHashTable *series;
+    uint64_t latest_key;
     int64_t slow_ns, median_ns; /* 0 while no step was slow. */
 };
 
@@ -45,14 +46,19 @@ static int ascending(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static void judge(NpStepTimes *times, const Series *series, int64_t duration_ns)
+static int64_t median_of(const Series *series)
 {
-    if (duration_ns < times->stall_ns || duration_ns <= times->slow_ns)
-        return;
     Series sorted = *series;
     size_t count = MIN(series->count, REMEMBERED_STEPS);
     qsort(sorted.durations_ns, count, sizeof *sorted.durations_ns, ascending);
-    int64_t median_ns = sorted.durations_ns[(count - 1) / 2];
+    return sorted.durations_ns[(count - 1) / 2];
+}
+
+static void judge(NpStepTimes *times, const Series *series, int64_t duration_ns)
+{
+    if (!times->stall_ns || duration_ns < times->stall_ns || duration_ns <= times->slow_ns)
+        return;
+    int64_t median_ns = median_of(series);
     if (duration_ns / (int64_t)times->multiple >= median_ns &&
         duration_ns - median_ns >= times->stall_ns) {
         times->slow_ns = duration_ns;
@@ -72,11 +78,18 @@ void np_step_times_add(NpStepTimes *times, NpStepKind kind, uint64_t key, int64_
         g_hash_table_add(times->series, g_memdup(&(Series){key}, sizeof *series));
         return;
     }
+    times->latest_key = key;
     series->durations_ns[series->count++ % REMEMBERED_STEPS] = duration_ns;
     if (series->count > FEWEST_STEPS)
         judge(times, series, duration_ns);
     for (size_t i = 0; series->count == FEWEST_STEPS && i < FEWEST_STEPS; i++)
         judge(times, series, series->durations_ns[i]);
+}
+
+int64_t np_step_times_usual_ns(const NpStepTimes *times)
+{
+    const Series *series = g_hash_table_lookup(times->series, &times->latest_key);
+    return series && series->count > 0 ? median_of(series) : 0;
 }
 
 char *np_step_times_take_slow(NpStepTimes *times)

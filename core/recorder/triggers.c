@@ -55,6 +55,7 @@ struct NpTriggers {
     NpFollower marks; /* Its stream is 0 until there are any. */
     GPatternSpec *step_range;
     NpStepTimes *steps;
+    uint64_t optimizer_steps; /* How many of the ring's have been taken. */
     int64_t now_ns;
 };
 
@@ -185,6 +186,19 @@ static void take_marks(void *triggers, const uint8_t *bytes, size_t size)
         take_mark(triggers, (const NpMarkRecord *)(bytes + offset));
 }
 
+static void take_optimizer_steps(NpTriggers *triggers)
+{
+    const NpRingState *state = triggers->recorder->ring->state;
+    uint64_t count = state->step_count;
+    for (uint64_t i = MAX(triggers->optimizer_steps, count - MIN(count, NP_RING_STEPS)); i < count;
+         i++) {
+        const NpRingStep *step = &state->steps[i % NP_RING_STEPS];
+        np_step_times_add(triggers->steps, NP_STEPS_OF_OPTIMIZERS, step->optimizer,
+                          step->duration_ns);
+    }
+    triggers->optimizer_steps = count;
+}
+
 /* The clocks' rates and the chip's plugin, which the ring's metadata tells. */
 static void read_metadata(NpTriggers *triggers)
 {
@@ -277,8 +291,6 @@ void np_triggers_update(NpTriggers *triggers, int64_t now_ns)
     np_ring_read_checkpoint(ring, &triggers->checkpoint);
     find_new_streams(triggers);
     note_progress(triggers);
-    if (!triggers->settings->stall_ns)
-        return;
     for (guint i = 0; i < triggers->streams->len; i++) {
         DeviceStream *stream = triggers->streams->pdata[i];
         if (stream->format->role == NPUPROF_STREAM_TRACK)
@@ -286,6 +298,8 @@ void np_triggers_update(NpTriggers *triggers, int64_t now_ns)
     }
     if (triggers->marks.stream)
         np_follower_read(&triggers->marks, ring, &triggers->checkpoint, take_marks, triggers);
+    take_optimizer_steps(triggers);
+    ring->state->usual_step_ns = np_step_times_usual_ns(triggers->steps);
 }
 
 char *np_triggers_take_slow_step(NpTriggers *triggers)

@@ -6,6 +6,8 @@
 #include "capture/write/files.h"
 #include "capture/write/pool-folder.h"
 #include "capture/write/recover.h"
+#include "capture/write/unfinished-mark.h"
+#include "recorder/file-writes.h"
 #include "recorder/incident.h"
 #include "recorder/keep.h"
 #include "recorder/triggers.h"
@@ -28,6 +30,7 @@ typedef struct {
     NpRecorder *recorder;
     NpRingState *state;
     NpTriggers *triggers;
+    NpFileWrites file_writes;
     uint32_t program_requests; /* How many of the program's requests have been served. */
     /* Until when each trigger is silent, on CLOCK_MONOTONIC. */
     int64_t slow_step_due_ns, hang_due_ns, program_due_ns;
@@ -163,7 +166,10 @@ static bool attend_end(Watcher *watcher)
 /* The state goes last, since a job that is exiting takes its absence to mean that we are done. */
 static void remove_ring(const NpRing *ring)
 {
+    g_autoptr(NpUnfinishedMark) mark = np_unfinished_mark_read(ring->capture, NULL);
     np_remove_tree(ring->capture);
+    if (mark && !ring->state->exited)
+        np_sweep_pool(mark->pool);
     np_sweep_pools(FALSE);
     np_remove_tree(ring->folder);
 }
@@ -189,6 +195,7 @@ void np_watch(NpRecorder *recorder)
         is_running = np_recorder_is_running(recorder);
         check_triggers(&watcher, is_running);
         if (is_running) {
+            np_file_writes_update(&watcher.file_writes, recorder);
             join_peers(&watcher);
             np_shared_count_wait(&watcher.state->news, news, TICK_NS);
         }

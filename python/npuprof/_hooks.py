@@ -10,7 +10,7 @@ import os
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from . import _parse, _record
+from . import _parse, _record, _steps
 from ._command import PREFIX, log
 
 _PARSER_MODULE = "torch_npu.profiler.analysis._npu_profiler"
@@ -26,6 +26,7 @@ def install(profiler: Any) -> None:
         _before_own_profiling(profiler, _record.Recording(profiler).give_way)
     elif os.environ.get("PROFILER_SAMPLECONFIG"):
         _before_own_profiling(profiler, _say_it_is_off)
+    _steps.follow_optimizers()
 
 
 def _before_own_profiling(profiler: Any, action: Callable[[], None]) -> None:

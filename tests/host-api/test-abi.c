@@ -39,7 +39,8 @@ static void test_exports(void)
         "ProfAclUnSubscribe ProfAclWarmup "
         "ProfEnableMstxFunc ProfGetOpExecutionTime "
         "ProfOpSubscribe ProfOpUnSubscribe ProfRegisterMstxFunc ProfStr2Id "
-        "npuprof_request_snapshot profSetProfCommand profSetStepInfo ");
+        "npuprof_note_step npuprof_request_snapshot npuprof_wants_steps "
+        "profSetProfCommand profSetStepInfo ");
     assert_exports(
         "lib/npuprof/compat/libmsprofiler.so",
         "_ZN2ge15aclgrphProfInitEPKcj _ZN2ge15aclgrphProfStopEPNS_17aclgrphProfConfigE "

@@ -3,6 +3,8 @@
 #include "recorder/job.h"
 #include "recorder/step-times.h"
 
+#include <stdbool.h>
+
 /* A busy machine makes steps slow, so that trigger is off where it is not the subject. */
 #define QUIET "keep = 30s\nstall = off\n"
 
@@ -71,21 +73,59 @@ static void test_program_asks(void)
     assert_prints("keep = off", "(sim $JOB snapshot) || echo $?", "99\n");
 }
 
-static void test_python_asks(void)
+static bool skips_python(void)
 {
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
     g_test_skip("Python cannot load an instrumented library");
+    return true;
 #else
-    if (test_is_emulated()) {
+    if (test_is_emulated())
         g_test_skip("Python cannot load a library of another architecture");
+    return test_is_emulated();
+#endif
+}
+
+static void test_python_asks(void)
+{
+    if (skips_python())
         return;
-    }
     assert_prints(QUIET,
                   "(sim python3 -B -c 'import ctypes, npuprof; print(npuprof.snapshot())\n"
                   "ctypes.CDLL(\"libprofapi.so\").MsprofNotifySetDevice(0, 0, 1)\n"
                   "print(npuprof.snapshot(\"step \\u00e9\"))'); causes",
                   "False\nTrue\nprogram: the program asked: step é\n");
-#endif
+}
+
+/* The script stands in for PyTorch and for the clock. It steps two optimizers, and one stalls. */
+static void test_optimizer_steps(void)
+{
+    const char *script =
+        "mkdir torch_npu; touch torch_npu/{__init__,profiler}.py\n"
+        "(sim python3 -B -c 'import ctypes, os, sys, time, types; hooks = []\n"
+        "sys.modules[\"torch.optim.optimizer\"] = sys.modules[\"torch._utils\"] = \\\n"
+        "  types.SimpleNamespace(register_optimizer_step_post_hook=hooks.append, "
+        "is_compiling=bool)\n"
+        "import torch_npu.profiler; print(len(hooks), flush=True)\n"
+        "ctypes.CDLL(\"libprofapi.so\").MsprofNotifySetDevice(0, 0, 1)\n"
+        "for ms in 0, 50, 100, 150, 200, 250, 300, 900:\n"
+        "  time.monotonic_ns = lambda: ms * 1000000\n"
+        "  for hook in hooks: hook(os, (), {}); hook(sys, (), {})'); mkdir -p out; causes";
+    if (skips_python())
+        return;
+    assert_prints("keep = 30s", script,
+                  "1\nslow-step: a step took 600 ms, against a median of 50.0 ms\n");
+    assert_prints("keep = off", script, "0\n");
+}
+
+/* No step is marked on the device, so the time is that of the ranges, which the watcher knows. */
+static void test_top_without_marks(void)
+{
+    assert_prints(
+        QUIET "death = off\n[channel.44]\nenabled = off",
+        "(sim $TRAIN --steps 100000 --scale 30) &\n"
+        "has_step() { npuprof top $! --once --json | grep -E '\"step_ns\":[0-9]{8,10},'; }\n"
+        "await has_step >/dev/null",
+        "");
 }
 
 static void test_slow_step(void)
@@ -205,6 +245,31 @@ static void test_ring_leaves_room(void)
                   "");
 }
 
+/* The first folder is crowded when the job starts, and has room again when it dies. */
+static void test_pool_in_another_folder(void)
+{
+    assert_prints(QUIET "size = 8MB\ndeath = off",
+                  "crowd=pools/npuprof-ring-99999999M-1-others; mkdir $crowd\n"
+                  "mkfifo input; (sim $JOB ready wait kill) <input >said & exec 3>input\n"
+                  "await grep -q ready said; rm -rf $crowd\n"
+                  "pool=$(grep -om1 '/.*npuprof-pool-.*' /proc/$!/maps); [[ $pool != $PWD/* ]]\n"
+                  "exec 3>&-; await [ ! -e $pool ]",
+                  "");
+}
+
+/* A copy has no lock and, with these lines changed, neither its pool nor its kernel here. */
+static void test_recover_spares_other_machines(void)
+{
+    assert_prints("[collect]\nenabled = on",
+                  "mkfifo input; (sim $JOB calls ready wait) <input >said & exec 3>input\n"
+                  "await grep -q ready said; kill -STOP $!; cp -r out far; kill -9 $!\n"
+                  "mark=$(echo far/*/host/npuprof_unfinished)\n"
+                  "sed -i '3s/.*/node7/; 4s/$/gone/; 5s/.*/other/' $mark; cp -r far before\n"
+                  "npuprof recover far 2>&1 || echo $?; diff -r far before\n"
+                  "sed -i \"6s/.*/$(($(date +%s) - 121))/\" $mark; npuprof recover far || echo $?",
+                  "*may still be being written on node7;*\n1\n*repaired, but*\n3\n");
+}
+
 static char *slow_among(const int *milliseconds, size_t count)
 {
     g_autoptr(NpStepTimes) times = np_step_times_new(3, 100000000);
@@ -241,6 +306,10 @@ int main(int argc, char **argv)
     g_test_add_func("/recorder/watcher-is-replaced", test_watcher_is_replaced);
     g_test_add_func("/recorder/program-asks", test_program_asks);
     g_test_add_func("/recorder/python-asks", test_python_asks);
+    g_test_add_func("/recorder/optimizer-steps", test_optimizer_steps);
+    g_test_add_func("/recorder/top-without-marks", test_top_without_marks);
+    g_test_add_func("/recorder/pool-in-another-folder", test_pool_in_another_folder);
+    g_test_add_func("/recorder/recover-spares-other-machines", test_recover_spares_other_machines);
     g_test_add_func("/recorder/slow-step", test_slow_step);
     g_test_add_func("/recorder/slow-range", test_slow_range);
     g_test_add_func("/recorder/hang-takes-all-ranks", test_hang_takes_all_ranks);

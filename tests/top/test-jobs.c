@@ -7,16 +7,20 @@
 /*
  * `launch NAME RANKS OPTION...` starts a job in the folder NAME, and leaves its launcher's id in
  * NAME/pid. The odd ranks' clocks are fast and the even ones' slow. `saved NAME TRIGGER RANKS`
- * waits for that trigger's snapshots of all ranks, and links them as NAME/TRIGGER.
+ * waits for that trigger's snapshots of all ranks, and links them as NAME/TRIGGER. Only rank 5
+ * looks for slow steps: simulated ranks do not hold each other up, so on a busy machine another
+ * could save the job before that rank has come to its stall.
  */
 static const char script[] =
     "set -x\n"
-    "await() { for _ in $(seq 1500); do \"$@\" && return; sleep 0.05; done 2> /dev/null; false; }\n"
+    "await() { for _ in $(seq 400); do \"$@\" && return; sleep 0.2; done 2> /dev/null; false; }\n"
     "launch() { mkdir $1; (cd $1; eval \"$(npuprof env --sim Ascend910B3)\"\n"
     "  printf '[output]\\ndir = %s\\n[recorder]\\nkeep = 20s\\nhang = 1s\\ncooldown = 1s\\n"
-    "death = off\\n' $PWD > ini\n"
+    "death = off\\nstall = off\\n' $PWD > ini\n"
+    "  sed 's/stall = off/stall = 150ms/' ini > ini5\n"
     "  for rank in $(seq 0 $(($2 - 1))); do\n"
-    "    NPUPROF_CONFIG=ini RANK_ID=$rank RANK_SIZE=$2 NPUPROF_SIM_DRIFT_PPM=$((rank % 2 * 200 - "
+    "    NPUPROF_CONFIG=$([ $rank = 5 ] && echo ini5 || echo ini) \\\n"
+    "    RANK_ID=$rank RANK_SIZE=$2 NPUPROF_SIM_DRIFT_PPM=$((rank % 2 * 200 - "
     "100)) \\\n"
     "      $PREFIX/lib/npuprof/sim/sample-train --barrier met --steps 9999 \"${@:3}\" &\n"
     "    echo $! >> ranks\n"
@@ -32,11 +36,16 @@ static const char script[] =
     "launch host 8 --scale 10 --stall 25 --stall-rank 5 --hang 3 --hang-step 80\n"
     "launch kernel 3 --scale 10 --hang-kernel 1 --hang-step 20 --graph\n"
     "launch healthy 2 --scale 30 --straggler 1\n"
+    "launch saving 2 --scale 10 --hang 0 --hang-step 5 --checkpoint\n"
+    "HCCL_OP_EXPANSION_MODE=AI_CPU launch aicpu 2 --scale 10 --stall 4 --stall-rank 0 --hang 1 "
+    "--hang-step 8\n"
     "saved host slow-step 8; saved kernel hang 3; saved host hang 8\n"
+    "saved aicpu hang 2; await shows saving saving.json 'waiting\\|writing files' 2\n"
+    "kill -9 $(cat aicpu/ranks saving/ranks)\n"
     "await shows host host.json '\"hung\":true' 8\n"
     "await shows kernel kernel.json '\"hung\":true' 3\n"
     "await shows healthy healthy.json '\"working\"' 2\n"
-    "npuprof top $(sed -n 4p host/ranks) --once > alone.txt\n"
+    "npuprof top $(sed -n 4p host/ranks) --once > alone.txt; kill -9 $(cat host/ranks)\n"
     "npuprof snapshot $(cat healthy/pid) -o healthy/asked\n"
 
     /* The file loses a job's series when that ends, and goes when `top` does. */
@@ -134,6 +143,23 @@ static void test_stuck_kernel(void)
     assert_blames(without_culprit, "[]", "There is no capture of rank 1, so the cause may lie");
 }
 
+/* A stall has made an earlier collective long, which must not raise the limit past this one. */
+static void test_stuck_on_ai_cpu(void)
+{
+    g_autofree char *snapshots = result("aicpu/hang");
+    g_autoptr(json_object) report = report_of(0, snapshots);
+    assert_blames(report, "[1]", "has not joined it");
+}
+
+static void test_checkpoint_is_no_hang(void)
+{
+    g_autoptr(json_object) frame = frame_of("saving.json");
+    assert_json(frame, "/ranks/0/state", "\"idle\"");
+    assert_json(frame, "/ranks/0/hung", "false");
+    assert_json(frame, "/ranks/1/state", "\"waiting\"");
+    assert_json(frame, "/ranks/1/hung", "false");
+}
+
 static void test_healthy(void)
 {
     g_autofree char *snapshots = result("healthy/asked");
@@ -200,6 +226,8 @@ int main(int argc, char **argv)
     g_test_add_func("/snapshots/stall", test_stall);
     g_test_add_func("/snapshots/stuck-host", test_stuck_host);
     g_test_add_func("/snapshots/stuck-kernel", test_stuck_kernel);
+    g_test_add_func("/snapshots/stuck-on-ai-cpu", test_stuck_on_ai_cpu);
+    g_test_add_func("/top/checkpoint", test_checkpoint_is_no_hang);
     g_test_add_func("/snapshots/healthy", test_healthy);
     g_test_add_func("/top/hang", test_top_of_a_hang);
     g_test_add_func("/top/metrics-file", test_metrics_file);

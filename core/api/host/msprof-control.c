@@ -223,6 +223,21 @@ int npuprof_request_snapshot(const char *reason)
     return np_recorder_request_snapshot(reason);
 }
 
+/* These two are for python/npuprof/_steps.py. The first is 1 if a recorder is configured. */
+int npuprof_wants_steps(void);
+int npuprof_wants_steps(void)
+{
+    NP_KEEP_ERRNO;
+    return np_recorder_is_wanted();
+}
+
+void npuprof_note_step(uint64_t optimizer, int64_t duration_ns);
+void npuprof_note_step(uint64_t optimizer, int64_t duration_ns)
+{
+    ENTER();
+    np_recorder_note_step(optimizer, duration_ns);
+}
+
 int32_t profSetProfCommand(void *command, uint32_t len)
 {
     if (!command || len != sizeof(struct MsprofCommandHandle))

@@ -28,6 +28,15 @@ typedef struct {
 /* A count that other processes can wait on. Its changes order what was stored before them. */
 typedef _Atomic uint32_t NpSharedCount;
 
+/* The watcher reads them ten times a second. */
+#define NP_RING_STEPS 256
+
+/* The time between two steps of one of the program's optimizers. */
+typedef struct {
+    _Atomic uint64_t optimizer;
+    _Atomic int64_t duration_ns;
+} NpRingStep;
+
 typedef struct {
     _Atomic uint64_t magic; /* Stored after the owner's lock is held, and all that is constant. */
     int32_t pid;
@@ -36,6 +45,13 @@ typedef struct {
     uint32_t job;           /* Equal for the ranks of one job. */
     int64_t started_ns;     /* On CLOCK_MONOTONIC_RAW. */
     NpRingSettings settings;
+
+    /* The latest of all `step_count` steps. The job stores a step before it counts it. */
+    NpRingStep steps[NP_RING_STEPS];
+    _Atomic uint64_t step_count;
+    /* The watcher keeps these two for `top`. Each is 0 until it is known. */
+    _Atomic int64_t usual_step_ns;
+    _Atomic int64_t wrote_files_ns; /* When the job last wrote much, on CLOCK_MONOTONIC. */
 
     NpSharedCount flushes_asked, flushes_done;
     /* The watcher sleeps on this. The job raises it after changing the members below. */

@@ -8,6 +8,7 @@
 
 /* Times the usual step, for a device that has stopped in the middle of one. */
 #define HUNG_STEP_FACTOR 3
+#define WRITING_DETAIL "its host is writing files, as for a checkpoint"
 
 // clang-format off
 
@@ -130,7 +131,7 @@ static void set_state(NpTopRank *row, const char *state, bool hung, char *detail
 }
 
 static void judge(NpTopRank *row, const NpDeviceDigest *device, const NpDeviceState *state,
-                  const char *missed_collective)
+                  const char *missed_collective, bool writes_files)
 {
     const char *name = np_or_unknown(state->name);
     if (device->lost)
@@ -139,6 +140,8 @@ static void judge(NpTopRank *row, const NpDeviceDigest *device, const NpDeviceSt
         set_state(row, "waiting", true, g_strdup_printf("stuck in %s", name));
     else if (state->task)
         set_state(row, "hung", true, g_strdup_printf("%s does not end", name));
+    else if (state->kind == NP_DEVICE_IDLE && writes_files)
+        set_state(row, np_device_state_names[state->kind], false, g_strdup(WRITING_DETAIL));
     else if (missed_collective)
         set_state(row, "hung", true, g_strdup_printf("has not joined %s", missed_collective));
     else if (state->kind == NP_DEVICE_IDLE && has_stopped_in_step(device, state))
@@ -148,7 +151,7 @@ static void judge(NpTopRank *row, const NpDeviceDigest *device, const NpDeviceSt
 }
 
 void np_top_frame_add(NpTopFrame *frame, const NpReport *report, const NpDigest *capture,
-                      double window_ns)
+                      double window_ns, NpTopHost host)
 {
     NP_EACH (const NpDeviceDigest, device, capture->devices) {
         NpTopRank *row = np_top_frame_add_blank(frame, device->rank, capture->pid, NULL, NULL);
@@ -157,10 +160,26 @@ void np_top_frame_add(NpTopFrame *frame, const NpReport *report, const NpDigest 
         row->complete = capture->complete;
         NpDeviceState state = np_device_state(capture, device, np_stuck_limit_ns(capture));
         bool is_absent = has_not_joined(report, capture, device);
-        judge(row, device, &state, is_absent ? np_or_unknown(report->hang->collective) : NULL);
+        judge(row, device, &state, is_absent ? np_or_unknown(report->hang->collective) : NULL,
+              host.writes_files);
         if (isnan(state.for_ns))
             measure_work(row, capture, device);
         else
             measure_standstill(row, &state, window_ns);
+        if (isnan(state.for_ns) && isnan(row->step_ns))
+            row->step_ns = host.step_ns;
     }
+}
+
+void np_top_frame_excuse_waiting(NpTopFrame *frame, guint first)
+{
+    bool has_writer = false;
+    for (guint i = first; i < frame->ranks->len; i++) {
+        const NpTopRank *row = np_list_at(frame->ranks, i);
+        if (row->hung && !g_str_equal(row->state, "waiting"))
+            return;
+        has_writer |= g_strcmp0(row->detail, WRITING_DETAIL) == 0;
+    }
+    for (guint i = first; has_writer && i < frame->ranks->len; i++)
+        ((NpTopRank *)np_list_at(frame->ranks, i))->hung = false;
 }

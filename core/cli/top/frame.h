@@ -43,9 +43,18 @@ static inline void np_top_frame_free(NpTopFrame *frame)
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpTopFrame, np_top_frame_free)
 
+/* What a process's watcher knows beyond the capture. */
+typedef struct {
+    double step_ns; /* Its usual step, however that is marked; or NaN. */
+    bool writes_files;
+} NpTopHost;
+
 /* Adds a row for each device of one capture of a job's report, which was to cover `window_ns`. */
 void np_top_frame_add(NpTopFrame *frame, const NpReport *report, const NpDigest *capture,
-                      double window_ns);
+                      double window_ns, NpTopHost host);
+
+/* In a job's rows, from `first` on: to wait only for ranks that write files is not to hang. */
+void np_top_frame_excuse_waiting(NpTopFrame *frame, guint first);
 
 /* Adds a row without figures. */
 NpTopRank *np_top_frame_add_blank(NpTopFrame *frame, double rank, double pid, const char *state,

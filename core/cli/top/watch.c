@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/strv.h"
 #include "capture/write/files.h"
+#include "recorder/file-writes.h"
 #include "recorder/snapshot.h"
 #include "report/report.h"
 
@@ -104,6 +105,12 @@ static const NpDigest *find_capture(const NpReport *report, const Sample *sample
     return NULL;
 }
 
+static NpTopHost host_of(const NpRecorder *recorder)
+{
+    int64_t step_ns = recorder->ring->state->usual_step_ns;
+    return (NpTopHost){step_ns > 0 ? (double)step_ns : NAN, np_recorder_writes_files(recorder)};
+}
+
 /* A stopped process records nothing, so its capture would only mislead. */
 static void add_rows(NpTopFrame *frame, const NpReport *report, const Sample *sample,
                      int64_t window_ns)
@@ -118,7 +125,7 @@ static void add_rows(NpTopFrame *frame, const NpReport *report, const Sample *sa
                                "a signal or a debugger has stopped its process")
             ->hung = true;
     else if (capture && capture->devices->len)
-        np_top_frame_add(frame, report, capture, (double)window_ns);
+        np_top_frame_add(frame, report, capture, (double)window_ns, host_of(recorder));
     else if (capture)
         np_top_frame_add_blank(frame, rank, recorder->pid, "idle", "it has no device open");
     else
@@ -158,12 +165,15 @@ static Coverage add_job(const NpTopWatch *watch, NpTopFrame *frame, const GPtrAr
     g_autoptr(NpReport) report =
         *captures ? np_report_new((const char *const *)captures, &watch->options, NULL) : NULL;
     Coverage coverage = {NAN};
+    guint earlier_rows = frame->ranks->len;
     NP_EACH (const Sample, sample, samples) {
         add_rows(frame, report, sample, window_ns);
         const NpDigest *capture = find_capture(report, sample);
         if (capture)
             note_coverage(&coverage, capture);
+        coverage.step_ns = fmax(coverage.step_ns, host_of(sample->recorder).step_ns);
     }
+    np_top_frame_excuse_waiting(frame, earlier_rows);
     return coverage;
 }
 

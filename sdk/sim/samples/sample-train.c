@@ -2,6 +2,7 @@
 #include "check.h"
 #include "network.h"
 
+#include <fcntl.h>
 #include <npuprof/hal.h>
 #include <npuprof/sim/acl.h>
 #include <npuprof/sim/control.h>
@@ -21,6 +22,8 @@ enum {
     OTHER_TASKS_PER_REPLAY = 9,
     LAUNCHES_PER_BURST = 256,
     STALL_US = 200000,
+    CHECKPOINT_PART_BYTES = 16 << 20,
+    CHECKPOINT_PART_US = 100000,
     SLOW_LINK_FACTOR = 4,
     MOST_STALLS = 5, /* After this many, the reader counts as broken and is not waited for. */
 };
@@ -29,7 +32,7 @@ static struct {
     int steps, layers, tasks, streams, devices, names, launch_rate, straggler, slow_link, stall,
         rank, ranks;
     int scale, stall_rank, stuck_host, stuck_kernel, hang_step, watchdog_s;
-    gboolean graph, drop_clock, mc2;
+    gboolean graph, drop_clock, mc2, checkpoint;
     char *acl_json, *barrier;
     NetworkTraits traits;
 } options = {.steps = 5,
@@ -177,6 +180,15 @@ static void stall(Job *job)
     g_usleep(STALL_US);
 }
 
+static void write_part_of_checkpoint(void)
+{
+    g_autofree char *weights = g_malloc0(CHECKPOINT_PART_BYTES);
+    int fd = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    CHECK(fd < 0 || write(fd, weights, CHECKPOINT_PART_BYTES) < 0);
+    close(fd);
+    g_usleep(CHECKPOINT_PART_US);
+}
+
 /* The job then stands still, until the watchdog's signal kills it. */
 static void hang(Job *job)
 {
@@ -184,8 +196,12 @@ static void hang(Job *job)
                                                NPUPROF_SIM_ENDLESS};
     static const npuprof_sim_op spin = {"custom/spin", "SpinForever", &endless, 1};
     alarm(options.watchdog_s);
-    while (rank_of(job) == options.stuck_host)
-        pause();
+    while (rank_of(job) == options.stuck_host) {
+        if (options.checkpoint)
+            write_part_of_checkpoint();
+        else
+            pause();
+    }
     if (rank_of(job) == options.stuck_kernel)
         CHECK(npuprof_sim_op_execute(&spin, job->streams[0]));
     else
@@ -340,6 +356,7 @@ static bool parse_options(int argc, char **argv, GError **error)
         NUMBER("hang-step", hang_step, "Hang in step N (3)"),
         NUMBER("watchdog", watchdog_s, "Die after N seconds of a hang (60)"),
         NUMBER("scale", scale, "Make the layers' kernels N times as long"),
+        FLAG("checkpoint", &options.checkpoint, "With --hang: that host writes all the while"),
         FLAG("graph", &options.graph, "Load the kernels as a model and replay it"),
         FLAG("mc2", &options.mc2, "Fuse each all-reduce with a matrix product"),
         FLAG("memory-bound", &traits->memory_bound, "Make the memory pipes the busiest"),
