@@ -2,6 +2,7 @@
 
 #include "base/fork.h"
 #include "capture/layouts.h"
+#include "capture/write/slices.h"
 
 #include <glib.h>
 #include <npuprof/compat/prof_records.h>
@@ -25,6 +26,7 @@ static struct {
     atomic_bool keeping;
     atomic_uint writers; /* The memory stays while there are any. */
     atomic_bool incomplete;
+    _Atomic int64_t graph_seen_ns;    /* The latest report of a graph, or the first report; or 0. */
     size_t closed_at[NP_HOST_DEVICE]; /* For each device, `used` when it was last closed. */
 } store;
 
@@ -46,23 +48,42 @@ void np_descriptions_keep(bool keep)
         munmap(store.bytes, CAPACITY);
     store.used = 0;
     store.incomplete = false;
+    store.graph_seen_ns = 0;
     memset(store.closed_at, 0, sizeof store.closed_at);
 }
 
-static bool describes_graph(NpEntryKind kind, const void *record)
+static bool note_graph(int64_t now_ns)
+{
+    store.graph_seen_ns = now_ns;
+    return true;
+}
+
+/*
+ * GE also calls the nodes of single operators unaging, at every launch of an eager job. A graph's
+ * nodes come soon after its model or its tasks, or as soon as task time turns on.
+ */
+static bool follows_graph(int64_t now_ns)
+{
+    return store.graph_seen_ns ? now_ns - store.graph_seen_ns < NP_GRAPH_MARGIN_NS
+                               : note_graph(now_ns);
+}
+
+static bool describes_graph(NpEntryKind kind, const void *record, int64_t now_ns)
 {
     /* Every kind of report begins like a call. */
     struct MsprofApi head;
     memcpy(&head, record, offsetof(struct MsprofApi, threadId));
     switch (head.level) {
     case MSPROF_REPORT_MODEL_LEVEL:
-        return kind != NP_ENTRY_API || head.type == MSPROF_REPORT_MODEL_LOAD_TYPE;
+        return (kind != NP_ENTRY_API || head.type == MSPROF_REPORT_MODEL_LOAD_TYPE) &&
+               note_graph(now_ns);
     case MSPROF_REPORT_NODE_LEVEL:
-        return kind != NP_ENTRY_API || head.type == MSPROF_REPORT_NODE_LAUNCH_TYPE;
+        return (kind != NP_ENTRY_API || head.type == MSPROF_REPORT_NODE_LAUNCH_TYPE) &&
+               follows_graph(now_ns);
     case MSPROF_REPORT_HCCL_NODE_LEVEL:
-        return true;
+        return follows_graph(now_ns);
     case MSPROF_REPORT_RUNTIME_LEVEL:
-        return kind != NP_ENTRY_API;
+        return kind != NP_ENTRY_API && note_graph(now_ns);
     default:
         return false;
     }
@@ -89,9 +110,9 @@ static void append(NpEntryKind kind, const void *record, uint32_t size)
     atomic_store_explicit(&header->size, size, memory_order_release);
 }
 
-void np_descriptions_add(NpEntryKind kind, const void *record, uint32_t size)
+void np_descriptions_add(NpEntryKind kind, const void *record, uint32_t size, int64_t now_ns)
 {
-    if (!store.keeping || !describes_graph(kind, record))
+    if (!store.keeping || !describes_graph(kind, record, now_ns))
         return;
     store.writers++;
     if (store.keeping)

@@ -17,7 +17,7 @@
 void np_descriptions_keep(bool keep);
 
 /* Takes a report that does not age, if it describes a graph. It takes no lock and keeps errno. */
-void np_descriptions_add(NpEntryKind kind, const void *record, uint32_t size);
+void np_descriptions_add(NpEntryKind kind, const void *record, uint32_t size, int64_t now_ns);
 
 /* Tells that the device's graphs are gone, and that their ids will be used again. */
 void np_descriptions_close_device(uint32_t device);

@@ -1,6 +1,7 @@
 #include "collect/record.h"
 
 #include "base/guest.h"
+#include "base/wait.h"
 #include "capture/write/writer-state.h"
 #include "collect/descriptions.h"
 #include "collect/pool.h"
@@ -93,7 +94,7 @@ int32_t np_report_slowly(bool aging, const void *record, uint32_t size, NpEntryK
         return 0;
     /* Kept first: a consumer that starts now finds it there, or else is among the listeners. */
     if (!aging)
-        np_descriptions_add(kind, record, size);
+        np_descriptions_add(kind, record, size, np_now_ns());
     uint32_t listeners = np_gate.listeners;
     if ((NpAudience)listeners)
         np_record((NpAudience)listeners, kind, aging, record, size);

@@ -129,7 +129,7 @@ static void overflow_descriptions(void)
     static const struct MsprofAdditionalInfo report = {MSPROF_REPORT_DATA_MAGIC_NUM,
                                                        MSPROF_REPORT_HCCL_NODE_LEVEL, 9999};
     for (size_t i = 0; i < 128 * MIB / sizeof report; i++)
-        np_descriptions_add(NP_ENTRY_ADDITIONAL, &report, sizeof report);
+        np_descriptions_add(NP_ENTRY_ADDITIONAL, &report, sizeof report, 1);
 }
 
 static void capture_after_overflow(void)

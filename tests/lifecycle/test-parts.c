@@ -93,7 +93,7 @@ static void describe_task(uint16_t device, uint16_t stream, uint32_t task)
     struct MsprofCompactInfo report = {.level = MSPROF_REPORT_RUNTIME_LEVEL,
                                        .type = 802,
                                        .data.runtimeTrack = {device, stream, task}};
-    np_descriptions_add(NP_ENTRY_COMPACT, &report, sizeof report);
+    np_descriptions_add(NP_ENTRY_COMPACT, &report, sizeof report, 1);
 }
 
 static void list_task(void *list, NpEntryKind kind G_GNUC_UNUSED, const void *record,
@@ -123,7 +123,7 @@ static void test_stale_descriptions(void)
     struct MsprofCompactInfo destroyed = {.level = MSPROF_REPORT_RUNTIME_LEVEL, .type = 803};
     memcpy(destroyed.data.info, &(struct MsprofCaptureStreamInfo){1, 5},
            sizeof(struct MsprofCaptureStreamInfo));
-    np_descriptions_add(NP_ENTRY_COMPACT, &destroyed, sizeof destroyed);
+    np_descriptions_add(NP_ENTRY_COMPACT, &destroyed, sizeof destroyed, 1);
     describe_task(0, 5, 5);
     assert_described("3 4 5 ");
     np_descriptions_close_device(0);
@@ -131,6 +131,32 @@ static void test_stale_descriptions(void)
     assert_described("4 6 ");
     np_descriptions_keep(false);
     assert_described("");
+}
+
+static void list_node(void *list, NpEntryKind kind G_GNUC_UNUSED, const void *record,
+                      uint32_t size G_GNUC_UNUSED)
+{
+    const struct MsprofCompactInfo *report = record;
+    if (report->level == MSPROF_REPORT_NODE_LEVEL)
+        g_string_append_printf(list, "%u ", report->threadId);
+}
+
+/* An eager job reports a node every second, for a month. In second 100 it loads a graph. */
+static void test_launches_are_not_kept(void)
+{
+    np_descriptions_keep(true);
+    for (uint32_t second = 1; second < 30 * 24 * 3600; second++) {
+        int64_t now_ns = second * INT64_C(1000000000);
+        struct MsprofCompactInfo task = {.level = MSPROF_REPORT_RUNTIME_LEVEL, .type = 802};
+        struct MsprofCompactInfo node = {.level = MSPROF_REPORT_NODE_LEVEL, .threadId = second};
+        if (second == 100)
+            np_descriptions_add(NP_ENTRY_COMPACT, &task, sizeof task, now_ns);
+        np_descriptions_add(NP_ENTRY_COMPACT, &node, sizeof node, now_ns);
+    }
+    g_autoptr(GString) list = g_string_new(NULL);
+    g_assert_true(np_descriptions_replay(list_node, list));
+    g_assert_cmpstr(list->str, ==, "1 2 3 4 5 100 101 102 103 104 ");
+    np_descriptions_keep(false);
 }
 
 static atomic_bool finished;
@@ -235,6 +261,7 @@ int main(int argc, char **argv)
     rig_add("/sessions/second", test_second_session, NULL);
     rig_add("/taps/many", test_many_taps, NULL);
     rig_add("/descriptions/stale", test_stale_descriptions, NULL);
+    rig_add("/descriptions/not-of-launches", test_launches_are_not_kept, NULL);
     rig_add("/descriptions/among-threads", test_descriptions_among_threads, NULL);
     rig_add("/open-ranges/among-threads", test_ranges_among_threads, NULL);
     rig_add("/open-ranges/many", test_many_open_ranges, NULL);

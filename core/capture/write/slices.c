@@ -7,9 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* A graph's tasks. Their descriptions are reported within this time of them. */
 #define GRAPH_TASKS_STREAM "host/data/unaging.compact.task_track"
-#define GRAPH_MARGIN_NS (5 * NP_NS_PER_S)
 
 enum {
     SLICE_SIZE = 2 << 20, /* A slice ends with the write that reaches this, */
@@ -206,8 +204,8 @@ static void end_slice(NpSlices *slices, uint32_t stream, NpStreamPosition *posit
 static void note_graph_load(GArray *loads, int64_t now)
 {
     if (loads->len == 0 || g_array_index(loads, Period, loads->len - 1).to_ns < now)
-        g_array_append_vals(loads, &(Period){now - GRAPH_MARGIN_NS}, 1);
-    g_array_index(loads, Period, loads->len - 1).to_ns = now + GRAPH_MARGIN_NS;
+        g_array_append_vals(loads, &(Period){now - NP_GRAPH_MARGIN_NS}, 1);
+    g_array_index(loads, Period, loads->len - 1).to_ns = now + NP_GRAPH_MARGIN_NS;
 }
 
 static void note_write(NpSlices *slices, uint32_t stream, bool is_first)

@@ -29,6 +29,9 @@ static inline int64_t np_retention_reach_ns(NpSliceOrigin origin, int64_t window
     return origin == NP_SLICES_OF_HOST ? window_ns + window_ns / 2 : window_ns;
 }
 
+/* The descriptions of a graph's nodes are reported within this time of its tasks. */
+#define NP_GRAPH_MARGIN_NS INT64_C(5000000000)
+
 NpSliceOrigin np_stream_origin(const char *stream);
 
 /* False for what later records need: the dictionaries, and the descriptions of graphs. A ring
