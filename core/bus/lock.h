@@ -2,7 +2,7 @@
  * The control lock orders starts, stops, device notifications and commands. It is recursive, since
  * the modules' callbacks run under it and call back in. Reports never take it.
  *
- * Take it before your own locks (docs/architecture.md has the whole order), and do not wait under
+ * Take it before your own locks (collect/README.md has the whole order), and do not wait under
  * it for a thread that may need it, such as one that runs a client's code.
  */
 #pragma once

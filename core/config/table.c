@@ -42,7 +42,8 @@ const NpSetting np_core_settings[] = {
      "Phases of GE's scheduling; l1 is finer",
      .choices = "off l0 l1", .parameter = "geApi"},
     {"collect.task_time", NP_SETTING_CHOICE, COMMON | JSON, "l1",
-     "Device tasks: l0 their times, l1 also types and shapes, l2 and l3 yet more",
+     "Device tasks: l0 their times, l1 also types and shapes, l2 also operators' attributes, "
+     "l3 also the AI CPU's finest records, which are not decoded",
      .choices = "off l0 l1 l2 l3", .on_means = "l1", REPEATS({"runtimeTrace"})},
     {"collect.aicore_shape", NP_SETTING_SWITCH, FLAG, "off",
      "Shapes of AI core operators at level l0", .parameter = "aicoreShape"},

@@ -20,13 +20,31 @@ static TestRun run_script(const char *script)
     return test_script(folder, traced);
 }
 
+/* GitHub makes an anchor of a heading's lower-case words, with hyphens between them. */
+static gboolean has_anchor(const char *page, const char *anchor)
+{
+    g_autofree char *text = test_read(page, NULL);
+    g_auto(GStrv) headings = matches(text, "^#+ ([^\n]*)");
+    for (char **heading = headings; *heading; heading++) {
+        g_autoptr(GString) made = g_string_new(NULL);
+        for (const char *c = *heading; *c; c++)
+            if (g_ascii_isalnum(*c) || strchr(" -_", *c))
+                g_string_append_c(made, *c == ' ' ? '-' : g_ascii_tolower(*c));
+        if (g_str_equal(made->str, anchor))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 static void assert_links_exist(const char *page, const char *text)
 {
     g_autofree char *folder = g_path_get_dirname(page);
-    g_auto(GStrv) links = matches(text, "\\]\\((?!https?:)([^)#]+)[)#]");
+    g_auto(GStrv) links = matches(text, "\\]\\((?!https?:)([^)]+)\\)");
     for (char **link = links; *link; link++) {
-        g_autofree char *target = g_build_filename(folder, *link, NULL);
-        if (!g_file_test(target, G_FILE_TEST_EXISTS))
+        g_auto(GStrv) parts = g_strsplit(*link, "#", 2);
+        g_autofree char *target =
+            *parts[0] ? g_build_filename(folder, parts[0], NULL) : g_strdup(page);
+        if (!g_file_test(target, G_FILE_TEST_EXISTS) || (parts[1] && !has_anchor(target, parts[1])))
             g_error("%s links to %s, which is not there", page, *link);
     }
 }

@@ -1,6 +1,7 @@
 /*
  * An executor's side of profiling: finds libprofapi.so at run time, and does without it.
- * libnpuprof-loader.a needs only libc. Call init and finalize while no other call is under way.
+ * libnpuprof-loader.a needs only libc; pkg-config and Meson know it as npuprof-loader. Call init
+ * and finalize while no other call is under way.
  */
 #ifndef NPUPROF_LOADER_H
 #define NPUPROF_LOADER_H
@@ -18,7 +19,12 @@ enum {
     NPUPROF_LOADER_FAILED = 145000, /* ACL_ERROR_GE_PARAM_INVALID */
 };
 
-/* Loads the collector and gives it `options`, the text of acl.json's "profiler". NULL: off. */
+/*
+ * Loads the collector and gives it `options`, the text of acl.json's "profiler"; NULL leaves
+ * profiling off. It fails if the library or one of its seven functions is missing, and then calls
+ * nothing in it. If the collector refuses, the library stays open until finalize. As GE's C
+ * executor does, the loader registers as module 45.
+ */
 int npuprof_loader_init(const char *options);
 
 /*
@@ -27,10 +33,16 @@ int npuprof_loader_init(const char *options);
  */
 int npuprof_loader_init_from_file(const char *acl_json);
 
-/* Call it for each device that is opened. The collector starts during the call. */
+/*
+ * Call it for each device that is opened. The collector starts during the call, so a model that
+ * was loaded earlier is not recorded.
+ */
 int npuprof_loader_set_device(uint32_t chip, uint32_t device);
 
-/* Whether tasks should carry the runtime's profiling flag. Any thread. */
+/*
+ * Whether tasks should carry the runtime's profiling flag: bit 11 (task time) of the last command,
+ * whatever its type. Any thread may ask.
+ */
 bool npuprof_loader_enabled(void);
 
 /* Records a model's name, if profiling is enabled. Any thread. */

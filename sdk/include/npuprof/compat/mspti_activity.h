@@ -244,7 +244,15 @@ typedef struct PACKED_ALIGNMENT {
 
 /*
  * The client lends a buffer, or declines by leaving it NULL; maxNumRecords 0 means no limit. It
- * gets each buffer back once. The two are called one at a time, never by a recording call.
+ * gets each buffer back once. After it declines, or lends under 24 bytes, the records wait and it
+ * is asked again every 20 ms. A record that is larger than the buffer is dropped.
+ *
+ * The two are called one at a time and under no lock, on the library's thread or one that flushes,
+ * and never by a recording call. They may record and unsubscribe. If they call FlushAll, it returns
+ * at once and the flush follows.
+ *
+ * A range's start comes before its end, across threads too. A record's strings are never NULL, and
+ * are valid until the process ends. The library's own calls to ACL are in no record.
  */
 typedef void (*msptiBuffersCallbackRequestFunc)(uint8_t **buffer, size_t *size,
                                                 size_t *maxNumRecords);
@@ -253,6 +261,10 @@ typedef void (*msptiBuffersCallbackCompleteFunc)(uint8_t *buffer, size_t size, s
 msptiResult msptiActivityRegisterCallbacks(msptiBuffersCallbackRequestFunc funcBufferRequested,
                                            msptiBuffersCallbackCompleteFunc funcBufferCompleted);
 
+/*
+ * The state at the time of a call or launch decides, so a kernel that was launched before Disable
+ * still arrives. A graph's replay goes by the state when it ends.
+ */
 msptiResult msptiActivityEnable(msptiActivityKind kind);
 msptiResult msptiActivityDisable(msptiActivityKind kind);
 bool msptiActivityIsEnabled(msptiActivityKind kind);
@@ -263,18 +275,26 @@ msptiResult msptiActivityDisableMarkerDomain(const char *name);
 
 /*
  * Gives the record after *record, or the first if that is NULL; MSPTI_ERROR_MAX_LIMIT_REACHED at
- * the end. Passing NULL every time walks the buffer too.
+ * the end. Passing NULL every time walks the buffer too, for up to eight buffers at once on a
+ * thread. Such a walk that is abandoned goes on where it stopped, if the buffer is unchanged.
  */
 msptiResult msptiActivityGetNextRecord(uint8_t *buffer, size_t validBufferSizeBytes,
                                        msptiActivity **record);
 
-/* Drains the devices and delivers all that was recorded before the call. `flag` is unused. */
+/*
+ * Drains the devices and delivers all that was recorded before the call, but does not wait for
+ * kernels that still run. It succeeds even if the client declines, and gives MSPTI_ERROR_INNER
+ * after 10 s in which a callback has not returned. `flag` is unused.
+ *
+ * Exit flushes likewise, and waits 1 s for such a callback. In Python that happens among the
+ * interpreter's exit handlers, and the client is not called after them.
+ */
 msptiResult msptiActivityFlushAll(uint32_t flag);
 
 /* Delivers partly filled buffers every `time` milliseconds; 0 ends that. */
 msptiResult msptiActivityFlushPeriod(uint32_t time);
 
-/* Each thread has its own stack for each kind. `lastId` may be NULL. */
+/* Each thread has its own stack for each of up to 16 kinds. `lastId` may be NULL. */
 msptiResult msptiActivityPushExternalCorrelationId(msptiExternalCorrelationKind kind, uint64_t id);
 msptiResult msptiActivityPopExternalCorrelationId(msptiExternalCorrelationKind kind,
                                                   uint64_t *lastId);

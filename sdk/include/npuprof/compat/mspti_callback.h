@@ -38,13 +38,17 @@ typedef struct {
     const void *functionParams;      /* A struct of the function's parameters, in their order. */
     const void *functionReturnValue; /* The int result at exit; NULL at entry. */
     const char *symbolName;          /* The kernel of a launch, if the runtime tells; else "". */
-    uint64_t correlationId;
+    uint64_t correlationId;          /* The call's new id, or else the thread's latest. */
     uint64_t reserved1;
     uint64_t reserved2;
     uint64_t *correlationData; /* The client's own word: 0 at entry, and kept until exit. */
 } msptiCallbackData;
 
-/* Runs on the thread that made the call. */
+/*
+ * Runs on the thread that made the call, and its own runtime calls raise no further callback. A
+ * kernel takes its correlation id after the launch call, so an external id that is pushed at entry
+ * reaches the kernel.
+ */
 typedef void (*msptiCallbackFunc)(void *userdata, msptiCallbackDomain domain, msptiCallbackId cbid,
                                   const msptiCallbackData *cbdata);
 
@@ -54,7 +58,11 @@ typedef struct msptiSubscriber_st *msptiSubscriberHandle;
 msptiResult msptiSubscribe(msptiSubscriberHandle *subscriber, msptiCallbackFunc callback,
                            void *userdata);
 
-/* Ends collection. What was recorded is kept for msptiActivityFlushAll. */
+/*
+ * Ends collection, and waits up to 1 s for a buffer callback that has begun. What was recorded is
+ * kept for msptiActivityFlushAll. Nothing else calls the client until it subscribes, registers or
+ * enables a kind again.
+ */
 msptiResult msptiUnsubscribe(msptiSubscriberHandle subscriber);
 
 msptiResult msptiEnableCallback(uint32_t enable, msptiSubscriberHandle subscriber,
