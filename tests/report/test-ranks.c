@@ -318,8 +318,19 @@ static void test_made_up_windows(void)
     }
 }
 
+/* ThreadSanitizer slows the host so much that a job has true stalls beside what was planted. */
+static bool skip_where_the_host_stalls(void)
+{
+#ifdef __SANITIZE_THREAD__
+    g_test_skip("the sanitizer slows the host so much that the job is not healthy");
+#endif
+    return g_test_failed();
+}
+
 static void test_slow_link(const void *drift)
 {
+    if (skip_where_the_host_stalls())
+        return;
     g_setenv("NPUPROF_SIM_DRIFT_PPM", drift, TRUE);
     g_autofree char *folder = jobs_new(3, OPTIONS("--steps=4", "--layers=3", "--slow-link=1"));
     g_unsetenv("NPUPROF_SIM_DRIFT_PPM");
@@ -336,10 +347,8 @@ static void test_slow_link(const void *drift)
 /* The clock's drift and a window's edges look like no fault. */
 static void test_healthy_with_drift(const void *drift)
 {
-#ifdef __SANITIZE_THREAD__
-    g_test_skip("the sanitizer slows the host so much that the job is not healthy");
-    return;
-#endif
+    if (skip_where_the_host_stalls())
+        return;
     g_setenv("NPUPROF_SIM_DRIFT_PPM", drift, TRUE);
     g_autofree char *folder = jobs_new(3, OPTIONS("--steps=4"));
     g_unsetenv("NPUPROF_SIM_DRIFT_PPM");
@@ -353,10 +362,8 @@ static void test_healthy_with_drift(const void *drift)
 /* The ranks run the same kernels, so all of them have the medians of one. */
 static void test_healthy_job_and_its_medians(void)
 {
-#ifdef __SANITIZE_THREAD__
-    g_test_skip("the sanitizer slows the host so much that the job is not healthy");
-    return;
-#endif
+    if (skip_where_the_host_stalls())
+        return;
     g_autofree char *folder = jobs_new(3, OPTIONS("--steps=3")), *results = test_folder();
     g_auto(TestRun) export = test_npuprof("export", folder, "-o", results, "--only", "summary");
     test_assert_status(export, 0);
