@@ -72,9 +72,11 @@ static void test_as_a_foreign_dump(void)
     assert_same_file(op.folder, copied, "Memory.csv");
 
     g_auto(TestRun) damage = test_script(op.folder, "sed -i '3s/,[0-9]*\\./,x./' Memory.csv");
+    test_assert_status(damage, 0);
     g_free(export_expecting(&op, 3, "Memory.csv:3: aic_time(us) is 'x."));
 
     g_auto(TestRun) removal = test_script(op.folder, "rm *.csv");
+    test_assert_status(removal, 0);
     g_autofree char *computed = export_expecting(&op, 0, "");
     assert_same_file(copied, computed, "PipeUtilization.csv");
     assert_same_file(copied, computed, "Memory.csv");
