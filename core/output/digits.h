@@ -5,10 +5,10 @@
 #pragma once
 
 #include <glib.h>
+#include <npuprof/view.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <string.h>
-
-#include "output/number.h"
 
 #define NP_E8 100000000
 #define NP_ASCII_ZEROS UINT64_C(0x3030303030303030)

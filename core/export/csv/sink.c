@@ -13,6 +13,7 @@
 #include "export/csv/cell.h"
 #include "export/csv/file.h"
 #include "output/digits.h"
+#include "output/number.h"
 
 #define HOST (-1)
 #define EXAMINED_SLOTS 16384

@@ -2,6 +2,7 @@
 
 #include "output/digits.h"
 #include "output/json-text.h"
+#include "output/number.h"
 
 NpSliceFormatter *np_slice_formatter_new(void)
 {

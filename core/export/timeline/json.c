@@ -3,6 +3,7 @@
 
 #include "output/digits.h"
 #include "output/json-text.h"
+#include "output/number.h"
 #include "table/time.h"
 
 #define PLACE_SLOTS 64
