@@ -8,6 +8,16 @@ enum {
     LOCAL_BYTES_PER_NS = 800,
     MC2_COMM_INFO_TYPE = 12,
 };
+/*
+ * How long after its start the kernel does each thing. The vendor's analyzer gives a record to the
+ * kernel whose span holds its time, ends included, and keeps only one edge for each time.
+ */
+enum {
+    DESCRIBES_AFTER_NS = 500,
+    FIRST_EDGE_AFTER_NS = 1000,
+    LAST_EDGE_AFTER_NS = 1500,
+    SUBMITS_AFTER_NS = 2000,
+};
 enum {
     LINK_ON_CHIP,
     LINK_HCCS
@@ -95,11 +105,17 @@ static uint64_t ticks(const Run *run, uint64_t time)
     return sim_device_ticks(run->context->device, time);
 }
 
+static void report_after(const Run *run, uint64_t delay_ns, uint64_t feature, uint32_t type,
+                         const void *payload, size_t size)
+{
+    sim_aicpu_report_collective(run->context, feature, type,
+                                ticks(run, run->kernel.start + delay_ns), payload, size);
+}
+
 static void report(const Run *run, uint64_t feature, uint32_t type, const void *payload,
                    size_t size)
 {
-    sim_aicpu_report_collective(run->context, feature, type, ticks(run, run->kernel.start), payload,
-                                size);
+    report_after(run, DESCRIBES_AFTER_NS, feature, type, payload, size);
 }
 
 /* The host never hears of the task. `peer` is the rank that it copies `bytes` to. */
@@ -110,7 +126,7 @@ static SimTask queue(Run *run, SimStream *stream, const char *name, SimTask task
     SimWork work = {task};
     {
         SIM_HOLD(&stream->mutex);
-        stream->tail = MAX(stream->tail, run->kernel.start);
+        stream->tail = MAX(stream->tail, run->kernel.start + SUBMITS_AFTER_NS);
         sim_stream_number(stream, &work.task);
         run->failed |= sim_stream_run(stream, &work) != RT_ERROR_NONE;
     }
@@ -123,7 +139,7 @@ static SimTask queue(Run *run, SimStream *stream, const char *name, SimTask task
         .remoteRank = peer,
         .rankSize = expansion->ranks,
         .notifyID = bytes ? UINT64_MAX : stream->id,
-        .timeStamp = ticks(run, run->kernel.start),
+        .timeStamp = ticks(run, run->kernel.start + DESCRIBES_AFTER_NS),
         .durationEstimated = (double)task.duration / 1000,
         .dataSize = bytes,
         .taskId = work.task.id,
@@ -173,7 +189,8 @@ static void report_edge(const Run *run, const SimTask *edge, bool is_last)
                                                  (uint16_t)edge->id, is_last};
     if (run->context->chip->device_wide_task_ids)
         memcpy(&info, (uint32_t[]){kernel->id, edge->id}, 2 * sizeof(uint32_t));
-    report(run, ADPROF_TASK_TIME_L0, MSPROF_REPORT_AICPU_HCCL_FLAG_TASK, &info, sizeof info);
+    report_after(run, is_last ? LAST_EDGE_AFTER_NS : FIRST_EDGE_AFTER_NS, ADPROF_TASK_TIME_L0,
+                 MSPROF_REPORT_AICPU_HCCL_FLAG_TASK, &info, sizeof info);
 }
 
 static uint64_t tail_of(SimStream *stream)
