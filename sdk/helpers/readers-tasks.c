@@ -143,9 +143,28 @@ static void note_loss(npuprof_reading *reading)
         ((TaskRates *)reading->state)->rates[kind].held.lossy = true;
 }
 
+static size_t count_released(const TaskRates *state)
+{
+    size_t count = 0;
+    for (int kind = 0; kind < KIND_COUNT; kind++)
+        count += state->rates[kind].held.released;
+    return count;
+}
+
+/* Adds a few of the rows that are left when all tasks have come. */
+static void drain_rates(npuprof_reading *reading)
+{
+    TaskRates *state = reading->state;
+    size_t released = count_released(state);
+    while (reading->read_on(reading))
+        if (count_released(state) > released)
+            return;
+    for (int kind = 0; kind < KIND_COUNT; kind++)
+        npuprof_drain_task_records(reading, &state->rates[kind].held);
+}
+
 static void take_tasks(npuprof_reading *reading, int64_t until_ns)
 {
-    (void)until_ns;
     const int64_t has_record = NPUPROF_TASK_IS_OPERATOR | NPUPROF_TASK_IS_AI_CORE;
     TaskRates *state = reading->state;
     const size_t *at = state->columns;
@@ -170,6 +189,8 @@ static void take_tasks(npuprof_reading *reading, int64_t until_ns)
                 held->lossy = true;
         }
     }
+    if (until_ns == NPUPROF_AFTER_ALL_SOURCES)
+        drain_rates(reading);
 }
 
 static void finish_rates(npuprof_reading *reading)

@@ -14,10 +14,15 @@ typedef struct {
 } TaskExecution;
 
 typedef struct {
-    TaskExecution execution; /* What is known of its execution. The key is the first member. */
     npuprof_ids ids;
     double rates[2];
 } TaskRecord;
+
+/* What is known of a record's execution. */
+typedef struct {
+    uint32_t place; /* Among the executions. */
+    bool gives_name, gives_times;
+} TaskMatch;
 
 /* Holds a bounded number of records and executions. It starts as zeros with `table` set. */
 typedef struct {
@@ -25,9 +30,12 @@ typedef struct {
     TaskRecord *records;
     TaskExecution *executions;
     size_t record_count, execution_count;
-    bool lossy; /* Records or executions may be missing. */
-    bool has_released;
-    bool began_together; /* The first record has the first execution's ids. */
+    size_t execution_capacity;
+    TaskMatch *last_matches; /* One for each record, once both lists are complete. */
+    size_t drained;          /* How many of those records have their rows. */
+    bool lossy;              /* Records or executions may be missing. */
+    size_t released;         /* The records that got their rows before both lists were complete. */
+    bool began_together;     /* The first record has the first execution's ids. */
     uint64_t unmatched;
 } TaskRecords;
 
@@ -40,6 +48,9 @@ void npuprof_add_task_record(npuprof_reading *reading, TaskRecords *held, npupro
  */
 void npuprof_add_execution(npuprof_reading *reading, TaskRecords *held, npuprof_ids ids,
                            TaskExecution execution);
+
+/* Call it once no record and no execution is to come. Adds a chunk's worth of the last rows. */
+void npuprof_drain_task_records(npuprof_reading *reading, TaskRecords *held);
 
 /* Adds the remaining rows. */
 void npuprof_finish_task_records(npuprof_reading *reading, TaskRecords *held);

@@ -58,6 +58,14 @@ static void count_bytes(uint64_t bytes, void *total)
 static uint64_t bytes_read;
 static const char *plugin_path; /* A further folder of plugins, or NULL. */
 
+static size_t most_rows; /* Of one table in one chunk of the last reading. */
+
+static void note_most_rows(void *pipeline, const NpChunk *chunk, G_GNUC_UNUSED void *prepared)
+{
+    for (NpTableId table = 0; table < np_pipeline_table_count(pipeline); table++)
+        most_rows = MAX(most_rows, np_chunk_rows(chunk, table).count);
+}
+
 /* The rows of the tables whose names match, then each problem and note with `about` in it. */
 static char *read_tables(const char *path, NpFilter filter, const char *tables, const char *about)
 {
@@ -74,6 +82,9 @@ static char *read_tables(const char *path, NpFilter filter, const char *tables, 
     np_readers_add(pipeline, reading, &options, NULL);
     g_autoptr(GString) dump = g_string_new(NULL);
     np_pipeline_add_dump(pipeline, BUILDER_START_NS, dump);
+    static const NpNodeOps row_counter = {.take = note_most_rows};
+    most_rows = 0;
+    np_pipeline_add(pipeline, &row_counter, pipeline);
     np_pipeline_run(pipeline, 3);
 
     GString *text = g_string_new(NULL);
@@ -382,6 +393,7 @@ static guint count_named_laps(unsigned count, unsigned first_record)
 static void test_l2_cache_at_length(void)
 {
     g_assert_cmpuint(count_named_laps(140000, 0), ==, 140000);
+    g_assert_cmpuint(most_rows, <, 32768);
     g_assert_cmpuint(count_named_laps(140000, 40000), <, 100000);
 }
 

@@ -136,11 +136,20 @@ static void note_kept_tasks(NpReaderRun *run, const NpChunk *chunk)
     }
 }
 
+static size_t count_rows(const NpReaderRun *run)
+{
+    size_t count = 0;
+    for (guint i = 0; i < run->outputs->len; i++)
+        count += np_chunk_rows(run->chunk, g_array_index(run->outputs, NpReaderOutput, i).id).count;
+    return count;
+}
+
 static void derive(void *self, NpChunk *chunk)
 {
     NpReaderRun *run = self;
     bool is_last = chunk->until_ns == NP_END_OF_TIME;
     run->chunk = chunk;
+    size_t rows_before = count_rows(run);
     if (is_wanted(run) && !needs_second_pass(run))
         take(run, chunk, NULL);
     else if (is_wanted(run))
@@ -149,7 +158,27 @@ static void derive(void *self, NpChunk *chunk)
         take_whole_capture(run);
     if (is_last)
         finish(run);
+    if (chunk->until_ns == NPUPROF_AFTER_ALL_SOURCES && count_rows(run) == rows_before)
+        atomic_store(&run->is_drained, true);
     run->chunk = NULL;
+}
+
+static bool has_rows_to_drain(void *self, G_GNUC_UNUSED NpPipeline *pipeline)
+{
+    const NpReaders *readers = self;
+    for (guint i = 0; i < readers->runs->len; i++) {
+        NpReaderRun *run = readers->runs->pdata[i];
+        if (run->framer && run->reader.take && is_wanted(run) && !atomic_load(&run->is_drained))
+            return true;
+    }
+    return false;
+}
+
+/* A source of empty chunks, so that a stage need not put all the rest of its stream into the last.
+ */
+static int64_t read_spare_chunk(void *self, G_GNUC_UNUSED NpChunk *chunk)
+{
+    return has_rows_to_drain(self, NULL) ? NPUPROF_AFTER_ALL_SOURCES : NP_END_OF_TIME;
 }
 
 void np_reader_run_free(NpReaderRun *run)
@@ -308,6 +337,7 @@ void np_readers_add(NpPipeline *pipeline, const NpReading *reading,
                     const NpAnalysisOptions *options, GPtrArray *views)
 {
     static const NpNodeOps owner = {.derive = finish_account, .free = free_readers};
+    static const NpNodeOps spare_chunks = {.start = has_rows_to_drain, .read = read_spare_chunk};
     const NpFilter *filter = &options->filter;
     NpReaders *readers = g_new(NpReaders, 1);
     *readers = (NpReaders){
@@ -338,5 +368,6 @@ void np_readers_add(NpPipeline *pipeline, const NpReading *reading,
     for (int stages = 0; is_surveyed && stages <= 1; stages++)
         add_plugin(readers, capture->claimant, stages);
     readers->views = NULL;
+    np_pipeline_add(pipeline, &spare_chunks, readers);
     np_pipeline_add(pipeline, &owner, readers);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <npuprof/reader.h>
+#include <stdatomic.h>
 
 #include "analysis/reading.h"
 #include "capture/read/dictionary.h"
@@ -67,6 +68,7 @@ typedef struct {
     int64_t until_ns;    /* Its watermark. */
     bool advances;       /* The reader sets the watermark itself. */
     bool finished;
+    atomic_bool is_drained; /* It has passed a chunk after all sources without adding a row. */
 } NpReaderRun;
 
 /* Makes a run, taking the members before `folder` from `prototype`. */

@@ -15,7 +15,6 @@
 #define TIME(key) NPUPROF_COLUMN(key, INTEGER, UNIX_NS, NONE)
 #define NUMBER(key) NPUPROF_COLUMN(key, INTEGER, NONE, NONE)
 #define BYTES(key) NPUPROF_COLUMN(key, INTEGER, BYTES, NONE)
-#define AFTER_ALL_OTHERS (INT64_MAX - 1)
 #define FUSION_COLUMNS                                                                             \
     NPUPROF_COLUMN("name", TEXT, NONE, NAME), NPUPROF_COLUMN("originals", TEXT, NONE, NONE),       \
         BYTES("input_bytes"), BYTES("output_bytes"), BYTES("weight_bytes"),                        \
@@ -121,7 +120,7 @@ static const char *feed_fusion(npuprof_reading *reading, const void *bytes,
 
 static bool open_records(npuprof_reading *reading)
 {
-    reading->advance(reading, AFTER_ALL_OTHERS);
+    reading->advance(reading, NPUPROF_AFTER_ALL_SOURCES);
     return true;
 }
 
@@ -325,7 +324,7 @@ static void take(npuprof_reading *reading, int64_t until_ns)
 {
     Join *join = reading->state;
     gather(reading);
-    if (until_ns < AFTER_ALL_OTHERS)
+    if (until_ns < NPUPROF_AFTER_ALL_SOURCES)
         return;
     if (!join->has_all_loads)
         name_loads(join);

@@ -62,6 +62,12 @@ typedef struct npuprof_framework_step {
 
 #define NPUPROF_NO_TABLE (-1)
 
+/*
+ * The time to which all sources have come when they have no more rows. A reader with a stream and
+ * `take` is called with it again and again while it adds rows, so it can add a few at a time.
+ */
+#define NPUPROF_AFTER_ALL_SOURCES (INT64_MAX - 1)
+
 typedef struct npuprof_core_metric {
     npuprof_column column; /* Real, with the role COUNTER. Its texts last as long as the reading. */
     double value;          /* NaN if it cannot be known. */
