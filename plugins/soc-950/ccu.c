@@ -297,29 +297,31 @@ static const npuprof_field step_arguments[] = {
     {"Output Data Type", "output_type", .when = "reduction?"},
 };
 
-/* The database has the arguments as JSON text. Each choice has fewer of them than the one before.
+/*
+ * The database has the arguments as a JSON array of alternating names and values, the only form
+ * that MindStudio Insight unpacks (CcuRepo::MergeArgs). Each choice has fewer than the one before.
  */
 // clang-format off
-#define TASK_JSON "'{{\"Physic Stream Id\":{stream | 65535},\"Task Id\":{task_id},\"Die Id\":{die},"
-#define WAIT_JSON TASK_JSON "\"Notify Instruction ID\":{instruction},\"Notify Rank ID\":{last_rank}"
-#define MASK_JSON WAIT_JSON ",\"Mask\":{mask}"
-#define LOOP_JSON TASK_JSON "\"Instruction ID\":{instruction}"
-#define SIZE_JSON LOOP_JSON ",\"Data Size\":{bytes},\"Bandwidth (B/s)\":{bandwidth}"
+#define TASK_JSON "'[\"Physic Stream Id\",{stream | 65535},\"Task Id\",{task_id},"
+#define WAIT_JSON TASK_JSON "\"Notify Instruction ID\",{instruction},\"Notify Rank ID\",{last_rank},\"Die Id\",{die}"
+#define MASK_JSON WAIT_JSON ",\"Mask\",{mask}"
+#define LOOP_JSON TASK_JSON "\"Instruction ID\",{instruction},\"Die Id\",{die}"
+#define SIZE_JSON LOOP_JSON ",\"Data Size\",{bytes},\"Bandwidth (B/s)\",{bandwidth}"
 #define STEP_FIELDS(arguments) { \
     {"deviceId NUMERIC", "device"}, {"globalTaskId NUMERIC", "global_id"}, \
     {"name NUMERIC", "name", NPUPROF_STYLE_STRING_ID}, \
     {"startNs NUMERIC", "start_ns"}, {"endNs NUMERIC", "end_ns"}, \
     {"args NUMERIC", arguments, NPUPROF_STYLE_UNSHARED_ID}}
 static const npuprof_field wait_database[] = STEP_FIELDS(
-    MASK_JSON ",\"Maximum Delay Channel\":{slowest_channel},"
-              "\"Maximum Channel Delay\":{slowest_delay_ticks}}' if slowest_channel? | "
-    MASK_JSON "}' if mask? | "
-    WAIT_JSON "}'");
+    MASK_JSON ",\"Maximum Delay Channel\",{slowest_channel},"
+              "\"Maximum Channel Delay\",{slowest_delay_ticks}]' if slowest_channel? | "
+    MASK_JSON "]' if mask? | "
+    WAIT_JSON "]'");
 static const npuprof_field loop_database[] = STEP_FIELDS(
-    SIZE_JSON ",\"Reduce Op Type\":\"{reduction}\",\"Input Data Type\":\"{input_type}\","
-              "\"Output Data Type\":\"{output_type}\"}' if reduction? bandwidth? | "
-    SIZE_JSON "}' if bandwidth? | "
-    LOOP_JSON "}'");
+    SIZE_JSON ",\"Reduce Op Type\",\"{reduction}\",\"Input Data Type\",\"{input_type}\","
+              "\"Output Data Type\",\"{output_type}\"]' if reduction? bandwidth? | "
+    SIZE_JSON "]' if bandwidth? | "
+    LOOP_JSON "]'");
 // clang-format on
 
 static const npuprof_view views[] = {

@@ -213,6 +213,16 @@ static void add_to_mean_core(Core *mean, const Core *core)
     }
 }
 
+static void add_summary_value(npuprof_reading *reading, unsigned core, const char *metric,
+                              double value)
+{
+    const Cores *cores = reading->state;
+    const npuprof_cell cells[] = {reading->device, npuprof_integer(core),
+                                  cores->core_types[side_of(cores, core)],
+                                  npuprof_text(reading, metric), npuprof_real(value)};
+    reading->add_row(reading, SUMMARY_VALUES, cells);
+}
+
 static void add_summary(npuprof_reading *reading, npuprof_side side)
 {
     const Cores *cores = reading->state;
@@ -226,14 +236,13 @@ static void add_summary(npuprof_reading *reading, npuprof_side side)
             continue;
         size_t count = reading->core_metrics(reading, side, core->cycles, core->counters, metrics,
                                              MAX_METRICS);
+        double busy_ns = 1e3 * (double)core->cycles / cores->rated_mhz[side];
+        add_summary_value(reading, id, "total_time", busy_ns);
         row[1] = npuprof_integer(id);
         for (size_t i = 0; i < count; i++) {
             row[METRICS_AT + i] = npuprof_real(metrics[i].value);
             mean_add(&averages[i], as_printed(metrics[i].value));
-            const npuprof_cell cells[] = {reading->device, row[1], cores->core_types[side],
-                                          npuprof_text(reading, metrics[i].column.key),
-                                          row[METRICS_AT + i]};
-            reading->add_row(reading, SUMMARY_VALUES, cells);
+            add_summary_value(reading, id, metrics[i].column.key, metrics[i].value);
         }
         reading->add_row(reading, cores->summaries[side], row);
         add_to_mean_core(&mean, core);

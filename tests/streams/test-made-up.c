@@ -48,14 +48,14 @@ static const struct {
     {"aicore.data", 1, "ai_core_utilization", "0,Core3,N/A,0.25,",
      "SELECT DISTINCT " TEXT(metric) ", value, " TEXT(
          coreType) " FROM SAMPLE_PMU_SUMMARY x WHERE value",
-     "mac_ratio|0.25|AIC\n"},
+     "total_time|50000000|AIC\nmac_ratio|0.25|AIC\n"},
     {"aiVectorCore.data", 4, "ai_vector_core_utilization", "0,Core0,N/A,0.25,"},
     {"ub.data", 15, "ub", "0,12,1700000000010000.000\t,400,0\n",
      "SELECT count(*), max(rxUdmaBind) FROM UB", "10|400\n"},
     {"ccu1.stat", 15, "ccu_channel", "0,127,1700000000010000.000\t,953.674,953.674,953.674,1\n"},
     {"ccu1.instr", 15, "ccu_mission", "0,N/A,1,N/A,N/A,N/A,0,15,1.0\n",
-     "SELECT count(*), max(endNs - startNs), max(json_extract(" TEXT(
-         args) ", '$.\"Die Id\"')) FROM CCU x",
+     "SELECT count(*), max(endNs - startNs), max(" TEXT(
+         args) " LIKE '[%,\"Die Id\",1]') FROM CCU x",
      "10|1000|1\n"},
     {"instr.biu_perf_group2_aiv1", 15, "biu_perf", ",2,aiv1,3,CUBE,N/A,",
      "SELECT count(*), max(end_ns - start_ns) FROM BIU_PERF", "10|2000\n"},

@@ -145,12 +145,11 @@ static void test_950_ccu(void)
         "SELECT x.deviceId, " TEXT(
             name) ", count(*) = (SELECT count(*) / 2 FROM COMMUNICATION_OP),"
                   " min(x.startNs >= t.startNs AND x.endNs <= t.endNs),"
-                  " min(coalesce(json_extract(" TEXT(
-                      args) ", '$.\"Maximum Delay Channel\"'),"
-                            " json_extract(" TEXT(
-                                args) ", '$.\"Reduce Op Type\"'), 0))"
-                                      " FROM CCU x JOIN TASK t USING (globalTaskId) GROUP BY 1, 2",
-        "0|LoopGroup|1|1|SUM\n0|Wait|1|1|5\n1|LoopGroup|1|1|SUM\n1|Wait|1|1|5\n");
+                  " min(json_extract(s.value, '$[12]')), min(json_extract(s.value, '$[13]'))"
+                  " FROM CCU x JOIN TASK t USING (globalTaskId) JOIN STRING_IDS s ON s.id = x.args "
+                  "GROUP BY 1, 2",
+        "0|LoopGroup|1|1|Reduce Op Type|SUM\n0|Wait|1|1|Maximum Delay Channel|5\n"
+        "1|LoopGroup|1|1|Reduce Op Type|SUM\n1|Wait|1|1|Maximum Delay Channel|5\n");
 
     /* Damage to the host's records costs only their details. */
     g_auto(TestRun) run = test_script(
@@ -172,13 +171,13 @@ static void test_950_inside_tasks(void)
     assert_query(job.timeline,
                  "SELECT name, thread FROM placed WHERE process = 'Fusion Task' ORDER BY 1",
                  "Fusion AICORE|AICORE\nFusion CCU|CCU Die 0\n");
-    assert_query(
-        job.database,
-        "SELECT (SELECT count(*) FROM BLOCK_DETAIL) = sum(blockNum) FROM COMPUTE_TASK_INFO x"
-        " WHERE " TEXT(taskType) " != 'AI_CPU'",
-        "1\n");
-    g_autofree char *kernels =
-        content_query(job.database, "SELECT count(DISTINCT task_id) FROM BLOCK_DETAIL");
+    assert_query(job.database,
+                 "SELECT (SELECT count(*) FROM BLOCK_DETAIL) = sum(blockNum + mixBlockNum)"
+                 " FROM COMPUTE_TASK_INFO x"
+                 " WHERE " TEXT(taskType) " != 'AI_CPU'",
+                 "1\n");
+    g_autofree char *kernels = content_query(
+        job.database, "SELECT count(DISTINCT 2 * task_id + is_vector) FROM BLOCK_DETAIL");
     assert_query(
         job.timeline,
         "SELECT count(*) FROM placed WHERE thread LIKE 'AI_ Latest' AND name LIKE 'Stream %'",

@@ -45,17 +45,20 @@ static void log_task(npuprof_sim_channel *channel, const npuprof_sim_task *task,
     npuprof_sim_emit(channel, record, sizeof record);
 }
 
-static void log_blocks(npuprof_sim_channel *channel, const npuprof_sim_task *task)
+static void log_blocks(npuprof_sim_channel *channel, const npuprof_sim_task *task,
+                       npuprof_sim_side side)
 {
-    npuprof_sim_side side = npuprof_sim_leading_side(task);
-    for (uint32_t block = 0; block < task->blocks; block++) {
+    unsigned sub_blocks = npuprof_sim_sub_blocks(task, side);
+    for (uint32_t i = 0; i < task->blocks * sub_blocks; i++) {
+        uint32_t block = i / sub_blocks, sub_block = i % sub_blocks;
         uint64_t times[2];
         npuprof_sim_block_times(task, block, &times[0], &times[1]);
         for (int end = 0; end < 2; end++) {
             uint8_t record[LOG_RECORD_SIZE] = {
-                [20] = side, [21] = npuprof_sim_core_of(task, side, block, 0)};
+                [20] = side, [21] = npuprof_sim_core_of(task, side, block, sub_block)};
             put_header(record, channel, FUNCTION_BLOCK + end, task);
             npuprof_put_u64(record, 8, npuprof_sim_ticks(channel, times[end]));
+            npuprof_put_u16(record, 24, sub_block);
             npuprof_put_u16(record, 26, block);
             npuprof_sim_emit(channel, record, sizeof record);
         }
@@ -80,8 +83,10 @@ static void log_edge(npuprof_sim_channel *channel, const npuprof_sim_task *task,
 {
     uint64_t ticks = npuprof_sim_ticks(channel, end ? task->end : task->start);
     if (end && task->kind == NPUPROF_SIM_TASK_KERNEL &&
-        npuprof_sim_is_switched_on(channel, NPUPROF_SIM_STARS_BLOCKS_AT))
-        log_blocks(channel, task);
+        npuprof_sim_is_switched_on(channel, NPUPROF_SIM_STARS_BLOCKS_AT)) {
+        log_blocks(channel, task, NPUPROF_SIM_SIDE_CUBE);
+        log_blocks(channel, task, NPUPROF_SIM_SIDE_VECTOR);
+    }
     if (end)
         log_fused_parts(channel, task, true, ticks - 1);
     if (npuprof_sim_is_switched_on(channel, NPUPROF_SIM_STARS_TASKS_AT))

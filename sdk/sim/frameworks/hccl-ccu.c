@@ -23,16 +23,20 @@ static void report(uint8_t *record, uint32_t type, uint16_t instruction)
 }
 
 /* The three records begin alike. A channel or a rank that is not used is all ones. */
-static void describe(const SimCcuCollective *collective, uint32_t task)
+static void describe(const SimCcuCollective *collective, const SimTask *task)
 {
     uint8_t record[RECORD_SIZE] = {0};
     npuprof_put_u64(record, 32, sim_hash("CcuKernel"));
     npuprof_put_u64(record, 40, sim_hash(collective->group));
     npuprof_put_u32(record, 48, collective->rank);
     npuprof_put_u32(record, 52, collective->ranks);
-    npuprof_put_u32(record, 60, task);
+    npuprof_put_u32(record, 60, task->id);
+    npuprof_put_u16(record, 56, task->stream);
     report(record, SIM_CCU_TASK_INFO, 0);
 
+    /* The other two have the stream two bytes later. */
+    npuprof_put_u16(record, 56, 0);
+    npuprof_put_u16(record, 58, task->stream);
     memset(record + 80, 0xff, 96);
     for (size_t i = 0; i < NPUPROF_SIM_CCU_CHANNELS; i++) {
         npuprof_put_u16(record, 80 + 2 * i, NPUPROF_SIM_CCU_FIRST_CHANNEL + i);
@@ -53,6 +57,6 @@ bool sim_ccu_run(SimStream *stream, const SimCcuCollective *collective, bool des
     if (sim_stream_submit(stream, &work) != RT_ERROR_NONE)
         return false;
     if (described)
-        describe(collective, work.task.id);
+        describe(collective, &work.task);
     return true;
 }
