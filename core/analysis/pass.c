@@ -62,6 +62,15 @@ NpSpan np_probe_ends(const NpStream *stream, size_t record_size, NpProbe *probe,
                     probe((records - MIN(records, LAST_RECORDS)) * record_size, user)};
 }
 
+/* Folders end at different times, so one that has lost its end_info may have the latest records. */
+static bool is_end_known(const NpCapture *capture)
+{
+    bool known = capture->host->end_ns || capture->host->streams->len == 0;
+    for (guint i = 0; i < capture->devices->len; i++)
+        known &= ((const NpFolder *)capture->devices->pdata[i])->end_ns != 0;
+    return known;
+}
+
 NpSpan np_possible_times(const NpCapture *capture, bool anchored, NpSpan seen)
 {
     NpSpan year = {capture->start_ns - NP_YEAR_NS, capture->start_ns + NP_YEAR_NS};
@@ -72,8 +81,8 @@ NpSpan np_possible_times(const NpCapture *capture, bool anchored, NpSpan seen)
     if (!capture->snapshot.trigger && seen.start_ns >= capture->start_ns - EDGE_MARGIN_NS / 2)
         possible.start_ns = capture->start_ns - EDGE_MARGIN_NS;
     int64_t margin_ns = EDGE_MARGIN_NS + (capture->end_ns - capture->start_ns) / DRIFT_DIVISOR;
-    if (capture->end_ns > capture->start_ns && capture->end_ns < year.end_ns &&
-        seen.end_ns <= capture->end_ns + margin_ns / 2)
+    if (is_end_known(capture) && capture->end_ns > capture->start_ns &&
+        capture->end_ns < year.end_ns && seen.end_ns <= capture->end_ns + margin_ns / 2)
         possible.end_ns = MIN(capture->end_ns + margin_ns, year.end_ns);
     return possible;
 }

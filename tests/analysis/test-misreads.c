@@ -184,6 +184,22 @@ static void test_clock_step(const void *script)
     assert_fields(row_of(dump, "frequencies", 1), "time_ns=100000000000");
 }
 
+/* The device is closed after a second, and the host's own end is lost. Its late call is sound. */
+static void test_lost_end_of_the_host(void)
+{
+    Builder builder = new_builder();
+    builder_call(&builder, NP_LEVEL_ACL, TYPE_ACL_NN, (NpSpan){US, 2 * US}, 0);
+    builder_call(&builder, NP_LEVEL_ACL, TYPE_ACL_NN, (NpSpan){50 * SECOND, 51 * SECOND}, 0);
+    builder.thread = 2;
+    for (int64_t i = 1; i <= 1000; i++)
+        builder_call(&builder, NP_LEVEL_ACL, TYPE_ACL_NN, (NpSpan){i * US, i * US + 1}, 0);
+    g_autofree char *path = builder_close(&builder);
+    run_script(path, "rm host/end_info; sed -i s/1767225700/1767225601/ device_0/end_info.0");
+    g_autoptr(Dump) dump = analyse(path);
+    assert_complete(dump);
+    g_assert_cmpuint(count_rows(dump, "calls"), ==, 1002);
+}
+
 #define END_AT(time) "sed -i 's/1767225700000000\"/" time "/' */end_info*"
 #define MONOTONIC_END "\",\"clockMonotonicRaw\":\"5100000000000\""
 
@@ -197,6 +213,7 @@ int main(int argc, char **argv)
     g_test_add_func("/misreads/replaying-call", test_replaying_call);
     g_test_add_func("/misreads/times-that-cannot-be-true", test_times_that_cannot_be_true);
     g_test_add_func("/misreads/call-from-long-before", test_call_from_long_before);
+    g_test_add_func("/misreads/lost-end-of-the-host", test_lost_end_of_the_host);
     g_test_add_data_func("/misreads/clock-step/back", END_AT("1767222000000000" MONOTONIC_END),
                          test_clock_step);
     g_test_add_data_func("/misreads/clock-step/forward", END_AT("1767229000000000" MONOTONIC_END),
