@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/paths.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -65,8 +66,9 @@ gboolean np_is_closed_file(const char *path)
 
 gboolean np_check_trusted(const char *path, GError **error)
 {
-    g_autofree char *resolved = realpath(path, NULL);
-    if (!resolved)
+    /* A sanitized library in a plain program gets the old realpath, which cannot allocate. */
+    char resolved[PATH_MAX];
+    if (!realpath(path, resolved))
         return np_fail_errno(error, "cannot open %s", path);
     if (!g_file_test(resolved, G_FILE_TEST_IS_REGULAR))
         return np_fail(error, NP_ERROR_INVALID, "%s is not a regular file", path);

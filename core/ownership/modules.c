@@ -16,6 +16,8 @@
 
 #include <errno.h>
 
+#define MARKS_SETTING "collect.msproftx"
+
 /* A capture, from before its first module starts until after its last has stopped. */
 typedef struct {
     const NpSettings *settings;
@@ -237,6 +239,24 @@ static void stop_module(guint index, bool passes_on)
         np_bus_repeat();
 }
 
+/* Only a module writes marks, so they would be lost in silence if it were missing or broken. */
+static void check_marks_are_taken(NpRegistry *registry, NpModuleScope scope)
+{
+    const Hosting *hosting = &hostings[scope];
+    if (!hosting->capture || !np_settings_flag(hosting->settings, MARKS_SETTING))
+        return;
+    for (guint i = 0; i < running->len; i++)
+        if (running_at(i)->module.mark || running_at(i)->module.stamp)
+            return;
+    for (NpPlugin *const *plugin = np_registry_modules(registry); *plugin; plugin++) {
+        g_auto(GStrv) keys = np_plugin_list(*plugin, "module", "when");
+        if (keys && g_strv_contains((const char *const *)keys, MARKS_SETTING) &&
+            !np_settings_module_on(hosting->settings, np_plugin_name(*plugin)))
+            return;
+    }
+    add_problem(scope, "marks are not recorded: no module for them runs; see 'npuprof plugins'");
+}
+
 void np_modules_start(const NpSettings *settings, NpFileCapture *capture, NpModuleScope scope)
 {
     hostings[scope] = (Hosting){settings, capture, np_mstx_dropped_ranges()};
@@ -258,6 +278,7 @@ void np_modules_start(const NpSettings *settings, NpFileCapture *capture, NpModu
     }
     if (scope == NP_MODULES_MAIN)
         choose_sinks();
+    check_marks_are_taken(registry, scope);
 }
 
 static void note_dropped_ranges(NpModuleScope scope)

@@ -133,6 +133,16 @@ static void test_prefix_with_a_space(void)
     g_assert_null(strstr(run.err, "LD_PRELOAD"));
 }
 
+static void test_marks_without_their_module(void)
+{
+    g_auto(TestRun) run =
+        run_script("cp -a $PREFIX/bin $PREFIX/lib .; rm lib/npuprof/plugins/mstx.so\n"
+                   "bin/npuprof record -o p --no-summary --msproftx=on --sim Ascend910B3 -- \\\n"
+                   "    lib/npuprof/sim/sample-train --steps 1 >/dev/null || echo $?");
+    g_assert_cmpstr(run.out, ==, "3\n");
+    test_assert_contains(run.err, "marks are not recorded");
+}
+
 /* Defines `symbols OPTION FILE...`, which lists the names of ours that nm finds. */
 #define WITH_SYMBOLS                                                                               \
     "symbols() { nm \"$@\" | grep -oE '\\bnp_[a-z0-9_]+' | sort -u; }\n"                           \
@@ -184,6 +194,7 @@ int main(int argc, char **argv)
     g_test_add_data_func("/loading/inert/env", "eval \"$(npuprof env)\";",
                          test_inert_in_subprocesses);
     g_test_add_func("/loading/prefix-with-a-space", test_prefix_with_a_space);
+    g_test_add_func("/loading/marks-without-their-module", test_marks_without_their_module);
     g_test_add_func("/loading/engine/exports", test_engine_exports_what_adapters_use);
     g_test_add_func("/loading/engine/no-reader", test_engine_holds_no_reader);
     g_test_add_func("/loading/engine/one-in-a-replay", test_one_engine_in_a_replay);
