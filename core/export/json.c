@@ -78,7 +78,8 @@ static void put_row(JsonSink *sink, const NpView *view, const npuprof_cell *row)
     }
     NpOutput *output = sink->output;
     enter_path(sink, view, row);
-    for (const NpField *field = view->fields; field < view->fields + view->field_count; field++) {
+    for (size_t i = 0; i < view->field_count; i++) {
+        const NpField *field = &view->fields[i];
         begin_member(sink, field->declared.heading);
         NpDatum datum = np_field_value(field, row, sink->room);
         if (datum.text)

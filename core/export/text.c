@@ -34,7 +34,8 @@ static void put_line(NpOutput *lines, const NpView *view, const npuprof_cell *ro
                      GHashTable *printable)
 {
     np_output_char(lines, '\n');
-    for (const NpField *field = view->fields; field < view->fields + view->field_count; field++) {
+    for (size_t i = 0; i < view->field_count; i++) {
+        const NpField *field = &view->fields[i];
         np_output_text(lines, field->declared.heading);
         NpDatum datum = np_field_value(field, row, room);
         if (datum.text)

@@ -66,7 +66,8 @@ static void put_args(NpSliceFormatter *formatter, const NpView *view, const npup
     NpOutput *text = formatter->text;
     np_output_text(text, ",\"args\":");
     size_t first = np_output_size(text);
-    for (const NpField *field = view->fields; field < view->fields + view->field_count; field++) {
+    for (size_t i = 0; i < view->field_count; i++) {
+        const NpField *field = &view->fields[i];
         if (!np_holds(field->when, row))
             continue;
         if (!recall(formatter, &field->heading_key, row))

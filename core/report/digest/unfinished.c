@@ -113,7 +113,8 @@ static void finish(void *state G_GNUC_UNUSED, const NpDigesting *digesting)
         fill_in_groups(device);
         g_array_sort(device->unfinished, likeliest_cause_first);
         np_list_cut(device->unfinished, &np_unfinished_task_schema, UNFINISHED_LISTED);
-        device->lost = np_completeness_lost_device(reading->capture->completeness, (int)device->id);
+        device->lost = !isnan(device->id) &&
+                       np_completeness_lost_device(reading->capture->completeness, (int)device->id);
     }
 }
 

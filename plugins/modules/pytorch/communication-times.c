@@ -64,8 +64,10 @@ static void add_to_totals(npuprof_reading *reading, const npuprof_cell *cells)
 static void list_totals(npuprof_reading *reading)
 {
     const Listing *listing = reading->state;
+    if (listing->totals->len == 0)
+        return;
     Row *rows = (Row *)listing->totals->data, *end = rows + listing->totals->len;
-    for (Row *row = rows; listing->totals->len && row < end; row++) {
+    for (Row *row = rows; row < end; row++) {
         npuprof_cell *cells = row->cells;
         if (cells[COMMUNICATION_PART].integer == PART_SIZE)
             continue;
