@@ -386,7 +386,7 @@ bool np_framer_read(NpFramer *framer)
     /* A long record doubles the piece, so that it is not scanned again for each one. */
     size_t size = MIN(MAX(PIECE_SIZE, held), run->end - next);
     g_byte_array_set_size(framer->bytes, held + (guint)size);
-    bool sound = read_at(framer, next, framer->bytes->data + held, size);
+    bool sound = size == 0 || read_at(framer, next, framer->bytes->data + held, size);
     if (!sound) {
         g_byte_array_set_size(framer->bytes, held);
         count_damage(framer, next, 1, "cannot be read from here on");
