@@ -187,17 +187,28 @@ bool np_output_folder_has_failed(const NpOutputFolder *folder)
 static void create_hidden(NpOutput *output, bool is_scratch)
 {
     NpOutputFolder *folder = output->folder;
-    g_autofree char *path = g_strdup_printf("%s/.%s.XXXXXX", folder->path, output->name);
     pthread_mutex_lock(&lock);
-    bool taken = !is_scratch && g_hash_table_contains(folder->hidden, output->name);
-    output->fd = taken ? -1 : g_mkstemp_full(path, O_RDWR | O_CLOEXEC, NP_FILE_MODE);
-    output->hidden = output->fd < 0 ? NULL : path;
-    if (output->fd < 0)
-        fail_locked(folder, output->name, taken ? "two tables have that name" : g_strerror(errno));
-    else if (is_scratch)
-        g_ptr_array_add(folder->temporary, g_steal_pointer(&path));
+    if (!is_scratch && g_hash_table_contains(folder->hidden, output->name)) {
+        output->fd = -1;
+        fail_locked(folder, output->name, "two tables have that name");
+        pthread_mutex_unlock(&lock);
+        return;
+    }
+    /* The file is listed before it is made, since the listing may run out of memory. */
+    char *path = g_strdup_printf("%s/.%s.XXXXXX", folder->path, output->name);
+    if (is_scratch)
+        g_ptr_array_add(folder->temporary, path);
     else
-        g_hash_table_insert(folder->hidden, g_strdup(output->name), g_steal_pointer(&path));
+        g_hash_table_insert(folder->hidden, g_strdup(output->name), path);
+    output->fd = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, NP_FILE_MODE);
+    output->hidden = output->fd < 0 ? NULL : path;
+    if (output->fd < 0) {
+        fail_locked(folder, output->name, g_strerror(errno));
+        if (is_scratch)
+            g_ptr_array_remove(folder->temporary, path);
+        else
+            g_hash_table_remove(folder->hidden, output->name);
+    }
     pthread_mutex_unlock(&lock);
 }
 
