@@ -224,7 +224,13 @@ guint np_timebase_follow(NpTimebase *base, NpAnchoredClock clock, const GArray *
     g_autoptr(GArray) points = points_of(clock, anchors, host_clock);
     guint impossible = drop_impossible(base, points);
     Point *first = (Point *)points->data;
-    if (points->len < 2 || !worst_missed(base, first, first + points->len, first->error_ns))
+    if (points->len < 2)
+        return impossible;
+    /* The base is as uncertain as its own reading: the first in a file, and the latest when live.
+     */
+    const Point *last = first + points->len - 1;
+    const Point *origin = last->ticks == base->ticks ? last : first;
+    if (!worst_missed(base, first, first + points->len, origin->error_ns))
         return impossible;
     GArray *segments = fit_segments(first, first + points->len - 1);
     base->segment_count = segments->len;
