@@ -112,6 +112,37 @@ static void test_completion(void)
     }
 }
 
+static void test_zsh_completion(void)
+{
+    static const char *const rows[][2] = {
+        {"npuprof que", "npuprof query "},
+        {"npuprof record --aic-met", "npuprof record --aic-metrics "},
+        {"npuprof record --aic-metrics=MemoryU", "npuprof record --aic-metrics=MemoryUB "},
+        {"npuprof record --aic-mode s", "npuprof record --aic-mode sample-based "},
+        {"npuprof record --host-sys=cpu,ne", "npuprof record --host-sys=cpu,network "},
+        {"npuprof report --by st", "npuprof report --by st"},
+        {"npuprof report --html=pro", "npuprof report --html=pro"},
+        {"npuprof report --html=prog", "npuprof report --html=progress.txt "},
+        {"npuprof export -o pro", "npuprof export -o profiles/"},
+    };
+    g_autofree char *zsh = g_find_program_in_path("zsh");
+    if (!zsh) {
+        g_test_skip("zsh is not installed");
+        return;
+    }
+    g_autofree char *typist = test_source("tests/manual/press-tab.zsh");
+    g_autoptr(GString) script = g_string_new("mkdir profiles; touch progress.txt\n");
+    g_autoptr(GString) expected = g_string_new(NULL);
+    g_string_append_printf(script, "zsh -f '%s'", typist);
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_string_append_printf(script, " '%s'", rows[i][0]);
+        g_string_append_printf(expected, "%s\n", rows[i][1]);
+    }
+    g_auto(TestRun) run = run_script(script->str);
+    test_assert_status(run, 0);
+    g_assert_cmpstr(run.out, ==, expected->str);
+}
+
 static void test_help_command(void)
 {
     g_auto(TestRun) run = run_script("diff <(npuprof help) <(npuprof --help)\n"
@@ -143,6 +174,7 @@ int main(int argc, char **argv)
     g_test_add_func("/manual/commands-are-covered", test_commands_are_covered);
     g_test_add_func("/manual/help-command", test_help_command);
     g_test_add_func("/manual/completion", test_completion);
+    g_test_add_func("/manual/zsh-completion", test_zsh_completion);
     g_test_add_func("/manual/closed-pipe", test_closed_pipe);
     return g_test_run();
 }
