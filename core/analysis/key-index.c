@@ -1,3 +1,4 @@
+/* It is no GHashTable, which would need an allocation for each of millions of items. */
 #include "analysis/key-index.h"
 
 #include "base/search.h"

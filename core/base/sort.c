@@ -15,7 +15,10 @@ bool np_is_earlier(const void *a, const void *b, const void *user G_GNUC_UNUSED)
     return *(const int64_t *)a < *(const int64_t *)b;
 }
 
-/* How many of the last of `count` sorted items `item` precedes. At least one, and likely few. */
+/*
+ * How many of the last of `count` sorted items `item` precedes. It is at least one and likely few,
+ * so this gallops from the end, which base/search.h does not.
+ */
 static size_t count_overtaken(const Sort *sort, const char *item, size_t count)
 {
     size_t low = 1;

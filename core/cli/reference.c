@@ -94,15 +94,18 @@ static char *other_spellings(const NpSetting *setting)
     g_autoptr(GString) text = g_string_new(NULL);
     g_autofree char *flag = np_setting_flag(setting);
     if (setting->traits & (NP_SETTING_FLAG | NP_SETTING_OP_FLAG))
-        g_string_append_printf(text, "; `--%s`", flag);
-    bool acl = setting->traits & NP_SETTING_ACL_JSON;
-    bool ge = setting->traits & NP_SETTING_GE;
-    if (acl || ge)
-        g_string_append_printf(text, "; `%s` in %s%s%s", np_setting_vendor_name(setting),
-                               acl ? "acl.json" : "", acl && ge ? " and " : "", ge ? "GE" : "");
+        g_string_append_printf(text, ", `--%s`", flag);
+    if (setting->traits & NP_SETTING_ACL_JSON)
+        g_string_append(text, ", acl.json");
+    if (setting->traits & NP_SETTING_GE)
+        g_string_append(text, ", GE");
+    const char *vendor_name = np_setting_vendor_name(setting);
+    if (setting->traits & (NP_SETTING_ACL_JSON | NP_SETTING_GE) &&
+        !g_str_equal(vendor_name, name_of(setting->key)))
+        g_string_append_printf(text, " as `%s`", vendor_name);
     if (setting->acl_config)
-        g_string_append_printf(text, "; type %u", setting->acl_config);
-    return g_strdup(text->len ? text->str + strlen("; ") : "");
+        g_string_append_printf(text, ", type %u", setting->acl_config);
+    return g_strdup(text->len ? text->str + strlen(", ") : "");
 }
 
 static void print_reference_row(const NpSetting *setting, const char *values)
@@ -120,11 +123,10 @@ void np_print_settings_reference(const NpSettings *settings)
         "# Settings\n\n"
         "`npuprof config --reference` prints this page. [Configuration](configuration.md) says\n"
         "where settings are read from, and which source wins.\n\n"
-        "The last column gives the flag of `npuprof record` and `attach`, or in `[op]` of `npuprof "
-        "op`,\n"
-        "the key in acl.json and in GE's options, and the type for `aclprofSetConfig`. From those\n"
-        "sources, a rate or a group of counters also turns its collection on. † marks a device\n"
-        "option. A chip that lacks one collects the rest, and a message names it.\n\n"
+        "The last column gives the flag of `record`, `attach` or `op`, whether acl.json and GE's\n"
+        "options take the key, and its type for `aclprofSetConfig`. From those sources, a rate or\n"
+        "a group of counters also turns its collection on. † marks a device option. A chip that\n"
+        "lacks one collects the rest, and a message names it.\n\n"
         "| Key | Meaning | Takes | Default | Also set by |\n|---|---|---|---|---|");
     for_each_setting(settings, begin_reference_section, print_reference_row);
 }

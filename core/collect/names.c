@@ -8,7 +8,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* No GLib here: a forked child may still ask for hashes, and malloc may fail without harm. */
+/*
+ * No GLib here: the program's threads look names up without a lock, a forked child may still ask
+ * for hashes, and malloc may fail without harm.
+ */
 
 enum {
     FIRST_TABLE_BITS = 10,

@@ -155,7 +155,7 @@ static gboolean check_steps(const NpJob *job, GError **error)
             steps++;
     return steps == STEPS || !np_job_stream(job, NPUPROF_STREAM_TRACK) ||
            np_fail(error, NP_ERROR_INVALID,
-                   "the export has %d of the job's %d steps, which the track's keypoints mark",
+                   "the export has %d of the job's %d steps, which the marks in its TRACK give",
                    steps, STEPS);
 }
 

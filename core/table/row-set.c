@@ -1,3 +1,4 @@
+/* It is no GHashTable, which would need an allocation for each of millions of rows. */
 #include "table/row-set.h"
 
 #include <npuprof/bytes.h>

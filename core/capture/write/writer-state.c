@@ -33,7 +33,10 @@ static uint64_t route_key(uint8_t kind, bool aging, uint16_t major, uint32_t min
     return (uint64_t)(kind + 1) << 56 | (uint64_t)aging << 48 | (uint64_t)major << 32 | minor;
 }
 
-/* The route with this key, or the free one where it would go. */
+/*
+ * The route with this key, or the free one where it would go. It is no GHashTable, because it lies
+ * in the pool's file and outlives a killed job.
+ */
 static NpRoute *find_route(NpWriterState *state, uint64_t key)
 {
     size_t slot = (key * UINT64_C(0x9e3779b97f4a7c15)) >> (64 - NP_ROUTE_BITS);

@@ -169,7 +169,8 @@ static bool are_the_same(const Overlay *overlay, const NpRankSample *rank, bool 
 
 /*
  * A collective ends on all its ranks at once, to within the time that its data takes. The scatter
- * of the ends about the shift holds the clocks' drift, too.
+ * of the ends about the shift holds the clocks' drift, too. So the uncertainty adds that scatter,
+ * the time of the data, and the uncertainty of the ranks through which this one is aligned.
  */
 static bool find_shift(const NpRowSet *collectives, const NpRankSample *rank, const GArray *parts,
                        NpStanding *standing)

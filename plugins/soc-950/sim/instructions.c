@@ -1,4 +1,9 @@
-/* The pipe trace and the program counter samples of the watched cores. */
+/*
+ * The pipe trace and the program counter samples of the watched cores. Instruction group g watches
+ * block g. In its trace, every pipe is busy from the start of the block for its share of the
+ * cycles. The samples are of the kernel's first eight addresses, 8 bytes apart, and address i has
+ * the count i + r for stall reason r.
+ */
 #include "encoders.h"
 
 enum {

@@ -1,4 +1,18 @@
-/* The cost model of kernels: how long their blocks take, and what the counters then read. */
+/*
+ * The cost model of kernels: how long their blocks take, and what the counters then read.
+ *
+ * Block b takes C = cycles + b * cycles_step cycles. Its counter for event e is the first of these
+ * that applies, rounded down:
+ *
+ * 1. The value in NPUPROF_SIM_COUNTERS.
+ * 2. The kernel's planted value + b * step.
+ * 3. For the busy event of a pipe, C * busy / 100. A cube core has no vector pipe, and a vector
+ *    core no cube, MTE1 or fixpipe.
+ * 4. For misses, evictions and integer matrix cycles, C / 2000.
+ * 5. C * (e mod 13 + 1) / 256.
+ *
+ * A record that covers a whole task holds the sums over its blocks.
+ */
 #include "machine.h"
 
 enum {

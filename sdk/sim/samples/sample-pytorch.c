@@ -1,6 +1,6 @@
 /*
  * Trains as PyTorch would under torch_npu.profiler, with its three threads, and writes FRAMEWORK/
- * into the folder in which it is being recorded. docs/simulator.md describes its options.
+ * into the folder in which it is being recorded. It has a main, a backward and a queue thread.
  */
 #include "check.h"
 #include "framework-writer.h"

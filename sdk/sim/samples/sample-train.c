@@ -1,4 +1,7 @@
-/* A training job on the simulator. docs/simulator.md describes its options. */
+/*
+ * A training job on the simulator. A step has one AI CPU kernel and a copy, and for each layer 15
+ * cube, vector and mixed kernels and an all-reduce on a second stream.
+ */
 #include "check.h"
 #include "network.h"
 

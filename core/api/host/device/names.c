@@ -1,3 +1,4 @@
+/* It has a hash table of its own, since the AI CPU side has only the C library. */
 #include "names.h"
 
 #include "base/name-hash.h"

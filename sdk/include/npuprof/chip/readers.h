@@ -8,7 +8,16 @@
 extern "C" {
 #endif
 
-/* They use the decoder's traits, and the manifest's [l2], [memory], [links] and [core_samples]. */
+/*
+ * They use the decoder's traits, and these keys of the manifest:
+ *
+ * [l2] requests, hits, victims      The events behind the table l2_cache.
+ * [memory] ddr_bits                 The width of a DDR access, 128 if absent.
+ * [links] pcie_summary              "last" if the last PCIe sample stands for the run. Otherwise
+ *                                   the mean is taken.
+ * [core_samples] first_vector_core  The number of the first vector core in sampled counters.
+ * [core_samples] clock              "ticks" if the times of those samples are device ticks.
+ */
 extern const npuprof_reader npuprof_hbm_reader, npuprof_ddr_reader, npuprof_llc_reader,
     npuprof_memory_reader, npuprof_module_memory_reader, npuprof_l2_cache_reader,
     npuprof_soc_counter_reader, npuprof_hccs_reader, npuprof_pcie_reader, npuprof_nic_reader,

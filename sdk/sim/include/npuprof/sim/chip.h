@@ -105,7 +105,8 @@ typedef struct npuprof_sim_row {
     bool on_demand;     /* It is listed only when a process on the device offers it. */
 } npuprof_sim_row;
 
-/* What the counters read: see docs/simulator.md. Each list ends at its first 0. */
+/* Which events count what. Others read a fixed share of the cycles. Each list ends at its first 0.
+ */
 typedef struct npuprof_sim_events {
     uint16_t busy[NPUPROF_SIM_PIPE_COUNT][4]; /* These count the cycles in which a pipe works. */
     uint16_t rare[6];                         /* Misses and evictions. */
