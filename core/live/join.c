@@ -159,9 +159,14 @@ static void add_run(NpLiveJoin *join, NpTaskKey key, Ticks ticks, bool spans_gap
             ticks = *inner;
         np_map_remove(&join->subtasks, inner);
     }
-    Pending pending = {.run = {.key = key, .start_tick = ticks.start, .end_tick = ticks.end},
-                       .round = round,
-                       .spans_gap = spans_gap};
+    /* An initialiser would also clear the launch, which takes as long as finding it. */
+    Pending pending;
+    pending.run.key = key;
+    pending.run.start_tick = ticks.start;
+    pending.run.end_tick = ticks.end;
+    pending.round = round;
+    pending.launched = false;
+    pending.spans_gap = spans_gap;
     if (!join->waiting.size && offer(join, &pending, false))
         return;
     if (!np_fifo_push(&join->waiting, &pending, sizeof pending, MOST_WAITING_BYTES) &&

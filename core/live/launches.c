@@ -219,19 +219,20 @@ static void note_progress(Progress *done, uint64_t time)
     }
 }
 
-static NpLiveLaunch unpack(const Node *node)
+/* Field by field: the copy of a struct that was just put together would wait for those stores. */
+static void unpack(const Node *node, NpLiveLaunch *launch)
 {
-    return (NpLiveLaunch){.time = time_of(node),
-                          .name = node->name,
-                          .type = node->type,
-                          .correlation = node->correlation,
-                          .thread = node->thread,
-                          .task = node->indexed.key.task,
-                          .stream = node->stream,
-                          .traits = node->traits,
-                          .repeats = node->indexed.repeats,
-                          .wanted = node->wanted,
-                          .communicates = node->communicates};
+    launch->time = time_of(node);
+    launch->name = node->name;
+    launch->type = node->type;
+    launch->correlation = node->correlation;
+    launch->thread = node->thread;
+    launch->task = node->indexed.key.task;
+    launch->stream = node->stream;
+    launch->traits = node->traits;
+    launch->repeats = node->indexed.repeats;
+    launch->wanted = node->wanted;
+    launch->communicates = node->communicates;
 }
 
 bool np_launches_take(NpLiveLaunches *launches, NpTaskKey key, uint64_t ended, NpLiveLaunch *launch)
@@ -244,7 +245,7 @@ bool np_launches_take(NpLiveLaunches *launches, NpTaskKey key, uint64_t ended, N
         }
         for (NpIndexedLaunch *older; (older = np_launch_index_older(&node->indexed));)
             give_up(launches, (Node *)older);
-        *launch = unpack(node);
+        unpack(node, launch);
         if (!launch->repeats) {
             forget(launches, node);
             if (done)

@@ -7,7 +7,8 @@
 #include <stdlib.h>
 
 enum {
-    MARK_SIZE = 4
+    MARK_SIZE = 4,
+    PREFETCH_BYTES = 1024, /* The bytes were mostly written by another core, or by the kernel. */
 };
 
 static const char no_record[] = "no valid record";
@@ -157,6 +158,8 @@ static size_t scan(Records *records, const uint8_t *bytes, size_t size, bool las
         /* The usual case: a sound record, followed by another. */
         if (!records->damage && marked(records, window, 0))
             for (; marked(records, window, record_size); window.size -= record_size) {
+                if (window.size > PREFETCH_BYTES)
+                    __builtin_prefetch(window.bytes + PREFETCH_BYTES);
                 take(records, window.bytes);
                 window.bytes += record_size;
             }

@@ -3,46 +3,52 @@
 #include <stdlib.h>
 
 #define FIRST_CAPACITY 256
+#define TASKS_AHEAD 8
 #define MOST_IN_BUCKET 2 /* On average. Then the index grows fourfold. */
 
-/* Consecutive tasks fall in consecutive buckets, which the processor fetches ahead. */
-static NpIndexedLaunch **bucket_of(const NpLaunchIndex *index, NpTaskKey key, uint32_t batch)
+/* Launches mostly run in the order of their making, so either end is found without a walk. */
+struct NpLaunchBucket {
+    NpIndexedLaunch *newest, *oldest;
+};
+
+/*
+ * Consecutive tasks fall in consecutive buckets. The processor does not see that when streams take
+ * turns, so it is asked for the bucket of a later task.
+ */
+static NpLaunchBucket *bucket_of(const NpLaunchIndex *index, NpTaskKey key, uint32_t batch)
 {
     uint32_t origin = key.stream * 0x9E3779B1U + batch * 0x85EBCA6BU;
-    return &index->buckets[(origin + key.task) & (index->capacity - 1)];
+    size_t mask = index->capacity - 1;
+    __builtin_prefetch(&index->buckets[(origin + key.task + TASKS_AHEAD) & mask]);
+    return &index->buckets[(origin + key.task) & mask];
 }
 
-static NpIndexedLaunch **home_of(const NpLaunchIndex *index, const NpIndexedLaunch *launch)
+static NpLaunchBucket *home_of(const NpLaunchIndex *index, const NpIndexedLaunch *launch)
 {
     return bucket_of(index, launch->key, launch->by_batch ? launch->batch : 0);
 }
 
 static void push(NpLaunchIndex *index, NpIndexedLaunch *launch)
 {
-    NpIndexedLaunch **bucket = home_of(index, launch);
+    NpLaunchBucket *bucket = home_of(index, launch);
     launch->newer = NULL;
-    launch->older = *bucket;
-    if (*bucket)
-        (*bucket)->newer = launch;
-    *bucket = launch;
+    launch->older = bucket->newest;
+    *(bucket->newest ? &bucket->newest->newer : &bucket->oldest) = launch;
+    bucket->newest = launch;
 }
 
 static void grow(NpLaunchIndex *index)
 {
     NpLaunchIndex old = *index;
     size_t capacity = old.capacity ? 4 * old.capacity : FIRST_CAPACITY;
-    NpIndexedLaunch **buckets = calloc(capacity, sizeof *buckets);
+    NpLaunchBucket *buckets = calloc(capacity, sizeof *buckets);
     if (!buckets)
         return;
     *index = (NpLaunchIndex){buckets, capacity, old.count};
     for (size_t i = 0; i < old.capacity; i++) {
-        NpIndexedLaunch *launch = old.buckets[i];
-        while (launch && launch->older)
-            launch = launch->older;
-        while (launch) {
-            NpIndexedLaunch *newer = launch->newer;
+        for (NpIndexedLaunch *launch = old.buckets[i].oldest, *newer; launch; launch = newer) {
+            newer = launch->newer;
             push(index, launch);
-            launch = newer;
         }
     }
     free(old.buckets);
@@ -61,9 +67,9 @@ bool np_launch_index_add(NpLaunchIndex *index, NpIndexedLaunch *launch)
 
 void np_launch_index_remove(NpLaunchIndex *index, NpIndexedLaunch *launch)
 {
-    *(launch->newer ? &launch->newer->older : home_of(index, launch)) = launch->older;
-    if (launch->older)
-        launch->older->newer = launch->newer;
+    NpLaunchBucket *bucket = home_of(index, launch);
+    *(launch->newer ? &launch->newer->older : &bucket->newest) = launch->older;
+    *(launch->older ? &launch->older->newer : &bucket->oldest) = launch->newer;
     index->count--;
 }
 
@@ -93,35 +99,31 @@ void np_launch_index_visit(const NpLaunchIndex *index,
                            void (*visit)(NpIndexedLaunch *launch, void *user), void *user)
 {
     for (size_t i = 0; i < index->capacity; i++) {
-        for (NpIndexedLaunch *launch = index->buckets[i], *older; launch; launch = older) {
+        for (NpIndexedLaunch *launch = index->buckets[i].newest, *older; launch; launch = older) {
             older = launch->older;
             visit(launch, user);
         }
     }
 }
 
-static NpIndexedLaunch *find_oldest(const NpLaunchIndex *index, const NpMatchQuery *query)
+static NpIndexedLaunch *find_oldest(const NpLaunchBucket *bucket, NpTaskKey key)
 {
-    NpIndexedLaunch *oldest = NULL;
-    for (NpIndexedLaunch *launch =
-             *bucket_of(index, query->key, query->by_batch ? query->batch : 0);
-         launch; launch = launch->older)
-        if (np_task_keys_equal(launch->key, query->key))
-            oldest = launch;
-    return oldest;
+    NpIndexedLaunch *launch = bucket->oldest;
+    while (launch && !np_task_keys_equal(launch->key, key))
+        launch = launch->newer;
+    return launch;
 }
 
 /* The only launch of a batch is its task's whatever the clocks say. */
 static NpIndexedLaunch *find(const NpLaunchIndex *index, const NpMatchQuery *query)
 {
-    NpIndexedLaunch *oldest = query->in_turn ? find_oldest(index, query) : NULL;
+    const NpLaunchBucket *bucket = bucket_of(index, query->key, query->by_batch ? query->batch : 0);
+    NpIndexedLaunch *oldest = query->in_turn ? find_oldest(bucket, query->key) : NULL;
     if (oldest && !oldest->repeats)
         return oldest;
     NpIndexedLaunch *before = NULL, *after = NULL;
     size_t later = 0;
-    for (NpIndexedLaunch *launch =
-             *bucket_of(index, query->key, query->by_batch ? query->batch : 0);
-         launch && !before; launch = launch->older) {
+    for (NpIndexedLaunch *launch = bucket->newest; launch && !before; launch = launch->older) {
         if (!np_task_keys_equal(launch->key, query->key) ||
             (query->by_batch && launch->batch != query->batch))
             continue;

@@ -26,9 +26,11 @@ typedef struct NpIndexedLaunch {
     bool repeats; /* It is part of a graph. Only a query `in_turn` looks at this. */
 } NpIndexedLaunch;
 
+typedef struct NpLaunchBucket NpLaunchBucket;
+
 /* The launches of one device. Start it zeroed. One thread at a time. */
 typedef struct {
-    NpIndexedLaunch **buckets;
+    NpLaunchBucket *buckets;
     size_t capacity;
     size_t count;
 } NpLaunchIndex;

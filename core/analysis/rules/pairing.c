@@ -39,6 +39,20 @@ static bool belong_together(const NpEdge *a, const NpEdge *b)
     return a->is_end ? b->ticks <= a->ticks : a->ticks <= b->ticks;
 }
 
+/*
+ * An edge has just been stored field by field. A wider load, which the compiler would choose, must
+ * wait for those stores to reach the cache, and that took longer than all the rest of a pairing.
+ */
+static void copy_edge(NpEdge *to, const volatile NpEdge *from)
+{
+    to->key.stream = from->key.stream;
+    to->key.task = from->key.task;
+    to->key.context = from->key.context;
+    to->ticks = from->ticks;
+    to->tag = from->tag;
+    to->is_end = from->is_end;
+}
+
 static NpPairingResult keep(NpPairing *pairing, const NpEdge *edge)
 {
     if (pairing->others.count + pairing->has_newest >= pairing->limit)
@@ -49,7 +63,7 @@ static NpPairingResult keep(NpPairing *pairing, const NpEdge *edge)
             return NP_PAIRING_FULL;
         *place = pairing->newest;
     }
-    pairing->newest = *edge;
+    copy_edge(&pairing->newest, edge);
     pairing->has_newest = true;
     return NP_PAIRING_WAITS;
 }
@@ -61,7 +75,7 @@ NpPairingResult np_pairing_add(NpPairing *pairing, const NpEdge *edge, NpEdge *o
         is_newest ? &pairing->newest : np_map_find_wide(&pairing->others, map_key(edge->key));
     if (!waiting)
         return keep(pairing, edge);
-    *other = *waiting;
+    copy_edge(other, waiting);
     if (!belong_together(edge, other)) {
         *waiting = *edge;
         return NP_PAIRING_REPLACED;
