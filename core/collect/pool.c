@@ -289,6 +289,8 @@ static void hand_out(Chunk *chunk, NpLane *lane, NpSources source)
     NpChunkHeader *header = header_of(chunk);
     if (index < NP_CHUNKS)
         np_pool_memory_reserve(index);
+    else /* One call for all of its pages costs the pump less than a fault for each. */
+        np_pool_file_populate(bytes_of(chunk), NP_LARGE_CHUNK_SIZE);
     *chunk = (Chunk){.link = {.data = chunk}, .source = source, .owed = present};
     g_queue_push_tail_link(&active, &chunk->link);
     open_small_chunks += class_of(chunk) == &small;

@@ -18,6 +18,7 @@
 
 enum {
     DONE_FILE_SIZE_MAX = 256,
+    ALLOCATED_WRITE_MIN = 128 << 10,
     OPEN_FOLDERS_MAX = 8
 };
 
@@ -45,6 +46,9 @@ gboolean np_file_write_at(const char *path, uint64_t offset, const void *bytes, 
     NpFd file = np_fd_adopt(open_for_writing(path));
     if (file.number < 0)
         return np_fail_errno(error, "cannot write %s", path);
+    /* ext4 then books the space at once and not page by page, which is a third of a large write. */
+    if (size >= ALLOCATED_WRITE_MIN)
+        fallocate(file.number, FALLOC_FL_KEEP_SIZE, (off_t)offset, (off_t)size);
     if (!np_write_all_at(file.number, offset, bytes, size) ||
         !cut(np_fd_number(&file), offset + size)) {
         np_fail_errno(error, "cannot write %s", path);
