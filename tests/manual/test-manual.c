@@ -60,6 +60,17 @@ static void test_page(const void *page)
     test_assert_status(run, 0);
 }
 
+static void test_installed_links(void)
+{
+    g_autofree char *folder = test_installed("share/doc/npuprof");
+    g_auto(GStrv) pages = test_glob("%s/docs/*.md", folder);
+    g_assert_nonnull(pages[0]);
+    for (char **page = pages; *page; page++) {
+        g_autofree char *text = test_read(*page, NULL);
+        assert_links_exist(*page, text);
+    }
+}
+
 static void test_commands_are_covered(void)
 {
     g_autofree char *man_path = test_installed("share/man/man1/npuprof.1");
@@ -171,6 +182,7 @@ int main(int argc, char **argv)
         g_autofree char *path = g_strconcat("/manual", strrchr(*page, '/'), NULL);
         g_test_add_data_func(path, *page, test_page);
     }
+    g_test_add_func("/manual/installed-links", test_installed_links);
     g_test_add_func("/manual/commands-are-covered", test_commands_are_covered);
     g_test_add_func("/manual/help-command", test_help_command);
     g_test_add_func("/manual/completion", test_completion);
