@@ -40,7 +40,7 @@ static void say_unopened(const GPtrArray *archives, const char *remedy)
         np_log("%u archives such as %s are not opened: %s", archives->len, first, remedy);
 }
 
-/* Those inside it stay closed, since each level would multiply the limit on its size. */
+/* Inner archives stay closed, since each level would multiply the limit on its size. */
 static gboolean unpack_archive(const char *path, guint number, char **folder, GError **error)
 {
     if (!(*folder = folder_for(path, number, error)) || !unpack_in(path, *folder, error))

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #ifndef SYS_close_range
-#define SYS_close_range 436 /* The same on x86-64 and aarch64. */
+#define SYS_close_range 436 /* The number is the same on x86-64 and aarch64. */
 #endif
 #ifndef CLOSE_RANGE_UNSHARE
 #define CLOSE_RANGE_UNSHARE 2
@@ -165,7 +165,7 @@ void np_write_to_stderr(const void *bytes, size_t size)
     }
 }
 
-/* What closes on exec was not inherited: the job opened it, and it merely got the free number. */
+/* A descriptor 2 that closes on exec is no stderr, but a file of the job's that got its number. */
 __attribute__((constructor(101))) static void remember_stderr(void)
 {
     NP_KEEP_ERRNO;

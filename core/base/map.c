@@ -107,7 +107,7 @@ void np_map_filter(NpMap *map, bool (*keep)(void *value))
     for (void *value; (value = np_map_next(map, &cursor));) {
         if (!keep(value)) {
             np_map_remove(map, value);
-            cursor--; /* Another may have moved into its slot. */
+            cursor--; /* Another value may have moved into the freed slot. */
         }
     }
 }

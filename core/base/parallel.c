@@ -6,7 +6,7 @@
 
 #include "base/guest.h"
 
-/* Each thread has a few chunks in memory, and by now the disk is the limit. */
+/* Each thread has a few chunks in memory, and beyond this many the disk is the limit. */
 #define MAX_THREADS 16
 
 /* A capture keeps its names and what is in flight, and has work for about four threads. */

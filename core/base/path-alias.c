@@ -7,7 +7,7 @@ enum {
     ALIAS
 };
 
-static GSList *pairs; /* Each is two texts, in the order above. */
+static GSList *pairs; /* Each pair is a GStrv of a folder and its alias. */
 
 void np_path_alias_add(const char *folder, const char *alias)
 {

@@ -3,8 +3,8 @@
 #include <string.h>
 
 /*
- * The environment finds them whoever their parent has become. Adopting them as a subreaper would
- * change what the job sees of its own processes.
+ * A job's processes are found by their environment, whoever their parent has become. Adopting them
+ * as a subreaper would change what the job sees of its own processes.
  */
 static gboolean any_environment_holds(const char *text)
 {

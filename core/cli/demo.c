@@ -53,7 +53,7 @@ static char *metrics_query(const NpPlugin *chip, const char *group)
     return g_string_free(sql, FALSE);
 }
 
-/* Whoever names a chip wants to see what it measures. */
+/* Shows the chip's own metrics, which is what a user who names a chip wants to see. */
 static gboolean show_metrics(const NpSettings *settings, const char *soc, char **captures,
                              GError **error)
 {

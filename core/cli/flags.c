@@ -118,7 +118,7 @@ static GOptionEntry entry_of(NpFlags *flags, const NpSetting *setting)
     return (GOptionEntry){
         .long_name = keep(flags, np_setting_flag(setting)),
         .short_name = g_str_equal(setting->key, "output.dir") ? 'o' : 0,
-        .arg = G_OPTION_ARG_FILENAME, /* The bytes, whatever the locale. */
+        .arg = G_OPTION_ARG_FILENAME, /* This type keeps the bytes, whatever the locale. */
         .arg_data = &flags->values[setting - flags->rows],
         .description = keep(flags, help),
         .arg_description = keep(flags, placeholder(setting)),
@@ -156,7 +156,7 @@ static bool takes_value(const GOptionEntry *own, const char *word)
     return !strchr(word, '=') && !g_str_equal(word, "--help") && !g_str_equal(word, "-h");
 }
 
-/* The parser cannot tell yet: it knows all the flags only once that file has been read. */
+/* Finds --config without the parser, whose flags depend on the plugins that this file names. */
 static const char *find_config_file(GOptionContext *options, const GOptionEntry *own,
                                     char *const *argv)
 {

@@ -188,7 +188,7 @@ int np_launch_run(char *const *argv, char *const *environment, GError **error)
     sigemptyset(&signals);
     for (size_t i = 0; i < G_N_ELEMENTS(awaited); i++)
         sigaddset(&signals, awaited[i]);
-    signal(SIGCHLD, SIG_DFL); /* Were it ignored, the status would be thrown away. */
+    signal(SIGCHLD, SIG_DFL); /* If it is ignored, the kernel discards the child's status. */
     pthread_sigmask(SIG_BLOCK, &signals, &before);
 
     pid_t child = 0;
@@ -208,7 +208,7 @@ gboolean np_launch_prepare_output(NpSettings *settings, GError **error)
     if (g_mkdir_with_parents(folder, NP_FOLDER_MODE) != 0 || access(folder, W_OK | X_OK) != 0)
         return np_fail_errno(error, "cannot write to the output folder %s (-o names another)",
                              folder);
-    /* Not our pid: launchers on other hosts, or in other containers, may share the folder. */
+    /* The id is not our pid, since launchers on other hosts may share the folder and the pid. */
     g_autofree char *id = g_strdup_printf("%d", g_random_int_range(HIGHEST_PID + 1, G_MAXINT32));
     return np_settings_set(settings, "output.dir", folder, "npuprof", error) &&
            np_settings_set(settings, "output.launcher_pid", id, "npuprof", error);

@@ -145,7 +145,7 @@ static gboolean check_against_any_chip(const Job *job, GError **error)
            np_fail(error, NP_ERROR_USAGE, "no chip has all of these metrics: %s", refusal->message);
 }
 
-/* So that a wrong request fails before the program runs. Its own processes have the last word. */
+/* Makes a wrong request fail before the program runs. Each of its processes checks it again. */
 static gboolean check_against_chip(const Job *job, GError **error)
 {
     NpServedDevice device = {.facts.soc = job->sim};

@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 #define CHECK_CPU_SECONDS 10
-#define CHECK_SECONDS 45 /* More than the kit gives a job. */
+#define CHECK_SECONDS 45 /* The limit of one check. It exceeds the kit's limit for a job. */
 
 /* Manifests and plugins' messages are other people's text. */
 G_GNUC_PRINTF(1, 2) static void print_line(const char *format, ...)

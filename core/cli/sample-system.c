@@ -56,7 +56,8 @@ int main(int argc, char **argv)
     sigaddset(&signals, SIGTERM);
     sigaddset(&signals, SIGHUP);
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
-    prctl(PR_SET_PDEATHSIG, SIGTERM); /* It must not hold the channels for days on its own. */
+    /* If `record` dies, this process must not go on holding the channels for days. */
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
 
     bool chosen[PROF_DEVICE_MAX] = {false};
     bool has_devices = argc > 2;

@@ -67,7 +67,7 @@ static bool has_recorder(pid_t process, const GPtrArray *recorders)
     return false;
 }
 
-/* Says why for each named process that has none. */
+/* For each named process without a recorder, prints why it has none. */
 static bool all_have_recorders(const NpProcessList *list, const GPtrArray *recorders)
 {
     bool all = true;

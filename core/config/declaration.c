@@ -297,7 +297,7 @@ gboolean np_declaration_read(const NpManifest *manifest, const NpManifestEntry *
         .initial = "",
         .heading = description && *description ? description : manifest->name,
         .plugin = manifest->name,
-        .parameter = key, /* No name of the vendor's has a dot. */
+        .parameter = key, /* It has a dot, so it cannot clash with the vendor's names. */
         .form = NP_PARAMETER_VERBATIM,
     };
     int line = first->line;

@@ -1,4 +1,4 @@
-/* prof.json: the machine's last word. It only switches things off, or tunes a channel. */
+/* prof.json overrides all other sources, but only switches things off or tunes a channel. */
 #include "base/log.h"
 #include "config/source.h"
 #include "config/vendor.h"
@@ -35,7 +35,7 @@ static const struct {
     {"reporters", "ADDITIONAL", "reporter_switch", "records.additional"},
     {"channels", NULL, "prof_switch", "channel.%s.enabled"},
     {"channels", NULL, "reporter_switch", "channel.%s.read"},
-    {"channels", NULL, "peroid", "channel.%s.period"}, /* The vendor's spelling. */
+    {"channels", NULL, "peroid", "channel.%s.period"}, /* The vendor misspells it so. */
     {"channels", NULL, "channel_buffer_size", "channel.%s.buffer_size"},
     {"channels", NULL, "driver_buffer_size", "channel.%s.driver_buffer_size"},
 };

@@ -158,7 +158,8 @@ const char *np_manifest_value(const NpManifest *manifest, const char *soc, const
                               const char *key)
 {
     const char *general = NULL;
-    char initial = g_ascii_tolower(*key); /* Every start asks often, and this spares most calls. */
+    /* A start looks up many keys. Comparing the first letter spares most full comparisons. */
+    char initial = g_ascii_tolower(*key);
     for (const NpManifestEntry *entry = manifest->entries; entry->key; entry++) {
         if (*entry->key != initial || g_ascii_strcasecmp(entry->key, key) != 0 ||
             g_ascii_strcasecmp(entry->section, section) != 0)

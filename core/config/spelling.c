@@ -3,7 +3,7 @@
 #include <glib.h>
 #include <string.h>
 
-#define LONGEST_WORD 80 /* Longer ones are compared by their beginning. */
+#define LONGEST_WORD 80 /* Longer words are compared by their beginning. */
 
 size_t np_spelling_distance(const char *typed, const char *valid)
 {

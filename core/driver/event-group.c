@@ -14,7 +14,7 @@ static const struct {
     {PROF_CHANNEL_ADPROF, PROF_ADPROF_GROUP},
 };
 
-/* The vendor's collector attaches to the scheduler only after this. */
+/* Whether the AI CPU's process is up. The vendor's collector attaches only once it is. */
 static bool is_bound(const NpDriver *driver, uint32_t device)
 {
     struct halQueryDevpidInfo query = {getpid(), device, .proc_type = DEVDRV_PROCESS_CP1};

@@ -26,7 +26,7 @@ static const char *const list_keys[] = {"task", "op", "default", "passes", "time
 typedef struct {
     NpDefinitions *definitions;
     const char *path; /* Kept in the definitions' texts. */
-    bool is_manifest; /* It has other sections too. */
+    bool is_manifest; /* A manifest also has sections that are not about metrics. */
 } Reading;
 
 static const char *keep(const Reading *reading, const char *text)
@@ -233,7 +233,7 @@ static gboolean take_entry(const NpIniEntry *entry, void *data, GError **error)
     static const struct {
         const char *section;
         gboolean (*take)(const Reading *reading, const NpIniEntry *entry, GError **error);
-        size_t list; /* Otherwise, where its columns go. */
+        size_t list; /* Without `take`, the offset of the list that gets the section's columns. */
     } sections[] = {
         {"terms", take_term},
         {"cores", take_kind},

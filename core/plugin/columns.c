@@ -29,7 +29,8 @@ typedef struct {
     NpProgram *program;
     npuprof_side side;
     size_t first, count;
-    bool is_of_side; /* Otherwise it is of the whole task, and has values when the side is idle. */
+    /* False for columns of the whole task, which have values even when the side is idle. */
+    bool is_of_side;
 } Run;
 
 struct NpColumns {
@@ -40,10 +41,11 @@ struct NpColumns {
     size_t run_count;
     size_t slots;
     double rated_mhz;
-    double idle_values[NP_MAX_COLUMNS]; /* Most kernels leave one side idle. */
+    /* The values of a side that did no work, computed once since most kernels leave one idle. */
+    double idle_values[NP_MAX_COLUMNS];
 };
 
-/* The making of one side's columns. */
+/* The state while one side's columns are being compiled. */
 typedef struct {
     NpColumns *columns;
     const NpDefinitions *definitions;

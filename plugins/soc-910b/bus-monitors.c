@@ -38,7 +38,7 @@ typedef struct {
     npuprof_cell period; /* In core cycles. */
     int64_t samples;
     bool follows_gap;
-    uint32_t totals[PIPE_COUNT]; /* They run on from 0, and wrap. */
+    uint32_t totals[PIPE_COUNT]; /* Each pipe's running count, which starts at 0 and wraps. */
 } Core;
 
 /* The stream is named as instr.group_2_aiv0. */

@@ -70,7 +70,10 @@ const npuprof_reader ccu_instruction_reader = {
 
 /* Each channel has a time, and the mean, least and greatest ticks that a packet took. */
 
-/* Twelve channels fill 256 bytes. The last eight follow 24 unused bytes in each of two 128. */
+/*
+ * Each 256 bytes hold twelve channels. The last eight lie in two blocks of 128 bytes, each of which
+ * begins with 24 unused bytes.
+ */
 static size_t channel_offset(size_t channel)
 {
     const size_t size = 20, last_group = 120;

@@ -172,7 +172,7 @@ static void describe_loop(npuprof_reading *reading, const npuprof_cell *request,
     step[STEP_OUTPUT_TYPE] = data_type(reading, details[2]);
 }
 
-/* A mission's row is the beginning of its step's, and then a rank. A wait has one for each rank. */
+/* A mission's row repeats its step's first cells. A wait has a row for each rank. */
 static void add_missions(npuprof_reading *reading, const npuprof_cell *instruction,
                          npuprof_cell *step)
 {
@@ -299,7 +299,8 @@ static const npuprof_field step_arguments[] = {
 
 /*
  * The database has the arguments as a JSON array of alternating names and values, the only form
- * that MindStudio Insight unpacks (CcuRepo::MergeArgs). Each choice has fewer than the one before.
+ * that MindStudio Insight unpacks (CcuRepo::MergeArgs). The forms below differ in how many
+ * arguments they have, for rows in which some are unknown.
  */
 // clang-format off
 #define TASK_JSON "'[\"Physic Stream Id\",{stream | 65535},\"Task Id\",{task_id},"

@@ -13,7 +13,7 @@
 #define PADDING 0xdddddddd
 
 enum {
-    PIPE_COUNT = 7, /* A lower kind is a checkpoint on that pipe. */
+    PIPE_COUNT = 7, /* A word whose kind is below this is a checkpoint on that pipe. */
     KIND_STAMP = 14,
     KIND_BUSY = 15,
     WORD_SIZE = 4,

@@ -139,7 +139,7 @@ const char *npuprof_decode_expansion(npuprof_batch *batch, const uint8_t *record
                      tick)
             ->collective_edge = (npuprof_collective_edge){edge.stream, edge.task, which == 1};
     }
-    /* The header of two tasks may have no time. A task without a group is an unused place. */
+    /* A record has room for two tasks, each with its own time. One without a group is unused. */
     for (int i = 0; type == AICPU_COLLECTIVE_TASKS && i < 2; i++, payload += COLLECTIVE_TASK_SIZE) {
         if (npuprof_u64(payload, 16) != 0)
             npuprof_emit(batch, NPUPROF_EVENT_COLLECTIVE_TASK,

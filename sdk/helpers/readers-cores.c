@@ -20,7 +20,7 @@ enum {
 typedef struct {
     bool seen;       /* It has a sample in the window. */
     int64_t last_ns; /* 0 where no sample came just before. */
-    uint64_t round;  /* The last one that it has a sample in, plus one. */
+    uint64_t round;  /* One more than the last round in which this core had a sample. */
     uint64_t cycles;
     uint64_t counters[NPUPROF_MAX_COUNTERS];
 } Core;
@@ -155,7 +155,7 @@ static void add_to_round(npuprof_reading *reading, Core *core, int64_t ns, doubl
 static const char *feed_core_sample(npuprof_reading *reading, const void *record, size_t size)
 {
     Cores *cores = reading->state;
-    if (npuprof_u8(record, 0) == 0) /* Padding. */
+    if (npuprof_u8(record, 0) == 0) /* A record without a mode is padding. */
         return NULL;
     if (npuprof_u8(record, size - 8) > cores->slots)
         return "a core's sample has an impossible number of counters";
@@ -202,7 +202,7 @@ static double as_printed(double value)
     return value > -1e12 && value < 1e12 ? (double)(int64_t)(value * 1e3 + half) / 1e3 : value;
 }
 
-/* A core whose ratios to its cycles are the means of the printed ratios of those added to it. */
+/* Adds a core to a made-up one, whose ratios are then the means of the cores' printed ratios. */
 static void add_to_mean_core(Core *mean, const Core *core)
 {
     const uint64_t thousandths = 1000;

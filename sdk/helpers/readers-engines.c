@@ -180,7 +180,7 @@ enum {
     MAX_EVENT = 0xec,
     EVENT_INSTRUCTIONS = 0x8,
     EVENT_CYCLES = 0x11,
-    MAX_ADDRESSES = 1 << 18, /* More instructions than the firmware has. */
+    MAX_ADDRESSES = 1 << 18, /* The firmware has fewer instructions than this. */
     TOP_FUNCTIONS = 5,
 };
 

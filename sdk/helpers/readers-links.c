@@ -139,7 +139,7 @@ enum {
 enum {
     PCIE_FIGURE_COUNT = 7,
     PCIE_VALUES_AT = 12,
-    NO_LEAST = 0xfffff, /* The least value when nothing moved. */
+    NO_LEAST = 0xfffff, /* What the device gives as the least value if nothing moved. */
 };
 
 /* Rates come in bytes a microsecond, and the latency in nanoseconds. */

@@ -215,7 +215,8 @@ const npuprof_reader npuprof_roce_reader = {PORT_READER, .stream = "roce.data",
 
 enum {
     TOTAL_COUNT = 15,
-    TOTALS_WITH_RATE = 1 << 2 | 1 << 3 | 1 << 13 | 1 << 14, /* A rate follows these in a row. */
+    /* A bit for each total whose column is followed by one for its rate. */
+    TOTALS_WITH_RATE = 1 << 2 | 1 << 3 | 1 << 13 | 1 << 14,
 };
 
 // clang-format off

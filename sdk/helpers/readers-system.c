@@ -156,7 +156,8 @@ static bool add_spent(const CpuTimes *before, const CpuTimes *now, double *spent
     if (!before->known || !now->known)
         return false;
     for (size_t i = 0; i < CPU_TIME_COUNT; i++)
-        if (now->times[i] < before->times[i] && i != CPU_IO_WAIT) /* proc(5): it may go back. */
+        /* By proc(5), the time of waiting for I/O may go back. */
+        if (now->times[i] < before->times[i] && i != CPU_IO_WAIT)
             return false;
     for (size_t i = 0; i < CPU_TIME_COUNT; i++)
         spent[i] +=
@@ -246,7 +247,7 @@ static const char *read_process_line(System *system, const char *line)
         return read_cpu_times(line, &system->cpus[0]);
     if (*line < '0' || *line > '9') /* The rest of /proc/stat. */
         return NULL;
-    const char *field = strrchr(line, ')'); /* The name may hold anything. */
+    const char *field = strrchr(line, ')'); /* The process's name may hold brackets too. */
     for (int i = 0; field && i <= FIELDS_BEFORE_TIMES; i++)
         field = strchr(field + 1, ' ');
     system->process.known = field && npuprof_read_numbers(&field, system->process.times,

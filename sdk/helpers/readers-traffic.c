@@ -48,9 +48,9 @@ typedef struct {
 typedef struct {
     bool absolute;
     uint64_t last_us;
-    uint64_t interval_ns; /* The last that gave a rate. */
+    uint64_t interval_ns; /* The last interval that gave a rate. */
     npuprof_cell modes[DIRECTION_COUNT];
-    int way;             /* The cache's direction. */
+    int way;             /* READ or WRITE, whichever the cache was set to count. */
     double access_bytes; /* The bytes of one DDR access. */
 
     bool seen[MAX_UNITS];

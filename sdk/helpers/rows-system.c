@@ -55,9 +55,9 @@ bool npuprof_fill_soc_samplers(npuprof_task *task, npuprof_start *start, uint32_
     uint32_t memory = npuprof_sampler_period_us(task, NPUPROF_SAMPLER_MEMORY);
     uint32_t links = npuprof_sampler_period_us(task, NPUPROF_SAMPLER_INTERCONNECT);
     add_sampler(start, memory ? accelerator_period_us : 0, US_PER_MS);
-    add_sampler(start, memory, unit_us); /* On the chip. */
-    add_sampler(start, links, unit_us);  /* Between dies. */
-    add_sampler(start, links, unit_us);  /* Between chips. */
+    add_sampler(start, memory, unit_us); /* Traffic inside the chip. */
+    add_sampler(start, links, unit_us);  /* Traffic between dies. */
+    add_sampler(start, links, unit_us);  /* Traffic between chips. */
     start->channel.block_size = 56;
     return memory || links;
 }

@@ -11,7 +11,7 @@ enum {
      * capture check each match.
      */
     MOST_HELD = 1 << 17,
-    /* How far the order of the records can be from that of the starts. Less than a wrap. */
+    /* How many places a record can be from its execution's. It is less than one wrap of the ids. */
     DISORDER = 1 << 14,
     /* Past MOST_HELD nothing checks the counts, so the executions that are held fall to this. */
     FEWEST_HELD = 4 * DISORDER,
@@ -93,7 +93,7 @@ static void match_key(const TaskRecords *held, const Entry *records, size_t reco
     size_t execution_count = count_equal(executions, records->key);
     bool named = at_end && (record_count < execution_count || !held->lossy) &&
                  have_one_name(held, executions, execution_count);
-    /* Where both began together, what one has more came as the collection stopped. */
+    /* If both lists began together, the surplus of one came as the collection stopped. */
     bool by_count =
         at_end ? record_count == execution_count || (named && !held->lossy && held->began_together)
                : !held->lossy;

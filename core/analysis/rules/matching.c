@@ -1,3 +1,4 @@
+/* The index is no GHashTable: it keeps a key's launches in order, and must not abort a job. */
 #include "analysis/rules/matching.h"
 
 #include <stdlib.h>

@@ -72,7 +72,7 @@ static void start_capture(Attachment *attachment)
     attachment->client = g_steal_pointer(&client);
 }
 
-/* Returns whether one had come. From here on, another ends us. */
+/* Returns whether an interrupt came while they were blocked. The next one ends this process. */
 static bool release_signals(const Attachment *attachment)
 {
     bool interrupted = false;

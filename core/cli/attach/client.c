@@ -71,7 +71,7 @@ static void add_key(GArray *keys, pid_t key)
     g_array_append_val(keys, key);
 }
 
-/* A socket is named after its process or, for the first process under msprof, after that. */
+/* A socket is named after its process, or after DYNAMIC_PROFILING_KEY_PID, which msprof sets. */
 static GArray *list_keys(const NpProcessList *list, const GArray *processes)
 {
     GArray *keys = g_array_copy(list->named);

@@ -168,7 +168,7 @@ static int attach(const NpMsprofRequest *request)
     g_autofree char *key = request->pid ? g_strdup(request->pid) : g_strdup_printf("%d", getpid());
     g_autoptr(GError) error = NULL;
     pid_t child = 0;
-    signal(SIGCHLD, SIG_DFL); /* Were it ignored, the children's statuses would be thrown away. */
+    signal(SIGCHLD, SIG_DFL); /* If it is ignored, the kernel discards children's statuses. */
     if (!request->pid && !start_waiting(request, key, &child, &error)) {
         np_log("%s", error->message);
         return NP_MSPROF_FAILED;

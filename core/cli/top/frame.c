@@ -6,7 +6,7 @@
 #include "report/ranks/device-state.h"
 #include "report/words.h"
 
-/* Times the usual step, for a device that has stopped in the middle of one. */
+/* A device that stands still inside a step is hung after this many usual steps' time. */
 #define HUNG_STEP_FACTOR 3
 #define WRITING_DETAIL "its host is writing files, as for a checkpoint"
 
@@ -88,7 +88,7 @@ static void measure_work(NpTopRank *row, const NpDigest *capture, const NpDevice
     }
 }
 
-/* What it did before it came to stand still is no longer news. */
+/* The figures of a device that stands still cover only the time since it stopped. */
 static void measure_standstill(NpTopRank *row, const NpDeviceState *state, double window_ns)
 {
     row->stuck_ns = state->for_ns;
@@ -115,7 +115,7 @@ static bool has_not_joined(const NpReport *report, const NpDigest *capture,
     return false;
 }
 
-/* The ranks that wait for it may all be on other machines. */
+/* Judges a rank by itself, since the ranks that wait for it may all be on other machines. */
 static bool has_stopped_in_step(const NpDeviceDigest *device, const NpDeviceState *state)
 {
     const NpSteps *steps = device->steps;

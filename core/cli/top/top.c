@@ -68,7 +68,7 @@ static int block_interrupts(void)
     sigaddset(&signals, SIGTERM);
     struct sigaction on_hangup;
     if (sigaction(SIGHUP, NULL, &on_hangup) == 0 && on_hangup.sa_handler != SIG_IGN)
-        sigaddset(&signals, SIGHUP); /* Unless we run under nohup. */
+        sigaddset(&signals, SIGHUP); /* Under nohup it stays ignored. */
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
     return signalfd(-1, &signals, SFD_CLOEXEC);
 }
@@ -114,7 +114,7 @@ static int keep_watching(const Request *request, NpTopWatch *watch, const NpProc
         goes_on = !request->once && (frame->ranks->len || !has_ended(processes)) &&
                   pause_after(request, cpu_ns, interrupts);
     }
-    /* The collector would serve the last figures for ever. */
+    /* If the file stayed, node_exporter would serve its last figures for ever. */
     if (has_written && !request->once)
         unlink(request->metrics_file);
     close(interrupts);

@@ -1,6 +1,8 @@
 /*
  * Switches on an AI CPU that runs in this process, which has then loaded libascend_devprof.so.
  * One in a process of its own on the device gets its profConfig bits from the runtime.
+ *
+ * The bits: src/runtime/core/src/runtime.cc in hicann/runtime.
  */
 #include "tables.h"
 
@@ -28,7 +30,7 @@ static struct {
     uint64_t bits, high_bits;
 } switches[MSPROF_MAX_DEV_NUM];
 
-static uint32_t feature_word(uint64_t bits, uint64_t high_bits)
+static uint32_t prof_config(uint64_t bits, uint64_t high_bits)
 {
     static const struct {
         uint64_t bit;
@@ -47,14 +49,14 @@ static uint32_t feature_word(uint64_t bits, uint64_t high_bits)
     return word ? word | ADPROF_STARTED : 0;
 }
 
-static void send_feature_word(uint32_t device)
+static void send_prof_config(uint32_t device)
 {
     void *library = dlopen("libascend_devprof.so", RTLD_NOW | RTLD_NOLOAD);
     if (!library)
         return;
     DeviceSide side;
     struct AicpuStartPara para = {device, (uint32_t)getpid(), AICPU_CHANNEL,
-                                  feature_word(switches[device].bits, switches[device].high_bits)};
+                                  prof_config(switches[device].bits, switches[device].high_bits)};
     bool sent = !npuprof_symbols_resolve(library, symbols, 1, &side) && !side.AdprofInit(&para);
     if (!sent && switches[device].bits & PROF_AICPU_TRACE_MASK)
         services->log(
@@ -68,11 +70,11 @@ static void follow(const struct MsprofCommandHandle *command, uint32_t device)
     if (command->type == PROF_COMMANDHANDLE_TYPE_START) {
         switches[device].bits = command->profSwitch;
         switches[device].high_bits = command->profSwitchHi;
-        send_feature_word(device);
+        send_prof_config(device);
     } else if (command->type == PROF_COMMANDHANDLE_TYPE_STOP) {
         switches[device].bits &= ~command->profSwitch;
         switches[device].high_bits &= ~command->profSwitchHi;
-        send_feature_word(device);
+        send_prof_config(device);
     }
 }
 
@@ -91,10 +93,10 @@ static int32_t on_command(uint32_t kind, void *data, uint32_t size)
 static void stop(void)
 {
     for (uint32_t device = 0; device < MSPROF_MAX_DEV_NUM; device++) {
-        bool needs_telling = feature_word(switches[device].bits, switches[device].high_bits);
+        bool needs_telling = prof_config(switches[device].bits, switches[device].high_bits);
         switches[device].bits = switches[device].high_bits = 0;
         if (needs_telling)
-            send_feature_word(device);
+            send_prof_config(device);
     }
 }
 

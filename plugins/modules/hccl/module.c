@@ -3,7 +3,10 @@
 
 #include "readers.h"
 
-/* A record's file is named after its type, and readers know these files by name alone. */
+/*
+ * A record's file is named after its type, and readers know these files by name alone: see
+ * analysis/common_func/file_name_manager.py in Ascend/msprof.
+ */
 static const struct {
     uint16_t level;
     uint32_t type;

@@ -10,7 +10,8 @@ typedef struct {
     const char *names[3];
     int64_t count;
     double total_ns, min_ns, max_ns;
-    double bytes, timed_bytes; /* The second leaves out those whose arrival was not recorded. */
+    double bytes;
+    double timed_bytes; /* Only the bytes of transfers whose arrival was recorded. */
 } Sum;
 
 /* The columns that both readers take, and then those that only one does. */
@@ -126,7 +127,7 @@ static bool open_input(npuprof_reading *reading, const char *table, const char *
 #define COUNT_COLUMN NPUPROF_COLUMN("count", INTEGER, COUNT, NONE)
 #define DURATION_COLUMN(key) NPUPROF_COLUMN(key, REAL, NS, NONE)
 
-/* By type */
+/* The sums by type. */
 
 static bool open_types(npuprof_reading *reading)
 {
@@ -214,9 +215,9 @@ const npuprof_reader hccl_type_reader = {
     .close = free_sums,
 };
 
-/* By link */
+/* The sums by link. */
 
-/* HCCL's names for the numbers in its records. */
+/* HCCL's names for its numbers, as in analysis/common_func/hccl_info_common.py in Ascend/msprof. */
 static const char *const transports[] = {"SDMA", "RDMA", "LOCAL", "UB", "ROCE", NULL};
 static const char *const links[] = {"ON_CHIP", "HCCS",          "PCIE", "ROCE", "SIO",
                                     "HCCS_SW", "STANDARD_ROCE", "UB",   "UBoE", NULL};

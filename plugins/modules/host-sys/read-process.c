@@ -1,4 +1,7 @@
-/* The samples of one process: host_cpu_usage, host_mem_usage, host_disk_usage, host_network_usage.
+/*
+ * The samples of one process: host_cpu_usage, host_mem_usage, host_disk_usage, host_network_usage.
+ *
+ * Layouts: the presenters under analysis/host_prof/ in Ascend/msprof.
  */
 #include "reading.h"
 #include "sample.h"
@@ -282,7 +285,7 @@ const npuprof_reader memory_reader = {
 
 typedef struct {
     double period_ns;
-    /* For iotop's own lines, whose time of day is too coarse, so they are counted. 0 if unknown. */
+    /* The next sample's time, or 0. iotop's own times are too coarse, so its lines are counted. */
     uint64_t next_ns;
     Series rates[2];
 } DiskReader;

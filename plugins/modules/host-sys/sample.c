@@ -171,7 +171,8 @@ bool sample_network(Sampler *sampler, FILE *out)
     }
     fclose(cards);
     sampler->speeds_known = true;
-    fputs(sampler->speeds, out); /* In each sample, since a storage limit deletes the first. */
+    /* Each sample repeats the speeds, since a storage limit may delete the first. */
+    fputs(sampler->speeds, out);
     return true;
 }
 

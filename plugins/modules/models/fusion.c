@@ -232,7 +232,7 @@ enum {
 
 typedef struct {
     int inputs[LIST_COUNT];
-    GArray *lists[LIST_COUNT]; /* The rows of each that are not joined yet. */
+    GArray *lists[LIST_COUNT]; /* Each input's rows that are not joined yet. */
     int tasks;
     size_t task_columns[2];
     GHashTable *devices; /* By model: where its tasks run. */
@@ -245,7 +245,7 @@ static bool open_join(npuprof_reading *reading)
         [RECORDS] = record_tables, [NAMES] = name_tables, [LOADS] = load_tables};
     if (!reading->find_table(reading, record_tables->name))
         return false;
-    /* Only now, so that a capture without fusion has no such table. */
+    /* The table is declared only here, so that a capture without fusion lacks it. */
     reading->declare(reading, fused_tables);
     for (size_t i = 0; i < G_N_ELEMENTS(views); i++)
         reading->add_view(reading, &views[i]);

@@ -5,14 +5,15 @@
  */
 #include "readers.h"
 
-/* GE's mark for memory that lasts to the end of the graph. The vendor's tools show the next. */
+/* GE's mark for memory that lasts to the graph's end. The vendor's tools show it as UINT32_MAX. */
 #define TO_THE_END (UINT32_MAX - 1)
 
 static const char *feed(npuprof_reading *reading, const void *bytes, G_GNUC_UNUSED size_t size)
 {
     struct MsprofStaticOpMem plan;
     RecordOrigin origin;
-    read_additional(reading, bytes, &origin, &plan, sizeof plan); /* Its time is of no use. */
+    /* The record's time goes unused, since a plan holds for every run of its graph. */
+    read_additional(reading, bytes, &origin, &plan, sizeof plan);
     if (plan.size < 0 || plan.size >= SIZE_LIMIT)
         return BAD_SIZE;
     const npuprof_cell cells[] = {

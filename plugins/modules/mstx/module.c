@@ -93,7 +93,7 @@ static void report(const npuprof_mark *mark)
                 .domain = mark->domain->hash,
             },
     };
-    /* A range that began in the background belongs there, and not to a capture that came later. */
+    /* A range that began under the flight recorder goes to it, and not to a later capture. */
     const npuprof_host *receiver = mark->start_time < started_at ? earlier_host : host;
     for (size_t done = 0; done < mark->length; done += PIECE_SIZE, info.res0++) {
         strncpy(info.value.stampInfo.message, mark->message + done, PIECE_SIZE);

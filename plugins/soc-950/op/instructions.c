@@ -104,7 +104,7 @@ static void read_sample(const void *item, npuprof_pc_sample *sample)
 static void read_step(const void *item, npuprof_step *step)
 {
     enum {
-        CODE_LAST_PIPE = 5, /* Up to here, a code is the pipe of a mark. */
+        CODE_LAST_PIPE = 5, /* A code up to this one is a mark, and names the mark's pipe. */
         CODE_FIXPIPE = 10,
         CODE_BUSY = 15,
         PIPE_FIXPIPE = 6,

@@ -40,7 +40,7 @@ static void log_task(npuprof_sim_channel *channel, const npuprof_sim_task *task,
     uint8_t record[LOG_RECORD_SIZE] = {0};
     put_header(record, channel, end, task);
     npuprof_put_u64(record, 8, ticks);
-    /* Its queue, as a real 950 numbers it. */
+    /* The task's queue is numbered as in captures of a real 950. */
     npuprof_put_u16(record, 18, (FIRST_QUEUE + task->stream) % 1024 << 6);
     npuprof_sim_emit(channel, record, sizeof record);
 }

@@ -23,7 +23,7 @@ typedef struct {
 
 static const npuprof_host *host;
 static npuprof_output output;
-static int whose; /* For getrusage. */
+static int whose; /* Whose faults to count: RUSAGE_SELF or RUSAGE_CHILDREN. */
 
 static const char *start(const npuprof_host *given)
 {

@@ -1,4 +1,9 @@
-/* The Ascend 310B: a STARS scheduler with 16-bit task ids, and one kind of core. */
+/*
+ * The Ascend 310B: a STARS scheduler with 16-bit task ids, and one kind of core.
+ *
+ * What this chip offers: src/dfx/msprof/collector/dvvp/profimpl/platform/mini_v3_platform.cpp in
+ * hicann/runtime.
+ */
 #include <npuprof/chip/readers.h>
 #include <npuprof/chip/records.h>
 #include <npuprof/chip/rows.h>

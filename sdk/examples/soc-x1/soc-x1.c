@@ -164,7 +164,7 @@ static const npuprof_format log_format = {MARK, .decode = decode_log};
 static const npuprof_format counter_format = {MARK, .example = 0xa1000000 | COUNTERS,
                                               .decode = decode_counters};
 
-/* The log has two roles, since it holds the keypoints too. */
+/* The log has two roles, since it holds the time marks too. */
 static const npuprof_stream streams[] = {
     {LOG_STREAM, LOG_CHANNEL, NPUPROF_STREAM_TASK_LOG, LOG_SIZE, &log_format},
     {LOG_STREAM, LOG_CHANNEL, NPUPROF_STREAM_TRACK, LOG_SIZE, &log_format},

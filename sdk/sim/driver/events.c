@@ -161,7 +161,7 @@ void sim_device_offer_channel(uint32_t device, uint32_t id)
         post(group_of(channel), EVENT_USR_START);
 }
 
-/* It ends at once if the host has no group to announce its channel to. */
+/* The sampler ends at once if the host has no group to announce its channel to. */
 void sim_device_run_sampler(uint32_t device, bool system, bool processes)
 {
     SIM_LOCK_SCOPE();

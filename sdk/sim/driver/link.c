@@ -194,7 +194,7 @@ static void *run(void *own_generation)
     SIM_LOCK_SCOPE();
     while (generation == (uintptr_t)own_generation) {
         uint64_t now = sim_now(), next = now + 60000 * NPUPROF_SIM_MS;
-        idle = true; /* Whatever arrives from here on clears it. */
+        idle = true; /* Any data that arrives from here on clears this again. */
         for (uint32_t i = 0; i < sim_machine.device_count; i++) {
             uint64_t due = serve_device(&sim_machine.devices[i], now);
             next = MIN(next, due);

@@ -189,7 +189,7 @@ static void lock_for_fork(void)
     pthread_mutex_lock(&sim_mutex);
 }
 
-/* A real device has no lock in the process, which a fork could catch in another thread's hands. */
+/* A fork must not copy the simulator's lock while it is held. A real device has no such lock. */
 __attribute__((constructor)) static void watch_forks(void)
 {
     pthread_atfork(lock_for_fork, sim_unlock, sim_unlock);

@@ -1,4 +1,8 @@
-/* The process's one poll queue. Entries and wake-ups are counted apart, and outlive a stop. */
+/*
+ * The process's one poll queue. Entries and wake-ups are counted apart, and outlive a stop.
+ *
+ * It follows src/ascend_hal/dmc/prof/core/prof_poll.c in hicann/driver.
+ */
 #include "channel.h"
 
 #include <semaphore.h>

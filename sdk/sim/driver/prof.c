@@ -1,4 +1,8 @@
-/* The driver's channel calls. */
+/*
+ * The driver's channel calls.
+ *
+ * Their results and states: src/ascend_hal/dmc/prof/core/ in hicann/driver.
+ */
 #include "channel.h"
 
 #include <fcntl.h>

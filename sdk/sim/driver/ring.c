@@ -1,3 +1,8 @@
+/*
+ * A channel's ring, which is overwritten in silence when it is full.
+ *
+ * It follows src/ascend_hal/dmc/prof/adapt/prof_buff.c in hicann/driver.
+ */
 #include "channel.h"
 
 void sim_ring_open(SimChannel *channel)

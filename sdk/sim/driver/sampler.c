@@ -11,7 +11,7 @@ enum {
 static int register_sampler(SimChannel *channel, const struct prof_sample_register_para *para)
 {
     bool host_pull = sim_machine.chip->host_pull;
-    /* The library has taken these for itself. */
+    /* The real driver registers these channels for its own samplers. */
     if (channel->id == SIM_CHANNEL_MODULE_MEMORY || sim_is_pulled(channel) ||
         (channel->id == SIM_CHANNEL_APP_MEMORY && host_pull) || channel->registered)
         return DRV_ERROR_REPEATED_INIT;

@@ -29,7 +29,8 @@ static void append_cpus(GString *text, uint64_t samples)
         append_cpu_line(text, label, samples);
     }
     g_string_append(text, "intr 1");
-    for (unsigned line = 0; line < 600; line++) /* So that a block takes several packets. */
+    /* The line is long, so that a block takes several packets. */
+    for (unsigned line = 0; line < 600; line++)
         g_string_append(text, " 0");
     g_string_append(text, "\nctxt 1\n");
 }

@@ -3,9 +3,10 @@
 
 #include <npuprof/sim/encoders.h>
 
+/* How many stacks the HBM has, and how many controllers the DDR. */
 enum {
     MEMORY_UNITS = 4
-}; /* Stacks or controllers. */
+};
 
 #define MIB (UINT64_C(1) << 20)
 

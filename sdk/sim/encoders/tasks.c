@@ -75,8 +75,8 @@ static void emit_stars(npuprof_sim_channel *channel, const npuprof_sim_task *tas
     sim_put_stars_header(record, channel, function, task);
     npuprof_put_u64(record, 8, ticks);
     if (function >= FUNCTION_SUBTASK) {
-        record[16] = 6;                       /* MIX_AIC, in context 0 */
-        npuprof_put_u16(record, 20, 4 << 13); /* FFTS+ */
+        record[16] = 6;                       /* The subtask is a MIX_AIC, in context 0. */
+        npuprof_put_u16(record, 20, 4 << 13); /* Its scheduler is FFTS+. */
     }
     npuprof_sim_emit(channel, record, sizeof record);
 }
@@ -157,7 +157,8 @@ static void log_turn(npuprof_sim_channel *channel, const npuprof_sim_task *task,
 {
     if (!end || task->kind != NPUPROF_SIM_TASK_AICPU)
         return;
-    uint8_t record[256] = {0x5a, 0x5a, [4] = 4, [97] = 1}; /* Type 4; the only turn. */
+    /* The record has type 4, and says that the kernel has one turn. */
+    uint8_t record[256] = {0x5a, 0x5a, [4] = 4, [97] = 1};
     npuprof_put_u16(record, 2, 6000);
     npuprof_put_u64(record, 16, npuprof_sim_ticks(channel, task->end));
     for (size_t step = 0; step < 7; step++)

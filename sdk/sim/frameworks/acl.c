@@ -18,7 +18,7 @@ static SimModule module = {names};
 /* An operator type has two calls: the query of its workspace, and then its execution. */
 typedef struct {
     uint32_t query_type;
-    unsigned starts; /* The module's count, when the names were registered. */
+    unsigned starts; /* The module's count of starts when these names were registered. */
 } OperatorCalls;
 
 static pthread_mutex_t operators_mutex = PTHREAD_MUTEX_INITIALIZER;

@@ -34,7 +34,7 @@ static void describe(const SimCcuCollective *collective, const SimTask *task)
     npuprof_put_u16(record, 56, task->stream);
     report(record, SIM_CCU_TASK_INFO, 0);
 
-    /* The other two have the stream two bytes later. */
+    /* The other two records have the stream two bytes later. */
     npuprof_put_u16(record, 56, 0);
     npuprof_put_u16(record, 58, task->stream);
     memset(record + 80, 0xff, 96);

@@ -21,7 +21,8 @@ static DevProf devprof;
 
 /* The atomics guard no other data. */
 static atomic_bool started[MSPROF_MAX_DEV_NUM];
-static atomic_uint waited_for_start[MSPROF_MAX_DEV_NUM]; /* The runtime's count of starts then. */
+/* The runtime's count of starts when a kernel last waited for the channel. */
+static atomic_uint waited_for_start[MSPROF_MAX_DEV_NUM];
 
 static int32_t obey(uint32_t kind, void *data, uint32_t size)
 {

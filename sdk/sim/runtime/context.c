@@ -78,7 +78,7 @@ rtError_t rtSetDevice(int32_t device)
     return RT_ERROR_NONE;
 }
 
-/* As in a capture of a real 950: they take 7 ns and an id each, on queues beside the job's. */
+/* As on a real 950, each placeholder takes 7 ns and an id, on a queue beside the job's. */
 static void run_placeholders(SimContext *context, bool starts)
 {
     static const uint16_t queues[] = {0, 3, 4};

@@ -108,7 +108,7 @@ static void unlock(FrameworkWriter *const *writer)
     pthread_mutex_unlock(&(*writer)->lock);
 }
 
-/* To the end of the block. The thread sanitizer cannot see a GMutex. */
+/* Locks to the end of the block. The thread sanitizer cannot see a GMutex. */
 #define LOCK(writer)                                                                               \
     __attribute__((cleanup(unlock), unused)) FrameworkWriter *const locked =                       \
         (pthread_mutex_lock(&(writer)->lock), (writer))

@@ -182,7 +182,7 @@ static void launch_all(void)
     CHECK(rtDevBinaryUnRegister(registered));
 }
 
-/* Against one run of the same function on the host's copy. */
+/* Compares the result with one run of the same function on the host's copy. */
 static bool result_is_right(int kernel)
 {
     int32_t expected[ELEMENTS], actual[ELEMENTS];

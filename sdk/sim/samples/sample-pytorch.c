@@ -1,6 +1,6 @@
 /*
- * Trains as PyTorch would under torch_npu.profiler, with its three threads, and writes FRAMEWORK/
- * into the folder in which it is being recorded. It has a main, a backward and a queue thread.
+ * Trains as PyTorch would under torch_npu.profiler, with a main, a backward and a queue thread, and
+ * writes FRAMEWORK/ into the folder in which it is being recorded.
  */
 #include "check.h"
 #include "framework-writer.h"
@@ -319,7 +319,7 @@ static void run_step(int step)
     } else {
         train_eagerly();
     }
-    /* As when the loss is printed. */
+    /* The step ends by reading a tensor, as when a script prints its loss. */
     FrameworkRange item = begin("aten::item", "train.py(70): iterate;train.py(1): <module>");
     drain_queue();
     CHECK(aclrtSynchronizeStream(job.stream));
