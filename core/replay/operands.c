@@ -7,13 +7,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A larger allocation is taken for data, and is not searched for addresses. */
-#define TABLE_BYTES_MAX (64 << 10)
-/* Argument blocks may be packed. */
+/* Argument blocks and tables may be packed. */
 #define ADDRESS_ALIGNMENT 4
+/* Device memory is copied to the host and searched in pieces of this size. */
+#define PIECE_BYTES (4 << 20)
 /* Memory that a device can reach is mapped between these, so other values are not asked about. */
 #define LOWEST_ADDRESS (UINT64_C(1) << 32)
 #define ADDRESS_LIMIT (UINT64_C(1) << 48)
+#define PAGE_BITS 12
+/* How many pages are remembered as out of the device's reach, since numbers in tensors recur. */
+#define STRAY_PAGES 65536
 
 /* The ways in which the arguments lead to an allocation. */
 enum {
@@ -24,6 +27,8 @@ enum {
 typedef struct {
     NpAllocations *all;
     uint8_t *reached;   /* For each allocation, the ways that lead to it. */
+    GArray *unsearched; /* The indices of reached allocations whose contents are yet to be read. */
+    uintptr_t *stray_pages;
     bool found_operand; /* An argument points into an allocation of the program's. */
     bool found_stray;   /* An argument looks like an address, but the runtime does not know it. */
 } Search;
@@ -32,6 +37,8 @@ static void search_clear(Search *search)
 {
     g_free(search->all);
     g_free(search->reached);
+    g_clear_pointer(&search->unsearched, g_array_unref);
+    g_free(search->stray_pages);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Search, search_clear)
@@ -55,14 +62,20 @@ static gboolean follow_address(Search *search, uintptr_t address, uint8_t way, G
     const NpAllocation *found =
         bsearch(&address, all->items, all->count, sizeof *found, compare_with_allocation);
     if (found) {
-        search->reached[found - all->items] |= way;
+        size_t index = found - all->items;
+        if (!search->reached[index] && can_be_saved(found))
+            g_array_append_val(search->unsearched, index);
+        search->reached[index] |= way;
         search->found_operand |= can_be_saved(found);
-    } else if (address >= LOWEST_ADDRESS && address < ADDRESS_LIMIT) {
-        if (np_rt_device_may_reach(address))
-            return np_fail(error, NP_ERROR_FAILED, "it is given unknown memory at 0x%" PRIxPTR,
-                           address);
-        search->found_stray = true;
+        return TRUE;
     }
+    uintptr_t page = address >> PAGE_BITS;
+    uintptr_t *known_stray = &search->stray_pages[(page ^ page >> 20) % STRAY_PAGES];
+    if (*known_stray != page && np_rt_device_may_reach(address))
+        return np_fail(error, NP_ERROR_FAILED, "it is given unknown memory at 0x%" PRIxPTR,
+                       address);
+    *known_stray = page;
+    search->found_stray = true;
     return TRUE;
 }
 
@@ -72,28 +85,33 @@ static gboolean follow_bytes(Search *search, const uint8_t *bytes, size_t size, 
     for (size_t at = 0; at + sizeof(uintptr_t) <= size; at += ADDRESS_ALIGNMENT) {
         uintptr_t address;
         memcpy(&address, bytes + at, sizeof address);
-        if (!follow_address(search, address, way, error))
+        if (address >= LOWEST_ADDRESS && address < ADDRESS_LIMIT &&
+            !follow_address(search, address, way, error))
             return FALSE;
     }
     return TRUE;
 }
 
-static gboolean follow_on_device(Search *search, const void *block, size_t size, uint8_t way,
+/* Pieces overlap by half an address, so that one that is packed across their border is found. */
+static gboolean follow_on_device(Search *search, const uint8_t *block, size_t size, uint8_t way,
                                  GError **error)
 {
-    if (size < sizeof(uintptr_t))
-        return TRUE;
-    g_autofree uint8_t *copy = np_rt_read(block, size, error);
-    return copy && follow_bytes(search, copy, size, way, error);
+    for (size_t at = 0; at + sizeof(uintptr_t) <= size; at += PIECE_BYTES) {
+        size_t length = MIN(size - at, PIECE_BYTES + sizeof(uintptr_t) - ADDRESS_ALIGNMENT);
+        g_autofree uint8_t *copy = np_rt_read(block + at, length, error);
+        if (!copy || !follow_bytes(search, copy, length, way, error))
+            return FALSE;
+    }
+    return TRUE;
 }
 
+/* Any allocation may hold addresses, and so may those that it leads to. */
 static gboolean follow_tables(Search *search, GError **error)
 {
-    for (size_t i = 0; i < search->all->count; i++) {
-        const NpAllocation *table = &search->all->items[i];
-        if (search->reached[i] & DIRECTLY && can_be_saved(table) &&
-            table->size <= TABLE_BYTES_MAX &&
-            !follow_on_device(search, table->address, table->size, THROUGH_TABLE, error))
+    for (guint i = 0; i < search->unsearched->len; i++) {
+        const NpAllocation *table =
+            &search->all->items[g_array_index(search->unsearched, size_t, i)];
+        if (!follow_on_device(search, table->address, table->size, THROUGH_TABLE, error))
             return FALSE;
     }
     return TRUE;
@@ -109,6 +127,8 @@ static gboolean search_arguments(Search *search, uint32_t device, const NpArgume
     if (!search->all)
         return FALSE;
     search->reached = g_new0(uint8_t, search->all->count + 1);
+    search->unsearched = g_array_new(FALSE, FALSE, sizeof(size_t));
+    search->stray_pages = g_new0(uintptr_t, STRAY_PAGES);
     const GByteArray *host = arguments->host_bytes;
     gboolean known = follow_bytes(search, host->data, host->len, DIRECTLY, error);
     for (unsigned i = 0; known && i < arguments->device_blocks->len; i++) {

@@ -260,28 +260,45 @@ static void *allocate_by(const char *way)
     return memory;
 }
 
-static void increment_through_table(const void *args)
+/* Tables on the device that lead from a kernel's argument to its counter. */
+typedef struct {
+    const char *name;
+    int depth;
+    size_t offset; /* Of the address, which ends each table. */
+} Tables;
+
+static Tables tables;
+
+static void increment_through_tables(const void *args)
 {
-    increment(*(void *const *const *)args);
+    const char *at = *(char *const *)args;
+    for (int i = 0; i < tables.depth; i++)
+        memcpy((void *)&at, at + tables.offset, sizeof at);
+    increment((const void *)&at);
 }
 
-/* WAY [table|handle]: an in-place kernel runs three times on memory that is allocated that way. */
+/* WAY [handle|TABLES]: an in-place kernel runs three times on memory that is allocated that way. */
 static void operand(char **arguments)
 {
-    bool in_table = g_strcmp0(arguments[1], "table") == 0;
+    /* The last address is packed, across the border between two pieces of the search. */
+    static const Tables kinds[] = {{"table", 1}, {"tables", 3}, {"large-table", 1, (4 << 20) - 4}};
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+        if (g_strcmp0(arguments[1], kinds[i].name) == 0)
+            tables = kinds[i];
     npuprof_sim_kernel kernel = plain_kernel("in_place");
-    kernel.run = in_table ? increment_through_table : increment;
+    kernel.run = increment_through_tables;
     Job *job = job_new(kernel, 1);
-    int32_t *counter = allocate_by(arguments[0]);
+    int32_t *counter = job->counter = allocate_by(arguments[0]);
     void *freed;
     OK(aclrtMalloc(&freed, MAPPING_SIZE, 0));
-    OK(aclrtMalloc((void **)&job->counter, sizeof counter, 0));
-    OK(aclrtFreeWithDevSync(freed)); /* A replay would crash on memory that it had not seen go. */
-    if (in_table)
-        OK(aclrtMemcpy(job->counter, sizeof counter, &counter, sizeof counter,
+    for (int i = 0; i < tables.depth; i++) {
+        void *table;
+        OK(aclrtMalloc(&table, tables.offset + sizeof counter, 0));
+        OK(aclrtMemcpy((char *)table + tables.offset, sizeof counter, &job->counter, sizeof counter,
                        ACL_MEMCPY_HOST_TO_DEVICE));
-    else
-        job->counter = counter;
+        job->counter = table;
+    }
+    OK(aclrtFreeWithDevSync(freed)); /* A replay would crash on memory that it had not seen go. */
     uint64_t range = mstxRangeStartA(kernel.name, NULL);
     for (int i = 0; i < 3; i++)
         OK(launch_through(job, g_strcmp0(arguments[1], "handle") == 0 ? 6 : 0));

@@ -17,8 +17,9 @@ static OpRun run(const char *mode, const char *way, const char *layout)
 
 static void test_replayed(const void *layout)
 {
-    static const char *const ways[] = {"align32", "cached",        "scheduler",
-                                       "mapping", "align32 table", "align32 handle"};
+    static const char *const ways[] = {
+        "align32",       "cached",         "scheduler",      "mapping",
+        "align32 table", "align32 handle", "align32 tables", "align32 large-table"};
     for (size_t i = 0; i < G_N_ELEMENTS(ways); i++)
         for (size_t mode = 0; mode < G_N_ELEMENTS(modes); mode++) {
             g_auto(OpRun) op = run(modes[mode], ways[i], layout);
@@ -33,6 +34,9 @@ static void test_run_once(const void *layout)
         {"unseen", "unknown memory at 0x"},
         {"unseen table", "unknown memory at 0x"},
         {"unseen handle", "unknown memory at 0x"},
+        {"unseen tables", "unknown memory at 0x"},
+        {"pinned large-table", "unknown memory at 0x"},
+        {"exported tables", "peers may write"},
         {"pinned", "unknown memory at 0x"},
         {"plain", "no known memory"},
         {"exported", "peers may write"},
