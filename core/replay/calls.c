@@ -133,11 +133,12 @@ static int launch_collective(const Scope *scope, const NpCall *own, const NpLaun
 {
     np_range_finish();
     work->communicator = np_op_communicator(scope->device);
+    g_autofree char *name = np_kernel_name(&launch->kernel);
+    work->shared = (NpSharedLaunch){name, np_ranks_count_launch(scope->device, name)};
     int result = launch_alone(scope, own, launch, work, true);
-    if (scope->request->mode != NP_REPLAY_APPLICATION) {
-        g_autofree char *name = np_kernel_name(&launch->kernel);
-        np_ranks_note_launch(scope->request->folder, scope->device, name, work->launches[0]);
-    }
+    if (scope->request->mode != NP_REPLAY_APPLICATION)
+        np_ranks_note_launch(scope->request->folder, &work->shared, work->launches[0]);
+    work->shared.kernel = NULL;
     return result;
 }
 

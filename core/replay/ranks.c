@@ -1,14 +1,28 @@
 #include "replay/ranks.h"
 
+#include "base/error.h"
 #include "base/strv.h"
+#include "base/wait.h"
 #include "bus/lock.h"
+#include "capture/write/files.h"
+#include "capture/write/metadata.h"
+#include "operator/dump.h"
 #include "operator/folder.h"
 
+#include <stdatomic.h>
 #include <string.h>
+#include <unistd.h>
 
 /* No rank selects a later launch by the flags' counts alone, so the notes of a long job end here.
  */
 #define LAUNCHES_NOTED_MAX 6000
+
+/* Each launch has a file of votes, with a line from each rank. */
+#define VOTES_PREFIX ".votes."
+#define YES "y"
+#define NO "n"
+#define VOTES_SIZE_MAX (1 << 20)
+#define VOTE_POLL_US 2000
 
 /* The fields of a note, which are separated by spaces. */
 enum {
@@ -19,7 +33,7 @@ enum {
     FIELD_COUNT
 };
 
-static unsigned count_launch(uint32_t device, const char *kernel)
+unsigned np_ranks_count_launch(uint32_t device, const char *kernel)
 {
     static GHashTable *counts; /* Under the table lock. */
     char *key = g_strdup_printf("%u %s", device, kernel);
@@ -31,15 +45,72 @@ static unsigned count_launch(uint32_t device, const char *kernel)
     return number;
 }
 
-void np_ranks_note_launch(const char *folder, uint32_t device, const char *kernel,
+typedef enum {
+    VOTE_OPEN,
+    VOTE_AGREED,
+    VOTE_REFUSED,
+} VoteResult;
+
+/* Lines are appended in one order for all, and the first `ranks` decide, so all ranks read alike.
+ */
+static VoteResult read_votes(const char *path, int64_t ranks)
+{
+    g_autofree char *votes = np_file_read_small(path, VOTES_SIZE_MAX, NULL);
+    const char *vote = votes ?: NO;
+    for (; ranks > 0 && g_str_has_prefix(vote, YES "\n"); ranks--)
+        vote += strlen(YES "\n");
+    return ranks == 0 ? VOTE_AGREED : *vote == *NO ? VOTE_REFUSED : VOTE_OPEN;
+}
+
+gboolean np_ranks_agree(const char *folder, const NpSharedLaunch *launch, bool can_replay,
+                        uint64_t wait_ms, GError **error)
+{
+    static atomic_bool has_waited_in_vain;
+    int64_t ranks = np_launcher_rank_count();
+    if (ranks < 2)
+        return can_replay;
+    g_autofree char *kernel = np_op_folder_name(launch->kernel);
+    g_autofree char *name = g_strdup_printf(VOTES_PREFIX "%s.%u", kernel, launch->number);
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    bool has_voted = np_dump_append_line(folder, name, can_replay ? YES : NO);
+    if (!can_replay)
+        return FALSE;
+    int64_t deadline_ns = np_now_ns() + (has_waited_in_vain ? 0 : (int64_t)wait_ms * NP_NS_PER_MS);
+    VoteResult result = has_voted ? read_votes(path, ranks) : VOTE_OPEN;
+    for (; has_voted && result == VOTE_OPEN && np_now_ns() < deadline_ns;
+         result = read_votes(path, ranks))
+        g_usleep(VOTE_POLL_US);
+    if (result == VOTE_REFUSED)
+        return np_fail(error, NP_ERROR_FAILED, "another rank cannot replay it");
+    /* A rank that gives up tells the others, unless the last vote has come just before. */
+    if (result == VOTE_AGREED ||
+        (np_dump_append_line(folder, name, NO) && read_votes(path, ranks) == VOTE_AGREED))
+        return TRUE;
+    has_waited_in_vain = true;
+    return np_fail(error, NP_ERROR_FAILED,
+                   "not all of the job's %" G_GINT64_FORMAT
+                   " ranks selected it under this command, within --wait-limit",
+                   ranks);
+}
+
+static void remove_votes(const char *folder)
+{
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        if (g_str_has_prefix(name, VOTES_PREFIX))
+            unlink(path);
+    }
+}
+
+void np_ranks_note_launch(const char *folder, const NpSharedLaunch *launch,
                           const NpSelectedLaunch *selected)
 {
-    unsigned number = count_launch(device, kernel);
-    if (!selected && number > LAUNCHES_NOTED_MAX)
+    if (!selected && launch->number > LAUNCHES_NOTED_MAX)
         return;
-    g_autofree char *name = np_op_folder_name(kernel);
+    g_autofree char *name = np_op_folder_name(launch->kernel);
     g_autofree char *note =
-        g_strdup_printf("%s %u %u %s", name, number, 1 + (selected ? selected->replays : 0),
+        g_strdup_printf("%s %u %u %s", name, launch->number, 1 + (selected ? selected->replays : 0),
                         selected ? selected->dump + strlen(folder) : "");
     np_op_folder_note(folder, NP_NOTE_RUNS, note);
 }
@@ -77,6 +148,7 @@ static GPtrArray *read_notes(const char *folder)
 
 GStrv np_ranks_check(const char *folder)
 {
+    remove_votes(folder);
     g_autoptr(GPtrArray) notes = read_notes(folder);
     g_autoptr(GHashTable) launches = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     for (unsigned i = 0; i < notes->len; i++) {

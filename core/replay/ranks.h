@@ -1,16 +1,30 @@
 /*
- * Detects ranks that fall out of step. A kernel that talks to other devices must run equally often
- * on each, but every rank decides by itself whether it can replay one.
+ * Keeps ranks in step. A kernel that talks to other devices must run equally often on each, so the
+ * ranks agree on a replay, and the command checks their runs afterwards.
  */
 #pragma once
 
 #include "replay/selected-launch.h"
 
+/* A launch of such a kernel, as all ranks name it. */
+typedef struct {
+    const char *kernel;
+    unsigned number; /* From np_ranks_count_launch. */
+} NpSharedLaunch;
+
+/* Counts a device's launches of a kernel, from 1. Any thread, as are the next two. */
+unsigned np_ranks_count_launch(uint32_t device, const char *kernel);
+
 /*
- * In a rank: notes in the folder how often a launch of such a kernel ran. `selected` is NULL for a
- * launch that was not selected. Any thread.
+ * Whether every rank of the job can replay the launch. Ranks vote in the command's folder, so one
+ * under another command, or none, prevents a replay. Where no launcher tells the number of ranks,
+ * each decides alone. The error is set only if this rank could have replayed it.
  */
-void np_ranks_note_launch(const char *folder, uint32_t device, const char *kernel,
+gboolean np_ranks_agree(const char *folder, const NpSharedLaunch *launch, bool can_replay,
+                        uint64_t wait_ms, GError **error);
+
+/* Notes in the folder how often the launch ran. `selected` is NULL if it was not selected. */
+void np_ranks_note_launch(const char *folder, const NpSharedLaunch *launch,
                           const NpSelectedLaunch *selected);
 
 /*

@@ -109,7 +109,7 @@ static void prepare_l2_clearing(Replay *replay)
         np_log("the L2 cache is not cleared: its size on this part is unknown, since the chip's "
                "manifest has no [operator] l2_mib");
     else if (!make_scratch(replay, (uint64_t)mib * MIB, &error))
-        np_log("the L2 cache is not cleared: %s", error->message);
+        record_missing(replay->work, "the clearing of the cache", error->message);
 }
 
 static gboolean wait_for_work(const Replay *replay, GError **error)
@@ -119,7 +119,7 @@ static gboolean wait_for_work(const Replay *replay, GError **error)
         (!work->aicpu_half ||
          np_aicpu_half_wait(work->aicpu_half, replay->request->wait_ms, error)))
         return TRUE;
-    /* This is all that shows of a peer under another command, or on another host. */
+    /* Where the ranks could not vote, this is all that shows of a peer that ran only once. */
     if (replay->collective)
         g_prefix_error(error, "the ranks may be out of step: ");
     return FALSE;
@@ -384,8 +384,9 @@ int np_replay_collective(const NpReplayWork *work, const NpCall *own)
         replay.memory = np_saved_memory_take(operands, work->stream, wait_ms, &error);
     NpSavedMemory *results =
         replay.memory ? np_saved_memory_take(operands, work->stream, wait_ms, &error) : NULL;
-    if (results)
+    if (np_ranks_agree(replay.request->folder, &work->shared, results, wait_ms, &error))
         return launch_and_replay(&replay, own, results);
+    np_saved_memory_free(results, true);
     np_saved_memory_free(replay.memory, true);
     return run_as_last_pass(work, own, error->message);
 }

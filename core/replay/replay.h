@@ -5,6 +5,7 @@
 #pragma once
 
 #include "replay/aicpu-half.h"
+#include "replay/ranks.h"
 #include "replay/selected-launch.h"
 
 typedef struct {
@@ -17,6 +18,7 @@ typedef struct {
 
     NpAicpuHalf *aicpu_half; /* Set for an MC2 kernel; else NULL. */
     void *communicator;
+    NpSharedLaunch shared;          /* Set for a kernel that talks to other devices. */
     const NpArgumentSet *arguments; /* The arguments of every kernel that the call runs. */
 } NpReplayWork;
 
@@ -29,8 +31,8 @@ int np_replay(const NpReplayWork *work, const NpCall *own);
 
 /*
  * For a kernel that talks to other devices. Makes `own`, the program's launch, and returns its
- * result. The passes follow it, and only the kernel's operands are put back. Where those cannot be
- * saved, `own` is the only run, and counts as the last pass.
+ * result. The passes follow it, and only the kernel's operands are put back. Where any rank cannot
+ * save those, `own` is the only run, and counts as the last pass.
  */
 int np_replay_collective(const NpReplayWork *work, const NpCall *own);
 

@@ -118,6 +118,38 @@ static void test_out_of_step(const void *kind)
     g_assert_cmpuint(op_count(export.err, "the ranks fell out of step"), ==, 2);
 }
 
+static TestRun run_launched(const char *kind, const char *ranks)
+{
+    g_autofree char *output = test_folder();
+    g_autofree char *script = g_strdup_printf(
+        "export WORLD_SIZE=2; for way in %s; do $0 collective $1 $way & done; wait", ranks);
+    gboolean is_whole = strchr(ranks, ' ') != NULL;
+    TestRun run = test_npuprof("op", "-o", output, "--sim", CHIP_910B, "--clear-l2=off",
+                               "--aic-metrics=Memory", "--wait-limit", is_whole ? "60000" : "300",
+                               "--", "sh", "-c", script, JOB_HOST, kind);
+    g_auto(TestRun) hidden = test_script(output, "find . -name '.?*'");
+    g_assert_cmpstr(hidden.out, ==, "");
+    return run;
+}
+
+/* With a launcher's count of ranks, none replays unless all do. */
+static void test_agreement(const void *kind)
+{
+    g_auto(TestRun) all = run_launched(kind, "host device");
+    test_assert_status(all, 0);
+    g_assert_cmpuint(op_count(all.out, "it ran 3 times"), ==, 2);
+
+    g_auto(TestRun) one_cannot = run_launched(kind, "host table");
+    test_assert_status(one_cannot, 3);
+    g_assert_cmpuint(op_count(one_cannot.out, "it ran 1 times"), ==, 2);
+    test_assert_contains(one_cannot.err, "another rank cannot replay it");
+
+    g_auto(TestRun) peer_elsewhere = run_launched(kind, "host");
+    test_assert_status(peer_elsewhere, 3);
+    test_assert_contains(peer_elsewhere.out, "it ran 1 times");
+    test_assert_contains(peer_elsewhere.err, "not all of the job's 2 ranks selected it");
+}
+
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
@@ -129,6 +161,8 @@ int main(int argc, char **argv)
     g_test_add_data_func("/collectives/once/lccl", "lccl", test_run_once);
     g_test_add_data_func("/collectives/out-of-step/mc2", "mc2", test_out_of_step);
     g_test_add_data_func("/collectives/out-of-step/lccl", "lccl", test_out_of_step);
+    g_test_add_data_func("/collectives/agreement/mc2", "mc2", test_agreement);
+    g_test_add_data_func("/collectives/agreement/lccl", "lccl", test_agreement);
     g_test_add_func("/collectives/refused-pass", test_refused_pass);
     g_test_add_data_func("/collectives/time-outs/mc2", "mc2", test_time_outs);
     return g_test_run();

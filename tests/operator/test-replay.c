@@ -180,9 +180,9 @@ static void test_l2_clearing(void)
     test_assert_status(op.run, 0);
     g_assert_cmpstr(op.run.err, ==, "");
     g_auto(OpRun) cramped = op_run(CHIP_310P, ONE_PASS "--clear-l2=on", "named kernel", "malloc#3");
-    test_assert_status(cramped.run, 0);
+    test_assert_status(cramped.run, 3);
     test_assert_contains(cramped.run.err,
-                         "the L2 cache is not cleared: the device has no room for 32");
+                         "the clearing of the cache is missing: the device has no room for 32");
 
     /* Tasks are numbered in turn, so the copy moves the kernel's id on by one. */
     unsigned ids[2];

@@ -1,13 +1,13 @@
 #include "capture/write/metadata.h"
 
 #include "base/clock.h"
+#include "base/json.h"
 #include "capture/write/account.h"
 #include "capture/write/entry.h"
 #include "driver/driver.h"
 
 #include <errno.h>
 #include <inttypes.h>
-#include <json.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/utsname.h>
@@ -180,18 +180,36 @@ static void describe_machine(json_object *info, uint32_t host_counter_khz)
     add_list(info, "CPU", cpu);
 }
 
-/* The vendor's variable, then those of torchrun, Open MPI, MPICH and Slurm. */
-int64_t np_launcher_rank(void)
+/* The vendor's variables, then those of torchrun, Open MPI, MPICH and Slurm. */
+static const struct {
+    const char *rank, *size;
+} launchers[] = {
+    {"RANK_ID", "RANK_SIZE"},
+    {"RANK", "WORLD_SIZE"},
+    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+    {"PMI_RANK", "PMI_SIZE"},
+    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"},
+};
+
+static int64_t launcher_number(bool size)
 {
-    static const char *const variables[] = {"RANK_ID", "RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK",
-                                            "SLURM_PROCID"};
-    for (size_t i = 0; i < G_N_ELEMENTS(variables); i++) {
-        const char *text = secure_getenv(variables[i]);
-        guint64 rank;
-        if (text && g_ascii_string_to_unsigned(text, 10, 0, INT32_MAX, &rank, NULL))
-            return (int64_t)rank;
+    for (size_t i = 0; i < G_N_ELEMENTS(launchers); i++) {
+        const char *text = secure_getenv(size ? launchers[i].size : launchers[i].rank);
+        guint64 number;
+        if (text && g_ascii_string_to_unsigned(text, 10, 0, INT32_MAX, &number, NULL))
+            return (int64_t)number;
     }
     return -1;
+}
+
+int64_t np_launcher_rank(void)
+{
+    return launcher_number(false);
+}
+
+int64_t np_launcher_rank_count(void)
+{
+    return launcher_number(true);
 }
 
 char *np_metadata_info(const npuprof_device *device, bool for_host, uint32_t host_counter_khz,

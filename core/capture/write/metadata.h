@@ -11,6 +11,8 @@ char *np_metadata_capture_name(pid_t pid);
 
 /* The rank that a launcher gave this process, or -1. */
 int64_t np_launcher_rank(void);
+/* How many ranks the launcher says that the job has, or -1. */
+int64_t np_launcher_rank_count(void);
 
 /* "host/NAME" for NP_HOST_DEVICE, else "device_<d>/NAME.<d>". */
 char *np_metadata_path(uint32_t device, const char *name);
