@@ -126,12 +126,27 @@ static void assert_noticed(sqlite3 *expected, sqlite3 *actual, const char *chang
     g_assert_nonnull(difference);
 }
 
+/* Perfetto 52 takes a start as a double in microseconds, and drops a slice that then does not nest.
+ */
+static void assert_nests_in_perfetto(sqlite3 *timeline)
+{
+    content_execute(timeline,
+                    "CREATE TABLE shown AS SELECT name, pid, tid, dur, CAST(1000.0 * CAST("
+                    " printf('%d.%03d', ts / 1000, ts % 1000) AS REAL) AS INTEGER) AS ts"
+                    " FROM placed WHERE ph = 'X'; CREATE INDEX by_start ON shown (pid, tid, ts)");
+    assert_query(timeline,
+                 "SELECT a.name, b.name FROM shown a JOIN shown b USING (pid, tid) WHERE"
+                 " b.ts > a.ts AND b.ts < a.ts + a.dur AND b.ts + b.dur > a.ts + a.dur LIMIT 3",
+                 "");
+}
+
 static void compare_timelines(const char *expected_folder, const char *output, int slack_ns)
 {
     g_autofree char *expected_path = g_build_filename(expected_folder, "msprof.json", NULL);
     g_autofree char *actual_path = test_glob_one("%s/msprof_[0-9]*.json", output);
     g_autoptr(sqlite3) expected = content_of_timeline(expected_path);
     g_autoptr(sqlite3) actual = content_of_timeline(actual_path);
+    assert_nests_in_perfetto(actual);
     /* The vendor starts no arrow at the launch of a bare kernel, though it ends one. We do. */
     content_execute(actual,
                     "DELETE FROM placed WHERE ph = 's' AND (pid, tid, ts) IN"

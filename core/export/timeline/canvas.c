@@ -13,10 +13,20 @@
 /* A slice looks for room in the first lane and this many of the latest before it opens another. */
 #define LANES_SEARCHED 64
 
+/* Where a slice ends: in truth, and as the trace's viewer will have it. */
+typedef struct {
+    int64_t exact_ns, shown_ns;
+} End;
+
+typedef struct {
+    int64_t start_ns, shown_start_ns;
+    End end;
+} Span;
+
 typedef struct {
     NpTraceTrack track;
     int64_t last_start_ns;
-    int64_t *open_ends; /* The ends of the slices around that start, the outermost first. */
+    End *open_ends; /* The ends of the slices around that start, the outermost first. */
     size_t depth, room;
 } Lane;
 
@@ -37,6 +47,7 @@ typedef struct {
 
 struct NpCanvas {
     NpTrace *trace;
+    bool starts_are_rounded;
     NpRowSet processes, tracks, groups; /* Entry */
     NpRowSet group_counts;              /* Entry, by pid. */
     GStringChunk *names;
@@ -48,11 +59,12 @@ static NpRowSet entry_set(void)
     return np_row_set(sizeof(Entry), offsetof(Entry, process));
 }
 
-NpCanvas *np_canvas_new(NpTrace *trace)
+NpCanvas *np_canvas_new(NpTrace *trace, bool starts_are_rounded)
 {
     NpCanvas *canvas = g_new(NpCanvas, 1);
-    *canvas = (NpCanvas){trace,       entry_set(), entry_set(),
-                         entry_set(), entry_set(), g_string_chunk_new(1024)};
+    *canvas =
+        (NpCanvas){trace,       starts_are_rounded,      entry_set(), entry_set(), entry_set(),
+                   entry_set(), g_string_chunk_new(1024)};
     return canvas;
 }
 
@@ -146,36 +158,60 @@ uint32_t np_canvas_group(NpCanvas *canvas, uint64_t pid, int64_t group)
     return entry->place;
 }
 
-static bool enter_lane(Lane *lane, int64_t start_ns, int64_t end_ns)
+/*
+ * Perfetto 52 reads a JSON time as a double in microseconds and multiplies that by 1000, which
+ * moves a Unix time by up to 253 ns. It keeps the duration, and drops a slice that no longer nests.
+ */
+static int64_t rounded_start(int64_t ns)
+{
+    int64_t whole_us = ns / 1000;
+    double shown_ns = ((double)whole_us + (double)(ns % 1000) / 1000) * 1000;
+    return shown_ns >= 0x1p53 && shown_ns < 0x1p63 ? (int64_t)shown_ns : ns;
+}
+
+static Span span_of(const NpCanvas *canvas, int64_t start_ns, int64_t end_ns)
+{
+    Span span = {
+        start_ns, canvas->starts_are_rounded ? rounded_start(start_ns) : start_ns, {end_ns}};
+    if (__builtin_add_overflow(end_ns, span.shown_start_ns - start_ns, &span.end.shown_ns))
+        span.end.shown_ns = end_ns;
+    return span;
+}
+
+static bool enter_lane(Lane *lane, const Span *span)
 {
     size_t depth = lane->depth;
-    while (depth > 0 && lane->open_ends[depth - 1] <= start_ns)
-        depth--;
-    if (start_ns < lane->last_start_ns || (depth > 0 && lane->open_ends[depth - 1] < end_ns))
+    for (; depth > 0 && lane->open_ends[depth - 1].exact_ns <= span->start_ns; depth--)
+        if (lane->open_ends[depth - 1].shown_ns > span->shown_start_ns)
+            return false;
+    const End *outer = depth > 0 ? &lane->open_ends[depth - 1] : &span->end;
+    if (span->start_ns < lane->last_start_ns || outer->exact_ns < span->end.exact_ns ||
+        outer->shown_ns < span->end.shown_ns)
         return false;
     if (depth == lane->room) {
         lane->room = 2 * lane->room + 8;
-        lane->open_ends = g_renew(int64_t, lane->open_ends, lane->room);
+        lane->open_ends = g_renew(End, lane->open_ends, lane->room);
     }
-    lane->open_ends[depth] = end_ns;
+    lane->open_ends[depth] = span->end;
     lane->depth = depth + 1;
-    lane->last_start_ns = start_ns;
+    lane->last_start_ns = span->start_ns;
     return true;
 }
 
 const NpTraceTrack *np_canvas_place(NpCanvas *canvas, NpCanvasTrack *track, int64_t start_ns,
                                     int64_t end_ns)
 {
+    const Span span = span_of(canvas, start_ns, end_ns);
     Lane **lanes = (Lane **)track->lanes->pdata;
     guint count = track->lanes->len, oldest_searched = count - MIN(count, LANES_SEARCHED);
     for (guint i = 0; i < count; i = MAX(i + 1, oldest_searched)) {
-        if (enter_lane(lanes[i], start_ns, end_ns))
+        if (enter_lane(lanes[i], &span))
             return &lanes[i]->track;
     }
     NpTraceTrack shown = lanes[0]->track;
     shown.tid = FIRST_LANE_TID + canvas->lane_count;
     Lane *lane = add_lane(canvas, track, shown);
-    enter_lane(lane, start_ns, end_ns);
+    enter_lane(lane, &span);
     return &lane->track;
 }
 

@@ -13,8 +13,11 @@ typedef struct NpCanvas NpCanvas;
 /* A track as a view names it: one track of the trace, or several where its slices overlap. */
 typedef struct NpCanvasTrack NpCanvasTrack;
 
-/* Takes over the trace, and closes it when it is freed. */
-NpCanvas *np_canvas_new(NpTrace *trace);
+/*
+ * Takes over the trace, and closes it when it is freed. With `starts_are_rounded`, slices also nest
+ * once Perfetto has rounded their starts, as it does those of a JSON trace.
+ */
+NpCanvas *np_canvas_new(NpTrace *trace, bool starts_are_rounded);
 void np_canvas_free(NpCanvas *canvas);
 
 /* The vendor's pid for a layer of the program's host or device. */

@@ -73,9 +73,11 @@ static void open_canvas(TimelineSink *sink)
         NpOutput *output = np_output_open(sink->folder, name);
         sink->trace = json ? np_json_trace_new(output) : np_perfetto_trace_new(output);
     }
-    sink->canvas = np_canvas_new(sink->trace);
-    sink->arrows = np_arrows_new(sink->canvas, sink->trace,
-                                 is_json_file(sink) && sink->file.flags & NPUPROF_FILE_KEEPS_SKEW);
+    /* msprof-analyze tells planes and threads apart by their tids, so its files get no lanes for
+     * Perfetto's sake. */
+    bool is_vendors = is_json_file(sink) && sink->file.flags & NPUPROF_FILE_KEEPS_SKEW;
+    sink->canvas = np_canvas_new(sink->trace, is_json_file(sink) && !is_vendors);
+    sink->arrows = np_arrows_new(sink->canvas, sink->trace, is_vendors);
 }
 
 static int64_t device_of(const NpView *view, const npuprof_cell *row)
