@@ -1,2 +1,3 @@
-reader_sources += files('file-writes.c', 'follower.c', 'incident.c', 'keep.c', 'recorders.c', 'snapshot.c',
+reader_sources += files('file-writes.c', 'follower.c', 'incident.c', 'keep.c', 'last-launch.c',
+  'recorders.c', 'snapshot.c',
   'snapshot-metadata.c', 'step-times.c', 'triggers.c', 'watcher.c')

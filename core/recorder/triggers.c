@@ -1,22 +1,27 @@
 #include "recorder/triggers.h"
 
 #include "analysis/device/steps.h"
+#include "analysis/host/input.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "capture/layouts.h"
 #include "capture/read/capture.h"
+#include "capture/write/account.h"
 #include "plugin/decoding.h"
 #include "plugin/registry.h"
 #include "recorder/follower.h"
+#include "recorder/last-launch.h"
 #include "recorder/step-times.h"
 
 #define MARKS_STREAM "host/data/aging.additional.msproftx"
+#define LAUNCHES_STREAM "host/data/aging." NP_TRACKS_STREAM
 /* A flush that takes longer is held up by the device, which is no reason to wait with a snapshot.
  */
 #define ANSWER_PATIENCE_NS NP_NS_PER_S
 
 enum {
     MARK_RECORD_SIZE = 256,
+    TRACK_RECORD_SIZE = sizeof(struct MsprofCompactInfo),
     OPEN_STEPS_MAX = 4096
 };
 
@@ -35,11 +40,24 @@ typedef struct {
     uint64_t tick;
 } Begun;
 
+/* A time in which a device's task logs do not grow. */
+typedef struct {
+    int64_t since_ns;
+    enum {
+        SILENCE_SHORT,
+        SILENCE_WATCHED,
+        SILENCE_IDLE,
+        SILENCE_HUNG,
+    } state;
+    NpLastLaunch awaited; /* The last launch when the watch began. It has had time to start. */
+} Silence;
+
 typedef struct {
     NpTimebase clock;
-    uint64_t logged;    /* Bytes, in all its task logs. */
-    int64_t changed_ns; /* When that last grew. */
-    bool is_judged;     /* Its present silence has been judged already. */
+    bool has_task_log;
+    uint64_t logged; /* Bytes, in all its task logs. */
+    Silence silence;
+    NpLastLaunch last_launch; /* To save time, launches are read only while a device is silent. */
 } Device;
 
 struct NpTriggers {
@@ -52,7 +70,7 @@ struct NpTriggers {
     NpTimebase host_clock;
     GPtrArray *streams; /* DeviceStream */
     Device devices[NP_HOST_DEVICE];
-    NpFollower marks; /* Its stream is 0 until there are any. */
+    NpFollower marks, launches; /* The stream of each is 0 until there are any. */
     GPatternSpec *step_range;
     NpStepTimes *steps;
     uint64_t optimizer_steps; /* How many of the ring's have been taken. */
@@ -122,12 +140,32 @@ static void take_keypoint(DeviceStream *stream, const npuprof_event *event)
         begin(stream, model, event->tick);
 }
 
+static const npuprof_traits *chip_traits(const NpTriggers *triggers)
+{
+    return np_plugin_decoder(triggers->plugin)->traits;
+}
+
+static void take_gap(DeviceStream *stream)
+{
+    Device *device = &stream->triggers->devices[stream->device];
+    g_hash_table_remove_all(stream->begun);
+    if (stream->format->role != NPUPROF_STREAM_TASK_LOG)
+        return;
+    np_last_launch_see_gap(&device->silence.awaited);
+    np_last_launch_see_gap(&device->last_launch);
+}
+
 static void take_edge(DeviceStream *stream, const npuprof_event *event)
 {
+    if (event->kind != NPUPROF_EVENT_TASK_START && event->kind != NPUPROF_EVENT_TASK_END)
+        return;
+    Device *device = &stream->triggers->devices[stream->device];
+    np_last_launch_see_edge(&device->silence.awaited, chip_traits(stream->triggers), event);
+    np_last_launch_see_edge(&device->last_launch, chip_traits(stream->triggers), event);
     uint64_t key = (uint64_t)event->stream << 48 ^ (uint64_t)event->context << 32 ^ event->task;
     if (event->kind == NPUPROF_EVENT_TASK_START)
         begin(stream, key, event->tick);
-    else if (event->kind == NPUPROF_EVENT_TASK_END)
+    else
         g_hash_table_remove(stream->begun, &key);
 }
 
@@ -136,7 +174,7 @@ static void take_events(void *data, const npuprof_event *events, size_t count)
     DeviceStream *stream = data;
     for (const npuprof_event *event = events; event < events + count; event++) {
         if (event->kind == NPUPROF_EVENT_GAP || event->kind == NPUPROF_EVENT_DAMAGE)
-            g_hash_table_remove_all(stream->begun);
+            take_gap(stream);
         else if (stream->format->role == NPUPROF_STREAM_TASK_LOG)
             take_edge(stream, event);
         else if (event->kind == NPUPROF_EVENT_KEYPOINT)
@@ -152,7 +190,7 @@ static void decode(void *data, const uint8_t *bytes, size_t size)
         return;
     }
     np_decoding_finish(&stream->decoding);
-    g_hash_table_remove_all(stream->begun);
+    take_gap(stream);
 }
 
 static void catch_up(DeviceStream *stream)
@@ -184,6 +222,17 @@ static void take_marks(void *triggers, const uint8_t *bytes, size_t size)
 {
     for (size_t offset = 0; offset + MARK_RECORD_SIZE <= size; offset += MARK_RECORD_SIZE)
         take_mark(triggers, (const NpMarkRecord *)(bytes + offset));
+}
+
+static void take_launches(void *data, const uint8_t *bytes, size_t size)
+{
+    NpTriggers *triggers = data;
+    for (size_t offset = 0; offset + TRACK_RECORD_SIZE <= size; offset += TRACK_RECORD_SIZE) {
+        const NpTrackRecord *record = (const NpTrackRecord *)(bytes + offset);
+        if (record->track.deviceId < NP_HOST_DEVICE)
+            np_last_launch_follow(&triggers->devices[record->track.deviceId].last_launch,
+                                  chip_traits(triggers), record);
+    }
 }
 
 static void take_optimizer_steps(NpTriggers *triggers)
@@ -232,9 +281,9 @@ static void add_device_stream(NpTriggers *triggers, uint32_t index, const char *
     if (!number || device >= NP_HOST_DEVICE)
         return;
     *number = '\0';
-    if (!triggers->devices[device].changed_ns)
+    if (!triggers->devices[device].silence.since_ns)
         read_metadata(triggers);
-    triggers->devices[device].changed_ns = triggers->now_ns;
+    triggers->devices[device].silence = (Silence){triggers->now_ns};
     const npuprof_stream *format =
         triggers->plugin ? np_plugin_stream_named(triggers->plugin, file) : NULL;
     if (!format ||
@@ -264,6 +313,8 @@ static void find_new_streams(NpTriggers *triggers)
         } else if (g_ascii_strcasecmp(name, MARKS_STREAM) == 0) {
             read_metadata(triggers);
             triggers->marks.stream = triggers->known_streams;
+        } else if (g_str_equal(name, LAUNCHES_STREAM)) {
+            triggers->launches.stream = triggers->known_streams;
         }
     }
 }
@@ -274,13 +325,16 @@ static void note_progress(NpTriggers *triggers)
     for (guint i = 0; i < triggers->streams->len; i++) {
         const DeviceStream *stream = triggers->streams->pdata[i];
         const NpStreamPosition *position = &triggers->checkpoint.streams[stream->follower.stream];
-        if (stream->format->role == NPUPROF_STREAM_TASK_LOG)
-            logged[stream->device] += position->written + position->unwritten;
+        if (stream->format->role != NPUPROF_STREAM_TASK_LOG)
+            continue;
+        logged[stream->device] += position->written + position->unwritten;
+        triggers->devices[stream->device].has_task_log = true;
     }
     for (uint32_t id = 0; id < NP_HOST_DEVICE; id++) {
         Device *device = &triggers->devices[id];
         if (device->logged != logged[id])
-            *device = (Device){device->clock, logged[id], triggers->now_ns};
+            device->silence = (Silence){triggers->now_ns};
+        device->logged = logged[id];
     }
 }
 
@@ -320,33 +374,77 @@ static bool has_running_task(NpTriggers *triggers, uint32_t device)
     return found;
 }
 
-static bool is_newly_silent(const NpTriggers *triggers, const Device *device)
+static void read_launches(NpTriggers *triggers)
 {
-    return triggers->settings->hang_ns && device->logged && !device->is_judged &&
-           triggers->now_ns - device->changed_ns >= triggers->settings->hang_ns;
+    if (triggers->launches.stream)
+        np_follower_read(&triggers->launches, triggers->recorder->ring, &triggers->checkpoint,
+                         take_launches, triggers);
+}
+
+/* The watch begins after a quarter of the limit, and anew at a launch on an idle device. */
+static void watch_silence(NpTriggers *triggers, Device *device)
+{
+    Silence *silence = &device->silence;
+    if (triggers->now_ns - silence->since_ns < triggers->settings->hang_ns / 4)
+        return;
+    read_launches(triggers);
+    if (silence->state == SILENCE_SHORT)
+        *silence = (Silence){silence->since_ns, SILENCE_WATCHED, device->last_launch};
+    else if (silence->state == SILENCE_IDLE && np_last_launch_is_waiting(&device->last_launch))
+        *silence = (Silence){triggers->now_ns, SILENCE_WATCHED, device->last_launch};
+}
+
+static bool is_due(const NpTriggers *triggers, const Silence *silence)
+{
+    return silence->state == SILENCE_WATCHED &&
+           triggers->now_ns - silence->since_ns >= triggers->settings->hang_ns;
+}
+
+/* A log that has always been empty may be of a channel that was refused, which is a problem. */
+static bool can_trust_log(const NpTriggers *triggers, const Device *device)
+{
+    if (device->logged)
+        return true;
+    g_autoptr(NpAccount) account = np_account_read(triggers->recorder->ring->capture, NULL);
+    return account && account->problems->len == 0;
+}
+
+/* What a device that has been silent for the limit has failed to do; NULL if it is idle. */
+static const char *judge_silence(NpTriggers *triggers, uint32_t id)
+{
+    read_launches(triggers);
+    if (has_running_task(triggers, id))
+        return "finished nothing";
+    const Device *device = &triggers->devices[id];
+    bool is_waiting = np_last_launch_is_waiting(&device->silence.awaited);
+    return is_waiting && can_trust_log(triggers, device) ? "started none of it" : NULL;
 }
 
 char *np_triggers_take_hang(NpTriggers *triggers)
 {
     NpRecorder *recorder = triggers->recorder;
     char *sentence = NULL;
-    for (uint32_t id = 0; id < NP_HOST_DEVICE; id++) {
+    for (uint32_t id = 0; triggers->settings->hang_ns && id < NP_HOST_DEVICE; id++) {
         Device *device = &triggers->devices[id];
-        if (!is_newly_silent(triggers, device))
+        Silence *silence = &device->silence;
+        if (device->has_task_log)
+            watch_silence(triggers, device);
+        if (!is_due(triggers, silence))
             continue;
         /* The device may only be holding its records back. */
         np_recorder_wait_for_flush(recorder, np_recorder_ask_for_flush(recorder),
                                    triggers->now_ns + ANSWER_PATIENCE_NS);
         np_triggers_update(triggers, triggers->now_ns);
         if (np_recorder_is_suspended(recorder))
-            device->changed_ns = triggers->now_ns;
-        if (!is_newly_silent(triggers, device))
+            *silence = (Silence){triggers->now_ns};
+        if (!is_due(triggers, silence))
             continue;
-        device->is_judged = true;
-        if (!sentence && has_running_task(triggers, id))
+        const char *failure = judge_silence(triggers, id);
+        silence->state = failure ? SILENCE_HUNG : SILENCE_IDLE;
+        if (failure && !sentence)
             sentence =
-                g_strdup_printf("device %u had work and finished nothing for %.1f s", id,
-                                (double)(triggers->now_ns - device->changed_ns) / NP_NS_PER_S);
+                g_strdup_printf("device %u had work and %s for %.1f s", id, failure,
+                                (double)(triggers->now_ns - silence->since_ns) / NP_NS_PER_S);
     }
     return sentence;
 }

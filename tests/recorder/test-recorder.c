@@ -158,6 +158,31 @@ static void test_hang_takes_all_ranks(void)
                   "snapshot_????????_0001\n");
 }
 
+/* The host goes on to its own hang, and the device has halted at its first or a later task. */
+static void test_hang_before_start(void)
+{
+    assert_prints(QUIET "hang = 300ms\ndeath = off",
+                  "(NPUPROF_SIM_FAULTS=halt#1 sim $TRAIN --hang 0) &\n"
+                  "(NPUPROF_SIM_FAULTS=halt#30 sim $TRAIN --hang 0) &\n"
+                  "(NPUPROF_SIM_FAULTS=halt#30 SOC=Ascend950PR_9599 sim $TRAIN --hang 0) &\n"
+                  "has_all() { set -- out/*/PROF_*; [ $# = 3 ]; }; await has_all\n"
+                  "kill -9 $(jobs -p); await is_tidy; causes | cut -d ' ' -f 1-10 | uniq -c",
+                  "* 3 hang: device 0 had work and started none of it\n");
+}
+
+/* A device whose last kernel has run is idle, and one without a task log cannot be judged. */
+static void test_idle_is_no_hang(void)
+{
+    assert_prints(
+        QUIET "hang = 100ms\ndeath = off",
+        "for soc in Ascend910B3 Ascend950PR_9599 Ascend310P3; do\n"
+        "  (SOC=$soc sim $TRAIN --hang 0) & done\n"
+        "(NPUPROF_SIM_FAULTS=start@50 sim $TRAIN --hang 0 2>/dev/null) &\n"
+        "has_all() { set -- pools/*/records/host/data/aging*task_track*_0; [ $# = 4 ]; }\n"
+        "await has_all; sleep 1; kill -9 $(jobs -p); await is_tidy; mkdir -p out; causes",
+        "");
+}
+
 /* By then the hang is far older than what is kept. */
 static void test_hang_outlasts_keep(void)
 {
@@ -314,6 +339,8 @@ int main(int argc, char **argv)
     g_test_add_func("/recorder/slow-range", test_slow_range);
     g_test_add_func("/recorder/hang-takes-all-ranks", test_hang_takes_all_ranks);
     g_test_add_func("/recorder/hang-outlasts-keep", test_hang_outlasts_keep);
+    g_test_add_func("/recorder/hang-before-start", test_hang_before_start);
+    g_test_add_func("/recorder/idle-is-no-hang", test_idle_is_no_hang);
     g_test_add_data_func("/recorder/window/910b", "Ascend910B3", test_window);
     g_test_add_data_func("/recorder/window/310p", "Ascend310P3", test_window);
     g_test_add_func("/recorder/unaging-launches", test_unaging_launches);

@@ -81,6 +81,11 @@ void sim_device_advance(SimDevice *device, uint64_t now)
             g_free(edge.task);
             continue;
         }
+        device->halted = device->halted || sim_fault_locked("halt", device->id, SIM_ANY, NULL);
+        if (device->halted) {
+            g_free(edge.task);
+            continue;
+        }
         encode_edge(device, edge.task, false);
         device->lost |= sim_fault_locked("lost", device->id, SIM_ANY, NULL);
         push_edge(device, (SimEdge){edge.task->end, edge.order, edge.task, true});

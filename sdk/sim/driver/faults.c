@@ -29,6 +29,7 @@ static const Fault known[] = {
     {"hold"},
     {"drop"},
     {"lost"},
+    {"halt"},
     {"launch"},
     {"sync"},
     {"refuse", 507000},

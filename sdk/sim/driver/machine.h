@@ -74,6 +74,7 @@ struct SimDevice {
     uint64_t ticks_at_epoch;
     uint32_t mhz;
     bool lost;
+    bool halted;                            /* It starts no more tasks. */
     bool samples_system, samples_processes; /* What its system sampler was started for. */
     SimChannel channels[PROF_CHANNEL_MAX];
 
