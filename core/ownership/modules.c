@@ -174,18 +174,18 @@ static void choose_sinks(void)
 }
 
 /* The callbacks that this capture's settings leave it. False if it has no part in the capture. */
-static bool read_module(NpPlugin *plugin, const NpSettings *settings, npuprof_module *module)
+static bool read_module(NpPlugin *plugin, NpModuleScope scope, npuprof_module *module)
 {
     g_autoptr(GError) error = NULL;
     if (!np_plugin_load(plugin, &error)) {
-        np_log("module %s is skipped: %s", np_plugin_name(plugin), error->message);
+        add_problem(scope, "module %s is skipped: %s", np_plugin_name(plugin), error->message);
         return false;
     }
     const npuprof_module *table = np_plugin_descriptor(plugin)->module;
     if (!table)
         return false;
     memcpy(module, table, MIN(table->size, sizeof *module));
-    if (np_settings_module_enabled(settings, module->id, NULL))
+    if (np_settings_module_enabled(hostings[scope].settings, module->id, NULL))
         return true;
     /* As with the vendor, the filter by ids does not reach the stamps. */
     module->command = NULL;
@@ -199,7 +199,7 @@ static bool start_module(NpPlugin *plugin, NpModuleScope scope)
     const char *name = np_plugin_name(plugin);
     RunningModule started = {plugin, .scope = scope};
     const npuprof_module *module = &started.module;
-    if (!read_module(plugin, hostings[scope].settings, &started.module))
+    if (!read_module(plugin, scope, &started.module))
         return false;
     bool is_main = scope == NP_MODULES_MAIN;
     const char *failure =
@@ -239,22 +239,18 @@ static void stop_module(guint index, bool passes_on)
         np_bus_repeat();
 }
 
-/* Only a module writes marks, so they would be lost in silence if it were missing or broken. */
-static void check_marks_are_taken(NpRegistry *registry, NpModuleScope scope)
+/*
+ * A module's own settings vanish with its manifest, and are then refused. The switch for marks is
+ * the core's, so it can be on although no manifest answers to it.
+ */
+static bool has_module_for_marks(NpRegistry *registry)
 {
-    const Hosting *hosting = &hostings[scope];
-    if (!hosting->capture || !np_settings_flag(hosting->settings, MARKS_SETTING))
-        return;
-    for (guint i = 0; i < running->len; i++)
-        if (running_at(i)->module.mark || running_at(i)->module.stamp)
-            return;
     for (NpPlugin *const *plugin = np_registry_modules(registry); *plugin; plugin++) {
         g_auto(GStrv) keys = np_plugin_list(*plugin, "module", "when");
-        if (keys && g_strv_contains((const char *const *)keys, MARKS_SETTING) &&
-            !np_settings_module_on(hosting->settings, np_plugin_name(*plugin)))
-            return;
+        if (keys && g_strv_contains((const char *const *)keys, MARKS_SETTING))
+            return true;
     }
-    add_problem(scope, "marks are not recorded: no module for them runs; see 'npuprof plugins'");
+    return false;
 }
 
 void np_modules_start(const NpSettings *settings, NpFileCapture *capture, NpModuleScope scope)
@@ -278,7 +274,9 @@ void np_modules_start(const NpSettings *settings, NpFileCapture *capture, NpModu
     }
     if (scope == NP_MODULES_MAIN)
         choose_sinks();
-    check_marks_are_taken(registry, scope);
+    if (np_settings_flag(settings, MARKS_SETTING) && !has_module_for_marks(registry))
+        add_problem(scope,
+                    "marks are not recorded: their module is missing; see 'npuprof plugins'");
 }
 
 static void note_dropped_ranges(NpModuleScope scope)

@@ -15,7 +15,10 @@ typedef enum {
     NP_MODULE_SCOPE_COUNT
 } NpModuleScope;
 
-/* Both arguments must last until np_modules_stop. A module that cannot load is logged and left. */
+/*
+ * Both arguments must last until np_modules_stop. A module that is needed and cannot load or start
+ * makes the capture incomplete.
+ */
 void np_modules_start(const NpSettings *settings, NpFileCapture *capture, NpModuleScope scope);
 
 /* Does nothing if none run. */

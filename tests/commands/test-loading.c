@@ -133,14 +133,25 @@ static void test_prefix_with_a_space(void)
     g_assert_null(strstr(run.err, "LD_PRELOAD"));
 }
 
-static void test_marks_without_their_module(void)
+/* Exit status 3 says that the capture is incomplete. */
+static void test_missing_module(void)
 {
-    g_auto(TestRun) run =
-        run_script("cp -a $PREFIX/bin $PREFIX/lib .; rm lib/npuprof/plugins/mstx.so\n"
-                   "bin/npuprof record -o p --no-summary --msproftx=on --sim Ascend910B3 -- \\\n"
-                   "    lib/npuprof/sim/sample-train --steps 1 >/dev/null || echo $?");
-    g_assert_cmpstr(run.out, ==, "3\n");
-    test_assert_contains(run.err, "marks are not recorded");
+    static const char *const cases[][3] = {
+        {"mstx.so", "--msproftx=on", "module mstx is skipped: "},
+        {"mstx.*", "--msproftx=on", "marks are not recorded"},
+        {"host-sys.so", "--host-sys=cpu", "module host-sys is skipped: "},
+        {"host-sys.so", "", NULL},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *script =
+            g_strdup_printf("cp -a $PREFIX/bin $PREFIX/lib .; rm lib/npuprof/plugins/%s\n"
+                            "bin/npuprof record -o p --no-summary %s --sim Ascend910B3 -- \\\n"
+                            "    lib/npuprof/sim/sample-train --steps 1 >/dev/null || echo $?",
+                            cases[i][0], cases[i][1]);
+        g_auto(TestRun) run = run_script(script);
+        g_assert_cmpstr(run.out, ==, cases[i][2] ? "3\n" : "");
+        test_assert_contains(run.err, cases[i][2] ?: "");
+    }
 }
 
 /* Defines `symbols OPTION FILE...`, which lists the names of ours that nm finds. */
@@ -194,7 +205,7 @@ int main(int argc, char **argv)
     g_test_add_data_func("/loading/inert/env", "eval \"$(npuprof env)\";",
                          test_inert_in_subprocesses);
     g_test_add_func("/loading/prefix-with-a-space", test_prefix_with_a_space);
-    g_test_add_func("/loading/marks-without-their-module", test_marks_without_their_module);
+    g_test_add_func("/loading/missing-module", test_missing_module);
     g_test_add_func("/loading/engine/exports", test_engine_exports_what_adapters_use);
     g_test_add_func("/loading/engine/no-reader", test_engine_holds_no_reader);
     g_test_add_func("/loading/engine/one-in-a-replay", test_one_engine_in_a_replay);
