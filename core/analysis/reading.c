@@ -1,6 +1,7 @@
 #include "analysis/reading.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "analysis/join/seek.h"
 #include "base/error.h"
@@ -145,6 +146,25 @@ static bool can_read_device(const NpFolder *folder)
     return folder->device_hz != 0;
 }
 
+/*
+ * A device's counter and its monotonic clock both start about when it boots, so their readings give
+ * the frequency roughly. Some boards may differ from their manifest, so both must speak against it.
+ */
+static void check_frequency(const NpFolder *folder, const NpPlugin *plugin)
+{
+    double stated_mhz = (double)folder->device_hz / 1e6;
+    double usual_mhz = np_plugin_counter_khz(plugin, np_folder_info(folder, NP_INFO_SOC)) / 1e3;
+    double uptime_us = (double)folder->sampler_clock.ticks / 1e3;
+    double seen_mhz = uptime_us > 0 ? (double)folder->device_clock.ticks / uptime_us : NAN;
+    if (fabs(stated_mhz - usual_mhz) > 0.02 * usual_mhz &&
+        fabs(seen_mhz - usual_mhz) < MIN(0.2 * usual_mhz, fabs(seen_mhz - stated_mhz)))
+        np_completeness_problem(
+            folder->completeness,
+            "%s/info.json.%d: hwts_frequency is %g, but the chip and its clock "
+            "readings say %g; the device's times are wrong until it is corrected",
+            folder->name, folder->device, stated_mhz, usual_mhz);
+}
+
 static void open_devices(Source *source, const NpFilter *filter)
 {
     NpCapture *capture = source->reading.capture;
@@ -161,10 +181,12 @@ static void open_devices(Source *source, const NpFilter *filter)
         if (!np_filter_keeps_device(filter, info.id))
             continue;
         g_array_append_val(source->devices, info);
-        if (plugin && can_read_device(folder))
-            g_ptr_array_add(source->setup.outlines,
-                            np_device_outline_new(capture, plugin, &info,
-                                                  source->setup.input->wide_stream_ids, filter));
+        if (!plugin || !can_read_device(folder))
+            continue;
+        check_frequency(folder, plugin);
+        g_ptr_array_add(source->setup.outlines,
+                        np_device_outline_new(capture, plugin, &info,
+                                              source->setup.input->wide_stream_ids, filter));
     }
     if (filter->device_count > 0 && source->devices->len == 0)
         np_completeness_note(capture->completeness,

@@ -82,16 +82,23 @@ static size_t channel_offset(size_t channel)
     return 2584 + 128 * ((channel - last_group) / 4) + size * (channel % 4);
 }
 
+typedef struct {
+    bool has_records, has_used_channel;
+} ChannelState;
+
 static const char *feed_channels(npuprof_reading *reading, const void *record, size_t size)
 {
     (void)size;
     const double packet_bytes = 4096;
     const uint64_t many_ticks = UINT64_C(1) << 30;
+    ChannelState *state = reading->state;
+    state->has_records = true;
     for (size_t channel = 0; channel < CCU_CHANNELS; channel++) {
         const uint8_t *fields = (const uint8_t *)record + channel_offset(channel);
         uint64_t tick = npuprof_u64(fields, 0);
         if (!tick)
             continue;
+        state->has_used_channel = true;
         int64_t ns = ns_of_tick(reading, tick);
         double ticks_per_s =
             (double)many_ticks * 1e9 /
@@ -109,6 +116,14 @@ static const char *feed_channels(npuprof_reading *reading, const void *record, s
         reading->add_row(reading, 0, cells);
     }
     return NULL;
+}
+
+/* An unused channel is all zeros, so a zeroed file cannot be told from an idle die. */
+static void finish_channels(npuprof_reading *reading)
+{
+    const ChannelState *state = reading->state;
+    if (state->has_records && !state->has_used_channel)
+        reading->note(reading, "every channel is zero: the die used none, or the file was zeroed");
 }
 
 static const npuprof_column channel_columns[] = {
@@ -140,9 +155,11 @@ const npuprof_reader ccu_channel_reader = {
     .size = sizeof(npuprof_reader),
     .stream = "ccu[01].stat",
     .record_size = 2816,
+    .state_size = sizeof(ChannelState),
     NPUPROF_TABLES(channel_tables),
     NPUPROF_VIEWS(channel_views),
     .feed = feed_channels,
+    .finish = finish_channels,
 };
 
 /* The host's records. They name a task and one of its instructions, but not the device. */

@@ -195,6 +195,7 @@ static const Fault faults[] = {
      "offset 128: sequence numbers show that at least 4 records", 2},
     {"lost-sixteen", "f=" TASK_LOG "; (head -c 128 $f; tail -c +1153 $f) > t; mv t $f",
      "kernels launched but not in the task log: 8,", 8},
+    {"calls-twice", "f=" CALLS "; cat $f $f > t; mv t $f", "calls are repeated", 0},
     {"no-task-in-the-log", "rm device_0/data/stars_soc*; echo torn > " TASK_LOG,
      "offset 0:", TASKS},
     {"no-tracks", "rm host/data/*task_track*", "task_track: missing", TASKS},
@@ -345,6 +346,22 @@ static void test_no_anchor(void)
     g_assert_cmpstr(name_of(dump, TASKS - 1), ==, "Odd");
 }
 
+static void test_wrong_frequency(void)
+{
+    static const char *const frequencies[] = {"500", "48", "100"};
+    for (size_t i = 0; i < G_N_ELEMENTS(frequencies); i++) {
+        g_autofree char *path = copy_reference_capture(SMALL);
+        if (!path)
+            return;
+        g_autofree char *script = g_strdup_printf(
+            "sed -i 's/\"50.000000\"/\"%s\"/' device_*/info.json.?; rm -f */info.json*.done",
+            frequencies[i]);
+        run_script(path, script);
+        g_autoptr(Dump) dump = analyse(path);
+        assert_problem(dump, "but the chip and its clock readings say 50;");
+    }
+}
+
 static void test_unknown_chip(void)
 {
     g_autofree char *path = build_capture();
@@ -449,6 +466,7 @@ int main(int argc, char **argv)
     g_test_add_func("/account/running-job", test_capture_of_a_running_job);
     g_test_add_func("/healthy/metadata-from-an-editor", test_metadata_from_an_editor);
     g_test_add_func("/fault/no-anchor", test_no_anchor);
+    g_test_add_func("/fault/wrong-frequency", test_wrong_frequency);
     g_test_add_func("/fault/unknown-chip", test_unknown_chip);
     g_test_add_func("/fault/refusals", test_refusals);
     g_test_add_func("/account/truly-incomplete", test_truly_incomplete);

@@ -151,6 +151,12 @@ static void test_950_ccu(void)
         "0|LoopGroup|1|1|Reduce Op Type|SUM\n0|Wait|1|1|Maximum Delay Channel|5\n"
         "1|LoopGroup|1|1|Reduce Op Type|SUM\n1|Wait|1|1|Maximum Delay Channel|5\n");
 
+    g_auto(TestRun) zeroed = test_script(
+        job.folder, "cp -r job zeroed; f=$(echo zeroed/*/device_0/data/ccu0.stat.0.slice_0)\n"
+                    "head -c $(stat -c %s $f) /dev/zero >zeros; mv zeros $f\n"
+                    "npuprof export zeroed --only summary 2>&1");
+    test_assert_contains(zeroed.out, "ccu0.stat: every channel is zero");
+
     /* Damage to the host's records costs only their details. */
     g_auto(TestRun) run = test_script(
         job.folder,

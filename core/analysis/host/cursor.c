@@ -8,6 +8,8 @@
 /* A load takes more zones where many overlap in time, so that few are read again and again. */
 #define MIN_ZONES_IN_LOAD 8
 #define MAX_ZONES_IN_LOAD 64
+/* A call is compared with at most this many that have its times and level. */
+#define TIES_COMPARED 16
 
 const char *np_host_kind_stream(NpHostKind kind)
 {
@@ -161,6 +163,44 @@ static inline bool due_precedes(const void *first, const void *second,
     return a->end_ticks != b->end_ticks ? a->end_ticks > b->end_ticks : a->level > b->level;
 }
 
+/*
+ * Whether an earlier due record is the same call, byte for byte. No thread makes two calls at once,
+ * but HCCL reports each plane of a collective with the times of the whole.
+ */
+static bool is_repeated_call(const NpHostCursor *cursor, const NpDueRecord *end,
+                             const NpDueRecord *call)
+{
+    if (call->end_ticks == call->ticks || call->level == MSPROF_REPORT_HCCL_NODE_LEVEL)
+        return false;
+    for (const NpDueRecord *other = end;
+         other-- > cursor->due && end - other <= TIES_COMPARED && !due_precedes(other, call, NULL);)
+        if (memcmp(np_host_cursor_record(cursor, other), np_host_cursor_record(cursor, call),
+                   cursor->record_size) == 0)
+            return true;
+    return false;
+}
+
+/* A resumed or concatenated copy repeats records, which would count twice in every sum. */
+static void drop_repeated_calls(NpHostCursor *cursor)
+{
+    NpDueRecord *kept = cursor->due + 1;
+    const NpDueRecord *end = cursor->due + cursor->due_count;
+    for (const NpDueRecord *call = kept; call < end; call++)
+        if (G_LIKELY(call->ticks != kept[-1].ticks) || !is_repeated_call(cursor, kept, call))
+            *kept++ = *call;
+    if (kept == end)
+        return;
+    NpStream *stream = cursor->stream;
+    if (!cursor->has_repeats && !cursor->quiet)
+        np_completeness_problem(stream->folder->completeness,
+                                "%s: calls are repeated, and are counted once; copy it again",
+                                stream->counts->stream);
+    cursor->has_repeats = true;
+    stream->counts->kept -= end - kept;
+    stream->counts->damaged += end - kept;
+    cursor->due_count = (size_t)(kept - cursor->due);
+}
+
 static bool zone_precedes_in_file(const void *a, const void *b, const void *user G_GNUC_UNUSED)
 {
     return ((const NpZone *)a)->offset < ((const NpZone *)b)->offset;
@@ -187,5 +227,7 @@ void np_host_cursor_load(NpHostCursor *cursor, uint64_t until_ticks)
     }
     g_array_set_size(open, kept);
     NP_SORT_NEARLY_SORTED(NpDueRecord, cursor->due, cursor->due_count, due_precedes);
+    if (cursor->kind == NP_HOST_CALL && cursor->due_count > 1)
+        drop_repeated_calls(cursor);
     cursor->loaded_ticks = until_ticks;
 }

@@ -38,6 +38,7 @@ typedef struct {
 
     /* The rest is private. */
     bool quiet;
+    bool has_repeats;
     size_t record_size;
     uint64_t from_ticks, to_ticks;
     GArray *zones; /* NpZone, sorted by their first time. */
