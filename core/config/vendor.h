@@ -5,9 +5,8 @@
  */
 #pragma once
 
+#include "base/json.h"
 #include "config/settings.h"
-
-#include <json.h>
 
 /* acl.json's "profiler" object. Its "switch" sets collect.enabled; absent, the INI's stands. */
 gboolean np_settings_apply_acl_json(NpSettings *settings, const char *text, size_t size,

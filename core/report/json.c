@@ -1,8 +1,6 @@
 #include "report/json.h"
 
-#include <errno.h>
 #include <math.h>
-#include <stdlib.h>
 
 #include "output/number.h"
 
@@ -125,11 +123,5 @@ const char *np_json_print(json_object *value, bool indented)
 {
     int layout =
         indented ? JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED : JSON_C_TO_STRING_PLAIN;
-    const char *text =
-        json_object_to_json_string_ext(value, layout | JSON_C_TO_STRING_NOSLASHESCAPE);
-    if (!text) { /* json-c has run out of memory. The command ends as it does for GLib. */
-        errno = ENOMEM;
-        abort();
-    }
-    return text;
+    return json_object_to_json_string_ext(value, layout | JSON_C_TO_STRING_NOSLASHESCAPE);
 }

@@ -1,9 +1,8 @@
 #include "capture/write/account.h"
 
 #include "base/error.h"
+#include "base/json.h"
 #include "capture/write/files.h"
-
-#include <json.h>
 
 #define ACCOUNT_FILE "host/npuprof_account.json"
 
