@@ -1,38 +1,74 @@
 #!/usr/bin/env python3
-"""Refuses cycles of includes inside a folder, and a type name with two meanings in the core.
+"""Refuses cycles inside a folder, and a type name with two meanings in the core.
 
-The parts of a folder are its subfolders and its modules, where x.c and x.h are one module.
+The parts of a folder are its subfolders and its modules, where x.c and x.h are one module. A file
+uses those that it includes, and those that define a function or variable that it names.
 """
 
 import re
 import subprocess
 import sys
 from collections import defaultdict
+from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 from os.path import commonpath, normpath
 from pathlib import Path
 
+INCLUDE_FOLDERS = [Path("core"), Path("sdk/include"), Path("sdk/sim/include")]
+# Each of these imitates one library whose files share its state, and so may call each other.
+STAND_INS = [Path("sdk/sim/driver"), Path("sdk/sim/runtime")]
 
-def included(source: Path, sources: set[Path]) -> list[Path]:
-    names = re.findall(r'^#include "(.+)"', source.read_text(), re.MULTILINE)
-    places = (
-        Path(normpath(folder / name)) for name in names for folder in (Path("core"), source.parent)
-    )
-    return [place for place in places if place in sources]
+COMMENT_OR_TEXT = re.compile(r"""/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'""", re.DOTALL)
+# A definition starts a line, and a function's brace has its own. The vendor's names, which several
+# libraries may define, begin with a capital or an underscore and are left out.
+DEFINITION = re.compile(
+    r"^(?!typedef|extern)(?=\w)(static |NP_INLINE )?(?:[\w *]|_Alignas\(\d+\))*?[ *]([a-z]\w*)"
+    r"(?:\([^;{}]*\)\n\{|(?:\[\w*\])*(?: =|;))",
+    re.MULTILINE,
+)
+
+Use = tuple[Path, Path, str]
 
 
-def cycles(sources: set[Path]) -> list[str]:
+def includes(texts: dict[Path, str]) -> Iterator[Use]:
+    for source, text in texts.items():
+        for name in re.findall(r'^#include ["<](.+)[">]', text, re.MULTILINE):
+            for folder in [source.parent, *INCLUDE_FOLDERS]:
+                header = Path(normpath(folder / name))
+                if header in texts:
+                    yield source, header, f"{source} includes {header}"
+
+
+def references(texts: dict[Path, str]) -> Iterator[Use]:
+    """Uses of names that are not static, and have one definition."""
+    code = {
+        source: COMMENT_OR_TEXT.sub("", text)
+        for source, text in texts.items()
+        if source.suffix == ".c" and source.parent not in STAND_INS
+    }
+    homes = defaultdict(list)
+    own = defaultdict(set)
+    for source, text in code.items():
+        for static, name in DEFINITION.findall(text):
+            own[source].add(name)
+            if not static:
+                homes[name].append(source)
+    for source, text in code.items():
+        for name in sorted(set(re.findall(r"(?<![\w.>])\w+", text)) & homes.keys() - own[source]):
+            if len(homes[name]) == 1:
+                yield source, homes[name][0], f"{source} uses {name}"
+
+
+def cycles(all_uses: list[Use]) -> list[str]:
     uses: dict[Path, dict[Path, str]] = defaultdict(dict)
-    for source in sorted(sources):
-        for header in included(source, sources):
-            folder = Path(commonpath([source.parent, header.parent]))
-            user, used = (
-                folder / file.with_suffix("").relative_to(folder).parts[0]
-                for file in (source, header)
-            )
-            if user != used:
-                uses[user][used] = f"{source} includes {header}"
+    for source, target, reason in all_uses:
+        folder = Path(commonpath([source.parent, target.parent]))
+        user, used = (
+            folder / file.with_suffix("").relative_to(folder).parts[0] for file in (source, target)
+        )
+        if user != used and folder != Path():  # .ci/lint has the rules among the top folders.
+            uses[user][used] = reason
     found: list[str] = []
     while True:
         try:
@@ -44,21 +80,24 @@ def cycles(sources: set[Path]) -> list[str]:
             del uses[ring[1]][ring[0]]
 
 
-def ambiguous_types(sources: set[Path]) -> list[str]:
+def ambiguous_types(texts: dict[Path, str]) -> list[str]:
     homes = defaultdict(list)
-    for source in sorted(sources):
+    for source, text in texts.items():
         if source.parts[0] == "core":
-            for name in set(
-                re.findall(r"^(?:\}|struct(?=.*\{)) (Np\w+)[; ]", source.read_text(), re.MULTILINE)
-            ):
+            for name in set(re.findall(r"^(?:\}|struct(?=.*\{)) (Np\w+)[; ]", text, re.MULTILINE)):
                 homes[name].append(str(source))
     return [f"{name} is defined in {' and '.join(at)}" for name, at in homes.items() if len(at) > 1]
 
 
 def main() -> int:
     listed = subprocess.check_output(["git", "ls-files", "core", "plugins", "sdk"], text=True)
-    sources = {path for path in map(Path, listed.splitlines()) if path.suffix in (".c", ".h")}
-    faults = cycles(sources) + ambiguous_types(sources)
+    texts = {
+        path: path.read_text()
+        for path in map(Path, listed.splitlines())
+        if path.suffix in (".c", ".h")
+    }
+    faults = cycles(list(includes(texts))) or cycles(list(references(texts)))
+    faults += ambiguous_types(texts)
     for fault in faults:
         print(f"lint: {fault}", file=sys.stderr)
     return bool(faults)

@@ -1,6 +1,4 @@
-output_sources += files('overlap.c')
-output_sources += files('readers/framer.c', 'readers/readers.c', 'readers/services.c')
-output_sources += files('operators.c', 'session.c', 'step-parts.c', 'totals.c')
-output_sources += files('given-steps.c', 'input.c', 'readers/survey.c')
-output_sources += files('ranges.c', 'selection.c')
-output_sources += files('efficiency.c', 'tensors.c', 'work.c')
+output_sources += files(
+  'efficiency.c', 'given-steps.c', 'input.c', 'operators.c', 'overlap.c', 'ranges.c',
+  'selection.c', 'session.c', 'step-parts.c', 'tensors.c', 'totals.c', 'work.c',
+  'readers/framer.c', 'readers/readers.c', 'readers/services.c', 'readers/survey.c')

@@ -1,6 +1,6 @@
 # What chips share. It is static, so that a plugin stays one file that needs nothing beside it.
 chip_helpers = static_library('npuprof-chip',
-  files('formats.c', 'hwts.c',
+  files('chip-tables.c', 'formats.c', 'hwts.c',
         'readers.c', 'readers-cores.c', 'readers-engines.c', 'readers-links.c', 'readers-network.c',
         'readers-soc.c', 'readers-system.c', 'readers-tasks.c', 'readers-traffic.c',
         'readers-usage.c', 'records.c', 'rows.c', 'rows-counters.c', 'rows-l2.c', 'rows-qos.c',

@@ -85,8 +85,3 @@ bool npuprof_read_sampler_time(npuprof_reading *reading, const char **text, int6
     *ns = reading->unix_ns(reading, NPUPROF_CLOCK_DEVICE_MONOTONIC, seconds * ns_per_s + rest);
     return true;
 }
-
-static const npuprof_reader *const readers[] = {NPUPROF_CHIP_READERS, &npuprof_soc_sample_reader,
-                                                NULL};
-
-const npuprof_table_ops npuprof_chip_tables = {sizeof npuprof_chip_tables, readers};

@@ -18,24 +18,6 @@
 /* Where macOS's archiver, Synology and Windows keep shadows or deleted copies of a folder. */
 static const char *const system_folders[] = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", NULL};
 
-static bool is_data_folder(const char *parent, const char *name)
-{
-    int device;
-    g_autofree char *lower = g_ascii_strdown(name, -1);
-    if (!np_folder_parse_name(lower, &device))
-        return false;
-    g_autofree char *path = g_build_filename(parent, name, NULL);
-    g_autoptr(GPtrArray) entries = np_list_folder(path);
-    if (!entries)
-        return errno == EACCES;
-    for (guint i = 0; i < entries->len; i++) {
-        if (g_ascii_strcasecmp(entries->pdata[i], "data") == 0 ||
-            g_ascii_strncasecmp(entries->pdata[i], "info.json", strlen("info.json")) == 0)
-            return true;
-    }
-    return false;
-}
-
 /* Links are followed, so each folder is known by its inode. */
 static bool is_new_folder(GHashTable *seen, const char *path)
 {
@@ -43,15 +25,6 @@ static bool is_new_folder(GHashTable *seen, const char *path)
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode) &&
            g_hash_table_add(seen, g_strdup_printf("%ju:%ju", (uintmax_t)status.st_dev,
                                                   (uintmax_t)status.st_ino));
-}
-
-bool np_is_capture(const char *path)
-{
-    g_autoptr(GPtrArray) entries = np_list_folder(path);
-    for (guint i = 0; entries && i < entries->len; i++)
-        if (is_data_folder(path, entries->pdata[i]))
-            return true;
-    return false;
 }
 
 static void say_left_out(const char *path, const char *cause)

@@ -296,3 +296,30 @@ void np_folder_list_streams(NpFolder *folder)
         while (drop_repeated_slice(folder->streams->pdata[i]))
             ;
 }
+
+static bool is_data_folder(const char *parent, const char *name)
+{
+    int device;
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    if (!np_folder_parse_name(lower, &device))
+        return false;
+    g_autofree char *path = g_build_filename(parent, name, NULL);
+    g_autoptr(GPtrArray) entries = np_list_folder(path);
+    if (!entries)
+        return errno == EACCES;
+    for (guint i = 0; i < entries->len; i++) {
+        if (g_ascii_strcasecmp(entries->pdata[i], "data") == 0 ||
+            g_ascii_strncasecmp(entries->pdata[i], "info.json", strlen("info.json")) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool np_is_capture(const char *path)
+{
+    g_autoptr(GPtrArray) entries = np_list_folder(path);
+    for (guint i = 0; entries && i < entries->len; i++)
+        if (is_data_folder(path, entries->pdata[i]))
+            return true;
+    return false;
+}

@@ -1,4 +1,4 @@
-/* The views of a table that declares none, made from the roles and units of its columns. */
+/* Adds views, and makes what a declaration leaves out from the roles and units of the columns. */
 #include "export/view/view.h"
 
 typedef struct {
@@ -34,7 +34,7 @@ static gboolean add_view(const Defaults *defaults, npuprof_view view, GError **e
     view.fields = (const npuprof_field *)defaults->fields->data;
     view.field_count = defaults->fields->len;
     view.field_size = sizeof(npuprof_field);
-    gboolean added = np_views_add(defaults->views, &view, error);
+    gboolean added = np_views_bind(defaults->views, &view, error);
     g_array_set_size(defaults->fields, 0);
     return added;
 }
@@ -88,15 +88,28 @@ static gboolean add_timeline(const Defaults *defaults, unsigned layer, GError **
     return !view.start || add_view(defaults, view, error);
 }
 
-gboolean np_views_add_whole_table(NpViews *views, NpTableId table, const npuprof_view *declared,
-                                  GError **error)
+gboolean np_views_add(NpViews *views, const npuprof_view *declared, GError **error)
 {
-    g_autoptr(GArray) fields = g_array_new(FALSE, FALSE, sizeof(npuprof_field));
-    const Defaults defaults = {views, np_pipeline_table(views->pipeline, table), fields};
     npuprof_view view = {0};
     memcpy(&view, declared, MIN(declared->size, sizeof view));
+    NpTableId table = view.table ? np_pipeline_find(views->pipeline, view.table) : NP_NO_TABLE;
+    bool has_columns = view.kind == NPUPROF_VIEW_CSV || view.kind == NPUPROF_VIEW_DATABASE ||
+                       view.kind == NPUPROF_VIEW_TEXT;
+    if (table == NP_NO_TABLE || view.fields || view.like || !has_columns)
+        return np_views_bind(views, declared, error);
+    g_autoptr(GArray) fields = g_array_new(FALSE, FALSE, sizeof(npuprof_field));
+    const Defaults defaults = {views, np_pipeline_table(views->pipeline, table), fields};
     (view.kind == NPUPROF_VIEW_CSV ? add_csv_fields : add_database_fields)(&defaults);
     return add_view(&defaults, view, error);
+}
+
+gboolean np_views_add_all(NpViews *views, const npuprof_view *declared, size_t count,
+                          GError **error)
+{
+    gboolean added = TRUE;
+    for (size_t i = 0; added && i < count; i++)
+        added = np_views_add(views, &declared[i], error);
+    return added;
 }
 
 gboolean np_views_add_defaults(NpViews *views, NpTableId table, unsigned layer, GError **error)

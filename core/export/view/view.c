@@ -315,8 +315,6 @@ static gboolean add_view(NpViews *views, const npuprof_view *declared, GError **
         declared->table ? np_pipeline_find(views->pipeline, declared->table) : NP_NO_TABLE;
     if (id == NP_NO_TABLE)
         return TRUE;
-    if (!declared->fields && !is_timeline(declared->kind) && declared->kind != NPUPROF_VIEW_JSON)
-        return np_views_add_whole_table(views, id, declared, error);
     const npuprof_table *table = np_pipeline_table(views->pipeline, id);
     NpView *view = g_new0(NpView, 1);
     adopt(&view->declared, sizeof view->declared, declared, declared->size);
@@ -359,7 +357,7 @@ static GArray *fields_like(const npuprof_view *declared, const NpView *model)
     return fields;
 }
 
-gboolean np_views_add(NpViews *views, const npuprof_view *declared, GError **error)
+gboolean np_views_bind(NpViews *views, const npuprof_view *declared, GError **error)
 {
     npuprof_view view;
     adopt(&view, sizeof view, declared, declared->size);
@@ -381,15 +379,6 @@ gboolean np_views_add(NpViews *views, const npuprof_view *declared, GError **err
         copy.field_size = sizeof(npuprof_field);
         added = add_view(views, &copy, error);
     }
-    return added;
-}
-
-gboolean np_views_add_all(NpViews *views, const npuprof_view *declared, size_t count,
-                          GError **error)
-{
-    gboolean added = TRUE;
-    for (size_t i = 0; added && i < count; i++)
-        added = np_views_add(views, &declared[i], error);
     return added;
 }
 

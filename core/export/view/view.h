@@ -63,7 +63,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpViews, np_views_free)
 
 /*
  * Fails on a fault in the declaration, of which only the texts must outlive `views`. A view of a
- * table that the pipeline lacks is ignored.
+ * table that the pipeline lacks is ignored. A file of columns that declares no fields
+ * gets one for each column.
  */
 gboolean np_views_add(NpViews *views, const npuprof_view *declared, GError **error);
 gboolean np_views_add_all(NpViews *views, const npuprof_view *declared, size_t count,
@@ -72,9 +73,8 @@ gboolean np_views_add_all(NpViews *views, const npuprof_view *declared, size_t c
 /* A text for a declaration that is made at run time. It lives as long as `views`. */
 const char *np_views_printf(NpViews *views, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* Adds a view of a file that declares no fields, and gives it one for each column. */
-gboolean np_views_add_whole_table(NpViews *views, NpTableId table, const npuprof_view *declared,
-                                  GError **error);
+/* As np_views_add, but it makes no fields for a view that has none. */
+gboolean np_views_bind(NpViews *views, const npuprof_view *declared, GError **error);
 
 /* Gives a table that has no view a CSV file, a database table, and slices or counters. */
 gboolean np_views_add_defaults(NpViews *views, NpTableId table, unsigned layer, GError **error);

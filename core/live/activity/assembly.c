@@ -1,44 +1,6 @@
 #include "live/activity/assembly.h"
 
 #include "collect/names.h"
-#include "live/activity/delivery.h"
-
-#include <unistd.h>
-
-/* Records gather here, so that the delivery's lock is taken rarely. */
-static struct {
-    _Alignas(64) char bytes[32768];
-    size_t size;
-} staged;
-
-static uint32_t process_id;
-
-uint32_t np_assembly_process_id(void)
-{
-    return process_id;
-}
-
-static void publish(void)
-{
-    if (staged.size)
-        np_delivery_add(staged.bytes, staged.size);
-    memset(staged.bytes, 0, staged.size);
-    staged.size = 0;
-}
-
-void *np_assembly_new_record(size_t size)
-{
-    if (staged.size + size > sizeof staged.bytes)
-        publish();
-    staged.size += size;
-    return staged.bytes + staged.size - size;
-}
-
-const char *np_assembly_name(uint64_t hash)
-{
-    const char *name = np_name_lookup(hash);
-    return name ? name : "";
-}
 
 static void read_call(const NpCallEntry *call)
 {
@@ -50,7 +12,7 @@ static void read_call(const NpCallEntry *call)
         record->kind = __builtin_ctz(kinds);
         record->start = np_assembly_unix_ns(call->begin);
         record->end = np_assembly_unix_ns(call->end);
-        record->pt.processId = process_id;
+        record->pt.processId = np_assembly_process_id();
         record->pt.threadId = call->reported_thread;
         record->correlationId = call->correlation;
         record->name = name;
@@ -72,7 +34,7 @@ static void read_record(const NpRecordEntry *entry)
         msptiActivityMemory *memory = record;
         memory->start = np_assembly_unix_ns(memory->start);
         memory->end = np_assembly_unix_ns(memory->end);
-        memory->processId = process_id;
+        memory->processId = np_assembly_process_id();
     } else if (entry->record.any.kind == MSPTI_ACTIVITY_KIND_MEMSET) {
         msptiActivityMemset *set = record;
         set->start = np_assembly_unix_ns(set->start);
@@ -124,7 +86,7 @@ static void add_kernel(const NpLiveDevice *device, const NpLiveRun *run)
     record->name = np_assembly_name(run->launch.name);
 }
 
-static bool read_run(const NpLiveDevice *device, const NpLiveRun *run, bool overdue)
+bool np_assembly_read_run(const NpLiveDevice *device, const NpLiveRun *run, bool overdue)
 {
     const NpLiveLaunch *launch = &run->launch;
     bool wanted = launch->wanted;
@@ -139,22 +101,4 @@ static bool read_run(const NpLiveDevice *device, const NpLiveRun *run, bool over
     if (wanted)
         add_kernel(device, run);
     return true;
-}
-
-const NpFeedOps np_assembly_ops = {
-    .entry = np_order_admit,
-    .host_read = np_order_resume,
-    .publish = publish,
-    .join = {.run = read_run,
-             .keypoint = np_markers_add_keypoint,
-             .lost = np_delivery_lose,
-             .unfinished = np_delivery_lose},
-};
-
-void np_assembly_reset(void)
-{
-    process_id = (uint32_t)getpid();
-    np_order_reset();
-    np_markers_reset();
-    np_collectives_reset();
 }

@@ -3,17 +3,17 @@
 
 #include "live/activity/entries.h"
 
-extern const NpFeedOps np_assembly_ops;
-
-/* While the feed is stopped: forgets the last run's state. */
-void np_assembly_reset(void);
-
-/* Services for the parts of the assembly, which are declared below. */
-
-uint32_t np_assembly_process_id(void);
+/* assembly.c: makes the records of an entry, and of a task that has run. */
 void np_assembly_read(const NpEntry *entry);
+bool np_assembly_read_run(const NpLiveDevice *device, const NpLiveRun *run, bool overdue);
+
+/* staging.c: notes the process's id, which a fork changes. */
+void np_assembly_begin(void);
+uint32_t np_assembly_process_id(void);
 /* Returns zeroed room for a record. Fill it in before the next call. */
 void *np_assembly_new_record(size_t size);
+/* Hands the new records to the delivery. */
+void np_assembly_publish(void);
 /* The name behind a hash, or "". */
 const char *np_assembly_name(uint64_t hash);
 

@@ -23,6 +23,8 @@ typedef struct {
     size_t records_left;
 } Buffer;
 
+NpActivityGate np_activity_gate;
+
 /* The innermost lock. Places in the stream of records are counts of bytes. */
 static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 NP_STATIC_CONDITION(work);  /* Wakes the delivery's thread. */

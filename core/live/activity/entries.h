@@ -2,6 +2,7 @@
 #pragma once
 
 #include "live/activity/activity.h"
+#include "live/activity/delivery.h"
 #include "live/feed.h"
 
 #include <npuprof/module.h>
@@ -80,4 +81,8 @@ extern NpReportListener np_activity_listener;
 bool np_activity_mark(const npuprof_mark *mark);
 
 /* Passes an entry to the feed, after waiting for a client that is far behind. */
-void np_activity_record(uint8_t kind, const void *payload, uint32_t size);
+static inline void np_activity_record(uint8_t kind, const void *payload, uint32_t size)
+{
+    np_delivery_throttle();
+    np_feed_record(&np_activity_feed, kind, payload, size);
+}

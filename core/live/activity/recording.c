@@ -14,17 +14,6 @@ static atomic_bool hidden_domains[NPUPROF_MARK_DOMAIN_MAX]; /* They guard no oth
 /* A communication call has come since the thread's last node launch. */
 static _Thread_local bool communicating;
 
-static inline void record_entry(uint8_t kind, const void *payload, uint32_t size)
-{
-    np_delivery_throttle();
-    np_feed_record(&np_activity_feed, kind, payload, size);
-}
-
-void np_activity_record(uint8_t kind, const void *payload, uint32_t size)
-{
-    record_entry(kind, payload, size);
-}
-
 static uint32_t kinds_of_call(const struct MsprofApi *call, uint32_t kinds)
 {
     switch (call->level) {
@@ -64,7 +53,7 @@ static void record_call(const struct MsprofApi *call, bool recalled)
                          .end = call->endTime,
                          .item = call->itemId,
                          .correlation = np_activity_last_correlation()};
-    record_entry(NP_ENTRY_CALL, &entry, sizeof entry);
+    np_activity_record(NP_ENTRY_CALL, &entry, sizeof entry);
 }
 
 /* Unwanted launches are passed on too, or their tasks would hold the others up. */
@@ -79,7 +68,7 @@ static void record_launch(const NpLiveLaunch *launch)
         kinds & NP_KIND(COMMUNICATION) && !(launch->traits & (NP_TYPE_MAINTENANCE | NP_TYPE_FLIP));
     if (entry.launch.wanted)
         entry.launch.correlation = np_activity_new_correlation();
-    record_entry(NP_ENTRY_LAUNCH, &entry, sizeof entry);
+    np_activity_record(NP_ENTRY_LAUNCH, &entry, sizeof entry);
 }
 
 static void record_past(const NpPastReport *report)
@@ -90,7 +79,7 @@ static void record_past(const NpPastReport *report)
     NpPastEntry entry = {np_current_thread_id(), *report};
     if (report->kind == NP_PAST_NODE)
         entry.report.node.correlation = np_activity_last_correlation();
-    record_entry(NP_ENTRY_PAST, &entry, sizeof entry);
+    np_activity_record(NP_ENTRY_PAST, &entry, sizeof entry);
 }
 
 NpReportListener np_activity_listener = {

@@ -26,9 +26,6 @@
 #define FLUSH_PATIENCE_NS (10 * NP_NS_PER_S)
 #define EXIT_PATIENCE_NS NP_NS_PER_S
 
-_Alignas(64) NpFeed np_activity_feed = NP_FEED(&np_assembly_ops);
-NpActivityGate np_activity_gate;
-
 /* Written under the control lock. It guards no other data. */
 static _Atomic uint32_t enabled_kinds;
 
@@ -45,6 +42,25 @@ static struct {
     uint32_t served;
     NpDeviceSet switched; /* The open devices that have been told of `served`. */
 } session;
+
+static const NpFeedOps assembly = {
+    .entry = np_order_admit,
+    .host_read = np_order_resume,
+    .publish = np_assembly_publish,
+    .join = {.run = np_assembly_read_run,
+             .keypoint = np_markers_add_keypoint,
+             .lost = np_delivery_lose,
+             .unfinished = np_delivery_lose},
+};
+
+/* While the feed is stopped: forgets the last run's state. */
+static void reset_assembly(void)
+{
+    np_assembly_begin();
+    np_order_reset();
+    np_markers_reset();
+    np_collectives_reset();
+}
 
 /* How many records the module would have made is not known, so a refusal counts as one. */
 static void count_refusal(NpBusClient *client G_GNUC_UNUSED, const char *sentence G_GNUC_UNUSED)
@@ -113,7 +129,7 @@ static void stop(void)
     np_reports_remove_listener(&np_activity_listener);
     np_feed_stop(&np_activity_feed);
     np_delivery_stop();
-    np_assembly_reset();
+    reset_assembly();
     session.served = 0;
     session.switched = 0;
     np_activity_gate.uses_devices = false;
@@ -122,7 +138,8 @@ static void stop(void)
 static bool start(void)
 {
     g_autoptr(GError) error = NULL;
-    np_assembly_reset();
+    np_activity_feed.ops = &assembly;
+    reset_assembly();
     if (!np_delivery_start(gather))
         np_fail_errno(&error, "cannot start a thread");
     else if (!np_feed_start(&np_activity_feed, &error))

@@ -44,6 +44,9 @@ void np_finding_add(GArray *findings, const NpRule *rule, double time_ns, double
 #define np_inquiry_find(inquiry, ...)                                                              \
     np_finding_add((inquiry)->digest->findings, (inquiry)->rule, __VA_ARGS__)
 
+/* NULL if the list has none. */
+NpFinding *np_finding_with_id(const GArray *findings, const char *id);
+
 /* Whether a rule earlier in the table has found something in this capture. */
 bool np_inquiry_has(const NpInquiry *inquiry, const NpRule *rule);
 

@@ -167,3 +167,11 @@ void np_show_completeness(NpDisplay *display, const NpReport *report,
         np_show_line(display, NP_STYLE_FAINT, "No record is lost or damaged.");
     np_show_grid(display, grid);
 }
+
+char *np_rank_label(const NpRank *rank)
+{
+    if (isnan(rank->rank))
+        return g_strdup_printf("Capture %s, device %s", np_whole(rank->capture).text,
+                               np_whole(rank->device).text);
+    return g_strdup_printf("Rank %s", np_whole(rank->rank).text);
+}

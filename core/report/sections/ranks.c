@@ -4,14 +4,6 @@
 
 #define FEWEST_RANKS_SHOWN 16
 
-char *np_rank_label(const NpRank *rank)
-{
-    if (isnan(rank->rank))
-        return g_strdup_printf("Capture %s, device %s", np_whole(rank->capture).text,
-                               np_whole(rank->device).text);
-    return g_strdup_printf("Rank %s", np_whole(rank->rank).text);
-}
-
 static int most_delay_first(const void *left, const void *right)
 {
     return np_compare_descending((*(const NpRank *const *)left)->delay_ns,

@@ -207,11 +207,19 @@ static const npuprof_module module = {
     .stop = stop,
 };
 
+static const npuprof_reader *const readers[] = {
+    &cpu_reader,     &memory_reader,     &disk_reader,
+    &network_reader, &system_cpu_reader, &system_memory_reader,
+    &all_cpu_reader, &all_memory_reader, NULL,
+};
+
+static const npuprof_table_ops tables = {sizeof tables, readers};
+
 const npuprof_plugin npuprof_plugin_descriptor = {
     .abi_version = NPUPROF_ABI_VERSION,
     .size = sizeof(npuprof_plugin),
     .name = "host-sys",
     .init = init,
     .module = &module,
-    .tables = &host_tables,
+    .tables = &tables,
 };

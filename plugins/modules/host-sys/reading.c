@@ -8,14 +8,6 @@
 #define RECOMMENDED_PERCENTILE 0.98
 #define RECOMMENDED_LOAD 0.8
 
-static const npuprof_reader *const readers[] = {
-    &cpu_reader,     &memory_reader,     &disk_reader,
-    &network_reader, &system_cpu_reader, &system_memory_reader,
-    &all_cpu_reader, &all_memory_reader, NULL,
-};
-
-const npuprof_table_ops host_tables = {sizeof host_tables, readers};
-
 const char *damage_unless(bool is_sound)
 {
     return is_sound ? NULL : "a line is not part of a host sample";

@@ -5,7 +5,6 @@
 
 extern const npuprof_reader cpu_reader, memory_reader, disk_reader, network_reader,
     system_cpu_reader, system_memory_reader, all_cpu_reader, all_memory_reader;
-extern const npuprof_table_ops host_tables;
 
 /* The members that every reader here has. */
 #define LINE_READER(name, State, all_tables, all_views)                                            \

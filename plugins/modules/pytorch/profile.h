@@ -289,6 +289,3 @@ void take_cann_rows(npuprof_reading *reading, int64_t until_ns);
 void replay_frames(npuprof_reading *reading, Profile *profile);
 void join_profile(npuprof_reading *reading, Profile *profile);
 void link_gradients(Profile *profile);
-
-/* survey.c: says so if a sorter has lost records. */
-void check_sorter(npuprof_reading *reading, const Sorter *sorter);

@@ -218,3 +218,14 @@ const void *sorter_next(Sorter *sorter)
     sift_down(sorter, 0);
     return sorter->heap_size ? sorter->heap[0]->at : NULL;
 }
+
+void check_sorter(npuprof_reading *reading, const Sorter *sorter)
+{
+    if (!sorter || !sorter_error(sorter))
+        return;
+    g_autofree char *sentence = g_strdup_printf(
+        "records are left out, because a temporary file in %s failed: %s; set TMPDIR to a folder "
+        "with as much room as FRAMEWORK takes",
+        g_get_tmp_dir(), g_strerror(sorter_error(sorter)));
+    reading->problem(reading, sentence);
+}

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <npuprof/reader.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -29,6 +30,9 @@ const void *sorter_next(Sorter *sorter);
 
 /* The errno of a failure of the temporary file, which costs the records in question; or 0. */
 int sorter_error(const Sorter *sorter);
+
+/* Reports a problem if the sorter, which may be NULL, has lost records. */
+void check_sorter(npuprof_reading *reading, const Sorter *sorter);
 
 /* Which of these records has the least `first`: the first of equals, or -1 if all are NULL. */
 static inline int earliest_of(const void *const *records, int count)

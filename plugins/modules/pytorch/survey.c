@@ -45,17 +45,6 @@ static bool open_survey(npuprof_reading *reading)
     return true;
 }
 
-void check_sorter(npuprof_reading *reading, const Sorter *sorter)
-{
-    if (!sorter || !sorter_error(sorter))
-        return;
-    g_autofree char *sentence = g_strdup_printf(
-        "records are left out, because a temporary file in %s failed: %s; set TMPDIR to a folder "
-        "with as much room as FRAMEWORK takes",
-        g_get_tmp_dir(), g_strerror(sorter_error(sorter)));
-    reading->problem(reading, sentence);
-}
-
 static void finish_survey(npuprof_reading *reading)
 {
     static const SorterName served[] = {RANGES, PYTHON_EVENTS, OLD_PYTHON_EVENTS, TASKS, SEQUENCED};
