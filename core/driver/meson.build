@@ -1,1 +1,1 @@
-engine_sources += files('driver.c', 'event-group.c')
+engine_sources += files('driver.c', 'event-group.c', 'real.c')

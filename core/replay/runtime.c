@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "collect/record.h"
 #include "control/runtime.h"
-#include "live/real.h"
+#include "driver/real.h"
 
 #include <npuprof/hal.h>
 

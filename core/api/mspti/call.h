@@ -1,7 +1,7 @@
 /* One interposed call: its correlation id, its callbacks and its activity record. */
 #pragma once
 
-#include "live/real.h"
+#include "driver/real.h"
 
 #include <npuprof/compat/mspti.h>
 

@@ -4,9 +4,9 @@
 #include "base/guest.h"
 #include "base/log.h"
 #include "bus/lock.h"
+#include "driver/real.h"
 #include "live/activity/activity.h"
 #include "live/activity/python.h"
-#include "live/real.h"
 
 #include <npuprof/symbols.h>
 #include <stdlib.h>

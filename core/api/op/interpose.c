@@ -2,7 +2,7 @@
 
 #include "api/preload/next.h"
 #include "base/guest.h"
-#include "live/real.h"
+#include "driver/real.h"
 
 /*
  * ACL's public functions call functions with the suffix Impl, which we interpose. Up to CANN 9.1

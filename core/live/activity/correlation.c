@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
     size_t count;
-    Stack stacks[MOST_KINDS]; /* Indexed by kind. */
+    Stack stacks[MOST_KINDS]; /* Sorted by kind. */
 } Stacks;
 
 static _Atomic uint64_t last_id; /* Only a counter: it guards no other data. */

@@ -1,4 +1,4 @@
-#include "live/real.h"
+#include "driver/real.h"
 
 #include "base/guest.h"
 
