@@ -38,7 +38,9 @@ static void print_usage(FILE *stream)
     fputs("npuprof: a profiler for Ascend NPUs\n\nUsage: npuprof COMMAND [OPTION...]\n\n", stream);
     for (size_t i = 0; commands[i]; i++)
         fprintf(stream, "  %-9s%s\n", commands[i]->name, commands[i]->summary);
-    fputs("\nStart with 'npuprof demo'. 'npuprof help COMMAND' says more.\n", stream);
+    fputs("\nStart with 'npuprof report FOLDER', or with 'npuprof demo' if you have no profile.\n"
+          "'npuprof help COMMAND' says more.\n",
+          stream);
 }
 
 static int dispatch(int argc, char **argv)

@@ -368,7 +368,7 @@ static void test_documented_pass_counts(void)
         for (size_t i = 0; i < G_N_ELEMENTS(chips); i++) {
             g_autoptr(NpOperatorChip) chip = load_chip(chips[i]);
             if (np_plan_make(chip, &request, plan, NULL))
-                g_string_append_printf(pattern, " %u \\([0-9]+\\) \\|", plan->count);
+                g_string_append_printf(pattern, " %u \\|", plan->count);
             else
                 g_string_append(pattern, " \\|");
         }

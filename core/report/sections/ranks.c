@@ -52,8 +52,7 @@ static void show_table(NpDisplay *display, const NpRanks *ranks, size_t top)
     np_show_grid(display, grid);
     if (rows->len > shown)
         np_show_line(display, NP_STYLE_FAINT,
-                     "and %zu more, which held the others up no longer; see --top",
-                     rows->len - shown);
+                     "and %zu more, which held the others up least; see --top", rows->len - shown);
 }
 
 static void show_numbers(NpDisplay *display, const char *title, const GArray *list)
