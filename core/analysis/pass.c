@@ -2,7 +2,7 @@
 
 #include "base/sort.h"
 
-/* A search ends when it is this close, and at least so much is read beyond what it finds. */
+/* A search ends when it is this close, and at least this much is read beyond what it finds. */
 #define MIN_SLACK ((uint64_t)128 * 1024)
 
 /* Few enough to be from a stream's very end, and enough to outvote a damaged one. */
@@ -19,7 +19,10 @@ typedef struct {
     void *user;
 } Search;
 
-/* The record near which the stream reaches that time. Damage sends it to the safe side. */
+/*
+ * The record near which the stream reaches that time. Damage sends it to the safe side. Each probe
+ * reads the file, so this stops when it is near, which base/search.h does not.
+ */
 static uint64_t find_record(const Search *search, int64_t time_ns, bool err_late)
 {
     uint64_t low = 0, high = search->records;

@@ -2,7 +2,7 @@
 
 #include <pthread.h>
 
-/* The producer sleeps when it is so far ahead, until half of that is taken. */
+/* The producer sleeps when it is this far ahead, until half of that is taken. */
 #define MOST_ITEMS 4
 
 struct NpReadAhead {

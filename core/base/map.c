@@ -1,3 +1,4 @@
+/* It is no GHashTable, which has no bound on its size, and aborts a job when memory runs out. */
 #include "base/map.h"
 
 #include <stdlib.h>

@@ -29,7 +29,8 @@ typedef struct {
     bool flush_fails; /* Asking again would only wait for another time-out. */
     GPtrArray *uses;
     NpEventGroup group;
-    bool looked_for; /* Since its group was made. It may have appeared just before that. */
+    /* The driver was asked for it since `group` was made, in case it appeared just before that. */
+    bool looked_for;
 } Channel;
 
 struct NpChannelUse {
@@ -128,7 +129,7 @@ static void start_listed(uint64_t devices)
 typedef struct {
     uint64_t awaited;     /* The devices that have an awaited channel, as bits. */
     uint64_t announced;   /* Those of them that have sent an event, or are due their first look. */
-    uint64_t unannounced; /* Those that will send none. */
+    uint64_t unannounced; /* Those of them that will send no event. */
     bool has_pending_group;
 } Survey;
 

@@ -173,7 +173,8 @@ static void settle_account(NpWriter *writer)
         np_account_add_problem(writer->account, np_stream_sorter_failure(writer->sorter));
 }
 
-/* While recording, the file is for a crash: it needs the problems, and the streams' record sizes.
+/*
+ * While recording, the file is for a crash: it needs the problems, and the streams' record sizes.
  */
 static void update_account(NpWriter *writer)
 {
@@ -408,7 +409,7 @@ static void open_writer_state(NpWriter *writer, bool warm_up)
     g_strlcpy(writer_state->capture, writer->capture, sizeof writer_state->capture);
     writer_state->audience = np_consumer_audience(writer->consumer);
     writer_state->warming_up = warm_up;
-    writer_state->names_missing = true; /* Earlier names are unwritten. */
+    writer_state->names_missing = true; /* Names from before the capture are still to write. */
     writer_state->muted_kinds = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(record_switches); i++)
         if (!np_settings_flag(writer->settings, record_switches[i].key))

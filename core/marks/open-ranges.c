@@ -1,6 +1,7 @@
 /*
  * A block of ids, and so a thread, has a group of tables of growing sizes. An id has one place in
  * each table, and takes the first that is free. A few nested ranges never leave the smallest.
+ * They are no GHashTable, which would need a lock on the program's threads.
  */
 #include "marks/open-ranges.h"
 

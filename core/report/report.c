@@ -13,7 +13,7 @@
 #include "report/ranks/runs.h"
 #include "report/sources.h"
 
-/* Digests wait in memory to be merged in order, so only so many are loaded for each thread. */
+/* Digests wait in memory to be merged in order, so only this many are loaded for each thread. */
 #define BATCH_PER_THREAD 8
 
 /* What a report keeps of each capture's own lists, to compare ranks and runs. */

@@ -13,7 +13,7 @@
 struct NpNames {
     pthread_mutex_t lock; /* Held to add. No other lock is taken under it. */
     GStringChunk *bytes;
-    NpHashSlots index;
+    NpHashSlots index; /* Unlike a GHashTable, it needs no pointer for each of millions of texts. */
     const char **pages[1U << (32 - PAGE_BITS)];
 };
 

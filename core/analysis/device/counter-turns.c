@@ -16,7 +16,9 @@ typedef struct {
 
 typedef struct {
     NpTaskKey key;
-    /* Its executions of any class. The only one has the counters whatever its class is. */
+    /*
+     * How often the key ran. If it ran only once, that execution gets the counters, kernel or not.
+     */
     uint32_t executions;
     Side kernels;
     Side records;
@@ -82,7 +84,7 @@ static void count_execution(NpCounterTurns *turns, const NpExecution *execution,
 {
     Key *key = np_row_set_get(&turns->keys, &execution->key);
     bool is_kernel = execution->task_class == NPUPROF_TASK_AI_CORE;
-    /* `seen` says for now that the side holds one that is no kernel. */
+    /* While the log is read, `seen` means that the execution counted so far was no kernel. */
     if (key->kernels.seen)
         key->kernels = (Side){0};
     if (key->executions++ > 0 && !is_kernel)

@@ -8,7 +8,7 @@
 /* A task begins and ends within this of its counters, and the clocks agree as well at the start. */
 #define EDGE_MARGIN_NS NP_NS_PER_MS
 
-/* Reading pauses when so many records in a row are ahead of the task log. */
+/* Reading pauses when this many records in a row are ahead of the task log. */
 #define RECORDS_AHEAD 64
 #define FEED_BYTES 16384
 

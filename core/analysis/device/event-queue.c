@@ -2,7 +2,7 @@
 
 #include "base/sort.h"
 
-/* An event finds its place unless so many later ones came before it in the file. */
+/* An event finds its place unless this many later ones came before it in the file. */
 #define LOOKAHEAD 1024
 #define FEED_BYTES 16384
 

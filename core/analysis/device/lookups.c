@@ -5,10 +5,10 @@
 #include "analysis/rules/matching.h"
 #include "base/sort.h"
 
-/* A count is found among so many that come before its task's start, and as many after it. */
+/* A count is found among this many that come before its task's start, and as many after it. */
 #define NEAR_COUNTS 1024
 
-/* Passages are read so far ahead of the host, which is further than any queue is long. */
+/* Passages are read this far ahead of the host, which is further than any queue is long. */
 #define PASSAGES_AHEAD (8 * NP_LONG_RANGE_POINTS)
 
 struct NpBlockCounts {

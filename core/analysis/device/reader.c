@@ -2,7 +2,7 @@
 
 #include "base/sort.h"
 
-/* A batch waits for the counters of its tasks, but only until so many later ones are made. */
+/* A batch waits for the counters of its tasks, but only until this many later ones are made. */
 #define PATIENCE_BATCHES 64
 
 NpTaskReader *np_task_reader_new(const NpDeviceOutline *outline, const NpPass *pass, NpNames *names)

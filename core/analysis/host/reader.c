@@ -8,12 +8,13 @@
 
 #define MAX_CURSORS (2 * NP_HOST_KINDS)
 
-/* A launch waits for the end of its node call and for its annotation, but no longer than it takes
- * to read so many batches.
+/*
+ * A launch waits for the end of its node call and for its annotation, but no longer than it takes
+ * to read this many batches.
  */
 #define PATIENCE_BATCHES 8
 
-/* A record is fetched into the cache so many records before its turn. */
+/* A record is fetched into the cache this many records before its turn. */
 #define PREFETCHED 4
 
 /* Smaller streams are not worth a thread. */
@@ -347,7 +348,8 @@ static void sweep(NpHostReader *reader)
     reader->swept_ticks = until_ticks;
 }
 
-/* A batch always waits for the next, which may hold a launch that gives one of its calls an arrow.
+/*
+ * A batch always waits for the next, which may hold a launch that gives one of its calls an arrow.
  */
 static bool is_ready(const NpHostReader *reader)
 {

@@ -1,6 +1,6 @@
 #include "analysis/host/scope.h"
 
-/* Up to so many operators are searched one by one. */
+/* Up to this many operators are searched one by one. */
 #define FEW_OPERATORS 16
 
 /* A call that holds more records of a kind forgets the older half, whose launches are done. */

@@ -20,7 +20,7 @@ typedef struct {
 
 /* Values that are found by a context and a time. */
 typedef struct {
-    NpLinks *links; /* Their owner is 0. NULL until the first is added. */
+    NpLinks *links; /* Indexes into `values`, all with the owner 0. NULL while there are none. */
     GArray *values;
     bool is_sorted;
 } NpTimedValues;

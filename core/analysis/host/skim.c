@@ -3,7 +3,7 @@
 #include "base/sort.h"
 #include "capture/read/records.h"
 
-/* Zones grow with their stream, so that there are about so many at most. */
+/* Zones grow with their stream, so that there are about this many at most. */
 #define MOST_ZONES 32768
 #define MIN_ZONE_SIZE ((uint64_t)64 * 1024)
 #define MAX_ZONE_SIZE ((uint64_t)512 * 1024)
@@ -33,9 +33,9 @@ typedef struct {
     NpZone zone;
     uint64_t previous_ticks;
     uint64_t samples[3]; /* The times at the zone's beginning, middle and end. */
-    GHashTable *events;  /* Event: those that wait for their second. */
+    GHashTable *events;  /* Event: the starts of spans whose ends have not come yet. */
     bool has_events;
-    int8_t is_flip[USUAL_TYPES]; /* By type: -1 until it is known. */
+    int8_t is_flip[USUAL_TYPES]; /* Whether each type is a flip; -1 until it is known. */
     struct ThreadLevel {
         uint32_t thread, level;
     } outermost[THREAD_SLOTS]; /* The highest level of each thread's calls so far. */

@@ -7,7 +7,9 @@
 
 #define RDMA_SEND_PAYLOAD 1
 
-/* A collective holds back the rows of at most so many tasks, and has at most so many members. */
+/*
+ * A collective holds back the rows of at most this many tasks, and has at most this many members.
+ */
 #define PATIENCE_TASKS 32768
 #define MOST_MEMBERS 131072
 

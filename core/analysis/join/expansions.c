@@ -5,11 +5,13 @@
 #include "base/sort.h"
 #include "plugin/vendor-names.h"
 
-/* A group's oldest expansion ends at the latest when so many tasks, or later ones, wait for it. */
+/*
+ * A group's oldest expansion ends at the latest when this many tasks, or later ones, wait for it.
+ */
 #define MOST_TASKS 65536
 #define MOST_EXPANSIONS 4096
 
-/* A task is tried as an edge of so many expansions, in case the edges of the first were lost. */
+/* A task is tried as an edge of this many expansions, in case the edges of the first were lost. */
 #define EDGE_CANDIDATES 8
 
 /* A task that the kernel names as the first or the last on its main stream. */

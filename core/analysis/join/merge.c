@@ -7,19 +7,19 @@
 #include "analysis/host/reader.h"
 #include "base/sort.h"
 
-/* A chunk ends after so many tasks of a device, or so many of the host's calls or marks. */
+/* A chunk ends after this many tasks of a device, or this many of the host's calls or marks. */
 #define TASKS_IN_CHUNK 384
 #define CALLS_IN_CHUNK 1536
 
-/* An execution waits for its launch until the host is so many batches ahead of it. */
+/* An execution waits for its launch until the host is this many batches ahead of it. */
 #define PATIENCE_BATCHES 16
 
-/* A collective holds back the rows of at most so many of the host's batches. */
+/* A collective holds back the rows of at most this many of the host's batches. */
 #define HELD_BATCHES (2 * PATIENCE_BATCHES + 8)
 
 /*
- * Readers move on so often at most to fill a chunk. Before the window's first rows they always do,
- * to find the earlier calls that launched its first tasks.
+ * To fill a chunk, readers move on at most this many times. Before the window's first rows they
+ * always do, to find the earlier calls that launched its first tasks.
  */
 #define ADVANCES_FOR_CHUNK 8
 

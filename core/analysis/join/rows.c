@@ -3,7 +3,7 @@
 #include "analysis/device/counter-values.h"
 #include "capture/layouts.h"
 
-/* A launch is fetched into the cache so many tasks before its row. */
+/* A launch is fetched into the cache this many tasks before its row. */
 #define PREFETCHED 4
 #define CACHE_LINE 64
 

@@ -7,7 +7,7 @@
 /* A capture that is smaller is read whole in a few milliseconds, and then has a whole account. */
 #define MIN_BYTES_TO_SEEK ((uint64_t)32 << 20)
 
-/* Each trial has a margin of one part in so many of the capture, in time and again in bytes. */
+/* Each trial has a margin of one part in this many of the capture, in time and again in bytes. */
 static const unsigned divisors[] = {1024, 256, 64, 16};
 
 /* A stream's queue holds 2,048 tasks, so a launch is often that many before its task. */

@@ -35,7 +35,7 @@ uint64_t np_stream_size(const NpStream *stream);
 NpStream *np_stream_quiet_copy(const NpStream *stream);
 void np_stream_free_copy(NpStream *copy);
 
-/* Tells the capture's progress that so many bytes of the stream are done with. */
+/* Tells the capture's progress that this many bytes of the stream are done with. */
 void np_stream_advance_progress(const NpStream *stream, uint64_t bytes);
 
 /* Reads a stream at any offset. Start it as {stream, -1}. */

@@ -1,4 +1,5 @@
-/* One run of a plugin's reader, and what all the runs over a capture share. Private to this folder.
+/*
+ * One run of a plugin's reader, and what all the runs over a capture share. Private to this folder.
  */
 #pragma once
 
@@ -65,7 +66,7 @@ typedef struct {
     /* From the first end to the last start of its device's kept tasks. Only they overlap this. */
     NpSpan kept_tasks;
     int64_t earliest_ns; /* The earliest time of its rows since this was last reset. */
-    int64_t until_ns;    /* Its watermark. */
+    int64_t until_ns;    /* Its watermark: no later row starts before this. */
     bool advances;       /* The reader sets the watermark itself. */
     bool finished;
     atomic_bool is_drained; /* It has passed a chunk after all sources without adding a row. */

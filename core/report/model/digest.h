@@ -94,7 +94,8 @@ typedef struct {
     char *host;      /* What the host was doing, in words. */
     char *host_call; /* The innermost call that fills half of it. */
     double in_calls_ns;
-    /* The framework's innermost operator that fills half of it, and the one that launched `next`.
+    /*
+     * The framework's innermost operator that fills half of it, and the one that launched `next`.
      */
     char *host_operator, *host_source, *next_operator, *next_source;
 } NpGap;
@@ -135,7 +136,7 @@ typedef struct {
     /* The digests of 0.1.0 lack these two. */
     GArray *kinds;    /* uint64_t: made from the collective's group, type and size. */
     GArray *task_ids; /* double: the id of each collective's first task. */
-    double one_in;
+    double one_in;    /* The sample holds one in this many of the device's collectives. */
 } NpCollectiveSample;
 
 /* A device's transfers of about one size to one peer. */

@@ -105,7 +105,8 @@ typedef struct npuprof_sim_row {
     bool on_demand;     /* It is listed only when a process on the device offers it. */
 } npuprof_sim_row;
 
-/* Which events count what. Others read a fixed share of the cycles. Each list ends at its first 0.
+/*
+ * Which events count what. Others read a fixed share of the cycles. Each list ends at its first 0.
  */
 typedef struct npuprof_sim_events {
     uint16_t busy[NPUPROF_SIM_PIPE_COUNT][4]; /* These count the cycles in which a pipe works. */
@@ -127,7 +128,7 @@ typedef struct npuprof_sim_chip {
     const npuprof_sim_row *channels;
     const npuprof_sim_events *events;
 
-    /* Each stream counts its tasks in so many bits. With 16, the runtime reports flips. */
+    /* Each stream counts its tasks in this many bits. With 16, the runtime reports flips. */
     uint8_t task_id_bits;
     bool device_wide_task_ids; /* If set, the device counts all tasks in 32 bits instead. */
     bool wide_stream_ids;      /* The runtime reports expand_stream_spec. */
@@ -174,7 +175,7 @@ typedef enum npuprof_sim_side {
 uint64_t npuprof_sim_count(const npuprof_sim_task *task, npuprof_sim_side side, int block,
                            const uint16_t *events, size_t count, uint64_t *values);
 
-/* What one core would count if it ran the kernel's first block for so many cycles. */
+/* What one core would count if it ran the kernel's first block for this many cycles. */
 uint64_t npuprof_sim_count_over(const npuprof_sim_task *task, npuprof_sim_side side, uint16_t event,
                                 uint64_t cycles);
 
