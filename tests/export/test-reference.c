@@ -130,10 +130,11 @@ static void assert_noticed(sqlite3 *expected, sqlite3 *actual, const char *chang
  */
 static void assert_nests_in_perfetto(sqlite3 *timeline)
 {
-    content_execute(timeline,
-                    "CREATE TABLE shown AS SELECT name, pid, tid, dur, CAST(1000.0 * CAST("
-                    " printf('%d.%03d', ts / 1000, ts % 1000) AS REAL) AS INTEGER) AS ts"
-                    " FROM placed WHERE ph = 'X'; CREATE INDEX by_start ON shown (pid, tid, ts)");
+    content_execute(
+        timeline, "CREATE TABLE shown AS SELECT name, pid, tid, dur, CASE WHEN us = CAST(us AS INT)"
+                  " THEN CAST(us AS INT) * 1000 ELSE CAST(us * 1000 AS INT) END AS ts"
+                  " FROM (SELECT *, ts / 1000 + ts % 1000 / 1000.0 AS us FROM placed)"
+                  " WHERE ph = 'X'; CREATE INDEX by_start ON shown (pid, tid, ts)");
     assert_query(timeline,
                  "SELECT a.name, b.name FROM shown a JOIN shown b USING (pid, tid) WHERE"
                  " b.ts > a.ts AND b.ts < a.ts + a.dur AND b.ts + b.dur > a.ts + a.dur LIMIT 3",

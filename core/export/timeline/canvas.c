@@ -159,14 +159,18 @@ uint32_t np_canvas_group(NpCanvas *canvas, uint64_t pid, int64_t group)
 }
 
 /*
- * Perfetto 52 reads a JSON time as a double in microseconds and multiplies that by 1000, which
- * moves a Unix time by up to 253 ns. It keeps the duration, and drops a slice that no longer nests.
+ * Perfetto 52 reads a JSON time as a double in microseconds, which has steps of 250 ns, and unless
+ * that is whole multiplies it as a double, in steps of 256 ns. It keeps the duration, and drops a
+ * slice that no longer nests.
  */
 static int64_t rounded_start(int64_t ns)
 {
+    if (ns < INT64_C(1) << 53 || ns > INT64_C(1) << 62)
+        return ns;
     int64_t whole_us = ns / 1000;
-    double shown_ns = ((double)whole_us + (double)(ns % 1000) / 1000) * 1000;
-    return shown_ns >= 0x1p53 && shown_ns < 0x1p63 ? (int64_t)shown_ns : ns;
+    double us = (double)whole_us + (double)(ns % 1000) / 1000;
+    whole_us = (int64_t)us;
+    return (double)whole_us == us ? whole_us * 1000 : (int64_t)(us * 1000);
 }
 
 static Span span_of(const NpCanvas *canvas, int64_t start_ns, int64_t end_ns)
