@@ -73,6 +73,25 @@ static gboolean check_against_decoder(const NpPlugin *plugin, const NpRehearsal 
     return TRUE;
 }
 
+/* Unflushed, a device keeps its last tasks from a live client, and looks hung to the recorder. */
+static gboolean check_flush(const NpPlugin *plugin, const NpRehearsal *rehearsal, GError **error)
+{
+    const npuprof_channel *unflushed = NULL;
+    for (guint i = 0; i < rehearsal->starts->len; i++) {
+        const npuprof_channel *channel =
+            &((NpRehearsedStart *)rehearsal->starts->pdata[i])->channel;
+        const npuprof_stream *stream = np_plugin_stream_of_channel(plugin, channel->id);
+        if (!stream || stream->role != NPUPROF_STREAM_TASK_LOG)
+            continue;
+        if (channel->flags & NPUPROF_CHANNEL_FLUSH)
+            return TRUE;
+        unflushed = channel;
+    }
+    return !unflushed ||
+           np_fail(error, NP_ERROR_INVALID, "channel %u, the task log, lacks NPUPROF_CHANNEL_FLUSH",
+                   unflushed->id);
+}
+
 /* Returns the number of starts. */
 static unsigned rehearse(const NpPlugin *plugin, const Scene *scene, unsigned failing_start,
                          GError **error)
@@ -84,7 +103,8 @@ static unsigned rehearse(const NpPlugin *plugin, const Scene *scene, unsigned fa
     g_autoptr(NpRehearsal) rehearsal = set_scene(plugin, scene);
     rehearsal->failing_start = failing_start;
     if (!np_rehearsal_run(rehearsal, ops, error) ||
-        !check_against_decoder(plugin, rehearsal, error)) {
+        !check_against_decoder(plugin, rehearsal, error) ||
+        (scene == scenes && !failing_start && !check_flush(plugin, rehearsal, error))) {
         if (failing_start)
             g_prefix_error(error, "when start number %u fails, ", failing_start);
         g_prefix_error(error, "with %s: ", scene->name);

@@ -10,4 +10,4 @@ gboolean np_check_capture(const NpJob *job, const char *path, GError **error);
 gboolean np_check_dump(const NpJob *job, const char *path, GError **error);
 
 /* No stream is left undecoded while one of the plugin's readers finds none to read. */
-gboolean np_check_readers(const NpJob *job, GError **error);
+gboolean np_check_readers(NpJob *job, GError **error);

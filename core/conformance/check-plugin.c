@@ -11,6 +11,8 @@ void np_check_plugin(NpChecker *checker, NpPlugin *plugin)
     const npuprof_plugin *descriptor = np_plugin_descriptor(plugin);
     np_check_conclude(checker, "descriptor", error, "ABI %u, %u bytes", descriptor->abi_version,
                       descriptor->size);
+    if (loaded)
+        np_check_manifest(checker, plugin);
     if (loaded && np_plugin_kind(plugin) == NP_PLUGIN_MODULE)
         np_check_module_job(checker, plugin);
     if (!loaded || np_plugin_kind(plugin) != NP_PLUGIN_SOC)

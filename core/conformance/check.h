@@ -24,6 +24,9 @@ typedef struct {
 /* Runs every check that applies to the plugin. */
 void np_check_plugin(NpChecker *checker, NpPlugin *plugin);
 
+/* Its part for any loaded plugin. */
+void np_check_manifest(NpChecker *checker, const NpPlugin *plugin);
+
 /* The parts of np_check_plugin, for a loaded SoC plugin. */
 void np_check_channels(NpChecker *checker, const NpPlugin *plugin);
 void np_check_metrics(NpChecker *checker, const NpPlugin *plugin);

@@ -16,6 +16,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define RESULTS_FILE "stdout"
+#define MESSAGES_FILE "stderr"
 #define LOG_FILE "simulator.log"
 #define JOB_SECONDS 30
 /* Ids of 16 bits wrap during the job, and longer ones outgrow 16 bits. */
@@ -83,6 +85,7 @@ void np_job_free(NpJob *job)
     g_strfreev(job->environment);
     g_strfreev(job->simulated);
     g_free(job->messages);
+    g_free(job->results);
     g_array_unref(job->kernels);
     g_hash_table_unref(job->produced);
     g_free(job);
@@ -124,10 +127,19 @@ static void take_log(NpJob *job)
 }
 
 /* In the child. A group of its own lets a job that hangs be ended with all that it has started. */
-static void prepare_child(void *messages)
+static void prepare_child(G_GNUC_UNUSED void *data)
 {
+    const int flags = O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC;
     setpgid(0, 0);
-    dup2(open(messages, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600), STDERR_FILENO);
+    dup2(open(RESULTS_FILE, flags, 0600), STDOUT_FILENO);
+    dup2(open(MESSAGES_FILE, flags, 0600), STDERR_FILENO);
+}
+
+static gboolean read_back(const NpJob *job, const char *name, char **text, GError **error)
+{
+    g_autofree char *path = g_build_filename(job->folder, name, NULL);
+    g_clear_pointer(text, g_free);
+    return g_file_get_contents(path, text, NULL, error);
 }
 
 static bool ends_in_time(GPid child, int *status)
@@ -149,18 +161,16 @@ gboolean np_job_run(NpJob *job, char **environment, const char *const *argv, GEr
     g_auto(GStrv) command = g_strdupv((char **)argv);
     g_free(command[0]);
     command[0] = np_installed_path(argv[0]);
-    g_autofree char *messages = g_build_filename(job->folder, "stderr", NULL);
     GPid child;
     int status = 0;
-    g_clear_pointer(&job->messages, g_free);
-    if (!g_spawn_async(job->folder, command, environment,
-                       G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_DO_NOT_REAP_CHILD, prepare_child,
-                       messages, &child, error))
+    if (!g_spawn_async(job->folder, command, environment, G_SPAWN_DO_NOT_REAP_CHILD, prepare_child,
+                       NULL, &child, error))
         return FALSE;
     if (!ends_in_time(child, &status))
         return np_fail(error, NP_ERROR_FAILED, "'%s %s' hangs: it has not ended after %d s",
                        strrchr(argv[0], '/') + 1, argv[1], JOB_SECONDS);
-    if (!g_file_get_contents(messages, &job->messages, NULL, error))
+    if (!read_back(job, MESSAGES_FILE, &job->messages, error) ||
+        !read_back(job, RESULTS_FILE, &job->results, error))
         return FALSE;
     take_log(job);
     if (status == 0)

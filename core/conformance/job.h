@@ -24,6 +24,7 @@ typedef struct {
 
     /* The results of the latest run. */
     char *messages;       /* What it wrote to stderr. */
+    char *results;        /* What it wrote to stdout. */
     GArray *kernels;      /* NpJobKernel, in the order of their launches. */
     GHashTable *produced; /* The bytes that each started channel produced, by its id. */
 } NpJob;

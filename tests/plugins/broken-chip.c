@@ -106,6 +106,15 @@ static const char *start_swapped_pass(npuprof_task *task)
                                 pass_rows);
 }
 
+static const char *feed_broken_thermal(npuprof_reading *reading, const void *record, size_t size)
+{
+    uint8_t moved[THERMAL_SIZE];
+    memcpy(moved, record, size);
+    /* A second at the counter's 250 MHz, which is too little to count as damage. */
+    npuprof_put_u64(moved, 0, npuprof_u64(record, 0) - 250000000);
+    return has("reader-without-rows") ? NULL : feed_thermal(reading, moved, size);
+}
+
 __attribute__((visibility("default"))) npuprof_plugin broken __asm__("npuprof_plugin_descriptor");
 
 __attribute__((constructor)) static void break_plugin(void)
@@ -141,6 +150,8 @@ __attribute__((constructor)) static void break_plugin(void)
     broken_log_row.prepare = prepare_broken_log;
     if (has("wrong-record-size"))
         broken_log_row.channel.record_size = 32;
+    if (has("unflushed-log"))
+        broken_log_row.channel.flags &= ~NPUPROF_CHANNEL_FLUSH;
     broken_counter_row = counter_row;
     if (has("swapped-slots"))
         broken_counter_row.prepare = prepare_swapped_counters;
@@ -149,6 +160,8 @@ __attribute__((constructor)) static void break_plugin(void)
         broken_reader.stream = "x1_heat.data";
     if (has("wrong-reader-size"))
         broken_reader.record_size = 1001;
+    if (has("reader-without-rows") || has("reader-with-wrong-clock"))
+        broken_reader.feed = feed_broken_thermal;
     broken = sound_descriptor;
     broken.tables = &broken_tables;
     if (has("swapped-pass-slots"))

@@ -5,7 +5,8 @@
 
 #define UNUSED __attribute__((unused))
 
-static const npuprof_channel first = {50, .name = "stars_soc.data", .record_size = 64};
+static const npuprof_channel first = {50, .flags = NPUPROF_CHANNEL_FLUSH, .name = "stars_soc.data",
+                                      .record_size = 64};
 static const npuprof_channel second = {1, .name = "hbm.data"};
 
 void function_that_nothing_defines(void);

@@ -33,6 +33,13 @@ typedef struct {
 } Fault;
 
 static const Fault faults[] = {
+    {"mistyped-key", "manifest", "nothing reads 'core_mhx'; did you mean 'core_mhz'?",
+     "sed -i s/^core_mhz/core_mhx/ soc-x1.ini"},
+    {"mistyped-section", "manifest", "did you mean [operator]?",
+     "sed -i 's/^.operator/[operater/' soc-x1.ini"},
+    {"mistyped-pipe", "manifest", "[pipes] explains 'lode', but no metric has that pipe",
+     "sed -i 's/^memory load/memory lode/' soc-x1.ini"},
+    {"unflushed-log", "channels", "channel 100, the task log, lacks NPUPROF_CHANNEL_FLUSH"},
     {"leaks-channel", "channels", "channel 100 still runs after stop"},
     {"wrong-record-size", "channels",
      "channel 100 has records of 32 bytes, but the decoder's have 40"},
@@ -70,10 +77,14 @@ static const Fault faults[] = {
      "channel 100 (x1_tasks.data) was started but sent no task times"},
     {"other-chip-id", "collection", "the model's chip id, 201, is not in [soc] chip_ids",
      "sed -i 's/^chip_ids.*/chip_ids = 77/' soc-x1.ini"},
+    {"other-frequency", "collection", "counter_khz is 25000, but the model's is 250000",
+     "sed -i 's/^counter_khz.*/counter_khz = 25000/' soc-x1.ini"},
     {"swapped-slots", "collection", "does not count its event, 0x1"},
     {"wrong-reader-size", "collection",
      "x1_thermal.data.0.slice_0, offset 0: a record is cut short"},
     {"misnamed-reader", "export", "the reader of x1_heat.data finds no such stream"},
+    {"reader-without-rows", "export", "its table x1_thermal has no rows"},
+    {"reader-with-wrong-clock", "export", "has only times outside the capture"},
     {"swapped-pass-slots", "op", "in pass 1, the counter in slot"},
     {"wrong-id-trait", "export", "the export has 14 of the 32 kernels that the device ran"},
     {"long-kernels", "export", "the export gives GetNext a duration of"},
