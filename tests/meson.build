@@ -17,7 +17,7 @@ open_engine = declare_dependency(
 prefer_open_engine = '-Wl,--disable-new-dtags'
 
 test_prefix_arg = '-DTEST_PREFIX="@0@"'.format(stage_dir + get_option('prefix'))
-support_library = static_library('test-support', 'support/support.c',
+support_library = static_library('test-support', 'support/support.c', 'support/table-dump.c',
   c_args: [test_prefix_arg,
            '-DTEST_EMULATED=@0@'.format(meson.is_cross_build().to_int()),
            '-DTEST_SOURCE_DIR="@0@"'.format(meson.project_source_root())],

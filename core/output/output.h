@@ -110,19 +110,9 @@ static inline void np_output_char(NpOutput *output, char character)
     output->at++;
 }
 
-static inline void np_output_integer(NpOutput *output, int64_t value)
-{
-    output->at = np_format_signed(np_output_room(output, NP_NUMBER_ROOM), value);
-}
-
 static inline void np_output_unsigned(NpOutput *output, uint64_t value)
 {
     output->at = np_format_unsigned(np_output_room(output, NP_NUMBER_ROOM), value);
-}
-
-static inline void np_output_microseconds(NpOutput *output, int64_t ns, npuprof_zeros zeros)
-{
-    output->at = np_format_microseconds(np_output_room(output, NP_NUMBER_ROOM), ns, zeros);
 }
 
 static inline void np_output_real(NpOutput *output, double value, int decimals, npuprof_zeros zeros)

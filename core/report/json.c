@@ -24,26 +24,10 @@ const char *np_json_as_text(json_object *value)
     return json_object_is_type(value, json_type_string) ? json_object_get_string(value) : NULL;
 }
 
-double np_json_number(json_object *object, const char *key)
-{
-    return np_json_as_number(np_json_get(object, key));
-}
-
 int64_t np_json_integer(json_object *object, const char *key)
 {
     json_object *value = np_json_get(object, key);
     return json_object_is_type(value, json_type_int) ? json_object_get_int64(value) : 0;
-}
-
-const char *np_json_text(json_object *object, const char *key)
-{
-    return np_json_as_text(np_json_get(object, key));
-}
-
-bool np_json_flag(json_object *object, const char *key)
-{
-    json_object *value = np_json_get(object, key);
-    return json_object_is_type(value, json_type_boolean) && json_object_get_boolean(value);
 }
 
 size_t np_json_length(json_object *list)
@@ -87,11 +71,6 @@ void np_json_set_text(json_object *object, const char *key, const char *untruste
     np_json_set(object, key, np_json_new_text(untrusted));
 }
 
-void np_json_set_whole(json_object *object, const char *key, double value)
-{
-    np_json_set(object, key, np_json_new_whole(value));
-}
-
 void np_json_set_real(json_object *object, const char *key, double value)
 {
     np_json_set(object, key, np_json_new_real(value));
@@ -100,11 +79,6 @@ void np_json_set_real(json_object *object, const char *key, double value)
 void np_json_set_flag(json_object *object, const char *key, bool value)
 {
     np_json_set(object, key, json_object_new_boolean(value));
-}
-
-json_object *np_json_set_object(json_object *object, const char *key)
-{
-    return np_json_set(object, key, json_object_new_object());
 }
 
 json_object *np_json_set_list(json_object *object, const char *key)

@@ -1,6 +1,6 @@
 /*
  * JSON that may come from a file. Reading never fails: what is absent or of
- * another type is NaN, NULL, false or an empty list. NaN and NULL are written as null.
+ * another type is NaN, NULL, 0 or an empty list. NaN and NULL are written as null.
  */
 #pragma once
 
@@ -11,10 +11,7 @@
 #define NP_LARGEST_WHOLE 9e18
 
 json_object *np_json_get(json_object *object, const char *key);
-double np_json_number(json_object *object, const char *key);
 int64_t np_json_integer(json_object *object, const char *key); /* Exact; 0 if absent. */
-const char *np_json_text(json_object *object, const char *key);
-bool np_json_flag(json_object *object, const char *key);
 
 /* Read a value itself, where the functions above read a member of an object. */
 double np_json_as_number(json_object *value);
@@ -40,12 +37,10 @@ json_object *np_json_new_real(double value);
 /* Takes over `value`, and returns it. */
 json_object *np_json_set(json_object *object, const char *key, json_object *value);
 void np_json_set_text(json_object *object, const char *key, const char *untrusted);
-void np_json_set_whole(json_object *object, const char *key, double value);
 void np_json_set_real(json_object *object, const char *key, double value);
 void np_json_set_flag(json_object *object, const char *key, bool value);
 
 /* Each returns the new member, which its parent owns. */
-json_object *np_json_set_object(json_object *object, const char *key);
 json_object *np_json_set_list(json_object *object, const char *key);
 json_object *np_json_add_object(json_object *list);
 

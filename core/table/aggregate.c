@@ -148,15 +148,6 @@ NpGroup *np_aggregate_add_group(NpAggregate *aggregate, const npuprof_cell *key,
     return group;
 }
 
-void np_aggregate_merge(NpAggregate *aggregate, const NpAggregate *more)
-{
-    for (uint32_t i = 0; i < np_aggregate_count(more); i++) {
-        const NpGroup *group = np_aggregate_at(more, i);
-        np_aggregate_add_group(aggregate, np_aggregate_key(more, group), group,
-                               np_group_sums(group));
-    }
-}
-
 double np_aggregate_total(const NpAggregate *aggregate)
 {
     double total = 0;

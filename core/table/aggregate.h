@@ -59,9 +59,6 @@ NpGroup *np_aggregate_add(NpAggregate *aggregate, const npuprof_cell *key, int64
 NpGroup *np_aggregate_add_group(NpAggregate *aggregate, const npuprof_cell *key,
                                 const NpGroup *more, const double *sums);
 
-/* Adds all of `more`, whose keys mean the same. */
-void np_aggregate_merge(NpAggregate *aggregate, const NpAggregate *more);
-
 /* Groups are numbered in the order of their arrival. */
 uint32_t np_aggregate_count(const NpAggregate *aggregate);
 NpGroup *np_aggregate_at(const NpAggregate *aggregate, uint32_t number);

@@ -1,2 +1,2 @@
-reader_sources += files('aggregate.c', 'dump.c', 'histogram.c', 'names.c', 'node.c',
+reader_sources += files('aggregate.c', 'histogram.c', 'names.c', 'node.c',
   'pipeline.c', 'row-set.c', 'scheduler.c')

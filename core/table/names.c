@@ -85,11 +85,3 @@ const char *np_names_text(const NpNames *names, NpName name)
 {
     return names->pages[name >> PAGE_BITS][name & PAGE_MASK];
 }
-
-uint32_t np_names_count(NpNames *names)
-{
-    pthread_mutex_lock(&names->lock);
-    uint32_t count = names->index.count;
-    pthread_mutex_unlock(&names->lock);
-    return count;
-}

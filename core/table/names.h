@@ -23,7 +23,6 @@ NpName np_names_add_number(NpNames *names, uint64_t number);
 
 /* A name's text: untrusted bytes, not always UTF-8. Valid as long as `names`. Takes no lock. */
 const char *np_names_text(const NpNames *names, NpName name);
-uint32_t np_names_count(NpNames *names);
 
 static inline npuprof_cell np_name_cell(NpName name)
 {

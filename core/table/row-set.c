@@ -119,11 +119,3 @@ uint32_t np_row_set_add(NpRowSet *table, const void *key)
     memcpy(np_row_set_row(table, number), key, table->key_size);
     return number;
 }
-
-void *np_row_set_steal(NpRowSet *table, uint32_t *count)
-{
-    *count = table->rows->len;
-    void *rows = g_array_steal(table->rows, NULL);
-    np_row_set_clear(table);
-    return rows;
-}

@@ -58,6 +58,3 @@ static inline void *np_row_set_lookup(const NpRowSet *table, const void *key)
     uint32_t number = np_row_set_find(table, key);
     return number == NP_NO_ROW ? NULL : np_row_set_row(table, number);
 }
-
-/* Clears the table, and gives its rows to the caller. */
-void *np_row_set_steal(NpRowSet *table, uint32_t *count);

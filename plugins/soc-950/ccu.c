@@ -14,8 +14,7 @@ enum {
     TASK_ID,
     TASK_STREAM,
     TASK_GLOBAL_ID,
-    TASK_THREAD,
-    TASK_WIDTH
+    TASK_THREAD
 };
 enum {
     SAMPLE_NS,

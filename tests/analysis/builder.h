@@ -10,7 +10,6 @@
 #include "analysis/rules/task-key.h"
 
 #define BUILDER_START_NS INT64_C(1767225600000000000)
-#define BUILDER_MHZ 1000 /* The rated core clock: a cycle is a nanosecond. */
 
 enum {
     NP_LEVEL_RUNTIME = MSPROF_REPORT_RUNTIME_LEVEL,

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "table/dump.h"
+#include "support/table-dump.h"
 
 static void split_tables(Dump *dump)
 {

@@ -8,7 +8,7 @@ typedef struct {
     NpPipeline *pipeline;
     const NpReading *reading;
     NpCapture *capture;
-    char *text;         /* As table/dump.h prints it, with instants since the capture's start. */
+    char *text; /* As support/table-dump.h prints it, with instants since the capture's start. */
     GHashTable *tables; /* For each name, an array of its lines. */
     uint64_t bytes_read;
 } Dump;

@@ -4,7 +4,7 @@
 
 #include "analysis/check.h"
 #include "derive/overlap.h"
-#include "table/dump.h"
+#include "support/table-dump.h"
 
 #define US INT64_C(1000)
 

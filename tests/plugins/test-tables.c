@@ -2,7 +2,7 @@
 #include "analysis/builder.h"
 #include "chips.h"
 #include "derive/readers.h"
-#include "table/dump.h"
+#include "support/table-dump.h"
 
 #include <npuprof/bytes.h>
 

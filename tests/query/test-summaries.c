@@ -32,7 +32,7 @@ static void assert_agrees(const char *summaries, const char *capture)
     if (at(raw, "/captures/0/devices/0/steps"))
         assert_near(csv, raw, "/captures/0/devices/0/steps/count", 0.5);
     NP_JSON_EACH (finding, at(csv, "/findings"))
-        g_assert_nonnull(item_with(at(raw, "/findings"), "id", np_json_text(finding, "id")));
+        g_assert_nonnull(item_with(at(raw, "/findings"), "id", json_text_of(finding, "id")));
     assert_json(csv, "/captures/0/chip", "null");
     g_assert_true(
         json_object_equal(at(csv, "/captures/0/has_types"), at(raw, "/captures/0/has_types")));

@@ -54,7 +54,7 @@ void assert_findings(json_object *report, const char *ids)
 {
     g_autoptr(GPtrArray) found = g_ptr_array_new();
     NP_JSON_EACH (finding, at(report, "/findings"))
-        g_ptr_array_add(found, (void *)np_json_text(finding, "id"));
+        g_ptr_array_add(found, (void *)json_text_of(finding, "id"));
     g_ptr_array_sort(found, by_text);
     g_ptr_array_add(found, NULL);
     g_autofree char *text = g_strjoinv(" ", (char **)found->pdata);
@@ -67,7 +67,7 @@ const char *evidence_of(json_object *report, const char *id)
     json_object *finding = item_with(at(report, "/findings"), "id", id);
     if (!finding)
         g_error("%s is not among %s", id, np_json_print(at(report, "/findings"), true));
-    return np_json_text(finding, "evidence");
+    return json_text_of(finding, "evidence");
 }
 
 json_object *result_of(int status, const char *const *arguments)
@@ -94,7 +94,7 @@ json_object *at(json_object *root, const char *pointer)
 json_object *item_with(json_object *list, const char *key, const char *text)
 {
     NP_JSON_EACH (item, list) {
-        if (g_strcmp0(np_json_text(item, key), text) == 0)
+        if (g_strcmp0(json_text_of(item, key), text) == 0)
             return item;
     }
     return NULL;

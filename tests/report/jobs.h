@@ -25,6 +25,8 @@ json_object *result_of(int status, const char *const *arguments);
 
 /* The value at a JSON pointer such as "/captures/0/complete", which must be there. */
 json_object *at(json_object *root, const char *pointer);
+#define json_number_of(object, key) np_json_as_number(np_json_get(object, key))
+#define json_text_of(object, key) np_json_as_text(np_json_get(object, key))
 #define number_at(root, pointer) np_json_as_number(at(root, pointer))
 #define assert_json(root, pointer, text)                                                           \
     g_assert_cmpstr(np_json_print(at(root, pointer), false), ==, text)

@@ -92,7 +92,7 @@ static void assert_gate(const char *before, const char *after, const char *perce
     g_autoptr(json_object) diff =
         diff_of(culprit != NULL, before, after, "--by=name", "--fail-over", percent);
     g_assert_cmpuint(np_json_length(at(diff, "/regressions")), ==, culprit != NULL);
-    g_assert_cmpstr(np_json_text(np_json_at(at(diff, "/regressions"), 0), "name"), ==, culprit);
+    g_assert_cmpstr(json_text_of(np_json_at(at(diff, "/regressions"), 0), "name"), ==, culprit);
 }
 
 static void test_gate(void)
@@ -153,7 +153,7 @@ static void test_simulated_change(void)
     g_autoptr(json_object) diff = diff_of(1, baseline, after, "--fail-over=10");
     assert_json(diff, "/per_step", "true");
     NP_JSON_EACH (row, at(diff, "/operators"))
-        g_assert_cmpint(g_str_equal(np_json_text(row, "verdict"), "slower"), ==,
+        g_assert_cmpint(g_str_equal(json_text_of(row, "verdict"), "slower"), ==,
                         row == row_of(diff, "MatMulV2"));
     g_assert_cmpfloat_with_epsilon(number_at(diff, "/operators/0/change"), 0.5, 0.02);
 }

@@ -101,7 +101,7 @@ static void add_node(Builder *builder, int64_t time, const struct Case *wanted)
 
 static void assert_rate(json_object *row, const char *key, double expected, double tolerance)
 {
-    double found = np_json_number(row, key);
+    double found = json_number_of(row, key);
     if (isnan(found) != isnan(expected) || fabs(found - expected) > tolerance)
         g_error("%s is not %g in %s", key, expected, np_json_print(row, false));
 }

@@ -105,7 +105,7 @@ static void test_graph_replays(void)
     g_assert_cmpfloat(number_at(device, "/time/starved_gaps"), >=, 49);
     g_assert_cmpuint(np_json_length(at(device, "/gaps")), ==, 10);
     NP_JSON_EACH (gap, at(device, "/gaps"))
-        g_assert_false(g_str_has_prefix(np_json_text(gap, "host"), "ahead"));
+        g_assert_false(g_str_has_prefix(json_text_of(gap, "host"), "ahead"));
     test_assert_contains(evidence_of(report, "host-pauses"), "Between bursts of work");
 }
 

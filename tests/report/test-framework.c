@@ -42,7 +42,7 @@ static void test_simulated(void)
     g_assert_cmpfloat(
         number_at(mm, "/self_device_ns"), ==,
         number_at(item_with(at(report, "/operators/rows"), "name", "MatMulV2"), "/total_ns"));
-    test_assert_contains(np_json_text(mm, "source"), "model.py(");
+    test_assert_contains(json_text_of(mm, "source"), "model.py(");
     assert_json(operator_named(report, "aten::linear"), "/self_device_ns", "0");
     /* An operator's waits for events are not its device time. */
     g_assert_cmpfloat(number_at(operator_named(report, "c10d::allreduce_"), "/self_device_ns"), ==,
@@ -50,7 +50,7 @@ static void test_simulated(void)
     check_memory(at(report, "/captures/0/memory_peaks/0"));
     size_t with_sources = 0;
     NP_JSON_EACH (gap, at(report, "/captures/0/devices/0/gaps"))
-        with_sources += np_json_text(gap, "next_source") != NULL;
+        with_sources += json_text_of(gap, "next_source") != NULL;
     g_assert_cmpuint(with_sources, >, 0);
 
     g_auto(TestRun) run = test_script(folder, "COLUMNS=200 npuprof report . --html page.html && "

@@ -61,7 +61,7 @@ static json_object *use_page(const char *chromium, int width, int status,
     assert_json(seen, "/foreign", "0");
     assert_json(seen, "/requests", "0");
     g_assert_false(
-        g_regex_match_simple("undefined|NaN|null|\\[object", np_json_text(seen, "text"), 0, 0));
+        g_regex_match_simple("undefined|NaN|null|\\[object", json_text_of(seen, "text"), 0, 0));
     return seen;
 }
 
@@ -85,7 +85,7 @@ static void test_hostile_names(void)
     assert_json(seen, "/ascending",
                 "[\"" HOSTILE "\",\"Op1\",\"Op2\",\"Op3\",\"Op4\",\"<script>\"]");
     assert_json(seen, "/found", "[\"" HOSTILE "\",\"<script>\"]");
-    g_assert_true(g_str_has_prefix(np_json_text(seen, "title"), "npuprof: "));
+    g_assert_true(g_str_has_prefix(json_text_of(seen, "title"), "npuprof: "));
 }
 
 static void test_ranks_and_kernels(void)
@@ -111,7 +111,7 @@ static void test_ranks_and_kernels(void)
                                    "aiv_mte2_ratio",         "Of cube peak",
                                    "Bus bandwidth"};
     for (size_t i = 0; i < G_N_ELEMENTS(phrases); i++)
-        test_assert_contains(np_json_text(seen, "text"), phrases[i]);
+        test_assert_contains(json_text_of(seen, "text"), phrases[i]);
 }
 
 /* Steps 1 to 12 take 90 us. Step 13 takes 900 us, of which its kernel has 500. */
@@ -137,10 +137,10 @@ static void test_steps_and_names(const void *data)
     test_write_in(capture, "host/data/aging.additional.tensor_info.slice_1", "cut short");
     g_autoptr(json_object) seen =
         use_page(chromium, width, 3, OPTIONS("report", capture, "--step=2-13"));
-    const char *badge = np_json_text(seen, "badge_line");
+    const char *badge = json_text_of(seen, "badge_line");
     g_assert_true(g_str_has_prefix(badge, "INCOMPLETE "));
     test_assert_contains(badge, "tensor_info");
-    test_assert_contains(np_json_text(seen, "text"), "Selected: steps 2-13.");
+    test_assert_contains(json_text_of(seen, "text"), "Selected: steps 2-13.");
 
     assert_json(seen, "/x_axis", "[\"2\",\"4\",\"6\",\"8\",\"10\",\"12\"]");
     assert_json(seen, "/y_axis", "[\"0\",\"450 us\",\"900 us\"]");
@@ -167,13 +167,13 @@ static void test_runs(void)
     for (const char *const *phrase =
              OPTIONS("2 separate runs", "One iteration of", "Against the fastest", "Input shapes");
          *phrase; phrase++)
-        test_assert_contains(np_json_text(runs, "text"), *phrase);
+        test_assert_contains(json_text_of(runs, "text"), *phrase);
 
     g_autoptr(json_object) diff =
         use_page(chromium, DESKTOP, 1, OPTIONS("diff", one, other, "--fail-over=5"));
     assert_json(diff, "/sections", "[\"Totals\",\"Operators\"]");
     assert_json(diff, "/listed/0", "\"MatMulV2\"");
-    test_assert_contains(np_json_text(diff, "text"), "FAILED: over 5% slower");
+    test_assert_contains(json_text_of(diff, "text"), "FAILED: over 5% slower");
 }
 
 /* Its axes go from 0.1 to 1,000 FLOPs a byte, and from 100 GFLOP/s to 1 PFLOP/s. */

@@ -20,7 +20,7 @@ static void skew_clock(const char *folder, unsigned rank, int64_t skew_us)
         g_autoptr(json_object) info =
             g_str_has_suffix(*file, ".done") ? NULL : json_object_from_file(*file);
         for (size_t i = 0; info && i < G_N_ELEMENTS(keys); i++) {
-            const char *time = np_json_text(info, keys[i]);
+            const char *time = json_text_of(info, keys[i]);
             g_autofree char *skewed = g_strdup_printf("%lld", strtoll(time, NULL, 10) + skew_us);
             if (*time)
                 np_json_set_text(info, keys[i], skewed);

@@ -205,12 +205,13 @@ static void test_overlap(void)
     g_autoptr(json_object) report = report_of(0, folder);
     json_object *time = at(report, "/captures/0/devices/0/time");
     /* The vendor counts copies as free time. */
-    np_json_set_whole(time, "idle_ns", number_at(time, "/idle_ns") + number_at(time, "/copy_ns"));
+    np_json_set(time, "idle_ns",
+                np_json_new_whole(number_at(time, "/idle_ns") + number_at(time, "/copy_ns")));
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
         g_autofree char *sql =
             g_strdup_printf("SELECT abs(sum(endNs - startNs) - %.0f) <= count(*) FROM "
                             "OVERLAP_ANALYSIS WHERE type = %zu",
-                            np_json_number(time, kinds[i]), i);
+                            json_number_of(time, kinds[i]), i);
         assert_query(vendor, sql, "1\n");
     }
 }

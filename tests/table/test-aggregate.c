@@ -103,7 +103,11 @@ static void check_parts(int count)
     for (int part = 0; part < PARTS; part++) {
         if (g_test_rand_bit())
             pass_through_text(parts[part]);
-        np_aggregate_merge(merged, parts[part]);
+        for (uint32_t i = 0; i < np_aggregate_count(parts[part]); i++) {
+            const NpGroup *group = np_aggregate_at(parts[part], i);
+            np_aggregate_add_group(merged, np_aggregate_key(parts[part], group), group,
+                                   np_group_sums(group));
+        }
         np_aggregate_free(parts[part]);
     }
     g_assert_cmpuint(np_aggregate_count(merged), ==, KEYS);

@@ -1,6 +1,6 @@
 /* The pipeline's promises, for random sources and any number of threads. */
 #include "support/support.h"
-#include "table/dump.h"
+#include "support/table-dump.h"
 
 static const npuprof_column columns[] = {
     {"time_ns", NPUPROF_TYPE_INTEGER, NPUPROF_UNIT_UNIX_NS, NPUPROF_ROLE_START},

@@ -126,7 +126,7 @@ static json_object *report_without(const char *snapshots, int rank)
     np_strv_add(arguments, "report", "--json");
     NP_JSON_EACH (capture, at(whole, "/captures")) {
         if (number_at(capture, "/devices/0/rank") != rank)
-            np_strv_add(arguments, np_json_text(capture, "path"));
+            np_strv_add(arguments, json_text_of(capture, "path"));
     }
     g_ptr_array_add(arguments, NULL);
     return result_of(0, (const char *const *)arguments->pdata);

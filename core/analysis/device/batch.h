@@ -13,7 +13,6 @@ enum {
     NP_COUNTER_BLOCKS, /* How many records of blocks have come. */
     NP_COUNTER_CYCLES,
     NP_COUNTER_VALUES,
-    NP_MAX_COUNTER_WORDS = NP_COUNTER_VALUES + NPUPROF_MAX_COUNTERS,
 };
 
 /* One execution of a task. */

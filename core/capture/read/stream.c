@@ -13,7 +13,8 @@ static const NpSlice *slice_at(const NpStream *stream, guint index)
     return &g_array_index(stream->slices, NpSlice, index);
 }
 
-char *np_stream_place(const NpStream *stream, uint64_t offset)
+/* A text such as "device_0/data/hbm.data.0.slice_3, offset 96". */
+static char *describe_place(const NpStream *stream, uint64_t offset)
 {
     if (stream->slices->len == 0)
         return g_strdup(stream->counts->stream);
@@ -39,7 +40,7 @@ void np_stream_problem(NpStream *stream, uint64_t offset, const char *cause)
                                    stream->counts->stream);
         return;
     }
-    g_autofree char *place = np_stream_place(stream, offset);
+    g_autofree char *place = describe_place(stream, offset);
     np_completeness_problem_in(completeness, NP_PROBLEM_AT_PLACE, "%s: %s", place, cause);
 }
 

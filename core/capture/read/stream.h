@@ -16,9 +16,6 @@ void np_stream_read(NpStream *stream, void (*take)(const NpPiece *piece, void *u
 /* Counts `records` as damaged, and lists the cause with the file and offset. */
 void np_stream_damage(NpStream *stream, uint64_t offset, uint64_t records, const char *cause);
 
-/* A text such as "device_0/data/hbm.data.0.slice_3, offset 96". The caller frees it. */
-char *np_stream_place(const NpStream *stream, uint64_t offset);
-
 /* Lists a cause with the file and offset. Only the first few of a stream are named. */
 void np_stream_problem(NpStream *stream, uint64_t offset, const char *cause);
 

@@ -1,4 +1,4 @@
-#include "table/dump.h"
+#include "support/table-dump.h"
 
 #include <inttypes.h>
 

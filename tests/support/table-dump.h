@@ -1,4 +1,4 @@
-/* A sink that prints every table as stable text, for tests and for the authors of plugins. */
+/* A sink that prints every table as stable text. */
 #pragma once
 
 #include "table/pipeline.h"
