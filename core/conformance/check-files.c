@@ -145,12 +145,12 @@ static gboolean check_rows(NpJob *job, const npuprof_reader *reader, GError **er
         (np_plugin_kind(job->plugin) == NP_PLUGIN_SOC &&
          np_plugin_stream_named(job->plugin, reader->stream)))
         return TRUE;
-    g_autofree char *sql =
-        g_strdup_printf("SELECT CASE WHEN count(*) = 0 THEN 'has no rows'"
-                        " WHEN NOT max(x.time BETWEEN c.start_ns - %d AND c.end_ns + %d)"
-                        " THEN 'has only times outside the capture; check their clock' END AS fault"
-                        " FROM (SELECT %s AS time FROM \"%s\") x, captures c",
-                        CLOCK_SLACK_NS, CLOCK_SLACK_NS, start_column(table) ?: "NULL", table->name);
+    g_autofree char *sql = g_strdup_printf(
+        "SELECT CASE WHEN count(*) = 0 THEN 'has no rows; check `feed` and its clock'"
+        " WHEN NOT max(x.time BETWEEN c.start_ns - %d AND c.end_ns + %d)"
+        " THEN 'has only times outside the capture; check their clock' END AS fault"
+        " FROM (SELECT %s AS time FROM \"%s\") x, captures c",
+        CLOCK_SLACK_NS, CLOCK_SLACK_NS, start_column(table) ?: "NULL", table->name);
     const char *const argv[] = {"bin/npuprof", "query", "capture", sql, "--csv", NULL};
     if (!np_job_run(job, job->environment, argv, error))
         return FALSE;

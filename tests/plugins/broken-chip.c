@@ -111,7 +111,7 @@ static const char *feed_broken_thermal(npuprof_reading *reading, const void *rec
     uint8_t moved[THERMAL_SIZE];
     memcpy(moved, record, size);
     /* A second at the counter's 250 MHz, which is too little to count as damage. */
-    npuprof_put_u64(moved, 0, npuprof_u64(record, 0) - 250000000);
+    npuprof_put_u64(moved, 0, npuprof_u64(record, 0) + 250000000);
     return has("reader-without-rows") ? NULL : feed_thermal(reading, moved, size);
 }
 
