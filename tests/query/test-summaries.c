@@ -177,14 +177,14 @@ static void test_exports_count_once(void)
     g_assert_nonnull(evidence_of(report, "launch-bound"));
 }
 
-/* Any texts come back, in any dialect, and again after a seek. */
+/* Any texts come back, in any dialect, and again after a seek, wherever a read cuts them. */
 static void test_parser_round_trip(void)
 {
     static const char *const endings[] = {"\n", "\r\n", "\r"};
     g_autoptr(GRand) random = g_rand_new_with_seed(17);
     g_autofree char *path = test_new_file("any.csv", "");
-    for (int round = 0; round < 90; round++) {
-        char separator = ",;\t"[round % 3], cells[20][8] = {0};
+    for (int round = 0; round < 18; round++) {
+        char separator = ",;\t"[round % 3], cells[2000][8] = {0};
         const char *ending = endings[round / 3 % 3];
         g_autoptr(GString) text = g_string_new(NULL);
         g_string_printf(text, "a%cb%s", separator, ending);
@@ -209,6 +209,28 @@ static void test_parser_round_trip(void)
     }
 }
 
+/* Short numbers do not go through strtold, and must come out as if they had. */
+static void test_numbers_are_exact(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(23);
+    g_autoptr(GString) text = g_string_new("a\n");
+    for (int i = 0; i < 5000; i++) {
+        int count = g_rand_int_range(random, 1, 23), point = g_rand_int_range(random, 0, 23);
+        for (int k = 0; k < count; k++)
+            g_string_append_printf(text, "%s%d", k == point ? "." : "",
+                                   g_rand_int_range(random, 0, 10));
+        g_string_append_c(text, '\n');
+    }
+    g_autofree char *path = test_new_file("numbers.csv", text->str);
+    g_autoptr(NpCsv) csv = np_csv_open(path, OPTIONS("a"), NULL);
+    for (int i = 0; i < 5000; i++) {
+        long double number;
+        g_assert_cmpint(np_csv_next(csv), ==, NP_CSV_ROW);
+        g_assert_true(np_csv_number(csv, 0, &number));
+        g_assert_true(number == strtold(np_csv_text(csv, 0), NULL));
+    }
+}
+
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
@@ -219,5 +241,6 @@ int main(int argc, char **argv)
     g_test_add_func("/summaries/choice-of-input", test_choice_of_input);
     g_test_add_func("/summaries/exports-count-once", test_exports_count_once);
     g_test_add_func("/summaries/parser-round-trip", test_parser_round_trip);
+    g_test_add_func("/summaries/numbers-are-exact", test_numbers_are_exact);
     return g_test_run();
 }

@@ -182,8 +182,9 @@ static bool read_number(const NpCsv *csv, const Binding *binding, npuprof_cell *
     }
     if (number < 0 || number > LARGEST_NUMBER)
         return binding->scale == 1; /* Some releases write -1 for no id. */
-    if (llroundl(number) != binding->none)
-        *cell = npuprof_integer(llroundl(number));
+    int64_t whole = llroundl(number);
+    if (whole != binding->none)
+        *cell = npuprof_integer(whole);
     return true;
 }
 
@@ -195,9 +196,10 @@ int np_summary_file_read(const NpSummaryFile *file, NpNames *names, npuprof_cell
     for (guint i = 0; i < file->bindings->len; i++) {
         const Binding *binding = &g_array_index(file->bindings, Binding, i);
         npuprof_cell *cell = binding->cell == DURATION_CELL ? duration : &row[binding->cell];
-        const char *text = np_csv_text(file->csv, binding->column);
-        if (!text ||
-            (!names && (binding->type == NPUPROF_TYPE_TEXT || binding->type == NPUPROF_TYPE_REAL)))
+        bool is_wanted =
+            names || (binding->type != NPUPROF_TYPE_TEXT && binding->type != NPUPROF_TYPE_REAL);
+        const char *text = is_wanted ? np_csv_text(file->csv, binding->column) : NULL;
+        if (!text)
             continue;
         if (binding->type == NPUPROF_TYPE_TEXT)
             *cell = text_cell(names, text);

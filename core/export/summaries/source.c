@@ -33,6 +33,8 @@ typedef struct {
     guint next_line, next_step;
     bool *is_taken; /* For each line. */
     int64_t collectives;
+    size_t
+        task_column_of[NP_COLLECTIVE_WIDTH]; /* For each column of a collective; or NP_NO_COLUMN. */
     DeviceState states[NP_SUMMARY_DEVICES_MAX];
 } SummarySource;
 
@@ -173,8 +175,7 @@ static void add_collective(SummarySource *source, NpChunk *chunk, const npuprof_
 {
     npuprof_cell *row = np_chunk_add_row(chunk, NP_TABLE_COLLECTIVES);
     for (size_t i = 0; i < NP_COLLECTIVE_WIDTH; i++) {
-        size_t same =
-            np_column_by_key(&source->tasks, np_core_tables[NP_TABLE_COLLECTIVES].columns[i].key);
+        size_t same = source->task_column_of[i];
         row[i] = same == NP_NO_COLUMN ? npuprof_unknown() : task[same];
     }
     row[NP_COLLECTIVE_ID].integer = source->collectives++;
@@ -317,6 +318,9 @@ static void declare_tables(SummarySource *source, NpPipeline *pipeline, NpRegist
     }
     source->tasks.columns = (const npuprof_column *)source->task_columns->data;
     source->tasks.column_count = source->task_columns->len;
+    for (size_t i = 0; i < NP_COLLECTIVE_WIDTH; i++)
+        source->task_column_of[i] =
+            np_column_by_key(&source->tasks, np_core_tables[NP_TABLE_COLLECTIVES].columns[i].key);
     for (NpTableId id = 0; id < NP_CORE_TABLES; id++)
         np_pipeline_declare(pipeline, id == NP_TABLE_TASKS ? &source->tasks : &np_core_tables[id]);
 }
