@@ -13,7 +13,7 @@ typedef struct {
     NpReading reading;
     NpJoinSetup setup;
     bool threaded;
-    NpMerge *merge; /* NULL until the first read. */
+    NpMerge *merge; /* NULL before the first read and after the last. */
     NpRowWriter writer;
 
     npuprof_table tasks;
@@ -56,6 +56,8 @@ static int64_t read_chunk(void *self, NpChunk *chunk)
     if (until_ns == NP_END_OF_TIME) {
         source->reading.end_ns = np_merge_end_ns(source->merge);
         np_completeness_sort(source->reading.capture->completeness);
+        /* The sinks need the most memory as they finish, which is next. */
+        g_clear_pointer(&source->merge, np_merge_free);
     }
     return until_ns;
 }

@@ -27,7 +27,14 @@ typedef struct {
      */
     int64_t until_ns;
     NpBatch *batches; /* Indexed by NpTableId. */
+    size_t batch_count;
 } NpChunk;
+
+/* A chunk without rows, for those tables. */
+NpChunk np_chunk(const npuprof_table *const *tables, size_t table_count);
+/* Drops the rows, and keeps their room. */
+void np_chunk_empty(NpChunk *chunk);
+void np_chunk_clear(NpChunk *chunk);
 
 static inline npuprof_rows np_chunk_rows(const NpChunk *chunk, NpTableId table)
 {

@@ -8,6 +8,7 @@ struct NpPipeline {
     GPtrArray *wanted;   /* For each table, a bool for each column; NULL if nobody wants it. */
     GArray *nodes;       /* NpNode */
     atomic_bool stopped; /* Relaxed: it only ends the run early, and guards no data. */
+    NpChunk pulled;      /* Without batches until np_pipeline_pull is called. */
 };
 
 NpPipeline *np_pipeline_new(void)
@@ -29,6 +30,7 @@ void np_pipeline_free(NpPipeline *pipeline)
         if (node->ops->free)
             node->ops->free(node->self);
     }
+    np_chunk_clear(&pipeline->pulled);
     g_array_unref(pipeline->nodes);
     g_ptr_array_unref(pipeline->wanted);
     g_ptr_array_unref(pipeline->tables);
@@ -139,6 +141,25 @@ void np_pipeline_run(NpPipeline *pipeline, unsigned threads)
         .stopped = &pipeline->stopped,
     };
     np_schedule_run(&schedule, MAX(threads, 1));
+}
+
+const NpChunk *np_pipeline_pull(NpPipeline *pipeline)
+{
+    g_assert(pipeline->nodes->len == 1);
+    const NpNode *source = &g_array_index(pipeline->nodes, NpNode, 0);
+    NpChunk *chunk = &pipeline->pulled;
+    if (!chunk->batches) {
+        *chunk =
+            np_chunk((const npuprof_table *const *)pipeline->tables->pdata, pipeline->tables->len);
+        if (source->ops->start && !source->ops->start(source->self, pipeline))
+            chunk->until_ns = NP_END_OF_TIME;
+    }
+    np_chunk_empty(chunk);
+    if (chunk->until_ns != NP_END_OF_TIME) {
+        int64_t until_ns = source->ops->read(source->self, chunk);
+        chunk->until_ns = MAX(chunk->until_ns, until_ns);
+    }
+    return chunk;
 }
 
 void np_pipeline_stop(NpPipeline *pipeline)

@@ -41,5 +41,11 @@ void np_pipeline_add(NpPipeline *pipeline, const NpNodeOps *ops, void *self);
 /* Runs to the end on up to that many threads, the caller's among them. */
 void np_pipeline_run(NpPipeline *pipeline, unsigned threads);
 
+/*
+ * Takes the place of np_pipeline_run where the only node is a source, and the caller sets the pace.
+ * Returns its next chunk, which lasts until the next call. After the last come empty ones.
+ */
+const NpChunk *np_pipeline_pull(NpPipeline *pipeline);
+
 /* After a failure: no source is read again, and the sinks get a last chunk soon. Any thread. */
 void np_pipeline_stop(NpPipeline *pipeline);

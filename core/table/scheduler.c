@@ -57,16 +57,13 @@ static Slot *new_slot(Scheduler *scheduler)
         return g_ptr_array_remove_index_fast(scheduler->spare, scheduler->spare->len - 1);
     const NpSchedule *schedule = scheduler->schedule;
     Slot *slot = g_malloc0(sizeof *slot + schedule->node_count * sizeof(Prepared));
-    slot->chunk.batches = g_new0(NpBatch, schedule->table_count);
-    for (size_t table = 0; table < schedule->table_count; table++)
-        slot->chunk.batches[table].width = schedule->tables[table]->column_count;
+    slot->chunk = np_chunk(schedule->tables, schedule->table_count);
     return slot;
 }
 
 static void recycle_slot(Scheduler *scheduler, Slot *slot)
 {
-    for (size_t table = 0; table < scheduler->schedule->table_count; table++)
-        slot->chunk.batches[table].count = 0;
+    np_chunk_empty(&slot->chunk);
     memset(slot->prepared, 0, scheduler->schedule->node_count * sizeof(Prepared));
     g_ptr_array_add(scheduler->spare, slot);
 }
@@ -217,9 +214,7 @@ static void free_slots(Scheduler *scheduler)
 {
     for (guint i = 0; i < scheduler->spare->len; i++) {
         Slot *slot = scheduler->spare->pdata[i];
-        for (size_t table = 0; table < scheduler->schedule->table_count; table++)
-            g_free(slot->chunk.batches[table].cells);
-        g_free(slot->chunk.batches);
+        np_chunk_clear(&slot->chunk);
         g_free(slot);
     }
 }

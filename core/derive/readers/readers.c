@@ -98,29 +98,48 @@ void np_reader_run_take_from(NpReaderRun *run, NpPipeline *pipeline)
     run->input_names = np_pipeline_names(pipeline);
 }
 
-/* Gives the reader the core's rows from a pipeline of their own, which has no window. */
-static void take_whole_capture(NpReaderRun *run)
+/* Opens the core's rows in a pipeline of their own, which has no window. */
+static bool begin_second_pass(NpReaderRun *run)
 {
-    const uint32_t device = (uint32_t)run->folder->device;
+    const int *device = &run->folder->device;
     NpAnalysisOptions options = run->readers->options;
-    options.filter = (NpFilter){.devices = &device, .device_count = run->folder->device >= 0};
+    options.filter = (NpFilter){.devices = (const uint32_t *)device, .device_count = *device >= 0};
     options.progress = NULL;
     g_autoptr(NpPipeline) pipeline = np_pipeline_new();
     g_autoptr(GError) error = NULL;
     NpCapture *capture = np_capture_open(run->readers->reading->capture->path, &error);
     if (!capture || !np_reading_open(pipeline, capture, &options, &error)) {
         run->api.problem(&run->api, error->message);
-        return;
+        return false;
     }
-    np_reader_run_take_from(run, pipeline);
+    want_inputs(run, pipeline);
     if (run->folder->device != NP_HOST_FOLDER) {
         run->api.window_start_ns = run->kept_tasks.start_ns;
         run->api.window_end_ns = run->kept_tasks.end_ns;
     }
+    run->input_names = np_pipeline_names(pipeline);
     run->input_account = capture->completeness;
-    np_pipeline_run(pipeline, 1);
+    run->whole_capture = g_steal_pointer(&pipeline);
+    return true;
+}
+
+/* Gives the reader one more chunk of the whole capture. False once it has no more to add. */
+static bool advance_second_pass(NpReaderRun *run)
+{
+    if (!run->whole_capture && !begin_second_pass(run))
+        return false;
+    uint64_t rows_before = run->rows_offered;
+    NpChunk chunk = *np_pipeline_pull(run->whole_capture);
+    chunk.until_ns = MIN(chunk.until_ns, NPUPROF_AFTER_ALL_SOURCES);
+    take(run, &chunk, NULL);
+    if (chunk.until_ns < NPUPROF_AFTER_ALL_SOURCES ||
+        (run->framer && run->rows_offered > rows_before))
+        return true;
+    take(run, np_pipeline_pull(run->whole_capture), NULL);
     run->input_names = NULL;
     run->input_account = NULL;
+    g_clear_pointer(&run->whole_capture, np_pipeline_free);
+    return false;
 }
 
 /* Each device has its own times for a step, and the reading's window spans them all. */
@@ -136,30 +155,48 @@ static void note_kept_tasks(NpReaderRun *run, const NpChunk *chunk)
     }
 }
 
-static size_t count_rows(const NpReaderRun *run)
+/*
+ * Second passes take turns, since each holds a join's memory. The run before is an earlier stage,
+ * which may be some chunks ahead, so the answer goes by this run's own count of them.
+ */
+static bool has_turn(const NpReaderRun *run)
 {
-    size_t count = 0;
-    for (guint i = 0; i < run->outputs->len; i++)
-        count += np_chunk_rows(run->chunk, g_array_index(run->outputs, NpReaderOutput, i).id).count;
-    return count;
+    const NpReaderRun *before = run->pass_before;
+    while (before && !(before->framer && is_wanted(before)))
+        before = before->pass_before;
+    uint64_t drained_at = before ? atomic_load(&before->drained_at) : 1;
+    return drained_at > 0 && drained_at <= run->spare_chunks;
+}
+
+/* Returns whether the run may have more to add in a spare chunk. */
+static bool derive_rows(NpReaderRun *run, const NpChunk *chunk)
+{
+    if (!needs_second_pass(run)) {
+        uint64_t rows_before = run->rows_offered;
+        take(run, chunk, NULL);
+        return run->rows_offered > rows_before;
+    }
+    note_kept_tasks(run, chunk);
+    if (atomic_load(&run->drained_at))
+        return false;
+    if (chunk->until_ns == NP_END_OF_TIME) {
+        while (advance_second_pass(run))
+            continue;
+        return false;
+    }
+    return run->spare_chunks == 0 || !has_turn(run) || advance_second_pass(run);
 }
 
 static void derive(void *self, NpChunk *chunk)
 {
     NpReaderRun *run = self;
-    bool is_last = chunk->until_ns == NP_END_OF_TIME;
     run->chunk = chunk;
-    size_t rows_before = count_rows(run);
-    if (is_wanted(run) && !needs_second_pass(run))
-        take(run, chunk, NULL);
-    else if (is_wanted(run))
-        note_kept_tasks(run, chunk);
-    if (is_wanted(run) && needs_second_pass(run) && is_last)
-        take_whole_capture(run);
-    if (is_last)
+    run->spare_chunks += chunk->until_ns == NPUPROF_AFTER_ALL_SOURCES;
+    bool has_more = is_wanted(run) && derive_rows(run, chunk);
+    if (!has_more && !atomic_load(&run->drained_at))
+        atomic_store(&run->drained_at, run->spare_chunks);
+    if (chunk->until_ns == NP_END_OF_TIME)
         finish(run);
-    if (chunk->until_ns == NPUPROF_AFTER_ALL_SOURCES && count_rows(run) == rows_before)
-        atomic_store(&run->is_drained, true);
     run->chunk = NULL;
 }
 
@@ -168,7 +205,7 @@ static bool has_rows_to_drain(void *self, G_GNUC_UNUSED NpPipeline *pipeline)
     const NpReaders *readers = self;
     for (guint i = 0; i < readers->runs->len; i++) {
         NpReaderRun *run = readers->runs->pdata[i];
-        if (run->framer && run->reader.take && is_wanted(run) && !atomic_load(&run->is_drained))
+        if (run->framer && run->reader.take && is_wanted(run) && !atomic_load(&run->drained_at))
             return true;
     }
     return false;
@@ -246,8 +283,13 @@ static void add_run(NpReaderRun prototype, const NpFolder *folder, NpStream *str
     static const NpNodeOps stage = {.start = start_stage, .derive = derive};
     NpReaderRun *run = np_reader_run_new(prototype, folder, stream);
     g_ptr_array_add(run->readers->runs, run);
-    if (np_reader_run_open(run) && (run->framer || run->reader.take || run->reader.produce))
-        np_pipeline_add(run->readers->pipeline, run->reader.take ? &stage : &source, run);
+    if (!np_reader_run_open(run) || !(run->framer || run->reader.take || run->reader.produce))
+        return;
+    np_pipeline_add(run->readers->pipeline, run->reader.take ? &stage : &source, run);
+    if (run->reader.take && needs_second_pass(run)) {
+        run->pass_before = run->readers->last_second_pass;
+        run->readers->last_second_pass = run;
+    }
 }
 
 static void add_runs_in(NpReaderRun prototype, const NpFolder *folder)

@@ -22,7 +22,8 @@ typedef struct {
     NpTableId first_table; /* The tables before this one are the core's. */
     /* The caller's list of views, or NULL. It is used only while readers are added. */
     GPtrArray *views;
-    GPtrArray *runs;   /* NpReaderRun */
+    GPtrArray *runs; /* NpReaderRun */
+    const struct NpReaderRun *last_second_pass;
     GPtrArray *tables; /* Full-sized copies of the readers' declarations. */
 
     pthread_mutex_t
@@ -46,7 +47,7 @@ typedef struct {
     GArray *cells;   /* Its rows from another pipeline, with their texts' numbers changed. */
 } NpReaderInput;
 
-typedef struct {
+typedef struct NpReaderRun {
     npuprof_reading api; /* First, so that the services find the rest. */
     npuprof_reader reader;
     NpReaders *readers;
@@ -69,7 +70,15 @@ typedef struct {
     int64_t until_ns;    /* Its watermark: no later row starts before this. */
     bool advances;       /* The reader sets the watermark itself. */
     bool finished;
-    atomic_bool is_drained; /* It has passed a chunk after all sources without adding a row. */
+    uint64_t rows_offered; /* How many it has added, kept or not. */
+
+    /* The rest is about the spare chunks, which come after all sources have ended. */
+    uint64_t spare_chunks; /* How many it has seen. */
+    /* The number, from 1, of the one in which it had no more to add; 0 before that. */
+    _Atomic uint64_t drained_at;
+    /* For a reader that needs the rows outside the window too: their pipeline, while it is read. */
+    NpPipeline *whole_capture;
+    const struct NpReaderRun *pass_before; /* The run whose second pass comes first, or NULL. */
 } NpReaderRun;
 
 /* Makes a run, taking the members before `folder` from `prototype`. */

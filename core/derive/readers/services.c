@@ -138,6 +138,7 @@ static void add_row(npuprof_reading *self, int table, const npuprof_cell *cells)
         return;
     }
     const NpReaderOutput *output = &g_array_index(run->outputs, NpReaderOutput, table);
+    run->rows_offered++;
     if (keeps_row(run, output, cells) && np_pipeline_wants(run->readers->pipeline, output->id))
         memcpy(np_chunk_add_row(run->chunk, output->id), cells, output->width * sizeof *cells);
 }
