@@ -28,6 +28,18 @@ libm = cc.find_library('m')
 # Before glibc 2.34 these are libraries of their own. Each is linked only where it is used.
 add_project_link_arguments('-pthread', '-ldl', '-lrt', language: 'c')
 
+# The engine and the command are optimised across files, which makes them about a tenth faster.
+# Their objects hold ordinary code too, so that the many tests link without repeating that work.
+lto_c_args = []
+lto_link_args = []
+builder_chose_lto = get_option('b_lto') or ' '.join(get_option('c_args')).contains('lto')
+if (cc.get_id() == 'gcc' and get_option('optimization') in ['2', '3'] and not builder_chose_lto
+    and cc.has_link_argument('-flto=auto'))
+  lto_c_args = ['-flto', '-ffat-lto-objects']
+  lto_link_args = ['-flto', '-flto=auto'] # Only the plain form undoes -fno-lto.
+  add_project_link_arguments('-fno-lto', language: 'c')
+endif
+
 # The tree is relocatable, so these places are fixed below the prefix.
 private_dir = 'lib/npuprof'
 compat_dir = private_dir / 'compat'

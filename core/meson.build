@@ -28,9 +28,9 @@ engine_dependencies = [sdk_headers, glib, json_c, threads, dl, libm]
 engine_c_args = cc.get_supported_arguments('-mtls-dialect=gnu2')
 engine_library = shared_library('npuprof', engine_sources,
   include_directories: core_include,
-  c_args: engine_c_args,
+  c_args: [engine_c_args, lto_c_args],
   dependencies: [engine_dependencies, inih, ltdl],
-  link_args: [guest_link_args, '-Wl,-Bsymbolic-functions',
+  link_args: [guest_link_args, lto_link_args, '-Wl,-Bsymbolic-functions',
               '-Wl,--version-script=' + meson.current_source_dir() / 'engine.map'],
   link_depends: 'engine.map',
   install: true, install_dir: private_dir)
@@ -40,7 +40,7 @@ engine = declare_dependency(link_with: engine_library, dependencies: core_header
 
 # The engine exports only what engine.map lists, so whatever reads captures links an archive. It has
 # the engine's objects too, for settings and plugins. A recording must go through the shared object.
-reader_library = static_library('npuprof-reader', reader_sources,
+reader_library = static_library('npuprof-reader', reader_sources, c_args: lto_c_args,
   objects: engine_library.extract_all_objects(recursive: false),
   dependencies: [core_headers, inih, ltdl])
 reader = declare_dependency(link_with: reader_library, dependencies: core_headers)
@@ -55,7 +55,8 @@ subdir('report')
 subdir('conformance')
 subdir('query')
 output = declare_dependency(
-  link_with: static_library('npuprof-output', output_sources, dependencies: output_dependencies),
+  link_with: static_library('npuprof-output', output_sources, c_args: lto_c_args,
+    dependencies: output_dependencies),
   dependencies: output_dependencies)
 
 subdir('api/host')

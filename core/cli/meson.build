@@ -9,7 +9,7 @@ npuprof = executable('npuprof',
   'top/top.c', 'top/watch.c', 'top/frame.c', 'top/screen.c', 'top/metrics.c',
   'doctor/doctor.c', 'doctor/finding.c', 'doctor/machine.c', 'doctor/devices.c',
   include_directories: include_directories('../../sdk/sim/include'), # For the chips' models.
-  dependencies: [output, reader],
+  dependencies: [output, reader], link_args: lto_link_args,
   # The portable tarball keeps its bundled libraries there.
   install: true, install_dir: 'bin', install_rpath: '$ORIGIN/../lib/npuprof')
 

@@ -109,7 +109,8 @@ static inline char *np_put_whole(char *at, double value)
 }
 
 /* With three decimals. */
-static inline char *np_put_real3(char *at, double value, npuprof_zeros zeros)
+static inline __attribute__((always_inline)) char *np_put_real3(char *at, double value,
+                                                                npuprof_zeros zeros)
 {
     int64_t whole = (int64_t)value;
     uint64_t fraction = (uint64_t)((int64_t)((value - (double)whole) * 2000) + 1) / 2;
