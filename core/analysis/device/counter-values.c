@@ -34,6 +34,8 @@ static uint64_t load_side(const npuprof_traits *traits, const NpDeviceBatch *bat
                           const NpExecution *execution, npuprof_side side, bool may_follow,
                           NpSideCounters *into)
 {
+    static const NpSideCounters idle;
+    *into = idle; /* Quicker than the string instruction that clears all sides at once. */
     bool is_whole = np_execution_is_counted_on(execution, side);
     if (!execution->counters[side] || !(is_whole || may_follow))
         return 0;
@@ -86,7 +88,7 @@ void np_counter_values(const NpColumns *columns, const npuprof_traits *traits,
 {
     npuprof_side leader = __builtin_ctz(execution->counted_sides);
     npuprof_side follower = find_follower(execution, leader, task->mix_blocks);
-    NpSideCounters sides[NPUPROF_MAX_SIDES] = {0};
+    NpSideCounters sides[NPUPROF_MAX_SIDES];
     uint64_t records[NPUPROF_MAX_SIDES];
     for (npuprof_side side = 0; side < NPUPROF_MAX_SIDES; side++) {
         /* The host counts the blocks of two kinds of core. Any other kind has the leader's. */

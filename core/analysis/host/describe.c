@@ -264,7 +264,8 @@ static void describe_subtasks(NpDescriber *describer, const NpPendingLaunch *pen
         describe_in_node(describer, pending, np_scope_find_operator(node, name), name,
                          &subtask->kernel);
     }
-    launch->subtasks = g_renew(NpSubtaskInfo, launch->subtasks, launch->subtask_count);
+    if (launch->subtask_count < np_timed_values_count(&node->contexts))
+        launch->subtasks = g_renew(NpSubtaskInfo, launch->subtasks, launch->subtask_count);
 }
 
 static void describe_node_kernel(NpDescriber *describer, const NpPendingLaunch *pending)

@@ -298,8 +298,11 @@ static void merge(NpHostReader *reader, Pending *pending, Lane *lanes, size_t co
     NpHostBatch *batch = pending->batch;
     while (count > 0) {
         Lane *first = lanes;
-        for (Lane *lane = lanes + 1; lane < lanes + count; lane++)
-            first = lane->ticks < first->ticks ? lane : first;
+        uint64_t least = first->ticks; /* Not read through `first`, which would chain the loads. */
+        for (Lane *lane = lanes + 1; lane < lanes + count; lane++) {
+            first = lane->ticks < least ? lane : first;
+            least = MIN(least, lane->ticks);
+        }
         if (first->cursor->kind == NP_HOST_CALL)
             np_open_calls_begin(reader->calls, first->cursor, first->next,
                                 &batch->calls[batch->call_count++]);

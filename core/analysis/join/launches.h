@@ -38,6 +38,13 @@ typedef struct NpKnownLaunch {
     GArray *other_subtasks; /* NpRuns, by context. */
 } NpKnownLaunch;
 
+/* Fetches a launch into the cache, in lines of 64 bytes. Does nothing for NULL. */
+static inline void np_known_launch_prefetch(const NpKnownLaunch *launch)
+{
+    for (size_t at = 0; launch && at < sizeof *launch; at += 64)
+        __builtin_prefetch((const char *)launch + at);
+}
+
 struct NpDeviceLaunches {
     NpLaunchIndex index, missing;
     NpBatchCounter batches;

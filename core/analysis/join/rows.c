@@ -5,7 +5,6 @@
 
 /* A launch is fetched into the cache this many tasks before its row. */
 #define PREFETCHED 4
-#define CACHE_LINE 64
 
 static npuprof_cell only_if(bool known, int64_t value)
 {
@@ -416,12 +415,6 @@ static void write_speeds(const NpRowWriter *writer, NpDeviceJoin *device, int64_
     }
 }
 
-static void prefetch_launch(const NpKnownLaunch *launch)
-{
-    for (size_t at = 0; launch && at < sizeof *launch; at += CACHE_LINE)
-        __builtin_prefetch((const char *)launch + at);
-}
-
 void np_write_device(const NpRowWriter *writer, NpDeviceJoin *device, int64_t until_ns)
 {
     NpJoinState *state = device->state;
@@ -438,7 +431,7 @@ void np_write_device(const NpRowWriter *writer, NpDeviceJoin *device, int64_t un
                 collective_ns = np_collectives_next_start(device->collectives);
             }
             if (matched->written + PREFETCHED < matched->matched)
-                prefetch_launch(match[PREFETCHED].launch);
+                np_known_launch_prefetch(match[PREFETCHED].launch);
             if (match->launch) {
                 write_task(writer, device, batch, execution, match);
                 np_launch_store_release(&state->store, match->launch);
