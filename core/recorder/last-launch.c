@@ -9,14 +9,18 @@
 void np_last_launch_follow(NpLastLaunch *launch, const npuprof_traits *traits,
                            const NpTrackRecord *record)
 {
+    uint64_t ticks = record->header.ticks;
+    if (ticks < launch->ticks)
+        return;
     const char *name = np_task_type_default_name((uint32_t)record->track.taskType);
     uint32_t type = name ? np_task_type(name).traits : 0;
     if (type & NP_TYPE_AI_CORE)
         *launch = (NpLastLaunch){
-            true, .key = np_task_key(traits, record->track.streamId, record->track.taskId)};
+            true, .key = np_task_key(traits, record->track.streamId, record->track.taskId),
+            .ticks = ticks};
     /* A graph's tasks have old ids, and may run until the kernel's records have aged out. */
     else if (type & NP_TYPE_REPLAYS || ++launch->later_tasks > LATER_TASKS_MAX)
-        *launch = (NpLastLaunch){0};
+        *launch = (NpLastLaunch){.ticks = ticks};
 }
 
 void np_last_launch_see_edge(NpLastLaunch *launch, const npuprof_traits *traits,

@@ -11,10 +11,11 @@ typedef struct {
     bool exists;
     bool has_started; /* Also where the log cannot tell. */
     NpTaskKey key;
+    uint64_t ticks;       /* When it was launched, or when the last one was given up. */
     uint32_t later_tasks; /* How many other tasks the host has launched on the device since. */
 } NpLastLaunch;
 
-/* Takes the host's record of the device's next task. */
+/* Takes the host's record of a task. Those of different threads may come in any order. */
 void np_last_launch_follow(NpLastLaunch *launch, const npuprof_traits *traits,
                            const NpTrackRecord *record);
 

@@ -15,13 +15,14 @@
 
 #define MARKS_STREAM "host/data/aging.additional.msproftx"
 #define LAUNCHES_STREAM "host/data/aging." NP_TRACKS_STREAM
+#define ID_LAYOUT_STREAM "host/data/unaging.compact.expand_stream_spec"
 /* A flush that takes longer is held up by the device, which is no reason to wait with a snapshot.
  */
 #define ANSWER_PATIENCE_NS NP_NS_PER_S
 
 enum {
     MARK_RECORD_SIZE = 256,
-    TRACK_RECORD_SIZE = sizeof(struct MsprofCompactInfo),
+    COMPACT_RECORD_SIZE = sizeof(struct MsprofCompactInfo),
     OPEN_STEPS_MAX = 4096
 };
 
@@ -70,7 +71,8 @@ struct NpTriggers {
     NpTimebase host_clock;
     GPtrArray *streams; /* DeviceStream */
     Device devices[NP_HOST_DEVICE];
-    NpFollower marks, launches; /* The stream of each is 0 until there are any. */
+    NpFollower marks, launches, id_layout; /* The stream of each is 0 until it has records. */
+    bool wide_stream_ids;
     GPatternSpec *step_range;
     NpStepTimes *steps;
     uint64_t optimizer_steps; /* How many of the ring's have been taken. */
@@ -186,6 +188,7 @@ static void decode(void *data, const uint8_t *bytes, size_t size)
 {
     DeviceStream *stream = data;
     if (size > 0) {
+        stream->decoding.options.wide_stream_ids = stream->triggers->wide_stream_ids;
         np_decoding_feed(&stream->decoding, bytes, size);
         return;
     }
@@ -227,12 +230,28 @@ static void take_marks(void *triggers, const uint8_t *bytes, size_t size)
 static void take_launches(void *data, const uint8_t *bytes, size_t size)
 {
     NpTriggers *triggers = data;
-    for (size_t offset = 0; offset + TRACK_RECORD_SIZE <= size; offset += TRACK_RECORD_SIZE) {
+    for (size_t offset = 0; offset + COMPACT_RECORD_SIZE <= size; offset += COMPACT_RECORD_SIZE) {
         const NpTrackRecord *record = (const NpTrackRecord *)(bytes + offset);
         if (record->track.deviceId < NP_HOST_DEVICE)
             np_last_launch_follow(&triggers->devices[record->track.deviceId].last_launch,
                                   chip_traits(triggers), record);
     }
+}
+
+static void take_id_layout(void *data, const uint8_t *bytes, size_t size)
+{
+    NpTriggers *triggers = data;
+    if (size < COMPACT_RECORD_SIZE)
+        return;
+    const NpStreamSpecRecord *latest = (const void *)(bytes + size - COMPACT_RECORD_SIZE);
+    triggers->wide_stream_ids = latest->info.expandStatus == 1;
+}
+
+/* Hands over the new records of a host stream, if it has begun. */
+static void follow(NpTriggers *triggers, NpFollower *follower, NpFollowerReader *read)
+{
+    if (follower->stream)
+        np_follower_read(follower, triggers->recorder->ring, &triggers->checkpoint, read, triggers);
 }
 
 static void take_optimizer_steps(NpTriggers *triggers)
@@ -315,6 +334,8 @@ static void find_new_streams(NpTriggers *triggers)
             triggers->marks.stream = triggers->known_streams;
         } else if (g_str_equal(name, LAUNCHES_STREAM)) {
             triggers->launches.stream = triggers->known_streams;
+        } else if (g_str_equal(name, ID_LAYOUT_STREAM)) {
+            triggers->id_layout.stream = triggers->known_streams;
         }
     }
 }
@@ -345,13 +366,13 @@ void np_triggers_update(NpTriggers *triggers, int64_t now_ns)
     np_ring_read_checkpoint(ring, &triggers->checkpoint);
     find_new_streams(triggers);
     note_progress(triggers);
+    follow(triggers, &triggers->id_layout, take_id_layout);
     for (guint i = 0; i < triggers->streams->len; i++) {
         DeviceStream *stream = triggers->streams->pdata[i];
         if (stream->format->role == NPUPROF_STREAM_TRACK)
             catch_up(stream);
     }
-    if (triggers->marks.stream)
-        np_follower_read(&triggers->marks, ring, &triggers->checkpoint, take_marks, triggers);
+    follow(triggers, &triggers->marks, take_marks);
     take_optimizer_steps(triggers);
     ring->state->usual_step_ns = np_step_times_usual_ns(triggers->steps);
 }
@@ -374,20 +395,13 @@ static bool has_running_task(NpTriggers *triggers, uint32_t device)
     return found;
 }
 
-static void read_launches(NpTriggers *triggers)
-{
-    if (triggers->launches.stream)
-        np_follower_read(&triggers->launches, triggers->recorder->ring, &triggers->checkpoint,
-                         take_launches, triggers);
-}
-
 /* The watch begins after a quarter of the limit, and anew at a launch on an idle device. */
 static void watch_silence(NpTriggers *triggers, Device *device)
 {
     Silence *silence = &device->silence;
     if (triggers->now_ns - silence->since_ns < triggers->settings->hang_ns / 4)
         return;
-    read_launches(triggers);
+    follow(triggers, &triggers->launches, take_launches);
     if (silence->state == SILENCE_SHORT)
         *silence = (Silence){silence->since_ns, SILENCE_WATCHED, device->last_launch};
     else if (silence->state == SILENCE_IDLE && np_last_launch_is_waiting(&device->last_launch))
@@ -412,7 +426,7 @@ static bool can_trust_log(const NpTriggers *triggers, const Device *device)
 /* What a device that has been silent for the limit has failed to do; NULL if it is idle. */
 static const char *judge_silence(NpTriggers *triggers, uint32_t id)
 {
-    read_launches(triggers);
+    follow(triggers, &triggers->launches, take_launches);
     if (has_running_task(triggers, id))
         return "finished nothing";
     const Device *device = &triggers->devices[id];

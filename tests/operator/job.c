@@ -564,6 +564,17 @@ static void dying(G_GNUC_UNUSED char **arguments)
     launch_once(kernel, 1);
 }
 
+/* Runs one mixed kernel and then does nothing, as a server does after its last request. */
+static void idle(G_GNUC_UNUSED char **arguments)
+{
+    npuprof_sim_kernel kernel = plain_kernel("last_mix_aic");
+    kernel.kind = NPUPROF_SIM_MIXED;
+    Job *job = job_new(kernel, 1);
+    launch(job);
+    OK(rtStreamSynchronize(job->stream));
+    pause();
+}
+
 static const struct {
     const char *name;
     void (*run)(char **arguments);
@@ -576,7 +587,7 @@ static const struct {
     {"worker", worker},         {"dying", dying},
     {"collective", collective}, {"looked-up", looked_up},
     {"operand", operand},       {"acl-in-range", acl_in_range},
-    {"ffts-plus", ffts_plus},
+    {"ffts-plus", ffts_plus},   {"idle", idle},
 };
 
 int job_main(int argc, char **argv);

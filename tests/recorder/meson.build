@@ -1,6 +1,7 @@
 recorder_job = executable('recorder-job', 'job.c', include_directories: '..',
   dependencies: [sdk_headers, dl])
-deployed = {'c_args': ['-DJOB="@0@"'.format(recorder_job.full_path())], 'depends': [recorder_job]}
+deployed = {'c_args': ['-DJOB="@0@"'.format(recorder_job.full_path()), op_host_args],
+            'depends': [recorder_job, op_job, op_host]}
 
 tests += {
   'recorder': deployed + {'sources': files('deployment.c', 'test-recorder.c')},

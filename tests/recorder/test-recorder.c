@@ -1,6 +1,7 @@
 /* The flight recorder as it is deployed: its triggers, its snapshots and what it leaves behind. */
 #include "recorder/deployment.h"
 #include "recorder/job.h"
+#include "recorder/last-launch.h"
 #include "recorder/step-times.h"
 
 #include <stdbool.h>
@@ -177,10 +178,25 @@ static void test_idle_is_no_hang(void)
         QUIET "hang = 100ms\ndeath = off",
         "for soc in Ascend910B3 Ascend950PR_9599 Ascend310P3; do\n"
         "  (SOC=$soc sim $TRAIN --hang 0) & done\n"
+        "(sim " JOB_HOST " idle) &\n"
         "(NPUPROF_SIM_FAULTS=start@50 sim $TRAIN --hang 0 2>/dev/null) &\n"
-        "has_all() { set -- pools/*/records/host/data/aging*task_track*_0; [ $# = 4 ]; }\n"
+        "has_all() { set -- pools/*/records/host/data/aging*task_track*_0; [ $# = 5 ]; }\n"
         "await has_all; sleep 1; kill -9 $(jobs -p); await is_tidy; mkdir -p out; causes",
         "");
+}
+
+/* Each thread has its own buffer, so an old kernel's record may follow those of later ones. */
+static void test_launches_out_of_order(void)
+{
+    const NpTrackRecord early = {{.ticks = 10}, {.streamId = 2, .taskId = 1}};
+    const NpTrackRecord late = {{.ticks = 20}, {.streamId = 2, .taskId = 5000}};
+    NpLastLaunch launch = {0};
+    np_last_launch_follow(&launch, NULL, &late);
+    np_last_launch_follow(&launch, NULL, &early);
+    np_last_launch_see_edge(&launch, NULL, &(npuprof_event){.stream = 2, .task = 1});
+    g_assert_true(np_last_launch_is_waiting(&launch));
+    np_last_launch_see_edge(&launch, NULL, &(npuprof_event){.stream = 2, .task = 5000});
+    g_assert_false(np_last_launch_is_waiting(&launch));
 }
 
 /* By then the hang is far older than what is kept. */
@@ -341,6 +357,7 @@ int main(int argc, char **argv)
     g_test_add_func("/recorder/hang-outlasts-keep", test_hang_outlasts_keep);
     g_test_add_func("/recorder/hang-before-start", test_hang_before_start);
     g_test_add_func("/recorder/idle-is-no-hang", test_idle_is_no_hang);
+    g_test_add_func("/recorder/launches-out-of-order", test_launches_out_of_order);
     g_test_add_data_func("/recorder/window/910b", "Ascend910B3", test_window);
     g_test_add_data_func("/recorder/window/310p", "Ascend310P3", test_window);
     g_test_add_func("/recorder/unaging-launches", test_unaging_launches);
