@@ -26,6 +26,15 @@ bool np_session_is_beside_replay(void)
     return secure_getenv("NPUPROF_OP_FOLDER") != NULL;
 }
 
+void np_session_note_replay(void)
+{
+    NP_CONTROL_SCOPE;
+    if (np_main_session.capture)
+        np_file_capture_add_problem(np_main_session.capture,
+                                    "npuprof op replayed kernels meanwhile, so counts and times "
+                                    "are not the program's own; record it without op");
+}
+
 static void give_up_counters(NpSettings *settings)
 {
     static const char *const off[][2] = {
@@ -35,8 +44,7 @@ static void give_up_counters(NpSettings *settings)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(off); i++)
         np_settings_set(settings, off[i][0], off[i][1], "npuprof op", NULL);
-    np_log("the capture will have no core or L2 counters, as npuprof op uses them, and its tasks "
-           "will include the replays");
+    np_log("the capture will have no core or L2 counters, as npuprof op uses them");
 }
 
 static const NpOwner *owner_of(const NpSession *session)

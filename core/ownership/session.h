@@ -45,6 +45,10 @@ static inline NpAsker np_session_asker(const NpSession *session)
 /* Whether the process runs under `npuprof op`, whose passes need the counters for themselves. */
 bool np_session_is_beside_replay(void);
 
+/* Says in the running capture, if any, that it holds runs that the program did not make. Any
+ * thread. */
+void np_session_note_replay(void);
+
 /*
  * Takes a request, when there is none. Nothing is made or sent until the next device opens.
  * Beside a replay, the capture goes without counters.

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "bus/bus.h"
 #include "driver/driver.h"
+#include "ownership/session.h"
 #include "replay/memory.h"
 #include "replay/store.h"
 
@@ -215,6 +216,7 @@ static void run_all_passes(Replay *replay)
 {
     g_autoptr(GError) error = NULL;
     uint32_t index = 0;
+    np_session_note_replay();
     if (begin_listening(replay, &error)) {
         for (; index < replay->plan->count && reset_device(replay, &error); index++) {
             run_pass(replay, index);

@@ -46,7 +46,8 @@ static void test_beside_a_capture(const void *soc)
     }
 
     g_auto(TestRun) export = test_npuprof("export", captures, "--only", "summary");
-    test_assert_status(export, 0);
+    test_assert_status(export, 3);
+    test_assert_contains(export.err, "npuprof op replayed kernels meanwhile");
     g_autofree char *path = test_glob_one("%s/PROF_*/*/task_time_*.csv", captures);
     g_autofree char *tasks = test_read(path, NULL);
     test_assert_contains(tasks, "increment_in_place");
