@@ -6,6 +6,10 @@
 
 #include "recorder/recorders.h"
 
+/* The reason of a snapshot ends with this if the job wrote files when it, or a peer, seemed hung.
+ */
+#define NP_WRITING_FILES "was writing files, as for a checkpoint"
+
 /* The watcher's latest look at the job. It begins as zeros. */
 typedef struct {
     int64_t time_ns;

@@ -41,10 +41,21 @@ typedef struct {
     int64_t death_ns;
 } Watcher;
 
+/* Only this rank's watcher knows that its host is busy with a checkpoint, and so is not stuck. */
+static char *complete_reason(const NpRecorder *recorder, const NpSnapshotRequest *request)
+{
+    if (!g_str_equal(request->peer_trigger ?: request->trigger, NP_TRIGGER_HANG) ||
+        recorder->rank < 0 || !np_recorder_writes_files(recorder))
+        return g_strdup(request->reason);
+    return g_strdup_printf("%s; the host of rank %d " NP_WRITING_FILES, request->reason,
+                           recorder->rank);
+}
+
 /* Returns its path, or NULL after a message. `incident` may be NULL. */
 static char *save(NpRecorder *recorder, NpSnapshotRequest request, const char *incident)
 {
-    const char *reason = request.reason;
+    g_autofree char *reason = complete_reason(recorder, &request);
+    request.reason = reason;
     np_recorder_wait_for_flush(recorder, np_recorder_ask_for_flush(recorder),
                                np_now_ns() + FLUSH_PATIENCE_NS);
     g_autoptr(GError) error = NULL;

@@ -8,6 +8,7 @@ static NpTopFrame *frame_with(const char *const *names)
 {
     NpTopFrame *frame = np_top_frame_new();
     NpTopRank *row = np_top_frame_add_blank(frame, 3, 77, "working", NULL);
+    row->job_id = g_strdup("0badcafe");
     row->device = 1;
     row->busy = 0.5;
     row->step_ns = 25e6;
@@ -24,7 +25,7 @@ static NpTopFrame *awkward_frame(void)
                               long_name + 1, ""));
 }
 
-#define LABELS "{pid=\"77\",rank=\"3\",device=\"1\""
+#define LABELS "{pid=\"77\",job_id=\"0badcafe\",rank=\"3\",device=\"1\""
 
 static void test_metrics(void)
 {
@@ -33,6 +34,7 @@ static void test_metrics(void)
     g_assert_true(g_utf8_validate(text, -1, NULL));
     test_assert_contains(text, "\nnpuprof_busy_ratio" LABELS "} 0.5\n");
     test_assert_contains(text, "\nnpuprof_step_seconds" LABELS "} 0.025\n");
+    test_assert_contains(text, "\nnpuprof_checkpoint" LABELS "} 0\n");
     test_assert_contains(text, "\nnpuprof_hung{pid=\"78\"} 1\n");
     test_assert_contains(text, LABELS ",operator=\"a\\\"} 1\\nup 0\\\\\"} 0.125\n");
     test_assert_contains(text, ",operator=\"?]0;title??\"} 0.125\n");

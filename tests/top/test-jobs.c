@@ -41,7 +41,7 @@ static const char script[] =
     "--hang-step 8\n"
     "saved host slow-step 8; saved kernel hang 3; saved host hang 8\n"
     "saved aicpu hang 2; await shows saving saving.json 'waiting\\|writing files' 2\n"
-    "kill -9 $(cat aicpu/ranks saving/ranks)\n"
+    "saved saving hang 2; kill -9 $(cat aicpu/ranks saving/ranks)\n"
     "await shows host host.json '\"hung\":true' 8\n"
     "await shows kernel kernel.json '\"hung\":true' 3\n"
     "await shows healthy healthy.json '\"working\"' 2\n"
@@ -101,6 +101,7 @@ static void test_stuck_host(void)
     g_autofree char *snapshots = result("host/hang"), *all = result("host");
     g_autoptr(json_object) report = report_of(0, snapshots);
     assert_blames(report, "[3]", "has not joined it: its device has been idle for ");
+    g_assert_null(strstr(evidence_of(report, "hang"), "checkpoint"));
     assert_json(report, "/hang/waiting", "[0,1,2,4,5,6,7]");
     assert_json(report, "/hang/devices/3/state", "\"idle\"");
     assert_json(report, "/hang/devices/4/state", "\"in a collective\"");
@@ -156,8 +157,16 @@ static void test_checkpoint_is_no_hang(void)
     g_autoptr(json_object) frame = frame_of("saving.json");
     assert_json(frame, "/ranks/0/state", "\"idle\"");
     assert_json(frame, "/ranks/0/hung", "false");
+    assert_json(frame, "/ranks/0/checkpoint", "true");
     assert_json(frame, "/ranks/1/state", "\"waiting\"");
     assert_json(frame, "/ranks/1/hung", "false");
+    assert_json(frame, "/ranks/1/checkpoint", "false");
+    g_assert_cmpstr(json_text_of(at(frame, "/ranks/0"), "job_id"), ==,
+                    json_text_of(at(frame, "/ranks/1"), "job_id"));
+
+    g_autofree char *snapshots = result("saving/hang");
+    g_autoptr(json_object) report = report_of(0, snapshots);
+    assert_blames(report, "[0]", "Its host was writing files, as for a checkpoint");
 }
 
 static void test_healthy(void)

@@ -22,8 +22,10 @@ const NpSchema np_top_rank_schema = NP_RECORD(NpTopRank,
     NP_WHOLE(NpTopRank, rank),
     NP_WHOLE(NpTopRank, pid),
     NP_WHOLE(NpTopRank, device),
+    NP_TEXT(NpTopRank, job_id),
     NP_TEXT(NpTopRank, state),
     NP_FLAG(NpTopRank, hung),
+    NP_FLAG(NpTopRank, checkpoint),
     NP_TEXT(NpTopRank, detail),
     NP_WHOLE(NpTopRank, stuck_ns),
     NP_FLAG(NpTopRank, simulated),
@@ -134,13 +136,14 @@ static void judge(NpTopRank *row, const NpDeviceDigest *device, const NpDeviceSt
                   const char *missed_collective, bool writes_files)
 {
     const char *name = np_or_unknown(state->name);
+    row->checkpoint = !device->lost && state->kind == NP_DEVICE_IDLE && writes_files;
     if (device->lost)
         set_state(row, "hung", true, g_strdup("its device has failed or was lost"));
     else if (state->kind == NP_DEVICE_IN_COLLECTIVE)
         set_state(row, "waiting", true, g_strdup_printf("stuck in %s", name));
     else if (state->task)
         set_state(row, "hung", true, g_strdup_printf("%s does not end", name));
-    else if (state->kind == NP_DEVICE_IDLE && writes_files)
+    else if (row->checkpoint)
         set_state(row, np_device_state_names[state->kind], false, g_strdup(WRITING_DETAIL));
     else if (missed_collective)
         set_state(row, "hung", true, g_strdup_printf("has not joined %s", missed_collective));
@@ -178,7 +181,7 @@ void np_top_frame_excuse_waiting(NpTopFrame *frame, guint first)
         const NpTopRank *row = np_list_at(frame->ranks, i);
         if (row->hung && !g_str_equal(row->state, "waiting"))
             return;
-        has_writer |= g_strcmp0(row->detail, WRITING_DETAIL) == 0;
+        has_writer |= row->checkpoint;
     }
     for (guint i = first; has_writer && i < frame->ranks->len; i++)
         ((NpTopRank *)np_list_at(frame->ranks, i))->hung = false;

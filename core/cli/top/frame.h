@@ -15,8 +15,10 @@ typedef struct {
 /* One device of one process. */
 typedef struct {
     double rank, pid, device;
+    char *job_id;    /* As in the names of its snapshots, and equal on all its machines. */
     char *state;     /* "working", "idle", "waiting", "hung", "stopped" or "unknown". */
     bool hung;       /* It is stuck itself, or waits in a collective that is. */
+    bool checkpoint; /* Its device is idle while its host writes files. */
     char *detail;    /* What it is stuck in, in words; or NULL. */
     double stuck_ns; /* For how long it has finished nothing, unless it is working. */
     bool simulated, complete;

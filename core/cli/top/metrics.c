@@ -60,6 +60,8 @@ static void add_sample(GString *text, const char *name, const NpTopRank *row, co
     if (!isfinite(number))
         return;
     g_string_append_printf(text, "%s{pid=\"%.0f\"", name, row->pid);
+    if (row->job_id)
+        g_string_append_printf(text, ",job_id=\"%s\"", row->job_id);
     if (!isnan(row->rank))
         g_string_append_printf(text, ",rank=\"%.0f\"", row->rank);
     if (!isnan(row->device))
@@ -103,6 +105,9 @@ char *np_top_metrics(const NpTopFrame *frame)
     add_family(text, "npuprof_hung", "1 if the rank is hung, or waits in a stuck collective.");
     for (const NpTopRank *row = rows; row < end; row++)
         add_sample(text, "npuprof_hung", row, NULL, NULL, row->hung);
+    add_family(text, "npuprof_checkpoint", "1 if the device is idle while its host writes files.");
+    for (const NpTopRank *row = rows; row < end; row++)
+        add_sample(text, "npuprof_checkpoint", row, NULL, NULL, row->checkpoint);
     add_family(text, "npuprof_state", "1 for the state that the rank is in.");
     for (const NpTopRank *row = rows; row < end; row++)
         add_sample(text, "npuprof_state", row, "state", row->state, 1);

@@ -174,6 +174,10 @@ static Coverage add_job(const NpTopWatch *watch, NpTopFrame *frame, const GPtrAr
         coverage.step_ns = fmax(coverage.step_ns, host_of(sample->recorder).step_ns);
     }
     np_top_frame_excuse_waiting(frame, earlier_rows);
+    const NpRecorder *member = recorders->pdata[0];
+    for (guint i = earlier_rows; i < frame->ranks->len; i++)
+        ((NpTopRank *)np_list_at(frame->ranks, i))->job_id =
+            g_strdup_printf("%08x", member->ring->state->job);
     return coverage;
 }
 

@@ -1,5 +1,6 @@
 /* A collective that is stuck, and the rank that has not joined it. */
 #include "report/ranks/hang.h"
+#include "recorder/file-writes.h"
 #include "report/findings/rules.h"
 #include "report/ranks/device-state.h"
 
@@ -48,6 +49,13 @@ static void describe_absent(GString *text, const NpHangDevice *device)
         g_string_append(text, "its device goes on with other work.");
     else
         g_string_append(text, "its process has died.");
+}
+
+static bool was_writing_files(const NpReport *report, const NpHangDevice *device)
+{
+    const NpDigest *capture = np_list_at(report->captures, device->capture);
+    return is_in(device, NP_DEVICE_IDLE) &&
+           g_str_has_suffix(capture->trigger_reason ?: "", NP_WRITING_FILES);
 }
 
 static void describe_rest(GString *text, const NpHang *hang, guint absent)
@@ -103,8 +111,11 @@ static void check(const NpRule *rule, NpReport *report)
     describe_wait(text, hang);
     guint absent = 0;
     NP_EACH (const NpHangDevice, device, hang->devices) {
-        if (device->not_joined && absent++ < ABSENT_DESCRIBED)
-            describe_absent(text, device);
+        if (!device->not_joined || absent++ >= ABSENT_DESCRIBED)
+            continue;
+        describe_absent(text, device);
+        if (was_writing_files(report, device))
+            g_string_append(text, " Its host " NP_WRITING_FILES ", so the job may have gone on.");
     }
     describe_rest(text, hang, absent);
     withdraw_dead_device(report);
