@@ -1,4 +1,4 @@
-#include "op/instructions.h"
+#include "operator/instructions.h"
 #include "parts.h"
 
 #include <npuprof/chip/rows.h>
