@@ -4,7 +4,7 @@
 #include <glib.h>
 #include <sys/types.h>
 
-/* For a command's --help. */
+/* How a command's --help describes its list of processes. */
 #define NP_PROCESSES_ARGUMENTS "PID... | all"
 
 typedef struct {

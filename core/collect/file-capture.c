@@ -31,7 +31,7 @@ struct NpFileCapture {
     NpSettings *settings;
     NpWriter *writer;
     NpClockKeeper *clocks;
-    json_object *parameters; /* With what the plugins have described. */
+    json_object *parameters; /* The parameter JSON, with what the plugins add to it. */
     bool warming_up;
     bool names_chip; /* The host's info.json names the chip. */
     NpAnchor start;

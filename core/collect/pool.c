@@ -56,7 +56,7 @@ struct NpConsumer {
     NpSources sleeping_on;
     NpSources backlog; /* Sources that have much to take. */
     bool woken;
-    Delay delays[NP_FROM_ALL]; /* By source. */
+    Delay delays[NP_FROM_ALL]; /* The wait that it has caused, indexed by source. */
     NpSources batch_sources;
     size_t batch_count;
     NpEntrySpan spans[ALL_CHUNKS];

@@ -7,7 +7,7 @@
 typedef struct {
     const NpSetting *rows; /* The last has no key. */
     GHashTable *by_key;    /* Those rows, but for the ones with a '*'. */
-    GHashTable *refusals;  /* From NpManifest to GError. */
+    GHashTable *refusals;  /* The GError of each NpManifest that was refused. */
 } NpCatalog;
 
 /* The catalog of a search path. It is made once, and never changes. Any thread. */

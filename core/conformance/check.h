@@ -24,7 +24,7 @@ typedef struct {
 /* Runs every check that applies to the plugin. */
 void np_check_plugin(NpChecker *checker, NpPlugin *plugin);
 
-/* Its part for any loaded plugin. */
+/* The part of np_check_plugin for any loaded plugin. */
 void np_check_manifest(NpChecker *checker, const NpPlugin *plugin);
 
 /* The parts of np_check_plugin, for a loaded SoC plugin. */
@@ -35,7 +35,7 @@ gboolean np_check_samples(const NpPlugin *plugin, const NpSamples *samples, GErr
 /* These are skipped after a failure, so `samples` may then be NULL. */
 void np_check_jobs(NpChecker *checker, const NpPlugin *plugin, const NpSamples *samples);
 
-/* Its part for a loaded module. */
+/* The part of np_check_plugin for a loaded module. */
 void np_check_module_job(NpChecker *checker, const NpPlugin *plugin);
 
 /* Whether an earlier stream differs only in its role, and so is decoded alike. */

@@ -8,7 +8,7 @@ typedef struct {
     uint64_t duration_ns;
     uint64_t cycles;         /* Over all cores; 0 on the AI CPU. */
     uint64_t further_cycles; /* The part of those on the kinds of core that [cores] adds. */
-    uint64_t start_ns;       /* Only to sort by. */
+    uint64_t start_ns;       /* It serves only to put the kernels in order. */
 } NpJobKernel;
 
 /* An empty array of NpJobKernel, which owns the names. */

@@ -18,7 +18,7 @@ typedef struct {
 
 /*
  * Feeds `first` bytes and then the rest in pieces of `piece`, each from a buffer of its own, and
- * finishes. Returns the NpKeptEvents.
+ * finishes. Returns an array of NpKeptEvent.
  */
 GArray *np_transcribe(const NpDecoderSetup *setup, const uint8_t *bytes, size_t size, size_t first,
                       size_t piece);

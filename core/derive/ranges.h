@@ -10,7 +10,7 @@ typedef struct {
     NpSpan span;
     npuprof_cell thread; /* Unknown for a framework's range, which holds for all threads. */
     npuprof_cell name;
-    int64_t number; /* From 1, by start. */
+    int64_t number; /* Ranges are numbered from 1 in the order of their starts. */
     guint outer;    /* The number of the latest one before it that ends later, or 0. */
 } NpRange;
 

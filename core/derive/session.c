@@ -79,7 +79,7 @@ typedef struct {
     NpNames *names;
     NpTableId first;
     NpChunk *chunk;
-    int64_t task_counts[]; /* For each device. */
+    int64_t task_counts[]; /* The number of tasks so far, for each device. */
 } Session;
 
 static npuprof_cell text(const Session *session, const char *value)

@@ -5,7 +5,7 @@
 
 typedef struct {
     uint64_t address;                    /* The bits that a sample holds. */
-    int64_t offset;                      /* In the kernel's code, or NP_UNKNOWN. */
+    int64_t offset;                      /* Its place in the kernel's code, or NP_UNKNOWN. */
     uint64_t counts[NPUPROF_MAX_STALLS]; /* In the order of the format's `stalls`. */
 } NpStallCounts;
 

@@ -12,7 +12,7 @@
 struct NpOperatorReader {
     NpOperatorReaderOptions options;
     NpPassTable table;
-    GHashTable *chips; /* By chip id and SoC string. */
+    GHashTable *chips; /* The chips met so far, by chip id and SoC string. */
 };
 
 NpOperatorReader *np_operator_reader_new(const NpOperatorReaderOptions *options, GError **error)

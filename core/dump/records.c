@@ -11,7 +11,7 @@ typedef struct {
     NpOperatorProfile *profile;
     const char *file;
 
-    uint32_t pass; /* From 1. */
+    uint32_t pass; /* The number of the pass that is being read, counted from 1. */
     uint32_t rows_in_pass;
     bool has_other_counters; /* It counts tasks where blocks are needed, or the reverse. */
 

@@ -10,7 +10,7 @@ typedef struct {
     gboolean among_others;
 
     /* The results of exporting it. */
-    GString *results;  /* For stdout. */
+    GString *results;  /* Lines for stdout. */
     GString *messages; /* Lines for stderr. */
     gboolean complete;
     GError *error;

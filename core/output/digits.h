@@ -108,7 +108,7 @@ static inline char *np_put_whole(char *at, double value)
     return np_put_unsigned(at, (uint64_t)whole + (value - (double)whole >= 0.5));
 }
 
-/* With three decimals. */
+/* Writes a real number with three decimals. */
 static inline __attribute__((always_inline)) char *np_put_real3(char *at, double value,
                                                                 npuprof_zeros zeros)
 {

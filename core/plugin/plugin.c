@@ -31,7 +31,7 @@ struct NpPlugin {
  * loader's lock and a plugin's init nest inside it.
  */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static GHashTable *known; /* From NpManifest to NpPlugin. */
+static GHashTable *known; /* The NpPlugin of each NpManifest. */
 
 static const char *serve_part_value(const npuprof_services *services, const char *soc,
                                     const char *section, const char *key)

@@ -9,7 +9,7 @@
 
 typedef struct {
     bool exists;
-    bool has_started; /* Also where the log cannot tell. */
+    bool has_started; /* It is also true where the log cannot tell. */
     NpTaskKey key;
     uint64_t ticks;       /* When it was launched, or when the last one was given up. */
     uint32_t later_tasks; /* How many other tasks the host has launched on the device since. */

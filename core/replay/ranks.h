@@ -9,7 +9,7 @@
 /* A launch of such a kernel, as all ranks name it. */
 typedef struct {
     const char *kernel;
-    unsigned number; /* From np_ranks_count_launch. */
+    unsigned number; /* What np_ranks_count_launch gave for it. */
 } NpSharedLaunch;
 
 /* Counts a device's launches of a kernel, from 1. Any thread, as are the next two. */

@@ -7,6 +7,8 @@
 
 #include <npuprof/hal.h>
 
+/* Memory types, copy kinds and locations: pkg_inc/runtime/runtime/mem.h and mem_base.h in
+ * hicann/runtime. */
 enum {
     MEMORY_DEFAULT = 0,
     MODULE_PROFILING = 31,

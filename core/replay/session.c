@@ -27,7 +27,7 @@ typedef struct {
     uint64_t launches, selected;
     NpReplaySetup *setup;
     bool unusable;
-    GHashTable *next_numbers; /* By kernel name. */
+    GHashTable *next_numbers; /* The number of each kernel's next dump, by its name. */
     void *communicator;
 } Device;
 

@@ -23,7 +23,7 @@ typedef struct {
 struct NpHistogram {
     uint64_t count;
     uint32_t octave_count; /* 0 while the values are exact. */
-    uint32_t room;         /* For exact values. */
+    uint32_t room;         /* How many exact values fit. */
     int64_t values[];      /* The exact values, or else Buckets. */
 };
 
@@ -33,7 +33,7 @@ typedef struct {
     /* Values are counted several at a time, so that their misses of the cache overlap. */
     uint32_t pending_count;
     int64_t pending[16];
-    Octave octaves[]; /* In no order. */
+    Octave octaves[]; /* The octaves that have values, in no order. */
 } Buckets;
 
 typedef struct {

@@ -7,7 +7,7 @@
 
 #define NP_NO_ROW UINT32_MAX
 
-/* Open addressing over the numbers of rows that are stored elsewhere. */
+/* An index of rows that are stored elsewhere. A GHashTable would allocate each key. */
 typedef struct {
     struct NpHashSlot {
         uint32_t hash;

@@ -195,7 +195,7 @@ enum {
 
 typedef struct {
     Held tasks, blocks;
-    Recent outer; /* By device, task and track. */
+    Recent outer; /* The outer blocks so far, by device, task and track. */
 } OuterBlocks;
 
 static bool open_outer_blocks(npuprof_reading *reading)

@@ -11,7 +11,7 @@ struct NpEventQueue {
     NpEventConverter *convert; /* NULL for NpTimedEvent of one kind. */
     npuprof_event_kind kind;
     size_t item_size;
-    GArray *events; /* By time. */
+    GArray *events; /* The events in order of time. */
     guint next;
 };
 

@@ -24,7 +24,7 @@ struct NpLaunchedCollective {
     int64_t call_id; /* NPUPROF_UNKNOWN for a fused one, which has only one launch. */
     NpCollectives *owner;
     NpHostCall call;
-    uint32_t last_ended; /* The latest of its executions that has. */
+    uint32_t last_ended; /* The latest of its executions that has ended. */
     unsigned references; /* Its launches and its runs each hold one. */
     Group *group;
     GList link;       /* Its data is NULL unless it is among the group's unnumbered. */

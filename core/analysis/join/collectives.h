@@ -44,7 +44,7 @@ typedef struct {
     int64_t wait_ns; /* NPUPROF_UNKNOWN if it is not known. */
     NpName name;
     int64_t sequence;
-    uint32_t execution; /* From 1. */
+    uint32_t execution; /* Which run of the collective this is, counted from 1. */
     uint32_t model;
     bool in_graph;
     bool is_expanded; /* A kernel on the AI CPU makes its tasks. */

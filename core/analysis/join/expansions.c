@@ -36,7 +36,7 @@ typedef struct {
     GQueue expansions;    /* Expansion, in the order of their kernels. */
     GArray *tasks;        /* NpCollectiveMember, by start: those that no expansion has yet. */
     GArray *side_streams; /* uint32_t, in the order of their planes. */
-    uint32_t main_stream; /* As last seen, or NP_NONE. */
+    uint32_t main_stream; /* The main stream of its latest expansion, or NP_NONE. */
 } Group;
 
 struct NpExpansions {

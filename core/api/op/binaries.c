@@ -1,4 +1,8 @@
-/* The runtime's and ACL's functions that load kernel binaries and name their functions. */
+/*
+ * The runtime's and ACL's functions that load kernel binaries and name their functions.
+ *
+ * The runtime's signatures: pkg_inc/runtime/runtime/ in hicann/runtime.
+ */
 #include "api/op/interpose.h"
 
 /* The layout of the runtime's rtDevBinary_t. */

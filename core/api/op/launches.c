@@ -1,4 +1,8 @@
-/* The runtime's and ACL's functions that launch kernels, and that build their arguments. */
+/*
+ * The runtime's and ACL's functions that launch kernels, and that build their arguments.
+ *
+ * The runtime's signatures: pkg_inc/runtime/runtime/ in hicann/runtime.
+ */
 #include "api/op/interpose.h"
 
 /* The layout of the runtime's rtArgsEx_t, with which its rtLaunchArgs_t also begins. */

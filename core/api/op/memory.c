@@ -1,4 +1,8 @@
-/* The runtime's and ACL's functions that give out, share and take back device memory. */
+/*
+ * The runtime's and ACL's functions that give out, share and take back device memory.
+ *
+ * The runtime's signatures: pkg_inc/runtime/runtime/ in hicann/runtime.
+ */
 #include "api/op/interpose.h"
 
 enum {

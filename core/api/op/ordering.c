@@ -1,4 +1,8 @@
-/* The runtime's and ACL's functions that must keep their place among the program's kernels. */
+/*
+ * The runtime's and ACL's functions that must keep their place among the program's kernels.
+ *
+ * The runtime's signatures: pkg_inc/runtime/runtime/ in hicann/runtime.
+ */
 #include "api/op/interpose.h"
 
 // clang-format off

@@ -17,7 +17,7 @@ typedef enum {
 typedef struct {
     const NpView *view;
     NpDatabaseTable *table;
-    ColumnKind *kinds; /* For each field. */
+    ColumnKind *kinds; /* The kind of column that each field of the view becomes. */
 } Projection;
 
 typedef struct {

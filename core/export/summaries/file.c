@@ -9,8 +9,8 @@
 #define LARGEST_NUMBER 4e18L /* Small enough that a start and a duration can be added. */
 
 typedef struct {
-    int column;  /* In the file. */
-    size_t cell; /* In the row, or DURATION_CELL. */
+    int column;  /* The column of the CSV file. */
+    size_t cell; /* The cell of the row that it fills, or DURATION_CELL. */
     npuprof_type type;
     int scale;
     int64_t none; /* The number by which the vendor says that there is none; else -1. */

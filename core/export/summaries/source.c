@@ -31,7 +31,7 @@ typedef struct {
     GArray *counters;     /* NpColumn */
     GArray *devices;      /* NpDeviceInfo */
     guint next_line, next_step;
-    bool *is_taken; /* For each line. */
+    bool *is_taken; /* Whether each line has been merged into the row of another. */
     int64_t collectives;
     size_t
         task_column_of[NP_COLLECTIVE_WIDTH]; /* For each column of a collective; or NP_NO_COLUMN. */

@@ -33,7 +33,7 @@ typedef struct {
     uint64_t pid;
     uint32_t tid; /* Within its group of tracks, if the view has those. */
     bool has_flows;
-    NpJsonSlice json; /* In its chunk's formatter. */
+    NpJsonSlice json; /* Its JSON text, which lies in its chunk's formatter. */
 } Slice;
 
 /* What is done of a chunk ahead of its turn. Its buffers are used again. */

@@ -54,8 +54,8 @@ typedef struct {
     /* NpSweptSums where the steady state may begin: at the first work, and after first calls. */
     GArray *beginnings;
     bool may_start_up;
-    NpRowSet kernels_seen;    /* With their shapes. */
-    NpFirstCalls first_calls; /* Without, since a new batch can have new shapes. */
+    NpRowSet kernels_seen;    /* These kernels are told apart by their shapes too. */
+    NpFirstCalls first_calls; /* These are not, since a new batch can have new shapes. */
     NpStepLog *steps;
     GQueue holes; /* The ends of the holes still ahead, each an owned int64_t. */
 

@@ -21,7 +21,7 @@ typedef struct {
 
 /* Records in order: in one of the two buffers, or in the file. */
 typedef struct {
-    off_t start, end, unread; /* In the file. */
+    off_t start, end, unread; /* These are offsets in the file. */
     char *piece;
     const char *at, *piece_end;
 } Run;
