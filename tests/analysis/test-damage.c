@@ -336,6 +336,18 @@ static void test_metadata_from_an_editor(void)
     g_assert_cmpuint(count_harmed(whole, saved), ==, 0);
 }
 
+static void test_graph_described_again(void)
+{
+    g_autofree char *path = copy_reference_capture("synthetic/910B-graph");
+    if (!path)
+        return;
+    g_autoptr(Dump) once = analyse(path);
+    run_script(path, "f=host/data/unaging.api_event.data.slice_0; cat $f $f > t; mv t $f");
+    g_autoptr(Dump) twice = analyse(path);
+    assert_complete(twice);
+    g_assert_cmpuint(count_harmed(once, twice), ==, 0);
+}
+
 static void test_no_anchor(void)
 {
     g_autofree char *path = build_capture();
@@ -465,6 +477,7 @@ int main(int argc, char **argv)
     g_test_add_func("/fault/counters-by-order", test_counters_by_order);
     g_test_add_func("/account/running-job", test_capture_of_a_running_job);
     g_test_add_func("/healthy/metadata-from-an-editor", test_metadata_from_an_editor);
+    g_test_add_func("/healthy/graph-described-again", test_graph_described_again);
     g_test_add_func("/fault/no-anchor", test_no_anchor);
     g_test_add_func("/fault/wrong-frequency", test_wrong_frequency);
     g_test_add_func("/fault/unknown-chip", test_unknown_chip);

@@ -180,7 +180,11 @@ static bool is_repeated_call(const NpHostCursor *cursor, const NpDueRecord *end,
     return false;
 }
 
-/* A resumed or concatenated copy repeats records, which would count twice in every sum. */
+/*
+ * A resumed or concatenated copy repeats records, which would count twice in every sum. For a
+ * loaded graph it is no damage, since HCCL reports its stored calls again whenever it is switched
+ * on.
+ */
 static void drop_repeated_calls(NpHostCursor *cursor)
 {
     NpDueRecord *kept = cursor->due + 1;
@@ -188,7 +192,8 @@ static void drop_repeated_calls(NpHostCursor *cursor)
     for (const NpDueRecord *call = kept; call < end; call++)
         if (G_LIKELY(call->ticks != kept[-1].ticks) || !is_repeated_call(cursor, kept, call))
             *kept++ = *call;
-    if (kept == end)
+    cursor->due_count = (size_t)(kept - cursor->due);
+    if (kept == end || cursor->is_static)
         return;
     NpStream *stream = cursor->stream;
     if (!cursor->has_repeats && !cursor->quiet)
@@ -198,7 +203,6 @@ static void drop_repeated_calls(NpHostCursor *cursor)
     cursor->has_repeats = true;
     stream->counts->kept -= end - kept;
     stream->counts->damaged += end - kept;
-    cursor->due_count = (size_t)(kept - cursor->due);
 }
 
 static bool zone_precedes_in_file(const void *a, const void *b, const void *user G_GNUC_UNUSED)
