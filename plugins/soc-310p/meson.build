@@ -1,4 +1,4 @@
-subdir('operator')
+subdir('op')
 shared_library('soc-310p', 'channels.c', 'decoder.c', 'plugin.c', operator_sources,
   kwargs: chip_plugin)
 install_data('soc-310p.ini', 'soc-310p.samples', install_dir: plugin_dir)

@@ -1,4 +1,4 @@
-subdir('operator')
+subdir('op')
 shared_library('soc-950', 'ccu.c', 'ccu-records.c', 'channels.c', 'decoder.c',
   'pipes.c', 'plugin.c', 'readers.c', 'recent.c', 'task-parts.c', operator_sources,
   kwargs: chip_plugin)

@@ -1,4 +1,4 @@
-#include "operator/instructions.h"
+#include "op/instructions.h"
 #include "parts.h"
 
 #include <npuprof/chip/rows.h>
