@@ -193,8 +193,6 @@ static void test_one_engine_in_a_replay(void)
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
-    if (test_is_emulated())
-        return 77; /* The scripts run this machine's compiler and shell tools. */
     g_test_add_func("/loading/cann-library-first", test_cann_library_first);
     g_test_add_func("/loading/env-before-set-env", test_env_before_set_env);
     g_test_add_func("/loading/op-before-set-env", test_op_before_set_env);

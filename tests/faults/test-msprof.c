@@ -167,8 +167,6 @@ static void test_collectives_have_no_mixed_blocks(void)
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
-    if (test_is_emulated())
-        return 77; /* This machine's shell tools cannot load the preloaded libraries. */
     steps_add_cases("vendor-flags", record_cases, G_N_ELEMENTS(record_cases));
     steps_add_cases("msprof", msprof_cases, G_N_ELEMENTS(msprof_cases));
     g_test_add_func("/msprof/arrows-start-at-their-launch", test_arrows_start_at_their_launch);

@@ -58,8 +58,6 @@ static const StepsCase cases[] = {
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
-    if (test_is_emulated())
-        return 77; /* This machine's shell tools cannot load the preloaded libraries. */
     steps_add_cases("system-mode", cases, G_N_ELEMENTS(cases));
     return g_test_run();
 }

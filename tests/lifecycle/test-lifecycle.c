@@ -41,7 +41,6 @@ static const Case cases[] = {
     {"/forked-workers-lose-kernels", RECORD "-- $JOB workers", 0, 24},
     {"/quick-exit/vfork", RECORD "-- $JOB failed_exec", 0, 8},
     {"/quick-exit/signal-handler", RECORD "-- $JOB exit_in_signal_handler", 0, 8},
-    {"/quick-exit/terminated", RECORD "-- $JOB terminate_worker", 0, 8},
     {"/quick-exit/outlives-sigterm", RECORD "-- $JOB terminate_worker_with_handler", 0, 16},
     {"/forked-after-init", RECORD "-- $JOB fork_after_probe", 0, 16},
     {"/forked-after-init/delay", RECORD "--delay 1 -- $JOB fork_during_delay", 0, 16},
@@ -102,6 +101,12 @@ static void test_stop_leaves_aicpu_on(void)
     g_assert_cmpuint(count_in_exports(folder, "aicpu", "layer/unique"), ==, 2);
 }
 
+static void test_terminated(void)
+{
+    if (!test_skip_if_emulated("QEMU catches SIGTERM itself, so the worker seems to handle it"))
+        test_case(&(Case){.script = RECORD "-- $JOB terminate_worker", .operators = 8});
+}
+
 /* The runtime may be what crashed, so the capture is left for recovery. */
 static void test_exit_in_crash_handler(void)
 {
@@ -150,6 +155,7 @@ int main(int argc, char **argv)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
         g_test_add_data_func(cases[i].path, &cases[i], test_case);
     g_test_add_func("/stop-silences-others/aicpu", test_stop_leaves_aicpu_on);
+    g_test_add_func("/quick-exit/terminated", test_terminated);
     g_test_add_func("/quick-exit/crash-handler", test_exit_in_crash_handler);
     g_test_add_func("/mspti-python-exit/real-python", test_real_python);
     return g_test_run();

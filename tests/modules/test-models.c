@@ -168,8 +168,6 @@ static void test_reference_iteration(void)
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
-    if (test_is_emulated())
-        return 77; /* This machine's shell tools cannot load the preloaded libraries. */
     g_setenv("NPUPROF_SIM_DEVICES", "2", TRUE);
     g_test_add_func("/models/simulated", test_simulated);
     g_test_add_func("/models/pairing", test_pairing);

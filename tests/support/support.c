@@ -59,6 +59,13 @@ gboolean test_is_emulated(void)
     return TEST_EMULATED;
 }
 
+gboolean test_skip_if_emulated(const char *limit)
+{
+    if (TEST_EMULATED)
+        g_test_skip(limit);
+    return TEST_EMULATED;
+}
+
 char *test_installed(const char *relative)
 {
     return np_installed_path(relative);

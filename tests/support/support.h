@@ -8,6 +8,8 @@ void test_init(int *argc, char ***argv);
 
 /* Whether this is a cross build, whose programs run under QEMU. */
 gboolean test_is_emulated(void);
+/* The same, but it also skips the case, and gives this limit of the emulator as the reason. */
+gboolean test_skip_if_emulated(const char *limit);
 
 /* A path in the staged installation, or in the source tree. */
 char *test_installed(const char *relative);
