@@ -61,6 +61,18 @@ static void add_hccs_rates(npuprof_reading *reading, int64_t ns, const uint64_t 
     reading->add_row(reading, SAMPLES, cells);
 }
 
+/* The simulator of release 0.1.0 wrote microseconds since the start, which no device does. */
+static bool read_hccs_time(npuprof_reading *reading, const char **line, int64_t *ns)
+{
+    if (strchr(*line, ':') || !reading->metadata(reading, "npuprof_simulated"))
+        return npuprof_read_sampler_time(reading, line, ns);
+    uint64_t elapsed_us;
+    if (!npuprof_read_numbers(line, &elapsed_us, 1))
+        return false;
+    *ns = npuprof_sample_time(reading, elapsed_us);
+    return true;
+}
+
 static const char *feed_hccs(npuprof_reading *reading, const void *record, size_t size)
 {
     (void)size;
@@ -70,7 +82,7 @@ static const char *feed_hccs(npuprof_reading *reading, const void *record, size_
     uint64_t totals[DIRECTION_COUNT];
     if (npuprof_is_heading(line))
         return NULL;
-    if (!npuprof_read_sampler_time(reading, &line, &ns) ||
+    if (!read_hccs_time(reading, &line, &ns) ||
         npuprof_read_numbers(&line, totals, DIRECTION_COUNT) < DIRECTION_COUNT)
         return "an HCCS line is not a time and two totals";
     /* A total that falls was reset or has wrapped, and the bytes between are not known. */

@@ -40,6 +40,16 @@ static void test_finished_capture(void)
                  "same_summaries finished"));
 }
 
+/* That release's simulator wrote these lines: microseconds, and the bytes sent and received. */
+static void test_simulated_links(void)
+{
+    g_autofree char *out = check("printf '1000 4096 2048\\n2000 8192 4096\\n' \\\n"
+                                 "  > $(echo finished/*/device_0/data)/hccs.data.0.slice_0\n"
+                                 "npuprof export finished -o out >&2\n"
+                                 "cat out/hccs_*.csv");
+    test_assert_contains(out, "0,Tx (MB/s),3.906,3.906,3.906,simulated\n");
+}
+
 static void test_account_with_a_problem(void)
 {
     g_autofree char *out = check("[ $(status npuprof export incomplete -o out) = 3 ]\n"
@@ -168,6 +178,7 @@ int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
     g_test_add_func("/stored/finished-capture", test_finished_capture);
+    g_test_add_func("/stored/simulated-links", test_simulated_links);
     g_test_add_func("/stored/account-with-a-problem", test_account_with_a_problem);
     g_test_add_func("/stored/dead-pool", test_dead_pool);
     g_test_add_func("/stored/recovery", test_recovery);
