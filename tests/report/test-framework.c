@@ -106,7 +106,8 @@ static void test_real(void)
     test_assert_contains(np_json_print(at(report, "/hints"), false), "with_stack=True");
     g_auto(TestRun) run = test_npuprof("report", folder);
     test_assert_contains(run.out, "30 steps");
-    test_assert_contains(run.out, "aten::add");
+    test_assert_contains(
+        run.out, "The slowest on the device is aten::add. The profile has no source lines.");
 }
 
 int main(int argc, char **argv)

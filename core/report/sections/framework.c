@@ -53,13 +53,19 @@ static void show_operators(NpDisplay *display, const char *heading, const GArray
 }
 
 /* A table may shorten a source line, so the one that matters most is spelled out. */
-static void name_slowest(NpDisplay *display, const NpFrameworkOperator *row)
+static void name_slowest(NpDisplay *display, const GArray *operators)
 {
+    const NpFrameworkOperator *row = np_list_at(operators, 0);
+    const char *side = row->self_device_ns > 0 ? "device" : "host";
     if (row->source)
         np_show_line(display, NP_STYLE_PLAIN,
-                     "The slowest on the %s is %s, and %s of that is from %s.",
-                     row->self_device_ns > 0 ? "device" : "host", np_or_unknown(row->name),
-                     np_percent(np_source_share(row)).text, row->source);
+                     "The slowest on the %s is %s, and %s of that is from %s.", side,
+                     np_or_unknown(row->name), np_percent(np_source_share(row)).text, row->source);
+    else
+        np_show_line(display, NP_STYLE_PLAIN, "The slowest on the %s is %s. %s.", side,
+                     np_or_unknown(row->name),
+                     knows_sources(operators) ? "The profile has no source line for it"
+                                              : "The profile has no source lines");
 }
 
 static int most_host_time_first(const void *a, const void *b)
@@ -81,7 +87,7 @@ void np_show_framework_operators(NpDisplay *display, const NpReport *report,
     show_operators(display, heading, operators,
                    display->is_page ? operators->len
                                     : MIN(on_device ? on_device : operators->len, top));
-    name_slowest(display, np_list_at(operators, 0));
+    name_slowest(display, operators);
     if (!display->is_page && on_device > 0) {
         g_autoptr(GArray) by_host = g_array_copy((GArray *)operators);
         g_array_sort(by_host, most_host_time_first);
