@@ -50,6 +50,18 @@ static void test_simulated_links(void)
     test_assert_contains(out, "0,Tx (MB/s),3.906,3.906,3.906,simulated\n");
 }
 
+/* That release had no plugin for the first 910, and recorded only the host there. */
+static void test_plugin_came_later(void)
+{
+    g_autofree char *out = check("npuprof record -o host --no-summary --sim Ascend610 -- \\\n"
+                                 "  \"$PREFIX/lib/npuprof/sim/sample-train\" --steps 1 >&2\n"
+                                 "printf '[soc]\\nfallback = soc-910b\\n' > later.ini\n"
+                                 "npuprof export host --config later.ini -o out\n"
+                                 "rm -r finished/*/device_0\n"
+                                 "[ $(status npuprof export finished -o out) = 3 ]");
+    test_assert_contains(out, "The capture is complete.");
+}
+
 static void test_account_with_a_problem(void)
 {
     g_autofree char *out = check("[ $(status npuprof export incomplete -o out) = 3 ]\n"
@@ -179,6 +191,7 @@ int main(int argc, char **argv)
     test_init(&argc, &argv);
     g_test_add_func("/stored/finished-capture", test_finished_capture);
     g_test_add_func("/stored/simulated-links", test_simulated_links);
+    g_test_add_func("/stored/plugin-came-later", test_plugin_came_later);
     g_test_add_func("/stored/account-with-a-problem", test_account_with_a_problem);
     g_test_add_func("/stored/dead-pool", test_dead_pool);
     g_test_add_func("/stored/recovery", test_recovery);

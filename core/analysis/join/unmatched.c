@@ -218,7 +218,8 @@ void np_account_for_absent_device(const NpHostInput *host, uint32_t device)
     for (guint i = 0; i < capture->devices->len; i++)
         if ((uint32_t)((NpFolder *)capture->devices->pdata[i])->device == device)
             return;
-    if (capture->devices->len == 0 && host->traits)
+    /* An account names the folders that are lost. The chip may have had no plugin at the time. */
+    if (capture->devices->len == 0 && host->traits && !capture->accounted)
         np_completeness_problem(
             capture->completeness,
             "device_%" PRIu32 ": tasks were launched on it, but it has no folder", device);
