@@ -38,7 +38,8 @@ static inline bool np_lane_has_room(const NpLane *lane, size_t size)
 {
     return __builtin_expect(
                lane->epoch == atomic_load_explicit(&np_gate.epoch, memory_order_relaxed), 1) &&
-           __builtin_expect((size_t)(lane->limit - lane->cursor) >= np_entry_extent(size), 1);
+           __builtin_expect(
+               (uintptr_t)lane->cursor + np_entry_extent(size) <= (uintptr_t)lane->limit, 1);
 }
 
 /* Publishes the entry whose payload has been put after the lane's cursor. */

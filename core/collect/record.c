@@ -96,6 +96,8 @@ int32_t np_report_slowly(bool aging, const void *record, uint32_t size, NpEntryK
     if (!aging)
         np_descriptions_add(kind, record, size, np_now_ns());
     uint32_t listeners = np_gate.listeners;
+    np_reporter.plain_listeners =
+        listeners & NP_GATE_TAPPED || np_reporter.own_calls ? 0 : listeners;
     if ((NpAudience)listeners)
         np_record((NpAudience)listeners, kind, aging, record, size);
     for (NpTap *tap = listeners & NP_GATE_TAPPED ? taps : NULL; tap; tap = tap->next)

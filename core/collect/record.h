@@ -9,6 +9,11 @@
 typedef struct {
     NpLane lane;
     unsigned own_calls; /* How many NP_OWN_CALL_SCOPEs the thread is in. */
+    /*
+     * The listeners at the thread's last slow report, if no tap or own call needed the slow path.
+     * Otherwise 0. While the gate has this value, one comparison stands for those checks.
+     */
+    uint32_t plain_listeners;
 } NpReporter;
 
 extern _Thread_local NpReporter np_reporter;
@@ -29,6 +34,12 @@ static inline NpLane *np_own_lane(void)
     return &np_own_reporter()->lane;
 }
 
+static inline unsigned np_enter_own_call(void)
+{
+    np_reporter.plain_listeners = 0;
+    return np_reporter.own_calls++;
+}
+
 static inline void np_leave_own_call(const unsigned *unused)
 {
     (void)unused;
@@ -41,7 +52,7 @@ static inline void np_leave_own_call(const unsigned *unused)
  */
 #define NP_OWN_CALL_SCOPE                                                                          \
     __attribute__((cleanup(np_leave_own_call), unused)) unsigned np_own_call_scope =               \
-        np_reporter.own_calls++
+        np_enter_own_call()
 
 /*
  * Appends an entry for these consumers. When it returns, the entry is in the pool, or has been
@@ -84,8 +95,7 @@ NP_INLINE int32_t np_report(NpEntryKind kind, bool aging, const void *record, ui
     if (__builtin_expect_with_probability(!listeners, 1, 0.6)) /* Idle programs pay no jump. */
         return NP_NOBODY_LISTENS;
     NpReporter *reporter = np_own_reporter();
-    if (__builtin_expect(listeners >= NP_GATE_TAPPED || !aging ||
-                             (kind == NP_ENTRY_API && reporter->own_calls) ||
+    if (__builtin_expect(listeners != reporter->plain_listeners || !aging ||
                              !np_lane_has_room(&reporter->lane, size),
                          0))
         return np_report_slowly(aging, record, size, kind);
