@@ -24,13 +24,30 @@ typedef struct {
     bool wants_counters;
 } Source;
 
+/* A report needs fewer than half of the counters. */
+static void narrow_counters(Source *source, const NpPipeline *pipeline, guint device)
+{
+    NpDeviceOutline *outline = source->setup.outlines->pdata[device];
+    const size_t *places = source->own_counters->pdata[device];
+    if (!places)
+        return;
+    size_t count;
+    bool wanted[NP_MAX_COLUMNS];
+    np_columns_list(outline->columns, &count);
+    for (size_t i = 0; i < count; i++) {
+        wanted[i] = np_pipeline_wants_column(pipeline, NP_TABLE_TASKS, NP_TASK_WIDTH + places[i]);
+        source->wants_counters |= wanted[i];
+    }
+    np_columns_narrow(outline->columns, wanted);
+}
+
 static bool start(void *self, NpPipeline *pipeline)
 {
     Source *source = self;
     for (NpTableId table = 0; table < NP_CORE_TABLES; table++)
         source->writer.wants[table] = np_pipeline_wants(pipeline, table);
-    for (size_t i = NP_TASK_WIDTH; i < source->tasks.column_count; i++)
-        source->wants_counters |= np_pipeline_wants_column(pipeline, NP_TABLE_TASKS, i);
+    for (guint i = 0; i < source->own_counters->len; i++)
+        narrow_counters(source, pipeline, i);
     return true;
 }
 

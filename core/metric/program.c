@@ -299,3 +299,20 @@ void np_program_add_result(NpProgram *program, NpOperand result)
     need(program, result.step);
     g_array_append_val(program->results, result);
 }
+
+void np_program_narrow(NpProgram *program, const bool *wanted)
+{
+    NpOperand unknown = np_program_constant(program, NAN, false);
+    if (!is_unknown(step_at(program, unknown.step)))
+        return; /* It had no room for another step. */
+    for (guint i = 0; i < program->steps->len; i++)
+        step_at(program, i)->needed = false;
+    g_array_set_size(program->constants, 0);
+    g_array_set_size(program->inputs, 0);
+    g_array_set_size(program->calculations, 0);
+    for (guint i = 0; i < program->results->len; i++) {
+        NpOperand *result = &g_array_index(program->results, NpOperand, i);
+        result->step = wanted[i] ? result->step : unknown.step;
+        need(program, result->step);
+    }
+}

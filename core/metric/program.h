@@ -29,6 +29,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(NpProgram, np_program_free)
  */
 void np_program_run(const NpProgram *program, const double *inputs, double *results);
 
+/* Spares it the work for the results that are not `wanted`, which may be NaN from now on. */
+void np_program_narrow(NpProgram *program, const bool *wanted);
+
 size_t np_program_result_count(const NpProgram *program);
 
 /* Whether a result is a whole number, whatever the inputs. */

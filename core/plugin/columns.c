@@ -358,6 +358,12 @@ const char *np_columns_lacking_event(const NpPlugin *plugin, const NpColumnSetup
     return NULL;
 }
 
+void np_columns_narrow(NpColumns *columns, const bool *wanted)
+{
+    for (const Run *run = columns->runs; run < columns->runs + columns->run_count; run++)
+        np_program_narrow(run->program, wanted + run->first);
+}
+
 static bool is_idle(const NpSideCounters *side)
 {
     uint64_t any = side->cycles | side->ticks;

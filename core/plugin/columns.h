@@ -80,6 +80,9 @@ const NpColumn *np_columns_list(const NpColumns *columns, size_t *count);
 /* The first column that is unknown only because an event was not collected; or NULL. */
 const char *np_columns_lacking_event(const NpPlugin *plugin, const NpColumnSetup *setup);
 
+/* Spares the work for the columns that are not `wanted`, whose values mean nothing from now on. */
+void np_columns_narrow(NpColumns *columns, const bool *wanted);
+
 /* Fills one value for each column, NaN where it cannot be known. Any thread; no allocation. */
 void np_columns_evaluate(const NpColumns *columns, const NpSideCounters sides[NPUPROF_MAX_SIDES],
                          int64_t task_duration_ns, double *values);

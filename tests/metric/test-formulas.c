@@ -111,6 +111,18 @@ static void test_messages(void)
     assert_refused(sum->str, "chip.ini:7: the formulas up to here need more than 1024 steps");
 }
 
+static void test_narrowing(void)
+{
+    g_autoptr(NpProgram) program = np_program_new(NP_ARITHMETIC_DOUBLE);
+    g_assert_true(add(program, "a * b + c", NULL) && add(program, "a * b + 1", NULL));
+    np_program_narrow(program, (const bool[]){false, true});
+    g_assert_false(np_program_reads(program, 2));
+    double results[2];
+    np_program_run(program, (const double[]){2, 3, 4}, results);
+    g_assert_true(isnan(results[0]));
+    g_assert_cmpfloat(results[1], ==, 7);
+}
+
 static void test_only_what_is_needed_is_read(void)
 {
     g_autoptr(NpProgram) program = np_program_new(NP_ARITHMETIC_DOUBLE);
@@ -184,6 +196,7 @@ int main(int argc, char **argv)
     g_test_add_func("/formulas/values", test_values);
     g_test_add_func("/formulas/messages", test_messages);
     g_test_add_func("/formulas/only-what-is-needed-is-read", test_only_what_is_needed_is_read);
+    g_test_add_func("/formulas/narrowing", test_narrowing);
     g_test_add_func("/formulas/random", test_random_formulas);
     return g_test_run();
 }
