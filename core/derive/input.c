@@ -50,7 +50,8 @@ const NpReading *np_input_read(NpPipeline *pipeline, NpCapture *capture,
         return capture->other_source->open(pipeline, capture, options, error);
     if (!capture->claimant)
         return np_reading_open(pipeline, capture, options, error);
-    g_autoptr(NpSurvey) survey = np_survey_run(pipeline, capture, options);
+    g_autoptr(NpSurvey) survey = np_survey_open(pipeline, capture, options);
+    np_survey_read(survey, pipeline);
     NpAnalysisOptions narrowed = *options;
     if (!np_given_steps_select(survey->steps, capture, &narrowed.filter, error)) {
         np_capture_free(capture);
@@ -63,6 +64,18 @@ const NpReading *np_input_read(NpPipeline *pipeline, NpCapture *capture,
     if (reading)
         np_pipeline_add(pipeline, &ops, g_steal_pointer(&survey));
     return reading;
+}
+
+int np_input_rank(const char *path, const NpAnalysisOptions *options)
+{
+    g_autoptr(NpCapture) capture = np_input_open(options->plugins, path, NULL);
+    if (!capture || capture->devices->len != 1)
+        return -1;
+    if (capture->claimant) {
+        g_autoptr(NpPipeline) pipeline = np_pipeline_new();
+        np_survey_free(np_survey_open(pipeline, capture, options));
+    }
+    return capture->rank;
 }
 
 const GArray *np_input_steps(const NpReading *reading)

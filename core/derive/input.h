@@ -20,5 +20,11 @@ typedef struct NpOtherSource {
 const NpReading *np_input_read(NpPipeline *pipeline, NpCapture *capture,
                                const NpAnalysisOptions *options, GError **error);
 
+/*
+ * The rank of an input's only device, as its launcher gave it. It is -1 where only the records can
+ * tell, since this reads no task or call.
+ */
+int np_input_rank(const char *path, const NpAnalysisOptions *options);
+
 /* The NpGivenStep of a framework that the filter keeps; NULL for a plain capture. */
 const GArray *np_input_steps(const NpReading *reading);

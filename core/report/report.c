@@ -292,6 +292,7 @@ NpReport *np_report_new(const char *const *paths, const NpReportOptions *options
         if (!look_into(&assembly, sources, *paths, error))
             return NULL;
     }
+    np_sources_drop_other_ranks(sources, options);
     add_sources(&assembly, sources);
     if (!has_content(&assembly, error))
         return NULL;

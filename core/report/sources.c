@@ -8,6 +8,7 @@
 #include "capture/read/capture.h"
 #include "capture/read/folder.h"
 #include "capture/read/input.h"
+#include "derive/input.h"
 #include "export/export.h"
 #include "export/summaries/source.h"
 #include "report/digest-file.h"
@@ -76,6 +77,17 @@ gboolean np_sources_find(GArray *sources, const NpReportOptions *options, const 
             g_array_append_vals(sources, &(NpReportSource){g_strdup(captures->pdata[i])}, 1);
     }
     return TRUE;
+}
+
+void np_sources_drop_other_ranks(GArray *sources, const NpReportOptions *options)
+{
+    const NpAnalysisOptions analysis = {options->plugins, options->fallback};
+    for (guint i = sources->len; options->rank != NP_ALL_RANKS && i-- > 0;) {
+        const NpReportSource *source = &g_array_index(sources, NpReportSource, i);
+        int rank = source->is_stored ? -1 : np_input_rank(source->path, &analysis);
+        if (rank >= 0 && rank != options->rank)
+            g_array_remove_index(sources, i);
+    }
 }
 
 void *np_read_saved(const char *path, const NpSchema *schema, const char *schema_key,

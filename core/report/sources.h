@@ -18,6 +18,9 @@ GArray *np_sources_new(void);
 gboolean np_sources_find(GArray *sources, const NpReportOptions *options, const char *path,
                          GError **error);
 
+/* Drops the captures whose metadata shows that they do not hold the rank asked for. */
+void np_sources_drop_other_ranks(GArray *sources, const NpReportOptions *options);
+
 /* Sets the source's digest or its error. Any thread. */
 void np_source_load(NpReportSource *source, const NpReportOptions *options, unsigned threads);
 

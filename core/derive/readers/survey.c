@@ -91,13 +91,13 @@ static void run_job(size_t job, void *user)
         continue;
 }
 
-static void read_all(NpSurvey *survey, NpPipeline *tables, const npuprof_reader *const *readers)
+static void read_all(NpSurvey *survey, const npuprof_reader *const *readers)
 {
     unsigned threads = survey->readers.options.one_thread ? 1 : np_useful_threads();
     g_autoptr(GPtrArray) files = g_ptr_array_new();
-    Jobs jobs = {survey->run->inputs->len ? tables : NULL, MAX(threads / 2, 1), files};
+    Jobs jobs = {survey->run->inputs->len ? survey->tables : NULL, MAX(threads / 2, 1), files};
     if (jobs.tables)
-        np_reader_run_take_from(survey->run, tables);
+        np_reader_run_take_from(survey->run, jobs.tables);
     open_files(survey, readers, files);
     np_run_jobs(files->len + 1, threads, run_job, &jobs);
     survey->run->input_names = NULL;
@@ -123,7 +123,7 @@ static void note_unread_files(NpCapture *capture)
     }
 }
 
-NpSurvey *np_survey_run(NpPipeline *pipeline, NpCapture *capture, const NpAnalysisOptions *options)
+NpSurvey *np_survey_open(NpPipeline *pipeline, NpCapture *capture, const NpAnalysisOptions *options)
 {
     NpSurvey *survey = g_new0(NpSurvey, 1);
     survey->steps = np_given_steps_new();
@@ -131,9 +131,8 @@ NpSurvey *np_survey_run(NpPipeline *pipeline, NpCapture *capture, const NpAnalys
     if (!ops || !ops->survey)
         return survey;
 
-    g_autoptr(NpPipeline) tables = open_tables(capture, options);
     survey->reading = (NpReading){.capture = capture};
-    survey->readers = (NpReaders){.pipeline = tables,
+    survey->readers = (NpReaders){.pipeline = open_tables(capture, options),
                                   .names = np_pipeline_names(pipeline),
                                   .reading = &survey->reading,
                                   .options = *options,
@@ -145,23 +144,32 @@ NpSurvey *np_survey_run(NpPipeline *pipeline, NpCapture *capture, const NpAnalys
     run->api.add_step = add_step;
     if (capture->devices->len == 1)
         run->api.device = npuprof_integer(((const NpFolder *)capture->devices->pdata[0])->device);
-    if (!np_reader_run_open(run)) {
+    survey->tables = survey->readers.pipeline;
+    if (!np_reader_run_open(run))
         g_clear_pointer(&survey->run, np_reader_run_free);
-        return survey;
-    }
-    read_all(survey, tables, ops->survey_files);
+    return survey;
+}
+
+void np_survey_read(NpSurvey *survey, NpPipeline *pipeline)
+{
+    NpCapture *capture = survey->reading.capture;
+    NpReaderRun *run = survey->run;
+    if (run)
+        read_all(survey, np_plugin_descriptor(capture->claimant)->tables->survey_files);
     /* The join is next, which needs the memory more. */
     survey->readers.pipeline = pipeline;
-    g_clear_pointer(&tables, np_pipeline_free);
+    g_clear_pointer(&survey->tables, np_pipeline_free);
+    if (!run)
+        return;
     note_unread_files(capture);
     if (run->reader.finish)
         run->reader.finish(&run->api);
-    return survey;
 }
 
 void np_survey_free(NpSurvey *survey)
 {
     g_clear_pointer(&survey->run, np_reader_run_free);
+    g_clear_pointer(&survey->tables, np_pipeline_free);
     if (survey->readers.dictionary.names)
         np_dictionary_clear(&survey->readers.dictionary);
     np_given_steps_free(survey->steps);
