@@ -54,12 +54,18 @@ char *np_format_microseconds(char *at, int64_t ns, npuprof_zeros zeros)
     return np_put_microseconds(at, ns, zeros);
 }
 
+static char *put_by_printf(char *at, double value, int digits)
+{
+    const char format[] = {'%', '.', (char)('0' + digits / 10), (char)('0' + digits % 10), 'g', 0};
+    return at + strlen(g_ascii_formatd(at, NP_NUMBER_ROOM, format, value));
+}
+
 static __attribute__((noinline)) char *format_any_real(char *at, double value, int decimals,
                                                        npuprof_zeros zeros)
 {
     double magnitude = fabs(value);
     if (G_UNLIKELY(magnitude >= 1e18))
-        return at + strlen(g_ascii_formatd(at, NP_NUMBER_ROOM, "%.17g", value));
+        return put_by_printf(at, value, 17);
 
     int64_t scale = (int64_t)powers_of_ten[decimals];
     int64_t whole = (int64_t)magnitude;
@@ -85,6 +91,44 @@ static inline __attribute__((always_inline)) char *put_real(char *at, double val
 char *np_format_real(char *at, double value, int decimals, npuprof_zeros zeros)
 {
     return put_real(at, value, decimals, zeros);
+}
+
+/* Writes `digits` with a point before the last `decimals` of them, and no zeros at the end. */
+static char *put_scaled(char *at, uint64_t digits, int decimals)
+{
+    for (; decimals > 0 && digits % 10 == 0; decimals--)
+        digits /= 10;
+    char text[NP_NUMBER_ROOM];
+    int length = (int)(np_put_unsigned(text, digits) - text), whole = MAX(length - decimals, 0);
+    at = whole ? mempcpy(at, text, (size_t)whole) : stpcpy(at, "0");
+    if (decimals == 0)
+        return at;
+    *at++ = '.';
+    for (int place = length; place < decimals; place++)
+        *at++ = '0';
+    return mempcpy(at, text + whole, (size_t)(length - whole));
+}
+
+char *np_format_significant(char *at, double value, int digits)
+{
+    uint64_t least = powers_of_ten[(digits - 1) / 2] * powers_of_ten[digits / 2];
+    double magnitude = fabs(value);
+    if (value == 0 && !signbit(value))
+        return stpcpy(at, "0");
+    if (magnitude < 1e-4 || magnitude >= MIN((double)least, 1e15))
+        return put_by_printf(at, value, digits);
+
+    /* The magnitude is exactly `scaled` over 2 to the `shift`, and over 10 to the `decimals`. */
+    int exponent, decimals = 0;
+    unsigned __int128 scaled = (uint64_t)(frexp(magnitude, &exponent) * 0x1p53);
+    int shift = 53 - exponent;
+    for (unsigned __int128 enough = (unsigned __int128)least << shift; scaled < enough; decimals++)
+        scaled *= 10;
+    /* A tie goes to the even digit. */
+    scaled += ((unsigned __int128)1 << (shift - 1)) - 1 + (scaled >> shift & 1);
+    if (value < 0)
+        *at++ = '-';
+    return put_scaled(at, (uint64_t)(scaled >> shift), decimals);
 }
 
 /*
@@ -115,9 +159,9 @@ static __attribute__((noinline)) char *format_shortest(char *at, double value)
             at--;
         return at;
     }
-    static const char *const formats[] = {"%.15g", "%.16g", "%.17g"};
-    for (size_t i = magnitude >= 1e15 && magnitude < 1e16; i < G_N_ELEMENTS(formats); i++) {
-        if (g_ascii_strtod(g_ascii_formatd(at, NP_NUMBER_ROOM, formats[i], value), NULL) == value)
+    for (int digits = magnitude >= 1e15 && magnitude < 1e16 ? 16 : 15; digits <= 17; digits++) {
+        *np_format_significant(at, value, digits) = '\0';
+        if (digits == 17 || g_ascii_strtod(at, NULL) == value)
             break;
     }
     return strpbrk(at, ".e") ? at + strlen(at) : stpcpy(at + strlen(at), ".0");

@@ -28,31 +28,28 @@ typedef struct {
     GPtrArray *held; /* The cells of the rows that are not printed yet. */
 } Printer;
 
-/* The number's digits; NULL for a text, or what is unknown or infinite. */
-static const char *digits_of(const Printer *printer, int column, bool rounded,
-                             char room[NP_NUMBER_ROOM])
+/* Both are NULL for what is unknown or infinite. */
+typedef struct {
+    const char *digits, *text;
+} Cell;
+
+static Cell cell_at(const Printer *printer, int column, bool rounded, char room[NP_NUMBER_ROOM])
 {
     int type = sqlite3_column_type(printer->statement, column);
+    if (type == SQLITE_TEXT || type == SQLITE_BLOB)
+        return (Cell){.text = (const char *)sqlite3_column_text(printer->statement, column) ?: ""};
     if (type == SQLITE_INTEGER) {
         *np_format_signed(room, sqlite3_column_int64(printer->statement, column)) = '\0';
-        return room;
+        return (Cell){room};
     }
     double real = type == SQLITE_FLOAT ? sqlite3_column_double(printer->statement, column) : NAN;
     if (!isfinite(real))
-        return NULL;
-    if (!rounded || fabs(real) < 1)
-        return g_ascii_formatd(room, NP_NUMBER_ROOM, rounded ? "%.4g" : "%.15g", real);
-    *np_format_real(room, real, 3, NPUPROF_ZEROS_NONE) = '\0';
-    return room;
-}
-
-static const char *text_of(const Printer *printer, int column)
-{
-    int type = sqlite3_column_type(printer->statement, column);
-    if (type != SQLITE_TEXT && type != SQLITE_BLOB)
-        return NULL;
-    const char *text = (const char *)sqlite3_column_text(printer->statement, column);
-    return text ? text : "";
+        return (Cell){0};
+    if (rounded && fabs(real) >= 1)
+        *np_format_real(room, real, 3, NPUPROF_ZEROS_NONE) = '\0';
+    else
+        *np_format_significant(room, real, rounded ? 4 : 15) = '\0';
+    return (Cell){room};
 }
 
 static void begin_csv(Printer *printer)
@@ -66,11 +63,11 @@ static void add_csv_row(Printer *printer)
 {
     for (int i = 0; i < printer->count; i++) {
         char room[NP_NUMBER_ROOM];
-        const char *digits = digits_of(printer, i, false, room), *text = text_of(printer, i);
-        if (text) {
-            np_csv_put_text(printer->output, text);
+        Cell cell = cell_at(printer, i, false, room);
+        if (cell.text) {
+            np_csv_put_text(printer->output, cell.text);
         } else {
-            np_output_text(printer->output, digits ? digits : UNKNOWN);
+            np_output_text(printer->output, cell.digits ?: UNKNOWN);
             np_output_char(printer->output, ',');
         }
     }
@@ -88,14 +85,14 @@ static void add_json_row(Printer *printer)
     np_output_text(output, printer->rows > 0 ? ",\n{" : "\n{");
     for (int i = 0; i < printer->count; i++) {
         char room[NP_NUMBER_ROOM];
-        const char *digits = digits_of(printer, i, false, room), *text = text_of(printer, i);
+        Cell cell = cell_at(printer, i, false, room);
         np_output_text(output, i > 0 ? ", " : "");
         np_json_put_string(output, sqlite3_column_name(printer->statement, i));
         np_output_text(output, ": ");
-        if (text)
-            np_json_put_string(output, text);
+        if (cell.text)
+            np_json_put_string(output, cell.text);
         else
-            np_output_text(output, digits ? digits : "null");
+            np_output_text(output, cell.digits ?: "null");
     }
     np_output_char(output, '}');
 }
@@ -145,9 +142,9 @@ static void add_text_row(Printer *printer)
 {
     for (int i = 0; i < printer->count; i++) {
         char room[NP_NUMBER_ROOM];
-        const char *digits = digits_of(printer, i, true, room), *text = text_of(printer, i);
-        printer->layouts[i].has_text |= text && printer->rows < MEASURED_ROWS;
-        hold_cell(printer, i, text ? text : digits ? digits : UNKNOWN);
+        Cell cell = cell_at(printer, i, true, room);
+        printer->layouts[i].has_text |= cell.text && printer->rows < MEASURED_ROWS;
+        hold_cell(printer, i, cell.text ?: cell.digits ?: UNKNOWN);
     }
     if (printer->rows >= MEASURED_ROWS)
         print_held(printer);

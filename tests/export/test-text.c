@@ -69,6 +69,32 @@ static void test_decimals(void)
     }
 }
 
+static void check_significant(double value)
+{
+    for (int digits = 1; digits <= 17; digits++) {
+        char expected[NP_NUMBER_ROOM];
+        g_snprintf(expected, sizeof expected, "%.*g", digits, value);
+        assert_formats(np_format_significant(at, value, digits), expected);
+    }
+}
+
+static void test_significant(void)
+{
+    check_significant(0);
+    check_significant(-0.0);
+    for (int exponent = -6; exponent < 19; exponent++) {
+        double power = pow(10, exponent);
+        check_significant(nextafter(power, 0));
+        check_significant(power);
+        check_significant(nextafter(power, INFINITY));
+    }
+    /* Some of these lie exactly between two results. */
+    for (int i = 0; i < 2000; i++)
+        check_significant(i / 64.0);
+    for (int i = 0; i < 5000; i++)
+        check_significant(g_test_rand_double_range(-1, 1) * pow(10, g_test_rand_int_range(-6, 19)));
+}
+
 static void test_shortest(void)
 {
     /* What Python's repr gives. */
@@ -219,6 +245,7 @@ int main(int argc, char **argv)
     test_init(&argc, &argv);
     g_test_add_func("/export/text/integers", test_integers);
     g_test_add_func("/export/text/decimals", test_decimals);
+    g_test_add_func("/export/text/significant", test_significant);
     g_test_add_func("/export/text/shortest", test_shortest);
     g_test_add_func("/export/text/each-export-has-its-own-stamp",
                     test_each_export_has_its_own_stamp);

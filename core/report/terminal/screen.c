@@ -70,6 +70,8 @@ static const char *fitting_end(const char *text, int width)
 
 int np_screen_measure(const char *text)
 {
+    if (np_text_is_plain(text))
+        return (int)strlen(text);
     g_autofree char *printable = np_text_printable(text);
     return width_of(printable, strchr(printable, '\0'));
 }
