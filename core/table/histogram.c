@@ -2,12 +2,15 @@
 
 #include <string.h>
 
+#include "base/sort.h"
+
 /* A value's bucket is the start of its form as a double: sign, exponent, and 7 bits of fraction. */
 enum {
     FRACTION_BITS = 52,
     EXPONENT_OF_ONE = 1023,
     BUCKET_BITS = 7,
     BUCKETS = 1 << BUCKET_BITS,
+    POWERS = 64 + 4,
     DROPPED_BITS = FRACTION_BITS - BUCKET_BITS,
 };
 
@@ -29,7 +32,7 @@ struct NpHistogram {
 
 typedef struct {
     /* By sign and power of two, the place of the octave plus 1. A search would miss the cache. */
-    uint8_t places[2][64 + 4];
+    uint8_t places[2][POWERS];
     /* Values are counted several at a time, so that their misses of the cache overlap. */
     uint32_t pending_count;
     int64_t pending[16];
@@ -131,36 +134,39 @@ void np_histogram_add(NpHistogram **histogram, int64_t value)
         count_pending(histogram);
 }
 
-/* Each exact value or filled bucket, in no order. The caller frees the list. */
+static void list_octave(GArray *entries, const Octave *octave)
+{
+    Entry filled[BUCKETS];
+    guint count = 0;
+    for (uint64_t bucket = 0; bucket < BUCKETS; bucket++) {
+        filled[count] = (Entry){middle_of_bucket(octave->exponent, bucket), octave->counts[bucket]};
+        count += octave->counts[bucket] > 0;
+    }
+    g_array_append_vals(entries, filled, count);
+}
+
+/* Each exact value or filled bucket, the smallest first. The caller frees the list. */
 static GArray *list_entries(const NpHistogram *histogram)
 {
     GArray *entries = g_array_new(FALSE, FALSE, sizeof(Entry));
     for (uint64_t i = 0; histogram && !histogram->octave_count && i < histogram->count; i++)
         g_array_append_vals(entries, &(Entry){histogram->values[i], 1}, 1);
-    for (uint32_t i = 0; histogram && i < histogram->octave_count; i++) {
-        const Octave *octave = &octaves_of(histogram)[i];
-        for (uint64_t bucket = 0; bucket < BUCKETS; bucket++) {
-            if (!octave->counts[bucket])
-                continue;
-            Entry entry = {middle_of_bucket(octave->exponent, bucket), octave->counts[bucket]};
-            g_array_append_val(entries, entry);
-        }
-    }
     const Buckets *buckets =
         histogram && histogram->octave_count ? (const Buckets *)histogram->values : NULL;
+    /* Values are seldom negative, so this leaves the sort little to do. */
+    for (size_t i = 0; buckets && i < sizeof buckets->places; i++) {
+        uint8_t place = buckets->places[i / POWERS][i % POWERS];
+        if (place)
+            list_octave(entries, &buckets->octaves[place - 1]);
+    }
     for (uint32_t i = 0; buckets && i < buckets->pending_count; i++) {
         uint64_t bits = bits_of(buckets->pending[i]);
         Entry entry = {
             middle_of_bucket(bits >> FRACTION_BITS, bits >> DROPPED_BITS & (BUCKETS - 1)), 1};
         g_array_append_val(entries, entry);
     }
+    np_sort_array(entries, np_is_earlier);
     return entries;
-}
-
-static int smallest_first(const void *left, const void *right)
-{
-    const Entry *a = left, *b = right;
-    return (a->value > b->value) - (a->value < b->value);
 }
 
 void np_histogram_merge(NpHistogram **histogram, const NpHistogram *more)
@@ -190,17 +196,26 @@ uint64_t np_histogram_count(const NpHistogram *histogram)
 int64_t np_histogram_at(const NpHistogram *histogram, uint64_t rank)
 {
     g_autoptr(GArray) entries = list_entries(histogram);
-    g_array_sort(entries, smallest_first);
     const Entry *entry = (Entry *)entries->data;
     for (; rank >= entry->count; entry++)
         rank -= entry->count;
     return entry->value;
 }
 
+/* A digest has many thousands of these, for which printf is too slow. */
+static void append_number(GString *text, char before, uint64_t number)
+{
+    char room[sizeof " 18446744073709551615"], *end = room + sizeof room, *at = end;
+    do
+        *--at = (char)('0' + number % 10);
+    while (number /= 10);
+    *--at = before;
+    g_string_append_len(text, at, end - at);
+}
+
 char *np_histogram_print(const NpHistogram *histogram)
 {
     g_autoptr(GArray) sorted = list_entries(histogram);
-    g_array_sort(sorted, smallest_first);
     const Entry *entries = (Entry *)sorted->data;
     GString *text = g_string_new(NULL);
     for (guint first = 0, end; first < sorted->len; first = end) {
@@ -210,10 +225,9 @@ char *np_histogram_print(const NpHistogram *histogram)
         if (first == 0)
             g_string_append_printf(text, "%" G_GINT64_FORMAT, entries[0].value);
         else
-            g_string_append_printf(text, " %" G_GUINT64_FORMAT,
-                                   (uint64_t)entries[first].value - entries[first - 1].value);
+            append_number(text, ' ', (uint64_t)entries[first].value - entries[first - 1].value);
         if (count > 1)
-            g_string_append_printf(text, "*%" G_GUINT64_FORMAT, count);
+            append_number(text, '*', count);
     }
     return g_string_free(text, FALSE);
 }

@@ -32,7 +32,13 @@ void np_curve_add(NpCurve *curve, const NpCurvePoint *point)
         curve->room = MAX(2 * curve->room, FIRST_POINTS);
         curve->points = g_renew(NpCurvePoint, curve->points, curve->room);
     }
-    curve->points[curve->count++] = *point;
+    /* The caller has just stored single fields, and a wider load would wait for those stores. */
+    const volatile NpCurvePoint *from = point;
+    NpCurvePoint *to = &curve->points[curve->count++];
+    to->time_ns = from->time_ns;
+    for (NpWork work = 0; work < NP_WORK_KINDS; work++)
+        to->done_ns[work] = from->done_ns[work];
+    to->operator_ns = from->operator_ns;
 }
 
 /* Whether a time lies before, in or after the stretch that begins at a point. */

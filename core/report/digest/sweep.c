@@ -44,13 +44,16 @@ void np_sweep_clear(NpSweep *sweep)
     g_free(sweep->curve.points);
 }
 
-static void keep_if_long(NpSweep *sweep, NpSweptGap gap)
+static bool is_among_longest(const NpSweep *sweep, NpSpan span)
 {
-    if (sweep->gap_count == NP_SWEEP_GAPS) {
-        if (np_span_ns(gap.span) <= np_span_ns(sweep->gaps[NP_SWEEP_GAPS - 1].span))
-            return;
+    return sweep->gap_count < NP_SWEEP_GAPS ||
+           np_span_ns(span) > np_span_ns(sweep->gaps[NP_SWEEP_GAPS - 1].span);
+}
+
+static void keep_gap(NpSweep *sweep, NpSweptGap gap)
+{
+    if (sweep->gap_count == NP_SWEEP_GAPS)
         np_host_activity_free(sweep->gaps[--sweep->gap_count].host);
-    }
     if (sweep->open.host && sweep->open.span.start_ns == gap.span.start_ns) {
         gap.host = g_steal_pointer(&sweep->open.host);
         gap.clock_offset_ns = sweep->open.clock_offset_ns;
@@ -84,13 +87,13 @@ static void add_gap(NpSweep *sweep, NpSpan span)
         sweep->sums.left_out_ns += np_span_ns(span);
         return;
     }
-    NpSweptGap gap = {span, sweep->offset_before_latest_ns,
-                      sweep->latest.start_ns == span.end_ns ? sweep->latest : no_task};
-    if (gap.next.launch == NP_LAUNCH_LATE) {
+    const NpNextTask *next = sweep->latest.start_ns == span.end_ns ? &sweep->latest : &no_task;
+    if (next->launch == NP_LAUNCH_LATE) {
         sweep->sums.starved_ns += np_span_ns(span);
         sweep->sums.starved_gaps++;
     }
-    keep_if_long(sweep, gap);
+    if (is_among_longest(sweep, span))
+        keep_gap(sweep, (NpSweptGap){span, sweep->offset_before_latest_ns, *next});
 }
 
 /* Shares out the time up to `ns`, in which no work begins. */
