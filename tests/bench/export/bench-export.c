@@ -13,12 +13,16 @@
 #define SUMMARIES_GOAL "goal 1.6 times as fast as 0.1.0"
 #define USUAL_GOAL "goal 1.4 times as fast as 0.1.0, in 128 MB"
 
+enum {
+    ROUNDS = 7
+};
+
 static const Workload large = {"200,000 tasks", 200000, 1, 1, 50};
 static const Workload huge = {"2 million tasks", 2000000, 1, 1, 50};
 static const Workload giant = {"20 million tasks", 20000000, 1, 1, 50};
 static const Workload threaded = {"200,000 tasks from 2,000 threads", 200000, 2000, 1, 50};
 
-static const char *program;
+static const char *program, *ours;
 
 static BenchRun run_well(const char *const *environment, const char *const *argv)
 {
@@ -28,47 +32,68 @@ static BenchRun run_well(const char *const *environment, const char *const *argv
     return run;
 }
 
-/* The median time and the highest peak. */
-static BenchRun time_command(const char *npuprof, const char *capture, const char *formats,
-                             size_t rounds)
+/* `formats` is NULL for a report in place of an export. `option` may be NULL. */
+typedef struct {
+    const char *npuprof, *capture, *formats, *option;
+} Command;
+
+static BenchRun run_command(const Command *command)
 {
-    g_autofree double *seconds = g_new(double, rounds);
-    BenchRun result = {0};
-    for (size_t i = 0; i < rounds; i++) {
-        g_autofree char *output = test_folder();
-        BenchRun run = run_well(NULL, (const char *[]){npuprof, "export", capture, "-o", output,
-                                                       "--only", formats, NULL});
-        seconds[i] = run.seconds;
-        result.peak_mib = MAX(result.peak_mib, run.peak_mib);
-        test_remove(output);
+    if (!command->formats)
+        return run_well(NULL, (const char *[]){command->npuprof, "report", command->capture,
+                                               command->option, NULL});
+    g_autofree char *output = test_folder();
+    BenchRun run =
+        run_well(NULL, (const char *[]){command->npuprof, "export", command->capture, "-o", output,
+                                        "--only", command->formats, command->option, NULL});
+    test_remove(output);
+    return run;
+}
+
+/*
+ * Gives each command's median time and highest peak. They take turns, so that a machine whose speed
+ * drifts treats them alike.
+ */
+static void time_in_turn(const Command *commands, size_t count, size_t rounds, BenchRun *results)
+{
+    g_autofree double *seconds = g_new(double, (count * rounds));
+    memset(results, 0, count * sizeof *results);
+    for (size_t round = 0; round < rounds; round++) {
+        for (size_t i = 0; i < count; i++) {
+            BenchRun run = run_command(&commands[i]);
+            seconds[i * rounds + round] = run.seconds;
+            results[i].peak_mib = MAX(results[i].peak_mib, run.peak_mib);
+        }
     }
-    result.seconds = bench_median(seconds, rounds);
-    return result;
+    for (size_t i = 0; i < count; i++)
+        results[i].seconds = bench_median(&seconds[i * rounds], rounds);
 }
 
 static BenchRun time_export(const char *capture, const char *formats, size_t rounds)
 {
-    g_autofree char *npuprof = test_installed("bin/npuprof");
-    return time_command(npuprof, capture, formats, rounds);
+    BenchRun run;
+    time_in_turn(&(Command){ours, capture, formats}, 1, rounds, &run);
+    return run;
 }
 
 static BenchRun report_export(const char *capture, const char *formats, size_t rounds,
                               const char *goal)
 {
-    BenchRun run = time_export(capture, formats, rounds);
-    bench_result(formats, run.seconds * 1000, "ms", "peak %4.0f MiB  %s", run.peak_mib, goal);
     const char *baseline = g_getenv("NPUPROF_BENCH_BASELINE");
-    if (baseline) {
-        BenchRun other = time_command(baseline, capture, formats, rounds);
-        bench_result("  the baseline", other.seconds * 1000, "ms",
-                     "peak %4.0f MiB  %.2f times our time", other.peak_mib,
-                     other.seconds / run.seconds);
-    }
-    return run;
+    const Command commands[] = {{ours, capture, formats}, {baseline, capture, formats}};
+    BenchRun runs[G_N_ELEMENTS(commands)];
+    time_in_turn(commands, baseline ? 2 : 1, rounds, runs);
+    bench_result(formats ?: "report", runs[0].seconds * 1000, "ms", "peak %4.0f MiB  %s",
+                 runs[0].peak_mib, goal);
+    if (baseline)
+        bench_result("  the baseline", runs[1].seconds * 1000, "ms",
+                     "peak %4.0f MiB  %.2f times our time", runs[1].peak_mib,
+                     runs[1].seconds / runs[0].seconds);
+    return runs[0];
 }
 
 /* The analyzer writes into the capture, so it gets a copy. */
-static void report_vendor(const char *capture, const char *what, BenchRun ours)
+static void report_vendor(const char *capture, const char *what, BenchRun our_run)
 {
     const char *analyzer = g_getenv("NPUPROF_BENCH_VENDOR_ANALYZER");
     if (!analyzer)
@@ -85,7 +110,7 @@ static void report_vendor(const char *capture, const char *what, BenchRun ours)
     g_autofree char *name = g_strdup_printf("the vendor's analyzer, %s", what);
     if (written[0])
         bench_result(name, run.seconds * 1000, "ms", "peak %4.0f MiB  %.0f times our time",
-                     run.peak_mib, run.seconds / ours.seconds);
+                     run.peak_mib, run.seconds / our_run.seconds);
     else
         printf("  %s: it wrote no file\n", name);
     test_remove(folder);
@@ -119,24 +144,25 @@ static void bench_real(void)
 static void bench_large(void)
 {
     g_autofree char *capture = write_workload(&large);
-    report_export(capture, SUMMARIES, 3, SUMMARIES_GOAL);
-    report_export(capture, "timeline", 3, "");
-    report_export(capture, "db", 3, "");
-    report_export(capture, "perfetto", 3, "");
-    report_export(capture, USUAL, 3, USUAL_GOAL);
+    report_export(capture, NULL, ROUNDS, SUMMARIES_GOAL);
+    report_export(capture, SUMMARIES, ROUNDS, SUMMARIES_GOAL);
+    report_export(capture, "timeline", ROUNDS, "");
+    report_export(capture, "db", ROUNDS, "");
+    report_export(capture, "perfetto", ROUNDS, "");
+    report_export(capture, USUAL, ROUNDS, USUAL_GOAL);
     test_remove(capture);
 }
 
 static void bench_huge(void)
 {
-    static const char *const formats[] = {SUMMARIES, "timeline", USUAL, "perfetto"};
+    static const char *const formats[] = {NULL, SUMMARIES, "timeline", USUAL, "perfetto"};
     g_autofree char *folder = test_folder();
     run_well(NULL, (const char *[]){program, "write", large.title, folder, NULL});
     g_autofree char *capture = write_workload(&huge);
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
         BenchRun tenth = time_export(folder, formats[i], 3);
         BenchRun run = time_export(capture, formats[i], 1);
-        bench_result(formats[i], run.seconds * 1000, "ms",
+        bench_result(formats[i] ?: "report", run.seconds * 1000, "ms",
                      "peak %4.0f MiB  %.1f times a tenth's; goal 12, 128 MB", run.peak_mib,
                      run.seconds / tenth.seconds);
     }
@@ -147,9 +173,8 @@ static void bench_huge(void)
 /* It needs 70 GB of disk, so it runs only when it is named. */
 static void bench_giant(void)
 {
-    g_autofree char *capture = write_workload(&giant), *npuprof = test_installed("bin/npuprof");
-    BenchRun run = run_well(NULL, (const char *[]){npuprof, "report", capture, NULL});
-    bench_result("report", run.seconds * 1000, "ms", "peak %4.0f MiB", run.peak_mib);
+    g_autofree char *capture = write_workload(&giant);
+    report_export(capture, NULL, 1, "goal 128 MB");
     report_export(capture, SUMMARIES, 1, "goal 128 MB");
     report_export(capture, USUAL, 1, "goal 128 MB");
     test_remove(capture);
@@ -185,9 +210,28 @@ static void bench_job(void)
     g_autofree char *folder = test_folder();
     record_job(folder, 0, "--tasks=200000", NULL);
     g_autofree char *capture = test_glob_one("%s/PROF_*", folder);
-    report_vendor(capture, SUMMARIES, report_export(capture, SUMMARIES, 3, SUMMARIES_GOAL));
-    report_export(capture, USUAL, 3, USUAL_GOAL);
-    report_export(capture, "perfetto", 3, "");
+    report_export(capture, NULL, ROUNDS, SUMMARIES_GOAL);
+    report_vendor(capture, SUMMARIES, report_export(capture, SUMMARIES, ROUNDS, SUMMARIES_GOAL));
+    report_vendor(capture, "timeline", report_export(capture, USUAL, ROUNDS, USUAL_GOAL));
+    report_export(capture, "perfetto", ROUNDS, "");
+    test_remove(folder);
+}
+
+static void bench_step(void)
+{
+    static const char *const formats[] = {NULL, SUMMARIES, USUAL};
+    bench_heading("Simulated job: one step of 1,000");
+    g_autofree char *folder = test_folder();
+    record_job(folder, 0, "--steps=1000", "--layers=10");
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+        const Command commands[] = {{ours, folder, formats[i], "--step=500"},
+                                    {ours, folder, formats[i]}};
+        BenchRun runs[G_N_ELEMENTS(commands)];
+        time_in_turn(commands, G_N_ELEMENTS(commands), ROUNDS, runs);
+        bench_result(formats[i] ?: "report", runs[0].seconds * 1000, "ms",
+                     "the whole takes %.0f ms, %.1f times as long; goal 20", runs[1].seconds * 1000,
+                     runs[1].seconds / runs[0].seconds);
+    }
     test_remove(folder);
 }
 
@@ -220,14 +264,12 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } sections[] = {{"real", bench_real},
-                    {"large", bench_large},
-                    {"huge", bench_huge},
-                    {"job", bench_job},
-                    {"shapes", bench_shapes}};
+    } sections[] = {{"real", bench_real}, {"large", bench_large}, {"huge", bench_huge},
+                    {"job", bench_job},   {"step", bench_step},   {"shapes", bench_shapes}};
 
     bench_init(&argc, &argv);
     program = argv[0];
+    ours = test_installed("bin/npuprof");
     for (size_t i = 0; argc == 4 && i < G_N_ELEMENTS(workloads); i++) {
         if (g_str_equal(argv[1], "write") && g_str_equal(argv[2], workloads[i]->title))
             g_free(workload_write(workloads[i], argv[3]));
