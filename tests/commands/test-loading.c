@@ -175,7 +175,7 @@ static void test_engine_holds_no_reader(void)
 {
     g_auto(TestRun) run = run_script(
         WITH_SYMBOLS
-        "offline='^np_(capture_open|stream_read|reading_open|pipeline_run|export)$'\n"
+        "offline='^np_(capture_open|stream_free|reading_open|pipeline_run|export)$'\n"
         "symbols --defined-only $PREFIX/bin/npuprof | grep -cE \"$offline\"\n"
         "symbols --defined-only $lib/libnpuprof.so | grep -E \"$offline|^np_pool_refill$\"");
     g_assert_cmpstr(run.out, ==, "5\nnp_pool_refill\n");

@@ -195,7 +195,7 @@ static void test_command_follows(void)
         " --probe-label=TEXT A label [none yet]\n"
         " --probe-map=FILE A map\n"
         " --rule=on|off h [off]\n\n"
-        "| `probe_depth` † | How deep | 0 to 9 m | 4 | `--depth`; `depth` in acl.json |\n"
+        "| `probe_depth` † | How deep | 0 to 9 m | 4 | `--depth`, acl.json as `depth` |\n"
         "## How deep.\n## Takes 0 to 9 m.\n#probe_depth = 4\n"
         "words\n1,Left_Hand\n"
         "\"collect.probe\":\"on\"\n\"collect.probe_depth\":\"3\"\n"

@@ -277,8 +277,9 @@ static void test_overlapping_slices(void)
     Builder builder = sample_begin(folder, 1);
     for (int i = 0; i < 500; i++) {
         int64_t start = US * g_test_rand_int_range(1, 60);
+        /* Each has its own item, since calls that are equal byte for byte count as damage. */
         builder_call(&builder, NP_LEVEL_ACL, TYPE_ACL_NN,
-                     (NpSpan){start, start + US * g_test_rand_int_range(0, 20)}, 0);
+                     (NpSpan){start, start + US * g_test_rand_int_range(0, 20)}, i);
     }
     g_autofree char *capture = builder_close(&builder);
     g_auto(Exported) exported = export(capture, 0, NULL, NULL);

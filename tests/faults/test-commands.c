@@ -42,11 +42,11 @@ static void test_export_without_memory(void)
         g_autofree char *script = g_strdup_printf(
             "ulimit -d %d; exec npuprof export job -o out --only summary", mib << 10);
         g_auto(TestRun) run = test_script(folder, script);
-        g_auto(GStrv) left = test_glob("%s/out/.[a-z]*", folder);
-        g_assert_cmpstr(left[0], ==, NULL);
         status = run.status;
         if (status != 0)
             test_assert_status(run, 1);
+        g_auto(GStrv) left = test_glob("%s/out/.[a-z]*", folder);
+        g_assert_cmpstr(left[0], ==, NULL);
         refusals += strstr(run.err, "out of memory") != NULL;
     }
     g_assert_cmpuint(refusals, >, 0);
