@@ -1,6 +1,6 @@
 #include "analysis/read-ahead.h"
 
-#include <pthread.h>
+#include "base/parallel.h"
 
 /* The producer sleeps when it is this far ahead, until half of that is taken. */
 #define MOST_ITEMS 4
@@ -45,7 +45,7 @@ NpReadAhead *np_read_ahead_new(void *(*produce)(void *self), void *self, GDestro
                            .free_item = free_item,
                            .lock = PTHREAD_MUTEX_INITIALIZER,
                            .changed = PTHREAD_COND_INITIALIZER};
-    ahead->threaded = threaded && pthread_create(&ahead->thread, NULL, run, ahead) == 0;
+    ahead->threaded = threaded && np_worker_start(&ahead->thread, "npuprof-ahead", run, ahead);
     return ahead;
 }
 

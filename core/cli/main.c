@@ -1,4 +1,5 @@
 #include "base/log.h"
+#include "base/parallel.h"
 #include "base/paths.h"
 #include "cli/command.h"
 #include "cli/complete.h"
@@ -107,6 +108,18 @@ static void on_abort(int number G_GNUC_UNUSED, siginfo_t *sent, void *context G_
 }
 
 /*
+ * Before 2.76, GLib allocates to say that an allocation failed. If that fails too, it goes on until
+ * the stack overflows.
+ */
+G_GNUC_UNUSED static void on_bad_address(int number G_GNUC_UNUSED)
+{
+    if (errno == ENOMEM)
+        end_without_memory();
+    signal(SIGSEGV, SIG_DFL);
+    raise(SIGSEGV);
+}
+
+/*
  * Readers make and free batches of about a megabyte all the time. Left to itself, malloc hands
  * those back to the kernel and takes them again, and raises its threshold for larger blocks without
  * end.
@@ -122,6 +135,12 @@ static void watch_memory(void)
     g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, on_fatal_error, NULL);
     struct sigaction action = {.sa_sigaction = on_abort, .sa_flags = SA_SIGINFO};
     sigaction(SIGABRT, &action, NULL);
+#ifndef __SANITIZE_ADDRESS__ /* Its own handler says more, and it runs under no memory cap. */
+    static char spare[NP_SIGNAL_STACK_BYTES];
+    sigaltstack(&(stack_t){.ss_sp = spare, .ss_size = sizeof spare}, NULL);
+    action = (struct sigaction){.sa_handler = on_bad_address, .sa_flags = SA_ONSTACK};
+    sigaction(SIGSEGV, &action, NULL);
+#endif
 }
 
 static void on_closed_pipe(int number G_GNUC_UNUSED)

@@ -6,7 +6,7 @@
  */
 #include "table/scheduler.h"
 
-#include <pthread.h>
+#include "base/parallel.h"
 
 /* Chunks in the ring for each thread: enough that a slow chunk leaves no thread idle. */
 #define CHUNKS_PER_THREAD 3
@@ -242,7 +242,8 @@ void np_schedule_run(const NpSchedule *schedule, unsigned threads)
     /* A thread that cannot be made only costs speed. */
     g_autofree pthread_t *workers = g_new(pthread_t, threads);
     unsigned made = 0;
-    while (made < threads - 1 && pthread_create(&workers[made], NULL, work, &scheduler) == 0)
+    while (made < threads - 1 &&
+           np_worker_start(&workers[made], "npuprof-tables", work, &scheduler))
         made++;
     work(&scheduler);
     while (made > 0)

@@ -1,10 +1,10 @@
 #include "analysis/host/reader.h"
 
 #include <inttypes.h>
-#include <stdatomic.h>
 
 #include "analysis/host/annotations.h"
 #include "analysis/host/marks.h"
+#include "base/parallel.h"
 
 #define MAX_CURSORS (2 * NP_HOST_KINDS)
 
@@ -33,7 +33,6 @@ struct NpHostReader {
     NpPass pass;
     NpHostCursor *cursors[MAX_CURSORS]; /* By kind, and the static one first. */
     size_t cursor_count;
-    atomic_size_t next_to_skim; /* Relaxed: starting and joining the threads order all else. */
 
     NpOpenCalls *calls;
     NpDescriber describer;
@@ -56,13 +55,10 @@ void np_host_batch_free(void *data)
 }
 
 /* The calls come last among the cursors and take longest, so they are skimmed first. */
-static void *skim_cursors(void *user)
+static void skim_cursor(size_t job, void *user)
 {
     NpHostReader *reader = user;
-    for (size_t i; (i = atomic_fetch_add_explicit(&reader->next_to_skim, 1, memory_order_relaxed)) <
-                   reader->cursor_count;)
-        np_host_cursor_skim(reader->cursors[reader->cursor_count - 1 - i], &reader->pass);
-    return NULL;
+    np_host_cursor_skim(reader->cursors[reader->cursor_count - 1 - job], &reader->pass);
 }
 
 static void skim(NpHostReader *reader)
@@ -70,14 +66,8 @@ static void skim(NpHostReader *reader)
     guint large = 0;
     for (size_t i = 0; i < reader->cursor_count; i++)
         large += reader->cursors[i]->stream->counts->bytes > BYTES_PER_SKIMMER;
-    GThread *helpers[MAX_CURSORS];
-    guint count = 0;
-    while (reader->pass.threaded && count + 1 < MIN(large, g_get_num_processors()) &&
-           (helpers[count] = g_thread_try_new("npuprof-skim", skim_cursors, reader, NULL)))
-        count++;
-    skim_cursors(reader);
-    while (count > 0)
-        g_thread_join(helpers[--count]);
+    guint threads = reader->pass.threaded ? MIN(large, np_useful_threads()) : 1;
+    np_run_jobs(reader->cursor_count, threads, skim_cursor, reader);
 }
 
 /* The aging one if there are both, or NULL. */

@@ -3,6 +3,7 @@
 #include "analysis/device/log-survey.h"
 #include "analysis/host/cursor.h"
 #include "analysis/join/earlier-collectives.h"
+#include "base/parallel.h"
 
 /* A capture that is smaller is read whole in a few milliseconds, and then has a whole account. */
 #define MIN_BYTES_TO_SEEK ((uint64_t)32 << 20)
@@ -170,13 +171,13 @@ NpPass np_plan_pass(NpJoinSetup *setup, bool threaded)
 
     /* Few windows lie within a long task, so the trials need not wait for the search. */
     FirstStart first = {setup, window.start_ns};
-    GThread *search =
-        threaded ? g_thread_try_new("npuprof-seek", find_first_start, &first, NULL) : NULL;
+    pthread_t search;
+    bool searching = threaded && np_worker_start(&search, "npuprof-seek", find_first_start, &first);
     NpPass pass = try_margins(setup, window.start_ns, whole);
-    if (search) {
+    if (searching) {
         /* The search takes longer than the trials, which leaves time for this. */
         pass.calls_end = np_host_find_calls_end(setup->input, &pass);
-        g_thread_join(search);
+        pthread_join(search, NULL);
     } else {
         find_first_start(&first);
     }

@@ -2,7 +2,7 @@
 
 #include <zlib.h>
 
-#include "base/guest.h"
+#include "base/parallel.h"
 #include "base/queue.h"
 #include "export/timeline/protobuf.h"
 
@@ -53,7 +53,7 @@ NpDeflater *np_deflater_new(NpOutput *output)
     deflateInit(&deflater->stream, Z_BEST_SPEED); /* A failure shows when it is used. */
     for (int i = 0; i < RUNS_IN_FLIGHT; i++)
         np_queue_push(&deflater->empty, g_string_new(NULL));
-    deflater->has_thread = np_thread_start(&deflater->thread, "npuprof-deflate", work, deflater);
+    deflater->has_thread = np_worker_start(&deflater->thread, "npuprof-deflate", work, deflater);
     return deflater;
 }
 
