@@ -111,9 +111,11 @@ static void on_abort(int number G_GNUC_UNUSED, siginfo_t *sent, void *context G_
  * Before 2.76, GLib allocates to say that an allocation failed. If that fails too, it goes on until
  * the stack overflows.
  */
-G_GNUC_UNUSED static void on_bad_address(int number G_GNUC_UNUSED)
+G_GNUC_UNUSED static void on_bad_address(int number G_GNUC_UNUSED, siginfo_t *sent,
+                                         void *context G_GNUC_UNUSED)
 {
-    if (errno == ENOMEM)
+    bool is_own_fault = sent->si_code > 0;
+    if (errno == ENOMEM && is_own_fault)
         end_without_memory();
     signal(SIGSEGV, SIG_DFL);
     raise(SIGSEGV);
@@ -138,7 +140,8 @@ static void watch_memory(void)
 #ifndef __SANITIZE_ADDRESS__ /* Its own handler says more, and it runs under no memory cap. */
     static char spare[NP_SIGNAL_STACK_BYTES];
     sigaltstack(&(stack_t){.ss_sp = spare, .ss_size = sizeof spare}, NULL);
-    action = (struct sigaction){.sa_handler = on_bad_address, .sa_flags = SA_ONSTACK};
+    action =
+        (struct sigaction){.sa_sigaction = on_bad_address, .sa_flags = SA_SIGINFO | SA_ONSTACK};
     sigaction(SIGSEGV, &action, NULL);
 #endif
 }

@@ -72,6 +72,8 @@ int np_input_rank(const char *path, const NpAnalysisOptions *options)
     if (!capture || capture->devices->len != 1)
         return -1;
     if (capture->claimant) {
+        /* A plugin that names no rank when its survey opens may name one when it finishes. */
+        capture->rank = -1;
         g_autoptr(NpPipeline) pipeline = np_pipeline_new();
         np_survey_free(np_survey_open(pipeline, capture, options));
     }

@@ -224,8 +224,8 @@ static bool match_execution(NpDeviceJoin *device, const NpExecution *execution, 
     NpKnownLaunch *launch = (NpKnownLaunch *)found;
     bool is_maintenance = launch && launch->host.traits & NP_TYPE_MAINTENANCE;
     if (launch) {
-        np_known_launch_prefetch(
-            launch->next); /* Tasks mostly run in the order of their launches. */
+        /* Tasks mostly run in the order of their launches. */
+        np_known_launch_prefetch(launch->next);
         found->has_run = true;
         launch->stream->passed_ns = MAX(launch->stream->passed_ns, found->time_ns);
     }

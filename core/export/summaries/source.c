@@ -33,8 +33,8 @@ typedef struct {
     guint next_line, next_step;
     bool *is_taken; /* Whether each line has been merged into the row of another. */
     int64_t collectives;
-    size_t
-        task_column_of[NP_COLLECTIVE_WIDTH]; /* For each column of a collective; or NP_NO_COLUMN. */
+    /* For each column of a collective, the task's column or NP_NO_COLUMN. */
+    size_t task_column_of[NP_COLLECTIVE_WIDTH];
     DeviceState states[NP_SUMMARY_DEVICES_MAX];
 } SummarySource;
 
