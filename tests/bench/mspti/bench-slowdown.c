@@ -52,8 +52,11 @@ static _Alignas(64)
     atomic_uint launched; /* Releases the launches' reports to the device's thread. */
 static _Alignas(64) size_t kernels_delivered;
 
-/* Each step waits for the one before, so its speed does not depend on what surrounds it. */
-static void compute(uint64_t steps)
+/*
+ * Each step waits for the one before, so its speed does not depend on what surrounds it. There is
+ * one copy, since inlined ones differ by several percent with their alignment.
+ */
+__attribute__((noinline)) static void compute(uint64_t steps)
 {
     for (uint64_t step = 0, value = 1; step < steps; step++) {
         value *= value;
