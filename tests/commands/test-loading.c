@@ -177,8 +177,9 @@ static void test_engine_holds_no_reader(void)
         WITH_SYMBOLS
         "offline='^np_(capture_open|stream_free|reading_open|pipeline_run|export)$'\n"
         "symbols --defined-only $PREFIX/bin/npuprof | grep -cE \"$offline\"\n"
-        "symbols --defined-only $lib/libnpuprof.so | grep -E \"$offline|^np_pool_refill$\"");
-    g_assert_cmpstr(run.out, ==, "5\nnp_pool_refill\n");
+        "symbols --defined-only $lib/libnpuprof.so | grep -E \"$offline|^np_core_settings$\"");
+    /* The variable shows that hidden symbols are listed. A function might have been inlined. */
+    g_assert_cmpstr(run.out, ==, "5\nnp_core_settings\n");
 }
 
 /* The player shares a process with the engine, so its copy of the core may have no recorder. */
