@@ -57,11 +57,15 @@ bool np_run_detached(char *const *arguments, char *const *environment, int input
     sigset_t all, previous;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
-    /* The flags name no signal for its end, and only __WCLONE waits for such a child. */
-    pid_t child = __clone(spawn, stack + STACK_SIZE, CLONE_VM | CLONE_VFORK, &launch);
+    /* The flags name no signal for its end, so the job's own waits do not see this child. */
+    const int flags = CLONE_VM | CLONE_VFORK;
+    pid_t child = __clone(spawn, stack + STACK_SIZE, flags, &launch);
+    /* QEMU's user mode makes only children that signal their end (linux-user/syscall.c). */
+    if (child < 0 && errno == EINVAL)
+        child = __clone(spawn, stack + STACK_SIZE, flags | SIGCHLD, &launch);
     int failure = child < 0 ? errno : launch.failure;
     if (child > 0)
-        waitpid(child, NULL, __WCLONE);
+        waitpid(child, NULL, __WALL);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     posix_spawn_file_actions_destroy(&launch.files);
     posix_spawnattr_destroy(&launch.attributes);
