@@ -57,6 +57,9 @@ uint64_t sim_device_ticks(uint32_t device, uint64_t time)
 
 uint64_t sim_device_monotonic(const SimDevice *device, uint64_t time)
 {
+    /* A reader checks the counter's frequency against this clock, so it too is the original's. */
+    if (sim_machine.imitating)
+        return device->monotonic_at_epoch + (time - sim_machine.epoch);
     return time + drift_ns(time) + (device->id + 1) * 37000 * NPUPROF_SIM_MS;
 }
 

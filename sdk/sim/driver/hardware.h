@@ -51,7 +51,7 @@ typedef struct {
     uint32_t api_version, counter_khz, cube_cores, vector_cores, mhz;
     uint32_t device_count;
     uint32_t ids[PROF_DEVICE_MAX];
-    uint64_t ticks_at_epoch[PROF_DEVICE_MAX];
+    uint64_t ticks_at_epoch[PROF_DEVICE_MAX], monotonic_at_epoch[PROF_DEVICE_MAX];
 } SimOriginal;
 
 /*

@@ -227,9 +227,11 @@ bool sim_imitate(const SimOriginal *original)
     sim_machine.host_counter = 0;
     sim_machine.imitating = sim_machine.epoch_pending = true;
     remove_devices();
-    for (uint32_t i = 0; i < original->device_count; i++)
-        add_device(original->ids[i], original->ids[i])->ticks_at_epoch =
-            original->ticks_at_epoch[i];
+    for (uint32_t i = 0; i < original->device_count; i++) {
+        SimDevice *device = add_device(original->ids[i], original->ids[i]);
+        device->ticks_at_epoch = original->ticks_at_epoch[i];
+        device->monotonic_at_epoch = original->monotonic_at_epoch[i];
+    }
     return true;
 }
 

@@ -72,6 +72,7 @@ typedef struct {
 struct SimDevice {
     uint32_t id, physical_id;
     uint64_t ticks_at_epoch;
+    uint64_t monotonic_at_epoch; /* Only where a capture is imitated. */
     uint32_t mhz;
     bool lost;
     bool halted;                            /* It starts no more tasks. */

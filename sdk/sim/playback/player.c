@@ -50,6 +50,8 @@ static gboolean imitate(const NpCapture *capture, GError **error)
             return np_fail(error, NP_ERROR_INVALID, "%s has no usable id or clock", device->name);
         __int128 ahead_ns = (__int128)device->device_clock.unix_ns - epoch_ns(capture);
         original.ids[original.device_count] = device->device;
+        original.monotonic_at_epoch[original.device_count] =
+            MAX(device->sampler_clock.ticks - ahead_ns, 0);
         original.ticks_at_epoch[original.device_count++] =
             device->device_clock.ticks - ahead_ns * device->device_hz / NP_NS_PER_S;
     }
