@@ -20,7 +20,7 @@ static void compare(const char *ours, const char *other, const char *capture)
     g_assert_cmpuint(g_strv_length(files), ==, g_strv_length(other_files));
     for (size_t i = 0; files[i]; i++) {
         g_auto(TestRun) run =
-            test_run(NULL, (const char *[]){"cmp", files[i], other_files[i], NULL});
+            test_run(NULL, (const char *[]){"diff", "-rq", files[i], other_files[i], NULL});
         test_assert_status(run, 0);
     }
     g_test_message("%s: %u files are equal", capture, g_strv_length(files));

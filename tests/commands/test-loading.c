@@ -16,6 +16,8 @@
 /* Runs a program as a job script does that sources CANN's set_env.sh. */
 #define AFTER_SET_ENV " sh -c 'LD_LIBRARY_PATH=$PWD/cann:$LD_LIBRARY_PATH exec \"$0\"' "
 
+#define SHELL_CANNOT_PRELOAD "the shell cannot preload a library of another architecture"
+
 static TestRun run_script(const char *script)
 {
     g_autofree char *folder = test_folder();
@@ -109,6 +111,8 @@ static void test_mspti(void)
 /* A GLib of ours would take the place of the one that a subprocess brings. */
 static void test_inert_in_subprocesses(const void *launcher)
 {
+    if (test_skip_if_emulated(SHELL_CANNOT_PRELOAD))
+        return;
     g_autofree char *script = g_strdup_printf(
         "echo 'cat /proc/self/maps >maps; ls /proc/self/fd /proc/self/task | wc -l' >job\n"
         "sh job >alone\n"
@@ -130,7 +134,8 @@ static void test_prefix_with_a_space(void)
         "'my tools/lib/npuprof/sim/sample-train' >/dev/null\n"
         "ls -d p/PROF_* | wc -l");
     g_assert_cmpstr(run.out, ==, "1\n");
-    g_assert_null(strstr(run.err, "LD_PRELOAD"));
+    if (!test_skip_if_emulated(SHELL_CANNOT_PRELOAD))
+        g_assert_null(strstr(run.err, "LD_PRELOAD"));
 }
 
 /* Exit status 3 says that the capture is incomplete. */

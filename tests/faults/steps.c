@@ -41,12 +41,19 @@ static gboolean is_met(StepsNeed need)
     }
     if (need == NEEDS_OWN_TABLE)
         return g_thread_join(g_thread_new("probe", loses_stdout, NULL)) != NULL;
-    return need != NEEDS_ROOT || geteuid() == 0;
+    if (need == NEEDS_ROOT) {
+        /* The root of a user namespace may have no other user to become. */
+        g_auto(TestRun) run = test_script("/", "setpriv --reuid 65534 true");
+        return geteuid() == 0 && run.status == 0;
+    }
+    return TRUE;
 }
 
 static void run_case(const void *data)
 {
     const StepsCase *test = data;
+    if (test->emulator_limit && test_skip_if_emulated(test->emulator_limit))
+        return;
     if (!is_met(test->need)) {
         g_test_skip("this user or kernel cannot set the case up");
         return;

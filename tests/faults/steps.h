@@ -22,6 +22,7 @@ typedef struct {
     const char *name;
     const char *script;
     StepsNeed need;
+    const char *emulator_limit; /* Why the case cannot run under QEMU, or NULL. */
 } StepsCase;
 
 void steps_add_cases(const char *group, const StepsCase *cases, size_t count);

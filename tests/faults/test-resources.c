@@ -31,7 +31,7 @@ static const StepsCase shared_memory[] = {
      "record -- $JOB init open wait queue-kernels sync end & pid=$!\n"
      "await ready 1; exits 1 cp /dev/zero /dev/shm; touch go\n"
      "wait $pid; kernels 400",
-     NEEDS_MOUNTS},
+     NEEDS_MOUNTS, "QEMU ignores the madvise that reserves the pool's pages"},
     {"only-the-output-has-room",
      "mount -t tmpfs -o size=1m small /var/tmp\n"
      "mkdir volume; mount -t tmpfs -o size=200m large volume\n"
@@ -70,7 +70,8 @@ static const StepsCase descriptors[] = {
      "await grep -q 'profiling process' said; touch go; wait $pid; wait $client"},
     {"started-without-stdio",
      "record --duration 600 -- bash -c \"exec $JOB init open kernels no-stdio end <&- >&- 2>&-\"\n"
-     "kernels 50"},
+     "kernels 50",
+     .emulator_limit = "QEMU keeps the program's file open, as descriptor 0 here"},
     /* The refused channel makes npuprof speak while a file of the job is descriptor 2. */
     {"stderr-reused", "export NPUPROF_SIM_FAULTS=start@50=-10\n"
                       "exits 3 record -- $JOB init close-all open-files open end check-files"},

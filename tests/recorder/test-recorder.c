@@ -19,6 +19,8 @@ static void assert_prints(const char *settings, const char *script, const char *
 
 static void test_good_end(void)
 {
+    if (test_skip_if_emulated("QEMU tells the job of every child that ends"))
+        return;
     assert_prints(QUIET,
                   "(sim $TRAIN --steps 1) >/dev/null; is_tidy\n"
                   "(sim $JOB calls childless _exit=0); is_tidy; ls",

@@ -106,7 +106,8 @@ static void test_graph_replays(void)
     g_assert_cmpuint(np_json_length(at(device, "/gaps")), ==, 10);
     NP_JSON_EACH (gap, at(device, "/gaps"))
         g_assert_false(g_str_has_prefix(json_text_of(gap, "host"), "ahead"));
-    test_assert_contains(evidence_of(report, "host-pauses"), "Between bursts of work");
+    if (!test_skip_if_emulated("the emulated device is so slow that it also waits within a replay"))
+        test_assert_contains(evidence_of(report, "host-pauses"), "Between bursts of work");
 }
 
 static void test_lost_device(void)
