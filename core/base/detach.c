@@ -24,17 +24,15 @@ typedef struct {
     char *const *environment;
     posix_spawn_file_actions_t files;
     posix_spawnattr_t attributes;
-    int failure;
 } Launch;
 
-/* In the child, which has the memory of the suspended thread that made it. */
+/* Runs in the child, with the memory of its suspended parent. The exit status is an errno. */
 static int spawn(void *data)
 {
     Launch *launch = data;
     pid_t ignored;
-    launch->failure = posix_spawn(&ignored, launch->arguments[0], &launch->files,
-                                  &launch->attributes, launch->arguments, launch->environment);
-    return 0;
+    return posix_spawn(&ignored, launch->arguments[0], &launch->files, &launch->attributes,
+                       launch->arguments, launch->environment);
 }
 
 static void prepare(Launch *launch, int input)
@@ -63,9 +61,9 @@ bool np_run_detached(char *const *arguments, char *const *environment, int input
     /* QEMU's user mode makes only children that signal their end (linux-user/syscall.c). */
     if (child < 0 && errno == EINVAL)
         child = __clone(spawn, stack + STACK_SIZE, flags | SIGCHLD, &launch);
-    int failure = child < 0 ? errno : launch.failure;
-    if (child > 0)
-        waitpid(child, NULL, __WALL);
+    int failure = child < 0 ? errno : 0, status = 0;
+    if (child > 0 && waitpid(child, &status, __WALL) == child)
+        failure = WEXITSTATUS(status);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     posix_spawn_file_actions_destroy(&launch.files);
     posix_spawnattr_destroy(&launch.attributes);
