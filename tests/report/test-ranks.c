@@ -318,13 +318,14 @@ static void test_made_up_windows(void)
     }
 }
 
-/* ThreadSanitizer slows the host so much that a job has true stalls beside what was planted. */
+/* ThreadSanitizer and QEMU slow the host so much that a job has stalls that were not planted. */
 static bool skip_where_the_host_stalls(void)
 {
 #ifdef __SANITIZE_THREAD__
     g_test_skip("the sanitizer slows the host so much that the job is not healthy");
 #endif
-    return g_test_failed();
+    return test_skip_if_emulated("QEMU slows the host so much that the job is not healthy") ||
+           g_test_failed();
 }
 
 static void test_slow_link(const void *drift)
